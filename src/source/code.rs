@@ -1,0 +1,82 @@
+//! The stable code of each kind of diagnostic. `docs/diagnostics.md` has a line for each.
+
+use super::Severity;
+
+macro_rules! codes {
+    ($($severity:ident $variant:ident $name:literal, $label:literal, $advice:literal;)*) => {
+        /// A kind of diagnostic. Its name never changes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Code { $($variant,)* }
+
+        impl Code {
+            #[cfg(test)]
+            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Code::$variant => $name,)* }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $(Code::$variant => Severity::$severity,)* }
+            }
+
+            /// The label, where the diagnostic has no better one.
+            pub fn label(self) -> &'static str {
+                match self { $(Code::$variant => $label,)* }
+            }
+
+            /// The help, where the diagnostic has no better one.
+            pub fn advice(self) -> &'static str {
+                match self { $(Code::$variant => $advice,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    Error Syntax "syntax", "not expected here", "Look for a missing or extra `;`, `,` or bracket just before this.";
+    Error BadToken "bad-token", "here", "Remove it, or put it in a string or a comment.";
+    Error TooLarge "too-large", "here", "Split it into smaller parts.";
+    Error UnknownModifier "unknown-modifier", "not a modifier here", "Remove it, or look for a missing `;` or `,`.";
+    Error ClassName "class-name", "declared here", "A file holds one class, and is named after it.";
+    Error InheritanceCycle "inheritance-cycle", "this closes the circle", "Extend something else.";
+    Error RecursiveStruct "recursive-struct", "this member closes the circle", "Hold a reference to an object here.";
+    Error Duplicate "duplicate-name", "declared again here", "Rename or remove one of the two.";
+    Error UnknownClass "unknown-class", "no such class", "Check the spelling, and that its package is among those compiled.";
+    Error UnknownType "unknown-type", "no such type", "Check the spelling, and that its package is among those compiled.";
+    Error UnknownVariable "unknown-variable", "not declared", "Declare it with `var` in the class, or with `local` at the top of the function.";
+    Error UnknownFunction "unknown-function", "not declared", "Declare it in this class or an ancestor.";
+    Error UnknownMember "unknown-member", "no such member", "If a subclass declares it, cast first: `Subclass(Value).Member`.";
+    Error UnknownState "unknown-state", "no such state", "Declare it in this class or an ancestor.";
+    Error UnknownLabel "unknown-label", "no such label", "In a function, `goto` reaches only that function's labels.";
+    Error TypeMismatch "type-mismatch", "has the wrong type", "Give a value of the wanted type.";
+    Error NoOperator "no-operator", "not for these types", "Cast an operand, or declare the operator in the class.";
+    Error BadCondition "bad-condition", "not a bool", "Compare it with something.";
+    Error BadCast "bad-cast", "cannot be cast", "Cast only between related classes, or between the simple types.";
+    Error BadArray "bad-array", "here", "Work on one element at a time.";
+    Error BadNew "bad-new", "here", "`new` takes a class of plain objects; `Spawn` makes actors.";
+    Error ArgumentCount "argument-count", "in this call", "Pass one argument for each parameter that is not `optional`.";
+    Error NoValue "no-value", "gives no value", "Call it as a statement of its own, or declare a return type.";
+    Error BadReturn "bad-return", "here", "Make the `return` match the function's declaration.";
+    Error BadOverride "bad-override", "declared here", "Keep the inherited parameter types, return type and `static`, or choose another name.";
+    Error BadDeclaration "bad-declaration", "declared here", "Change the declaration as the message says.";
+    Error DelegateMismatch "delegate-mismatch", "does not fit", "Assign a function with the same parameter and return types, or `None`.";
+    Error BadIterator "bad-iterator", "here", "Write `foreach Iterator(class'Kind', Variable) { ... }`.";
+    Error Inaccessible "inaccessible", "not accessible from here", "Go through a public function of that class.";
+    Error NotAssignable "not-assignable", "cannot be changed", "Only a variable, or an element or member of one, can be changed.";
+    Error StaticContext "static-context", "needs an object", "Remove `static`, pass the object in, or read `default.Variable`.";
+    Error LatentCall "latent-call", "this waits", "Move the call under a label in a state, or use `SetTimer`.";
+    Error Misplaced "misplaced-statement", "not allowed here", "Move or remove it.";
+    Error NoEffect "no-effect", "its value is thrown away", "Assign the value to something, or remove the statement.";
+    Error NotConstant "not-constant", "not a literal", "Write the value itself.";
+    Error BadReplication "bad-replication", "named here", "A replication block names, once each, variables and functions that its class is the first to declare.";
+    Error EngineMismatch "engine-mismatch", "in this class", "Give `--engine` a folder with the whole of the game's `Core` and `Engine`.";
+    Warning BadDefault "bad-default", "this line is skipped", "Write `Property=Value`, with a literal value.";
+    Error ScenarioSyntax "scenario-syntax", "here", "A scenario is a TOML file.";
+    Error ScenarioKey "scenario-key", "here", "The manual's page on scenarios lists the keys.";
+    Error ScenarioValue "scenario-value", "here", "The manual's page on scenarios says what each key takes.";
+    Error ScenarioName "scenario-name", "here", "Use the name of a `[[client]]` or an `[[actor]]` of this scenario.";
+    Error StepFailed "step-failed", "here", "Move it to a time when that machine is in the game.";
+    Error MachineFailed "machine-failed", "in this scenario", "Run the scenario with `uscript run` to see what led here.";
+    Error ExpectFailed "expect-failed", "is false", "Run the scenario with `uscript run` to see what led here.";
+}

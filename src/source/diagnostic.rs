@@ -1,0 +1,90 @@
+//! Errors and warnings as data. Rendering them is left to the caller.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Code, Source, Span};
+
+/// Whether a diagnostic stops the scripts from running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// What is wrong, where, and what to do about it.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub code: Code,
+    pub message: String,
+    pub source: Arc<Source>,
+    pub span: Span,
+    pub label: String,
+    /// Further labels in the same source.
+    pub notes: Vec<(Span, String)>,
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(code: Code, source: &Arc<Source>, span: Span, message: impl Into<String>) -> Diagnostic {
+        let (source, span) = source.locate(span);
+        Diagnostic {
+            code,
+            message: message.into(),
+            source,
+            span,
+            label: code.label().to_owned(),
+            notes: Vec::new(),
+            help: None,
+        }
+    }
+
+    pub fn label(&mut self, label: impl Into<String>) -> &mut Diagnostic {
+        self.label = label.into();
+        self
+    }
+
+    /// Adds a label at `span` of `source`, if that is in the same file.
+    pub fn note(&mut self, source: &Arc<Source>, span: Span, note: impl Into<String>) -> &mut Diagnostic {
+        let (source, span) = source.locate(span);
+        if Arc::ptr_eq(&source, &self.source) {
+            self.notes.push((span, note.into()));
+        }
+        self
+    }
+
+    pub fn help(&mut self, help: impl Into<String>) -> &mut Diagnostic {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// Sets the help if there is one; otherwise the code's own advice stands.
+    pub fn suggest(&mut self, help: Option<String>) -> &mut Diagnostic {
+        self.help = help.or(self.help.take());
+        self
+    }
+
+    pub fn advice(&self) -> &str {
+        self.help.as_deref().unwrap_or(self.code.advice())
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.code.severity() == Severity::Error
+    }
+
+    pub fn line(&self) -> u32 {
+        self.source.line(self.span.start)
+    }
+
+    /// In characters, from 1.
+    pub fn column(&self) -> u32 {
+        let line = self.source.line_span(self.line());
+        self.source.slice(Span::new(line.start, self.span.start)).chars().count() as u32 + 1
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}:{}: {}", self.source.path, self.line(), self.column(), self.message)
+    }
+}

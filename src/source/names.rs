@@ -1,0 +1,141 @@
+//! Interned words. Two spellings that differ only in ASCII case are one [`Name`], which prints
+//! as it was first spelled.
+
+use std::sync::Arc;
+
+use super::Map;
+
+/// An identifier, an operator symbol, or a value of the script type `name`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name(pub u32);
+
+macro_rules! known_names {
+    ($($constant:ident = $text:literal,)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Known { $($constant,)* }
+        impl Name { $(pub const $constant: Name = Name(Known::$constant as u32);)* }
+        const KNOWN: &[&str] = &[$($text,)*];
+    };
+}
+
+// Words that the language gives a meaning. `None` is first, so that it is the zero value.
+known_names! {
+    NONE = "None", TRUE = "True", FALSE = "False", SELF = "Self", SUPER = "Super",
+    GLOBAL = "Global", DEFAULT = "Default", STATIC = "Static", NEW = "New",
+    CLASS = "Class", EXTENDS = "Extends", EXPANDS = "Expands", WITHIN = "Within", VAR = "Var",
+    LOCAL = "Local", CONST = "Const", ENUM = "Enum", STRUCT = "Struct", FUNCTION = "Function",
+    EVENT = "Event", DELEGATE = "Delegate", OPERATOR = "Operator", PREOPERATOR = "PreOperator",
+    POSTOPERATOR = "PostOperator", STATE = "State", IGNORES = "Ignores", NATIVE = "Native",
+    REPLICATION = "Replication", RELIABLE = "Reliable", UNRELIABLE = "Unreliable",
+    DEFAULT_PROPERTIES = "DefaultProperties", CPP_TEXT = "CppText", CPP_STRUCT = "CppStruct",
+    IF = "If", ELSE = "Else", FOR = "For", FOREACH = "ForEach", WHILE = "While", DO = "Do",
+    UNTIL = "Until", SWITCH = "Switch", CASE = "Case", BREAK = "Break", CONTINUE = "Continue",
+    RETURN = "Return", GOTO = "Goto", STOP = "Stop", ASSERT = "Assert",
+    BYTE = "Byte", INT = "Int", FLOAT = "Float", BOOL = "Bool", STRING = "String", NAME = "Name",
+    POINTER = "Pointer", ARRAY = "Array", VECT = "Vect", ROT = "Rot", ARRAY_COUNT = "ArrayCount",
+    ENUM_COUNT = "EnumCount", LENGTH = "Length", INSERT = "Insert", REMOVE = "Remove",
+    OUTER = "Outer", AUTO = "Auto", BEGIN = "Begin",
+    LESS = "<", GREATER = ">", SHIFT_RIGHT = ">>", MINUS = "-", PLUS = "+", QUESTION = "?",
+    EQUAL = "==", NOT_EQUAL = "!=", LIKE = "~=", NOT = "!", COMPLEMENT = "~",
+}
+
+/// A table of names, which may extend a finished table that others share.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    base: Option<Arc<Names>>,
+    base_len: u32,
+    /// Empty where a name was forgotten.
+    spellings: Vec<Box<str>>,
+    by_lower_case: Map<Box<str>, Name>,
+    vacant: Vec<Name>,
+    bytes: usize,
+}
+
+impl Names {
+    /// A table that holds the words of the language.
+    pub fn new() -> Names {
+        let mut names = Names::default();
+        for text in KNOWN {
+            names.intern(text);
+        }
+        names
+    }
+
+    pub fn extending(base: &Arc<Names>) -> Names {
+        Names { base: Some(base.clone()), base_len: base.len(), ..Names::default() }
+    }
+
+    /// One more than the highest name.
+    pub fn len(&self) -> u32 {
+        self.base_len + self.spellings.len() as u32
+    }
+
+    /// The first name that is this table's own.
+    pub fn base_len(&self) -> u32 {
+        self.base_len
+    }
+
+    /// About what this table's own names take.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn intern(&mut self, text: &str) -> Name {
+        if let Some(name) = self.find(text) {
+            return name;
+        }
+        let name = self.vacant.pop().unwrap_or_else(|| {
+            self.spellings.push(Box::default());
+            Name(self.len() - 1)
+        });
+        self.spellings[(name.0 - self.base_len) as usize] = text.into();
+        self.bytes += cost(text);
+        self.by_lower_case.insert(text.to_ascii_lowercase().into(), name);
+        name
+    }
+
+    pub fn find(&self, text: &str) -> Option<Name> {
+        if text.is_empty() {
+            return Some(Name::NONE);
+        }
+        // The lexer asks for every word, so ordinary ones are lowered without allocating.
+        let mut buffer = [0; 64];
+        match buffer.get_mut(..text.len()) {
+            Some(lower) => {
+                lower.copy_from_slice(text.as_bytes());
+                lower.make_ascii_lowercase();
+                self.find_lower_case(std::str::from_utf8(lower).ok()?)
+            }
+            None => self.find_lower_case(&text.to_ascii_lowercase()),
+        }
+    }
+
+    fn find_lower_case(&self, lower: &str) -> Option<Name> {
+        let inherited = self.base.as_ref().and_then(|base| base.find_lower_case(lower));
+        inherited.or_else(|| self.by_lower_case.get(lower).copied())
+    }
+
+    pub fn text(&self, name: Name) -> &str {
+        match &self.base {
+            Some(base) if name.0 < self.base_len => base.text(name),
+            _ => &self.spellings[(name.0 - self.base_len) as usize],
+        }
+    }
+
+    /// Forgets those of this table's own names that `keep` refuses.
+    pub fn retain(&mut self, keep: impl Fn(Name) -> bool) {
+        for (index, spelling) in self.spellings.iter_mut().enumerate() {
+            let name = Name(self.base_len + index as u32);
+            if !spelling.is_empty() && !keep(name) {
+                self.by_lower_case.remove(spelling.to_ascii_lowercase().as_str());
+                self.bytes -= cost(spelling);
+                *spelling = Box::default();
+                self.vacant.push(name);
+            }
+        }
+    }
+}
+
+fn cost(spelling: &str) -> usize {
+    2 * spelling.len() + 64
+}

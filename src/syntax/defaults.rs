@@ -1,0 +1,230 @@
+//! The lines of `defaultproperties`. How a value is read depends on the property's type, so
+//! values stay text here, for `heap::literal`.
+
+use std::sync::Arc;
+
+use super::DEPTH_MAX;
+use super::lexer::block_comment_len;
+pub use super::lexer::wrapping_int;
+use crate::source::{Code, Diagnostic, Source, Span};
+
+#[derive(Debug)]
+pub enum Line {
+    /// `Name=Value` or `Name(Index)=Value`. The value runs to the end of the line, less comments.
+    Assign { name: Span, index: Option<Span>, value: Span },
+    /// `Begin Object Class=C Name=N`, with the lines up to its `End Object`.
+    Object { header: Span, class: Option<Span>, name: Option<Span>, lines: Vec<Line> },
+}
+
+/// Parses the block that follows the word `defaultproperties`, which ends at `at`.
+pub fn parse(source: &Arc<Source>, at: u32, errors: &mut Vec<Diagnostic>) -> Vec<Line> {
+    let mut reader = Reader { source, at: at as usize, errors };
+    let keyword = Span::new(at - "defaultproperties".len() as u32, at);
+    reader.skip_blank();
+    if !reader.eat('{') {
+        reader.report(Code::Syntax, keyword, "expected `{` after `defaultproperties`");
+        return Vec::new();
+    }
+    let lines = reader.lines(0);
+    if !reader.eat('}') {
+        reader.report(Code::Syntax, keyword, "`defaultproperties` is never closed").help("End the block with `}`.");
+    }
+    reader.skip_blank();
+    if !reader.rest().is_empty() {
+        let line = reader.line();
+        reader
+            .report(Code::Syntax, line, "only comments may follow `defaultproperties`")
+            .help("Move `defaultproperties` to the end of the file.");
+    }
+    lines
+}
+
+struct Reader<'a> {
+    source: &'a Arc<Source>,
+    at: usize,
+    errors: &'a mut Vec<Diagnostic>,
+}
+
+impl<'a> Reader<'a> {
+    fn rest(&self) -> &'a str {
+        &self.source.text[self.at..]
+    }
+
+    fn report(&mut self, code: Code, span: Span, message: &str) -> &mut Diagnostic {
+        self.errors.push(Diagnostic::new(code, self.source, span, message));
+        self.errors.last_mut().expect("just pushed")
+    }
+
+    fn eat(&mut self, wanted: char) -> bool {
+        let found = self.rest().starts_with(wanted);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn take_while(&mut self, keep: impl Fn(char) -> bool) -> Span {
+        let start = self.at;
+        self.at += self.rest().find(|character| !keep(character)).unwrap_or(self.rest().len());
+        (start..self.at).into()
+    }
+
+    fn skip_spaces(&mut self) {
+        self.take_while(|character| character != '\n' && character.is_whitespace());
+    }
+
+    /// Skips spaces, line breaks, comments and stray semicolons.
+    fn skip_blank(&mut self) {
+        loop {
+            self.take_while(|character| character.is_whitespace() || character == ';');
+            if self.rest().starts_with("//") {
+                self.take_while(|character| character != '\n');
+            } else if let Some(comment) = self.rest().strip_prefix("/*") {
+                self.at += 2 + block_comment_len(comment).unwrap_or(comment.len());
+            } else {
+                return;
+            }
+        }
+    }
+
+    /// The rest of the line, up to a comment or the block's closing brace.
+    fn line(&mut self) -> Span {
+        let rest = self.rest();
+        let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
+        let start = self.at;
+        // A string at the top level may hold bare quotes, so it is measured by its own rule.
+        let mut len = top_level_string_len(line).unwrap_or(0);
+        let mut quote = None;
+        while let Some(&byte) = line.as_bytes().get(len) {
+            match (quote, byte) {
+                (None, b'/') if matches!(line.as_bytes().get(len + 1), Some(b'/' | b'*')) => break,
+                (None, b'}') if !line[..len].contains('{') => break,
+                (None, b'"') => quote = Some(byte),
+                (Some(b'"'), b'\\') => len += 1,
+                (Some(open), _) if open == byte => quote = None,
+                _ => {}
+            }
+            len += 1;
+        }
+        let text = &line[..len.min(line.len())];
+        self.at += text.len();
+        (start..start + text.trim_end_matches(|end: char| end.is_whitespace() || end == ';').len()).into()
+    }
+
+    fn word(&mut self) -> Span {
+        self.skip_spaces();
+        self.take_while(|character| character.is_ascii_alphanumeric() || character == '_')
+    }
+
+    /// Reads `first Object`, if that comes next.
+    fn eat_object(&mut self, first: &str) -> bool {
+        let start = self.at;
+        let found = [first, "object"].iter().all(|wanted| {
+            let word = self.word();
+            self.source.slice(word).eq_ignore_ascii_case(wanted)
+        });
+        if !found {
+            self.at = start;
+        }
+        found
+    }
+
+    fn lines(&mut self, depth: u32) -> Vec<Line> {
+        let mut lines = Vec::new();
+        loop {
+            self.skip_blank();
+            let start = self.at;
+            if self.rest().is_empty() || self.rest().starts_with('}') {
+                return lines;
+            } else if self.eat_object("end") {
+                if depth > 0 {
+                    return lines;
+                }
+                self.report(Code::BadDefault, (start..self.at).into(), "this `End Object` has no `Begin Object`");
+            } else if depth < DEPTH_MAX && self.eat_object("begin") {
+                lines.push(self.object(start, depth));
+            } else if let Some(line) = self.assignment() {
+                lines.push(line);
+            } else {
+                self.at = start;
+                let line = self.line();
+                self.report(Code::BadDefault, line, "expected `Property=Value`");
+            }
+        }
+    }
+
+    fn object(&mut self, start: usize, depth: u32) -> Line {
+        let (mut class, mut name) = (None, None);
+        loop {
+            let key = self.word();
+            self.skip_spaces();
+            if key.start == key.end || !self.eat('=') {
+                break;
+            }
+            self.skip_spaces();
+            self.eat('"');
+            let value = self.take_while(|character| character.is_alphanumeric() || "_.-'".contains(character));
+            self.eat('"');
+            match self.source.slice(key).to_ascii_lowercase().as_str() {
+                "class" => class = Some(value),
+                "name" => name = Some(value),
+                _ => {}
+            }
+        }
+        let header = Span::from(start..self.at);
+        self.line();
+        Line::Object { header, class, name, lines: self.lines(depth + 1) }
+    }
+
+    fn assignment(&mut self) -> Option<Line> {
+        let name = self.word();
+        self.skip_spaces();
+        let mut index = None;
+        if self.eat('(') || self.eat('[') {
+            index = Some(self.take_while(|character| !matches!(character, ')' | ']' | '\n')));
+            (self.eat(')') || self.eat(']')).then(|| self.skip_spaces())?;
+        }
+        (name.start < name.end && self.eat('=')).then(|| self.skip_spaces())?;
+        Some(Line::Assign { name, index, value: self.line() })
+    }
+}
+
+/// The length, with its quotes, of the string that `line` starts with. It ends at the first
+/// quote that only `;`, space or a comment follows, so that bare inner quotes are text.
+pub fn top_level_string_len(line: &str) -> Option<usize> {
+    let body = line.strip_prefix('"')?;
+    let mut escaped = false;
+    let mut quotes = body.bytes().enumerate().filter_map(|(at, byte)| {
+        let is_quote = byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        is_quote.then_some(at + 2)
+    });
+    let mut last = None;
+    let clean_end = quotes.find(|&end| {
+        last = Some(end);
+        let after = line[end..].trim_start_matches(|next: char| next.is_whitespace() || next == ';');
+        after.is_empty() || after.starts_with("//") || after.starts_with("/*") || after.trim_end() == "}"
+    });
+    clean_end.or(last)
+}
+
+/// The longest number that `text` starts with, and its length: sign, digits, fraction, exponent.
+pub fn leading_float(text: &str) -> Option<(f32, usize)> {
+    let bytes = text.as_bytes();
+    let digits = |from: usize| from + bytes[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let signed = |from: usize| from + usize::from(matches!(bytes.get(from), Some(b'+' | b'-')));
+    let mut end = digits(signed(0));
+    if bytes.get(end) == Some(&b'.') {
+        end = digits(end + 1);
+    }
+    if matches!(bytes.get(end), Some(b'e' | b'E')) && digits(signed(end + 1)) > signed(end + 1) {
+        end = digits(signed(end + 1));
+    }
+    Some((text[..end].parse().ok()?, end))
+}
+
+/// The integer that `text` starts with, modulo 2^32; 0 if there is none.
+pub fn leading_int(text: &str) -> i32 {
+    match text.strip_prefix('-') {
+        Some(digits) => wrapping_int(digits, 10).wrapping_neg(),
+        None => wrapping_int(text.strip_prefix('+').unwrap_or(text), 10),
+    }
+}

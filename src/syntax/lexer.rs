@@ -1,0 +1,281 @@
+//! Characters to tokens. Every word is just a word here; `adapter` finds the keywords.
+//!
+//! A bad character is reported and becomes a token that no rule accepts, so that the parser
+//! recovers as from any other mistake.
+
+use logos::Logos;
+
+use super::build::Builder;
+use crate::source::{Code, Name, Span};
+
+/// A token as the grammar sees it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tok {
+    Word(Name),
+    /// An operator symbol other than `++` and `--`.
+    Symbol(Name),
+    /// `++` or `--`.
+    Step(Name),
+    Int(i32),
+    Float(f32),
+    Str,
+    NameLiteral(Name),
+    Assign,
+    Dot,
+    Comma,
+    Semicolon,
+    Colon,
+    OpenParen,
+    CloseParen,
+    OpenBracket,
+    CloseBracket,
+    OpenBrace,
+    CloseBrace,
+    /// Already reported by the lexer.
+    Bad,
+
+    // The rest come from the adapter.
+    Keyword(Keyword),
+    /// A word before `function` or `state`.
+    Modifier(Name),
+    OpenAngle,
+    CloseAngle,
+    /// Ends the header of a `foreach`.
+    Body,
+    StartDecls,
+    StartStatements,
+    StartExpression,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keyword {
+    Class,
+    Extends,
+    Var,
+    Local,
+    Const,
+    Enum,
+    Struct,
+    Function,
+    Delegate,
+    Operator,
+    Preoperator,
+    Postoperator,
+    State,
+    Ignores,
+    Replication,
+    If,
+    Else,
+    For,
+    Foreach,
+    While,
+    Do,
+    /// A `do` that has no `until`.
+    Forever,
+    Until,
+    Switch,
+    Case,
+    Break,
+    Continue,
+    Return,
+    Goto,
+    Stop,
+    Assert,
+    New,
+    /// A `new` that an argument list follows.
+    NewWith,
+    /// The `class` of `class<C>(Value)`.
+    ClassCast,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub kind: Tok,
+    pub span: Span,
+}
+
+#[derive(Logos, Clone, Copy, PartialEq)]
+#[logos(skip r"[ \t\r\n\x0B\x0C\u{A0}\u{FEFF}]+")]
+enum Raw {
+    #[token("//")]
+    LineComment,
+    #[token("/*")]
+    BlockComment,
+    #[token("#")]
+    Directive,
+    #[regex("[A-Za-z_][A-Za-z0-9_]*")]
+    Word,
+    #[regex("[0-9]+")]
+    Decimal,
+    #[regex("0[xX][0-9A-Fa-f]+")]
+    Hexadecimal,
+    #[regex(r"[0-9]+\.[0-9.fF]*|\.[0-9]+[fF]?|[0-9]+[fF]")]
+    #[regex(r"([0-9]+\.[0-9]*|\.[0-9]+)[eE][+-]?[0-9]+[fF]?")]
+    Float,
+    #[token("\"")]
+    Quote,
+    #[token("'")]
+    Apostrophe,
+    #[regex(r"\+\+|--")]
+    Step,
+    #[regex(r"[-+*/%<>!~&|^$@?]|[-+*/<>!~=$@]=|\*\*|<<|>>|>>>|&&|\|\||\^\^")]
+    Symbol,
+    #[token("=", |_| Tok::Assign)]
+    #[token(".", |_| Tok::Dot)]
+    #[token(",", |_| Tok::Comma)]
+    #[token(";", |_| Tok::Semicolon)]
+    #[token(":", |_| Tok::Colon)]
+    #[token("(", |_| Tok::OpenParen)]
+    #[token(")", |_| Tok::CloseParen)]
+    #[token("[", |_| Tok::OpenBracket)]
+    #[token("]", |_| Tok::CloseBracket)]
+    #[token("{", |_| Tok::OpenBrace)]
+    #[token("}", |_| Tok::CloseBrace)]
+    Punctuation(Tok),
+}
+
+type Lexer<'s> = logos::Lexer<'s, Raw>;
+
+pub struct Lexed {
+    pub tokens: Vec<Token>,
+    /// The offset just after the word `defaultproperties`, where the tokens end.
+    pub defaults_at: Option<u32>,
+}
+
+pub fn lex(builder: &mut Builder<'_>) -> Lexed {
+    let source = builder.source;
+    let mut lexer = Raw::lexer(&source.text);
+    let mut tokens: Vec<Token> = Vec::with_capacity(source.text.len() / 6);
+    while let Some(raw) = lexer.next() {
+        let kind = match raw {
+            Ok(Raw::LineComment) => {
+                skip_line(&mut lexer);
+                continue;
+            }
+            Ok(Raw::BlockComment) => {
+                skip_block_comment(&mut lexer, builder);
+                continue;
+            }
+            Ok(Raw::Directive) => {
+                skip_directive(&mut lexer, builder);
+                continue;
+            }
+            Ok(Raw::Word) => match builder.names.intern(lexer.slice()) {
+                Name::DEFAULT_PROPERTIES => return Lexed { tokens, defaults_at: Some(lexer.span().end as u32) },
+                Name::CPP_TEXT | Name::CPP_STRUCT if skip_raw_block(&mut lexer) => continue,
+                name => Tok::Word(name),
+            },
+            Ok(Raw::Decimal) => Tok::Int(wrapping_int(lexer.slice(), 10)),
+            Ok(Raw::Hexadecimal) => Tok::Int(wrapping_int(&lexer.slice()[2..], 16)),
+            Ok(Raw::Float) => Tok::Float(super::defaults::leading_float(lexer.slice()).map_or(0.0, |(value, _)| value)),
+            Ok(Raw::Quote) => quoted(&mut lexer, b'"', builder).map_or(Tok::Bad, |_| Tok::Str),
+            Ok(Raw::Apostrophe) => match quoted(&mut lexer, b'\'', builder) {
+                // The path of `Type'Path'` is no name, but interning it does no harm.
+                Some(text) => Tok::NameLiteral(builder.names.intern(text)),
+                None => Tok::Bad,
+            },
+            Ok(Raw::Step) => Tok::Step(builder.names.intern(lexer.slice())),
+            Ok(Raw::Symbol) => Tok::Symbol(builder.names.intern(lexer.slice())),
+            Ok(Raw::Punctuation(kind)) => kind,
+            Err(()) => {
+                bad_character(&lexer, tokens.last(), builder);
+                Tok::Bad
+            }
+        };
+        tokens.push(Token { kind, span: lexer.span().into() });
+    }
+    Lexed { tokens, defaults_at: None }
+}
+
+fn bad_character(lexer: &Lexer<'_>, previous: Option<&Token>, builder: &mut Builder<'_>) {
+    let span = Span::from(lexer.span());
+    let line = builder.source.line(span.start);
+    if previous.is_some_and(|token| token.kind == Tok::Bad) || builder.reported_on(line) {
+        return;
+    }
+    let character = lexer.slice().chars().next().unwrap_or_default();
+    let message = format!("the character `{}` means nothing in UnrealScript", character.escape_debug());
+    let error = builder.error(Code::BadToken, span, message);
+    if matches!(character, '“' | '”' | '‘' | '’') {
+        error.help("Use straight quotes: \" around a string, ' around a name.");
+    }
+}
+
+/// The value of a run of digits, modulo 2^32.
+pub fn wrapping_int(digits: &str, radix: u32) -> i32 {
+    let digits = digits.chars().map_while(|digit| digit.to_digit(radix));
+    digits.fold(0u32, |value, digit| value.wrapping_mul(radix).wrapping_add(digit)) as i32
+}
+
+fn skip_line(lexer: &mut Lexer<'_>) {
+    let rest = lexer.remainder();
+    lexer.bump(rest.find('\n').unwrap_or(rest.len()));
+}
+
+fn skip_directive(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) {
+    skip_line(lexer);
+    let word = lexer.slice()[1..].trim_start();
+    if !word.get(..4).is_some_and(|word| word.eq_ignore_ascii_case("exec")) {
+        builder
+            .error(Code::BadToken, lexer.span().into(), "`#exec` is the only directive")
+            .help("Classes see each other without `#include`, `const` takes the place of `#define`, and a comment starts with `//`.");
+    }
+}
+
+/// The length of the rest of a block comment whose `/*` has been read. Comments nest.
+pub fn block_comment_len(rest: &str) -> Option<usize> {
+    let bytes = rest.as_bytes();
+    let (mut at, mut depth) = (0, 1);
+    while depth > 0 {
+        match bytes.get(at..at + 2)? {
+            b"/*" => (at, depth) = (at + 2, depth + 1),
+            b"*/" => (at, depth) = (at + 2, depth - 1),
+            _ => at += 1,
+        }
+    }
+    Some(at)
+}
+
+fn skip_block_comment(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) {
+    let len = block_comment_len(lexer.remainder()).unwrap_or_else(|| {
+        builder
+            .error(Code::BadToken, lexer.span().into(), "this comment is never closed")
+            .help("Comments nest: each `/*` inside needs a `*/` of its own.");
+        builder.truncated = true;
+        lexer.remainder().len()
+    });
+    lexer.bump(len);
+}
+
+/// Skips the C++ in `cpptext { ... }` by counting braces. False if no such block follows.
+fn skip_raw_block(lexer: &mut Lexer<'_>) -> bool {
+    let rest = lexer.remainder();
+    if !rest.trim_start().starts_with('{') {
+        return false;
+    }
+    let mut depth = 0;
+    let end = rest.bytes().position(|byte| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        byte == b'}' && depth == 0
+    });
+    end.inspect(|end| lexer.bump(end + 1)).is_some()
+}
+
+/// Reads on to the closing `quote` on this line, and gives the text between.
+fn quoted<'s>(lexer: &mut Lexer<'s>, quote: u8, builder: &mut Builder<'_>) -> Option<&'s str> {
+    let rest = lexer.remainder();
+    let mut escaped = false;
+    for (at, byte) in rest.bytes().enumerate().take_while(|&(_, byte)| byte != b'\n') {
+        if byte == quote && !escaped {
+            lexer.bump(at + 1);
+            return Some(&rest[..at]);
+        }
+        escaped = quote == b'"' && byte == b'\\' && !escaped;
+    }
+    skip_line(lexer);
+    let what = if quote == b'"' { "string" } else { "name" };
+    builder
+        .error(Code::BadToken, lexer.span().into(), format!("this {what} is never closed"))
+        .help(format!("End it with {} on the same line.", quote as char));
+    None
+}

@@ -1,0 +1,90 @@
+//! Text to tree. Every parse gives a tree and a list of errors; what the words mean is left
+//! to the checker.
+//!
+//! The stages are `lexer` (logos), `adapter` (which words are keywords here), the lalrpop
+//! grammar with its actions in `build`, and `defaults` for `defaultproperties`.
+
+mod adapter;
+pub mod ast;
+mod build;
+pub mod defaults;
+mod explain;
+mod lexer;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, clippy::pedantic, missing_docs)]
+    grammar
+);
+
+use std::sync::Arc;
+
+use crate::source::{Code, Diagnostic, Name, Names, Source, Span};
+use ast::{Decl, Expr, File, Stmt, Unit};
+use build::Builder;
+use lexer::{Tok, Token};
+
+/// The deepest tree of statements or operators. Later passes recurse over it; the deepest in
+/// UT2004 is under 100.
+pub const DEPTH_MAX: u32 = 400;
+
+/// Parses a class file.
+pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> File {
+    let mut builder = Builder::new(source, names, errors);
+    let lexed = lexer::lex(&mut builder);
+    let adapted = adapter::adapt(lexed.tokens, &mut builder);
+    let mut decls: Vec<Decl> = Vec::new();
+    let mut doubtful: Vec<Name> = Vec::new();
+    // Each declaration is parsed alone, so that a bad one cannot derail the next.
+    for tokens in adapted.declarations() {
+        match parse(Tok::StartDecls, tokens, &mut builder) {
+            Some(Unit::Decls(parsed)) => decls.extend(parsed),
+            _ => builder.doubt(tokens),
+        }
+        doubtful.append(&mut builder.doubtful);
+    }
+    let defaults = lexed.defaults_at.map(|at| defaults::parse(source, at, errors));
+    File { source: source.clone(), decls, defaults: defaults.unwrap_or_default(), doubtful }
+}
+
+/// Parses the statements of a scenario step or a console line.
+pub fn parse_statements(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Option<Vec<Stmt>> {
+    match parse_fragment(Tok::StartStatements, source, names, errors)? {
+        Unit::Statements(statements) => Some(statements),
+        _ => None,
+    }
+}
+
+/// Parses one expression.
+pub fn parse_expression(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Option<Expr> {
+    match parse_fragment(Tok::StartExpression, source, names, errors)? {
+        Unit::Expression(expression) => Some(expression),
+        _ => None,
+    }
+}
+
+fn parse_fragment(start: Tok, source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Option<Unit> {
+    let errors_before = errors.len();
+    let mut builder = Builder::new(source, names, errors);
+    let lexed = lexer::lex(&mut builder);
+    if let Some(at) = lexed.defaults_at {
+        builder.error(Code::Misplaced, Span::new(at, at), "`defaultproperties` belongs in a class file");
+    }
+    let adapted = adapter::adapt(lexed.tokens, &mut builder);
+    let unit = parse(start, &adapted.tokens, &mut builder);
+    unit.filter(|_| errors.len() == errors_before)
+}
+
+fn parse(start: Tok, tokens: &[Token], builder: &mut Builder<'_>) -> Option<Unit> {
+    let at = tokens.first().map_or(0, |token| token.span.start);
+    let stream = tokens.iter().map(|token| (token.span.start, token.kind, token.span.end));
+    let result = grammar::UnitParser::new().parse(builder, std::iter::once((at, start, at)).chain(stream));
+    let mut faults = std::mem::take(&mut builder.faults);
+    let mut unit =
+        result.map_err(|error| faults.push(lalrpop_util::ErrorRecovery { error, dropped_tokens: Vec::new() })).ok();
+    let derailed = explain::report(faults, tokens, builder);
+    if derailed && let Some(Unit::Decls(decls)) = &mut unit {
+        builder.doubt(tokens);
+        decls.iter_mut().for_each(Decl::forget_code);
+    }
+    unit
+}

@@ -1,0 +1,111 @@
+//! Time as an integer, so that a run gives the same result on every platform.
+
+use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
+
+/// A moment on some clock, or a length of time, in nanoseconds. Arithmetic saturates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Time(pub i64);
+
+impl Time {
+    pub const ZERO: Time = Time(0);
+    pub const NEVER: Time = Time(i64::MAX);
+
+    /// A deadline this little ahead counts as met, since scripts' floats are not exact.
+    const TOLERANCE: Time = Time(100_000);
+
+    pub const fn millis(millis: i64) -> Time {
+        Time(millis * 1_000_000)
+    }
+
+    /// Not a number counts as 0.
+    pub fn from_seconds(seconds: impl Into<f64>) -> Time {
+        Time((seconds.into() * 1e9).round() as i64)
+    }
+
+    pub fn seconds(self) -> f64 {
+        self.0 as f64 / 1e9
+    }
+
+    /// As a script sees it.
+    pub fn as_float(self) -> f32 {
+        self.seconds() as f32
+    }
+
+    pub fn meets(self, deadline: Time) -> bool {
+        self.horizon() >= deadline
+    }
+
+    /// The latest deadline that this time meets.
+    pub fn horizon(self) -> Time {
+        self + Time::TOLERANCE
+    }
+
+    /// The earliest deadline that this time does not meet.
+    pub fn just_after(self) -> Time {
+        self.horizon() + Time(1)
+    }
+
+    pub fn abs(self) -> Time {
+        Time(self.0.saturating_abs())
+    }
+}
+
+impl Add for Time {
+    type Output = Time;
+    fn add(self, other: Time) -> Time {
+        Time(self.0.saturating_add(other.0))
+    }
+}
+
+impl AddAssign for Time {
+    fn add_assign(&mut self, other: Time) {
+        *self = *self + other;
+    }
+}
+
+impl Sub for Time {
+    type Output = Time;
+    fn sub(self, other: Time) -> Time {
+        Time(self.0.saturating_sub(other.0))
+    }
+}
+
+impl Neg for Time {
+    type Output = Time;
+    fn neg(self) -> Time {
+        Time(self.0.saturating_neg())
+    }
+}
+
+impl Mul<i64> for Time {
+    type Output = Time;
+    fn mul(self, factor: i64) -> Time {
+        Time(self.0.saturating_mul(factor))
+    }
+}
+
+impl Div<i64> for Time {
+    type Output = Time;
+    fn div(self, divisor: i64) -> Time {
+        Time(self.0 / divisor)
+    }
+}
+
+/// Ticks a second. Tick `k` is at `k / rate`, computed and never summed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TickRate(pub f64);
+
+impl TickRate {
+    pub fn time_of(self, tick: i64) -> Time {
+        Time::from_seconds(tick as f64 / self.0)
+    }
+
+    pub fn interval(self) -> Time {
+        self.time_of(1)
+    }
+
+    /// The first tick that meets `deadline`.
+    pub fn first_meeting(self, deadline: Time) -> i64 {
+        ((deadline - Time::TOLERANCE).seconds() * self.0 - 1e-9).ceil() as i64
+    }
+}
