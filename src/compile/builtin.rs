@@ -1,0 +1,135 @@
+//! The packages that every program has, and what is known of the ones that it lacks.
+
+use super::Package;
+use super::declare::Unit;
+use crate::schema::{ClassId, Schema};
+use crate::source::{Diagnostic, Names, Source};
+use crate::syntax;
+
+/// `(package, class, text)` for each file of `scripts/builtin/`, from `build.rs`.
+const SCRIPTS: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
+
+/// Not a package: each of its files adds members to the class of its name in `Engine`, ours or
+/// a game's.
+const ADDITIONS: &str = "Additions";
+
+/// Classes that a game's engine has without a script: `(package, class, parent)`.
+const SCRIPTLESS: &[(&str, &str, &str)] = &[
+    ("Core", "Field", "Object"),
+    ("Core", "Struct", "Field"),
+    ("Core", "State", "Struct"),
+    ("Core", "Class", "State"),
+    ("Core", "Enum", "Field"),
+    ("Core", "Function", "Struct"),
+    ("Core", "Property", "Field"),
+    ("Core", "ArrayProperty", "Property"),
+    ("Core", "BoolProperty", "Property"),
+    ("Core", "ByteProperty", "Property"),
+    ("Core", "DelegateProperty", "Property"),
+    ("Core", "FloatProperty", "Property"),
+    ("Core", "IntProperty", "Property"),
+    ("Core", "NameProperty", "Property"),
+    ("Core", "ObjectProperty", "Property"),
+    ("Core", "StrProperty", "Property"),
+    ("Core", "StructProperty", "Property"),
+    ("Core", "ClassProperty", "ObjectProperty"),
+    ("Core", "Package", "Object"),
+    ("Core", "TextBuffer", "Object"),
+    ("Editor", "TransBuffer", "Object"),
+    ("Engine", "Primitive", "Object"),
+    ("Engine", "Model", "Primitive"),
+    ("Engine", "ConvexVolume", "Primitive"),
+    ("Engine", "StaticMesh", "Primitive"),
+    ("Engine", "Mesh", "Primitive"),
+    ("Engine", "LodMesh", "Mesh"),
+    ("Engine", "SkeletalMesh", "LodMesh"),
+    ("Engine", "VertMesh", "LodMesh"),
+    ("Engine", "MeshInstance", "Primitive"),
+    ("Engine", "MeshAnimation", "Object"),
+    ("Engine", "StaticMeshInstance", "Object"),
+    ("Engine", "TerrainPrimitive", "Primitive"),
+    ("Engine", "TerrainSector", "Object"),
+    ("Engine", "FluidSurfacePrimitive", "Primitive"),
+    ("Engine", "Polys", "Object"),
+    ("Engine", "Font", "Object"),
+    ("Engine", "Sound", "Object"),
+    ("Engine", "Music", "Object"),
+    ("Engine", "LevelBase", "Object"),
+    ("Engine", "Level", "LevelBase"),
+    ("Engine", "PendingLevel", "LevelBase"),
+    ("Engine", "Client", "Object"),
+    ("Engine", "AudioSubsystem", "Object"),
+    ("Engine", "RenderDevice", "Object"),
+    ("Engine", "NetDriver", "Object"),
+    ("Engine", "Player", "Object"),
+    ("Engine", "Viewport", "Player"),
+    ("Engine", "NetConnection", "Player"),
+    ("Engine", "RenderResource", "Object"),
+    ("Engine", "IndexBuffer", "RenderResource"),
+    ("Engine", "VertexStreamBase", "RenderResource"),
+    ("Engine", "VertexBuffer", "VertexStreamBase"),
+];
+
+/// UT2004's names that we lack. A line is a class of ours and its members, or `*` and classes.
+const UT2004_NAMES: &str = include_str!("ut2004-names.txt");
+
+/// Whether the packages bring a `Core` and an `Engine` of their own.
+pub fn has_engine(packages: &[Package]) -> bool {
+    ["Core", "Engine"].iter().all(|wanted| packages.iter().any(|package| package.name.eq_ignore_ascii_case(wanted)))
+}
+
+/// Parses `packages` and all that must go with them, the engine first.
+pub fn parse_with(mut packages: Vec<Package>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Vec<Unit> {
+    let is_foreign = has_engine(&packages);
+    if !is_foreign {
+        packages.splice(0..0, ["Core", "Engine"].map(embedded));
+    }
+    packages.sort_by_key(|package| {
+        let rank = ["Core", "Engine"].iter().position(|first| package.name.eq_ignore_ascii_case(first));
+        (rank.unwrap_or(2), package.own)
+    });
+    let mut units: Vec<Unit> = Vec::new();
+    for package in &packages {
+        let name = names.intern(&package.name);
+        for source in &package.sources {
+            units.push(Unit::new(name, package.own, syntax::parse_file(source, names, errors), names));
+        }
+    }
+    let engine = names.intern("Engine");
+    for source in &embedded(ADDITIONS).sources {
+        let file = syntax::parse_file(source, names, errors);
+        let extended = file.class().map(|class| class.name.name);
+        if let Some(unit) = units.iter_mut().find(|unit| unit.package == engine && Some(unit.name) == extended) {
+            unit.files.push(file);
+        }
+    }
+    for (package, class, parent) in SCRIPTLESS.iter().filter(|_| is_foreign) {
+        let (package_name, name) = (names.intern(package), names.intern(class));
+        if !units.iter().any(|unit| unit.name == name && (unit.package == package_name || !unit.own)) {
+            let source = Source::new(format!("{package}/{class}.uc"), format!("class {class} extends {parent};"));
+            units.push(Unit::new(package_name, false, syntax::parse_file(&source, names, errors), names));
+        }
+    }
+    units
+}
+
+fn embedded(package: &str) -> Package {
+    let files = SCRIPTS.iter().filter(|(owner, _, _)| *owner == package);
+    let sources = files.map(|(_, class, text)| Source::decode(format!("{package}/{class}.uc"), text.as_bytes()));
+    Package { name: package.to_owned(), sources: sources.collect(), own: false }
+}
+
+/// Help for an unknown class, or member of `class`, that UT2004 has and we lack.
+pub fn engine_help(schema: &Schema, class: Option<ClassId>, name: &str) -> Option<String> {
+    let is_listed = |key: &str| {
+        let lines = UT2004_NAMES.lines().filter_map(|line| line.strip_prefix(key)?.strip_prefix(' '));
+        lines.flat_map(|line| line.split(' ')).any(|listed| listed.eq_ignore_ascii_case(name))
+    };
+    let known = match class {
+        Some(class) => schema.ancestry(class).any(|class| !schema[class].own && is_listed(schema.class_name(class))),
+        None => is_listed("*"),
+    };
+    (known && !schema.foreign_engine).then(|| {
+        format!("UT2004 has `{name}`, but the built-in packages do not. Pass `--engine DIR` with the game's exported scripts.")
+    })
+}

@@ -1,0 +1,71 @@
+//! Steps and console lines: script that is compiled against a finished program.
+
+use std::sync::Arc;
+
+use super::scope::{Doubts, Scope};
+use super::tree::LocalRole;
+use super::{Program, check, emit, sort};
+use crate::schema::{ClassId, Code, Function, FunctionKind, Origin, Type};
+use crate::source::{Diagnostic, Map, Name, Names, Source};
+use crate::syntax;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChunkKind {
+    Statements,
+    /// A bool expression, whose operands are recorded as it runs.
+    Expectation,
+    /// An expression of any type.
+    Expression,
+}
+
+/// Runs as a function of an actor. Its code is not linked, so it fits any world of its program.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    pub code: Code,
+    pub returns: Type,
+    /// For each outside variable that it uses: its index among those offered, and its register.
+    pub externs: Vec<(usize, u32)>,
+}
+
+impl Program {
+    /// Compiles `source` as code of `class`. `externs` are further read-only variables.
+    pub fn compile_chunk(
+        &self,
+        source: &Arc<Source>,
+        kind: ChunkKind,
+        class: ClassId,
+        externs: &[(String, ClassId)],
+    ) -> Result<Chunk, Vec<Diagnostic>> {
+        let schema = &*self.schema;
+        let mut names = Names::extending(&schema.names);
+        let mut errors = Vec::new();
+        let statements = (kind == ChunkKind::Statements)
+            .then(|| syntax::parse_statements(source, &mut names, &mut errors))
+            .flatten();
+        let expression = (kind != ChunkKind::Statements)
+            .then(|| syntax::parse_expression(source, &mut names, &mut errors))
+            .flatten();
+        let indices: Map<Name, usize> =
+            externs.iter().enumerate().map(|(index, (name, _))| (names.intern(name), index)).collect();
+        let types = indices.iter().map(|(&name, &index)| (name, Type::Object(externs[index].1))).collect();
+        let mut function = Function::bare(Name::NONE, Origin::default(), class, FunctionKind::Function);
+        let scope = Scope { schema, names: &names, class, source, doubts: &Doubts::default(), errors: &mut errors };
+        let (mut tree, returns) = match (&statements, &expression) {
+            (Some(statements), _) => (check::step(scope, &function, &types, statements), Type::Void),
+            (_, Some(expression)) => {
+                check::expression(scope, &function, &types, expression, kind == ChunkKind::Expectation)
+            }
+            _ => (Default::default(), Type::Void),
+        };
+        (function.returns, function.signature_size) = (returns, schema.width(returns));
+        tree.is_faulty |= !errors.is_empty();
+        let code = emit::function(schema, &function, &tree, source, &mut errors);
+        if !errors.is_empty() {
+            sort(&mut errors);
+            return Err(errors);
+        }
+        let locals = tree.locals.iter().zip(emit::local_registers(schema, &function, &tree));
+        let used = locals.filter(|(local, _)| local.role == LocalRole::Extern);
+        Ok(Chunk { code, returns, externs: used.map(|(local, register)| (indices[&local.name], register)).collect() })
+    }
+}

@@ -1,0 +1,165 @@
+//! Trees to a [`Schema`]. Classes may refer to each other in any order, so this goes in rounds:
+//! the class tree, then the names of all types, then what is made of those types.
+
+mod classes;
+mod dispatch;
+mod functions;
+mod modifiers;
+mod replication;
+mod variables;
+
+use std::sync::Arc;
+
+pub use classes::check_has_class;
+pub use modifiers::LOCAL as LOCAL_MODIFIERS;
+
+use super::scope::{Doubts, Scope};
+use crate::schema::{ClassId, Flags, FuncId, Origin, Schema, SourceId};
+use crate::source::{Code, Diagnostic, Map, Name, Names, Span};
+use crate::syntax::ast::{self, Decl, Ident};
+
+/// The source of one class. The class of the unit at index `i` is `ClassId(i)`.
+pub struct Unit {
+    pub package: Name,
+    pub name: Name,
+    pub own: bool,
+    /// The class's file, then any with our additions to it.
+    pub files: Vec<ast::File>,
+}
+
+impl Unit {
+    pub fn new(package: Name, own: bool, file: ast::File, names: &mut Names) -> Unit {
+        // Other classes know it by its file's name, even if its header is wrong.
+        let name = names.intern(classes::file_stem(&file.source.path));
+        Unit { package, name, own, files: vec![file] }
+    }
+}
+
+/// What a function's bytecode is made from.
+pub enum Body<'a> {
+    /// A native, an ignored function, or a stand-in for one that only some states have.
+    Empty,
+    Statements(&'a [ast::Stmt]),
+    Condition(&'a ast::Expr),
+}
+
+pub struct Declared<'a> {
+    pub schema: Schema,
+    /// By [`FuncId`].
+    pub bodies: Vec<Body<'a>>,
+    pub doubts: Doubts,
+}
+
+/// A file of a class.
+#[derive(Clone, Copy)]
+struct Part {
+    class: ClassId,
+    source: SourceId,
+    /// [`Flags::ADDITION`], or nothing.
+    flags: Flags,
+}
+
+impl Part {
+    fn origin(self, span: Span) -> Origin {
+        Origin { source: self.source, span }
+    }
+}
+
+struct Declarer<'a, 'e> {
+    units: &'a [Unit],
+    schema: Schema,
+    bodies: Vec<Body<'a>>,
+    doubts: Doubts,
+    errors: &'e mut Vec<Diagnostic>,
+    /// By class: its files, in the order of `Unit::files`.
+    parts: Vec<Vec<Part>>,
+    /// By struct: its declaration, until that has been laid out.
+    structs: Vec<variables::Pending<'a>>,
+    /// By class: the functions that only its states declare, as the stand-ins that hold their slots.
+    stand_ins: Vec<Map<Name, Vec<FuncId>>>,
+}
+
+/// `None` if the packages lack what the language itself needs.
+pub fn declare<'a>(
+    units: &'a [Unit],
+    names: Names,
+    foreign_engine: bool,
+    errors: &mut Vec<Diagnostic>,
+) -> Option<Declared<'a>> {
+    let mut declarer = Declarer {
+        units,
+        schema: Schema { names: Arc::new(names), foreign_engine, ..Schema::default() },
+        bodies: Vec::new(),
+        doubts: Doubts::default(),
+        errors,
+        parts: Vec::new(),
+        structs: Vec::new(),
+        stand_ins: vec![Map::default(); units.len()],
+    };
+    let order = declarer.class_tree()?;
+    for &class in &order {
+        declarer.type_names(class);
+    }
+    declarer.core_structs()?;
+    for &class in &order {
+        declarer.constants(class);
+    }
+    declarer.lay_out_structs();
+    for &class in &order {
+        declarer.variables(class);
+        declarer.functions(class);
+        declarer.dispatch_tables(class);
+        declarer.replication(class);
+    }
+    declarer.core_fields()?;
+    Some(Declared { schema: declarer.schema, bodies: declarer.bodies, doubts: declarer.doubts })
+}
+
+impl<'a> Declarer<'a, '_> {
+    fn scope(&mut self, part: Part) -> Scope<'_> {
+        let schema = &self.schema;
+        Scope {
+            schema,
+            names: &schema.names,
+            class: part.class,
+            source: &schema[part.source],
+            doubts: &self.doubts,
+            errors: self.errors,
+        }
+    }
+
+    fn error(&mut self, part: Part, code: Code, span: Span, message: String) -> &mut Diagnostic {
+        self.errors.push(Diagnostic::new(code, &self.schema[part.source], span, message));
+        self.errors.last_mut().expect("just pushed")
+    }
+
+    fn spelling(&self, part: Part, word: Ident) -> String {
+        self.schema[part.source].slice(word.span).to_owned()
+    }
+
+    /// Reports a name that is taken, unless it is one of our additions, which gives way.
+    fn duplicate(&mut self, part: Part, word: Ident, first: Option<Origin>) {
+        if part.flags.is_empty() {
+            let message = format!("`{}` is declared twice", self.spelling(part, word));
+            let first = first.map(|first| (self.schema[first.source].clone(), first.span));
+            let error = self.error(part, Code::Duplicate, word.span, message);
+            first.map(|(source, span)| error.note(&source, span, "first declared here"));
+        }
+    }
+
+    /// The declarations of a class. Nothing is made of those of a class whose ancestors are unknown.
+    fn decls(&self, class: ClassId) -> impl Iterator<Item = (Part, &'a Decl)> + use<'a> {
+        let parts =
+            if self.doubts.classes.contains(&class) { Vec::new() } else { self.parts[class.0 as usize].clone() };
+        let files = parts.into_iter().zip(&self.units[class.0 as usize].files);
+        files.flat_map(|(part, file)| file.decls.iter().map(move |decl| (part, decl)))
+    }
+
+    /// Reports that the game's `Core` lacks something.
+    fn lacks<T>(&mut self, what: &str) -> Option<T> {
+        let part = self.parts[self.schema.core.object.0 as usize][0];
+        let span = self.schema[part.class].origin.span;
+        self.error(part, Code::EngineMismatch, span, format!("`Core` must declare {what}"));
+        None
+    }
+}

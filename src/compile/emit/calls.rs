@@ -1,0 +1,139 @@
+//! Calls: the object, the arguments, and copying `out` arguments in and back.
+
+use super::places::{Place, object_site};
+use super::{Emitter, after, site};
+use crate::compile::tree::{Argument, Call, Dispatch, Expr, Kind};
+use crate::schema::{Flags, Op, Reg};
+
+/// An argument that has been dealt with before the callee's frame was laid out.
+enum Prepared {
+    Nothing,
+    Value(Reg),
+    Out(Place),
+}
+
+impl Emitter<'_> {
+    /// Leaves the result of `whole`, which is `call`, in `dst` if there is one.
+    pub(super) fn call(&mut self, call: &Call, whole: &Expr, dst: Option<Reg>) {
+        let function = &self.schema[call.function];
+        let width = self.schema.width(function.returns);
+        let values = || call.arguments.iter().filter_map(Argument::expr);
+        let has_outs = call.arguments.iter().any(|argument| matches!(argument, Argument::Out(_)));
+        let is_indirect =
+            |argument: &Argument| matches!(argument, Argument::Out(target) if !self.is_fixed_place(target));
+        let needs_staging = call.arguments.iter().any(is_indirect);
+        // If the result is wanted at the top of the stack, the frame can start right there.
+        if let Some(dst) =
+            dst.filter(|&dst| self.is_temporary(dst) && u32::from(dst) + width == self.next && !needs_staging)
+        {
+            self.next = dst.into();
+        }
+        let result = if needs_staging {
+            dst.filter(|&dst| self.is_temporary(dst)).unwrap_or_else(|| self.temporary(width))
+        } else {
+            0
+        };
+        let object = call
+            .object
+            .as_ref()
+            .map(|object| (self.operand(object, values().any(|value| value.writes_locals)), object_site(object)));
+        let (skipped, result) = (self.new_label(), if needs_staging { result } else { self.next as Reg });
+        if let Some((object, site)) = object {
+            self.emit_at(Op::Guard { object, at: result, width: width as u16, to: skipped.0 }, site);
+        }
+
+        // The registers that say where an `out` argument goes must outlast the call, so they lie
+        // below its frame, and the arguments before them wait there too.
+        let prepared: Vec<Prepared> = call
+            .arguments
+            .iter()
+            .map(|argument| match argument {
+                Argument::Out(target) => Prepared::Out(self.place(target, true)),
+                Argument::Value(value) if needs_staging => Prepared::Value(self.argument(value, function.flags)),
+                _ => Prepared::Nothing,
+            })
+            .collect();
+        let at = self.temporary(width);
+        // Native operators work in place, so they must see what their other operand has changed.
+        let copies_in_last = function.flags.contains(Flags::NATIVE);
+        for (index, param) in function.params.iter().enumerate() {
+            let param_width = self.schema.width(param.ty);
+            if let (Argument::Value(value), Prepared::Nothing) = (&call.arguments[index], &prepared[index]) {
+                self.argument(value, function.flags);
+                continue;
+            }
+            let register = self.temporary(param_width);
+            match &prepared[index] {
+                Prepared::Value(src) => self.copy(register, *src, param_width),
+                Prepared::Out(place) if !copies_in_last => self.copy_in(call, index, place, register),
+                Prepared::Out(_) => {}
+                Prepared::Nothing => self.zero(register, param_width),
+            }
+        }
+        let outs = || {
+            prepared.iter().zip(&function.params).enumerate().filter_map(|(index, (prepared, param))| match prepared {
+                Prepared::Out(place) => Some((index, place, after(at, param.offset))),
+                _ => None,
+            })
+        };
+        if copies_in_last {
+            outs().for_each(|(index, place, register)| self.copy_in(call, index, place, register));
+        }
+        if function.flags.contains(Flags::LATENT) {
+            self.emit(Op::Checkpoint);
+        }
+        self.emit_at(self.call_op(call, object.map(|(object, _)| object), at), site(whole.word));
+        if has_outs {
+            outs().for_each(|(_, place, register)| self.store(place, register, true));
+        }
+        self.copy(result, at, width);
+        self.place_label(skipped);
+        if let Some(dst) = dst {
+            self.copy(dst, result, width);
+        }
+    }
+
+    /// Evaluates an argument into a new temporary. Natives only read theirs, and need no copy.
+    fn argument(&mut self, value: &Expr, callee: Flags) -> Reg {
+        let register = self.temporary(self.schema.width(value.ty));
+        if callee.contains(Flags::NATIVE | Flags::FINAL) {
+            self.evaluate(value, register)
+        } else {
+            self.evaluate_owned(value, register)
+        }
+        register
+    }
+
+    fn copy_in(&mut self, call: &Call, index: usize, place: &Place, register: Reg) {
+        let target = call.arguments[index].expr().expect("an `out` argument is given");
+        self.load_to_change(place, register);
+        // The callee cannot see the caller's locals, so it may work on a local's own array.
+        let outs_of_arrays = call
+            .arguments
+            .iter()
+            .filter(|argument| matches!(argument, Argument::Out(other) if self.schema.holds_arrays(other.ty)));
+        if !(matches!(target.kind, Kind::Local(_)) && outs_of_arrays.count() == 1) {
+            self.unshare(register, target.ty, target.span);
+        }
+    }
+
+    fn call_op(&self, call: &Call, object: Option<Reg>, at: Reg) -> Op {
+        let (function, declared) = (call.function, &self.schema[call.function]);
+        let given = call
+            .arguments
+            .iter()
+            .enumerate()
+            .filter(|(_, argument)| argument.expr().is_some())
+            .fold(0, |given, (index, _)| given | 1 << index);
+        let is_plain_native =
+            declared.flags.contains(Flags::NATIVE | Flags::STATIC | Flags::FINAL) && declared.rule.is_none();
+        match (object, declared.slot, call.dispatch) {
+            (Some(object), Some(slot), _) => Op::CallVirtualOn { object, at, given, slot },
+            (Some(object), None, _) => Op::CallOn { object, at, given, function },
+            (None, ..) if is_plain_native => Op::CallNative { at, given, function },
+            (None, Some(slot), Dispatch::Normal) => Op::CallVirtual { at, given, slot },
+            (None, Some(slot), Dispatch::Global) => Op::CallGlobal { at, given, slot },
+            (None, _, dispatch) => Op::Call { at, given, direct: dispatch == Dispatch::Super, function },
+        }
+    }
+}

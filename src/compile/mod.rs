@@ -1,0 +1,118 @@
+//! Sources to a [`Program`]: names, types, layouts, bytecode and class defaults.
+//!
+//! `declare` builds the schema, `check` turns each body into a typed tree, and `emit` turns that
+//! into bytecode. Each pass goes on after an error, and accepts in silence whatever an earlier
+//! error left behind.
+
+mod builtin;
+mod check;
+mod chunk;
+mod declare;
+mod defaults;
+mod emit;
+mod scope;
+mod tree;
+
+use std::sync::Arc;
+
+pub use builtin::{engine_help, has_engine};
+pub use chunk::{Chunk, ChunkKind};
+
+use crate::heap::Heap;
+use crate::schema::{Code, FuncId, Schema};
+use crate::source::{Diagnostic, Names, Set, Source};
+use crate::syntax;
+use declare::{Body, Unit};
+
+/// A folder of classes.
+#[derive(Clone, Debug)]
+pub struct Package {
+    pub name: String,
+    pub sources: Vec<Arc<Source>>,
+    /// The user's own, as opposed to one that is built in or comes from `--engine`.
+    pub own: bool,
+}
+
+/// Compiled scripts. Immutable, and shared by every world that runs them.
+pub struct Program {
+    pub schema: Arc<Schema>,
+    /// By [`FuncId`].
+    pub code: Vec<Code>,
+    /// What each world's heap starts as.
+    pub image: Heap,
+}
+
+pub struct Compiled {
+    /// `None` if there is an error among the diagnostics.
+    pub program: Option<Arc<Program>>,
+    /// In the order of files and lines.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Compiles `packages` on top of the built-in ones, or of their own `Core` and `Engine`.
+pub fn compile(packages: Vec<Package>) -> Compiled {
+    let mut diagnostics = Vec::new();
+    let foreign = packages.iter().filter(|package| !package.own).flat_map(|package| &package.sources);
+    let foreign: Set<*const Source> = foreign.map(Arc::as_ptr).collect();
+    let program = build(packages, &mut diagnostics);
+    // The user cannot mend a game's scripts. What is wrong with them shows if it is ever run.
+    diagnostics.retain(|diagnostic| program.is_none() || !foreign.contains(&Arc::as_ptr(&diagnostic.source)));
+    sort(&mut diagnostics);
+    let program = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)).map(Arc::new);
+    Compiled { program, diagnostics }
+}
+
+/// Parses one file alone.
+pub fn check_syntax(source: &Arc<Source>) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    let file = syntax::parse_file(source, &mut Names::new(), &mut diagnostics);
+    declare::check_has_class(&file, &mut diagnostics);
+    sort(&mut diagnostics);
+    diagnostics
+}
+
+fn sort(diagnostics: &mut [Diagnostic]) {
+    diagnostics.sort_by(|a, b| (&a.source.path, a.span.start).cmp(&(&b.source.path, b.span.start)));
+}
+
+fn build(packages: Vec<Package>, errors: &mut Vec<Diagnostic>) -> Option<Program> {
+    let mut names = Names::new();
+    let foreign_engine = builtin::has_engine(&packages);
+    let units = builtin::parse_with(packages, &mut names, errors);
+    let declared = declare::declare(&units, names, foreign_engine, errors)?;
+    let schema = Arc::new(declared.schema);
+    let mut image = Heap::new(schema.clone());
+    defaults::apply(&units, &declared.doubts, &mut image, errors);
+    let bodies = declared.bodies.iter().enumerate();
+    let code = bodies.map(|(index, body)| {
+        let mut code = compile_body(&schema, FuncId(index as u32), body, &declared.doubts, errors);
+        image.link(&mut code);
+        code
+    });
+    let code = code.collect();
+    image.collect(&[], &[], false);
+    Some(Program { schema, code, image })
+}
+
+fn compile_body(
+    schema: &Schema,
+    id: FuncId,
+    body: &Body<'_>,
+    doubts: &scope::Doubts,
+    errors: &mut Vec<Diagnostic>,
+) -> Code {
+    let function = &schema[id];
+    let source = &schema[function.origin.source];
+    let errors_before = errors.len();
+    let scope = scope::Scope { schema, names: &schema.names, class: function.class, source, doubts, errors };
+    let mut tree = check::body(scope, function, body);
+    tree.is_faulty |= errors.len() > errors_before;
+    emit::function(schema, function, &tree, source, errors)
+}
+
+impl Unit {
+    /// The file that declares the class; the others hold our additions to it.
+    fn file(&self) -> &syntax::ast::File {
+        &self.files[0]
+    }
+}

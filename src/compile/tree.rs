@@ -1,0 +1,242 @@
+//! The typed tree of one body: every name resolved, operators folded, conversions explicit.
+
+use crate::schema::{Constant, FieldId, FuncId, Type};
+use crate::source::{Name, Span};
+
+#[derive(Default)]
+pub struct Tree {
+    /// Parameters first.
+    pub locals: Vec<Local>,
+    pub statements: Vec<Stmt>,
+    pub label_count: u32,
+    /// The labels of state code.
+    pub state_labels: Vec<(Name, Label)>,
+    /// Part of it rests on something whose error was reported elsewhere.
+    pub is_faulty: bool,
+}
+
+pub struct Local {
+    pub name: Name,
+    pub ty: Type,
+    pub role: LocalRole,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LocalRole {
+    Parameter {
+        is_const: bool,
+    },
+    Variable,
+    /// An actor or client of the scenario, which the caller fills in.
+    Extern,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LocalId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label(pub u32);
+
+pub enum Stmt {
+    Eval(Expr),
+    Assign(Expr, Expr),
+    If(Vec<(Expr, Vec<Stmt>)>, Vec<Stmt>),
+    /// Repeats while `test` holds: tested before each round, or after it if `body_first`.
+    Loop {
+        test: Option<Expr>,
+        body_first: bool,
+        step: Vec<Stmt>,
+        body: Vec<Stmt>,
+        span: Span,
+    },
+    Foreach {
+        items: Expr,
+        variable: Expr,
+        body: Vec<Stmt>,
+    },
+    /// Goes to the label of the first test that holds, else to `default`, else past the body.
+    Switch {
+        cases: Vec<(Expr, Label)>,
+        default: Option<Label>,
+        body: Vec<Stmt>,
+    },
+    Label(Label),
+    Goto(Label, Span),
+    /// In state code, to a label of any state along the chain.
+    GotoName(Expr),
+    /// Also `stop`.
+    Return(Option<Expr>),
+    Assert(Expr),
+    Break,
+    Continue,
+    Latent(Expr),
+}
+
+pub struct Expr {
+    pub kind: Kind,
+    pub ty: Type,
+    pub span: Span,
+    /// The last identifier in it, looking through casts: what a warning calls it.
+    pub word: Span,
+    /// Evaluating it may assign a local.
+    pub writes_locals: bool,
+}
+
+pub enum Kind {
+    Error,
+    Const(Constant),
+    Zero,
+    This,
+    Local(LocalId),
+    /// Of an object; of `self` if there is none.
+    Field(Option<Box<Expr>>, FieldId),
+    /// The object that holds the defaults of a class, of an object's class, or of that of `self`.
+    Defaults(Option<Box<Expr>>),
+    Member(Box<Expr>, FieldId),
+    Index(Box<Expr>, Box<Expr>),
+    Length(Box<Expr>),
+    /// From the operand's type to this expression's.
+    Convert(Box<Expr>),
+    Arithmetic(Arithmetic, Box<Expr>, Box<Expr>),
+    /// The operands have one type, which says how they are compared.
+    Compare(Comparison, Box<Expr>, Box<Expr>),
+    Not(Box<Expr>),
+    And(Box<Expr>, Box<Expr>),
+    Or(Box<Expr>, Box<Expr>),
+    /// `place op= value`, or a `++` or `--`.
+    Update {
+        op: Arithmetic,
+        place: Box<Expr>,
+        value: Box<Expr>,
+        gives_old: bool,
+    },
+    Call(Box<Call>),
+    /// The outer, the name and the class.
+    New(Box<[Expr; 3]>),
+    /// `Insert` or `Remove`, with the array, the index and the count.
+    Splice {
+        inserts: bool,
+        operands: Box<[Expr; 3]>,
+    },
+    /// A function of an object, or of `self`, as the value of a delegate.
+    Binding(Option<Box<Expr>>, Constant),
+    /// Its operand, whose value a failed `expect` shows.
+    Record(Box<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    ShrUnsigned,
+    Dot,
+    Cross,
+    Concat,
+    ConcatSpaced,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+}
+
+pub struct Call {
+    /// `self` if there is none.
+    pub object: Option<Expr>,
+    pub function: FuncId,
+    pub dispatch: Dispatch,
+    /// One for each parameter.
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispatch {
+    Normal,
+    Global,
+    Super,
+}
+
+pub enum Argument {
+    Omitted,
+    Value(Expr),
+    /// A variable that is copied in, and back.
+    Out(Expr),
+}
+
+impl Argument {
+    pub fn expr(&self) -> Option<&Expr> {
+        match self {
+            Argument::Omitted => None,
+            Argument::Value(expr) | Argument::Out(expr) => Some(expr),
+        }
+    }
+}
+
+impl Expr {
+    pub fn new(kind: Kind, ty: Type, span: Span) -> Expr {
+        let mut expr = Expr { kind, ty, span, word: span, writes_locals: false };
+        let mut writes_locals = match &expr.kind {
+            Kind::Update { .. } | Kind::Splice { .. } => true,
+            Kind::Call(call) => call.arguments.iter().any(|argument| matches!(argument, Argument::Out(_))),
+            _ => false,
+        };
+        expr.for_each_child(&mut |child| writes_locals |= child.writes_locals);
+        if let Kind::Convert(inner) | Kind::Index(inner, _) | Kind::Defaults(Some(inner)) | Kind::Record(inner) =
+            &expr.kind
+        {
+            expr.word = inner.word;
+        }
+        Expr { writes_locals, ..expr }
+    }
+
+    /// The same expression, which warnings call by `word`.
+    pub fn called(self, word: Span) -> Expr {
+        Expr { word, ..self }
+    }
+
+    pub fn word(value: u32, ty: Type, span: Span) -> Expr {
+        Expr::new(Kind::Const(Constant::Word(value)), ty, span)
+    }
+
+    /// The value of a constant of one word.
+    pub fn as_word(&self) -> Option<u32> {
+        if let Kind::Const(Constant::Word(word)) = self.kind { Some(word) } else { None }
+    }
+
+    /// Visits the direct operands, in the order of evaluation.
+    pub fn for_each_child<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        match &self.kind {
+            Kind::Error | Kind::Const(_) | Kind::Zero | Kind::This | Kind::Local(_) => {}
+            Kind::Field(object, _) | Kind::Defaults(object) | Kind::Binding(object, _) => {
+                object.iter().for_each(|object| visit(object))
+            }
+            Kind::Member(inner, _)
+            | Kind::Length(inner)
+            | Kind::Convert(inner)
+            | Kind::Not(inner)
+            | Kind::Record(inner) => visit(inner),
+            Kind::Index(a, b)
+            | Kind::Arithmetic(_, a, b)
+            | Kind::Compare(_, a, b)
+            | Kind::And(a, b)
+            | Kind::Or(a, b)
+            | Kind::Update { place: a, value: b, .. } => [a, b].into_iter().for_each(|operand| visit(operand)),
+            Kind::Call(call) => {
+                call.object.iter().chain(call.arguments.iter().filter_map(Argument::expr)).for_each(visit)
+            }
+            Kind::New(operands) | Kind::Splice { operands, .. } => operands.iter().for_each(visit),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Dynamic arrays, and the copying of values that hold them.
+
+use std::ops::{Index, IndexMut};
+
+use super::{Heap, LENGTH_MAX, ObjId, OutOfMemory, Var};
+use crate::schema::{Element, Type};
+
+/// A dynamic array. The zero value is an empty one that has no storage yet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ArrayId(pub u32);
+
+impl ArrayId {
+    pub const EMPTY: ArrayId = ArrayId(0);
+    /// Stands for an array that was reached through `None`. Changes to it are dropped.
+    pub const VOID: ArrayId = ArrayId(1);
+}
+
+#[derive(Clone)]
+pub struct Array {
+    pub words: Vec<u32>,
+    pub len: u32,
+    /// Words in an element.
+    pub stride: u32,
+    pub element: Element,
+}
+
+impl Array {
+    const VACANT: Array = Array { words: Vec::new(), len: 0, stride: 1, element: Element::Int };
+
+    pub fn item(&self, index: usize) -> &[u32] {
+        &self.words[index * self.stride as usize..][..self.stride as usize]
+    }
+
+    pub fn item_mut(&mut self, index: usize) -> &mut [u32] {
+        &mut self.words[index * self.stride as usize..][..self.stride as usize]
+    }
+}
+
+/// The most words in one array: 256 MB.
+const WORDS_MAX: usize = 1 << 26;
+
+#[derive(Clone)]
+pub struct Arrays {
+    items: Vec<Array>,
+    vacant: Vec<u32>,
+    pub(super) bytes: usize,
+}
+
+impl Default for Arrays {
+    fn default() -> Arrays {
+        Arrays { items: vec![Array::VACANT; 2], vacant: Vec::new(), bytes: 0 }
+    }
+}
+
+impl Index<ArrayId> for Arrays {
+    type Output = Array;
+    #[inline]
+    fn index(&self, id: ArrayId) -> &Array {
+        &self.items[id.0 as usize]
+    }
+}
+
+impl IndexMut<ArrayId> for Arrays {
+    #[inline]
+    fn index_mut(&mut self, id: ArrayId) -> &mut Array {
+        &mut self.items[id.0 as usize]
+    }
+}
+
+impl Arrays {
+    fn add(&mut self, array: Array) -> ArrayId {
+        self.bytes += size_of::<Array>() + array.words.len() * 4;
+        match self.vacant.pop() {
+            Some(index) => {
+                self.items[index as usize] = array;
+                ArrayId(index)
+            }
+            None => {
+                self.items.push(array);
+                ArrayId(self.items.len() as u32 - 1)
+            }
+        }
+    }
+
+    /// Puts `count` zero elements before `index`, which must be at most the length.
+    pub fn insert(&mut self, id: ArrayId, index: usize, count: usize) -> Result<(), OutOfMemory> {
+        let array = &mut self.items[id.0 as usize];
+        let (len, stride) = (array.len as usize + count, array.stride as usize);
+        if len > LENGTH_MAX || len * stride > WORDS_MAX {
+            return Err(OutOfMemory);
+        }
+        if index == array.len as usize {
+            array.words.resize(len * stride, 0);
+        } else {
+            array.words.splice(index * stride..index * stride, std::iter::repeat_n(0, count * stride));
+        }
+        array.len = len as u32;
+        self.bytes += count * stride * 4;
+        Ok(())
+    }
+
+    /// Takes out elements, which must exist.
+    pub fn remove(&mut self, id: ArrayId, index: usize, count: usize) {
+        let array = &mut self[id];
+        let stride = array.stride as usize;
+        array.words.drain(index * stride..(index + count) * stride);
+        array.len -= count as u32;
+    }
+
+    pub fn resize(&mut self, id: ArrayId, len: usize) -> Result<(), OutOfMemory> {
+        let old = self[id].len as usize;
+        if len < old {
+            self.remove(id, len, old - len);
+            return Ok(());
+        }
+        self.insert(id, old, len - old)
+    }
+
+    /// One more than the highest id.
+    pub(super) fn capacity(&self) -> usize {
+        self.items.len()
+    }
+
+    pub(super) fn sweep(&mut self, marked: &[bool]) {
+        let count = marked.iter().rposition(|&marked| marked).unwrap_or(0).max(1) + 1;
+        self.items.truncate(count);
+        self.vacant.clear();
+        self.bytes = 0;
+        for (index, array) in self.items.iter_mut().enumerate().skip(2).rev() {
+            if marked[index] {
+                array.words.shrink_to(array.words.len() * 2);
+                self.bytes += size_of::<Array>() + array.words.len() * 4;
+            } else {
+                *array = Array::VACANT;
+                self.vacant.push(index as u32);
+            }
+        }
+    }
+}
+
+impl Heap {
+    /// An array of `len` elements, whose words are given.
+    pub fn new_array(&mut self, element: Element, len: usize, words: Vec<u32>) -> ArrayId {
+        let stride = self.schema.width(element.ty());
+        debug_assert_eq!(words.len(), len * stride as usize);
+        self.arrays.add(Array { words, len: len as u32, stride, element })
+    }
+
+    pub fn new_object_array(&mut self, objects: impl IntoIterator<Item = ObjId>) -> ArrayId {
+        let words: Vec<u32> = objects.into_iter().map(|object| object.0).collect();
+        self.new_array(Element::Object(self.schema.core.object), words.len(), words)
+    }
+
+    /// The objects in an array variable that are still there.
+    pub fn object_list(&self, object: ObjId, var: Var<ArrayId>) -> impl Iterator<Item = ObjId> {
+        self.arrays[self.get(object, var)].words.iter().filter_map(|&word| self.live(ObjId(word)))
+    }
+
+    /// Replaces each dynamic array in a value that was copied word by word with a copy of it.
+    pub fn unshare(&mut self, ty: Type, words: &mut [u32]) {
+        match ty {
+            Type::Array(_) if self.arrays[ArrayId(words[0])].len == 0 => words[0] = 0,
+            Type::Array(element) => {
+                let mut copy = Array { element, ..self.arrays[ArrayId(words[0])].clone() };
+                self.unshare(Type::Fixed(element, copy.len), &mut copy.words);
+                words[0] = self.arrays.add(copy).0;
+            }
+            _ if !self.schema.holds_arrays(ty) => {}
+            Type::Fixed(element, len) => {
+                let stride = self.schema.width(element.ty()) as usize;
+                for item in words.chunks_mut(stride).take(len as usize) {
+                    self.unshare(element.ty(), item);
+                }
+            }
+            Type::Struct(id) => {
+                for index in 0..self.schema[id].traced.len() {
+                    let (offset, ty) = self.schema[id].traced[index];
+                    self.unshare(ty, &mut words[offset as usize..]);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Immutable strings, kept end to end in one buffer.
+//!
+//! A part of a string shares its bytes, and appending to the newest string extends it in place,
+//! so `Mid` and `S = S $ T` copy nothing but `T`. The collector compacts the buffer.
+
+use std::ops::Range;
+
+use super::{LENGTH_MAX, OutOfMemory};
+
+/// A script string. The zero value is the empty one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Str(pub u32);
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    start: u32,
+    len: u32,
+    /// Equal to `len` exactly if the string is ASCII.
+    chars: u32,
+}
+
+#[derive(Clone)]
+pub struct Strings {
+    text: String,
+    entries: Vec<Entry>,
+    vacant: Vec<u32>,
+    /// What the strings would take if none shared its bytes, as is so after compacting.
+    pub(super) bytes: usize,
+}
+
+impl Default for Strings {
+    fn default() -> Strings {
+        Strings { text: String::new(), entries: vec![Entry::default()], vacant: Vec::new(), bytes: 0 }
+    }
+}
+
+impl Strings {
+    #[inline]
+    pub fn get(&self, string: Str) -> &str {
+        &self.text[self.range(string)]
+    }
+
+    #[inline]
+    fn range(&self, string: Str) -> Range<usize> {
+        let entry = self.entries[string.0 as usize];
+        entry.start as usize..(entry.start + entry.len) as usize
+    }
+
+    #[inline]
+    pub fn same(&self, a: Str, b: Str) -> bool {
+        let bytes = self.text.as_bytes();
+        bytes[self.range(a)] == bytes[self.range(b)]
+    }
+
+    /// The length in characters.
+    #[inline]
+    pub fn len(&self, string: Str) -> usize {
+        self.entries[string.0 as usize].chars as usize
+    }
+
+    fn is_ascii(&self, string: Str) -> bool {
+        let entry = self.entries[string.0 as usize];
+        entry.len == entry.chars
+    }
+
+    pub fn add(&mut self, text: &str) -> Str {
+        self.build(|buffer| buffer.push_str(text))
+    }
+
+    /// Makes a string of what `write` appends.
+    pub fn build(&mut self, write: impl FnOnce(&mut String)) -> Str {
+        let start = self.text.len();
+        write(&mut self.text);
+        let chars = self.text[start..].chars().count();
+        self.entry(start, self.text.len() - start, chars)
+    }
+
+    #[inline]
+    fn entry(&mut self, start: usize, len: usize, chars: usize) -> Str {
+        if len == 0 {
+            return Str(0);
+        }
+        self.bytes += len + size_of::<Entry>();
+        let entry = Entry { start: start as u32, len: len as u32, chars: chars as u32 };
+        match self.vacant.pop() {
+            Some(index) => {
+                self.entries[index as usize] = entry;
+                Str(index)
+            }
+            None => {
+                self.entries.push(entry);
+                Str(self.entries.len() as u32 - 1)
+            }
+        }
+    }
+
+    pub fn concat(&mut self, a: Str, b: Str, spaced: bool) -> Result<Str, OutOfMemory> {
+        let chars = self.len(a) + self.len(b) + usize::from(spaced);
+        if chars > LENGTH_MAX {
+            return Err(OutOfMemory);
+        }
+        let (left, right) = (self.range(a), self.range(b));
+        let mut start = left.start;
+        if left.end != self.text.len() {
+            start = self.text.len();
+            self.text.extend_from_within(left);
+        }
+        if spaced {
+            self.text.push(' ');
+        }
+        self.text.extend_from_within(right);
+        Ok(self.entry(start, self.text.len() - start, chars))
+    }
+
+    /// The characters of `string` in `wanted`, as far as they exist.
+    pub fn part(&mut self, string: Str, wanted: Range<i64>) -> Str {
+        let len = self.len(string) as i64;
+        let first = wanted.start.clamp(0, len) as usize;
+        let end = (wanted.end.clamp(0, len) as usize).max(first);
+        let (start_byte, end_byte) = (self.byte_of(string, first), self.byte_of(string, end));
+        self.entry(self.range(string).start + start_byte, end_byte - start_byte, end - first)
+    }
+
+    fn byte_of(&self, string: Str, position: usize) -> usize {
+        if self.is_ascii(string) {
+            return position;
+        }
+        let text = self.get(string);
+        text.char_indices().nth(position).map_or(text.len(), |(byte, _)| byte)
+    }
+
+    /// The position, in characters, of the first `needle` in `string`.
+    pub fn find(&self, string: Str, needle: Str) -> Option<usize> {
+        let text = self.get(string);
+        let byte = match self.get(needle).as_bytes() {
+            [only] => text.bytes().position(|byte| byte == *only)?,
+            _ => text.find(self.get(needle))?,
+        };
+        Some(if self.is_ascii(string) { byte } else { text[..byte].chars().count() })
+    }
+
+    /// One more than the highest id.
+    pub(super) fn capacity(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(super) fn sweep(&mut self, marked: &[bool]) {
+        let mut text = String::with_capacity(self.text.len().min(1 << 20));
+        let count = marked.iter().rposition(|&marked| marked).unwrap_or(0) + 1;
+        self.entries.truncate(count);
+        self.vacant.clear();
+        for (index, entry) in self.entries.iter_mut().enumerate().skip(1).rev() {
+            if marked[index] {
+                let start = std::mem::replace(&mut entry.start, text.len() as u32) as usize;
+                text.push_str(&self.text[start..start + entry.len as usize]);
+            } else {
+                *entry = Entry::default();
+                self.vacant.push(index as u32);
+            }
+        }
+        self.bytes = text.len() + (count - self.vacant.len()) * size_of::<Entry>();
+        self.text = text;
+    }
+}

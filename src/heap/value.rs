@@ -1,0 +1,108 @@
+//! Values copied out of the heap, for whoever must hold one across a collection.
+
+use super::{ArrayId, Heap, ObjId, Str};
+use crate::schema::Type;
+use crate::source::Name;
+
+/// A script value that owns its strings and arrays. Its type is known to whoever holds it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// A number, bool or enum.
+    Word(u32),
+    /// A vector or rotator.
+    Triple([u32; 3]),
+    /// A string or name.
+    Text(Box<str>),
+    /// `None` for an actor that had been destroyed.
+    Object(ObjId),
+    /// The elements of an array, the members of a struct, or a delegate's object and name.
+    List(Vec<Value>),
+}
+
+impl Heap {
+    pub fn load(&self, ty: Type, words: &[u32]) -> Value {
+        let schema = &self.schema;
+        match ty {
+            Type::String => Value::Text(self.strings.get(Str(words[0])).into()),
+            Type::Name => Value::Text(self.names.text(Name(words[0])).into()),
+            Type::None | Type::Object(_) | Type::Class(_) => {
+                Value::Object(self.live(ObjId(words[0])).unwrap_or_default())
+            }
+            Type::Struct(_) if ty == schema.vector() || ty == schema.rotator() => {
+                Value::Triple([words[0], words[1], words[2]])
+            }
+            Type::Struct(id) => {
+                let members = schema[id].fields.iter().map(|&field| &schema[field]);
+                Value::List(members.map(|member| self.load(member.ty, &words[member.offset as usize..])).collect())
+            }
+            Type::Delegate(_) => Value::List(vec![self.load(Type::None, words), self.load(Type::Name, &words[1..])]),
+            Type::Fixed(element, len) => {
+                let stride = schema.width(element.ty()) as usize;
+                Value::List((0..len as usize).map(|index| self.load(element.ty(), &words[index * stride..])).collect())
+            }
+            Type::Array(element) => {
+                let array = &self.arrays[ArrayId(words[0])];
+                self.load(Type::Fixed(element, array.len), &array.words)
+            }
+            _ => Value::Word(words[0]),
+        }
+    }
+
+    /// The reverse of [`Heap::load`].
+    pub fn store(&mut self, ty: Type, value: &Value, words: &mut [u32]) {
+        match (value, ty) {
+            (Value::Word(word), _) => words[0] = *word,
+            (Value::Triple(triple), _) => words[..3].copy_from_slice(triple),
+            (Value::Text(text), Type::Name) => words[0] = self.names.intern(text).0,
+            (Value::Text(text), _) => words[0] = self.strings.add(text).0,
+            (Value::Object(object), _) => words[0] = object.0,
+            (Value::List(members), Type::Struct(id)) => {
+                for (index, member) in members.iter().enumerate() {
+                    let field = &self.schema[self.schema[id].fields[index]];
+                    let (ty, offset) = (field.ty, field.offset);
+                    self.store(ty, member, &mut words[offset as usize..]);
+                }
+            }
+            (Value::List(items), Type::Array(_)) if items.is_empty() => words[0] = 0,
+            (Value::List(items), Type::Array(element)) => {
+                let fixed = Type::Fixed(element, items.len() as u32);
+                let mut storage = vec![0; self.schema.width(fixed) as usize];
+                self.store(fixed, value, &mut storage);
+                words[0] = self.new_array(element, items.len(), storage).0;
+            }
+            (Value::List(binding), Type::Delegate(_)) => {
+                self.store(Type::None, &binding[0], words);
+                self.store(Type::Name, &binding[1], &mut words[1..]);
+            }
+            (Value::List(items), _) => {
+                let stride = self.schema.width(ty.item()) as usize;
+                for (index, item) in items.iter().enumerate() {
+                    self.store(ty.item(), item, &mut words[index * stride..]);
+                }
+            }
+        }
+    }
+
+    /// The script's `==`, member by member.
+    pub fn same_value(&self, ty: Type, a: &[u32], b: &[u32]) -> bool {
+        let schema = &self.schema;
+        match ty {
+            Type::Float => f32::from_bits(a[0]) == f32::from_bits(b[0]),
+            Type::String => self.strings.same(Str(a[0]), Str(b[0])),
+            Type::None | Type::Object(_) | Type::Class(_) => self.live(ObjId(a[0])) == self.live(ObjId(b[0])),
+            Type::Struct(id) => schema[id].fields.iter().all(|&field| {
+                let at = schema[field].offset as usize;
+                self.same_value(schema[field].ty, &a[at..], &b[at..])
+            }),
+            Type::Fixed(element, len) => {
+                let stride = schema.width(element.ty()) as usize;
+                (0..len as usize).all(|index| self.same_value(element.ty(), &a[index * stride..], &b[index * stride..]))
+            }
+            Type::Array(element) => {
+                let (a, b) = (&self.arrays[ArrayId(a[0])], &self.arrays[ArrayId(b[0])]);
+                a.len == b.len && self.same_value(Type::Fixed(element, a.len), &a.words, &b.words)
+            }
+            _ => a[0] == b[0],
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Rust types that stand for script types, and typed access to objects' variables.
+
+use std::marker::PhantomData;
+
+use super::math::{Quat, Rotator, Vector};
+use super::{ArrayId, Heap, ObjId, Str};
+use crate::schema::{ClassId, Schema, Type};
+use crate::source::Name;
+
+/// A Rust type with the layout of a script type.
+pub trait Words: Copy + 'static {
+    const WIDTH: usize;
+    fn fits(ty: Type, schema: &Schema) -> bool;
+    fn read(words: &[u32]) -> Self;
+    fn write(self, words: &mut [u32]);
+}
+
+macro_rules! one_word {
+    ($($rust:ty: $script:pat, $word:ident => $read:expr, $value:ident => $write:expr;)*) => {$(
+        impl Words for $rust {
+            const WIDTH: usize = 1;
+            fn fits(ty: Type, _: &Schema) -> bool {
+                matches!(ty, $script)
+            }
+            #[inline]
+            fn read(words: &[u32]) -> Self {
+                let $word = words[0];
+                $read
+            }
+            #[inline]
+            fn write(self, words: &mut [u32]) {
+                let $value = self;
+                words[0] = $write;
+            }
+        }
+    )*};
+}
+
+one_word! {
+    i32: Type::Int, word => word as i32, value => value as u32;
+    u8: Type::Byte | Type::Enum(_), word => word as u8, value => value.into();
+    f32: Type::Float, word => f32::from_bits(word), value => value.to_bits();
+    bool: Type::Bool, word => word != 0, value => value.into();
+    Name: Type::Name, word => Name(word), value => value.0;
+    Str: Type::String, word => Str(word), value => value.0;
+    ObjId: Type::Object(_) | Type::Class(_), word => ObjId(word), value => value.0;
+    ArrayId: Type::Array(_), word => ArrayId(word), value => value.0;
+}
+
+impl Words for () {
+    const WIDTH: usize = 0;
+    fn fits(ty: Type, _: &Schema) -> bool {
+        ty == Type::Void
+    }
+    fn read(_: &[u32]) {}
+    fn write(self, _: &mut [u32]) {}
+}
+
+macro_rules! plain_struct {
+    ($($rust:ident: $member:expr, $width:literal, [$($field:ident $at:literal),*];)*) => {$(
+        impl Words for $rust {
+            const WIDTH: usize = $width;
+            fn fits(ty: Type, schema: &Schema) -> bool {
+                let Type::Struct(id) = ty else { return false };
+                schema[id].fields.len() == $width && schema[id].fields.iter().all(|&field| schema[field].ty == $member)
+            }
+            #[inline]
+            fn read(words: &[u32]) -> Self {
+                $rust { $($field: Words::read(&words[$at..])),* }
+            }
+            #[inline]
+            fn write(self, words: &mut [u32]) {
+                $(self.$field.write(&mut words[$at..]);)*
+            }
+        }
+    )*};
+}
+
+plain_struct! {
+    Vector: Type::Float, 3, [x 0, y 1, z 2];
+    Rotator: Type::Int, 3, [pitch 0, yaw 1, roll 2];
+    Quat: Type::Float, 4, [x 0, y 1, z 2, w 3];
+}
+
+/// A variable of a class, bound by name and checked to have type `T`.
+#[derive(Clone, Copy, Debug)]
+pub struct Var<T> {
+    pub offset: u32,
+    ty: PhantomData<T>,
+}
+
+impl<T: Words> Var<T> {
+    pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<Var<T>> {
+        let field = &schema[schema.find_field(class, schema.names.find(name)?)?];
+        T::fits(field.ty, schema).then_some(Var { offset: field.offset, ty: PhantomData })
+    }
+}
+
+impl Heap {
+    #[inline]
+    pub fn get<T: Words>(&self, object: ObjId, var: Var<T>) -> T {
+        T::read(&self.words[(self.header(object).base + var.offset) as usize..])
+    }
+
+    /// The object that a variable refers to, unless that is `None` or destroyed.
+    pub fn get_live(&self, object: ObjId, var: Var<ObjId>) -> Option<ObjId> {
+        self.live(self.get(object, var))
+    }
+
+    #[inline]
+    pub fn set<T: Words>(&mut self, object: ObjId, var: Var<T>, value: T) {
+        self.touch(object);
+        self.set_unnoticed(object, var, value);
+    }
+
+    /// Writes past the barrier: for a value that the engine only shows to scripts, and that
+    /// neither replicates nor needs undoing.
+    pub fn set_unnoticed<T: Words>(&mut self, object: ObjId, var: Var<T>, value: T) {
+        let at = self.header(object).base + var.offset;
+        value.write(&mut self.words[at as usize..]);
+    }
+}

@@ -1,0 +1,358 @@
+//! Typed register bytecode.
+//!
+//! A register is one untagged 32-bit word of the frame: a number, a bool, or the id of a name,
+//! string, dynamic array or object. A struct or static array is a row of registers. A callee's
+//! frame starts at the caller's register `at`, so arguments are never moved and the result is
+//! left in `at`.
+//!
+//! An op writes `dst` and reads its other registers, all of them before it writes. `to` is an
+//! index into the function's ops; a jump backwards counts against the runaway limit.
+
+use std::sync::Arc;
+
+use super::{ClassId, EnumId, FuncId, Type};
+use crate::source::{Name, Source, Span};
+
+pub type Reg = u16;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[rustfmt::skip]
+pub enum Op {
+    // Moves.
+    Move { dst: Reg, src: Reg },
+    Copy { dst: Reg, src: Reg, width: u16 },
+    Word { dst: Reg, value: u32 },
+    Zero { dst: Reg, width: u16 },
+    /// Linking replaces this with a `Word`.
+    Constant { dst: Reg, index: u32 },
+    This { dst: Reg },
+    /// Gives the value in `reg`, of the site's type, dynamic arrays of its own.
+    Unshare { reg: Reg },
+
+    // Ints. They wrap; shift counts are taken modulo 32.
+    Add { dst: Reg, a: Reg, b: Reg },
+    Sub { dst: Reg, a: Reg, b: Reg },
+    Mul { dst: Reg, a: Reg, b: Reg },
+    /// Warns and gives 0 if `b` is 0.
+    Div { dst: Reg, a: Reg, b: Reg },
+    And { dst: Reg, a: Reg, b: Reg },
+    Or { dst: Reg, a: Reg, b: Reg },
+    Xor { dst: Reg, a: Reg, b: Reg },
+    Shl { dst: Reg, a: Reg, b: Reg },
+    Shr { dst: Reg, a: Reg, b: Reg },
+    ShrUnsigned { dst: Reg, a: Reg, b: Reg },
+    AddImm { dst: Reg, a: Reg, imm: i32 },
+    MulImm { dst: Reg, a: Reg, imm: i32 },
+    AndImm { dst: Reg, a: Reg, imm: i32 },
+    XorImm { dst: Reg, a: Reg, imm: i32 },
+    ShrImm { dst: Reg, a: Reg, imm: i32 },
+
+    // Floats.
+    FloatAdd { dst: Reg, a: Reg, b: Reg },
+    FloatSub { dst: Reg, a: Reg, b: Reg },
+    FloatMul { dst: Reg, a: Reg, b: Reg },
+    FloatDiv { dst: Reg, a: Reg, b: Reg },
+    FloatAddImm { dst: Reg, a: Reg, imm: f32 },
+    FloatMulImm { dst: Reg, a: Reg, imm: f32 },
+    IntToFloat { dst: Reg, src: Reg },
+    FloatToInt { dst: Reg, src: Reg },
+
+    // Vectors: three registers each. `b` of `Scale` and `Shrink`, and `dst` of `Dot`, are floats.
+    VectorAdd { dst: Reg, a: Reg, b: Reg },
+    VectorSub { dst: Reg, a: Reg, b: Reg },
+    VectorMul { dst: Reg, a: Reg, b: Reg },
+    Scale { dst: Reg, a: Reg, b: Reg },
+    Shrink { dst: Reg, a: Reg, b: Reg },
+    Dot { dst: Reg, a: Reg, b: Reg },
+    Cross { dst: Reg, a: Reg, b: Reg },
+
+    // Strings and casts.
+    Concat { dst: Reg, a: Reg, b: Reg, spaced: bool },
+    /// The text of `src`, which has the site's type.
+    ToText { dst: Reg, src: Reg },
+    /// The string `src` read as the site's type.
+    FromText { dst: Reg, src: Reg },
+    VectorToRotator { dst: Reg, src: Reg },
+    RotatorToVector { dst: Reg, src: Reg },
+    /// `src` if it is an object of `class`, else `None`.
+    CastObject { dst: Reg, src: Reg, class: ClassId },
+    /// `src` if it is `class` or a subclass, else `None`.
+    CastClass { dst: Reg, src: Reg, class: ClassId },
+
+    // Jumps. Those with `when` jump if the comparison's result is that.
+    Jump { to: u32 },
+    JumpLess { a: Reg, b: Reg, to: u32 },
+    JumpLessOrEqual { a: Reg, b: Reg, to: u32 },
+    JumpEqual { a: Reg, b: Reg, to: u32 },
+    JumpNotEqual { a: Reg, b: Reg, to: u32 },
+    JumpLessImm { a: Reg, imm: i32, to: u32 },
+    JumpLessOrEqualImm { a: Reg, imm: i32, to: u32 },
+    JumpGreaterImm { a: Reg, imm: i32, to: u32 },
+    JumpGreaterOrEqualImm { a: Reg, imm: i32, to: u32 },
+    JumpEqualImm { a: Reg, imm: i32, to: u32 },
+    JumpNotEqualImm { a: Reg, imm: i32, to: u32 },
+    JumpFloatLess { a: Reg, b: Reg, when: bool, to: u32 },
+    JumpFloatLessOrEqual { a: Reg, b: Reg, when: bool, to: u32 },
+    JumpFloatEqual { a: Reg, b: Reg, when: bool, to: u32 },
+    JumpFloatLessImm { a: Reg, imm: f32, when: bool, to: u32 },
+    JumpFloatGreaterImm { a: Reg, imm: f32, when: bool, to: u32 },
+    /// A destroyed actor counts as `None`.
+    JumpNone { a: Reg, when: bool, to: u32 },
+    JumpSameObject { a: Reg, b: Reg, when: bool, to: u32 },
+    JumpSameText { a: Reg, b: Reg, when: bool, to: u32 },
+    /// Compares two values of the site's type, member by member.
+    JumpSameValue { a: Reg, b: Reg, when: bool, to: u32 },
+
+    // Variables of objects. Through `None` they warn, and read zero or store nothing.
+    GetSelf { dst: Reg, offset: u32 },
+    SetSelf { src: Reg, offset: u32 },
+    GetSelfWide { dst: Reg, width: u16, offset: u32 },
+    SetSelfWide { src: Reg, width: u16, offset: u32 },
+    GetField { dst: Reg, object: Reg, offset: u32 },
+    SetField { src: Reg, object: Reg, offset: u32 },
+    GetFieldWide { dst: Reg, object: Reg, width: u16, offset: u32 },
+    SetFieldWide { src: Reg, object: Reg, width: u16, offset: u32 },
+    /// The object that holds the defaults of the class `src`; `None` for `None`.
+    ClassDefaults { dst: Reg, src: Reg },
+    /// The same for the class of the object `src`.
+    ObjectDefaults { dst: Reg, src: Reg },
+    /// The same for the running object, even if it has been destroyed.
+    SelfDefaults { dst: Reg },
+    /// Has the engine bring a variable up to date, before it is used. No `object` means `self`.
+    Refresh { object: Option<Reg>, hook: Hook },
+    /// Tells the engine that a variable was written.
+    Notify { object: Option<Reg>, hook: Hook },
+
+    // Any place at all, by its entry in `Code::addresses`.
+    Load { dst: Reg, address: u32 },
+    Store { src: Reg, address: u32 },
+    /// The dynamic array at the address, made if there is none, to be changed in place.
+    Own { dst: Reg, address: u32 },
+    OwnSelf { dst: Reg, offset: u32 },
+    /// `index` held to `0..len` with a warning, times `stride`: an offset into a static array.
+    Bound { dst: Reg, index: Reg, stride: u16, len: u32 },
+
+    // Dynamic arrays. Those that change one make it, of the site's type, if `array` holds none.
+    Length { dst: Reg, array: Reg },
+    SetLength { array: Reg, src: Reg },
+    /// For elements of one word.
+    GetElement { dst: Reg, array: Reg, index: Reg },
+    /// For elements of one word. Grows the array to fit.
+    SetElement { src: Reg, array: Reg, index: Reg },
+    /// `width` words from `offset` of an element.
+    GetPart { dst: Reg, array: Reg, index: Reg, offset: u16, width: u16 },
+    SetPart { src: Reg, array: Reg, index: Reg, offset: u16, width: u16, grow: bool },
+    /// Grows the array so that it has that element.
+    Reach { array: Reg, index: Reg },
+    Insert { array: Reg, index: Reg, count: Reg },
+    Remove { array: Reg, index: Reg, count: Reg },
+    /// `list` is an array of objects and the next register a position in it. Takes the next
+    /// object that is still there; at the end gives `None` and jumps.
+    Next { dst: Reg, list: Reg, to: u32 },
+
+    // Calls. `given` has a bit for each argument that was not omitted.
+    /// Of a known function on `self`. A `Super` call is `direct`: never sent to another machine.
+    Call { at: Reg, given: u16, direct: bool, function: FuncId },
+    CallVirtual { at: Reg, given: u16, slot: u16 },
+    /// Through the class's table for no state.
+    CallGlobal { at: Reg, given: u16, slot: u16 },
+    CallOn { object: Reg, at: Reg, given: u16, function: FuncId },
+    CallVirtualOn { object: Reg, at: Reg, given: u16, slot: u16 },
+    /// Of a static native, which nothing can override, disable or send.
+    CallNative { at: Reg, given: u16, function: FuncId },
+    /// If `object` is `None`: warns, zeroes the result, and jumps past arguments and call.
+    Guard { object: Reg, at: Reg, width: u16, to: u32 },
+    /// Reads the outer, the name and the class from `at` on.
+    New { dst: Reg, at: Reg },
+    Return,
+    ReturnWord { src: Reg },
+
+    // State code.
+    /// Ends the code if its object has changed state or been destroyed meanwhile.
+    Checkpoint,
+    /// Follows a latent call: suspends the code if that call began a wait.
+    Wait,
+    /// Goes to the label that `name` holds, anywhere along the state's chain.
+    GotoLabel { name: Reg },
+
+    /// A fatal fault.
+    AssertionFailed,
+    /// The whole of a body that did not compile, in or because of a game's own scripts. Fatal.
+    Broken,
+    /// Keeps `src`, of the site's type, for the report of a failed `expect`.
+    Record { src: Reg },
+}
+
+/// A variable that the engine works out when it is read, or reacts to when it is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hook {
+    Name,
+    LifeSpan,
+    /// `TimerRate`, `bTimerLoop` and `TimerCounter`.
+    Timer,
+    /// `NetUpdateTime` and `NetUpdateFrequency`.
+    NetUpdate,
+    /// `Role` and `Physics`, which decide whether an actor needs a turn.
+    Schedule,
+}
+
+impl Hook {
+    pub fn refreshes(self) -> bool {
+        self != Hook::Schedule
+    }
+}
+
+/// A place whose offset is known only at run time.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub root: Root,
+    pub offset: u32,
+    /// A further offset, from `Op::Bound`.
+    pub index: Option<Reg>,
+    pub width: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Root {
+    Frame,
+    This,
+    Object(Reg),
+    Element { array: Reg, index: Reg },
+}
+
+/// What an op needs only off its fast path.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    /// The word that a warning quotes, or else the expression.
+    pub span: Span,
+    pub kind: SiteKind,
+    /// An index into `Code::types`.
+    pub ty: u16,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    Plain,
+    /// The object stands for a class: `C.default.V`, `C.static.F()`.
+    ClassContext,
+    /// Writes back what was read from the same place, so any warning has been given.
+    Quiet,
+}
+
+/// The value of a literal, before it has a place in a heap.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Constant {
+    Word(u32),
+    Triple([u32; 3]),
+    Text(Box<str>),
+    Name(Box<str>),
+    Class(ClassId),
+    Enum(EnumId),
+    Asset(ClassId, Box<str>),
+}
+
+/// Reasons why a call needs a closer look. A function has the bits that concern it, an object
+/// those that hold for it, and a call is plain if the two share none.
+pub struct Gate;
+
+impl Gate {
+    /// Every object has this: the function is native, singular, replicated, predicted or a delegate.
+    pub const SPECIAL: u32 = 1 << 31;
+    /// The function is not simulated; the object is a proxy.
+    pub const PROXY: u32 = 1 << 30;
+    /// The function is the probe of that index in [`Gate::PROBES`]; the object has it disabled.
+    pub const DISABLED: u32 = (1 << Gate::PROBES.len()) - 1;
+
+    const PROBES: [&str; 28] = [
+        "Tick",
+        "Timer",
+        "Trigger",
+        "UnTrigger",
+        "Touch",
+        "UnTouch",
+        "Bump",
+        "AnimEnd",
+        "Attach",
+        "Detach",
+        "BaseChange",
+        "Destroyed",
+        "GainedChild",
+        "LostChild",
+        "Landed",
+        "Falling",
+        "HitWall",
+        "ZoneChange",
+        "EncroachingOn",
+        "EncroachedBy",
+        "BeginState",
+        "EndState",
+        "PlayerTick",
+        "SeePlayer",
+        "SeeMonster",
+        "HearNoise",
+        "EnemyNotVisible",
+        "NotifyBump",
+    ];
+
+    /// The bit of a function that `Disable` works on; 0 for any other.
+    pub fn probe(name: &str) -> u32 {
+        Gate::PROBES.iter().position(|probe| probe.eq_ignore_ascii_case(name)).map_or(0, |index| 1 << index)
+    }
+}
+
+/// The compiled body of a function, a state's code, a condition or a step.
+#[derive(Clone, Debug)]
+pub struct Code {
+    pub gate: u32,
+    pub ops: Box<[Op]>,
+    pub frame_size: u32,
+    /// One for each op.
+    pub sites: Box<[Site]>,
+    pub types: Box<[Type]>,
+    pub addresses: Box<[Address]>,
+    /// Empty once linked.
+    pub constants: Vec<Constant>,
+    /// Of state code: the op that each label stands before.
+    pub labels: Box<[(Name, u32)]>,
+    /// It calls nothing and reads only its own object's plain variables.
+    pub self_contained: bool,
+    pub source: Arc<Source>,
+}
+
+impl Code {
+    pub fn site_type(&self, pc: usize) -> Type {
+        self.types[self.sites[pc].ty as usize]
+    }
+}
+
+impl Op {
+    pub fn target_mut(&mut self) -> Option<&mut u32> {
+        match self {
+            Op::Jump { to }
+            | Op::JumpLess { to, .. }
+            | Op::JumpLessOrEqual { to, .. }
+            | Op::JumpEqual { to, .. }
+            | Op::JumpNotEqual { to, .. }
+            | Op::JumpLessImm { to, .. }
+            | Op::JumpLessOrEqualImm { to, .. }
+            | Op::JumpGreaterImm { to, .. }
+            | Op::JumpGreaterOrEqualImm { to, .. }
+            | Op::JumpEqualImm { to, .. }
+            | Op::JumpNotEqualImm { to, .. }
+            | Op::JumpFloatLess { to, .. }
+            | Op::JumpFloatLessOrEqual { to, .. }
+            | Op::JumpFloatEqual { to, .. }
+            | Op::JumpFloatLessImm { to, .. }
+            | Op::JumpFloatGreaterImm { to, .. }
+            | Op::JumpNone { to, .. }
+            | Op::JumpSameObject { to, .. }
+            | Op::JumpSameText { to, .. }
+            | Op::JumpSameValue { to, .. }
+            | Op::Next { to, .. }
+            | Op::Guard { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+}
+
+const _: () = assert!(size_of::<Op>() == 12, "the interpreter's speed depends on small ops");

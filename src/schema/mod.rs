@@ -1,0 +1,223 @@
+//! What the scripts declare, with every name resolved and every layout fixed: classes, types,
+//! variables, functions and states, and the bytecode that bodies compile to.
+//!
+//! A [`Schema`] is immutable once built. It holds no values: those are in a heap.
+
+mod code;
+mod members;
+mod types;
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+pub use code::{Address, Code, Constant, Gate, Hook, Op, Reg, Root, Site, SiteKind};
+pub use members::*;
+pub use types::{Element, Type};
+
+use crate::source::{Map, Name, Names, Source, Span};
+
+macro_rules! tables {
+    ($($id:ident => $table:ident: $item:ty,)*) => {$(
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $id(pub u32);
+
+        impl Index<$id> for Schema {
+            type Output = $item;
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$table[id.0 as usize]
+            }
+        }
+
+        impl IndexMut<$id> for Schema {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$table[id.0 as usize]
+            }
+        }
+    )*};
+}
+
+tables! {
+    SourceId => sources: Arc<Source>,
+    ClassId => classes: Class,
+    StructId => structs: Struct,
+    EnumId => enums: Enum,
+    FieldId => fields: Field,
+    FuncId => functions: Function,
+    StateId => states: State,
+    RuleId => rules: Rule,
+}
+
+/// Where something is declared.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Origin {
+    pub source: SourceId,
+    pub span: Span,
+}
+
+/// The declarations that the language itself depends on.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Core {
+    pub object: ClassId,
+    pub class: ClassId,
+    pub enumeration: ClassId,
+    pub actor: Option<ClassId>,
+    pub vector: StructId,
+    pub rotator: StructId,
+    pub name_field: FieldId,
+    pub outer_field: FieldId,
+    pub class_field: FieldId,
+}
+
+#[derive(Debug, Default)]
+pub struct Schema {
+    pub names: Arc<Names>,
+    pub sources: Vec<Arc<Source>>,
+    pub classes: Vec<Class>,
+    pub structs: Vec<Struct>,
+    pub enums: Vec<Enum>,
+    pub fields: Vec<Field>,
+    pub functions: Vec<Function>,
+    pub states: Vec<State>,
+    pub rules: Vec<Rule>,
+    /// The dispatch tables of all classes and states, end to end.
+    pub dispatch: Vec<FuncId>,
+    /// In the order compiled. Two packages may each have a class of one name.
+    pub classes_by_name: Map<Name, Vec<ClassId>>,
+    pub types_by_name: Map<Name, Vec<Type>>,
+    pub tags_by_name: Map<Name, Vec<(EnumId, u8)>>,
+    pub core: Core,
+    /// `Core` and `Engine` are a game's own, not the built-in ones.
+    pub foreign_engine: bool,
+}
+
+impl Schema {
+    pub fn text(&self, name: Name) -> &str {
+        self.names.text(name)
+    }
+
+    pub fn class_name(&self, class: ClassId) -> &str {
+        self.text(self[class].name)
+    }
+
+    pub fn class_ids(&self) -> impl Iterator<Item = ClassId> + use<> {
+        (0..self.classes.len() as u32).map(ClassId)
+    }
+
+    /// The class itself, then its parent, and so on.
+    pub fn ancestry(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
+        std::iter::successors(Some(class), |&class| self[class].parent)
+    }
+
+    /// The state itself, then its parent, and so on.
+    pub fn chain(&self, state: Option<StateId>) -> impl Iterator<Item = StateId> {
+        std::iter::successors(state, |&state| self[state].parent)
+    }
+
+    /// Whether `class` is `ancestor` or descends from it.
+    #[inline]
+    pub fn descends(&self, class: ClassId, ancestor: ClassId) -> bool {
+        self[ancestor].subtree.contains(&self[class].subtree.start)
+    }
+
+    pub fn is_actor(&self, class: ClassId) -> bool {
+        self.core.actor.is_some_and(|actor| self.descends(class, actor))
+    }
+
+    /// The class of that name in `package`. Without one: that in the package of `viewer`, else
+    /// the one compiled last, so that a user's class hides a built-in one.
+    pub fn find_class(&self, package: Option<Name>, name: Name, viewer: Option<ClassId>) -> Option<ClassId> {
+        let candidates = self.classes_by_name.get(&name)?;
+        let in_package = |package: Name| candidates.iter().copied().find(|&class| self[class].package == package);
+        if let Some(package) = package {
+            return in_package(package);
+        }
+        let Some(viewer) = viewer.filter(|_| candidates.len() > 1) else {
+            return candidates.last().copied();
+        };
+        // The engine's classes must never bind to a user's.
+        let visible = candidates.iter().copied().rfind(|&class| self[viewer].own || !self[class].own);
+        in_package(self[viewer].package).or(visible).or(candidates.last().copied())
+    }
+
+    /// As [`Schema::find_class`], for the text `Name` or `Package.Name`.
+    pub fn class_by_path(&self, path: &str, viewer: Option<ClassId>) -> Option<ClassId> {
+        match path.split_once('.') {
+            Some((package, name)) => self.find_class(Some(self.names.find(package)?), self.names.find(name)?, viewer),
+            None => self.find_class(None, self.names.find(path)?, viewer),
+        }
+    }
+
+    pub fn find_member(&self, class: ClassId, name: Name) -> Option<&Member> {
+        self.ancestry(class).find_map(|class| self[class].members.get(&name))
+    }
+
+    pub fn find_field(&self, class: ClassId, name: Name) -> Option<FieldId> {
+        match self.find_member(class, name)? {
+            Member::Field(field) => Some(*field),
+            Member::Const(..) => None,
+        }
+    }
+
+    /// The variable or delegate that `defaultproperties` and `SetPropertyText` know by `name`.
+    pub fn find_property(&self, class: ClassId, name: &str) -> Option<FieldId> {
+        let name = self.names.find(name)?;
+        self.find_field(class, name).or_else(|| self[self.find_function(class, name)?].delegate)
+    }
+
+    /// The names of all variables of `class`, for suggestions.
+    pub fn field_names(&self, class: ClassId) -> impl Iterator<Item = &str> {
+        self.ancestry(class).flat_map(|class| &self[class].fields).map(|&field| self.text(self[field].name))
+    }
+
+    pub fn find_struct_field(&self, owner: StructId, name: Name) -> Option<FieldId> {
+        self[owner].fields.iter().copied().rfind(|&field| self[field].name == name)
+    }
+
+    /// The most derived function of that name outside any state.
+    pub fn find_function(&self, class: ClassId, name: Name) -> Option<FuncId> {
+        self.ancestry(class).find_map(|class| self[class].functions.get(&name).copied())
+    }
+
+    /// The first function of that name along the chain of `state`.
+    pub fn find_state_function(&self, state: Option<StateId>, name: Name) -> Option<FuncId> {
+        self.chain(state).find_map(|state| self[state].functions.get(&name).copied())
+    }
+
+    /// The most derived declaration of a state.
+    pub fn find_state(&self, class: ClassId, name: Name) -> Option<StateId> {
+        self[class].states.get(&name).map(|&(state, _)| state)
+    }
+
+    /// Whether two functions take and return the same types.
+    pub fn same_signature(&self, first: FuncId, second: FuncId) -> bool {
+        let (first, second) = (&self[first], &self[second]);
+        first.returns == second.returns
+            && first.params.iter().map(|param| param.ty).eq(second.params.iter().map(|param| param.ty))
+    }
+
+    /// A function's header as a script would write it.
+    pub fn declaration(&self, function: FuncId) -> String {
+        let function = &self[function];
+        let words = |flags: Flags, known: &[(Flags, &str)]| -> String {
+            known.iter().filter(|(flag, _)| flags.contains(*flag)).map(|(_, word)| format!("{word} ")).collect()
+        };
+        let params = function.params.iter().map(|param| {
+            let modifiers =
+                words(param.flags, &[(Flags::OPTIONAL, "optional"), (Flags::OUT, "out"), (Flags::COERCE, "coerce")]);
+            format!("{modifiers}{} {}", self.type_name(param.ty), self.text(param.name))
+        });
+        let modifiers = words(function.flags, &[(Flags::STATIC, "static"), (Flags::PREDICTED, "predicted")]);
+        let is_void = function.returns == Type::Void || function.flags.contains(Flags::ITERATOR);
+        let returns = if is_void { String::new() } else { self.type_name(function.returns) + " " };
+        format!("{modifiers}function {returns}{}({})", self.text(function.name), params.collect::<Vec<_>>().join(", "))
+    }
+
+    /// `Class.Function` or `Class.State.Function`.
+    pub fn function_path(&self, function: FuncId) -> String {
+        let function = &self[function];
+        let state = function.state.map(|state| self[state].name).filter(|_| function.kind != FunctionKind::StateCode);
+        let parts = [Some(self[function.class].name), state, Some(function.name)];
+        parts.into_iter().flatten().map(|name| self.text(name)).collect::<Vec<_>>().join(".")
+    }
+}
