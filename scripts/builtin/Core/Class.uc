@@ -1,0 +1,3 @@
+// The class of classes: what `class'Name'` is an object of.
+class Class extends Object
+    native;

@@ -1,0 +1,3 @@
+// What `enum'Name'` is an object of.
+class Enum extends Object
+    native;

@@ -1,0 +1,3 @@
+// Killed by something heavy.
+class Crushed extends DamageType
+    abstract;

@@ -1,0 +1,3 @@
+// Killed by a fall.
+class Fell extends DamageType
+    abstract;

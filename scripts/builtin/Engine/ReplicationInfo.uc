@@ -1,0 +1,9 @@
+// Information that every client gets.
+class ReplicationInfo extends Info
+    abstract;
+
+defaultproperties
+{
+    bAlwaysRelevant=True
+    RemoteRole=ROLE_SimulatedProxy
+}

@@ -1,0 +1,2 @@
+// A placeholder for an asset.
+class SkeletalMesh extends Mesh;

@@ -1,0 +1,3 @@
+// Killed by oneself.
+class Suicided extends DamageType
+    abstract;

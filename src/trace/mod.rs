@@ -1,0 +1,154 @@
+//! What happened, as typed events. Text, JSON and goldens are renderings of these.
+
+use std::borrow::Cow;
+
+use crate::time::Time;
+
+macro_rules! kinds {
+    ($($variant:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Kind { $($variant,)* }
+
+        impl Kind {
+            pub const ALL: &[Kind] = &[$(Kind::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Kind::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+kinds! {
+    Log "log", Warn "warn", State "state", Anim "anim", Sound "sound", Event "event", Spawn "spawn",
+    Destroy "destroy", Rep "rep", Rpc "rpc", Predict "predict", Join "join", Leave "leave",
+}
+
+/// A set of kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kinds(u32);
+
+impl Kinds {
+    pub const ALL: Kinds = Kinds(u32::MAX);
+    pub const NONE: Kinds = Kinds(0);
+
+    #[inline]
+    pub fn contains(self, kind: Kind) -> bool {
+        self.0 & 1 << kind as u32 != 0
+    }
+
+    pub fn with(self, kind: Kind) -> Kinds {
+        Kinds(self.0 | 1 << kind as u32)
+    }
+}
+
+impl FromIterator<Kind> for Kinds {
+    fn from_iter<I: IntoIterator<Item = Kind>>(kinds: I) -> Kinds {
+        kinds.into_iter().fold(Kinds::NONE, Kinds::with)
+    }
+}
+
+/// Something that happened on one machine. Whoever drives the machine knows which, and when.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub kind: Kind,
+    /// The actor that it happened to, or that made the call. Empty if there is none.
+    pub actor: String,
+    pub text: String,
+    pub detail: Detail,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Detail {
+    None,
+    /// How far in an animation or a sound starts, and how much of it is left.
+    Playback {
+        offset: Time,
+        remaining: Time,
+    },
+    Fault(Box<Fault>),
+}
+
+/// Where a `warn` comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub cause: Cause,
+    /// The script calls in progress, innermost first.
+    pub stack: Vec<StackFrame>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The script called `Warn`.
+    Explicit,
+    /// A mistake that the script survives.
+    Mistake,
+    /// One that ends all script calls in progress.
+    Fatal,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct StackFrame {
+    /// `Class.Function`, `Class.State.Function`, `Class.State`, or `step`.
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+}
+
+/// Collects one machine's events until its driver takes them.
+pub struct Tracer {
+    pub kinds: Kinds,
+    events: Vec<Event>,
+    bytes: usize,
+    /// Events that did not fit since the last [`Tracer::take`].
+    dropped: u64,
+}
+
+/// The most that one tick may trace. A loop that logs can run ten million times.
+const BYTES_PER_TICK_MAX: usize = 64 << 20;
+
+impl Tracer {
+    pub fn new(kinds: Kinds) -> Tracer {
+        Tracer { kinds, events: Vec::new(), bytes: 0, dropped: 0 }
+    }
+
+    /// Whether to build an event of this kind. If so, the caller must [`Tracer::push`] it.
+    #[inline]
+    pub fn admits(&mut self, kind: Kind) -> bool {
+        let is_wanted = self.kinds.contains(kind);
+        self.dropped += u64::from(is_wanted && self.bytes > BYTES_PER_TICK_MAX);
+        is_wanted && self.bytes <= BYTES_PER_TICK_MAX
+    }
+
+    pub fn push(&mut self, event: Event) {
+        let frames = if let Detail::Fault(fault) = &event.detail { fault.stack.len() + 1 } else { 0 };
+        self.bytes += size_of::<Event>() + event.actor.len() + event.text.len() + frames * 256;
+        self.events.push(event);
+    }
+
+    pub fn take(&mut self) -> Vec<Event> {
+        if self.dropped > 0 {
+            let text = format!("{} more events of this tick were not traced", self.dropped);
+            self.events.push(Event { kind: Kind::Warn, actor: String::new(), text, detail: Detail::None });
+        }
+        (self.bytes, self.dropped) = (0, 0);
+        std::mem::take(&mut self.events)
+    }
+}
+
+/// `text` with its control characters spelled out, so that it stays one line of plain text.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    // Besides the controls, these reorder or break the line on a terminal.
+    let is_unsafe = |character: char| {
+        character.is_control()
+            || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+    };
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let mut safe = String::with_capacity(text.len() + 8);
+    for character in text.chars() {
+        if is_unsafe(character) { safe.extend(character.escape_default()) } else { safe.push(character) }
+    }
+    safe.into()
+}

@@ -1,0 +1,212 @@
+//! Calls that need a closer look, and calls from the engine into script.
+
+use std::marker::PhantomData;
+
+use super::{Frame, Host, Vm};
+use crate::heap::{Heap, ObjId, ObjectFlags, Words};
+use crate::schema::{ClassId, Flags, FuncId, Function, Gate, Schema};
+use crate::source::Name;
+
+/// How many delegates a call follows. One may be bound to another, even in a circle.
+const DELEGATE_HOPS_MAX: usize = 64;
+
+/// A call whose arguments are in place on the stack.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    pub this: ObjId,
+    pub function: FuncId,
+    /// Where the callee's frame starts.
+    pub at: usize,
+    /// A bit for each argument that was not omitted.
+    pub given: u16,
+    /// It stays on this machine: a `Super` call, or one that has just arrived.
+    pub direct: bool,
+}
+
+impl Call {
+    pub(super) fn frame(self) -> Frame {
+        Frame { function: self.function, pc: 0, base: self.at as u32, this: self.this }
+    }
+}
+
+/// The arguments of an [`Event`], as a tuple.
+pub trait Arguments {
+    fn fit(function: &Function, schema: &Schema) -> bool;
+    fn write(self, words: &mut [u32]);
+}
+
+macro_rules! tuples {
+    ($(($($item:ident)*))*) => {$(
+        #[allow(non_snake_case, unused_variables, unused_mut, unused_assignments)]
+        impl<$($item: Words),*> Arguments for ($($item,)*) {
+            fn fit(function: &Function, schema: &Schema) -> bool {
+                let mut params = function.params.iter();
+                true $(&& params.next().is_some_and(|param| $item::fits(param.ty, schema)))*
+            }
+
+            fn write(self, words: &mut [u32]) {
+                let ($($item,)*) = self;
+                let mut at = 0;
+                $($item.write(&mut words[at..]); at += $item::WIDTH;)*
+            }
+        }
+    )*};
+}
+
+tuples! { () (A) (A B) (A B C) }
+
+/// A script function that the engine calls, checked to take `A` and return `R`. Any further
+/// parameters get zero values.
+pub struct Event<A, R = ()> {
+    declared: FuncId,
+    signature: PhantomData<fn(A) -> R>,
+}
+
+impl<A, R> Clone for Event<A, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A, R> Copy for Event<A, R> {}
+
+impl<A: Arguments, R: Words> Event<A, R> {
+    pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<Event<A, R>> {
+        let declared = schema.find_function(class, schema.names.find(name)?)?;
+        (A::fit(&schema[declared], schema) && R::fits(schema[declared].returns, schema))
+            .then_some(Event { declared, signature: PhantomData })
+    }
+}
+
+impl<H: Host> Vm<H> {
+    /// The body that a call of `declared` reaches in the object's class and state.
+    #[inline]
+    pub fn dispatch(&self, object: ObjId, declared: FuncId) -> FuncId {
+        let schema = self.schema();
+        schema[declared]
+            .slot
+            .map_or(declared, |slot| schema.dispatch[self.heap.header(object).table as usize + slot as usize])
+    }
+
+    /// Whether the event would do anything on `object`.
+    #[inline]
+    pub fn listens<A, R>(&self, object: ObjId, event: Event<A, R>) -> bool {
+        let function = self.dispatch(object, event.declared);
+        let barred = self.runtime.program.code[function.0 as usize].gate & self.heap.header(object).gate;
+        barred == Gate::SPECIAL || (barred == 0 && !self.schema()[function].flags.contains(Flags::EMPTY))
+    }
+
+    /// Calls an event, unless the object has been destroyed.
+    #[inline]
+    pub fn fire<A: Arguments, R: Words + Default>(&mut self, object: ObjId, event: Event<A, R>, arguments: A) -> R {
+        if !self.heap.is_live(object) || !self.listens(object, event) {
+            return R::default();
+        }
+        R::read(self.invoke(object, self.dispatch(object, event.declared), false, |_, words| {
+            arguments.write(&mut words[R::WIDTH..])
+        }))
+    }
+
+    /// Calls `function` with the arguments that `fill` writes into its zeroed frame, and gives
+    /// the frame as the call left it. After a fatal fault the result is zero.
+    pub fn invoke(
+        &mut self,
+        this: ObjId,
+        function: FuncId,
+        direct: bool,
+        fill: impl FnOnce(&mut Heap, &mut [u32]),
+    ) -> &[u32] {
+        let (at, size, faults) = (self.top, self.schema()[function].signature_size as usize, self.fatal_faults);
+        self.reserve(at + size);
+        self.stack[at..at + size].fill(0);
+        fill(&mut self.heap, &mut self.stack[at..at + size]);
+        self.top = at + size;
+        let call = Call { this, function, at, given: u16::MAX, direct };
+        if let Some(frame) = self.begin_call(call) {
+            self.execute(frame);
+        }
+        if self.fatal_faults > faults {
+            self.zero_result(call);
+        }
+        self.top = at;
+        &self.stack[at..at + size]
+    }
+
+    /// The return value and the arguments of a call in progress.
+    pub fn frame_of(&self, call: Call) -> &[u32] {
+        &self.stack[call.at..][..self.schema()[call.function].signature_size as usize]
+    }
+
+    fn zero_result(&mut self, call: Call) {
+        let width = self.schema().width(self.schema()[call.function].returns) as usize;
+        self.stack[call.at..call.at + width].fill(0);
+    }
+
+    /// Gives the frame to run for a call, or `None` if the call is over already: skipped, sent
+    /// to another machine, or run by other means.
+    pub(super) fn begin_call(&mut self, mut call: Call) -> Option<Frame> {
+        let barred = |vm: &Self, call: Call| {
+            vm.runtime.program.code[call.function.0 as usize].gate & vm.heap.header(call.this).gate
+        };
+        if barred(self, call) == 0 {
+            return Some(call.frame());
+        }
+        for _ in 0..DELEGATE_HOPS_MAX {
+            let Some((this, function)) = self.bound_function(call) else { break };
+            call = Call { this, function, direct: false, ..call };
+        }
+        let (barred, Function { flags, rule, .. }) = (barred(self, call), &self.schema()[call.function]);
+        let (flags, is_replicated) = (*flags, rule.is_some() && !call.direct);
+        let is_reentered =
+            flags.contains(Flags::SINGULAR) && self.heap.header(call.this).flags.contains(ObjectFlags::SINGULAR);
+        if barred & Gate::DISABLED != 0
+            || (is_replicated && H::route(self, call))
+            || barred & Gate::PROXY != 0
+            || is_reentered
+        {
+            self.zero_result(call);
+        } else if flags.contains(Flags::NATIVE) {
+            self.call_native(call);
+        } else if flags.contains(Flags::SINGULAR) {
+            self.heap.header_mut(call.this).flags |= ObjectFlags::SINGULAR;
+            self.execute(call.frame());
+            self.heap.header_mut(call.this).flags -= ObjectFlags::SINGULAR;
+        } else {
+            return Some(call.frame());
+        }
+        None
+    }
+
+    /// Where a call goes, if it is of a delegate that is bound.
+    fn bound_function(&self, call: Call) -> Option<(ObjId, FuncId)> {
+        let schema = self.schema();
+        let binding = self.heap.field(call.this, schema[call.function].delegate.filter(|_| !call.direct)?);
+        let (object, name) = (self.heap.live(ObjId(binding[0]))?, Name(binding[1]));
+        let header = self.heap.header(object);
+        let function =
+            schema.find_state_function(header.state, name).or_else(|| schema.find_function(header.class, name))?;
+        // The defaults of a class stand for the class, and have only its static functions.
+        let can_run = !header.flags.contains(ObjectFlags::DEFAULTS) || schema[function].flags.contains(Flags::STATIC);
+        (can_run && schema.same_signature(function, call.function) && (object, function) != (call.this, call.function))
+            .then_some((object, function))
+    }
+
+    pub(super) fn call_native(&mut self, call: Call) {
+        match self.runtime.natives[call.function.0 as usize].clone() {
+            Some(native) => native(self, call),
+            None => self.missing_native(call),
+        }
+    }
+
+    /// Warns once, and gives the zero value: nothing from an iterator, a tick's wait from a latent one.
+    pub(super) fn missing_native(&mut self, call: Call) {
+        if self.missing_natives.insert(call.function) {
+            let path = self.schema().function_path(call.function);
+            self.warn(|_| format!("Native function '{path}' is not implemented"));
+        }
+        self.zero_result(call);
+        if self.schema()[call.function].flags.contains(Flags::LATENT) {
+            self.begin_wait();
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Warnings and fatal faults, with the script stack that led to them.
+
+use super::{CHUNK, Frame, Host, Vm};
+use crate::heap::{Heap, ObjId};
+use crate::schema::Code;
+use crate::trace::{Cause, Detail, Event, Fault, Kind, StackFrame};
+
+/// The innermost frames that a fault keeps. Endless recursion has 250, all alike.
+const STACK_SHOWN_MAX: usize = 32;
+
+impl<H: Host> Vm<H> {
+    /// Reports a mistake that the script survives.
+    pub fn warn(&mut self, text: impl FnOnce(&Heap) -> String) {
+        self.fault(Cause::Mistake, text);
+    }
+
+    /// Reports a fault, and abandons all script calls in progress.
+    pub fn fatal(&mut self, text: &str) {
+        if !self.is_aborting {
+            self.fault(Cause::Fatal, |_| text.to_owned());
+            self.fatal_faults += 1;
+            self.is_aborting = !self.frames.is_empty();
+        }
+    }
+
+    /// A fatal fault of `actor` that the engine finds while no script is running.
+    pub fn fatal_for(&mut self, actor: ObjId, text: &str) {
+        self.fatal_faults += 1;
+        let detail = Detail::Fault(Box::new(Fault { cause: Cause::Fatal, stack: Vec::new() }));
+        self.trace_with(Kind::Warn, actor, detail, |_| text.to_owned());
+    }
+
+    pub fn out_of_memory(&mut self) {
+        self.fatal("Out of script memory");
+    }
+
+    pub(super) fn fault(&mut self, cause: Cause, text: impl FnOnce(&Heap) -> String) {
+        if !self.tracer.admits(Kind::Warn) {
+            return;
+        }
+        let stack = self.frames.iter().rev().take(STACK_SHOWN_MAX).map(|frame| self.describe(frame)).collect();
+        let actor = self.frames.last().map(|frame| self.acting_actor(frame.this)).filter(|&actor| actor != ObjId::NONE);
+        let actor = actor.map_or(String::new(), |actor| self.heap.name_text(actor).into_owned());
+        self.tracer.push(Event {
+            kind: Kind::Warn,
+            actor,
+            text: text(&self.heap),
+            detail: Detail::Fault(Box::new(Fault { cause, stack })),
+        });
+    }
+
+    fn describe(&self, frame: &Frame) -> StackFrame {
+        let code = self.code_of(frame);
+        let span = code.sites[(frame.pc as usize).saturating_sub(1)].span;
+        let function =
+            if frame.function == CHUNK { "step".to_owned() } else { self.schema().function_path(frame.function) };
+        StackFrame { function, file: code.source.path.clone(), line: code.source.line(span.start) }
+    }
+
+    pub(super) fn code_of(&self, frame: &Frame) -> &Code {
+        let code = self.runtime.program.code.get(frame.function.0 as usize).or(self.chunk.as_deref());
+        code.expect("only a running chunk has no code in the program")
+    }
+}

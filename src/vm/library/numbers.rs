@@ -1,0 +1,122 @@
+//! Numbers, random draws and curves. Functions compute in binary64 and round once.
+
+use super::Named;
+use crate::heap::{ArrayId, ObjId, Words};
+use crate::schema::{Element, Schema, Type};
+use crate::vm::{Host, Natives, Out, Vm};
+
+pub fn register<H: Host>(natives: &mut Natives<H>) {
+    let unary: [Named<fn(f64) -> f64>; 12] = [
+        ("Abs", f64::abs),
+        ("Sin", libm::sin),
+        ("Cos", libm::cos),
+        ("Tan", libm::tan),
+        ("Asin", libm::asin),
+        ("Acos", libm::acos),
+        ("Exp", libm::exp),
+        ("Loge", libm::log),
+        ("Sqrt", f64::sqrt),
+        ("Square", |value| value * value),
+        ("Ceil", libm::ceil),
+        ("Round", |value| libm::floor(value + 0.5)),
+    ];
+    for (name, function) in unary {
+        natives.add(name, move |value: f32| function(value.into()) as f32);
+    }
+    natives.add("Atan", |y: f32, x: f32| libm::atan2(y.into(), x.into()) as f32);
+    natives.add("**", |base: f32, exponent: f32| libm::pow(base.into(), exponent.into()) as f32);
+    natives.add("%", |a: f32, b: f32| libm::fmodf(a, b));
+    natives.add("~=", |a: f32, b: f32| (f64::from(a) - f64::from(b)).abs() < 0.0001);
+
+    natives.add("Min", |a: i32, b: i32| a.min(b));
+    natives.add("Max", |a: i32, b: i32| a.max(b));
+    natives.add("Clamp", clamp::<i32>);
+    natives.add("FMin", |a: f32, b: f32| if b < a { b } else { a });
+    natives.add("FMax", |a: f32, b: f32| if b > a { b } else { a });
+    natives.add("FClamp", clamp::<f32>);
+    natives.add("Lerp", |part: f32, a: f32, b: f32, is_held: bool| {
+        lerp(if is_held { clamp(part, 0.0, 1.0) } else { part }.into(), a, b)
+    });
+    natives.add("Smerp", |part: f32, a: f32, b: f32| {
+        let part = f64::from(part);
+        lerp(part * part * (3.0 - 2.0 * part), a, b)
+    });
+
+    natives.add("*=", |vm: &mut Vm<H>, _: ObjId, target: Out<i32>, factor: f32| {
+        update(vm, &target, |value| (f64::from(value) * f64::from(factor)) as i32)
+    });
+    natives.add("/=", |vm: &mut Vm<H>, _: ObjId, target: Out<i32>, divisor: f32| {
+        if divisor == 0.0 {
+            vm.warn(|_| "Divide by zero".to_owned());
+        }
+        update(vm, &target, |value| if divisor == 0.0 { 0 } else { (f64::from(value) / f64::from(divisor)) as i32 })
+    });
+
+    natives.add("Rand", |vm: &mut Vm<H>, _: ObjId, limit: i32| vm.random.below(limit));
+    natives.add("FRand", |vm: &mut Vm<H>, _: ObjId| vm.random.fraction());
+
+    natives.add("InterpCurveEval", |vm: &mut Vm<H>, _: ObjId, curve: Curve, input: f32| {
+        let points = curve.points(vm);
+        match points.iter().position(|&[at, _]| at > input) {
+            None => points.last().map_or(0.0, |&[_, value]| value),
+            Some(0) => points[0][1],
+            Some(next) => {
+                let ([from, a], [to, b]) = (points[next - 1], points[next]);
+                lerp(f64::from(input - from) / f64::from(to - from), a, b)
+            }
+        }
+    });
+    for (name, column) in [("InterpCurveGetInputDomain", 0), ("InterpCurveGetOutputRange", 1)] {
+        natives.add(name, move |vm: &mut Vm<H>, _: ObjId, curve: Curve, least: Out<f32>, greatest: Out<f32>| {
+            let values: Vec<f32> = curve.points(vm).iter().map(|point| point[column]).collect();
+            least.set(vm, values.iter().copied().reduce(f32::min).unwrap_or(0.0));
+            greatest.set(vm, values.iter().copied().reduce(f32::max).unwrap_or(0.0));
+        });
+    }
+}
+
+/// Changes an `out` operand, and gives its new value.
+pub fn update<H: Host, T: Words>(vm: &mut Vm<H>, target: &Out<T>, change: impl FnOnce(T) -> T) -> T {
+    let value = change(target.get(vm));
+    target.set(vm, value);
+    value
+}
+
+fn clamp<T: PartialOrd>(value: T, low: T, high: T) -> T {
+    match value {
+        _ if value < low => low,
+        _ if value > high => high,
+        _ => value,
+    }
+}
+
+fn lerp(part: f64, a: f32, b: f32) -> f32 {
+    (f64::from(a) + part * (f64::from(b) - f64::from(a))) as f32
+}
+
+/// An `InterpCurve`: a struct of one array, whose elements are two floats.
+#[derive(Clone, Copy)]
+struct Curve(ArrayId);
+
+impl Words for Curve {
+    const WIDTH: usize = 1;
+
+    fn fits(ty: Type, schema: &Schema) -> bool {
+        let Type::Struct(id) = ty else { return false };
+        matches!(schema[id].traced[..], [(0, Type::Array(Element::Struct(point)))] if schema[id].size == 1 && schema[point].size == 2)
+    }
+
+    fn read(words: &[u32]) -> Curve {
+        Curve(ArrayId::read(words))
+    }
+
+    fn write(self, words: &mut [u32]) {
+        self.0.write(words);
+    }
+}
+
+impl Curve {
+    fn points<H: Host>(self, vm: &Vm<H>) -> Vec<[f32; 2]> {
+        vm.heap.arrays[self.0].words.as_chunks().0.iter().map(|point| point.map(f32::from_bits)).collect()
+    }
+}

@@ -1,0 +1,147 @@
+//! Logging, states, and what objects and classes know about themselves.
+
+use crate::heap::{ArrayId, ObjId, ObjectFlags, Str};
+use crate::schema::{FieldId, Flags, Type};
+use crate::source::Name;
+use crate::trace::{Cause, Kind};
+use crate::vm::{Host, Natives, Vm};
+
+pub fn register<H: Host>(natives: &mut Natives<H>) {
+    natives.add("Log", |vm: &mut Vm<H>, this: ObjId, text: Str| {
+        vm.trace(Kind::Log, vm.acting_actor(this), |heap| heap.strings.get(text).to_owned())
+    });
+    natives.add("Warn", |vm: &mut Vm<H>, _: ObjId, text: Str| {
+        vm.fault(Cause::Explicit, |heap| heap.strings.get(text).to_owned())
+    });
+
+    natives.add("GotoState", |vm: &mut Vm<H>, this: ObjId, state: Option<Name>, label: Name| {
+        vm.goto_state(this, state, label)
+    });
+    natives.add("IsInState", |vm: &mut Vm<H>, this: ObjId, name: Name| {
+        vm.schema().chain(vm.heap.header(this).state).any(|state| vm.schema()[state].name == name)
+    });
+    natives.add("GetStateName", |vm: &mut Vm<H>, this: ObjId| {
+        let header = vm.heap.header(this);
+        header.state.map_or(vm.schema()[header.class].name, |state| vm.schema()[state].name)
+    });
+    natives.add("Enable", |vm: &mut Vm<H>, this: ObjId, probe: Name| vm.set_enabled(this, probe, true));
+    natives.add("Disable", |vm: &mut Vm<H>, this: ObjId, probe: Name| vm.set_enabled(this, probe, false));
+
+    natives.add("IsA", |vm: &mut Vm<H>, this: ObjId, name: Name| {
+        vm.schema().ancestry(vm.heap.class_of(this)).any(|class| vm.schema()[class].name == name)
+    });
+    natives.add("ClassIsChildOf", |vm: &mut Vm<H>, _: ObjId, class: ObjId, ancestor: ObjId| {
+        vm.heap
+            .as_class(class)
+            .zip(vm.heap.as_class(ancestor))
+            .is_some_and(|(class, ancestor)| vm.schema().descends(class, ancestor))
+    });
+    natives.add("GetEnum", |vm: &mut Vm<H>, _: ObjId, declared: ObjId, index: i32| {
+        vm.heap.as_enum(declared).and_then(|id| vm.schema()[id].tags.get(index as usize).copied()).unwrap_or(Name::NONE)
+    });
+    natives.add("GetPropertyText", get_property_text);
+    natives.add("SetPropertyText", set_property_text);
+    natives.add("FindObject", |vm: &mut Vm<H>, _: ObjId, path: Str, class: ObjId| {
+        find_object(vm, path, class).unwrap_or_default()
+    });
+    natives.add("DynamicLoadObject", load_object);
+    natives.add("AllObjects", all_objects);
+
+    natives.add("SaveConfig", save_config);
+    for name in ["StaticSaveConfig", "ClearConfig", "StaticClearConfig", "ResetConfig", "GetReferencers", "StopWatch"] {
+        natives.add(name, || ());
+    }
+    for name in
+        ["IsOnConsole", "IsSoaking", "PlatformIsMacOS", "PlatformIsUnix", "PlatformIsWindows", "PlatformIs64Bit"]
+    {
+        natives.add(name, || false);
+    }
+    natives.add("GetPerObjectNames", || ArrayId::EMPTY);
+    natives.add("Localize", Str::default);
+}
+
+/// The property of that name, brought up to date.
+fn property<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str) -> Option<FieldId> {
+    let field = vm.schema().find_property(vm.heap.class_of(this), vm.heap.strings.get(name))?;
+    if let Some(hook) = vm.schema()[field].hook {
+        vm.refresh(this, hook);
+    }
+    Some(field)
+}
+
+fn get_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str) -> Str {
+    let Some(field) = property(vm, this, name) else { return Str::default() };
+    let text = vm.heap.property_text(vm.schema()[field].ty, vm.heap.field(this, field));
+    vm.heap.strings.add(&text)
+}
+
+fn set_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str, text: Str) -> bool {
+    let Some(field) = property(vm, this, name).filter(|&field| !vm.schema()[field].flags.contains(Flags::CONST)) else {
+        return false;
+    };
+    let (ty, offset, hook) = (vm.schema()[field].ty, vm.schema()[field].offset, vm.schema()[field].hook);
+    if ty == Type::String {
+        vm.heap.write(this, offset, &[text.0]);
+    } else {
+        let text = vm.heap.strings.get(text).to_owned();
+        if vm.heap.set_literal(this, field, None, &text, vm.heap.class_of(this)).is_err() {
+            return false;
+        }
+    }
+    hook.into_iter().for_each(|hook| vm.notify(this, hook));
+    true
+}
+
+/// A compiled class, a subobject, or an asset that has been named before.
+fn find_object<H: Host>(vm: &Vm<H>, path: Str, wanted: ObjId) -> Option<ObjId> {
+    let (schema, path, wanted) = (vm.schema(), vm.heap.strings.get(path), vm.heap.as_class(wanted)?);
+    let class = schema.class_by_path(path, None).filter(|_| schema.descends(schema.core.class, wanted));
+    class.map(ObjId::of_class).or_else(|| vm.heap.find_by_path(wanted, path))
+}
+
+fn load_object<H: Host>(vm: &mut Vm<H>, _: ObjId, path: Str, wanted: ObjId, may_fail: bool) -> ObjId {
+    if let Some(found) = find_object(vm, path, wanted) {
+        return found;
+    }
+    let (schema, text) = (vm.schema(), vm.heap.strings.get(path).to_owned());
+    let is_asset_type =
+        |class| !schema.is_actor(class) && !schema.descends(schema.core.class, class) && !schema[class].own;
+    match vm
+        .heap
+        .as_class(wanted)
+        .filter(|&class| is_asset_type(class) && !text.is_empty() && !text.eq_ignore_ascii_case("none"))
+    {
+        Some(class) => return vm.heap.asset(class, &text),
+        None if !may_fail => vm.warn(|_| format!("Failed to load '{text}'")),
+        None => {}
+    }
+    ObjId::NONE
+}
+
+fn all_objects<H: Host>(vm: &mut Vm<H>, _: ObjId, class: ObjId) -> ArrayId {
+    // Otherwise the answer would depend on when garbage was last collected.
+    vm.collect_now();
+    let (heap, class) = (&vm.heap, vm.heap.as_class(class));
+    let is_listed =
+        |object: ObjId| !heap.header(object).flags.intersects(ObjectFlags::DEFAULTS | ObjectFlags::UNLISTED);
+    let mut found: Vec<ObjId> = heap
+        .live_objects()
+        .filter(|&object| is_listed(object) && class.is_some_and(|class| heap.is_a(object, class)))
+        .collect();
+    found.sort_by_key(|&object| heap.header(object).birth);
+    vm.heap.new_object_array(found)
+}
+
+/// There are no files, so the values only become the defaults of the object's class.
+fn save_config<H: Host>(vm: &mut Vm<H>, this: ObjId) {
+    let (schema, class) = (vm.heap.schema.clone(), vm.heap.class_of(this));
+    for &field in schema
+        .ancestry(class)
+        .flat_map(|class| &schema[class].fields)
+        .filter(|&&field| schema[field].flags.contains(Flags::CONFIG))
+    {
+        let mut words = vm.heap.field(this, field).to_vec();
+        vm.heap.unshare(schema[field].ty, &mut words);
+        vm.heap.write(vm.heap.defaults(class), schema[field].offset, &words);
+    }
+}

@@ -1,0 +1,117 @@
+//! Strings. Positions and lengths count characters, and only ASCII letters have a case.
+
+use std::cmp::Ordering;
+
+use super::Named;
+use crate::heap::{ArrayId, LENGTH_MAX, ObjId, Str};
+use crate::schema::Element;
+use crate::vm::{Host, Natives, Out, Vm};
+
+pub fn register<H: Host>(natives: &mut Natives<H>) {
+    let orders: [Named<fn(Ordering) -> bool>; 4] =
+        [("<", Ordering::is_lt), ("<=", Ordering::is_le), (">", Ordering::is_gt), (">=", Ordering::is_ge)];
+    for (symbol, holds) in orders {
+        natives.add(symbol, move |vm: &mut Vm<H>, _: ObjId, a: Str, b: Str| {
+            holds(vm.heap.strings.get(a).cmp(vm.heap.strings.get(b)))
+        });
+    }
+    natives.add("~=", |vm: &mut Vm<H>, _: ObjId, a: Str, b: Str| {
+        vm.heap.strings.get(a).eq_ignore_ascii_case(vm.heap.strings.get(b))
+    });
+    natives.add("-=", |vm: &mut Vm<H>, _: ObjId, target: Out<Str>, unwanted: Str| {
+        let rest = replace(vm, target.get(vm), unwanted, Str::default(), true);
+        target.set(vm, rest);
+        rest
+    });
+    natives.add("StrCmp", |vm: &mut Vm<H>, _: ObjId, a: Str, b: Str, count: i32, minds_case: bool| {
+        let count = if count > 0 { count as usize } else { usize::MAX };
+        let characters = |string: Str| {
+            vm.heap
+                .strings
+                .get(string)
+                .chars()
+                .take(count)
+                .map(|letter| if minds_case { letter } else { letter.to_ascii_lowercase() })
+        };
+        characters(a).cmp(characters(b)) as i32
+    });
+
+    natives.add("Len", |vm: &mut Vm<H>, _: ObjId, string: Str| vm.heap.strings.len(string) as i32);
+    natives.add("InStr", |vm: &mut Vm<H>, _: ObjId, string: Str, part: Str| {
+        vm.heap.strings.find(string, part).map_or(-1, |at| at as i32)
+    });
+    natives
+        .add("Left", |vm: &mut Vm<H>, _: ObjId, string: Str, count: i32| vm.heap.strings.part(string, 0..count.into()));
+    natives.add("Right", |vm: &mut Vm<H>, _: ObjId, string: Str, count: i32| {
+        let len = vm.heap.strings.len(string) as i64;
+        vm.heap.strings.part(string, len - i64::from(count)..len)
+    });
+    natives.add("Mid", |vm: &mut Vm<H>, _: ObjId, string: Str, start: i32, count: Option<i32>| {
+        vm.heap.strings.part(string, start.into()..count.map_or(i64::MAX, |count| i64::from(start) + i64::from(count)))
+    });
+    let cases: [Named<fn(&str) -> String>; 2] = [("Caps", str::to_ascii_uppercase), ("Locs", str::to_ascii_lowercase)];
+    for (name, recase) in cases {
+        natives.add(name, move |vm: &mut Vm<H>, _: ObjId, string: Str| {
+            let text = recase(vm.heap.strings.get(string));
+            vm.heap.strings.add(&text)
+        });
+    }
+    natives.add("Chr", |vm: &mut Vm<H>, _: ObjId, code: i32| {
+        vm.heap
+            .strings
+            .build(|text| text.extend(char::from_u32(code as u32 & 0xFFFF).filter(|&character| character != '\0')))
+    });
+    natives.add("Asc", |vm: &mut Vm<H>, _: ObjId, string: Str| {
+        vm.heap.strings.get(string).chars().next().map_or(0, |first| first as i32)
+    });
+    natives.add("Eval", |test: bool, if_true: Str, if_false: Str| if test { if_true } else { if_false });
+
+    natives.add("Divide", |vm: &mut Vm<H>, _: ObjId, string: Str, divider: Str, left: Out<Str>, right: Out<Str>| {
+        let strings = &mut vm.heap.strings;
+        let Some(at) = strings.find(string, divider) else { return false };
+        let after = at + strings.len(divider);
+        let parts = (strings.part(string, 0..at as i64), strings.part(string, after as i64..i64::MAX));
+        left.set(vm, parts.0);
+        right.set(vm, parts.1);
+        true
+    });
+    natives.add("Split", |vm: &mut Vm<H>, _: ObjId, string: Str, divider: Str, parts: Out<ArrayId>| {
+        let strings = &mut vm.heap.strings;
+        let words: Vec<u32> = match (strings.get(string).to_owned(), strings.get(divider).to_owned()) {
+            (text, _) if text.is_empty() => Vec::new(),
+            (_, divider) if divider.is_empty() => vec![string.0],
+            (text, divider) => text.split(&divider).map(|part| strings.add(part).0).collect(),
+        };
+        let count = words.len();
+        let array = vm.heap.new_array(Element::String, count, words);
+        parts.set(vm, array);
+        count as i32
+    });
+    natives.add("Repl", |vm: &mut Vm<H>, _: ObjId, string: Str, wanted: Str, with: Str, minds_case: bool| {
+        replace(vm, string, wanted, with, minds_case)
+    });
+}
+
+/// Replaces every match, left to right, without looking at what it has put in.
+fn replace<H: Host>(vm: &mut Vm<H>, string: Str, wanted: Str, with: Str, minds_case: bool) -> Str {
+    let strings = &vm.heap.strings;
+    let fold = |string: Str| {
+        if minds_case { strings.get(string).to_owned() } else { strings.get(string).to_ascii_lowercase() }
+    };
+    let (searched, pattern) = (fold(string), fold(wanted));
+    if pattern.is_empty() {
+        return string;
+    }
+    let count = searched.matches(&pattern).count();
+    if strings.len(string) - count * strings.len(wanted) + count * strings.len(with) > LENGTH_MAX {
+        vm.out_of_memory();
+        return string;
+    }
+    let (text, mut result, mut done) = (strings.get(string), String::new(), 0);
+    for (at, _) in searched.match_indices(&pattern) {
+        result.extend([&text[done..at], strings.get(with)]);
+        done = at + pattern.len();
+    }
+    result.push_str(&text[done..]);
+    vm.heap.strings.add(&result)
+}

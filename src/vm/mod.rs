@@ -1,0 +1,244 @@
+//! Runs bytecode on a heap: calls, states, faults, and the natives of `Core`.
+//!
+//! The VM knows nothing of time, roles or other machines. It asks its [`Host`].
+
+mod calls;
+mod faults;
+mod library;
+mod natives;
+mod random;
+mod run;
+mod slow;
+mod states;
+
+use std::sync::Arc;
+
+pub use calls::{Call, Event};
+pub use natives::{Natives, Out};
+pub use random::{Random, mix};
+pub use states::{CodeExit, CodePosition};
+
+use crate::compile::Program;
+use crate::heap::{Heap, ObjId, ObjectFlags, Value};
+use crate::schema::{Code, FuncId, Hook, Schema, Type};
+use crate::source::{Set, Span};
+use crate::trace::{self, Detail, Kind, Kinds, Tracer};
+
+/// The most script calls in progress.
+const CALL_DEPTH_MAX: usize = 250;
+
+/// The most loop rounds and `goto`s in one entry from the engine.
+const ROUNDS_MAX: i64 = 10_000_000;
+
+/// The most calls in one entry. Recursion can run for years without a loop, and stay shallow.
+const CALLS_MAX: i64 = 200_000_000;
+
+/// The most that one machine's scripts may hold.
+pub const MEMORY_BYTES_MAX: usize = 256 << 20;
+
+/// Registers that an op can name. The stack always has so many above the running frame.
+const WINDOW: usize = 1 << 16;
+
+/// Stands for the running step or console line.
+const CHUNK: FuncId = FuncId(u32::MAX);
+
+/// The engine around a VM.
+pub trait Host: Sized + 'static {
+    /// The object's state code is to go on from `position`, or stop, whatever it was waiting for.
+    fn set_state_code(vm: &mut Vm<Self>, object: ObjId, position: Option<CodePosition>);
+
+    /// Calls on the object may now reach other functions.
+    fn dispatch_changed(vm: &mut Vm<Self>, object: ObjId);
+
+    /// A hooked variable of an actor is about to be used.
+    fn refresh(vm: &mut Vm<Self>, actor: ObjId, hook: Hook);
+
+    /// A hooked variable of an actor has been written.
+    fn notify(vm: &mut Vm<Self>, actor: ObjId, hook: Hook);
+
+    /// Sends a call of a replicated function to another machine. False if it is to run here.
+    fn route(vm: &mut Vm<Self>, call: Call) -> bool;
+}
+
+/// A program with its natives bound. Shared by all VMs that run it.
+pub struct Runtime<H: Host> {
+    pub program: Arc<Program>,
+    /// By function.
+    natives: Vec<Option<natives::Native<H>>>,
+    begin_state: Option<Event<()>>,
+    end_state: Option<Event<()>>,
+    created: Option<Event<()>>,
+}
+
+impl<H: Host> Runtime<H> {
+    /// Binds `natives`, and those of `Core`, by name.
+    pub fn new(program: Arc<Program>, mut natives: Natives<H>) -> Runtime<H> {
+        library::register(&mut natives);
+        let schema = &program.schema;
+        let event = |name| Event::bind(schema, schema.core.object, name);
+        Runtime {
+            natives: natives.bind(schema),
+            begin_state: event("BeginState"),
+            end_state: event("EndState"),
+            created: event("Created"),
+            program,
+        }
+    }
+}
+
+/// A script call in progress.
+#[derive(Clone, Copy)]
+struct Frame {
+    function: FuncId,
+    /// The next op.
+    pc: u32,
+    /// Where its registers start in the stack.
+    base: u32,
+    this: ObjId,
+}
+
+pub struct Vm<H: Host> {
+    pub host: H,
+    pub heap: Heap,
+    pub tracer: Tracer,
+    pub random: Random,
+    /// How many fatal faults there have been.
+    pub fatal_faults: u64,
+    /// Even between ticks the scripts hold more than they may. The machine cannot go on.
+    pub is_out_of_memory: bool,
+    runtime: Arc<Runtime<H>>,
+    stack: Vec<u32>,
+    /// The first register that no call in progress uses.
+    top: usize,
+    /// The calls that wait for another call, or for a native, to return.
+    frames: Vec<Frame>,
+    rounds_left: i64,
+    calls_left: i64,
+    /// A fatal fault is ending all calls in progress, and no new one starts.
+    is_aborting: bool,
+    chunk: Option<Arc<Code>>,
+    recorded: Vec<Recorded>,
+    states: states::States,
+    missing_natives: Set<FuncId>,
+}
+
+/// A value that an `expect` computed on its way.
+pub struct Recorded {
+    pub span: Span,
+    pub text: String,
+}
+
+/// What a chunk gave.
+pub struct Outcome {
+    /// `None` after a fatal fault, or if it has no value. With its text.
+    pub value: Option<(Value, String)>,
+    pub recorded: Vec<Recorded>,
+}
+
+impl<H: Host> Vm<H> {
+    pub fn new(runtime: Arc<Runtime<H>>, host: H, seed: u64, kinds: Kinds) -> Vm<H> {
+        Vm {
+            host,
+            heap: runtime.program.image.clone(),
+            tracer: Tracer::new(kinds),
+            random: Random::new(seed),
+            fatal_faults: 0,
+            is_out_of_memory: false,
+            runtime,
+            stack: vec![0; WINDOW + 4096],
+            top: 0,
+            frames: Vec::new(),
+            rounds_left: 0,
+            calls_left: 0,
+            is_aborting: false,
+            chunk: None,
+            recorded: Vec::new(),
+            states: states::States::default(),
+            missing_natives: Set::default(),
+        }
+    }
+
+    pub fn schema(&self) -> &Schema {
+        &self.heap.schema
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.runtime.program
+    }
+
+    /// Traces something that happened to `object`. `text` is called only if anyone listens.
+    #[inline]
+    pub fn trace(&mut self, kind: Kind, object: ObjId, text: impl FnOnce(&Heap) -> String) {
+        self.trace_with(kind, object, Detail::None, text);
+    }
+
+    #[inline]
+    pub fn trace_with(&mut self, kind: Kind, object: ObjId, detail: Detail, text: impl FnOnce(&Heap) -> String) {
+        if self.tracer.admits(kind) {
+            let actor = if object == ObjId::NONE { String::new() } else { self.heap.name_text(object).into_owned() };
+            self.tracer.push(trace::Event { kind, actor, text: text(&self.heap), detail });
+        }
+    }
+
+    /// The actor on whose behalf `this` runs: itself, or the nearest one among the callers.
+    fn acting_actor(&self, this: ObjId) -> ObjId {
+        let mut candidates = std::iter::once(this).chain(self.frames.iter().rev().map(|frame| frame.this));
+        candidates.find(|&object| self.heap.header(object).flags.contains(ObjectFlags::ACTOR)).unwrap_or(this)
+    }
+
+    /// The function that called the running native; `None` for a step or the engine.
+    pub fn caller(&self) -> Option<FuncId> {
+        self.frames.last().map(|frame| frame.function).filter(|&function| function != CHUNK)
+    }
+
+    /// Runs a step or a console line as a function of `this`. `externs` are registers to fill.
+    pub fn run_chunk(&mut self, code: &Arc<Code>, returns: Type, this: ObjId, externs: &[(u32, ObjId)]) -> Outcome {
+        let (base, faults) = (self.top, self.fatal_faults);
+        self.reserve(base);
+        externs.iter().for_each(|&(register, object)| self.stack[base + register as usize] = object.0);
+        let outer = self.chunk.replace(code.clone());
+        self.execute(Frame { function: CHUNK, pc: 0, base: base as u32, this });
+        self.chunk = outer;
+        let words = &self.stack[base..];
+        let value = (self.fatal_faults == faults && returns != Type::Void)
+            .then(|| (self.heap.load(returns, words), self.show(returns, words)));
+        Outcome { value, recorded: std::mem::take(&mut self.recorded) }
+    }
+
+    /// A value as a person would want to see it: floats in full, and actors by name.
+    fn show(&self, ty: Type, words: &[u32]) -> String {
+        let mut text = String::new();
+        match ty {
+            Type::Float => text = format!("{:?}", f32::from_bits(words[0])),
+            Type::Name => text = format!("'{}'", self.heap.cast_text(ty, words)),
+            Type::Object(_) if self.heap.is_live(ObjId(words[0])) => {
+                text = self.heap.name_text(ObjId(words[0])).into_owned()
+            }
+            _ => self.heap.write_literal(&mut text, ty, words),
+        }
+        text
+    }
+
+    /// Collects garbage if enough has piled up. Only when no script is running, so destroyed
+    /// actors go too. `roots` are further objects to keep.
+    pub fn collect_between_ticks(&mut self, roots: &[ObjId]) {
+        if self.heap.wants_collection() {
+            self.heap.collect(&[], roots, false);
+            self.is_out_of_memory = self.heap.bytes() > MEMORY_BYTES_MAX;
+        }
+    }
+
+    /// Collects garbage while script is running.
+    fn collect_now(&mut self) {
+        let roots: Vec<ObjId> = self.frames.iter().map(|frame| frame.this).collect();
+        self.heap.collect(&self.stack[..self.top], &roots, true);
+    }
+
+    /// Makes room for a frame at `base`.
+    #[inline]
+    fn reserve(&mut self, base: usize) {
+        if self.stack.len() < base + WINDOW {
+            self.stack.resize(base + WINDOW + 4096, 0);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! All that is known of animations and sounds: how long they last.
+
+use std::collections::BTreeMap;
+
+use crate::time::Time;
+
+/// Of an animation or sound that the scenario does not list.
+const UNDECLARED: Time = Time::millis(1000);
+
+/// Lengths by name in lower case.
+#[derive(Clone, Debug, Default)]
+pub struct Assets {
+    /// `sequence` or `mesh.sequence`. A length of 0 marks a missing one.
+    pub animations: BTreeMap<String, Time>,
+    /// A name, or a whole path.
+    pub sounds: BTreeMap<String, Time>,
+}
+
+impl Assets {
+    pub fn animation(&self, mesh: Option<&str>, sequence: &str) -> Time {
+        if self.animations.is_empty() {
+            return UNDECLARED;
+        }
+        let find = |key: &str| self.animations.get(&key.to_ascii_lowercase()).copied();
+        mesh.and_then(|mesh| find(&format!("{mesh}.{sequence}"))).or_else(|| find(sequence)).unwrap_or(UNDECLARED)
+    }
+
+    pub fn sound(&self, path: &str) -> Time {
+        let path = path.to_ascii_lowercase();
+        let name = path.rsplit('.').next().unwrap_or(&path);
+        self.sounds.get(&path).or_else(|| self.sounds.get(name)).copied().unwrap_or(UNDECLARED)
+    }
+}

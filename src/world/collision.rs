@@ -1,0 +1,254 @@
+//! Upright cylinders that block, touch and encroach on each other.
+
+use super::World;
+use super::grid::Cells;
+use crate::heap::ObjId;
+use crate::heap::math::{Precise, Vector, unit};
+
+/// How far short of contact a move stops, so that rounding does not leave the two overlapping.
+const SKIN: f64 = 0.125;
+
+#[derive(Clone, Copy)]
+pub struct Cylinder {
+    pub centre: Vector,
+    pub radius: f32,
+    /// Half of it.
+    pub height: f32,
+}
+
+/// Where a sweep first overlaps something, as a part of its way.
+#[derive(Clone, Copy)]
+pub struct Hit {
+    pub actor: ObjId,
+    pub part: f64,
+    /// Points out of what was hit.
+    pub normal: Vector,
+}
+
+impl Cylinder {
+    fn offset_from(self, other: Cylinder) -> (Precise, f64, f64) {
+        let (a, b) = (self.centre.precise(), other.centre.precise());
+        (
+            [a[0] - b[0], a[1] - b[1], a[2] - b[2]],
+            f64::from(self.radius) + f64::from(other.radius),
+            f64::from(self.height) + f64::from(other.height),
+        )
+    }
+
+    fn overlaps(self, other: Cylinder) -> bool {
+        let ([x, y, z], radius, height) = self.offset_from(other);
+        radius > 0.0 && x * x + y * y < radius * radius && z.abs() < height
+    }
+
+    /// The part of `delta` after which this first overlaps `other`, and the normal there.
+    fn sweep(self, delta: Vector, other: Cylinder) -> Option<(f64, Vector)> {
+        const ALWAYS: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
+        let (([x, y, z], radius, height), [dx, dy, dz]) = (self.offset_from(other), delta.precise());
+        let (a, b, c) = (dx * dx + dy * dy, x * dx + y * dy, x * x + y * y - radius * radius);
+        let across = if a == 0.0 {
+            (c < 0.0).then_some(ALWAYS)?
+        } else {
+            ((-b - (b * b - a * c).sqrt()) / a, (-b + (b * b - a * c).sqrt()) / a)
+        };
+        let upright = if dz == 0.0 {
+            (z.abs() < height).then_some(ALWAYS)?
+        } else {
+            ((-height * dz.signum() - z) / dz, (height * dz.signum() - z) / dz)
+        };
+        let (enter, leave) = (across.0.max(upright.0).max(0.0), across.1.min(upright.1).min(1.0));
+        let normal =
+            if upright.0 > across.0 { [0.0, 0.0, -dz.signum()] } else { unit([x + dx * enter, y + dy * enter, 0.0]) };
+        (radius > 0.0 && across.0 < across.1 && enter < leave).then(|| (enter, Vector::rounded(normal)))
+    }
+}
+
+impl World {
+    pub(super) fn cylinder(&self, actor: ObjId) -> Cylinder {
+        let vars = &self.host.bound.actor;
+        Cylinder {
+            centre: self.get(actor, vars.location),
+            radius: self.get(actor, vars.radius),
+            height: self.get(actor, vars.height),
+        }
+    }
+
+    fn collides(&self, actor: ObjId) -> bool {
+        self.heap.is_live(actor) && self.get(actor, self.host.bound.actor.collides)
+    }
+
+    fn block_each_other(&self, a: ObjId, b: ObjId) -> bool {
+        [a, b].iter().all(|&actor| self.collides(actor) && self.get(actor, self.host.bound.actor.blocks))
+    }
+
+    fn overlap(&self, a: ObjId, b: ObjId) -> bool {
+        self.collides(a) && self.collides(b) && self.cylinder(a).overlaps(self.cylinder(b))
+    }
+
+    /// Brings the index up to date with the actor's place, size and collision.
+    pub(super) fn regrid(&mut self, actor: ObjId) {
+        let shape = self.collides(actor).then(|| self.cylinder(actor));
+        let cells = shape.map(|shape| Cells::swept(shape.centre, shape.centre, shape.radius));
+        let Some(record) = self.record_mut(actor).filter(|record| record.cells != cells) else { return };
+        if let Some(old) = std::mem::replace(&mut record.cells, cells) {
+            self.host.grid.remove(actor, old);
+        }
+        cells.into_iter().for_each(|cells| self.host.grid.insert(actor, cells));
+    }
+
+    /// The colliding actors in `cells` that pass `test`, in list order.
+    pub(super) fn colliders(&self, cells: Cells, test: impl Fn(ObjId) -> bool) -> Vec<ObjId> {
+        let mut found = self.host.grid.near(cells);
+        found.retain(|&actor| actor != self.host.stepper && test(actor));
+        found.sort_unstable_by_key(|&actor| self.serial(actor));
+        found.dedup();
+        found
+    }
+
+    /// The others that the actor would overlap at `centre`.
+    fn overlapped_at(&self, actor: ObjId, centre: Vector) -> Vec<ObjId> {
+        if !self.collides(actor) {
+            return Vec::new();
+        }
+        let shape = Cylinder { centre, ..self.cylinder(actor) };
+        self.colliders(Cells::swept(centre, centre, shape.radius), |other| {
+            other != actor && shape.overlaps(self.cylinder(other))
+        })
+    }
+
+    /// What `shape` meets on its way, other than `actor`, nearest first.
+    pub(super) fn sweep(&self, actor: ObjId, shape: Cylinder, delta: Vector) -> Vec<Hit> {
+        let hit = |other: ObjId| {
+            shape.sweep(delta, self.cylinder(other)).map(|(part, normal)| Hit { actor: other, part, normal })
+        };
+        let met = self.colliders(Cells::swept(shape.centre, shape.centre + delta, shape.radius), |other| {
+            other != actor && hit(other).is_some()
+        });
+        let mut hits: Vec<Hit> = met.into_iter().filter_map(hit).collect();
+        hits.sort_by(|a, b| a.part.total_cmp(&b.part));
+        hits
+    }
+
+    pub(super) fn can_move(&self, actor: ObjId) -> bool {
+        let vars = &self.host.bound.actor;
+        self.get(actor, vars.movable) && !self.get(actor, vars.is_static)
+    }
+
+    /// `SetLocation`, for an actor that can move. False if it refuses the place.
+    pub(super) fn teleport(&mut self, actor: ObjId, location: Vector) -> bool {
+        let events = self.host.bound.events;
+        let mut blockers = self.overlapped_at(actor, location);
+        blockers.retain(|&other| self.block_each_other(actor, other));
+        for &other in &blockers {
+            if self.heap.is_live(other) && self.fire(actor, events.encroaching_on, (other,)) {
+                return false;
+            }
+        }
+        self.put(actor, location);
+        for other in blockers {
+            if self.block_each_other(actor, other) {
+                self.fire(other, events.encroached_by, (actor,));
+            }
+        }
+        self.update_touches(actor);
+        true
+    }
+
+    fn put(&mut self, actor: ObjId, location: Vector) {
+        self.set(actor, self.host.bound.actor.location, location);
+        self.regrid(actor);
+    }
+
+    /// Ends the touches that no longer overlap, and begins new ones.
+    pub fn update_touches(&mut self, actor: ObjId) {
+        self.end_stale_touches(actor);
+        for other in self.overlapped_at(actor, self.get(actor, self.host.bound.actor.location)) {
+            if self.overlap(actor, other) {
+                self.begin_touch(actor, other);
+            }
+        }
+    }
+
+    /// `Move`, for an actor that can move. Gives what blocked it.
+    pub(super) fn slide(&mut self, actor: ObjId, delta: Vector) -> Option<Hit> {
+        let shape = self.cylinder(actor);
+        let hits = if self.collides(actor) { self.sweep(actor, shape, delta) } else { Vec::new() };
+        let blocked = hits
+            .iter()
+            .copied()
+            .find(|hit| self.block_each_other(actor, hit.actor) && !shape.overlaps(self.cylinder(hit.actor)));
+        let part = blocked.map_or(1.0, |hit| (hit.part - SKIN / delta.size_squared().sqrt()).max(0.0));
+        self.put(actor, shape.centre + delta * part as f32);
+        if let Some(Hit { actor: blocker, .. }) = blocked {
+            self.fire(blocker, self.host.bound.events.bump, (actor,));
+            if self.heap.is_live(blocker) {
+                self.fire(actor, self.host.bound.events.bump, (blocker,));
+            }
+        }
+        hits.iter().take_while(|hit| hit.part <= part).for_each(|hit| self.begin_touch(actor, hit.actor));
+        self.end_stale_touches(actor);
+        blocked
+    }
+
+    pub(super) fn touching(&self, actor: ObjId) -> Vec<ObjId> {
+        self.heap.object_list(actor, self.host.bound.actor.touching).collect()
+    }
+
+    fn touches(&self, actor: ObjId, other: ObjId) -> bool {
+        self.heap.object_list(actor, self.host.bound.actor.touching).any(|touched| touched == other)
+    }
+
+    /// Lists or unlists two actors in each other's `Touching`.
+    fn set_touching(&mut self, a: ObjId, b: ObjId, is_touching: bool) {
+        for (actor, other) in [(a, b), (b, a)] {
+            let rest = self.touching(actor).into_iter().filter(|&touched| touched != other);
+            let list = self.heap.new_object_array(rest.chain(is_touching.then_some(other)));
+            self.set(actor, self.host.bound.actor.touching, list);
+        }
+    }
+
+    fn begin_touch(&mut self, mover: ObjId, other: ObjId) {
+        if !self.collides(mover)
+            || !self.collides(other)
+            || self.block_each_other(mover, other)
+            || self.touches(mover, other)
+        {
+            return;
+        }
+        self.set_touching(mover, other, true);
+        self.fire(mover, self.host.bound.events.touch, (other,));
+        if self.heap.is_live(mover) && self.touches(mover, other) {
+            self.fire(other, self.host.bound.events.touch, (mover,));
+        }
+    }
+
+    /// Ends the actor's touches with those that it no longer overlaps, or can no longer touch.
+    pub fn end_stale_touches(&mut self, actor: ObjId) {
+        for other in self.touching(actor) {
+            if self.heap.is_live(actor) && self.touches(actor, other) && !self.overlap(actor, other) {
+                self.set_touching(actor, other, false);
+                self.fire(actor, self.host.bound.events.untouch, (other,));
+                if self.heap.is_live(actor) {
+                    self.fire(other, self.host.bound.events.untouch, (actor,));
+                }
+            }
+        }
+    }
+
+    /// For an actor that is being destroyed: only the others hear of it.
+    pub(super) fn leave_touches(&mut self, actor: ObjId) {
+        for other in self.touching(actor) {
+            if self.touches(actor, other) {
+                self.set_touching(actor, other, false);
+                self.fire(other, self.host.bound.events.untouch, (actor,));
+            }
+        }
+    }
+
+    /// Its place, size or `bCollideActors` has been written. Begins no touch.
+    pub fn collision_changed(&mut self, actor: ObjId) {
+        self.regrid(actor);
+        if !self.collides(actor) {
+            self.end_stale_touches(actor);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! A spatial index of the actors that collide: square cells, seen from above.
+
+use crate::heap::ObjId;
+use crate::heap::math::Vector;
+use crate::source::{Map, Set};
+
+/// The side of a cell. A pawn is 68 across.
+const CELL: f32 = 256.0;
+
+/// An actor that covers more cells than this is kept apart, and offered to every query.
+const CELLS_PER_ACTOR_MAX: i64 = 64;
+
+/// A rectangle of cells, corners included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cells {
+    low: [i32; 2],
+    high: [i32; 2],
+}
+
+impl Cells {
+    /// Those that a disc covers on its way between two points.
+    pub fn swept(from: Vector, to: Vector, radius: f32) -> Cells {
+        let (radius, cell) = (radius.max(0.0), |coordinate: f32| (coordinate / CELL).floor() as i32);
+        Cells {
+            low: [cell(from.x.min(to.x) - radius), cell(from.y.min(to.y) - radius)],
+            high: [cell(from.x.max(to.x) + radius), cell(from.y.max(to.y) + radius)],
+        }
+    }
+
+    fn count(self) -> i64 {
+        let side = |axis: usize| (i64::from(self.high[axis]) - i64::from(self.low[axis]) + 1).max(1);
+        side(0).saturating_mul(side(1))
+    }
+
+    fn each(self) -> impl Iterator<Item = [i32; 2]> {
+        (self.low[0]..=self.high[0]).flat_map(move |x| (self.low[1]..=self.high[1]).map(move |y| [x, y]))
+    }
+}
+
+#[derive(Default)]
+pub struct Grid {
+    cells: Map<[i32; 2], Vec<ObjId>>,
+    large: Set<ObjId>,
+}
+
+impl Grid {
+    pub fn insert(&mut self, actor: ObjId, cells: Cells) {
+        if cells.count() > CELLS_PER_ACTOR_MAX {
+            self.large.insert(actor);
+        } else {
+            cells.each().for_each(|cell| self.cells.entry(cell).or_default().push(actor));
+        }
+    }
+
+    pub fn remove(&mut self, actor: ObjId, cells: Cells) {
+        if self.large.remove(&actor) {
+            return;
+        }
+        for cell in cells.each() {
+            let Some(actors) = self.cells.get_mut(&cell) else { continue };
+            actors.retain(|&other| other != actor);
+            if actors.is_empty() {
+                self.cells.remove(&cell);
+            }
+        }
+    }
+
+    /// Every actor that may be in `cells`, some more than once, in no order.
+    pub fn near(&self, cells: Cells) -> Vec<ObjId> {
+        let mut found: Vec<ObjId> = self.large.iter().copied().collect();
+        if cells.count() > self.cells.len() as i64 {
+            found.extend(self.cells.values().flatten());
+        } else {
+            cells.each().filter_map(|cell| self.cells.get(&cell)).for_each(|actors| found.extend(actors));
+        }
+        found
+    }
+}
