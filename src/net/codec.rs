@@ -1,0 +1,216 @@
+//! Script values on the wire. Nothing says what type a value has: both sides know.
+//!
+//! [`quantise`] makes a value what the other side will see. The encoding itself loses nothing.
+
+use super::ProtocolError;
+use super::message::{NetId, put, take};
+use crate::heap::{Heap, ObjId, ObjectFlags, Value};
+use crate::schema::{ClassId, FuncId, Schema, Type};
+
+/// A reference as it travels.
+#[derive(serde::Serialize, serde::Deserialize)]
+enum Reference<'a> {
+    None,
+    Actor(NetId),
+    Class(u32),
+    Asset(u32, &'a str),
+}
+
+/// Rounds vectors and rotators, unless `is_exact`, and empties what does not travel at all.
+pub fn quantise(heap: &Heap, ty: Type, value: &mut Value, is_exact: bool) {
+    let schema = &heap.schema;
+    // Adding zero turns -0 into 0, which must not count as a change.
+    let round = |word: u32| (f32::from_bits(word).round() + 0.0).to_bits();
+    match (value, ty) {
+        (Value::Triple(_), _) if is_exact => {}
+        (Value::Triple(parts), _) if ty == schema.vector() => *parts = parts.map(round),
+        (Value::Triple(parts), _) => *parts = parts.map(|part| part & 0xFF00),
+        (Value::Object(object), _) => {
+            let travels = heap.header(*object).flags.contains(ObjectFlags::ACTOR)
+                || heap.as_class(*object).is_some()
+                || heap.asset_path(*object).is_some();
+            *object = if travels { *object } else { ObjId::NONE };
+        }
+        (Value::List(items), Type::Array(_)) => items.clear(),
+        (Value::List(items), Type::Fixed(element, _)) => {
+            items.iter_mut().for_each(|item| quantise(heap, element.ty(), item, is_exact))
+        }
+        (Value::List(members), Type::Struct(id)) => {
+            let is_plane = schema[id].parent == Some(schema.core.vector) && schema[id].class == schema.core.object;
+            for (member, &field) in members.iter_mut().zip(&schema[id].fields) {
+                match member {
+                    Value::Word(word) if is_plane && !is_exact => *word = round(*word),
+                    _ => quantise(heap, schema[field].ty, member, is_exact),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Calls `visit` with each object that a value refers to.
+pub fn references(value: &Value, visit: &mut impl FnMut(ObjId)) {
+    match value {
+        Value::Object(object) if *object != ObjId::NONE => visit(*object),
+        Value::List(items) => items.iter().for_each(|item| references(item, visit)),
+        _ => {}
+    }
+}
+
+/// Gives `new` the dynamic arrays of `old`: they do not travel, and the receiver keeps its own.
+pub fn keep_arrays(schema: &Schema, ty: Type, new: &mut Value, old: Value) {
+    let (Value::List(new), Value::List(old)) = (new, old) else { return };
+    match ty {
+        Type::Array(_) => *new = old,
+        Type::Struct(id) => new
+            .iter_mut()
+            .zip(old)
+            .zip(&schema[id].fields)
+            .for_each(|((new, old), &field)| keep_arrays(schema, schema[field].ty, new, old)),
+        _ => new.iter_mut().zip(old).for_each(|(new, old)| keep_arrays(schema, ty.item(), new, old)),
+    }
+}
+
+pub struct Encoder<'a, F> {
+    pub heap: &'a Heap,
+    /// The id by which the other side knows an actor, if it could.
+    pub id_of: F,
+}
+
+impl<F: Fn(ObjId) -> Option<NetId>> Encoder<'_, F> {
+    pub fn value(&self, out: &mut Vec<u8>, ty: Type, value: &Value) {
+        let schema = &self.heap.schema;
+        match (value, ty) {
+            (Value::Word(word), Type::Float) => put(out, &f32::from_bits(*word)),
+            (Value::Word(word), Type::Int | Type::Pointer) => put(out, &(*word as i32)),
+            (Value::Word(word), _) => put(out, &(*word as u8)),
+            (Value::Triple(parts), _) => {
+                parts.iter().for_each(|&part| put(out, &pack_part(part, ty == schema.vector())))
+            }
+            (Value::Text(text), _) => put(out, &**text),
+            (Value::Object(object), _) => put(out, &self.reference(*object)),
+            (Value::List(members), Type::Struct(id)) => members
+                .iter()
+                .zip(&schema[id].fields)
+                .for_each(|(member, &field)| self.value(out, schema[field].ty, member)),
+            (Value::List(items), Type::Fixed(element, _)) => {
+                items.iter().for_each(|item| self.value(out, element.ty(), item))
+            }
+            (Value::List(_), _) => {}
+        }
+    }
+
+    fn reference(&self, object: ObjId) -> Reference<'_> {
+        let heap = self.heap;
+        let class = || heap.as_class(object).map(|class| Reference::Class(class.0));
+        let asset = || heap.asset_path(object).map(|path| Reference::Asset(heap.class_of(object).0, path));
+        class().or_else(asset).or_else(|| (self.id_of)(object).map(Reference::Actor)).unwrap_or(Reference::None)
+    }
+
+    /// Quantises the arguments of a call, unless `is_exact`, and encodes them.
+    pub fn arguments(&self, function: FuncId, arguments: &[Value], is_exact: bool) -> Vec<u8> {
+        let mut out = Vec::new();
+        for (param, argument) in self.heap.schema[function].params.iter().zip(arguments) {
+            let mut argument = argument.clone();
+            quantise(self.heap, param.ty, &mut argument, is_exact);
+            self.value(&mut out, param.ty, &argument);
+        }
+        out
+    }
+}
+
+/// A part of a vector or rotator as one number, which is small if the part has been quantised.
+/// Its lowest bit says that the rest is just the part's 32 bits.
+fn pack_part(word: u32, is_float: bool) -> u64 {
+    let whole = f32::from_bits(word) as i32;
+    match is_float {
+        true if (whole as f32).to_bits() == word => u64::from(((whole << 1) ^ (whole >> 31)) as u32) << 1,
+        false if word & !0xFF00 == 0 => u64::from(word >> 8) << 1,
+        _ => u64::from(word) << 1 | 1,
+    }
+}
+
+fn unpack_part(packed: u64, is_float: bool) -> u32 {
+    let rest = (packed >> 1) as u32;
+    match (packed & 1, is_float) {
+        (0, true) => (((rest >> 1) as i32 ^ -((rest & 1) as i32)) as f32).to_bits(),
+        (0, false) => rest << 8,
+        _ => rest,
+    }
+}
+
+pub struct Decoder<'a, F> {
+    /// Assets that are new to this side get their placeholders here.
+    pub heap: &'a mut Heap,
+    /// This side's actor of an id, or `None`.
+    pub actor_of: F,
+}
+
+impl<F: FnMut(NetId) -> ObjId> Decoder<'_, F> {
+    /// Reads a value that is certain to be of type `ty`, whatever the bytes are.
+    pub fn value(&mut self, bytes: &mut &[u8], ty: Type) -> Result<Value, ProtocolError> {
+        let schema = &self.heap.schema;
+        Ok(match ty {
+            Type::Float => Value::Word(take::<f32>(bytes)?.to_bits()),
+            Type::Int | Type::Pointer => Value::Word(take::<i32>(bytes)? as u32),
+            Type::Bool => Value::Word(take::<bool>(bytes)?.into()),
+            Type::String | Type::Name => Value::Text(take::<&str>(bytes)?.into()),
+            Type::Object(_) | Type::Class(_) => Value::Object(self.reference(take(bytes)?, ty)?),
+            Type::Struct(_) if ty == schema.vector() || ty == schema.rotator() => {
+                Value::Triple(take::<[u64; 3]>(bytes)?.map(|packed| unpack_part(packed, ty == schema.vector())))
+            }
+            Type::Struct(id) => {
+                let types: Vec<Type> = schema[id].fields.iter().map(|&field| schema[field].ty).collect();
+                Value::List(types.into_iter().map(|ty| self.value(bytes, ty)).collect::<Result<_, _>>()?)
+            }
+            Type::Fixed(element, len) => {
+                Value::List((0..len).map(|_| self.value(bytes, element.ty())).collect::<Result<_, _>>()?)
+            }
+            Type::Array(_) => Value::List(Vec::new()),
+            _ => Value::Word(take::<u8>(bytes)?.into()),
+        })
+    }
+
+    fn reference(&mut self, reference: Reference<'_>, ty: Type) -> Result<ObjId, ProtocolError> {
+        let schema = &self.heap.schema;
+        let known = |class: u32| {
+            ((class as usize) < schema.classes.len())
+                .then_some(ClassId(class))
+                .ok_or(ProtocolError("there is no class of that number"))
+        };
+        let object = match reference {
+            Reference::None => return Ok(ObjId::NONE),
+            Reference::Actor(id) => (self.actor_of)(id),
+            Reference::Class(class) => ObjId::of_class(known(class)?),
+            Reference::Asset(class, _) if schema.descends(known(class)?, schema.core.class) => {
+                return Err(ProtocolError("a class is no asset"));
+            }
+            Reference::Asset(class, _) if schema.is_actor(ClassId(class)) => return Ok(ObjId::NONE),
+            Reference::Asset(class, path) => self.heap.asset(ClassId(class), path),
+        };
+        let fits = match ty {
+            Type::Class(limit) => {
+                self.heap.as_class(object).is_some_and(|class| self.heap.schema.descends(class, limit))
+            }
+            Type::Object(class) => self.heap.is_a(object, class),
+            _ => false,
+        };
+        match self.heap.live(object) {
+            Some(_) if !fits => Err(ProtocolError("a reference is of the wrong class")),
+            live => Ok(live.unwrap_or_default()),
+        }
+    }
+
+    pub fn arguments(&mut self, mut bytes: &[u8], function: FuncId) -> Result<Vec<Value>, ProtocolError> {
+        let schema = self.heap.schema.clone();
+        let arguments =
+            schema[function].params.iter().map(|param| self.value(&mut bytes, param.ty)).collect::<Result<_, _>>()?;
+        if bytes.is_empty() { Ok(arguments) } else { Err(ProtocolError("a call has too many arguments")) }
+    }
+}
+
+/// The function of that number, if `actor` has it.
+pub fn function_of(heap: &Heap, actor: ObjId, number: u32) -> Result<FuncId, ProtocolError> {
+    let function = heap.schema.functions.get(number as usize).filter(|function| heap.is_a(actor, function.class));
+    function.map(|_| FuncId(number)).ok_or(ProtocolError("a call is of a function that its actor does not have"))
+}

@@ -1,0 +1,104 @@
+//! The replicated variables of each class, numbered alike on every machine.
+
+use std::sync::Arc;
+
+use super::codec::quantise;
+use crate::heap::{Heap, ObjId, Value};
+use crate::schema::{ClassId, FieldId, RuleId, Type};
+use crate::source::Map;
+use crate::world::World;
+
+/// One value that travels: a variable, or an element of a static array.
+pub struct Slot {
+    pub field: FieldId,
+    pub element: Option<u32>,
+    pub offset: u32,
+    pub ty: Type,
+    /// An index into [`Layout::rules`].
+    pub rule: usize,
+}
+
+pub struct Layout {
+    /// In the order of declaration, base classes first.
+    pub slots: Vec<Slot>,
+    pub rules: Vec<RuleId>,
+    /// The class's defaults as compiled: what a new copy starts with.
+    pub defaults: Arc<[Value]>,
+    /// Some condition can change without a write to the actor.
+    pub is_polled: bool,
+    /// The slots of `Role`, `RemoteRole` and `bNetOwner`, whose values differ from client to client.
+    pub personal: [Option<usize>; 3],
+}
+
+#[derive(Default)]
+pub struct Layouts(Map<ClassId, Arc<Layout>>);
+
+impl Layouts {
+    pub fn of(&mut self, world: &World, actor: ObjId) -> Arc<Layout> {
+        let class = world.heap.class_of(actor);
+        self.0.entry(class).or_insert_with(|| Arc::new(Layout::new(world, class))).clone()
+    }
+}
+
+impl Layout {
+    fn new(world: &World, class: ClassId) -> Layout {
+        let (program, schema, vars) = (world.program(), world.schema(), world.host.bound.actor);
+        let (mut slots, mut rules) = (Vec::new(), Vec::new());
+        let ancestry: Vec<ClassId> = schema.ancestry(class).collect();
+        for &id in ancestry.iter().rev().flat_map(|&class| &schema[class].fields) {
+            let field = &schema[id];
+            let Some(rule) = field.rule.filter(|_| !matches!(field.ty, Type::Array(_) | Type::Error)) else { continue };
+            let rule = rules.iter().position(|&known| known == rule).unwrap_or_else(|| {
+                rules.push(rule);
+                rules.len() - 1
+            });
+            let (ty, len) = (field.ty.item(), if let Type::Fixed(_, len) = field.ty { Some(len) } else { None });
+            let slot = |index: u32| Slot {
+                field: id,
+                element: len.and(Some(index)),
+                offset: field.offset + index * schema.width(ty),
+                ty,
+                rule,
+            };
+            slots.extend((0..len.unwrap_or(1)).map(slot));
+        }
+        let image = &program.image;
+        Layout {
+            defaults: slots.iter().map(|slot| slot.read(image, image.defaults(class))).collect(),
+            is_polled: rules.iter().any(|&rule| !program.code[schema[rule].condition.0 as usize].self_contained),
+            personal: [vars.role.offset, vars.remote_role.offset, vars.net_owner.offset]
+                .map(|offset| slots.iter().position(|slot| slot.offset == offset)),
+            slots,
+            rules,
+        }
+    }
+
+    /// The values of a placed actor that every client starts with.
+    pub fn placed_values(&self, world: &World, actor: ObjId) -> Arc<[Value]> {
+        fn forget_dropped(world: &World, value: &mut Value) {
+            match value {
+                Value::Object(object) if world.is_in_world(*object) && !world.is_permanent(*object) => {
+                    *object = ObjId::NONE
+                }
+                Value::List(items) => items.iter_mut().for_each(|item| forget_dropped(world, item)),
+                _ => {}
+            }
+        }
+        let mut values: Vec<Value> = self.slots.iter().map(|slot| slot.read(&world.heap, actor)).collect();
+        values.iter_mut().for_each(|value| forget_dropped(world, value));
+        values.into()
+    }
+}
+
+impl Slot {
+    pub fn words<'h>(&self, heap: &'h Heap, actor: ObjId) -> &'h [u32] {
+        heap.span(actor, self.offset, heap.schema.width(self.ty))
+    }
+
+    /// The actor's value, as a client would get it.
+    pub fn read(&self, heap: &Heap, actor: ObjId) -> Value {
+        let mut value = heap.load(self.ty, self.words(heap, actor));
+        quantise(heap, self.ty, &mut value, false);
+        value
+    }
+}
