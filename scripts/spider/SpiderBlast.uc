@@ -1,0 +1,7 @@
+class SpiderBlast extends DamageType
+    abstract;
+
+defaultproperties
+{
+    DeathString="%o was too close to a giant spider."
+}

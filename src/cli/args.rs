@@ -1,0 +1,152 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::scenario::{CLIENTS_MAX, LinkChange, parse_delay, parse_loss, parse_time};
+use crate::time::Time;
+use crate::trace::{Kind, Kinds};
+
+/// Runs UnrealScript actors on a server and its clients, and tests what they do.
+#[derive(Parser)]
+#[command(
+    name = "uscript",
+    version,
+    after_help = "\
+Examples:
+  uscript run scripts/spider           Play a scenario, and print its trace
+  uscript run Door.uc --clients 2      Place one Door, and connect two clients
+  uscript test scripts                 Compare each scenario with its golden
+  uscript check MyMod --engine UT2004  Compile against a game's own scripts
+
+Exit status: 0 if all is well, 1 if the scripts or the scenario are at fault, 2 for wrong usage or unreadable input."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a server and its clients in virtual time, and print the trace
+    Run(Run),
+    /// Run scenarios, check each `expect`, and compare each trace with its golden
+    Test(Test),
+    /// Compile without running
+    Check(Check),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// One JSON object a line
+    Jsonl,
+}
+
+#[derive(Args)]
+pub struct Engine {
+    /// Take Core, Engine and the other packages from a game's exported scripts
+    #[arg(long, value_name = "DIR")]
+    pub engine: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Network {
+    /// Delay each packet by this, each way: seconds, or with a unit as in 50ms
+    #[arg(long, value_name = "TIME", value_parser = parse_delay)]
+    latency: Option<Time>,
+    /// Delay each packet by a further random part of this
+    #[arg(long, value_name = "TIME", value_parser = parse_delay)]
+    jitter: Option<Time>,
+    /// Lose this part of the packets, each way: 0 to 1, or as in 5%
+    #[arg(long, value_name = "PART", value_parser = parse_loss)]
+    loss: Option<f64>,
+}
+
+impl Network {
+    pub fn change(&self) -> LinkChange {
+        LinkChange { latency: self.latency, latency_up: None, jitter: self.jitter, loss: self.loss }
+    }
+}
+
+#[derive(Args)]
+pub struct Trace {
+    /// How to print the trace
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Print only these kinds of event
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',', ignore_case = true, value_parser = kind_parser())]
+    only: Vec<Kind>,
+}
+
+impl Trace {
+    pub fn kinds(&self) -> Kinds {
+        if self.only.is_empty() { Kinds::ALL } else { self.only.iter().copied().collect() }
+    }
+}
+
+fn kind_parser() -> impl TypedValueParser<Value = Kind> {
+    let find = |name: String| {
+        Kind::ALL
+            .iter()
+            .copied()
+            .find(|kind| kind.name().eq_ignore_ascii_case(&name))
+            .expect("clap has checked the name")
+    };
+    PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name())).map(find)
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// A scenario file, a folder with a scenario.toml, or a .uc file of which one actor is placed
+    pub target: PathBuf,
+    /// Connect this many clients: the scenario's first ones, then new ones
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(0..=CLIENTS_MAX as i64))]
+    pub clients: Option<u16>,
+    /// Seed the random numbers of scripts and links
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Run for this long, in virtual time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    pub duration: Option<Time>,
+    #[command(flatten)]
+    pub network: Network,
+    #[command(flatten)]
+    pub trace: Trace,
+    #[command(flatten)]
+    pub engine: Engine,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Scenario files, or folders to search for scenario.toml and NAME.scenario.toml
+    #[arg(default_value = ".", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Write each trace as its golden, unless the scenario fails in another way
+    #[arg(long)]
+    pub bless: bool,
+    /// Also write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    #[command(flatten)]
+    pub engine: Engine,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Packages, folders of packages, .uc files or scenarios
+    #[arg(default_value = ".", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Only parse each file, alone
+    #[arg(long)]
+    pub syntax_only: bool,
+    /// How to print the diagnostics
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    #[command(flatten)]
+    pub engine: Engine,
+}

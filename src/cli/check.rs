@@ -1,0 +1,104 @@
+//! `uscript check`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::args::{self, Format};
+use super::files::{self, Folder};
+use super::load::{Inputs, Target};
+use super::{Failure, Outcome, report};
+use crate::compile;
+use crate::scenario::Plan;
+use crate::source::Diagnostic;
+use crate::world::Game;
+
+pub fn check(arguments: &args::Check) -> Outcome {
+    let (diagnostics, checked) =
+        if arguments.syntax_only { check_syntax(&arguments.paths)? } else { check_packages(arguments)? };
+    match arguments.format {
+        Format::Jsonl => {
+            let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+            diagnostics.iter().try_for_each(|diagnostic| writeln!(out, "{}", report::to_json(diagnostic)))?;
+            out.flush()?;
+        }
+        Format::Text => {
+            report::show(&diagnostics);
+            report::say(&format!("Checked {checked}: {}.", report::tally(&diagnostics)));
+        }
+    }
+    if diagnostics.iter().any(Diagnostic::is_error) { Err(Failure::Reported) } else { Ok(()) }
+}
+
+fn nothing_in(paths: &[PathBuf]) -> Failure {
+    let listed: Vec<String> = paths.iter().map(|path| files::shown(path)).collect();
+    Failure::Usage(format!(
+        "there are no scripts in {}: a package is a folder with `*.uc` or `Classes/*.uc`",
+        listed.join(", ")
+    ))
+}
+
+/// The diagnostics, and what was checked, in words.
+fn check_syntax(paths: &[PathBuf]) -> Outcome<(Vec<Diagnostic>, String)> {
+    let mut scripts = Vec::new();
+    for path in paths {
+        scripts.extend(if path.is_dir() { files::scripts_below(path)? } else { vec![path.clone()] });
+    }
+    if scripts.is_empty() {
+        return Err(nothing_in(paths));
+    }
+    let mut diagnostics = Vec::new();
+    for script in &scripts {
+        diagnostics.extend(compile::check_syntax(&files::read(script)?));
+    }
+    Ok((diagnostics, report::counted(scripts.len(), "file")))
+}
+
+/// All the packages are compiled together, with those that their scenarios name.
+fn check_packages(arguments: &args::Check) -> Outcome<(Vec<Diagnostic>, String)> {
+    let engine = arguments.engine.engine.as_deref();
+    let mut inputs = Inputs { packages: Vec::new(), engine: engine.map(PathBuf::from) };
+    let mut scenarios = Vec::new();
+    for path in &arguments.paths {
+        if path.is_dir() {
+            inputs.add(Folder::all_in(path)?);
+            scenarios.extend(files::scenarios_in(path)?);
+        } else if files::has_extension(path, "uc") {
+            files::read(path)?;
+            inputs.add(Folder::at(files::folder_of(path))?);
+        } else {
+            scenarios.push(path.clone());
+        }
+    }
+    let (mut targets, mut scenario_errors) = (Vec::new(), Vec::new());
+    for path in &scenarios {
+        match Target::of_scenario(path, engine) {
+            Ok(target) => {
+                inputs.add(target.inputs.packages.iter().cloned());
+                inputs.engine = inputs.engine.or(target.inputs.engine);
+                targets.push(target.scenario);
+            }
+            Err(Failure::Diagnostics(errors)) => scenario_errors.extend(errors),
+            Err(other) => return Err(other),
+        }
+    }
+    if inputs.packages.is_empty() && scenarios.is_empty() {
+        return Err(nothing_in(&arguments.paths));
+    }
+    let compile::Compiled { program, mut diagnostics } = inputs.compile()?;
+    match program.filter(|_| !targets.is_empty()).map(Game::link) {
+        Some(Ok(game)) => diagnostics
+            .extend(targets.into_iter().filter_map(|scenario| Plan::new(scenario, game.clone()).err()).flatten()),
+        Some(Err(error)) => diagnostics.push(*error),
+        None => {}
+    }
+    diagnostics.extend(scenario_errors);
+    let classes = report::counted(inputs.packages.iter().map(|package| package.scripts.len()).sum(), "class");
+    Ok((
+        diagnostics,
+        if scenarios.is_empty() {
+            classes
+        } else {
+            format!("{classes} and {}", report::counted(scenarios.len(), "scenario"))
+        },
+    ))
+}

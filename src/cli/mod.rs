@@ -1,0 +1,95 @@
+//! The `uscript` command: arguments, files, the terminal and reports.
+
+mod args;
+mod check;
+mod files;
+mod load;
+mod print;
+mod report;
+mod run;
+mod test;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::source::Diagnostic;
+use crate::trace::printable;
+use args::Command;
+
+/// The stack of each thread that compiles or runs scripts. Both recurse, within stated limits.
+const STACK_BYTES: usize = 32 << 20;
+
+/// Why a command did not succeed.
+enum Failure {
+    /// The scripts or the scenario are at fault, and this says how. Status 1.
+    Diagnostics(Vec<Diagnostic>),
+    /// The same, but it has been said already.
+    Reported,
+    /// Wrong usage or unreadable input. Status 2.
+    Usage(String),
+    /// Whoever read the output has stopped.
+    ClosedPipe,
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+impl From<Vec<Diagnostic>> for Failure {
+    fn from(diagnostics: Vec<Diagnostic>) -> Failure {
+        Failure::Diagnostics(diagnostics)
+    }
+}
+
+/// For errors in writing to standard output. Those of files say which file.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Failure::ClosedPipe
+        } else {
+            Failure::Usage(format!("cannot write the output: {error}"))
+        }
+    }
+}
+
+/// Runs the `uscript` command with this process's arguments, and gives its exit status.
+pub fn run_command_line() -> ExitCode {
+    let command = args::Arguments::parse().command;
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || conclude(dispatch(command)));
+    match worker.map(std::thread::JoinHandle::join) {
+        Ok(Ok(status)) => status,
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => conclude(Err(Failure::Usage(format!("cannot start a thread: {error}")))),
+    }
+}
+
+fn dispatch(command: Command) -> Outcome {
+    match command {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Test(arguments) => test::test(&arguments),
+        Command::Check(arguments) => check::check(&arguments),
+    }
+}
+
+fn conclude(outcome: Outcome) -> ExitCode {
+    match outcome {
+        Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Err(Failure::Reported) => ExitCode::FAILURE,
+        Err(Failure::Diagnostics(diagnostics)) => {
+            report::show(&diagnostics);
+            ExitCode::FAILURE
+        }
+        Err(Failure::Usage(message)) => {
+            report::say(&format!("{}error:{0:#} {}", report::RED, printable(&message)));
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// A pool of one thread for each core.
+fn thread_pool() -> Outcome<rayon::ThreadPool> {
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build()
+        .map_err(|error| Failure::Usage(format!("cannot start threads: {error}")))
+}

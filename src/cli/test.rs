@@ -1,0 +1,238 @@
+//! `uscript test`.
+
+use std::fmt::Write as _;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use rayon::prelude::*;
+
+use super::load::Target;
+use super::report::{DIM, GREEN, RED};
+use super::{Failure, Outcome, args, files, report};
+use crate::sim::golden::{self, Golden};
+use crate::sim::{Record, Simulation};
+use crate::trace::{Cause, Detail, printable};
+
+/// The largest golden, which is about a million lines.
+const GOLDEN_BYTES_MAX: usize = 64 << 20;
+
+/// The most lines of a difference that are shown.
+const DIFF_LINES_MAX: usize = 120;
+
+struct Tested {
+    name: String,
+    time: Duration,
+    /// The golden has been written.
+    is_blessed: bool,
+    problems: Vec<Problem>,
+}
+
+/// Why a scenario fails.
+struct Problem {
+    summary: String,
+    /// With colours.
+    details: String,
+    /// Some input could not be read, so that nothing is known about the scripts.
+    is_unreadable: bool,
+}
+
+impl Problem {
+    fn new(summary: impl Into<String>, details: String) -> Problem {
+        Problem { summary: summary.into(), details, is_unreadable: false }
+    }
+}
+
+impl From<Failure> for Problem {
+    fn from(failure: Failure) -> Problem {
+        match failure {
+            Failure::Diagnostics(found) => Problem::new(
+                found.iter().find(|first| first.is_error()).map_or(String::new(), |first| first.to_string()),
+                report::render_all(&found),
+            ),
+            Failure::Usage(message) => Problem { is_unreadable: true, ..Problem::new(message, String::new()) },
+            Failure::Reported | Failure::ClosedPipe => unreachable!("testing a scenario prints nothing"),
+        }
+    }
+}
+
+pub fn test(arguments: &args::Test) -> Outcome {
+    let scenarios = find(&arguments.paths)?;
+    let test_one = |path: &PathBuf| {
+        let started = Instant::now();
+        let (is_blessed, problems) = judge(path, arguments).unwrap_or_else(|failure| (false, vec![failure.into()]));
+        Tested { name: files::shown(path), time: started.elapsed(), is_blessed, problems }
+    };
+    let results: Vec<Tested> = super::thread_pool()?.install(|| scenarios.par_iter().map(test_one).collect());
+    // A closed pipe must not hide a failure from the exit status.
+    let printed = print(&results);
+    if let Some(path) = &arguments.junit {
+        files::write_atomically(path, &junit(&results).map_err(|error| files::cannot("write", path, error))?)?;
+    }
+    let problems = || results.iter().flat_map(|result| &result.problems);
+    match problems().find(|problem| problem.is_unreadable) {
+        Some(problem) => Err(Failure::Usage(problem.summary.clone())),
+        None if problems().next().is_some() => Err(Failure::Reported),
+        None => Ok(printed?),
+    }
+}
+
+fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
+    let mut scenarios = indexmap::IndexMap::new();
+    for path in paths {
+        let found = if path.is_dir() { files::scenarios_below(path)? } else { vec![path.clone()] };
+        if found.is_empty() {
+            return Err(Failure::Usage(format!(
+                "there is no scenario.toml or NAME.scenario.toml in or below {}",
+                files::shown(path)
+            )));
+        } else if path.is_file() && !files::has_extension(path, "toml") {
+            return Err(Failure::Usage(format!(
+                "{} is not a scenario: `test` takes .toml files, and folders with them",
+                files::shown(path)
+            )));
+        }
+        for file in found {
+            scenarios
+                .entry(std::fs::canonicalize(&file).map_err(|error| files::cannot("read", &file, error))?)
+                .or_insert(file);
+        }
+    }
+    Ok(scenarios.into_values().collect())
+}
+
+/// Runs one scenario. Gives whether its golden was written, and what is wrong.
+fn judge(path: &Path, arguments: &args::Test) -> Outcome<(bool, Vec<Problem>)> {
+    let (plan, _) = Target::of_scenario(path, arguments.engine.engine.as_deref())?.plan()?;
+    let (mut traced, mut first_fatal) = (Golden::new(), None);
+    let verdict = Simulation::run(&plan, golden::kinds(), |record| {
+        if traced.text.len() <= GOLDEN_BYTES_MAX {
+            traced.push(&plan, &record);
+        }
+        if first_fatal.is_none() && matches!(&record.event.detail, Detail::Fault(fault) if fault.cause == Cause::Fatal)
+        {
+            first_fatal = Some(record);
+        }
+    });
+    let mut problems: Vec<Problem> = Vec::new();
+    if verdict.fatal_faults > 0 {
+        problems.push(first_fatal.map_or_else(
+            || Problem::new("a script has a fatal fault", String::new()),
+            |record| fatal(plan.machine_name(record.machine), &record),
+        ));
+    }
+    if !verdict.failures.is_empty() {
+        problems.push(Failure::Diagnostics(verdict.failures).into());
+    }
+    let golden_path = path.with_extension("golden");
+    let stored = golden_path.exists().then(|| files::read_up_to(&golden_path, GOLDEN_BYTES_MAX)).transpose()?;
+    let stored = stored
+        .map(|source| Golden::read(&source.text).map_err(|why| files::cannot("compare with", &golden_path, why)))
+        .transpose()?;
+    match stored {
+        Some(stored) if stored.text == traced.text => {}
+        _ if arguments.bless && traced.text.len() > GOLDEN_BYTES_MAX => {
+            problems.push(Problem::new(
+                format!("its trace is over {} MB, which is too much for a golden", GOLDEN_BYTES_MAX >> 20),
+                String::new(),
+            ));
+        }
+        _ if arguments.bless && problems.is_empty() => {
+            return files::write_atomically(&golden_path, &traced.text).map(|()| (true, problems));
+        }
+        Some(stored) => problems.push(Problem::new(
+            format!("its trace differs from {}", files::shown(&golden_path)),
+            difference(&stored.text, &traced.text),
+        )),
+        None if plan.has_checks() || arguments.bless => {}
+        None => problems.push(Problem::new(
+            "it has neither a golden nor an `expect`",
+            "Read its trace with `uscript run`. If that is right, keep it with `uscript test --bless`.\n".into(),
+        )),
+    }
+    Ok((false, problems))
+}
+
+fn fatal(machine: &str, Record { time, event, .. }: &Record) -> Problem {
+    let stack = if let Detail::Fault(fault) = &event.detail { &fault.stack[..] } else { &[] };
+    let lines = stack
+        .iter()
+        .take(6)
+        .map(|frame| format!("  in {} at {}:{}\n", frame.function, printable(&frame.file), frame.line));
+    Problem::new(format!("fatal fault on `{machine}` at {:.3} s: {}", time.seconds(), event.text), lines.collect())
+}
+
+fn difference(stored: &str, traced: &str) -> String {
+    let diff = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(stored, traced);
+    let mut lines = Vec::new();
+    for group in diff.grouped_ops(2) {
+        lines.push(format!("{DIM}@@ line {} of the golden{DIM:#}", group[0].old_range().start + 1));
+        lines.extend(group.iter().flat_map(|op| diff.iter_changes(op)).map(|change| {
+            let (sign, style) = match change.tag() {
+                similar::ChangeTag::Delete => ('-', anstyle::AnsiColor::Red.on_default()),
+                similar::ChangeTag::Insert => ('+', anstyle::AnsiColor::Green.on_default()),
+                similar::ChangeTag::Equal => (' ', anstyle::Style::new()),
+            };
+            format!("{style}{sign}{}{style:#}", printable(change.value().trim_end()))
+        }));
+    }
+    let mut text: String = lines.iter().take(DIFF_LINES_MAX).flat_map(|line| [line, "\n"]).collect();
+    if lines.len() > DIFF_LINES_MAX {
+        let _ = writeln!(text, "... and {} more lines", lines.len() - DIFF_LINES_MAX);
+    }
+    text + "Lines with - are only in the golden, those with + only in this run. If the run is right, keep it with --bless.\n"
+}
+
+/// Says what is wrong on standard error, and lists the results on standard output.
+fn print(results: &[Tested]) -> std::io::Result<()> {
+    for result in results {
+        for problem in &result.problems {
+            report::say(&format!(
+                "{RED}{}{RED:#}: {}\n{}",
+                printable(&result.name),
+                printable(&problem.summary),
+                problem.details
+            ));
+        }
+    }
+    let mut out = anstream::stdout().lock();
+    for result in results {
+        let (style, word) = if !result.problems.is_empty() {
+            (RED, "FAILED")
+        } else {
+            (GREEN, if result.is_blessed { "blessed" } else { "ok" })
+        };
+        writeln!(out, "{style}{word:<7}{style:#} {}", printable(&result.name))?;
+    }
+    let failed = results.iter().filter(|result| !result.problems.is_empty()).count();
+    writeln!(out, "{} passed, {failed} failed", results.len() - failed)
+}
+
+fn junit(results: &[Tested]) -> Result<String, quick_junit::SerializeError> {
+    let mut suite = TestSuite::new("scenarios");
+    for result in results {
+        let mut status = TestCaseStatus::success();
+        if let Some(first) = result.problems.first() {
+            status = TestCaseStatus::non_success(if first.is_unreadable {
+                NonSuccessKind::Error
+            } else {
+                NonSuccessKind::Failure
+            });
+            let details: String = result
+                .problems
+                .iter()
+                .map(|problem| format!("{}\n{}", printable(&problem.summary), problem.details))
+                .collect();
+            status
+                .set_message(&*printable(&first.summary))
+                .set_description(anstream::adapter::strip_str(&details).to_string());
+        }
+        let mut case = TestCase::new(&*printable(&result.name), status);
+        case.set_classname("uscript").set_time(result.time);
+        suite.add_test_case(case);
+    }
+    let mut report = Report::new("uscript");
+    report.add_test_suite(suite);
+    report.to_string()
+}

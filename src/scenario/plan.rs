@@ -1,0 +1,455 @@
+//! A scenario bound to a program: classes found, properties tried, steps compiled.
+
+use std::sync::Arc;
+
+use super::properties::split_key;
+use super::reader::Reader;
+use super::{ActorEntry, ClientEntry, Link, Scenario, Spanned, StepEntry};
+use crate::compile::{Chunk, ChunkKind, engine_help};
+use crate::heap::{Heap, ObjId, ObjectFlags};
+use crate::net::{ClientSetup, Fingerprint, Limits, Server, ServerSetup};
+use crate::schema::{ClassId, Flags, Schema};
+use crate::source::{Code, Diagnostic, Map, Set, Source, did_you_mean};
+use crate::time::Time;
+use crate::trace::Kinds;
+use crate::vm::Random;
+use crate::world::{Assets, Game, Login, NetMode, Placement, Property, Setup, World};
+
+/// Where a step runs. A client is an index into [`Scenario::clients`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Machine {
+    Server,
+    Client(usize),
+}
+
+impl Machine {
+    /// Its place in [`Plan::machine_names`].
+    pub fn index(self) -> usize {
+        if let Machine::Client(client) = self { client + 1 } else { 0 }
+    }
+}
+
+#[derive(Clone)]
+pub struct Plan {
+    pub game: Game,
+    pub scenario: Scenario,
+    pub placed: Arc<[Placement]>,
+    pub spawned: Vec<Spawned>,
+    /// By client.
+    pub logins: Vec<Login>,
+    /// By step of the scenario.
+    pub steps: Vec<Step>,
+    /// The names that steps can use: the clients', then the actors'.
+    pub variables: Vec<(String, ClassId)>,
+    assets: Arc<Assets>,
+    reserved_names: Arc<Set<String>>,
+    fingerprint: Fingerprint,
+}
+
+/// An actor that the server spawns.
+#[derive(Clone)]
+pub struct Spawned {
+    pub at: Spanned<Time>,
+    pub placement: Placement,
+    /// An index into [`Plan::variables`].
+    pub owner: Option<Spanned<usize>>,
+}
+
+#[derive(Clone)]
+pub struct Step {
+    /// With whether `on` names the machine itself, which must then be in the game.
+    pub machines: Vec<(Machine, bool)>,
+    pub statements: Option<Chunk>,
+    pub expectation: Option<Chunk>,
+    pub agreement: Option<Chunk>,
+}
+
+impl Plan {
+    pub fn new(scenario: Scenario, game: Game) -> Result<Plan, Vec<Diagnostic>> {
+        let source = scenario.source.clone();
+        let mut binder = Binder {
+            reader: Reader { source: &source, errors: Vec::new() },
+            game: &game,
+            schema: &game.program().schema,
+            variables: Vec::new(),
+        };
+        let logins: Vec<Login> = scenario.clients.iter().map(|client| binder.login(client)).collect();
+        let placements = binder.placements(&scenario.actors);
+        let (mut placed, mut spawned) = (Vec::new(), Vec::new());
+        for (entry, placement) in scenario.actors.iter().zip(placements) {
+            match &entry.at {
+                Some(at) => spawned.push(Spawned {
+                    at: at.clone(),
+                    owner: entry.owner.as_ref().and_then(|owner| binder.variable(owner)),
+                    placement,
+                }),
+                None => placed.push(placement),
+            }
+        }
+        // With a class unknown, the steps that use its actor would fail too.
+        let compiles_steps = binder.reader.errors.is_empty();
+        let steps = scenario.steps.iter().map(|step| binder.step(step, &scenario, compiles_steps)).collect();
+        let Binder { reader: Reader { mut errors, .. }, variables, .. } = binder;
+        if !errors.is_empty() {
+            errors.sort_by_key(|error| error.span.start);
+            return Err(errors);
+        }
+        let reserved_names = variables[logins.len()..].iter().map(|(name, _)| name.to_ascii_lowercase()).collect();
+        let fingerprint = Fingerprint::new(&game.program().schema, &placed, &scenario.assets);
+        let assets = Arc::new(scenario.assets.clone());
+        Ok(Plan {
+            game,
+            scenario,
+            placed: placed.into(),
+            spawned,
+            logins,
+            steps,
+            variables,
+            assets,
+            reserved_names: Arc::new(reserved_names),
+            fingerprint,
+        })
+    }
+
+    pub fn machine_name(&self, machine: Machine) -> &str {
+        match machine {
+            Machine::Server => "server",
+            Machine::Client(client) => &self.scenario.clients[client].name.value,
+        }
+    }
+
+    pub fn machine_names(&self) -> Vec<String> {
+        std::iter::once("server".to_owned())
+            .chain(self.scenario.clients.iter().map(|client| client.name.value.clone()))
+            .collect()
+    }
+
+    pub fn has_checks(&self) -> bool {
+        self.steps.iter().any(|step| step.expectation.is_some() || step.agreement.is_some())
+    }
+
+    /// What a client's link is like from each time on, in order.
+    pub fn link_settings(&self, client: usize) -> Vec<(Time, Link)> {
+        let steps = self
+            .scenario
+            .steps
+            .iter()
+            .zip(&self.steps)
+            .filter(|(_, step)| step.machines.iter().any(|&(on, _)| on == Machine::Client(client)));
+        let mut changes: Vec<_> =
+            steps.filter_map(|(entry, _)| Some((entry.at.value, entry.link.as_ref()?.value))).collect();
+        changes.sort_by_key(|&(at, _)| at);
+        let mut link = self.scenario.clients[client].link;
+        let later = changes.into_iter().map(|(at, change)| {
+            link = link.changed(change);
+            (at, link)
+        });
+        std::iter::once((Time::ZERO, self.scenario.clients[client].link)).chain(later).collect()
+    }
+
+    /// Compiles script as the scenario's steps are.
+    pub fn compile(&self, source: &Arc<Source>, kind: ChunkKind) -> Result<Chunk, Vec<Diagnostic>> {
+        self.game.program().compile_chunk(source, kind, self.game.bindings.classes.actor, &self.variables)
+    }
+
+    fn setup(&self, machine: Machine, kinds: Kinds) -> Setup {
+        let scenario = &self.scenario;
+        let (mode, rate, uptime) = match machine {
+            Machine::Server => (scenario.net_mode(), scenario.rate, scenario.uptime),
+            Machine::Client(client) => {
+                (NetMode::Client, scenario.clients[client].rate.unwrap_or(scenario.rate), Time::ZERO)
+            }
+        };
+        let (seed, assets, reserved_names) = (
+            Random::derive(scenario.seed, self.machine_name(machine)),
+            self.assets.clone(),
+            self.reserved_names.clone(),
+        );
+        Setup {
+            mode,
+            seed,
+            kinds,
+            rate,
+            uptime,
+            server_rate: scenario.rate,
+            server_time: uptime,
+            assets,
+            reserved_names,
+        }
+    }
+
+    /// A server that has been through start-up, with its host logged in.
+    pub fn start_server(&self, kinds: Kinds, password: String, limits: Limits) -> Server {
+        let default_login = Login {
+            name: String::new(),
+            controller: self.game.bindings.classes.controller,
+            pawn: None,
+            start: Default::default(),
+        };
+        let setup = ServerSetup {
+            fingerprint: self.fingerprint.clone(),
+            clock: self.scenario.clock,
+            password,
+            logins: self.logins.clone(),
+            default_login,
+            limits,
+        };
+        let mut server =
+            Server::start(World::empty(&self.game, self.setup(Machine::Server, kinds)), &self.placed, setup);
+        for (login, _) in self.logins.iter().zip(&self.scenario.clients).filter(|(_, client)| client.is_host) {
+            server.world.login(login, false);
+        }
+        server
+    }
+
+    pub fn client_setup(&self, client: usize, kinds: Kinds, password: String) -> ClientSetup {
+        let (entry, world) = (&self.scenario.clients[client], self.setup(Machine::Client(client), kinds));
+        let (name, fingerprint, placements) = (entry.name.value.clone(), self.fingerprint.clone(), self.placed.clone());
+        ClientSetup { name, password, fingerprint, world, placements, arrival_spread: entry.arrival_spread }
+    }
+}
+
+struct Binder<'a> {
+    reader: Reader<'a>,
+    game: &'a Game,
+    schema: &'a Schema,
+    variables: Vec<(String, ClassId)>,
+}
+
+impl Binder<'_> {
+    /// A class that is `base` or descends from it. `None` after reporting it.
+    fn class(&mut self, written: &Spanned<String>, base: ClassId, is_spawned: bool) -> Option<ClassId> {
+        let (schema, text) = (self.schema, &written.value);
+        let (code, message, help) = match schema.class_by_path(text, None) {
+            None => {
+                let name = text.rsplit('.').next().unwrap_or(text);
+                let known = schema
+                    .class_ids()
+                    .filter(|&class| schema.descends(class, base))
+                    .map(|class| schema.class_name(class));
+                let help = did_you_mean(name, known).or_else(|| engine_help(schema, None, name));
+                (
+                    Code::UnknownClass,
+                    format!("there is no class `{text}`"),
+                    help.unwrap_or("Check the spelling, and that `packages` lists its folder.".to_owned()),
+                )
+            }
+            Some(class) if !schema.descends(class, base) => {
+                let base = schema.class_name(base);
+                (
+                    Code::ScenarioValue,
+                    format!("`{text}` does not descend from `{base}`"),
+                    format!("Only a class that extends `{base}` can be used here."),
+                )
+            }
+            Some(class) if is_spawned && schema[class].flags.contains(Flags::ABSTRACT) => (
+                Code::ScenarioValue,
+                format!("`{text}` is abstract, so it cannot be spawned"),
+                "Name a subclass of it.".to_owned(),
+            ),
+            Some(class) if is_spawned && self.is_permanent(class) => (
+                Code::ScenarioValue,
+                format!("`{text}` is `bStatic` or `bNoDelete`, so it cannot be spawned"),
+                "Leave out `at`, to place it in the map.".to_owned(),
+            ),
+            found => return found,
+        };
+        self.reader.error(code, written.span, message).help(help);
+        None
+    }
+
+    fn is_permanent(&self, class: ClassId) -> bool {
+        let (image, vars) = (&self.game.program().image, self.game.bindings.actor);
+        [vars.is_static, vars.no_delete].iter().any(|&var| image.get(image.defaults(class), var))
+    }
+
+    fn declare(&mut self, name: &Spanned<String>, class: ClassId, taken: &mut Set<String>) {
+        if !taken.insert(name.value.to_ascii_lowercase()) {
+            self.reader.error(Code::Duplicate, name.span, format!("two actors or clients are called `{}`", name.value));
+        }
+        self.variables.push((name.value.clone(), class));
+    }
+
+    fn login(&mut self, client: &ClientEntry) -> Login {
+        let classes = self.game.bindings.classes;
+        let controller = client
+            .controller
+            .as_ref()
+            .and_then(|written| self.class(written, classes.controller, true))
+            .unwrap_or(classes.controller);
+        let mut taken = self
+            .variables
+            .iter()
+            .filter(|(name, _)| name.eq_ignore_ascii_case(&client.name.value))
+            .map(|(name, _)| name.to_ascii_lowercase())
+            .collect();
+        self.declare(&client.name, controller, &mut taken);
+        let pawn = client.pawn.as_ref().and_then(|written| self.class(written, classes.pawn, true));
+        Login { name: client.name.value.clone(), controller, pawn, start: client.start }
+    }
+
+    fn placements(&mut self, entries: &[ActorEntry]) -> Vec<Placement> {
+        let actor_class = self.game.bindings.classes.actor;
+        let mut taken: Set<String> =
+            self.variables.iter().map(|(name, _)| name.to_ascii_lowercase()).chain(["levelinfo0".to_owned()]).collect();
+        let given: Set<String> =
+            entries.iter().filter_map(|entry| Some(entry.name.as_ref()?.value.to_ascii_lowercase())).collect();
+        let mut counts: Map<ClassId, u32> = Map::default();
+        // The properties are tried on these, so that one actor can name another.
+        let mut heap = self.game.program().image.clone();
+        let mut trials = Vec::new();
+        for entry in entries {
+            let found = self.class(&entry.class, actor_class, entry.at.is_some());
+            let (class, count) =
+                (found.unwrap_or(actor_class), counts.entry(found.unwrap_or(actor_class)).or_default());
+            let mut numbered = std::iter::repeat_with(|| {
+                format!("{}{}", self.schema.class_name(class), std::mem::replace(count, *count + 1))
+            });
+            let is_free = |name: &String| {
+                !given.contains(&name.to_ascii_lowercase()) && !taken.contains(&name.to_ascii_lowercase())
+            };
+            let name = entry.name.clone().unwrap_or_else(|| Spanned {
+                value: numbered.find(is_free).expect("the numbers never end"),
+                span: entry.class.span,
+            });
+            if !is_variable_name(&name.value) {
+                self.reader
+                    .error(Code::ScenarioName, name.span, format!("an actor cannot be called `{}`", name.value))
+                    .help("Steps use the name as a variable, so make it a word of letters, digits and `_`.");
+            }
+            self.declare(&name, class, &mut taken);
+            let interned = heap.names.intern(&name.value);
+            trials.push((
+                found.map(|class| heap.instantiate(class, ObjId::NONE, interned, ObjectFlags::ACTOR)),
+                class,
+                name.value,
+            ));
+        }
+        let bound = entries.iter().zip(trials).map(|(entry, (trial, class, name))| Placement {
+            class,
+            name,
+            properties: trial.map_or(Vec::new(), |trial| self.properties(entry, &mut heap, trial)),
+        });
+        bound.collect()
+    }
+
+    fn properties(&mut self, entry: &ActorEntry, heap: &mut Heap, trial: ObjId) -> Vec<Property> {
+        let (schema, class) = (self.schema, heap.class_of(trial));
+        let mut properties = Vec::new();
+        for (key, given) in &entry.properties {
+            let (name, index) = split_key(&key.value);
+            let Some(field) = schema.find_property(class, name) else {
+                let help =
+                    did_you_mean(name, schema.field_names(class)).or_else(|| engine_help(schema, Some(class), name));
+                self.reader
+                    .error(
+                        Code::UnknownMember,
+                        key.span,
+                        format!("`{}` has no variable `{name}`", schema.class_name(class)),
+                    )
+                    .help(help.unwrap_or("A property is a `var` of the actor's class.".to_owned()));
+                continue;
+            };
+            if schema[field].class == schema.core.object {
+                self.reader
+                    .error(Code::ScenarioValue, key.span, format!("`{name}` is not a property"))
+                    .help("An actor has the keys `class` and `name` for that.");
+                continue;
+            }
+            for (index, text) in given.value.lines(schema, schema[field].ty, index) {
+                match heap.set_literal(trial, field, index, &text, class) {
+                    Ok(()) => properties.push(Property { field, index, text }),
+                    Err(bad) => {
+                        _ = self
+                            .reader
+                            .error(Code::ScenarioValue, given.span, format!("`{name}` cannot be set: {}", bad.message))
+                            .suggest(bad.help)
+                    }
+                }
+            }
+        }
+        properties
+    }
+
+    fn variable(&mut self, written: &Spanned<String>) -> Option<Spanned<usize>> {
+        let found = self.variables.iter().position(|(name, _)| name.eq_ignore_ascii_case(&written.value));
+        if found.is_none() {
+            let help = did_you_mean(&written.value, self.variables.iter().map(|(name, _)| name.as_str()));
+            self.reader
+                .error(
+                    Code::ScenarioName,
+                    written.span,
+                    format!("there is no client or actor called `{}`", written.value),
+                )
+                .suggest(help);
+        }
+        found.map(|value| Spanned { value, span: written.span })
+    }
+
+    fn machines(&mut self, step: &StepEntry, scenario: &Scenario) -> Vec<(Machine, bool)> {
+        let machine_of =
+            |index: usize| if scenario.clients[index].is_host { Machine::Server } else { Machine::Client(index) };
+        let clients = || (0..scenario.clients.len()).map(|index| (machine_of(index), false));
+        let everywhere = || clients().chain([(Machine::Server, true)]);
+        let mut machines: Vec<(Machine, bool)> = match (step.on.is_empty(), &step.agreement) {
+            (true, Some(_)) if step.statements.is_none() && step.expectation.is_none() => everywhere().collect(),
+            (true, _) => vec![(Machine::Server, true)],
+            (false, _) => Vec::new(),
+        };
+        for written in &step.on {
+            let client =
+                scenario.clients.iter().position(|client| client.name.value.eq_ignore_ascii_case(&written.value));
+            match (written.value.to_ascii_lowercase().as_str(), client) {
+                ("server", _) => machines.push((Machine::Server, true)),
+                ("clients", _) => machines.extend(clients()),
+                ("all", _) => machines.extend(everywhere()),
+                (_, Some(index)) => machines.push((machine_of(index), !scenario.clients[index].stays.is_empty())),
+                (_, None) => {
+                    let known: Vec<&str> = ["server", "clients", "all"]
+                        .into_iter()
+                        .chain(scenario.clients.iter().map(|client| client.name.value.as_str()))
+                        .collect();
+                    let help = did_you_mean(&written.value, known.iter().copied())
+                        .unwrap_or_else(|| format!("`on` takes `{}`.", known.join("`, `")));
+                    self.reader
+                        .error(
+                            Code::ScenarioName,
+                            written.span,
+                            format!("there is no client called `{}`", written.value),
+                        )
+                        .help(help);
+                }
+            }
+        }
+        machines.sort_by_key(|&(machine, is_named)| (machine, !is_named));
+        machines.dedup_by_key(|&mut (machine, _)| machine);
+        machines
+    }
+
+    fn step(&mut self, step: &StepEntry, scenario: &Scenario, compiles: bool) -> Step {
+        let machines = self.machines(step, scenario);
+        if let Some(link) = step.link.as_ref().filter(|_| machines == [(Machine::Server, true)]) {
+            self.reader
+                .error(Code::ScenarioKey, link.span, "a link belongs to a client")
+                .help("Add `on = \"NAME\"`, or `on = \"clients\"`.");
+        }
+        let mut compile = |source: &Option<Arc<Source>>, kind: ChunkKind| {
+            let compiled = self.game.program().compile_chunk(
+                source.as_ref().filter(|_| compiles)?,
+                kind,
+                self.game.bindings.classes.actor,
+                &self.variables,
+            );
+            compiled.map_err(|errors| self.reader.errors.extend(errors)).ok()
+        };
+        let (statements, expectation) =
+            (compile(&step.statements, ChunkKind::Statements), compile(&step.expectation, ChunkKind::Expectation));
+        Step { machines, statements, expectation, agreement: compile(&step.agreement, ChunkKind::Expression) }
+    }
+}
+
+fn is_variable_name(name: &str) -> bool {
+    let is_word = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    is_word && !["none", "self", "true", "false"].iter().any(|taken| taken.eq_ignore_ascii_case(name))
+}

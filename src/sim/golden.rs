@@ -1,0 +1,69 @@
+//! The golden file: a trace with only what scripts did, so that it outlives changes to the runtime.
+//!
+//! A format version fixes the kinds and fields of its lines. A later kind of event is left out of
+//! the goldens of earlier versions, which are then still compared as they were written.
+
+use std::fmt::Write;
+
+use super::Record;
+use crate::scenario::Plan;
+use crate::trace::{Detail, Kind, Kinds, printable};
+
+const HEADER: &str = "uscript golden";
+const VERSION: u32 = 1;
+
+/// The kinds of version 1.
+pub fn kinds() -> Kinds {
+    use Kind::*;
+    [Log, Warn, State, Anim, Sound, Event, Spawn, Destroy, Rep, Rpc, Predict, Join, Leave].into_iter().collect()
+}
+
+pub struct Golden {
+    pub text: String,
+}
+
+impl Golden {
+    pub fn new() -> Golden {
+        Golden { text: format!("{HEADER} {VERSION}\n") }
+    }
+
+    /// Columns have fixed widths, so that one long name cannot change every line.
+    pub fn push(&mut self, plan: &Plan, Record { time, machine, event }: &Record) {
+        let (machine, actor) =
+            (plan.machine_name(*machine), if event.actor.is_empty() { "-".into() } else { printable(&event.actor) });
+        let mut line = format!(
+            "{:>8.3}  {machine:<7} {actor:<22} {:<7} {}",
+            time.seconds(),
+            event.kind.name(),
+            printable(&event.text)
+        );
+        match &event.detail {
+            Detail::Playback { offset, .. } if offset.seconds() >= 0.005 => {
+                _ = write!(line, " (from {:.2})", offset.seconds())
+            }
+            Detail::Fault(fault) if let Some(frame) = fault.stack.first() => {
+                _ = write!(line, " (in {})", frame.function)
+            }
+            _ => {}
+        }
+        self.text.push_str(line.trim_end());
+        self.text.push('\n');
+    }
+
+    /// A stored golden, without what an editor may have done to its line ends. The error says
+    /// why the text is no golden that this version can compare.
+    pub fn read(stored: &str) -> Result<Golden, String> {
+        let version = stored.lines().next().and_then(|first| first.strip_prefix(HEADER)?.trim().parse::<u32>().ok());
+        match version {
+            Some(VERSION) => {
+                Ok(Golden { text: stored.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect() })
+            }
+            Some(other) => Err(format!(
+                "it has format version {other}, and this uscript reads version {VERSION}: use a newer uscript"
+            )),
+            None => Err(format!(
+                "its first line is not `{HEADER} {VERSION}`: if it is damaged, delete it and run with --bless"
+            )),
+        }
+    }
+}

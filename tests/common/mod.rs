@@ -1,0 +1,89 @@
+//! Runs the built `uscript` on files in a folder of its own.
+
+// Each test program uses a part of this.
+#![allow(dead_code)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// A package called `Demo` in a temporary folder.
+pub struct Demo {
+    root: tempfile::TempDir,
+}
+
+/// What a run of `uscript` gave.
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// The built `uscript`, with nothing in its environment that would turn colours on or off.
+pub fn uscript() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_uscript"));
+    for variable in ["NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE"] {
+        command.env_remove(variable);
+    }
+    command
+}
+
+pub fn output_of(command: &mut Command) -> Output {
+    let done = command.output().expect("uscript starts");
+    let (stdout, stderr) = (String::from_utf8(done.stdout).unwrap(), String::from_utf8(done.stderr).unwrap());
+    assert!(!stderr.contains("panicked"), "{stderr}");
+    Output { status: done.status.code().expect("no signal ends it"), stdout, stderr }
+}
+
+/// Runs `uscript` in the project's root.
+pub fn in_project(arguments: &[&str]) -> Output {
+    output_of(uscript().current_dir(env!("CARGO_MANIFEST_DIR")).args(arguments))
+}
+
+impl Demo {
+    /// `files` are paths within the package, and their texts.
+    pub fn new(files: &[(&str, &str)]) -> Demo {
+        let demo = Demo { root: tempfile::tempdir().unwrap() };
+        fs::create_dir(demo.folder()).unwrap();
+        files.iter().for_each(|(path, text)| demo.write(path, text));
+        demo
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.root.path().join("Demo")
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
+        let path = self.folder().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.folder().join(path)).unwrap()
+    }
+
+    /// `uscript` with these arguments, to be started in the package's folder.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = uscript();
+        command.current_dir(self.folder()).args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        output_of(&mut self.command(arguments))
+    }
+}
+
+impl Output {
+    #[track_caller]
+    pub fn expect_status(self, status: i32) -> Output {
+        assert_eq!(self.status, status, "\n{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// The lines of `--format jsonl`.
+    pub fn json(&self) -> Vec<serde_json::Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
