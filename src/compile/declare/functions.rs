@@ -123,7 +123,31 @@ impl<'a> Declarer<'a, '_> {
                 "Remove the modifier. A sequence that waits goes in state code.",
             )
         } else if has(Flags::PREDICTED) {
-            ("`predicted` functions are not supported yet", "Use a `simulated` function and a replicated call.")
+            return self.prediction_fault(function, is_delegate);
+        } else {
+            return None;
+        })
+    }
+
+    fn prediction_fault(&self, function: &Function, is_delegate: bool) -> Option<(&'static str, &'static str)> {
+        let is_plain = function.kind == FunctionKind::Function && !is_delegate;
+        Some(if !self.schema.is_actor(function.class) {
+            ("only an actor can have a `predicted` function", "Move it to an actor that the player owns.")
+        } else if function.flags.intersects(Flags::STATIC | Flags::NATIVE) || !is_plain {
+            (
+                "a `predicted` function cannot be static, native, a delegate or an operator",
+                "Declare it as `predicted function bool Name(...)`, with a body.",
+            )
+        } else if !matches!(function.returns, Type::Bool | Type::Error) {
+            (
+                "a `predicted` function must return `bool`",
+                "The server's result is the verdict: `True` keeps the client's changes, `False` undoes them.",
+            )
+        } else if function.params.iter().any(|param| param.flags.contains(Flags::OUT)) {
+            (
+                "a `predicted` function cannot have `out` parameters",
+                "Only the verdict comes back from the server. Put other results in replicated variables.",
+            )
         } else {
             return None;
         })
