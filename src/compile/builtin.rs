@@ -1,9 +1,11 @@
 //! The packages that every program has, and what is known of the ones that it lacks.
 
+use std::sync::LazyLock;
+
 use super::Package;
 use super::declare::Unit;
 use crate::schema::{ClassId, Schema};
-use crate::source::{Diagnostic, Names, Source};
+use crate::source::{Diagnostic, Names, Set, Source};
 use crate::syntax;
 
 /// `(package, class, text)` for each file of `scripts/builtin/`, from `build.rs`.
@@ -121,10 +123,14 @@ fn embedded(package: &str) -> Package {
 
 /// Help for an unknown class, or member of `class`, that UT2004 has and we lack.
 pub fn engine_help(schema: &Schema, class: Option<ClassId>, name: &str) -> Option<String> {
-    let is_listed = |key: &str| {
-        let lines = UT2004_NAMES.lines().filter_map(|line| line.strip_prefix(key)?.strip_prefix(' '));
-        lines.flat_map(|line| line.split(' ')).any(|listed| listed.eq_ignore_ascii_case(name))
-    };
+    static LISTED: LazyLock<Set<String>> = LazyLock::new(|| {
+        let lines = UT2004_NAMES.lines().filter_map(|line| line.split_once(' '));
+        lines.flat_map(|(key, names)| names.split(' ').map(move |name| entry(key, name))).collect()
+    });
+    fn entry(key: &str, name: &str) -> String {
+        format!("{key}.{name}").to_ascii_lowercase()
+    }
+    let is_listed = |key: &str| LISTED.contains(&entry(key, name));
     let known = match class {
         Some(class) => schema.ancestry(class).any(|class| !schema[class].own && is_listed(schema.class_name(class))),
         None => is_listed("*"),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::scope::{Doubts, Scope};
 use super::tree::LocalRole;
-use super::{Program, check, emit, sort};
+use super::{Program, check, emit, tidy};
 use crate::schema::{ClassId, Code, Function, FunctionKind, Origin, Type};
 use crate::source::{Diagnostic, Map, Name, Names, Source};
 use crate::syntax;
@@ -45,6 +45,7 @@ impl Program {
         let expression = (kind != ChunkKind::Statements)
             .then(|| syntax::parse_expression(source, &mut names, &mut errors))
             .flatten();
+        errors.retain(Diagnostic::is_error);
         let indices: Map<Name, usize> =
             externs.iter().enumerate().map(|(index, (name, _))| (names.intern(name), index)).collect();
         let types = indices.iter().map(|(&name, &index)| (name, Type::Object(externs[index].1))).collect();
@@ -61,7 +62,7 @@ impl Program {
         tree.is_faulty |= !errors.is_empty();
         let code = emit::function(schema, &function, &tree, source, &mut errors);
         if !errors.is_empty() {
-            sort(&mut errors);
+            tidy(&mut errors);
             return Err(errors);
         }
         let locals = tree.locals.iter().zip(emit::local_registers(schema, &function, &tree));

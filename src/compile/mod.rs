@@ -57,7 +57,7 @@ pub fn compile(packages: Vec<Package>) -> Compiled {
     let program = build(packages, &mut diagnostics);
     // The user cannot mend a game's scripts. What is wrong with them shows if it is ever run.
     diagnostics.retain(|diagnostic| program.is_none() || !foreign.contains(&Arc::as_ptr(&diagnostic.source)));
-    sort(&mut diagnostics);
+    tidy(&mut diagnostics);
     let program = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)).map(Arc::new);
     Compiled { program, diagnostics }
 }
@@ -67,12 +67,14 @@ pub fn check_syntax(source: &Arc<Source>) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     let file = syntax::parse_file(source, &mut Names::new(), &mut diagnostics);
     declare::check_has_class(&file, &mut diagnostics);
-    sort(&mut diagnostics);
+    tidy(&mut diagnostics);
     diagnostics
 }
 
-fn sort(diagnostics: &mut [Diagnostic]) {
+/// Sorts by place, and says nothing twice about one line.
+fn tidy(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.sort_by(|a, b| (&a.source.path, a.span.start).cmp(&(&b.source.path, b.span.start)));
+    diagnostics.dedup_by(|a, b| a.message == b.message && Arc::ptr_eq(&a.source, &b.source) && a.line() == b.line());
 }
 
 fn build(packages: Vec<Package>, errors: &mut Vec<Diagnostic>) -> Option<Program> {

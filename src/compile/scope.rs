@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::builtin::engine_help;
-use crate::schema::{ClassId, Constant, Flags, Member, Schema, Type};
+use crate::schema::{ClassId, Constant, Flags, Member, Schema, StateId, StructId, Type};
 use crate::source::{Code, Diagnostic, Name, Names, Set, Source, Span, did_you_mean};
 use crate::syntax::ast::{Expr, ExprKind, Ident, Term, TypeRef};
 
@@ -15,8 +15,11 @@ const FIXED_LEN_MAX: u32 = 65_535;
 pub struct Doubts {
     /// Words in declarations that did not parse.
     pub names: Set<Name>,
-    /// Classes whose ancestors are not known.
+    /// Classes whose ancestors or declarations are not all known.
     pub classes: Set<ClassId>,
+    /// Structs and states whose parents are not known.
+    pub structs: Set<StructId>,
+    pub states: Set<StateId>,
 }
 
 pub struct Scope<'a> {
@@ -64,8 +67,17 @@ impl<'a> Scope<'a> {
             match known.iter().find(|(modifier, _)| modifier.eq_ignore_ascii_case(text)) {
                 Some((_, effect)) => flags |= *effect,
                 None => {
+                    let habit = match text.to_ascii_lowercase().as_str() {
+                        "ref" | "inout" => Some("A parameter that the function can change is `out`."),
+                        "virtual" | "override" => {
+                            Some("Remove it: any function that is not `final` can be overridden.")
+                        }
+                        "static" => Some("Only functions are static. `default.Name` is one value for the whole class."),
+                        _ => None,
+                    };
+                    let similar = || did_you_mean(text, known.iter().map(|(modifier, _)| *modifier));
                     self.error(Code::UnknownModifier, word.span, format!("`{text}` is not a modifier of {what}"))
-                        .suggest(did_you_mean(text, known.iter().map(|(modifier, _)| *modifier)));
+                        .suggest(habit.map(str::to_owned).or_else(similar));
                 }
             }
         }

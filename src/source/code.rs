@@ -71,7 +71,8 @@ codes! {
     Error NotConstant "not-constant", "not a literal", "Write the value itself.";
     Error BadReplication "bad-replication", "named here", "A replication block names, once each, variables and functions that its class is the first to declare.";
     Error EngineMismatch "engine-mismatch", "in this class", "Give `--engine` a folder with the whole of the game's `Core` and `Engine`.";
-    Warning BadDefault "bad-default", "this line is skipped", "Write `Property=Value`, with a literal value.";
+    Warning BadDefault "bad-default", "this line is skipped", "Write `Property=Value`, with a literal value.";    Warning EndlessDo "endless-do", "starts a second, empty loop", "Write `until (...)`, with the condition that ends the loop. Without it, `do` repeats for ever.";
+
     Error ScenarioSyntax "scenario-syntax", "here", "A scenario is a TOML file.";
     Error ScenarioKey "scenario-key", "here", "The manual's page on scenarios lists the keys.";
     Error ScenarioValue "scenario-value", "here", "The manual's page on scenarios says what each key takes.";

@@ -68,7 +68,12 @@ impl Source {
     /// Decodes a file as people save it, so that every form of it gives the same text.
     pub fn decode(path: impl Into<String>, bytes: &[u8]) -> Arc<Source> {
         let (encoding, mark_len) = encoding_rs::Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0));
-        let (text, _) = encoding.decode_without_bom_handling(&bytes[mark_len..]);
+        let mut body = &bytes[mark_len..];
+        // Tools that append an end mark add one byte, even to UTF-16.
+        if !encoding.is_ascii_compatible() && body.len() % 2 == 1 && matches!(body.last(), Some(0 | 0x1a)) {
+            body = &body[..body.len() - 1];
+        }
+        let (text, _) = encoding.decode_without_bom_handling(body);
         let text = text.trim_end_matches(['\0', '\x1a', '\r', '\n']);
         let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
         text.push('\n');

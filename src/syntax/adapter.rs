@@ -17,10 +17,12 @@ pub struct Adapted {
 }
 
 impl Adapted {
-    pub fn declarations(&self) -> impl Iterator<Item = &[Token]> {
+    /// The tokens of each declaration, and where the next one starts.
+    pub fn declarations(&self) -> impl Iterator<Item = (&[Token], Option<Span>)> {
         let starts = std::iter::once(0).chain(self.starts.iter().copied());
         let ends = self.starts.iter().copied().chain([self.tokens.len()]);
-        starts.zip(ends).map(|(start, end)| &self.tokens[start..end]).filter(|tokens| !tokens.is_empty())
+        let ranges = starts.zip(ends).filter(|(start, end)| start < end);
+        ranges.map(|(start, end)| (&self.tokens[start..end], self.tokens.get(end).map(|token| token.span)))
     }
 }
 
@@ -145,6 +147,9 @@ impl Adapter<'_, '_> {
             Tok::Word(word) if self.header.is_some() => self.header_word(word),
             Tok::Word(word) => self.code_word(word),
             Tok::Symbol(symbol) if self.header.is_some() && self.peek(1) != Tok::OpenParen => self.angle(symbol),
+            Tok::Str if self.is_description() => self.at += 1,
+            Tok::OpenBracket if self.is_string_size() => self.at += 3,
+            Tok::OpenBrace if self.header == Some(Keyword::Class) => self.class_body(),
             Tok::OpenBrace => self.open_brace(),
             Tok::CloseBrace => {
                 self.header = self.braces.pop().and_then(|brace| brace.header);
@@ -168,6 +173,31 @@ impl Adapter<'_, '_> {
     fn is_spare_semicolon(&self) -> bool {
         self.until_end.is_some_and(|end| end + 1 == self.at)
             || (self.previous() == Tok::CloseBrace && self.peek(1) == Tok::Word(Name::ELSE))
+    }
+
+    /// The editor's tooltip in `var() int Count "How many";`.
+    fn is_description(&self) -> bool {
+        self.header == Some(Keyword::Var)
+            && matches!(self.previous(), Tok::Word(_) | Tok::CloseBracket)
+            && matches!(self.peek(1), Tok::Semicolon | Tok::Comma)
+    }
+
+    /// The size in `string[32] Text`, which older engines needed and UT2004 ignores.
+    fn is_string_size(&self) -> bool {
+        self.header.is_some()
+            && self.previous() == Tok::Word(Name::STRING)
+            && matches!((self.peek(1), self.peek(2), self.peek(3)), (Tok::Int(_), Tok::CloseBracket, Tok::Word(_)))
+    }
+
+    /// Reports braces around a class, and reads on as if they were not there.
+    fn class_body(&mut self) {
+        self.builder
+            .error(Code::Syntax, self.input[self.at].span, "a class has no braces around it")
+            .help("End the header with `;`. The rest of the file is the class.");
+        if let Some(close) = self.partner(0) {
+            self.input[self.at + close].kind = Tok::Semicolon;
+        }
+        self.input[self.at].kind = Tok::Semicolon;
     }
 
     fn open_brace(&mut self) {
@@ -308,8 +338,18 @@ impl Adapter<'_, '_> {
             None if inherits && matches!(word, Name::EXTENDS | Name::EXPANDS) => {
                 self.emit(Tok::Keyword(Keyword::Extends))
             }
+            None if self.previous() == Tok::OpenAngle && self.is_word(1) && self.is_editor_modifier(word) => {
+                self.at += 1
+            }
             None => self.emit(Tok::Word(word)),
         }
+    }
+
+    /// The modifiers that may stand inside `array<...>`. Only the editor minds them.
+    fn is_editor_modifier(&self, word: Name) -> bool {
+        let known =
+            ["edfindable", "editconst", "editinline", "editinlinenotify", "editinlineuse", "export", "noexport"];
+        known.iter().any(|modifier| modifier.eq_ignore_ascii_case(self.builder.names.text(word)))
     }
 
     /// In a header, `<` and `>` are brackets, and `>>` is two of them.
@@ -345,6 +385,9 @@ impl Adapter<'_, '_> {
             Name::SWITCH if next == Tok::OpenParen && (starts_statement || self.block_follows()) => {
                 Some(Keyword::Switch)
             }
+            Name::SWITCH if starts_statement && self.is_word(1) && self.previous() != Tok::CloseParen => {
+                Some(Keyword::Switch)
+            }
             Name::STOP if next == Tok::Semicolon && starts_statement => Some(Keyword::Stop),
             Name::LOCAL if self.is_word(1) => {
                 self.header = Some(Keyword::Local);
@@ -357,10 +400,24 @@ impl Adapter<'_, '_> {
         };
         match keyword {
             Some(Keyword::Until) => self.until_end = self.partner(1).map(|ahead| self.at + ahead),
+            Some(Keyword::Forever) => self.warn_of_do_while(),
             Some(Keyword::Foreach) => self.foreach_end = self.find_foreach_end(),
             _ => {}
         }
         self.emit(keyword.map_or(Tok::Word(word), Tok::Keyword));
+    }
+
+    /// `do { } while (Test);` is legal, and is two loops.
+    fn warn_of_do_while(&mut self) {
+        let Some(word) = self.partner(1).map(|close| close + 1) else { return };
+        let is_empty_loop = self.partner(word + 1).is_some_and(|close| self.peek(close + 1) == Tok::Semicolon);
+        if self.peek(word) == Tok::Word(Name::WHILE) && is_empty_loop {
+            self.builder.error(
+                Code::EndlessDo,
+                self.input[self.at + word].span,
+                "this `while` does not end the `do` loop",
+            );
+        }
     }
 
     fn block_follows(&self) -> bool {

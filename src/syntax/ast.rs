@@ -12,6 +12,8 @@ pub struct File {
     pub defaults: Vec<Line>,
     /// Words in declarations that did not parse. Their absence is no news to the user.
     pub doubtful: Vec<Name>,
+    /// Some of the class's text could not be read, so it may declare anything.
+    pub is_partial: bool,
 }
 
 impl File {

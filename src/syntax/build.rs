@@ -14,6 +14,9 @@ pub type Fault = lalrpop_util::ErrorRecovery<u32, Tok, Infallible>;
 /// The longest chain of `else if`. Each arm added looks at those before it.
 const ARMS_MAX: usize = 2000;
 
+/// How many earlier constants a new one is compared with, so that a huge file stays cheap.
+const INNER_CONSTANTS_SEARCHED: usize = 256;
+
 /// The state of one file's parse.
 pub struct Builder<'a> {
     pub source: &'a Arc<Source>,
@@ -25,6 +28,13 @@ pub struct Builder<'a> {
     pub doubtful: Vec<Name>,
     /// The tokens end early, for a reason that has been reported.
     pub truncated: bool,
+    /// The file has an `#include`, which has been reported.
+    pub includes: bool,
+    /// The first token after the declaration being parsed.
+    pub following: Option<Span>,
+    /// Constants declared inside functions and states. They belong to the class.
+    pub inner_constants: Vec<(Ident, Expr)>,
+    is_too_deep: bool,
     /// The symbols that this file has declared as postoperators.
     postoperators: Vec<Name>,
 }
@@ -45,6 +55,10 @@ impl<'a> Builder<'a> {
             faults: Vec::new(),
             doubtful: Vec::new(),
             truncated: false,
+            includes: false,
+            following: None,
+            inner_constants: Vec::new(),
+            is_too_deep: false,
             postoperators: Vec::new(),
         }
     }
@@ -72,7 +86,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn too_deep(&mut self, span: Span) {
-        if !self.errors[self.errors_before..].iter().any(|error| error.code == Code::TooLarge) {
+        if !std::mem::replace(&mut self.is_too_deep, true) {
             let message = format!("more than {DEPTH_MAX} brackets, operators or statements are nested here");
             self.error(Code::TooLarge, Span::new(span.start, span.start + 1), message)
                 .help("Move some of them into variables or functions of their own.");
@@ -128,14 +142,35 @@ impl<'a> Builder<'a> {
         Some(Var { editable, modifiers: self.words(&row), ty, inline: None, names })
     }
 
-    pub fn inline_var(&mut self, editable: bool, row: Vec<TypeRef>, inline: Decl, names: Vec<Declarator>) -> Decl {
+    /// `around` is the `array` of `array<struct S { ... }>`.
+    pub fn inline_var(
+        &mut self,
+        editable: bool,
+        row: Vec<TypeRef>,
+        around: Option<Ident>,
+        inline: Decl,
+        names: Vec<Declarator>,
+    ) -> Decl {
         let name = match &inline {
             Decl::Enum(declared) => declared.name,
             Decl::Struct(declared) => declared.name,
             _ => unreachable!("the grammar allows only enums and structs in a `var`"),
         };
-        let ty = TypeRef { scope: None, name, argument: None, span: name.span };
+        let mut ty = TypeRef { scope: None, name, argument: None, span: name.span };
+        if let Some(around) = around {
+            ty = self.generic(around, ty, around.span.end);
+        }
         Decl::Var(Box::new(Var { editable, modifiers: self.words(&row), ty, inline: Some(inline), names }))
+    }
+
+    /// Several functions may each declare the same constant.
+    pub fn inner_constant(&mut self, name: Ident, value: Expr) -> StmtKind {
+        let text = |value: &Expr| self.source.slice(value.span);
+        let mut recent = self.inner_constants.iter().rev().take(INNER_CONSTANTS_SEARCHED);
+        if !recent.any(|(known, first)| known.name == name.name && text(first) == text(&value)) {
+            self.inner_constants.push((name, value));
+        }
+        StmtKind::Empty
     }
 
     pub fn local(
@@ -274,8 +309,9 @@ impl<'a> Builder<'a> {
         let source = self.source;
         let symbol = source.slice(last.span);
         if source.text[last.span.end as usize..].starts_with('=') {
-            self.error(Code::Syntax, last.span, format!("there is no `{symbol}=` operator"))
-                .help(format!("Write `A = A {symbol} B`."));
+            let help =
+                if symbol.ends_with('=') { format!("Write `{symbol}`.") } else { format!("Write `A = A {symbol} B`.") };
+            self.error(Code::Syntax, last.span, format!("there is no `{symbol}=` operator")).help(help);
         } else {
             self.error(Code::Syntax, last.span, format!("`{symbol}` has nothing on its right"))
                 .label("needs a second operand")
@@ -309,6 +345,7 @@ fn is_function_modifier(word: &str) -> bool {
         "native",
         "latent",
         "iterator",
+        "predicted",
     ]
     .iter()
     .any(|modifier| modifier.eq_ignore_ascii_case(word))

@@ -16,27 +16,32 @@ pub enum Line {
     Object { header: Span, class: Option<Span>, name: Option<Span>, lines: Vec<Line> },
 }
 
-/// Parses the block that follows the word `defaultproperties`, which ends at `at`.
-pub fn parse(source: &Arc<Source>, at: u32, errors: &mut Vec<Diagnostic>) -> Vec<Line> {
+/// Parses the block that follows the word `defaultproperties`, which ends at `at`. Also says
+/// whether text follows the block. The original needs neither brace, so a missing one is a warning.
+pub fn parse(source: &Arc<Source>, at: u32, errors: &mut Vec<Diagnostic>) -> (Vec<Line>, bool) {
     let mut reader = Reader { source, at: at as usize, errors };
     let keyword = Span::new(at - "defaultproperties".len() as u32, at);
     reader.skip_blank();
-    if !reader.eat('{') {
-        reader.report(Code::Syntax, keyword, "expected `{` after `defaultproperties`");
-        return Vec::new();
-    }
+    let is_opened = reader.eat('{');
     let lines = reader.lines(0);
-    if !reader.eat('}') {
-        reader.report(Code::Syntax, keyword, "`defaultproperties` is never closed").help("End the block with `}`.");
+    if !(reader.eat('}') && is_opened) {
+        reader
+            .report(Code::BadDefault, keyword, "a brace of `defaultproperties` is missing")
+            .label("its lines are still applied")
+            .help("Put the lines between `{` and `}`.");
     }
     reader.skip_blank();
-    if !reader.rest().is_empty() {
+    while reader.eat('}') {
+        reader.skip_blank();
+    }
+    let has_more = !reader.rest().is_empty();
+    if has_more {
         let line = reader.line();
         reader
             .report(Code::Syntax, line, "only comments may follow `defaultproperties`")
             .help("Move `defaultproperties` to the end of the file.");
     }
-    lines
+    (lines, has_more)
 }
 
 struct Reader<'a> {
@@ -92,11 +97,11 @@ impl<'a> Reader<'a> {
         let start = self.at;
         // A string at the top level may hold bare quotes, so it is measured by its own rule.
         let mut len = top_level_string_len(line).unwrap_or(0);
-        let mut quote = None;
+        let (mut quote, first_brace) = (None, line.find('{'));
         while let Some(&byte) = line.as_bytes().get(len) {
             match (quote, byte) {
                 (None, b'/') if matches!(line.as_bytes().get(len + 1), Some(b'/' | b'*')) => break,
-                (None, b'}') if !line[..len].contains('{') => break,
+                (None, b'}') if first_brace.is_none_or(|at| at > len) => break,
                 (None, b'"') => quote = Some(byte),
                 (Some(b'"'), b'\\') => len += 1,
                 (Some(open), _) if open == byte => quote = None,

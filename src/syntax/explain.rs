@@ -3,8 +3,12 @@
 use lalrpop_util::ParseError;
 
 use super::build::{Builder, Fault};
+use super::habits;
 use super::lexer::{Keyword, Tok, Token};
-use crate::source::{Code, Name, Span};
+use crate::source::{Code, Span};
+
+/// How many tokens are searched for an open bracket, so that many faults stay cheap.
+const LOOKBACK_MAX: usize = 200;
 
 /// Reports the faults in one declaration. True if recovery skipped a brace: the statements
 /// that were parsed may then be nested wrongly, and later faults are likely echoes.
@@ -22,7 +26,8 @@ pub fn report(faults: Vec<Fault>, tokens: &[Token], builder: &mut Builder<'_>) -
         };
         let mistake = Mistake { tokens, at, expected: &expected };
         let line = builder.source.line(mistake.span().start);
-        if line != last_line && !builder.truncated && !mistake.statement().iter().any(|token| token.kind == Tok::Bad) {
+        let is_echo = line == last_line || builder.reported_on(line) || builder.truncated;
+        if !is_echo && !mistake.statement().iter().any(|token| token.kind == Tok::Bad) {
             mistake.explain(builder);
         }
         last_line = line;
@@ -30,14 +35,15 @@ pub fn report(faults: Vec<Fault>, tokens: &[Token], builder: &mut Builder<'_>) -
         let lost = &tokens[mistake.statement_start()..end.max(mistake.statement_start())];
         builder.doubt(lost);
         let is_structure = |token: &Token| matches!(token.kind, Tok::OpenBrace | Tok::CloseBrace);
-        if lost.iter().any(is_structure) {
+        if lost.iter().any(is_structure) || mistake.expects("until") {
             return true;
         }
     }
     false
 }
 
-struct Mistake<'a> {
+/// A token that the grammar did not expect, among those of its declaration.
+pub struct Mistake<'a> {
     tokens: &'a [Token],
     /// The index of the unexpected token; past the end if the tokens ran out.
     at: usize,
@@ -50,11 +56,15 @@ impl Mistake<'_> {
         Some(self.tokens.get(self.at.checked_sub(back)?)?.kind)
     }
 
-    fn span(&self) -> Span {
+    pub fn ahead(&self, steps: usize) -> Option<Tok> {
+        Some(self.tokens.get(self.at + steps)?.kind)
+    }
+
+    pub fn span(&self) -> Span {
         self.tokens.get(self.at).or(self.tokens.last()).map_or(Span::default(), |token| token.span)
     }
 
-    fn expects(&self, terminal: &str) -> bool {
+    pub fn expects(&self, terminal: &str) -> bool {
         self.expected.iter().any(|expected| expected.trim_matches('"') == terminal)
     }
 
@@ -64,18 +74,42 @@ impl Mistake<'_> {
     }
 
     /// The statement so far, with the unexpected token.
-    fn statement(&self) -> &[Token] {
+    pub fn statement(&self) -> &[Token] {
         &self.tokens[self.statement_start()..(self.at + 1).min(self.tokens.len())]
+    }
+
+    /// The token before the innermost `(` that is still open.
+    pub fn before_open_paren(&self) -> Option<Tok> {
+        let mut depth = 0;
+        let before = self.tokens[..self.at.min(self.tokens.len())].iter().rev().take(LOOKBACK_MAX);
+        let mut kinds =
+            before.map(|token| token.kind).take_while(|kind| !matches!(kind, Tok::OpenBrace | Tok::CloseBrace));
+        kinds.find(|&kind| {
+            depth += i32::from(kind == Tok::CloseParen) - i32::from(kind == Tok::OpenParen);
+            depth < 0
+        })?;
+        kinds.next()
+    }
+
+    pub fn in_enum(&self) -> bool {
+        let keyword = self.statement_start().checked_sub(3).map(|index| self.tokens[index].kind);
+        keyword == Some(Tok::Keyword(Keyword::Enum))
+    }
+
+    /// The word before the unexpected token, if the grammar took it for an operator.
+    fn word_as_operator(&self) -> Option<Span> {
+        let is_infix = matches!(self.kind(1), Some(Tok::Word(_))) && self.expects("string");
+        is_infix.then(|| self.tokens[self.at - 1].span)
     }
 
     fn explain(&self, builder: &mut Builder<'_>) {
         let source = builder.source;
-        if let Some((span, message, help)) = self.foreign_habit(builder) {
-            builder.error(Code::Syntax, span, message).help(help);
+        if let Some(habit) = habits::recognise(self, builder) {
+            builder.error(Code::Syntax, habit.span, habit.message).help(habit.help);
         } else if let Some(next) = self.after_missing_semicolon(builder) {
             let end = self.tokens[next - 1].span;
-            match self.tokens.get(next) {
-                Some(next) => builder.error(Code::Syntax, next.span, "a `;` is missing before this").note(
+            match self.tokens.get(next).map(|next| next.span).or(builder.following) {
+                Some(next) => builder.error(Code::Syntax, next, "a `;` is missing before this").note(
                     source,
                     end,
                     "add `;` after this",
@@ -83,6 +117,10 @@ impl Mistake<'_> {
                 None => builder.error(Code::Syntax, end, "a `;` is missing").label("add `;` after this"),
             }
             .help("Every statement and declaration ends in `;`.");
+        } else if let Some(word) = self.word_as_operator() {
+            builder
+                .error(Code::Syntax, word, format!("expected an operator or the end of the value, found `{}`", source.slice(word)))
+                .help("Look for a missing operator, `,` or `;` before it. A word operator such as `dot` needs a value on each side.");
         } else {
             let found = match source.slice(self.span()) {
                 text if text.is_empty() || self.at >= self.tokens.len() => "the end".to_owned(),
@@ -102,12 +140,13 @@ impl Mistake<'_> {
         }
         if self.expects(";")
             && ends_operand(self.kind(1))
+            && !self.ends_condition(self.at - 1)
             && (starts_line(self.at) || self.kind(0) == Some(Tok::CloseBrace))
         {
             return Some(self.at);
         }
         // A word after an operand was taken for an operator, and the error came later.
-        (self.statement_start() + 1..self.at.min(self.tokens.len())).rev().find(|&index| {
+        (self.statement_start() + 1..self.at.min(self.tokens.len())).rev().take(LOOKBACK_MAX).find(|&index| {
             matches!(self.tokens[index].kind, Tok::Word(_))
                 && ends_operand(Some(self.tokens[index - 1].kind))
                 && starts_line(index)
@@ -124,67 +163,6 @@ impl Mistake<'_> {
         });
         let before = open.filter(|&open| open < index && open > 0).map(|open| self.tokens[open - 1].kind);
         matches!(before, Some(Tok::Keyword(Keyword::If | Keyword::While | Keyword::For | Keyword::Until)))
-    }
-
-    fn foreign_habit(&self, builder: &Builder<'_>) -> Option<(Span, &'static str, &'static str)> {
-        let statement = self.statement();
-        let kinds: Vec<Tok> = statement.iter().map(|token| token.kind).collect();
-        let here = self.span();
-        let question = statement.iter().find(|token| token.kind == Tok::Symbol(Name::QUESTION));
-        Some(match (&kinds[..], question) {
-            ([.., Tok::Colon], Some(question)) => (
-                question.span,
-                "UnrealScript has no `a ? b : c`",
-                "Use `if` and `else`. To choose between two strings there is also `Eval(a, b, c)`.",
-            ),
-            ([Tok::Keyword(Keyword::Var), ..], _) if kinds.len() == 1 => (
-                here,
-                "`var` declares a variable of the class, outside any function or state",
-                "Inside a function, write `local int Count;` before the first statement.",
-            ),
-            ([Tok::Keyword(Keyword::Var), .., Tok::Assign], _) => (
-                here,
-                "a `var` cannot have an initial value",
-                "Give it one in the class's `defaultproperties { Name=Value }`.",
-            ),
-            ([Tok::Keyword(Keyword::For), Tok::OpenParen, Tok::Word(_), Tok::Word(_), Tok::Assign], _)
-            | ([Tok::Word(_), Tok::Word(_), Tok::Assign | Tok::Semicolon], _)
-                if !builder.starts_line(statement[kinds.len() - 2].span) =>
-            {
-                (
-                    statement[kinds.len() - 3].span,
-                    "a variable is declared with `local` or `var`",
-                    "Write `local int Count;` at the top of the function, and assign it in a statement of its own.",
-                )
-            }
-            ([Tok::Keyword(Keyword::For), .., Tok::Comma], _) => (
-                here,
-                "each part of a `for` is one statement",
-                "Move the other statement before the loop, or into its body.",
-            ),
-            ([.., Tok::Assign], _) if self.expects(")") && kinds.contains(&Tok::Keyword(Keyword::Function)) => (
-                here,
-                "a parameter cannot have a default value",
-                "Declare it `optional`: it is then zero when it is left out.",
-            ),
-            ([.., Tok::Assign], _) if self.expects(")") && self.expects("symbol") => {
-                (here, "`=` is a statement, and has no value", "To compare, write `==`.")
-            }
-            ([earlier @ .., Tok::Assign], _) if self.expects(";") && earlier.contains(&Tok::Assign) => {
-                (here, "`=` is a statement, and has no value", "Write one assignment for each variable.")
-            }
-            ([Tok::Keyword(Keyword::Else)], _) => (
-                here,
-                "this `else` has no `if`",
-                "Look for a `;` straight after the `if (...)`, or for missing braces.",
-            ),
-            ([Tok::Word(_), ..], _) if kinds.len() == 1 && self.expects("function") && self.expects("var") => (
-                here,
-                "expected a declaration",
-                "A function starts with `function`, a variable with `var`. If this is a statement, a `}` too many ended its function.",
-            ),
-            _ => return None,
-        })
     }
 
     /// What would have fitted, in a few words.

@@ -156,6 +156,7 @@ pub fn lex(builder: &mut Builder<'_>) -> Lexed {
                 skip_block_comment(&mut lexer, builder);
                 continue;
             }
+            Ok(Raw::Directive) if !is_directive(&lexer, builder) => Tok::Symbol(builder.names.intern("#")),
             Ok(Raw::Directive) => {
                 skip_directive(&mut lexer, builder);
                 continue;
@@ -212,13 +213,29 @@ fn skip_line(lexer: &mut Lexer<'_>) {
     lexer.bump(rest.find('\n').unwrap_or(rest.len()));
 }
 
+fn starts_with_word(text: &str, word: &str) -> bool {
+    text.trim_start_matches([' ', '\t']).get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+}
+
+/// Within a line, `#` is a symbol, which mods declare as an operator.
+fn is_directive(lexer: &Lexer<'_>, builder: &Builder<'_>) -> bool {
+    let rest = lexer.remainder();
+    let is_first = lexer.span().start == 0 || builder.starts_line(lexer.span().into());
+    starts_with_word(rest, "exec") || (is_first && !rest.starts_with(|next: char| next.is_ascii_digit() || next == '('))
+}
+
 fn skip_directive(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) {
     skip_line(lexer);
-    let word = lexer.slice()[1..].trim_start();
-    if !word.get(..4).is_some_and(|word| word.eq_ignore_ascii_case("exec")) {
+    let text = &lexer.slice()[1..];
+    if starts_with_word(text, "include") {
+        builder.includes = true;
+        builder.error(Code::BadToken, lexer.span().into(), "`#include` is not supported").help(
+            "Classes see each other without it. To share declarations, paste them here or move them to a parent class.",
+        );
+    } else if !starts_with_word(text, "exec") {
         builder
             .error(Code::BadToken, lexer.span().into(), "`#exec` is the only directive")
-            .help("Classes see each other without `#include`, `const` takes the place of `#define`, and a comment starts with `//`.");
+            .help("`const` takes the place of `#define`, and a comment starts with `//`.");
     }
 }
 
@@ -272,7 +289,9 @@ fn quoted<'s>(lexer: &mut Lexer<'s>, quote: u8, builder: &mut Builder<'_>) -> Op
         }
         escaped = quote == b'"' && byte == b'\\' && !escaped;
     }
-    skip_line(lexer);
+    // What ends the line most likely ends the statement or opens its block, so that is kept.
+    let line = rest[..rest.find('\n').unwrap_or(rest.len())].trim_end();
+    lexer.bump(line.trim_end_matches([';', '{', '}', ' ', '\t']).len());
     let what = if quote == b'"' { "string" } else { "name" };
     builder
         .error(Code::BadToken, lexer.span().into(), format!("this {what} is never closed"))

@@ -9,6 +9,7 @@ pub mod ast;
 mod build;
 pub mod defaults;
 mod explain;
+mod habits;
 mod lexer;
 
 lalrpop_util::lalrpop_mod!(
@@ -35,15 +36,18 @@ pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diag
     let mut decls: Vec<Decl> = Vec::new();
     let mut doubtful: Vec<Name> = Vec::new();
     // Each declaration is parsed alone, so that a bad one cannot derail the next.
-    for tokens in adapted.declarations() {
+    for (tokens, following) in adapted.declarations() {
+        builder.following = following;
         match parse(Tok::StartDecls, tokens, &mut builder) {
             Some(Unit::Decls(parsed)) => decls.extend(parsed),
             _ => builder.doubt(tokens),
         }
         doubtful.append(&mut builder.doubtful);
     }
-    let defaults = lexed.defaults_at.map(|at| defaults::parse(source, at, errors));
-    File { source: source.clone(), decls, defaults: defaults.unwrap_or_default(), doubtful }
+    decls.extend(builder.inner_constants.drain(..).map(|(name, value)| Decl::Const(name, Box::new(value))));
+    let is_partial = builder.truncated || builder.includes;
+    let (defaults, has_more) = lexed.defaults_at.map(|at| defaults::parse(source, at, errors)).unwrap_or_default();
+    File { source: source.clone(), decls, defaults, doubtful, is_partial: is_partial || has_more }
 }
 
 /// Parses the statements of a scenario step or a console line.
@@ -71,7 +75,10 @@ fn parse_fragment(start: Tok, source: &Arc<Source>, names: &mut Names, errors: &
     }
     let adapted = adapter::adapt(lexed.tokens, &mut builder);
     let unit = parse(start, &adapted.tokens, &mut builder);
-    unit.filter(|_| errors.len() == errors_before)
+    if let Some(&(name, _)) = builder.inner_constants.first() {
+        builder.error(Code::Misplaced, name.span, "a `const` belongs in a class file").help("Use a `local` here.");
+    }
+    unit.filter(|_| !errors[errors_before..].iter().any(Diagnostic::is_error))
 }
 
 fn parse(start: Tok, tokens: &[Token], builder: &mut Builder<'_>) -> Option<Unit> {

@@ -11,7 +11,7 @@ use crate::syntax::ast::{self, ExprKind, Ident};
 
 type Arguments<'a> = &'a [Option<ast::Expr>];
 
-/// Natives that return an object of the class that is their first argument.
+/// Functions that return an object of the class that is their first argument.
 const FACTORIES: [&str; 3] = ["Spawn", "CreateDataObject", "LoadDataObject"];
 
 /// A place where a call may be what it cannot be elsewhere.
@@ -117,8 +117,8 @@ impl Checker<'_> {
         if let Some(function) = schema.find_state_function(self.function.state, word.name) {
             return Some((None, function));
         }
-        let (object, class) =
-            self.implicit_object(word.span, |class| schema.find_function(class, word.name).is_some())?;
+        let (object, class) = self
+            .holder(None, self.function.class, word.span, |class| schema.find_function(class, word.name).is_some())?;
         Some((object, schema.find_function(class, word.name)?))
     }
 
@@ -128,10 +128,14 @@ impl Checker<'_> {
         let (object, function) = match object.filter(|object| !matches!(object.kind, Kind::This)) {
             Some(object) if object.ty == Type::Error => return None,
             Some(object) => {
-                match schema.class_of_type(object.ty).and_then(|class| schema.find_function(class, word.name)) {
-                    Some(function) => (Some(object), function),
+                let (ty, span, find) = (object.ty, object.span, |class| schema.find_function(class, word.name));
+                let holder = schema
+                    .class_of_type(ty)
+                    .and_then(|class| self.holder(Some(object), class, span, |class| find(class).is_some()));
+                match holder.and_then(|(object, class)| Some((object, find(class)?))) {
+                    Some(found) => found,
                     None => {
-                        self.unknown_member(object.ty, word, "function");
+                        self.unknown_member(ty, word, "function");
                         return None;
                     }
                 }
@@ -144,12 +148,23 @@ impl Checker<'_> {
 
     fn unknown_function<T>(&mut self, word: Ident) -> Option<T> {
         let (schema, class, text) = (self.schema, self.function.class, self.scope.spelling(word.span));
+        if self.in_doubted_state() {
+            return None;
+        }
         let mut states = schema[class].states.values().map(|&(state, _)| state);
         let help = match states.find(|&state| schema.find_state_function(Some(state), word.name).is_some()) {
             Some(state) => Some(format!(
                 "Only the state `{}` declares it. Declare it outside the state too.",
                 schema.text(schema[state].name)
             )),
+            None if self.is_variable(word.name) => {
+                Some("It is a variable. An array takes its index in `[ ]`, and is walked with `for`.".to_owned())
+            }
+            None if let Some(ty) = self.scope.find_type(word.name) => Some(match ty {
+                _ if ty == schema.vector() => "A vector of three numbers is `vect(1, 2, 3)`.".to_owned(),
+                _ if ty == schema.rotator() => "A rotator of three numbers is `rot(1, 2, 3)`.".to_owned(),
+                _ => format!("It is a type, and the cast `{text}(Value)` takes one value."),
+            }),
             None if text.eq_ignore_ascii_case("floor") => {
                 Some("There is no `Floor`: `int(X)` cuts towards zero.".to_owned())
             }
@@ -185,8 +200,14 @@ impl Checker<'_> {
             }
             _ => return None,
         };
-        if found.is_none() {
-            self.unknown_member(Type::Object(searched.unwrap_or(class)), word, "function");
+        if found.is_none() && !self.in_doubted_state() {
+            let (searched, text) = (searched.unwrap_or(class), self.scope.spelling(word.span));
+            let known = schema.ancestry(searched).flat_map(|class| schema[class].functions.keys());
+            let help = engine_help(schema, Some(searched), text)
+                .or_else(|| did_you_mean(text, known.map(|&name| schema.text(name))))
+                .unwrap_or("If this function overrides nothing, remove the call.".to_owned());
+            let message = format!("`{}` has no function `{text}`", schema.class_name(searched));
+            self.scope.unknown(Code::UnknownMember, word, message, Some(help));
         }
         Some(found.map(|function| Target { object: None, function, dispatch, word }))
     }
@@ -269,16 +290,19 @@ impl Checker<'_> {
             _ => Argument::Omitted,
         });
         let arguments: Vec<Argument> = arguments.collect();
-        let ty = match arguments.first().and_then(Argument::expr).and_then(limiter) {
-            Some(class)
-                if function.flags.contains(Flags::NATIVE)
-                    && FACTORIES.iter().any(|name| name.eq_ignore_ascii_case(text)) =>
-            {
-                schema.reference_to(class)
-            }
-            _ => function.returns,
+        let is_factory = FACTORIES.iter().any(|name| name.eq_ignore_ascii_case(text));
+        let made = arguments.first().and_then(Argument::expr).and_then(limiter).map(|class| schema.reference_to(class));
+        let made = made.filter(|&made| is_factory && implicit_cost(schema, made, function.returns).is_some());
+        let call = |ty| {
+            Expr::new(Kind::Call(Box::new(Call { object, function: id, dispatch, arguments })), ty, span)
+                .called(word.span)
         };
-        Expr::new(Kind::Call(Box::new(Call { object, function: id, dispatch, arguments })), ty, span).called(word.span)
+        match made {
+            Some(made) if function.flags.contains(Flags::NATIVE) => call(made),
+            // A script's own, like `WeaponFire.Spawn`, could return anything, so its result is checked.
+            Some(made) => converted(call(function.returns), made),
+            None => call(function.returns),
+        }
     }
 
     fn check_position(&mut self, flags: Flags, has_object: bool, word: Ident, position: Option<Position>) {

@@ -104,6 +104,10 @@ impl Checker<'_> {
             (Type::Name, Type::String) if matches!(value.kind, Kind::Const(_)) => {
                 Some("A string goes in double quotes; single quotes make a name.".to_owned())
             }
+            (Type::None, Type::Name) => Some("The empty name is `''`.".to_owned()),
+            (Type::None, Type::String) => Some("The empty string is `\"\"`.".to_owned()),
+            (Type::Name | Type::String, Type::Class(_)) => Some("A class is written `class'Name'`.".to_owned()),
+            (Type::Enum(_), Type::Enum(_)) => Some(format!("Use a tag of `{wanted}`, or cast: `{wanted}({text})`.")),
             (Type::Int, Type::Object(_) | Type::Class(_)) => Some("The empty reference is `None`.".to_owned()),
             (Type::Class(_), Type::Object(_)) => {
                 Some("This is the class itself. `Spawn` or `new` makes an object of it.".to_owned())

@@ -47,10 +47,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn condition(&mut self, written: &ast::Expr) -> Expr {
-        let value = self.expr(written, None);
+        let value = self.once(|checker| checker.expr(written, None));
         let text = || self.quote(value.span);
         let help = match value.ty {
             Type::Bool | Type::Error => return value,
+            Type::Int if value.as_word().is_some() => "Write `True` or `False`.".to_owned(),
             _ if matches!(value.kind, Kind::Arithmetic(..)) => format!("Compare it: `({}) != 0`.", text()),
             Type::Object(_) | Type::Class(_) => format!("Write `{} != None`.", text()),
             Type::String => format!("Write `{} != \"\"`.", text()),
@@ -110,9 +111,7 @@ impl Checker<'_> {
         });
         // `new class'C'()` is a habit that the original accepts.
         let class = match &class.kind {
-            ExprKind::Call(inner, arguments) if arguments.is_empty() && matches!(inner.kind, ExprKind::Object(..)) => {
-                inner
-            }
+            ExprKind::Call(inner, arguments) if arguments.is_empty() && !self.is_function(inner) => inner,
             _ => class,
         };
         let class = self.expr(class, None);
@@ -138,6 +137,15 @@ impl Checker<'_> {
             }
         }
         self.faulty(span)
+    }
+
+    /// Whether `callee()` could be a call.
+    fn is_function(&self, callee: &ast::Expr) -> bool {
+        match callee.kind {
+            ExprKind::Object(..) => false,
+            ExprKind::Word(name) => !self.is_variable(name) && self.scope.find_class(None, name).is_none(),
+            _ => true,
+        }
     }
 
     /// The right side of an assignment to `delegate`.
@@ -189,10 +197,12 @@ impl Checker<'_> {
         }
     }
 
-    /// UT2004's own scripts change the contents of the `const` dynamic arrays of native classes.
+    /// The original lets scripts change the contents of a `const` dynamic array, and code that was
+    /// written for it does.
     pub(super) fn is_open_array(&self, array: &Expr) -> bool {
         let Kind::Field(_, field) = array.kind else { return false };
-        matches!(array.ty, Type::Array(_)) && self.schema[self.schema[field].class].flags.contains(Flags::NATIVE)
+        let is_native = self.schema[self.schema[field].class].flags.contains(Flags::NATIVE);
+        matches!(array.ty, Type::Array(_)) && (is_native || self.schema.foreign_engine)
     }
 
     pub(super) fn require_assignable(&mut self, target: &Expr) {

@@ -138,6 +138,19 @@ impl<'a> Checker<'a> {
         self.scope.error(code, span, message)
     }
 
+    /// Keeps only the first error that `check` finds, so that a statement is reported once.
+    fn once<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let errors_before = self.scope.errors.len();
+        let checked = check(self);
+        self.scope.errors.truncate(errors_before + 1);
+        checked
+    }
+
+    /// Whether this is in a state whose parent is unknown, and may have declared any function.
+    fn in_doubted_state(&self) -> bool {
+        self.function.state.is_some_and(|state| self.scope.doubts.states.contains(&state))
+    }
+
     /// Stands for an expression whose error has been reported, here or elsewhere.
     fn faulty(&mut self, span: Span) -> Expr {
         self.tree.is_faulty = true;

@@ -33,6 +33,9 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn run(&mut self, terms: &[Term], mut hint: Option<EnumId>) -> Expr {
+        if let Some(span) = self.stray_word(terms) {
+            return self.faulty(span);
+        }
         // Operands that wait for their right side, with the operator and its level.
         let mut waiting: Vec<(Expr, Ident, i32)> = Vec::new();
         let mut rest = terms;
@@ -52,6 +55,39 @@ impl<'a> Checker<'a> {
             }
             waiting.push((operand, operator, level));
         }
+    }
+
+    /// Reports a word that stands between two operands, but is no operator. Most often it starts
+    /// the next statement, so the operands are not what they seem and are left unchecked.
+    fn stray_word(&mut self, terms: &[Term]) -> Option<Span> {
+        let (source, is_letter) = (self.scope.source, |first: char| first.is_ascii_alphabetic() || first == '_');
+        let (before, word) = terms.windows(2).find_map(|pair| match pair {
+            [Term::Operand(before), Term::Operator(word)]
+                if source.slice(word.span).starts_with(is_letter)
+                    && self.overloads(word.name, Fixity::Infix).next().is_none() =>
+            {
+                Some((before.span, *word))
+            }
+            _ => None,
+        })?;
+        let text = source.slice(word.span);
+        let help = match text.to_ascii_lowercase().as_str() {
+            "and" | "or" | "not" => "The logical operators are `&&`, `||` and `!`.",
+            "mod" => "The remainder is `%`.",
+            "in" => "Walk through an array with `for (I = 0; I < Items.Length; I++)`.",
+            "is" | "instanceof" | "as" => "Test a class with `Value.IsA('Class')`, and cast with `Class(Value)`.",
+            _ if source.line(before.end) < source.line(word.span.start) => {
+                self.error(Code::Syntax, word.span, "a `;` is missing before this")
+                    .note(source, before, "add `;` after this")
+                    .help("Every statement and declaration ends in `;`.");
+                return Some(word.span);
+            }
+            _ => {
+                "If a new statement starts here, a `;` is missing before it. Otherwise look for a missing `,` or operator."
+            }
+        };
+        self.error(Code::Syntax, word.span, format!("expected `;` or an operator, found `{text}`")).help(help);
+        Some(word.span)
     }
 
     /// Takes one operand off `rest`, with its prefix and postfix operators.
@@ -193,20 +229,7 @@ impl<'a> Checker<'a> {
         let symbol = self.scope.spelling(operator.span);
         let types: Vec<Type> = operands.iter().map(|operand| operand.ty).collect();
         let listed = types.iter().map(|&ty| format!("`{}`", self.type_name(ty))).collect::<Vec<_>>().join(" and ");
-        let is_word = symbol.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
-        if is_word && self.overloads(operator.name, fixity).next().is_none() {
-            let help = match symbol.to_ascii_lowercase().as_str() {
-                "and" | "or" | "not" => "The logical operators are `&&`, `||` and `!`.",
-                "mod" => "The remainder is `%`.",
-                "is" | "instanceof" | "as" => "Test a class with `Value.IsA('Class')`, and cast with `Class(Value)`.",
-                _ => {
-                    "If a new statement starts here, a `;` is missing before it. Otherwise look for a missing `,` or operator."
-                }
-            };
-            let source = self.scope.source;
-            self.error(Code::Syntax, operator.span, format!("expected `;` or an operator, found `{symbol}`"))
-                .note(source, operands[0].span, "after this")
-                .help(help);
+        if self.scope.doubts.names.contains(&operator.name) && self.overloads(operator.name, fixity).next().is_none() {
             return self.faulty(operator.span);
         }
         let help = match (symbol, &types[..]) {
@@ -223,6 +246,13 @@ impl<'a> Checker<'a> {
                 Some("A name has single quotes and a string double ones. `string(Name)` converts.")
             }
             ("==" | "!=", [Type::Array(_) | Type::Fixed(..), _]) => Some("Arrays are compared one element at a time."),
+            ("==" | "!=", [Type::Name, Type::None]) => Some("The empty name is `''`."),
+            (">", [_]) => Some("There is no `->` or `<>`: write `.` for a member, and `!=` to compare."),
+            ("#", _) => Some("A comment starts with `//`."),
+            ("!" | "&&" | "||", _) if types.iter().any(|ty| ty.is_number()) => {
+                Some("A number is no `bool`: compare it with 0.")
+            }
+            ("&&" | "||", _) if types.iter().any(|ty| ty.is_reference()) => Some("Write `Value != None`."),
             ("!", [Type::Object(_) | Type::Class(_)]) => Some("Write `Value == None`."),
             _ => None,
         };

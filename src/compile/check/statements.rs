@@ -52,12 +52,15 @@ impl Checker<'_> {
     pub(super) fn body(&mut self, written: &[ast::Stmt]) {
         let is_header =
             |statement: &ast::Stmt| matches!(statement.kind, StmtKind::Local(_) | StmtKind::Empty | StmtKind::Error);
-        let header_len =
-            if self.is_state_code() { 0 } else { written.iter().take_while(|statement| is_header(statement)).count() };
+        // Mods switch a function off with a `return;` above its locals, which the original allows.
+        let allows_locals =
+            |statement: &&ast::Stmt| is_header(statement) || matches!(statement.kind, StmtKind::Return(None));
+        let header_len = if self.is_state_code() { 0 } else { written.iter().take_while(allows_locals).count() };
+        let mut statements = Vec::new();
         for statement in &written[..header_len] {
             match &statement.kind {
                 StmtKind::Local(var) => self.declare_locals(var),
-                _ => self.statement(statement, &mut Vec::new()),
+                _ => self.statement(statement, &mut statements),
             }
         }
         if let Some(first) = written
@@ -66,7 +69,6 @@ impl Checker<'_> {
         {
             self.error(Code::Misplaced, first.span, "state code starts with a label").help("Put `Begin:` before it.");
         }
-        let mut statements = Vec::new();
         written[header_len..].iter().for_each(|statement| self.statement(statement, &mut statements));
         self.tree.statements = statements;
         self.check_labels();
@@ -127,8 +129,8 @@ impl Checker<'_> {
                 self.declare_locals(var);
             }
             StmtKind::Block(body) => body.iter().for_each(|statement| self.statement(statement, out)),
-            StmtKind::Expr(value) => out.push(self.effect(value)),
-            StmtKind::Assign(target, value) => out.push(self.assignment(target, value)),
+            StmtKind::Expr(value) => out.push(self.once(|checker| checker.effect(value))),
+            StmtKind::Assign(target, value) => out.push(self.once(|checker| checker.assignment(target, value))),
             StmtKind::If(arms, last) => {
                 let arms = arms.iter().rev().map(|(test, then)| (self.condition(test), self.nested(then))).collect();
                 out.push(Stmt::If(arms, last.as_ref().map_or(Vec::new(), |last| self.nested(last))));
@@ -140,10 +142,10 @@ impl Checker<'_> {
                 out.push(Stmt::Loop { test: Some(test), body_first: true, step: Vec::new(), body, span });
             }
             StmtKind::Switch(value, body) => self.switch(value, body, out),
-            StmtKind::Case(value) => out.extend(self.case(value, span).map(Stmt::Label)),
+            StmtKind::Case(value) => out.extend(self.once(|checker| checker.case(value, span)).map(Stmt::Label)),
             StmtKind::Label(word) => out.extend(self.label(*word).map(Stmt::Label)),
-            StmtKind::Goto(target) => out.extend(self.goto(target)),
-            StmtKind::Return(value) => out.push(self.return_statement(value.as_deref(), span)),
+            StmtKind::Goto(target) => out.extend(self.once(|checker| checker.goto(target))),
+            StmtKind::Return(value) => out.push(self.once(|checker| checker.return_statement(value.as_deref(), span))),
             StmtKind::Assert(test) => out.push(Stmt::Assert(self.condition(test))),
             StmtKind::Break if self.flow.enclosing.is_empty() => {
                 self.misplaced(
@@ -204,6 +206,7 @@ impl Checker<'_> {
 
     fn assignment(&mut self, target: &ast::Expr, value: &ast::Expr) -> Stmt {
         let target = self.expr(target, None);
+        self.require_assignable(&target);
         let value = match target.ty {
             Type::Delegate(delegate) => self.binding(value, delegate),
             // It may have been a delegate, or have settled which enum a tag is of.
@@ -214,9 +217,6 @@ impl Checker<'_> {
             }
             ty => self.expr_as(value, ty),
         };
-        if value.ty != Type::Error {
-            self.require_assignable(&target);
-        }
         Stmt::Assign(target, value)
     }
 
@@ -236,8 +236,10 @@ impl Checker<'_> {
                 });
             }
             LoopHead::Foreach(iterator) => {
-                let mut items = self.call_at(iterator, Position::Foreach);
-                let variable = self.loop_variable(&mut items);
+                let (variable, items) = self.once(|checker| {
+                    let mut items = checker.call_at(iterator, Position::Foreach);
+                    (checker.loop_variable(&mut items), items)
+                });
                 let body = self.inside(Enclosing::Foreach(span), body).0;
                 out.extend(variable.map(|variable| Stmt::Foreach { items, variable, body }));
             }
@@ -268,7 +270,7 @@ impl Checker<'_> {
             self.error(
                 Code::TypeMismatch,
                 variable.span,
-                format!("the loop gives `{item}`, which a `{found}` cannot hold"),
+                format!("the loop gives `{item}`, but the variable is `{found}`"),
             )
             .help(format!("Declare the variable as `{item}`."));
         }
@@ -277,7 +279,7 @@ impl Checker<'_> {
     }
 
     fn switch(&mut self, value: &ast::Expr, body: &[ast::Stmt], out: &mut Vec<Stmt>) {
-        let value = self.expr(value, None);
+        let value = self.once(|checker| checker.expr(value, None));
         // No script can write the name `None`, so this local hides nothing.
         let held = self.add_local(Name::NONE, value.ty, LocalRole::Variable);
         out.push(Stmt::Assign(Expr::new(Kind::Local(held), value.ty, value.span), value));

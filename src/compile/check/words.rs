@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::compile::builtin::engine_help;
 use crate::compile::tree::{Expr, Kind, LocalRole};
-use crate::schema::{ClassId, EnumId, FieldId, Flags, Member, Type};
+use crate::schema::{ClassId, EnumId, FieldId, Flags, Member, Schema, Type};
 use crate::source::{Code, Name, Span, did_you_mean};
 use crate::syntax::ast::{self, ExprKind, Ident};
 
@@ -27,11 +27,9 @@ impl Checker<'_> {
             return Expr::new(Kind::Local(id), self.tree.locals[id.0 as usize].ty, span);
         }
         let schema = self.schema;
-        let has_member = |class| {
-            schema.find_member(class, name).is_some()
-                || schema.find_function(class, name).is_some_and(|found| schema[found].delegate.is_some())
-        };
-        if let Some((object, class)) = self.implicit_object(span, has_member) {
+        if let Some((object, class)) =
+            self.holder(None, self.function.class, span, |class| has_member(schema, class, name))
+        {
             return self.member_of(object, class, word, span).expect("the class has that member");
         }
         match self.tags_for(name, hint)[..] {
@@ -48,13 +46,14 @@ impl Checker<'_> {
         }
     }
 
-    /// The object that a bare name belongs to: `self` (as `None`), or an `Outer` of a `within` class.
-    pub(super) fn implicit_object(
-        &mut self,
+    /// The object that a name belongs to: `object` (`None` for `self`), or an `Outer` of a `within` class.
+    pub(super) fn holder(
+        &self,
+        mut object: Option<Expr>,
+        mut class: ClassId,
         span: Span,
         has: impl Fn(ClassId) -> bool,
     ) -> Option<(Option<Expr>, ClassId)> {
-        let (mut object, mut class) = (None, self.function.class);
         for _ in 0..OUTERS_MAX {
             if has(class) {
                 return Some((object, class));
@@ -94,6 +93,9 @@ impl Checker<'_> {
             _ if schema.find_state(class, word.name).is_some() => {
                 Some(format!("A state's name goes in single quotes: `'{text}'`."))
             }
+            _ if self.scope.find_class(None, word.name).is_some() => Some(format!(
+                "To name the class, write `class'{text}'`. Its static functions are behind `class'{text}'.static`."
+            )),
             _ => engine_help(schema, Some(class), text),
         };
         let help = habit.or_else(|| {
@@ -104,10 +106,7 @@ impl Checker<'_> {
                 .flat_map(|class| schema[class].members.keys().chain(schema[class].tags.keys()));
             did_you_mean(text, locals.chain(members).map(|&name| self.scope.names.text(name)))
         });
-        let as_class =
-            self.scope.find_class(None, word.name).map(|_| format!("To name the class, write `class'{text}'`."));
-        let help =
-            help.or(as_class).or_else(|| did_you_mean(text, schema.tags_by_name.keys().map(|&tag| schema.text(tag))));
+        let help = help.or_else(|| did_you_mean(text, schema.tags_by_name.keys().map(|&tag| schema.text(tag))));
         self.scope.unknown(Code::UnknownVariable, word, format!("there is no variable `{text}`"), help);
         self.faulty(word.span)
     }
@@ -185,6 +184,7 @@ impl Checker<'_> {
             (Type::Array(_), _) if word.name == Name::LENGTH => {
                 Some(Expr::new(Kind::Length(Box::new(base)), Type::Int, span))
             }
+            (Type::Struct(id), _) if self.scope.doubts.structs.contains(&id) => return self.faulty(span),
             (Type::Struct(id), _) => schema.find_struct_field(id, word.name).map(|field| {
                 self.check_access(schema[field].flags, schema[field].class, word);
                 Expr::new(Kind::Member(Box::new(base), field), schema[field].ty, span).called(word.span)
@@ -193,7 +193,9 @@ impl Checker<'_> {
             (Type::Class(class), _) if matches!(schema.find_member(class, word.name), Some(Member::Const(..))) => {
                 self.member_of(None, class, word, span)
             }
-            (_, Some(class)) => self.member_of(Some(base), class, word, span),
+            (_, Some(class)) => self
+                .holder(Some(base), class, span, |class| has_member(schema, class, word.name))
+                .and_then(|(object, class)| self.member_of(object, class, word, span)),
             _ => None,
         };
         found.unwrap_or_else(|| self.unknown_member(ty, word, "variable"))
@@ -289,6 +291,12 @@ impl Checker<'_> {
         self.scope.unknown(Code::UnknownMember, word, format!("`{}` has no {what} `{text}`", self.type_name(ty)), help);
         self.faulty(word.span)
     }
+}
+
+/// Whether `class` has a variable, constant or delegate of that name.
+fn has_member(schema: &Schema, class: ClassId, name: Name) -> bool {
+    schema.find_member(class, name).is_some()
+        || schema.find_function(class, name).is_some_and(|found| schema[found].delegate.is_some())
 }
 
 pub(super) enum Base {

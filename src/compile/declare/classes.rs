@@ -73,6 +73,10 @@ impl Declarer<'_, '_> {
             ..Class::default()
         });
         check_has_class(unit.file(), self.errors);
+        // A game's own classes stay usable, since their errors are not shown.
+        if unit.file().is_partial && unit.own && unit.file().class().is_some_and(|header| header.parent.is_some()) {
+            self.doubts.classes.insert(id);
+        }
         let stem = file_stem(&unit.file().source.path);
         let mut headers = unit
             .file()

@@ -314,6 +314,9 @@ impl<'a> Declarer<'a, '_> {
             code: None,
         });
         self.schema[class].states.insert(name.name, (id, 0));
+        if parent.map_or(declared.parent.is_some(), |parent| self.doubts.states.contains(&parent)) {
+            self.doubts.states.insert(id);
+        }
         if flags.contains(Flags::AUTO) {
             self.schema[class].auto_state = Some(name.name);
         }
@@ -377,6 +380,7 @@ impl<'a> Declarer<'a, '_> {
                 (self.schema[twin].class, self.schema[twin].origin) = (part.class, part.origin(word.span));
                 self.schema[state].functions.insert(word.name, twin);
             }
+            None if self.doubts.states.contains(&state) => {}
             // Any class may ignore a probe, even one that it does not have.
             None if crate::schema::Gate::probe(&spelling) != 0 => {}
             None => {

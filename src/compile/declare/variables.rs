@@ -3,9 +3,9 @@
 use super::{Declarer, Part, modifiers};
 use crate::compile::scope::Scope;
 use crate::schema::{
-    ClassId, Constant, Enum, EnumId, Field, FieldId, Flags, Hook, Member, Schema, Struct, StructId, Type,
+    ClassId, Constant, Enum, EnumId, Field, FieldId, Flags, Hook, Member, Origin, Schema, Struct, StructId, Type,
 };
-use crate::source::{Code, Name};
+use crate::source::{Code, Map, Name};
 use crate::syntax::ast::{self, Decl, Ident};
 
 /// The most words in an object, and in a struct, whose members ops address with 16 bits.
@@ -187,8 +187,11 @@ impl<'a> Declarer<'a, '_> {
                 Type::Struct(parent) => {
                     (self.schema[id].parent, size) = (Some(parent), self.schema[parent].size);
                     self.schema[id].fields = self.schema[parent].fields.clone();
+                    if self.doubts.structs.contains(&parent) {
+                        self.doubts.structs.insert(id);
+                    }
                 }
-                Type::Error => {}
+                Type::Error => _ = self.doubts.structs.insert(id),
                 _ => {
                     _ = self.error(
                         part,
@@ -199,15 +202,13 @@ impl<'a> Declarer<'a, '_> {
                 }
             }
         }
-        let inherited = self.schema[id].fields.len();
+        let mut own: Map<Name, Origin> = Map::default();
         for decl in &declared.decls {
             let Some(var) = self.struct_member(part, declared.name, decl) else { continue };
             for (name, mut field) in self.fields_of(part, var, &declared.decls) {
                 depth = depth.max(self.nest(part, name, &mut field.ty, level) + 1);
-                if let Some(&first) =
-                    self.schema[id].fields[inherited..].iter().find(|&&first| self.schema[first].name == name.name)
-                {
-                    self.duplicate(part, name, Some(self.schema[first].origin));
+                if let Some(first) = own.insert(name.name, field.origin) {
+                    self.duplicate(part, name, Some(first));
                 }
                 let field = self.place_field(part, field, &mut size, STRUCT_WORDS_MAX);
                 self.schema[id].fields.push(field);
