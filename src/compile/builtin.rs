@@ -15,6 +15,9 @@ const SCRIPTS: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/built
 /// a game's.
 const ADDITIONS: &str = "Additions";
 
+/// Our own package, which goes with a game's engine as with the built-in one.
+const ABILITIES: &str = "Abilities";
+
 /// Classes that a game's engine has without a script: `(package, class, parent)`.
 const SCRIPTLESS: &[(&str, &str, &str)] = &[
     ("Core", "Field", "Object"),
@@ -85,6 +88,9 @@ pub fn parse_with(mut packages: Vec<Package>, names: &mut Names, errors: &mut Ve
     let is_foreign = has_engine(&packages);
     if !is_foreign {
         packages.splice(0..0, ["Core", "Engine"].map(embedded));
+    }
+    if !packages.iter().any(|package| package.name.eq_ignore_ascii_case(ABILITIES)) {
+        packages.push(embedded(ABILITIES));
     }
     packages.sort_by_key(|package| {
         let rank = ["Core", "Engine"].iter().position(|first| package.name.eq_ignore_ascii_case(first));

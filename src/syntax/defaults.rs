@@ -8,6 +8,8 @@ use super::lexer::block_comment_len;
 pub use super::lexer::wrapping_int;
 use crate::source::{Code, Diagnostic, Source, Span};
 
+const KEYWORD: &str = "defaultproperties";
+
 #[derive(Debug)]
 pub enum Line {
     /// `Name=Value` or `Name(Index)=Value`. The value runs to the end of the line, less comments.
@@ -20,26 +22,18 @@ pub enum Line {
 /// whether text follows the block. The original needs neither brace, so a missing one is a warning.
 pub fn parse(source: &Arc<Source>, at: u32, errors: &mut Vec<Diagnostic>) -> (Vec<Line>, bool) {
     let mut reader = Reader { source, at: at as usize, errors };
-    let keyword = Span::new(at - "defaultproperties".len() as u32, at);
-    reader.skip_blank();
-    let is_opened = reader.eat('{');
-    let lines = reader.lines(0);
-    if !(reader.eat('}') && is_opened) {
-        reader
-            .report(Code::BadDefault, keyword, "a brace of `defaultproperties` is missing")
-            .label("its lines are still applied")
-            .help("Put the lines between `{` and `}`.");
-    }
-    reader.skip_blank();
-    while reader.eat('}') {
-        reader.skip_blank();
+    let mut lines = reader.block();
+    while reader.eat_words(&[KEYWORD]) {
+        lines.extend(reader.block());
     }
     let has_more = !reader.rest().is_empty();
     if has_more {
         let line = reader.line();
-        reader
-            .report(Code::Syntax, line, "only comments may follow `defaultproperties`")
-            .help("Move `defaultproperties` to the end of the file.");
+        let help = match source.slice(line).starts_with('#') {
+            true => "`#include` is not supported: paste that file's declarations above `defaultproperties`.",
+            false => "Move `defaultproperties` to the end of the file.",
+        };
+        reader.report(Code::Syntax, line, "only comments may follow `defaultproperties`").help(help);
     }
     (lines, has_more)
 }
@@ -119,10 +113,10 @@ impl<'a> Reader<'a> {
         self.take_while(|character| character.is_ascii_alphanumeric() || character == '_')
     }
 
-    /// Reads `first Object`, if that comes next.
-    fn eat_object(&mut self, first: &str) -> bool {
+    /// Reads `words`, if they come next.
+    fn eat_words(&mut self, words: &[&str]) -> bool {
         let start = self.at;
-        let found = [first, "object"].iter().all(|wanted| {
+        let found = words.iter().all(|wanted| {
             let word = self.word();
             self.source.slice(word).eq_ignore_ascii_case(wanted)
         });
@@ -132,6 +126,24 @@ impl<'a> Reader<'a> {
         found
     }
 
+    /// The block after the keyword, which has just been read.
+    fn block(&mut self) -> Vec<Line> {
+        let keyword = Span::from(self.at - KEYWORD.len()..self.at);
+        self.skip_blank();
+        let is_opened = self.eat('{');
+        let lines = self.lines(0);
+        if !(self.eat('}') && is_opened) {
+            self.report(Code::BadDefault, keyword, "a brace of `defaultproperties` is missing")
+                .label("its lines are still applied")
+                .help("Put the lines between `{` and `}`.");
+        }
+        self.skip_blank();
+        while self.eat('}') {
+            self.skip_blank();
+        }
+        lines
+    }
+
     fn lines(&mut self, depth: u32) -> Vec<Line> {
         let mut lines = Vec::new();
         loop {
@@ -139,12 +151,12 @@ impl<'a> Reader<'a> {
             let start = self.at;
             if self.rest().is_empty() || self.rest().starts_with('}') {
                 return lines;
-            } else if self.eat_object("end") {
+            } else if self.eat_words(&["end", "object"]) {
                 if depth > 0 {
                     return lines;
                 }
                 self.report(Code::BadDefault, (start..self.at).into(), "this `End Object` has no `Begin Object`");
-            } else if depth < DEPTH_MAX && self.eat_object("begin") {
+            } else if depth < DEPTH_MAX && self.eat_words(&["begin", "object"]) {
                 lines.push(self.object(start, depth));
             } else if let Some(line) = self.assignment() {
                 lines.push(line);

@@ -41,6 +41,24 @@ impl<'a> Declarer<'a, '_> {
         for (part, decl) in self.decls(class) {
             self.type_name(part, decl);
         }
+        if self.doubts.classes.contains(&class) {
+            self.units[class.0 as usize].file().decls.iter().for_each(|decl| self.doubt_types(decl));
+        }
+    }
+
+    /// Other classes may use the types and tags of a class of which nothing is made.
+    fn doubt_types(&mut self, decl: &Decl) {
+        match decl {
+            Decl::Var(var) => var.inline.iter().for_each(|inline| self.doubt_types(inline)),
+            Decl::Enum(declared) => {
+                self.doubts.names.extend(declared.tags.iter().chain([&declared.name]).map(|word| word.name));
+            }
+            Decl::Struct(declared) => {
+                self.doubts.names.insert(declared.name.name);
+                declared.decls.iter().for_each(|inner| self.doubt_types(inner));
+            }
+            _ => {}
+        }
     }
 
     fn type_name(&mut self, part: Part, decl: &'a Decl) {
