@@ -50,7 +50,14 @@ impl Emitter<'_> {
     }
 
     fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr, when: bool, to: u32) -> Op {
-        let a = self.operand(left, right.writes_locals);
+        // The right side may change in place an array that the left one holds.
+        let a = if self.schema.holds_arrays(left.ty) && !self.is_fixed_place(right) {
+            let owned = self.temporary(self.schema.width(left.ty));
+            self.evaluate_owned(left, owned);
+            owned
+        } else {
+            self.operand(left, right.writes_locals)
+        };
         let when_equal = when == (comparison == Comparison::Equal);
         match (left.ty, right.as_word()) {
             (Type::Object(_) | Type::Class(_), Some(0)) => Op::JumpNone { a, when: when_equal, to },

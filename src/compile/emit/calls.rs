@@ -9,7 +9,8 @@ use crate::schema::{Flags, Op, Reg};
 enum Prepared {
     Nothing,
     Value(Reg),
-    Out(Place),
+    /// With its value, if that has been copied in already.
+    Out(Place, Option<Reg>),
 }
 
 impl Emitter<'_> {
@@ -44,18 +45,25 @@ impl Emitter<'_> {
 
         // The registers that say where an `out` argument goes must outlast the call, so they lie
         // below its frame, and the arguments before them wait there too.
+        // Native operators work in place, so they must see what their other operand has changed.
+        let copies_in_last = function.flags.contains(Flags::NATIVE);
         let prepared: Vec<Prepared> = call
             .arguments
             .iter()
-            .map(|argument| match argument {
-                Argument::Out(target) => Prepared::Out(self.place(target, true)),
+            .enumerate()
+            .map(|(index, argument)| match argument {
+                Argument::Out(target) => {
+                    let place = self.place(target, true);
+                    let value =
+                        (needs_staging && !copies_in_last).then(|| self.temporary(self.schema.width(target.ty)));
+                    value.into_iter().for_each(|register| self.copy_in(call, index, &place, register));
+                    Prepared::Out(place, value)
+                }
                 Argument::Value(value) if needs_staging => Prepared::Value(self.argument(value, function.flags)),
                 _ => Prepared::Nothing,
             })
             .collect();
         let at = self.temporary(width);
-        // Native operators work in place, so they must see what their other operand has changed.
-        let copies_in_last = function.flags.contains(Flags::NATIVE);
         for (index, param) in function.params.iter().enumerate() {
             let param_width = self.schema.width(param.ty);
             if let (Argument::Value(value), Prepared::Nothing) = (&call.arguments[index], &prepared[index]) {
@@ -64,15 +72,15 @@ impl Emitter<'_> {
             }
             let register = self.temporary(param_width);
             match &prepared[index] {
-                Prepared::Value(src) => self.copy(register, *src, param_width),
-                Prepared::Out(place) if !copies_in_last => self.copy_in(call, index, place, register),
-                Prepared::Out(_) => {}
+                Prepared::Value(src) | Prepared::Out(_, Some(src)) => self.copy(register, *src, param_width),
+                Prepared::Out(place, None) if !copies_in_last => self.copy_in(call, index, place, register),
+                Prepared::Out(..) => {}
                 Prepared::Nothing => self.zero(register, param_width),
             }
         }
         let outs = || {
             prepared.iter().zip(&function.params).enumerate().filter_map(|(index, (prepared, param))| match prepared {
-                Prepared::Out(place) => Some((index, place, after(at, param.offset))),
+                Prepared::Out(place, _) => Some((index, place, after(at, param.offset))),
                 _ => None,
             })
         };
@@ -112,7 +120,8 @@ impl Emitter<'_> {
             .arguments
             .iter()
             .filter(|argument| matches!(argument, Argument::Out(other) if self.schema.holds_arrays(other.ty)));
-        if !(matches!(target.kind, Kind::Local(_)) && outs_of_arrays.count() == 1) {
+        let may_change = call.arguments[index + 1..].iter().filter_map(Argument::expr).any(|later| later.writes_locals);
+        if may_change || !(matches!(target.kind, Kind::Local(_)) && outs_of_arrays.count() == 1) {
             self.unshare(register, target.ty, target.span);
         }
     }

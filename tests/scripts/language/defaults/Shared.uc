@@ -1,0 +1,3 @@
+class Shared extends Object;
+
+var int Size;

@@ -1,0 +1,4 @@
+class Crow extends Bird;
+
+static function string Cry() { return Super.Cry() $ "!"; }
+function string Line() { return "crow" @ Super(Animal).Line(); }

@@ -1,0 +1,2 @@
+class Idea extends Object
+    abstract;

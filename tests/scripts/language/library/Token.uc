@@ -1,0 +1,4 @@
+class Token extends Object;
+
+var config int Saved;
+var int Unsaved;

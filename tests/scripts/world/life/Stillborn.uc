@@ -1,0 +1,3 @@
+class Stillborn extends Witness;
+
+function BeginPlay() { Destroy(); }

@@ -1,0 +1,6 @@
+class Block extends Ball;
+
+defaultproperties
+{
+    bBlockActors=True
+}

@@ -1,0 +1,7 @@
+class Sleeper extends Actor;
+
+state Awake
+{
+Begin:
+    Log(Name);
+}

@@ -1,0 +1,3 @@
+class Ticker extends Actor;
+
+function Tick(float DeltaTime) { Log(Name); Disable('Tick'); }

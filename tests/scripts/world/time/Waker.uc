@@ -1,0 +1,9 @@
+class Waker extends Actor;
+
+function Timer()
+{
+    local Sleeper S;
+
+    foreach AllActors(class'Sleeper', S)
+        S.GotoState('Awake');
+}
