@@ -2,7 +2,7 @@
 //!
 //! An idle actor costs nothing: it is in a queue under its next deadline, or nowhere. Only one
 //! with a `Tick` that would run, or with physics, is looked at in every tick. A turn that finds
-//! nothing due does no harm, so entries are never taken out of a queue early.
+//! nothing due does no harm, so an entry that is out of date stays until there are many such.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -16,6 +16,9 @@ use crate::time::Time;
 /// The most owners that count towards an actor's place in the order.
 const OWNERS_MAX: usize = 256;
 
+/// The entries that the queues may hold beyond four for each actor, half of which at most are in use.
+const SPARE_ENTRIES: usize = 1024;
+
 /// An actor's place among the turns: a place in the list, then, for an actor that waits for an
 /// owner that comes later, the way down from that owner.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +28,8 @@ struct Order(u64, Vec<u64>);
 pub struct Schedule {
     /// By deadline: on this machine's clock, and on the shared one.
     queues: [BTreeMap<Time, Vec<ObjId>>; 2],
+    /// How many entries the queues hold.
+    entries: usize,
     /// By place in the list.
     busy: BTreeMap<u64, ObjId>,
     round: Option<Round>,
@@ -68,12 +73,16 @@ impl World {
     /// Gives each actor that has something to do its turn.
     pub fn tick_actors(&mut self) {
         self.bury();
+        if self.host.schedule.entries > 4 * self.host.list.len() + SPARE_ENTRIES {
+            self.drop_outdated_entries();
+        }
         let mut due: Vec<ObjId> = self.host.schedule.busy.values().copied().collect();
         for (clock, now) in [self.host.now, self.host.clock.now].into_iter().enumerate() {
             while let Some(entry) =
                 self.host.schedule.queues[clock].first_entry().filter(|entry| now.meets(*entry.key()))
             {
                 let (deadline, actors) = entry.remove_entry();
+                self.host.schedule.entries -= actors.len();
                 for actor in actors {
                     if let Some(record) = self.record_mut(actor).filter(|record| record.slot.queued[clock] == deadline)
                     {
@@ -114,6 +123,21 @@ impl World {
             self.reschedule(actor);
         }
         self.host.schedule.round = None;
+    }
+
+    /// A deadline that was replaced, or whose actor is gone, may be due only in years.
+    fn drop_outdated_entries(&mut self) {
+        let mut queues = std::mem::take(&mut self.host.schedule.queues);
+        for (clock, queue) in queues.iter_mut().enumerate() {
+            queue.retain(|&deadline, actors| {
+                actors.retain(|&actor| self.record(actor).is_some_and(|record| record.slot.queued[clock] == deadline));
+                actors.sort_unstable();
+                actors.dedup();
+                !actors.is_empty()
+            });
+        }
+        self.host.schedule.entries = queues.iter().flat_map(BTreeMap::values).map(Vec::len).sum();
+        self.host.schedule.queues = queues;
     }
 
     fn order(&self, actor: ObjId) -> Order {
@@ -179,6 +203,7 @@ impl World {
             if !is_busy && next[clock] < *queued {
                 *queued = next[clock];
                 host.schedule.queues[clock].entry(*queued).or_default().push(actor);
+                host.schedule.entries += 1;
             }
         }
         let (serial, has_had_turn) = (record.serial, record.slot.last_tick == host.tick);
@@ -190,18 +215,13 @@ impl World {
         }
     }
 
-    /// For an actor that has been destroyed. Its entries go, as they may be due only in years.
+    /// For an actor that has been destroyed.
     pub(super) fn unschedule(&mut self, actor: ObjId) {
         let host = &mut self.host;
         let Some(record) = host.actors[actor.slot()].as_deref_mut() else { return };
         let slot = std::mem::replace(&mut record.slot, Slot { last_tick: host.tick, ..Slot::default() });
         if slot.is_busy {
             host.schedule.busy.remove(&record.serial);
-        }
-        for (queue, deadline) in host.schedule.queues.iter_mut().zip(slot.queued) {
-            if queue.get(&deadline).is_some_and(|actors| actors == &[actor]) {
-                queue.remove(&deadline);
-            }
         }
     }
 }
