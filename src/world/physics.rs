@@ -31,7 +31,7 @@ impl World {
     pub(super) fn apply_physics(&mut self, actor: ObjId) {
         let seconds = self.host.delta.as_float();
         match self.get(actor, self.host.bound.actor.physics) {
-            ROTATING => self.rotate(actor, seconds),
+            ROTATING => self.rotate(actor, self.host.delta.seconds()),
             _ if !self.can_move(actor) => {}
             FALLING => self.fall(actor, seconds),
             _ => self.fly(actor, seconds),
@@ -72,7 +72,7 @@ impl World {
         }
     }
 
-    fn rotate(&mut self, actor: ObjId, seconds: f32) {
+    fn rotate(&mut self, actor: ObjId, seconds: f64) {
         let vars = self.host.bound.actor;
         let seeks = self.get(actor, vars.rotates_to_desired);
         let Some(mut carry) = self
@@ -90,9 +90,9 @@ impl World {
         let way_left = |from: Rotator| desired.zip(from, |to, from| wrap_angle(to.wrapping_sub(from)));
         let turned = Rotator::from_parts([0, 1, 2].map(|axis| {
             let (rate, left) = (f64::from(rate.parts()[axis]), way_left(old).parts()[axis]);
-            let exact = if seeks { rate.abs() * f64::from(left.signum()) } else { rate } * f64::from(seconds)
-                + f64::from(carry[axis]);
-            // A float's dt is a little off, which must not cost a whole unit.
+            let exact =
+                if seeks { rate.abs() * f64::from(left.signum()) } else { rate } * seconds + f64::from(carry[axis]);
+            // The carry is rounded, which must not cost a whole unit.
             let whole = (exact + 1e-3 * exact.signum()).trunc();
             if seeks && whole.abs() >= f64::from(left.abs()) {
                 carry[axis] = 0.0;
