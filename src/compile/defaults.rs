@@ -50,6 +50,7 @@ pub fn apply(units: &[Unit], doubts: &Doubts, heap: &mut Heap, errors: &mut Vec<
     }
     for block in &subobjects {
         applier.inherit(applier.heap.class_of(block.object), block.object, ObjId::of_class(block.owner));
+        applier.heap.bind_inherited_delegates(block.object);
         applier.assign(block);
     }
 }
@@ -124,8 +125,18 @@ impl Applier<'_> {
                 self.warn(source, index.unwrap_or(*name), "an index here must be a whole number".to_owned(), help);
                 continue;
             };
-            if let Err(bad) = self.heap.set_literal(block.object, field, position, source.slice(*value), block.owner) {
-                self.warn(source, name.to(*value), format!("`{text}` cannot be set: {}", bad.message), bad.help);
+            let literal = source.slice(*value);
+            let Err(bad) = self.heap.set_literal(block.object, field, position, literal, block.owner) else { continue };
+            let words = || literal.split(|end: char| !end.is_ascii_alphanumeric() && end != '_');
+            // A class whose own declaration is at fault fits nothing, and has been reported.
+            let is_doubted = |word| {
+                schema.class_by_path(word, Some(block.owner)).is_some_and(|class| self.doubts.classes.contains(&class))
+            };
+            if !words().any(is_doubted) {
+                let wants_class = matches!(schema[field].ty.item(), Type::Class(_));
+                let last = words().rfind(|word| !word.is_empty()).filter(|_| wants_class);
+                let help = last.and_then(|class| engine_help(schema, None, class)).or(bad.help);
+                self.warn(source, name.to(*value), format!("`{text}` cannot be set: {}", bad.message), help);
             }
         }
     }

@@ -41,6 +41,16 @@ impl Heap {
         self.write(object, offset, &words);
         Ok(())
     }
+
+    /// Binds to a subobject itself the delegates that it has from the defaults of its class.
+    pub fn bind_inherited_delegates(&mut self, subobject: ObjId) {
+        let schema = self.schema.clone();
+        for &(offset, ty) in &schema[self.class_of(subobject)].unshared {
+            if matches!(ty, Type::Delegate(_)) && self.span(subobject, offset, 1) == [ObjId::HOLDER.0] {
+                self.write(subobject, offset, &[subobject.0]);
+            }
+        }
+    }
 }
 
 struct Reader<'a> {
@@ -303,13 +313,7 @@ impl<'a> Reader<'a> {
         let class = stated.and_then(|stated| schema.class_by_path(stated, Some(self.viewer))).unwrap_or(wanted);
         let misfit = || bad(format!("`{token}` is not a `{}`", schema.type_name(ty)), None);
         if wanted == schema.core.class || class == schema.core.class {
-            let Some(found) = schema.class_by_path(path, Some(self.viewer)) else {
-                let name = path.rsplit('.').next().unwrap_or(path);
-                return bad(
-                    format!("there is no class `{path}`"),
-                    did_you_mean(name, schema.class_ids().map(|id| schema.class_name(id))),
-                );
-            };
+            let found = self.class(path)?;
             let fits = if let Type::Class(limit) = ty {
                 schema.descends(found, limit)
             } else {
@@ -319,6 +323,9 @@ impl<'a> Reader<'a> {
         }
         if let Some(found) = self.subobject(wanted, path) {
             return Ok(found);
+        }
+        if let Some(found) = schema.class_by_path(path, Some(self.viewer)).filter(|_| class == schema.core.object) {
+            return Ok(ObjId::of_class(found));
         }
         if schema.is_actor(wanted) || schema.is_actor(class) {
             return self
@@ -331,6 +338,22 @@ impl<'a> Reader<'a> {
             (_, true) => Ok(self.heap.asset(wanted, path)),
             _ => misfit(),
         }
+    }
+
+    fn class(&self, path: &str) -> Read<ClassId> {
+        let (schema, viewer) = (&self.heap.schema, Some(self.viewer));
+        let (package, name) = path.rsplit_once('.').unwrap_or(("", path));
+        // A mod is often kept in a folder that is not named as its package.
+        let is_elsewhere =
+            || !schema.classes.iter().any(|class| schema.text(class.package).eq_ignore_ascii_case(package));
+        let found = schema
+            .class_by_path(path, viewer)
+            .or_else(|| schema.class_by_path(name, viewer).filter(|_| is_elsewhere()));
+        found.ok_or_else(|| BadLiteral {
+            message: format!("there is no class `{path}`"),
+            help: did_you_mean(name, schema.class_ids().map(|id| schema.class_name(id)))
+                .or(Some("Check the spelling, and that its package is among those compiled.".to_owned())),
+        })
     }
 
     /// `N`, `Class.N` or `Package.Class.N`.
