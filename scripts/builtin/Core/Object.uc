@@ -244,7 +244,7 @@ native static final function string Repl(coerce string Src, coerce string Match,
 native static final function string Eval(bool Condition, coerce string ResultIfTrue, coerce string ResultIfFalse);
 
 // Unlike Repl, this minds case.
-static final function ReplaceText(out string Text, string Match, string With)
+static final simulated function ReplaceText(out string Text, string Match, string With)
 {
     Text = Repl(Text, Match, With, true);
 }
@@ -257,7 +257,7 @@ static final function EatStr(out string Dest, out string Source, int Count)
 }
 
 // What follows the last dot.
-static function string GetItemName(string FullName)
+static simulated function string GetItemName(string FullName)
 {
     local string Dropped;
 

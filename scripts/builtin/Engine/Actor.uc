@@ -134,10 +134,12 @@ var() float OverlayTimer;
 var() byte AmbientGlow;
 var() ELightType LightType;
 var() float LightBrightness, LightRadius;
-var() byte LightHue, LightSaturation;
+var() byte LightHue, LightSaturation, LightPeriod, LightPhase, LightCone, MaxLights;
+var() float ScaleGlow, CullDistance, LODBias;
 var() ESurfaceTypes SurfaceType;
 var() bool bUnlit, bDynamicLight, bUseDynamicLights, bDramaticLighting, bUseCylinderCollision;
-var() bool bDirectional, bEdShouldSnap;
+var() bool bCorona, bActorShadows, bShadowCast, bStaticLighting, bAcceptsProjectors;
+var() bool bDirectional, bEdShouldSnap, bHiddenEd;
 var bool bCanBeDamaged, bGameRelevant;
 
 replication

@@ -23,7 +23,7 @@ event PreBeginPlay()
     }
 }
 
-event Destroyed()
+simulated event Destroyed()
 {
     local Controller Before;
 
