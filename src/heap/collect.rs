@@ -69,7 +69,7 @@ impl Heap {
                 marker.keep(slot);
             }
         }
-        roots.iter().for_each(|root| marker.keep(root.slot()));
+        roots.iter().copied().chain(self.journal.roots()).for_each(|root| marker.keep(root.slot()));
         stack.iter().for_each(|&word| marker.guess(word));
         self.pinned_strings.iter().for_each(|string| marker.strings[string.0 as usize] = true);
         self.pinned_names.iter().for_each(|name| marker.names[name.0 as usize] = true);

@@ -10,6 +10,7 @@
 
 mod arrays;
 mod collect;
+mod journal;
 mod literal;
 pub mod math;
 mod objects;
@@ -21,6 +22,7 @@ mod word;
 use std::sync::Arc;
 
 pub use arrays::{ArrayId, Arrays};
+pub use journal::Cell;
 pub use objects::{Header, ObjId, ObjectFlags};
 pub use strings::{Str, Strings};
 pub use value::Value;
@@ -62,6 +64,7 @@ pub struct Heap {
     pinned_names: Vec<Name>,
     /// What default names have between the class and the number.
     pub name_infix: &'static str,
+    pub journal: journal::Journal,
     budget: collect::Budget,
 }
 
@@ -84,6 +87,7 @@ impl Heap {
             pinned_strings: Vec::new(),
             pinned_names: Vec::new(),
             name_infix: "",
+            journal: journal::Journal::default(),
             budget: collect::Budget::default(),
             schema,
         };
@@ -141,6 +145,7 @@ impl Heap {
             header.flags |= ObjectFlags::DIRTY;
             self.dirty.push(object);
         }
+        self.journal_write(object);
     }
 
     /// Has `object` listed by [`Heap::take_dirty`] now, and after each write from now on.

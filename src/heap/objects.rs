@@ -131,6 +131,34 @@ impl Heap {
         self.header_mut(object).live_id = ObjId::GONE;
     }
 
+    /// Undoes [`Heap::kill`].
+    pub fn revive(&mut self, object: ObjId) {
+        self.header_mut(object).live_id = object;
+    }
+
+    /// A copy of an object's variables and state, which no script can reach.
+    pub fn duplicate(&mut self, object: ObjId) -> ObjId {
+        let copy = self.allocate(self.class_of(object), ObjectFlags::UNLISTED);
+        self.restore(copy, object);
+        copy
+    }
+
+    /// Gives `object` the variables and the state of `from`, which is of its class.
+    pub fn restore(&mut self, object: ObjId, from: ObjId) {
+        self.copy_variables(from, object);
+        let Header { state, table, gate, .. } = *self.header(from);
+        let header = self.header_mut(object);
+        (header.state, header.table, header.gate) = (state, table, gate);
+    }
+
+    /// Makes an object as it was when new, under the same name.
+    pub fn reset(&mut self, object: ObjId) {
+        let name = Name(self.field(object, self.schema.core.name_field)[0]);
+        self.restore(object, self.defaults(self.class_of(object)));
+        self.set_identity(object, ObjId::NONE, name);
+        self.instance_parts(Instancing { holder: object, template: ObjId::HOLDER, object, depth: 0 });
+    }
+
     pub fn is_a(&self, object: ObjId, class: ClassId) -> bool {
         self.is_live(object) && self.schema.descends(self.class_of(object), class)
     }

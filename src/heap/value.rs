@@ -13,36 +13,66 @@ pub enum Value {
     Triple([u32; 3]),
     /// A string or name.
     Text(Box<str>),
-    /// `None` for an actor that had been destroyed.
     Object(ObjId),
     /// The elements of an array, the members of a struct, or a delegate's object and name.
     List(Vec<Value>),
 }
 
+impl Value {
+    /// Calls `visit` with each object that it refers to.
+    pub fn references(&self, visit: &mut impl FnMut(ObjId)) {
+        match self {
+            Value::Object(object) if *object != ObjId::NONE => visit(*object),
+            Value::List(items) => items.iter().for_each(|item| item.references(visit)),
+            _ => {}
+        }
+    }
+
+    fn forget_destroyed(&mut self, heap: &Heap) {
+        match self {
+            Value::Object(object) => *object = heap.live(*object).unwrap_or_default(),
+            Value::List(items) => items.iter_mut().for_each(|item| item.forget_destroyed(heap)),
+            _ => {}
+        }
+    }
+}
+
 impl Heap {
+    /// A value as a script sees it: an actor that has been destroyed is `None`.
     pub fn load(&self, ty: Type, words: &[u32]) -> Value {
+        let mut value = self.load_exact(ty, words);
+        value.forget_destroyed(self);
+        value
+    }
+
+    /// A value that keeps its references to destroyed actors, which a rollback may bring back.
+    pub fn load_exact(&self, ty: Type, words: &[u32]) -> Value {
         let schema = &self.schema;
         match ty {
             Type::String => Value::Text(self.strings.get(Str(words[0])).into()),
             Type::Name => Value::Text(self.names.text(Name(words[0])).into()),
-            Type::None | Type::Object(_) | Type::Class(_) => {
-                Value::Object(self.live(ObjId(words[0])).unwrap_or_default())
-            }
+            Type::None | Type::Object(_) | Type::Class(_) => Value::Object(ObjId(words[0])),
             Type::Struct(_) if ty == schema.vector() || ty == schema.rotator() => {
                 Value::Triple([words[0], words[1], words[2]])
             }
             Type::Struct(id) => {
                 let members = schema[id].fields.iter().map(|&field| &schema[field]);
-                Value::List(members.map(|member| self.load(member.ty, &words[member.offset as usize..])).collect())
+                Value::List(
+                    members.map(|member| self.load_exact(member.ty, &words[member.offset as usize..])).collect(),
+                )
             }
-            Type::Delegate(_) => Value::List(vec![self.load(Type::None, words), self.load(Type::Name, &words[1..])]),
+            Type::Delegate(_) => {
+                Value::List(vec![self.load_exact(Type::None, words), self.load_exact(Type::Name, &words[1..])])
+            }
             Type::Fixed(element, len) => {
                 let stride = schema.width(element.ty()) as usize;
-                Value::List((0..len as usize).map(|index| self.load(element.ty(), &words[index * stride..])).collect())
+                Value::List(
+                    (0..len as usize).map(|index| self.load_exact(element.ty(), &words[index * stride..])).collect(),
+                )
             }
             Type::Array(element) => {
                 let array = &self.arrays[ArrayId(words[0])];
-                self.load(Type::Fixed(element, array.len), &array.words)
+                self.load_exact(Type::Fixed(element, array.len), &array.words)
             }
             _ => Value::Word(words[0]),
         }

@@ -48,15 +48,6 @@ pub fn quantise(heap: &Heap, ty: Type, value: &mut Value, is_exact: bool) {
     }
 }
 
-/// Calls `visit` with each object that a value refers to.
-pub fn references(value: &Value, visit: &mut impl FnMut(ObjId)) {
-    match value {
-        Value::Object(object) if *object != ObjId::NONE => visit(*object),
-        Value::List(items) => items.iter().for_each(|item| references(item, visit)),
-        _ => {}
-    }
-}
-
 /// Gives `new` the dynamic arrays of `old`: they do not travel, and the receiver keeps its own.
 pub fn keep_arrays(schema: &Schema, ty: Type, new: &mut Value, old: Value) {
     let (Value::List(new), Value::List(old)) = (new, old) else { return };

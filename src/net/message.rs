@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::handshake::Fingerprint;
 use super::{ClockMethod, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic};
 use crate::time::Time;
+use crate::world::Cue;
 
 /// Changes with any change to the messages.
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -38,6 +39,19 @@ pub enum ToServer {
     /// The latest runs of updates that have arrived: the last of each, and how many before it.
     Acknowledge(Vec<(Sequence, u64)>),
     Probe(u16),
+    /// A call that has the next key, the client's `Level.ServerTime` at it, and the calls made in it.
+    Predict {
+        call: Call,
+        time: Time,
+        calls: Vec<Call>,
+    },
+}
+
+impl ToServer {
+    /// How many messages it counts as, against a client's limit.
+    pub fn cost(&self) -> usize {
+        if let ToServer::Predict { calls, .. } = self { 1 + calls.len() } else { 1 }
+    }
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -54,8 +68,10 @@ pub enum ToClient {
     },
     /// The actors opened in one tick, in list order.
     Opens(Vec<Open>),
+    /// `key` is the last prediction whose effects the values include.
     Updates {
         sequence: Sequence,
+        key: u32,
         updates: Vec<Update>,
     },
     TearOff(Update),
@@ -73,6 +89,22 @@ pub enum ToClient {
     },
     /// The server's time, for the push clock.
     Time(Time),
+    /// For the next keys, in order, with the exact values that those calls wrote. The first on a
+    /// connection may have none: its acknowledgement tells the server the round trip.
+    Answers {
+        sequence: Sequence,
+        verdicts: Vec<Verdict>,
+        updates: Vec<Update>,
+    },
+    Cue(NetId, Cue),
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub is_accepted: bool,
+    /// The class of each replicated actor that the call spawned, and its id if this client gets it.
+    pub twins: Vec<(u32, Option<NetId>)>,
+    pub destroyed: Vec<NetId>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

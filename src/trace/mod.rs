@@ -67,6 +67,8 @@ pub enum Detail {
         remaining: Time,
     },
     Fault(Box<Fault>),
+    /// Of a prediction.
+    Key(u32),
 }
 
 /// Where a `warn` comes from.
@@ -124,6 +126,16 @@ impl Tracer {
         let frames = if let Detail::Fault(fault) = &event.detail { fault.stack.len() + 1 } else { 0 };
         self.bytes += size_of::<Event>() + event.actor.len() + event.text.len() + frames * 256;
         self.events.push(event);
+    }
+
+    /// How many events have not been taken.
+    pub fn len(&self) -> usize {
+        self.events.len()
+    }
+
+    /// Drops those after the first `len` that `keep` refuses.
+    pub fn retain_from(&mut self, len: usize, keep: impl Fn(&Event) -> bool) {
+        self.events.extract_if(len.., |event| !keep(event)).for_each(drop);
     }
 
     pub fn take(&mut self) -> Vec<Event> {

@@ -167,14 +167,30 @@ impl<H: Host> Vm<H> {
             self.zero_result(call);
         } else if flags.contains(Flags::NATIVE) {
             self.call_native(call);
+        } else if flags.contains(Flags::PREDICTED) {
+            self.stack[call.at] = H::predict(self, call).into();
         } else if flags.contains(Flags::SINGULAR) {
-            self.heap.header_mut(call.this).flags |= ObjectFlags::SINGULAR;
-            self.execute(call.frame());
-            self.heap.header_mut(call.this).flags -= ObjectFlags::SINGULAR;
+            self.run_body(call);
         } else {
             return Some(call.frame());
         }
         None
+    }
+
+    /// Runs a call to its end, during which a `singular` one bars the object's others.
+    fn run_body(&mut self, call: Call) {
+        let is_singular = self.schema()[call.function].flags.contains(Flags::SINGULAR);
+        let flag = if is_singular { ObjectFlags::SINGULAR } else { ObjectFlags::empty() };
+        self.heap.header_mut(call.this).flags |= flag;
+        self.execute(call.frame());
+        self.heap.header_mut(call.this).flags -= flag;
+    }
+
+    /// Runs the body of a `predicted` function, and gives what it returns.
+    pub fn run_predicted_body(&mut self, call: Call) -> bool {
+        self.zero_result(call);
+        self.run_body(call);
+        self.stack[call.at] != 0
     }
 
     /// Where a call goes, if it is of a delegate that is bound.

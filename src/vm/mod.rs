@@ -58,6 +58,10 @@ pub trait Host: Sized + 'static {
 
     /// Sends a call of a replicated function to another machine. False if it is to run here.
     fn route(vm: &mut Vm<Self>, call: Call) -> bool;
+
+    /// Decides what becomes of a call of a `predicted` function, and gives its result. Its body
+    /// is run with [`Vm::run_predicted_body`].
+    fn predict(vm: &mut Vm<Self>, call: Call) -> bool;
 }
 
 /// A program with its natives bound. Shared by all VMs that run it.
@@ -220,10 +224,10 @@ impl<H: Host> Vm<H> {
     }
 
     /// Collects garbage if enough has piled up. Only when no script is running, so destroyed
-    /// actors go too. `roots` are further objects to keep.
-    pub fn collect_between_ticks(&mut self, roots: &[ObjId]) {
+    /// actors go too.
+    pub fn collect_between_ticks(&mut self) {
         if self.heap.wants_collection() {
-            self.heap.collect(&[], roots, false);
+            self.heap.collect(&[], &[], false);
             self.is_out_of_memory = self.heap.bytes() > MEMORY_BYTES_MAX;
         }
     }

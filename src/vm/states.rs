@@ -106,10 +106,16 @@ impl<H: Host> Vm<H> {
         self.heap.touch(object);
         let header = self.heap.header_mut(object);
         (header.state, header.table, header.gate) = (state, table, header.gate & !Gate::DISABLED);
+        self.trace_state(object);
+        H::dispatch_changed(self, object);
+    }
+
+    /// Traces the state that the object is in.
+    pub fn trace_state(&mut self, object: ObjId) {
         self.trace(Kind::State, object, |heap| {
+            let state = heap.header(object).state;
             heap.schema.text(state.map_or(Name::NONE, |state| heap.schema[state].name)).to_owned()
         });
-        H::dispatch_changed(self, object);
     }
 
     /// The label along the chain of the object's state. A missing one warns, unless it is `Begin`.
@@ -137,7 +143,31 @@ impl<H: Host> Vm<H> {
         self.states.is_waiting = true;
     }
 
+    /// The object whose state code is running and has not been replaced, and where it would go on.
+    pub fn running_code(&self) -> Option<(ObjId, CodePosition)> {
+        let is_running = self.states.running != ObjId::NONE && self.states.exit != CodeExit::Interrupted;
+        let frame = self.frames.first().filter(|_| is_running)?;
+        Some((frame.this, CodePosition { function: frame.function, pc: frame.pc }))
+    }
+
+    pub fn is_running_code_of(&self, object: ObjId) -> bool {
+        self.states.running == object
+    }
+
+    pub fn code_exit(&self) -> CodeExit {
+        self.states.exit
+    }
+
+    /// Takes back an interruption of the running state code, when its cause has been undone.
+    pub fn set_code_exit(&mut self, exit: CodeExit) {
+        self.states.exit = exit;
+    }
+
+    /// The code's temporaries start as zero, so that it can also go on from just after a call,
+    /// as if that had returned false.
     pub fn run_state_code(&mut self, object: ObjId, position: CodePosition) -> CodeExit {
+        self.reserve(self.top);
+        self.stack[self.top..][..self.runtime.program.code[position.function.0 as usize].frame_size as usize].fill(0);
         (self.states.running, self.states.exit, self.states.is_waiting) = (object, CodeExit::Ended, false);
         self.execute(Frame { function: position.function, pc: position.pc, base: self.top as u32, this: object });
         self.states.running = ObjId::NONE;

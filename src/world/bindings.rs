@@ -48,6 +48,7 @@ members! {
         timer_loops: Var<bool> = "bTimerLoop",
         timer_counter: Var<f32> = "TimerCounter",
         catching_up: Var<bool> = "bCatchingUp",
+        spawn_key: Var<i32> = "SpawnKey",
 
         location: Var<Vector> = "Location",
         rotation: Var<Rotator> = "Rotation",
@@ -121,6 +122,8 @@ members! {
         post_net_receive: Event<()> = "PostNetReceive",
         replicated_event: Event<(Name,)> = "ReplicatedEvent",
         torn_off: Event<()> = "TornOff",
+        prediction_accepted: Event<(Name, i32)> = "PredictionAccepted",
+        prediction_rejected: Event<(Name, i32)> = "PredictionRejected",
     }
 
     LevelMembers {

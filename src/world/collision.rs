@@ -85,7 +85,7 @@ impl World {
     }
 
     /// Brings the index up to date with the actor's place, size and collision.
-    pub(super) fn regrid(&mut self, actor: ObjId) {
+    pub fn regrid(&mut self, actor: ObjId) {
         let shape = self.collides(actor).then(|| self.cylinder(actor));
         let cells = shape.map(|shape| Cells::swept(shape.centre, shape.centre, shape.radius));
         let Some(record) = self.record_mut(actor).filter(|record| record.cells != cells) else { return };

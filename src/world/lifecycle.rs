@@ -45,7 +45,7 @@ impl World {
         while name == Name::NONE && self.is_name_reserved(actor) {
             self.heap.renumber(actor);
         }
-        let (vars, host) = (self.host.bound.actor, &mut self.host);
+        let host = &mut self.host;
         host.next_serial += 1;
         let (activity, slot, net_update) = Default::default();
         let record = Actor {
@@ -66,13 +66,19 @@ impl World {
         if !flags.contains(ObjectFlags::UNLISTED) {
             host.list.push(actor);
         }
+        self.initialise(actor);
+        actor
+    }
+
+    /// Sets the variables of a new actor that do not come from its defaults.
+    pub(super) fn initialise(&mut self, actor: ObjId) {
+        let (vars, class) = (self.host.bound.actor, self.heap.class_of(actor));
         self.set(actor, vars.level, self.host.level);
         self.set(actor, vars.role, role::AUTHORITY);
         self.set(actor, vars.net_dirty, true);
         if self.get(actor, vars.tag) == Name::NONE {
             self.set(actor, vars.tag, self.schema()[class].name);
         }
-        actor
     }
 
     fn is_name_reserved(&self, actor: ObjId) -> bool {
@@ -84,7 +90,7 @@ impl World {
     pub(super) fn activate(&mut self, actor: ObjId, is_traced: bool) {
         let classes = self.host.bound.classes;
         if is_traced && !self.heap.is_a(actor, classes.game_info) {
-            self.trace(Kind::Spawn, actor, |heap| heap.schema.class_name(heap.class_of(actor)).to_owned());
+            self.trace_life(Kind::Spawn, actor);
         }
         if self.is_server() {
             self.heap.watch(actor);
@@ -92,6 +98,11 @@ impl World {
         self.regrid(actor);
         self.net_update_written(actor);
         self.role_changed(actor);
+    }
+
+    /// Traces that an actor has come or gone.
+    pub(super) fn trace_life(&mut self, kind: Kind, actor: ObjId) {
+        self.trace(kind, actor, |heap| heap.schema.class_name(heap.class_of(actor)).to_owned());
     }
 
     fn apply_properties(&mut self, actor: ObjId, placement: &Placement) {
@@ -154,7 +165,7 @@ impl World {
     }
 
     pub(super) fn spawn(&mut self, class: ClassId, birth: Birth<'_>) -> Option<ObjId> {
-        let (vars, events) = (self.host.bound.actor, self.host.bound.events);
+        let vars = self.host.bound.actor;
         if !self.schema().is_actor(class)
             || self.schema()[class].flags.contains(Flags::ABSTRACT)
             || self.is_permanent(self.heap.defaults(class))
@@ -162,18 +173,31 @@ impl World {
             return None;
         }
         let name = birth.placement.map_or(Name::NONE, |placement| self.heap.names.intern(&placement.name));
-        let actor = self.create(class, name, ObjectFlags::empty());
+        let actor = if self.is_in_window() {
+            self.create_in_window(class)
+        } else {
+            self.create(class, name, ObjectFlags::empty())
+        };
         self.set(actor, vars.location, birth.location);
         self.set(actor, vars.rotation, birth.rotation);
         birth.placement.into_iter().for_each(|placement| self.apply_properties(actor, placement));
         self.activate(actor, !birth.is_untraced);
         if self.heap.is_live(birth.owner) {
-            self.fire(birth.owner, events.gained_child, (actor,));
+            self.fire(birth.owner, self.host.bound.events.gained_child, (actor,));
             self.change_owner(actor, birth.owner);
         }
         if self.heap.is_live(birth.instigator) {
             self.set(actor, vars.instigator, birth.instigator);
         }
+        self.starting_up(actor, |world| world.begin_play(actor));
+        if birth.tag != Name::NONE {
+            self.set(actor, vars.tag, birth.tag);
+        }
+        self.heap.live(actor)
+    }
+
+    fn begin_play(&mut self, actor: ObjId) {
+        let (vars, events) = (self.host.bound.actor, self.host.bound.events);
         self.fire(actor, events.pre_begin_play, ());
         self.fire(actor, events.begin_play, ());
         if self.heap.is_live(actor) && !self.teleport(actor, self.get(actor, vars.location)) {
@@ -182,10 +206,6 @@ impl World {
         for event in [events.post_begin_play, events.set_initial_state, events.post_net_begin_play] {
             self.fire(actor, event, ());
         }
-        if birth.tag != Name::NONE {
-            self.set(actor, vars.tag, birth.tag);
-        }
-        self.heap.live(actor)
     }
 
     pub(super) fn set_owner(&mut self, actor: ObjId, new: ObjId) {
@@ -217,7 +237,7 @@ impl World {
         let is_servers =
             self.is_client() && self.get(actor, vars.role) < role::AUTHORITY && !self.get(actor, vars.net_temporary);
         if self.record(actor).is_some_and(|record| !record.is_dying)
-            && (self.is_permanent(actor) || is_servers || actor == self.host.stepper)
+            && (self.is_permanent(actor) || (is_servers && !self.is_in_window()) || actor == self.host.stepper)
         {
             return false;
         }
@@ -232,11 +252,12 @@ impl World {
             Some(record) if !record.is_dying => record.is_dying = true,
             _ => return,
         }
+        self.journal_destruction(actor);
         self.end_state(actor);
         self.fire(actor, events.destroyed, ());
         self.leave_touches(actor);
         self.fire(self.get(actor, vars.owner), events.lost_child, (actor,));
-        self.trace(Kind::Destroy, actor, |heap| heap.schema.class_name(heap.class_of(actor)).to_owned());
+        self.trace_life(Kind::Destroy, actor);
         self.set(actor, vars.delete_me, true);
         self.remove(actor);
         if self.is_server() || self.is_client() {
@@ -244,13 +265,19 @@ impl World {
         }
     }
 
-    /// Takes an actor out of the world, with no event.
-    fn remove(&mut self, actor: ObjId) {
+    /// Takes an actor out of the world for good, with no event.
+    pub(super) fn remove(&mut self, actor: ObjId) {
+        self.record_mut(actor).into_iter().for_each(|record| record.is_dying = true);
+        self.vanish(actor);
+        self.host.destroyed.push(actor);
+    }
+
+    /// From now on no reference, collision or turn finds the actor.
+    pub(super) fn vanish(&mut self, actor: ObjId) {
         self.heap.kill(actor);
         self.interrupt(actor);
         self.regrid(actor);
         self.unschedule(actor);
-        self.host.destroyed.push(actor);
     }
 
     /// Forgets the actors that have been destroyed.
@@ -265,7 +292,9 @@ impl World {
         }
         // A stale id must be gone before its slot's generation can come round again.
         if self.host.list_gaps > 0 && (self.host.list_gaps * 4 > self.host.list.len() || self.heap.wants_collection()) {
-            self.host.list.retain(|&actor| self.heap.is_live(actor));
+            let mut list = std::mem::take(&mut self.host.list);
+            list.retain(|&actor| self.record(actor).is_some());
+            self.host.list = list;
             self.host.list_gaps = 0;
         }
     }

@@ -13,6 +13,7 @@ mod lifecycle;
 mod natives;
 mod physics;
 mod players;
+mod prediction;
 mod remote;
 mod schedule;
 mod shared_clock;
@@ -26,6 +27,7 @@ pub use assets::Assets;
 pub use bindings::Bindings;
 pub use lifecycle::{Placement, Property};
 pub use players::{Login, PlayerId};
+pub use prediction::{Answer, Cue, Predicted, Verdict};
 pub use remote::{Outgoing, RemoteCall, Viewer};
 
 use crate::compile::Program;
@@ -116,6 +118,7 @@ pub struct Engine {
     schedule: schedule::Schedule,
     grid: grid::Grid,
     players: players::Players,
+    predictions: prediction::Predictions,
     pub outbox: Vec<Outgoing>,
 }
 
@@ -167,6 +170,10 @@ impl Host for Engine {
     fn route(world: &mut World, call: Call) -> bool {
         world.send_call(call)
     }
+
+    fn predict(world: &mut World, call: Call) -> bool {
+        world.call_predicted(call)
+    }
 }
 
 impl World {
@@ -191,6 +198,7 @@ impl World {
             schedule: schedule::Schedule::default(),
             grid: grid::Grid::default(),
             players: players::Players::default(),
+            predictions: prediction::Predictions::default(),
             outbox: Vec::new(),
         };
         let mut world = Vm::new(game.runtime.clone(), engine, seed, kinds);
@@ -223,7 +231,18 @@ impl World {
     /// Ends a tick, after `net` has drained the outbox.
     pub fn end_tick(&mut self) {
         self.bury();
-        self.collect_between_ticks(&[]);
+        self.collect_between_ticks();
+    }
+
+    /// Sets both clocks, for running a call again as of its first time.
+    fn set_clocks(&mut self, now: Time, server_time: Time) {
+        (self.host.now, self.host.clock.now) = (now, server_time);
+        self.show_time();
+    }
+
+    /// The shared clock, of which `Level.ServerTime` is the nearest float.
+    pub fn server_time(&self) -> Time {
+        self.host.clock.now
     }
 
     fn show_time(&mut self) {

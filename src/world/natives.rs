@@ -70,6 +70,8 @@ fn lives(natives: &mut Natives<Engine>) {
     natives.add("GotoStateSince", |world: &mut World, this: ObjId, state: Name, stamp: f32, label: Name| {
         world.goto_state_since(this, state, stamp, label)
     });
+    natives.add("PredictionKey", |world: &mut World, _: ObjId| world.prediction_key() as i32);
+    natives.add("PredictionTime", |world: &mut World, _: ObjId| world.prediction_time());
     natives.add("SharedRand", |world: &mut World, this: ObjId, limit: i32| world.shared_random(this, limit));
 
     natives.add("SetDrawScale", |world: &mut World, this: ObjId, scale: f32| {
@@ -150,6 +152,13 @@ fn trace(
     hit.map_or(ObjId::NONE, |hit| hit.actor)
 }
 
+fn play(animation: Play, world: &mut World, actor: ObjId) -> bool {
+    let passed_on = world.is_in_window().then(|| animation.clone());
+    let has_started = world.play_animation(actor, animation, world.moment_of(actor));
+    passed_on.filter(|_| has_started).into_iter().for_each(|animation| world.pass_on_animation(actor, animation));
+    has_started
+}
+
 fn animations(natives: &mut Natives<Engine>) {
     let describe = |world: &World, sequence: Name, rate: f32, tween: f32, channel: i32, style: Style| Play {
         sequence: world.name_text(sequence).into(),
@@ -162,16 +171,12 @@ fn animations(natives: &mut Natives<Engine>) {
         natives.add(
             name,
             move |world: &mut World, this: ObjId, sequence: Name, rate: f32, tween: f32, channel: i32| {
-                world.play_animation(
-                    this,
-                    describe(world, sequence, rate, tween, channel, style),
-                    world.moment_of(this),
-                )
+                play(describe(world, sequence, rate, tween, channel, style), world, this)
             },
         );
     }
     natives.add("TweenAnim", move |world: &mut World, this: ObjId, sequence: Name, time: f32, channel: i32| {
-        world.play_animation(this, describe(world, sequence, 1.0, time, channel, Style::Tween), world.moment_of(this))
+        play(describe(world, sequence, 1.0, time, channel, Style::Tween), world, this)
     });
     natives.add("PlayAnimSince", move |world: &mut World, this: ObjId, sequence: Name, stamp: f32, rate: f32| {
         world.start_since(this, Start::Animation(describe(world, sequence, rate, 0.0, 0, Style::Once)), stamp)

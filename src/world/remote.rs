@@ -2,11 +2,12 @@
 //! and making copies of the server's. What travels, and how, is left to `net`.
 
 use super::waits::duration;
-use super::{PlayerId, World, role};
+use super::{Answer, Cue, PlayerId, Predicted, World, role};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, ObjectFlags, Value};
-use crate::schema::{ClassId, FuncId, RuleId};
+use crate::schema::{ClassId, FuncId, RuleId, Type};
 use crate::time::Time;
+use crate::trace::Kind;
 use crate::vm::Call;
 
 /// Something that other machines must hear of.
@@ -22,14 +23,31 @@ pub enum Outgoing {
         except: Option<PlayerId>,
     },
     Destroyed(ObjId),
+    Predicted(Predicted),
+    /// To the next of that player's predictions.
+    Answer(PlayerId, Answer),
+    /// For the clients that have the actor.
+    Cue {
+        actor: ObjId,
+        cue: Cue,
+        except: Option<PlayerId>,
+    },
 }
 
 impl Outgoing {
     pub fn destroyed(&self) -> Option<ObjId> {
         if let Outgoing::Destroyed(actor) = self { Some(*actor) } else { None }
     }
+
+    pub fn answer_for(&self, player: PlayerId) -> Option<&Answer> {
+        match self {
+            Outgoing::Answer(to, answer) if *to == player => Some(answer),
+            _ => None,
+        }
+    }
 }
 
+#[derive(Clone)]
 pub struct RemoteCall {
     pub actor: ObjId,
     pub function: FuncId,
@@ -133,6 +151,13 @@ impl World {
         self.holds_with(actor, rule, Viewer { is_initial: false, is_owner: true }, roles)
     }
 
+    /// On a client: whether a condition holds for it, as far as its copy can tell.
+    pub(super) fn holds_on_server(&mut self, actor: ObjId, rule: RuleId) -> bool {
+        let vars = self.host.bound.actor;
+        let viewer = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
+        self.holds_with(actor, rule, viewer, [role::AUTHORITY, self.get(actor, vars.role)])
+    }
+
     fn holds_with(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer, roles: [u8; 2]) -> bool {
         let vars = self.host.bound.actor;
         let show = |world: &mut World, viewer: Viewer, [role, remote_role]: [u8; 2]| {
@@ -142,9 +167,10 @@ impl World {
             world.heap.set_unnoticed(actor, vars.remote_role, remote_role);
         };
         let own_roles = [self.get(actor, vars.role), self.get(actor, vars.remote_role)];
+        let own_view = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
         show(self, viewer, roles);
         let holds = self.holds(actor, rule);
-        show(self, Viewer { is_initial: false, is_owner: false }, own_roles);
+        show(self, own_view, own_roles);
         holds
     }
 
@@ -181,29 +207,33 @@ impl World {
             }
             Some(player)
         };
-        let call = RemoteCall { actor, function: call.function, arguments: self.arguments_of(call) };
-        self.host.outbox.push(Outgoing::Call(to, call));
+        self.host.outbox.push(Outgoing::Call(to, self.remote_call(call)));
         true
     }
 
-    fn arguments_of(&self, call: Call) -> Vec<Value> {
-        let frame = self.frame_of(call);
-        self.schema()[call.function]
-            .params
-            .iter()
-            .map(|param| self.heap.load(param.ty, &frame[param.offset as usize..]))
-            .collect()
+    /// A call in progress, with its arguments as they are now.
+    pub(super) fn remote_call(&self, call: Call) -> RemoteCall {
+        let (frame, params) = (self.frame_of(call), &self.schema()[call.function].params);
+        let arguments = params.iter().map(|param| self.heap.load(param.ty, &frame[param.offset as usize..])).collect();
+        RemoteCall { actor: call.this, function: call.function, arguments }
     }
 
-    /// Makes a call that has arrived, in the actor's present state.
+    /// Makes a call that has arrived.
     pub fn receive_call(&mut self, call: &RemoteCall) {
-        let (schema, function) = (self.heap.schema.clone(), self.dispatch(call.actor, call.function));
-        self.trace(crate::trace::Kind::Rpc, call.actor, |_| schema.text(schema[function].name).to_owned());
-        self.invoke(call.actor, function, true, |heap, frame| {
+        self.trace(Kind::Rpc, call.actor, |heap| heap.schema.text(heap.schema[call.function].name).to_owned());
+        self.invoke_remote(call);
+    }
+
+    /// Makes a call in the actor's present state, if the actor is there. True if it returns true.
+    pub(super) fn invoke_remote(&mut self, call: &RemoteCall) -> bool {
+        let (schema, Some(actor)) = (self.heap.schema.clone(), self.heap.live(call.actor)) else { return false };
+        let function = self.dispatch(actor, call.function);
+        let frame = self.invoke(actor, function, true, |heap, frame| {
             for (param, value) in schema[function].params.iter().zip(&call.arguments) {
                 heap.store(param.ty, value, &mut frame[param.offset as usize..]);
             }
         });
+        schema[function].returns == Type::Bool && frame[0] != 0
     }
 
     /// Gives an actor the roles of a client's copy.
@@ -230,6 +260,15 @@ impl World {
         rotation.into_iter().for_each(|rotation| self.set(actor, vars.rotation, rotation));
         self.activate(actor, true);
         actor
+    }
+
+    /// Makes an actor that a prediction spawned the copy of the server's twin of it.
+    pub fn adopt(&mut self, actor: ObjId, name: &str, role: u8) {
+        let interned = self.heap.names.intern(name);
+        self.heap.set_identity(actor, ObjId::NONE, interned);
+        self.host.named.insert(name.to_ascii_lowercase(), actor);
+        self.become_copy(actor, role);
+        self.role_changed(actor);
     }
 
     /// Takes a new copy as far as its first state.

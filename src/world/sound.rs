@@ -1,7 +1,7 @@
 //! Sounds: traced here, and on a server perhaps sent to the clients in range.
 
 use super::waits::Moment;
-use super::{Outgoing, World};
+use super::{Cue, Outgoing, World};
 use crate::heap::ObjId;
 use crate::schema::Flags;
 use crate::time::Time;
@@ -30,6 +30,9 @@ impl World {
         let (vars, start) = (self.host.bound.actor, self.moment_of(actor));
         // What has only just been due is never too late.
         let is_heard = self.start_sound(actor, &path, start, self.is_catching_up(actor));
+        if is_heard && self.pass_on(actor, || Cue::Sound(path.clone())) {
+            return;
+        }
         let is_simulated = self.caller().is_some_and(|caller| self.schema()[caller].flags.contains(Flags::SIMULATED));
         if is_heard && self.is_server() && (audience == Audience::NotOwner || !is_simulated) {
             let radius = if radius > 0.0 { radius } else { self.get(actor, vars.sound_radius) };

@@ -39,6 +39,9 @@ pub struct Activity {
     pub shared: Option<Box<Shared>>,
     /// What is to start at a later stamp.
     pub starts: Vec<(Time, Start)>,
+    /// The keys of the predictions that set the state code and the timer going, or 0.
+    pub code_origin: u32,
+    pub timer_origin: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +75,9 @@ impl World {
 
     /// Changes what an actor has going on, and sees that it gets its turn for it.
     pub(super) fn edit_activity<T>(&mut self, actor: ObjId, edit: impl FnOnce(&mut Activity) -> T) -> Option<T> {
+        if self.is_in_window() {
+            self.journal_activity(actor);
+        }
         let result = edit(&mut self.record_mut(actor)?.activity);
         self.reschedule(actor);
         Some(result)
@@ -99,8 +105,13 @@ impl World {
 
     pub(super) fn restart_code(&mut self, actor: ObjId, position: Option<CodePosition>) {
         self.leave_shared_clock_unless_replaying(actor);
-        let now = self.moment_of(actor);
-        self.edit_activity(actor, |activity| activity.code = position.map(|position| (position, Wait::Until(now))));
+        let (now, key) = (self.moment_of(actor), self.prediction_key());
+        // A state that the state code itself goes on to is still the doing of whoever started that.
+        let is_sequel = key == 0 && self.is_running_code_of(actor);
+        self.edit_activity(actor, |activity| {
+            activity.code = position.map(|position| (position, Wait::Until(now)));
+            activity.code_origin = if is_sequel { activity.code_origin } else { key };
+        });
     }
 
     /// Has the running state code wait. Where it goes on is filled in when it has stopped.
@@ -114,9 +125,13 @@ impl World {
     }
 
     pub(super) fn set_timer(&mut self, actor: ObjId, rate: f32, loops: bool) {
-        let since = self.moment_of(actor);
+        self.start_timer(actor, rate, loops, self.moment_of(actor));
+    }
+
+    fn start_timer(&mut self, actor: ObjId, rate: f32, loops: bool, since: Moment) {
         let timer = (rate > 0.0).then(|| Timer { rate, loops, since, due: self.deadline(since, duration(rate)) });
-        self.edit_activity(actor, |activity| activity.timer = timer);
+        let key = self.prediction_key();
+        self.edit_activity(actor, |activity| (activity.timer, activity.timer_origin) = (timer, key));
     }
 
     /// Calls `Timer`, which is due.
@@ -148,8 +163,7 @@ impl World {
         let (rate, loops) = (self.get(actor, vars.timer_rate), self.get(actor, vars.timer_loops));
         let since =
             self.activity(actor).and_then(|activity| activity.timer).map_or(self.moment_of(actor), |timer| timer.since);
-        let timer = (rate > 0.0).then(|| Timer { rate, loops, since, due: self.deadline(since, duration(rate)) });
-        self.edit_activity(actor, |activity| activity.timer = timer);
+        self.start_timer(actor, rate, loops, since);
     }
 
     pub(super) fn show_life_span(&mut self, actor: ObjId) {

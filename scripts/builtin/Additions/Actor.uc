@@ -8,6 +8,9 @@ var float NetCullDistanceSquared;
 // True while GotoStateSince replays what is in the past. Guard one-off effects with it.
 var const bool bCatchingUp;
 
+// The key of the prediction that spawned it, on the server and on that client. Else 0.
+var const int SpawnKey;
+
 // On a client: a `repnotify` variable has arrived.
 simulated event ReplicatedEvent(name VarName);
 
@@ -20,6 +23,15 @@ native final function GotoStateSince(name NewState, float Since, optional name L
 
 // Like Rand, but the same on all machines that gave GotoStateSince the same stamp.
 native final function int SharedRand(int Max);
+
+// In a `predicted` function: its key, and the caller's Level.ServerTime at the call.
+// Elsewhere: 0, and Level.ServerTime.
+native final function int PredictionKey();
+native final function float PredictionTime();
+
+// On the owner: the server has answered a call, and the values have settled.
+simulated event PredictionAccepted(name Call, int Key);
+simulated event PredictionRejected(name Call, int Key);
 
 // Writes the `event` line of the trace.
 private native final function TraceEvent(name EventName);

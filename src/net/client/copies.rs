@@ -6,16 +6,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::notice::Notice;
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Value};
 use crate::net::ProtocolError;
-use crate::net::codec::{Decoder, function_of, keep_arrays};
-use crate::net::layout::{Layout, Layouts, Slot};
-use crate::net::message::{Birth, Call, ChannelId, NetId, Open, Sequence, Update, take};
-use crate::schema::{ClassId, Flags, Type};
+use crate::net::codec::{Decoder, function_of, quantise};
+use crate::net::layout::{Layout, Layouts};
+use crate::net::message::{self, Birth, Call, ChannelId, NetId, Open, Sequence, Update, take};
+use crate::schema::ClassId;
 use crate::source::Map;
-use crate::trace::Kind;
-use crate::world::{RemoteCall, World};
+use crate::world::{Cue, RemoteCall, Verdict, World};
 
 /// The most updates that may wait for their opens, which only a broken server could exceed.
 const EARLY_UPDATES_MAX: usize = 1 << 20;
@@ -37,8 +37,15 @@ struct Received {
     bytes: Vec<u8>,
 }
 
-/// The slots of a copy that an update changes, with their values.
-type Changes = Vec<(usize, Value)>;
+/// The slots of a copy to write, with their values, and whether each is news.
+type Changes = Vec<(usize, Value, bool)>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Update,
+    /// Its values are written even if they are no news, since they are exact.
+    Answer,
+}
 
 #[derive(Default)]
 pub struct Copies {
@@ -56,6 +63,9 @@ pub struct Copies {
     early_count: usize,
     /// An actor, and the channel and slot of a value that names it.
     mentions: BTreeSet<(NetId, ChannelId, usize)>,
+    /// The actors that accepted predictions spawned here, until the server's twins are opened.
+    twins: Map<NetId, ObjId>,
+    notices: Vec<Notice>,
 }
 
 impl Copies {
@@ -95,36 +105,50 @@ impl Copies {
     /// All get as far as their first state before any gets its values, so that their references
     /// to each other are good from the start.
     pub fn open(&mut self, world: &mut World, opens: Vec<Open>) -> Result<(), ProtocolError> {
+        let mut is_twin = Vec::with_capacity(opens.len());
         for Open { actor: id, birth, first } in &opens {
-            let (actor, baseline) = match birth {
-                Some(birth) => (create(world, birth)?, None),
-                None => (
+            self.announced.remove(&first.channel);
+            let twin = self.twins.remove(id);
+            is_twin.push(twin.is_some_and(|twin| world.heap.is_live(twin)));
+            let (actor, baseline) = match (birth, twin) {
+                (Some(birth), Some(twin)) if world.heap.is_live(twin) => {
+                    world.adopt(twin, &birth.name, birth.role);
+                    (twin, None)
+                }
+                // It has had its short life here already.
+                (Some(birth), Some(_)) if birth.is_temporary => continue,
+                (Some(birth), _) => (create(world, birth)?, None),
+                (None, _) => (
                     *self.actors.get(id).ok_or(ProtocolError("there is no such placed actor"))?,
-                    self.kept.get(id).cloned(),
+                    Some(self.kept.get(id).cloned().ok_or(ProtocolError("there is no such placed actor"))?),
                 ),
             };
             let layout = self.layouts.of(world, actor);
             self.link(*id, actor);
-            self.announced.remove(&first.channel);
-            self.open.insert(
-                first.channel,
-                Copy {
-                    actor,
-                    baseline: baseline.unwrap_or_else(|| layout.defaults.clone()),
-                    layout,
-                    received: BTreeMap::new(),
-                },
-            );
-            if birth.is_some() {
+            let baseline = baseline
+                .filter(|values: &Arc<[Value]>| values.len() == layout.slots.len())
+                .unwrap_or_else(|| layout.defaults.clone());
+            self.open.insert(first.channel, Copy { actor, baseline, layout, received: BTreeMap::new() });
+            if birth.is_some() && twin != Some(actor) {
                 world.begin_copy(actor);
             }
         }
-        for Open { birth, first, .. } in &opens {
-            let changes = self.read(world, 0, first)?;
-            let Some(actor) = self.apply(world, first.channel, changes, true) else { continue };
-            if let Some(birth) = birth {
+        for (Open { birth, first, .. }, is_twin) in opens.iter().zip(is_twin) {
+            let Some(Copy { actor, layout, .. }) = self.open.get(&first.channel) else { continue };
+            let (actor, layout, movement) = (*actor, layout.clone(), world.movement_offsets());
+            if is_twin || birth.is_none() {
+                world.roll_back();
+            }
+            let mut changes = self.read(world, 0, first, Source::Update)?;
+            // A twin keeps the place that it has reached.
+            changes.retain(|&(slot, ..)| !is_twin || !movement.contains(&layout.slots[slot].offset));
+            self.write(world, first.channel, changes, true);
+            self.settle(world);
+            if birth.is_some() && !is_twin {
                 world.fire(actor, world.host.bound.events.post_net_begin_play, ());
-                birth.is_temporary.then(|| self.end(first.channel));
+            }
+            if birth.as_ref().is_some_and(|birth| birth.is_temporary) {
+                self.end(first.channel);
             }
         }
         for Open { first, .. } in &opens {
@@ -157,16 +181,32 @@ impl Copies {
                     continue;
                 };
                 let (sequence, bytes) = (received.sequence, received.bytes.clone());
-                changes.extend(
-                    self.read_slot(world, channel, slot, sequence, &mut &bytes[..])?.map(|value| (slot, value)),
-                );
+                world.roll_back();
+                let value = self.read_slot(world, channel, slot, sequence, &mut &bytes[..])?;
+                changes.extend(value.filter(|&(_, is_news)| is_news).map(|(value, _)| (slot, value, true)));
             }
-            self.apply(world, channel, changes, false);
+            self.write(world, channel, changes, false);
+        }
+        self.settle(world);
+        Ok(())
+    }
+
+    /// Takes in an update. With no prediction pending, its script is told at once.
+    pub fn update(&mut self, world: &mut World, sequence: Sequence, update: Update) -> Result<(), ProtocolError> {
+        self.take_update(world, sequence, update, Source::Update)?;
+        if !world.has_pending_predictions() {
+            self.settle(world);
         }
         Ok(())
     }
 
-    pub fn update(&mut self, world: &mut World, sequence: Sequence, update: Update) -> Result<(), ProtocolError> {
+    fn take_update(
+        &mut self,
+        world: &mut World,
+        sequence: Sequence,
+        update: Update,
+        source: Source,
+    ) -> Result<(), ProtocolError> {
         if update.channel > self.last_channel || self.announced.contains(&update.channel) {
             self.early_count += 1;
             self.early.entry(update.channel).or_default().push((sequence, update));
@@ -176,22 +216,34 @@ impl Copies {
                 Ok(())
             };
         }
-        let changes = self.read(world, sequence, &update)?;
-        self.apply(world, update.channel, changes, false);
+        world.roll_back();
+        let changes = self.read(world, sequence, &update, source)?;
+        self.write(world, update.channel, changes, false);
         Ok(())
     }
 
-    /// Takes in an update, and gives what is new in it.
-    fn read(&mut self, world: &mut World, sequence: Sequence, update: &Update) -> Result<Changes, ProtocolError> {
+    /// Decodes an update, and gives what is to be written of it.
+    fn read(
+        &mut self,
+        world: &mut World,
+        sequence: Sequence,
+        update: &Update,
+        source: Source,
+    ) -> Result<Changes, ProtocolError> {
         let (mut bytes, mut changes) = (&update.values[..], Changes::new());
         while !bytes.is_empty() && self.open.contains_key(&update.channel) {
             let slot = take::<u32>(&mut bytes)? as usize;
-            changes
-                .extend(self.read_slot(world, update.channel, slot, sequence, &mut bytes)?.map(|value| (slot, value)));
+            let value = self.read_slot(world, update.channel, slot, sequence, &mut bytes)?;
+            changes.extend(
+                value
+                    .filter(|&(_, is_news)| is_news || source == Source::Answer)
+                    .map(|(value, is_news)| (slot, value, is_news)),
+            );
         }
         Ok(changes)
     }
 
+    /// A value, and whether it differs from the last one received. `None` if a later one has come.
     fn read_slot(
         &mut self,
         world: &mut World,
@@ -199,7 +251,7 @@ impl Copies {
         slot: usize,
         sequence: Sequence,
         bytes: &mut &[u8],
-    ) -> Result<Option<Value>, ProtocolError> {
+    ) -> Result<Option<(Value, bool)>, ProtocolError> {
         let Some(copy) = self.open.get_mut(&channel) else { return Ok(None) };
         let ty =
             copy.layout.slots.get(slot).ok_or(ProtocolError("an update has a variable that its actor does not"))?.ty;
@@ -208,7 +260,9 @@ impl Copies {
             names.push(id);
             self.actors.get(&id).copied().unwrap_or_default()
         };
-        let value = Decoder { heap: &mut world.heap, actor_of }.value(bytes, ty)?;
+        let exact = Decoder { heap: &mut world.heap, actor_of }.value(bytes, ty)?;
+        let mut value = exact.clone();
+        quantise(&world.heap, ty, &mut value, false);
         let old = copy.received.get(&slot);
         if old.is_some_and(|old| old.sequence > sequence) {
             return Ok(None);
@@ -223,48 +277,57 @@ impl Copies {
         old.iter().flat_map(|old| &old.names).for_each(|&id| _ = self.mentions.remove(&(id, channel, slot)));
         self.mentions.extend(names.iter().map(|&id| (id, channel, slot)));
         let bytes = if names.is_empty() { Vec::new() } else { start[..start.len() - bytes.len()].to_vec() };
-        let news = is_news.then(|| value.clone());
         copy.received.insert(slot, Received { sequence, value, names, bytes });
-        Ok(news)
+        Ok(Some((exact, is_news)))
     }
 
-    /// Writes values to a copy and calls its events. Gives the copy, if it is still there.
-    fn apply(&mut self, world: &mut World, channel: ChannelId, changes: Changes, is_first: bool) -> Option<ObjId> {
-        let Copy { actor, layout, .. } = self
-            .open
-            .get(&channel)
-            .filter(|copy| world.heap.is_live(copy.actor) && (is_first || !changes.is_empty()))?;
-        let (actor, bound) = (*actor, world.host.bound);
-        let old_trigger = world.get(actor, bound.actor.client_trigger);
-        let slots: Vec<&Slot> = changes.iter().map(|&(slot, _)| &layout.slots[slot]).collect();
-        for (slot, (_, value)) in slots.iter().zip(changes) {
-            write(world, actor, slot, value);
-            if !is_first {
-                world.trace(Kind::Rep, actor, |heap| describe(heap, actor, slot));
+    /// Writes values to a copy. Its script is told when the values have [settled](Copies::settle).
+    fn write(&mut self, world: &mut World, channel: ChannelId, changes: Changes, is_first: bool) {
+        let Some(Copy { actor, layout, .. }) = self.open.get(&channel).filter(|copy| world.heap.is_live(copy.actor))
+        else {
+            return;
+        };
+        let mut notice = Notice::new(*actor, is_first);
+        changes.into_iter().for_each(|(slot, value, is_news)| notice.write(world, &layout.slots[slot], value, is_news));
+        self.notices.push(notice);
+    }
+
+    /// Applies the pending predictions again, and then tells scripts what has come.
+    pub fn settle(&mut self, world: &mut World) {
+        world.reapply();
+        self.notices.drain(..).for_each(|notice| notice.deliver(world));
+        world.announce_answers();
+    }
+
+    /// Ends the oldest pending predictions, and writes the exact values of their answers.
+    pub fn answer(
+        &mut self,
+        world: &mut World,
+        sequence: Sequence,
+        verdicts: Vec<message::Verdict>,
+        updates: Vec<Update>,
+    ) -> Result<(), ProtocolError> {
+        for message::Verdict { is_accepted, twins, destroyed } in verdicts {
+            let classes: Vec<(ClassId, bool)> =
+                twins.iter().map(|&(class, id)| (ClassId(class), id.is_some())).collect();
+            let is_followed = |actor: ObjId| self.open.values().any(|copy| copy.actor == actor);
+            let survives =
+                |actor: ObjId| self.id_of(actor).is_some_and(|id| !destroyed.contains(&id)) && is_followed(actor);
+            let spawned = world
+                .settle(&Verdict { is_accepted, twins: &classes, survives: &survives })
+                .ok_or(ProtocolError("an answer is to no prediction"))?;
+            for (id, actor) in twins.iter().zip(spawned).filter_map(|(&(_, id), actor)| id.zip(actor)) {
+                self.twins.insert(id, actor);
+                world.heap.is_live(actor).then(|| self.link(id, actor));
             }
         }
-        let has = |offset: u32| slots.iter().any(|slot| slot.offset == offset);
-        let has_toggled =
-            has(bound.actor.client_trigger.offset) && world.get(actor, bound.actor.client_trigger) != old_trigger;
-        if [bound.actor.location.offset, bound.actor.collides.offset, bound.actor.radius.offset].into_iter().any(has) {
-            world.collision_changed(actor);
+        updates.into_iter().try_for_each(|update| self.take_update(world, sequence, update, Source::Answer))
+    }
+
+    pub fn cue(&mut self, world: &mut World, id: NetId, cue: Cue) {
+        if let Some(actor) = self.actors.get(&id).and_then(|&actor| world.heap.live(actor)) {
+            world.play_cue(actor, cue);
         }
-        if has(bound.actor.location.offset) {
-            world.update_touches(actor);
-        }
-        for variable in slots.chunk_by(|a, b| a.field == b.field) {
-            let field = &world.schema()[variable[0].field];
-            if field.flags.contains(Flags::REPNOTIFY) {
-                world.fire(actor, bound.events.replicated_event, (field.name,));
-            }
-        }
-        if has_toggled {
-            world.fire(actor, bound.events.client_trigger, ());
-        }
-        if world.get(actor, bound.actor.net_notify) {
-            world.fire(actor, bound.events.post_net_receive, ());
-        }
-        world.heap.live(actor)
     }
 
     /// Stops following a channel, and gives its copy.
@@ -277,12 +340,13 @@ impl Copies {
     }
 
     pub fn close(&mut self, world: &mut World, channel: ChannelId) {
-        self.end(channel).into_iter().for_each(|actor| world.destroy_anyway(actor));
+        self.end(channel).into_iter().for_each(|actor| world.close_copy(actor));
     }
 
     pub fn tear_off(&mut self, world: &mut World, last: Update) -> Result<(), ProtocolError> {
         let channel = last.channel;
         self.update(world, Sequence::MAX, last)?;
+        self.settle(world);
         if let Some(actor) = self.end(channel).filter(|&actor| world.heap.is_live(actor)) {
             world.tear_off(actor);
         }
@@ -318,30 +382,4 @@ fn create(world: &mut World, birth: &Birth) -> Result<ObjId, ProtocolError> {
         world.set_local_controller(actor);
     }
     Ok(actor)
-}
-
-fn write(world: &mut World, actor: ObjId, slot: &Slot, mut value: Value) {
-    let hook = world.schema()[slot.field].hook;
-    hook.into_iter().for_each(|hook| world.refresh(actor, hook));
-    let mut words = slot.words(&world.heap, actor).to_vec();
-    if world.schema().holds_arrays(slot.ty) {
-        keep_arrays(world.schema(), slot.ty, &mut value, world.heap.load(slot.ty, &words));
-    }
-    world.heap.store(slot.ty, &value, &mut words);
-    world.heap.write(actor, slot.offset, &words);
-    hook.into_iter().for_each(|hook| world.notify(actor, hook));
-}
-
-/// `Variable=Value`, with an actor as its name.
-fn describe(heap: &crate::heap::Heap, actor: ObjId, slot: &Slot) -> String {
-    let words = slot.words(heap, actor);
-    let named = matches!(slot.ty, Type::Object(_))
-        .then(|| ObjId(words[0]))
-        .filter(|&object| heap.is_live(object) && heap.schema.is_actor(heap.class_of(object)));
-    let value = named.map_or_else(|| heap.cast_text(slot.ty, words), |actor| heap.name_text(actor).into_owned());
-    format!(
-        "{}{}={value}",
-        heap.schema.text(heap.schema[slot.field].name),
-        slot.element.map_or(String::new(), |index| format!("[{index}]"))
-    )
 }

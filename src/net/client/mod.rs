@@ -1,6 +1,7 @@
 //! A client's endpoint: joining, the clock, and handing what arrives to its world.
 
 mod copies;
+mod notice;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use super::message::{self, Open, Outbound, PROTOCOL_VERSION, Sequence, ToClient,
 use super::{ClockMethod, Fingerprint, Packet, ProtocolError, Traffic};
 use crate::time::{TickRate, Time};
 use crate::vm::Random;
-use crate::world::{Game, Outgoing, Placement, Setup, World};
+use crate::world::{Game, Outgoing, Placement, Predicted, RemoteCall, Setup, World};
 use copies::Copies;
 
 /// The runs of arrived updates that each acknowledgement repeats, in case earlier ones are lost.
@@ -63,6 +64,9 @@ pub struct Client {
     delayed: Vec<(Time, Open)>,
     blocked: VecDeque<ToClient>,
     random: Random,
+    /// The last prediction that has been answered, and the updates that include later ones.
+    answered_key: u32,
+    ahead: Vec<(u32, Sequence, Vec<message::Update>)>,
 }
 
 impl Client {
@@ -91,6 +95,8 @@ impl Client {
             copies: Copies::default(),
             delayed: Vec::new(),
             blocked: VecDeque::new(),
+            answered_key: 0,
+            ahead: Vec::new(),
             random: Random::new(Random::derive(setup.world.seed, "arrivals")),
             setup,
         }
@@ -114,7 +120,7 @@ impl Client {
                 // There was nobody to hear it.
                 ToClient::Sound { .. } if self.world.is_none() => {}
                 message => {
-                    if let ToClient::Updates { sequence, .. } = message {
+                    if let ToClient::Updates { sequence, .. } | ToClient::Answers { sequence, .. } = message {
                         self.note_arrival(sequence);
                     }
                     self.inbox.push_back(message);
@@ -168,8 +174,9 @@ impl Client {
     fn receive(&mut self, world: &mut World) -> Result<(), ProtocolError> {
         while let Some(message) = self.inbox.pop_front() {
             match message {
-                ToClient::Updates { sequence, updates } => {
-                    updates.into_iter().try_for_each(|update| self.copies.update(world, sequence, update))?
+                ToClient::Updates { sequence, key, updates } => {
+                    self.ahead.push((key, sequence, updates));
+                    self.apply_updates(world)?;
                 }
                 ToClient::Sound { actor, path } => world.hear(actor, &path, Time::ZERO),
                 message => {
@@ -178,17 +185,30 @@ impl Client {
                 }
             }
         }
-        self.unblock(world)
+        self.unblock(world)?;
+        self.copies.settle(world);
+        Ok(())
+    }
+
+    /// An update that includes a prediction waits for its answer, or the prediction would count twice.
+    fn apply_updates(&mut self, world: &mut World) -> Result<(), ProtocolError> {
+        for (_, sequence, updates) in self.ahead.extract_if(.., |(key, ..)| *key <= self.answered_key) {
+            updates.into_iter().try_for_each(|update| self.copies.update(world, sequence, update))?;
+        }
+        Ok(())
     }
 
     /// Handles the messages that must keep their order, as far as none is about a delayed open.
     fn unblock(&mut self, world: &mut World) -> Result<(), ProtocolError> {
         let now = world.host.now;
         let due = self.delayed.partition_point(|&(time, _)| time <= now);
+        if due > 0 {
+            self.copies.settle(world);
+        }
         self.delayed.drain(..due).try_for_each(|(_, open)| self.copies.open(world, vec![open]))?;
         let must_wait = |message: &ToClient, delayed: &[(Time, Open)]| {
             delayed.iter().any(|(_, open)| match message {
-                ToClient::Call(call) => call.actor == open.actor,
+                ToClient::Call(message::Call { actor, .. }) | ToClient::Cue(actor, _) => *actor == open.actor,
                 ToClient::Close(channel) | ToClient::TearOff(message::Update { channel, .. }) => {
                     *channel == open.first.channel
                 }
@@ -196,7 +216,17 @@ impl Client {
             })
         };
         while let Some(message) = self.blocked.pop_front_if(|message| !must_wait(message, &self.delayed)) {
+            // No script may run while the predictions are taken back.
+            if !matches!(message, ToClient::Answers { .. }) {
+                self.copies.settle(world);
+            }
             match message {
+                ToClient::Answers { sequence, verdicts, updates } => {
+                    self.answered_key = self.answered_key.saturating_add(verdicts.len() as u32);
+                    self.copies.answer(world, sequence, verdicts, updates)?;
+                    self.apply_updates(world)?;
+                }
+                ToClient::Cue(actor, cue) => self.copies.cue(world, actor, cue),
                 ToClient::Opens(opens) => {
                     self.copies.announce(&opens);
                     if self.setup.arrival_spread == Time::ZERO {
@@ -224,17 +254,29 @@ impl Client {
     pub fn end_tick(&mut self, wall: Time) {
         if let Some(world) = &mut self.world {
             let outbox = std::mem::take(&mut world.host.outbox);
+            let encoder = Encoder { heap: &world.heap, id_of: |actor| self.copies.id_of(actor) };
+            // For an actor that the server does not know, the id is one that it does not have.
+            let encode = |call: &RemoteCall, is_exact: bool| message::Call {
+                actor: self.copies.id_of(call.actor).unwrap_or_default(),
+                function: call.function.0,
+                arguments: encoder.arguments(call.function, &call.arguments, is_exact),
+            };
             for outgoing in &outbox {
-                let Outgoing::Call(_, call) = outgoing else { continue };
-                let Some(actor) = self.copies.id_of(call.actor) else { continue };
-                let arguments = Encoder { heap: &world.heap, id_of: |actor| self.copies.id_of(actor) }.arguments(
-                    call.function,
-                    &call.arguments,
-                    false,
-                );
-                let message = ToServer::Call(message::Call { actor, function: call.function.0, arguments });
-                self.outbound
-                    .send(if world.is_reliable(call.function) { Traffic::Reliable } else { Traffic::Events }, &message);
+                match outgoing {
+                    Outgoing::Call(_, call) => {
+                        let traffic =
+                            if world.is_reliable(call.function) { Traffic::Reliable } else { Traffic::Events };
+                        self.outbound.send(traffic, &ToServer::Call(encode(call, false)));
+                    }
+                    Outgoing::Predicted(Predicted { call, time, calls }) => {
+                        let calls = calls.iter().map(|call| encode(call, false)).collect();
+                        self.outbound.send(
+                            Traffic::Reliable,
+                            &ToServer::Predict { call: encode(call, true), time: *time, calls },
+                        );
+                    }
+                    _ => {}
+                }
             }
             outbox.iter().filter_map(Outgoing::destroyed).for_each(|actor| self.copies.forget(actor));
             world.end_tick();

@@ -113,6 +113,12 @@ impl Channel {
         self.pending_since = None;
     }
 
+    /// The latest value of a slot has gone in an answer, which is reliable.
+    pub fn deliver(&mut self, slot: usize) {
+        self.behind.remove(&slot);
+        self.unconfirmed.remove(&slot);
+    }
+
     pub fn acknowledge(&mut self, sequence: Sequence) {
         self.unconfirmed.retain(|_, first| *first > sequence);
     }

@@ -50,6 +50,9 @@ pub struct Connection {
     overdue: usize,
     /// Its mean, and its mean deviation.
     round_trip: Option<(Time, Time)>,
+    /// That of answers, which bounds how old a prediction may claim to be, and the one being timed.
+    pub answer_round_trip: Option<Time>,
+    timed_answer: Option<(Sequence, Time)>,
 }
 
 pub struct Player {
@@ -59,6 +62,11 @@ pub struct Player {
     pub next_push: Time,
     /// Every actor is still to be considered for it.
     pub is_new: bool,
+    /// It has been sent a message of answers.
+    pub is_timed: bool,
+    /// Of its latest prediction.
+    pub last_key: u32,
+    pub last_time: Time,
     // As of the latest network out.
     pub pawn: ObjId,
     pub view_target: ObjId,
@@ -81,6 +89,9 @@ impl Player {
             controller,
             next_push: now,
             is_new: true,
+            is_timed: false,
+            last_key: 0,
+            last_time: Time::ZERO,
             pawn: ObjId::NONE,
             view_target: ObjId::NONE,
             viewpoint: Vector::ZERO,
@@ -108,6 +119,8 @@ impl Connection {
             in_flight: VecDeque::new(),
             overdue: 0,
             round_trip: None,
+            answer_round_trip: None,
+            timed_answer: None,
         }
     }
 
@@ -118,6 +131,17 @@ impl Connection {
         self.allowance.0 >= 0.0
     }
 
+    /// The sequence number for a message of answers that leaves `now`.
+    pub fn time_answer(&mut self, now: Time) -> Sequence {
+        self.last_sequence += 1;
+        self.player.iter_mut().for_each(|player| player.is_timed = true);
+        // If an acknowledgement is lost, a later answer is timed instead.
+        if self.timed_answer.is_none_or(|(_, sent)| now > sent + FIRST_TIMEOUT) {
+            self.timed_answer = Some((self.last_sequence, now));
+        }
+        self.last_sequence
+    }
+
     pub fn record_sent(&mut self, sent: Sent) {
         self.in_flight.push_back(sent);
     }
@@ -125,6 +149,12 @@ impl Connection {
     pub fn acknowledge(&mut self, runs: &[(Sequence, u64)], arrived: Time, replicas: &mut Replicas, seat: usize) {
         let mut newest = None;
         for &(last, before) in runs.iter().take(RUNS_MAX) {
+            if let Some((_, sent)) =
+                self.timed_answer.take_if(|(sequence, _)| (last.saturating_sub(before)..=last).contains(sequence))
+            {
+                let sample = (arrived - sent).max(Time::ZERO);
+                self.answer_round_trip = Some(self.answer_round_trip.map_or(sample, |mean| mean + (sample - mean) / 4));
+            }
             let first = self.in_flight.partition_point(|sent| sent.sequence < last.saturating_sub(before));
             for sent in self
                 .in_flight

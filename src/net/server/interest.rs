@@ -13,7 +13,6 @@ use super::channel::Channel;
 use super::connection::Player;
 use crate::heap::math::Vector;
 use crate::heap::{ObjId, Value};
-use crate::net::codec::references;
 use crate::net::layout::{Layout, Layouts};
 use crate::net::message::NetId;
 use crate::source::Map;
@@ -266,8 +265,8 @@ impl Replicas {
             else {
                 continue;
             };
-            references(known, &mut |target| _ = self.referrers.remove(&(target, actor, index)));
-            references(&value, &mut |target| {
+            known.references(&mut |target| _ = self.referrers.remove(&(target, actor, index)));
+            value.references(&mut |target| {
                 self.referrers.extend(world.is_in_world(target).then_some((target, actor, index)))
             });
             if !layout.personal.contains(&Some(index)) {
@@ -288,7 +287,7 @@ impl Replicas {
             self.children.remove(&(replica.owner, actor));
             self.culled.swap_remove(&actor);
             for (index, value) in replica.shadow.iter().flat_map(|shadow| shadow.values.iter().enumerate()) {
-                references(value, &mut |target| _ = self.referrers.remove(&(target, actor, index)));
+                value.references(&mut |target| _ = self.referrers.remove(&(target, actor, index)));
             }
         }
     }

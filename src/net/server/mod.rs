@@ -3,6 +3,7 @@
 //! A client is believed in nothing. It can call the functions declared for it on actors that it
 //! owns; anything malformed, or over a limit, ends its connection and no other.
 
+mod answers;
 mod channel;
 mod connection;
 mod interest;
@@ -126,7 +127,7 @@ impl Server {
                 Ok(ToServer::Version(version)) if version != PROTOCOL_VERSION => Inbound::End(Some(format!(
                     "the client speaks version {version} of the protocol, and the server version {PROTOCOL_VERSION}"
                 ))),
-                Ok(_) if !connection.spend_message(arrived, limit) => {
+                Ok(message) if !(0..message.cost()).all(|_| connection.spend_message(arrived, limit)) => {
                     Inbound::End(Some(format!("more than {limit} messages a second")))
                 }
                 Ok(message) => Inbound::Message(message, arrived),
@@ -180,6 +181,9 @@ impl Server {
             }
             (ToServer::Acknowledge(runs), Some(_)) => connection.acknowledge(&runs, arrived, &mut self.replicas, seat),
             (ToServer::Call(call), Some(_)) => self.receive_call(seat, &call).map_err(|error| error.to_string())?,
+            (ToServer::Predict { call, time, calls }, Some(_)) => {
+                self.receive_prediction(seat, &call, time, &calls).map_err(|error| error.to_string())?
+            }
             _ => return Err("a message is out of turn".to_owned()),
         }
         Ok(())
@@ -314,6 +318,11 @@ impl Server {
                         if world.is_reliable(call.function) { Traffic::Reliable } else { Traffic::Events },
                         &ToClient::Call(message),
                     );
+                }
+                Outgoing::Cue { actor, cue, except }
+                    if *except != Some(player.id) && replicas.takes_calls(*actor, seat) =>
+                {
+                    outbound.send(Traffic::Reliable, &ToClient::Cue(NetId(world.serial(*actor)), cue.clone()));
                 }
                 Outgoing::Sound { actor, path, location, reach, except }
                     if *except != Some(player.id) && (*location - player.viewpoint).size() <= *reach =>

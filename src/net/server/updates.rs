@@ -90,6 +90,9 @@ impl Server {
                     {
                         work.push((call.actor, Occasion::Needed(seat)))
                     }
+                    Outgoing::Answer(to, answer) if *to == player.id => {
+                        work.extend(answer.spawned.iter().map(|&(_, actor)| (actor, Occasion::Needed(seat))))
+                    }
                     Outgoing::Destroyed(actor)
                         if let Some(channel) =
                             replicas.channel_mut(*actor, seat).filter(|channel| !channel.is_spent) =>
@@ -107,7 +110,10 @@ impl Server {
             let mut look = Look { actor: occasions[0].0, verdicts: Vec::new(), is_refreshed: false };
             occasions.iter().for_each(|&(_, occasion)| self.look_at(&mut look, occasion));
         }
-        (0..self.seats.len()).for_each(|seat| self.flush(seat));
+        for seat in 0..self.seats.len() {
+            self.answer(seat, outbox);
+            self.flush(seat);
+        }
     }
 
     fn look_at(&mut self, look: &mut Look, occasion: Occasion) {
@@ -352,7 +358,11 @@ fn send_batch(
         connection.last_sequence = sequence;
         connection.outbound.send_alone(
             if is_oversized { Traffic::Reliable } else { Traffic::Updates },
-            &ToClient::Updates { sequence, updates },
+            &ToClient::Updates {
+                sequence,
+                key: connection.player.as_ref().map_or(0, |player| player.last_key),
+                updates,
+            },
         );
         if !is_oversized {
             connection.record_sent(Sent { sequence, time: now, actors });
