@@ -15,11 +15,13 @@ pub(super) struct Budget {
     pub object_bytes: usize,
     /// The size at which the next collection is due.
     threshold: usize,
+    /// The last collection was made while script ran, and so kept the destroyed actors.
+    has_kept_destroyed: bool,
 }
 
 impl Default for Budget {
     fn default() -> Budget {
-        Budget { object_bytes: 0, threshold: HEADROOM_MIN }
+        Budget { object_bytes: 0, threshold: HEADROOM_MIN, has_kept_destroyed: false }
     }
 }
 
@@ -46,6 +48,12 @@ impl Heap {
     #[inline]
     pub fn wants_collection(&self) -> bool {
         self.bytes() > self.budget.threshold
+    }
+
+    /// Between ticks. Scripts nearly always cross the threshold while they run, and the
+    /// collection that they get then frees no actor.
+    pub fn wants_full_collection(&self) -> bool {
+        self.budget.has_kept_destroyed || self.wants_collection()
     }
 
     /// Frees what scripts can no longer reach. `stack` is the live registers and `roots` the
@@ -91,6 +99,7 @@ impl Heap {
         self.arrays.sweep(&arrays);
         self.names.retain(|name| names[name.0 as usize]);
         self.sweep_objects(&objects);
+        self.budget.has_kept_destroyed = keep_destroyed;
         self.budget.threshold = self.bytes() + (self.bytes() / 2).max(HEADROOM_MIN);
     }
 

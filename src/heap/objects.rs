@@ -317,8 +317,12 @@ impl Heap {
                     let copy = self.allocate(class, ObjectFlags::empty());
                     self.copy_variables(template, copy);
                     let name = self.name_of(template);
-                    self.set_identity(copy, of.holder, name);
-                    self.instance_parts(Instancing { template, object: copy, depth: of.depth + 1, ..of });
+                    // Its holder is the object whose class declares it.
+                    let declarer = self.as_class(ObjId(self.field(template, self.schema.core.outer_field)[0]));
+                    let holder =
+                        if declarer.is_some_and(|class| self.is_a(of.object, class)) { of.object } else { of.holder };
+                    self.set_identity(copy, holder, name);
+                    self.instance_parts(Instancing { holder, template, object: copy, depth: of.depth + 1 });
                     words[0] = copy.0;
                 }
             }

@@ -226,7 +226,7 @@ impl<H: Host> Vm<H> {
     /// Collects garbage if enough has piled up. Only when no script is running, so destroyed
     /// actors go too.
     pub fn collect_between_ticks(&mut self) {
-        if self.heap.wants_collection() {
+        if self.heap.wants_full_collection() {
             self.heap.collect(&[], &[], false);
             self.is_out_of_memory = self.heap.bytes() > MEMORY_BYTES_MAX;
         }

@@ -291,7 +291,9 @@ impl World {
             }
         }
         // A stale id must be gone before its slot's generation can come round again.
-        if self.host.list_gaps > 0 && (self.host.list_gaps * 4 > self.host.list.len() || self.heap.wants_collection()) {
+        if self.host.list_gaps > 0
+            && (self.host.list_gaps * 4 > self.host.list.len() || self.heap.wants_full_collection())
+        {
             let mut list = std::mem::take(&mut self.host.list);
             list.retain(|&actor| self.record(actor).is_some());
             self.host.list = list;
