@@ -29,6 +29,9 @@ mod scenario;
 
 mod sim;
 
+#[cfg(feature = "live")]
+mod live;
+
 #[cfg(feature = "cli")]
 mod cli;
 

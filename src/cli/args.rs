@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::live::KeyFingerprint;
+use crate::net::is_player_name;
 use crate::scenario::{CLIENTS_MAX, LinkChange, parse_delay, parse_loss, parse_time};
 use crate::time::Time;
 use crate::trace::{Kind, Kinds};
@@ -20,6 +22,7 @@ Examples:
   uscript run Door.uc --clients 2      Place one Door, and connect two clients
   uscript test scripts                 Compare each scenario with its golden
   uscript check MyMod --engine UT2004  Compile against a game's own scripts
+  uscript server scripts/spider        Serve a scenario to real clients
 
 Exit status: 0 if all is well, 1 if the scripts or the scenario are at fault, 2 for wrong usage or unreadable input."
 )]
@@ -27,6 +30,9 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
 }
+
+const CONSOLE_HELP: &str = "\
+A line that you type runs as a step on this machine, and an expression prints its value. Ctrl-C says goodbye and stops.";
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -36,6 +42,12 @@ pub enum Command {
     Test(Test),
     /// Compile without running
     Check(Check),
+    /// Run the server as a real process, which clients can join
+    #[command(after_help = CONSOLE_HELP)]
+    Server(Server),
+    /// Run one client as a real process
+    #[command(after_help = CONSOLE_HELP)]
+    Client(Client),
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -149,4 +161,58 @@ pub struct Check {
     pub format: Format,
     #[command(flatten)]
     pub engine: Engine,
+}
+
+/// What `server` and `client` have in common.
+#[derive(Args)]
+pub struct Session {
+    /// A scenario file, a folder with a scenario.toml, or a .uc file of which one actor is placed
+    pub scenario: PathBuf,
+    /// Go on after the scenario's duration, until Ctrl-C
+    #[arg(long)]
+    pub forever: bool,
+    /// The server's password. Other users of this machine can see a flag, so prefer the variable USCRIPT_PASSWORD
+    #[arg(long, value_name = "TEXT")]
+    pub password: Option<String>,
+    #[command(flatten)]
+    pub trace: Trace,
+    #[command(flatten)]
+    pub engine: Engine,
+}
+
+#[derive(Args)]
+pub struct Server {
+    /// Listen on this UDP address: HOST:PORT, a host or a port. Port 0 takes any free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7777")]
+    pub listen: String,
+    /// Keep the server's key, and so its fingerprint, in this file. It is made if it does not exist
+    #[arg(long, value_name = "FILE")]
+    pub identity: Option<PathBuf>,
+    /// Refuse clients beyond this many
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=CLIENTS_MAX as i64))]
+    pub max_clients: u16,
+    #[command(flatten)]
+    pub session: Session,
+}
+
+#[derive(Args)]
+pub struct Client {
+    /// The server's address: HOST:PORT, a host, or a port on this machine
+    #[arg(long, value_name = "ADDR")]
+    pub connect: String,
+    /// Play as this [[client]] of the scenario, or under any other name with the defaults
+    #[arg(long, value_parser = parse_player_name)]
+    pub name: String,
+    /// Accept only the server that prints this fingerprint. Needed beyond loopback
+    #[arg(long, value_name = "HEX")]
+    pub fingerprint: Option<KeyFingerprint>,
+    #[command(flatten)]
+    pub network: Network,
+    #[command(flatten)]
+    pub session: Session,
+}
+
+fn parse_player_name(name: &str) -> Result<String, &'static str> {
+    let advice = "use a word of up to 32 letters, digits and `_`, other than `server`, `clients` and `all`";
+    is_player_name(name).then(|| name.to_owned()).ok_or(advice)
 }

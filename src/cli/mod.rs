@@ -3,10 +3,12 @@
 mod args;
 mod check;
 mod files;
+mod live;
 mod load;
 mod print;
 mod report;
 mod run;
+mod terminal;
 mod test;
 
 use std::io;
@@ -68,6 +70,8 @@ fn dispatch(command: Command) -> Outcome {
         Command::Run(arguments) => run::run(&arguments),
         Command::Test(arguments) => test::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
+        Command::Server(arguments) => live::server(&arguments),
+        Command::Client(arguments) => live::client(&arguments),
     }
 }
 

@@ -71,12 +71,17 @@ impl Printer {
         } else if self.is_repeat(&line) {
             return Ok(());
         }
-        self.actor_width = self.actor_width.max(line.event.actor.len().min(ACTOR_WIDTH_MAX));
+        self.fit_actor(&line.event.actor);
         match &mut self.held {
             Some(held) if held.len() < MEASURED_MAX => held.push(line),
             _ => self.release().and_then(|()| self.write_text(&line))?,
         }
         Ok(())
+    }
+
+    /// Makes the column of actors wide enough for this name.
+    pub fn fit_actor(&mut self, name: &str) {
+        self.actor_width = self.actor_width.max(name.len().min(ACTOR_WIDTH_MAX));
     }
 
     fn release(&mut self) -> io::Result<()> {

@@ -53,10 +53,7 @@ impl Director {
     /// The machine has had no world up to and not including `time`. Gives an error for each step
     /// that names it and has been missed.
     pub fn skip_to(&mut self, plan: &Plan, time: Time, why: &str) -> Vec<Diagnostic> {
-        self.watched.clear();
-        let missed = std::iter::from_fn(|| {
-            self.steps.pop_front_if(|&mut index| plan.scenario.steps[index].at.value.just_after() <= time)
-        });
+        let missed = self.pass_over(plan, time).into_iter();
         let errors = missed.filter(|&index| plan.steps[index].machines.contains(&(self.machine, true))).map(|index| {
             let at = &plan.scenario.steps[index].at;
             let message =
@@ -64,6 +61,13 @@ impl Director {
             Diagnostic::new(Code::StepFailed, &plan.scenario.source, at.span, message)
         });
         errors.collect()
+    }
+
+    /// Drops the steps before `time`, and gives their indices in order of time.
+    pub fn pass_over(&mut self, plan: &Plan, time: Time) -> Vec<usize> {
+        self.watched.clear();
+        let is_missed = |&mut index: &mut usize| plan.scenario.steps[index].at.value.just_after() <= time;
+        std::iter::from_fn(|| self.steps.pop_front_if(is_missed)).collect()
     }
 
     /// Does what is due in the tick at scenario time `time`.

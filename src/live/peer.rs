@@ -1,0 +1,254 @@
+//! One QUIC connection as packets in and packets out, with every queue bounded.
+//!
+//! Reliable packets go on one stream, which the client opens, each after its length as four bytes,
+//! most significant first. The rest are datagrams. An empty datagram is a heartbeat: the ticking
+//! thread sends it, so a machine that hangs is noticed just as one that dies.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use quinn::{Connection, ConnectionError, Endpoint, RecvStream, SendStream, Side, TransportConfig};
+use tokio::runtime::Runtime;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+
+use crate::net::{DATAGRAM_BYTES_MAX, Goodbye, Packet, Traffic};
+
+/// Longer than a suspension of 5 s, and short enough to report a dead server within 10 s.
+pub const SILENCE_MAX: Duration = Duration::from_secs(7);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(250);
+
+/// How long the last packets of a connection get to arrive.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// A hello that lists a thousand classes with the longest names fits.
+const CLIENT_MESSAGE_BYTES_MAX: usize = 256 << 10;
+/// Reliable bytes that wait to be sent. All that a joiner is first sent must fit, as one message.
+const BACKLOG_BYTES_MAX: usize = 8 << 20;
+/// Reliable bytes that are on their way and not yet read.
+const WINDOW_BYTES: u32 = 512 << 10;
+
+/// Datagrams that wait to be sent or read. A larger buffer would only make them stale.
+const DATAGRAM_BUFFER_BYTES: usize = 64 << 10;
+/// Of which updates leave room for calls, sounds and the clock.
+const UPDATE_BYTES_MAX: usize = DATAGRAM_BUFFER_BYTES * 3 / 4;
+
+/// What a waiting packet costs beyond its bytes.
+const PACKET_OVERHEAD_BYTES: usize = 64;
+
+pub enum Incoming {
+    /// With when it arrived. Any datagram counts as [`Traffic::Updates`].
+    Packet(Instant, Packet),
+    /// Nothing more will come.
+    End(Ending),
+}
+
+pub enum Ending {
+    /// The other side has closed the connection.
+    Closed(Goodbye),
+    /// It has gone silent or broken a rule, and this says how.
+    Lost(String),
+}
+
+pub struct Peer {
+    connection: Connection,
+    /// Each packet holds its share of the queue's room until it is taken.
+    incoming: mpsc::UnboundedReceiver<(Incoming, Option<OwnedSemaphorePermit>)>,
+    outgoing: mpsc::UnboundedSender<Vec<u8>>,
+    backlog_bytes: Arc<AtomicUsize>,
+    /// Ends once nothing more can be delivered on the stream.
+    delivered: oneshot::Receiver<()>,
+    last_datagram: Instant,
+}
+
+/// The settings of a connection, for this side of it.
+pub fn transport(side: Side) -> Arc<TransportConfig> {
+    let mut config = TransportConfig::default();
+    let idle = (SILENCE_MAX + LINGER).try_into().expect("a few seconds are in range");
+    config
+        .max_concurrent_bidi_streams(u8::from(side.is_server()).into())
+        .max_concurrent_uni_streams(0u8.into())
+        .max_idle_timeout(Some(idle))
+        .initial_rtt(Duration::from_millis(100))
+        .stream_receive_window(WINDOW_BYTES.into())
+        .receive_window(WINDOW_BYTES.into())
+        .send_window(WINDOW_BYTES.into())
+        .datagram_send_buffer_size(DATAGRAM_BUFFER_BYTES)
+        .datagram_receive_buffer_size(Some(4 * DATAGRAM_BUFFER_BYTES));
+    Arc::new(config)
+}
+
+impl Peer {
+    /// Starts reading and writing. Call it on the network's thread.
+    pub fn start(connection: Connection) -> Peer {
+        let (arrivals, incoming) = mpsc::unbounded_channel();
+        let (outgoing, unsent) = mpsc::unbounded_channel();
+        let (done, delivered) = oneshot::channel();
+        let backlog_bytes = Arc::new(AtomicUsize::new(0));
+        let message_bytes_max =
+            if connection.side().is_server() { CLIENT_MESSAGE_BYTES_MAX } else { BACKLOG_BYTES_MAX };
+        let room = Arc::new(Semaphore::new(2 * message_bytes_max));
+        let reader = Reader { connection: connection.clone(), arrivals, room, message_bytes_max };
+        tokio::spawn(reader.run(Writer { unsent, backlog_bytes: backlog_bytes.clone(), _done: done }));
+        Peer { connection, incoming, outgoing, backlog_bytes, delivered, last_datagram: Instant::now() }
+    }
+
+    /// What has come so far, and not what comes meanwhile, so that a flood cannot hold up a tick.
+    pub fn receive(&mut self) -> impl Iterator<Item = Incoming> {
+        (0..self.incoming.len()).map_while(|_| Some(self.incoming.try_recv().ok()?.0))
+    }
+
+    /// Sends packets, or else a heartbeat if one is due. Fails if too much is waiting already.
+    pub fn send(&mut self, packets: impl IntoIterator<Item = Packet>) -> Result<(), String> {
+        // If the connection has ended, `receive` says so.
+        for Packet { traffic, bytes } in packets {
+            if traffic != Traffic::Reliable {
+                self.send_datagram(bytes);
+            } else if self.backlog_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len() > BACKLOG_BYTES_MAX {
+                return Err(format!("more than {} MiB are waiting to be sent to it", BACKLOG_BYTES_MAX >> 20));
+            } else {
+                _ = self.outgoing.send(bytes);
+            }
+        }
+        if self.last_datagram.elapsed() >= HEARTBEAT_INTERVAL {
+            self.send_datagram(Vec::new());
+        }
+        Ok(())
+    }
+
+    fn send_datagram(&mut self, bytes: Vec<u8>) {
+        _ = self.connection.send_datagram(bytes.into());
+        self.last_datagram = Instant::now();
+    }
+
+    pub fn datagram_bytes_max(&self) -> usize {
+        self.connection.max_datagram_size().unwrap_or(0).min(DATAGRAM_BYTES_MAX)
+    }
+
+    /// The bytes of updates to send now, so that at most a congestion window of them waits.
+    pub fn update_bytes_max(&self) -> usize {
+        let waiting = DATAGRAM_BUFFER_BYTES.saturating_sub(self.connection.datagram_send_buffer_space());
+        (self.connection.stats().path.cwnd.min(UPDATE_BYTES_MAX as u64) as usize).saturating_sub(waiting)
+    }
+
+    /// Closes the connection once what was sent has arrived. QUIC's own close repeats the goodbye,
+    /// for a peer that the stream no longer reaches.
+    pub fn close(self, network: &Runtime, goodbye: Goodbye) -> JoinHandle<()> {
+        let Peer { connection, delivered, .. } = self;
+        network.spawn(async move {
+            _ = timeout(LINGER, delivered).await;
+            connection.close(u8::from(goodbye.is_refusal).into(), goodbye.reason.as_bytes());
+        })
+    }
+}
+
+/// Waits, but not for long, until the other sides have heard that these connections are closed.
+pub fn shut_down(network: &Runtime, endpoint: &Endpoint, closing: Vec<JoinHandle<()>>) {
+    network.block_on(async {
+        for task in closing {
+            _ = task.await;
+        }
+        endpoint.close(0u8.into(), b"");
+        _ = timeout(LINGER / 4, endpoint.wait_idle()).await;
+    });
+}
+
+struct Reader {
+    connection: Connection,
+    arrivals: mpsc::UnboundedSender<(Incoming, Option<OwnedSemaphorePermit>)>,
+    /// In bytes. Without room the stream waits, and datagrams are lost.
+    room: Arc<Semaphore>,
+    message_bytes_max: usize,
+}
+
+impl Reader {
+    async fn run(self, writer: Writer) {
+        let ending = tokio::select! {
+            ending = self.read_stream(writer) => ending,
+            ending = self.read_datagrams() => ending,
+        };
+        _ = self.arrivals.send((Incoming::End(ending), None));
+    }
+
+    async fn read_stream(&self, writer: Writer) -> Ending {
+        let streams = match self.connection.side() {
+            Side::Client => self.connection.open_bi().await,
+            Side::Server => self.connection.accept_bi().await,
+        };
+        if let Ok((send, mut receive)) = streams {
+            tokio::spawn(writer.run(send));
+            while let Some(message) = self.read_message(&mut receive).await {
+                let (arrived, bytes) = match message {
+                    Ok(bytes) => (Instant::now(), bytes),
+                    Err(why) => return Ending::Lost(why),
+                };
+                let share = self.room.clone().acquire_many_owned(cost(&bytes)).await.ok();
+                _ = self
+                    .arrivals
+                    .send((Incoming::Packet(arrived, Packet { traffic: Traffic::Reliable, bytes }), share));
+            }
+        }
+        match timeout(2 * LINGER, self.connection.closed()).await {
+            Ok(ConnectionError::ApplicationClosed(close)) => Ending::Closed(Goodbye {
+                is_refusal: close.error_code.into_inner() != 0,
+                reason: String::from_utf8_lossy(&close.reason).into_owned(),
+            }),
+            Ok(error) => Ending::Lost(format!("the connection has failed: {error}")),
+            Err(_) => Ending::Lost("it has ended its stream without a goodbye".to_owned()),
+        }
+    }
+
+    /// `None` at the end of the stream.
+    async fn read_message(&self, stream: &mut RecvStream) -> Option<Result<Vec<u8>, String>> {
+        let mut prefix = [0; 4];
+        stream.read_exact(&mut prefix).await.ok()?;
+        let (len, len_max) = (u32::from_be_bytes(prefix) as usize, self.message_bytes_max);
+        if !(1..=len_max).contains(&len) {
+            return Some(Err(format!("it has sent a message of {len} bytes, and one may have from 1 to {len_max}")));
+        }
+        let mut bytes = vec![0; len];
+        stream.read_exact(&mut bytes).await.ok()?;
+        Some(Ok(bytes))
+    }
+
+    async fn read_datagrams(&self) -> Ending {
+        loop {
+            let bytes = match timeout(SILENCE_MAX, self.connection.read_datagram()).await {
+                Ok(Ok(bytes)) if bytes.is_empty() => continue,
+                Ok(Ok(bytes)) => bytes.to_vec(),
+                // The stream may still hold last words, and will then end too.
+                Ok(Err(_)) => std::future::pending().await,
+                Err(_) => return Ending::Lost(format!("nothing has come from it for {} s", SILENCE_MAX.as_secs())),
+            };
+            if let Ok(share) = self.room.clone().try_acquire_many_owned(cost(&bytes)) {
+                let packet = Packet { traffic: Traffic::Updates, bytes };
+                _ = self.arrivals.send((Incoming::Packet(Instant::now(), packet), Some(share)));
+            }
+        }
+    }
+}
+
+fn cost(bytes: &[u8]) -> u32 {
+    (bytes.len() + PACKET_OVERHEAD_BYTES) as u32
+}
+
+struct Writer {
+    unsent: mpsc::UnboundedReceiver<Vec<u8>>,
+    backlog_bytes: Arc<AtomicUsize>,
+    /// Dropped with the writer.
+    _done: oneshot::Sender<()>,
+}
+
+impl Writer {
+    async fn run(mut self, mut stream: SendStream) -> Option<()> {
+        while let Some(bytes) = self.unsent.recv().await {
+            stream.write_all(&(bytes.len() as u32).to_be_bytes()).await.ok()?;
+            stream.write_all(&bytes).await.ok()?;
+            self.backlog_bytes.fetch_sub(bytes.len(), Ordering::Relaxed);
+        }
+        stream.finish().ok()?;
+        stream.stopped().await.ok().map(drop)
+    }
+}

@@ -1,0 +1,109 @@
+//! A running `uscript` that a test types into and waits on. It is killed when dropped.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use crate::common::Output;
+
+/// How long a wait may take before the test fails. Nothing should come near it.
+pub const PATIENCE: Duration = Duration::from_secs(40);
+
+pub struct Process {
+    child: Child,
+    /// With whether the line is from standard output.
+    lines: Receiver<(bool, String)>,
+    /// The lines so far, and whether a wait has claimed each.
+    seen: Vec<(bool, String, bool)>,
+}
+
+fn forward(stream: impl Read + Send + 'static, is_stdout: bool, lines: Sender<(bool, String)>) {
+    std::thread::spawn(move || {
+        BufReader::new(stream).lines().try_for_each(|line| lines.send((is_stdout, line.unwrap())))
+    });
+}
+
+impl Process {
+    pub fn start(command: &mut Command) -> Process {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let (sender, lines) = mpsc::channel();
+        forward(child.stdout.take().unwrap(), true, sender.clone());
+        forward(child.stderr.take().unwrap(), false, sender);
+        Process { child, lines, seen: Vec::new() }
+    }
+
+    /// Waits for a line with `text` that no earlier wait has claimed, and gives what follows the text.
+    #[track_caller]
+    pub fn wait_for(&mut self, text: &str) -> String {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            if let Some((_, line, claimed)) =
+                self.seen.iter_mut().find(|(_, line, claimed)| !claimed && line.contains(text))
+            {
+                *claimed = true;
+                return line.split_once(text).unwrap().1.to_owned();
+            }
+            assert!(self.read(deadline), "it ended without `{text}`:\n{}{}", self.text(true), self.text(false));
+        }
+    }
+
+    /// Takes one more line. False if there will be none.
+    #[track_caller]
+    fn read(&mut self, deadline: Instant) -> bool {
+        match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok((is_stdout, line)) => self.seen.push((is_stdout, line, false)),
+            Err(RecvTimeoutError::Disconnected) => return false,
+            Err(RecvTimeoutError::Timeout) => panic!("waited in vain:\n{}{}", self.text(true), self.text(false)),
+        }
+        true
+    }
+
+    fn text(&self, of_stdout: bool) -> String {
+        self.seen.iter().filter(|line| line.0 == of_stdout).map(|(_, line, _)| format!("{line}\n")).collect()
+    }
+
+    pub fn type_line(&mut self, line: impl AsRef<[u8]>) {
+        self.child.stdin.as_mut().unwrap().write_all(&[line.as_ref(), b"\n"].concat()).unwrap();
+    }
+
+    #[track_caller]
+    pub fn value_of(&mut self, expression: &str) -> String {
+        self.type_line(expression);
+        self.wait_for("= ")
+    }
+
+    pub fn end_input(&mut self) {
+        self.child.stdin = None;
+    }
+
+    /// Sends a signal, named as in `INT`.
+    pub fn signal(&self, name: &str) {
+        let sent = Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status();
+        assert!(sent.unwrap().success());
+    }
+
+    /// Waits for it to end by itself.
+    #[track_caller]
+    pub fn finish(mut self) -> Output {
+        let deadline = Instant::now() + PATIENCE;
+        while self.read(deadline) {}
+        let (stdout, stderr) = (self.text(true), self.text(false));
+        assert!(!stderr.contains("panicked"), "{stderr}");
+        Output { status: self.child.wait().unwrap().code().expect("no signal ends it"), stdout, stderr }
+    }
+
+    /// Presses Ctrl-C, which must end it well.
+    #[track_caller]
+    pub fn interrupt(self) -> Output {
+        self.signal("INT");
+        self.finish().expect_status(0)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
