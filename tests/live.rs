@@ -21,7 +21,7 @@ use mock::Mock;
 use process::Process;
 use relay::Relay;
 
-const BOX: &str = "class Box extends Actor;
+const CHEST: &str = "class Chest extends Actor;
 var int Count;
 var string Text;
 replication
@@ -38,10 +38,10 @@ defaultproperties
     RemoteRole=ROLE_SimulatedProxy
 }";
 
-/// A package with a `Box` called `Crate`. `top` and `rest` go before and after it in the scenario.
-fn boxes(top: &str, rest: &str) -> Demo {
-    let scenario = format!("{top}\n[[actor]]\nclass = \"Box\"\nname = \"Crate\"\n{rest}");
-    Demo::new(&[("Box.uc", BOX), ("scenario.toml", &scenario)])
+/// A package with a `Chest` called `Crate`. `top` and `rest` go before and after it in the scenario.
+fn chests(top: &str, rest: &str) -> Demo {
+    let scenario = format!("{top}\n[[actor]]\nclass = \"Chest\"\nname = \"Crate\"\n{rest}");
+    Demo::new(&[("Chest.uc", CHEST), ("scenario.toml", &scenario)])
 }
 
 fn command(demo: &Demo, fixed: &[&str], flags: &[&str]) -> Command {
@@ -152,7 +152,7 @@ fn play_spider(is_relayed: bool) {
 
 #[test]
 fn typed_lines_run_on_their_machine() {
-    let demo = boxes("", "");
+    let demo = chests("", "");
     let (mut server, address) = serve(&demo, &["--forever"]);
     assert!(address.starts_with("127.0.0.1:"));
     let mut carol = join(&demo, &address, "carol", &[]);
@@ -186,7 +186,7 @@ fn typed_lines_run_on_their_machine() {
 
 #[test]
 fn a_client_can_only_make_declared_calls_on_what_it_owns() {
-    let demo = boxes("", "");
+    let demo = chests("", "");
     let (mut server, address) = serve(&demo, &["--forever"]);
     let (mut carol, mut dave) = (join(&demo, &address, "carol", &[]), join(&demo, &address, "dave", &[]));
     server.type_line(
@@ -208,7 +208,7 @@ fn a_client_can_only_make_declared_calls_on_what_it_owns() {
 
 #[test]
 fn a_refusal_names_the_difference() {
-    let demo = boxes("", "");
+    let demo = chests("", "");
     let (mut server, address) = serve(&demo, &["--forever", "--password", "secret", "--max-clients", "1"]);
     let fingerprint = server.wait_for("fingerprint ");
     let attempt = |demo: &Demo, name: &str, flags: &[&str]| client(demo, &address, name, flags);
@@ -219,10 +219,10 @@ fn a_refusal_names_the_difference() {
     let other_key = "ab".repeat(32);
     let mismatch = format!("has the fingerprint {fingerprint}, not {other_key}");
     assert_fails(&mut attempt(&demo, "eve", &["--fingerprint", &other_key]), 1, &mismatch);
-    let other = boxes("", "");
-    other.write("Box.uc", BOX.replace("999", "998"));
-    assert_fails(&mut attempt(&other, "eve", &right), 1, "the class Demo.Box differs");
-    server.wait_for("the class Demo.Box differs");
+    let other = chests("", "");
+    other.write("Chest.uc", CHEST.replace("999", "998"));
+    assert_fails(&mut attempt(&other, "eve", &right), 1, "the class Demo.Chest differs");
+    server.wait_for("the class Demo.Chest differs");
 
     // The first message of every version is its number.
     let mut newer = Mock::connect(&address);
@@ -239,7 +239,7 @@ fn a_refusal_names_the_difference() {
 
 #[test]
 fn an_identity_file_keeps_the_fingerprint() {
-    let demo = boxes("duration = 0.1", "");
+    let demo = chests("duration = 0.1", "");
     let fingerprint = |flags: &[&str]| {
         let (mut server, _) = serve(&demo, flags);
         let fingerprint = server.wait_for("fingerprint ");
@@ -252,14 +252,14 @@ fn an_identity_file_keeps_the_fingerprint() {
     assert_ne!(fingerprint(&[]), first);
 
     let start = ["server", ".", "--listen", "0", "--identity"];
-    assert_fails(&mut command(&demo, &start, &["Box.uc"]), 2, "Box.uc holds no server's key");
-    assert_eq!(demo.read("Box.uc"), BOX);
+    assert_fails(&mut command(&demo, &start, &["Chest.uc"]), 2, "Chest.uc holds no server's key");
+    assert_eq!(demo.read("Chest.uc"), CHEST);
     assert_fails(&mut command(&demo, &start, &["nowhere/key.pem"]), 2, "cannot write nowhere/key.pem");
 }
 
 #[test]
 fn wrong_usage_says_what_to_do() {
-    let demo = boxes("mode = \"listen\"", "[[client]]\nname = \"hostess\"\nhost = true");
+    let demo = chests("mode = \"listen\"", "[[client]]\nname = \"hostess\"\nhost = true");
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     let address = socket.local_addr().unwrap().to_string();
     assert!(demo.run(&["server", "--help"]).stdout.contains("127.0.0.1:7777"));
@@ -276,7 +276,7 @@ fn wrong_usage_says_what_to_do() {
 
 #[test]
 fn a_client_that_breaks_a_rule_is_dropped_and_the_others_go_on() {
-    let demo = boxes("", "");
+    let demo = chests("", "");
     let (mut server, address) = serve(&demo, &["--forever"]);
     let (mut carol, hello) = (join(&demo, &address, "carol", &[]), hello_of(&demo, "mallory"));
     UdpSocket::bind("127.0.0.1:0").unwrap().send_to(&[0xC3; 1200], &address).unwrap();
@@ -301,7 +301,7 @@ fn a_client_that_breaks_a_rule_is_dropped_and_the_others_go_on() {
 
 #[test]
 fn a_server_is_not_trusted_with_the_terminal() {
-    let demo = boxes("", "");
+    let demo = chests("", "");
     let answer = |message: &[u8]| {
         let (mut server, client) = Mock::serve(|address| Process::start(&mut client(&demo, address, "carol", &[])));
         server.send_message(message);
@@ -310,6 +310,12 @@ fn a_server_is_not_trusted_with_the_terminal() {
     assert_says(&answer(&[0xFF; 40]), "the server has broken the protocol");
     // A goodbye that is a refusal, with a reason of six bytes.
     assert_says(&answer(b"\x00\x01\x06\x1b[2J\nx"), r"refused this client: \u{1b}[2J\nx");
+}
+
+#[test]
+fn a_certificate_without_its_key_is_not_believed() {
+    let (address, _listening) = mock::impostor();
+    assert_fails(&mut client(&chests("", ""), &address, "carol", &[]), 1, "BadSignature");
 }
 
 #[test]
@@ -322,14 +328,14 @@ fn silence_ends_a_connection() {
             let mute = UdpSocket::bind("127.0.0.1:0").unwrap();
             let address = mute.local_addr().unwrap().to_string();
             let message = format!("no server has answered at {address} within 7 s");
-            assert_fails(&mut client(&boxes("", ""), &address, "carol", &[]), 1, &message);
+            assert_fails(&mut client(&chests("", ""), &address, "carol", &[]), 1, &message);
         },
     ]);
 }
 
 fn silent_clients_are_dropped() {
     // With this clock an idle client has nothing to send but its heartbeat.
-    let demo = boxes("clock = \"push\"", "");
+    let demo = chests("clock = \"push\"", "");
     let (mut server, address) = serve(&demo, &["--forever"]);
     let mute = Mock::connect(&address);
     let [mut carol, killed, frozen] = ["carol", "killed", "frozen"].map(|name| join(&demo, &address, name, &[]));
@@ -344,19 +350,19 @@ fn silent_clients_are_dropped() {
 }
 
 fn a_client_that_does_not_read_is_dropped() {
-    let demo = boxes("", "");
+    let demo = chests("", "");
     let (mut server, address) = serve(&demo, &["--forever", "--only", "log"]);
     let mut carol = join(&demo, &address, "carol", &["--only", "log"]);
     let _mallory = admitted(&mut server, &address, &hello_of(&demo, "mallory"));
     // A megabyte at a time, which a client that reads keeps up with.
     for round in 1..=12 {
         server.type_line(
-            "local string S; local int I; S = \"x\"; for (I = 0; I < 15; I++) S $= S; for (I = 0; I < 32; I++) Spawn(class'Box').Text = S;",
+            "local string S; local int I; S = \"x\"; for (I = 0; I < 15; I++) S $= S; for (I = 0; I < 32; I++) Spawn(class'Chest').Text = S;",
         );
-        let count = "local Box B; local int N; foreach AllActors(class'Box', B) N++; Log(\"boxes:\" $ N);";
+        let count = "local Chest B; local int N; foreach AllActors(class'Chest', B) N++; Log(\"chests:\" $ N);";
         let has_all = (0..2000).any(|_| {
             carol.type_line(count);
-            carol.wait_for("boxes:") == (1 + 32 * round).to_string()
+            carol.wait_for("chests:") == (1 + 32 * round).to_string()
         });
         assert!(has_all);
     }
@@ -365,7 +371,7 @@ fn a_client_that_does_not_read_is_dropped() {
 }
 
 fn a_dead_server_is_noticed() {
-    let demo = boxes("", "");
+    let demo = chests("", "");
     let (server, address) = serve(&demo, &["--forever"]);
     let carol = join(&demo, &address, "carol", &[]);
     drop(server);
@@ -389,7 +395,7 @@ fn a_late_client_gets_the_offset() {
         [[step]]
         at = 2.0
         do = 'Log("two seconds in");'"#;
-    let demo = boxes("uptime = 1000.0", rest);
+    let demo = chests("uptime = 1000.0", rest);
     let (mut server, address) = serve(&demo, &["--forever"]);
     server.wait_for("two seconds in");
     let flags = ["--latency", "300ms", "--jitter", "10ms", "--loss", "5%", "--format", "jsonl"];
@@ -436,7 +442,7 @@ fn both_sides_run_their_steps_to_the_end() {
         at = 6.0
         on = "carol"
         expect = "Crate.Count == 1""#;
-    let demo = boxes("duration = 6.0", rest);
+    let demo = chests("duration = 6.0", rest);
     let (server, address) = serve(&demo, &["--format", "jsonl"]);
     // The server goes on, so that a client which lags still has its last tick.
     let (_lasting, lasting_address) = serve(&demo, &["--forever"]);

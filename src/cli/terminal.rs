@@ -4,6 +4,7 @@ use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, SyncSender};
+use std::time::{Duration, Instant};
 
 use super::args::Format;
 use super::print::Printer;
@@ -18,6 +19,9 @@ const LINE_BYTES_MAX: u64 = 64 << 10;
 
 /// Of a message, which may quote the other side at any length.
 const MESSAGE_CHARS_MAX: usize = 1000;
+
+/// Signals this close together are one: `timeout` sends its own to the process and again to its group.
+const SIGNAL_ECHO: Duration = Duration::from_millis(500);
 
 /// As a shell gives it for a process that SIGINT has ended.
 const INTERRUPTED_STATUS: i32 = 130;
@@ -59,8 +63,7 @@ fn show(printer: &mut Printer, machine: Machine, report: Report) -> io::Result<(
         Report::News(news) => plain(&news),
         Report::Note(note) => format!("{YELLOW}note:{YELLOW:#} {}", plain(&note)),
         Report::Value(value) => format!("= {}", printable(&value)),
-        Report::Mistake(errors) => report::render_all(&errors),
-        Report::Failed(failure) => report::render_all(&[*failure]),
+        Report::Mistake(error) | Report::Failed(error) => report::render_all(&[*error]),
     };
     // Where both streams go to one terminal, they keep their order.
     printer.flush()?;
@@ -109,12 +112,14 @@ fn watch_signals(stop: Arc<AtomicBool>) -> io::Result<()> {
     let (mut interrupt, mut terminate) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?);
     drop(context);
     let watch = async move {
+        let mut first = None;
         loop {
             tokio::select! {
                 _ = interrupt.recv() => {}
                 _ = terminate.recv() => {}
             }
-            if stop.swap(true, Ordering::Relaxed) {
+            stop.store(true, Ordering::Relaxed);
+            if first.get_or_insert_with(Instant::now).elapsed() > SIGNAL_ECHO {
                 std::process::exit(INTERRUPTED_STATUS);
             }
         }

@@ -48,8 +48,8 @@ pub enum Report {
     Note(String),
     /// The value of a typed expression.
     Value(String),
-    /// What is wrong with a typed line.
-    Mistake(Vec<Diagnostic>),
+    /// The first thing that is wrong with a typed line.
+    Mistake(Box<Diagnostic>),
     /// A step has failed. The machine goes on.
     Failed(Box<Diagnostic>),
 }

@@ -116,6 +116,12 @@ impl Host<'_> {
         while let Some(event) = self.server.poll_event() {
             self.handle_event(event);
         }
+        // Only now, so that a hello which has waited through a long tick still counts.
+        for (&id, guest) in &self.guests {
+            if guest.waiting.as_ref().is_some_and(|&(_, deadline)| time > deadline) {
+                self.server.disconnect(id, Some(format!("it has not said hello within {} s", HELLO_TIMEOUT.as_secs())));
+            }
+        }
         stall
     }
 
@@ -133,9 +139,6 @@ impl Host<'_> {
                     Incoming::End(Ending::Closed(_)) => endings.push((id, None)),
                     Incoming::End(Ending::Lost(why)) => endings.push((id, Some(why))),
                 }
-            }
-            if guest.waiting.as_ref().is_some_and(|&(_, deadline)| now > deadline) {
-                endings.push((id, Some(format!("it has not said hello within {} s", HELLO_TIMEOUT.as_secs()))));
             }
         }
         packets.sort_by_key(|&(arrived, ..)| arrived);

@@ -47,7 +47,7 @@ impl<'a> Stage<'a> {
             self.take_trace(world, time);
             match outcome {
                 Ok(outcome) => self.reports.extend(outcome.value.map(|(_, text)| Report::Value(text))),
-                Err(errors) => self.report(Report::Mistake(errors)),
+                Err(errors) => self.reports.extend(errors.into_iter().next().map(Box::new).map(Report::Mistake)),
             }
         }
         world.tick_actors();

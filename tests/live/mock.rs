@@ -1,5 +1,8 @@
 //! Stand-ins for a client and a server, on loopback, that send whatever bytes a test likes.
 
+// rustls frowns on ring for having no post-quantum key exchange.
+#![allow(deprecated)]
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -88,6 +91,22 @@ impl Mock {
     pub fn closed(&self) -> String {
         wait(&self.runtime, self.connection.closed()).to_string()
     }
+}
+
+/// A server that shows a certificate whose key it does not have. It listens while the runtime lives.
+pub fn impostor() -> (String, Runtime) {
+    let [shown, held] = [(); 2].map(|()| rcgen::generate_simple_self_signed(["uscript".to_owned()]).unwrap());
+    let key = PrivatePkcs8KeyDer::from(held.signing_key.serialize_der());
+    let key = rustls::crypto::ring::sign::any_supported_type(&key.into()).unwrap();
+    let pair =
+        rustls::sign::SingleCertAndKey::from(rustls::sign::CertifiedKey::new(vec![shown.cert.der().clone()], key));
+    let tls = rustls::ServerConfig::builder().with_no_client_auth().with_cert_resolver(Arc::new(pair));
+    let tls = quinn::crypto::rustls::QuicServerConfig::try_from(tls).unwrap();
+    let (runtime, config) = (runtime(), quinn::ServerConfig::with_crypto(Arc::new(tls)));
+    let endpoint = wait(&runtime, async { Endpoint::server(config, ([127, 0, 0, 1], 0).into()).unwrap() });
+    let address = endpoint.local_addr().unwrap().to_string();
+    runtime.spawn(async move { endpoint.accept().await.unwrap().await });
+    (address, runtime)
 }
 
 /// The test has started the server itself.
