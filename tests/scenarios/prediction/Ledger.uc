@@ -1,0 +1,4 @@
+// A plain object for a window to write to.
+class Ledger extends Object;
+
+var int Total;

@@ -1,0 +1,7 @@
+// Does not replicate.
+class LocalToken extends Token;
+
+defaultproperties
+{
+    RemoteRole=ROLE_None
+}
