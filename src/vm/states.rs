@@ -57,7 +57,7 @@ impl<H: Host> Vm<H> {
             transition.is_superseded = true;
         }
         if let Some((state, table)) = target.filter(|&(state, _)| state != current) {
-            if !self.end_state(object) {
+            if !self.end_state(object) || self.is_aborting {
                 return;
             }
             self.switch_state(object, state, table);

@@ -72,7 +72,6 @@ impl Schedule {
 impl World {
     /// Gives each actor that has something to do its turn.
     pub fn tick_actors(&mut self) {
-        self.bury();
         if self.host.schedule.entries > 4 * self.host.list.len() + SPARE_ENTRIES {
             self.drop_outdated_entries();
         }
@@ -144,7 +143,9 @@ impl World {
         let old_owners = self.host.schedule.round.as_ref().map(|round| &round.old_owners);
         let owner_of = |actor: ObjId| {
             let owner = old_owners.and_then(|owners| owners.get(&actor).copied());
+            // One that is destroyed during the round keeps its place in it.
             self.record(owner.unwrap_or_else(|| self.get(actor, self.host.bound.actor.owner)))
+                .filter(|owner| old_owners.is_some() || self.heap.is_live(owner.id))
         };
         if owner_of(actor).is_none() {
             return Order(self.serial(actor), Vec::new());

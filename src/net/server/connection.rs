@@ -13,7 +13,7 @@ use crate::world::PlayerId;
 /// How long an update is waited for before the round trip is known.
 const FIRST_TIMEOUT: Time = Time::millis(1000);
 
-/// The most by which the timeout exceeds the round trip, so that all that is owed arrives soon
+/// The most by which the timeout exceeds the shortest round trip, so that all that is owed arrives soon
 /// after a link has healed.
 const MARGIN_MAX: Time = Time::millis(800);
 
@@ -50,6 +50,7 @@ pub struct Connection {
     overdue: usize,
     /// Its mean, and its mean deviation.
     round_trip: Option<(Time, Time)>,
+    shortest_round_trip: Time,
     /// That of answers, which bounds how old a prediction may claim to be, and the one being timed.
     pub answer_round_trip: Option<Time>,
     timed_answer: Option<(Sequence, Time)>,
@@ -119,6 +120,7 @@ impl Connection {
             in_flight: VecDeque::new(),
             overdue: 0,
             round_trip: None,
+            shortest_round_trip: Time::NEVER,
             answer_round_trip: None,
             timed_answer: None,
         }
@@ -173,6 +175,7 @@ impl Connection {
             }
         }
         if let Some(sample) = newest.map(|sent| (arrived - sent).max(Time::ZERO)) {
+            self.shortest_round_trip = self.shortest_round_trip.min(sample);
             let (mean, deviation) = self.round_trip.unwrap_or((sample, sample / 2));
             self.round_trip = Some((mean + (sample - mean) / 8, deviation + ((sample - mean).abs() - deviation) / 4));
         }
@@ -181,7 +184,7 @@ impl Connection {
     /// The actors whose latest update is now taken to be lost.
     pub fn take_lost(&mut self, now: Time, replicas: &mut Replicas, seat: usize) -> Vec<ObjId> {
         let timeout = self.round_trip.map_or(FIRST_TIMEOUT, |(mean, deviation)| {
-            mean + (deviation * 4 + mean / 8 + Time::millis(60)).min(MARGIN_MAX)
+            (mean + deviation * 4 + mean / 8 + Time::millis(60)).min(self.shortest_round_trip + MARGIN_MAX)
         });
         let mut lost = Vec::new();
         while let Some(sent) = self.in_flight.get(self.overdue).filter(|sent| now >= sent.time + timeout) {
