@@ -96,9 +96,10 @@ impl World {
                 time: if old.start.is_shared == start.is_shared { start.time } else { self.present(old.start) },
                 ..old.start
             };
-            let left = Time::from_seconds(
-                (old.round_end.time - now.time).seconds() * round.seconds() / old.round.seconds().max(1e-9),
-            );
+            // What is left of a tween takes the same time at any rate.
+            let tween = (old.round_end.time - old.round - now.time).max(Time::ZERO);
+            let part_left = (old.round_end.time - now.time - tween).seconds() / old.round.seconds().max(1e-9);
+            let left = tween + Time::from_seconds(part_left * round.seconds());
             let changed = Channel { round, round_end: now.plus(left), end: self.deadline(now, left), ..old.clone() };
             if round != old.round {
                 self.put_channel(actor, changed);
