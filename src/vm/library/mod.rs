@@ -7,8 +7,8 @@ mod strings;
 
 use super::{Host, Natives};
 
-/// The name of a native, and the part in which it differs from others like it.
-type Named<F> = (&'static str, F);
+/// The name of a native, and the function in which it differs from others like it.
+type Named<A, R> = (&'static str, fn(A) -> R);
 
 pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.of_class("Object");

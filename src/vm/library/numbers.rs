@@ -6,7 +6,7 @@ use crate::schema::{Element, Schema, Type};
 use crate::vm::{Host, Natives, Out, Vm};
 
 pub fn register<H: Host>(natives: &mut Natives<H>) {
-    let unary: [Named<fn(f64) -> f64>; 12] = [
+    let unary: [Named<f64, f64>; 12] = [
         ("Abs", f64::abs),
         ("Sin", libm::sin),
         ("Cos", libm::cos),

@@ -8,7 +8,7 @@ use crate::schema::Element;
 use crate::vm::{Host, Natives, Out, Vm};
 
 pub fn register<H: Host>(natives: &mut Natives<H>) {
-    let orders: [Named<fn(Ordering) -> bool>; 4] =
+    let orders: [Named<Ordering, bool>; 4] =
         [("<", Ordering::is_lt), ("<=", Ordering::is_le), (">", Ordering::is_gt), (">=", Ordering::is_ge)];
     for (symbol, holds) in orders {
         natives.add(symbol, move |vm: &mut Vm<H>, _: ObjId, a: Str, b: Str| {
@@ -49,10 +49,10 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("Mid", |vm: &mut Vm<H>, _: ObjId, string: Str, start: i32, count: Option<i32>| {
         vm.heap.strings.part(string, start.into()..count.map_or(i64::MAX, |count| i64::from(start) + i64::from(count)))
     });
-    let cases: [Named<fn(&str) -> String>; 2] = [("Caps", str::to_ascii_uppercase), ("Locs", str::to_ascii_lowercase)];
-    for (name, recase) in cases {
+    for (name, is_upper) in [("Caps", true), ("Locs", false)] {
         natives.add(name, move |vm: &mut Vm<H>, _: ObjId, string: Str| {
-            let text = recase(vm.heap.strings.get(string));
+            let text = vm.heap.strings.get(string);
+            let text = if is_upper { text.to_ascii_uppercase() } else { text.to_ascii_lowercase() };
             vm.heap.strings.add(&text)
         });
     }
