@@ -1,0 +1,46 @@
+// The fix for ToggleBell: replicate a count, and ring once for each step that it has moved.
+class CounterBell extends Actor
+    placeable;
+
+var byte RingCount;     // wraps, so up to 255 rings may fall between two updates
+var byte HandledCount;  // how far this client has got
+var int Rings;          // on this machine
+
+replication
+{
+    reliable if (Role == ROLE_Authority)
+        RingCount;
+}
+
+function Trigger(Actor Other, Pawn EventInstigator)
+{
+    RingCount++;
+    Ring();
+}
+
+// The first update has been applied. What it counts is history, so listen only from here on.
+simulated event PostNetBeginPlay()
+{
+    HandledCount = RingCount;
+    bNetNotify = true;
+}
+
+simulated event PostNetReceive()
+{
+    while (HandledCount != RingCount)
+    {
+        HandledCount++;
+        Ring();
+    }
+}
+
+simulated function Ring()
+{
+    Log("ring" @ ++Rings);
+}
+
+defaultproperties
+{
+    Tag=Ring
+    RemoteRole=ROLE_SimulatedProxy
+}

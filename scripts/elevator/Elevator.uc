@@ -1,0 +1,83 @@
+// A placed elevator that goes up, waits and comes down. A whole trip costs one replicated float.
+//
+// Its height is never sent. It is a function of the shared clock, so it is the same everywhere,
+// also for someone who joins during the trip.
+class Elevator extends Actor
+    placeable;
+
+var() float Travel;       // in units
+var() float RideSeconds, WaitSeconds;
+
+var repnotify float CalledAt;
+
+var Vector Bottom;
+var float FromHeight, ToHeight, RideBegan;
+
+replication
+{
+    reliable if (Role == ROLE_Authority)
+        CalledAt;
+}
+
+simulated event PostBeginPlay()
+{
+    Bottom = Location;
+}
+
+simulated event ReplicatedEvent(name VarName)
+{
+    GotoStateSince('Running', CalledAt);
+}
+
+auto simulated state Parked
+{
+    function Trigger(Actor Other, Pawn EventInstigator)
+    {
+        CalledAt = Level.ServerTime;
+        GotoStateSince('Running', CalledAt);
+    }
+}
+
+// While a late joiner catches up, Level.ServerTime reads as the time being replayed, so
+// RideBegan is what it is on the server.
+simulated function BeginRide(float NewHeight)
+{
+    FromHeight = ToHeight;
+    ToHeight = NewHeight;
+    RideBegan = Level.ServerTime;
+    PlaySound(Sound'Elevator.Motor');
+}
+
+simulated state Running
+{
+    simulated event Tick(float DeltaTime)
+    {
+        local float Done;
+
+        Done = FClamp((Level.ServerTime - RideBegan) / RideSeconds, 0, 1);
+        SetLocation(Bottom + vect(0,0,1) * Lerp(Done, FromHeight, ToHeight));
+    }
+
+Begin:
+    BeginRide(Travel);
+    Sleep(RideSeconds);
+    if (!bCatchingUp)
+        Log("Top floor.");
+    Sleep(WaitSeconds);
+    BeginRide(0);
+    Sleep(RideSeconds);
+    SetLocation(Bottom);
+    GotoState('Parked');
+}
+
+defaultproperties
+{
+    Travel=400
+    RideSeconds=4
+    WaitSeconds=2
+
+    // Every client loads it with the map, and so has the properties that the map gave it.
+    bNoDelete=True
+    RemoteRole=ROLE_SimulatedProxy
+    bReplicateMovement=False
+}
