@@ -3,7 +3,7 @@
 //! A probe bounds the offset between the clocks from both sides: the server cannot have got it
 //! before it left, nor the client the reply before that left. Delay only loosens a bound, so the
 //! tightest of each side are the least delayed, and the offset is half-way between them. Drift is
-//! the slope at which the band between the bounds is widest.
+//! the slope at which the band between the bounds is about widest.
 
 use std::collections::VecDeque;
 
@@ -30,6 +30,9 @@ const WINDOW: Time = Time::millis(30_000);
 const DRIFT_SPAN_MIN: f64 = 8.0;
 const SAMPLES_PER_FIT: u32 = 8;
 const DRIFT_MAX: f64 = 0.02;
+const DRIFT_STEP: f64 = 1e-7;
+/// Two samples move the drift only if they are this share of the window apart.
+const LEVER_MIN: f64 = 1.0 / 3.0;
 /// So many samples in a row, all faster or all slower than the earlier ones, mean a new latency.
 const SAMPLES_TO_CHANGE: usize = 6;
 
@@ -152,17 +155,33 @@ impl Estimator {
         self.count += 1;
         let span = self.samples.back().zip(self.samples.front()).map_or(0.0, |(newest, oldest)| newest.at - oldest.at);
         if span >= DRIFT_SPAN_MIN && self.count.is_multiple_of(SAMPLES_PER_FIT) {
-            // The width is concave in the drift, so its slope says on which side the best lies.
-            let width = |drift: f64| self.band(drift).1 - self.band(drift).0;
-            let (mut low, mut high) = (-DRIFT_MAX, DRIFT_MAX);
-            for _ in 0..18 {
-                let middle = (low + high) / 2.0;
-                if width(middle + 1e-8) > width(middle) { low = middle } else { high = middle }
-            }
-            self.line.1 = if high.abs().min(low.abs()) < 1e-6 { 0.0 } else { (low + high) / 2.0 };
+            self.line.1 = self.fit_drift(span);
         }
         let (lower, upper) = self.band(self.line.1);
         self.line.0 = (lower + upper) / 2.0;
+    }
+
+    /// The drift nearest to the present one at which the band has all but stopped widening.
+    ///
+    /// The band widens with the drift at a rate that is the time between the two samples which
+    /// bound it. Two that are close together say little, and following them would turn jitter,
+    /// or the first samples after a change of latency, into a wild drift.
+    fn fit_drift(&self, span: f64) -> f64 {
+        let width = |drift: f64| {
+            let (lower, upper) = self.band(drift);
+            upper - lower
+        };
+        let gains = |drift: f64, step: f64| (width(drift + step) - width(drift)) / step.abs() > span * LEVER_MIN;
+        let Some(step) = [DRIFT_STEP, -DRIFT_STEP].into_iter().find(|&step| gains(self.line.1, step)) else {
+            return self.line.1;
+        };
+        // The width is concave in the drift, so the gain only falls on the way.
+        let (mut near, mut far) = (self.line.1, DRIFT_MAX.copysign(step));
+        while (far - near).abs() > DRIFT_STEP {
+            let middle = (near + far) / 2.0;
+            if gains(middle, step) { near = middle } else { far = middle }
+        }
+        far
     }
 
     /// The server's time came, for the push method.
