@@ -6,6 +6,8 @@
 pub mod golden;
 pub mod link;
 mod seat;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
@@ -125,11 +127,13 @@ impl<'p> Simulation<'p> {
     }
 
     /// The world of each machine that has one.
+    #[cfg(test)]
     pub fn worlds(&mut self) -> impl Iterator<Item = (Machine, &mut World)> {
         std::iter::once((Machine::Server, &mut self.server.world)).chain(self.seats.iter_mut().filter_map(Seat::world))
     }
 
     /// The bytes that each client has been sent, and has sent.
+    #[cfg(test)]
     pub fn traffic(&self) -> impl Iterator<Item = (u64, u64)> {
         self.seats.iter().map(Seat::traffic)
     }

@@ -7,7 +7,6 @@ use crate::scenario::{ClientEntry, Director, Machine, Plan};
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
 use crate::vm::Random;
-use crate::world::World;
 
 /// A client's world starts this long, and three round trips, after it joins.
 const START_MARGIN: Time = Time::millis(100);
@@ -158,7 +157,8 @@ impl Seat {
         }
     }
 
-    pub fn world(&mut self) -> Option<(Machine, &mut World)> {
+    #[cfg(test)]
+    pub fn world(&mut self) -> Option<(Machine, &mut crate::world::World)> {
         Some((Machine::Client(self.index), self.stay.as_mut()?.client.as_mut()?.world.as_mut()?))
     }
 

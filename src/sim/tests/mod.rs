@@ -1,0 +1,52 @@
+//! Tests of what the network code promises under any seed, which no single scenario can show.
+
+mod bandwidth;
+mod clock;
+mod damaged_packets;
+mod pair;
+mod promises;
+
+use std::sync::LazyLock;
+
+use crate::compile::{Package, compile};
+use crate::scenario::{Plan, Scenario};
+use crate::source::{Diagnostic, Source};
+use crate::world::Game;
+
+static GAME: LazyLock<Game> = LazyLock::new(|| {
+    let sources = vec![
+        Source::new("Anchored.uc", include_str!("Havoc/Anchored.uc")),
+        Source::new("Havoc.uc", include_str!("Havoc/Havoc.uc")),
+        Source::new("Spark.uc", include_str!("Havoc/Spark.uc")),
+        Source::new("Subject.uc", include_str!("Havoc/Subject.uc")),
+    ];
+    let compiled = compile(vec![Package { name: "Havoc".to_owned(), sources, own: true }]);
+    let program = compiled.program.unwrap_or_else(|| panic!("{}", messages(&compiled.diagnostics)));
+    Game::link(program).unwrap_or_else(|error| panic!("{}", error.message))
+});
+
+/// The plan of a scenario file that uses the scripts in `Havoc/`.
+fn plan(text: &str) -> Plan {
+    Scenario::parse(&Source::new("scenario.toml", text))
+        .and_then(|scenario| Plan::new(scenario, GAME.clone()))
+        .unwrap_or_else(|errors| panic!("{}\n{text}", messages(&errors)))
+}
+
+fn messages(diagnostics: &[Diagnostic]) -> String {
+    diagnostics.iter().map(|diagnostic| format!("{}: {}\n", diagnostic.source.path, diagnostic.message)).collect()
+}
+
+/// Runs `check` for each seed below `count`, or in the range that `USCRIPT_SEEDS=FROM..TO` gives.
+/// If it panics, says how to run that seed alone.
+fn for_each_seed(count: u64, mut check: impl FnMut(u64)) {
+    let seeds = std::env::var("USCRIPT_SEEDS").map_or(0..count, |range| {
+        let ends = range.split_once("..").and_then(|(from, to)| Some(from.parse().ok()?..to.parse().ok()?));
+        ends.expect("USCRIPT_SEEDS is a range, such as 0..1000")
+    });
+    for seed in seeds {
+        if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(seed))).is_err() {
+            let thread = std::thread::current();
+            panic!("replay with: USCRIPT_SEEDS={seed}..{} cargo test --lib {}", seed + 1, thread.name().unwrap_or(""));
+        }
+    }
+}

@@ -1,0 +1,1 @@
+class Note extends Object;
