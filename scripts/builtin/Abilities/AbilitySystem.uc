@@ -10,14 +10,14 @@
 class AbilitySystem extends ReplicationInfo;
 
 // The size of each array. Dynamic arrays do not replicate.
-const SLOTS = 32;
+const SLOT_COUNT = 32;
 
 // Stamps are floats, so a deadline counts as met this much early.
-const SLACK = 0.001;
+const DEADLINE_SLACK = 0.001;
 
 // The furthest that PredictionTime() lies in the past. The server keeps that much history open, so
 // that it can judge a call as of the moment when the player made it.
-const HISTORY = 1.0;
+const HISTORY_SECONDS = 1.0;
 
 struct AttributeValue
 {
@@ -51,15 +51,15 @@ struct Debt
 // The body that plays montages and cues. If it is None, this actor does.
 var Actor Avatar;
 
-var protected AttributeValue Attributes[SLOTS];
-var protected GivenAbility Abilities[SLOTS];
-var protected ActiveEffect Effects[SLOTS];
+var protected AttributeValue Attributes[SLOT_COUNT];
+var protected GivenAbility Abilities[SLOT_COUNT];
+var protected ActiveEffect Effects[SLOT_COUNT];
 
 var private class<GameplayAbility> Performing;  // whose montage was started last, until cancelled
 var private name LastMontage;
 var private repnotify int Cancellations;
 
-var private int PeriodsExecuted[SLOTS];         // on the server
+var private int PeriodsExecuted[SLOT_COUNT];         // on the server
 var private array<GameplayCue> Cues;            // each machine's own
 var private float CuesShownAt;
 
@@ -99,7 +99,7 @@ simulated function float GetAttribute(name Attribute)
     local float Add, Percent;
     local int I;
 
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
         if (IsActive(I) && !IsPeriodic(I))
             Effects[I].Effect.static.SumModifiers(Attribute, Effects[I].Stacks, Add, Percent);
     return Modified(GetBaseAttribute(Attribute), Add, Percent);
@@ -121,7 +121,7 @@ private simulated function int FindAttribute(name Attribute)
 {
     local int I;
 
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
         if (Attributes[I].Attribute == Attribute)
             return I;
     return -1;
@@ -139,7 +139,7 @@ private simulated function int ClaimAttribute(name Attribute)
     if (Index >= 0)
         Attributes[Index].Attribute = Attribute;
     else
-        Warn("No room for the attribute" @ Attribute $ ": the limit is" @ SLOTS);
+        Warn("No room for the attribute" @ Attribute $ ": the limit is" @ SLOT_COUNT);
     return Index;
 }
 
@@ -152,7 +152,7 @@ private simulated function int PeriodsEndedBy(int Slot, float Time)
     Elapsed = FMax(0, Time - Effects[Slot].Start);
     if (Effects[Slot].Duration > 0)
         Elapsed = FMin(Elapsed, Effects[Slot].Duration);
-    return (Elapsed + SLACK) / Effects[Slot].Effect.default.Period;
+    return (Elapsed + DEADLINE_SLACK) / Effects[Slot].Effect.default.Period;
 }
 
 private simulated function array<Debt> FindDebts(int Index, float Time)
@@ -160,7 +160,7 @@ private simulated function array<Debt> FindDebts(int Index, float Time)
     local array<Debt> Debts;
     local Debt Owed;
 
-    for (Owed.Slot = 0; Owed.Slot < SLOTS; Owed.Slot++)
+    for (Owed.Slot = 0; Owed.Slot < SLOT_COUNT; Owed.Slot++)
         if (IsPeriodic(Owed.Slot) && Effects[Owed.Slot].Effect.static.Modifies(Attributes[Index].Attribute))
         {
             Owed.Paid = PeriodsEndedBy(Owed.Slot, Attributes[Index].AsOf);
@@ -224,7 +224,7 @@ private simulated function SettleEffect(int Slot, float Time)
     local int I;
 
     if (IsPeriodic(Slot))
-        for (I = 0; I < SLOTS && Attributes[I].Attribute != ''; I++)
+        for (I = 0; I < SLOT_COUNT && Attributes[I].Attribute != ''; I++)
             if (Effects[Slot].Effect.static.Modifies(Attributes[I].Attribute))
                 Settle(I, Time);
 }
@@ -235,7 +235,7 @@ simulated function bool HasTag(name Wanted)
 {
     local int I;
 
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
         if (IsActive(I) && Grants(Effects[I].Effect, Wanted))
             return true;
     return false;
@@ -301,7 +301,7 @@ simulated function int GetStacks(class<GameplayEffect> Effect)
 {
     local int I, Stacks;
 
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
         if (Effects[I].Effect == Effect && IsActive(I))
             Stacks += Effects[I].Stacks;
     return Stacks;
@@ -355,7 +355,7 @@ private simulated function ChangeBases(class<GameplayEffect> Effect)
 {
     local int I;
 
-    for (I = 0; I < SLOTS && Attributes[I].Attribute != ''; I++)
+    for (I = 0; I < SLOT_COUNT && Attributes[I].Attribute != ''; I++)
         if (Effect.static.Modifies(Attributes[I].Attribute))
         {
             Settle(I, PredictionTime());
@@ -400,7 +400,7 @@ private simulated function int StartEffect(class<GameplayEffect> Effect)
     Slot = ClaimEffectSlot();
     if (Slot < 0)
     {
-        Warn("No room for the effect" @ Effect.Name $ ": the limit is" @ SLOTS);
+        Warn("No room for the effect" @ Effect.Name $ ": the limit is" @ SLOT_COUNT);
         return -1;
     }
     Effects[Slot].Effect = Effect;
@@ -411,7 +411,7 @@ private simulated function int StartEffect(class<GameplayEffect> Effect)
 
     // The server starts a client's effect in the past, and may have settled a base beyond that.
     if (IsPeriodic(Slot))
-        for (I = 0; I < SLOTS && Attributes[I].Attribute != ''; I++)
+        for (I = 0; I < SLOT_COUNT && Attributes[I].Attribute != ''; I++)
             if (Effect.static.Modifies(Attributes[I].Attribute))
                 for (Missed = PeriodsEndedBy(Slot, Attributes[I].AsOf); Missed > 0; Missed--)
                     Attributes[I].Base = ChangedBase(Attributes[I].Attribute, Attributes[I].Base, Effect, 1);
@@ -423,10 +423,10 @@ private simulated function int ClaimEffectSlot()
 {
     local int I;
 
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
         if (Effects[I].Effect == None)
             return I;
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
         if (!IsActive(I))
         {
             EndEffect(I, PredictionTime());
@@ -440,7 +440,7 @@ private predicted function bool RemoveInWindow(class<GameplayEffect> Effect, nam
     local bool bFound;
     local int I;
 
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
         if (IsActive(I) && (ClassIsChildOf(Effects[I].Effect, Effect) || Grants(Effects[I].Effect, Granted)))
         {
             EndEffect(I, PredictionTime());
@@ -462,7 +462,7 @@ private simulated function int FindEffect(class<GameplayEffect> Effect)
 {
     local int I;
 
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
         if (Effects[I].Effect == Effect && IsActive(I))
             return I;
     return -1;
@@ -476,7 +476,7 @@ private simulated function bool IsActive(int Slot)
 
 private simulated function bool HasExpiredBy(int Slot, float Time)
 {
-    return Effects[Slot].Duration > 0 && Time - Effects[Slot].Start + SLACK >= Effects[Slot].Duration;
+    return Effects[Slot].Duration > 0 && Time - Effects[Slot].Start + DEADLINE_SLACK >= Effects[Slot].Duration;
 }
 
 private simulated function bool IsPeriodic(int Slot)
@@ -497,7 +497,7 @@ function GiveAbility(class<GameplayAbility> Ability)
     if (Index >= 0)
         Abilities[Index].Ability = Ability;
     else
-        Warn("No room for the ability" @ Ability $ ": the limit is" @ SLOTS);
+        Warn("No room for the ability" @ Ability $ ": the limit is" @ SLOT_COUNT);
 }
 
 // On the server.
@@ -525,7 +525,7 @@ simulated function float GetCooldown(class<GameplayAbility> Ability)
 simulated function bool CanActivateAbility(class<GameplayAbility> Ability)
 {
     return HasAbility(Ability)
-        && GetCooldown(Ability) <= SLACK
+        && GetCooldown(Ability) <= DEADLINE_SLACK
         && (Ability.default.Cost <= 0 || GetAttribute(Ability.default.CostAttribute) >= Ability.default.Cost)
         && CountTags(Ability.default.RequiredTags) == Ability.default.RequiredTags.Length
         && CountTags(Ability.default.BlockedByTags) == 0;
@@ -544,7 +544,7 @@ private predicted function bool RunAbility(class<GameplayAbility> Ability, Abili
         return false;
     if (Ability.default.Cooldown > 0)
     {
-        // FMax keeps SLACK from adding up over many activations.
+        // FMax keeps DEADLINE_SLACK from adding up over many activations.
         Index = FindAbility(Ability);
         Abilities[Index].ReadyAt = FMax(Abilities[Index].ReadyAt, PredictionTime()) + Ability.default.Cooldown;
     }
@@ -575,7 +575,7 @@ private simulated function int FindAbility(class<GameplayAbility> Ability)
 {
     local int I;
 
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
         if (Abilities[I].Ability == Ability)
             return I;
     return -1;
@@ -591,7 +591,7 @@ simulated function bool SendEvent(name EventTag, optional AbilitySystem Target)
     local bool bRan;
     local int I;
 
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
     {
         Ability = Abilities[I].Ability;
         if (Ability != None && Ability.default.TriggerTag != '' && TagMatches(EventTag, Ability.default.TriggerTag)
@@ -660,12 +660,12 @@ simulated event Tick(float DeltaTime)
 {
     local int I;
 
-    for (I = 0; I < SLOTS; I++)
+    for (I = 0; I < SLOT_COUNT; I++)
         if (Effects[I].Effect != None)
         {
             ShowCues(I);
             RunPeriodicExecution(I);
-            CloseHistory(I, Level.ServerTime - HISTORY);
+            CloseHistory(I, Level.ServerTime - HISTORY_SECONDS);
         }
     for (I = Cues.Length - 1; I >= 0; I--)
         if (Cues[I] == None || FindEffect(Cues[I].Effect) < 0)
