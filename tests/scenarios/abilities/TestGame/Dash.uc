@@ -1,0 +1,6 @@
+class Dash extends TestAbility;
+
+defaultproperties
+{
+    Cooldown=2.0
+}
