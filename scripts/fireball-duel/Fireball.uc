@@ -1,0 +1,23 @@
+// Flies on every machine.
+class Fireball extends Projectile;
+
+simulated event PostBeginPlay()
+{
+    Velocity = Vector(Rotation) * Speed;
+}
+
+// No window is open here, so only the server's fireball does harm.
+simulated function ProcessTouch(Actor Other, Vector HitLocation)
+{
+    if (Wizard(Other) != None)
+    {
+        Wizard(Other).ApplyEffectFrom(class'Scorched', Wizard(Owner));
+        Wizard(Other).ApplyEffectFrom(class'Burning', Wizard(Owner));
+    }
+    Destroy();
+}
+
+defaultproperties
+{
+    Speed=1000
+}

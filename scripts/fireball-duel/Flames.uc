@@ -1,0 +1,7 @@
+// Shows that a wizard burns.
+class Flames extends GameplayCue;
+
+simulated event Started(float Since)
+{
+    LoopAnimSince('Flicker', Since);
+}

@@ -1,0 +1,8 @@
+// The hit itself.
+class Scorched extends GameplayEffect;
+
+defaultproperties
+{
+    Modifiers(0)=(Attribute=Health,Add=-20)
+    Cue=Sound'Duel.Blast'
+}

@@ -1,0 +1,9 @@
+// What all spells share.
+class Spell extends GameplayAbility;
+
+defaultproperties
+{
+    CostAttribute=Mana
+    Cooldown=1.0
+    BlockedByTags(0)="State.Stunned"
+}

@@ -1,0 +1,9 @@
+// Blocks every spell.
+class Stunned extends GameplayEffect;
+
+defaultproperties
+{
+    Duration=1.5
+    GrantedTags(0)="State.Stunned"
+    Cue=Sound'Duel.Ring'
+}
