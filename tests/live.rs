@@ -207,6 +207,20 @@ fn a_client_can_only_make_declared_calls_on_what_it_owns() {
 }
 
 #[test]
+fn updates_that_do_not_fit_in_one_tick_all_arrive() {
+    let demo = chests("", "");
+    let (mut server, address) = serve(&demo, &["--forever", "--only", "log"]);
+    let mut carol = join(&demo, &address, "carol", &["--loss", "10%"]);
+    server.type_line("local int I; for (I = 0; I < 399; I++) Spawn(class'Chest');");
+    carol.wait_for("Chest398 ");
+    // 200 kB, which is three times what the transport buffers.
+    server.type_line(
+        "local Chest C; local string S; while (Len(S) < 500) S $= \"x\"; foreach AllActors(class'Chest', C) C.Text = S;",
+    );
+    (0..400).for_each(|_| assert_eq!(carol.wait_for("Text=").len(), 500));
+}
+
+#[test]
 fn a_refusal_names_the_difference() {
     let demo = chests("", "");
     let (mut server, address) = serve(&demo, &["--forever", "--password", "secret", "--max-clients", "1"]);
