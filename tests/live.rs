@@ -24,12 +24,14 @@ use relay::Relay;
 const CHEST: &str = "class Chest extends Actor;
 var int Count;
 var string Text;
+var bool bLocked;
 replication
 {
     reliable if (Role == ROLE_Authority) Count, Text;
     reliable if (Role < ROLE_Authority) Add;
 }
 function Add(int Amount) { Count += Amount; }
+predicted function bool Take(int Amount) { Count -= Amount; return !bLocked; }
 function Cheat() { Count = 999; }
 simulated function AddOften(int Times) { while (Times-- > 0) Add(1); }
 defaultproperties
@@ -204,6 +206,30 @@ fn a_client_can_only_make_declared_calls_on_what_it_owns() {
     carol.type_line("Crate.AddOften(10000)");
     server.wait_for("dropped carol: more than 500 messages a second");
     assert_says(&carol.finish().expect_status(1), "dropped this client: more than 500 messages a second");
+}
+
+#[test]
+fn a_prediction_is_accepted_or_undone() {
+    let demo = chests("", "[[client]]\nname = \"carol\"");
+    let (mut server, address) = serve(&demo, &["--forever"]);
+    let mut carol = join(&demo, &address, "carol", &["--latency", "50ms", "--format", "jsonl"]);
+    server.type_line("Crate.SetOwner(carol); Crate.Count = 100;");
+    carol.wait_for("Count=100");
+    assert_eq!(carol.value_of("Crate.Take(20) && Crate.Count == 80"), "True");
+    carol.wait_for(r#""accept""#);
+
+    // The client cannot know this, as it does not replicate.
+    server.type_line("Crate.bLocked = true;");
+    assert_eq!(server.value_of("Crate.Count"), "80");
+    assert_eq!(carol.value_of("Crate.Take(30) && Crate.Count == 50"), "True");
+    carol.wait_for(r#""reject""#);
+    assert_eq!([carol.value_of("Crate.Count"), server.value_of("Crate.Count")], ["80", "80"]);
+
+    let trace = carol.interrupt().json();
+    let predictions = trace.iter().filter(|line| line["kind"] == "predict");
+    let seen: Vec<String> =
+        predictions.map(|line| format!("{} {}", line["text"].as_str().unwrap(), line["key"])).collect();
+    assert_eq!(seen, ["start 1", "accept 1", "start 2", "reject 2"]);
 }
 
 #[test]

@@ -151,6 +151,7 @@ impl Printer {
             Detail::Playback { offset, .. } if offset.seconds() >= 0.005 => {
                 write!(self.out, " {dim}(from {:.2} s){dim:#}", offset.seconds())?
             }
+            Detail::Key(key) => write!(self.out, " {dim}(key {key}){dim:#}")?,
             Detail::Fault(fault) => {
                 let indent = time_width + machine_width + actor_width + 15;
                 for frame in fault.stack.iter().take(if fault.cause == Cause::Explicit { 1 } else { CALLERS_SHOWN_MAX })
@@ -180,6 +181,8 @@ impl Printer {
             text: &'a str,
             #[serde(skip_serializing_if = "Option::is_none")]
             offset: Option<f64>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            key: Option<u32>,
             #[serde(flatten)]
             fault: Option<JsonFault<'a>>,
         }
@@ -205,6 +208,7 @@ impl Printer {
             kind: event.kind.name(),
             text: &event.text,
             offset,
+            key: if let Detail::Key(key) = event.detail { Some(key) } else { None },
             fault,
         };
         serde_json::to_writer(&mut self.out, &json)?;

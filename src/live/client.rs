@@ -251,8 +251,7 @@ impl Visitor<'_> {
 
     fn read_shared_clock(&mut self) {
         if let Some(world) = &self.client.world {
-            self.time = Time::from_seconds(world.get(world.host.level, world.host.bound.level.server_time))
-                - self.client.server_uptime();
+            self.time = world.server_time() - self.client.server_uptime();
         }
     }
 
