@@ -10,6 +10,9 @@ use crate::syntax::ast::{Expr, ExprKind, Ident, Term, TypeRef};
 /// The most elements in a static array. UT2004's largest has 2,048.
 const FIXED_LEN_MAX: u32 = 65_535;
 
+/// Errors after this many get no suggestion. No one reads that far.
+const SUGGESTIONS_MAX: usize = 500;
+
 /// What earlier errors have made unknowable, so that nothing more is said of it.
 #[derive(Default)]
 pub struct Doubts {
@@ -48,6 +51,11 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// "Did you mean", unless errors are so many that searching for each would take long.
+    pub fn similar<'w>(&self, wrong: &str, known: impl IntoIterator<Item = &'w str>) -> Option<String> {
+        (self.errors.len() < SUGGESTIONS_MAX).then(|| did_you_mean(wrong, known)).flatten()
+    }
+
     pub fn spelling(&self, span: Span) -> &'a str {
         self.source.slice(span)
     }
@@ -75,9 +83,11 @@ impl<'a> Scope<'a> {
                         "static" => Some("Only functions are static. `default.Name` is one value for the whole class."),
                         _ => None,
                     };
-                    let similar = || did_you_mean(text, known.iter().map(|(modifier, _)| *modifier));
+                    let help = habit
+                        .map(str::to_owned)
+                        .or_else(|| self.similar(text, known.iter().map(|(modifier, _)| *modifier)));
                     self.error(Code::UnknownModifier, word.span, format!("`{text}` is not a modifier of {what}"))
-                        .suggest(habit.map(str::to_owned).or_else(similar));
+                        .suggest(help);
                 }
             }
         }
@@ -94,7 +104,7 @@ impl<'a> Scope<'a> {
         let found = self.find_class(package, word.name).or_else(|| self.find_class(None, word.name));
         if found.is_none() {
             let (schema, text) = (self.schema, self.spelling(word.span));
-            let similar = || did_you_mean(text, schema.class_ids().map(|class| schema.class_name(class)));
+            let similar = || self.similar(text, schema.class_ids().map(|class| schema.class_name(class)));
             let help = engine_help(schema, None, text).or_else(similar);
             self.unknown(Code::UnknownClass, word, format!("there is no class `{text}`"), help);
         }
@@ -120,8 +130,13 @@ impl<'a> Scope<'a> {
             Name::CLASS => Type::Class(schema.core.object),
             _ => {
                 let declared = schema.types_by_name.get(&name);
-                let near = declared
-                    .and_then(|_| self.surroundings().find_map(|class| schema[class].types.get(&name).copied()));
+                // Whoever writes a class `Box` means that one. A game's mods follow the game's rule.
+                let is_own_class = || self.find_class(None, name).is_some_and(|class| schema[class].own);
+                let is_hidden = |owner: ClassId| {
+                    schema[self.class].own && !schema[owner].own && !schema.foreign_engine && is_own_class()
+                };
+                let visible = |owner: ClassId| schema[owner].types.get(&name).copied().filter(|_| !is_hidden(owner));
+                let near = declared.and_then(|_| self.surroundings().find_map(visible));
                 let class = || Some(self.unless_doubted(Some(self.find_class(None, name)?), Type::Object));
                 return near.or_else(class).or_else(|| self.nearest_type(declared?));
             }
@@ -198,7 +213,7 @@ impl<'a> Scope<'a> {
         let help = habit.map(str::to_owned).or_else(|| engine_help(schema, None, text));
         let help = help
             .or_else(|| engine_help(schema, Some(self.class), text))
-            .or_else(|| did_you_mean(text, simple.chain(declared)));
+            .or_else(|| self.similar(text, simple.chain(declared)));
         self.unknown(
             Code::UnknownType,
             written.name,
@@ -354,7 +369,7 @@ impl<'a> Scope<'a> {
                         Code::UnknownType,
                         word,
                         format!("there is no enum `{path}`"),
-                        did_you_mean(last, known),
+                        self.similar(last, known),
                     );
                     None
                 }

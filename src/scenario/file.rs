@@ -64,11 +64,7 @@ impl Scenario {
             Err(error) => {
                 let span = Span::from(error.span().unwrap_or_default());
                 let line = source.slice(source.line_span(source.line(span.start)));
-                let has_inner_quotes = line.matches('"').count() > 2
-                    && ["do", "expect", "agree"].iter().any(|key| line.trim_start().starts_with(key));
-                let help = has_inner_quotes.then(|| {
-                    "Inside \"...\" write each quote as \\\", or put the script between ''' and '''.".to_owned()
-                });
+                let help = syntax_help(line);
                 reader
                     .error(Code::ScenarioSyntax, span, format!("this is not valid TOML: {}", error.message()))
                     .suggest(help);
@@ -78,6 +74,25 @@ impl Scenario {
         reader.errors.sort_by_key(|error| error.span.start);
         scenario.filter(|_| reader.errors.is_empty()).ok_or(reader.errors)
     }
+}
+
+/// The likely cause of a TOML error on `line`.
+fn syntax_help(line: &str) -> Option<String> {
+    let is_script = ["do", "expect", "agree"].iter().any(|key| line.trim_start().starts_with(key));
+    let help = if let Some(space) = line.chars().find(|letter| letter.is_whitespace() && !letter.is_ascii()) {
+        return Some(format!("This line has the special space U+{:04X}. Type an ordinary one there.", space as u32));
+    } else if line.contains(['“', '”', '‘', '’']) {
+        "Use straight quotes: \" or '."
+    } else if line.starts_with("```") {
+        "Remove the lines of backticks: they are Markdown, not part of the scenario."
+    } else if is_script && line.matches('"').count() > 2 {
+        "Inside \"...\" write each quote as \\\", or put the script between ''' and '''."
+    } else if line.contains('=') && !line.contains(['"', '\'']) {
+        "Text, and a time with a unit, go in double quotes: `latency = \"50ms\"`."
+    } else {
+        return None;
+    };
+    Some(help.to_owned())
 }
 
 impl Reader<'_> {

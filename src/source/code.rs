@@ -71,7 +71,8 @@ codes! {
     Error NotConstant "not-constant", "not a literal", "Write the value itself.";
     Error BadReplication "bad-replication", "named here", "A replication block names, once each, variables and functions that its class is the first to declare.";
     Error EngineMismatch "engine-mismatch", "in this class", "Give `--engine` a folder with the whole of the game's `Core` and `Engine`.";
-    Warning BadDefault "bad-default", "this line is skipped", "Write `Property=Value`, with a literal value.";    Warning EndlessDo "endless-do", "starts a second, empty loop", "Write `until (...)`, with the condition that ends the loop. Without it, `do` repeats for ever.";
+    Warning BadDefault "bad-default", "this line is skipped", "Write `Property=Value`, with a literal value.";
+    Warning EndlessDo "endless-do", "starts a second, empty loop", "Write `until (...)`, with the condition that ends the loop. Without it, `do` repeats for ever.";
 
     Error ScenarioSyntax "scenario-syntax", "here", "A scenario is a TOML file.";
     Error ScenarioKey "scenario-key", "here", "The manual's page on scenarios lists the keys.";
@@ -80,4 +81,24 @@ codes! {
     Error StepFailed "step-failed", "here", "Move it to a time when that machine is in the game.";
     Error MachineFailed "machine-failed", "in this scenario", "Run the scenario with `uscript run` to see what led here.";
     Error ExpectFailed "expect-failed", "is false", "Run the scenario with `uscript run` to see what led here.";
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::Code;
+
+    #[test]
+    fn every_code_has_a_snapshot_and_a_line_in_the_manual() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let read = |path: &str| std::fs::read_to_string(root.join(path)).unwrap_or_default();
+        let (manual, cases) = (read("docs/diagnostics.md"), read("tests/diagnostics/codes.txt"));
+        for name in Code::ALL.iter().map(|code| code.name()) {
+            assert!(manual.contains(&format!("| `{name}` |")), "docs/diagnostics.md has no line for `{name}`");
+            assert!(cases.contains(&format!("== {name}:")), "tests/diagnostics/codes.txt has no case for `{name}`");
+            let snapshot = read(&format!("tests/snapshots/diagnostics__{name}.snap"));
+            assert!(snapshot.contains(&format!("[{name}]")), "no snapshot shows `{name}`");
+        }
+    }
 }

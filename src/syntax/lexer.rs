@@ -163,7 +163,7 @@ pub fn lex(builder: &mut Builder<'_>) -> Lexed {
             }
             Ok(Raw::Word) => match builder.names.intern(lexer.slice()) {
                 Name::DEFAULT_PROPERTIES => return Lexed { tokens, defaults_at: Some(lexer.span().end as u32) },
-                Name::CPP_TEXT | Name::CPP_STRUCT if skip_raw_block(&mut lexer) => continue,
+                Name::CPP_TEXT | Name::CPP_STRUCT if skip_raw_block(&mut lexer, builder) => continue,
                 name => Tok::Word(name),
             },
             Ok(Raw::Decimal) => Tok::Int(wrapping_int(lexer.slice(), 10)),
@@ -265,7 +265,7 @@ fn skip_block_comment(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) {
 }
 
 /// Skips the C++ in `cpptext { ... }` by counting braces. False if no such block follows.
-fn skip_raw_block(lexer: &mut Lexer<'_>) -> bool {
+fn skip_raw_block(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) -> bool {
     let rest = lexer.remainder();
     if !rest.trim_start().starts_with('{') {
         return false;
@@ -275,7 +275,14 @@ fn skip_raw_block(lexer: &mut Lexer<'_>) -> bool {
         depth += i32::from(byte == b'{') - i32::from(byte == b'}');
         byte == b'}' && depth == 0
     });
-    end.inspect(|end| lexer.bump(end + 1)).is_some()
+    if end.is_none() {
+        builder
+            .error(Code::BadToken, lexer.span().into(), "this block of C++ is never closed")
+            .help("End it with `}`.");
+        builder.truncated = true;
+    }
+    lexer.bump(end.map_or(rest.len(), |end| end + 1));
+    true
 }
 
 /// Reads on to the closing `quote` on this line, and gives the text between.

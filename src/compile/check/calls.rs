@@ -6,7 +6,7 @@ use super::words::Base;
 use crate::compile::builtin::engine_help;
 use crate::compile::tree::{Argument, Call, Dispatch, Expr, Kind};
 use crate::schema::{ClassId, Flags, FuncId, Param, Type};
-use crate::source::{Code, Name, Span, did_you_mean};
+use crate::source::{Code, Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
 
 type Arguments<'a> = &'a [Option<ast::Expr>];
@@ -176,7 +176,7 @@ impl Checker<'_> {
         let help = help.or_else(|| {
             let in_states = schema.chain(self.function.state).flat_map(|state| schema[state].functions.keys());
             let known = self.scope.surroundings().flat_map(|class| schema[class].functions.keys()).chain(in_states);
-            did_you_mean(
+            self.scope.similar(
                 text,
                 known.chain(schema.classes_by_name.keys()).map(|&name| schema.text(name)).chain(["vect", "rot"]),
             )
@@ -204,7 +204,7 @@ impl Checker<'_> {
             let (searched, text) = (searched.unwrap_or(class), self.scope.spelling(word.span));
             let known = schema.ancestry(searched).flat_map(|class| schema[class].functions.keys());
             let help = engine_help(schema, Some(searched), text)
-                .or_else(|| did_you_mean(text, known.map(|&name| schema.text(name))))
+                .or_else(|| self.scope.similar(text, known.map(|&name| schema.text(name))))
                 .unwrap_or("If this function overrides nothing, remove the call.".to_owned());
             let message = format!("`{}` has no function `{text}`", schema.class_name(searched));
             self.scope.unknown(Code::UnknownMember, word, message, Some(help));

@@ -6,7 +6,7 @@ use super::convert::{enum_of, implicit_cost};
 use crate::compile::declare::LOCAL_MODIFIERS;
 use crate::compile::tree::{Argument, Expr, Kind, Label, LocalId, LocalRole, Stmt};
 use crate::schema::{Constant, Flags, FunctionKind, Type};
-use crate::source::{Code, Map, Name, Span, did_you_mean};
+use crate::source::{Code, Map, Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident, LoopHead, StmtKind};
 
 /// The statements around the one being checked, and the labels of the body.
@@ -395,7 +395,7 @@ impl Checker<'_> {
                             Code::UnknownLabel,
                             Ident { name, span: goto },
                             message,
-                            did_you_mean(names.text(name), declared),
+                            self.scope.similar(names.text(name), declared),
                         );
                         self.tree.is_faulty = true;
                     }

@@ -4,7 +4,7 @@ use super::Checker;
 use crate::compile::builtin::engine_help;
 use crate::compile::tree::{Expr, Kind, LocalRole};
 use crate::schema::{ClassId, EnumId, FieldId, Flags, Member, Schema, Type};
-use crate::source::{Code, Name, Span, did_you_mean};
+use crate::source::{Code, Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
 
 /// How many `Outer`s a `within` lookup goes through. A class may be within itself.
@@ -104,9 +104,9 @@ impl Checker<'_> {
                 .scope
                 .surroundings()
                 .flat_map(|class| schema[class].members.keys().chain(schema[class].tags.keys()));
-            did_you_mean(text, locals.chain(members).map(|&name| self.scope.names.text(name)))
+            self.scope.similar(text, locals.chain(members).map(|&name| self.scope.names.text(name)))
         });
-        let help = help.or_else(|| did_you_mean(text, schema.tags_by_name.keys().map(|&tag| schema.text(tag))));
+        let help = help.or_else(|| self.scope.similar(text, schema.tags_by_name.keys().map(|&tag| schema.text(tag))));
         self.scope.unknown(Code::UnknownVariable, word, format!("there is no variable `{text}`"), help);
         self.faulty(word.span)
     }
@@ -253,7 +253,7 @@ impl Checker<'_> {
             None => {
                 let (schema, text) = (self.schema, self.quote(word.span));
                 let message = format!("`{text}` is not a tag of `{}`", self.type_name(Type::Enum(id)));
-                let help = did_you_mean(&text, tags.iter().map(|&tag| schema.text(tag)));
+                let help = self.scope.similar(&text, tags.iter().map(|&tag| schema.text(tag)));
                 self.scope.unknown(
                     Code::UnknownMember,
                     word,
@@ -276,12 +276,12 @@ impl Checker<'_> {
         let help = match ty {
             Type::Object(class) if is_function(class) => Some(format!("To call the function, write `{text}()`.")),
             Type::Object(class) if schema.find_member(class, word.name).is_some() => Some("It is a variable: leave out the parentheses.".to_owned()),
-            Type::Object(class) => engine_help(schema, Some(class), text).or_else(|| did_you_mean(text, names_in(class))),
+            Type::Object(class) => engine_help(schema, Some(class), text).or_else(|| self.scope.similar(text, names_in(class))),
             Type::Class(class) if is_function(class) => Some(format!("A class's functions are called through `.static.{text}()`.")),
             Type::Class(_) => Some(format!("A class's variables are read through `.default.{text}`.")),
             Type::Struct(id) => {
                 let members: Vec<&str> = schema[id].fields.iter().map(|&field| schema.text(schema[field].name)).collect();
-                did_you_mean(text, members.iter().copied()).or(Some(format!("Its members are `{}`.", members.join("`, `"))))
+                self.scope.similar(text, members.iter().copied()).or(Some(format!("Its members are `{}`.", members.join("`, `"))))
             }
             Type::Array(_) => Some("A dynamic array has `Length`, `Insert(Index, Count)` and `Remove(Index, Count)`. To append: `A[A.Length] = Value`.".to_owned()),
             Type::Fixed(..) => Some("The length of a static array is `ArrayCount(Array)`.".to_owned()),

@@ -10,6 +10,9 @@ use crate::syntax::ast::{self, Decl, Ident, StmtKind};
 
 const PARAMS_MAX: usize = 16;
 
+/// The most states in a class, inherited ones included. Each takes a dispatch table.
+const STATES_MAX: usize = 1000;
+
 /// The most states along one chain.
 const CHAIN_MAX: usize = 400;
 
@@ -24,6 +27,15 @@ impl<'a> Declarer<'a, '_> {
         for (part, decl) in self.decls(class) {
             match decl {
                 Decl::Function(declared) => self.add_function(part, None, declared),
+                Decl::State(declared) if self.schema[class].states.len() + states.len() >= STATES_MAX => {
+                    self.error(
+                        part,
+                        Code::TooLarge,
+                        declared.name.span,
+                        format!("a class has at most {STATES_MAX} states"),
+                    );
+                    return;
+                }
                 Decl::State(declared) => match states.get(&declared.name.name) {
                     Some(&(_, first)) => self.duplicate(part, declared.name, Some(part.origin(first.name.span))),
                     None => _ = states.insert(declared.name.name, (part, &**declared)),
@@ -279,7 +291,9 @@ impl<'a> Declarer<'a, '_> {
 
     fn new_slot(&mut self, part: Part, name: Ident, id: FuncId) {
         let Ok(slot) = u16::try_from(self.schema[part.class].slots) else {
-            self.error(part, Code::TooLarge, name.span, "a class has at most 65,536 functions".to_owned());
+            if self.doubts.classes.insert(part.class) {
+                self.error(part, Code::TooLarge, name.span, "a class has at most 65,536 functions".to_owned());
+            }
             return;
         };
         self.schema[part.class].slots += 1;
