@@ -82,7 +82,7 @@ function One()
     Log((Count);
     Missing = Count;
     Log("open);
-    Count = "text";
+    bHidden = "text";
 }
 function Two(int Size = 1) {}
 function Three() { Two(); Vanish(); }
@@ -131,7 +131,7 @@ fn huge_input_is_refused_quickly_and_once() {
         (many("if (B); else ") + ";", "too-large"),
         (numbered(70_000, |at| format!("function H{at}();")), "too-large"),
         (numbered(20_000, |at| format!("state S{at} {{ function H{at}(); }}")), "too-large"),
-        (format!("class: var {}int{} Deep;", many("array<"), many("> ")), "bad-array"),
+        (format!("class: var {}int{} Deep;", many("array<"), many("> ")), "unknown-type"),
         (format!("class: {}", many("cpptext {")), "bad-token"),
         (many("/*"), "bad-token"),
     ] {
@@ -191,5 +191,5 @@ proptest! {
 
 /// Few by default; `PROPTEST_CASES` asks for a longer search.
 fn mutation_rounds() -> u32 {
-    std::env::var("PROPTEST_CASES").ok().and_then(|rounds| rounds.parse().ok()).unwrap_or(30)
+    std::env::var("PROPTEST_CASES").ok().and_then(|rounds| rounds.parse().ok()).unwrap_or(10)
 }

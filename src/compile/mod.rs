@@ -20,7 +20,7 @@ pub use chunk::{Chunk, ChunkKind};
 
 use crate::heap::Heap;
 use crate::schema::{Code, FuncId, Schema};
-use crate::source::{Diagnostic, Names, Set, Source};
+use crate::source::{self, Diagnostic, Map, Names, Source};
 use crate::syntax;
 use declare::{Body, Unit};
 
@@ -52,11 +52,17 @@ pub struct Compiled {
 /// Compiles `packages` on top of the built-in ones, or of their own `Core` and `Engine`.
 pub fn compile(packages: Vec<Package>) -> Compiled {
     let mut diagnostics = Vec::new();
-    let foreign = packages.iter().filter(|package| !package.own).flat_map(|package| &package.sources);
-    let foreign: Set<*const Source> = foreign.map(Arc::as_ptr).collect();
+    let has_engine = builtin::has_engine(&packages);
+    let given =
+        packages.iter().flat_map(|package| package.sources.iter().map(|source| (Arc::as_ptr(source), package.own)));
+    let is_own: Map<*const Source, bool> = given.collect();
     let program = build(packages, &mut diagnostics);
-    // The user cannot mend a game's scripts. What is wrong with them shows if it is ever run.
-    diagnostics.retain(|diagnostic| program.is_none() || !foreign.contains(&Arc::as_ptr(&diagnostic.source)));
+    // The user cannot mend a game's scripts, nor ours where they do not fit that game. What is
+    // wrong with them shows if it is ever run.
+    diagnostics.retain(|diagnostic| match is_own.get(&Arc::as_ptr(&diagnostic.source)) {
+        Some(&own) => own || program.is_none(),
+        None => !has_engine || diagnostic.code == source::Code::EngineMismatch,
+    });
     tidy(&mut diagnostics);
     let program = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)).map(Arc::new);
     Compiled { program, diagnostics }

@@ -329,14 +329,14 @@ impl<'a> Scope<'a> {
                 .help(format!("Write `{word}(1, 2, 3)`."));
             return (Constant::Triple(parts), ty);
         };
-        for (part, argument) in parts.iter_mut().zip([x, y, z]) {
+        let members = if is_vector { ["X", "Y", "Z"] } else { ["Pitch", "Yaw", "Roll"] };
+        for ((part, argument), member) in parts.iter_mut().zip([x, y, z]).zip(members) {
             *part = match signed_number(argument) {
                 Some(Number::Int(value)) if is_vector => (value as f32).to_bits(),
                 Some(Number::Float(value)) if is_vector => value.to_bits(),
                 Some(Number::Int(value)) => value as u32,
                 Some(Number::Float(value)) => value as i32 as u32,
                 None => {
-                    let member = if is_vector { "X" } else { "Yaw" };
                     self.error(Code::NotConstant, argument.span, format!("`{word}` takes only literal numbers"))
                         .help(format!("Put it in a variable and assign the member: `Value.{member} = ...;`."));
                     break;

@@ -221,7 +221,9 @@ fn starts_with_word(text: &str, word: &str) -> bool {
 fn is_directive(lexer: &Lexer<'_>, builder: &Builder<'_>) -> bool {
     let rest = lexer.remainder();
     let is_first = lexer.span().start == 0 || builder.starts_line(lexer.span().into());
-    starts_with_word(rest, "exec") || (is_first && !rest.starts_with(|next: char| next.is_ascii_digit() || next == '('))
+    starts_with_word(rest, "exec")
+        || starts_with_word(rest, "include")
+        || (is_first && !rest.starts_with(|next: char| next.is_ascii_digit() || next == '('))
 }
 
 fn skip_directive(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) {
