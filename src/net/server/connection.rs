@@ -10,12 +10,12 @@ use crate::net::message::{ChannelId, Open, Outbound, Sequence, ToClient};
 use crate::time::Time;
 use crate::world::PlayerId;
 
-/// How long an update is waited for before the round trip is known.
-const FIRST_TIMEOUT: Time = Time::millis(1000);
+/// The longest that an update is waited for. It does not grow with the measured round trip: a link may
+/// heal to be faster than every sample, and all that is owed must arrive soon after.
+const TIMEOUT_MAX: Time = Time::millis(800);
 
-/// The most by which the timeout exceeds the shortest round trip, so that all that is owed arrives soon
-/// after a link has healed.
-const MARGIN_MAX: Time = Time::millis(800);
+/// How long the acknowledgement of an answer is waited for before a later answer is timed instead.
+const ANSWER_TIMING_MAX: Time = Time::millis(1000);
 
 /// How long a packet that was given up is remembered, in case it was only slow.
 const MEMORY: Time = Time::millis(30_000);
@@ -50,7 +50,6 @@ pub struct Connection {
     overdue: usize,
     /// Its mean, and its mean deviation.
     round_trip: Option<(Time, Time)>,
-    shortest_round_trip: Time,
     /// That of answers, which bounds how old a prediction may claim to be, and the one being timed.
     pub answer_round_trip: Option<Time>,
     timed_answer: Option<(Sequence, Time)>,
@@ -120,7 +119,6 @@ impl Connection {
             in_flight: VecDeque::new(),
             overdue: 0,
             round_trip: None,
-            shortest_round_trip: Time::NEVER,
             answer_round_trip: None,
             timed_answer: None,
         }
@@ -137,8 +135,7 @@ impl Connection {
     pub fn time_answer(&mut self, now: Time) -> Sequence {
         self.last_sequence += 1;
         self.player.iter_mut().for_each(|player| player.is_timed = true);
-        // If an acknowledgement is lost, a later answer is timed instead.
-        if self.timed_answer.is_none_or(|(_, sent)| now > sent + FIRST_TIMEOUT) {
+        if self.timed_answer.is_none_or(|(_, sent)| now > sent + ANSWER_TIMING_MAX) {
             self.timed_answer = Some((self.last_sequence, now));
         }
         self.last_sequence
@@ -175,7 +172,6 @@ impl Connection {
             }
         }
         if let Some(sample) = newest.map(|sent| (arrived - sent).max(Time::ZERO)) {
-            self.shortest_round_trip = self.shortest_round_trip.min(sample);
             let (mean, deviation) = self.round_trip.unwrap_or((sample, sample / 2));
             self.round_trip = Some((mean + (sample - mean) / 8, deviation + ((sample - mean).abs() - deviation) / 4));
         }
@@ -183,8 +179,8 @@ impl Connection {
 
     /// The actors whose latest update is now taken to be lost.
     pub fn take_lost(&mut self, now: Time, replicas: &mut Replicas, seat: usize) -> Vec<ObjId> {
-        let timeout = self.round_trip.map_or(FIRST_TIMEOUT, |(mean, deviation)| {
-            (mean + deviation * 4 + mean / 8 + Time::millis(60)).min(self.shortest_round_trip + MARGIN_MAX)
+        let timeout = self.round_trip.map_or(TIMEOUT_MAX, |(mean, deviation)| {
+            (mean + deviation * 4 + mean / 8 + Time::millis(60)).min(TIMEOUT_MAX)
         });
         let mut lost = Vec::new();
         while let Some(sent) = self.in_flight.get(self.overdue).filter(|sent| now >= sent.time + timeout) {
