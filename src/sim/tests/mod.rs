@@ -4,6 +4,7 @@ mod bandwidth;
 mod clock;
 mod damaged_packets;
 mod pair;
+mod prediction;
 mod promises;
 
 use std::sync::LazyLock;
@@ -14,21 +15,30 @@ use crate::source::{Diagnostic, Source};
 use crate::world::Game;
 
 static GAME: LazyLock<Game> = LazyLock::new(|| {
-    let sources = vec![
-        Source::new("Anchored.uc", include_str!("Havoc/Anchored.uc")),
-        Source::new("Havoc.uc", include_str!("Havoc/Havoc.uc")),
-        Source::new("Spark.uc", include_str!("Havoc/Spark.uc")),
-        Source::new("Subject.uc", include_str!("Havoc/Subject.uc")),
+    let files = [
+        ("Anchored.uc", include_str!("Havoc/Anchored.uc")),
+        ("Havoc.uc", include_str!("Havoc/Havoc.uc")),
+        ("Spark.uc", include_str!("Havoc/Spark.uc")),
+        ("Subject.uc", include_str!("Havoc/Subject.uc")),
     ];
-    let compiled = compile(vec![Package { name: "Havoc".to_owned(), sources, own: true }]);
+    game_of("Havoc", &files)
+});
+
+fn game_of(package: &str, files: &[(&str, &str)]) -> Game {
+    let sources = files.iter().map(|&(name, text)| Source::new(name, text)).collect();
+    let compiled = compile(vec![Package { name: package.to_owned(), sources, own: true }]);
     let program = compiled.program.unwrap_or_else(|| panic!("{}", messages(&compiled.diagnostics)));
     Game::link(program).unwrap_or_else(|error| panic!("{}", error.message))
-});
+}
 
 /// The plan of a scenario file that uses the scripts in `Havoc/`.
 fn plan(text: &str) -> Plan {
+    plan_in(&GAME, text)
+}
+
+fn plan_in(game: &Game, text: &str) -> Plan {
     Scenario::parse(&Source::new("scenario.toml", text))
-        .and_then(|scenario| Plan::new(scenario, GAME.clone()))
+        .and_then(|scenario| Plan::new(scenario, game.clone()))
         .unwrap_or_else(|errors| panic!("{}\n{text}", messages(&errors)))
 }
 

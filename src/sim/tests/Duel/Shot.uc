@@ -1,0 +1,7 @@
+class Shot extends Actor;
+
+defaultproperties
+{
+    RemoteRole=ROLE_SimulatedProxy
+    bAlwaysRelevant=True
+}

@@ -1,0 +1,150 @@
+//! Random casts, server-side changes and rejections, under loss and reordering.
+//!
+//! In every tick the owner must show what a simple model does: the newest server values, and then
+//! the pending calls. In the end all machines agree, and nothing is doubled or left over.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::LazyLock;
+
+use super::{for_each_seed, game_of, plan_in};
+use crate::heap::Var;
+use crate::scenario::{Machine, Plan};
+use crate::sim::{Record, Simulation};
+use crate::trace::{Kind, Kinds};
+use crate::vm::Random;
+use crate::world::{Game, World};
+
+const OWNER: Machine = Machine::Client(0);
+const WATCHER: Machine = Machine::Client(1);
+
+static GAME: LazyLock<Game> = LazyLock::new(|| {
+    game_of("Duel", &[("Caster.uc", include_str!("Duel/Caster.uc")), ("Shot.uc", include_str!("Duel/Shot.uc"))])
+});
+
+fn plan(seed: u64) -> Plan {
+    let mut random = Random::new(seed);
+    let (latency, jitter, loss) = (random.below(150), random.below(200), random.below(51));
+    let (frequency, rate) = ([2, 10, 100][random.below(3) as usize], [20, 50, 60][random.below(3) as usize]);
+    let text = format!(
+        r#"
+        seed = {seed}
+        duration = 9
+        actor = [{{ class = "Caster", name = "Mage", at = 0.5, owner = "owner", properties = {{ NetUpdateFrequency = {frequency} }} }}]
+        client = [{{ name = "owner", latency = "{latency}ms", tick_rate = {rate} }}, {{ name = "watcher" }}]
+        step = [
+            {{ at = 1.2, do = "Mage.bBusy = true;" }},
+            {{ at = 1.2, on = "clients", link = {{ jitter = "{jitter}ms", loss = "{loss}%" }} }},
+            {{ at = 4.0, do = "Mage.bBusy = false;" }},
+            {{ at = 4.0, on = "clients", link = {{ jitter = 0, loss = 0 }} }},
+        ]"#
+    );
+    plan_in(&GAME, &text)
+}
+
+/// A variable of the caster, if the machine has it.
+fn read(world: &World, name: &str) -> Option<i32> {
+    let mage = world.find_actor("Mage")?;
+    Some(world.get(mage, Var::bind(world.schema(), world.heap.class_of(mage), name)?))
+}
+
+/// What the owner's trace says that it should show.
+struct Model {
+    mana: i32,
+    digest: i32,
+    /// The costs of the pending calls, and that of the call being made.
+    pending: VecDeque<i32>,
+    cost: i32,
+    accepted: i32,
+    rejected: i32,
+}
+
+impl Model {
+    fn follow(&mut self, kind: Kind, text: &str) {
+        match (kind, text.split_once('=').unwrap_or((text, ""))) {
+            (Kind::Rep, ("Mana", value)) => self.mana = value.parse().unwrap(),
+            (Kind::Rep, ("Digest", value)) => self.digest = value.parse().unwrap(),
+            (Kind::Log, _) => self.cost = text.parse().unwrap(),
+            (Kind::Predict, ("start", _)) => self.pending.push_back(self.cost),
+            (Kind::Predict, (answer, _)) => {
+                self.pending.pop_front().expect("only a pending call is answered");
+                *if answer == "accept" { &mut self.accepted } else { &mut self.rejected } += 1;
+            }
+            _ => {}
+        }
+    }
+
+    fn view(&self) -> (i32, i32) {
+        let cast = |(mana, digest), &cost: &i32| {
+            if mana < cost { (mana, digest) } else { (mana - cost, (digest * 31 + cost) & 0xFFFF) }
+        };
+        self.pending.iter().fold((self.mana, self.digest), cast)
+    }
+}
+
+/// Gives how many calls were accepted, and how many rejected.
+fn check(seed: u64) -> (i32, i32) {
+    let plan = plan(seed);
+    let mut simulation = Simulation::new(&plan, Kinds::ALL);
+    let mut model = Model { mana: 100, digest: 0, pending: VecDeque::new(), cost: 0, accepted: 0, rejected: 0 };
+    let mut records: Vec<Record> = Vec::new();
+    // Each mana that the server has had, with the number of casts that it includes.
+    let mut history = BTreeSet::from([(0, 100)]);
+    while simulation.advance(plan.scenario.duration) {
+        for record in simulation.take_records() {
+            (record.machine == OWNER).then(|| model.follow(record.event.kind, &record.event.text));
+            records.push(record);
+        }
+        let now = simulation.now.seconds();
+        for (machine, world) in simulation.worlds() {
+            let Some(mana) = read(world, "Mana") else { continue };
+            if machine == Machine::Server {
+                history.insert((read(world, "Accepted").unwrap(), mana));
+            } else if machine == OWNER {
+                assert_eq!((mana, read(world, "Digest").unwrap()), model.view(), "the owner's view at {now} s");
+                assert!(
+                    history.contains(&(model.accepted, model.mana)),
+                    "a cast counts twice or not at all at {now} s"
+                );
+            }
+        }
+    }
+
+    assert!(model.pending.is_empty());
+    for (machine, world) in simulation.worlds() {
+        assert_eq!((read(world, "Mana"), read(world, "Digest")), (Some(model.mana), Some(model.digest)), "{machine:?}");
+        let shots = world.actors().filter(|&actor| world.schema().class_name(world.heap.class_of(actor)) == "Shot");
+        assert_eq!(shots.count() as i32, model.accepted, "the shots of {machine:?}");
+        assert_eq!(read(world, "Casts"), Some(if machine == WATCHER { 0 } else { model.accepted }), "{machine:?}");
+    }
+    let count = |machine: Machine, kind: Kind, text: &str| {
+        records
+            .iter()
+            .filter(|record| record.machine == machine && record.event.kind == kind && record.event.text == text)
+            .count() as i32
+    };
+    for (machine, begun, undone) in [
+        (OWNER, model.accepted + model.rejected, model.rejected),
+        (Machine::Server, model.accepted, 0),
+        (WATCHER, model.accepted, 0),
+    ] {
+        let seen = [
+            count(machine, Kind::Sound, "Whoosh"),
+            count(machine, Kind::Spawn, "Shot"),
+            count(machine, Kind::Destroy, "Shot"),
+        ];
+        assert_eq!(seen, [begun, begun, undone], "the sounds, spawns and destroys of {machine:?}");
+    }
+    assert!(!records.iter().any(|record| record.event.kind == Kind::Warn));
+    assert!(simulation.finish().failures.is_empty());
+    (model.accepted, model.rejected)
+}
+
+#[test]
+fn the_owner_always_shows_the_newest_values_with_its_pending_calls_on_top() {
+    let (mut accepted, mut rejected) = (0, 0);
+    for_each_seed(150, |seed| {
+        let counts = check(seed);
+        (accepted, rejected) = (accepted + counts.0, rejected + counts.1);
+    });
+    assert!(accepted > 0 && rejected > 0, "the test needs both kinds of answer");
+}
