@@ -177,11 +177,17 @@ fn check_copies([server, client]: &[Ledger; 2], is_end: bool) -> Result<usize, S
         match (relevancy.as_str(), copies.get(name)) {
             ("relevant", None) => return Err(format!("it lacks {name}")),
             ("irrelevant", Some(_)) if is_end => return Err(format!("{name} was never closed")),
-            (_, Some((_, found))) if found != expected => {
+            (_, Some((_, found))) if !settled(found, is_end).eq(settled(expected, is_end)) => {
                 return Err(format!("{name} differs\nserver: {expected}\nclient: {found}"));
             }
             _ => {}
         }
     }
     Ok(copies.len())
+}
+
+/// The values that must agree by then. A prediction that a bad link has held up changes `Charges`
+/// on the server after the healing, and other clients are owed that only at the next update.
+fn settled(values: &str, is_end: bool) -> impl Iterator<Item = &str> {
+    values.split(' ').filter(move |word| is_end || !word.starts_with("Charges="))
 }
