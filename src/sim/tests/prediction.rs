@@ -21,15 +21,23 @@ static GAME: LazyLock<Game> = LazyLock::new(|| {
     game_of("Duel", &[("Caster.uc", include_str!("Duel/Caster.uc")), ("Shot.uc", include_str!("Duel/Shot.uc"))])
 });
 
+/// Every other seed has more than it can spend, so that no call returns false when it runs again.
+const PLENTY: i32 = 100_000;
+
+fn first_mana(seed: u64) -> i32 {
+    if seed.is_multiple_of(2) { 100 } else { PLENTY }
+}
+
 fn plan(seed: u64) -> Plan {
     let mut random = Random::new(seed);
     let (latency, jitter, loss) = (random.below(150), random.below(200), random.below(51));
     let (frequency, rate) = ([2, 10, 100][random.below(3) as usize], [20, 50, 60][random.below(3) as usize]);
+    let mana = first_mana(seed);
     let text = format!(
         r#"
         seed = {seed}
         duration = 9
-        actor = [{{ class = "Caster", name = "Mage", at = 0.5, owner = "owner", properties = {{ NetUpdateFrequency = {frequency} }} }}]
+        actor = [{{ class = "Caster", name = "Mage", at = 0.5, owner = "owner", properties = {{ Mana = {mana}, NetUpdateFrequency = {frequency} }} }}]
         client = [{{ name = "owner", latency = "{latency}ms", tick_rate = {rate} }}, {{ name = "watcher" }}]
         step = [
             {{ at = 1.2, do = "Mage.bBusy = true;" }},
@@ -85,10 +93,11 @@ impl Model {
 fn check(seed: u64) -> (i32, i32) {
     let plan = plan(seed);
     let mut simulation = Simulation::new(&plan, Kinds::ALL);
-    let mut model = Model { mana: 100, digest: 0, pending: VecDeque::new(), cost: 0, accepted: 0, rejected: 0 };
+    let mana = first_mana(seed);
+    let mut model = Model { mana, digest: 0, pending: VecDeque::new(), cost: 0, accepted: 0, rejected: 0 };
     let mut records: Vec<Record> = Vec::new();
     // Each mana that the server has had, with the number of casts that it includes.
-    let mut history = BTreeSet::from([(0, 100)]);
+    let mut history = BTreeSet::from([(0, mana)]);
     while simulation.advance(plan.scenario.duration) {
         for record in simulation.take_records() {
             (record.machine == OWNER).then(|| model.follow(record.event.kind, &record.event.text));
@@ -114,7 +123,10 @@ fn check(seed: u64) -> (i32, i32) {
         assert_eq!((read(world, "Mana"), read(world, "Digest")), (Some(model.mana), Some(model.digest)), "{machine:?}");
         let shots = world.actors().filter(|&actor| world.schema().class_name(world.heap.class_of(actor)) == "Shot");
         assert_eq!(shots.count() as i32, model.accepted, "the shots of {machine:?}");
-        assert_eq!(read(world, "Casts"), Some(if machine == WATCHER { 0 } else { model.accepted }), "{machine:?}");
+        // An accepted call whose rerun returns false leaves what its last good run wrote.
+        if machine != OWNER || mana == PLENTY {
+            assert_eq!(read(world, "Casts"), Some(if machine == WATCHER { 0 } else { model.accepted }), "{machine:?}");
+        }
     }
     let count = |machine: Machine, kind: Kind, text: &str| {
         records

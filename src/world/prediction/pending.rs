@@ -93,20 +93,24 @@ impl World {
         }
         self.pending().rollback = Some(Rollback::default());
         let mut calls = std::mem::take(&mut self.pending().calls);
-        for prediction in calls.iter_mut().rev().filter(|prediction| prediction.is_applied) {
-            let Effects { changes, spawned, destroyed, .. } = &mut prediction.effects;
-            self.note(|rollback| rollback.destroyed.extend(&*destroyed));
-            destroyed.iter().for_each(|&actor| self.revive(actor));
-            for change in changes.iter_mut().rev() {
-                let now = self.piece(change.object, change.spot);
-                self.note_state(change.object, &now);
-                change.since = Some(now).filter(|now| *now != change.after);
-                self.put_piece(change.object, change.spot, &change.before);
-            }
-            spawned.iter().for_each(|spawn| self.hide(spawn.actor));
-            prediction.is_applied = false;
-        }
+        calls.iter_mut().rev().for_each(|prediction| self.take_back(prediction));
         self.pending().calls = calls;
+    }
+
+    fn take_back(&mut self, prediction: &mut Prediction) {
+        if !std::mem::take(&mut prediction.is_applied) {
+            return;
+        }
+        let Effects { changes, spawned, destroyed, .. } = &mut prediction.effects;
+        self.note(|rollback| rollback.destroyed.extend(&*destroyed));
+        destroyed.iter().for_each(|&actor| self.revive(actor));
+        for change in changes.iter_mut().rev() {
+            let now = self.piece(change.object, change.spot);
+            self.note_state(change.object, &now);
+            change.since = Some(now).filter(|now| *now != change.after);
+            self.put_piece(change.object, change.spot, &change.before);
+        }
+        spawned.iter().for_each(|spawn| self.hide(spawn.actor));
     }
 
     fn note_state(&mut self, object: ObjId, piece: &Piece) {
@@ -136,15 +140,8 @@ impl World {
         if !self.pending().is_rolled_back() {
             return;
         }
-        let (now, server_time, random) = (self.host.now, self.host.clock.now, self.random.clone());
         let mut calls = std::mem::take(&mut self.pending().calls);
-        for prediction in &mut calls {
-            self.set_clocks(prediction.now, prediction.context.time);
-            self.random = prediction.random.clone();
-            self.run_again(prediction);
-        }
-        self.set_clocks(now, server_time);
-        self.random = random;
+        calls.iter_mut().for_each(|prediction| self.run_as_then(prediction));
         let Rollback { states, destroyed, .. } = self.pending().rollback.take().unwrap_or_default();
         let gone: IndexSet<ObjId> = calls
             .iter()
@@ -168,6 +165,16 @@ impl World {
         self.heap.journal.held.clear();
         calls.iter().for_each(|prediction| prediction.references(&mut |object| self.heap.journal.held.push(object)));
         self.pending().calls = calls;
+    }
+
+    /// Runs a call again, with its first time and random draws.
+    fn run_as_then(&mut self, prediction: &mut Prediction) {
+        let (now, server_time) = (self.host.now, self.host.clock.now);
+        let random = std::mem::replace(&mut self.random, prediction.random.clone());
+        self.set_clocks(prediction.now, prediction.context.time);
+        self.run_again(prediction);
+        self.set_clocks(now, server_time);
+        self.random = random;
     }
 
     fn run_again(&mut self, prediction: &mut Prediction) {
@@ -212,8 +219,12 @@ impl World {
     /// that the client has for each of the verdict's twins. `None` if no call is pending.
     pub fn settle(&mut self, verdict: &Verdict<'_>) -> Option<Vec<Option<ObjId>>> {
         self.roll_back();
-        let Prediction { context, call, effects: Effects { mut changes, spawned, destroyed, .. }, .. } =
-            self.pending().calls.pop_front()?;
+        let mut prediction = self.pending().calls.pop_front()?;
+        if verdict.is_accepted && self.is_outdated(&prediction) {
+            self.run_as_then(&mut prediction);
+            self.take_back(&mut prediction);
+        }
+        let Prediction { context, call, effects: Effects { mut changes, spawned, destroyed, .. }, .. } = prediction;
         let mut twins = vec![None; verdict.twins.len()];
         spawned
             .iter()
@@ -241,6 +252,21 @@ impl World {
         self.restore_later_writes(&mut changes, context.key);
         self.pending().answered.push((context.key, call, verdict.is_accepted));
         Some(twins)
+    }
+
+    /// Whether a call last ran on top of something that has since been answered otherwise, so that
+    /// what it wrote must not stay as it is.
+    fn is_outdated(&mut self, prediction: &Prediction) -> bool {
+        let answered = &self.pending().answered;
+        let (follows_an_answer, follows_a_rejection) =
+            (!answered.is_empty(), answered.iter().any(|&(_, _, is_accepted)| !is_accepted));
+        let has_moved = |change: &Change| {
+            matches!(change.spot, Spot::Variable(_))
+                && self.heap.is_live(change.object)
+                && !self.is_servers_to_say(change)
+                && self.piece(change.object, change.spot) != change.before
+        };
+        follows_a_rejection || (follows_an_answer && prediction.effects.changes.iter().any(has_moved))
     }
 
     /// Whether a change is to a variable that the server sends this client.
