@@ -166,3 +166,10 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let done = child.wait_with_output().unwrap();
     assert_eq!((done.status.code(), &done.stderr[..]), (Some(0), &b""[..]));
 }
+
+#[test]
+fn a_scenario_alone_can_use_the_abilities_package() {
+    let scenario = "[[actor]]\nclass = \"AbilitySystem\"\nname = \"S\"\n[[step]]\nat = 1\nexpect = \"S != None\"\n";
+    let demo = Demo::new(&[("Main.uc", CHATTER), ("scenario.toml", scenario)]);
+    assert!(demo.run(&["run", "."]).expect_status(0).stdout.contains("AbilitySystem"));
+}

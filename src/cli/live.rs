@@ -68,7 +68,7 @@ pub fn client(arguments: &args::Client) -> Outcome {
 }
 
 fn plan(target: Target) -> Outcome<Plan> {
-    let (plan, warnings) = target.plan()?;
+    let (plan, warnings) = target.live_plan()?;
     report::show(&warnings);
     Ok(plan)
 }

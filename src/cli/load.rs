@@ -6,7 +6,7 @@ use super::files::{self, Folder};
 use super::{Failure, Outcome};
 use crate::compile::{self, Compiled};
 use crate::scenario::{Plan, Scenario};
-use crate::source::{Code, Diagnostic, Span};
+use crate::source::{Code, Diagnostic, Source, Span};
 use crate::world::Game;
 
 /// What is to be compiled together.
@@ -25,7 +25,8 @@ impl Inputs {
         }
     }
 
-    pub fn compile(&self) -> Outcome<Compiled> {
+    /// `only_user` is as for [`compile::compile`].
+    pub fn compile(&self, only_user: Option<&Source>) -> Outcome<Compiled> {
         let mut packages = Vec::new();
         if let Some(engine) = &self.engine {
             // The user's own copy of a package takes the place of the game's.
@@ -44,12 +45,12 @@ impl Inputs {
                 files::shown(engine)
             )));
         }
-        Ok(compile::compile(packages))
+        Ok(compile::compile(packages, only_user))
     }
 
     /// The game, and the compiler's warnings.
-    pub fn link(&self) -> Outcome<(Game, Vec<Diagnostic>)> {
-        let Compiled { program, diagnostics } = self.compile()?;
+    fn link(&self, only_user: Option<&Source>) -> Outcome<(Game, Vec<Diagnostic>)> {
+        let Compiled { program, diagnostics } = self.compile(only_user)?;
         let Some(program) = program else { return Err(diagnostics.into()) };
         if program.schema.foreign_engine {
             return Err(Failure::Usage(
@@ -138,7 +139,13 @@ impl Target {
 
     /// Compiles and binds the scenario. Also gives the compiler's warnings.
     pub fn plan(self) -> Outcome<(Plan, Vec<Diagnostic>)> {
-        let (game, warnings) = self.inputs.link()?;
+        let (game, warnings) = self.inputs.link(Some(&self.scenario.source))?;
+        Ok((Plan::new(self.scenario, game)?, warnings))
+    }
+
+    /// The same with every built-in class, which a console or the other side's scenario may name.
+    pub fn live_plan(self) -> Outcome<(Plan, Vec<Diagnostic>)> {
+        let (game, warnings) = self.inputs.link(None)?;
         Ok((Plan::new(self.scenario, game)?, warnings))
     }
 }

@@ -18,6 +18,9 @@ const ADDITIONS: &str = "Additions";
 /// Our own package, which goes with a game's engine as with the built-in one.
 const ABILITIES: &str = "Abilities";
 
+/// One of these is in any text that can reach a class of `Abilities`, or that misspells one slightly.
+const ABILITIES_HINTS: [&str; 4] = ["abilit", "gameplay", "dynamicloadobject", "findobject"];
+
 /// Classes that a game's engine has without a script: `(package, class, parent)`.
 const SCRIPTLESS: &[(&str, &str, &str)] = &[
     ("Core", "Field", "Object"),
@@ -83,13 +86,23 @@ pub fn has_engine(packages: &[Package]) -> bool {
     ["Core", "Engine"].iter().all(|wanted| packages.iter().any(|package| package.name.eq_ignore_ascii_case(wanted)))
 }
 
+pub fn may_use_abilities(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    ABILITIES_HINTS.iter().any(|hint| text.contains(hint))
+}
+
 /// Parses `packages` and all that must go with them, the engine first.
-pub fn parse_with(mut packages: Vec<Package>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Vec<Unit> {
+pub fn parse_with(
+    mut packages: Vec<Package>,
+    with_abilities: bool,
+    names: &mut Names,
+    errors: &mut Vec<Diagnostic>,
+) -> Vec<Unit> {
     let is_foreign = has_engine(&packages);
     if !is_foreign {
         packages.splice(0..0, ["Core", "Engine"].map(embedded));
     }
-    if !packages.iter().any(|package| package.name.eq_ignore_ascii_case(ABILITIES)) {
+    if with_abilities && !packages.iter().any(|package| package.name.eq_ignore_ascii_case(ABILITIES)) {
         packages.push(embedded(ABILITIES));
     }
     packages.sort_by_key(|package| {
@@ -144,4 +157,17 @@ pub fn engine_help(schema: &Schema, class: Option<ClassId>, name: &str) -> Optio
     (known && !schema.foreign_engine).then(|| {
         format!("UT2004 has `{name}`, but the built-in packages do not. Pass `--engine DIR` with the game's exported scripts.")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn naming_any_class_of_abilities_brings_the_package() {
+        let mut classes = SCRIPTS.iter().filter(|(package, _, _)| *package == ABILITIES).peekable();
+        assert!(classes.peek().is_some());
+        assert!(classes.all(|(_, class, _)| may_use_abilities(class)));
+        assert!(!may_use_abilities("class Main extends Actor;"));
+    }
 }

@@ -50,13 +50,19 @@ pub struct Compiled {
 }
 
 /// Compiles `packages` on top of the built-in ones, or of their own `Core` and `Engine`.
-pub fn compile(packages: Vec<Package>) -> Compiled {
+///
+/// `only_user` is the one other text that will name their classes, if there will be no more. Built-in
+/// packages that nothing can then reach are left out, which saves a third of a small run.
+pub fn compile(packages: Vec<Package>, only_user: Option<&Source>) -> Compiled {
+    let mut sources = packages.iter().flat_map(|package| &package.sources);
+    let with_abilities = only_user.is_none_or(|user| builtin::may_use_abilities(&user.text))
+        || sources.any(|source| builtin::may_use_abilities(&source.text));
     let mut diagnostics = Vec::new();
     let has_engine = builtin::has_engine(&packages);
     let given =
         packages.iter().flat_map(|package| package.sources.iter().map(|source| (Arc::as_ptr(source), package.own)));
     let is_own: Map<*const Source, bool> = given.collect();
-    let program = build(packages, &mut diagnostics);
+    let program = build(packages, with_abilities, &mut diagnostics);
     // The user cannot mend a game's scripts, nor ours where they do not fit that game. What is
     // wrong with them shows if it is ever run.
     diagnostics.retain(|diagnostic| match is_own.get(&Arc::as_ptr(&diagnostic.source)) {
@@ -83,10 +89,10 @@ fn tidy(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.dedup_by(|a, b| a.message == b.message && Arc::ptr_eq(&a.source, &b.source) && a.line() == b.line());
 }
 
-fn build(packages: Vec<Package>, errors: &mut Vec<Diagnostic>) -> Option<Program> {
+fn build(packages: Vec<Package>, with_abilities: bool, errors: &mut Vec<Diagnostic>) -> Option<Program> {
     let mut names = Names::new();
     let foreign_engine = builtin::has_engine(&packages);
-    let units = builtin::parse_with(packages, &mut names, errors);
+    let units = builtin::parse_with(packages, with_abilities, &mut names, errors);
     let declared = declare::declare(&units, names, foreign_engine, errors)?;
     let schema = Arc::new(declared.schema);
     let mut image = Heap::new(schema.clone());
