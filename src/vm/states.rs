@@ -163,11 +163,14 @@ impl<H: Host> Vm<H> {
         self.states.exit = exit;
     }
 
-    /// The code's temporaries start as zero, so that it can also go on from just after a call,
-    /// as if that had returned false.
-    pub fn run_state_code(&mut self, object: ObjId, position: CodePosition) -> CodeExit {
+    /// Zeroes the temporaries of state code that is about to run, so that it can also go on from
+    /// just after a call, as if that had returned false.
+    pub fn clear_temporaries(&mut self, position: CodePosition) {
         self.reserve(self.top);
         self.stack[self.top..][..self.runtime.program.code[position.function.0 as usize].frame_size as usize].fill(0);
+    }
+
+    pub fn run_state_code(&mut self, object: ObjId, position: CodePosition) -> CodeExit {
         (self.states.running, self.states.exit, self.states.is_waiting) = (object, CodeExit::Ended, false);
         self.execute(Frame { function: position.function, pc: position.pc, base: self.top as u32, this: object });
         self.states.running = ObjId::NONE;

@@ -59,6 +59,9 @@ impl World {
         };
         for _ in 0..=STATE_CHANGES_MAX {
             let Some(position) = ready(self) else { return };
+            if self.host.predictions.has_opened_a_window {
+                self.clear_temporaries(position);
+            }
             let exit = self.run_state_code(actor, position);
             if exit == CodeExit::Interrupted {
                 continue;

@@ -27,6 +27,8 @@ pub struct Predictions {
     windows: Vec<window::Window>,
     pending: pending::Pending,
     last_key: u32,
+    /// Until then no state code can have been put back to the middle of a statement.
+    pub has_opened_a_window: bool,
 }
 
 /// What an open window, and those inside it, belong to.

@@ -99,6 +99,7 @@ impl World {
         let (traced, sent, faults, exit) =
             (self.tracer.len(), self.host.outbox.len(), self.fatal_faults, self.code_exit());
         self.heap.open_window();
+        self.host.predictions.has_opened_a_window = true;
         self.host.predictions.windows.push(window);
         let is_kept = body(self) && self.fatal_faults == faults;
         let snapshots = self.heap.close_window();
