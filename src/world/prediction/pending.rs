@@ -150,13 +150,11 @@ impl World {
             .copied()
             .collect();
         gone.difference(&destroyed).for_each(|&actor| self.trace_life(Kind::Destroy, actor));
-        destroyed
-            .iter()
-            .filter(|&&actor| self.heap.is_live(actor))
-            .copied()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|actor| self.trace_life(Kind::Spawn, actor));
+        for actor in destroyed {
+            if self.heap.is_live(actor) {
+                self.trace_life(Kind::Spawn, actor);
+            }
+        }
         for (object, shown) in states {
             if self.heap.is_live(object) && self.heap.header(object).state != shown {
                 self.trace_state(object);
@@ -226,13 +224,11 @@ impl World {
         }
         let Prediction { context, call, effects: Effects { mut changes, spawned, destroyed, .. }, .. } = prediction;
         let mut twins = vec![None; verdict.twins.len()];
-        spawned
-            .iter()
-            .filter(|spawn| self.is_hidden(spawn.actor))
-            .map(|spawn| spawn.actor)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|actor| self.revive(actor));
+        for spawn in &spawned {
+            if self.is_hidden(spawn.actor) {
+                self.revive(spawn.actor);
+            }
+        }
         if verdict.is_accepted {
             let survivors: Vec<ObjId> = destroyed.iter().copied().filter(|&actor| (verdict.survives)(actor)).collect();
             for change in changes.iter().filter(|change| !survivors.contains(&change.object)) {
