@@ -84,7 +84,8 @@ fn check_packages(arguments: &args::Check) -> Outcome<(Vec<Diagnostic>, String)>
     if inputs.packages.is_empty() && scenarios.is_empty() {
         return Err(nothing_in(&arguments.paths));
     }
-    let compile::Compiled { program, mut diagnostics } = inputs.compile(None)?;
+    let compile::Compiled { program, mut diagnostics } =
+        inputs.compile(compile::Options { lint: true, ..Default::default() })?;
     match program.filter(|_| !targets.is_empty()).map(Game::link) {
         Some(Ok(game)) => diagnostics
             .extend(targets.into_iter().filter_map(|scenario| Plan::new(scenario, game.clone()).err()).flatten()),

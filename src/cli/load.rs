@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::{self, Folder};
 use super::{Failure, Outcome};
-use crate::compile::{self, Compiled};
+use crate::compile::{self, Compiled, Options};
 use crate::scenario::{Plan, Scenario};
 use crate::source::{Code, Diagnostic, Source, Span};
 use crate::world::Game;
@@ -25,8 +25,7 @@ impl Inputs {
         }
     }
 
-    /// `only_user` is as for [`compile::compile`].
-    pub fn compile(&self, only_user: Option<&Source>) -> Outcome<Compiled> {
+    pub fn compile(&self, options: Options<'_>) -> Outcome<Compiled> {
         let mut packages = Vec::new();
         if let Some(engine) = &self.engine {
             // The user's own copy of a package takes the place of the game's.
@@ -45,12 +44,12 @@ impl Inputs {
                 files::shown(engine)
             )));
         }
-        Ok(compile::compile(packages, only_user))
+        Ok(compile::compile(packages, options))
     }
 
     /// The game, and the compiler's warnings.
     fn link(&self, only_user: Option<&Source>) -> Outcome<(Game, Vec<Diagnostic>)> {
-        let Compiled { program, diagnostics } = self.compile(only_user)?;
+        let Compiled { program, diagnostics } = self.compile(Options { only_user, ..Options::default() })?;
         let Some(program) = program else { return Err(diagnostics.into()) };
         if program.schema.foreign_engine {
             return Err(Failure::Usage(

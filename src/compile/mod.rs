@@ -49,13 +49,20 @@ pub struct Compiled {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// What a command wants of the compiler, beyond a program.
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// The one other text that will name the packages' classes, if there will be no more. Built-in
+    /// packages that nothing can then reach are left out, which saves a third of a small run.
+    pub only_user: Option<&'a Source>,
+    /// Warn of what would go wrong on a client, in the user's own packages.
+    pub lint: bool,
+}
+
 /// Compiles `packages` on top of the built-in ones, or of their own `Core` and `Engine`.
-///
-/// `only_user` is the one other text that will name their classes, if there will be no more. Built-in
-/// packages that nothing can then reach are left out, which saves a third of a small run.
-pub fn compile(packages: Vec<Package>, only_user: Option<&Source>) -> Compiled {
+pub fn compile(packages: Vec<Package>, options: Options<'_>) -> Compiled {
     let mut sources = packages.iter().flat_map(|package| &package.sources);
-    let with_abilities = only_user.is_none_or(|user| builtin::may_use_abilities(&user.text))
+    let with_abilities = options.only_user.is_none_or(|user| builtin::may_use_abilities(&user.text))
         || sources.any(|source| builtin::may_use_abilities(&source.text));
     let mut diagnostics = Vec::new();
     let has_engine = builtin::has_engine(&packages);

@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads a file: callers bring the bytes.
 
+mod allow;
 mod code;
 mod diagnostic;
 mod names;
