@@ -56,6 +56,11 @@ impl Pipe {
     }
 
     pub fn send(&mut self, now: Time, packet: Packet) {
+        self.carry(now, packet);
+    }
+
+    /// Sends a packet, and gives when it will arrive, unless it is lost.
+    pub fn carry(&mut self, now: Time, packet: Packet) -> Option<Time> {
         if self.sent_at.0 != now {
             self.sent_at = (now, [0; 5]);
         }
@@ -74,6 +79,7 @@ impl Pipe {
             self.in_flight
                 .insert(self.in_flight.partition_point(|&(earlier, _)| earlier <= arrival), (arrival, packet));
         }
+        arrival
     }
 
     /// When a packet that leaves at `time` arrives, if it does.

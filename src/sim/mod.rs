@@ -5,17 +5,18 @@
 
 pub mod golden;
 pub mod link;
+mod origins;
 mod seat;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
-use crate::net::{Limits, Server, ServerEvent};
+use crate::net::{Limits, Server, ServerEvent, Traffic};
 use crate::scenario::{Cue, Director, Machine, Plan};
 use crate::source::{Code, Diagnostic, Span};
 use crate::time::Time;
-use crate::trace::{Event, Kinds};
+use crate::trace::{Detail, Event, Kind, Kinds};
 use crate::vm::MEMORY_BYTES_MAX;
 use crate::world::World;
 use seat::Seat;
@@ -34,7 +35,16 @@ pub struct Record {
 pub struct Verdict {
     /// Each `expect` or `agree` that did not hold, and each step that could not run.
     pub failures: Vec<Diagnostic>,
+    /// When a failure came, and where if on one machine, by its index. A missed step has neither.
+    pub moments: BTreeMap<usize, (Time, Option<Machine>)>,
     pub fatal_faults: u64,
+}
+
+impl Verdict {
+    fn fail(&mut self, failure: Diagnostic, time: Time, machine: Option<Machine>) {
+        self.moments.insert(self.failures.len(), (time, machine));
+        self.failures.push(failure);
+    }
 }
 
 /// What the machines of a run have produced.
@@ -111,15 +121,38 @@ impl<'p> Simulation<'p> {
         }
         server.begin_tick(scenario.uptime + now);
         let stall = self.log.play(&mut self.director, &mut server.world, Machine::Server, now);
+        let calls: Vec<_> = self.seats.iter().map(|seat| seat.calls_from(&server.world)).collect();
         server.end_tick(scenario.uptime + now);
+        let first = self.log.records.len();
         self.log.drain(&mut server.world, Machine::Server, now);
         self.next_tick = scenario.rate.first_meeting(now + stall).max(self.next_tick + 1);
-        self.seats.iter_mut().for_each(|seat| seat.take_from_server(server, now));
+        self.seats.iter_mut().zip(calls).for_each(|(seat, calls)| seat.take_from_server(server, now, calls));
         while let Some(event) = server.poll_event() {
             if let ServerEvent::Closed { connection, farewell, .. } = event {
                 self.seats.iter_mut().for_each(|seat| seat.connection_closed(connection, &farewell, now));
             }
         }
+        self.find_callers(first, now);
+    }
+
+    /// Says where each call came from, among the server's records from `first` on.
+    fn find_callers(&mut self, first: usize, now: Time) {
+        for Record { event, .. } in self.log.records[first..].iter_mut().filter(|record| record.event.kind == Kind::Rpc)
+        {
+            let named = self.seats.iter_mut().filter_map(Seat::origins).find_map(|sent| sent.of_call(event, now));
+            // An actor that a prediction spawned has another name on its client at first, and a large
+            // call goes reliably. Then the caller is known if only one client has sent anything.
+            let origin = named.or_else(|| {
+                let mut senders = self
+                    .seats
+                    .iter_mut()
+                    .filter_map(Seat::origins)
+                    .filter_map(|sent| sent.of_any(Traffic::Events, now));
+                senders.next().filter(|_| senders.next().is_none())
+            });
+            event.detail = origin.unwrap_or(Detail::None);
+        }
+        self.seats.iter_mut().filter_map(Seat::origins).for_each(|sent| sent.retire(now));
     }
 
     pub fn take_records(&mut self) -> impl Iterator<Item = Record> {
@@ -156,7 +189,7 @@ impl<'p> Simulation<'p> {
             let lines: Vec<String> =
                 values.iter().map(|(machine, value)| format!("on {}: {value}", plan.machine_name(*machine))).collect();
             failure.label("differs").help(lines.join("\n"));
-            log.verdict.failures.push(failure);
+            log.verdict.fail(failure, entry.at.value, None);
         }
         self.log.verdict
     }
@@ -170,7 +203,7 @@ impl Log<'_> {
         world.tick_actors();
         for cue in cues {
             match cue {
-                Cue::Failed(failure) => self.verdict.failures.push(*failure),
+                Cue::Failed(failure) => self.verdict.fail(*failure, now, Some(machine)),
                 Cue::Stall(time) => stall = stall.max(time),
                 Cue::Value(step, value) => self.agreements.entry(step).or_default().push((machine, value)),
             }
@@ -196,7 +229,7 @@ impl Log<'_> {
         let message = format!("`{}` cannot go on at {:.3} s: {why}", self.plan.machine_name(machine), time.seconds());
         let mut failure = Diagnostic::new(Code::MachineFailed, &self.plan.scenario.source, span, message);
         failure.help(help);
-        self.verdict.failures.push(failure);
+        self.verdict.fail(failure, time, Some(machine));
         self.is_broken = true;
     }
 }

@@ -2,11 +2,13 @@
 
 use super::Log;
 use super::link::{Direction, Pipe};
-use crate::net::{Client, ConnectionId, Packet, Server};
+use super::origins::{Calls, Origins};
+use crate::net::{Client, ConnectionId, Packet, Server, Traffic};
 use crate::scenario::{ClientEntry, Director, Machine, Plan};
 use crate::time::{TickRate, Time};
-use crate::trace::Kinds;
+use crate::trace::{Detail, Kind, Kinds};
 use crate::vm::Random;
+use crate::world::World;
 
 /// A client's world starts this long, and three round trips, after it joins.
 const START_MARGIN: Time = Time::millis(100);
@@ -33,6 +35,8 @@ struct Stay {
     connection: ConnectionId,
     down: Pipe,
     up: Pipe,
+    from_server: Origins,
+    from_client: Origins,
     /// The tick at which its world started; before that, the earliest at which it may.
     start_tick: i64,
 }
@@ -102,12 +106,24 @@ impl Seat {
             (Pipe::new(seed, Direction::ToClient, settings.clone()), Pipe::new(seed, Direction::ToServer, settings));
         let start_tick = self.rate.first_meeting(join + down.setting(join).0.round_trip() * 3 + START_MARGIN);
         let client = Client::new(plan.game.clone(), plan.client_setup(self.index, self.kinds, String::new()));
-        self.stay = Some(Stay { client: Some(client), connection: server.connect(), down, up, start_tick });
+        // An open that is held back is let go in a tick, up to one after its time.
+        let spread = self.entry.arrival_spread;
+        let hold = if spread == Time::ZERO { spread } else { spread + self.rate.time_of(1) };
+        self.stay = Some(Stay {
+            client: Some(client),
+            connection: server.connect(),
+            down,
+            up,
+            from_server: Origins::new(Machine::Server, self.kinds, hold),
+            from_client: Origins::new(machine, self.kinds, Time::ZERO),
+            start_tick,
+        });
     }
 
     /// Runs one tick. Gives how long the client is then to stall.
     fn play(&mut self, tick: i64, log: &mut Log<'_>) -> Result<Time, String> {
-        let Some(Stay { client: Some(client), down, up, start_tick, .. }) = &mut self.stay else {
+        let Some(Stay { client: Some(client), down, up, from_server, from_client, start_tick, .. }) = &mut self.stay
+        else {
             return Ok(Time::ZERO);
         };
         let (now, machine, mut stall) = (self.rate.time_of(tick), Machine::Client(self.index), Time::ZERO);
@@ -118,7 +134,8 @@ impl Seat {
         if let Some(goodbye) = &client.goodbye {
             return Err(format!("the server has dropped it, as {}", goodbye.reason));
         }
-        if client.world.is_some() {
+        let has_started = client.world.is_some();
+        if has_started {
             client.begin_tick(self.rate.time_of(tick - *start_tick), wall).map_err(|error| error.to_string())?;
             stall = client.world.as_mut().map_or(stall, |world| log.play(&mut self.director, world, machine, now));
         } else if tick >= *start_tick && client.is_ready() {
@@ -130,9 +147,23 @@ impl Seat {
                 &format!("its world starts at {} s", now.seconds()),
             ));
         }
+        let calls = client.world.as_ref().map_or_else(Calls::default, |world| Calls::leaving(world, None));
         client.end_tick(wall);
+        let first = log.records.len();
         client.world.iter_mut().for_each(|world| log.drain(world, machine, now));
-        client.take_packets().into_iter().for_each(|packet| up.send(now, packet));
+        let of_values = std::cell::OnceCell::new();
+        for event in log.records[first..].iter_mut().map(|record| &mut record.event) {
+            let origin = match event.kind {
+                Kind::Rep => of_values.get_or_init(|| from_server.of_any(Traffic::Updates, now)).clone(),
+                Kind::Rpc => from_server.of_call(event, now).or_else(|| from_server.of_any(Traffic::Events, now)),
+                _ => continue,
+            };
+            event.detail = origin.unwrap_or(Detail::None);
+        }
+        if has_started {
+            from_server.retire(now);
+        }
+        from_client.send(up, now, client.take_packets(), calls);
         Ok(stall)
     }
 
@@ -144,10 +175,22 @@ impl Seat {
         })
     }
 
-    pub fn take_from_server(&mut self, server: &mut Server, now: Time) {
+    /// What it has sent the server.
+    pub fn origins(&mut self) -> Option<&mut Origins> {
+        self.stay.as_mut().map(|stay| &mut stay.from_client)
+    }
+
+    /// The calls for it in the outbox of the server's world.
+    pub fn calls_from(&self, world: &World) -> Calls {
+        Calls::leaving(world, Some(&self.entry.name.value))
+    }
+
+    pub fn take_from_server(&mut self, server: &mut Server, now: Time, calls: Calls) {
         if let Some(stay) = &mut self.stay {
             let packets = server.take_packets(stay.connection);
-            packets.into_iter().filter(|_| stay.client.is_some()).for_each(|packet| stay.down.send(now, packet));
+            if stay.client.is_some() {
+                stay.from_server.send(&mut stay.down, now, packets, calls);
+            }
         }
     }
 
@@ -158,7 +201,7 @@ impl Seat {
     }
 
     #[cfg(test)]
-    pub fn world(&mut self) -> Option<(Machine, &mut crate::world::World)> {
+    pub fn world(&mut self) -> Option<(Machine, &mut World)> {
         Some((Machine::Client(self.index), self.stay.as_mut()?.client.as_mut()?.world.as_mut()?))
     }
 

@@ -69,6 +69,13 @@ pub enum Detail {
     Fault(Box<Fault>),
     /// Of a prediction.
     Key(u32),
+    /// Who sent a value or a call, as an index among the machines, and when. Only a simulation
+    /// knows. The times differ if it may have come in packets of several ticks.
+    Origin {
+        machine: u32,
+        earliest: Time,
+        latest: Time,
+    },
 }
 
 /// Where a `warn` comes from.
