@@ -129,6 +129,9 @@ pub struct Run {
     pub network: Network,
     #[command(flatten)]
     pub trace: Trace,
+    /// Also write the whole trace as a timeline: one page to open in a browser
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     #[command(flatten)]
     pub engine: Engine,
 }

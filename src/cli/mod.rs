@@ -10,6 +10,7 @@ mod report;
 mod run;
 mod terminal;
 mod test;
+mod timeline;
 
 use std::io;
 use std::process::ExitCode;

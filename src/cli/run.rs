@@ -2,11 +2,14 @@
 
 use super::load::Target;
 use super::print::Printer;
-use super::{Outcome, args, report};
+use super::timeline::{self, Timeline};
+use super::{Failure, Outcome, args, files, report};
 use crate::scenario::Overrides;
-use crate::sim::{Record, Simulation};
+use crate::sim::Simulation;
+use crate::trace::{Kinds, printable};
 
 pub fn run(arguments: &args::Run) -> Outcome {
+    arguments.html.as_deref().map_or(Ok(()), timeline::check_destination)?;
     let mut target = Target::find(&arguments.target, arguments.engine.engine.as_deref())?;
     let overrides = Overrides {
         clients: arguments.clients.map(usize::from),
@@ -18,18 +21,33 @@ pub fn run(arguments: &args::Run) -> Outcome {
     let (plan, warnings) = target.plan()?;
     report::show(&warnings);
 
-    let end = plan.scenario.duration;
+    let (end, printed_kinds) = (plan.scenario.duration, arguments.trace.kinds());
+    let mut page = arguments.html.as_deref().map(|path| (path, Timeline::default()));
     let mut printer = Printer::new(arguments.trace.format, plan.machine_names(), end);
-    let mut simulation = Simulation::new(&plan, arguments.trace.kinds());
+    let mut simulation = Simulation::new(&plan, if page.is_some() { Kinds::ALL } else { printed_kinds });
+    let mut printing = Ok(());
     loop {
-        simulation
-            .take_records()
-            .try_for_each(|Record { time, machine, event }| printer.print(time, machine.index(), event))?;
-        if !simulation.advance(end) {
+        for record in simulation.take_records() {
+            page.iter_mut().for_each(|(_, timeline)| timeline.push(&record));
+            if page.is_none() || printed_kinds.contains(record.event.kind) {
+                printing = printing.and_then(|()| printer.print(record.time, record.machine.index(), record.event));
+            }
+        }
+        // A page is worth finishing when nobody reads the trace any more.
+        if (printing.is_err() && page.is_none()) || !simulation.advance(end) {
             break;
         }
     }
-    printer.finish()?;
-    let failures = simulation.finish().failures;
-    if failures.is_empty() { Ok(()) } else { Err(failures.into()) }
+    let printing = printing.and_then(|()| printer.finish()).map_err(Failure::from);
+    let (last_tick, verdict) = (simulation.now, simulation.finish());
+    if let Some((path, timeline)) = page {
+        files::write_atomically(path, &timeline.page(&plan, last_tick, &verdict))
+            .inspect_err(|_| report::show(&verdict.failures))?;
+        let shortfall = timeline.shortfall().map_or(String::new(), |note| format!(" {note}"));
+        report::say(&format!("Wrote the timeline to {}.{shortfall}", printable(&files::shown(path))));
+        printing.or_else(|failure| if matches!(failure, Failure::ClosedPipe) { Ok(()) } else { Err(failure) })?;
+    } else {
+        printing?;
+    }
+    if verdict.failures.is_empty() { Ok(()) } else { Err(verdict.failures.into()) }
 }

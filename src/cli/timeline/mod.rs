@@ -1,0 +1,268 @@
+//! `run --html`: a trace as one page that needs no other file.
+//!
+//! Invariant: all that a script or a scenario wrote reaches the page as JSON without a `<`, and
+//! the page shows it only as text. Its policy lets no other script run and nothing be fetched.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use indexmap::IndexSet;
+use serde_json::json;
+
+use super::{Outcome, files};
+use crate::scenario::{ClientEntry, Machine, Plan};
+use crate::sim::{Record, Verdict};
+use crate::time::Time;
+use crate::trace::{Cause, Detail, Kind, printable};
+
+const TEMPLATE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = concat!(
+    "'use strict';\n",
+    include_str!("model.js"),
+    include_str!("rows.js"),
+    include_str!("draw.js"),
+    include_str!("details.js"),
+    include_str!("main.js"),
+);
+
+/// A page ends after so many events, or so much distinct text, so that a browser can still open it.
+const EVENTS_MAX: usize = 500_000;
+const TEXT_BYTES_MAX: usize = 32 << 20;
+
+/// A longer text is cut. No more fits in the details on a screen.
+const TEXT_CHARS_MAX: usize = 2000;
+
+/// A copy may lag by its link's round trip and jitter, and this for ticks, before it counts as differing.
+const SLACK_MARGIN: Time = Time::millis(100);
+
+const CALLERS_MAX: usize = 12;
+const FAILURES_MAX: usize = 200;
+
+/// Fails now if the page could not be written after the run.
+pub fn check_destination(path: &Path) -> Outcome {
+    let refuse = |why: &str| Err(files::cannot("write", path, why));
+    if ["uc", "toml", "golden"].iter().any(|extension| files::has_extension(path, extension)) {
+        return refuse("`--html` takes the name of the page to write, as in timeline.html");
+    }
+    match fs::metadata(path) {
+        Ok(found) if found.is_dir() => return refuse("it is a folder"),
+        Ok(found) if found.permissions().readonly() => return refuse("it is read-only"),
+        // A device or a pipe is written in place.
+        Ok(found) if !found.is_file() => return Ok(()),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(files::cannot("write", path, error)),
+        _ if path.to_string_lossy().ends_with(std::path::is_separator) => return refuse("it names a folder"),
+        _ => {}
+    }
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = files::folder_of(&target);
+    if !folder.is_dir() {
+        return refuse(&format!("there is no folder {}", files::shown(folder)));
+    }
+    tempfile::tempfile_in(folder).map(drop).map_err(|error| files::cannot("write", path, error.kind()))
+}
+
+/// Gathers a run's events in the form that `model.js` reads.
+#[derive(Default)]
+pub struct Timeline {
+    texts: IndexSet<String>,
+    text_bytes: usize,
+    /// Each is a time, a machine, an actor, a kind and a text, and then the numbers of its detail.
+    events: Vec<Vec<i64>>,
+    /// When the page was full, and how many events came from then on.
+    omitted: Option<(Time, u64)>,
+}
+
+impl Timeline {
+    pub fn push(&mut self, Record { time, machine, event }: &Record) {
+        if self.events.len() == EVENTS_MAX || self.text_bytes >= TEXT_BYTES_MAX {
+            self.omitted.get_or_insert((*time, 0)).1 += 1;
+            return;
+        }
+        let (actor, text) = (self.intern(shown(&event.actor)), self.intern(shown(&event.text)));
+        let mut row = vec![micros(*time), machine.index() as i64, actor, event.kind as i64, text];
+        match &event.detail {
+            Detail::None => {}
+            Detail::Playback { offset, remaining } => {
+                row.extend([micros(*offset), if *remaining == Time::NEVER { -1 } else { micros(*remaining).max(0) }])
+            }
+            Detail::Fault(fault) => {
+                let frames = fault.stack.iter().take(CALLERS_MAX);
+                let lines: Vec<String> = frames
+                    .map(|frame| shown(&format!("in {} at {}:{}", frame.function, frame.file, frame.line)))
+                    .collect();
+                row.extend([self.intern(lines.join("\n")), i64::from(fault.cause == Cause::Fatal)]);
+            }
+            Detail::Key(key) => row.push(i64::from(*key)),
+            Detail::Origin { machine, earliest, latest } => {
+                row.extend([i64::from(*machine), micros(*earliest), micros(*latest)])
+            }
+        }
+        self.events.push(row);
+    }
+
+    fn intern(&mut self, text: String) -> i64 {
+        let bytes = text.len();
+        let (index, is_new) = self.texts.insert_full(text);
+        self.text_bytes += if is_new { bytes } else { 0 };
+        index as i64
+    }
+
+    /// What to tell the user if the page is not the whole run.
+    pub fn shortfall(&self) -> Option<String> {
+        let (time, count) = self.omitted?;
+        let omitted = super::report::counted(count as usize, "later event");
+        Some(format!("The page is full at {:.3} s, and leaves out {omitted}.", time.seconds()))
+    }
+
+    /// The page of a run whose last tick was at `end`.
+    pub fn page(&self, plan: &Plan, end: Time, verdict: &Verdict) -> String {
+        #[derive(serde::Serialize)]
+        struct Data<'a> {
+            #[serde(flatten)]
+            run: serde_json::Value,
+            texts: &'a IndexSet<String>,
+            events: &'a [Vec<i64>],
+        }
+        let scenario = &plan.scenario;
+        let server = json!({ "name": plan.machine_name(Machine::Server), "link": "", "slack": 0, "leaves": [] });
+        let machines: Vec<_> =
+            std::iter::once(server).chain((0..scenario.clients.len()).map(|index| client(plan, index))).collect();
+        let run = json!({
+            "title": shown(&scenario.source.path),
+            "seed": scenario.seed.to_string(),
+            "end": micros(self.omitted.map_or(end, |(time, _)| time)),
+            "shortfall": self.shortfall(),
+            "machines": machines,
+            "kinds": Kind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>(),
+            "failureCount": verdict.failures.len(),
+            "failures": failures(verdict),
+        });
+        let data = serde_json::to_string(&Data { run, texts: &self.texts, events: &self.events });
+        assemble(&data.expect("the data has only text for keys"))
+    }
+}
+
+fn failures(verdict: &Verdict) -> Vec<serde_json::Value> {
+    let listed = verdict.failures.iter().take(FAILURES_MAX).enumerate().map(|(index, failure)| {
+        let moment = verdict.moments.get(&index);
+        json!({
+            "time": moment.map(|&(time, _)| micros(time)),
+            "machine": moment.and_then(|&(_, machine)| machine).map(Machine::index),
+            "message": shown(&failure.message),
+            "place": shown(&format!("{}:{}", failure.source.path, failure.line())),
+            "source": shown(failure.source.slice(failure.source.line_span(failure.line())).trim()),
+            "help": failure.advice().lines().map(shown).collect::<Vec<_>>().join("\n"),
+        })
+    });
+    listed.collect()
+}
+
+fn client(plan: &Plan, index: usize) -> serde_json::Value {
+    let entry = &plan.scenario.clients[index];
+    let delays = plan.link_settings(index).into_iter().map(|(_, link)| link.round_trip() + link.jitter);
+    let leaves = entry.stays.iter().map(|&(_, leave)| leave).filter(|&leave| leave != Time::NEVER);
+    json!({
+        "name": entry.name.value,
+        "link": describe_link(entry),
+        "slack": micros(delays.fold(SLACK_MARGIN, |slack, delay| slack.max(delay + SLACK_MARGIN))),
+        "leaves": leaves.map(micros).collect::<Vec<_>>(),
+    })
+}
+
+/// A client's link at the start, in words.
+fn describe_link(client: &ClientEntry) -> String {
+    if client.is_host {
+        return "plays at the server".to_owned();
+    }
+    let (link, millis) = (client.link, |time: Time| micros(time) as f64 / 1e3);
+    let parts = [
+        Some(format!("{} ms", millis(link.latency))),
+        (link.up() != link.latency).then(|| format!("{} ms up", millis(link.up()))),
+        (link.jitter > Time::ZERO).then(|| format!("{} ms jitter", millis(link.jitter))),
+        (link.loss > 0.0).then(|| format!("{}% loss", (link.loss * 1e4).round() / 1e2)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn micros(time: Time) -> i64 {
+    (time.seconds() * 1e6).round() as i64
+}
+
+/// One line of bounded length.
+fn shown(text: &str) -> String {
+    match text.char_indices().nth(TEXT_CHARS_MAX) {
+        Some((end, _)) => format!("{}… ({} more bytes)", printable(&text[..end]), text.len() - end),
+        None => printable(text).into_owned(),
+    }
+}
+
+fn assemble(json: &str) -> String {
+    // A browser hashes these as it has read them, with any other line ends changed to this one.
+    let (style, script) = (STYLE.replace("\r\n", "\n"), SCRIPT.replace("\r\n", "\n"));
+    let policy = format!(
+        "default-src 'none'; script-src '{}'; style-src '{}'; base-uri 'none'; form-action 'none'; \
+         require-trusted-types-for 'script'",
+        policy_hash(&script),
+        policy_hash(&style)
+    );
+    // The data goes in last, so that nothing in it is taken for a slot.
+    TEMPLATE
+        .replacen("{{policy}}", &policy, 1)
+        .replacen("{{style}}", &style, 1)
+        .replacen("{{script}}", &script, 1)
+        .replacen("{{data}}", &json.replace('<', "\\u003c"), 1)
+}
+
+/// SHA-256 in base 64, which is how a Content-Security-Policy names an inline script or style.
+fn policy_hash(text: &str) -> String {
+    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let mut hash = "sha256-".to_owned();
+    for bytes in ring::digest::digest(&ring::digest::SHA256, text.as_bytes()).as_ref().chunks(3) {
+        let bits = bytes.iter().zip([16, 8, 0]).fold(0, |bits, (&byte, shift)| bits | usize::from(byte) << shift);
+        let digit = |place: usize| char::from(DIGITS[bits >> (18 - 6 * place) & 63]);
+        hash.extend((0..4).map(|place| if place <= bytes.len() { digit(place) } else { '=' }));
+    }
+    hash
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::Event;
+
+    fn log(text: String) -> Record {
+        let event = Event { kind: Kind::Log, actor: String::new(), text, detail: Detail::None };
+        Record { time: Time::millis(1500), machine: Machine::Server, event }
+    }
+
+    #[test]
+    fn the_policy_hash_of_no_text_is_the_known_one() {
+        assert_eq!(policy_hash(""), "sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=");
+    }
+
+    #[test]
+    fn a_page_takes_events_up_to_its_limit() {
+        let (mut timeline, record) = (Timeline::default(), log("again".to_owned()));
+        (0..EVENTS_MAX).for_each(|_| timeline.push(&record));
+        assert_eq!(timeline.shortfall(), None);
+        timeline.push(&record);
+        assert_eq!(timeline.events.len(), EVENTS_MAX);
+        assert_eq!(timeline.shortfall().unwrap(), "The page is full at 1.500 s, and leaves out 1 later event.");
+    }
+
+    #[test]
+    fn a_page_takes_text_up_to_its_limit() {
+        let (mut timeline, fitting) = (Timeline::default(), TEXT_BYTES_MAX.div_ceil(TEXT_CHARS_MAX));
+        (0..=fitting).for_each(|number| timeline.push(&log(format!("{number:TEXT_CHARS_MAX$}"))));
+        assert_eq!((timeline.events.len(), timeline.omitted.unwrap().1), (fitting, 1));
+    }
+
+    #[test]
+    fn a_long_text_is_cut_between_characters() {
+        let longest = "é".repeat(TEXT_CHARS_MAX);
+        assert_eq!(shown(&longest), longest);
+        assert_eq!(shown(&format!("{longest}é")), format!("{longest}… (2 more bytes)"));
+    }
+}
