@@ -97,7 +97,9 @@ fn a_call_has_its_true_sender_and_time_on_a_bad_link() {
 
 #[test]
 fn a_value_has_its_true_time_or_a_range_around_it() {
-    for (link, is_exact) in [("", true), ("jitter = 0.08\nloss = 0.1", false), ("tick_rate = 20", false)] {
+    for (link, is_exact) in
+        [("", true), ("jitter = 0.08\nloss = 0.1", false), ("tick_rate = 20", false), ("arrival_spread = 0.3", false)]
+    {
         let (page, mut count) = (pinging(link), 0);
         for (_, text, row) in page.events() {
             let Some(millis) = text.strip_prefix("SentMillis=") else { continue };

@@ -120,7 +120,9 @@ function compareMachines(trace, own, time) {
   if (lanes.length < 2 || !lanes.some((lane) => lane.states.length + lane.anims.length > 0)) return [];
   /** @param {Lane} lane */
   const doings = (lane) =>
-    spanAt(lane.lives, time) ? [lane.states, lane.anims].map((spans) => spanAt(spans, time)?.text ?? "–") : ["absent", ""];
+    spanAt(lane.lives, time)
+      ? [lane.states, lane.anims].map((spans) => spanAt(spans, time)?.text ?? "–")
+      : ["absent", ""];
   const reference = doings(lanes[0]);
   const head = [`at ${seconds(time)} s`, "state", "animation"].map((text) => element("th", "", text));
   const body = lanes.map((lane) => {

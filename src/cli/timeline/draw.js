@@ -38,7 +38,20 @@ const FAR_LANES_MAX = 32;
 const HUES = [212, 150, 38, 268, 186, 88, 300, 58, 236, 18];
 
 /** Of marks in one place, the kind that comes first here is drawn. */
-const MARK_RANKS = ["destroy", "join", "leave", "spawn", "rpc", "event", "log", "predict", "rep", "state", "anim", "sound"];
+const MARK_RANKS = [
+  "destroy",
+  "join",
+  "leave",
+  "spawn",
+  "rpc",
+  "event",
+  "log",
+  "predict",
+  "rep",
+  "state",
+  "anim",
+  "sound",
+];
 
 function readTheme() {
   const style = getComputedStyle(document.body);
@@ -118,7 +131,9 @@ function drawScene(scene, focus, stretch) {
   pen.clip();
   for (const row of laneRows) {
     const top = yOf(view, row);
-    eachSpan(view, row.lane.lives, (_, left, right) => fill(pen, theme.life, left, top + 10, right - left, 1));
+    eachSpan(view, row.lane.lives, (_, left, right) => {
+      fill(pen, theme.life, left, top + MARKS_MIDDLE - 0.5, right - left, 1);
+    });
     for (const track of row.tracks) {
       eachSpan(view, track.spans, (span, left, right) => {
         drawSpan(pen, theme, span, left, top + track.top, right - left, track.height);
@@ -155,7 +170,7 @@ function eachSpan(view, spans, visit) {
     const time = timeAt(view, x);
     return Math.max(firstWhere(spans, (span) => span.start > time, low) - 1, low);
   };
-  for (let index = lastBefore(view.gutter, 0), reached = view.gutter - 4; index < spans.length; ) {
+  for (let index = lastBefore(view.gutter, 0), reached = view.gutter - 4; index < spans.length;) {
     const span = spans[index];
     const left = Math.max(xOf(view, span.start), reached);
     const right = Math.min(xOf(view, Math.min(span.end, spans[index + 1]?.start ?? Infinity)), view.width + 4);
@@ -178,7 +193,7 @@ function eachSpan(view, spans, visit) {
  */
 function eachRun(view, marks, pitch, right, visit) {
   const earliest = timeAt(view, view.gutter - pitch);
-  for (let first = firstWhere(marks, (mark) => mark.start >= earliest); first < marks.length; ) {
+  for (let first = firstWhere(marks, (mark) => mark.start >= earliest); first < marks.length;) {
     const x = xOf(view, marks[first].start);
     if (x > right) return;
     const next = timeAt(view, x + pitch);
@@ -202,7 +217,7 @@ function drawSpan(pen, theme, { kind, text, note }, x, y, width, height) {
   const isNamed = kind === "state" || kind === "anim";
   const answer = note === "accepted" ? theme.good : note === "rejected" ? theme.bad : theme.dim;
   const edge = isNamed ? `hsl(${hueOf(text)} 55% ${theme.isDark ? 58 : 42}%)` : kind === "sound" ? theme.dim : answer;
-  const solid = kind === "state" ? `hsl(${hueOf(text)} ${theme.isDark ? "42% 33%" : "66% 80%"})` : edge;
+  const solid = isNamed ? `hsl(${hueOf(text)} ${theme.isDark ? "42% 33%" : "66% 80%"})` : edge;
   if (width < 6) return fill(pen, solid, x, y + 1, width - 0.5, height - 2);
   pen.beginPath();
   if (kind === "state") {
@@ -235,8 +250,8 @@ function fitted(pen, whole, room) {
   const width = pen.measureText(text).width;
   if (width <= room && text === whole) return text;
   let length = Math.floor((text.length * (room - 10)) / Math.max(width, room));
-  while (length > 1 && pen.measureText(`${text.slice(0, length)}…`).width > room) length = Math.floor(length * 0.9);
-  return length > 1 ? `${text.slice(0, length)}…` : "";
+  while (length > 2 && pen.measureText(`${text.slice(0, length)}…`).width > room) length = Math.floor(length * 0.9);
+  return length > 2 ? `${text.slice(0, length)}…` : "";
 }
 
 /**
@@ -244,7 +259,7 @@ function fitted(pen, whole, room) {
  * @param {LaneRow} row
  */
 function drawMarks({ pen, view, theme }, row) {
-  const y = yOf(view, row) + 10.5;
+  const y = yOf(view, row) + MARKS_MIDDLE;
   /** @type {{ mark: Item, x: number, count: number }[]} */
   const shown = [];
   // Alerts are in runs of their own and drawn last, so that no other mark can hide one.
@@ -253,6 +268,7 @@ function drawMarks({ pen, view, theme }, row) {
       const mark = marks
         .slice(first, Math.min(end, first + 8))
         .reduce((a, b) => (MARK_RANKS.indexOf(b.kind) < MARK_RANKS.indexOf(a.kind) ? b : a));
+      if (marks === row.alerts || mark.kind === "log") fill(pen, theme.paper, x - 5, y - 5, 10, 10);
       drawGlyph(pen, theme, mark, x, y);
       shown.push({ mark, x, count: end - first });
     });
@@ -321,13 +337,17 @@ function drawArrows(scene, inView) {
     }
   }
   for (const row of receivers) {
-    const right = Math.min(xOf(view, view.end + row.transitMax) + MARGIN, 4 * view.width);
+    const right = xOf(view, view.end + row.transitMax);
     for (const arrows of row.arrows) {
       /** @type {Item[]} */
       const shown = [];
-      eachRun(view, arrows, ARROW_PITCH, right, (first) => shown.push(arrows[first]));
+      eachRun(view, arrows, ARROW_PITCH, view.width, (first) => shown.push(arrows[first]));
+      // Those still on their way at the right edge may land very many pixels beyond it.
+      eachRun(view, arrows, (ARROW_PITCH * right) / view.width, right, (first, _, x) => {
+        if (x > view.width && arrows[first].event[SENT_EARLIEST] <= view.end) shown.push(arrows[first]);
+      });
       // A steady stream is faint, or it would hide the lanes that it crosses.
-      scene.pen.globalAlpha = Math.max(0.75 - shown.length / 50, 0.18);
+      scene.pen.globalAlpha = Math.max((inView.includes(row) ? 0.75 : 0.4) - shown.length / 50, 0.18);
       for (const arrow of shown) drawArrow(scene, arrow);
     }
   }
@@ -342,9 +362,9 @@ function drawArrow({ pen, view, theme, layout }, { kind, lane, event, start }) {
   const source = lane.actor.lanes.get(event[SENDER]);
   const [from, to] = [source && layout.rowOf.get(source), layout.rowOf.get(lane)];
   if (!to) return;
-  const [x0, x1, y1] = [xOf(view, event[SENT_EARLIEST]), xOf(view, start), yOf(view, to) + 10.5];
-  // It leaves from the side of the sender's lane that faces the receiver's, if that lane is shown.
-  const y0 = !from ? y1 - 9 : yOf(view, from) + (from.top < to.top && from.tracks.length > 0 ? from.height - 4 : 10.5);
+  const [x0, x1, y1] = [xOf(view, event[SENT_EARLIEST]), xOf(view, start), yOf(view, to) + MARKS_MIDDLE];
+  // If the sender's lane is not shown, it comes in from the top of the receiver's.
+  const y0 = from ? yOf(view, from) + MARKS_MIDDLE : y1 - 9;
   const length = Math.hypot(x1 - x0, y1 - y0);
   const [dx, dy] = [(x1 - x0) / length, (y1 - y0) / length];
   pen.fillStyle = pen.strokeStyle = kind === "rpc" ? theme.rpc : theme.rep;
@@ -378,12 +398,12 @@ function drawFocus(scene, { time, items, row, track }) {
   pen.strokeStyle = theme.ink;
   pen.beginPath();
   if (track) pen.roundRect(left, yOf(view, row) + track.top, Math.max(right - left, SPAN_PITCH), track.height, 3);
-  else pen.arc(left, yOf(view, row) + 10.5, 8.5, 0, 2 * Math.PI);
+  else pen.arc(left, yOf(view, row) + MARKS_MIDDLE, 8.5, 0, 2 * Math.PI);
   pen.stroke();
 }
 
 /**
- * Round times in view, about a hundred pixels apart, and the decimals that they need.
+ * Round times in view, with room for their labels, and the decimals that they need.
  * @param {View} view
  */
 function tickTimes(view) {
@@ -430,13 +450,23 @@ function drawHead({ pen, view, theme, layout, trace }, ticks) {
 /** @type {(view: View, trace: Trace) => View} */
 const wholeRun = (view, trace) => ({ ...view, start: 0, end: trace.end || 1e6 });
 
+/** @param {Trace} trace */
+function failuresByTime({ failures }) {
+  /** @type {Map<number, Failure[]>} */
+  const byTime = new Map();
+  for (const failure of failures) if (failure.time !== null) entry(byTime, failure.time, () => []).push(failure);
+  return byTime;
+}
+
 /** @param {Scene} scene */
 function drawFailures(scene) {
   const { pen, view, theme, trace } = scene;
-  for (const time of new Set(trace.failures.map((failure) => failure.time))) {
-    if (time === null || time < view.start || time > view.end) continue;
+  for (const [time, failures] of failuresByTime(trace)) {
+    if (time < view.start || time > view.end) continue;
+    const [{ machine }] = failures;
+    const where = failures.length === 1 && machine !== null ? ` on ${trace.machines[machine].name}` : "";
     fill(pen, theme.bad, xOf(view, time) - 0.75, HEAD_HEIGHT - 4, 1.5, view.height);
-    drawFlag(scene, xOf(view, time), "failed", theme.bad);
+    drawFlag(scene, xOf(view, time), `failed${where}`, theme.bad);
   }
 }
 

@@ -30,6 +30,8 @@ let theme = readTheme();
 /** @type {Focus | null} */
 let focused = null;
 let isPinned = false;
+/** @type {number | null} Where the pointer is, while it is over the plot. */
+let pointerX = null;
 /** @type {Item | Failure | null} The problem that was last stepped to. */
 let problem = null;
 /** @type {[number, number] | null} */
@@ -106,10 +108,17 @@ function drawSample(sample, kind) {
   const pen = penOf(sample);
   [sample.width, sample.height] = [Math.round(18 * devicePixelRatio), Math.round(14 * devicePixelRatio)];
   pen.scale(devicePixelRatio, devicePixelRatio);
-  const item = { kind, text: kind === "predict" ? "reject" : (hues.keys().next().value ?? ""), note: "", event: [] };
-  if (kind === "differs") drawSpan(pen, theme, item, 0, 5, 18, DIFFERS_HEIGHT);
-  else if (["state", "anim", "sound"].includes(kind)) drawSpan(pen, theme, item, 0, 1, 18, 12);
-  else drawGlyph(pen, theme, item, 9, 7);
+  const item = { kind, text: hues.keys().next().value ?? "", note: "", event: [] };
+  if (kind === "differs") {
+    drawSpan(pen, theme, item, 0, 5, 18, DIFFERS_HEIGHT);
+  } else if (kind === "predict") {
+    pen.scale(0.7, 0.7);
+    ["accept", "reject"].forEach((text, index) => drawGlyph(pen, theme, { ...item, text }, 6 + 13 * index, 10));
+  } else if (TRACKS.some((track) => track.kind === kind)) {
+    drawSpan(pen, theme, item, 0, 1, 18, 12);
+  } else {
+    drawGlyph(pen, theme, item, 9, 7);
+  }
 }
 
 function addMachines() {
@@ -188,6 +197,7 @@ function listenToPointer() {
     if (mode === "overview") centreOverview(x);
   };
   canvas.onpointermove = ({ offsetX: x, offsetY: y }) => {
+    pointerX = x < view.gutter ? null : x;
     if (!drag) {
       if (!isPinned) setFocus(x < view.gutter ? null : focusAt(layout, view, x, y), x, y);
       return;
@@ -214,6 +224,7 @@ function listenToPointer() {
     requestDraw();
   };
   canvas.onpointerleave = () => {
+    pointerX = null;
     if (!isPinned) setFocus(null);
   };
   canvas.addEventListener(
@@ -225,7 +236,7 @@ function listenToPointer() {
       const [across, down] = [event.deltaX * unit, event.deltaY * unit];
       if (event.shiftKey || Math.abs(across) > Math.abs(down)) pan((across || down) / plotWidth(view));
       // A pinch comes as small steps with Ctrl.
-      else zoom(2 ** clamp(down / (event.ctrlKey ? 60 : 240), -1, 1), timeAt(view, event.offsetX));
+      else zoom(2 ** clamp(down / (event.ctrlKey ? 60 : 240), -1, 1), event.offsetX);
     },
     { passive: false },
   );
@@ -308,8 +319,12 @@ function centreOn(time, span) {
   showTimes(time - span / 2, time + span / 2);
 }
 
-/** Keeps one time where it is: by default that under the pointer, or else the middle. */
-function zoom(/** @type {number} */ factor, time = focused?.time ?? (view.start + view.end) / 2) {
+/**
+ * Keeps one time where it is: that under the pointer, or else the middle.
+ * @param {number} factor
+ */
+function zoom(factor, x = pointerX) {
+  const time = x === null ? (view.start + view.end) / 2 : timeAt(view, x);
   const allowed = Math.max(factor, Math.min(ZOOM_SPAN_MIN / (view.end - view.start), 1));
   showTimes(time - (time - view.start) * allowed, time + (view.end - time) * allowed);
 }
@@ -380,7 +395,7 @@ function draw() {
   isDrawDue = false;
   const [width, height] = [scroller.clientWidth, scroller.clientHeight];
   if (width !== view.width || height !== view.height) {
-    Object.assign(view, { width, height, gutter: Math.round(clamp(width / 6, 120, 260)) });
+    Object.assign(view, { width, height, gutter: Math.round(clamp(width / 6, Math.min(190, width / 3), 260)) });
     scroller.style.setProperty("--gutter", `${view.gutter}px`);
     scroller.style.setProperty("--head", `${HEAD_HEIGHT}px`);
     fitExtent();
@@ -419,7 +434,11 @@ function labelOf(row, index) {
     const names = [trace.machines[row.lane.machine].name, row.lane.actor.name];
     label.title = `${names[1]} on ${names[0]}`;
     const [own, group] = filter.grouping === "actor" ? names : names.reverse();
-    label.append(machineDot(row.lane.machine), element("span", "", own), element("small", "", index === 0 ? group : ""));
+    label.append(
+      machineDot(row.lane.machine),
+      element("span", "", own),
+      element("small", "", index === 0 ? group : ""),
+    );
   }
   label.style.top = `${row.top - view.scroll}px`;
   label.style.height = `${row.height}px`;

@@ -49,6 +49,7 @@
  * @property {string} className
  * @property {Map<number, Lane>} lanes By machine.
  * @property {boolean} isQuiet It only comes and goes.
+ * @property {boolean} isPlayer The engine made it for a client that joined.
  */
 
 /** Places in an event's row. The details of different kinds share the last ones. */
@@ -70,7 +71,7 @@ const TWIN_CANDIDATES_MAX = 256;
  * @param {(element: T) => boolean} passes
  */
 function firstWhere(list, passes, low = 0) {
-  for (let high = list.length; low < high; ) {
+  for (let high = list.length; low < high;) {
     const middle = (low + high) >>> 1;
     if (passes(list[middle])) high = middle;
     else low = middle + 1;
@@ -106,7 +107,7 @@ function isAlert(item) {
 }
 
 /**
- * The actors in order of appearance, with the quiet ones last.
+ * The actors in order of appearance, with the quiet ones after the rest and quiet players last.
  * @param {Trace} trace
  */
 function buildActors(trace) {
@@ -125,12 +126,14 @@ function buildActors(trace) {
       className: "",
       lanes: new Map(),
       isQuiet: true,
+      isPlayer: false,
     }));
     const lane = entry(actor.lanes, machine, () => ({ actor, machine, items: [], lives: [], states: [], anims: [] }));
     const worldEnd = Math.min(machines[machine].leaves.find((leave) => leave > start) ?? Infinity, trace.end);
     /** @type {Item} */
     const item = { kind, text, lane, start, end: start, event, note: "" };
     actor.isQuiet &&= QUIET_KINDS.has(kind);
+    actor.isPlayer ||= kind === "join" || (kind === "spawn" && text === "PlayerReplicationInfo");
     lane.items.push(item);
 
     if (kind === "spawn") {
@@ -167,7 +170,9 @@ function buildActors(trace) {
       if (original && lane !== original) addDifferences(lane, original, machines[lane.machine].slack);
     }
   }
-  return all.sort((a, b) => Number(a.isQuiet) - Number(b.isQuiet));
+  /** @param {Actor} actor */
+  const rank = (actor) => (!actor.isQuiet ? 0 : actor.isPlayer ? 2 : 1);
+  return all.sort((a, b) => rank(a) - rank(b));
 }
 
 /**

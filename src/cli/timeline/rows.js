@@ -39,6 +39,8 @@
 
 const GROUP_HEIGHT = 24;
 const MARKS_HEIGHT = 20;
+/** Where a lane's marks and the line of its life are, from its top. */
+const MARKS_MIDDLE = 10.5;
 const DIFFERS_HEIGHT = 4;
 const DENSITY_PARTS = 400;
 
