@@ -159,6 +159,12 @@ pub struct Check {
     /// Only parse each file, alone
     #[arg(long)]
     pub syntax_only: bool,
+    /// Exit with status 1 if there is any warning
+    #[arg(long)]
+    pub deny_warnings: bool,
+    /// Leave out the warnings of this name, as the comment `// uscript: allow(NAME)` does for one line
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = super::check::parse_warning)]
+    pub allow: Vec<crate::source::Code>,
     /// How to print the diagnostics
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,

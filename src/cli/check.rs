@@ -9,12 +9,16 @@ use super::load::{Inputs, Target};
 use super::{Failure, Outcome, report};
 use crate::compile;
 use crate::scenario::Plan;
-use crate::source::Diagnostic;
+use crate::source::{Code, Diagnostic, Severity, did_you_mean};
 use crate::world::Game;
 
 pub fn check(arguments: &args::Check) -> Outcome {
-    let (diagnostics, checked) =
+    let (mut diagnostics, checked) =
         if arguments.syntax_only { check_syntax(&arguments.paths)? } else { check_packages(arguments)? };
+    let is_allowed = |warning: &Diagnostic| {
+        arguments.allow.contains(&warning.code) || warning.source.allows(warning.line(), warning.code.name())
+    };
+    diagnostics.retain(|diagnostic| diagnostic.is_error() || !is_allowed(diagnostic));
     match arguments.format {
         Format::Jsonl => {
             let mut out = std::io::BufWriter::new(std::io::stdout().lock());
@@ -26,7 +30,21 @@ pub fn check(arguments: &args::Check) -> Outcome {
             report::say(&format!("Checked {checked}: {}.", report::tally(&diagnostics)));
         }
     }
-    if diagnostics.iter().any(Diagnostic::is_error) { Err(Failure::Reported) } else { Ok(()) }
+    let fails = |diagnostic: &Diagnostic| diagnostic.is_error() || arguments.deny_warnings;
+    if diagnostics.iter().any(fails) { Err(Failure::Reported) } else { Ok(()) }
+}
+
+/// The value of `--allow`.
+pub fn parse_warning(name: &str) -> Result<Code, String> {
+    let warnings = || Code::ALL.iter().filter(|code| code.severity() == Severity::Warning).map(|code| code.name());
+    match Code::ALL.iter().find(|code| code.name().eq_ignore_ascii_case(name)) {
+        Some(&code) if code.severity() == Severity::Warning => Ok(code),
+        Some(_) => Err("it is an error, and only warnings can be allowed".to_owned()),
+        None => {
+            let all = || format!("The names are: {}.", warnings().collect::<Vec<_>>().join(", "));
+            Err(format!("no warning has this name. {}", did_you_mean(name, warnings()).unwrap_or_else(all)))
+        }
+    }
 }
 
 fn nothing_in(paths: &[PathBuf]) -> Failure {

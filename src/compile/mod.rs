@@ -2,7 +2,7 @@
 //!
 //! `declare` builds the schema, `check` turns each body into a typed tree, and `emit` turns that
 //! into bytecode. Each pass goes on after an error, and accepts in silence whatever an earlier
-//! error left behind.
+//! error left behind. On request, `lint` looks at the same trees for network bugs.
 
 mod builtin;
 mod check;
@@ -10,6 +10,7 @@ mod chunk;
 mod declare;
 mod defaults;
 mod emit;
+mod lint;
 mod scope;
 mod tree;
 
@@ -23,6 +24,7 @@ use crate::schema::{Code, FuncId, Schema};
 use crate::source::{self, Diagnostic, Map, Names, Source};
 use crate::syntax;
 use declare::{Body, Unit};
+use lint::Linter;
 
 /// A folder of classes.
 #[derive(Clone, Debug)]
@@ -69,7 +71,7 @@ pub fn compile(packages: Vec<Package>, options: Options<'_>) -> Compiled {
     let given =
         packages.iter().flat_map(|package| package.sources.iter().map(|source| (Arc::as_ptr(source), package.own)));
     let is_own: Map<*const Source, bool> = given.collect();
-    let program = build(packages, with_abilities, &mut diagnostics);
+    let program = build(packages, with_abilities, options, &mut diagnostics);
     // The user cannot mend a game's scripts, nor ours where they do not fit that game. What is
     // wrong with them shows if it is ever run.
     diagnostics.retain(|diagnostic| match is_own.get(&Arc::as_ptr(&diagnostic.source)) {
@@ -96,7 +98,12 @@ fn tidy(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.dedup_by(|a, b| a.message == b.message && Arc::ptr_eq(&a.source, &b.source) && a.line() == b.line());
 }
 
-fn build(packages: Vec<Package>, with_abilities: bool, errors: &mut Vec<Diagnostic>) -> Option<Program> {
+fn build(
+    packages: Vec<Package>,
+    with_abilities: bool,
+    options: Options<'_>,
+    errors: &mut Vec<Diagnostic>,
+) -> Option<Program> {
     let mut names = Names::new();
     let foreign_engine = builtin::has_engine(&packages);
     let units = builtin::parse_with(packages, with_abilities, &mut names, errors);
@@ -104,13 +111,17 @@ fn build(packages: Vec<Package>, with_abilities: bool, errors: &mut Vec<Diagnost
     let schema = Arc::new(declared.schema);
     let mut image = Heap::new(schema.clone());
     defaults::apply(&units, &declared.doubts, &mut image, errors);
+    let mut linter = options.lint.then(|| Linter::new(&schema)).flatten();
     let bodies = declared.bodies.iter().enumerate();
     let code = bodies.map(|(index, body)| {
-        let mut code = compile_body(&schema, FuncId(index as u32), body, &declared.doubts, errors);
+        let mut code = compile_body(&schema, FuncId(index as u32), body, &declared.doubts, linter.as_mut(), errors);
         image.link(&mut code);
         code
     });
     let code = code.collect();
+    if let Some(linter) = linter {
+        linter.finish(&units, &image, errors);
+    }
     image.collect(&[], &[], false);
     Some(Program { schema, code, image })
 }
@@ -120,6 +131,7 @@ fn compile_body(
     id: FuncId,
     body: &Body<'_>,
     doubts: &scope::Doubts,
+    linter: Option<&mut Linter<'_>>,
     errors: &mut Vec<Diagnostic>,
 ) -> Code {
     let function = &schema[id];
@@ -128,6 +140,9 @@ fn compile_body(
     let scope = scope::Scope { schema, names: &schema.names, class: function.class, source, doubts, errors };
     let mut tree = check::body(scope, function, body);
     tree.is_faulty |= errors.len() > errors_before;
+    if let Some(linter) = linter {
+        linter.gather(id, &tree);
+    }
     emit::function(schema, function, &tree, source, errors)
 }
 

@@ -9,7 +9,6 @@ macro_rules! codes {
         pub enum Code { $($variant,)* }
 
         impl Code {
-            #[cfg(test)]
             pub const ALL: &[Code] = &[$(Code::$variant,)*];
 
             pub fn name(self) -> &'static str {
@@ -73,6 +72,21 @@ codes! {
     Error EngineMismatch "engine-mismatch", "in this class", "Give `--engine` a folder with the whole of the game's `Core` and `Engine`.";
     Warning BadDefault "bad-default", "this line is skipped", "Write `Property=Value`, with a literal value.";
     Warning EndlessDo "endless-do", "starts a second, empty loop", "Write `until (...)`, with the condition that ends the loop. Without it, `do` repeats for ever.";
+
+    Warning UnreplicatedVariable "unreplicated-variable", "a client reads it here", "Name it in the replication block, or set it in simulated code.";
+    Warning UnlistedRpc "unlisted-rpc", "not in the replication block", "Name it in the replication block, under `reliable if (Role < ROLE_Authority)`.";
+    Warning ReplicatedConfig "replicated-config", "counts as unchanged, and is not sent", "Copy it to a plain variable in `PostBeginPlay`, and replicate that one.";
+    Warning ReplicatedArray "replicated-array", "named here", "Pass an array of fixed size, or make one call for each element.";
+    Warning ReadBeforeReplication "read-before-replication", "still has its default", "Move this to `simulated function PostNetBeginPlay()`, which runs once the first values are there.";
+    Warning MissingNetNotify "missing-net-notify", "never called", "Add `bNetNotify=True` to `defaultproperties`.";
+    Warning NonSimulatedReceiver "non-simulated-receiver", "does nothing on a client", "Put `simulated` before the declaration.";
+    Warning OverrideDropsSimulated "override-drops-simulated", "`simulated` is not inherited", "Put `simulated` before the declaration, and what only the server should do under `if (Role == ROLE_Authority)`.";
+    Warning NonSimulatedResult "non-simulated-result", "its result is used here", "Declare the function as `simulated`, or keep its result in a replicated variable.";
+    Warning NonSimulatedState "non-simulated-state", "not simulated", "Put `simulated` before `state`.";
+    Warning ServerOnlyTimer "server-only-timer", "runs only on the server", "Each machine has its own timer. Call `SetTimer` from a simulated function, such as `PostNetBeginPlay`.";
+    Warning LocalClock "local-clock", "mixes two machines' clocks", "Use `Level.ServerTime` on both sides.";
+    Warning GameOnClient "game-on-client", "only the server has this", "Test `Level.Game != None` first. What clients need of the game goes in a replicated variable, as in `Level.GRI`.";
+    Warning DoubleSpawn "double-spawn", "runs on the server and on clients", "Spawn it under `if (Role == ROLE_Authority)`, or give its class the default `RemoteRole=ROLE_None`.";
 
     Error ScenarioSyntax "scenario-syntax", "here", "A scenario is a TOML file.";
     Error ScenarioKey "scenario-key", "here", "The manual's page on scenarios lists the keys.";

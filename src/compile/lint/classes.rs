@@ -1,0 +1,125 @@
+//! What kind of class each is, by its ancestors and its defaults.
+
+use super::engine::Engine;
+use super::guards::{ROLE_DUMB_PROXY, ROLE_SIMULATED_PROXY};
+use crate::compile::declare::Unit;
+use crate::heap::Heap;
+use crate::schema::{ClassId, FieldId, Schema, StateId};
+use crate::source::Name;
+use crate::syntax::ast::Decl;
+use crate::syntax::defaults::Line;
+
+pub struct Classes<'a> {
+    schema: &'a Schema,
+    engine: &'a Engine,
+    image: &'a Heap,
+    /// By [`ClassId`].
+    proxies: Vec<bool>,
+}
+
+impl<'a> Classes<'a> {
+    pub fn new(schema: &'a Schema, engine: &'a Engine, units: &[Unit], image: &'a Heap) -> Classes<'a> {
+        let mut classes = Classes { schema, engine, image, proxies: Vec::new() };
+        let networked: Vec<bool> = units.iter().map(speaks_of_network).collect();
+        let is_proxy = |class: ClassId| {
+            let has_copies = match classes.default(class, Some(engine.remote_role)) {
+                ROLE_SIMULATED_PROXY => true,
+                // It is `Actor`'s own default, so most classes that have it never gave it a thought.
+                ROLE_DUMB_PROXY => classes.below_actor(class).any(|class| networked[class.0 as usize]),
+                _ => false,
+            };
+            has_copies
+                && !classes.is_a(class, engine.controller)
+                && !classes.is_a(class, engine.game_info)
+                && classes.default(class, engine.is_static) == 0
+        };
+        classes.proxies = schema.class_ids().map(is_proxy).collect();
+        classes
+    }
+
+    /// Whether clients have copies of it, which run only its simulated code.
+    pub fn is_proxy(&self, class: ClassId) -> bool {
+        self.proxies[class.0 as usize]
+    }
+
+    pub fn is_hud(&self, class: ClassId) -> bool {
+        self.is_a(class, self.engine.hud) || self.is_a(class, self.engine.score_board)
+    }
+
+    /// Its owner's copy is autonomous, and runs all of its code.
+    pub fn is_pawn(&self, class: ClassId) -> bool {
+        self.is_a(class, self.engine.pawn)
+    }
+
+    pub fn is_a(&self, class: ClassId, ancestor: Option<ClassId>) -> bool {
+        ancestor.is_some_and(|ancestor| self.schema.descends(class, ancestor))
+    }
+
+    /// An actor's class and its ancestors, short of `Actor`.
+    pub fn below_actor(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
+        self.schema.ancestry(class).take_while(|&class| class != self.engine.actor)
+    }
+
+    /// The default of one of `Actor`'s variables; 0 if the class or the engine lacks it.
+    pub fn default(&self, class: ClassId, field: Option<FieldId>) -> u32 {
+        let field = field.filter(|_| self.schema.is_actor(class));
+        field.and_then(|field| self.image.field(self.image.defaults(class), field).first().copied()).unwrap_or(0)
+    }
+
+    /// The state that an actor of the class starts in.
+    pub fn first_state(&self, class: ClassId) -> Option<StateId> {
+        let initial = Some(Name(self.default(class, self.engine.initial_state))).filter(|&name| name != Name::NONE);
+        self.schema.find_state(class, initial.or(self.schema[class].auto_state)?)
+    }
+}
+
+/// Whether a class has a replication block, or sets `RemoteRole` in its defaults.
+fn speaks_of_network(unit: &Unit) -> bool {
+    let file = unit.file();
+    let sets_remote_role = |line: &Line| matches!(line, Line::Assign { name, .. } if file.source.slice(*name).eq_ignore_ascii_case("RemoteRole"));
+    file.decls.iter().any(|decl| matches!(decl, Decl::Replication(_))) || file.defaults.iter().any(sets_remote_role)
+}
+
+/// Things that belong to classes, in the order of the class tree, so that a subtree's lie together.
+pub struct ByClass<T> {
+    items: Vec<(u32, T)>,
+}
+
+impl<T: Copy> ByClass<T> {
+    pub fn new(schema: &Schema, items: impl IntoIterator<Item = (ClassId, T)>) -> ByClass<T> {
+        let mut items: Vec<_> = items.into_iter().map(|(class, item)| (schema[class].subtree.start, item)).collect();
+        items.sort_by_key(|&(position, _)| position);
+        ByClass { items }
+    }
+
+    /// Those of `class` itself.
+    pub fn of(&self, schema: &Schema, class: ClassId) -> impl Iterator<Item = T> + use<'_, T> {
+        self.between(schema[class].subtree.start, schema[class].subtree.start + 1)
+    }
+
+    /// Those of its subclasses.
+    pub fn below(&self, schema: &Schema, class: ClassId) -> impl Iterator<Item = T> + use<'_, T> {
+        self.between(schema[class].subtree.start + 1, schema[class].subtree.end)
+    }
+
+    /// Whether the class, an ancestor or a subclass has one.
+    pub fn in_line_of(&self, schema: &Schema, class: ClassId) -> bool {
+        schema
+            .ancestry(class)
+            .flat_map(|class| self.of(schema, class))
+            .chain(self.below(schema, class))
+            .next()
+            .is_some()
+    }
+
+    fn between(&self, start: u32, end: u32) -> impl Iterator<Item = T> + use<'_, T> {
+        let from = self.items.partition_point(|&(position, _)| position < start);
+        self.items[from..].iter().take_while(move |&&(position, _)| position < end).map(|&(_, item)| item)
+    }
+}
+
+impl ByClass<()> {
+    pub fn marking(schema: &Schema, classes: impl IntoIterator<Item = ClassId>) -> ByClass<()> {
+        ByClass::new(schema, classes.into_iter().map(|class| (class, ())))
+    }
+}

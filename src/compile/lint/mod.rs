@@ -1,0 +1,140 @@
+//! Warns of network bugs that one class gives away: code that works offline and not on a client.
+//!
+//! `gather` boils each typed tree down to a few `facts` as it is checked, so no tree is kept. Once
+//! all are in, `reach` finds the code that a client runs, and the rules in `variables`, `calls` and
+//! `events` judge it. Facts come from every package; warnings are only about the user's own.
+//!
+//! When in doubt, a rule stays quiet.
+
+mod calls;
+mod classes;
+mod engine;
+mod events;
+mod facts;
+mod gather;
+mod guards;
+mod reach;
+mod variables;
+
+use std::sync::Arc;
+
+use super::declare::Unit;
+use super::tree::Tree;
+use crate::heap::Heap;
+use crate::schema::{ClassId, FuncId, Origin, Schema};
+use crate::source::{Code, Diagnostic, Set, Source, Span};
+use classes::Classes;
+use engine::Engine;
+use facts::{Fact, Facts};
+use guards::Machines;
+use reach::{Graph, Reached};
+
+pub struct Linter<'a> {
+    schema: &'a Schema,
+    engine: Engine,
+    facts: Facts,
+}
+
+impl<'a> Linter<'a> {
+    /// `None` if the engine has no network to speak of.
+    pub fn new(schema: &'a Schema) -> Option<Linter<'a>> {
+        Some(Linter { schema, engine: Engine::find(schema)?, facts: Facts::new(schema) })
+    }
+
+    /// Takes note of one body.
+    pub fn gather(&mut self, function: FuncId, tree: &Tree) {
+        gather::body(self.schema, &self.engine, function, tree, &mut self.facts);
+    }
+
+    /// Adds the warnings. A class with an error gets none, nor do its subclasses: what the error
+    /// hides might excuse anything.
+    pub fn finish(self, units: &[Unit], image: &Heap, diagnostics: &mut Vec<Diagnostic>) {
+        let Linter { schema, ref engine, ref facts } = self;
+        let classes = &Classes::new(schema, engine, units, image);
+        let graph = &Graph::new(schema, engine, classes, facts);
+        let client = &graph.client_code();
+        let mut rules = Rules { schema, engine, classes, facts, graph, client, warnings: Vec::new() };
+        rules.unreplicated_variable();
+        rules.unsent_values(units);
+        rules.read_before_replication();
+        rules.local_clock();
+        rules.game_on_client();
+        rules.unlisted_rpc();
+        rules.override_drops_simulated();
+        rules.non_simulated_result();
+        rules.double_spawn();
+        rules.missing_net_notify();
+        rules.non_simulated_receiver();
+        rules.non_simulated_state();
+        rules.server_only_timer();
+        let doubted = doubted_files(schema, units, diagnostics);
+        diagnostics.extend(rules.warnings.into_iter().filter(|found| !doubted.contains(&Arc::as_ptr(&found.source))));
+    }
+}
+
+/// The files of the user's classes that have an error, and of their subclasses.
+fn doubted_files(schema: &Schema, units: &[Unit], diagnostics: &[Diagnostic]) -> Set<*const Source> {
+    let errors = diagnostics.iter().filter(|found| found.is_error());
+    let faulty: Set<_> = errors.map(|error| Arc::as_ptr(&error.source)).collect();
+    let file = |class: ClassId| Arc::as_ptr(&units[class.0 as usize].file().source);
+    let is_faulty = |class: ClassId| schema[class].own && faulty.contains(&file(class));
+    schema.class_ids().filter(|&class| schema.ancestry(class).any(is_faulty)).map(file).collect()
+}
+
+/// All that the rules go by. Each is a method named after its warning.
+struct Rules<'a> {
+    schema: &'a Schema,
+    engine: &'a Engine,
+    classes: &'a Classes<'a>,
+    facts: &'a Facts,
+    graph: &'a Graph<'a>,
+    client: &'a Reached,
+    warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Rules<'a> {
+    /// The user's functions and state code that do something.
+    fn own_functions(&self) -> impl Iterator<Item = FuncId> + use<'a> {
+        let (schema, facts) = (self.schema, self.facts);
+        facts.functions().filter(move |&id| schema[schema[id].class].own && !facts[id].is_empty)
+    }
+
+    /// What a proxy inherits from a class that is none is left alone: it may be written for both uses.
+    fn is_client_code(&self) -> impl Fn(FuncId) -> bool + use<'a> {
+        let (schema, classes, client) = (self.schema, self.classes, self.client);
+        move |id| client.runs(id) && classes.is_proxy(schema[id].class)
+    }
+
+    /// What the user's client code does, function by function.
+    fn client_facts(&self) -> impl Iterator<Item = (FuncId, &'a Fact)> + use<'a> {
+        self.facts_of(self.is_client_code())
+    }
+
+    /// The same with HUD code, all of which runs on clients.
+    fn client_and_hud_facts(&self) -> impl Iterator<Item = (FuncId, &'a Fact)> + use<'a> {
+        let (schema, classes, is_client_code) = (self.schema, self.classes, self.is_client_code());
+        self.facts_of(move |id| is_client_code(id) || classes.is_hud(schema[id].class))
+    }
+
+    /// What those of the user's functions that are `wanted` do outside server-only places.
+    fn facts_of<F: Fn(FuncId) -> bool>(&self, wanted: F) -> impl Iterator<Item = (FuncId, &'a Fact)> + use<'a, F> {
+        let facts = self.facts;
+        let all = self.own_functions().filter(move |&id| wanted(id));
+        all.flat_map(move |id| facts[id].on(Machines::CLIENT).map(move |fact| (id, fact)))
+    }
+
+    /// A name as its declaration spells it.
+    fn spelling(&self, origin: Origin) -> &'a str {
+        self.schema[origin.source].slice(origin.span)
+    }
+
+    /// Warns at `span` of the file that `function` is in.
+    fn warn(&mut self, code: Code, function: FuncId, span: Span, message: String) -> &mut Diagnostic {
+        self.warn_at(code, Origin { span, ..self.schema[function].origin }, message)
+    }
+
+    fn warn_at(&mut self, code: Code, origin: Origin, message: String) -> &mut Diagnostic {
+        self.warnings.push(Diagnostic::new(code, &self.schema[origin.source], origin.span, message));
+        self.warnings.last_mut().expect("just pushed")
+    }
+}
