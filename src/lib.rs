@@ -29,6 +29,8 @@ mod scenario;
 
 mod sim;
 
+mod explore;
+
 #[cfg(feature = "live")]
 mod live;
 

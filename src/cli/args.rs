@@ -22,6 +22,7 @@ Examples:
   uscript run Door.uc --clients 2      Place one Door, and connect two clients
   uscript test scripts                 Compare each scenario with its golden
   uscript check MyMod --engine UT2004  Compile against a game's own scripts
+  uscript explore scripts/spider       Hunt for desyncs under many networks
   uscript server scripts/spider        Serve a scenario to real clients
 
 Exit status: 0 if all is well, 1 if the scripts or the scenario are at fault, 2 for wrong usage or unreadable input."
@@ -42,6 +43,8 @@ pub enum Command {
     Test(Test),
     /// Compile without running
     Check(Check),
+    /// Play a scenario under many seeds and networks, and report where the machines disagree
+    Explore(Explore),
     /// Run the server as a real process, which clients can join
     #[command(after_help = CONSOLE_HELP)]
     Server(Server),
@@ -170,6 +173,44 @@ pub struct Check {
     pub format: Format,
     #[command(flatten)]
     pub engine: Engine,
+}
+
+#[derive(Args)]
+pub struct Explore {
+    /// A scenario file, a folder with a scenario.toml, or a .uc file of which one actor is placed
+    pub scenario: PathBuf,
+    /// How many runs to make. The first is the scenario as written
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
+    pub runs: u32,
+    /// Make only the Ith of N parts of the runs, counting from 1
+    #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = parse_shard)]
+    pub shard: Shard,
+    /// Write the scenario that replays each finding into this folder
+    #[arg(long, value_name = "DIR", default_value = "findings")]
+    pub out: PathBuf,
+    /// Use this many threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    #[command(flatten)]
+    pub engine: Engine,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shard {
+    /// From 1.
+    pub index: u32,
+    pub count: u32,
+}
+
+fn parse_shard(text: &str) -> Result<Shard, &'static str> {
+    let numbers =
+        text.split_once('/').and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok()));
+    let shard =
+        numbers.map(|(index, count)| Shard { index, count }).filter(|shard| (1..=shard.count).contains(&shard.index));
+    shard.ok_or("write which part of how many, from `1/4` to `4/4`")
 }
 
 /// What `server` and `client` have in common.

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::Path;
 
-use super::load::Target;
+use super::load::{Purpose, Target};
 use super::report::YELLOW;
 use super::{Failure, Outcome, args, files, report, terminal};
 use crate::live::{self, ClientOptions, Identity, ServerOptions};
@@ -68,7 +68,7 @@ pub fn client(arguments: &args::Client) -> Outcome {
 }
 
 fn plan(target: Target) -> Outcome<Plan> {
-    let (plan, warnings) = target.live_plan()?;
+    let (plan, warnings) = target.plan(Purpose::Live)?;
     report::show(&warnings);
     Ok(plan)
 }

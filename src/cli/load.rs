@@ -6,7 +6,7 @@ use super::files::{self, Folder};
 use super::{Failure, Outcome};
 use crate::compile::{self, Compiled, Options};
 use crate::scenario::{Plan, Scenario};
-use crate::source::{Code, Diagnostic, Source, Span};
+use crate::source::{Code, Diagnostic, Span};
 use crate::world::Game;
 
 /// What is to be compiled together.
@@ -48,8 +48,8 @@ impl Inputs {
     }
 
     /// The game, and the compiler's warnings.
-    fn link(&self, only_user: Option<&Source>) -> Outcome<(Game, Vec<Diagnostic>)> {
-        let Compiled { program, diagnostics } = self.compile(Options { only_user, ..Options::default() })?;
+    fn link(&self, options: Options<'_>) -> Outcome<(Game, Vec<Diagnostic>)> {
+        let Compiled { program, diagnostics } = self.compile(options)?;
         let Some(program) = program else { return Err(diagnostics.into()) };
         if program.schema.foreign_engine {
             return Err(Failure::Usage(
@@ -137,14 +137,18 @@ impl Target {
     }
 
     /// Compiles and binds the scenario. Also gives the compiler's warnings.
-    pub fn plan(self) -> Outcome<(Plan, Vec<Diagnostic>)> {
-        let (game, warnings) = self.inputs.link(Some(&self.scenario.source))?;
+    pub fn plan(self, purpose: Purpose) -> Outcome<(Plan, Vec<Diagnostic>)> {
+        let only_user = (purpose != Purpose::Live).then_some(&*self.scenario.source);
+        let options = Options { only_user, instrument: purpose == Purpose::Explore, ..Options::default() };
+        let (game, warnings) = self.inputs.link(options)?;
         Ok((Plan::new(self.scenario, game)?, warnings))
     }
+}
 
-    /// The same with every built-in class, which a console or the other side's scenario may name.
-    pub fn live_plan(self) -> Outcome<(Plan, Vec<Diagnostic>)> {
-        let (game, warnings) = self.inputs.link(None)?;
-        Ok((Plan::new(self.scenario, game)?, warnings))
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Simulate,
+    Explore,
+    /// A console, or the other side's scenario, may name any built-in class.
+    Live,
 }

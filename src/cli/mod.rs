@@ -2,10 +2,12 @@
 
 mod args;
 mod check;
+mod explore;
 mod files;
 mod live;
 mod load;
 mod print;
+mod progress;
 mod report;
 mod run;
 mod terminal;
@@ -71,6 +73,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Run(arguments) => run::run(&arguments),
         Command::Test(arguments) => test::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
+        Command::Explore(arguments) => explore::explore(&arguments),
         Command::Server(arguments) => live::server(&arguments),
         Command::Client(arguments) => live::client(&arguments),
     }
@@ -91,9 +94,10 @@ fn conclude(outcome: Outcome) -> ExitCode {
     }
 }
 
-/// A pool of one thread for each core.
-fn thread_pool() -> Outcome<rayon::ThreadPool> {
+/// A pool of so many threads, or of one for each core.
+fn thread_pool(threads: Option<u16>) -> Outcome<rayon::ThreadPool> {
     rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.unwrap_or(0).into())
         .stack_size(STACK_BYTES)
         .build()
         .map_err(|error| Failure::Usage(format!("cannot start threads: {error}")))

@@ -1,6 +1,6 @@
 //! `uscript run`.
 
-use super::load::Target;
+use super::load::{Purpose, Target};
 use super::print::Printer;
 use super::timeline::{self, Timeline};
 use super::{Failure, Outcome, args, files, report};
@@ -18,7 +18,7 @@ pub fn run(arguments: &args::Run) -> Outcome {
         link: arguments.network.change(),
     };
     target.scenario.apply(&overrides);
-    let (plan, warnings) = target.plan()?;
+    let (plan, warnings) = target.plan(Purpose::Simulate)?;
     report::show(&warnings);
 
     let (end, printed_kinds) = (plan.scenario.duration, arguments.trace.kinds());

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use rayon::prelude::*;
 
-use super::load::Target;
+use super::load::{Purpose, Target};
 use super::report::{DIM, GREEN, RED};
 use super::{Failure, Outcome, args, files, report};
 use crate::sim::golden::{self, Golden};
@@ -64,7 +64,7 @@ pub fn test(arguments: &args::Test) -> Outcome {
         let (is_blessed, problems) = judge(path, arguments).unwrap_or_else(|failure| (false, vec![failure.into()]));
         Tested { name: files::shown(path), time: started.elapsed(), is_blessed, problems }
     };
-    let results: Vec<Tested> = super::thread_pool()?.install(|| scenarios.par_iter().map(test_one).collect());
+    let results: Vec<Tested> = super::thread_pool(None)?.install(|| scenarios.par_iter().map(test_one).collect());
     // A closed pipe must not hide a failure from the exit status.
     let printed = print(&results);
     if let Some(path) = &arguments.junit {
@@ -104,7 +104,7 @@ fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
 
 /// Runs one scenario. Gives whether its golden was written, and what is wrong.
 fn judge(path: &Path, arguments: &args::Test) -> Outcome<(bool, Vec<Problem>)> {
-    let (plan, _) = Target::of_scenario(path, arguments.engine.engine.as_deref())?.plan()?;
+    let (plan, _) = Target::of_scenario(path, arguments.engine.engine.as_deref())?.plan(Purpose::Simulate)?;
     let (mut traced, mut first_fatal) = (Golden::new(), None);
     let verdict = Simulation::run(&plan, golden::kinds(), |record| {
         if traced.text.len() <= GOLDEN_BYTES_MAX {

@@ -59,6 +59,8 @@ pub struct Options<'a> {
     pub only_user: Option<&'a Source>,
     /// Warn of what would go wrong on a client, in the user's own packages.
     pub lint: bool,
+    /// Make code that leaves signs for `explore`.
+    pub instrument: bool,
 }
 
 /// Compiles `packages` on top of the built-in ones, or of their own `Core` and `Engine`.
@@ -108,7 +110,7 @@ fn build(
     let foreign_engine = builtin::has_engine(&packages);
     let units = builtin::parse_with(packages, with_abilities, &mut names, errors);
     let declared = declare::declare(&units, names, foreign_engine, errors)?;
-    let schema = Arc::new(declared.schema);
+    let schema = Arc::new(Schema { is_instrumented: options.instrument, ..declared.schema });
     let mut image = Heap::new(schema.clone());
     defaults::apply(&units, &declared.doubts, &mut image, errors);
     let mut linter = options.lint.then(|| Linter::new(&schema)).flatten();

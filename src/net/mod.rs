@@ -15,6 +15,7 @@ mod server;
 pub use client::{Client, ClientSetup, Goodbye};
 pub use clock::ClockMethod;
 pub use handshake::{Fingerprint, is_player_name};
+pub use layout::{Layout, Layouts};
 pub use server::{ConnectionId, Limits, Server, ServerEvent, ServerSetup};
 
 /// The most bytes in a datagram, unless the transport says otherwise.

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::plan::Step;
 use super::{Machine, Plan};
 use crate::compile::Chunk;
 use crate::heap::{ObjId, Value};
@@ -11,6 +12,9 @@ use crate::source::{Code, Diagnostic, Map};
 use crate::time::Time;
 use crate::vm::Outcome;
 use crate::world::World;
+
+/// In a lenient scenario: how long after its `join` the server waits for a client that a step names.
+const PATIENCE: Time = Time::millis(5000);
 
 /// What the machine's driver must act on.
 pub enum Cue {
@@ -53,7 +57,7 @@ impl Director {
     /// The machine has had no world up to and not including `time`. Gives an error for each step
     /// that names it and has been missed.
     pub fn skip_to(&mut self, plan: &Plan, time: Time, why: &str) -> Vec<Diagnostic> {
-        let missed = self.pass_over(plan, time).into_iter();
+        let missed = self.pass_over(plan, time).into_iter().filter(|_| !plan.scenario.is_lenient);
         let errors = missed.filter(|&index| plan.steps[index].machines.contains(&(self.machine, true))).map(|index| {
             let at = &plan.scenario.steps[index].at;
             let message =
@@ -72,6 +76,30 @@ impl Director {
 
     /// Does what is due in the tick at scenario time `time`.
     pub fn direct(&mut self, plan: &Plan, world: &mut World, time: Time, cues: &mut Vec<Cue>) {
+        if !plan.scenario.is_lenient {
+            return self.play(plan, world, time, cues);
+        }
+        if !self.awaits_a_client(plan, world, time) {
+            self.play(plan, world, time, cues);
+            cues.retain(|cue| matches!(cue, Cue::Stall(_)));
+        }
+    }
+
+    /// On the server: whether something that is due names a client whose join is still on its way.
+    fn awaits_a_client(&self, plan: &Plan, world: &World, time: Time) -> bool {
+        let spawns =
+            self.spawns.iter().map(|&index| &plan.spawned[index]).take_while(|spawn| time.meets(spawn.at.value));
+        let steps = self.steps.iter().take_while(|&&index| time.meets(plan.scenario.steps[index].at.value));
+        let owners = spawns.filter_map(|spawn| Some(spawn.owner.as_ref()?.value));
+        let is_on_its_way = |variable: usize| {
+            let join = plan.scenario.clients.get(variable).and_then(|client| client.joined_before(time));
+            join.is_some_and(|join| time < join + PATIENCE) && self.variable(plan, world, variable) == ObjId::NONE
+        };
+        self.machine == Machine::Server
+            && owners.chain(steps.flat_map(|&index| plan.steps[index].variables())).any(is_on_its_way)
+    }
+
+    fn play(&mut self, plan: &Plan, world: &mut World, time: Time, cues: &mut Vec<Cue>) {
         for index in take_due(&mut self.spawns, |index| time.meets(plan.spawned[index].at.value)) {
             let spawned = &plan.spawned[index];
             let owner = spawned.owner.as_ref().map(|owner| (self.variable(plan, world, owner.value), owner));
@@ -100,6 +128,9 @@ impl Director {
         due.sort_unstable();
         for (index, is_fresh) in due {
             let step = &plan.steps[index];
+            if plan.scenario.is_lenient && self.awaits_an_actor(plan, world, step) {
+                continue;
+            }
             if let Some(statements) = step.statements.as_ref().filter(|_| is_fresh) {
                 self.run(plan, world, statements);
             }
@@ -116,6 +147,13 @@ impl Director {
             }
             cues.extend(plan.scenario.steps[index].stall.filter(|_| is_fresh).map(Cue::Stall));
         }
+    }
+
+    /// On a client: whether a step names an actor, or this client's controller, that it lacks.
+    fn awaits_an_actor(&self, plan: &Plan, world: &World, step: &Step) -> bool {
+        let Machine::Client(own) = self.machine else { return false };
+        let mut expected = step.variables().filter(|&variable| variable == own || variable >= plan.logins.len());
+        expected.any(|variable| self.variable(plan, world, variable) == ObjId::NONE)
     }
 
     /// Runs script as a step.

@@ -23,6 +23,7 @@ const TOP_KEYS: &[&str] = &[
     "mode",
     "clock",
     "uptime",
+    "lenient",
     "anims",
     "sounds",
     "actor",
@@ -46,6 +47,7 @@ const CLIENT_KEYS: &[&str] = &[
     "host",
     "start",
     "arrival_spread",
+    "bystander",
 ];
 const STEP_KEYS: &[&str] = &["at", "on", "do", "expect", "until", "agree", "link", "stall"];
 const LINK_KEYS: &[&str] = &["latency", "latency_up", "jitter", "loss"];
@@ -127,6 +129,7 @@ impl Reader<'_> {
             mode,
             clock: top.get("clock").and_then(|node| self.choice(node, &clocks)).unwrap_or(blank.clock),
             uptime: top.get("uptime").and_then(|node| self.time(node)).unwrap_or(blank.uptime),
+            is_lenient: top.get("lenient").and_then(|node| self.bool(node)).unwrap_or(false),
             assets: Assets { animations: self.lengths(top.get("anims")), sounds: self.lengths(top.get("sounds")) },
             actors: self
                 .tables(top, "actor", ACTOR_KEYS)
@@ -227,6 +230,7 @@ impl Reader<'_> {
                 .get("arrival_spread")
                 .and_then(|node| self.parsed(node, parse_delay))
                 .unwrap_or_default(),
+            is_bystander: table.get("bystander").and_then(|node| self.bool(node)).unwrap_or(false),
             name: plain.name,
         };
         name.and(Some(client))
@@ -236,7 +240,7 @@ impl Reader<'_> {
         let span = table.get("host").map_or(table.span, |node| node.span().into());
         let remote_key = CLIENT_KEYS
             .iter()
-            .filter(|key| !["name", "host", "controller", "pawn", "start"].contains(key))
+            .filter(|key| !["name", "host", "controller", "pawn", "start", "bystander"].contains(key))
             .find(|key| table.get(key).is_some());
         let (message, help) = match (is_host, mode, remote_key) {
             (false, Some(NetMode::Standalone), _) => {

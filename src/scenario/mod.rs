@@ -8,6 +8,7 @@ mod file;
 mod plan;
 mod properties;
 mod reader;
+mod writer;
 
 use std::sync::Arc;
 
@@ -43,6 +44,8 @@ pub struct Scenario {
     pub mode: Option<NetMode>,
     pub clock: ClockMethod,
     pub uptime: Time,
+    /// The network is not the one that the steps were written for: no check fails, and no step.
+    pub is_lenient: bool,
     pub assets: Assets,
     pub actors: Vec<ActorEntry>,
     pub clients: Vec<ClientEntry>,
@@ -74,6 +77,8 @@ pub struct ClientEntry {
     pub is_host: bool,
     pub start: Vector,
     pub arrival_spread: Time,
+    /// It is not among `"clients"` or `"all"`.
+    pub is_bystander: bool,
 }
 
 /// What a link does to packets.
@@ -155,7 +160,13 @@ impl ClientEntry {
             is_host: false,
             start: Vector::ZERO,
             arrival_spread: Time::ZERO,
+            is_bystander: false,
         }
+    }
+
+    /// When the stay began that it is in at `time`.
+    pub fn joined_before(&self, time: Time) -> Option<Time> {
+        self.stays.iter().find(|&&(join, leave)| time.meets(join) && !time.meets(leave)).map(|&(join, _)| join)
     }
 
     /// Whether it connects at some time.
@@ -177,6 +188,7 @@ impl Scenario {
             mode: None,
             clock: ClockMethod::RoundTrip,
             uptime: Time::ZERO,
+            is_lenient: false,
             assets: Assets::default(),
             actors: Vec::new(),
             clients: Vec::new(),

@@ -64,6 +64,14 @@ pub struct Step {
     pub agreement: Option<Chunk>,
 }
 
+impl Step {
+    /// The clients and actors that its script names, as indices into [`Plan::variables`].
+    pub fn variables(&self) -> impl Iterator<Item = usize> {
+        let chunks = [&self.statements, &self.expectation, &self.agreement].into_iter().flatten();
+        chunks.flat_map(|chunk| &chunk.externs).map(|&(variable, _)| variable)
+    }
+}
+
 impl Plan {
     pub fn new(scenario: Scenario, game: Game) -> Result<Plan, Vec<Diagnostic>> {
         let source = scenario.source.clone();
@@ -125,7 +133,8 @@ impl Plan {
     }
 
     pub fn has_checks(&self) -> bool {
-        self.steps.iter().any(|step| step.expectation.is_some() || step.agreement.is_some())
+        !self.scenario.is_lenient
+            && self.steps.iter().any(|step| step.expectation.is_some() || step.agreement.is_some())
     }
 
     /// What a client's link is like from each time on, in order.
@@ -389,7 +398,10 @@ impl Binder<'_> {
     fn machines(&mut self, step: &StepEntry, scenario: &Scenario) -> Vec<(Machine, bool)> {
         let machine_of =
             |index: usize| if scenario.clients[index].is_host { Machine::Server } else { Machine::Client(index) };
-        let clients = || (0..scenario.clients.len()).map(|index| (machine_of(index), false));
+        let clients = || {
+            let takers = (0..scenario.clients.len()).filter(|&index| !scenario.clients[index].is_bystander);
+            takers.map(|index| (machine_of(index), false))
+        };
         let everywhere = || clients().chain([(Machine::Server, true)]);
         let mut machines: Vec<(Machine, bool)> = match (step.on.is_empty(), &step.agreement) {
             (true, Some(_)) if step.statements.is_none() && step.expectation.is_none() => everywhere().collect(),

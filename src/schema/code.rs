@@ -10,7 +10,7 @@
 
 use std::sync::Arc;
 
-use super::{ClassId, EnumId, FuncId, Type};
+use super::{ClassId, EnumId, FieldId, FuncId, Type};
 use crate::source::{Name, Source, Span};
 
 pub type Reg = u16;
@@ -181,6 +181,8 @@ pub enum Op {
     Broken,
     /// Keeps `src`, of the site's type, for the report of a failed `expect`.
     Record { src: Reg },
+    /// In an instrumented program: a variable of an actor is read, or has been written.
+    Probe { object: Option<Reg>, field: FieldId, is_write: bool },
 }
 
 /// A variable that the engine works out when it is read, or reacts to when it is written.
@@ -237,6 +239,8 @@ pub enum SiteKind {
     ClassContext,
     /// Writes back what was read from the same place, so any warning has been given.
     Quiet,
+    /// A call that is not a whole statement.
+    ResultUsed,
 }
 
 /// The value of a literal, before it has a place in a heap.

@@ -89,6 +89,8 @@ pub struct Schema {
     pub core: Core,
     /// `Core` and `Engine` are a game's own, not the built-in ones.
     pub foreign_engine: bool,
+    /// Its code leaves signs for `explore`, and so is slower.
+    pub is_instrumented: bool,
 }
 
 impl Schema {
@@ -194,6 +196,15 @@ impl Schema {
         let (first, second) = (&self[first], &self[second]);
         first.returns == second.returns
             && first.params.iter().map(|param| param.ty).eq(second.params.iter().map(|param| param.ty))
+    }
+
+    /// Whether a function is named like a call to the server, but runs wherever it is called.
+    pub fn is_unlisted_server_call(&self, function: &Function) -> bool {
+        let rest = self.text(function.name).strip_prefix("Server");
+        rest.is_some_and(|rest| rest.starts_with(|letter: char| letter.is_ascii_uppercase()))
+            && function.kind == FunctionKind::Function
+            && function.rule.is_none()
+            && !function.flags.intersects(Flags::STATIC | Flags::NATIVE | Flags::PREDICTED)
     }
 
     /// A function's header as a script would write it.

@@ -13,6 +13,9 @@ use crate::vm::mix;
 /// A lost reliable packet goes again after a round trip, its jitter and this.
 const RESEND_MARGIN: Time = Time::millis(25);
 
+/// What a lost update had is sent again within this and a round trip.
+const REPAIR_TIME: Time = Time::millis(1000);
+
 /// After so many losses in a row a reliable packet gets through, unless the loss is total.
 const ATTEMPTS_MAX: u64 = 10_000;
 
@@ -33,6 +36,8 @@ pub struct Pipe {
     /// When the latest packet was sent, and how many of each kind were then.
     sent_at: (Time, [u64; 5]),
     pub bytes_sent: u64,
+    /// Until then the receiver may lack a message or an update because a packet was lost.
+    pub owes_until: Time,
 }
 
 impl Pipe {
@@ -46,6 +51,7 @@ impl Pipe {
             last_reliable_arrival: Time::ZERO,
             sent_at: Default::default(),
             bytes_sent: 0,
+            owes_until: Time::ZERO,
         }
     }
 
@@ -75,6 +81,13 @@ impl Pipe {
             }
             _ => self.attempt(identity, now, true),
         };
+        let link = self.setting(now).0;
+        let due = match (packet.traffic, arrival) {
+            (Traffic::Updates, None) => now + REPAIR_TIME + link.round_trip() + link.jitter * 2,
+            (Traffic::Reliable, Some(arrival)) if arrival > now + link.latency.max(link.up()) + link.jitter => arrival,
+            _ => Time::ZERO,
+        };
+        self.owes_until = self.owes_until.max(due);
         if let Some(arrival) = arrival {
             self.in_flight
                 .insert(self.in_flight.partition_point(|&(earlier, _)| earlier <= arrival), (arrival, packet));

@@ -19,7 +19,7 @@ use crate::time::Time;
 use crate::trace::{Detail, Event, Kind, Kinds};
 use crate::vm::MEMORY_BYTES_MAX;
 use crate::world::World;
-use seat::Seat;
+use seat::{ClientView, Seat};
 
 /// Something that happened, with where and when.
 #[derive(Clone, Debug, PartialEq)]
@@ -159,10 +159,18 @@ impl<'p> Simulation<'p> {
         self.log.records.drain(..)
     }
 
+    /// The server's world, and the clients that connect at some time.
+    pub fn machines(&mut self) -> (&mut World, impl Iterator<Item = ClientView<'_>>) {
+        let now = self.now;
+        (&mut self.server.world, self.seats.iter_mut().map(move |seat| seat.view(now)))
+    }
+
     /// The world of each machine that has one.
     #[cfg(test)]
     pub fn worlds(&mut self) -> impl Iterator<Item = (Machine, &mut World)> {
-        std::iter::once((Machine::Server, &mut self.server.world)).chain(self.seats.iter_mut().filter_map(Seat::world))
+        let (server, clients) = self.machines();
+        let clients = clients.filter_map(|client| Some((Machine::Client(client.index), client.world?)));
+        std::iter::once((Machine::Server, server)).chain(clients)
     }
 
     /// The bytes that each client has been sent, and has sent.

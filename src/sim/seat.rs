@@ -29,6 +29,16 @@ pub struct Seat {
     traffic_before: (u64, u64),
 }
 
+/// A client as it is between two ticks.
+pub struct ClientView<'a> {
+    /// Among the scenario's clients.
+    pub index: usize,
+    /// `None` while it is not in the game.
+    pub world: Option<&'a mut World>,
+    /// It may be waiting for something that its link has lost.
+    pub is_owed: bool,
+}
+
 struct Stay {
     /// `None` once it has left.
     client: Option<Client>,
@@ -200,9 +210,12 @@ impl Seat {
         }
     }
 
-    #[cfg(test)]
-    pub fn world(&mut self) -> Option<(Machine, &mut World)> {
-        Some((Machine::Client(self.index), self.stay.as_mut()?.client.as_mut()?.world.as_mut()?))
+    pub fn view(&mut self, now: Time) -> ClientView<'_> {
+        ClientView {
+            index: self.index,
+            is_owed: self.stay.as_ref().is_some_and(|stay| now < stay.down.owes_until),
+            world: self.stay.as_mut().and_then(|stay| stay.client.as_mut()?.world.as_mut()),
+        }
     }
 
     pub fn traffic(&self) -> (u64, u64) {

@@ -95,6 +95,14 @@ codes! {
     Error StepFailed "step-failed", "here", "Move it to a time when that machine is in the game.";
     Error MachineFailed "machine-failed", "in this scenario", "Run the scenario with `uscript run` to see what led here.";
     Error ExpectFailed "expect-failed", "is false", "Run the scenario with `uscript run` to see what led here.";
+
+    Error UnreplicatedRead "unreplicated-read", "no replication statement names it", "Name the variable in the replication block, under `if (Role == ROLE_Authority)`. Or set it in `simulated` code, on every machine.";
+    Error StaleValue "stale-value", "here", "Let only the server write a replicated variable, and send it whenever it changes.";
+    Error ClientOnlyFault "client-only-fault", "only on a client", "On a client a reference is `None` until its actor has arrived, and for good if that is not replicated, as `Level.Game` is not. Test for `None`, and do the work when the value arrives, in `ReplicatedEvent` or `PostNetReceive`.";
+    Error LostCall "lost-call", "here", "Check who owns the actor, the replication block, and `simulated`.";
+    Error TraceMismatch "trace-mismatch", "not alike on all clients", "Each machine runs its own states. Let the server make each choice and replicate it, or draw with `SharedRand`. Changes that come close together can arrive as one, so replicate a counter rather than a toggle.";
+    Error LateJoinMismatch "late-join-mismatch", "in this class", "A late client gets the present values, and none of the history. Replicate the state itself, or when it began as a stamp of `Level.ServerTime`, and enter it with `GotoStateSince`.";
+    Error DuplicateActor "duplicate-actor", "runs on the server and on the client", "Spawn it only under `if (Role == ROLE_Authority)`. Or give its class `RemoteRole=ROLE_None`, so that each machine has just its own.";
 }
 
 #[cfg(test)]
@@ -109,6 +117,11 @@ mod tests {
         let read = |path: &str| std::fs::read_to_string(root.join(path)).unwrap_or_default();
         let (manual, cases) = (read("docs/diagnostics.md"), read("tests/diagnostics/codes.txt"));
         for name in Code::ALL.iter().map(|code| code.name()) {
+            if read("docs/explore.md").contains(&format!("| `{name}` |")) {
+                let snapshot = read("tests/snapshots/explore__findings.snap");
+                assert!(snapshot.contains(&format!("[{name}]")), "no snapshot shows the finding `{name}`");
+                continue;
+            }
             assert!(manual.contains(&format!("| `{name}` |")), "docs/diagnostics.md has no line for `{name}`");
             assert!(cases.contains(&format!("== {name}:")), "tests/diagnostics/codes.txt has no case for `{name}`");
             let snapshot = read(&format!("tests/snapshots/diagnostics__{name}.snap"));

@@ -96,6 +96,12 @@ impl<H: Host> Vm<H> {
         barred == Gate::SPECIAL || (barred == 0 && !self.schema()[function].flags.contains(Flags::EMPTY))
     }
 
+    /// Whether `object` is a proxy, and the body that a call of `declared` reaches is not simulated.
+    pub fn skips(&self, object: ObjId, declared: FuncId) -> bool {
+        let function = self.dispatch(object, declared);
+        self.runtime.program.code[function.0 as usize].gate & self.heap.header(object).gate & Gate::PROXY != 0
+    }
+
     /// Calls an event, unless the object has been destroyed.
     #[inline]
     pub fn fire<A: Arguments, R: Words + Default>(&mut self, object: ObjId, event: Event<A, R>, arguments: A) -> R {
@@ -122,7 +128,7 @@ impl<H: Host> Vm<H> {
         fill(&mut self.heap, &mut self.stack[at..at + size]);
         self.top = at + size;
         let call = Call { this, function, at, given: u16::MAX, direct };
-        if let Some(frame) = self.begin_call(call) {
+        if let Some(frame) = self.begin_call(call, false) {
             self.execute(frame);
         }
         if self.fatal_faults > faults {
@@ -144,7 +150,7 @@ impl<H: Host> Vm<H> {
 
     /// Gives the frame to run for a call, or `None` if the call is over already: skipped, sent
     /// to another machine, or run by other means.
-    pub(super) fn begin_call(&mut self, mut call: Call) -> Option<Frame> {
+    pub(super) fn begin_call(&mut self, mut call: Call, is_from_script: bool) -> Option<Frame> {
         let barred = |vm: &Self, call: Call| {
             vm.runtime.program.code[call.function.0 as usize].gate & vm.heap.header(call.this).gate
         };
@@ -159,11 +165,11 @@ impl<H: Host> Vm<H> {
         let (flags, is_replicated) = (*flags, rule.is_some() && !call.direct);
         let is_reentered =
             flags.contains(Flags::SINGULAR) && self.heap.header(call.this).flags.contains(ObjectFlags::SINGULAR);
-        if barred & Gate::DISABLED != 0
-            || (is_replicated && H::route(self, call))
-            || barred & Gate::PROXY != 0
-            || is_reentered
-        {
+        let is_over = barred & Gate::DISABLED != 0 || (is_replicated && H::route(self, call));
+        if is_from_script && !is_over && self.signs.is_some() {
+            self.note_call(call, barred & Gate::PROXY != 0);
+        }
+        if is_over || barred & Gate::PROXY != 0 || is_reentered {
             self.zero_result(call);
         } else if flags.contains(Flags::NATIVE) {
             self.call_native(call);

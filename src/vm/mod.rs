@@ -8,6 +8,7 @@ mod library;
 mod natives;
 mod random;
 mod run;
+mod signs;
 mod slow;
 mod states;
 
@@ -16,6 +17,7 @@ use std::sync::Arc;
 pub use calls::{Call, Event};
 pub use natives::{Natives, Out};
 pub use random::{Random, mix};
+pub use signs::{LineCause, Loss, Place, Sign, Signs};
 pub use states::{CodeExit, CodePosition};
 
 use crate::compile::Program;
@@ -124,6 +126,8 @@ pub struct Vm<H: Host> {
     recorded: Vec<Recorded>,
     states: states::States,
     missing_natives: Set<FuncId>,
+    /// `None` unless the program is instrumented.
+    signs: Option<signs::Signs>,
 }
 
 /// A value that an `expect` computed on its way.
@@ -148,6 +152,7 @@ impl<H: Host> Vm<H> {
             random: Random::new(seed),
             fatal_faults: 0,
             is_out_of_memory: false,
+            signs: runtime.program.schema.is_instrumented.then(Default::default),
             runtime,
             stack: vec![0; WINDOW + 4096],
             top: 0,
@@ -180,8 +185,16 @@ impl<H: Host> Vm<H> {
     pub fn trace_with(&mut self, kind: Kind, object: ObjId, detail: Detail, text: impl FnOnce(&Heap) -> String) {
         if self.tracer.admits(kind) {
             let actor = if object == ObjId::NONE { String::new() } else { self.heap.name_text(object).into_owned() };
-            self.tracer.push(trace::Event { kind, actor, text: text(&self.heap), detail });
+            self.push_event(trace::Event { kind, actor, text: text(&self.heap), detail });
         }
+    }
+
+    /// For an event that the tracer has admitted.
+    pub fn push_event(&mut self, event: trace::Event) {
+        if matches!(event.kind, Kind::State | Kind::Event | Kind::Sound) {
+            self.leave_sign(|_| Sign::Line(event.kind, event.actor.clone(), event.text.clone(), LineCause::Script));
+        }
+        self.tracer.push(event);
     }
 
     /// The actor on whose behalf `this` runs: itself, or the nearest one among the callers.
@@ -210,7 +223,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// A value as a person would want to see it: floats in full, and actors by name.
-    fn show(&self, ty: Type, words: &[u32]) -> String {
+    pub fn show(&self, ty: Type, words: &[u32]) -> String {
         let mut text = String::new();
         match ty {
             Type::Float => text = format!("{:?}", f32::from_bits(words[0])),

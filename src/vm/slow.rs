@@ -1,6 +1,6 @@
 //! The ops, and the cases of ops, that warn, allocate or call out.
 
-use super::{Call, CodeExit, CodePosition, Frame, Host, Recorded, Runtime, Vm};
+use super::{Call, CodeExit, CodePosition, Frame, Host, Recorded, Runtime, Sign, Vm};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ArrayId, ObjId, ObjectFlags, Str, Words};
 use crate::schema::{Address, Code, Flags, FuncId, Hook, Op, Reg, Root, SiteKind, Type};
@@ -164,7 +164,7 @@ impl<H: Host> Vm<H> {
                 return Next::Go;
             }
         };
-        self.begin_call(call).map_or(Next::Go, Next::Call)
+        self.begin_call(call, true).map_or(Next::Go, Next::Call)
     }
 
     fn run_value_op(&mut self, step: Step<'_>, op: Op) {
@@ -224,6 +224,11 @@ impl<H: Host> Vm<H> {
             Op::Record { src } => {
                 let text = self.show(step.ty(), &self.stack[step.at(src)..]);
                 self.recorded.push(Recorded { span: step.code.sites[step.pc()].span, text });
+            }
+            Op::Probe { object, field, is_write } => {
+                if let Some(actor) = self.hooked(step, object) {
+                    self.leave_sign(|_| if is_write { Sign::Wrote(actor, field) } else { Sign::Read(actor, field) });
+                }
             }
             Op::AssertionFailed => self.fatal("Assertion failed"),
             Op::Broken => self.fatal("This code did not compile, because of an error in the engine's scripts"),
@@ -295,7 +300,7 @@ impl<H: Host> Vm<H> {
         match step.kind() {
             SiteKind::Quiet => return,
             SiteKind::ClassContext => self.warn(|_| format!("Accessed null class context '{}'", step.word())),
-            SiteKind::Plain => self.warn(|_| format!("Accessed None '{}'", step.word())),
+            SiteKind::Plain | SiteKind::ResultUsed => self.warn(|_| format!("Accessed None '{}'", step.word())),
         }
         if access != Access::Read {
             self.warn(|_| "Attempt to assign variable through None".to_owned());

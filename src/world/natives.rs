@@ -10,7 +10,7 @@ use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Str};
 use crate::source::Name;
 use crate::trace::Kind;
-use crate::vm::{Natives, Out};
+use crate::vm::{Natives, Out, Sign};
 
 pub fn all() -> Natives<Engine> {
     let mut natives = Natives::new();
@@ -52,7 +52,9 @@ fn lives(natives: &mut Natives<Engine>) {
                 rotation,
                 ..Birth::default()
             };
-            world.heap.as_class(class).and_then(|class| world.spawn(class, birth)).unwrap_or_default()
+            let actor = world.heap.as_class(class).and_then(|class| world.spawn(class, birth)).unwrap_or_default();
+            world.leave_sign(|world| Sign::Spawned(actor, world.heap.name_text(this).into_owned()));
+            actor
         },
     );
     natives.add("Destroy", |world: &mut World, this: ObjId| world.destroy(this));

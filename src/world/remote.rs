@@ -8,7 +8,7 @@ use crate::heap::{ObjId, ObjectFlags, Value};
 use crate::schema::{ClassId, FuncId, RuleId, Type};
 use crate::time::Time;
 use crate::trace::Kind;
-use crate::vm::Call;
+use crate::vm::{Call, Loss, Sign};
 
 /// Something that other machines must hear of.
 pub enum Outgoing {
@@ -183,6 +183,11 @@ impl World {
         self.is_server() && self.get(actor, self.host.bound.actor.remote_role) != role::NONE && !self.is_torn_off(actor)
     }
 
+    /// On a client: whether the actor stands for one of the server's.
+    pub fn is_copy(&self, actor: ObjId) -> bool {
+        self.record(actor).is_some_and(|record| record.is_copy)
+    }
+
     pub fn is_torn_off(&self, actor: ObjId) -> bool {
         self.record(actor).is_some_and(|record| record.is_torn_off)
     }
@@ -221,6 +226,11 @@ impl World {
     /// Makes a call that has arrived.
     pub fn receive_call(&mut self, call: &RemoteCall) {
         self.trace(Kind::Rpc, call.actor, |heap| heap.schema.text(heap.schema[call.function].name).to_owned());
+        if self.skips(call.actor, call.function) {
+            self.leave_sign(|world| {
+                Sign::Lost(call.actor, world.dispatch(call.actor, call.function), Loss::NotSimulated)
+            });
+        }
         self.invoke_remote(call);
     }
 

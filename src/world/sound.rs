@@ -6,6 +6,7 @@ use crate::heap::ObjId;
 use crate::schema::Flags;
 use crate::time::Time;
 use crate::trace::{Detail, Event, Kind};
+use crate::vm::{LineCause, Sign};
 
 /// A sound is heard up to this many times its radius away.
 const REACH: f32 = 100.0;
@@ -46,22 +47,32 @@ impl World {
     pub(super) fn start_sound(&mut self, actor: ObjId, path: &str, start: Moment, can_miss: bool) -> bool {
         let offset = (self.present(start) - start.time).max(Time::ZERO);
         if can_miss && offset >= self.host.setup.assets.sound(path) {
+            self.leave_sign(|world| sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Missed));
             return false;
         }
         self.hear(self.heap.name_text(actor).into_owned(), path, offset);
         true
     }
 
+    /// Plays a sound that the server has sent unreliably.
+    pub fn hear_sent(&mut self, actor: String, path: &str) {
+        self.leave_sign(|_| sound_line(actor.clone(), path, LineCause::Sent));
+        self.hear(actor, path, Time::ZERO);
+    }
+
     /// Traces a sound under the name of an actor, which this machine need not have.
-    pub fn hear(&mut self, actor: String, path: &str, offset: Time) {
+    pub(super) fn hear(&mut self, actor: String, path: &str, offset: Time) {
         if self.tracer.admits(Kind::Sound) {
             let detail = Detail::Playback { offset, remaining: self.host.setup.assets.sound(path) - offset };
-            self.tracer.push(Event {
-                kind: Kind::Sound,
-                actor,
-                text: path.rsplit('.').next().unwrap_or(path).to_owned(),
-                detail,
-            });
+            self.push_event(Event { kind: Kind::Sound, actor, text: name_in(path), detail });
         }
     }
+}
+
+fn name_in(path: &str) -> String {
+    path.rsplit('.').next().unwrap_or(path).to_owned()
+}
+
+fn sound_line(actor: String, path: &str, cause: LineCause) -> Sign {
+    Sign::Line(Kind::Sound, actor, name_in(path), cause)
 }

@@ -3,7 +3,7 @@
 use super::places::{Place, object_site};
 use super::{Emitter, after, site};
 use crate::compile::tree::{Argument, Call, Dispatch, Expr, Kind};
-use crate::schema::{Flags, Op, Reg};
+use crate::schema::{Flags, Op, Reg, Site, SiteKind};
 
 /// An argument that has been dealt with before the callee's frame was laid out.
 enum Prepared {
@@ -90,7 +90,8 @@ impl Emitter<'_> {
         if function.flags.contains(Flags::LATENT) {
             self.emit(Op::Checkpoint);
         }
-        self.emit_at(self.call_op(call, object.map(|(object, _)| object), at), site(whole.word));
+        let kind = if dst.is_some() { SiteKind::ResultUsed } else { SiteKind::Plain };
+        self.emit_at(self.call_op(call, object.map(|(object, _)| object), at), Site { kind, ..site(whole.word) });
         if has_outs {
             outs().for_each(|(_, place, register)| self.store(place, register, true));
         }

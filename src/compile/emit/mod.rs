@@ -124,7 +124,8 @@ impl Emitter<'_> {
         let has = |flags: Flags| function.flags.intersects(flags);
         let is_special = has(Flags::NATIVE | Flags::SINGULAR | Flags::PREDICTED)
             || function.rule.is_some()
-            || function.delegate.is_some();
+            || function.delegate.is_some()
+            || (self.schema.is_instrumented && self.schema.is_unlisted_server_call(function));
         let is_named = function.kind == FunctionKind::Function;
         let gate = if is_special { Gate::SPECIAL } else { 0 }
             | if has(Flags::SIMULATED | Flags::STATIC | Flags::NATIVE) { 0 } else { Gate::PROXY }

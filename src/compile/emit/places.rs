@@ -5,7 +5,8 @@
 
 use super::{Emitter, after, site};
 use crate::compile::tree::{Expr, Kind};
-use crate::schema::{Address, Hook, Op, Reg, Root, Site, SiteKind, Type};
+use crate::schema::{Address, FieldId, FunctionKind, Hook, Op, Reg, Root, Site, SiteKind, Type};
+use crate::source::Span;
 
 pub struct Place {
     base: Base,
@@ -15,6 +16,8 @@ pub struct Place {
     index: Option<Reg>,
     ty: Type,
     hook: Option<Hook>,
+    /// In an instrumented program: the actor's variable that it is part of, and where that is named.
+    probe: Option<(FieldId, Span)>,
     /// What a warning about the object or the array quotes.
     site: Site,
 }
@@ -40,7 +43,7 @@ pub fn object_site(object: &Expr) -> Site {
 
 impl Place {
     fn new(base: Base, offset: u32, ty: Type, site: Site) -> Place {
-        Place { base, offset, index: None, ty, hook: None, site }
+        Place { base, offset, index: None, ty, hook: None, probe: None, site }
     }
 
     fn part(mut self, offset: u32, ty: Type) -> Place {
@@ -83,12 +86,19 @@ impl Emitter<'_> {
         match &target.kind {
             Kind::Field(None, field) => Place {
                 hook: schema[*field].hook,
+                probe: self.probe_of(*field, target),
                 ..Place::new(Base::This, schema[*field].offset, ty, site(target.word))
             },
             Kind::Field(Some(object), field) => {
-                let hook = schema[*field].hook.filter(|_| !matches!(object.kind, Kind::Defaults(_)));
+                let is_instance = !matches!(object.kind, Kind::Defaults(_));
+                let hook = schema[*field].hook.filter(|_| is_instance);
+                let probe = self.probe_of(*field, target).filter(|_| is_instance);
                 let register = self.operand(object, must_last);
-                Place { hook, ..Place::new(Base::Object(register), schema[*field].offset, ty, object_site(object)) }
+                Place {
+                    hook,
+                    probe,
+                    ..Place::new(Base::Object(register), schema[*field].offset, ty, object_site(object))
+                }
             }
             Kind::Member(base, field) => self.place(base, must_last).part(schema[*field].offset, ty),
             Kind::Length(array) => {
@@ -122,6 +132,23 @@ impl Emitter<'_> {
         }
     }
 
+    fn probe_of(&self, field: FieldId, target: &Expr) -> Option<(FieldId, Span)> {
+        let is_probed = self.schema.is_instrumented
+            && self.function.kind != FunctionKind::Condition
+            && self.schema.is_actor(self.schema[field].class);
+        is_probed.then_some((field, target.word))
+    }
+
+    /// Of the reads, only those that can be an `unreplicated-read` are probed.
+    fn probe(&mut self, place: &Place, is_write: bool) {
+        let Some((field, span)) = place.probe else { return };
+        let (schema, declared) = (self.schema, &self.schema[field]);
+        let is_users = schema[declared.class].own || schema[self.function.class].own;
+        if is_write || (is_users && declared.rule.is_none() && !declared.ty.item().is_reference()) {
+            self.emit_at(Op::Probe { object: place.object(), field, is_write }, site(span));
+        }
+    }
+
     fn address(&mut self, place: &Place, root: Root) -> u32 {
         self.addresses.push(Address {
             root,
@@ -147,6 +174,7 @@ impl Emitter<'_> {
         if let (Base::Frame, None) = (&place.base, place.index) {
             return place.offset as Reg;
         }
+        self.probe(place, true);
         let dst = self.temporary(1);
         let op = match (&place.base, place.index) {
             (Base::This, None) => Op::OwnSelf { dst, offset: place.offset },
@@ -186,6 +214,7 @@ impl Emitter<'_> {
         let next = self.next;
         let (offset, width) = (place.offset, self.schema.width(place.ty));
         self.refresh(place);
+        self.probe(place, false);
         let op = match (&place.base, place.index, width as u16) {
             (Base::Length(array), ..) => Op::Length { dst, array: self.array(array, is_quiet) },
             (Base::Frame, None, _) => return self.copy(dst, offset as Reg, width),
@@ -253,6 +282,7 @@ impl Emitter<'_> {
             }
         };
         self.emit_at(op, site);
+        self.probe(place, true);
         if let Some(hook) = place.hook {
             self.emit(Op::Notify { object: place.object(), hook });
         }

@@ -178,7 +178,7 @@ impl Client {
                     self.ahead.push((key, sequence, updates));
                     self.apply_updates(world)?;
                 }
-                ToClient::Sound { actor, path } => world.hear(actor, &path, Time::ZERO),
+                ToClient::Sound { actor, path } => world.hear_sent(actor, &path),
                 message => {
                     self.blocked.push_back(message);
                     self.unblock(world)?;

@@ -17,6 +17,7 @@ use super::message::{self, NetId, PROTOCOL_VERSION, ToClient, ToServer, unpack};
 use super::{ClockMethod, Fingerprint, Packet, ProtocolError, Traffic, is_player_name};
 use crate::heap::ObjId;
 use crate::time::Time;
+use crate::vm::Sign;
 use crate::world::{Login, Outgoing, Placement, RemoteCall, World};
 use connection::{Connection, Player};
 use interest::Replicas;
@@ -221,15 +222,18 @@ impl Server {
 
     fn receive_call(&mut self, seat: usize, call: &message::Call) -> Result<(), ProtocolError> {
         let (world, replicas) = (&mut self.world, &self.replicas);
-        let player =
-            self.seats[seat].as_ref().and_then(|connection| connection.player.as_ref()).map(|player| player.id);
+        let Some(Connection { player: Some(player), .. }) = &self.seats[seat] else { return Ok(()) };
         let Some(actor) = world.heap.live(replicas.actor_of(call.actor)) else { return Ok(()) };
         let function = function_of(&world.heap, actor, call.function)?;
         let rule =
             world.schema()[function].rule.ok_or(ProtocolError("a call is of a function that is not replicated"))?;
         let arguments = Decoder { heap: &mut world.heap, actor_of: |id| replicas.actor_of(id) }
             .arguments(&call.arguments, function)?;
-        if world.player_owning(actor) == player && world.is_replicated(actor) && world.holds_on_owner(actor, rule) {
+        if !world.is_replicated(actor) {
+            return Ok(());
+        } else if world.player_owning(actor) != Some(player.id) {
+            world.leave_sign(|world| Sign::Refused(actor, world.dispatch(actor, function), player.name.clone()));
+        } else if world.holds_on_owner(actor, rule) {
             world.receive_call(&RemoteCall { actor, function, arguments });
         }
         Ok(())

@@ -90,8 +90,7 @@ impl World {
 
     fn predict(&mut self, call: Call) -> bool {
         let (actor, predictions) = (call.this, &self.host.predictions);
-        let is_owned =
-            self.record(actor).is_some_and(|record| record.is_copy) && self.get(actor, self.host.bound.actor.net_owner);
+        let is_owned = self.is_copy(actor) && self.get(actor, self.host.bound.actor.net_owner);
         if !is_owned || !self.is_callable_from_afar(call.function) || predictions.pending.is_rolled_back() {
             return false;
         } else if predictions.pending.len() >= PENDING_MAX {
