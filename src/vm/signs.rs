@@ -42,7 +42,7 @@ pub enum Loss {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LineCause {
     Script,
-    /// A sound that the server sent unreliably.
+    /// A sound that the server sent, or that a prediction plays before the server sends it to the others.
     Sent,
     /// A sound that was over before this machine got to it, and so has no line in the trace.
     Missed,

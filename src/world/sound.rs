@@ -50,6 +50,9 @@ impl World {
             self.leave_sign(|world| sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Missed));
             return false;
         }
+        if self.is_client() && self.is_in_window() {
+            self.leave_sign(|world| sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Sent));
+        }
         self.hear(self.heap.name_text(actor).into_owned(), path, offset);
         true
     }
