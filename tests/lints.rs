@@ -120,12 +120,8 @@ fn run_does_not_lint() {
 #[test]
 fn an_engine_gives_facts_and_hud_code_but_no_warnings() {
     let demo = Demo::new(&[]);
-    for package in ["Core", "Engine"] {
-        for file in Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/builtin").join(package).read_dir().unwrap() {
-            let file = file.unwrap();
-            demo.write(Path::new("Game").join(package).join(file.file_name()), std::fs::read(file.path()).unwrap());
-        }
-    }
+    demo.copy_in("scripts/builtin/Core", "Game/Core");
+    demo.copy_in("scripts/builtin/Engine", "Game/Engine");
     demo.write("Game/Engine/HUD.uc", "class HUD extends Info; function Draw() { Level.Game.Reset(); }");
     demo.write(
         "Game/Engine/Beacon.uc",

@@ -105,6 +105,17 @@ fn side_by_side(cases: &[&(dyn Fn() + Sync)]) {
 }
 
 #[test]
+fn a_mod_runs_on_its_games_own_scripts() {
+    let demo = Demo::game_and_mod();
+    demo.write("scenario.toml", "packages = [\"Mod\"]\nmutators = [\"Brighten\"]");
+    let (mut server, address) = serve(&demo, &["--engine", "Game", "--forever"]);
+    let mut alice = join(&demo, &address, "alice", &["--engine", "Game"]);
+    alice.wait_for("Pawn0");
+    server.type_line("Level.ControllerList.Pawn.Glow *= 21");
+    alice.wait_for("Glow=42");
+}
+
+#[test]
 fn the_spider_plays_as_in_the_simulator() {
     side_by_side(&[&|| play_spider(false), &|| play_spider(true)]);
 }

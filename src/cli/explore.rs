@@ -55,6 +55,7 @@ pub fn explore(arguments: &args::Explore) -> Outcome {
         };
         all.push(Found { finding, runs_seen: sightings.runs, runs: tally.runs, replay });
     }
+    report::missing_natives(&tally.missing_natives);
     // A closed pipe must not hide a finding from the exit status.
     let printed = print(&all, arguments.format);
     report::say(&format!(

@@ -48,15 +48,9 @@ impl Inputs {
     }
 
     /// The game, and the compiler's warnings.
-    fn link(&self, options: Options<'_>) -> Outcome<(Game, Vec<Diagnostic>)> {
+    pub fn link(&self, options: Options<'_>) -> Outcome<(Game, Vec<Diagnostic>)> {
         let Compiled { program, diagnostics } = self.compile(options)?;
         let Some(program) = program else { return Err(diagnostics.into()) };
-        if program.schema.foreign_engine {
-            return Err(Failure::Usage(
-                "only `check` can use a game's own `Core` and `Engine` so far; scripts run on the built-in ones"
-                    .to_owned(),
-            ));
-        }
         Ok((Game::link(program).map_err(|error| vec![*error])?, diagnostics))
     }
 }

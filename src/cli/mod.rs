@@ -27,6 +27,7 @@ use args::Command;
 const STACK_BYTES: usize = 32 << 20;
 
 /// Why a command did not succeed.
+#[derive(Clone)]
 enum Failure {
     /// The scripts or the scenario are at fault, and this says how. Status 1.
     Diagnostics(Vec<Diagnostic>),

@@ -10,7 +10,7 @@ use miette::{
 };
 
 use crate::source::{Diagnostic, Severity, Span};
-use crate::trace::printable;
+use crate::trace::{MissingNatives, printable};
 
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 pub const GREEN: Style = AnsiColor::Green.on_default().bold();
@@ -62,6 +62,17 @@ fn render(diagnostic: &Diagnostic) -> String {
     match handler.render_report(&mut text, &Report::new(diagnostic)) {
         Ok(()) => text,
         Err(fmt::Error) => format!("{}\n", printable(&diagnostic.to_string())),
+    }
+}
+
+/// Lists the natives that were called and that we lack, the most called first.
+pub fn missing_natives(natives: &MissingNatives) {
+    let mut sorted: Vec<(&String, &u64)> = natives.0.iter().collect();
+    sorted.sort_by_key(|&(_, calls)| std::cmp::Reverse(calls));
+    if let Some((_, most)) = sorted.first() {
+        say(&format!("{YELLOW}note:{YELLOW:#} these natives are not implemented, so they did nothing and gave zero:"));
+        let width = most.to_string().len();
+        sorted.iter().for_each(|(name, calls)| say(&format!("  {calls:>width$} × {}", printable(name))));
     }
 }
 

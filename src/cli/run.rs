@@ -40,6 +40,7 @@ pub fn run(arguments: &args::Run) -> Outcome {
     }
     let printing = printing.and_then(|()| printer.finish()).map_err(Failure::from);
     let (last_tick, verdict) = (simulation.now, simulation.finish());
+    report::missing_natives(&verdict.missing_natives);
     if let Some((path, timeline)) = page {
         files::write_atomically(path, &timeline.page(&plan, last_tick, &verdict))
             .inspect_err(|_| report::show(&verdict.failures))?;

@@ -13,7 +13,7 @@ use super::{Failure, Outcome};
 use crate::live::{Controls, Error, Report, Sink};
 use crate::scenario::{Machine, Plan};
 use crate::time::Time;
-use crate::trace::printable;
+use crate::trace::{MissingNatives, printable};
 
 const LINE_BYTES_MAX: u64 = 64 << 10;
 
@@ -38,13 +38,14 @@ pub fn attend(
     // Lines cannot be held back to measure them, so the column fits the names that every game has.
     printer.fit_actor("PlayerReplicationInfo0");
     plan.variables.iter().for_each(|(name, _)| printer.fit_actor(name));
-    let mut has_failed = false;
+    let (mut has_failed, mut missing) = (false, MissingNatives::default());
     let result = play(&controls, &mut |reports| {
         has_failed |= reports.iter().any(|report| matches!(report, Report::Failed(_)));
-        reports.into_iter().try_for_each(|report| show(&mut printer, machine, report))?;
+        reports.into_iter().try_for_each(|report| show(&mut printer, machine, report, &mut missing))?;
         printer.flush()
     });
     let finished = printer.finish();
+    report::missing_natives(&missing);
     match result {
         Err(Error::Setup(message)) => Err(Failure::Usage(message)),
         Err(Error::Ended(message)) => {
@@ -57,9 +58,13 @@ pub fn attend(
     }
 }
 
-fn show(printer: &mut Printer, machine: Machine, report: Report) -> io::Result<()> {
+fn show(printer: &mut Printer, machine: Machine, report: Report, missing: &mut MissingNatives) -> io::Result<()> {
     let text = match report {
         Report::Trace(time, event) => return printer.print(time, machine.index(), event),
+        Report::Missing(more) => {
+            missing.merge(&more);
+            return Ok(());
+        }
         Report::News(news) => plain(&news),
         Report::Note(note) => format!("{YELLOW}note:{YELLOW:#} {}", plain(&note)),
         Report::Value(value) => format!("= {}", printable(&value)),

@@ -5,15 +5,18 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use rayon::prelude::*;
 
-use super::load::{Purpose, Target};
+use super::load::{Inputs, Target};
 use super::report::{DIM, GREEN, RED};
 use super::{Failure, Outcome, args, files, report};
+use crate::compile::{self, Options};
+use crate::scenario::{Plan, Scenario};
 use crate::sim::golden::{self, Golden};
 use crate::sim::{Record, Simulation};
-use crate::trace::{Cause, Detail, printable};
+use crate::trace::{Cause, Detail, MissingNatives, printable};
 
 /// The largest golden, which is about a million lines.
 const GOLDEN_BYTES_MAX: usize = 64 << 20;
@@ -21,12 +24,14 @@ const GOLDEN_BYTES_MAX: usize = 64 << 20;
 /// The most lines of a difference that are shown.
 const DIFF_LINES_MAX: usize = 120;
 
+#[derive(Default)]
 struct Tested {
     name: String,
     time: Duration,
     /// The golden has been written.
     is_blessed: bool,
     problems: Vec<Problem>,
+    missing_natives: MissingNatives,
 }
 
 /// Why a scenario fails.
@@ -59,12 +64,10 @@ impl From<Failure> for Problem {
 
 pub fn test(arguments: &args::Test) -> Outcome {
     let scenarios = find(&arguments.paths)?;
-    let test_one = |path: &PathBuf| {
-        let started = Instant::now();
-        let (is_blessed, problems) = judge(path, arguments).unwrap_or_else(|failure| (false, vec![failure.into()]));
-        Tested { name: files::shown(path), time: started.elapsed(), is_blessed, problems }
-    };
-    let results: Vec<Tested> = super::thread_pool(None)?.install(|| scenarios.par_iter().map(test_one).collect());
+    let results = super::thread_pool(None)?.install(|| test_all(&scenarios, arguments));
+    let mut missing = MissingNatives::default();
+    results.iter().for_each(|result| missing.merge(&result.missing_natives));
+    report::missing_natives(&missing);
     // A closed pipe must not hide a failure from the exit status.
     let printed = print(&results);
     if let Some(path) = &arguments.junit {
@@ -79,7 +82,7 @@ pub fn test(arguments: &args::Test) -> Outcome {
 }
 
 fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
-    let mut scenarios = indexmap::IndexMap::new();
+    let mut scenarios = IndexMap::new();
     for path in paths {
         let found = if path.is_dir() { files::scenarios_below(path)? } else { vec![path.clone()] };
         if found.is_empty() {
@@ -102,20 +105,48 @@ fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
     Ok(scenarios.into_values().collect())
 }
 
-/// Runs one scenario. Gives whether its golden was written, and what is wrong.
-fn judge(path: &Path, arguments: &args::Test) -> Outcome<(bool, Vec<Problem>)> {
-    let (plan, _) = Target::of_scenario(path, arguments.engine.engine.as_deref())?.plan(Purpose::Simulate)?;
+/// Scenarios that need the same program share it: a game's scripts take a second to compile.
+fn test_all(paths: &[PathBuf], arguments: &args::Test) -> Vec<Tested> {
+    let mut results: Vec<Tested> =
+        paths.iter().map(|path| Tested { name: files::shown(path), ..Tested::default() }).collect();
+    let mut groups: IndexMap<(Inputs, bool), Vec<(&Path, Scenario, &mut Tested)>> = IndexMap::new();
+    for (path, result) in paths.iter().zip(&mut results) {
+        match Target::of_scenario(path, arguments.engine.engine.as_deref()) {
+            Ok(Target { scenario, inputs }) => {
+                let key = (inputs, compile::may_use_abilities(&scenario.source.text));
+                groups.entry(key).or_default().push((path, scenario, result))
+            }
+            Err(failure) => result.problems.push(failure.into()),
+        }
+    }
+    groups.into_iter().collect::<Vec<_>>().into_par_iter().for_each(|((inputs, _), members)| {
+        let linked = inputs.link(Options { only_user: Some(&members[0].1.source), ..Options::default() });
+        members.into_par_iter().for_each(|(path, scenario, result)| {
+            let started = Instant::now();
+            let plan =
+                linked.as_ref().map_err(Failure::clone).and_then(|(game, _)| Ok(Plan::new(scenario, game.clone())?));
+            let judged = plan.and_then(|plan| judge(path, &plan, arguments, result));
+            result.problems.extend(judged.err().map(Problem::from));
+            result.time = started.elapsed();
+        });
+    });
+    results
+}
+
+/// Runs one scenario, and writes its golden or compares with it.
+fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) -> Outcome {
     let (mut traced, mut first_fatal) = (Golden::new(), None);
-    let verdict = Simulation::run(&plan, golden::kinds(), |record| {
+    let verdict = Simulation::run(plan, golden::kinds(), |record| {
         if traced.text.len() <= GOLDEN_BYTES_MAX {
-            traced.push(&plan, &record);
+            traced.push(plan, &record);
         }
         if first_fatal.is_none() && matches!(&record.event.detail, Detail::Fault(fault) if fault.cause == Cause::Fatal)
         {
             first_fatal = Some(record);
         }
     });
-    let mut problems: Vec<Problem> = Vec::new();
+    let problems = &mut result.problems;
+    result.missing_natives = verdict.missing_natives;
     if verdict.fatal_faults > 0 {
         problems.push(first_fatal.map_or_else(
             || Problem::new("a script has a fatal fault", String::new()),
@@ -139,7 +170,8 @@ fn judge(path: &Path, arguments: &args::Test) -> Outcome<(bool, Vec<Problem>)> {
             ));
         }
         _ if arguments.bless && problems.is_empty() => {
-            return files::write_atomically(&golden_path, &traced.text).map(|()| (true, problems));
+            files::write_atomically(&golden_path, &traced.text)?;
+            result.is_blessed = true;
         }
         Some(stored) => problems.push(Problem::new(
             format!("its trace differs from {}", files::shown(&golden_path)),
@@ -151,7 +183,7 @@ fn judge(path: &Path, arguments: &args::Test) -> Outcome<(bool, Vec<Problem>)> {
             "Read its trace with `uscript run`. If that is right, keep it with `uscript test --bless`.\n".into(),
         )),
     }
-    Ok((false, problems))
+    Ok(())
 }
 
 fn fatal(machine: &str, Record { time, event, .. }: &Record) -> Problem {

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use super::Package;
 use super::declare::Unit;
-use crate::schema::{ClassId, Schema};
+use super::tree::{Argument, Call, Dispatch, Expr, Kind, LocalId, Stmt, Tree};
+use crate::schema::{ClassId, Flags, FuncId, Schema, Type};
 use crate::source::{Diagnostic, Names, Set, Source};
 use crate::syntax;
 
@@ -14,6 +15,9 @@ const SCRIPTS: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/built
 /// Not a package: each of its files adds members to the class of its name in `Engine`, ours or
 /// a game's.
 const ADDITIONS: &str = "Additions";
+
+/// The same for a game's `Engine` alone: what we use of each class, in case the game lacks it.
+const FALLBACKS: &str = "Fallbacks";
 
 /// Our own package, which goes with a game's engine as with the built-in one.
 const ABILITIES: &str = "Abilities";
@@ -117,11 +121,13 @@ pub fn parse_with(
         }
     }
     let engine = names.intern("Engine");
-    for source in &embedded(ADDITIONS).sources {
+    let fallbacks = if is_foreign { embedded(FALLBACKS).sources } else { Vec::new() };
+    for source in fallbacks.iter().chain(&embedded(ADDITIONS).sources) {
         let file = syntax::parse_file(source, names, errors);
         let extended = file.class().map(|class| class.name.name);
-        if let Some(unit) = units.iter_mut().find(|unit| unit.package == engine && Some(unit.name) == extended) {
-            unit.files.push(file);
+        match units.iter_mut().find(|unit| unit.package == engine && Some(unit.name) == extended) {
+            Some(unit) => unit.files.push(file),
+            None => units.push(Unit::new(engine, false, file, names)),
         }
     }
     for (package, class, parent) in SCRIPTLESS.iter().filter(|_| is_foreign) {
@@ -132,6 +138,21 @@ pub fn parse_with(
         }
     }
     units
+}
+
+/// Makes a game's `Actor.TriggerEvent` write the `event` line first, as ours does.
+pub fn trace_events(schema: &Schema, id: FuncId, tree: &mut Tree) {
+    let function = &schema[id];
+    let find = |name: &str| schema.find_function(schema.core.actor?, schema.names.find(name)?);
+    let is_it = schema.foreign_engine && Some(function.class) == schema.core.actor && find("TriggerEvent") == Some(id);
+    let takes_name = function.params.first().is_some_and(|param| param.ty == Type::Name);
+    let tracer = (is_it && takes_name).then(|| find("TraceEvent")).flatten();
+    if let Some(tracer) = tracer.filter(|&tracer| schema[tracer].flags.contains(Flags::ADDITION)) {
+        let span = function.origin.span;
+        let arguments = vec![Argument::Value(Expr::new(Kind::Local(LocalId(0)), Type::Name, span))];
+        let call = Call { object: None, function: tracer, dispatch: Dispatch::Normal, arguments };
+        tree.statements.insert(0, Stmt::Eval(Expr::new(Kind::Call(Box::new(call)), Type::Void, span)));
+    }
 }
 
 fn embedded(package: &str) -> Package {

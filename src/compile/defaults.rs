@@ -23,6 +23,8 @@ struct Block<'a> {
     source: &'a Arc<Source>,
     lines: &'a [Line],
     object: ObjId,
+    /// They are ours, and leave alone what the game's class inherits.
+    is_addition: bool,
 }
 
 /// Subobjects exist first, so that any line can name any of them, and are filled last, because
@@ -34,8 +36,14 @@ pub fn apply(units: &[Unit], doubts: &Doubts, heap: &mut Heap, errors: &mut Vec<
     order.sort_by_key(|&class| schema[class].subtree.start);
     let blocks_of = |owner: ClassId, object: ObjId| {
         // Our additions come first, so that a game's own value wins.
-        let files = units[owner.0 as usize].files.iter().rev();
-        files.map(move |file| Block { owner, source: &file.source, lines: &file.defaults, object })
+        let files = units[owner.0 as usize].files.iter().enumerate().rev();
+        files.map(move |(index, file)| Block {
+            owner,
+            source: &file.source,
+            lines: &file.defaults,
+            object,
+            is_addition: index > 0,
+        })
     };
     let mut subobjects = Vec::new();
     for &class in &order {
@@ -116,7 +124,9 @@ impl Applier<'_> {
             };
             // Exported subobjects repeat their name. An object's identity is not a default.
             let core = &schema.core;
-            if schema[field].ty == Type::Error || [core.name_field, core.class_field, core.outer_field].contains(&field)
+            if schema[field].ty == Type::Error
+                || [core.name_field, core.class_field, core.outer_field].contains(&field)
+                || (block.is_addition && schema[field].class != block.owner)
             {
                 continue;
             }

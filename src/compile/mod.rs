@@ -16,7 +16,7 @@ mod tree;
 
 use std::sync::Arc;
 
-pub use builtin::{engine_help, has_engine};
+pub use builtin::{engine_help, has_engine, may_use_abilities};
 pub use chunk::{Chunk, ChunkKind};
 
 use crate::heap::Heap;
@@ -145,6 +145,7 @@ fn compile_body(
     if let Some(linter) = linter {
         linter.gather(id, &tree);
     }
+    builtin::trace_events(schema, id, &mut tree);
     emit::function(schema, function, &tree, source, errors)
 }
 

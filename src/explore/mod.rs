@@ -17,6 +17,8 @@ use std::collections::BTreeMap;
 pub use finding::{Finding, Key};
 
 use crate::scenario::{Plan, Scenario};
+use crate::sim::Verdict;
+use crate::trace::MissingNatives;
 use watch::Watch;
 
 /// Explores one scenario, whose program must be instrumented.
@@ -29,6 +31,7 @@ struct Trial {
     /// As it was played, with its quiet end.
     scenario: Scenario,
     findings: Vec<Finding>,
+    missing_natives: MissingNatives,
 }
 
 /// What some runs have shown. Merging gives the same result in any order.
@@ -36,6 +39,7 @@ struct Trial {
 pub struct Tally {
     pub runs: u32,
     pub sightings: BTreeMap<Key, Sightings>,
+    pub missing_natives: MissingNatives,
 }
 
 #[derive(Clone, Copy)]
@@ -62,13 +66,14 @@ impl Explorer {
     pub fn run(&self, number: u32) -> Tally {
         let scenario = vary::scenario_of_run(&self.plan.scenario, number);
         let seen = Sightings { runs: 1, mildest: (shrink::harshness(&scenario), number) };
-        let findings = self.play(scenario).map_or(Vec::new(), |trial| trial.findings);
-        Tally { runs: 1, sightings: findings.into_iter().map(|finding| (finding.key, seen)).collect() }
+        let (findings, missing_natives) =
+            self.play(scenario).map_or(Default::default(), |trial| (trial.findings, trial.missing_natives));
+        Tally { runs: 1, sightings: findings.into_iter().map(|finding| (finding.key, seen)).collect(), missing_natives }
     }
 
     pub fn shrink(&self, key: &Key, sightings: Sightings) -> Shrunk {
         let shows = |scenario: &Scenario| {
-            let Trial { scenario, findings } = self.play(scenario.clone())?;
+            let Trial { scenario, findings, .. } = self.play(scenario.clone())?;
             Some((findings.into_iter().find(|finding| finding.key == *key)?, scenario))
         };
         let scenario = vary::scenario_of_run(&self.plan.scenario, sightings.mildest.1);
@@ -86,18 +91,19 @@ impl Explorer {
         let mut watch = Watch::new(&plan);
         watch.play_to_quiet_end();
         let mut findings = checks::all(&mut watch);
-        let end = watch.now();
-        findings.extend(watch.finish().into_iter().map(Finding::of_failure));
+        let (end, Verdict { failures, missing_natives, .. }) = (watch.seen.now, watch.simulation.finish());
+        findings.extend(failures.into_iter().map(Finding::of_failure));
         findings.retain(|finding| !finding.is_allowed);
         findings.sort_by(|a, b| (&a.key, a.rank, a.time).cmp(&(&b.key, b.rank, b.time)));
         findings.dedup_by(|later, first| later.key == first.key);
-        Some(Trial { scenario: Scenario { duration: end, ..plan.scenario }, findings })
+        Some(Trial { scenario: Scenario { duration: end, ..plan.scenario }, findings, missing_natives })
     }
 }
 
 impl Tally {
     pub fn merged(mut self, other: Tally) -> Tally {
         self.runs += other.runs;
+        self.missing_natives.merge(&other.missing_natives);
         for (key, more) in other.sightings {
             let add = |seen: &mut Sightings| {
                 *seen = Sightings { runs: seen.runs + more.runs, mildest: seen.mildest.min(more.mildest) }

@@ -25,7 +25,7 @@ pub use server::{ServerOptions, serve};
 
 use crate::source::Diagnostic;
 use crate::time::{TickRate, Time};
-use crate::trace::Event;
+use crate::trace::{Event, MissingNatives};
 
 /// The longest sleep between two looks at [`Controls::stop`].
 const NAP: Duration = Duration::from_millis(50);
@@ -42,6 +42,8 @@ pub struct Controls {
 pub enum Report {
     /// An event of the trace, in scenario time.
     Trace(Time, Event),
+    /// Calls of natives that we lack.
+    Missing(MissingNatives),
     /// Who came and went.
     News(String),
     /// Something in the scenario that is not done as in virtual time.

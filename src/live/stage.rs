@@ -6,6 +6,7 @@ use crate::scenario::{Cue, Director, Machine, Plan};
 use crate::source::{Diagnostic, Names, Source};
 use crate::syntax;
 use crate::time::Time;
+use crate::trace::MissingNatives;
 use crate::vm::MEMORY_BYTES_MAX;
 use crate::world::World;
 
@@ -95,6 +96,9 @@ impl<'a> Stage<'a> {
 
     pub fn take_trace(&mut self, world: &mut World, time: Time) {
         self.reports.extend(world.tracer.take().into_iter().map(|event| Report::Trace(time, event)));
+        let mut missing = MissingNatives::default();
+        world.count_missing_natives(&mut missing);
+        self.reports.extend((!missing.0.is_empty()).then_some(Report::Missing(missing)));
     }
 
     /// Hands over what has been reported.

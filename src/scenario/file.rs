@@ -17,6 +17,9 @@ use crate::world::{Assets, NetMode};
 const TOP_KEYS: &[&str] = &[
     "packages",
     "engine",
+    "game",
+    "mutators",
+    "options",
     "duration",
     "tick_rate",
     "seed",
@@ -44,6 +47,7 @@ const CLIENT_KEYS: &[&str] = &[
     "clock_drift",
     "controller",
     "pawn",
+    "options",
     "host",
     "start",
     "arrival_spread",
@@ -123,6 +127,9 @@ impl Reader<'_> {
         Scenario {
             packages: top.get("packages").map(|node| self.list(node, Reader::string)),
             engine: top.get("engine").and_then(|node| self.string(node)),
+            game: top.get("game").and_then(|node| self.string(node)),
+            mutators: top.get("mutators").map_or(Vec::new(), |node| self.list(node, Reader::string)),
+            options: self.options(top),
             duration,
             rate: self.rate(top).unwrap_or(blank.rate),
             seed: top.get("seed").and_then(|node| self.parsed(node, seed)).unwrap_or(blank.seed),
@@ -140,6 +147,13 @@ impl Reader<'_> {
             steps: self.tables(top, "step", STEP_KEYS).into_iter().filter_map(|table| self.step(table, end)).collect(),
             source: blank.source,
         }
+    }
+
+    /// As a game's address has them: each after a `?`.
+    fn options(&mut self, table: Table<'_>) -> String {
+        let written = table.get("options").map_or(Vec::new(), |node| self.list(node, Reader::string));
+        let options = written.iter().flat_map(|text| text.value.split('?')).filter(|option| !option.is_empty());
+        options.flat_map(|option| ["?", option]).collect()
     }
 
     fn rate(&mut self, table: Table<'_>) -> Option<TickRate> {
@@ -224,6 +238,7 @@ impl Reader<'_> {
             clock_drift: table.get("clock_drift").and_then(|node| self.number(node, DRIFTS)).unwrap_or_default(),
             controller: table.get("controller").and_then(|node| self.string(node)),
             pawn: table.get("pawn").and_then(|node| self.string(node)),
+            options: self.options(table),
             is_host,
             start: table.get("start").and_then(|node| self.vector(node)).unwrap_or_default(),
             arrival_spread: table
@@ -240,7 +255,7 @@ impl Reader<'_> {
         let span = table.get("host").map_or(table.span, |node| node.span().into());
         let remote_key = CLIENT_KEYS
             .iter()
-            .filter(|key| !["name", "host", "controller", "pawn", "start", "bystander"].contains(key))
+            .filter(|key| !["name", "host", "controller", "pawn", "options", "start", "bystander"].contains(key))
             .find(|key| table.get(key).is_some());
         let (message, help) = match (is_host, mode, remote_key) {
             (false, Some(NetMode::Standalone), _) => {

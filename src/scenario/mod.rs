@@ -38,6 +38,10 @@ pub struct Scenario {
     /// Folders, relative to the file. `None` means its own.
     pub packages: Option<Vec<Spanned<String>>>,
     pub engine: Option<Spanned<String>>,
+    /// The class of `Level.Game`, its mutators, and what else its `InitGame` is given.
+    pub game: Option<Spanned<String>>,
+    pub mutators: Vec<Spanned<String>>,
+    pub options: String,
     pub duration: Time,
     pub rate: TickRate,
     pub seed: u64,
@@ -74,6 +78,8 @@ pub struct ClientEntry {
     pub clock_drift: f64,
     pub controller: Option<Spanned<String>>,
     pub pawn: Option<Spanned<String>>,
+    /// For a game's own `Login`.
+    pub options: String,
     pub is_host: bool,
     pub start: Vector,
     pub arrival_spread: Time,
@@ -157,6 +163,7 @@ impl ClientEntry {
             clock_drift: 0.0,
             controller: None,
             pawn: None,
+            options: String::new(),
             is_host: false,
             start: Vector::ZERO,
             arrival_spread: Time::ZERO,
@@ -182,6 +189,9 @@ impl Scenario {
             source,
             packages: None,
             engine: None,
+            game: None,
+            mutators: Vec::new(),
+            options: String::new(),
             duration: Time::millis(10_000),
             rate: TickRate(50.0),
             seed: 1,

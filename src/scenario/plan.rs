@@ -8,7 +8,7 @@ use super::{ActorEntry, ClientEntry, Link, Scenario, Spanned, StepEntry};
 use crate::compile::{Chunk, ChunkKind, engine_help};
 use crate::heap::{Heap, ObjId, ObjectFlags};
 use crate::net::{ClientSetup, Fingerprint, Limits, Server, ServerSetup};
-use crate::schema::{ClassId, Flags, Schema};
+use crate::schema::{ClassId, Schema};
 use crate::source::{Code, Diagnostic, Map, Set, Source, did_you_mean};
 use crate::time::Time;
 use crate::trace::Kinds;
@@ -44,6 +44,9 @@ pub struct Plan {
     assets: Arc<Assets>,
     reserved_names: Arc<Set<String>>,
     fingerprint: Fingerprint,
+    game_type: ClassId,
+    /// For the game's `InitGame`, with the mutators.
+    options: Arc<str>,
 }
 
 /// An actor that the server spawns.
@@ -83,6 +86,7 @@ impl Plan {
         };
         let logins: Vec<Login> = scenario.clients.iter().map(|client| binder.login(client)).collect();
         let placements = binder.placements(&scenario.actors);
+        let (game_type, options) = (binder.game_type(&scenario, &placements), binder.options(&scenario));
         let (mut placed, mut spawned) = (Vec::new(), Vec::new());
         for (entry, placement) in scenario.actors.iter().zip(placements) {
             match &entry.at {
@@ -116,6 +120,8 @@ impl Plan {
             assets,
             reserved_names: Arc::new(reserved_names),
             fingerprint,
+            game_type,
+            options: options.into(),
         })
     }
 
@@ -184,29 +190,26 @@ impl Plan {
             server_time: uptime,
             assets,
             reserved_names,
+            game_type: self.game_type,
+            options: self.options.clone(),
         }
     }
 
     /// A server that has been through start-up, with its host logged in.
     pub fn start_server(&self, kinds: Kinds, password: String, limits: Limits) -> Server {
-        let default_login = Login {
-            name: String::new(),
-            controller: self.game.bindings.classes.controller,
-            pawn: None,
-            start: Default::default(),
-        };
         let setup = ServerSetup {
             fingerprint: self.fingerprint.clone(),
             clock: self.scenario.clock,
             password,
             logins: self.logins.clone(),
-            default_login,
             limits,
         };
         let mut server =
             Server::start(World::empty(&self.game, self.setup(Machine::Server, kinds)), &self.placed, setup);
         for (login, _) in self.logins.iter().zip(&self.scenario.clients).filter(|(_, client)| client.is_host) {
-            server.world.login(login, false);
+            if let Err(why) = server.world.login(login, false) {
+                server.world.fatal_for(ObjId::NONE, &format!("{} cannot join, as {why}", login.name));
+            }
         }
         server
     }
@@ -251,7 +254,7 @@ impl Binder<'_> {
                     format!("Only a class that extends `{base}` can be used here."),
                 )
             }
-            Some(class) if is_spawned && schema[class].flags.contains(Flags::ABSTRACT) => (
+            Some(class) if is_spawned && self.game.bindings.classes.is_abstract(schema, class) => (
                 Code::ScenarioValue,
                 format!("`{text}` is abstract, so it cannot be spawned"),
                 "Name a subclass of it.".to_owned(),
@@ -281,20 +284,56 @@ impl Binder<'_> {
 
     fn login(&mut self, client: &ClientEntry) -> Login {
         let classes = self.game.bindings.classes;
-        let controller = client
-            .controller
-            .as_ref()
-            .and_then(|written| self.class(written, classes.controller, true))
-            .unwrap_or(classes.controller);
+        let controller = client.controller.as_ref().and_then(|written| self.class(written, classes.controller, true));
         let mut taken = self
             .variables
             .iter()
             .filter(|(name, _)| name.eq_ignore_ascii_case(&client.name.value))
             .map(|(name, _)| name.to_ascii_lowercase())
             .collect();
-        self.declare(&client.name, controller, &mut taken);
+        self.declare(&client.name, controller.unwrap_or(classes.controller), &mut taken);
         let pawn = client.pawn.as_ref().and_then(|written| self.class(written, classes.pawn, true));
-        Login { name: client.name.value.clone(), controller, pawn, start: client.start }
+        Login {
+            name: client.name.value.clone(),
+            controller,
+            pawn,
+            start: client.start,
+            options: client.options.clone(),
+        }
+    }
+
+    fn game_type(&mut self, scenario: &Scenario, placements: &[Placement]) -> ClassId {
+        let base = self.game.bindings.classes.game;
+        let Some(written) = &scenario.game else { return base };
+        let mut actors = scenario.actors.iter().zip(placements);
+        if let Some((_, placed)) =
+            actors.find(|(entry, actor)| entry.at.is_none() && self.schema.descends(actor.class, base))
+        {
+            self.reader
+                .error(
+                    Code::ScenarioKey,
+                    written.span,
+                    format!("the placed actor `{}` is the game already", placed.name),
+                )
+                .help("Remove `game`, or that `[[actor]]`.");
+        }
+        self.class(written, base, true).unwrap_or(base)
+    }
+
+    /// The scenario's options, and its mutators as the game's `InitGame` expects them.
+    fn options(&mut self, scenario: &Scenario) -> String {
+        let (schema, Some(first)) = (self.schema, scenario.mutators.first()) else { return scenario.options.clone() };
+        let Some(base) = schema.class_by_path("Engine.Mutator", None) else {
+            self.reader
+                .error(Code::ScenarioKey, first.span, "this `Engine` has no mutators")
+                .help("They are part of a game's own scripts. Name the folder of those with `engine` or `--engine`.");
+            return String::new();
+        };
+        let classes = scenario.mutators.iter().filter_map(|written| self.class(written, base, true));
+        let paths: Vec<String> = classes
+            .map(|class| format!("{}.{}", schema.text(schema[class].package), schema.class_name(class)))
+            .collect();
+        format!("?Mutator={}{}", paths.join(","), scenario.options)
     }
 
     fn placements(&mut self, entries: &[ActorEntry]) -> Vec<Placement> {

@@ -26,6 +26,9 @@ impl Scenario {
         let mut text = lines(vec![
             ("packages", self.packages.as_ref().map(|paths| Value::Array(paths.iter().map(word).collect()))),
             ("engine", self.engine.as_ref().map(word)),
+            ("game", self.game.as_ref().map(word)),
+            ("mutators", one_or_list(self.mutators.iter().map(word).collect())),
+            ("options", nonempty(&self.options)),
             ("duration", Some(time(self.duration))),
             ("tick_rate", (self.rate != blank.rate).then(|| self.rate.0.into())),
             ("seed", Some(i64::try_from(self.seed).map_or_else(|_| self.seed.to_string().into(), Value::from))),
@@ -97,6 +100,7 @@ fn client(client: &ClientEntry) -> Entries {
         ("clock_drift", (client.clock_drift != 0.0).then(|| client.clock_drift.into())),
         ("controller", client.controller.as_ref().map(word)),
         ("pawn", client.pawn.as_ref().map(word)),
+        ("options", nonempty(&client.options)),
         ("start", (start != plain.start).then(|| format!("(X={},Y={},Z={})", start.x, start.y, start.z).into())),
     ]);
     entries
@@ -128,6 +132,10 @@ fn step(step: &StepEntry) -> Entries {
 
 fn word(word: &Spanned<String>) -> Value {
     word.value.as_str().into()
+}
+
+fn nonempty(text: &str) -> Option<Value> {
+    (!text.is_empty()).then(|| text.into())
 }
 
 fn flag(is_set: bool) -> Option<Value> {

@@ -16,7 +16,7 @@ use crate::net::{Limits, Server, ServerEvent, Traffic};
 use crate::scenario::{Cue, Director, Machine, Plan};
 use crate::source::{Code, Diagnostic, Span};
 use crate::time::Time;
-use crate::trace::{Detail, Event, Kind, Kinds};
+use crate::trace::{Detail, Event, Kind, Kinds, MissingNatives};
 use crate::vm::MEMORY_BYTES_MAX;
 use crate::world::World;
 use seat::{ClientView, Seat};
@@ -38,6 +38,7 @@ pub struct Verdict {
     /// When a failure came, and where if on one machine, by its index. A missed step has neither.
     pub moments: BTreeMap<usize, (Time, Option<Machine>)>,
     pub fatal_faults: u64,
+    pub missing_natives: MissingNatives,
 }
 
 impl Verdict {
@@ -222,6 +223,7 @@ impl Log<'_> {
     fn drain(&mut self, world: &mut World, machine: Machine, time: Time) {
         self.records.extend(world.tracer.take().into_iter().map(|event| Record { time, machine, event }));
         self.verdict.fatal_faults += std::mem::take(&mut world.fatal_faults);
+        world.count_missing_natives(&mut self.verdict.missing_natives);
         if world.is_out_of_memory {
             let message = format!("its scripts hold more than {} MB", MEMORY_BYTES_MAX >> 20);
             self.break_off(machine, time, &message, "Look for actors, objects or arrays that pile up without end.");

@@ -92,6 +92,8 @@ pub enum Cause {
     Explicit,
     /// A mistake that the script survives.
     Mistake,
+    /// A call of a native that we lack.
+    MissingNative,
     /// One that ends all script calls in progress.
     Fatal,
 }
@@ -102,6 +104,20 @@ pub struct StackFrame {
     pub function: String,
     pub file: String,
     pub line: u32,
+}
+
+/// How often each native that we lack was called, by `Class.Function`.
+#[derive(Default)]
+pub struct MissingNatives(pub std::collections::BTreeMap<String, u64>);
+
+impl MissingNatives {
+    pub fn add(&mut self, name: String, calls: u64) {
+        *self.0.entry(name).or_default() += calls;
+    }
+
+    pub fn merge(&mut self, other: &MissingNatives) {
+        other.0.iter().for_each(|(name, &calls)| self.add(name.clone(), calls));
+    }
 }
 
 /// Collects one machine's events until its driver takes them.

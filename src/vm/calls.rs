@@ -6,6 +6,7 @@ use super::{Frame, Host, Vm};
 use crate::heap::{Heap, ObjId, ObjectFlags, Words};
 use crate::schema::{ClassId, Flags, FuncId, Function, Gate, Schema};
 use crate::source::Name;
+use crate::trace::{Cause, MissingNatives};
 
 /// How many delegates a call follows. One may be bound to another, even in a circle.
 const DELEGATE_HOPS_MAX: usize = 64;
@@ -33,6 +34,7 @@ impl Call {
 pub trait Arguments {
     fn fit(function: &Function, schema: &Schema) -> bool;
     fn write(self, words: &mut [u32]);
+    fn read(words: &[u32]) -> Self;
 }
 
 macro_rules! tuples {
@@ -49,11 +51,18 @@ macro_rules! tuples {
                 let mut at = 0;
                 $($item.write(&mut words[at..]); at += $item::WIDTH;)*
             }
+
+            #[allow(clippy::unused_unit)]
+            fn read(words: &[u32]) -> Self {
+                let mut at = 0;
+                $(let $item = $item::read(&words[at..]); at += $item::WIDTH;)*
+                ($($item,)*)
+            }
         }
     )*};
 }
 
-tuples! { () (A) (A B) (A B C) }
+tuples! { () (A) (A B) (A B C) (A B C D) }
 
 /// A script function that the engine calls, checked to take `A` and return `R`. Any further
 /// parameters get zero values.
@@ -111,6 +120,18 @@ impl<H: Host> Vm<H> {
         R::read(self.invoke(object, self.dispatch(object, event.declared), false, |_, words| {
             arguments.write(&mut words[R::WIDTH..])
         }))
+    }
+
+    /// As [`Vm::fire`], and also gives the arguments as the call has left them.
+    pub fn fire_with_outs<A: Arguments, R: Words>(
+        &mut self,
+        object: ObjId,
+        event: Event<A, R>,
+        arguments: A,
+    ) -> (R, A) {
+        let function = self.dispatch(object, event.declared);
+        let frame = self.invoke(object, function, false, |_, words| arguments.write(&mut words[R::WIDTH..]));
+        (R::read(frame), A::read(&frame[R::WIDTH..]))
     }
 
     /// Calls `function` with the arguments that `fill` writes into its zeroed frame, and gives
@@ -220,11 +241,19 @@ impl<H: Host> Vm<H> {
         }
     }
 
+    /// Adds the calls of missing natives since the last time to `tally`.
+    pub fn count_missing_natives(&mut self, tally: &mut MissingNatives) {
+        for (function, calls) in std::mem::take(&mut self.missing_calls) {
+            tally.add(self.schema().function_path(function), calls);
+        }
+    }
+
     /// Warns once, and gives the zero value: nothing from an iterator, a tick's wait from a latent one.
     pub(super) fn missing_native(&mut self, call: Call) {
+        *self.missing_calls.entry(call.function).or_default() += 1;
         if self.missing_natives.insert(call.function) {
             let path = self.schema().function_path(call.function);
-            self.warn(|_| format!("Native function '{path}' is not implemented"));
+            self.fault(Cause::MissingNative, |_| format!("Native function '{path}' is not implemented"));
         }
         self.zero_result(call);
         if self.schema()[call.function].flags.contains(Flags::LATENT) {

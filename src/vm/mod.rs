@@ -12,6 +12,7 @@ mod signs;
 mod slow;
 mod states;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use calls::{Call, Event};
@@ -125,7 +126,9 @@ pub struct Vm<H: Host> {
     chunk: Option<Arc<Code>>,
     recorded: Vec<Recorded>,
     states: states::States,
+    /// The natives that have been warned of, and the calls of those that have not been counted yet.
     missing_natives: Set<FuncId>,
+    missing_calls: BTreeMap<FuncId, u64>,
     /// `None` unless the program is instrumented.
     signs: Option<signs::Signs>,
 }
@@ -164,6 +167,7 @@ impl<H: Host> Vm<H> {
             recorded: Vec::new(),
             states: states::States::default(),
             missing_natives: Set::default(),
+            missing_calls: BTreeMap::new(),
         }
     }
 

@@ -1,9 +1,10 @@
 //! The classes, variables and events that the engine itself uses, found by name and checked by
 //! type, so that a game's own `Engine` can take the place of ours.
 
+use super::hosted::Hosted;
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ArrayId, ObjId, Str, Var};
-use crate::schema::{ClassId, Schema};
+use crate::schema::{ClassId, Flags, Schema};
 use crate::source::{Code, Diagnostic, Name};
 use crate::vm::Event;
 
@@ -139,7 +140,7 @@ members! {
         replication_info: Var<ObjId> = "GameReplicationInfo",
         replication_info_class: Var<ObjId> = "GameReplicationInfoClass",
         player_count: Var<i32> = "NumPlayers",
-        init_game: Event<()> = "InitGame",
+        init_game: Event<(Str,)> = "InitGame",
         post_login: Event<(ObjId,)> = "PostLogin",
         logout: Event<(ObjId,)> = "Logout",
     }
@@ -175,6 +176,13 @@ pub struct Classes {
     pub projectile: ClassId,
 }
 
+impl Classes {
+    /// A plain `Pawn` can be spawned even in a game whose own is abstract.
+    pub fn is_abstract(&self, schema: &Schema, class: ClassId) -> bool {
+        schema[class].flags.contains(Flags::ABSTRACT) && class != self.pawn
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Bindings {
     pub classes: Classes,
@@ -186,6 +194,7 @@ pub struct Bindings {
     pub controller: ControllerMembers,
     pub player_info: PlayerInfoMembers,
     pub projectile: ProjectileMembers,
+    pub hosted: Hosted,
 }
 
 impl Bindings {
@@ -213,6 +222,7 @@ impl Bindings {
             controller: ControllerMembers::find(schema, classes.controller)?,
             player_info: PlayerInfoMembers::find(schema, classes.player_info)?,
             projectile: ProjectileMembers::find(schema, classes.projectile)?,
+            hosted: Hosted::find(schema),
         })
     }
 }

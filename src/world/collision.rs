@@ -115,6 +115,12 @@ impl World {
         })
     }
 
+    pub(super) fn blockers_at(&self, actor: ObjId, centre: Vector) -> Vec<ObjId> {
+        let mut blockers = self.overlapped_at(actor, centre);
+        blockers.retain(|&other| self.block_each_other(actor, other));
+        blockers
+    }
+
     /// What `shape` meets on its way, other than `actor`, nearest first.
     pub(super) fn sweep(&self, actor: ObjId, shape: Cylinder, delta: Vector) -> Vec<Hit> {
         let hit = |other: ObjId| {
@@ -136,8 +142,7 @@ impl World {
     /// `SetLocation`, for an actor that can move. False if it refuses the place.
     pub(super) fn teleport(&mut self, actor: ObjId, location: Vector) -> bool {
         let events = self.host.bound.events;
-        let mut blockers = self.overlapped_at(actor, location);
-        blockers.retain(|&other| self.block_each_other(actor, other));
+        let blockers = self.blockers_at(actor, location);
         for &other in &blockers {
             if self.heap.is_live(other) && self.fire(actor, events.encroaching_on, (other,)) {
                 return false;
@@ -153,9 +158,12 @@ impl World {
         true
     }
 
-    fn put(&mut self, actor: ObjId, location: Vector) {
+    /// Moves an actor, with no event.
+    pub(super) fn put(&mut self, actor: ObjId, location: Vector) {
+        let delta = location - self.get(actor, self.host.bound.actor.location);
         self.set(actor, self.host.bound.actor.location, location);
         self.regrid(actor);
+        self.carry_attached(actor, delta);
     }
 
     /// Ends the touches that no longer overlap, and begins new ones.

@@ -52,7 +52,7 @@ pub fn register(natives: &mut Natives<Engine>) {
 }
 
 impl World {
-    fn list_where(&mut self, class: ObjId, test: impl Fn(&World, ObjId) -> bool) -> ArrayId {
+    pub(super) fn list_where(&mut self, class: ObjId, test: impl Fn(&World, ObjId) -> bool) -> ArrayId {
         let Some(class) = self.heap.as_class(class) else { return self.heap.new_object_array([]) };
         let found: Vec<ObjId> =
             self.actors().filter(|&actor| self.heap.is_a(actor, class) && test(self, actor)).collect();

@@ -3,7 +3,7 @@
 use super::{Actor, Outgoing, World, role};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, ObjectFlags};
-use crate::schema::{ClassId, FieldId, Flags};
+use crate::schema::{ClassId, FieldId};
 use crate::source::Name;
 use crate::trace::Kind;
 
@@ -76,6 +76,7 @@ impl World {
         self.set(actor, vars.level, self.host.level);
         self.set(actor, vars.role, role::AUTHORITY);
         self.set(actor, vars.net_dirty, true);
+        self.enter_level(actor);
         if self.get(actor, vars.tag) == Name::NONE {
             self.set(actor, vars.tag, self.schema()[class].name);
         }
@@ -123,6 +124,8 @@ impl World {
         }
         // One may refer to another that comes later.
         placed[1..].iter().zip(placements).for_each(|(&actor, placement)| self.apply_properties(actor, placement));
+        let added = self.lay_out_paths(&placed);
+        placed.extend(added);
         for &actor in &placed {
             if self.is_client() && !self.is_permanent(actor) {
                 self.remove(actor);
@@ -130,7 +133,7 @@ impl World {
             } else if self.is_client() && !self.get(actor, vars.client_authoritative) {
                 self.become_copy(actor, self.get(actor, vars.remote_role));
             }
-            self.activate(actor, actor != self.host.level);
+            self.activate(actor, actor != self.host.level && Some(actor) != added);
         }
         placed.retain(|&actor| self.heap.is_live(actor));
         placed
@@ -138,9 +141,8 @@ impl World {
 
     /// Takes the placed actors through start-up.
     pub fn start(&mut self, placed: &[ObjId]) {
-        if !self.is_client() {
-            self.start_game(placed);
-        }
+        self.show_start_up(true);
+        let game = if self.is_client() { None } else { self.start_game(placed) };
         let events = self.host.bound.events;
         for event in [
             events.pre_begin_play,
@@ -149,8 +151,9 @@ impl World {
             events.post_net_begin_play,
             events.set_initial_state,
         ] {
-            placed.iter().for_each(|&actor| self.fire(actor, event, ()));
+            placed.iter().chain(&game).for_each(|&actor| self.fire(actor, event, ()));
         }
+        self.show_start_up(false);
     }
 
     /// Whether an actor can be neither spawned nor destroyed, and so is on every machine.
@@ -167,7 +170,7 @@ impl World {
     pub(super) fn spawn(&mut self, class: ClassId, birth: Birth<'_>) -> Option<ObjId> {
         let vars = self.host.bound.actor;
         if !self.schema().is_actor(class)
-            || self.schema()[class].flags.contains(Flags::ABSTRACT)
+            || self.host.bound.classes.is_abstract(self.schema(), class)
             || self.is_permanent(self.heap.defaults(class))
         {
             return None;
@@ -178,7 +181,7 @@ impl World {
         } else {
             self.create(class, name, ObjectFlags::empty())
         };
-        self.set(actor, vars.location, birth.location);
+        self.set(actor, vars.location, self.free_spot_for(actor, birth.location));
         self.set(actor, vars.rotation, birth.rotation);
         birth.placement.into_iter().for_each(|placement| self.apply_properties(actor, placement));
         self.activate(actor, !birth.is_untraced);
@@ -253,9 +256,11 @@ impl World {
             _ => return,
         }
         self.journal_destruction(actor);
+        self.begin_destruction(actor);
         self.end_state(actor);
         self.fire(actor, events.destroyed, ());
         self.leave_touches(actor);
+        self.leave_bases(actor);
         self.fire(self.get(actor, vars.owner), events.lost_child, (actor,));
         self.trace_life(Kind::Destroy, actor);
         self.set(actor, vars.delete_me, true);

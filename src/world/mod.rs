@@ -8,6 +8,7 @@ mod assets;
 mod bindings;
 mod collision;
 mod grid;
+mod hosted;
 mod iterators;
 mod lifecycle;
 mod natives;
@@ -32,7 +33,7 @@ pub use remote::{Outgoing, RemoteCall, Viewer};
 
 use crate::compile::Program;
 use crate::heap::{ObjId, ObjectFlags, Var, Words};
-use crate::schema::Hook;
+use crate::schema::{ClassId, Hook};
 use crate::source::{Diagnostic, Map, Name, Set};
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
@@ -91,6 +92,9 @@ pub struct Setup {
     pub assets: Arc<Assets>,
     /// The names, in lower case, that the scenario has given or will give to actors.
     pub reserved_names: Arc<Set<String>>,
+    /// The class of `Level.Game`, unless one is placed, and what its `InitGame` is given.
+    pub game_type: ClassId,
+    pub options: Arc<str>,
 }
 
 /// The part of a world that is not script.
@@ -212,6 +216,7 @@ impl World {
         world.set(level, bound.actor.level, level);
         world.set(level, bound.level.net_mode, world.host.setup.mode as u8);
         world.show_time();
+        world.furnish();
         let name = world.heap.names.intern("Scenario");
         let stepper = world.create(bound.classes.actor, name, ObjectFlags::UNLISTED);
         world.host.stepper = stepper;

@@ -5,7 +5,7 @@ use super::collision::Cylinder;
 use super::lifecycle::Birth;
 use super::shared_clock::Start;
 use super::sound::Audience;
-use super::{Engine, World, iterators};
+use super::{Engine, World, hosted, iterators};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Str};
 use crate::source::Name;
@@ -26,6 +26,7 @@ pub fn all() -> Natives<Engine> {
     natives.of_class("PlayerController").add("SetViewTarget", |world: &mut World, this: ObjId, target: ObjId| {
         world.set(this, world.host.bound.controller.view_target, target);
     });
+    hosted::register(&mut natives);
     natives
 }
 
@@ -67,7 +68,9 @@ fn lives(natives: &mut Natives<Engine>) {
     natives
         .add("SetTimer", |world: &mut World, this: ObjId, rate: f32, loops: bool| world.set_timer(this, rate, loops));
     natives.add("TraceEvent", |world: &mut World, this: ObjId, event: Name| {
-        world.trace(Kind::Event, this, |heap| heap.names.text(event).to_owned())
+        if event != Name::NONE {
+            world.trace(Kind::Event, this, |heap| heap.names.text(event).to_owned())
+        }
     });
     natives.add("GotoStateSince", |world: &mut World, this: ObjId, state: Name, stamp: f32, label: Name| {
         world.goto_state_since(this, state, stamp, label)

@@ -6,6 +6,7 @@ use crate::heap::math::{Rotator, Vector, wrap_angle};
 
 // Tags of `EPhysics`.
 const NONE: u8 = 0;
+const WALKING: u8 = 1;
 const FALLING: u8 = 2;
 const ROTATING: u8 = 5;
 const PROJECTILE: u8 = 6;
@@ -58,7 +59,15 @@ impl World {
             self.get(actor, bound.actor.acceleration) + Vector::new(0.0, 0.0, self.get(level, bound.level.gravity));
         let velocity = limited(old + pull * seconds, TERMINAL_SPEED);
         self.set(actor, bound.actor.velocity, velocity);
-        match self.slide(actor, (old + velocity) * (0.5 * seconds)) {
+        let delta = (old + velocity) * (0.5 * seconds);
+        let to_floor = self.way_to_floor(actor, delta);
+        match self.slide(actor, to_floor.unwrap_or(delta)) {
+            None if to_floor.is_some() => {
+                // The game reads the speed of the fall.
+                self.set_physics(actor, WALKING);
+                self.fire(actor, bound.events.landed, (Vector::new(0.0, 0.0, 1.0),));
+                self.set(actor, bound.actor.velocity, Vector::ZERO);
+            }
             Some(hit) if hit.normal.z > 0.0 && !self.get(actor, bound.actor.bounces) => {
                 self.set(actor, bound.actor.velocity, Vector::ZERO);
                 self.set_physics(actor, NONE);

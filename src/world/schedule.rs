@@ -72,6 +72,7 @@ impl Schedule {
 impl World {
     /// Gives each actor that has something to do its turn.
     pub fn tick_actors(&mut self) {
+        self.tick_players();
         if self.host.schedule.entries > 4 * self.host.list.len() + SPARE_ENTRIES {
             self.drop_outdated_entries();
         }

@@ -49,6 +49,15 @@ impl Demo {
         demo
     }
 
+    /// The stand-in game in `Game`, which takes our `Core` as its own, and the mod in `Mod`.
+    pub fn game_and_mod() -> Demo {
+        let demo = Demo::new(&[]);
+        demo.copy_in("scripts/builtin/Core", "Game/Core");
+        demo.copy_in("tests/engine/Game/Engine", "Game/Engine");
+        demo.copy_in("tests/engine/Mod", "Mod");
+        demo
+    }
+
     pub fn folder(&self) -> PathBuf {
         self.root.path().join("Demo")
     }
@@ -57,6 +66,13 @@ impl Demo {
         let path = self.folder().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
+    }
+
+    /// Copies the files of one of the project's folders.
+    pub fn copy_in(&self, from: &str, to: &str) {
+        for file in Path::new(env!("CARGO_MANIFEST_DIR")).join(from).read_dir().unwrap().map(Result::unwrap) {
+            self.write(Path::new(to).join(file.file_name()), fs::read(file.path()).unwrap());
+        }
     }
 
     pub fn read(&self, path: &str) -> String {

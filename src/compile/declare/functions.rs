@@ -167,6 +167,9 @@ impl<'a> Declarer<'a, '_> {
 
     fn add_function(&mut self, part: Part, state: Option<StateId>, declared: &'a ast::Function) {
         let name = declared.name;
+        if part.flags.contains(Flags::ADDITION) && self.schema.find_function(part.class, name.name).is_some() {
+            return;
+        }
         let mut function = Function { state, ..self.signature(part, declared) };
         if let Some((message, help)) = self.fault(&function, declared) {
             self.error(part, Code::BadDeclaration, name.span, message.to_owned()).help(help);

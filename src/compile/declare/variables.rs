@@ -295,7 +295,9 @@ impl<'a> Declarer<'a, '_> {
         for (part, decl) in self.decls(class) {
             let Decl::Var(var) = decl else { continue };
             for (name, mut field) in self.fields_of(part, var, &self.units[class.0 as usize].file().decls) {
-                if Some(class) == self.schema.core.actor {
+                if part.flags.contains(Flags::ADDITION) && self.schema.find_member(class, name.name).is_some() {
+                    continue;
+                } else if Some(class) == self.schema.core.actor {
                     let text = self.schema.text(name.name);
                     field.hook =
                         HOOKS.iter().find(|(hooked, _)| hooked.eq_ignore_ascii_case(text)).map(|&(_, hook)| hook);

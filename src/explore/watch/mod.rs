@@ -13,7 +13,7 @@ use crate::net::Layouts;
 use crate::scenario::{Machine, Plan};
 use crate::schema::{ClassId, FieldId, FuncId, Op, Schema};
 use crate::sim::{Record, Simulation};
-use crate::source::{Diagnostic, Map};
+use crate::source::Map;
 use crate::time::Time;
 use crate::trace::{Detail, Event, Fault, Kind};
 use crate::vm::{LineCause, Loss, Place, Sign, Signs};
@@ -131,15 +131,6 @@ impl<'p> Watch<'p> {
             seen.seats[client.index].is_owed.set(seen.now, client.is_owed);
             seen.look_at_client(client.index, client.world, server, of(Machine::Client(client.index)));
         }
-    }
-
-    pub fn now(&self) -> Time {
-        self.seen.now
-    }
-
-    /// Gives the steps that failed.
-    pub fn finish(self) -> Vec<Diagnostic> {
-        self.simulation.finish().failures
     }
 }
 

@@ -31,9 +31,8 @@ pub struct ServerSetup {
     pub clock: ClockMethod,
     /// Empty if there is none.
     pub password: String,
-    /// How the players of these names enter, and how any other does.
+    /// How the players of these names enter. Any other gets the defaults.
     pub logins: Vec<Login>,
-    pub default_login: Login,
     pub limits: Limits,
 }
 
@@ -207,8 +206,8 @@ impl Server {
             return Err(format!("the server is full: it takes {players} clients"));
         }
         let known = self.setup.logins.iter().find(|login| login.name.eq_ignore_ascii_case(&name));
-        let login = known.cloned().unwrap_or_else(|| Login { name: name.clone(), ..self.setup.default_login.clone() });
-        let (id, controller) = self.world.login(&login, true).ok_or("its controller could not be spawned")?;
+        let login = known.cloned().unwrap_or_else(|| Login { name: name.clone(), ..Login::default() });
+        let (id, controller) = self.world.login(&login, true)?;
         let (setup, now) = (&self.world.host.setup, self.world.host.now);
         let connection = self.seats[seat].as_mut().expect("the caller found the seat");
         connection.player = Some(Player::new(id, login.name.clone(), controller, now));

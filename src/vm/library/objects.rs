@@ -107,10 +107,12 @@ fn load_object<H: Host>(vm: &mut Vm<H>, _: ObjId, path: Str, wanted: ObjId, may_
     let (schema, text) = (vm.schema(), vm.heap.strings.get(path).to_owned());
     let is_asset_type =
         |class| !schema.is_actor(class) && !schema.descends(schema.core.class, class) && !schema[class].own;
+    // A game's scripts count their assets by asking for `Name_1`, `Name_2`... until one fails.
+    let is_probe = may_fail && schema.foreign_engine && text.ends_with(|last: char| last.is_ascii_digit());
     match vm
         .heap
         .as_class(wanted)
-        .filter(|&class| is_asset_type(class) && !text.is_empty() && !text.eq_ignore_ascii_case("none"))
+        .filter(|&class| is_asset_type(class) && !is_probe && !text.is_empty() && !text.eq_ignore_ascii_case("none"))
     {
         Some(class) => return vm.heap.asset(class, &text),
         None if !may_fail => vm.warn(|_| format!("Failed to load '{text}'")),

@@ -1,0 +1,2 @@
+// For a game whose Engine lacks this class.
+class GameReplicationInfo extends Actor;

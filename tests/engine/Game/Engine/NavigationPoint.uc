@@ -1,0 +1,8 @@
+class NavigationPoint extends Actor;
+
+var const NavigationPoint nextNavigationPoint;
+
+defaultproperties
+{
+    bNoDelete=True
+}

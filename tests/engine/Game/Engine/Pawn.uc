@@ -1,0 +1,9 @@
+class Pawn extends Actor;
+
+var float HearingThreshold;
+
+defaultproperties
+{
+    RemoteRole=ROLE_SimulatedProxy
+    HearingThreshold=1000
+}

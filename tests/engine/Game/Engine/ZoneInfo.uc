@@ -1,0 +1,1 @@
+class ZoneInfo extends Actor;
