@@ -19,7 +19,9 @@ impl Time {
 
     /// Not a number counts as 0.
     pub fn from_seconds(seconds: impl Into<f64>) -> Time {
-        Time((seconds.into() * 1e9).round() as i64)
+        // The same as `round`, which is a call into the C library on most processors.
+        let nanos = seconds.into() * 1e9;
+        Time((nanos + 0.5f64.next_down().copysign(nanos)) as i64)
     }
 
     pub fn seconds(self) -> f64 {

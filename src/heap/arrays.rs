@@ -82,6 +82,22 @@ impl Arrays {
         }
     }
 
+    /// Sets an element of one word, if that exists or can be appended without allocating.
+    #[inline(always)]
+    pub fn put(&mut self, id: ArrayId, index: u32, word: u32) -> Option<()> {
+        let array = &mut self.items[id.0 as usize];
+        if let Some(element) = array.words.get_mut(index as usize) {
+            *element = word;
+        } else if index == array.len && (index as usize) < array.words.capacity().min(LENGTH_MAX) {
+            array.words.push(word);
+            array.len += 1;
+            self.bytes += 4;
+        } else {
+            return None;
+        }
+        Some(())
+    }
+
     /// Puts `count` zero elements before `index`, which must be at most the length.
     pub fn insert(&mut self, id: ArrayId, index: usize, count: usize) -> Result<(), OutOfMemory> {
         let array = &mut self.items[id.0 as usize];

@@ -7,8 +7,9 @@
 use super::{ArrayId, Header, Heap, ObjId, ObjectFlags};
 use crate::schema::{Schema, Type};
 
-/// The least that scripts may allocate between two collections, in bytes.
-const HEADROOM_MIN: usize = 1 << 20;
+/// Between two collections scripts may allocate as many bytes as they hold, within these bounds.
+const HEADROOM_MIN: usize = 2 << 20;
+const HEADROOM_MAX: usize = 64 << 20;
 
 #[derive(Clone)]
 pub(super) struct Budget {
@@ -85,7 +86,13 @@ impl Heap {
             if let Some(slot) = marker.pending_objects.pop() {
                 let Header { base, class, .. } = self.objects[slot];
                 for &(offset, ty) in &self.schema[class].traced {
-                    marker.value(ty, &mut self.words[(base + offset) as usize..]);
+                    let at = (base + offset) as usize;
+                    match ty {
+                        // Most references are `None`, and most other values empty.
+                        Type::Object(_) | Type::Name | Type::String | Type::Array(_) if self.words[at] == 0 => {}
+                        Type::Object(_) => marker.reference(&mut self.words[at]),
+                        _ => marker.value(ty, &mut self.words[at..]),
+                    }
                 }
             } else if let Some(id) = marker.pending_arrays.pop() {
                 let array = &mut self.arrays[id];
@@ -100,7 +107,7 @@ impl Heap {
         self.names.retain(|name| names[name.0 as usize]);
         self.sweep_objects(&objects);
         self.budget.has_kept_destroyed = keep_destroyed;
-        self.budget.threshold = self.bytes() + (self.bytes() / 2).max(HEADROOM_MIN);
+        self.budget.threshold = self.bytes() + self.bytes().clamp(HEADROOM_MIN, HEADROOM_MAX);
     }
 
     fn sweep_objects(&mut self, marked: &[bool]) {
@@ -124,6 +131,7 @@ impl Heap {
 }
 
 impl Marker<'_> {
+    #[inline]
     fn keep(&mut self, slot: usize) {
         if !self.objects[slot] && !self.headers[slot].flags.contains(ObjectFlags::VACANT) {
             self.objects[slot] = true;
@@ -155,6 +163,7 @@ impl Marker<'_> {
 
     /// Follows a reference. One to an actor that is about to be freed is cleared, so that it
     /// cannot come to mean a later tenant of the slot when the generation wraps.
+    #[inline]
     fn reference(&mut self, word: &mut u32) {
         let slot = ObjId(*word).slot();
         if self.headers[slot].live_id.0 == *word {

@@ -21,7 +21,7 @@ mod word;
 
 use std::sync::Arc;
 
-pub use arrays::{ArrayId, Arrays};
+pub use arrays::{Array, ArrayId, Arrays};
 pub use journal::Cell;
 pub use objects::{Header, ObjId, ObjectFlags};
 pub use strings::{Str, Strings};

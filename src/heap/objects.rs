@@ -252,6 +252,7 @@ impl Heap {
     }
 
     /// Sets `Class`, `Outer` and `Name`. `Name::NONE` stands for the default name.
+    #[inline]
     pub fn set_identity(&mut self, object: ObjId, outer: ObjId, name: Name) {
         let (schema, header) = (&self.schema, &self.objects[object.slot()]);
         let at = |field: FieldId| (header.base + schema[field].offset) as usize;
@@ -268,11 +269,14 @@ impl Heap {
         }
         self.copy_variables(self.defaults(class), object);
         self.set_identity(object, outer, name);
-        self.instance_parts(Instancing { holder: object, template: ObjId::HOLDER, object, depth: 0 });
+        if !self.schema[class].unshared.is_empty() {
+            self.instance_parts(Instancing { holder: object, template: ObjId::HOLDER, object, depth: 0 });
+        }
         object
     }
 
     /// Gives `object` the next default name of its class.
+    #[inline]
     pub fn renumber(&mut self, object: ObjId) {
         let header = &mut self.objects[object.slot()];
         let made = &mut self.made[header.class.0 as usize];
@@ -280,14 +284,18 @@ impl Heap {
     }
 
     /// Copies the variables that `from` has into `to`, which must be of its class or a subclass.
+    #[inline]
     pub fn copy_variables(&mut self, from: ObjId, to: ObjId) {
         let class = self.class_of(from);
         let (from, to) = (self.header(from).base as usize, self.header(to).base as usize);
         self.words.copy_within(from..from + self.schema[class].size as usize, to);
-        self.edit_unshared_parts(class, to, Heap::unshare);
+        if !self.schema[class].unshared.is_empty() {
+            self.edit_unshared_parts(class, to, Heap::unshare);
+        }
     }
 
     /// Lets `edit` change each part of an object that new objects do not share with the defaults.
+    #[inline(never)]
     fn edit_unshared_parts(&mut self, class: ClassId, base: usize, mut edit: impl FnMut(&mut Heap, Type, &mut [u32])) {
         for index in 0..self.schema[class].unshared.len() {
             let (offset, ty) = self.schema[class].unshared[index];

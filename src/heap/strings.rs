@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use super::{LENGTH_MAX, OutOfMemory};
 
+const SPARE_BYTES_MAX: usize = 4 << 20;
+
 /// A script string. The zero value is the empty one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Str(pub u32);
@@ -22,6 +24,8 @@ struct Entry {
 #[derive(Clone)]
 pub struct Strings {
     text: String,
+    /// Empty. The collector compacts into it, which spares asking the system for fresh pages.
+    spare: String,
     entries: Vec<Entry>,
     vacant: Vec<u32>,
     /// What the strings would take if none shared its bytes, as is so after compacting.
@@ -30,7 +34,13 @@ pub struct Strings {
 
 impl Default for Strings {
     fn default() -> Strings {
-        Strings { text: String::new(), entries: vec![Entry::default()], vacant: Vec::new(), bytes: 0 }
+        Strings {
+            text: String::new(),
+            spare: String::new(),
+            entries: vec![Entry::default()],
+            vacant: Vec::new(),
+            bytes: 0,
+        }
     }
 }
 
@@ -58,6 +68,7 @@ impl Strings {
         self.entries[string.0 as usize].chars as usize
     }
 
+    #[inline]
     fn is_ascii(&self, string: Str) -> bool {
         let entry = self.entries[string.0 as usize];
         entry.len == entry.chars
@@ -65,6 +76,29 @@ impl Strings {
 
     pub fn add(&mut self, text: &str) -> Str {
         self.build(|buffer| buffer.push_str(text))
+    }
+
+    pub fn add_int(&mut self, value: i32) -> Str {
+        let (start, mut digits) = (self.text.len(), itoa::Buffer::new());
+        self.text.push_str(digits.format(value));
+        self.entry(start, self.text.len() - start, self.text.len() - start)
+    }
+
+    /// A copy of `string` that `change` has worked on, keeping its characters' lengths.
+    pub fn changed(&mut self, string: Str, change: impl FnOnce(&mut str)) -> Str {
+        let start = self.text.len();
+        self.text.extend_from_within(self.range(string));
+        change(&mut self.text[start..]);
+        self.entry(start, self.text.len() - start, self.len(string))
+    }
+
+    /// The parts of `string` between the `divider`s, which must not be empty.
+    pub fn split(&mut self, string: Str, divider: Str) -> Vec<Str> {
+        let (text, first) = (self.get(string), self.range(string).start);
+        let parts = text.split(self.get(divider));
+        let found: Vec<_> =
+            parts.map(|part| (part.as_ptr().addr() - text.as_ptr().addr(), part.len(), part.chars().count())).collect();
+        found.into_iter().map(|(start, len, chars)| self.entry(first + start, len, chars)).collect()
     }
 
     /// Makes a string of what `write` appends.
@@ -100,6 +134,9 @@ impl Strings {
             return Err(OutOfMemory);
         }
         let (left, right) = (self.range(a), self.range(b));
+        if left.end == right.start && !spaced {
+            return Ok(self.entry(left.start, right.end - left.start, chars));
+        }
         let mut start = left.start;
         if left.end != self.text.len() {
             start = self.text.len();
@@ -113,6 +150,7 @@ impl Strings {
     }
 
     /// The characters of `string` in `wanted`, as far as they exist.
+    #[inline]
     pub fn part(&mut self, string: Str, wanted: Range<i64>) -> Str {
         let len = self.len(string) as i64;
         let first = wanted.start.clamp(0, len) as usize;
@@ -121,22 +159,25 @@ impl Strings {
         self.entry(self.range(string).start + start_byte, end_byte - start_byte, end - first)
     }
 
+    #[inline]
     fn byte_of(&self, string: Str, position: usize) -> usize {
-        if self.is_ascii(string) {
-            return position;
-        }
+        if self.is_ascii(string) { position } else { self.find_byte_of(string, position) }
+    }
+
+    #[cold]
+    fn find_byte_of(&self, string: Str, position: usize) -> usize {
         let text = self.get(string);
         text.char_indices().nth(position).map_or(text.len(), |(byte, _)| byte)
     }
 
     /// The position, in characters, of the first `needle` in `string`.
     pub fn find(&self, string: Str, needle: Str) -> Option<usize> {
-        let text = self.get(string);
-        let byte = match self.get(needle).as_bytes() {
-            [only] => text.bytes().position(|byte| byte == *only)?,
-            _ => text.find(self.get(needle))?,
+        let bytes = |string: Str| &self.text.as_bytes()[self.range(string)];
+        let byte = match bytes(needle) {
+            [only] => memchr::memchr(*only, bytes(string))?,
+            needle => memchr::memmem::find(bytes(string), needle)?,
         };
-        Some(if self.is_ascii(string) { byte } else { text[..byte].chars().count() })
+        Some(if self.is_ascii(string) { byte } else { self.get(string)[..byte].chars().count() })
     }
 
     /// One more than the highest id.
@@ -145,7 +186,7 @@ impl Strings {
     }
 
     pub(super) fn sweep(&mut self, marked: &[bool]) {
-        let mut text = String::with_capacity(self.text.len().min(1 << 20));
+        let mut text = std::mem::take(&mut self.spare);
         let count = marked.iter().rposition(|&marked| marked).unwrap_or(0) + 1;
         self.entries.truncate(count);
         self.vacant.clear();
@@ -159,6 +200,8 @@ impl Strings {
             }
         }
         self.bytes = text.len() + (count - self.vacant.len()) * size_of::<Entry>();
-        self.text = text;
+        self.spare = std::mem::replace(&mut self.text, text);
+        self.spare.clear();
+        self.spare.shrink_to(SPARE_BYTES_MAX);
     }
 }

@@ -68,6 +68,7 @@ pub enum Op {
 
     // Strings and casts.
     Concat { dst: Reg, a: Reg, b: Reg, spaced: bool },
+    IntToText { dst: Reg, src: Reg },
     /// The text of `src`, which has the site's type.
     ToText { dst: Reg, src: Reg },
     /// The string `src` read as the site's type.
@@ -158,7 +159,7 @@ pub enum Op {
     CallGlobal { at: Reg, given: u16, slot: u16 },
     CallOn { object: Reg, at: Reg, given: u16, function: FuncId },
     CallVirtualOn { object: Reg, at: Reg, given: u16, slot: u16 },
-    /// Of a static native, which nothing can override, disable or send.
+    /// Of a native on `self` that nothing can override, disable or send.
     CallNative { at: Reg, given: u16, function: FuncId },
     /// If `object` is `None`: warns, zeroes the result, and jumps past arguments and call.
     Guard { object: Reg, at: Reg, width: u16, to: u32 },
@@ -183,6 +184,50 @@ pub enum Op {
     Record { src: Reg },
     /// In an instrumented program: a variable of an actor is read, or has been written.
     Probe { object: Option<Reg>, field: FieldId, is_write: bool },
+
+    // Fused ops. Each takes the place of the first of the ops that its comment lists, does the work
+    // of all, and skips the others. Those stay, for jumps to them and for when it cannot go on.
+    /// `Move`, `Move`.
+    MoveTwo { dst: [Reg; 2], src: [Reg; 2] },
+    /// `GetSelf`, `GetSelf`.
+    GetSelfTwo { dst: [Reg; 2], offset: [u32; 2] },
+    /// `GetSelf`, `AddImm`, `SetSelf`.
+    AddImmToSelf { dst: Reg, offset: u32, imm: i32 },
+    /// `GetSelf`, `Add`, `SetSelf`.
+    AddToSelf { dst: Reg, offset: u32, b: Reg },
+    /// `GetSelf`, `FloatAdd`, `SetSelf`.
+    FloatAddToSelf { dst: Reg, offset: u32, b: Reg },
+    /// `GetSelf`, and a jump that compares with an immediate: if it is at most `span` above `low`.
+    JumpSelfWithin { offset: u16, low: u32, span: u32, to: u32 },
+    /// `GetSelf`, `JumpNone`.
+    JumpSelfNone { offset: u32, when: bool, to: u32 },
+    /// `GetSelf`, `Length`.
+    SelfLength { dst: Reg, offset: u32 },
+    /// `GetSelf`, `GetElement`.
+    GetSelfElement { dst: Reg, array: Reg, index: Reg, offset: u32 },
+    /// `OwnSelf`, `SetElement`.
+    SetSelfElement { src: Reg, array: Reg, index: Reg, offset: u32 },
+    /// `GetSelf`, `GetPart`.
+    GetSelfPart { dst: Reg, array: Reg, index: Reg, offset: u32, part: u16, width: u16 },
+    /// `OwnSelf`, `SetPart`.
+    SetSelfPart { src: Reg, array: Reg, index: Reg, offset: u32, part: u16, width: u16 },
+    /// `Bound`, and a `Load` of one word of `self` or of the frame.
+    GetItem { dst: Reg, bound: Reg, index: Reg, len: u32, offset: u32, of_self: bool },
+    /// The same with a `Store`.
+    SetItem { src: Reg, bound: Reg, index: Reg, len: u32, offset: u32, of_self: bool },
+    /// `Guard`, `CallVirtualOn`.
+    GuardedCall { object: Reg, at: Reg, width: u16, slot: u16, to: u32 },
+    // The end of a loop's round: `a` takes a step, and it goes back if that is short of the limit.
+    /// `AddImm`, and `JumpLess` or `JumpLessOrEqual`.
+    Step { a: Reg, step: i32, limit: Reg, is_inclusive: bool, to: u32 },
+    /// The same with an `Add`.
+    StepBy { a: Reg, step: Reg, limit: Reg, is_inclusive: bool, to: u32 },
+    /// `AddImm`, and a jump that compares with an immediate, as `JumpSelfWithin`.
+    StepWithin { step: i8, a: Reg, low: u32, span: u32, to: u32 },
+    /// `AddImm`, `Length`, `JumpLess`.
+    StepToLength { a: Reg, step: i32, array: Reg, to: u32 },
+    /// `AddImm`, `GetSelf`, `Length`, `JumpLess`.
+    StepToSelfLength { a: Reg, step: i32, offset: u32, to: u32 },
 }
 
 /// A variable that the engine works out when it is read, or reacts to when it is written.
@@ -264,6 +309,8 @@ impl Gate {
     pub const SPECIAL: u32 = 1 << 31;
     /// The function is not simulated; the object is a proxy.
     pub const PROXY: u32 = 1 << 30;
+    /// The function has no statement. No object has this.
+    pub const EMPTY: u32 = 1 << 29;
     /// The function is the probe of that index in [`Gate::PROBES`]; the object has it disabled.
     pub const DISABLED: u32 = (1 << Gate::PROBES.len()) - 1;
 
@@ -330,6 +377,27 @@ impl Code {
 }
 
 impl Op {
+    /// The op itself; or of a fused op that may be unable to go on, the first that it stands for.
+    #[inline]
+    pub fn first(self) -> Op {
+        match self {
+            Op::AddImmToSelf { dst, offset, .. }
+            | Op::AddToSelf { dst, offset, .. }
+            | Op::FloatAddToSelf { dst, offset, .. }
+            | Op::GetSelfElement { array: dst, offset, .. }
+            | Op::GetSelfPart { array: dst, offset, .. } => Op::GetSelf { dst, offset },
+            Op::SetSelfElement { array: dst, offset, .. } | Op::SetSelfPart { array: dst, offset, .. } => {
+                Op::OwnSelf { dst, offset }
+            }
+            Op::GetItem { bound, index, len, .. } | Op::SetItem { bound, index, len, .. } => {
+                Op::Bound { dst: bound, index, stride: 1, len }
+            }
+            Op::GuardedCall { object, at, width, to, .. } => Op::Guard { object, at, width, to },
+            op => op,
+        }
+    }
+
+    /// Where an op that is not fused jumps to.
     pub fn target_mut(&mut self) -> Option<&mut u32> {
         match self {
             Op::Jump { to }
@@ -359,4 +427,4 @@ impl Op {
     }
 }
 
-const _: () = assert!(size_of::<Op>() == 12, "the interpreter's speed depends on small ops");
+const _: () = assert!(size_of::<Op>() == 16, "the interpreter's speed depends on small ops");

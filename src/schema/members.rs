@@ -77,7 +77,7 @@ pub struct Class {
     pub table: u32,
     pub slots: u32,
     /// Each state's most derived declaration, and where its dispatch table starts.
-    pub states: IndexMap<Name, (StateId, u32)>,
+    pub states: IndexMap<Name, (StateId, u32), foldhash::fast::RandomState>,
     pub auto_state: Option<Name>,
 }
 

@@ -122,6 +122,11 @@ impl Schema {
         self[ancestor].subtree.contains(&self[class].subtree.start)
     }
 
+    /// Whether there can be new objects of the class.
+    pub fn is_concrete(&self, class: ClassId) -> bool {
+        !self[class].flags.contains(Flags::ABSTRACT) && class != self.core.class
+    }
+
     pub fn is_actor(&self, class: ClassId) -> bool {
         self.core.actor.is_some_and(|actor| self.descends(class, actor))
     }

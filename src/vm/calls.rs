@@ -2,7 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::{Frame, Host, Vm};
+use super::natives::Native;
+use super::{Frame, Host, Runtime, Vm};
+use crate::compile::Program;
 use crate::heap::{Heap, ObjId, ObjectFlags, Words};
 use crate::schema::{ClassId, Flags, FuncId, Function, Gate, Schema};
 use crate::source::Name;
@@ -68,6 +70,7 @@ tuples! { () (A) (A B) (A B C) (A B C D) }
 /// parameters get zero values.
 pub struct Event<A, R = ()> {
     declared: FuncId,
+    slot: Option<u16>,
     signature: PhantomData<fn(A) -> R>,
 }
 
@@ -82,8 +85,25 @@ impl<A, R> Copy for Event<A, R> {}
 impl<A: Arguments, R: Words> Event<A, R> {
     pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<Event<A, R>> {
         let declared = schema.find_function(class, schema.names.find(name)?)?;
-        (A::fit(&schema[declared], schema) && R::fits(schema[declared].returns, schema))
-            .then_some(Event { declared, signature: PhantomData })
+        (A::fit(&schema[declared], schema) && R::fits(schema[declared].returns, schema)).then_some(Event {
+            declared,
+            slot: schema[declared].slot,
+            signature: PhantomData,
+        })
+    }
+}
+
+impl<A, R> Event<A, R> {
+    #[inline]
+    fn body(self, schema: &Schema, table: u32) -> FuncId {
+        self.slot.map_or(self.declared, |slot| schema.dispatch[table as usize + slot as usize])
+    }
+
+    /// Whether it would do anything on an object with that dispatch table and gate.
+    #[inline]
+    pub(super) fn has_effect(self, program: &Program, table: u32, gate: u32) -> bool {
+        let barred = program.code[self.body(&program.schema, table).0 as usize].gate & (gate | Gate::EMPTY);
+        barred == 0 || barred & !Gate::EMPTY == Gate::SPECIAL
     }
 }
 
@@ -100,9 +120,8 @@ impl<H: Host> Vm<H> {
     /// Whether the event would do anything on `object`.
     #[inline]
     pub fn listens<A, R>(&self, object: ObjId, event: Event<A, R>) -> bool {
-        let function = self.dispatch(object, event.declared);
-        let barred = self.runtime.program.code[function.0 as usize].gate & self.heap.header(object).gate;
-        barred == Gate::SPECIAL || (barred == 0 && !self.schema()[function].flags.contains(Flags::EMPTY))
+        let header = self.heap.header(object);
+        event.has_effect(&self.runtime.program, header.table, header.gate)
     }
 
     /// Whether `object` is a proxy, and the body that a call of `declared` reaches is not simulated.
@@ -117,7 +136,7 @@ impl<H: Host> Vm<H> {
         if !self.heap.is_live(object) || !self.listens(object, event) {
             return R::default();
         }
-        R::read(self.invoke(object, self.dispatch(object, event.declared), false, |_, words| {
+        R::read(self.invoke(object, event.body(self.schema(), self.heap.header(object).table), false, |_, words| {
             arguments.write(&mut words[R::WIDTH..])
         }))
     }
@@ -145,7 +164,10 @@ impl<H: Host> Vm<H> {
     ) -> &[u32] {
         let (at, size, faults) = (self.top, self.schema()[function].signature_size as usize, self.fatal_faults);
         self.reserve(at + size);
-        self.stack[at..at + size].fill(0);
+        match self.stack[at..].first_chunk_mut::<8>() {
+            Some(words) if size <= words.len() => words.fill(0),
+            _ => self.stack[at..at + size].fill(0),
+        }
         fill(&mut self.heap, &mut self.stack[at..at + size]);
         self.top = at + size;
         let call = Call { this, function, at, given: u16::MAX, direct };
@@ -171,18 +193,22 @@ impl<H: Host> Vm<H> {
 
     /// Gives the frame to run for a call, or `None` if the call is over already: skipped, sent
     /// to another machine, or run by other means.
-    pub(super) fn begin_call(&mut self, mut call: Call, is_from_script: bool) -> Option<Frame> {
-        let barred = |vm: &Self, call: Call| {
-            vm.runtime.program.code[call.function.0 as usize].gate & vm.heap.header(call.this).gate
-        };
-        if barred(self, call) == 0 {
-            return Some(call.frame());
-        }
+    #[inline]
+    pub(super) fn begin_call(&mut self, call: Call, is_from_script: bool) -> Option<Frame> {
+        if self.barred(call) == 0 { Some(call.frame()) } else { self.begin_special_call(call, is_from_script) }
+    }
+
+    #[inline]
+    fn barred(&self, call: Call) -> u32 {
+        self.runtime.program.code[call.function.0 as usize].gate & self.heap.header(call.this).gate
+    }
+
+    fn begin_special_call(&mut self, mut call: Call, is_from_script: bool) -> Option<Frame> {
         for _ in 0..DELEGATE_HOPS_MAX {
             let Some((this, function)) = self.bound_function(call) else { break };
             call = Call { this, function, direct: false, ..call };
         }
-        let (barred, Function { flags, rule, .. }) = (barred(self, call), &self.schema()[call.function]);
+        let (barred, Function { flags, rule, .. }) = (self.barred(call), &self.schema()[call.function]);
         let (flags, is_replicated) = (*flags, rule.is_some() && !call.direct);
         let is_reentered =
             flags.contains(Flags::SINGULAR) && self.heap.header(call.this).flags.contains(ObjectFlags::SINGULAR);
@@ -193,7 +219,7 @@ impl<H: Host> Vm<H> {
         if is_over || barred & Gate::PROXY != 0 || is_reentered {
             self.zero_result(call);
         } else if flags.contains(Flags::NATIVE) {
-            self.call_native(call);
+            self.call_native(&self.runtime.clone(), call);
         } else if flags.contains(Flags::PREDICTED) {
             self.stack[call.at] = H::predict(self, call).into();
         } else if flags.contains(Flags::SINGULAR) {
@@ -234,9 +260,11 @@ impl<H: Host> Vm<H> {
             .then_some((object, function))
     }
 
-    pub(super) fn call_native(&mut self, call: Call) {
-        match self.runtime.natives[call.function.0 as usize].clone() {
-            Some(native) => native(self, call),
+    #[inline]
+    pub(super) fn call_native(&mut self, runtime: &Runtime<H>, call: Call) {
+        match &runtime.natives[call.function.0 as usize] {
+            Some(Native::Leaf(native)) => native(&mut self.heap.strings, &mut self.stack[call.at..], call.given),
+            Some(Native::Method(native)) => native(self, call),
             None => self.missing_native(call),
         }
     }
@@ -249,7 +277,8 @@ impl<H: Host> Vm<H> {
     }
 
     /// Warns once, and gives the zero value: nothing from an iterator, a tick's wait from a latent one.
-    pub(super) fn missing_native(&mut self, call: Call) {
+    #[cold]
+    fn missing_native(&mut self, call: Call) {
         *self.missing_calls.entry(call.function).or_default() += 1;
         if self.missing_natives.insert(call.function) {
             let path = self.schema().function_path(call.function);

@@ -6,6 +6,7 @@ mod calls;
 mod faults;
 mod library;
 mod natives;
+mod plain;
 mod random;
 mod run;
 mod signs;
@@ -23,7 +24,7 @@ pub use states::{CodeExit, CodePosition};
 
 use crate::compile::Program;
 use crate::heap::{Heap, ObjId, ObjectFlags, Value};
-use crate::schema::{Code, FuncId, Hook, Schema, Type};
+use crate::schema::{ClassId, Code, FuncId, Gate, Hook, Schema, Type};
 use crate::source::{Set, Span};
 use crate::trace::{self, Detail, Kind, Kinds, Tracer};
 
@@ -39,8 +40,9 @@ const CALLS_MAX: i64 = 200_000_000;
 /// The most that one machine's scripts may hold.
 pub const MEMORY_BYTES_MAX: usize = 256 << 20;
 
-/// Registers that an op can name. The stack always has so many above the running frame.
-const WINDOW: usize = 1 << 16;
+/// The registers that an op can name, and a few more for the small structs that start at the last of
+/// them. The stack always has so many above the running frame.
+const WINDOW: usize = (1 << 16) + 8;
 
 /// Stands for the running step or console line.
 const CHUNK: FuncId = FuncId(u32::MAX);
@@ -67,11 +69,13 @@ pub trait Host: Sized + 'static {
     fn predict(vm: &mut Vm<Self>, call: Call) -> bool;
 }
 
-/// A program with its natives bound. Shared by all VMs that run it.
+/// A program with its natives bound. All VMs that run it share its parts.
 pub struct Runtime<H: Host> {
     pub program: Arc<Program>,
     /// By function.
-    natives: Vec<Option<natives::Native<H>>>,
+    natives: Arc<[Option<natives::Native<H>>]>,
+    /// By class: whether `new` makes one, and no script runs for that.
+    is_plainly_made: Arc<[bool]>,
     begin_state: Option<Event<()>>,
     end_state: Option<Event<()>>,
     created: Option<Event<()>>,
@@ -83,13 +87,28 @@ impl<H: Host> Runtime<H> {
         library::register(&mut natives);
         let schema = &program.schema;
         let event = |name| Event::bind(schema, schema.core.object, name);
+        let created = event("Created");
+        let is_silent = |class: ClassId| {
+            created.is_none_or(|created| !created.has_effect(&program, schema[class].table, Gate::SPECIAL))
+        };
+        let is_plainly_made =
+            schema.class_ids().map(|class| schema.is_concrete(class) && !schema.is_actor(class) && is_silent(class));
         Runtime {
-            natives: natives.bind(schema),
+            natives: natives.bind(schema).into(),
+            is_plainly_made: is_plainly_made.collect(),
             begin_state: event("BeginState"),
             end_state: event("EndState"),
-            created: event("Created"),
+            created,
             program,
         }
+    }
+}
+
+impl<H: Host> Clone for Runtime<H> {
+    fn clone(&self) -> Runtime<H> {
+        let (program, natives, is_plainly_made) =
+            (self.program.clone(), self.natives.clone(), self.is_plainly_made.clone());
+        Runtime { program, natives, is_plainly_made, ..*self }
     }
 }
 
@@ -113,6 +132,7 @@ pub struct Vm<H: Host> {
     pub fatal_faults: u64,
     /// Even between ticks the scripts hold more than they may. The machine cannot go on.
     pub is_out_of_memory: bool,
+    /// Its own, so that threads do not fight over the count of references.
     runtime: Arc<Runtime<H>>,
     stack: Vec<u32>,
     /// The first register that no call in progress uses.
@@ -147,7 +167,7 @@ pub struct Outcome {
 }
 
 impl<H: Host> Vm<H> {
-    pub fn new(runtime: Arc<Runtime<H>>, host: H, seed: u64, kinds: Kinds) -> Vm<H> {
+    pub fn new(runtime: &Runtime<H>, host: H, seed: u64, kinds: Kinds) -> Vm<H> {
         Vm {
             host,
             heap: runtime.program.image.clone(),
@@ -156,7 +176,7 @@ impl<H: Host> Vm<H> {
             fatal_faults: 0,
             is_out_of_memory: false,
             signs: runtime.program.schema.is_instrumented.then(Default::default),
-            runtime,
+            runtime: Arc::new(runtime.clone()),
             stack: vec![0; WINDOW + 4096],
             top: 0,
             frames: Vec::new(),

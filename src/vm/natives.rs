@@ -4,10 +4,27 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::{Call, Host, Vm};
-use crate::heap::{ObjId, Words};
+use crate::heap::{ObjId, Strings, Words};
 use crate::schema::{self, Flags, Function, Schema};
 
-pub type Native<H> = Arc<dyn Fn(&mut Vm<H>, Call) + Send + Sync>;
+/// Takes the strings, the call's frame, and the bits of the arguments that are given.
+type Leaf = dyn Fn(&mut Strings, &mut [u32], u16) + Send + Sync;
+type Method<H> = dyn Fn(&mut Vm<H>, Call) + Send + Sync;
+
+pub enum Native<H: Host> {
+    /// It can neither fault nor run script, so the interpreter calls it without leaving its loop.
+    Leaf(Arc<Leaf>),
+    Method(Arc<Method<H>>),
+}
+
+impl<H: Host> Clone for Native<H> {
+    fn clone(&self) -> Native<H> {
+        match self {
+            Native::Leaf(native) => Native::Leaf(native.clone()),
+            Native::Method(native) => Native::Method(native.clone()),
+        }
+    }
+}
 
 /// A parameter of a native.
 pub trait Param: 'static {
@@ -71,17 +88,35 @@ pub trait IntoNative<H: Host, Signature> {
     fn into_native(self) -> Native<H>;
 }
 
-/// Marks the signature of a closure that takes only its arguments.
+/// These mark the signature of a closure that takes only its arguments; first the strings; or first
+/// the VM and `self`.
 pub struct Pure;
-/// Marks that of one that first takes the VM and `self`.
-pub struct Method;
+pub struct OnStrings;
+pub struct OnVm;
 
 macro_rules! closures {
     ($($param:ident)*) => {
-        closures!(@impl Pure, Fn($($param),*) -> R, [$($param)*], closure vm call => closure($($param),*));
-        closures!(@impl Method, Fn(&mut Vm<H>, ObjId, $($param),*) -> R, [$($param)*], closure vm call => closure(vm, call.this, $($param),*));
+        closures!(@impl Pure, Fn($($param),*) -> R, [$($param)*], closure => Native::Leaf(Arc::new(move |_, frame, given| {
+            closures!(@fetch frame, 0, given, $($param)*);
+            closure($($param),*).write(frame);
+        })));
+        closures!(@impl OnStrings, Fn(&mut Strings, $($param),*) -> R, [$($param)*], closure => Native::Leaf(Arc::new(move |strings, frame, given| {
+            closures!(@fetch frame, 0, given, $($param)*);
+            closure(strings, $($param),*).write(frame);
+        })));
+        closures!(@impl OnVm, Fn(&mut Vm<H>, ObjId, $($param),*) -> R, [$($param)*], closure => Native::Method(Arc::new(move |vm, call| {
+            closures!(@fetch &vm.stack, call.at, call.given, $($param)*);
+            closure(vm, call.this, $($param),*).write(&mut vm.stack[call.at..]);
+        })));
     };
-    (@impl $marker:ty, $bound:path, [$($param:ident)*], $closure:ident $vm:ident $call:ident => $invoke:expr) => {
+    (@fetch $words:expr, $at:expr, $given:expr, $($param:ident)*) => {
+        let (mut at, mut given) = ($at + R::WIDTH, $given);
+        $(
+            let $param = $param::fetch($words, at, given & 1 != 0);
+            (at, given) = (at + width_of(&$param), given >> 1);
+        )*
+    };
+    (@impl $marker:ty, $bound:path, [$($param:ident)*], $closure:ident => $native:expr) => {
         #[allow(non_snake_case, unused_variables, unused_mut, unused_assignments)]
         impl<H: Host, R: Words, F: $bound + Send + Sync + 'static, $($param: Param),*> IntoNative<H, ($marker, R, $($param),*)> for F {
             fn fits(function: &Function, schema: &Schema) -> bool {
@@ -91,15 +126,7 @@ macro_rules! closures {
 
             fn into_native(self) -> Native<H> {
                 let $closure = self;
-                Arc::new(move |$vm, $call| {
-                    let (mut at, mut given) = ($call.at + R::WIDTH, $call.given);
-                    $(
-                        let $param = $param::fetch(&$vm.stack, at, given & 1 != 0);
-                        (at, given) = (at + width_of(&$param), given >> 1);
-                    )*
-                    let result = $invoke;
-                    result.write(&mut $vm.stack[$call.at..]);
-                })
+                $native
             }
         }
     };

@@ -1,9 +1,9 @@
 //! The ops, and the cases of ops, that warn, allocate or call out.
 
-use super::{Call, CodeExit, CodePosition, Frame, Host, Recorded, Runtime, Sign, Vm};
+use super::{Call, Frame, Host, Recorded, Runtime, Sign, Vm};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ArrayId, ObjId, ObjectFlags, Str, Words};
-use crate::schema::{Address, Code, Flags, FuncId, Hook, Op, Reg, Root, SiteKind, Type};
+use crate::schema::{Address, Code, FuncId, Hook, Op, Reg, Root, SiteKind, Type};
 use crate::source::Name;
 
 /// What the interpreter does after an op.
@@ -63,6 +63,7 @@ impl Step<'_> {
 
 impl<H: Host> Vm<H> {
     /// Runs the op before the frame's `pc`.
+    #[inline(never)]
     pub(super) fn run_slow(&mut self, runtime: &Runtime<H>, code: &Code, frame: Frame) -> Next {
         let step = Step { code, frame };
         let (schema, this) = (&*runtime.program.schema, frame.this);
@@ -79,15 +80,7 @@ impl<H: Host> Vm<H> {
                 direct: false,
             };
         let state_table = |vm: &Self, object: ObjId| vm.heap.header(object).table;
-        let call = match code.ops[step.pc()] {
-            Op::CallNative { at, given, function } => {
-                let call = Call { this, function, at: step.at(at), given, direct: true };
-                match &runtime.natives[function.0 as usize] {
-                    Some(native) => native(self, call),
-                    None => self.missing_native(call),
-                }
-                return Next::Go;
-            }
+        let call = match code.ops[step.pc()].first() {
             Op::Call { at, given, direct, function } => Call { this, function, at: step.at(at), given, direct },
             Op::CallOn { object, at, given, function } => {
                 Call { this: self.read(step, object), function, at: step.at(at), given, direct: false }
@@ -100,6 +93,7 @@ impl<H: Host> Vm<H> {
                 virtual_call(self, |vm, object| vm.schema()[vm.heap.class_of(object)].table, this, at, given, slot)
             }
 
+            Op::Guard { object, .. } if self.heap.is_live(self.read(step, object)) => return Next::Go,
             Op::Guard { at, width, to, .. } => {
                 self.accessed_none(step, Access::Read);
                 self.stack[step.at(at)..][..width as usize].fill(0);
@@ -110,11 +104,6 @@ impl<H: Host> Vm<H> {
                     self.heap.same_value(step.ty(), &self.stack[step.at(a)..], &self.stack[step.at(b)..]) == when;
                 return if is_taken { self.jump(frame, frame.function, to) } else { Next::Go };
             }
-            Op::Checkpoint => return Next::Return,
-            Op::Wait if std::mem::take(&mut self.states.is_waiting) => {
-                self.states.exit = CodeExit::Waiting(CodePosition { function: frame.function, pc: frame.pc });
-                return Next::Return;
-            }
             Op::GotoLabel { name } => {
                 let Some(position) = self.find_label(this, self.read(step, name)) else { return Next::Return };
                 return self.jump(Frame { pc: u32::MAX, ..frame }, position.function, position.pc);
@@ -122,6 +111,7 @@ impl<H: Host> Vm<H> {
 
             op => {
                 match op {
+                    Op::GetSelf { dst, offset } => self.load(step, fixed(Root::This, offset, 1), dst),
                     Op::SetSelf { src, offset } => self.store(step, fixed(Root::This, offset, 1), src, Access::Write),
                     Op::SetSelfWide { src, width, offset } => {
                         self.store(step, fixed(Root::This, offset, width), src, Access::Write)
@@ -169,12 +159,7 @@ impl<H: Host> Vm<H> {
 
     fn run_value_op(&mut self, step: Step<'_>, op: Op) {
         match op {
-            Op::Concat { dst, a, b, spaced } => {
-                match self.heap.strings.concat(self.read(step, a), self.read(step, b), spaced) {
-                    Ok(joined) => self.write(step, dst, joined),
-                    Err(_) => self.out_of_memory(),
-                }
-            }
+            Op::Concat { .. } => self.out_of_memory(),
             Op::ToText { dst, src } => {
                 let text = self.heap.cast_text(step.ty(), &self.stack[step.at(src)..]);
                 let text = self.heap.strings.add(&text);
@@ -195,7 +180,9 @@ impl<H: Host> Vm<H> {
             }
             Op::Bound { dst, index, stride, len } => {
                 let index: i32 = self.read(step, index);
-                self.out_of_bounds(step, index, len);
+                if index as u32 >= len {
+                    self.out_of_bounds(step, index, len);
+                }
                 self.write(step, dst, index.clamp(0, len as i32 - 1) * i32::from(stride));
             }
             Op::Reach { array, index } => _ = self.reach(step, array, self.read(step, index)),
@@ -232,7 +219,6 @@ impl<H: Host> Vm<H> {
             }
             Op::AssertionFailed => self.fatal("Assertion failed"),
             Op::Broken => self.fatal("This code did not compile, because of an error in the engine's scripts"),
-            Op::Wait => {}
             _ => unreachable!("{op:?} is run by the plain loop, or replaced by linking"),
         }
     }
@@ -276,11 +262,7 @@ impl<H: Host> Vm<H> {
 
     fn new_object(&mut self, outer: ObjId, name: Str, class: ObjId) -> ObjId {
         let schema = &self.heap.schema;
-        let Some(class) = self
-            .heap
-            .as_class(class)
-            .filter(|&class| !schema[class].flags.contains(Flags::ABSTRACT) && class != schema.core.class)
-        else {
+        let Some(class) = self.heap.as_class(class).filter(|&class| schema.is_concrete(class)) else {
             return ObjId::NONE;
         };
         if schema.is_actor(class) {

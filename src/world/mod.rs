@@ -62,14 +62,14 @@ pub enum NetMode {
 /// A program whose natives, events and variables the engine has found. Shared by its worlds.
 #[derive(Clone)]
 pub struct Game {
-    runtime: Arc<Runtime<Engine>>,
+    runtime: Runtime<Engine>,
     pub bindings: Bindings,
 }
 
 impl Game {
     pub fn link(program: Arc<Program>) -> Result<Game, Box<Diagnostic>> {
         let bindings = Bindings::find(&program.schema)?;
-        Ok(Game { runtime: Arc::new(Runtime::new(program, natives::all())), bindings })
+        Ok(Game { runtime: Runtime::new(program, natives::all()), bindings })
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -205,7 +205,7 @@ impl World {
             predictions: prediction::Predictions::default(),
             outbox: Vec::new(),
         };
-        let mut world = Vm::new(game.runtime.clone(), engine, seed, kinds);
+        let mut world = Vm::new(&game.runtime, engine, seed, kinds);
         if world.is_client() {
             // What a client spawns must not be named like anything that the server sends.
             world.heap.name_infix = "_local";

@@ -15,6 +15,7 @@ const TERMINAL_SPEED: f32 = 2500.0;
 
 impl World {
     /// Whether physics has anything to do for the actor, as far as its role allows.
+    #[inline]
     pub(super) fn has_physics(&self, actor: ObjId) -> bool {
         let vars = &self.host.bound.actor;
         match self.get(actor, vars.physics) {

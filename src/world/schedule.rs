@@ -22,7 +22,7 @@ const SPARE_ENTRIES: usize = 1024;
 /// An actor's place among the turns: a place in the list, then, for an actor that waits for an
 /// owner that comes later, the way down from that owner.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Order(u64, Vec<u64>);
+struct Order(u64, Box<[u64]>);
 
 #[derive(Default)]
 pub struct Schedule {
@@ -33,6 +33,8 @@ pub struct Schedule {
     /// By place in the list.
     busy: BTreeMap<u64, ObjId>,
     round: Option<Round>,
+    /// Empty between ticks, and kept for its memory.
+    turns: Vec<(Order, ObjId)>,
 }
 
 /// The part of a tick in which actors take their turns.
@@ -76,7 +78,8 @@ impl World {
         if self.host.schedule.entries > 4 * self.host.list.len() + SPARE_ENTRIES {
             self.drop_outdated_entries();
         }
-        let mut due: Vec<ObjId> = self.host.schedule.busy.values().copied().collect();
+        let mut turns = std::mem::take(&mut self.host.schedule.turns);
+        turns.extend(self.host.schedule.busy.values().map(|&actor| (self.order(actor), actor)));
         for (clock, now) in [self.host.now, self.host.clock.now].into_iter().enumerate() {
             while let Some(entry) =
                 self.host.schedule.queues[clock].first_entry().filter(|entry| now.meets(*entry.key()))
@@ -87,24 +90,27 @@ impl World {
                     if let Some(record) = self.record_mut(actor).filter(|record| record.slot.queued[clock] == deadline)
                     {
                         record.slot.queued[clock] = Time::NEVER;
-                        due.push(actor);
+                        turns.push((self.order(actor), actor));
                     }
                 }
             }
         }
-        if due.is_empty() {
-            return;
+        if !turns.is_empty() {
+            turns.sort_by(|a, b| a.0.cmp(&b.0));
+            self.go_round(turns.drain(..));
         }
-        let mut turns: Vec<(Order, ObjId)> = due.into_iter().map(|actor| (self.order(actor), actor)).collect();
-        turns.sort_by(|a, b| a.0.cmp(&b.0));
-        let current = (Order(0, Vec::new()), ObjId::NONE);
+        self.host.schedule.turns = turns;
+    }
+
+    fn go_round(&mut self, turns: impl Iterator<Item = (Order, ObjId)>) {
+        let current = (Order(0, Box::default()), ObjId::NONE);
         self.host.schedule.round = Some(Round {
             current,
             last_serial: self.host.next_serial,
             woken: BinaryHeap::new(),
             old_owners: Map::default(),
         });
-        let mut turns = turns.into_iter().peekable();
+        let mut turns = turns.peekable();
         while let Some(round) = &mut self.host.schedule.round {
             let woken_is_first =
                 round.woken.peek().is_some_and(|Reverse(woken)| turns.peek().is_none_or(|next| woken < next));
@@ -120,7 +126,7 @@ impl World {
                 self.take_turn(actor);
             }
             self.host.schedule.round.iter_mut().for_each(|round| round.current.1 = ObjId::NONE);
-            self.reschedule(actor);
+            self.schedule_next_turn(actor);
         }
         self.host.schedule.round = None;
     }
@@ -140,7 +146,14 @@ impl World {
         self.host.schedule.queues = queues;
     }
 
+    #[inline]
     fn order(&self, actor: ObjId) -> Order {
+        let is_plain =
+            self.host.schedule.round.is_none() && self.get(actor, self.host.bound.actor.owner) == ObjId::NONE;
+        if is_plain { Order(self.serial(actor), Box::default()) } else { self.order_by_owners(actor) }
+    }
+
+    fn order_by_owners(&self, actor: ObjId) -> Order {
         let old_owners = self.host.schedule.round.as_ref().map(|round| &round.old_owners);
         let owner_of = |actor: ObjId| {
             let owner = old_owners.and_then(|owners| owners.get(&actor).copied());
@@ -149,19 +162,16 @@ impl World {
                 .filter(|owner| old_owners.is_some() || self.heap.is_live(owner.id))
         };
         if owner_of(actor).is_none() {
-            return Order(self.serial(actor), Vec::new());
+            return Order(self.serial(actor), Box::default());
         }
         let chain: Vec<u64> = std::iter::successors(self.record(actor), |record| owner_of(record.id))
             .take(OWNERS_MAX)
             .map(|record| record.serial)
             .collect();
-        chain.into_iter().rev().fold(Order(0, Vec::new()), |Order(place, mut way), serial| {
-            if place > serial {
-                way.push(serial);
-                return Order(place, way);
-            }
-            Order(serial, Vec::new())
-        })
+        // The way down starts at the latest of them.
+        let (latest, &place) =
+            chain.iter().enumerate().rev().max_by_key(|&(_, serial)| serial).expect("it has an owner");
+        Order(place, chain[..latest].iter().rev().copied().collect())
     }
 
     /// The actor's next deadline on each clock.
@@ -185,9 +195,16 @@ impl World {
     }
 
     /// Sees that the actor gets a turn when it next needs one. Call it after any change to that.
+    #[inline]
     pub(super) fn reschedule(&mut self, actor: ObjId) {
-        let is_its_turn = self.host.schedule.round.as_ref().is_some_and(|round| round.current.1 == actor);
-        if is_its_turn || !self.is_in_world(actor) || self.get(actor, self.host.bound.actor.is_static) {
+        // An actor is looked at after its own turn anyway.
+        if self.host.schedule.round.as_ref().is_none_or(|round| round.current.1 != actor) {
+            self.schedule_next_turn(actor);
+        }
+    }
+
+    fn schedule_next_turn(&mut self, actor: ObjId) {
+        if !self.is_in_world(actor) || self.get(actor, self.host.bound.actor.is_static) {
             return;
         }
         let is_busy =

@@ -64,6 +64,7 @@ enum WakeUp {
 
 impl World {
     /// The present for an actor: what its waits count from.
+    #[inline]
     pub(super) fn moment_of(&self, actor: ObjId) -> Moment {
         match self.host.clock.replay {
             Some((replayed, time)) if replayed == actor => Moment { time, is_shared: true },

@@ -12,13 +12,13 @@ const STATE_CHANGES_MAX: u32 = 4;
 impl World {
     /// Each part does nothing once the actor has been destroyed.
     pub(super) fn take_turn(&mut self, actor: ObjId) {
-        if !self.is_in_world(actor) {
-            return;
-        }
-        self.begin_due_starts(actor);
+        let Some(activity) = self.activity(actor).filter(|_| self.heap.is_live(actor)) else { return };
         let is_shared = |world: &World| world.activity(actor).is_some_and(|activity| activity.shared.is_some());
-        if !is_shared(self) {
-            self.end_due_animations(actor);
+        if !(activity.starts.is_empty() && activity.channels.is_empty()) {
+            self.begin_due_starts(actor);
+            if !is_shared(self) {
+                self.end_due_animations(actor);
+            }
         }
         if self.keeps_time(actor) {
             self.fire(actor, self.host.bound.events.tick, (self.host.delta.as_float(),));

@@ -69,11 +69,13 @@ pub fn duration(seconds: f32) -> Time {
 }
 
 impl World {
+    #[inline]
     pub(super) fn activity(&self, actor: ObjId) -> Option<&Activity> {
         self.record(actor).map(|record| &record.activity)
     }
 
     /// Changes what an actor has going on, and sees that it gets its turn for it.
+    #[inline]
     pub(super) fn edit_activity<T>(&mut self, actor: ObjId, edit: impl FnOnce(&mut Activity) -> T) -> Option<T> {
         if self.is_in_window() {
             self.journal_activity(actor);
@@ -84,16 +86,19 @@ impl World {
     }
 
     /// The present, on the clock of `moment`.
+    #[inline]
     pub(super) fn present(&self, moment: Moment) -> Time {
         if moment.is_shared { self.host.clock.now } else { self.host.now }
     }
 
+    #[inline]
     pub(super) fn has_come(&self, moment: Moment) -> bool {
         self.present(moment).meets(moment.time)
     }
 
     /// When a wait that begins at `from` ends: in a later tick, or on the shared clock at least
     /// one tick of the server later.
+    #[inline]
     pub(super) fn deadline(&self, from: Moment, wait: Time) -> Moment {
         let earliest = if from.is_shared {
             from.time + self.host.setup.server_rate.interval()
@@ -182,11 +187,13 @@ impl World {
     }
 
     /// Whether `Tick`, the timer and `LifeSpan` run.
+    #[inline]
     pub(super) fn keeps_time(&self, actor: ObjId) -> bool {
         let vars = &self.host.bound.actor;
         self.get(actor, vars.role) >= role::SIMULATED_PROXY && !self.get(actor, vars.is_static)
     }
 
+    #[inline]
     pub(super) fn runs_state_code(&self, actor: ObjId) -> bool {
         let is_simulated =
             || self.heap.header(actor).state.is_some_and(|state| self.schema()[state].flags.contains(Flags::SIMULATED));

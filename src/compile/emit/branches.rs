@@ -56,17 +56,17 @@ impl Emitter<'_> {
             self.evaluate_owned(left, owned);
             owned
         } else {
-            self.operand(left, right.writes_locals)
+            self.input(left, right.writes_locals)
         };
         let when_equal = when == (comparison == Comparison::Equal);
         match (left.ty, right.as_word()) {
             (Type::Object(_) | Type::Class(_), Some(0)) => Op::JumpNone { a, when: when_equal, to },
             (Type::Object(_) | Type::Class(_), _) => {
-                Op::JumpSameObject { a, b: self.value(right), when: when_equal, to }
+                Op::JumpSameObject { a, b: self.input(right, false), when: when_equal, to }
             }
-            (Type::String, _) => Op::JumpSameText { a, b: self.value(right), when: when_equal, to },
+            (Type::String, _) => Op::JumpSameText { a, b: self.input(right, false), when: when_equal, to },
             (Type::Struct(_) | Type::Array(_) | Type::Fixed(..), _) => {
-                Op::JumpSameValue { a, b: self.value(right), when: when_equal, to }
+                Op::JumpSameValue { a, b: self.input(right, false), when: when_equal, to }
             }
             (Type::Float, Some(imm)) if comparison == Comparison::Less => {
                 Op::JumpFloatLessImm { a, imm: f32::from_bits(imm), when, to }
@@ -74,12 +74,12 @@ impl Emitter<'_> {
             (Type::Float, Some(imm)) if comparison == Comparison::Greater => {
                 Op::JumpFloatGreaterImm { a, imm: f32::from_bits(imm), when, to }
             }
-            (Type::Float, _) => float_jump(comparison, a, self.value(right), when, to),
+            (Type::Float, _) => float_jump(comparison, a, self.input(right, false), when, to),
             (_, imm) => {
                 let comparison = if when { comparison } else { comparison.negated() };
                 match imm {
                     Some(imm) => immediate_jump(comparison, a, imm as i32, to),
-                    None => int_jump(comparison, a, self.value(right), to),
+                    None => int_jump(comparison, a, self.input(right, false), to),
                 }
             }
         }

@@ -3,7 +3,7 @@
 use super::places::{Place, object_site};
 use super::{Emitter, after, site};
 use crate::compile::tree::{Argument, Call, Dispatch, Expr, Kind};
-use crate::schema::{Flags, Op, Reg, Site, SiteKind};
+use crate::schema::{Flags, Gate, Op, Reg, Site, SiteKind};
 
 /// An argument that has been dealt with before the callee's frame was laid out.
 enum Prepared {
@@ -135,8 +135,11 @@ impl Emitter<'_> {
             .enumerate()
             .filter(|(_, argument)| argument.expr().is_some())
             .fold(0, |given, (index, _)| given | 1 << index);
-        let is_plain_native =
-            declared.flags.contains(Flags::NATIVE | Flags::STATIC | Flags::FINAL) && declared.rule.is_none();
+        let is_plain_native = declared.flags.contains(Flags::NATIVE | Flags::FINAL)
+            && !declared.flags.intersects(Flags::SINGULAR | Flags::PREDICTED)
+            && declared.rule.is_none()
+            && declared.delegate.is_none()
+            && Gate::probe(self.schema.text(declared.name)) == 0;
         match (object, declared.slot, call.dispatch) {
             (Some(object), Some(slot), _) => Op::CallVirtualOn { object, at, given, slot },
             (Some(object), None, _) => Op::CallOn { object, at, given, function },

@@ -84,7 +84,7 @@ impl Emitter<'_> {
             },
             Kind::Convert(inner) => self.convert(inner, value, dst),
             Kind::Arithmetic(op, left, right) => {
-                let a = self.operand(left, right.writes_locals);
+                let a = self.input(left, right.writes_locals);
                 let b = self.right(*op, left.ty, right);
                 self.arithmetic(*op, (left.ty, right.ty), dst, a, b, value.word);
             }
@@ -128,7 +128,7 @@ impl Emitter<'_> {
         });
     }
 
-    fn constant(&mut self, constant: &Constant, dst: Reg) {
+    pub(super) fn constant(&mut self, constant: &Constant, dst: Reg) {
         match constant {
             Constant::Word(value) => self.emit(Op::Word { dst, value: *value }),
             Constant::Triple([0, 0, 0]) => self.zero(dst, 3),
@@ -153,7 +153,7 @@ impl Emitter<'_> {
                 self.evaluate_owned(value, owned);
                 owned
             }
-            false => self.value(value),
+            false => self.input(value, false),
         };
         self.store(&place, src, false);
     }
@@ -193,7 +193,7 @@ impl Emitter<'_> {
         right
             .as_word()
             .filter(|_| has_immediate_form)
-            .map_or_else(|| Right::Register(self.value(right)), Right::Immediate)
+            .map_or_else(|| Right::Register(self.input(right, false)), Right::Immediate)
     }
 
     fn arithmetic(&mut self, op: Arithmetic, (left, right): (Type, Type), dst: Reg, a: Reg, b: Right, span: Span) {
@@ -273,6 +273,7 @@ impl Emitter<'_> {
         let src = self.value(inner);
         let (op, ty) = match (from, to) {
             _ if self.is_free(from, to) => return self.copy(dst, src, width),
+            (Type::Byte | Type::Int | Type::Enum(_), Type::String) => (Op::IntToText { dst, src }, from),
             (_, Type::String) => (Op::ToText { dst, src }, from),
             (Type::String, _) => (Op::FromText { dst, src }, to),
             (_, Type::Bool) => return self.differs_from_zero(src, from, dst),

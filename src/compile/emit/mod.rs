@@ -6,6 +6,8 @@
 mod branches;
 mod calls;
 mod expressions;
+mod fuse;
+mod hoist;
 mod places;
 mod statements;
 
@@ -36,6 +38,8 @@ struct Emitter<'a> {
     labels: Vec<u32>,
     /// Where `break` and `continue` go, innermost last.
     exits: Vec<(Label, Option<Label>)>,
+    /// Inside a loop whose constants are loaded before it.
+    hoisted: Option<hoist::Hoisted>,
 }
 
 /// The register of each local.
@@ -78,6 +82,7 @@ pub fn function(
         constants: Vec::new(),
         labels: vec![0; tree.label_count as usize],
         exits: Vec::new(),
+        hoisted: None,
     };
     if !tree.is_faulty {
         emitter.clear_locals();
@@ -129,10 +134,13 @@ impl Emitter<'_> {
         let is_named = function.kind == FunctionKind::Function;
         let gate = if is_special { Gate::SPECIAL } else { 0 }
             | if has(Flags::SIMULATED | Flags::STATIC | Flags::NATIVE) { 0 } else { Gate::PROXY }
+            | if has(Flags::EMPTY) { Gate::EMPTY } else { 0 }
             | if is_named { Gate::probe(self.schema.text(function.name)) } else { 0 };
+        let self_contained = function.kind == FunctionKind::Condition && self.ops.iter().all(|op| self.stays_home(op));
+        self.fuse();
         Code {
             gate,
-            self_contained: function.kind == FunctionKind::Condition && self.ops.iter().all(|op| self.stays_home(op)),
+            self_contained,
             ops: self.ops.into(),
             frame_size: self.frame_size,
             sites: self.sites.into(),
@@ -206,6 +214,7 @@ impl Emitter<'_> {
 
     fn place_label(&mut self, label: Label) {
         self.labels[label.0 as usize] = self.ops.len() as u32;
+        self.hoisted.iter_mut().for_each(|hoisted| hoisted.labels.push(label));
     }
 
     fn copy(&mut self, dst: Reg, src: Reg, width: u32) {

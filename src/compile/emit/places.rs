@@ -118,7 +118,7 @@ impl Emitter<'_> {
                         Place { index: Some(dst), ..base.part(0, ty) }
                     }
                     _ => {
-                        let index = self.operand(index, must_last);
+                        let index = self.input(index, must_last);
                         Place::new(
                             Base::Element { array: Box::new(base), index, is_whole: true },
                             0,

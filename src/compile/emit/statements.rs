@@ -32,7 +32,7 @@ impl Emitter<'_> {
             Stmt::Assign(target, value) => self.assign(target, value),
             Stmt::If(arms, otherwise) => self.choice(arms, otherwise),
             Stmt::Loop { test, body_first, step, body, span } => {
-                self.repetition(test.as_ref(), *body_first, step, body, *span)
+                self.hoisting(body, |emitter| emitter.repetition(test.as_ref(), *body_first, step, body, *span))
             }
             Stmt::Foreach { items, variable, body } => self.foreach(items, variable, body),
             Stmt::Switch { cases, default, body } => {

@@ -25,7 +25,7 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     }
     natives.add("Atan", |y: f32, x: f32| libm::atan2(y.into(), x.into()) as f32);
     natives.add("**", |base: f32, exponent: f32| libm::pow(base.into(), exponent.into()) as f32);
-    natives.add("%", |a: f32, b: f32| libm::fmodf(a, b));
+    natives.add("%", remainder);
     natives.add("~=", |a: f32, b: f32| (f64::from(a) - f64::from(b)).abs() < 0.0001);
 
     natives.add("Min", |a: i32, b: i32| a.min(b));
@@ -82,6 +82,16 @@ pub fn update<H: Host, T: Words>(vm: &mut Vm<H>, target: &Out<T>, change: impl F
     value
 }
 
+/// Scripts have no `%` for ints, so this one is busy. For a small quotient the short way is exact.
+fn remainder(a: f32, b: f32) -> f32 {
+    let quotient = f64::from(a) / f64::from(b);
+    if quotient.abs() < f64::from(1 << 24) && b.is_finite() {
+        ((f64::from(a) - f64::from(quotient as i32) * f64::from(b)) as f32).copysign(a)
+    } else {
+        libm::fmodf(a, b)
+    }
+}
+
 fn clamp<T: PartialOrd>(value: T, low: T, high: T) -> T {
     match value {
         _ if value < low => low,
@@ -118,5 +128,25 @@ impl Words for Curve {
 impl Curve {
     fn points<H: Host>(self, vm: &Vm<H>) -> Vec<[f32; 2]> {
         vm.heap.arrays[self.0].words.as_chunks().0.iter().map(|point| point.map(f32::from_bits)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::vm::Random;
+
+    #[test]
+    fn the_short_remainder_is_the_true_one() {
+        let mut random = Random::new(1);
+        let mut draw = || {
+            let (whole, scale) = (random.below(1 << 25) - (1 << 24), random.below(60) - 40);
+            (whole >> random.below(25)) as f32 * libm::exp2f(scale as f32)
+        };
+        let edges = [0.0, -0.0, 1.0, f32::MIN_POSITIVE, f32::MAX, f32::INFINITY, f32::NAN];
+        let pairs = std::iter::repeat_with(|| (draw(), draw())).take(200_000);
+        for (a, b) in pairs.chain(edges.into_iter().flat_map(|a| edges.map(|b| (a, b)))) {
+            let (ours, exact) = (super::remainder(a, b), libm::fmodf(a, b));
+            assert!(ours.to_bits() == exact.to_bits() || (ours.is_nan() && exact.is_nan()), "{a} % {b}");
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Named;
-use crate::heap::{ArrayId, LENGTH_MAX, ObjId, Str};
+use crate::heap::{ArrayId, LENGTH_MAX, ObjId, Str, Strings};
 use crate::schema::Element;
 use crate::vm::{Host, Natives, Out, Vm};
 
@@ -11,58 +11,40 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     let orders: [Named<Ordering, bool>; 4] =
         [("<", Ordering::is_lt), ("<=", Ordering::is_le), (">", Ordering::is_gt), (">=", Ordering::is_ge)];
     for (symbol, holds) in orders {
-        natives.add(symbol, move |vm: &mut Vm<H>, _: ObjId, a: Str, b: Str| {
-            holds(vm.heap.strings.get(a).cmp(vm.heap.strings.get(b)))
-        });
+        natives.add(symbol, move |strings: &mut Strings, a: Str, b: Str| holds(strings.get(a).cmp(strings.get(b))));
     }
-    natives.add("~=", |vm: &mut Vm<H>, _: ObjId, a: Str, b: Str| {
-        vm.heap.strings.get(a).eq_ignore_ascii_case(vm.heap.strings.get(b))
-    });
+    natives.add("~=", |strings: &mut Strings, a: Str, b: Str| strings.get(a).eq_ignore_ascii_case(strings.get(b)));
     natives.add("-=", |vm: &mut Vm<H>, _: ObjId, target: Out<Str>, unwanted: Str| {
         let rest = replace(vm, target.get(vm), unwanted, Str::default(), true);
         target.set(vm, rest);
         rest
     });
-    natives.add("StrCmp", |vm: &mut Vm<H>, _: ObjId, a: Str, b: Str, count: i32, minds_case: bool| {
+    natives.add("StrCmp", |strings: &mut Strings, a: Str, b: Str, count: i32, minds_case: bool| {
         let count = if count > 0 { count as usize } else { usize::MAX };
-        let characters = |string: Str| {
-            vm.heap
-                .strings
-                .get(string)
-                .chars()
-                .take(count)
-                .map(|letter| if minds_case { letter } else { letter.to_ascii_lowercase() })
-        };
+        let fold = |letter: char| if minds_case { letter } else { letter.to_ascii_lowercase() };
+        let characters = |string: Str| strings.get(string).chars().take(count).map(fold);
         characters(a).cmp(characters(b)) as i32
     });
 
-    natives.add("Len", |vm: &mut Vm<H>, _: ObjId, string: Str| vm.heap.strings.len(string) as i32);
-    natives.add("InStr", |vm: &mut Vm<H>, _: ObjId, string: Str, part: Str| {
-        vm.heap.strings.find(string, part).map_or(-1, |at| at as i32)
+    natives.add("Len", |strings: &mut Strings, string: Str| strings.len(string) as i32);
+    natives.add("InStr", |strings: &mut Strings, string: Str, part: Str| {
+        strings.find(string, part).map_or(-1, |at| at as i32)
     });
-    natives
-        .add("Left", |vm: &mut Vm<H>, _: ObjId, string: Str, count: i32| vm.heap.strings.part(string, 0..count.into()));
-    natives.add("Right", |vm: &mut Vm<H>, _: ObjId, string: Str, count: i32| {
-        let len = vm.heap.strings.len(string) as i64;
-        vm.heap.strings.part(string, len - i64::from(count)..len)
+    natives.add("Left", |strings: &mut Strings, string: Str, count: i32| strings.part(string, 0..count.into()));
+    natives.add("Right", |strings: &mut Strings, string: Str, count: i32| {
+        let len = strings.len(string) as i64;
+        strings.part(string, len - i64::from(count)..len)
     });
-    natives.add("Mid", |vm: &mut Vm<H>, _: ObjId, string: Str, start: i32, count: Option<i32>| {
-        vm.heap.strings.part(string, start.into()..count.map_or(i64::MAX, |count| i64::from(start) + i64::from(count)))
+    natives.add("Mid", |strings: &mut Strings, string: Str, start: i32, count: Option<i32>| {
+        strings.part(string, start.into()..count.map_or(i64::MAX, |count| i64::from(start) + i64::from(count)))
     });
-    for (name, is_upper) in [("Caps", true), ("Locs", false)] {
-        natives.add(name, move |vm: &mut Vm<H>, _: ObjId, string: Str| {
-            let text = vm.heap.strings.get(string);
-            let text = if is_upper { text.to_ascii_uppercase() } else { text.to_ascii_lowercase() };
-            vm.heap.strings.add(&text)
-        });
-    }
-    natives.add("Chr", |vm: &mut Vm<H>, _: ObjId, code: i32| {
-        vm.heap
-            .strings
-            .build(|text| text.extend(char::from_u32(code as u32 & 0xFFFF).filter(|&character| character != '\0')))
+    natives.add("Caps", |strings: &mut Strings, string: Str| strings.changed(string, str::make_ascii_uppercase));
+    natives.add("Locs", |strings: &mut Strings, string: Str| strings.changed(string, str::make_ascii_lowercase));
+    natives.add("Chr", |strings: &mut Strings, code: i32| {
+        strings.build(|text| text.extend(char::from_u32(code as u32 & 0xFFFF).filter(|&character| character != '\0')))
     });
-    natives.add("Asc", |vm: &mut Vm<H>, _: ObjId, string: Str| {
-        vm.heap.strings.get(string).chars().next().map_or(0, |first| first as i32)
+    natives.add("Asc", |strings: &mut Strings, string: Str| {
+        strings.get(string).chars().next().map_or(0, |first| first as i32)
     });
     natives.add("Eval", |test: bool, if_true: Str, if_false: Str| if test { if_true } else { if_false });
 
@@ -77,10 +59,10 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     });
     natives.add("Split", |vm: &mut Vm<H>, _: ObjId, string: Str, divider: Str, parts: Out<ArrayId>| {
         let strings = &mut vm.heap.strings;
-        let words: Vec<u32> = match (strings.get(string).to_owned(), strings.get(divider).to_owned()) {
-            (text, _) if text.is_empty() => Vec::new(),
-            (_, divider) if divider.is_empty() => vec![string.0],
-            (text, divider) => text.split(&divider).map(|part| strings.add(part).0).collect(),
+        let words: Vec<u32> = match (strings.len(string), strings.len(divider)) {
+            (0, _) => Vec::new(),
+            (_, 0) => vec![string.0],
+            _ => strings.split(string, divider).into_iter().map(|part| part.0).collect(),
         };
         let count = words.len();
         let array = vm.heap.new_array(Element::String, count, words);

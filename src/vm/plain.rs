@@ -1,0 +1,631 @@
+//! The interpreter's loop: the plain case of each op, with all that it needs in locals.
+
+use super::natives::Native;
+use super::{CALL_DEPTH_MAX, CodeExit, CodePosition, Frame, Host, Runtime, Vm, WINDOW};
+use crate::heap::math::Vector;
+use crate::heap::{Array, ArrayId, Header, Heap, ObjId, ObjectFlags, Str};
+use crate::schema::{Address, Code, FuncId, Op, Reg, Root};
+use crate::source::Name;
+
+/// Why [`Vm::run_plain`] stopped.
+pub enum Stop {
+    Returned,
+    /// The op before the frame's `pc` has not been run.
+    Slow,
+    /// Nor has it here, and it is this call.
+    Native {
+        at: Reg,
+        given: u16,
+        function: FuncId,
+    },
+    /// It has, and the heap is due for a collection.
+    Full,
+    Runaway,
+}
+
+/// The registers of a frame. Any [`Reg`] is within it, so no op checks bounds.
+type Registers = [u32; WINDOW];
+
+impl<H: Host> Vm<H> {
+    /// `first` is the code of the frame at `floor`, which the program lacks if that is a chunk.
+    #[inline(always)]
+    pub(super) fn run_plain(&mut self, runtime: &Runtime<H>, first: &Code, floor: usize, frame: &mut Frame) -> Stop {
+        let Vm { stack, heap, frames, rounds_left, calls_left, states, .. } = self;
+        let (codes, schema, stack) = (&runtime.program.code[..], &*runtime.program.schema, &mut stack[..]);
+        let Frame { mut function, pc, mut base, mut this } = *frame;
+        let mut code = codes.get(function.0 as usize).unwrap_or(first);
+        let mut ops = code.ops[pc as usize..].iter();
+        let mut registers = window(stack, base).expect("the stack is reserved before each call");
+        let mut this_base = heap.header(this).base as usize;
+        let mut rounds = *rounds_left;
+
+        macro_rules! reg {
+            ($r:expr) => {
+                registers[$r as usize]
+            };
+        }
+        macro_rules! int {
+            ($r:expr) => {
+                (reg!($r) as i32)
+            };
+        }
+        macro_rules! float {
+            ($r:expr) => {
+                f32::from_bits(reg!($r))
+            };
+        }
+        macro_rules! vector {
+            ($r:expr) => {
+                Vector::new(float!($r), float!($r as usize + 1), float!($r as usize + 2))
+            };
+        }
+        macro_rules! set_int {
+            ($r:expr, $value:expr) => {
+                reg!($r) = $value as u32
+            };
+        }
+        macro_rules! set_float {
+            ($r:expr, $value:expr) => {
+                reg!($r) = f32::to_bits($value)
+            };
+        }
+        macro_rules! set_vector {
+            ($r:expr, $value:expr) => {{
+                let value: Vector = $value;
+                set_float!($r, value.x);
+                set_float!($r as usize + 1, value.y);
+                set_float!($r as usize + 2, value.z);
+            }};
+        }
+
+        macro_rules! pc {
+            () => {
+                (code.ops.len() - ops.len()) as u32
+            };
+        }
+        macro_rules! own {
+            ($offset:expr) => {
+                heap.words[this_base + $offset as usize]
+            };
+        }
+        macro_rules! array {
+            ($id:expr) => {
+                heap.arrays[ArrayId($id)]
+            };
+        }
+
+        let stop = loop {
+            macro_rules! slow {
+                () => {
+                    break Stop::Slow
+                };
+            }
+            macro_rules! or_slow {
+                ($value:expr) => {
+                    match $value {
+                        Some(value) => value,
+                        None => slow!(),
+                    }
+                };
+            }
+            // Passes over the other ops that a fused one has done.
+            macro_rules! skip {
+                ($count:expr) => {
+                    ops = ops.as_slice()[$count..].iter()
+                };
+            }
+            macro_rules! count_round {
+                () => {
+                    rounds -= 1;
+                    if rounds < 0 {
+                        break Stop::Runaway;
+                    }
+                };
+            }
+            macro_rules! jump_if {
+                ($test:expr, $to:expr) => {
+                    if $test {
+                        let target = code.ops[$to as usize..].iter();
+                        if target.as_slice().as_ptr() < ops.as_slice().as_ptr() {
+                            count_round!();
+                        }
+                        ops = target;
+                    }
+                };
+            }
+            // Adds to a loop's counter, and goes back if that has not reached its end.
+            macro_rules! step {
+                ($a:expr, $step:expr, $counter:ident => $goes_on:expr, $to:expr, $skipped:expr) => {{
+                    let $counter = int!($a).wrapping_add($step);
+                    set_int!($a, $counter);
+                    if $goes_on {
+                        count_round!();
+                        ops = code.ops[$to as usize..].iter();
+                    } else {
+                        skip!($skipped);
+                    }
+                }};
+            }
+            // The header of the object in a register.
+            macro_rules! live {
+                ($r:expr) => {{
+                    let header = heap.header(ObjId(reg!($r)));
+                    if header.live_id.0 != reg!($r) {
+                        slow!();
+                    }
+                    header
+                }};
+            }
+            macro_rules! touched {
+                ($header:expr) => {
+                    if $header.stamp != heap.epoch {
+                        slow!()
+                    }
+                };
+            }
+            macro_rules! change_own {
+                ($dst:expr, $offset:expr, $old:ident => $new:expr) => {{
+                    touched!(heap.header(this));
+                    let word = &mut own!($offset);
+                    let $old = *word;
+                    *word = $new;
+                    reg!($dst) = *word;
+                    skip!(2);
+                }};
+            }
+            // For after an op that has made something.
+            macro_rules! check_memory {
+                () => {
+                    if heap.wants_collection() {
+                        break Stop::Full;
+                    }
+                };
+            }
+            macro_rules! call {
+                ($callee:expr, $object:expr, $header:expr, $at:expr, $skipped:expr) => {{
+                    let (callee, object, header): (FuncId, ObjId, &Header) = ($callee, $object, $header);
+                    let (entered, callee_base) = (&codes[callee.0 as usize], base + u32::from($at));
+                    if entered.gate & header.gate != 0 || frames.len() + 1 >= CALL_DEPTH_MAX || *calls_left <= 0 {
+                        slow!();
+                    }
+                    registers = or_slow!(window(stack, callee_base));
+                    *calls_left -= 1;
+                    frames.push(Frame { function, pc: pc!() + $skipped, base, this });
+                    (function, code, base, this, this_base) =
+                        (callee, entered, callee_base, object, header.base as usize);
+                    ops = code.ops.iter();
+                }};
+            }
+            macro_rules! leave {
+                () => {{
+                    let Some(caller) = (frames.len() > floor).then(|| frames.pop()).flatten() else {
+                        break Stop::Returned;
+                    };
+                    (function, base) = (caller.function, caller.base);
+                    code = codes.get(function.0 as usize).unwrap_or(first);
+                    ops = code.ops[caller.pc as usize..].iter();
+                    registers = window(stack, base).expect("the stack never shrinks");
+                    if this != caller.this {
+                        (this, this_base) = (caller.this, heap.header(caller.this).base as usize);
+                    }
+                }};
+            }
+
+            let op = ops.next().expect("code ends in a return");
+            match *op {
+                Op::Move { dst, src } => reg!(dst) = reg!(src),
+                Op::MoveTwo { dst, src } => {
+                    reg!(dst[0]) = reg!(src[0]);
+                    reg!(dst[1]) = reg!(src[1]);
+                    skip!(1);
+                }
+                Op::Copy { dst, src, width: 3 } => set_vector!(dst, vector!(src)),
+                Op::Copy { dst, src, width } => {
+                    registers.copy_within(src as usize..src as usize + width as usize, dst as usize)
+                }
+                Op::Word { dst, value } => reg!(dst) = value,
+                Op::Zero { dst, width } => zero(&mut registers[dst as usize..], width),
+                Op::This { dst } => reg!(dst) = this.0,
+
+                Op::Add { dst, a, b } => reg!(dst) = reg!(a).wrapping_add(reg!(b)),
+                Op::Sub { dst, a, b } => reg!(dst) = reg!(a).wrapping_sub(reg!(b)),
+                Op::Mul { dst, a, b } => reg!(dst) = reg!(a).wrapping_mul(reg!(b)),
+                Op::Div { b, .. } if reg!(b) == 0 => slow!(),
+                Op::Div { dst, a, b } => set_int!(dst, int!(a).wrapping_div(int!(b))),
+                Op::And { dst, a, b } => reg!(dst) = reg!(a) & reg!(b),
+                Op::Or { dst, a, b } => reg!(dst) = reg!(a) | reg!(b),
+                Op::Xor { dst, a, b } => reg!(dst) = reg!(a) ^ reg!(b),
+                Op::Shl { dst, a, b } => reg!(dst) = reg!(a).wrapping_shl(reg!(b)),
+                Op::Shr { dst, a, b } => set_int!(dst, int!(a).wrapping_shr(reg!(b))),
+                Op::ShrUnsigned { dst, a, b } => reg!(dst) = reg!(a).wrapping_shr(reg!(b)),
+                Op::AddImm { dst, a, imm } => set_int!(dst, int!(a).wrapping_add(imm)),
+                Op::MulImm { dst, a, imm } => set_int!(dst, int!(a).wrapping_mul(imm)),
+                Op::AndImm { dst, a, imm } => reg!(dst) = reg!(a) & imm as u32,
+                Op::XorImm { dst, a, imm } => reg!(dst) = reg!(a) ^ imm as u32,
+                Op::ShrImm { dst, a, imm } => set_int!(dst, int!(a).wrapping_shr(imm as u32)),
+
+                Op::FloatAdd { dst, a, b } => set_float!(dst, float!(a) + float!(b)),
+                Op::FloatSub { dst, a, b } => set_float!(dst, float!(a) - float!(b)),
+                Op::FloatMul { dst, a, b } => set_float!(dst, float!(a) * float!(b)),
+                Op::FloatDiv { dst, a, b } => set_float!(dst, float!(a) / float!(b)),
+                Op::FloatAddImm { dst, a, imm } => set_float!(dst, float!(a) + imm),
+                Op::FloatMulImm { dst, a, imm } => set_float!(dst, float!(a) * imm),
+                Op::IntToFloat { dst, src } => set_float!(dst, int!(src) as f32),
+                Op::FloatToInt { dst, src } => set_int!(dst, float!(src) as i32),
+
+                Op::VectorAdd { dst, a, b } => set_vector!(dst, vector!(a) + vector!(b)),
+                Op::VectorSub { dst, a, b } => set_vector!(dst, vector!(a) - vector!(b)),
+                Op::VectorMul { dst, a, b } => set_vector!(dst, vector!(a).zip(vector!(b), |a, b| a * b)),
+                Op::Scale { dst, a, b } => set_vector!(dst, vector!(a) * float!(b)),
+                Op::Shrink { dst, a, b } => {
+                    set_vector!(dst, Vector::new(float!(b), float!(b), float!(b)).zip(vector!(a), |b, a| a / b))
+                }
+                Op::Dot { dst, a, b } => set_float!(dst, vector!(a).dot(vector!(b))),
+                Op::Cross { dst, a, b } => set_vector!(dst, vector!(a).cross(vector!(b))),
+
+                Op::CastObject { dst, src, class } => {
+                    reg!(dst) = if heap.is_a(ObjId(reg!(src)), class) { reg!(src) } else { 0 }
+                }
+                Op::CastClass { dst, src, class } => {
+                    let fits = heap.as_class(ObjId(reg!(src))).is_some_and(|found| schema.descends(found, class));
+                    reg!(dst) = if fits { reg!(src) } else { 0 };
+                }
+
+                Op::Jump { to } => jump_if!(true, to),
+                Op::JumpLess { a, b, to } => jump_if!(int!(a) < int!(b), to),
+                Op::JumpLessOrEqual { a, b, to } => jump_if!(int!(a) <= int!(b), to),
+                Op::JumpEqual { a, b, to } => jump_if!(reg!(a) == reg!(b), to),
+                Op::JumpNotEqual { a, b, to } => jump_if!(reg!(a) != reg!(b), to),
+                Op::JumpLessImm { a, imm, to } => jump_if!(int!(a) < imm, to),
+                Op::JumpLessOrEqualImm { a, imm, to } => jump_if!(int!(a) <= imm, to),
+                Op::JumpGreaterImm { a, imm, to } => jump_if!(int!(a) > imm, to),
+                Op::JumpGreaterOrEqualImm { a, imm, to } => jump_if!(int!(a) >= imm, to),
+                Op::JumpEqualImm { a, imm, to } => jump_if!(int!(a) == imm, to),
+                Op::JumpNotEqualImm { a, imm, to } => jump_if!(int!(a) != imm, to),
+                Op::JumpFloatLess { a, b, when, to } => jump_if!((float!(a) < float!(b)) == when, to),
+                Op::JumpFloatLessOrEqual { a, b, when, to } => jump_if!((float!(a) <= float!(b)) == when, to),
+                Op::JumpFloatEqual { a, b, when, to } => jump_if!((float!(a) == float!(b)) == when, to),
+                Op::JumpFloatLessImm { a, imm, when, to } => jump_if!((float!(a) < imm) == when, to),
+                Op::JumpFloatGreaterImm { a, imm, when, to } => jump_if!((float!(a) > imm) == when, to),
+                Op::JumpNone { a, when, to } => jump_if!(heap.is_live(ObjId(reg!(a))) != when, to),
+                Op::JumpSameObject { a, b, when, to } => {
+                    jump_if!((heap.live(ObjId(reg!(a))) == heap.live(ObjId(reg!(b)))) == when, to)
+                }
+                Op::JumpSameText { a, b, when, to } => {
+                    jump_if!(heap.strings.same(Str(reg!(a)), Str(reg!(b))) == when, to)
+                }
+
+                Op::JumpSelfWithin { offset, low, span, to } => {
+                    skip!(1);
+                    jump_if!(own!(offset).wrapping_sub(low) <= span, to);
+                }
+                Op::JumpSelfNone { offset, when, to } => {
+                    skip!(1);
+                    jump_if!(heap.is_live(ObjId(own!(offset))) != when, to);
+                }
+
+                Op::Step { a, step, limit, is_inclusive, to } => {
+                    step!(a, step, counter => i64::from(counter) < i64::from(int!(limit)) + i64::from(is_inclusive), to, 1)
+                }
+                Op::StepBy { a, step, limit, is_inclusive, to } => {
+                    step!(a, int!(step), counter => i64::from(counter) < i64::from(int!(limit)) + i64::from(is_inclusive), to, 1)
+                }
+                Op::StepWithin { step, a, low, span, to } => {
+                    step!(a, step.into(), counter => (counter as u32).wrapping_sub(low) <= span, to, 1)
+                }
+                Op::StepToLength { a, step, array, to } => {
+                    step!(a, step, counter => counter < array!(reg!(array)).len as i32, to, 2)
+                }
+                Op::StepToSelfLength { a, step, offset, to } => {
+                    step!(a, step, counter => counter < array!(own!(offset)).len as i32, to, 3)
+                }
+
+                Op::Concat { dst, a, b, spaced } => {
+                    reg!(dst) = or_slow!(heap.strings.concat(Str(reg!(a)), Str(reg!(b)), spaced).ok()).0;
+                    check_memory!();
+                }
+                Op::IntToText { dst, src } => {
+                    reg!(dst) = heap.strings.add_int(int!(src)).0;
+                    check_memory!();
+                }
+
+                Op::GetSelf { dst, offset } => reg!(dst) = own!(offset),
+                Op::GetSelfTwo { dst, offset } => {
+                    reg!(dst[0]) = own!(offset[0]);
+                    reg!(dst[1]) = own!(offset[1]);
+                    skip!(1);
+                }
+                Op::SetSelf { src, offset } => {
+                    touched!(heap.header(this));
+                    own!(offset) = reg!(src);
+                }
+                Op::AddImmToSelf { dst, offset, imm } => change_own!(dst, offset, old => old.wrapping_add_signed(imm)),
+                Op::AddToSelf { dst, offset, b } => change_own!(dst, offset, old => old.wrapping_add(reg!(b))),
+                Op::FloatAddToSelf { dst, offset, b } => {
+                    change_own!(dst, offset, old => (f32::from_bits(old) + float!(b)).to_bits())
+                }
+                Op::GetSelfWide { dst, width, offset } => {
+                    copy(&mut registers[dst as usize..], &heap.words[this_base + offset as usize..], width)
+                }
+                Op::SetSelfWide { src, width, offset } => {
+                    touched!(heap.header(this));
+                    copy(&mut heap.words[this_base + offset as usize..], &registers[src as usize..], width);
+                }
+                Op::GetField { dst, object, offset } => reg!(dst) = heap.words[(live!(object).base + offset) as usize],
+                Op::SetField { src, object, offset } => {
+                    let header = live!(object);
+                    touched!(header);
+                    let at = (header.base + offset) as usize;
+                    heap.words[at] = reg!(src);
+                }
+                Op::GetFieldWide { dst, object, width, offset } => {
+                    let at = (live!(object).base + offset) as usize;
+                    copy(&mut registers[dst as usize..], &heap.words[at..], width);
+                }
+                Op::SetFieldWide { src, object, width, offset } => {
+                    let header = live!(object);
+                    touched!(header);
+                    let at = (header.base + offset) as usize;
+                    copy(&mut heap.words[at..], &registers[src as usize..], width);
+                }
+                Op::ClassDefaults { dst, src } => {
+                    reg!(dst) = heap.as_class(ObjId(reg!(src))).map_or(0, |class| heap.defaults(class).0)
+                }
+                Op::ObjectDefaults { dst, src } => {
+                    reg!(dst) = heap.live(ObjId(reg!(src))).map_or(0, |object| heap.defaults(heap.class_of(object)).0)
+                }
+                Op::SelfDefaults { dst } => reg!(dst) = heap.defaults(heap.class_of(this)).0,
+
+                Op::Bound { index, len, .. } if reg!(index) >= len => slow!(),
+                Op::Bound { dst, index, stride, .. } => reg!(dst) = reg!(index) * u32::from(stride),
+                Op::GetItem { dst, bound, index, len, offset, of_self } => {
+                    let index = or_slow!(Some(reg!(index)).filter(|&index| index < len));
+                    reg!(bound) = index;
+                    reg!(dst) = if of_self { own!(offset + index) } else { reg!(offset + index) };
+                    skip!(1);
+                }
+                Op::SetItem { src, bound, index, len, offset, of_self } => {
+                    let index = or_slow!(Some(reg!(index)).filter(|&index| index < len));
+                    if of_self {
+                        touched!(heap.header(this));
+                        own!(offset + index) = reg!(src);
+                    } else {
+                        reg!(offset + index) = reg!(src);
+                    }
+                    reg!(bound) = index;
+                    skip!(1);
+                }
+                Op::Load { dst, address } => {
+                    or_slow!(load(heap, registers, this, &code.addresses[address as usize], dst))
+                }
+                Op::Store { src, address } => {
+                    or_slow!(store(heap, registers, this, &code.addresses[address as usize], src))
+                }
+                Op::Own { dst, address } => {
+                    let place = find(heap, registers, this, &code.addresses[address as usize], true);
+                    reg!(dst) = or_slow!(place.map(|words| words[0]).filter(|&array| array != 0));
+                }
+                Op::OwnSelf { dst, offset } => {
+                    touched!(heap.header(this));
+                    reg!(dst) = or_slow!(Some(own!(offset)).filter(|&array| array != 0));
+                }
+
+                Op::Length { dst, array } => reg!(dst) = array!(reg!(array)).len,
+                Op::SelfLength { dst, offset } => {
+                    reg!(dst) = array!(own!(offset)).len;
+                    skip!(1);
+                }
+                Op::GetElement { dst, array, index } => {
+                    reg!(dst) = *or_slow!(array!(reg!(array)).words.get(reg!(index) as usize))
+                }
+                Op::GetSelfElement { dst, index, offset, .. } => {
+                    reg!(dst) = *or_slow!(array!(own!(offset)).words.get(reg!(index) as usize));
+                    skip!(1);
+                }
+                Op::SetElement { src, array, index } => {
+                    or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
+                }
+                Op::SetSelfElement { src, index, offset, .. } => {
+                    touched!(heap.header(this));
+                    let array = ArrayId(own!(offset));
+                    or_slow!(heap.arrays.put(array, reg!(index), reg!(src)));
+                    skip!(1);
+                }
+                Op::GetPart { dst, array, index, offset, width } => {
+                    let from = or_slow!(part(&mut array!(reg!(array)), reg!(index), offset.into()));
+                    copy(&mut registers[dst as usize..], from, width);
+                }
+                Op::GetSelfPart { dst, index, offset, part: at, width, .. } => {
+                    let array = own!(offset);
+                    let from = or_slow!(part(&mut array!(array), reg!(index), at.into()));
+                    copy(&mut registers[dst as usize..], from, width);
+                    skip!(1);
+                }
+                Op::SetPart { src, array, index, offset, width, .. } => {
+                    let to = or_slow!(part(&mut array!(reg!(array)), reg!(index), offset.into()));
+                    copy(to, &registers[src as usize..], width);
+                }
+                Op::SetSelfPart { src, index, offset, part: at, width, .. } => {
+                    touched!(heap.header(this));
+                    let array = own!(offset);
+                    copy(or_slow!(part(&mut array!(array), reg!(index), at.into())), &registers[src as usize..], width);
+                    skip!(1);
+                }
+                Op::Reach { array, index } if reg!(index) < array!(reg!(array)).len => {}
+                Op::Next { dst, list, to } => {
+                    let position = list as usize + 1;
+                    let rest = &array!(reg!(list)).words[reg!(position) as usize..];
+                    let found = rest.iter().position(|&word| heap.is_live(ObjId(word)));
+                    reg!(dst) = found.map_or(0, |skipped| rest[skipped]);
+                    reg!(position) += found.map_or(0, |skipped| skipped as u32 + 1);
+                    jump_if!(found.is_none(), to);
+                }
+
+                Op::Call { at, function: callee, .. } => call!(callee, this, heap.header(this), at, 0),
+                Op::CallVirtual { at, slot, .. } => {
+                    let header = heap.header(this);
+                    call!(schema.dispatch[header.table as usize + slot as usize], this, header, at, 0);
+                }
+                Op::CallOn { object, at, function: callee, .. } => {
+                    call!(callee, ObjId(reg!(object)), heap.header(ObjId(reg!(object))), at, 0)
+                }
+                Op::CallVirtualOn { object, at, slot, .. } => {
+                    let header = heap.header(ObjId(reg!(object)));
+                    call!(schema.dispatch[header.table as usize + slot as usize], ObjId(reg!(object)), header, at, 0);
+                }
+                Op::GuardedCall { object, at, slot, .. } => {
+                    let header = live!(object);
+                    call!(schema.dispatch[header.table as usize + slot as usize], header.live_id, header, at, 1);
+                }
+                Op::CallNative { at, given, function } => {
+                    let Some(Native::Leaf(native)) = &runtime.natives[function.0 as usize] else {
+                        break Stop::Native { at, given, function };
+                    };
+                    native(&mut heap.strings, &mut registers[at as usize..], given);
+                    check_memory!();
+                }
+                Op::Guard { object, .. } => _ = live!(object),
+                Op::New { dst, at } => {
+                    let (outer, is_named, class) =
+                        (ObjId(reg!(at)), reg!(at as usize + 1) != 0, ObjId(reg!(at as usize + 2)));
+                    let class =
+                        heap.as_class(class).filter(|class| runtime.is_plainly_made[class.0 as usize] && !is_named);
+                    reg!(dst) = heap.instantiate(or_slow!(class), outer, Name::NONE, ObjectFlags::empty()).0;
+                    check_memory!();
+                }
+                Op::Return => leave!(),
+                Op::ReturnWord { src } => {
+                    reg!(0) = reg!(src);
+                    leave!();
+                }
+
+                // State code is always the frame at the floor.
+                Op::Checkpoint if states.exit == CodeExit::Interrupted => break Stop::Returned,
+                Op::Wait if std::mem::take(&mut states.is_waiting) => {
+                    states.exit = CodeExit::Waiting(CodePosition { function, pc: pc!() });
+                    break Stop::Returned;
+                }
+                Op::Checkpoint | Op::Wait => {}
+
+                // With a wildcard here, each op would pay for a check of its number.
+                Op::Constant { .. }
+                | Op::Unshare { .. }
+                | Op::ToText { .. }
+                | Op::FromText { .. }
+                | Op::VectorToRotator { .. }
+                | Op::RotatorToVector { .. }
+                | Op::JumpSameValue { .. }
+                | Op::Refresh { .. }
+                | Op::Notify { .. }
+                | Op::SetLength { .. }
+                | Op::Reach { .. }
+                | Op::Insert { .. }
+                | Op::Remove { .. }
+                | Op::CallGlobal { .. }
+                | Op::GotoLabel { .. }
+                | Op::AssertionFailed
+                | Op::Broken
+                | Op::Record { .. }
+                | Op::Probe { .. } => slow!(),
+            }
+        };
+        (*frame, *rounds_left) = (Frame { function, pc: pc!(), base, this }, rounds);
+        stop
+    }
+}
+
+#[inline(always)]
+fn window(stack: &mut [u32], base: u32) -> Option<&mut Registers> {
+    stack.get_mut(base as usize..base as usize + WINDOW)?.try_into().ok()
+}
+
+/// The words of an array from `offset` of an element on, if it has that element.
+#[inline(always)]
+fn part(array: &mut Array, index: u32, offset: usize) -> Option<&mut [u32]> {
+    (index < array.len).then(|| &mut array.words[(index * array.stride) as usize + offset..])
+}
+
+/// The words from a place in the heap on, if they can be used with no more ado.
+#[inline(always)]
+fn find<'h>(
+    heap: &'h mut Heap,
+    registers: &Registers,
+    this: ObjId,
+    place: &Address,
+    is_write: bool,
+) -> Option<&'h mut [u32]> {
+    let offset = offset_of(registers, place);
+    let object = match place.root {
+        Root::Frame => return None,
+        Root::This => this,
+        Root::Object(object) => heap.live(ObjId(registers[object as usize]))?,
+        Root::Element { array, index } => {
+            return part(&mut heap.arrays[ArrayId(registers[array as usize])], registers[index as usize], offset);
+        }
+    };
+    let Header { base, stamp, .. } = *heap.header(object);
+    (!is_write || stamp == heap.epoch).then(|| &mut heap.words[base as usize + offset..])
+}
+
+#[inline(always)]
+fn offset_of(registers: &Registers, place: &Address) -> usize {
+    (place.offset + place.index.map_or(0, |index| registers[index as usize])) as usize
+}
+
+#[inline(never)]
+fn load(heap: &mut Heap, registers: &mut Registers, this: ObjId, place: &Address, dst: Reg) -> Option<()> {
+    if matches!(place.root, Root::Frame) {
+        shift(registers, offset_of(registers, place), dst.into(), place.width);
+    } else {
+        let from = find(heap, registers, this, place, false)?;
+        copy(&mut registers[dst as usize..], from, place.width as u16);
+    }
+    Some(())
+}
+
+#[inline(never)]
+fn store(heap: &mut Heap, registers: &mut Registers, this: ObjId, place: &Address, src: Reg) -> Option<()> {
+    if matches!(place.root, Root::Frame) {
+        shift(registers, src.into(), offset_of(registers, place), place.width);
+    } else {
+        copy(find(heap, registers, this, place, true)?, &registers[src as usize..], place.width as u16);
+    }
+    Some(())
+}
+
+#[inline(always)]
+fn shift(registers: &mut Registers, from: usize, to: usize, width: u32) {
+    match width {
+        1 => registers[to] = registers[from],
+        _ => registers.copy_within(from..from + width as usize, to),
+    }
+}
+
+/// The usual widths are copied without a call to `memcpy`.
+#[inline(always)]
+fn copy(to: &mut [u32], from: &[u32], width: u16) {
+    if width == 1 {
+        to[0] = from[0];
+    } else if width == 3 {
+        to[..3].copy_from_slice(&from[..3]);
+    } else {
+        to[..width as usize].copy_from_slice(&from[..width as usize]);
+    }
+}
+
+/// Two stores that may overlap cover the usual widths, without a call to `memset`.
+#[inline(always)]
+fn zero(words: &mut [u32], width: u16) {
+    let words = &mut words[..width as usize];
+    match words {
+        [a, .., b] if width <= 3 => {
+            (*a, *b) = (0, 0);
+            words[1] = 0;
+        }
+        _ if (4..=8).contains(&width) => {
+            words[..4].fill(0);
+            words[width as usize - 4..][..4].fill(0);
+        }
+        _ => words.fill(0),
+    }
+}
