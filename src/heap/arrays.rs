@@ -88,7 +88,8 @@ impl Arrays {
         let array = &mut self.items[id.0 as usize];
         if let Some(element) = array.words.get_mut(index as usize) {
             *element = word;
-        } else if index == array.len && (index as usize) < array.words.capacity().min(LENGTH_MAX) {
+        } else if index as usize == array.words.len() && array.words.len() < array.words.capacity().min(LENGTH_MAX) {
+            std::hint::cold_path();
             array.words.push(word);
             array.len += 1;
             self.bytes += 4;

@@ -191,6 +191,18 @@ pub enum Op {
     MoveTwo { dst: [Reg; 2], src: [Reg; 2] },
     /// `GetSelf`, `GetSelf`.
     GetSelfTwo { dst: [Reg; 2], offset: [u32; 2] },
+    /// `Add`, `AndImm`.
+    AddAnd { dst: Reg, a: Reg, b: Reg, mask: u32 },
+    /// `AddImm`, `AndImm`.
+    AddImmAnd { dst: Reg, a: Reg, imm: i32, mask: u32 },
+    // A product, and its sum with `c`. Floats are rounded after each.
+    MulAdd { dst: Reg, a: Reg, b: Reg, c: Reg },
+    MulImmAdd { dst: Reg, a: Reg, imm: i32, c: Reg },
+    MulImmAddImm { dst: Reg, a: Reg, imm: i32, c: i32 },
+    FloatMulAdd { dst: Reg, a: Reg, b: Reg, c: Reg },
+    ScaleAdd { dst: Reg, a: Reg, b: Reg, c: Reg },
+    /// `Word`, `SetSelf`.
+    SetSelfImm { dst: Reg, value: u32, offset: u32 },
     /// `GetSelf`, `AddImm`, `SetSelf`.
     AddImmToSelf { dst: Reg, offset: u32, imm: i32 },
     /// `GetSelf`, `Add`, `SetSelf`.
@@ -215,6 +227,17 @@ pub enum Op {
     GetItem { dst: Reg, bound: Reg, index: Reg, len: u32, offset: u32, of_self: bool },
     /// The same with a `Store`.
     SetItem { src: Reg, bound: Reg, index: Reg, len: u32, offset: u32, of_self: bool },
+    /// `GetElement`, or `GetPart` of one word, and a jump that compares that int with `b`.
+    JumpPart { dst: Reg, array: Reg, index: Reg, offset: u8, b: Reg, orders: Orders, to: u32 },
+    JumpPartImm { dst: Reg, array: Reg, index: Reg, offset: u8, imm: i16, orders: Orders, to: u32 },
+    /// `Move` or `AddImm`, and `Call`.
+    PassAndCall { dst: Reg, a: Reg, imm: i32, at: Reg, function: FuncId },
+    /// The same with a `CallVirtual`.
+    PassAndCallVirtual { dst: Reg, a: Reg, imm: i32, at: Reg, slot: u16 },
+    // `Word`, `GetSelf` or `Add`, and `ReturnWord`.
+    ReturnImm { value: u32 },
+    ReturnSelf { offset: u32 },
+    ReturnSum { a: Reg, b: Reg },
     /// `Guard`, `CallVirtualOn`.
     GuardedCall { object: Reg, at: Reg, width: u16, slot: u16, to: u32 },
     // The end of a loop's round: `a` takes a step, and it goes back if that is short of the limit.
@@ -228,6 +251,23 @@ pub enum Op {
     StepToLength { a: Reg, step: i32, array: Reg, to: u32 },
     /// `AddImm`, `GetSelf`, `Length`, `JumpLess`.
     StepToSelfLength { a: Reg, step: i32, offset: u32, to: u32 },
+}
+
+bitflags::bitflags! {
+    /// The results of a comparison for which a jump is taken.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Orders: u8 {
+        const LESS = 1;
+        const EQUAL = 2;
+        const GREATER = 4;
+    }
+}
+
+impl Orders {
+    #[inline]
+    pub fn admit(self, a: i32, b: i32) -> bool {
+        self.bits() >> (u8::from(a >= b) + u8::from(a > b)) & 1 != 0
+    }
 }
 
 /// A variable that the engine works out when it is read, or reacts to when it is written.
@@ -391,6 +431,10 @@ impl Op {
             }
             Op::GetItem { bound, index, len, .. } | Op::SetItem { bound, index, len, .. } => {
                 Op::Bound { dst: bound, index, stride: 1, len }
+            }
+            Op::SetSelfImm { dst, value, .. } => Op::Word { dst, value },
+            Op::JumpPart { dst, array, index, offset, .. } | Op::JumpPartImm { dst, array, index, offset, .. } => {
+                Op::GetPart { dst, array, index, offset: offset.into(), width: 1 }
             }
             Op::GuardedCall { object, at, width, to, .. } => Op::Guard { object, at, width, to },
             op => op,

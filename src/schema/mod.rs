@@ -10,7 +10,7 @@ mod types;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-pub use code::{Address, Code, Constant, Gate, Hook, Op, Reg, Root, Site, SiteKind};
+pub use code::{Address, Code, Constant, Gate, Hook, Op, Orders, Reg, Root, Site, SiteKind};
 pub use members::*;
 pub use types::{Element, Type};
 

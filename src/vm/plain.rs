@@ -1,4 +1,9 @@
 //! The interpreter's loop: the plain case of each op, with all that it needs in locals.
+//!
+//! Whatever calls a function does so within `calling!`. Otherwise the compiler keeps the busiest locals in
+//! memory for the sake of those calls, and every op pays.
+
+use std::hint::{black_box, cold_path};
 
 use super::natives::Native;
 use super::{CALL_DEPTH_MAX, CodeExit, CodePosition, Frame, Host, Runtime, Vm, WINDOW};
@@ -28,13 +33,13 @@ type Registers = [u32; WINDOW];
 
 impl<H: Host> Vm<H> {
     /// `first` is the code of the frame at `floor`, which the program lacks if that is a chunk.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn run_plain(&mut self, runtime: &Runtime<H>, first: &Code, floor: usize, frame: &mut Frame) -> Stop {
         let Vm { stack, heap, frames, rounds_left, calls_left, states, .. } = self;
         let (codes, schema, stack) = (&runtime.program.code[..], &*runtime.program.schema, &mut stack[..]);
         let Frame { mut function, pc, mut base, mut this } = *frame;
-        let mut code = codes.get(function.0 as usize).unwrap_or(first);
-        let mut ops = code.ops[pc as usize..].iter();
+        let code_of = |function: FuncId| codes.get(function.0 as usize).unwrap_or(first);
+        let (mut ops, mut pc) = (&code_of(function).ops[..], pc as usize);
         let mut registers = window(stack, base).expect("the stack is reserved before each call");
         let mut this_base = heap.header(this).base as usize;
         let mut rounds = *rounds_left;
@@ -78,11 +83,6 @@ impl<H: Host> Vm<H> {
             }};
         }
 
-        macro_rules! pc {
-            () => {
-                (code.ops.len() - ops.len()) as u32
-            };
-        }
         macro_rules! own {
             ($offset:expr) => {
                 heap.words[this_base + $offset as usize]
@@ -96,9 +96,10 @@ impl<H: Host> Vm<H> {
 
         let stop = loop {
             macro_rules! slow {
-                () => {
-                    break Stop::Slow
-                };
+                () => {{
+                    cold_path();
+                    break Stop::Slow;
+                }};
             }
             macro_rules! or_slow {
                 ($value:expr) => {
@@ -108,16 +109,11 @@ impl<H: Host> Vm<H> {
                     }
                 };
             }
-            // Passes over the other ops that a fused one has done.
-            macro_rules! skip {
-                ($count:expr) => {
-                    ops = ops.as_slice()[$count..].iter()
-                };
-            }
             macro_rules! count_round {
                 () => {
                     rounds -= 1;
                     if rounds < 0 {
+                        cold_path();
                         break Stop::Runaway;
                     }
                 };
@@ -125,11 +121,10 @@ impl<H: Host> Vm<H> {
             macro_rules! jump_if {
                 ($test:expr, $to:expr) => {
                     if $test {
-                        let target = code.ops[$to as usize..].iter();
-                        if target.as_slice().as_ptr() < ops.as_slice().as_ptr() {
+                        if ($to as usize) < pc {
                             count_round!();
                         }
-                        ops = target;
+                        pc = $to as usize;
                     }
                 };
             }
@@ -140,9 +135,9 @@ impl<H: Host> Vm<H> {
                     set_int!($a, $counter);
                     if $goes_on {
                         count_round!();
-                        ops = code.ops[$to as usize..].iter();
+                        pc = $to as usize;
                     } else {
-                        skip!($skipped);
+                        pc += $skipped;
                     }
                 }};
             }
@@ -163,6 +158,20 @@ impl<H: Host> Vm<H> {
                     }
                 };
             }
+            // For a fused op of two, which gives one value.
+            macro_rules! both {
+                ($statement:expr) => {{
+                    $statement;
+                    pc += 1;
+                }};
+            }
+            macro_rules! jump_by_part {
+                ($array:expr, $index:expr, $offset:expr, $other:expr, $orders:expr, $to:expr) => {{
+                    let word = or_slow!(part(&mut array!(reg!($array)), reg!($index), $offset.into()))[0] as i32;
+                    pc += 1;
+                    jump_if!($orders.admit(word, $other), $to);
+                }};
+            }
             macro_rules! change_own {
                 ($dst:expr, $offset:expr, $old:ident => $new:expr) => {{
                     touched!(heap.header(this));
@@ -170,7 +179,29 @@ impl<H: Host> Vm<H> {
                     let $old = *word;
                     *word = $new;
                     reg!($dst) = *word;
-                    skip!(2);
+                    pc += 2;
+                }};
+            }
+            // Marks the work as rare, and finds the locals again after it, so that none has to outlast it.
+            macro_rules! calling {
+                ($work:expr) => {{
+                    cold_path();
+                    let result = $work;
+                    (ops, this_base) = (&code_of(black_box(function)).ops, heap.header(black_box(this)).base as usize);
+                    registers = window(stack, black_box(base)).expect("the stack never shrinks");
+                    result
+                }};
+            }
+            macro_rules! copy {
+                ($to:expr, $from:expr, $width:expr) => {{
+                    let (to, from): (&mut [u32], &[u32]) = ($to, $from);
+                    if $width == 1 {
+                        to[0] = from[0];
+                    } else if $width == 3 {
+                        to[..3].copy_from_slice(&from[..3]);
+                    } else {
+                        calling!(to[..$width as usize].copy_from_slice(&from[..$width as usize]));
+                    }
                 }};
             }
             // For after an op that has made something.
@@ -185,25 +216,32 @@ impl<H: Host> Vm<H> {
                 ($callee:expr, $object:expr, $header:expr, $at:expr, $skipped:expr) => {{
                     let (callee, object, header): (FuncId, ObjId, &Header) = ($callee, $object, $header);
                     let (entered, callee_base) = (&codes[callee.0 as usize], base + u32::from($at));
-                    if entered.gate & header.gate != 0 || frames.len() + 1 >= CALL_DEPTH_MAX || *calls_left <= 0 {
+                    if entered.gate & header.gate != 0
+                        || frames.len() + 1 >= CALL_DEPTH_MAX
+                        || frames.len() == frames.capacity()
+                        || *calls_left <= 0
+                    {
                         slow!();
                     }
                     registers = or_slow!(window(stack, callee_base));
                     *calls_left -= 1;
-                    frames.push(Frame { function, pc: pc!() + $skipped, base, this });
-                    (function, code, base, this, this_base) =
-                        (callee, entered, callee_base, object, header.base as usize);
-                    ops = code.ops.iter();
+                    frames.push(Frame { function, pc: pc as u32 + $skipped, base, this });
+                    (function, base, this, this_base) = (callee, callee_base, object, header.base as usize);
+                    (ops, pc) = (&entered.ops, 0);
                 }};
             }
             macro_rules! leave {
+                ($result:expr) => {{
+                    reg!(0) = $result;
+                    leave!()
+                }};
                 () => {{
                     let Some(caller) = (frames.len() > floor).then(|| frames.pop()).flatten() else {
+                        cold_path();
                         break Stop::Returned;
                     };
                     (function, base) = (caller.function, caller.base);
-                    code = codes.get(function.0 as usize).unwrap_or(first);
-                    ops = code.ops[caller.pc as usize..].iter();
+                    (ops, pc) = (&code_of(function).ops, caller.pc as usize);
                     registers = window(stack, base).expect("the stack never shrinks");
                     if this != caller.this {
                         (this, this_base) = (caller.this, heap.header(caller.this).base as usize);
@@ -211,20 +249,30 @@ impl<H: Host> Vm<H> {
                 }};
             }
 
-            let op = ops.next().expect("code ends in a return");
+            let op = &ops[pc];
+            pc += 1;
             match *op {
                 Op::Move { dst, src } => reg!(dst) = reg!(src),
                 Op::MoveTwo { dst, src } => {
                     reg!(dst[0]) = reg!(src[0]);
                     reg!(dst[1]) = reg!(src[1]);
-                    skip!(1);
+                    pc += 1;
                 }
                 Op::Copy { dst, src, width: 3 } => set_vector!(dst, vector!(src)),
                 Op::Copy { dst, src, width } => {
-                    registers.copy_within(src as usize..src as usize + width as usize, dst as usize)
+                    calling!(registers.copy_within(src as usize..src as usize + width as usize, dst as usize))
                 }
                 Op::Word { dst, value } => reg!(dst) = value,
-                Op::Zero { dst, width } => zero(&mut registers[dst as usize..], width),
+                // Two stores that may overlap cover the usual widths.
+                Op::Zero { dst, width: width @ 2..=3 } => {
+                    registers[dst as usize..][..2].fill(0);
+                    reg!(dst as usize + width as usize - 1) = 0;
+                }
+                Op::Zero { dst, width: width @ 4..=8 } => {
+                    registers[dst as usize..][..4].fill(0);
+                    registers[dst as usize + width as usize - 4..][..4].fill(0);
+                }
+                Op::Zero { dst, width } => calling!(registers[dst as usize..][..width as usize].fill(0)),
                 Op::This { dst } => reg!(dst) = this.0,
 
                 Op::Add { dst, a, b } => reg!(dst) = reg!(a).wrapping_add(reg!(b)),
@@ -292,17 +340,34 @@ impl<H: Host> Vm<H> {
                     jump_if!((heap.live(ObjId(reg!(a))) == heap.live(ObjId(reg!(b)))) == when, to)
                 }
                 Op::JumpSameText { a, b, when, to } => {
-                    jump_if!(heap.strings.same(Str(reg!(a)), Str(reg!(b))) == when, to)
+                    jump_if!(calling!(heap.strings.same(Str(reg!(a)), Str(reg!(b)))) == when, to)
                 }
 
                 Op::JumpSelfWithin { offset, low, span, to } => {
-                    skip!(1);
+                    pc += 1;
                     jump_if!(own!(offset).wrapping_sub(low) <= span, to);
                 }
                 Op::JumpSelfNone { offset, when, to } => {
-                    skip!(1);
+                    pc += 1;
                     jump_if!(heap.is_live(ObjId(own!(offset))) != when, to);
                 }
+
+                Op::JumpPart { array, index, offset, b, orders, to, .. } => {
+                    jump_by_part!(array, index, offset, int!(b), orders, to)
+                }
+                Op::JumpPartImm { array, index, offset, imm, orders, to, .. } => {
+                    jump_by_part!(array, index, offset, imm.into(), orders, to)
+                }
+
+                Op::AddAnd { dst, a, b, mask } => both!(reg!(dst) = reg!(a).wrapping_add(reg!(b)) & mask),
+                Op::AddImmAnd { dst, a, imm, mask } => both!(reg!(dst) = reg!(a).wrapping_add_signed(imm) & mask),
+                Op::MulAdd { dst, a, b, c } => both!(reg!(dst) = reg!(a).wrapping_mul(reg!(b)).wrapping_add(reg!(c))),
+                Op::MulImmAdd { dst, a, imm, c } => {
+                    both!(set_int!(dst, int!(a).wrapping_mul(imm).wrapping_add(int!(c))))
+                }
+                Op::MulImmAddImm { dst, a, imm, c } => both!(set_int!(dst, int!(a).wrapping_mul(imm).wrapping_add(c))),
+                Op::FloatMulAdd { dst, a, b, c } => both!(set_float!(dst, float!(a) * float!(b) + float!(c))),
+                Op::ScaleAdd { dst, a, b, c } => both!(set_vector!(dst, vector!(a) * float!(b) + vector!(c))),
 
                 Op::Step { a, step, limit, is_inclusive, to } => {
                     step!(a, step, counter => i64::from(counter) < i64::from(int!(limit)) + i64::from(is_inclusive), to, 1)
@@ -321,11 +386,12 @@ impl<H: Host> Vm<H> {
                 }
 
                 Op::Concat { dst, a, b, spaced } => {
-                    reg!(dst) = or_slow!(heap.strings.concat(Str(reg!(a)), Str(reg!(b)), spaced).ok()).0;
+                    let joined = calling!(heap.strings.concat(Str(reg!(a)), Str(reg!(b)), spaced));
+                    reg!(dst) = or_slow!(joined.ok()).0;
                     check_memory!();
                 }
                 Op::IntToText { dst, src } => {
-                    reg!(dst) = heap.strings.add_int(int!(src)).0;
+                    calling!(reg!(dst) = heap.strings.add_int(int!(src)).0);
                     check_memory!();
                 }
 
@@ -333,11 +399,15 @@ impl<H: Host> Vm<H> {
                 Op::GetSelfTwo { dst, offset } => {
                     reg!(dst[0]) = own!(offset[0]);
                     reg!(dst[1]) = own!(offset[1]);
-                    skip!(1);
+                    pc += 1;
                 }
                 Op::SetSelf { src, offset } => {
                     touched!(heap.header(this));
                     own!(offset) = reg!(src);
+                }
+                Op::SetSelfImm { value, offset, .. } => {
+                    touched!(heap.header(this));
+                    both!(own!(offset) = value);
                 }
                 Op::AddImmToSelf { dst, offset, imm } => change_own!(dst, offset, old => old.wrapping_add_signed(imm)),
                 Op::AddToSelf { dst, offset, b } => change_own!(dst, offset, old => old.wrapping_add(reg!(b))),
@@ -345,11 +415,11 @@ impl<H: Host> Vm<H> {
                     change_own!(dst, offset, old => (f32::from_bits(old) + float!(b)).to_bits())
                 }
                 Op::GetSelfWide { dst, width, offset } => {
-                    copy(&mut registers[dst as usize..], &heap.words[this_base + offset as usize..], width)
+                    copy!(&mut registers[dst as usize..], &heap.words[this_base + offset as usize..], width)
                 }
                 Op::SetSelfWide { src, width, offset } => {
                     touched!(heap.header(this));
-                    copy(&mut heap.words[this_base + offset as usize..], &registers[src as usize..], width);
+                    copy!(&mut heap.words[this_base + offset as usize..], &registers[src as usize..], width);
                 }
                 Op::GetField { dst, object, offset } => reg!(dst) = heap.words[(live!(object).base + offset) as usize],
                 Op::SetField { src, object, offset } => {
@@ -360,13 +430,13 @@ impl<H: Host> Vm<H> {
                 }
                 Op::GetFieldWide { dst, object, width, offset } => {
                     let at = (live!(object).base + offset) as usize;
-                    copy(&mut registers[dst as usize..], &heap.words[at..], width);
+                    copy!(&mut registers[dst as usize..], &heap.words[at..], width);
                 }
                 Op::SetFieldWide { src, object, width, offset } => {
                     let header = live!(object);
                     touched!(header);
                     let at = (header.base + offset) as usize;
-                    copy(&mut heap.words[at..], &registers[src as usize..], width);
+                    copy!(&mut heap.words[at..], &registers[src as usize..], width);
                 }
                 Op::ClassDefaults { dst, src } => {
                     reg!(dst) = heap.as_class(ObjId(reg!(src))).map_or(0, |class| heap.defaults(class).0)
@@ -382,7 +452,7 @@ impl<H: Host> Vm<H> {
                     let index = or_slow!(Some(reg!(index)).filter(|&index| index < len));
                     reg!(bound) = index;
                     reg!(dst) = if of_self { own!(offset + index) } else { reg!(offset + index) };
-                    skip!(1);
+                    pc += 1;
                 }
                 Op::SetItem { src, bound, index, len, offset, of_self } => {
                     let index = or_slow!(Some(reg!(index)).filter(|&index| index < len));
@@ -393,16 +463,22 @@ impl<H: Host> Vm<H> {
                         reg!(offset + index) = reg!(src);
                     }
                     reg!(bound) = index;
-                    skip!(1);
+                    pc += 1;
                 }
                 Op::Load { dst, address } => {
-                    or_slow!(load(heap, registers, this, &code.addresses[address as usize], dst))
+                    or_slow!(calling!(load(heap, registers, this, &code_of(function).addresses[address as usize], dst)))
                 }
                 Op::Store { src, address } => {
-                    or_slow!(store(heap, registers, this, &code.addresses[address as usize], src))
+                    or_slow!(calling!(store(
+                        heap,
+                        registers,
+                        this,
+                        &code_of(function).addresses[address as usize],
+                        src
+                    )))
                 }
                 Op::Own { dst, address } => {
-                    let place = find(heap, registers, this, &code.addresses[address as usize], true);
+                    let place = find(heap, registers, this, &code_of(function).addresses[address as usize], true);
                     reg!(dst) = or_slow!(place.map(|words| words[0]).filter(|&array| array != 0));
                 }
                 Op::OwnSelf { dst, offset } => {
@@ -413,14 +489,14 @@ impl<H: Host> Vm<H> {
                 Op::Length { dst, array } => reg!(dst) = array!(reg!(array)).len,
                 Op::SelfLength { dst, offset } => {
                     reg!(dst) = array!(own!(offset)).len;
-                    skip!(1);
+                    pc += 1;
                 }
                 Op::GetElement { dst, array, index } => {
                     reg!(dst) = *or_slow!(array!(reg!(array)).words.get(reg!(index) as usize))
                 }
                 Op::GetSelfElement { dst, index, offset, .. } => {
                     reg!(dst) = *or_slow!(array!(own!(offset)).words.get(reg!(index) as usize));
-                    skip!(1);
+                    pc += 1;
                 }
                 Op::SetElement { src, array, index } => {
                     or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
@@ -429,27 +505,31 @@ impl<H: Host> Vm<H> {
                     touched!(heap.header(this));
                     let array = ArrayId(own!(offset));
                     or_slow!(heap.arrays.put(array, reg!(index), reg!(src)));
-                    skip!(1);
+                    pc += 1;
                 }
                 Op::GetPart { dst, array, index, offset, width } => {
                     let from = or_slow!(part(&mut array!(reg!(array)), reg!(index), offset.into()));
-                    copy(&mut registers[dst as usize..], from, width);
+                    copy!(&mut registers[dst as usize..], from, width);
                 }
                 Op::GetSelfPart { dst, index, offset, part: at, width, .. } => {
                     let array = own!(offset);
                     let from = or_slow!(part(&mut array!(array), reg!(index), at.into()));
-                    copy(&mut registers[dst as usize..], from, width);
-                    skip!(1);
+                    copy!(&mut registers[dst as usize..], from, width);
+                    pc += 1;
                 }
                 Op::SetPart { src, array, index, offset, width, .. } => {
                     let to = or_slow!(part(&mut array!(reg!(array)), reg!(index), offset.into()));
-                    copy(to, &registers[src as usize..], width);
+                    copy!(to, &registers[src as usize..], width);
                 }
                 Op::SetSelfPart { src, index, offset, part: at, width, .. } => {
                     touched!(heap.header(this));
                     let array = own!(offset);
-                    copy(or_slow!(part(&mut array!(array), reg!(index), at.into())), &registers[src as usize..], width);
-                    skip!(1);
+                    copy!(
+                        or_slow!(part(&mut array!(array), reg!(index), at.into())),
+                        &registers[src as usize..],
+                        width
+                    );
+                    pc += 1;
                 }
                 Op::Reach { array, index } if reg!(index) < array!(reg!(array)).len => {}
                 Op::Next { dst, list, to } => {
@@ -462,6 +542,15 @@ impl<H: Host> Vm<H> {
                 }
 
                 Op::Call { at, function: callee, .. } => call!(callee, this, heap.header(this), at, 0),
+                Op::PassAndCall { dst, a, imm, at, function: callee } => {
+                    both!(reg!(dst) = reg!(a).wrapping_add_signed(imm));
+                    call!(callee, this, heap.header(this), at, 0);
+                }
+                Op::PassAndCallVirtual { dst, a, imm, at, slot } => {
+                    both!(reg!(dst) = reg!(a).wrapping_add_signed(imm));
+                    let header = heap.header(this);
+                    call!(schema.dispatch[header.table as usize + slot as usize], this, header, at, 0);
+                }
                 Op::CallVirtual { at, slot, .. } => {
                     let header = heap.header(this);
                     call!(schema.dispatch[header.table as usize + slot as usize], this, header, at, 0);
@@ -481,7 +570,7 @@ impl<H: Host> Vm<H> {
                     let Some(Native::Leaf(native)) = &runtime.natives[function.0 as usize] else {
                         break Stop::Native { at, given, function };
                     };
-                    native(&mut heap.strings, &mut registers[at as usize..], given);
+                    calling!(native(&mut heap.strings, &mut registers[at as usize..], given));
                     check_memory!();
                 }
                 Op::Guard { object, .. } => _ = live!(object),
@@ -490,19 +579,20 @@ impl<H: Host> Vm<H> {
                         (ObjId(reg!(at)), reg!(at as usize + 1) != 0, ObjId(reg!(at as usize + 2)));
                     let class =
                         heap.as_class(class).filter(|class| runtime.is_plainly_made[class.0 as usize] && !is_named);
-                    reg!(dst) = heap.instantiate(or_slow!(class), outer, Name::NONE, ObjectFlags::empty()).0;
+                    let class = or_slow!(class);
+                    calling!(reg!(dst) = heap.instantiate(class, outer, Name::NONE, ObjectFlags::empty()).0);
                     check_memory!();
                 }
                 Op::Return => leave!(),
-                Op::ReturnWord { src } => {
-                    reg!(0) = reg!(src);
-                    leave!();
-                }
+                Op::ReturnWord { src } => leave!(reg!(src)),
+                Op::ReturnImm { value } => leave!(value),
+                Op::ReturnSelf { offset } => leave!(own!(offset)),
+                Op::ReturnSum { a, b } => leave!(reg!(a).wrapping_add(reg!(b))),
 
                 // State code is always the frame at the floor.
                 Op::Checkpoint if states.exit == CodeExit::Interrupted => break Stop::Returned,
                 Op::Wait if std::mem::take(&mut states.is_waiting) => {
-                    states.exit = CodeExit::Waiting(CodePosition { function, pc: pc!() });
+                    states.exit = CodeExit::Waiting(CodePosition { function, pc: pc as u32 });
                     break Stop::Returned;
                 }
                 Op::Checkpoint | Op::Wait => {}
@@ -526,10 +616,14 @@ impl<H: Host> Vm<H> {
                 | Op::AssertionFailed
                 | Op::Broken
                 | Op::Record { .. }
-                | Op::Probe { .. } => slow!(),
+                | Op::Probe { .. } => {
+                    // A constant would be loaded before the dispatch, for all of them.
+                    cold_path();
+                    break black_box(Stop::Slow);
+                }
             }
         };
-        (*frame, *rounds_left) = (Frame { function, pc: pc!(), base, this }, rounds);
+        (*frame, *rounds_left) = (Frame { function, pc: pc as u32, base, this }, rounds);
         stop
     }
 }
@@ -578,7 +672,7 @@ fn load(heap: &mut Heap, registers: &mut Registers, this: ObjId, place: &Address
         shift(registers, offset_of(registers, place), dst.into(), place.width);
     } else {
         let from = find(heap, registers, this, place, false)?;
-        copy(&mut registers[dst as usize..], from, place.width as u16);
+        copy(&mut registers[dst as usize..], from, place.width);
     }
     Some(())
 }
@@ -588,7 +682,7 @@ fn store(heap: &mut Heap, registers: &mut Registers, this: ObjId, place: &Addres
     if matches!(place.root, Root::Frame) {
         shift(registers, src.into(), offset_of(registers, place), place.width);
     } else {
-        copy(find(heap, registers, this, place, true)?, &registers[src as usize..], place.width as u16);
+        copy(find(heap, registers, this, place, true)?, &registers[src as usize..], place.width);
     }
     Some(())
 }
@@ -601,31 +695,10 @@ fn shift(registers: &mut Registers, from: usize, to: usize, width: u32) {
     }
 }
 
-/// The usual widths are copied without a call to `memcpy`.
 #[inline(always)]
-fn copy(to: &mut [u32], from: &[u32], width: u16) {
-    if width == 1 {
-        to[0] = from[0];
-    } else if width == 3 {
-        to[..3].copy_from_slice(&from[..3]);
-    } else {
-        to[..width as usize].copy_from_slice(&from[..width as usize]);
-    }
-}
-
-/// Two stores that may overlap cover the usual widths, without a call to `memset`.
-#[inline(always)]
-fn zero(words: &mut [u32], width: u16) {
-    let words = &mut words[..width as usize];
-    match words {
-        [a, .., b] if width <= 3 => {
-            (*a, *b) = (0, 0);
-            words[1] = 0;
-        }
-        _ if (4..=8).contains(&width) => {
-            words[..4].fill(0);
-            words[width as usize - 4..][..4].fill(0);
-        }
-        _ => words.fill(0),
+fn copy(to: &mut [u32], from: &[u32], width: u32) {
+    match width {
+        1 => to[0] = from[0],
+        _ => to[..width as usize].copy_from_slice(&from[..width as usize]),
     }
 }

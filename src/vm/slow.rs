@@ -159,6 +159,7 @@ impl<H: Host> Vm<H> {
 
     fn run_value_op(&mut self, step: Step<'_>, op: Op) {
         match op {
+            Op::Word { dst, value } => self.write(step, dst, value as i32),
             Op::Concat { .. } => self.out_of_memory(),
             Op::ToText { dst, src } => {
                 let text = self.heap.cast_text(step.ty(), &self.stack[step.at(src)..]);

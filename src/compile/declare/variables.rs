@@ -35,6 +35,9 @@ pub enum Pending<'a> {
     Done(u32),
 }
 
+/// The variables of `Actor` that each turn reads. They lie side by side, in one line of the processor's cache.
+const BUSY: [&str; 4] = ["Role", "Physics", "bStatic", "Owner"];
+
 impl<'a> Declarer<'a, '_> {
     /// Makes the enums of a class, and its structs without their members.
     pub(super) fn type_names(&mut self, class: ClassId) {
@@ -292,17 +295,26 @@ impl<'a> Declarer<'a, '_> {
             let class = &mut self.schema[class];
             (class.size, class.traced, class.unshared) = inherited;
         }
+        let is_actor = Some(class) == self.schema.core.actor;
+        let mut busy_words = 0..0;
+        if is_actor {
+            busy_words = self.schema[class].size..self.schema[class].size + BUSY.len() as u32;
+            self.schema[class].size = busy_words.end;
+        }
         for (part, decl) in self.decls(class) {
             let Decl::Var(var) = decl else { continue };
             for (name, mut field) in self.fields_of(part, var, &self.units[class.0 as usize].file().decls) {
                 if part.flags.contains(Flags::ADDITION) && self.schema.find_member(class, name.name).is_some() {
                     continue;
-                } else if Some(class) == self.schema.core.actor {
-                    let text = self.schema.text(name.name);
-                    field.hook =
-                        HOOKS.iter().find(|(hooked, _)| hooked.eq_ignore_ascii_case(text)).map(|&(_, hook)| hook);
                 }
+                let is_called = |known: &str| is_actor && known.eq_ignore_ascii_case(self.schema.text(name.name));
+                field.hook = HOOKS.iter().find(|(hooked, _)| is_called(hooked)).map(|&(_, hook)| hook).or(field.hook);
+                let is_busy = BUSY.into_iter().any(is_called) && self.schema.width(field.ty) == 1;
+                let end = self.schema[class].size;
+                let early = is_busy.then(|| busy_words.next()).flatten();
+                self.schema[class].size = early.unwrap_or(end);
                 let field = self.add_field(part, field);
+                self.schema[class].size = self.schema[class].size.max(end);
                 self.add_member(part, name, Member::Field(field));
             }
         }

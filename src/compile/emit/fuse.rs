@@ -4,12 +4,13 @@
 //! out the write to a temporary that the next op of the run uses up.
 
 use super::Emitter;
-use crate::schema::{Address, Op, Reg, Root};
+use crate::schema::{Address, Op, Orders, Reg, Root};
 
 impl Emitter<'_> {
     /// Jumps must have their final targets.
     pub(super) fn fuse(&mut self) {
-        let runs: Vec<Option<Op>> = (0..self.ops.len()).map(|at| self.run_at(at)).collect();
+        let runs: Vec<Option<Op>> =
+            (0..self.ops.len()).map(|at| self.run_at(at).or_else(|| self.chain_at(at))).collect();
         for (at, run) in runs.iter().enumerate() {
             // A pair is worth less than the run that its second op begins.
             let pair = || runs.get(at + 1)?.is_none().then(|| pair(&self.ops[at..]))?;
@@ -42,6 +43,58 @@ impl Emitter<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Two ops, of which the second uses up the result of the first.
+    fn chain_at(&self, at: usize) -> Option<Op> {
+        let [first, second, ..] = self.ops[at..] else { return None };
+        let (Op::Word { dst: made, .. }
+        | Op::Move { dst: made, .. }
+        | Op::Add { dst: made, .. }
+        | Op::AddImm { dst: made, .. }
+        | Op::Mul { dst: made, .. }
+        | Op::MulImm { dst: made, .. }
+        | Op::FloatMul { dst: made, .. }
+        | Op::Scale { dst: made, .. }
+        | Op::GetSelf { dst: made, .. }
+        | Op::GetElement { dst: made, .. }
+        | Op::GetPart { dst: made, .. }) = first
+        else {
+            return None;
+        };
+        // The operand of a sum that is not that result.
+        let other = |a: Reg, b: Reg| ((a == made) != (b == made)).then_some(if a == made { b } else { a });
+        Some(match (first, second) {
+            _ if !self.is_temporary(made) => return None,
+            (Op::Add { a, b, .. }, Op::AndImm { dst, a: used, imm }) if used == made => {
+                Op::AddAnd { dst, a, b, mask: imm as u32 }
+            }
+            (Op::AddImm { a, imm, .. }, Op::AndImm { dst, a: used, imm: mask }) if used == made => {
+                Op::AddImmAnd { dst, a, imm, mask: mask as u32 }
+            }
+            (Op::Mul { a, b, .. }, Op::Add { dst, a: x, b: y }) => Op::MulAdd { dst, a, b, c: other(x, y)? },
+            (Op::MulImm { a, imm, .. }, Op::Add { dst, a: x, b: y }) => Op::MulImmAdd { dst, a, imm, c: other(x, y)? },
+            (Op::MulImm { a, imm, .. }, Op::AddImm { dst, a: used, imm: c }) if used == made => {
+                Op::MulImmAddImm { dst, a, imm, c }
+            }
+            (Op::FloatMul { a, b, .. }, Op::FloatAdd { dst, a: x, b: y }) => {
+                Op::FloatMulAdd { dst, a, b, c: other(x, y)? }
+            }
+            (Op::Scale { a, b, .. }, Op::VectorAdd { dst, a: x, b: y }) => Op::ScaleAdd { dst, a, b, c: other(x, y)? },
+            (Op::Word { value, .. }, Op::SetSelf { src, offset }) if src == made => {
+                Op::SetSelfImm { dst: made, value, offset }
+            }
+            (Op::Word { value, .. }, Op::ReturnWord { src }) if src == made => Op::ReturnImm { value },
+            (Op::GetSelf { offset, .. }, Op::ReturnWord { src }) if src == made => Op::ReturnSelf { offset },
+            (Op::Add { a, b, .. }, Op::ReturnWord { src }) if src == made => Op::ReturnSum { a, b },
+            (Op::Move { src, .. }, call) => pass(made, src, 0, call)?,
+            (Op::AddImm { a, imm, .. }, call) => pass(made, a, imm, call)?,
+            (Op::GetElement { array, index, .. }, jump) => compare_part(made, array, index, 0, jump)?,
+            (Op::GetPart { array, index, offset, width: 1, .. }, jump) => {
+                compare_part(made, array, index, offset.try_into().ok()?, jump)?
+            }
+            _ => return None,
+        })
     }
 
     /// The end of a loop whose counter is `a`, and where it jumps.
@@ -79,6 +132,38 @@ fn pair(ops: &[Op]) -> Option<Op> {
         [Op::GetSelf { dst: a, offset: from_a }, Op::GetSelf { dst: b, offset: from_b }, ..] => {
             Some(Op::GetSelfTwo { dst: [a, b], offset: [from_a, from_b] })
         }
+        _ => None,
+    }
+}
+
+fn pass(dst: Reg, a: Reg, imm: i32, call: Op) -> Option<Op> {
+    match call {
+        Op::Call { at, function, .. } => Some(Op::PassAndCall { dst, a, imm, at, function }),
+        Op::CallVirtual { at, slot, .. } => Some(Op::PassAndCallVirtual { dst, a, imm, at, slot }),
+        _ => None,
+    }
+}
+
+fn compare_part(dst: Reg, array: Reg, index: Reg, offset: u8, jump: Op) -> Option<Op> {
+    let (less, equal, greater) = (Orders::LESS, Orders::EQUAL, Orders::GREATER);
+    let with = |a: Reg, b: Reg, orders: Orders, swapped: Orders, to: u32| {
+        let (b, orders) = if a == dst { (b, orders) } else { Some((a, swapped)).filter(|_| b == dst)? };
+        (b != dst).then_some(Op::JumpPart { dst, array, index, offset, b, orders, to })
+    };
+    let with_imm = |a: Reg, imm: i32, orders: Orders, to: u32| {
+        (a == dst).then_some(Op::JumpPartImm { dst, array, index, offset, imm: imm.try_into().ok()?, orders, to })
+    };
+    match jump {
+        Op::JumpLess { a, b, to } => with(a, b, less, greater, to),
+        Op::JumpLessOrEqual { a, b, to } => with(a, b, !greater, !less, to),
+        Op::JumpEqual { a, b, to } => with(a, b, equal, equal, to),
+        Op::JumpNotEqual { a, b, to } => with(a, b, !equal, !equal, to),
+        Op::JumpLessImm { a, imm, to } => with_imm(a, imm, less, to),
+        Op::JumpLessOrEqualImm { a, imm, to } => with_imm(a, imm, !greater, to),
+        Op::JumpGreaterImm { a, imm, to } => with_imm(a, imm, greater, to),
+        Op::JumpGreaterOrEqualImm { a, imm, to } => with_imm(a, imm, !less, to),
+        Op::JumpEqualImm { a, imm, to } => with_imm(a, imm, equal, to),
+        Op::JumpNotEqualImm { a, imm, to } => with_imm(a, imm, !equal, to),
         _ => None,
     }
 }

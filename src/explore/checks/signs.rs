@@ -84,7 +84,7 @@ pub fn lost_calls<'a>(seen: &'a Seen<'_>) -> impl Iterator<Item = Finding> + 'a 
 fn is_empty(seen: &Seen<'_>, function: FuncId) -> bool {
     let parameters_end = seen.schema()[function].signature_size;
     seen.plan.game.program().code[function.0 as usize].ops.iter().all(|op| match *op {
-        Op::Word { value: 0, .. } | Op::Zero { .. } | Op::Return => true,
+        Op::Word { value: 0, .. } | Op::ReturnImm { value: 0 } | Op::Zero { .. } | Op::Return => true,
         Op::ReturnWord { src } => u32::from(src) >= parameters_end,
         _ => false,
     })
