@@ -1,8 +1,6 @@
-//! Compiles UnrealScript, and runs the same actor scripts on a server and its clients.
-//!
-//! Each module uses only those listed before it. `docs/architecture.md` has the map.
-
-// The command is the only user of the rest so far.
+#![doc = include_str!("../docs/embedding.md")]
+// Each module uses only those before it: `docs/architecture.md` has the map. Without the command, nothing
+// uses the parts that read scenario files or serve `explore`.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod time;
@@ -27,9 +25,15 @@ mod net;
 
 mod scenario;
 
+#[cfg(any(feature = "live", test))]
 mod sim;
 
+#[cfg(feature = "cli")]
 mod explore;
+
+mod disk;
+
+mod embed;
 
 #[cfg(feature = "live")]
 mod live;
@@ -39,3 +43,8 @@ mod cli;
 
 #[cfg(feature = "cli")]
 pub use cli::run_command_line;
+pub use embed::{
+    Arguments, Client, ConnectionId, Diagnostic, Error, Event, FromScript, Game, IntoScript, Mode, Name, NativeFn,
+    Natives, News, Object, Packet, Program, Rotator, Server, Settings, Sources, Vector, World,
+};
+pub use trace::Kind as EventKind;

@@ -15,10 +15,7 @@ use crate::world::Game;
 pub fn check(arguments: &args::Check) -> Outcome {
     let (mut diagnostics, checked) =
         if arguments.syntax_only { check_syntax(&arguments.paths)? } else { check_packages(arguments)? };
-    let is_allowed = |warning: &Diagnostic| {
-        arguments.allow.contains(&warning.code) || warning.source.allows(warning.line(), warning.code.name())
-    };
-    diagnostics.retain(|diagnostic| diagnostic.is_error() || !is_allowed(diagnostic));
+    diagnostics.retain(|found| !found.is_allowed() && !arguments.allow.contains(&found.code));
     match arguments.format {
         Format::Jsonl => {
             let mut out = std::io::BufWriter::new(std::io::stdout().lock());

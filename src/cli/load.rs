@@ -26,24 +26,9 @@ impl Inputs {
     }
 
     pub fn compile(&self, options: Options<'_>) -> Outcome<Compiled> {
-        let mut packages = Vec::new();
-        if let Some(engine) = &self.engine {
-            // The user's own copy of a package takes the place of the game's.
-            let is_replaced =
-                |theirs: &Folder| self.packages.iter().any(|own| own.name().eq_ignore_ascii_case(&theirs.name()));
-            packages = Folder::all_in(engine)?
-                .iter()
-                .filter(|theirs| !is_replaced(theirs))
-                .map(|theirs| theirs.read(false))
-                .collect::<Outcome<_>>()?;
-        }
-        packages.extend(self.packages.iter().map(|own| own.read(true)).collect::<Outcome<Vec<_>>>()?);
-        if let Some(engine) = self.engine.as_ref().filter(|_| !compile::has_engine(&packages)) {
-            return Err(Failure::Usage(format!(
-                "{} has no packages `Core` and `Engine`: give the folder that holds a game's exported packages",
-                files::shown(engine)
-            )));
-        }
+        let own = self.packages.iter().map(|own| own.read(true)).collect::<Result<Vec<_>, _>>()?;
+        let mut packages = self.engine.as_deref().map_or(Ok(Vec::new()), |game| Folder::read_game(game, &own))?;
+        packages.extend(own);
         Ok(compile::compile(packages, options))
     }
 

@@ -19,12 +19,11 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::compile::STACK_BYTES;
+use crate::disk::Unusable;
 use crate::source::Diagnostic;
 use crate::trace::printable;
 use args::Command;
-
-/// The stack of each thread that compiles or runs scripts. Both recurse, within stated limits.
-const STACK_BYTES: usize = 32 << 20;
 
 /// Why a command did not succeed.
 #[derive(Clone)]
@@ -44,6 +43,12 @@ type Outcome<T = ()> = Result<T, Failure>;
 impl From<Vec<Diagnostic>> for Failure {
     fn from(diagnostics: Vec<Diagnostic>) -> Failure {
         Failure::Diagnostics(diagnostics)
+    }
+}
+
+impl From<Unusable> for Failure {
+    fn from(Unusable(message): Unusable) -> Failure {
+        Failure::Usage(message)
     }
 }
 

@@ -16,7 +16,7 @@ mod tree;
 
 use std::sync::Arc;
 
-pub use builtin::{engine_help, has_engine, may_use_abilities};
+pub use builtin::{engine_help, may_use_abilities};
 pub use chunk::{Chunk, ChunkKind};
 
 use crate::heap::Heap;
@@ -25,6 +25,9 @@ use crate::source::{self, Diagnostic, Map, Names, Source};
 use crate::syntax;
 use declare::{Body, Unit};
 use lint::Linter;
+
+/// The stack of a thread that compiles or runs scripts. Both recurse, within stated limits.
+pub const STACK_BYTES: usize = 32 << 20;
 
 /// A folder of classes.
 #[derive(Clone, Debug)]
@@ -64,7 +67,10 @@ pub struct Options<'a> {
 }
 
 /// Compiles `packages` on top of the built-in ones, or of their own `Core` and `Engine`.
-pub fn compile(packages: Vec<Package>, options: Options<'_>) -> Compiled {
+pub fn compile(mut packages: Vec<Package>, options: Options<'_>) -> Compiled {
+    // The user's own copy of a package takes the place of the game's.
+    let own: Vec<String> = packages.iter().filter(|package| package.own).map(|package| package.name.clone()).collect();
+    packages.retain(|package| package.own || !own.iter().any(|name| name.eq_ignore_ascii_case(&package.name)));
     let mut sources = packages.iter().flat_map(|package| &package.sources);
     let with_abilities = options.only_user.is_none_or(|user| builtin::may_use_abilities(&user.text))
         || sources.any(|source| builtin::may_use_abilities(&source.text));

@@ -16,13 +16,15 @@ pub(super) struct Budget {
     pub object_bytes: usize,
     /// The size at which the next collection is due.
     threshold: usize,
+    /// The most that scripts may hold, soon after which a collection must come.
+    limit: usize,
     /// The last collection was made while script ran, and so kept the destroyed actors.
     has_kept_destroyed: bool,
 }
 
 impl Default for Budget {
     fn default() -> Budget {
-        Budget { object_bytes: 0, threshold: HEADROOM_MIN, has_kept_destroyed: false }
+        Budget { object_bytes: 0, threshold: HEADROOM_MIN, limit: usize::MAX, has_kept_destroyed: false }
     }
 }
 
@@ -107,7 +109,14 @@ impl Heap {
         self.names.retain(|name| names[name.0 as usize]);
         self.sweep_objects(&objects);
         self.budget.has_kept_destroyed = keep_destroyed;
-        self.budget.threshold = self.bytes() + self.bytes().clamp(HEADROOM_MIN, HEADROOM_MAX);
+        self.set_limit(self.budget.limit);
+    }
+
+    pub fn set_limit(&mut self, limit: usize) {
+        let bytes = self.bytes();
+        let to_limit = limit.saturating_sub(bytes).max(bytes / 8);
+        (self.budget.limit, self.budget.threshold) =
+            (limit, bytes + bytes.clamp(HEADROOM_MIN, HEADROOM_MAX).min(to_limit));
     }
 
     fn sweep_objects(&mut self, marked: &[bool]) {

@@ -163,6 +163,15 @@ impl Heap {
         self.is_live(object) && self.schema.descends(self.class_of(object), class)
     }
 
+    /// Whether a variable of type `ty` can refer to `object`.
+    pub fn is_of_type(&self, object: ObjId, ty: Type) -> bool {
+        match ty {
+            Type::Class(limit) => self.as_class(object).is_some_and(|class| self.schema.descends(class, limit)),
+            Type::Object(class) => self.is_a(object, class),
+            _ => false,
+        }
+    }
+
     /// The class that `object` is, if it is one.
     #[inline]
     pub fn as_class(&self, object: ObjId) -> Option<ClassId> {

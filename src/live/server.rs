@@ -17,10 +17,6 @@ use crate::scenario::{Machine, Plan};
 use crate::time::Time;
 use crate::trace::Kinds;
 
-/// A client may send this many messages for each tick of the fastest machine, at 50 ticks a second
-/// or more. Its acknowledgements and probes take at most two.
-const MESSAGES_PER_TICK: f64 = 10.0;
-
 pub struct ServerOptions {
     pub listen: SocketAddr,
     pub identity: Identity,
@@ -68,8 +64,8 @@ pub fn serve<'a>(plan: &'a Plan, options: ServerOptions, controls: &'a Controls,
         stage.report(Report::Note("there is no password, so anyone who can reach this port may join".to_owned()));
     }
     let rates = plan.scenario.clients.iter().filter_map(|client| client.rate).chain([plan.scenario.rate]);
-    let messages_per_second = (rates.map(|rate| rate.0).fold(50.0, f64::max) * MESSAGES_PER_TICK) as u32;
-    let server = plan.start_server(kinds, password, Limits { players: clients_max, messages_per_second });
+    let limits = Limits::usual(clients_max, rates.map(|rate| rate.0).fold(0.0, f64::max));
+    let server = plan.start_server(kinds, password, limits);
 
     let (watch, (sender, strangers)) = (Stopwatch::start(), mpsc::channel());
     let door = network.spawn(door::accept_all(endpoint.clone(), sender));

@@ -7,7 +7,6 @@ use crate::source::{Diagnostic, Names, Source};
 use crate::syntax;
 use crate::time::Time;
 use crate::trace::MissingNatives;
-use crate::vm::MEMORY_BYTES_MAX;
 use crate::world::World;
 
 /// So that a long paste cannot hold up a tick.
@@ -113,8 +112,8 @@ impl<'a> Stage<'a> {
 pub fn check_memory(world: &World) -> Result<(), Error> {
     match world.is_out_of_memory {
         true => Err(Error::Ended(format!(
-            "the scripts hold more than {} MB: look for actors, objects or arrays that pile up without end",
-            MEMORY_BYTES_MAX >> 20
+            "the {}: look for actors, objects or arrays that pile up without end",
+            world.memory_complaint()
         ))),
         false => Ok(()),
     }

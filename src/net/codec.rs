@@ -179,15 +179,8 @@ impl<F: FnMut(NetId) -> ObjId> Decoder<'_, F> {
             Reference::Asset(class, _) if schema.is_actor(ClassId(class)) => return Ok(ObjId::NONE),
             Reference::Asset(class, path) => self.heap.asset(ClassId(class), path),
         };
-        let fits = match ty {
-            Type::Class(limit) => {
-                self.heap.as_class(object).is_some_and(|class| self.heap.schema.descends(class, limit))
-            }
-            Type::Object(class) => self.heap.is_a(object, class),
-            _ => false,
-        };
         match self.heap.live(object) {
-            Some(_) if !fits => Err(ProtocolError("a reference is of the wrong class")),
+            Some(_) if !self.heap.is_of_type(object, ty) => Err(ProtocolError("a reference is of the wrong class")),
             live => Ok(live.unwrap_or_default()),
         }
     }

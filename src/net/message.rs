@@ -4,6 +4,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::handshake::Fingerprint;
 use super::{ClockMethod, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic};
@@ -132,7 +133,7 @@ pub struct Birth {
 pub struct Update {
     pub channel: ChannelId,
     /// For each variable: its index in the class's layout, then its value.
-    pub values: Vec<u8>,
+    pub values: SmallVec<[u8; 16]>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -142,8 +143,26 @@ pub struct Call {
     pub arguments: Vec<u8>,
 }
 
+#[inline]
 pub fn put<T: Serialize + ?Sized>(bytes: &mut Vec<u8>, value: &T) {
-    postcard::to_io(value, bytes).expect("writing to memory does not fail");
+    postcard::serialize_with_flavor(value, Appending(bytes)).expect("writing to memory does not fail");
+}
+
+/// Unlike a `Write`, it takes a single byte without a call to `memcpy`.
+struct Appending<'a>(&'a mut Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Appending<'_> {
+    type Output = ();
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
 }
 
 /// Reads one value off the front of `bytes`.
@@ -187,7 +206,7 @@ impl Outbound {
 
     /// Adds a message as a packet of its own.
     pub fn send_alone(&mut self, traffic: Traffic, message: &impl Serialize) {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(DATAGRAM_BYTES_MAX);
         put(&mut bytes, message);
         self.packets.push(Packet { traffic, bytes });
     }

@@ -11,6 +11,7 @@ mod handshake;
 mod layout;
 mod message;
 mod server;
+mod slots;
 
 pub use client::{Client, ClientSetup, Goodbye};
 pub use clock::ClockMethod;

@@ -7,7 +7,7 @@ use toml::de::DeTable;
 
 use super::properties::Given;
 use super::reader::{Node, Reader, Table, parse_delay, parse_loss};
-use super::{ActorEntry, CLIENTS_MAX, ClientEntry, LinkChange, Scenario, Spanned, StepEntry};
+use super::{ActorEntry, CLIENTS_MAX, ClientEntry, LinkChange, Scenario, Spanned, StepEntry, TICK_RATES};
 use crate::heap::math::Vector;
 use crate::net::{ClockMethod, is_player_name};
 use crate::source::{Code, Diagnostic, Source, Span};
@@ -55,9 +55,6 @@ const CLIENT_KEYS: &[&str] = &[
 ];
 const STEP_KEYS: &[&str] = &["at", "on", "do", "expect", "until", "agree", "link", "stall"];
 const LINK_KEYS: &[&str] = &["latency", "latency_up", "jitter", "loss"];
-
-/// A deadline's tolerance must stay well under a tick.
-const TICK_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
 
 /// In parts per million. A poor crystal has 100.
 const DRIFTS: std::ops::RangeInclusive<f64> = -10_000.0..=10_000.0;
@@ -145,6 +142,7 @@ impl Reader<'_> {
                 .collect(),
             clients: clients.into_iter().filter_map(|table| self.client(table, mode, &mut has_host)).collect(),
             steps: self.tables(top, "step", STEP_KEYS).into_iter().filter_map(|table| self.step(table, end)).collect(),
+            limits: blank.limits,
             source: blank.source,
         }
     }

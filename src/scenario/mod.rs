@@ -14,16 +14,21 @@ use std::sync::Arc;
 
 pub use director::{Cue, Director};
 pub use plan::{Machine, Plan};
+pub use properties::Given;
 pub use reader::{parse_delay, parse_loss, parse_time};
 
 use crate::heap::math::Vector;
 use crate::net::ClockMethod;
 use crate::source::{Source, Span};
 use crate::time::{TickRate, Time};
+use crate::vm::ScriptLimits;
 use crate::world::{Assets, NetMode};
 
 /// The most clients in a scenario.
 pub const CLIENTS_MAX: usize = 1000;
+
+/// A deadline's tolerance must stay well under a tick.
+pub const TICK_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
 
 /// A value, and where the file has it.
 #[derive(Clone, Debug)]
@@ -50,6 +55,7 @@ pub struct Scenario {
     pub uptime: Time,
     /// The network is not the one that the steps were written for: no check fails, and no step.
     pub is_lenient: bool,
+    pub limits: ScriptLimits,
     pub assets: Assets,
     pub actors: Vec<ActorEntry>,
     pub clients: Vec<ClientEntry>,
@@ -62,7 +68,7 @@ pub struct ActorEntry {
     pub name: Option<Spanned<String>>,
     pub at: Option<Spanned<Time>>,
     pub owner: Option<Spanned<String>>,
-    pub properties: Vec<(Spanned<String>, Spanned<properties::Given>)>,
+    pub properties: Vec<(Spanned<String>, Spanned<Given>)>,
 }
 
 #[derive(Clone)]
@@ -199,6 +205,7 @@ impl Scenario {
             clock: ClockMethod::RoundTrip,
             uptime: Time::ZERO,
             is_lenient: false,
+            limits: ScriptLimits::default(),
             assets: Assets::default(),
             actors: Vec::new(),
             clients: Vec::new(),

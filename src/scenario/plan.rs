@@ -37,6 +37,8 @@ pub struct Plan {
     pub spawned: Vec<Spawned>,
     /// By client.
     pub logins: Vec<Login>,
+    /// For a player whom the scenario does not name.
+    pub stranger: Login,
     /// By step of the scenario.
     pub steps: Vec<Step>,
     /// The names that steps can use: the clients', then the actors'.
@@ -115,6 +117,7 @@ impl Plan {
             placed: placed.into(),
             spawned,
             logins,
+            stranger: Login::default(),
             steps,
             variables,
             assets,
@@ -192,6 +195,7 @@ impl Plan {
             reserved_names,
             game_type: self.game_type,
             options: self.options.clone(),
+            limits: scenario.limits,
         }
     }
 
@@ -202,6 +206,7 @@ impl Plan {
             clock: self.scenario.clock,
             password,
             logins: self.logins.clone(),
+            stranger: self.stranger.clone(),
             limits,
         };
         let mut server =

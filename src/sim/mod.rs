@@ -17,7 +17,6 @@ use crate::scenario::{Cue, Director, Machine, Plan};
 use crate::source::{Code, Diagnostic, Span};
 use crate::time::Time;
 use crate::trace::{Detail, Event, Kind, Kinds, MissingNatives};
-use crate::vm::MEMORY_BYTES_MAX;
 use crate::world::World;
 use seat::{ClientView, Seat};
 
@@ -225,7 +224,7 @@ impl Log<'_> {
         self.verdict.fatal_faults += std::mem::take(&mut world.fatal_faults);
         world.count_missing_natives(&mut self.verdict.missing_natives);
         if world.is_out_of_memory {
-            let message = format!("its scripts hold more than {} MB", MEMORY_BYTES_MAX >> 20);
+            let message = format!("its {}", world.memory_complaint());
             self.break_off(machine, time, &message, "Look for actors, objects or arrays that pile up without end.");
         }
     }

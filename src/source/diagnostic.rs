@@ -72,6 +72,11 @@ impl Diagnostic {
         self.code.severity() == Severity::Error
     }
 
+    /// Whether it is a warning that a comment in its source allows.
+    pub fn is_allowed(&self) -> bool {
+        !self.is_error() && self.source.allows(self.line(), self.code.name())
+    }
+
     pub fn line(&self) -> u32 {
         self.source.line(self.span.start)
     }

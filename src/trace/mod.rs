@@ -5,13 +5,17 @@ use std::borrow::Cow;
 use crate::time::Time;
 
 macro_rules! kinds {
-    ($($variant:ident $name:literal,)*) => {
+    ($($variant:ident $name:literal $doc:literal,)*) => {
+        /// What an event of the trace is about.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Kind { $($variant,)* }
+        #[non_exhaustive]
+        pub enum Kind { $(#[doc = $doc] $variant,)* }
 
         impl Kind {
+            /// Every kind.
             pub const ALL: &[Kind] = &[$(Kind::$variant,)*];
 
+            /// As the `uscript` command prints it.
             pub fn name(self) -> &'static str {
                 match self { $(Kind::$variant => $name,)* }
             }
@@ -20,8 +24,19 @@ macro_rules! kinds {
 }
 
 kinds! {
-    Log "log", Warn "warn", State "state", Anim "anim", Sound "sound", Event "event", Spawn "spawn",
-    Destroy "destroy", Rep "rep", Rpc "rpc", Predict "predict", Join "join", Leave "leave",
+    Log "log" "A script has called `Log`.",
+    Warn "warn" "A script has called `Warn`, or has a fault.",
+    State "state" "An actor has entered a state.",
+    Anim "anim" "An animation starts.",
+    Sound "sound" "A sound starts.",
+    Event "event" "A script has called `TriggerEvent`.",
+    Spawn "spawn" "An actor has appeared on this machine.",
+    Destroy "destroy" "An actor has left this machine.",
+    Rep "rep" "A replicated value has arrived.",
+    Rpc "rpc" "A replicated call has arrived.",
+    Predict "predict" "A prediction starts, is accepted or is rejected.",
+    Join "join" "On the server: a player has joined.",
+    Leave "leave" "On the server: a player has left.",
 }
 
 /// A set of kinds.

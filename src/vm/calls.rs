@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::natives::Native;
 use super::{Frame, Host, Runtime, Vm};
 use crate::compile::Program;
-use crate::heap::{Heap, ObjId, ObjectFlags, Words};
+use crate::heap::{Heap, ObjId, ObjectFlags, Value, Words};
 use crate::schema::{ClassId, Flags, FuncId, Function, Gate, Schema};
 use crate::source::Name;
 use crate::trace::{Cause, MissingNatives};
@@ -162,6 +162,19 @@ impl<H: Host> Vm<H> {
         direct: bool,
         fill: impl FnOnce(&mut Heap, &mut [u32]),
     ) -> &[u32] {
+        self.invoke_giving(this, function, direct, u16::MAX, fill)
+    }
+
+    /// The same, with a bit for each argument that is not omitted.
+    #[inline]
+    pub fn invoke_giving(
+        &mut self,
+        this: ObjId,
+        function: FuncId,
+        direct: bool,
+        given: u16,
+        fill: impl FnOnce(&mut Heap, &mut [u32]),
+    ) -> &[u32] {
         let (at, size, faults) = (self.top, self.schema()[function].signature_size as usize, self.fatal_faults);
         self.reserve(at + size);
         match self.stack[at..].first_chunk_mut::<8>() {
@@ -170,7 +183,7 @@ impl<H: Host> Vm<H> {
         }
         fill(&mut self.heap, &mut self.stack[at..at + size]);
         self.top = at + size;
-        let call = Call { this, function, at, given: u16::MAX, direct };
+        let call = Call { this, function, at, given, direct };
         if let Some(frame) = self.begin_call(call, false) {
             self.execute(frame);
         }
@@ -186,7 +199,11 @@ impl<H: Host> Vm<H> {
         &self.stack[call.at..][..self.schema()[call.function].signature_size as usize]
     }
 
-    fn zero_result(&mut self, call: Call) {
+    pub fn set_result(&mut self, call: Call, value: &Value) {
+        self.heap.store(self.schema()[call.function].returns, value, &mut self.stack[call.at..]);
+    }
+
+    pub fn zero_result(&mut self, call: Call) {
         let width = self.schema().width(self.schema()[call.function].returns) as usize;
         self.stack[call.at..call.at + width].fill(0);
     }

@@ -19,6 +19,7 @@ impl<H: Host> Vm<H> {
         if !self.is_aborting {
             self.fault(Cause::Fatal, |_| text.to_owned());
             self.fatal_faults += 1;
+            text.clone_into(&mut self.last_fatal_fault);
             self.is_aborting = !self.frames.is_empty();
         }
     }

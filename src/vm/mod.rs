@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use calls::{Call, Event};
-pub use natives::{Natives, Out};
+pub use natives::{Native, Natives, Out};
 pub use random::{Random, mix};
 pub use signs::{LineCause, Loss, Place, Sign, Signs};
 pub use states::{CodeExit, CodePosition};
@@ -31,14 +31,21 @@ use crate::trace::{self, Detail, Kind, Kinds, Tracer};
 /// The most script calls in progress.
 const CALL_DEPTH_MAX: usize = 250;
 
-/// The most loop rounds and `goto`s in one entry from the engine.
-const ROUNDS_MAX: i64 = 10_000_000;
+/// What one machine's scripts may use.
+#[derive(Clone, Copy, Debug)]
+pub struct ScriptLimits {
+    /// Loop rounds and `goto`s in one entry from the engine.
+    pub rounds: i64,
+    /// Calls in one entry. Recursion can run for years without a loop, and stay shallow.
+    pub calls: i64,
+    pub memory_bytes: usize,
+}
 
-/// The most calls in one entry. Recursion can run for years without a loop, and stay shallow.
-const CALLS_MAX: i64 = 200_000_000;
-
-/// The most that one machine's scripts may hold.
-pub const MEMORY_BYTES_MAX: usize = 256 << 20;
+impl Default for ScriptLimits {
+    fn default() -> ScriptLimits {
+        ScriptLimits { rounds: 10_000_000, calls: 200_000_000, memory_bytes: 256 << 20 }
+    }
+}
 
 /// The registers that an op can name, and a few more for the small structs that start at the last of
 /// them. The stack always has so many above the running frame.
@@ -73,7 +80,7 @@ pub trait Host: Sized + 'static {
 pub struct Runtime<H: Host> {
     pub program: Arc<Program>,
     /// By function.
-    natives: Arc<[Option<natives::Native<H>>]>,
+    natives: Arc<[Option<Native<H>>]>,
     /// By class: whether `new` makes one, and no script runs for that.
     is_plainly_made: Arc<[bool]>,
     begin_state: Option<Event<()>>,
@@ -82,8 +89,8 @@ pub struct Runtime<H: Host> {
 }
 
 impl<H: Host> Runtime<H> {
-    /// Binds `natives`, and those of `Core`, by name.
-    pub fn new(program: Arc<Program>, mut natives: Natives<H>) -> Runtime<H> {
+    /// Binds `natives`, and those of `Core`, by name. Those in `chosen` come last.
+    pub fn new(program: Arc<Program>, mut natives: Natives<H>, chosen: Vec<(FuncId, Native<H>)>) -> Runtime<H> {
         library::register(&mut natives);
         let schema = &program.schema;
         let event = |name| Event::bind(schema, schema.core.object, name);
@@ -93,8 +100,10 @@ impl<H: Host> Runtime<H> {
         };
         let is_plainly_made =
             schema.class_ids().map(|class| schema.is_concrete(class) && !schema.is_actor(class) && is_silent(class));
+        let mut natives = natives.bind(schema);
+        chosen.into_iter().for_each(|(function, native)| natives[function.0 as usize] = Some(native));
         Runtime {
-            natives: natives.bind(schema).into(),
+            natives: natives.into(),
             is_plainly_made: is_plainly_made.collect(),
             begin_state: event("BeginState"),
             end_state: event("EndState"),
@@ -130,6 +139,9 @@ pub struct Vm<H: Host> {
     pub random: Random,
     /// How many fatal faults there have been.
     pub fatal_faults: u64,
+    /// What the latest of them was.
+    pub last_fatal_fault: String,
+    limits: ScriptLimits,
     /// Even between ticks the scripts hold more than they may. The machine cannot go on.
     pub is_out_of_memory: bool,
     /// Its own, so that threads do not fight over the count of references.
@@ -167,10 +179,14 @@ pub struct Outcome {
 }
 
 impl<H: Host> Vm<H> {
-    pub fn new(runtime: &Runtime<H>, host: H, seed: u64, kinds: Kinds) -> Vm<H> {
+    pub fn new(runtime: &Runtime<H>, host: H, seed: u64, kinds: Kinds, limits: ScriptLimits) -> Vm<H> {
+        let mut heap = runtime.program.image.clone();
+        heap.set_limit(limits.memory_bytes);
         Vm {
             host,
-            heap: runtime.program.image.clone(),
+            heap,
+            limits,
+            last_fatal_fault: String::new(),
             tracer: Tracer::new(kinds),
             random: Random::new(seed),
             fatal_faults: 0,
@@ -265,8 +281,16 @@ impl<H: Host> Vm<H> {
     pub fn collect_between_ticks(&mut self) {
         if self.heap.wants_full_collection() {
             self.heap.collect(&[], &[], false);
-            self.is_out_of_memory = self.heap.bytes() > MEMORY_BYTES_MAX;
+            self.is_out_of_memory = self.heap.bytes() > self.limits.memory_bytes;
         }
+    }
+
+    /// What to say of a machine that [`Vm::is_out_of_memory`].
+    pub fn memory_complaint(&self) -> String {
+        format!(
+            "scripts hold more than {} MB",
+            (self.limits.memory_bytes as f64 / f64::from(1 << 20) * 100.0).round() / 100.0
+        )
     }
 
     /// Collects garbage while script is running.

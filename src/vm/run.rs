@@ -5,14 +5,14 @@
 
 use super::plain::Stop;
 use super::slow::Next;
-use super::{CALL_DEPTH_MAX, CALLS_MAX, CHUNK, Call, Frame, Host, ROUNDS_MAX, Vm};
+use super::{CALL_DEPTH_MAX, CHUNK, Call, Frame, Host, Vm};
 
 impl<H: Host> Vm<H> {
     /// Runs a frame until it returns.
     pub(super) fn execute(&mut self, mut frame: Frame) {
         let (floor, top) = (self.frames.len(), self.top);
         if floor == 0 {
-            (self.rounds_left, self.calls_left) = (ROUNDS_MAX, CALLS_MAX);
+            (self.rounds_left, self.calls_left) = (self.limits.rounds, self.limits.calls);
         }
         if !self.admits_call() {
             return;
@@ -83,7 +83,7 @@ impl<H: Host> Vm<H> {
     #[cold]
     fn collect_mid_script(&mut self) {
         self.collect_now();
-        if self.heap.bytes() > super::MEMORY_BYTES_MAX {
+        if self.heap.bytes() > self.limits.memory_bytes {
             self.out_of_memory();
         }
     }

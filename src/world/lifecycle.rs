@@ -167,6 +167,10 @@ impl World {
         self.spawn(placement.class, Birth { owner, placement: Some(placement), ..Birth::default() })
     }
 
+    pub fn spawn_at(&mut self, class: ClassId, location: Vector, owner: ObjId) -> Option<ObjId> {
+        self.spawn(class, Birth { owner, location, ..Birth::default() })
+    }
+
     pub(super) fn spawn(&mut self, class: ClassId, birth: Birth<'_>) -> Option<ObjId> {
         let vars = self.host.bound.actor;
         if !self.schema().is_actor(class)
@@ -235,7 +239,7 @@ impl World {
     }
 
     /// The script's `Destroy`.
-    pub(super) fn destroy(&mut self, actor: ObjId) -> bool {
+    pub fn destroy(&mut self, actor: ObjId) -> bool {
         let vars = self.host.bound.actor;
         let is_servers =
             self.is_client() && self.get(actor, vars.role) < role::AUTHORITY && !self.get(actor, vars.net_temporary);

@@ -33,11 +33,11 @@ pub use remote::{Outgoing, RemoteCall, Viewer};
 
 use crate::compile::Program;
 use crate::heap::{ObjId, ObjectFlags, Var, Words};
-use crate::schema::{ClassId, Hook};
+use crate::schema::{ClassId, FuncId, Hook};
 use crate::source::{Diagnostic, Map, Name, Set};
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
-use crate::vm::{Call, CodePosition, Host, Runtime, Vm};
+use crate::vm::{Call, CodePosition, Host, Native, Runtime, ScriptLimits, Vm};
 
 pub type World = Vm<Engine>;
 
@@ -68,8 +68,13 @@ pub struct Game {
 
 impl Game {
     pub fn link(program: Arc<Program>) -> Result<Game, Box<Diagnostic>> {
+        Game::link_with(program, Vec::new())
+    }
+
+    /// `own` natives take the place of ours.
+    pub fn link_with(program: Arc<Program>, own: Vec<(FuncId, Native<Engine>)>) -> Result<Game, Box<Diagnostic>> {
         let bindings = Bindings::find(&program.schema)?;
-        Ok(Game { runtime: Runtime::new(program, natives::all()), bindings })
+        Ok(Game { runtime: Runtime::new(program, natives::all(), own), bindings })
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -95,6 +100,7 @@ pub struct Setup {
     /// The class of `Level.Game`, unless one is placed, and what its `InitGame` is given.
     pub game_type: ClassId,
     pub options: Arc<str>,
+    pub limits: ScriptLimits,
 }
 
 /// The part of a world that is not script.
@@ -183,7 +189,7 @@ impl Host for Engine {
 impl World {
     /// A world with its `LevelInfo` and no other actor, before start-up.
     pub fn empty(game: &Game, setup: Setup) -> World {
-        let (seed, kinds, bound) = (setup.seed, setup.kinds, game.bindings);
+        let (seed, kinds, limits, bound) = (setup.seed, setup.kinds, setup.limits, game.bindings);
         let engine = Engine {
             bound,
             now: setup.uptime,
@@ -205,7 +211,7 @@ impl World {
             predictions: prediction::Predictions::default(),
             outbox: Vec::new(),
         };
-        let mut world = Vm::new(&game.runtime, engine, seed, kinds);
+        let mut world = Vm::new(&game.runtime, engine, seed, kinds, limits);
         if world.is_client() {
             // What a client spawns must not be named like anything that the server sends.
             world.heap.name_infix = "_local";

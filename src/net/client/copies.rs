@@ -3,8 +3,10 @@
 //! Invariant: each variable remembers the update that last set it, so it never goes back, and the
 //! value, so that sending it again does nothing.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use smallvec::SmallVec;
 
 use super::notice::Notice;
 use crate::heap::math::{Rotator, Vector};
@@ -13,6 +15,7 @@ use crate::net::ProtocolError;
 use crate::net::codec::{Decoder, function_of, quantise};
 use crate::net::layout::{Layout, Layouts};
 use crate::net::message::{self, Birth, Call, ChannelId, NetId, Open, Sequence, Update, take};
+use crate::net::slots::SlotMap;
 use crate::schema::ClassId;
 use crate::source::Map;
 use crate::world::{Cue, RemoteCall, Verdict, World};
@@ -25,8 +28,7 @@ struct Copy {
     layout: Arc<Layout>,
     /// What counts as received until something else is.
     baseline: Arc<[Value]>,
-    /// By slot.
-    received: BTreeMap<usize, Received>,
+    received: SlotMap<Received, 1>,
 }
 
 struct Received {
@@ -38,7 +40,7 @@ struct Received {
 }
 
 /// The slots of a copy to write, with their values, and whether each is news.
-type Changes = Vec<(usize, Value, bool)>;
+type Changes = SmallVec<[(usize, Value, bool); 2]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Source {
@@ -128,7 +130,7 @@ impl Copies {
             let baseline = baseline
                 .filter(|values: &Arc<[Value]>| values.len() == layout.slots.len())
                 .unwrap_or_else(|| layout.defaults.clone());
-            self.open.insert(first.channel, Copy { actor, baseline, layout, received: BTreeMap::new() });
+            self.open.insert(first.channel, Copy { actor, baseline, layout, received: SlotMap::default() });
             if birth.is_some() && twin != Some(actor) {
                 world.begin_copy(actor);
             }
@@ -141,7 +143,7 @@ impl Copies {
             }
             let mut changes = self.read(world, 0, first, Source::Update)?;
             // A twin keeps the place that it has reached.
-            changes.retain(|&(slot, ..)| !is_twin || !movement.contains(&layout.slots[slot].offset));
+            changes.retain(|&mut (slot, ..)| !is_twin || !movement.contains(&layout.slots[slot].offset));
             self.write(world, first.channel, changes, true);
             self.settle(world);
             if birth.is_some() && !is_twin {
@@ -177,7 +179,7 @@ impl Copies {
         for slots in waiting.chunk_by(|a, b| a.0 == b.0) {
             let (channel, mut changes) = (slots[0].0, Changes::new());
             for &(_, slot) in slots {
-                let Some(received) = self.open.get(&channel).and_then(|copy| copy.received.get(&slot)) else {
+                let Some(received) = self.open.get(&channel).and_then(|copy| copy.received.get(slot)) else {
                     continue;
                 };
                 let (sequence, bytes) = (received.sequence, received.bytes.clone());
@@ -234,11 +236,9 @@ impl Copies {
         while !bytes.is_empty() && self.open.contains_key(&update.channel) {
             let slot = take::<u32>(&mut bytes)? as usize;
             let value = self.read_slot(world, update.channel, slot, sequence, &mut bytes)?;
-            changes.extend(
-                value
-                    .filter(|&(_, is_news)| is_news || source == Source::Answer)
-                    .map(|(value, is_news)| (slot, value, is_news)),
-            );
+            if let Some((value, is_news)) = value.filter(|&(_, is_news)| is_news || source == Source::Answer) {
+                changes.push((slot, value, is_news));
+            }
         }
         Ok(changes)
     }
@@ -263,7 +263,7 @@ impl Copies {
         let exact = Decoder { heap: &mut world.heap, actor_of }.value(bytes, ty)?;
         let mut value = exact.clone();
         quantise(&world.heap, ty, &mut value, false);
-        let old = copy.received.get(&slot);
+        let old = copy.received.get(slot);
         if old.is_some_and(|old| old.sequence > sequence) {
             return Ok(None);
         }
@@ -333,7 +333,7 @@ impl Copies {
     /// Stops following a channel, and gives its copy.
     fn end(&mut self, channel: ChannelId) -> Option<ObjId> {
         let copy = self.open.remove(&channel)?;
-        for (&slot, received) in &copy.received {
+        for (slot, received) in copy.received.iter() {
             received.names.iter().for_each(|&id| _ = self.mentions.remove(&(id, channel, slot)));
         }
         Some(copy.actor)

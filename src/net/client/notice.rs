@@ -2,6 +2,8 @@
 //!
 //! The two are apart because pending predictions are applied again in between.
 
+use smallvec::SmallVec;
+
 use crate::heap::{Heap, ObjId, Value};
 use crate::net::codec::keep_arrays;
 use crate::net::layout::Slot;
@@ -40,7 +42,7 @@ impl Notice {
         let (actor, vars) = (self.actor, world.host.bound.actor);
         let (hook, trigger) = (world.schema()[slot.field].hook, world.get(actor, vars.client_trigger));
         hook.into_iter().for_each(|hook| world.refresh(actor, hook));
-        let mut words = slot.words(&world.heap, actor).to_vec();
+        let mut words = SmallVec::<[u32; 4]>::from_slice(slot.words(&world.heap, actor));
         if world.schema().holds_arrays(slot.ty) {
             keep_arrays(world.schema(), slot.ty, &mut value, world.heap.load(slot.ty, &words));
         }
@@ -69,19 +71,21 @@ impl Notice {
     }
 
     pub fn deliver(self, world: &mut World) {
-        let (actor, bound) = (self.actor, world.host.bound);
+        let actor = self.actor;
         if self.has_new_shape {
             world.collision_changed(actor);
         }
         if self.has_moved {
             world.update_touches(actor);
         }
-        self.variables.into_iter().for_each(|name| world.fire(actor, bound.events.replicated_event, (name,)));
+        self.variables
+            .into_iter()
+            .for_each(|name| world.fire(actor, world.host.bound.events.replicated_event, (name,)));
         if self.has_toggled {
-            world.fire(actor, bound.events.client_trigger, ());
+            world.fire(actor, world.host.bound.events.client_trigger, ());
         }
-        if self.has_news && world.get(actor, bound.actor.net_notify) {
-            world.fire(actor, bound.events.post_net_receive, ());
+        if self.has_news && world.get(actor, world.host.bound.actor.net_notify) {
+            world.fire(actor, world.host.bound.events.post_net_receive, ());
         }
     }
 }

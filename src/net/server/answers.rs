@@ -109,6 +109,6 @@ impl Server {
                 self.replicas.channel_mut(actor, seat)?.deliver(index);
             }
         }
-        (!values.is_empty()).then_some(Update { channel: id, values })
+        (!values.is_empty()).then_some(Update { channel: id, values: values.into() })
     }
 }

@@ -7,10 +7,9 @@
 //! is in each further update of the actor. So a lost update is repaired by sending the present
 //! values, never the old packet, and a client never sees half of one.
 
-use std::collections::BTreeMap;
-
 use crate::heap::Value;
 use crate::net::message::{ChannelId, Sequence};
+use crate::net::slots::SlotMap;
 use crate::time::Time;
 
 const UNSENT: Sequence = Sequence::MAX;
@@ -19,9 +18,9 @@ pub struct Channel {
     pub id: ChannelId,
     /// By slot: what the client was last sent, where that may not be the latest value. `None` if
     /// that is not known.
-    behind: BTreeMap<usize, Option<Value>>,
+    behind: SlotMap<Option<Value>, 1>,
     /// The slots that are in each update until one is acknowledged, with the first that had them.
-    unconfirmed: BTreeMap<usize, Sequence>,
+    unconfirmed: SlotMap<Sequence, 2>,
     last_sequence: Sequence,
     /// Since when an update has been waiting to be sent.
     pub pending_since: Option<Time>,
@@ -51,14 +50,16 @@ impl Channel {
     }
 
     /// The latest value of a slot is no longer `old`.
+    #[inline]
     pub fn note_change(&mut self, slot: usize, old: &Value) {
-        if !self.is_spent {
-            self.behind.entry(slot).or_insert_with(|| Some(old.clone()));
+        if !self.is_spent && self.behind.get(slot).is_none() {
+            self.behind.insert(slot, Some(old.clone()));
         }
     }
 
     /// Picks the slots for an update: those that are unconfirmed, and if `takes_changes` those that
     /// have changed. True if any has a value that the client has not been sent.
+    #[inline]
     pub fn select(
         &mut self,
         takes_changes: bool,
@@ -67,18 +68,18 @@ impl Channel {
     ) -> bool {
         let Channel { behind, unconfirmed, .. } = self;
         let mut has_news = false;
-        behind.retain(|&slot, known| {
+        behind.retain(|slot, known| {
             if known.as_ref().is_some_and(|known| is_latest(slot, known)) {
                 return false;
             }
-            let is_picked = (takes_changes || unconfirmed.contains_key(&slot)) && holds(slot);
+            let is_picked = (takes_changes || unconfirmed.get(slot).is_some()) && holds(slot);
             if is_picked {
                 unconfirmed.insert(slot, UNSENT);
                 has_news = true;
             }
             !is_picked
         });
-        unconfirmed.retain(|&slot, _| {
+        unconfirmed.retain(|slot, _| {
             let may_go = holds(slot);
             if !may_go {
                 behind.insert(slot, None);
@@ -90,7 +91,7 @@ impl Channel {
 
     /// The slots of the next update, in order.
     pub fn selected(&self) -> impl Iterator<Item = usize> {
-        self.unconfirmed.keys().copied()
+        self.unconfirmed.iter().map(|(slot, _)| slot)
     }
 
     pub fn is_behind(&self) -> bool {
@@ -102,6 +103,7 @@ impl Channel {
     }
 
     /// The selected slots have gone in a datagram.
+    #[inline]
     pub fn sent(&mut self, sequence: Sequence) {
         self.unconfirmed.values_mut().for_each(|first| *first = sequence.min(*first));
         (self.last_sequence, self.pending_since) = (sequence, None);
@@ -109,16 +111,17 @@ impl Channel {
 
     /// The selected slots have gone in a reliable message.
     pub fn sent_reliably(&mut self) {
-        self.unconfirmed.clear();
+        self.unconfirmed = SlotMap::default();
         self.pending_since = None;
     }
 
     /// The latest value of a slot has gone in an answer, which is reliable.
     pub fn deliver(&mut self, slot: usize) {
-        self.behind.remove(&slot);
-        self.unconfirmed.remove(&slot);
+        self.behind.retain(|other, _| other != slot);
+        self.unconfirmed.retain(|other, _| other != slot);
     }
 
+    #[inline]
     pub fn acknowledge(&mut self, sequence: Sequence) {
         self.unconfirmed.retain(|_, first| *first > sequence);
     }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::ConnectionId;
+use super::horizon::Horizon;
 use super::interest::Replicas;
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
@@ -71,6 +72,7 @@ pub struct Player {
     pub pawn: ObjId,
     pub view_target: ObjId,
     pub viewpoint: Vector,
+    pub horizon: Horizon,
 }
 
 /// A datagram of updates.
@@ -95,6 +97,7 @@ impl Player {
             pawn: ObjId::NONE,
             view_target: ObjId::NONE,
             viewpoint: Vector::ZERO,
+            horizon: Horizon::default(),
         }
     }
 }

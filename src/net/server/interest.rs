@@ -7,11 +7,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-
 use super::channel::Channel;
 use super::connection::Player;
-use crate::heap::math::Vector;
+use super::horizon::{Culled, Sphere};
 use crate::heap::{ObjId, Value};
 use crate::net::layout::{Layout, Layouts};
 use crate::net::message::NetId;
@@ -52,8 +50,7 @@ pub struct Replicas {
     children: BTreeSet<(ObjId, ObjId)>,
     /// An actor, and the holder and slot of a replicated value that refers to it.
     referrers: BTreeSet<(ObjId, ObjId, usize)>,
-    /// The actors whose relevancy can depend on distance: where each is, and its limit squared.
-    culled: IndexMap<ObjId, (Vector, f32)>,
+    pub culled: Culled,
 }
 
 /// Whether an actor is relevant to a client that has no special tie to it.
@@ -62,7 +59,7 @@ pub enum Reach {
     Nobody,
     /// Only those that own it, view it or instigated it.
     Tied,
-    Within(Vector, f32),
+    Within(Sphere),
     Everybody,
 }
 
@@ -76,10 +73,14 @@ impl Reach {
             _ if world.get(actor, vars.remote_role) == role::NONE => Reach::Nobody,
             _ if world.get(actor, vars.always_relevant) || world.is_permanent(actor) => Reach::Everybody,
             _ if world.get(actor, vars.only_relevant_to_owner) || !is_noticeable => Reach::Tied,
-            _ => Reach::Within(world.get(actor, vars.location), world.get(actor, vars.cull_distance_squared)),
+            _ => Reach::Within(Sphere {
+                centre: world.get(actor, vars.location),
+                radius_squared: world.get(actor, vars.cull_distance_squared),
+            }),
         }
     }
 
+    #[inline]
     pub fn includes(self, world: &World, actor: ObjId, player: &Player, is_owner: bool) -> bool {
         let is_tied = || {
             is_owner
@@ -89,14 +90,10 @@ impl Reach {
         match self {
             Reach::Nobody => false,
             Reach::Tied => is_tied(),
-            Reach::Within(location, limit) => is_within(location, limit, player.viewpoint) || is_tied(),
+            Reach::Within(sphere) => sphere.contains(player.viewpoint) || is_tied(),
             Reach::Everybody => true,
         }
     }
-}
-
-fn is_within(location: Vector, limit_squared: f32, viewpoint: Vector) -> bool {
-    (location - viewpoint).size_squared() <= limit_squared.into()
 }
 
 impl Replicas {
@@ -110,16 +107,20 @@ impl Replicas {
         replicas
     }
 
+    #[inline]
     fn get_mut(&mut self, actor: ObjId) -> Option<&mut Replica> {
         self.all.get_mut(actor.slot())?.as_deref_mut().filter(|replica| replica.actor == actor)
     }
 
+    #[inline]
     pub fn get(&self, actor: ObjId) -> Option<&Replica> {
         self.all.get(actor.slot())?.as_deref().filter(|replica| replica.actor == actor)
     }
 
+    #[inline]
     pub fn entry(&mut self, world: &World, actor: ObjId) -> &mut Replica {
         if self.get(actor).is_none() {
+            std::hint::cold_path();
             let id = NetId(world.serial(actor));
             self.all.resize_with(self.all.len().max(actor.slot() + 1), || None);
             self.all[actor.slot()] = Some(Box::new(Replica { actor, id, ..Replica::default() }));
@@ -133,6 +134,7 @@ impl Replicas {
         self.by_id.get(&id).copied().unwrap_or_default()
     }
 
+    #[inline]
     pub fn channel_mut(&mut self, actor: ObjId, seat: usize) -> Option<&mut Channel> {
         self.get_mut(actor)?.channels.get_mut(seat)?.as_mut()
     }
@@ -203,15 +205,11 @@ impl Replicas {
             world.view_target(player.controller),
         );
         let viewpoint = world.get(view_target, world.host.bound.actor.location);
-        if player.is_new {
-            // Everything is about to be considered for it.
-        } else if (pawn, view_target) != (player.pawn, player.view_target) {
+        // For a new player, everything is about to be considered.
+        let from = if player.is_new { viewpoint } else { player.viewpoint };
+        self.woken.extend(player.horizon.crossed(&self.culled, from, viewpoint));
+        if !player.is_new && (pawn, view_target) != (player.pawn, player.view_target) {
             self.woken.extend(world.actors());
-        } else if viewpoint != player.viewpoint {
-            let has_crossed = |&(location, limit): &(Vector, f32)| {
-                is_within(location, limit, viewpoint) != is_within(location, limit, player.viewpoint)
-            };
-            self.woken.extend(self.culled.iter().filter(|(_, sphere)| has_crossed(sphere)).map(|(&actor, _)| actor));
         }
         (player.pawn, player.view_target, player.viewpoint) = (pawn, view_target, viewpoint);
     }
@@ -242,10 +240,7 @@ impl Replicas {
     /// The actor's reach, which from now on is watched for viewpoints that cross it.
     pub fn reach(&mut self, world: &World, actor: ObjId) -> Reach {
         let reach = Reach::of(world, actor);
-        match reach {
-            Reach::Within(location, limit) => self.culled.insert(actor, (location, limit)),
-            _ => self.culled.swap_remove(&actor),
-        };
+        self.culled.set(actor, if let Reach::Within(sphere) = reach { Some(sphere) } else { None });
         reach
     }
 
@@ -285,7 +280,7 @@ impl Replicas {
             };
             self.by_id.remove(&replica.id);
             self.children.remove(&(replica.owner, actor));
-            self.culled.swap_remove(&actor);
+            self.culled.set(actor, None);
             for (index, value) in replica.shadow.iter().flat_map(|shadow| shadow.values.iter().enumerate()) {
                 value.references(&mut |target| _ = self.referrers.remove(&(target, actor, index)));
             }

@@ -6,6 +6,7 @@
 mod answers;
 mod channel;
 mod connection;
+mod horizon;
 mod interest;
 mod updates;
 
@@ -24,15 +25,19 @@ use interest::Replicas;
 
 /// A connection, for as long as the server runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ConnectionId(u64);
+pub struct ConnectionId {
+    number: u64,
+    seat: usize,
+}
 
 pub struct ServerSetup {
     pub fingerprint: Fingerprint,
     pub clock: ClockMethod,
     /// Empty if there is none.
     pub password: String,
-    /// How the players of these names enter. Any other gets the defaults.
+    /// How the players of these names enter. Any other enters as `stranger`, under its own name.
     pub logins: Vec<Login>,
+    pub stranger: Login,
     pub limits: Limits,
 }
 
@@ -44,6 +49,12 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// For a server whose fastest machine has that tick rate. A client may send ten messages a tick, at 50 ticks
+    /// a second or more: its acknowledgements and probes take at most two.
+    pub fn usual(players: usize, tick_rate: f64) -> Limits {
+        Limits { players, messages_per_second: (tick_rate.max(50.0) * 10.0) as u32 }
+    }
+
     pub const NONE: Limits = Limits { players: usize::MAX, messages_per_second: u32::MAX };
 }
 
@@ -100,21 +111,21 @@ impl Server {
 
     pub fn connect(&mut self) -> ConnectionId {
         self.connections_made += 1;
-        let id = ConnectionId(self.connections_made);
         let seat = self.seats.iter().position(Option::is_none).unwrap_or_else(|| {
             self.seats.push(None);
             self.seats.len() - 1
         });
+        let id = ConnectionId { number: self.connections_made, seat };
         self.seats[seat] = Some(Connection::new(id, self.world.host.now));
         id
     }
 
     fn seat_of(&self, id: ConnectionId) -> Option<usize> {
-        self.seats.iter().position(|seat| seat.as_ref().is_some_and(|connection| connection.id == id))
+        self.seats.get(id.seat)?.as_ref().filter(|connection| connection.id == id).map(|_| id.seat)
     }
 
     fn connection(&mut self, id: ConnectionId) -> Option<&mut Connection> {
-        self.seats.iter_mut().flatten().find(|connection| connection.id == id)
+        self.seats.get_mut(id.seat)?.as_mut().filter(|connection| connection.id == id)
     }
 
     /// Takes a packet that arrived when the server's clock read `arrived`. It is acted on in the
@@ -206,7 +217,7 @@ impl Server {
             return Err(format!("the server is full: it takes {players} clients"));
         }
         let known = self.setup.logins.iter().find(|login| login.name.eq_ignore_ascii_case(&name));
-        let login = known.cloned().unwrap_or_else(|| Login { name: name.clone(), ..Login::default() });
+        let login = known.cloned().unwrap_or_else(|| Login { name: name.clone(), ..self.setup.stranger.clone() });
         let (id, controller) = self.world.login(&login, true)?;
         let (setup, now) = (&self.world.host.setup, self.world.host.now);
         let connection = self.seats[seat].as_mut().expect("the caller found the seat");

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::channel::Channel;
 use super::connection::{Connection, Sent};
 use super::interest::Shadow;
@@ -41,8 +43,11 @@ struct Look {
 }
 
 impl Look {
+    #[inline]
     fn holds(&mut self, world: &mut World, layout: &Layout, slot: usize, viewer: Viewer) -> bool {
-        self.verdicts.resize(layout.rules.len(), [None; 4]);
+        if self.verdicts.is_empty() {
+            self.verdicts.resize(layout.rules.len(), [None; 4]);
+        }
         let (rule, kind) = (layout.slots[slot].rule, usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner));
         *self.verdicts[rule][kind].get_or_insert_with(|| world.holds_for(self.actor, layout.rules[rule], viewer))
     }
@@ -56,13 +61,16 @@ fn value_for<'v>(shadow: &'v Shadow, personal: &[u32; 3], slot: usize) -> std::b
     }
 }
 
-fn encode(world: &World, shadow: &Shadow, channel: &Channel) -> Update {
-    let (encoder, mut values) = (Encoder { heap: &world.heap, id_of: |actor| net_id(world, actor) }, Vec::new());
+/// `buffer` is for its memory.
+#[inline]
+fn encode(world: &World, shadow: &Shadow, channel: &Channel, buffer: &mut Vec<u8>) -> Update {
+    let encoder = Encoder { heap: &world.heap, id_of: |actor| net_id(world, actor) };
+    buffer.clear();
     for slot in channel.selected() {
-        put(&mut values, &(slot as u32));
-        encoder.value(&mut values, shadow.layout.slots[slot].ty, &value_for(shadow, &channel.personal, slot));
+        put(buffer, &(slot as u32));
+        encoder.value(buffer, shadow.layout.slots[slot].ty, &value_for(shadow, &channel.personal, slot));
     }
-    Update { channel: channel.id, values }
+    Update { channel: channel.id, values: SmallVec::from_slice(buffer) }
 }
 
 impl Server {
@@ -103,6 +111,7 @@ impl Server {
                 }
             }
         }
+        replicas.culled.forget_moves();
         work.extend(replicas.take_due(world).into_iter().map(|actor| (actor, Occasion::Due)));
         work.sort_by_cached_key(|&(actor, occasion)| (world.serial(actor), occasion));
         work.dedup();
@@ -239,7 +248,7 @@ impl Server {
         else {
             return;
         };
-        let first = encode(&self.world, shadow, channel);
+        let first = encode(&self.world, shadow, channel, &mut Vec::new());
         channel.sent_reliably();
         channel.is_spent = birth.as_ref().is_some_and(|birth| birth.is_temporary);
         connection.opens.push(Open { actor: NetId(self.world.serial(actor)), birth, first });
@@ -263,7 +272,9 @@ impl Server {
 
     fn tear_off(&mut self, look: &mut Look, seat: usize, is_owner: bool) {
         self.select(look, seat, Viewer { is_initial: false, is_owner }, true);
-        self.end_channel(look.actor, seat, |world, shadow, channel| ToClient::TearOff(encode(world, shadow, channel)));
+        self.end_channel(look.actor, seat, |world, shadow, channel| {
+            ToClient::TearOff(encode(world, shadow, channel, &mut Vec::new()))
+        });
     }
 
     fn end_channel(
@@ -288,15 +299,17 @@ impl Server {
         if !connection.opens.is_empty() {
             connection.outbound.send(Traffic::Reliable, &ToClient::Opens(std::mem::take(&mut connection.opens)));
         }
+        let mut buffer = Vec::new();
         let mut updates: Vec<(ObjId, Time, Update)> = Vec::with_capacity(connection.pending.len());
-        for actor in std::mem::take(&mut connection.pending) {
+        for actor in connection.pending.drain(..) {
             let replica = self.replicas.get(actor).filter(|_| world.heap.is_live(actor));
             let Some((Some(shadow), Some(Some(channel)))) =
                 replica.map(|replica| (&replica.shadow, replica.channels.get(seat)))
             else {
                 continue;
             };
-            updates.extend(channel.pending_since.map(|since| (actor, since, encode(world, shadow, channel))));
+            updates
+                .extend(channel.pending_since.map(|since| (actor, since, encode(world, shadow, channel, &mut buffer))));
         }
         let size = |update: &Update| update.values.len() + UPDATE_HEADER_BYTES_MAX;
         if updates.iter().map(|(_, _, update)| size(update)).sum::<usize>() > connection.update_bytes_max {
@@ -341,7 +354,7 @@ fn send_batch(
     seat: usize,
 ) {
     let sequence = connection.last_sequence + 1;
-    let (mut actors, mut updates) = (Vec::new(), Vec::new());
+    let (mut actors, mut updates) = (Vec::with_capacity(batch.len()), Vec::with_capacity(batch.len()));
     for (actor, update) in batch {
         let Some(channel) = replicas.channel_mut(actor, seat) else { continue };
         if is_oversized || update.values.is_empty() {

@@ -1,0 +1,51 @@
+//! A real server and 64 real clients on loopback, for a minute.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use crate::in_project;
+use crate::process::{USCRIPT, size_of, uscript};
+
+const CLIENTS: usize = 64;
+
+pub fn run() {
+    let scenario = in_project("benches/scripts/Stadium");
+    let start = |command: &mut Command| {
+        command.arg(&scenario).args(["--only", "log"]).stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap()
+    };
+    let arguments = ["server", "--listen", "127.0.0.1:0", "--max-clients", &CLIENTS.to_string()];
+    let mut server = start(uscript().args(arguments).stderr(Stdio::piped()));
+    let mut news = BufReader::new(server.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let address = news.find_map(|line| Some(line.strip_prefix("listening on ")?.to_owned())).unwrap();
+    // They stand for other machines, so they give way to the server.
+    let client = |number: usize| {
+        let arguments = [USCRIPT, "client", "--connect", &address, "--name", &format!("player{number}")];
+        start(Command::new("nice").args(arguments).stderr(Stdio::null()))
+    };
+    let clients: Vec<Child> = (0..CLIENTS).map(client).collect();
+
+    let sizes = [(); 7].map(|()| {
+        std::thread::sleep(Duration::from_secs(10));
+        format!("{:.1}", size_of(server.id(), "VmRSS") / 1e6)
+    });
+    let mut updates: Vec<u32> = clients.into_iter().map(reading).collect();
+    updates.sort_unstable();
+    let dropped: Vec<String> = news.filter(|line| line.starts_with("dropped")).collect();
+    assert!(dropped.is_empty(), "{dropped:?}");
+    println!("Ticks of the server in the minute, of 3,000: {}", reading(server));
+    println!(
+        "Ticks whose update a client got: {} at the least, {} for the median one",
+        updates[0],
+        updates[CLIENTS / 2]
+    );
+    println!("The server's MB, every 10 s: {}", sizes.join(", "));
+}
+
+/// What its `Meter` has logged.
+fn reading(process: Child) -> u32 {
+    let output = process.wait_with_output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{printed}");
+    printed.split_whitespace().last().and_then(|number| number.parse().ok()).expect("it logs at 70 s")
+}

@@ -1,0 +1,8 @@
+class Busy extends Actor;
+
+var int Ticks;
+
+event Tick(float DeltaTime)
+{
+    Ticks++;
+}

@@ -1,0 +1,7 @@
+// Changes in every tick.
+class Counter extends Prop;
+
+event Tick(float DeltaTime)
+{
+    Count++;
+}

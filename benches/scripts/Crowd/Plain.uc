@@ -1,0 +1,1 @@
+class Plain extends Actor;

@@ -1,0 +1,252 @@
+//! One machine's actors, as a game reaches them.
+
+use std::time::Duration;
+
+use super::values::{checked, rust_name};
+use super::{Arguments, Error, FromScript, IntoScript, Object, Vector};
+use crate::heap::{ObjId, Value, math};
+use crate::schema::{ClassId, FieldId, Flags, FuncId, Type};
+use crate::source::did_you_mean;
+use crate::time::Time;
+use crate::trace::{self, Cause, Detail, Kind};
+use crate::world;
+
+/// The actors of a [`Server`](super::Server) or a [`Client`](super::Client). Names are as in scripts, in any letter case.
+pub struct World<'a>(pub(super) &'a mut world::World);
+
+/// Something that has happened in a world.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// What it is about.
+    pub kind: Kind,
+    /// The name of the actor that it happened to, or that made the call. Empty if there is none.
+    pub actor: String,
+    /// What was logged, or the name of the state, the sound, the class and so on.
+    pub text: String,
+    /// How far in an animation or a sound starts.
+    pub offset: Duration,
+    /// Of a warning: the script calls in progress, innermost first, each as `Class.Function at File.uc:12`.
+    pub stack: Vec<String>,
+    /// It is a warning that has ended those calls.
+    pub is_fatal: bool,
+}
+
+impl World<'_> {
+    /// The shared clock: the server's time, or on a client its estimate of that.
+    pub fn server_time(&self) -> Duration {
+        duration(self.0.server_time())
+    }
+
+    /// What has been traced since the last call. Call it after each tick: beyond 64 MB, events are dropped.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        self.0.tracer.take().into_iter().map(Event::new).collect()
+    }
+
+    /// Traces a warning. In a native function it gets the stack of the script that called that.
+    pub fn warn(&mut self, text: &str) {
+        self.0.warn(|_| text.to_owned());
+    }
+
+    /// Spawns an actor. To give it its first values, set them before the next tick.
+    pub fn spawn(&mut self, class: &str, location: Vector, owner: Option<Object>) -> Result<Object, Error> {
+        let (found, owner) = (self.actor_class(class)?, owner.map(|owner| self.id(owner)).transpose()?);
+        if owner.is_some_and(|owner| !self.0.is_in_world(owner)) {
+            return Err(Error::new("only an actor can be an owner"));
+        }
+        let location = math::Vector::new(location.x, location.y, location.z);
+        let spawned = self.0.spawn_at(found, location, owner.unwrap_or_default()).map(|actor| self.object(actor));
+        spawned.ok_or_else(|| {
+            Error::new(format!(
+                "no `{class}` was spawned: it is abstract, `bStatic` or `bNoDelete`, or was destroyed at once"
+            ))
+        })
+    }
+
+    /// As a script's `Destroy`. False if the actor is gone already, or may not be destroyed.
+    pub fn destroy(&mut self, actor: Object) -> bool {
+        self.id(actor).is_ok_and(|actor| self.0.is_in_world(actor) && self.0.destroy(actor))
+    }
+
+    /// The actor of that name. On a client, a copy has the name of the server's actor.
+    pub fn find(&self, name: &str) -> Option<Object> {
+        let by_number = || self.0.actors().find(|&actor| self.0.heap.name_text(actor).eq_ignore_ascii_case(name));
+        self.0.find_actor(name).or_else(by_number).map(|actor| self.object(actor))
+    }
+
+    /// The actors of a class and its subclasses, oldest first.
+    pub fn actors(&self, class: &str) -> Result<Vec<Object>, Error> {
+        let class = self.actor_class(class)?;
+        Ok(self.0.actors().filter(|&actor| self.0.heap.is_a(actor, class)).map(|actor| self.object(actor)).collect())
+    }
+
+    /// On a server: the controller of the player of that name.
+    pub fn player(&self, name: &str) -> Option<Object> {
+        self.0.controller_of(name).map(|controller| self.object(controller))
+    }
+
+    /// The controller of whoever plays at this machine.
+    pub fn local_player(&self) -> Option<Object> {
+        self.0.local_controller().map(|controller| self.object(controller))
+    }
+
+    /// The object's name, as events give it. `None` if it is gone.
+    pub fn name(&self, object: Object) -> Option<String> {
+        Some(self.0.heap.name_text(object.id_in(&self.0.heap)?).into_owned())
+    }
+
+    /// The state that the object is in. `None` if it is in none, or gone.
+    pub fn state(&self, object: Object) -> Option<&str> {
+        let state = self.0.heap.header(object.id_in(&self.0.heap)?).state?;
+        Some(self.0.schema().text(self.0.schema()[state].name))
+    }
+
+    /// Reads a variable.
+    pub fn get<T: FromScript>(&mut self, object: Object, variable: &str) -> Result<T, Error> {
+        let (id, field) = self.variable(object, variable)?;
+        let (heap, ty) = (&self.0.heap, self.0.schema()[field].ty);
+        if !T::reads(ty, &heap.schema) {
+            return Err(self.mismatch(variable, ty, &format!("cannot be read as `{}`", rust_name::<T>())));
+        }
+        Ok(T::read(heap.load(ty, heap.field(id, field)), heap))
+    }
+
+    /// Writes a variable, as a script would: it replicates, and a `const` one is refused.
+    pub fn set(&mut self, object: Object, variable: &str, value: impl IntoScript) -> Result<(), Error> {
+        let (id, field) = self.variable(object, variable)?;
+        let &crate::schema::Field { ty, offset, flags, hook, .. } = &self.0.schema()[field];
+        if flags.contains(Flags::CONST) {
+            return Err(Error::new(format!(
+                "`{variable}` is `const`: call the function that sets it, such as `SetLocation`"
+            )));
+        }
+        let value = checked(value, ty, &self.0.heap).map_err(|why| self.mismatch(variable, ty, &why))?;
+        let mut words = self.0.heap.field(id, field).to_vec();
+        self.0.heap.store(ty, &value, &mut words);
+        self.0.heap.write(id, offset, &words);
+        hook.into_iter().for_each(|hook| self.0.notify(id, hook));
+        Ok(())
+    }
+
+    /// Calls a function as a script would: in the object's state, and on the other machine if it is replicated.
+    /// `optional` arguments at the end may be left out. A fatal fault is an error, after which the world goes on.
+    pub fn call<R: FromScript>(
+        &mut self,
+        object: Object,
+        function: &str,
+        arguments: impl Arguments,
+    ) -> Result<R, Error> {
+        let id = self.id(object)?;
+        let (found, schema) = (self.function(id, function)?, self.0.heap.schema.clone());
+        let (returns, values) = (schema[found].returns, self.arguments(found, arguments)?);
+        if !R::reads(returns, &schema) {
+            return Err(Error::new(format!(
+                "the result of `{}` cannot be read as `{}`",
+                schema.declaration(found),
+                rust_name::<R>()
+            )));
+        }
+        let (faults, given) = (self.0.fatal_faults, (1 << values.len()) - 1);
+        let frame = self.0.invoke_giving(id, found, false, given, |heap, frame| {
+            for (param, value) in schema[found].params.iter().zip(&values) {
+                heap.store(param.ty, value, &mut frame[param.offset as usize..]);
+            }
+        });
+        let result = frame[..schema.width(returns) as usize].to_vec();
+        if self.0.fatal_faults > faults {
+            return Err(Error::new(format!("`{function}` has ended in a fatal fault: {}", self.0.last_fatal_fault)));
+        }
+        let value = if returns == Type::Void { Value::Word(0) } else { self.0.heap.load(returns, &result) };
+        Ok(R::read(value, &self.0.heap))
+    }
+
+    fn object(&self, id: ObjId) -> Object {
+        Object::new(&self.0.heap, id)
+    }
+
+    fn id(&self, object: Object) -> Result<ObjId, Error> {
+        object.id_in(&self.0.heap).ok_or_else(|| Error::new("the object is gone, or is of another world"))
+    }
+
+    fn actor_class(&self, path: &str) -> Result<ClassId, Error> {
+        let schema = self.0.schema();
+        let actors =
+            || schema.class_ids().filter(|&class| schema.is_actor(class)).map(|class| schema.class_name(class));
+        let found = schema.class_by_path(path, None).filter(|&class| schema.is_actor(class));
+        found.ok_or_else(|| unknown(format!("there is no actor class `{path}`"), path, actors()))
+    }
+
+    /// Brings it up to date, too.
+    fn variable(&mut self, object: Object, name: &str) -> Result<(ObjId, FieldId), Error> {
+        let (id, schema) = (self.id(object)?, self.0.schema());
+        let class = self.0.heap.class_of(id);
+        let found = schema.names.find(name).and_then(|name| schema.find_field(class, name));
+        let field = found.ok_or_else(|| {
+            unknown(format!("`{}` has no variable `{name}`", schema.class_name(class)), name, schema.field_names(class))
+        })?;
+        schema[field].hook.into_iter().for_each(|hook| self.0.refresh(id, hook));
+        Ok((id, field))
+    }
+
+    fn function(&self, object: ObjId, text: &str) -> Result<FuncId, Error> {
+        let (schema, header) = (self.0.schema(), self.0.heap.header(object));
+        let find =
+            |name| schema.find_state_function(header.state, name).or_else(|| schema.find_function(header.class, name));
+        let found = schema.names.find(text).and_then(find).ok_or_else(|| {
+            let known = schema.ancestry(header.class).flat_map(|class| schema[class].functions.keys());
+            let mut known: Vec<&str> = known.map(|&name| schema.text(name)).collect();
+            known.sort_unstable();
+            unknown(format!("`{}` has no function `{text}`", schema.class_name(header.class)), text, known)
+        })?;
+        match schema[found].flags.intersects(Flags::LATENT | Flags::ITERATOR) {
+            true => Err(Error::new(format!("`{text}` is latent or an iterator, which only a script can call"))),
+            false => Ok(found),
+        }
+    }
+
+    fn arguments<A: Arguments>(&self, function: FuncId, arguments: A) -> Result<Vec<Value>, Error> {
+        let (schema, params) = (self.0.schema(), &self.0.schema()[function].params);
+        if !params.get(A::LEN..).is_some_and(|rest| rest.iter().all(|param| param.flags.contains(Flags::OPTIONAL))) {
+            return Err(Error::new(format!(
+                "`{}` cannot be called with {} arguments",
+                schema.declaration(function),
+                A::LEN
+            )));
+        }
+        let types: Vec<Type> = params.iter().map(|param| param.ty).collect();
+        let written = arguments.write_all(&types, &self.0.heap);
+        written.map_err(|(index, why)| self.mismatch(schema.text(params[index].name), types[index], &why))
+    }
+
+    fn mismatch(&self, name: &str, ty: Type, why: &str) -> Error {
+        Error::new(format!("`{name}` is `{}`, and {why}", self.0.schema().type_name(ty)))
+    }
+
+    /// For the end of a tick.
+    pub(super) fn check_memory(&self) -> Result<(), Error> {
+        if self.0.is_out_of_memory { Err(Error::new(format!("the {}", self.0.memory_complaint()))) } else { Ok(()) }
+    }
+}
+
+fn unknown<'a>(message: String, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+    Error::new(did_you_mean(name, known).into_iter().fold(message, |message, help| format!("{message}. {help}")))
+}
+
+fn duration(time: Time) -> Duration {
+    Duration::from_nanos(time.0.try_into().unwrap_or(0))
+}
+
+impl Event {
+    fn new(trace::Event { kind, actor, text, detail }: trace::Event) -> Event {
+        let plain = Event { kind, actor, text, offset: Duration::ZERO, stack: Vec::new(), is_fatal: false };
+        match detail {
+            Detail::Playback { offset, .. } => Event { offset: duration(offset), ..plain },
+            Detail::Fault(fault) => {
+                let stack =
+                    fault.stack.iter().map(|frame| format!("{} at {}:{}", frame.function, frame.file, frame.line));
+                Event { stack: stack.collect(), is_fatal: fault.cause == Cause::Fatal, ..plain }
+            }
+            _ => plain,
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Something for each of a few slots of an actor.
+
+use smallvec::SmallVec;
+
+/// A map in the order of its slots. A server has two for each actor and client, and nearly all hold one entry
+/// or none, so the first `N` take no allocation.
+pub struct SlotMap<T, const N: usize>(SmallVec<[(u32, T); N]>);
+
+impl<T, const N: usize> Default for SlotMap<T, N> {
+    fn default() -> SlotMap<T, N> {
+        SlotMap(SmallVec::new())
+    }
+}
+
+impl<T, const N: usize> SlotMap<T, N> {
+    #[inline]
+    fn find(&self, slot: usize) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&slot, |&(slot, _)| slot as usize)
+    }
+
+    #[inline]
+    pub fn get(&self, slot: usize) -> Option<&T> {
+        Some(&self.0[self.find(slot).ok()?].1)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, slot: usize, value: T) {
+        match self.find(slot) {
+            Ok(at) => self.0[at].1 = value,
+            Err(at) if at == self.0.len() => self.0.push((slot as u32, value)),
+            Err(at) => self.0.insert(at, (slot as u32, value)),
+        }
+    }
+
+    #[inline]
+    pub fn retain(&mut self, mut keep: impl FnMut(usize, &mut T) -> bool) {
+        self.0.retain(|(slot, value)| keep(*slot as usize, value));
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &T)> {
+        self.0.iter().map(|(slot, value)| (*slot as usize, value))
+    }
+
+    #[inline]
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.iter_mut().map(|(_, value)| value)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
