@@ -20,7 +20,7 @@ pub fn run() {
     let address = news.find_map(|line| Some(line.strip_prefix("listening on ")?.to_owned())).unwrap();
     // They stand for other machines, so they give way to the server.
     let client = |number: usize| {
-        let arguments = [USCRIPT, "client", "--connect", &address, "--name", &format!("player{number}")];
+        let arguments = ["-n", "19", USCRIPT, "client", "--connect", &address, "--name", &format!("player{number}")];
         start(Command::new("nice").args(arguments).stderr(Stdio::null()))
     };
     let clients: Vec<Child> = (0..CLIENTS).map(client).collect();

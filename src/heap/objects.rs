@@ -218,6 +218,7 @@ impl Heap {
     }
 
     /// Writes words of an object, through the barrier.
+    #[inline]
     pub fn write(&mut self, object: ObjId, offset: u32, words: &[u32]) {
         self.touch(object);
         let at = (self.header(object).base + offset) as usize;

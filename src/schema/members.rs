@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 
 use super::{ClassId, Constant, EnumId, FieldId, FuncId, Hook, Origin, RuleId, StateId, StructId, Type};
-use crate::source::{Map, Name};
+use crate::source::{Map, Name, OrderedMap};
 
 bitflags::bitflags! {
     /// The modifiers that have an effect. The others are checked for spelling and dropped.
@@ -77,7 +77,7 @@ pub struct Class {
     pub table: u32,
     pub slots: u32,
     /// Each state's most derived declaration, and where its dispatch table starts.
-    pub states: IndexMap<Name, (StateId, u32), foldhash::fast::RandomState>,
+    pub states: OrderedMap<Name, (StateId, u32)>,
     pub auto_state: Option<Name>,
 }
 

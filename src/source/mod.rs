@@ -17,6 +17,8 @@ pub use suggest::{closest, did_you_mean};
 
 /// A hash map for lookups only: its order must never reach any output.
 pub type Map<K, V> = foldhash::HashMap<K, V>;
+/// A map in the order of insertion.
+pub type OrderedMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
 /// A hash set for lookups only, like [`Map`].
 pub type Set<K> = foldhash::HashSet<K>;
 

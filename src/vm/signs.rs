@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-
 use super::{CHUNK, Call, Frame, Host, Vm};
 use crate::heap::ObjId;
 use crate::schema::{FieldId, FuncId, SiteKind};
-use crate::source::{Source, Span};
+use crate::source::{OrderedMap, Source, Span};
 use crate::trace::Kind;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,7 +56,7 @@ pub struct Place {
 }
 
 /// Each sign since they were last taken, with where it first came from.
-pub type Signs = IndexMap<Sign, Option<Place>, foldhash::fast::RandomState>;
+pub type Signs = OrderedMap<Sign, Option<Place>>;
 
 impl<H: Host> Vm<H> {
     /// `sign` is called only in an instrumented program.

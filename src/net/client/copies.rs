@@ -17,7 +17,7 @@ use crate::net::layout::{Layout, Layouts};
 use crate::net::message::{self, Birth, Call, ChannelId, NetId, Open, Sequence, Update, take};
 use crate::net::slots::SlotMap;
 use crate::schema::ClassId;
-use crate::source::Map;
+use crate::source::{Map, OrderedMap};
 use crate::world::{Cue, RemoteCall, Verdict, World};
 
 /// The most updates that may wait for their opens, which only a broken server could exceed.
@@ -51,7 +51,8 @@ enum Source {
 
 #[derive(Default)]
 pub struct Copies {
-    open: Map<ChannelId, Copy>,
+    /// Side by side in about the order in which updates come.
+    open: OrderedMap<ChannelId, Copy>,
     actors: Map<NetId, ObjId>,
     ids: Map<ObjId, NetId>,
     /// The values that the placed actors started with.
@@ -332,7 +333,7 @@ impl Copies {
 
     /// Stops following a channel, and gives its copy.
     fn end(&mut self, channel: ChannelId) -> Option<ObjId> {
-        let copy = self.open.remove(&channel)?;
+        let copy = self.open.swap_remove(&channel)?;
         for (slot, received) in copy.received.iter() {
             received.names.iter().for_each(|&id| _ = self.mentions.remove(&(id, channel, slot)));
         }

@@ -40,14 +40,19 @@ impl Notice {
     /// Writes one value. One that `is_news` is traced, and is told to the script.
     pub fn write(&mut self, world: &mut World, slot: &Slot, mut value: Value, is_news: bool) {
         let (actor, vars) = (self.actor, world.host.bound.actor);
-        let (hook, trigger) = (world.schema()[slot.field].hook, world.get(actor, vars.client_trigger));
+        let hook = world.schema()[slot.field].hook;
+        let trigger = (slot.offset == vars.client_trigger.offset).then(|| world.get(actor, vars.client_trigger));
         hook.into_iter().for_each(|hook| world.refresh(actor, hook));
-        let mut words = SmallVec::<[u32; 4]>::from_slice(slot.words(&world.heap, actor));
-        if world.schema().holds_arrays(slot.ty) {
-            keep_arrays(world.schema(), slot.ty, &mut value, world.heap.load(slot.ty, &words));
+        if let Value::Word(word) = value {
+            world.heap.write(actor, slot.offset, &[word]);
+        } else {
+            let mut words = SmallVec::<[u32; 4]>::from_slice(slot.words(&world.heap, actor));
+            if world.schema().holds_arrays(slot.ty) {
+                keep_arrays(world.schema(), slot.ty, &mut value, world.heap.load(slot.ty, &words));
+            }
+            world.heap.store(slot.ty, &value, &mut words);
+            world.heap.write(actor, slot.offset, &words);
         }
-        world.heap.store(slot.ty, &value, &mut words);
-        world.heap.write(actor, slot.offset, &words);
         world.note_received(actor, slot.offset);
         hook.into_iter().for_each(|hook| world.notify(actor, hook));
 
@@ -60,7 +65,7 @@ impl Notice {
             return;
         }
         self.has_news = true;
-        self.has_toggled |= world.get(actor, vars.client_trigger) != trigger;
+        self.has_toggled |= trigger.is_some_and(|old| old != world.get(actor, vars.client_trigger));
         let field = &world.schema()[slot.field];
         if field.flags.contains(Flags::REPNOTIFY) && self.variables.last() != Some(&field.name) {
             self.variables.push(field.name);

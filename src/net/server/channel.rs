@@ -33,6 +33,54 @@ pub struct Channel {
     pub is_spent: bool,
 }
 
+/// All channels: for each seat, a row for each actor that some client has had. One client's lie side by side,
+/// since sending and acknowledging go through them a client at a time.
+#[derive(Default)]
+pub struct Channels {
+    by_seat: Vec<Vec<Option<Channel>>>,
+    rows: usize,
+    free_rows: Vec<usize>,
+}
+
+impl Channels {
+    pub fn new_row(&mut self) -> usize {
+        self.free_rows.pop().unwrap_or_else(|| {
+            self.rows += 1;
+            self.rows - 1
+        })
+    }
+
+    pub fn free_row(&mut self, row: usize) {
+        self.by_seat.iter_mut().filter_map(|rows| rows.get_mut(row)).for_each(|channel| *channel = None);
+        self.free_rows.push(row);
+    }
+
+    pub fn free_seat(&mut self, seat: usize) {
+        self.by_seat.get_mut(seat).into_iter().for_each(|rows| *rows = Vec::new());
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize, seat: usize) -> Option<&Channel> {
+        self.by_seat.get(seat)?.get(row)?.as_ref()
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, row: usize, seat: usize) -> Option<&mut Channel> {
+        self.by_seat.get_mut(seat)?.get_mut(row)?.as_mut()
+    }
+
+    pub fn of_row(&mut self, row: usize) -> impl Iterator<Item = &mut Channel> {
+        self.by_seat.iter_mut().filter_map(move |rows| rows.get_mut(row)?.as_mut())
+    }
+
+    pub fn set(&mut self, row: usize, seat: usize, channel: Option<Channel>) {
+        self.by_seat.resize_with(self.by_seat.len().max(seat + 1), Vec::new);
+        let rows = &mut self.by_seat[seat];
+        rows.resize_with(rows.len().max(row + 1), || None);
+        rows[row] = channel;
+    }
+}
+
 impl Channel {
     pub fn new(id: ChannelId, personal: [u32; 3], tick: i64) -> Channel {
         let (behind, unconfirmed) = Default::default();

@@ -3,12 +3,9 @@
 //! Each viewpoint keeps the few actors whose edge lies near some earlier place of it. Only those can be crossed
 //! until it has gone a long way from there, and only then are all looked at again.
 
-use indexmap::{IndexMap, IndexSet};
-
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
-
-type Hasher = foldhash::fast::RandomState;
+use crate::source::OrderedMap;
 
 /// A viewpoint that keeps its speed needs a look at all actors once in so many ticks.
 const TICKS_AHEAD: f64 = 64.0;
@@ -26,9 +23,9 @@ pub struct Sphere {
 /// The actors whose relevancy can depend on distance.
 #[derive(Default)]
 pub struct Culled {
-    spheres: IndexMap<ObjId, Sphere, Hasher>,
-    /// Those that have changed since the viewpoints were last followed.
-    moved: Vec<ObjId>,
+    spheres: OrderedMap<ObjId, Sphere>,
+    /// Since the viewpoints were last followed.
+    changes: Vec<(ObjId, Option<Sphere>)>,
 }
 
 /// What one viewpoint keeps.
@@ -37,7 +34,7 @@ pub struct Horizon {
     anchor: Vector,
     /// How far from the anchor `near` holds. 0 until the viewpoint first moves.
     reach: f64,
-    near: IndexSet<ObjId, Hasher>,
+    near: OrderedMap<ObjId, Sphere>,
 }
 
 impl Sphere {
@@ -48,16 +45,16 @@ impl Sphere {
 
 impl Culled {
     pub fn set(&mut self, actor: ObjId, sphere: Option<Sphere>) {
-        match sphere {
-            Some(sphere) if self.spheres.insert(actor, sphere) != Some(sphere) => self.moved.push(actor),
-            Some(_) => {}
-            None => _ = self.spheres.swap_remove(&actor),
-        }
+        let old = match sphere {
+            Some(sphere) => self.spheres.insert(actor, sphere),
+            None => self.spheres.swap_remove(&actor),
+        };
+        self.changes.extend((old != sphere).then_some((actor, sphere)));
     }
 
     /// Call it in each tick, once every viewpoint has been through [`Horizon::crossed`].
-    pub fn forget_moves(&mut self) {
-        self.moved.clear();
+    pub fn forget_changes(&mut self) {
+        self.changes.clear();
     }
 }
 
@@ -66,38 +63,27 @@ impl Horizon {
     pub fn crossed(&mut self, culled: &Culled, from: Vector, to: Vector) -> Vec<ObjId> {
         let is_in_reach = |place: Vector| (place - self.anchor).size_squared().sqrt() < self.reach;
         if is_in_reach(from) && is_in_reach(to) {
-            self.consider(culled.moved.iter().filter_map(|actor| culled.spheres.get_key_value(actor)));
+            for &(actor, sphere) in &culled.changes {
+                match sphere.filter(|&sphere| !self.is_far(sphere)) {
+                    Some(sphere) => self.near.insert(actor, sphere),
+                    None => self.near.swap_remove(&actor),
+                };
+            }
         } else {
             (self.anchor, self.reach) = (from, (to - from).size_squared().sqrt() * TICKS_AHEAD);
-            self.near.clear();
-            if from != to {
-                self.consider(culled.spheres.iter());
-            }
+            let all = (from != to).then_some(&culled.spheres).into_iter().flatten();
+            self.near =
+                all.filter(|&(_, &sphere)| !self.is_far(sphere)).map(|(&actor, &sphere)| (actor, sphere)).collect();
         }
-        let mut crossed = Vec::new();
-        if from != to {
-            self.near.retain(|actor| {
-                let sphere = culled.spheres.get(actor);
-                crossed.extend(sphere.filter(|sphere| sphere.contains(from) != sphere.contains(to)).map(|_| actor));
-                sphere.is_some()
-            });
-        } else if self.near.len() > culled.spheres.len() {
-            // Most have gone. The next move starts afresh.
-            *self = Horizon::default();
-        }
-        crossed
+        let near = (from != to).then_some(&self.near).into_iter().flatten();
+        near.filter(|(_, sphere)| sphere.contains(from) != sphere.contains(to)).map(|(&actor, _)| actor).collect()
     }
 
-    fn consider<'a>(&mut self, spheres: impl Iterator<Item = (&'a ObjId, &'a Sphere)>) {
-        for (&actor, sphere) in spheres {
-            let (distance, radius) =
-                ((sphere.centre - self.anchor).size_squared().sqrt(), f64::from(sphere.radius_squared).sqrt());
-            // What is not a number counts as near.
-            let is_far = (distance - radius).abs() > self.reach + (distance + self.reach) * TOLERANCE;
-            if !is_far {
-                self.near.insert(actor);
-            }
-        }
+    /// False for what is not a number.
+    fn is_far(&self, sphere: Sphere) -> bool {
+        let (distance, radius) =
+            ((sphere.centre - self.anchor).size_squared().sqrt(), f64::from(sphere.radius_squared).sqrt());
+        (distance - radius).abs() > self.reach + (distance + self.reach) * TOLERANCE
     }
 }
 
@@ -125,7 +111,7 @@ mod tests {
             found.sort();
             wanted.sort();
             assert_eq!(found, wanted, "in tick {tick}");
-            culled.forget_moves();
+            culled.forget_changes();
             (viewpoint, crossings) = (next, crossings + found.len());
             fewest_near = if tick > 1000 && pace > 0.0 { fewest_near.min(horizon.near.len()) } else { fewest_near };
         }

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::channel::Channel;
+use super::channel::{Channel, Channels};
 use super::connection::Player;
 use super::horizon::{Culled, Sphere};
 use crate::heap::{ObjId, Value};
@@ -28,20 +28,21 @@ pub struct Replica {
     pub shadow: Option<Shadow>,
     /// For a placed actor that clients keep: its values, and their role, as they start there.
     pub placed: Option<(Arc<[Value]>, u8)>,
-    /// By seat.
-    pub channels: Vec<Option<Channel>>,
 }
 
 /// An actor's replicated values, quantised, as of the last look.
 pub struct Shadow {
     pub layout: Arc<Layout>,
     pub values: Vec<Value>,
+    /// Of its channels.
+    row: usize,
 }
 
 #[derive(Default)]
 pub struct Replicas {
     /// By the slot of the actor.
     all: Vec<Option<Box<Replica>>>,
+    channels: Channels,
     by_id: Map<NetId, ObjId>,
     layouts: Layouts,
     woken: Vec<ObjId>,
@@ -136,22 +137,35 @@ impl Replicas {
 
     #[inline]
     pub fn channel_mut(&mut self, actor: ObjId, seat: usize) -> Option<&mut Channel> {
-        self.get_mut(actor)?.channels.get_mut(seat)?.as_mut()
+        self.with_channel(actor, seat).map(|(_, channel)| channel)
+    }
+
+    /// The actor's values, and its channel to that seat.
+    #[inline]
+    pub fn with_channel(&mut self, actor: ObjId, seat: usize) -> Option<(&Shadow, &mut Channel)> {
+        let shadow =
+            self.all.get(actor.slot())?.as_deref().filter(|replica| replica.actor == actor)?.shadow.as_ref()?;
+        Some((shadow, self.channels.get_mut(shadow.row, seat)?))
+    }
+
+    fn row_of(&self, actor: ObjId) -> Option<usize> {
+        Some(self.get(actor)?.shadow.as_ref()?.row)
+    }
+
+    /// Opens or ends a channel of an actor that has been [refreshed](Replicas::refresh).
+    pub fn set_channel(&mut self, actor: ObjId, seat: usize, channel: Option<Channel>) {
+        if let Some(row) = self.row_of(actor) {
+            self.channels.set(row, seat, channel);
+        }
     }
 
     pub fn takes_calls(&self, actor: ObjId, seat: usize) -> bool {
-        self.get(actor)
-            .and_then(|replica| replica.channels.get(seat)?.as_ref())
-            .is_some_and(|channel| !channel.is_spent)
+        self.row_of(actor).and_then(|row| self.channels.get(row, seat)).is_some_and(|channel| !channel.is_spent)
     }
 
     /// The connection in that seat has ended.
     pub fn vacate(&mut self, seat: usize) {
-        self.all
-            .iter_mut()
-            .flatten()
-            .filter_map(|replica| replica.channels.get_mut(seat))
-            .for_each(|channel| *channel = None);
+        self.channels.free_seat(seat);
     }
 
     /// Has the actor looked at when it is next up, in that tick or later.
@@ -249,8 +263,11 @@ impl Replicas {
         let layout = self.layouts.of(world, actor);
         self.entry(world, actor);
         let Some(replica) = self.all[actor.slot()].as_deref_mut() else { return };
-        let shadow =
-            replica.shadow.get_or_insert_with(|| Shadow { values: layout.defaults.to_vec(), layout: layout.clone() });
+        let shadow = replica.shadow.get_or_insert_with(|| Shadow {
+            values: layout.defaults.to_vec(),
+            layout: layout.clone(),
+            row: self.channels.new_row(),
+        });
         for (index, (slot, known)) in layout.slots.iter().zip(&mut shadow.values).enumerate() {
             if let Some(hook) = world.schema()[slot.field].hook.filter(|hook| hook.refreshes()) {
                 world.refresh(actor, hook);
@@ -265,7 +282,7 @@ impl Replicas {
                 self.referrers.extend(world.is_in_world(target).then_some((target, actor, index)))
             });
             if !layout.personal.contains(&Some(index)) {
-                replica.channels.iter_mut().flatten().for_each(|channel| channel.note_change(index, known));
+                self.channels.of_row(shadow.row).for_each(|channel| channel.note_change(index, known));
             }
             *known = value;
         }
@@ -279,6 +296,7 @@ impl Replicas {
                 continue;
             };
             self.by_id.remove(&replica.id);
+            replica.shadow.iter().for_each(|shadow| self.channels.free_row(shadow.row));
             self.children.remove(&(replica.owner, actor));
             self.culled.set(actor, None);
             for (index, value) in replica.shadow.iter().flat_map(|shadow| shadow.values.iter().enumerate()) {

@@ -111,7 +111,7 @@ impl Server {
                 }
             }
         }
-        replicas.culled.forget_moves();
+        replicas.culled.forget_changes();
         work.extend(replicas.take_due(world).into_iter().map(|actor| (actor, Occasion::Due)));
         work.sort_by_cached_key(|&(actor, occasion)| (world.serial(actor), occasion));
         work.dedup();
@@ -193,8 +193,7 @@ impl Server {
             world.get(actor, world.host.bound.actor.role).into(),
             viewer.is_owner.into(),
         ];
-        let replica = self.replicas.entry(world, actor);
-        let (Some(shadow), Some(channel)) = (&replica.shadow, &mut replica.channels[seat]) else { return false };
+        let Some((shadow, channel)) = self.replicas.with_channel(actor, seat) else { return false };
         for (index, old) in std::mem::replace(&mut channel.personal, personal).into_iter().enumerate() {
             if let Some(slot) = shadow.layout.personal[index].filter(|_| old != personal[index]) {
                 channel.note_change(slot, &Value::Word(old));
@@ -238,13 +237,11 @@ impl Server {
             is_temporary: world.get(actor, vars.net_temporary),
             is_controller: connection.player.as_ref().is_some_and(|player| player.controller == actor),
         });
-        replica.channels.resize_with(replica.channels.len().max(seat + 1), || None);
-        replica.channels[seat] = Some(channel);
+        self.replicas.set_channel(actor, seat, Some(channel));
         self.select(look, seat, Viewer { is_initial: true, is_owner }, true);
 
-        let replica = self.replicas.entry(&self.world, actor);
-        let (Some(connection), Some(shadow), Some(channel)) =
-            (&mut self.seats[seat], &replica.shadow, &mut replica.channels[seat])
+        let (Some(connection), Some((shadow, channel))) =
+            (&mut self.seats[seat], self.replicas.with_channel(actor, seat))
         else {
             return;
         };
@@ -283,12 +280,12 @@ impl Server {
         seat: usize,
         last_word: impl FnOnce(&World, &Shadow, &Channel) -> ToClient,
     ) {
-        let replica = self.replicas.entry(&self.world, actor);
-        if let (Some(connection), Some(shadow), Some(channel)) =
-            (&mut self.seats[seat], &replica.shadow, replica.channels[seat].take())
+        if let (Some(connection), Some((shadow, channel))) =
+            (&mut self.seats[seat], self.replicas.with_channel(actor, seat))
         {
-            connection.closes.push(last_word(&self.world, shadow, &channel));
+            connection.closes.push(last_word(&self.world, shadow, channel));
             connection.ended_now.push(actor);
+            self.replicas.set_channel(actor, seat, None);
         }
     }
 
@@ -302,14 +299,12 @@ impl Server {
         let mut buffer = Vec::new();
         let mut updates: Vec<(ObjId, Time, Update)> = Vec::with_capacity(connection.pending.len());
         for actor in connection.pending.drain(..) {
-            let replica = self.replicas.get(actor).filter(|_| world.heap.is_live(actor));
-            let Some((Some(shadow), Some(Some(channel)))) =
-                replica.map(|replica| (&replica.shadow, replica.channels.get(seat)))
-            else {
-                continue;
-            };
-            updates
-                .extend(channel.pending_since.map(|since| (actor, since, encode(world, shadow, channel, &mut buffer))));
+            if let Some((shadow, channel)) =
+                self.replicas.with_channel(actor, seat).filter(|_| world.heap.is_live(actor))
+                && let Some(since) = channel.pending_since
+            {
+                updates.push((actor, since, encode(world, shadow, channel, &mut buffer)));
+            }
         }
         let size = |update: &Update| update.values.len() + UPDATE_HEADER_BYTES_MAX;
         if updates.iter().map(|(_, _, update)| size(update)).sum::<usize>() > connection.update_bytes_max {
