@@ -25,7 +25,7 @@ mod net;
 
 mod scenario;
 
-#[cfg(any(feature = "live", test))]
+#[cfg(any(feature = "live", test, fuzzing))]
 mod sim;
 
 #[cfg(feature = "cli")]
@@ -34,6 +34,9 @@ mod explore;
 mod disk;
 
 mod embed;
+
+#[cfg(any(test, fuzzing))]
+mod fuzz;
 
 #[cfg(feature = "live")]
 mod live;
@@ -47,4 +50,6 @@ pub use embed::{
     Arguments, Client, ConnectionId, Diagnostic, Error, Event, FromScript, Game, IntoScript, Mode, Name, NativeFn,
     Natives, News, Object, Packet, Program, Rotator, Server, Settings, Sources, Vector, World,
 };
+#[cfg(fuzzing)]
+pub use fuzz::{fuzz, packet_seeds};
 pub use trace::Kind as EventKind;

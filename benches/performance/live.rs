@@ -10,7 +10,19 @@ use crate::process::{USCRIPT, size_of, uscript};
 const CLIENTS: usize = 64;
 
 pub fn run() {
-    let scenario = in_project("benches/scripts/Stadium");
+    println!(
+        "| each actor changes | server's ticks, of 3,000 | changes that the worst client saw | server's MB, every 10 s |"
+    );
+    println!("| --- | --- | --- | --- |");
+    [5, 2, 1].into_iter().for_each(play);
+}
+
+/// Each of the 1,000 actors changes once in `period` ticks, and all are relevant to everyone.
+fn play(period: u32) {
+    let folder = tempfile::tempdir().unwrap();
+    let (scenario, package) = (folder.path().join("scenario.toml"), in_project("benches/scripts/Stadium"));
+    let meter = format!("[[actor]]\nclass = 'Meter'\nproperties = {{ Period = {period} }}");
+    std::fs::write(&scenario, format!("packages = ['{}']\nduration = 72\n{meter}", package.display())).unwrap();
     let start = |command: &mut Command| {
         command.arg(&scenario).args(["--only", "log"]).stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap()
     };
@@ -29,17 +41,11 @@ pub fn run() {
         std::thread::sleep(Duration::from_secs(10));
         format!("{:.1}", size_of(server.id(), "VmRSS") / 1e6)
     });
-    let mut updates: Vec<u32> = clients.into_iter().map(reading).collect();
-    updates.sort_unstable();
+    let fewest = clients.into_iter().map(reading).min().unwrap();
     let dropped: Vec<String> = news.filter(|line| line.starts_with("dropped")).collect();
     assert!(dropped.is_empty(), "{dropped:?}");
-    println!("Ticks of the server in the minute, of 3,000: {}", reading(server));
-    println!(
-        "Ticks whose update a client got: {} at the least, {} for the median one",
-        updates[0],
-        updates[CLIENTS / 2]
-    );
-    println!("The server's MB, every 10 s: {}", sizes.join(", "));
+    let (rate, changes) = (50 / period, 3000 / period);
+    println!("| {rate} times a second | {} | {fewest} of {changes} | {} |", reading(server), sizes.join(", "));
 }
 
 /// What its `Meter` has logged.

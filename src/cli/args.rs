@@ -18,12 +18,11 @@ use crate::trace::{Kind, Kinds};
     version,
     after_help = "\
 Examples:
-  uscript run scripts/spider           Play a scenario, and print its trace
-  uscript run Door.uc --clients 2      Place one Door, and connect two clients
-  uscript test scripts                 Compare each scenario with its golden
-  uscript check MyMod --engine UT2004  Compile against a game's own scripts
-  uscript explore scripts/spider       Hunt for desyncs under many networks
-  uscript server scripts/spider        Serve a scenario to real clients
+  uscript new demo       Start a package, with a script and a scenario
+  uscript run demo       Play the scenario, and print its trace
+  uscript test demo      Compare the trace with its golden
+  uscript explore demo   Hunt for desyncs under many networks
+  uscript server demo    Serve the scenario to real clients
 
 Exit status: 0 if all is well, 1 if the scripts or the scenario are at fault, 2 for wrong usage or unreadable input."
 )]
@@ -33,17 +32,38 @@ pub struct Arguments {
 }
 
 const CONSOLE_HELP: &str = "\
-A line that you type runs as a step on this machine, and an expression prints its value. Ctrl-C says goodbye and stops.";
+A line that you type runs as a step on this machine, and an expression prints its value. Ctrl-C says goodbye and stops.
+
+Examples:
+  uscript server demo --forever
+  uscript client demo --forever --connect 127.0.0.1:7777 --name alice";
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Start a package, with a script, a scenario and its golden
+    #[command(after_help = "Example:\n  uscript new demo")]
+    New(New),
     /// Run a server and its clients in virtual time, and print the trace
+    #[command(after_help = "\
+Examples:
+  uscript run demo --only state,log            Print only some kinds of event
+  uscript run demo/Door.uc --clients 2         Place one Door, and connect two clients
+  uscript run demo --loss 10% --html run.html  Lose packets, and draw a timeline")]
     Run(Run),
     /// Run scenarios, check each `expect`, and compare each trace with its golden
+    #[command(after_help = "\
+Examples:
+  uscript test demo --bless   Keep the present trace as the golden
+  uscript test demo --watch   Test again whenever a file is saved")]
     Test(Test),
-    /// Compile without running
+    /// Compile without running, and warn of network bugs
+    #[command(after_help = "\
+Examples:
+  uscript check demo --deny-warnings
+  uscript check MyMod --engine UT2004")]
     Check(Check),
     /// Play a scenario under many seeds and networks, and report where the machines disagree
+    #[command(after_help = "Example:\n  uscript explore demo --runs 1000")]
     Explore(Explore),
     /// Run the server as a real process, which clients can join
     #[command(after_help = CONSOLE_HELP)]
@@ -51,6 +71,19 @@ pub enum Command {
     /// Run one client as a real process
     #[command(after_help = CONSOLE_HELP)]
     Client(Client),
+    /// Print the script that lets a shell complete commands and flags
+    #[command(after_help = "\
+Examples:
+  source <(uscript completions bash)
+  uscript completions fish > ~/.config/fish/completions/uscript.fish")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct New {
+    /// The folder, which names the package. It is made if it does not exist
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -147,6 +180,9 @@ pub struct Test {
     /// Write each trace as its golden, unless the scenario fails in another way
     #[arg(long)]
     pub bless: bool,
+    /// Test again whenever a script, a scenario or a golden is saved, until Ctrl-C
+    #[arg(long)]
+    pub watch: bool,
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,

@@ -33,7 +33,7 @@ pub fn explore(arguments: &args::Explore) -> Outcome {
     }
     let (plan, warnings) = target.plan(Purpose::Explore)?;
     report::show(&warnings);
-    let (explorer, pool) = (Explorer::new(plan), super::thread_pool(arguments.threads)?);
+    let (explorer, pool) = (Explorer::new(plan), super::thread_pool(arguments.threads, arguments.runs as usize)?);
 
     let Shard { index, count } = arguments.shard;
     let runs = arguments.runs.checked_sub(index).map_or(0, |later| later / count + 1);

@@ -6,6 +6,7 @@ mod explore;
 mod files;
 mod live;
 mod load;
+mod new;
 mod print;
 mod progress;
 mod report;
@@ -13,11 +14,12 @@ mod run;
 mod terminal;
 mod test;
 mod timeline;
+mod watch;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::compile::STACK_BYTES;
 use crate::disk::Unusable;
@@ -76,12 +78,20 @@ pub fn run_command_line() -> ExitCode {
 
 fn dispatch(command: Command) -> Outcome {
     match command {
+        Command::New(arguments) => new::new(&arguments.folder),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Test(arguments) if arguments.watch => watch::watch(&arguments),
         Command::Test(arguments) => test::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
         Command::Explore(arguments) => explore::explore(&arguments),
         Command::Server(arguments) => live::server(&arguments),
         Command::Client(arguments) => live::client(&arguments),
+        Command::Completions { shell } => {
+            // It would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut args::Arguments::command(), "uscript", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
     }
 }
 
@@ -100,10 +110,13 @@ fn conclude(outcome: Outcome) -> ExitCode {
     }
 }
 
-/// A pool of so many threads, or of one for each core.
-fn thread_pool(threads: Option<u16>) -> Outcome<rayon::ThreadPool> {
+/// A pool of so many threads, or of one for each core, but of no more than there are jobs.
+fn thread_pool(threads: Option<u16>, jobs: usize) -> Outcome<rayon::ThreadPool> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // For 0, rayon also heeds its own variable.
+    let usual = if jobs < cores { jobs } else { 0 };
     rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.unwrap_or(0).into())
+        .num_threads(threads.map_or(usual, usize::from))
         .stack_size(STACK_BYTES)
         .build()
         .map_err(|error| Failure::Usage(format!("cannot start threads: {error}")))

@@ -2,6 +2,7 @@
 
 use super::load::{Purpose, Target};
 use super::print::Printer;
+use super::progress::Meanwhile;
 use super::timeline::{self, Timeline};
 use super::{Failure, Outcome, args, files, report};
 use crate::scenario::Overrides;
@@ -25,19 +26,25 @@ pub fn run(arguments: &args::Run) -> Outcome {
     let mut page = arguments.html.as_deref().map(|path| (path, Timeline::default()));
     let mut printer = Printer::new(arguments.trace.format, plan.machine_names(), end);
     let mut simulation = Simulation::new(&plan, if page.is_some() { Kinds::ALL } else { printed_kinds });
-    let mut printing = Ok(());
+    let (mut printing, mut meanwhile) = (Ok(()), Meanwhile::new(end));
     loop {
         for record in simulation.take_records() {
             page.iter_mut().for_each(|(_, timeline)| timeline.push(&record));
             if page.is_none() || printed_kinds.contains(record.event.kind) {
+                meanwhile.make_way();
                 printing = printing.and_then(|()| printer.print(record.time, record.machine.index(), record.event));
             }
+        }
+        if meanwhile.is_due() {
+            printing = printing.and_then(|()| printer.flush());
+            meanwhile.show(simulation.now);
         }
         // A page is worth finishing when nobody reads the trace any more.
         if (printing.is_err() && page.is_none()) || !simulation.advance(end) {
             break;
         }
     }
+    drop(meanwhile);
     let printing = printing.and_then(|()| printer.finish()).map_err(Failure::from);
     let (last_tick, verdict) = (simulation.now, simulation.finish());
     report::missing_natives(&verdict.missing_natives);

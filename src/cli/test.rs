@@ -10,6 +10,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use rayon::prelude::*;
 
 use super::load::{Inputs, Target};
+use super::progress::Progress;
 use super::report::{DIM, GREEN, RED};
 use super::{Failure, Outcome, args, files, report};
 use crate::compile::{self, Options};
@@ -64,7 +65,7 @@ impl From<Failure> for Problem {
 
 pub fn test(arguments: &args::Test) -> Outcome {
     let scenarios = find(&arguments.paths)?;
-    let results = super::thread_pool(None)?.install(|| test_all(&scenarios, arguments));
+    let results = super::thread_pool(None, scenarios.len())?.install(|| test_all(&scenarios, arguments));
     let mut missing = MissingNatives::default();
     results.iter().for_each(|result| missing.merge(&result.missing_natives));
     report::missing_natives(&missing);
@@ -81,7 +82,7 @@ pub fn test(arguments: &args::Test) -> Outcome {
     }
 }
 
-fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
+pub fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
     let mut scenarios = IndexMap::new();
     for path in paths {
         let found = if path.is_dir() { files::scenarios_below(path)? } else { vec![path.clone()] };
@@ -119,6 +120,7 @@ fn test_all(paths: &[PathBuf], arguments: &args::Test) -> Vec<Tested> {
             Err(failure) => result.problems.push(failure.into()),
         }
     }
+    let progress = Progress::new(groups.values().map(|members| members.len() as u64).sum(), "scenarios");
     groups.into_iter().collect::<Vec<_>>().into_par_iter().for_each(|((inputs, _), members)| {
         let linked = inputs.link(Options { only_user: Some(&members[0].1.source), ..Options::default() });
         members.into_par_iter().for_each(|(path, scenario, result)| {
@@ -128,6 +130,7 @@ fn test_all(paths: &[PathBuf], arguments: &args::Test) -> Vec<Tested> {
             let judged = plan.and_then(|plan| judge(path, &plan, arguments, result));
             result.problems.extend(judged.err().map(Problem::from));
             result.time = started.elapsed();
+            progress.advance();
         });
     });
     results

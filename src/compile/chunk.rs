@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::scope::{Doubts, Scope};
 use super::tree::LocalRole;
 use super::{Program, check, emit, tidy};
-use crate::schema::{ClassId, Code, Function, FunctionKind, Origin, Type};
+use crate::schema::{ClassId, Code, Function, FunctionKind, Origin, Schema, Type};
 use crate::source::{Diagnostic, Map, Name, Names, Source};
 use crate::syntax;
 
@@ -27,17 +27,34 @@ pub struct Chunk {
     pub externs: Vec<(usize, u32)>,
 }
 
+/// Read-only variables that chunks can use besides their class's.
+pub struct Externs {
+    names: Arc<Names>,
+    indices: Map<Name, usize>,
+    types: Map<Name, Type>,
+}
+
+impl Externs {
+    pub fn new(schema: &Schema, variables: &[(String, ClassId)]) -> Externs {
+        let mut names = Names::extending(&schema.names);
+        let indices: Map<Name, usize> =
+            variables.iter().enumerate().map(|(index, (name, _))| (names.intern(name), index)).collect();
+        let types = indices.iter().map(|(&name, &index)| (name, Type::Object(variables[index].1))).collect();
+        Externs { names: Arc::new(names), indices, types }
+    }
+}
+
 impl Program {
-    /// Compiles `source` as code of `class`. `externs` are further read-only variables.
+    /// Compiles `source` as code of `class`.
     pub fn compile_chunk(
         &self,
         source: &Arc<Source>,
         kind: ChunkKind,
         class: ClassId,
-        externs: &[(String, ClassId)],
+        Externs { names, indices, types }: &Externs,
     ) -> Result<Chunk, Vec<Diagnostic>> {
         let schema = &*self.schema;
-        let mut names = Names::extending(&schema.names);
+        let mut names = Names::extending(names);
         let mut errors = Vec::new();
         let statements = (kind == ChunkKind::Statements)
             .then(|| syntax::parse_statements(source, &mut names, &mut errors))
@@ -46,15 +63,12 @@ impl Program {
             .then(|| syntax::parse_expression(source, &mut names, &mut errors))
             .flatten();
         errors.retain(Diagnostic::is_error);
-        let indices: Map<Name, usize> =
-            externs.iter().enumerate().map(|(index, (name, _))| (names.intern(name), index)).collect();
-        let types = indices.iter().map(|(&name, &index)| (name, Type::Object(externs[index].1))).collect();
         let mut function = Function::bare(Name::NONE, Origin::default(), class, FunctionKind::Function);
         let scope = Scope { schema, names: &names, class, source, doubts: &Doubts::default(), errors: &mut errors };
         let (mut tree, returns) = match (&statements, &expression) {
-            (Some(statements), _) => (check::step(scope, &function, &types, statements), Type::Void),
+            (Some(statements), _) => (check::step(scope, &function, types, statements), Type::Void),
             (_, Some(expression)) => {
-                check::expression(scope, &function, &types, expression, kind == ChunkKind::Expectation)
+                check::expression(scope, &function, types, expression, kind == ChunkKind::Expectation)
             }
             _ => (Default::default(), Type::Void),
         };

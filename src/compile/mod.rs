@@ -17,7 +17,7 @@ mod tree;
 use std::sync::Arc;
 
 pub use builtin::{engine_help, may_use_abilities};
-pub use chunk::{Chunk, ChunkKind};
+pub use chunk::{Chunk, ChunkKind, Externs};
 
 use crate::heap::Heap;
 use crate::schema::{Code, FuncId, Schema};

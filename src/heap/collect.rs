@@ -45,7 +45,7 @@ impl Heap {
     /// About how many bytes the script's values take, garbage included.
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.budget.object_bytes + self.strings.bytes + self.arrays.bytes + self.names.bytes()
+        self.budget.object_bytes + self.strings.bytes() + self.arrays.bytes + self.names.bytes()
     }
 
     #[inline]

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use super::{LENGTH_MAX, OutOfMemory};
 
-const SPARE_BYTES_MAX: usize = 4 << 20;
+/// The room that the buffer keeps after a collection, however little is left in it.
+const CAPACITY_KEPT: usize = 4 << 20;
 
 /// A script string. The zero value is the empty one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,23 +25,15 @@ struct Entry {
 #[derive(Clone)]
 pub struct Strings {
     text: String,
-    /// Empty. The collector compacts into it, which spares asking the system for fresh pages.
-    spare: String,
     entries: Vec<Entry>,
     vacant: Vec<u32>,
-    /// What the strings would take if none shared its bytes, as is so after compacting.
-    pub(super) bytes: usize,
+    /// What the entries in use take.
+    entry_bytes: usize,
 }
 
 impl Default for Strings {
     fn default() -> Strings {
-        Strings {
-            text: String::new(),
-            spare: String::new(),
-            entries: vec![Entry::default()],
-            vacant: Vec::new(),
-            bytes: 0,
-        }
+        Strings { text: String::new(), entries: vec![Entry::default()], vacant: Vec::new(), entry_bytes: 0 }
     }
 }
 
@@ -94,11 +87,15 @@ impl Strings {
 
     /// The parts of `string` between the `divider`s, which must not be empty.
     pub fn split(&mut self, string: Str, divider: Str) -> Vec<Str> {
-        let (text, first) = (self.get(string), self.range(string).start);
-        let parts = text.split(self.get(divider));
-        let found: Vec<_> =
-            parts.map(|part| (part.as_ptr().addr() - text.as_ptr().addr(), part.len(), part.chars().count())).collect();
-        found.into_iter().map(|(start, len, chars)| self.entry(first + start, len, chars)).collect()
+        let (whole, divider_len, mut parts) = (self.range(string), self.range(divider).len(), Vec::new());
+        let finder = memchr::memmem::Finder::new(self.get(divider)).into_owned();
+        let mut start = whole.start;
+        while start <= whole.end {
+            let len = finder.find(&self.text.as_bytes()[start..whole.end]).unwrap_or(whole.end - start);
+            parts.push(self.entry(start, len, self.text[start..start + len].chars().count()));
+            start += len + divider_len;
+        }
+        parts
     }
 
     /// Makes a string of what `write` appends.
@@ -114,7 +111,7 @@ impl Strings {
         if len == 0 {
             return Str(0);
         }
-        self.bytes += len + size_of::<Entry>();
+        self.entry_bytes += size_of::<Entry>();
         let entry = Entry { start: start as u32, len: len as u32, chars: chars as u32 };
         match self.vacant.pop() {
             Some(index) => {
@@ -180,28 +177,46 @@ impl Strings {
         Some(if self.is_ascii(string) { byte } else { self.get(string)[..byte].chars().count() })
     }
 
+    #[inline]
+    pub(super) fn bytes(&self) -> usize {
+        self.text.len() + self.entry_bytes
+    }
+
     /// One more than the highest id.
     pub(super) fn capacity(&self) -> usize {
         self.entries.len()
     }
 
+    /// Compacts the buffer in place. Strings that share bytes go on doing so.
     pub(super) fn sweep(&mut self, marked: &[bool]) {
-        let mut text = std::mem::take(&mut self.spare);
         let count = marked.iter().rposition(|&marked| marked).unwrap_or(0) + 1;
         self.entries.truncate(count);
         self.vacant.clear();
-        for (index, entry) in self.entries.iter_mut().enumerate().skip(1).rev() {
-            if marked[index] {
-                let start = std::mem::replace(&mut entry.start, text.len() as u32) as usize;
-                text.push_str(&self.text[start..start + entry.len as usize]);
+        let mut kept = Vec::new();
+        for index in (1..count).rev() {
+            if marked[index] && self.entries[index].len > 0 {
+                kept.push(index as u32);
             } else {
-                *entry = Entry::default();
+                self.entries[index] = Entry::default();
                 self.vacant.push(index as u32);
             }
         }
-        self.bytes = text.len() + (count - self.vacant.len()) * size_of::<Entry>();
-        self.spare = std::mem::replace(&mut self.text, text);
-        self.spare.clear();
-        self.spare.shrink_to(SPARE_BYTES_MAX);
+        kept.sort_unstable_by_key(|&index| self.entries[index as usize].start);
+        let mut bytes = std::mem::take(&mut self.text).into_bytes();
+        // The bytes that are wanted before `read` now end at `written`.
+        let (mut read, mut written) = (0, 0);
+        for &index in &kept {
+            let (range, entry) = (self.range(Str(index)), &mut self.entries[index as usize]);
+            read = read.max(range.start);
+            entry.start = (written - (read - range.start)) as u32;
+            if range.end > read {
+                bytes.copy_within(read..range.end, written);
+                (read, written) = (range.end, written + range.end - read);
+            }
+        }
+        bytes.truncate(written);
+        bytes.shrink_to(CAPACITY_KEPT.max(2 * written));
+        self.entry_bytes = kept.len() * size_of::<Entry>();
+        self.text = String::from_utf8(bytes).expect("each string is whole characters");
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::properties::split_key;
 use super::reader::Reader;
 use super::{ActorEntry, ClientEntry, Link, Scenario, Spanned, StepEntry};
-use crate::compile::{Chunk, ChunkKind, engine_help};
+use crate::compile::{Chunk, ChunkKind, Externs, engine_help};
 use crate::heap::{Heap, ObjId, ObjectFlags};
 use crate::net::{ClientSetup, Fingerprint, Limits, Server, ServerSetup};
 use crate::schema::{ClassId, Schema};
@@ -14,6 +14,9 @@ use crate::time::Time;
 use crate::trace::Kinds;
 use crate::vm::Random;
 use crate::world::{Assets, Game, Login, NetMode, Placement, Property, Setup, World};
+
+/// After so many errors no more steps are compiled: each error's suggestion looks at all actors' names.
+const STEP_ERRORS_MAX: usize = 200;
 
 /// Where a step runs. A client is an index into [`Scenario::clients`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +46,7 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// The names that steps can use: the clients', then the actors'.
     pub variables: Vec<(String, ClassId)>,
+    externs: Arc<Externs>,
     assets: Arc<Assets>,
     reserved_names: Arc<Set<String>>,
     fingerprint: Fingerprint,
@@ -101,8 +105,9 @@ impl Plan {
             }
         }
         // With a class unknown, the steps that use its actor would fail too.
-        let compiles_steps = binder.reader.errors.is_empty();
-        let steps = scenario.steps.iter().map(|step| binder.step(step, &scenario, compiles_steps)).collect();
+        let externs = Arc::new(Externs::new(binder.schema, &binder.variables));
+        let usable = binder.reader.errors.is_empty().then_some(&*externs);
+        let steps = scenario.steps.iter().map(|step| binder.step(step, &scenario, usable)).collect();
         let Binder { reader: Reader { mut errors, .. }, variables, .. } = binder;
         if !errors.is_empty() {
             errors.sort_by_key(|error| error.span.start);
@@ -120,6 +125,7 @@ impl Plan {
             stranger: Login::default(),
             steps,
             variables,
+            externs,
             assets,
             reserved_names: Arc::new(reserved_names),
             fingerprint,
@@ -167,7 +173,7 @@ impl Plan {
 
     /// Compiles script as the scenario's steps are.
     pub fn compile(&self, source: &Arc<Source>, kind: ChunkKind) -> Result<Chunk, Vec<Diagnostic>> {
-        self.game.program().compile_chunk(source, kind, self.game.bindings.classes.actor, &self.variables)
+        self.game.program().compile_chunk(source, kind, self.game.bindings.classes.actor, &self.externs)
     }
 
     fn setup(&self, machine: Machine, kinds: Kinds) -> Setup {
@@ -482,7 +488,7 @@ impl Binder<'_> {
         machines
     }
 
-    fn step(&mut self, step: &StepEntry, scenario: &Scenario, compiles: bool) -> Step {
+    fn step(&mut self, step: &StepEntry, scenario: &Scenario, externs: Option<&Externs>) -> Step {
         let machines = self.machines(step, scenario);
         if let Some(link) = step.link.as_ref().filter(|_| machines == [(Machine::Server, true)]) {
             self.reader
@@ -491,10 +497,10 @@ impl Binder<'_> {
         }
         let mut compile = |source: &Option<Arc<Source>>, kind: ChunkKind| {
             let compiled = self.game.program().compile_chunk(
-                source.as_ref().filter(|_| compiles)?,
+                source.as_ref().filter(|_| self.reader.errors.len() < STEP_ERRORS_MAX)?,
                 kind,
                 self.game.bindings.classes.actor,
-                &self.variables,
+                externs?,
             );
             compiled.map_err(|errors| self.reader.errors.extend(errors)).ok()
         };

@@ -81,6 +81,14 @@ pub struct Class {
     pub auto_state: Option<Name>,
 }
 
+impl Class {
+    /// What its defaults, its lists of parts and its dispatch tables can take.
+    pub fn words_at_most(&self) -> usize {
+        let parts = (self.traced.len() + self.unshared.len()) * size_of::<Part>() / 4;
+        self.size as usize + parts + (self.states.len() + 1) * (self.slots as usize + 8)
+    }
+}
+
 #[derive(Debug)]
 pub enum Member {
     Field(FieldId),

@@ -88,8 +88,19 @@ pub fn adapt(input: Vec<Token>, builder: &mut Builder<'_>) -> Adapted {
 fn pair_brackets(tokens: &mut Vec<Token>, builder: &mut Builder<'_>) -> Vec<u32> {
     let mut partners = vec![0; tokens.len()];
     let (mut parens, mut braces) = (Vec::new(), Vec::new());
+    // Of `array<` and `class<`, since the last `;`.
+    let mut angles = 0;
     for (index, token) in tokens.iter().enumerate() {
+        let is_angle = |next: &Token| next.kind == Tok::Symbol(Name::LESS);
         let opener = match token.kind {
+            Tok::Word(Name::ARRAY | Name::CLASS) if tokens.get(index + 1).is_some_and(is_angle) => {
+                angles += 1;
+                None
+            }
+            Tok::Semicolon => {
+                angles = 0;
+                None
+            }
             Tok::OpenParen | Tok::OpenBracket => {
                 parens.push(index);
                 None
@@ -106,7 +117,7 @@ fn pair_brackets(tokens: &mut Vec<Token>, builder: &mut Builder<'_>) -> Vec<u32>
         if let Some(opener) = opener {
             partners[opener] = index as u32;
         }
-        if parens.len() + braces.len() > DEPTH_MAX as usize {
+        if angles.max(parens.len() + braces.len()) > DEPTH_MAX as usize {
             builder.too_deep(token.span);
             builder.truncated = true;
             builder.doubt(&tokens[index..]);

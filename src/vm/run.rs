@@ -74,6 +74,17 @@ impl<H: Host> Vm<H> {
         !self.is_aborting
     }
 
+    /// Counts work that a native does for a script as so many calls, so that a loop of costly ones ends soon too.
+    #[inline]
+    pub fn charge(&mut self, calls: usize) {
+        if !self.frames.is_empty() {
+            self.calls_left = self.calls_left.saturating_sub(calls as i64);
+            if self.calls_left < 0 {
+                self.runaway();
+            }
+        }
+    }
+
     #[cold]
     pub(super) fn runaway(&mut self) -> Next {
         self.fatal("Runaway loop detected");

@@ -8,6 +8,9 @@ use crate::heap::math::{Precise, Vector, unit};
 /// How far short of contact a move stops, so that rounding does not leave the two overlapping.
 const SKIN: f64 = 0.125;
 
+/// What an overlap costs a script, in calls. Each actor of a heap in one place overlaps all the others.
+const CALLS_PER_OVERLAP: usize = 4;
+
 #[derive(Clone, Copy)]
 pub struct Cylinder {
     pub centre: Vector,
@@ -143,6 +146,7 @@ impl World {
     pub(super) fn teleport(&mut self, actor: ObjId, location: Vector) -> bool {
         let events = self.host.bound.events;
         let blockers = self.blockers_at(actor, location);
+        self.charge(blockers.len() * CALLS_PER_OVERLAP);
         for &other in &blockers {
             if self.heap.is_live(other) && self.fire(actor, events.encroaching_on, (other,)) {
                 return false;
@@ -169,7 +173,9 @@ impl World {
     /// Ends the touches that no longer overlap, and begins new ones.
     pub fn update_touches(&mut self, actor: ObjId) {
         self.end_stale_touches(actor);
-        for other in self.overlapped_at(actor, self.get(actor, self.host.bound.actor.location)) {
+        let overlapped = self.overlapped_at(actor, self.get(actor, self.host.bound.actor.location));
+        self.charge(overlapped.len() * CALLS_PER_OVERLAP);
+        for other in overlapped {
             if self.overlap(actor, other) {
                 self.begin_touch(actor, other);
             }
@@ -211,6 +217,7 @@ impl World {
             let rest = self.touching(actor).into_iter().filter(|&touched| touched != other);
             let list = self.heap.new_object_array(rest.chain(is_touching.then_some(other)));
             self.set(actor, self.host.bound.actor.touching, list);
+            self.charge(self.heap.arrays[list].len as usize);
         }
     }
 

@@ -54,6 +54,7 @@ pub fn register(natives: &mut Natives<Engine>) {
 impl World {
     pub(super) fn list_where(&mut self, class: ObjId, test: impl Fn(&World, ObjId) -> bool) -> ArrayId {
         let Some(class) = self.heap.as_class(class) else { return self.heap.new_object_array([]) };
+        self.charge(self.host.list.len());
         let found: Vec<ObjId> =
             self.actors().filter(|&actor| self.heap.is_a(actor, class) && test(self, actor)).collect();
         self.heap.new_object_array(found)

@@ -1,7 +1,7 @@
-// Changes in every tick, and counts what reaches each client.
+// Changes once in Period ticks, and counts what reaches each client.
 class Counter extends Actor;
 
-var int Count, Arrivals;
+var int Period, Ticks, Count, Arrivals;
 
 replication
 {
@@ -10,7 +10,8 @@ replication
 
 event Tick(float DeltaTime)
 {
-    Count++;
+    if (++Ticks % Period == 0)
+        Count++;
 }
 
 simulated event PostNetReceive()

@@ -1,6 +1,7 @@
 // From 10 s to 70 s: logs the ticks of the server, and on a client the updates of one counter.
 class Meter extends Actor;
 
+var() int Period;
 var Counter Watched;
 var int AtStart;
 
@@ -9,13 +10,17 @@ event PostBeginPlay()
     local int I;
 
     for (I = 0; I < 1000; I++)
-        Spawn(class'Counter');
+    {
+        Watched = Spawn(class'Counter');
+        Watched.Period = Period;
+        Watched.Ticks = I;
+    }
 }
 
 simulated function int Reading()
 {
     if (Role == ROLE_Authority)
-        return Watched.Count;
+        return Watched.Ticks;
     return Watched.Arrivals;
 }
 

@@ -18,6 +18,9 @@ use crate::schema::{ClassId, Flags, FuncId, Origin, Schema, SourceId};
 use crate::source::{Code, Diagnostic, Map, Name, Names, Span};
 use crate::syntax::ast::{self, Decl, Ident};
 
+/// The most words in what all classes have of their own, inherited or not.
+const PROGRAM_WORDS_MAX: usize = 32 << 20;
+
 /// The source of one class. The class of the unit at index `i` is `ClassId(i)`.
 pub struct Unit {
     pub package: Name,
@@ -105,9 +108,14 @@ pub fn declare<'a>(
         declarer.constants(class);
     }
     declarer.lay_out_structs();
+    let mut words = 0;
     for &class in &order {
         declarer.variables(class);
         declarer.functions(class);
+        words += declarer.schema[class].words_at_most();
+        if words > PROGRAM_WORDS_MAX {
+            return declarer.outgrown(class);
+        }
         declarer.dispatch_tables(class);
         declarer.replication(class);
     }
@@ -153,6 +161,19 @@ impl<'a> Declarer<'a, '_> {
             if self.doubts.classes.contains(&class) { Vec::new() } else { self.parts[class.0 as usize].clone() };
         let files = parts.into_iter().zip(&self.units[class.0 as usize].files);
         files.flat_map(|(part, file)| file.decls.iter().map(move |decl| (part, decl)))
+    }
+
+    /// Reports that with this class the program passes [`PROGRAM_WORDS_MAX`].
+    fn outgrown<T>(&mut self, class: ClassId) -> Option<T> {
+        let (part, span) = (self.parts[class.0 as usize][0], self.schema[class].origin.span);
+        let message = format!(
+            "with this class, the defaults and tables of all classes take more than {} MB",
+            PROGRAM_WORDS_MAX >> 18
+        );
+        self.error(part, Code::TooLarge, span, message).help(
+            "Each subclass has its own copy of all that it inherits. Use a dynamic `array<Type>` for large tables.",
+        );
+        None
     }
 
     /// Reports that the game's `Core` lacks something.

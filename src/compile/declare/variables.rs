@@ -169,7 +169,7 @@ impl<'a> Declarer<'a, '_> {
     }
 
     /// The variables of a `var`, without their offsets. `siblings` are the declarations around it.
-    fn fields_of(&mut self, part: Part, var: &ast::Var, siblings: &[Decl]) -> Vec<(Ident, Field)> {
+    fn fields_of(&mut self, part: Part, var: &ast::Var, siblings: &Sizes<'_>) -> Vec<(Ident, Field)> {
         let mut scope = self.scope(part);
         let mut flags = scope.flags(&var.modifiers, modifiers::VARIABLE, "a variable") | part.flags;
         flags.set(Flags::EDITABLE, var.editable);
@@ -223,10 +223,10 @@ impl<'a> Declarer<'a, '_> {
                 }
             }
         }
-        let mut own: Map<Name, Origin> = Map::default();
+        let (mut own, siblings): (Map<Name, Origin>, _) = (Map::default(), sizes(&declared.decls));
         for decl in &declared.decls {
             let Some(var) = self.struct_member(part, declared.name, decl) else { continue };
-            for (name, mut field) in self.fields_of(part, var, &declared.decls) {
+            for (name, mut field) in self.fields_of(part, var, &siblings) {
                 depth = depth.max(self.nest(part, name, &mut field.ty, level) + 1);
                 if let Some(first) = own.insert(name.name, field.origin) {
                     self.duplicate(part, name, Some(first));
@@ -296,14 +296,14 @@ impl<'a> Declarer<'a, '_> {
             (class.size, class.traced, class.unshared) = inherited;
         }
         let is_actor = Some(class) == self.schema.core.actor;
-        let mut busy_words = 0..0;
+        let (siblings, mut busy_words) = (sizes(&self.units[class.0 as usize].file().decls), 0..0);
         if is_actor {
             busy_words = self.schema[class].size..self.schema[class].size + BUSY.len() as u32;
             self.schema[class].size = busy_words.end;
         }
         for (part, decl) in self.decls(class) {
             let Decl::Var(var) = decl else { continue };
-            for (name, mut field) in self.fields_of(part, var, &self.units[class.0 as usize].file().decls) {
+            for (name, mut field) in self.fields_of(part, var, &siblings) {
                 if part.flags.contains(Flags::ADDITION) && self.schema.find_member(class, name.name).is_some() {
                     continue;
                 }
@@ -346,16 +346,24 @@ fn needs_instancing(schema: &Schema, ty: Type) -> bool {
     }
 }
 
+/// The variables that some declarations have, with the size that is written after each.
+type Sizes<'d> = Map<Name, Option<&'d ast::Expr>>;
+
+fn sizes(decls: &[Decl]) -> Sizes<'_> {
+    let vars = decls.iter().filter_map(|decl| if let Decl::Var(var) = decl { Some(var) } else { None });
+    // Of two with one name, the first counts.
+    vars.flat_map(|var| &var.names).rev().map(|declarator| (declarator.name.name, declarator.size.as_ref())).collect()
+}
+
 /// The length of the static array `name`: one of `siblings`, in any order, or an inherited one.
-fn declared_len(scope: &mut Scope<'_>, siblings: &[Decl], name: Name, depth: u32) -> Option<u32> {
-    let vars = siblings.iter().filter_map(|decl| if let Decl::Var(var) = decl { Some(var) } else { None });
-    let Some(sibling) = vars.flat_map(|var| &var.names).find(|declarator| declarator.name.name == name) else {
+fn declared_len(scope: &mut Scope<'_>, siblings: &Sizes<'_>, name: Name, depth: u32) -> Option<u32> {
+    let Some(sibling) = siblings.get(&name) else {
         let Type::Fixed(_, len) = scope.schema[scope.schema.find_field(scope.class, name)?].ty else { return None };
         return Some(len);
     };
     // Whatever is wrong with that size is reported at its own declaration.
     let errors_before = scope.errors.len();
-    let size = sibling.size.as_ref().filter(|_| depth < 8)?;
+    let size = sibling.filter(|_| depth < 8)?;
     let len = scope.array_len(size, &|scope, name| declared_len(scope, siblings, name, depth + 1));
     scope.errors.truncate(errors_before);
     len

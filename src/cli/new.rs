@@ -1,0 +1,51 @@
+//! `uscript new`.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use super::files::{self, Folder};
+use super::load::{Purpose, Target};
+use super::{Failure, Outcome, report};
+use crate::sim::Simulation;
+use crate::sim::golden::{self, Golden};
+use crate::trace::printable;
+
+const SCRIPT: &str = include_str!("../../scripts/starter/Door.uc");
+const SCENARIO: &str = include_str!("../../scripts/starter/scenario.toml");
+const FILES: [&str; 3] = ["Door.uc", "scenario.toml", "scenario.golden"];
+
+pub fn new(folder: &Path) -> Outcome {
+    let shown = files::shown(folder);
+    let refuse = |why: &str| Err(Failure::Usage(format!("{shown} {why}, so nothing was written: choose another name")));
+    let name = folder.file_name().unwrap_or_default();
+    if ["Core", "Engine", "Abilities", "Classes"].iter().any(|taken| name.eq_ignore_ascii_case(taken)) {
+        return refuse("cannot be the name of your package");
+    } else if folder.is_dir() && (Folder::at(folder)?.is_some() || !files::scenarios_in(folder)?.is_empty()) {
+        return refuse("has scripts or a scenario already");
+    } else if let Some(name) = FILES.iter().find(|name| folder.join(name).symlink_metadata().is_ok()) {
+        return refuse(&format!("has a {name} already"));
+    } else if folder.exists() && !folder.is_dir() {
+        return refuse("is a file");
+    }
+    fs::create_dir_all(folder).map_err(|error| files::cannot("make", folder, error))?;
+    let [script, scenario, golden] = FILES.map(|name| folder.join(name));
+    create(&script, SCRIPT)?;
+    create(&scenario, SCENARIO)?;
+    // A name is printed as it was first spelled, so the golden can depend on the folder's.
+    let (plan, _) = Target::of_scenario(&scenario, None)?.plan(Purpose::Simulate)?;
+    let mut traced = Golden::new();
+    Simulation::run(&plan, golden::kinds(), |record| traced.push(&plan, &record));
+    create(&golden, &traced.text)?;
+    let path = if shown.contains(' ') { format!("\"{shown}\"") } else { shown };
+    let path = printable(&path);
+    report::say(&format!(
+        "Made {path}, with Door.uc, scenario.toml and scenario.golden. Next:\n  uscript run {path}\n  uscript test {path} --watch"
+    ));
+    Ok(())
+}
+
+fn create(path: &Path, text: &str) -> Outcome {
+    let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|error| files::cannot("write", path, error))
+}
