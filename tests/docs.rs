@@ -42,7 +42,8 @@ fn every_command_and_script_works() {
     let pages: Vec<PathBuf> = manual.filter(|path| path.is_file()).chain([in_project("README.md")]).collect();
     let blocks: usize = std::thread::scope(|scope| {
         let named = |page: &Path| std::thread::Builder::new().name(page.display().to_string());
-        let threads: Vec<_> = pages.iter().map(|page| named(page).spawn_scoped(scope, || play(page)).unwrap()).collect();
+        let threads: Vec<_> =
+            pages.iter().map(|page| named(page).spawn_scoped(scope, || play(page)).unwrap()).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).sum()
     });
     assert!(blocks > 40, "only {blocks} blocks were found");
@@ -51,7 +52,8 @@ fn every_command_and_script_works() {
 #[test]
 fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
     let readme = std::fs::read_to_string(in_project("README.md")).unwrap();
-    let manual = in_project("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    let manual =
+        in_project("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
     for page in manual.chain([in_project("README.md")]) {
         let name = page.file_name().unwrap().to_str().unwrap();
         assert!(name == "README.md" || readme.contains(&format!("(docs/{name})")), "{name} is not listed");
@@ -73,7 +75,9 @@ fn play(path: &Path) -> usize {
             page.block(&info.split_whitespace().collect::<Vec<_>>(), body, path);
         } else {
             let spans = part.split('`').skip(1).step_by(2);
-            spans.filter(|span| span.starts_with("uscript ") && span.contains(" scripts/")).for_each(|span| _ = page.run(span));
+            spans
+                .filter(|span| span.starts_with("uscript ") && span.contains(" scripts/"))
+                .for_each(|span| _ = page.run(span));
         }
     }
     if page.has_package {
@@ -110,7 +114,9 @@ impl Page {
                 body.lines().for_each(|line| server.type_line(line));
                 server.type_line("\"that was\" @ \"all\"");
                 server.wait_for("that was all");
-                let said = self.server.take().unwrap().0.interrupt_anyway().stderr;
+                let (server, _) = self.server.take().unwrap();
+                server.signal("INT");
+                let said = server.finish().stderr;
                 assert!(!said.contains("<console"), "{said}");
             }
             ["unrealscript" | "toml", path] => self.demo.write(path, body),

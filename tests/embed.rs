@@ -5,8 +5,8 @@ mod common;
 use std::time::Duration;
 
 use uscript::{
-    Client, ConnectionId, Error, EventKind, Game, Mode, Name, Natives, News, Object, Program, Rotator, Server, Settings,
-    Sources, Vector, World,
+    Client, ConnectionId, Error, EventKind, Game, Mode, Name, Natives, News, Object, Program, Rotator, Server,
+    Settings, Sources, Vector, World,
 };
 
 const CHEST: &str = "class Chest extends Actor;
@@ -87,7 +87,8 @@ fn scripts_come_from_folders_and_games_too() {
     assert_refused(sources.compile(), "Mutator");
     assert_refused(sources.add_engine(demo.folder().join("Mod")), "has no packages `Core` and `Engine`");
     assert_refused(sources.add_folder(demo.folder().join("Nowhere")), "cannot read");
-    let game = sources.add_engine(demo.folder().join("Game")).unwrap().compile().unwrap().link(&Natives::new()).unwrap();
+    let game =
+        sources.add_engine(demo.folder().join("Game")).unwrap().compile().unwrap().link(&Natives::new()).unwrap();
     let mut server = Server::new(&game, Settings::default().place("Lamp", "It", &[("Glow", "7")])).unwrap();
     let lamp = server.world().find("it").unwrap();
     assert_eq!(server.world().get::<i32>(lamp, "Glow").unwrap(), 7);
@@ -191,7 +192,8 @@ fn an_object_that_is_gone_never_means_a_later_one() {
 
 #[test]
 fn limits_end_a_script_and_not_the_world() {
-    let (mut server, chest) = with_chest(&game(), |settings| (settings.max_steps, settings.traced) = (Some(1000), Vec::new()));
+    let (mut server, chest) =
+        with_chest(&game(), |settings| (settings.max_steps, settings.traced) = (Some(1000), Vec::new()));
     server.world().call::<()>(chest, "Spin", (1000,)).unwrap();
     assert_refused(server.world().call::<()>(chest, "Spin", (1001,)), "Runaway loop");
     assert_refused(server.world().call::<()>(chest, "GainedChild", (chest,)), "Infinite script recursion");
@@ -224,7 +226,8 @@ fn wrong_settings_are_refused() {
 fn a_client_joins_calls_and_leaves() {
     let (game, mut settings) = (game(), Settings::default());
     settings.pawn = Some("Pawn".to_owned());
-    let (mut server, mut client) = (Server::new(&game, &settings).unwrap(), Client::new(&game, &settings, "alice").unwrap());
+    let (mut server, mut client) =
+        (Server::new(&game, &settings).unwrap(), Client::new(&game, &settings, "alice").unwrap());
     let connection = server.connect();
     assert!(client.world().is_none());
     exchange(&mut server, connection, &mut client, 20).unwrap();
@@ -259,5 +262,7 @@ fn a_refused_client_is_told_why() {
     let (other, _) = (server.connect(), server.take_news());
     server.receive(other, &[0xFF; 9]);
     server.tick().unwrap();
-    assert!(matches!(server.take_news()[..], [News::Closed { connection, reason: Some(_), .. }] if connection == other));
+    assert!(
+        matches!(server.take_news()[..], [News::Closed { connection, reason: Some(_), .. }] if connection == other)
+    );
 }

@@ -42,10 +42,14 @@ fn new_never_overwrites() {
 fn each_command_has_an_example_and_is_completed() {
     let demo = Demo::new(&[]);
     assert_eq!(demo.run(&["--version"]).stdout, concat!("uscript ", env!("CARGO_PKG_VERSION"), "\n"));
-    let completions = ["bash", "zsh", "fish", "powershell"].map(|shell| demo.run(&["completions", shell]).expect_status(0));
+    let completions =
+        ["bash", "zsh", "fish", "powershell"].map(|shell| demo.run(&["completions", shell]).expect_status(0));
     for command in ["new", "run", "test", "check", "explore", "server", "client", "completions"] {
         let help = demo.run(&[command, "--help"]).expect_status(0).stdout;
-        assert!(help.split_once("Example").is_some_and(|(_, rest)| rest.contains(&format!("uscript {command} "))), "{help}");
+        assert!(
+            help.split_once("Example").is_some_and(|(_, rest)| rest.contains(&format!("uscript {command} "))),
+            "{help}"
+        );
         assert!(completions.iter().all(|script| script.stdout.contains(command)));
     }
 }

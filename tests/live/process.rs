@@ -1,5 +1,8 @@
 //! A running `uscript` that a test types into and waits on. It is killed when dropped.
 
+// Each test program uses a part of this.
+#![allow(dead_code)]
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
