@@ -191,6 +191,22 @@ fn an_object_that_is_gone_never_means_a_later_one() {
 }
 
 #[test]
+fn an_object_means_nothing_in_another_world() {
+    let game = game();
+    let [(_, chest), (mut other, its_own)] = [(); 2].map(|()| with_chest(&game, |_| {}));
+    assert!(!other.world().destroy(chest));
+    assert_refused(other.world().get::<i32>(chest, "Gold"), "another world");
+    assert!(other.world().destroy(its_own));
+}
+
+#[test]
+fn a_client_may_have_any_name_that_the_server_takes() {
+    let (game, settings) = (game(), Settings::default());
+    assert_refused(Client::new(&game, &settings, "a b"), "a word of up to 32 letters");
+    assert!(Client::new(&game, &settings, "Level").is_ok());
+}
+
+#[test]
 fn limits_end_a_script_and_not_the_world() {
     let (mut server, chest) =
         with_chest(&game(), |settings| (settings.max_steps, settings.traced) = (Some(1000), Vec::new()));

@@ -126,3 +126,42 @@ fn the_junit_report_has_each_scenario_and_keeps_script_text_as_text() {
     assert_eq!(report.matches("</failure>").count(), 1);
     assert!(report.contains("&lt;/failure&gt;&amp;") && !report.contains(['\x01', '\x1b']), "{report}");
 }
+
+#[test]
+fn mistakes_are_pointed_out_until_a_golden_holds_them() {
+    let demo = lamp();
+    let said = demo.run(&["test", "--bless"]).expect_status(0).stderr;
+    assert!(said.contains("1 mistake") && said.contains("Accessed None 'Twin'"), "{said}");
+    assert_eq!(demo.run(&["test"]).expect_status(0).stderr, "");
+}
+
+#[test]
+fn a_misnamed_scenario_is_pointed_out() {
+    let demo = Demo::new(&[("Lamp.uc", LAMP), ("desk.toml", SCENARIO), ("Cargo.toml", "[package]\n")]);
+    for command in ["run", "test"] {
+        let said = demo.run(&[command, "."]).expect_status(2).stderr;
+        assert!(said.contains("desk.toml is left out") && !said.contains("Cargo.toml"), "{said}");
+    }
+}
+
+#[test]
+fn a_failed_expect_says_which_actor_the_machine_lacks() {
+    let steps = "[[client]]\nname = \"ann\"\n[[step]]\nat = 1\non = \"ann\"\nexpect = \"Desk.Watts == 60\"\n";
+    let hidden = LAMP.replace("Watts=60", "RemoteRole=ROLE_None");
+    let demo = Demo::new(&[("Lamp.uc", &hidden), ("scenario.toml", &format!("{SCENARIO}{steps}"))]);
+    assert!(demo.run(&["test"]).expect_status(1).stderr.contains("`Desk` is `None` on this machine"));
+}
+
+#[test]
+fn other_spellings_of_a_scenario_pass_the_same_golden() {
+    let scenario = |class: &str, actor: &str, time: &str, latency: &str| {
+        format!(
+            "duration = {time}\n[[actor]]\nclass = '{class}'\nname = 'Desk'\n[[client]]\nname = 'ann'\n\
+             latency = {latency}\n[[step]]\nat = {time}\ndo = '{actor}.Watts = 1;'\n"
+        )
+    };
+    let demo = Demo::new(&[("Lamp.uc", LAMP), ("scenario.toml", &scenario("Lamp", "Desk", "2.0", "'50ms'"))]);
+    demo.run(&["test", "--bless"]).expect_status(0);
+    demo.write("scenario.toml", scenario("LAMP", "desk", "2", "'50 ms'"));
+    demo.run(&["test"]).expect_status(0);
+}

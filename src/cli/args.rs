@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::live::KeyFingerprint;
-use crate::net::is_player_name;
+use crate::net::{PLAYER_NAME_RULE, is_player_name};
 use crate::scenario::{CLIENTS_MAX, LinkChange, parse_delay, parse_loss, parse_time};
 use crate::time::Time;
 use crate::trace::{Kind, Kinds};
@@ -298,7 +298,6 @@ pub struct Client {
     pub session: Session,
 }
 
-fn parse_player_name(name: &str) -> Result<String, &'static str> {
-    let advice = "use a word of up to 32 letters, digits and `_`, other than `server`, `clients` and `all`";
-    is_player_name(name).then(|| name.to_owned()).ok_or(advice)
+fn parse_player_name(name: &str) -> Result<String, String> {
+    is_player_name(name).then(|| name.to_owned()).ok_or_else(|| format!("use {PLAYER_NAME_RULE}"))
 }

@@ -4,9 +4,10 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, report};
 use crate::disk::{self, entries, name_of};
 pub use crate::disk::{Folder, folder_of, has_extension, read, read_up_to, shown};
+use crate::trace::printable;
 
 pub fn cannot(verb: &str, path: &Path, why: impl std::fmt::Display) -> Failure {
     disk::cannot(verb, path, why).into()
@@ -41,6 +42,21 @@ fn is_scenario(path: &Path) -> bool {
 /// The scenarios that are directly in a folder.
 pub fn scenarios_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
     Ok(entries(folder)?.into_iter().filter(|path| is_scenario(path) && !path.is_dir()).collect())
+}
+
+/// Points out the files directly in a folder that look like scenarios, but are not named so.
+pub fn note_misnamed(folder: &Path) -> Outcome {
+    let has_tables = |text: &str| text.lines().any(|line| matches!(line.trim(), "[[actor]]" | "[[step]]"));
+    for path in entries(folder)?.iter().filter(|path| has_extension(path, "toml") && !is_scenario(path)) {
+        if path.is_file() && read(path).is_ok_and(|source| has_tables(&source.text)) {
+            let name = shown(path);
+            report::say(&format!(
+                "{} is left out: call a scenario scenario.toml or NAME.scenario.toml",
+                printable(&name)
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// The files below a folder that pass `test`. Hidden folders, build output and links back up are skipped.

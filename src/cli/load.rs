@@ -51,6 +51,9 @@ impl Target {
     pub fn find(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
         if path.is_dir() {
             let found = files::scenarios_in(path)?;
+            if found.is_empty() {
+                files::note_misnamed(path)?;
+            }
             let plain =
                 found.iter().find(|file| file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("scenario")));
             return match (plain, &found[..]) {

@@ -10,6 +10,7 @@ mod new;
 mod print;
 mod progress;
 mod report;
+mod results;
 mod run;
 mod terminal;
 mod test;

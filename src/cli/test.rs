@@ -1,17 +1,16 @@
 //! `uscript test`.
 
 use std::fmt::Write as _;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use rayon::prelude::*;
 
 use super::load::{Inputs, Target};
 use super::progress::Progress;
-use super::report::{DIM, GREEN, RED};
+use super::report::DIM;
+use super::results::{Problem, Tested, junit, print};
 use super::{Failure, Outcome, args, files, report};
 use crate::compile::{self, Options};
 use crate::scenario::{Plan, Scenario};
@@ -24,44 +23,6 @@ const GOLDEN_BYTES_MAX: usize = 64 << 20;
 
 /// The most lines of a difference that are shown.
 const DIFF_LINES_MAX: usize = 120;
-
-#[derive(Default)]
-struct Tested {
-    name: String,
-    time: Duration,
-    /// The golden has been written.
-    is_blessed: bool,
-    problems: Vec<Problem>,
-    missing_natives: MissingNatives,
-}
-
-/// Why a scenario fails.
-struct Problem {
-    summary: String,
-    /// With colours.
-    details: String,
-    /// Some input could not be read, so that nothing is known about the scripts.
-    is_unreadable: bool,
-}
-
-impl Problem {
-    fn new(summary: impl Into<String>, details: String) -> Problem {
-        Problem { summary: summary.into(), details, is_unreadable: false }
-    }
-}
-
-impl From<Failure> for Problem {
-    fn from(failure: Failure) -> Problem {
-        match failure {
-            Failure::Diagnostics(found) => Problem::new(
-                found.iter().find(|first| first.is_error()).map_or(String::new(), |first| first.to_string()),
-                report::render_all(&found),
-            ),
-            Failure::Usage(message) => Problem { is_unreadable: true, ..Problem::new(message, String::new()) },
-            Failure::Reported | Failure::ClosedPipe => unreachable!("testing a scenario prints nothing"),
-        }
-    }
-}
 
 pub fn test(arguments: &args::Test) -> Outcome {
     let scenarios = find(&arguments.paths)?;
@@ -86,6 +47,9 @@ pub fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
     let mut scenarios = IndexMap::new();
     for path in paths {
         let found = if path.is_dir() { files::scenarios_below(path)? } else { vec![path.clone()] };
+        if path.is_dir() {
+            files::note_misnamed(path)?;
+        }
         if found.is_empty() {
             return Err(Failure::Usage(format!(
                 "there is no scenario.toml or NAME.scenario.toml in or below {}",
@@ -143,9 +107,14 @@ fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) 
         if traced.text.len() <= GOLDEN_BYTES_MAX {
             traced.push(plan, &record);
         }
-        if first_fatal.is_none() && matches!(&record.event.detail, Detail::Fault(fault) if fault.cause == Cause::Fatal)
-        {
-            first_fatal = Some(record);
+        let Detail::Fault(fault) = &record.event.detail else { return };
+        if fault.cause == Cause::Mistake {
+            if result.warnings == 0 {
+                result.first_warning = record.event.text.to_string();
+            }
+            result.warnings += 1;
+        } else if fault.cause == Cause::Fatal {
+            first_fatal.get_or_insert(record);
         }
     });
     let problems = &mut result.problems;
@@ -164,6 +133,7 @@ fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) 
     let stored = stored
         .map(|source| Golden::read(&source.text).map_err(|why| files::cannot("compare with", &golden_path, why)))
         .transpose()?;
+    result.is_unguarded = stored.is_none();
     match stored {
         Some(stored) if stored.text == traced.text => {}
         _ if arguments.bless && traced.text.len() > GOLDEN_BYTES_MAX => {
@@ -217,57 +187,4 @@ fn difference(stored: &str, traced: &str) -> String {
         let _ = writeln!(text, "... and {} more lines", lines.len() - DIFF_LINES_MAX);
     }
     text + "Lines with - are only in the golden, those with + only in this run. If the run is right, keep it with --bless.\n"
-}
-
-/// Says what is wrong on standard error, and lists the results on standard output.
-fn print(results: &[Tested]) -> std::io::Result<()> {
-    for result in results {
-        for problem in &result.problems {
-            report::say(&format!(
-                "{RED}{}{RED:#}: {}\n{}",
-                printable(&result.name),
-                printable(&problem.summary),
-                problem.details
-            ));
-        }
-    }
-    let mut out = anstream::stdout().lock();
-    for result in results {
-        let (style, word) = if !result.problems.is_empty() {
-            (RED, "FAILED")
-        } else {
-            (GREEN, if result.is_blessed { "blessed" } else { "ok" })
-        };
-        writeln!(out, "{style}{word:<7}{style:#} {}", printable(&result.name))?;
-    }
-    let failed = results.iter().filter(|result| !result.problems.is_empty()).count();
-    writeln!(out, "{} passed, {failed} failed", results.len() - failed)
-}
-
-fn junit(results: &[Tested]) -> Result<String, quick_junit::SerializeError> {
-    let mut suite = TestSuite::new("scenarios");
-    for result in results {
-        let mut status = TestCaseStatus::success();
-        if let Some(first) = result.problems.first() {
-            status = TestCaseStatus::non_success(if first.is_unreadable {
-                NonSuccessKind::Error
-            } else {
-                NonSuccessKind::Failure
-            });
-            let details: String = result
-                .problems
-                .iter()
-                .map(|problem| format!("{}\n{}", printable(&problem.summary), problem.details))
-                .collect();
-            status
-                .set_message(&*printable(&first.summary))
-                .set_description(anstream::adapter::strip_str(&details).to_string());
-        }
-        let mut case = TestCase::new(&*printable(&result.name), status);
-        case.set_classname("uscript").set_time(result.time);
-        suite.add_test_case(case);
-    }
-    let mut report = Report::new("uscript");
-    report.add_test_suite(suite);
-    report.to_string()
 }

@@ -80,6 +80,11 @@ impl<'a> Scope<'a> {
                         "virtual" | "override" => {
                             Some("Remove it: any function that is not `final` can be overridden.")
                         }
+                        "reliable" | "unreliable" | "server" | "client" => Some(
+                            "That is Unreal Engine 3. Name the function in a block instead: \
+                             `replication { reliable if (Role < ROLE_Authority) ToServer; }`, \
+                             or with `Role == ROLE_Authority` for a call to a client.",
+                        ),
                         "static" => Some("Only functions are static. `default.Name` is one value for the whole class."),
                         _ => None,
                     };

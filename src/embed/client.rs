@@ -1,7 +1,7 @@
 //! A player's machine, driven by a game's own loop and transport.
 
 use super::{Error, Game, Packet, Settings, World};
-use crate::net::{self, ProtocolError};
+use crate::net::{self, PLAYER_NAME_RULE, ProtocolError, is_player_name};
 use crate::time::{TickRate, Time};
 
 /// A player's machine, with copies of the server's actors.
@@ -19,7 +19,11 @@ pub struct Client {
 impl Client {
     /// A client whose first packets ask to join under `name`, which is a word of up to 32 letters, digits and `_`.
     pub fn new(game: &Game, settings: &Settings, name: &str) -> Result<Client, Error> {
-        let plan = settings.plan(game, name)?;
+        if !is_player_name(name) {
+            return Err(Error::new(format!("no player can be called `{name}`: use {PLAYER_NAME_RULE}")));
+        }
+        let mut plan = settings.plan(game)?;
+        name.clone_into(&mut plan.scenario.clients[0].name.value);
         let setup = plan.client_setup(0, settings.traced.iter().copied().collect(), settings.password.clone());
         let mut inner = net::Client::new(plan.game, setup);
         inner.set_datagram_bytes_max(settings.datagram_bytes);

@@ -1,12 +1,9 @@
 //! The machine with authority, driven by a game's own loop and transport.
 
 use super::{Error, Game, Mode, Object, Packet, Settings, World};
-use crate::net::{self, Limits, ServerEvent, is_player_name};
+use crate::net::{self, Limits, PLAYER_NAME_RULE, ServerEvent, is_player_name};
 use crate::time::{TickRate, Time};
 use crate::world::Login;
-
-/// Stands for all players in the plan. No actor can be called this.
-const ANY_PLAYER: &str = "<player>";
 
 /// The machine that has authority over the actors, with any number of clients.
 ///
@@ -50,7 +47,7 @@ pub enum News {
 impl Server {
     /// Places the actors, and takes them through `PreBeginPlay` and the other events of start-up.
     pub fn new(game: &Game, settings: &Settings) -> Result<Server, Error> {
-        let plan = settings.plan(game, ANY_PLAYER)?;
+        let plan = settings.plan(game)?;
         let players = if settings.mode == Mode::Standalone { 0 } else { settings.max_clients };
         let mut limits = Limits::usual(players, settings.tick_rate);
         limits.messages_per_second = settings.max_messages_per_second.unwrap_or(limits.messages_per_second);
@@ -70,9 +67,7 @@ impl Server {
         if self.settings.mode == Mode::Dedicated || world.local_controller().is_some() {
             return Err(Error::new("one player can sit at a server, if its `mode` is not `Dedicated`"));
         } else if !is_player_name(name) || world.controller_of(name).is_some() {
-            return Err(Error::new(format!(
-                "no further player can be called `{name}`: use a word of up to 32 letters, digits and `_`"
-            )));
+            return Err(Error::new(format!("no further player can be called `{name}`: use {PLAYER_NAME_RULE}")));
         }
         let (_, controller) =
             world.login(&Login { name: name.to_owned(), ..self.login.clone() }, false).map_err(Error::new)?;

@@ -11,6 +11,9 @@ use crate::trace::Kind;
 use crate::vm::ScriptLimits;
 use crate::world::{Assets, NetMode};
 
+/// Stands for all players in the plan. No actor can be called this.
+const ANY_PLAYER: &str = "<player>";
+
 /// The heap's offsets have 32 bits, and garbage comes on top of what scripts hold.
 const MEMORY_BYTES_MAX: usize = 768 << 20;
 
@@ -122,7 +125,7 @@ impl Settings {
     }
 
     /// A plan whose one client is `player`. It is also how the server lets anyone in.
-    pub(super) fn plan(&self, game: &Game, player: &str) -> Result<Plan, Error> {
+    pub(super) fn plan(&self, game: &Game) -> Result<Plan, Error> {
         let limits = [
             (
                 TICK_RATES.contains(&self.tick_rate),
@@ -140,7 +143,7 @@ impl Settings {
         if let Some((_, message)) = limits.into_iter().find(|&(holds, _)| !holds) {
             return Err(Error::new(message));
         }
-        let mut plan = Plan::new(self.scenario(player), game.0.clone()).map_err(|errors| {
+        let mut plan = Plan::new(self.scenario(), game.0.clone()).map_err(|errors| {
             let said: Vec<String> = errors
                 .iter()
                 .map(|error| format!("{}. {}", error.message, error.help.as_deref().unwrap_or("")))
@@ -151,7 +154,7 @@ impl Settings {
         Ok(plan)
     }
 
-    fn scenario(&self, player: &str) -> Scenario {
+    fn scenario(&self) -> Scenario {
         let text = |value: &str| Spanned { value: value.to_owned(), span: Span::default() };
         let actor = |Placed { class, name, properties }: &Placed| {
             let given = |value: &String| Spanned { value: Given::Text(value.clone()), span: Span::default() };
@@ -162,7 +165,7 @@ impl Settings {
             stays: Vec::new(),
             controller: self.controller.as_deref().map(text),
             pawn: self.pawn.as_deref().map(text),
-            ..ClientEntry::named(text(player))
+            ..ClientEntry::named(text(ANY_PLAYER))
         };
         let (usual, steps) =
             (ScriptLimits::default(), self.max_steps.map(|steps| i64::try_from(steps).unwrap_or(i64::MAX)));

@@ -11,6 +11,7 @@ use crate::schema::{Schema, Type};
 pub struct Object {
     id: ObjId,
     birth: u32,
+    heap: u32,
 }
 
 /// A script's `name`. Scripts ignore its letter case.
@@ -41,13 +42,13 @@ pub struct Rotator {
 
 impl Object {
     pub(super) fn new(heap: &Heap, id: ObjId) -> Object {
-        Object { id, birth: heap.header(id).birth }
+        Object { id, birth: heap.header(id).birth, heap: heap.identity }
     }
 
     /// `None` if it is gone, or was never in this heap.
     pub(super) fn id_in(self, heap: &Heap) -> Option<ObjId> {
         let header = heap.objects.get(self.id.slot())?;
-        (header.live_id == self.id && header.birth == self.birth).then_some(self.id)
+        (header.live_id == self.id && (header.birth, heap.identity) == (self.birth, self.heap)).then_some(self.id)
     }
 }
 

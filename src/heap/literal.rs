@@ -4,7 +4,8 @@
 use super::{ArrayId, Heap, ObjId, ObjectFlags};
 use crate::schema::{ClassId, Element, EnumId, FieldId, FuncId, StructId, Type};
 use crate::source::did_you_mean;
-use crate::syntax::defaults::{leading_float, leading_int, top_level_string_len};
+use crate::source::numbers::{leading_float, leading_int, wrapping_int};
+use crate::syntax::defaults::top_level_string_len;
 
 /// Why a text is no value of the wanted type.
 #[derive(Debug)]
@@ -168,7 +169,7 @@ impl<'a> Reader<'a> {
     fn int(&mut self) -> Read<i32> {
         let (word, _) = self.number()?;
         let hexadecimal = word.strip_prefix("0x").or(word.strip_prefix("0X"));
-        Ok(hexadecimal.map_or_else(|| leading_int(word), |digits| crate::syntax::defaults::wrapping_int(digits, 16)))
+        Ok(hexadecimal.map_or_else(|| leading_int(word), |digits| wrapping_int(digits, 16)))
     }
 
     /// A number, or a tag of the enum; for a plain byte, of any enum.
@@ -184,7 +185,9 @@ impl<'a> Reader<'a> {
         }
         let Some(id) = id else { return bad(format!("`{word}` is not a number"), None) };
         let known = schema[id].tags.iter().map(|&tag| schema.text(tag));
-        bad(format!("`{word}` is not a tag of `{}`", schema.text(schema[id].name)), did_you_mean(word, known))
+        let help = did_you_mean(word, known.clone())
+            .unwrap_or_else(|| format!("Its tags are `{}`.", known.collect::<Vec<_>>().join("`, `")));
+        bad(format!("`{word}` is not a tag of `{}`", schema.text(schema[id].name)), Some(help))
     }
 
     fn bool(&mut self) -> Read<bool> {

@@ -20,6 +20,7 @@ mod value;
 mod word;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use arrays::{Array, ArrayId, Arrays};
 pub use journal::Cell;
@@ -41,6 +42,8 @@ pub struct OutOfMemory;
 #[derive(Clone)]
 pub struct Heap {
     pub schema: Arc<Schema>,
+    /// Tells a [`Heap::fork`] from all others in the process. It must never reach any output.
+    pub identity: u32,
     /// By slot. Slot 0 is `None`.
     pub objects: Vec<Header>,
     /// The variables of all objects.
@@ -72,6 +75,7 @@ impl Heap {
     /// A heap with an object for each class and enum, and zeroed defaults for each class.
     pub fn new(schema: Arc<Schema>) -> Heap {
         let mut heap = Heap {
+            identity: 0,
             objects: vec![Header::NONE],
             words: Vec::new(),
             strings: Strings::default(),
@@ -93,6 +97,12 @@ impl Heap {
         };
         heap.make_builtin_objects();
         heap
+    }
+
+    /// A copy, for a machine of its own.
+    pub fn fork(&self) -> Heap {
+        static FORKS: AtomicU32 = AtomicU32::new(1);
+        Heap { identity: FORKS.fetch_add(1, Ordering::Relaxed), ..self.clone() }
     }
 
     /// Gives the code's constants a place in this heap, for good.

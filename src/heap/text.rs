@@ -6,7 +6,7 @@ use super::math::{Rotator, Vector};
 use super::{ArrayId, Heap, ObjId, ObjectFlags, Str, Words};
 use crate::schema::Type;
 use crate::source::Name;
-use crate::syntax::defaults::{leading_float, leading_int};
+use crate::source::numbers::{leading_float, leading_int};
 
 /// Outers are set once, to objects that exist, so their chain ends; this only bounds the text.
 const OUTERS_SHOWN_MAX: usize = 64;

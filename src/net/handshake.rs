@@ -60,9 +60,9 @@ impl Fingerprint {
         let package = || first_difference("package", &self.packages, &client.packages);
         match () {
             _ if self == client => None,
-            _ if names(&self.packages) != names(&client.packages) => {
-                package().or(Some("the packages are listed in another order".to_owned()))
-            }
+            _ if names(&self.packages) != names(&client.packages) => package()
+                .map(|said| said + ", and a package is named as its folder")
+                .or(Some("the packages are listed in another order".to_owned())),
             _ if self.packages != client.packages => {
                 first_difference("class", &self.classes, &client.classes).or_else(package)
             }
@@ -85,6 +85,10 @@ fn first_difference(what: &str, server: &[(String, u64)], client: &[(String, u64
         theirs().map(|(name, _)| format!("the server lacks the {what} {}", name.chars().take(100).collect::<String>()))
     })
 }
+
+/// What [`is_player_name`] asks for.
+pub const PLAYER_NAME_RULE: &str =
+    "a word of up to 32 letters, digits and `_`, other than `server`, `clients` and `all`";
 
 /// Whether a player may be called this. Steps use the name as a variable, and `on` as a machine.
 pub fn is_player_name(name: &str) -> bool {

@@ -15,7 +15,7 @@ mod slots;
 
 pub use client::{Client, ClientSetup, Goodbye};
 pub use clock::ClockMethod;
-pub use handshake::{Fingerprint, is_player_name};
+pub use handshake::{Fingerprint, PLAYER_NAME_RULE, is_player_name};
 pub use layout::{Layout, Layouts};
 pub use server::{ConnectionId, Limits, Server, ServerEvent, ServerSetup};
 

@@ -194,8 +194,18 @@ impl Director {
             format!("this `expect` does not hold on `{}` at {:.3} s", plan.machine_name(self.machine), time.seconds());
         let mut failure = Diagnostic::new(Code::ExpectFailed, source, source.trimmed(), message);
         let operands = outcome.recorded.iter().filter(|operand| operand.span != source.trimmed());
-        let values: Vec<String> =
+        let mut values: Vec<String> =
             operands.map(|operand| format!("{} = {}", source.slice(operand.span), operand.text)).collect();
+        for &(variable, _) in &chunk.externs {
+            let why = match self.machine {
+                _ if self.variable(plan, world, variable) != ObjId::NONE => continue,
+                Machine::Server if variable < plan.logins.len() => "it has not joined yet, or has left",
+                Machine::Server => "it is not spawned yet, or has been destroyed",
+                Machine::Client(_) if variable < plan.logins.len() => "a client has only its own controller",
+                Machine::Client(_) => "it needs a `RemoteRole`, must be relevant, and takes a latency to arrive",
+            };
+            values.push(format!("`{}` is `None` on this machine: {why}.", plan.variables[variable].0));
+        }
         if outcome.value.is_none() {
             failure.label("ended in a fatal fault");
         }

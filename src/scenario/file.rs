@@ -9,12 +9,12 @@ use super::properties::Given;
 use super::reader::{Node, Reader, Table, parse_delay, parse_loss};
 use super::{ActorEntry, CLIENTS_MAX, ClientEntry, LinkChange, Scenario, Spanned, StepEntry, TICK_RATES};
 use crate::heap::math::Vector;
-use crate::net::{ClockMethod, is_player_name};
+use crate::net::{ClockMethod, PLAYER_NAME_RULE, is_player_name};
 use crate::source::{Code, Diagnostic, Source, Span};
 use crate::time::{TickRate, Time};
 use crate::world::{Assets, NetMode};
 
-const TOP_KEYS: &[&str] = &[
+pub(super) const TOP_KEYS: &[&str] = &[
     "packages",
     "engine",
     "game",
@@ -223,7 +223,7 @@ impl Reader<'_> {
         let name = self.required(table, "name", "\"alice\"").and_then(|node| self.string(node));
         if let Some(name) = name.as_ref().filter(|name| !is_player_name(&name.value)) {
             self.error(Code::ScenarioName, name.span, format!("a client cannot be called `{}`", name.value))
-                .help("Use a word of up to 32 letters, digits and `_`, other than `server`, `clients` and `all`.");
+                .help(format!("Use {PLAYER_NAME_RULE}."));
         }
         let is_host = table.get("host").and_then(|node| self.bool(node)).unwrap_or(false);
         self.check_seat(table, is_host, mode, has_host);

@@ -3,6 +3,7 @@
 //! A [`Scenario`] is the file as written. A [`Plan`] is that with its classes found and its steps
 //! compiled. A [`Director`] plays one machine's part of a plan.
 
+mod bind;
 mod director;
 mod file;
 mod plan;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use toml::de::{DeTable, DeValue};
 
 use super::Spanned;
+use super::file::TOP_KEYS;
 use crate::source::{Code, Diagnostic, Source, Span, did_you_mean};
 use crate::time::Time;
 
@@ -110,7 +111,10 @@ impl Reader<'_> {
     pub fn checked<'t>(&mut self, entries: &'t DeTable<'t>, span: Span, what: &str, keys: &[&str]) -> Table<'t> {
         for (key, _) in entries.iter().filter(|(key, _)| !keys.contains(&key.get_ref().as_ref())) {
             let text = key.get_ref();
-            let help = did_you_mean(text, keys.iter().copied())
+            let help = TOP_KEYS
+                .contains(&text.as_ref())
+                .then(|| format!("`{text}` is a key of the whole scenario: move it above the first line in `[ ]`."))
+                .or_else(|| did_you_mean(text, keys.iter().copied()))
                 .unwrap_or_else(|| format!("The keys of {what} are `{}`.", keys.join("`, `")));
             self.error(Code::ScenarioKey, key.span(), format!("{what} has no key `{text}`"))
                 .label("unknown key")

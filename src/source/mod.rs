@@ -6,6 +6,7 @@ mod allow;
 mod code;
 mod diagnostic;
 mod names;
+pub mod numbers;
 mod suggest;
 
 use std::sync::{Arc, OnceLock};

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::DEPTH_MAX;
 use super::lexer::block_comment_len;
-pub use super::lexer::wrapping_int;
 use crate::source::{Code, Diagnostic, Source, Span};
 
 const KEYWORD: &str = "defaultproperties";
@@ -221,27 +220,4 @@ pub fn top_level_string_len(line: &str) -> Option<usize> {
         after.is_empty() || after.starts_with("//") || after.starts_with("/*") || after.trim_end() == "}"
     });
     clean_end.or(last)
-}
-
-/// The longest number that `text` starts with, and its length: sign, digits, fraction, exponent.
-pub fn leading_float(text: &str) -> Option<(f32, usize)> {
-    let bytes = text.as_bytes();
-    let digits = |from: usize| from + bytes[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let signed = |from: usize| from + usize::from(matches!(bytes.get(from), Some(b'+' | b'-')));
-    let mut end = digits(signed(0));
-    if bytes.get(end) == Some(&b'.') {
-        end = digits(end + 1);
-    }
-    if matches!(bytes.get(end), Some(b'e' | b'E')) && digits(signed(end + 1)) > signed(end + 1) {
-        end = digits(signed(end + 1));
-    }
-    Some((text[..end].parse().ok()?, end))
-}
-
-/// The integer that `text` starts with, modulo 2^32; 0 if there is none.
-pub fn leading_int(text: &str) -> i32 {
-    match text.strip_prefix('-') {
-        Some(digits) => wrapping_int(digits, 10).wrapping_neg(),
-        None => wrapping_int(text.strip_prefix('+').unwrap_or(text), 10),
-    }
 }

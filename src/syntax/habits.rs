@@ -54,6 +54,9 @@ fn in_declaration(mistake: &Mistake<'_>, kinds: &[Tok]) -> Option<(Span, &'stati
             "`var` declares a variable of the class, outside any function or state",
             "Inside a function, write `local int Count;` before the first statement.",
         ),
+        [Tok::Keyword(Keyword::If)] if mistake.expects("}") && !mistake.expects("(") => {
+            ("an `if` cannot stand here", "In a replication block, write `reliable if (...)`. Code goes in a function.")
+        }
         [Tok::Keyword(Local)] => ("`local` declares a variable of a function", "For one of the class, write `var`."),
         [Tok::Keyword(Var), .., Tok::Assign] => {
             ("a `var` cannot have an initial value", "Give it one in the class's `defaultproperties { Name=Value }`.")

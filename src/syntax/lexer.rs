@@ -6,6 +6,7 @@
 use logos::Logos;
 
 use super::build::Builder;
+use crate::source::numbers::{leading_float, wrapping_int};
 use crate::source::{Code, Name, Span};
 
 /// A token as the grammar sees it.
@@ -168,7 +169,7 @@ pub fn lex(builder: &mut Builder<'_>) -> Lexed {
             },
             Ok(Raw::Decimal) => Tok::Int(wrapping_int(lexer.slice(), 10)),
             Ok(Raw::Hexadecimal) => Tok::Int(wrapping_int(&lexer.slice()[2..], 16)),
-            Ok(Raw::Float) => Tok::Float(super::defaults::leading_float(lexer.slice()).map_or(0.0, |(value, _)| value)),
+            Ok(Raw::Float) => Tok::Float(leading_float(lexer.slice()).map_or(0.0, |(value, _)| value)),
             Ok(Raw::Quote) => quoted(&mut lexer, b'"', builder).map_or(Tok::Bad, |_| Tok::Str),
             Ok(Raw::Apostrophe) => match quoted(&mut lexer, b'\'', builder) {
                 // The path of `Type'Path'` is no name, but interning it does no harm.
@@ -199,13 +200,9 @@ fn bad_character(lexer: &Lexer<'_>, previous: Option<&Token>, builder: &mut Buil
     let error = builder.error(Code::BadToken, span, message);
     if matches!(character, '“' | '”' | '‘' | '’') {
         error.help("Use straight quotes: \" around a string, ' around a name.");
+    } else if character == '`' {
+        error.help("There are no macros. For the one that logs, write `Log(Text);`.");
     }
-}
-
-/// The value of a run of digits, modulo 2^32.
-pub fn wrapping_int(digits: &str, radix: u32) -> i32 {
-    let digits = digits.chars().map_while(|digit| digit.to_digit(radix));
-    digits.fold(0u32, |value, digit| value.wrapping_mul(radix).wrapping_add(digit)) as i32
 }
 
 fn skip_line(lexer: &mut Lexer<'_>) {

@@ -180,7 +180,7 @@ pub struct Outcome {
 
 impl<H: Host> Vm<H> {
     pub fn new(runtime: &Runtime<H>, host: H, seed: u64, kinds: Kinds, limits: ScriptLimits) -> Vm<H> {
-        let mut heap = runtime.program.image.clone();
+        let mut heap = runtime.program.image.fork();
         heap.set_limit(limits.memory_bytes);
         Vm {
             host,

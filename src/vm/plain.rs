@@ -405,8 +405,10 @@ impl<H: Host> Vm<H> {
                     touched!(heap.header(this));
                     own!(offset) = reg!(src);
                 }
-                Op::SetSelfImm { value, offset, .. } => {
+                Op::SetSelfImm { dst, value, offset } => {
                     touched!(heap.header(this));
+                    // It may be a loop's constant, which later rounds read.
+                    reg!(dst) = value;
                     both!(own!(offset) = value);
                 }
                 Op::AddImmToSelf { dst, offset, imm } => change_own!(dst, offset, old => old.wrapping_add_signed(imm)),

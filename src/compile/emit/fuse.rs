@@ -1,7 +1,8 @@
 //! Common runs of ops become one, which spares the interpreter their dispatch.
 //!
 //! Nothing moves: the fused op replaces the first of its run, and the rest stay behind it. It may leave
-//! out the write to a temporary that the next op of the run uses up.
+//! out the write to a temporary that the next op of the run uses up. A constant that is loaded before a loop is
+//! not used up, so a run that begins with a constant writes it, unless it returns.
 
 use super::Emitter;
 use crate::schema::{Address, Op, Orders, Reg, Root};

@@ -10,6 +10,9 @@ use crate::source::OrderedMap;
 /// A viewpoint that keeps its speed needs a look at all actors once in so many ticks.
 const TICKS_AHEAD: f64 = 64.0;
 
+/// After one leap the reach is far too long, so none is kept for more ticks of moving than this.
+const MOVES_MAX: u32 = 4 * TICKS_AHEAD as u32;
+
 /// For the rounding of far coordinates, as a part of the distances.
 const TOLERANCE: f64 = 1e-5;
 
@@ -34,6 +37,8 @@ pub struct Horizon {
     anchor: Vector,
     /// How far from the anchor `near` holds. 0 until the viewpoint first moves.
     reach: f64,
+    /// The ticks in which it has moved since it was at the anchor.
+    moves: u32,
     near: OrderedMap<ObjId, Sphere>,
 }
 
@@ -62,7 +67,8 @@ impl Horizon {
     /// The actors that are relevant to only one of the two places.
     pub fn crossed(&mut self, culled: &Culled, from: Vector, to: Vector) -> Vec<ObjId> {
         let is_in_reach = |place: Vector| (place - self.anchor).size_squared().sqrt() < self.reach;
-        if is_in_reach(from) && is_in_reach(to) {
+        self.moves += u32::from(from != to);
+        if is_in_reach(from) && is_in_reach(to) && self.moves <= MOVES_MAX {
             for &(actor, sphere) in &culled.changes {
                 match sphere.filter(|&sphere| !self.is_far(sphere)) {
                     Some(sphere) => self.near.insert(actor, sphere),
@@ -70,7 +76,7 @@ impl Horizon {
                 };
             }
         } else {
-            (self.anchor, self.reach) = (from, (to - from).size_squared().sqrt() * TICKS_AHEAD);
+            (self.anchor, self.reach, self.moves) = (from, (to - from).size_squared().sqrt() * TICKS_AHEAD, 0);
             let all = (from != to).then_some(&culled.spheres).into_iter().flatten();
             self.near =
                 all.filter(|&(_, &sphere)| !self.is_far(sphere)).map(|(&actor, &sphere)| (actor, sphere)).collect();
@@ -91,6 +97,17 @@ impl Horizon {
 mod tests {
     use super::*;
     use crate::vm::Random;
+
+    #[test]
+    fn a_leap_is_forgotten() {
+        let (mut culled, mut horizon) = (Culled::default(), Horizon::default());
+        let at = |x: u32| Vector::new(x as f32, 0.0, 0.0);
+        culled.set(ObjId(1), Some(Sphere { centre: at(20_000), radius_squared: 100.0 }));
+        horizon.crossed(&culled, at(0), at(5000));
+        assert_eq!(horizon.near.len(), 1);
+        (5000..5300).for_each(|x| _ = horizon.crossed(&culled, at(x), at(x + 1)));
+        assert_eq!(horizon.near.len(), 0);
+    }
 
     #[test]
     fn it_finds_what_a_look_at_all_actors_would() {

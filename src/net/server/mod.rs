@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use super::clock::PUSH_INTERVAL;
 use super::codec::{Decoder, Encoder, function_of};
 use super::message::{self, NetId, PROTOCOL_VERSION, ToClient, ToServer, unpack};
-use super::{ClockMethod, Fingerprint, Packet, ProtocolError, Traffic, is_player_name};
+use super::{ClockMethod, Fingerprint, PLAYER_NAME_RULE, Packet, ProtocolError, Traffic, is_player_name};
 use crate::heap::ObjId;
 use crate::time::Time;
 use crate::vm::Sign;
@@ -210,7 +210,7 @@ impl Server {
         } else if let Some(difference) = self.setup.fingerprint.difference(fingerprint) {
             return Err(format!("the client has other scripts or another scenario: {difference}"));
         } else if !is_player_name(&name) {
-            return Err("a player's name is a word of up to 32 letters, digits and `_`".to_owned());
+            return Err(format!("a player's name is {PLAYER_NAME_RULE}"));
         } else if self.world.controller_of(&name).is_some() {
             return Err(format!("a player called {name} is already in the game"));
         } else if players >= self.setup.limits.players {

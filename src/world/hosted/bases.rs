@@ -35,8 +35,10 @@ impl World {
             self.set_if(base, hosted.attached, list);
         }
         if let Some(base) = new {
-            let location = self.host.bound.actor.location;
-            self.set_if(actor, hosted.relative_location, self.get(actor, location) - self.get(base, location));
+            let vars = self.host.bound.actor;
+            let offset = self.get(actor, vars.location) - self.get(base, vars.location);
+            let [x, y, z] = self.get(base, vars.rotation).axes().map(|axis| offset.dot(Vector::rounded(axis)));
+            self.set_if(actor, hosted.relative_location, Vector::new(x, y, z));
         }
         old.zip(hosted.detach).into_iter().for_each(|(base, event)| self.fire(base, event, (actor,)));
         new.zip(hosted.attach).into_iter().for_each(|(base, event)| self.fire(base, event, (actor,)));

@@ -2,7 +2,7 @@
 //! and no level geometry.
 
 use crate::heap::math::{Rotator, Vector};
-use crate::heap::{ObjId, Str, Words};
+use crate::heap::{LENGTH_MAX, ObjId, Str, Words};
 use crate::schema::{Schema, Type};
 use crate::source::Name;
 use crate::vm::Natives;
@@ -141,7 +141,16 @@ fn level(natives: &mut Natives<Engine>) {
         "ParseKillMessage",
         |world: &mut World, _: ObjId, killer: Str, victim: Str, message: Str| {
             let text = |string: Str| world.heap.strings.get(string);
-            let filled = text(message).replacen("%k", text(killer), 1).replacen("%o", text(victim), 1);
+            // Around the killer's name, which may itself have a `%o`.
+            let mut parts: Vec<String> = text(message).splitn(2, "%k").map(str::to_owned).collect();
+            if let Some(part) = parts.iter_mut().find(|part| part.contains("%o")) {
+                *part = part.replacen("%o", text(victim), 1);
+            }
+            let filled = parts.join(text(killer));
+            if filled.chars().count() > LENGTH_MAX {
+                world.out_of_memory();
+                return message;
+            }
             world.heap.strings.add(&filled)
         },
     );

@@ -1,0 +1,114 @@
+//! What came of testing scenarios, for a terminal and as JUnit XML.
+
+use std::io::Write;
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::report::{GREEN, RED};
+use super::{Failure, report};
+use crate::trace::{MissingNatives, printable};
+
+#[derive(Default)]
+pub struct Tested {
+    pub name: String,
+    pub time: Duration,
+    /// The golden has been written.
+    pub is_blessed: bool,
+    /// It has no golden.
+    pub is_unguarded: bool,
+    /// Faults that the scripts survived, and the first one's text.
+    pub warnings: usize,
+    pub first_warning: String,
+    pub problems: Vec<Problem>,
+    pub missing_natives: MissingNatives,
+}
+
+/// Why a scenario fails.
+pub struct Problem {
+    pub summary: String,
+    /// With colours.
+    pub details: String,
+    /// Some input could not be read, so that nothing is known about the scripts.
+    pub is_unreadable: bool,
+}
+
+impl Problem {
+    pub fn new(summary: impl Into<String>, details: String) -> Problem {
+        Problem { summary: summary.into(), details, is_unreadable: false }
+    }
+}
+
+impl From<Failure> for Problem {
+    fn from(failure: Failure) -> Problem {
+        match failure {
+            Failure::Diagnostics(found) => Problem::new(
+                found.iter().find(|first| first.is_error()).map_or(String::new(), |first| first.to_string()),
+                report::render_all(&found),
+            ),
+            Failure::Usage(message) => Problem { is_unreadable: true, ..Problem::new(message, String::new()) },
+            Failure::Reported | Failure::ClosedPipe => unreachable!("testing a scenario prints nothing"),
+        }
+    }
+}
+
+/// Says what is wrong on standard error, and lists the results on standard output.
+pub fn print(results: &[Tested]) -> std::io::Result<()> {
+    for result in results {
+        if result.warnings > 0 && (result.is_blessed || result.is_unguarded) {
+            report::say(&format!(
+                "{}: scripts made {} that `uscript run --only warn` shows. The first: {}",
+                printable(&result.name),
+                if result.warnings == 1 { "1 mistake".to_owned() } else { format!("{} mistakes", result.warnings) },
+                printable(&result.first_warning)
+            ));
+        }
+        for problem in &result.problems {
+            report::say(&format!(
+                "{RED}{}{RED:#}: {}\n{}",
+                printable(&result.name),
+                printable(&problem.summary),
+                problem.details
+            ));
+        }
+    }
+    let mut out = anstream::stdout().lock();
+    for result in results {
+        let (style, word) = if !result.problems.is_empty() {
+            (RED, "FAILED")
+        } else {
+            (GREEN, if result.is_blessed { "blessed" } else { "ok" })
+        };
+        writeln!(out, "{style}{word:<7}{style:#} {}", printable(&result.name))?;
+    }
+    let failed = results.iter().filter(|result| !result.problems.is_empty()).count();
+    writeln!(out, "{} passed, {failed} failed", results.len() - failed)
+}
+
+pub fn junit(results: &[Tested]) -> Result<String, quick_junit::SerializeError> {
+    let mut suite = TestSuite::new("scenarios");
+    for result in results {
+        let mut status = TestCaseStatus::success();
+        if let Some(first) = result.problems.first() {
+            status = TestCaseStatus::non_success(if first.is_unreadable {
+                NonSuccessKind::Error
+            } else {
+                NonSuccessKind::Failure
+            });
+            let details: String = result
+                .problems
+                .iter()
+                .map(|problem| format!("{}\n{}", printable(&problem.summary), problem.details))
+                .collect();
+            status
+                .set_message(&*printable(&first.summary))
+                .set_description(anstream::adapter::strip_str(&details).to_string());
+        }
+        let mut case = TestCase::new(&*printable(&result.name), status);
+        case.set_classname("uscript").set_time(result.time);
+        suite.add_test_case(case);
+    }
+    let mut report = Report::new("uscript");
+    report.add_test_suite(suite);
+    report.to_string()
+}
