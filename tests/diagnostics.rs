@@ -131,7 +131,7 @@ fn huge_input_is_refused_quickly_and_once() {
         (many("if (B); else ") + ";", "too-large"),
         (numbered(70_000, |at| format!("function H{at}();")), "too-large"),
         (numbered(20_000, |at| format!("state S{at} {{ function H{at}(); }}")), "too-large"),
-        (format!("class: var {}int{} Deep;", many("array<"), many("> ")), "unknown-type"),
+        (format!("class: var {}int{} Deep;", many("array<"), many("> ")), "too-large"),
         (format!("class: {}", many("cpptext {")), "bad-token"),
         (many("/*"), "bad-token"),
     ] {

@@ -217,6 +217,8 @@ pub enum Op {
     SelfLength { dst: Reg, offset: u32 },
     /// `GetSelf`, `GetElement`.
     GetSelfElement { dst: Reg, array: Reg, index: Reg, offset: u32 },
+    /// A `SetElement` that is the whole body of a counted loop. It first runs all rounds but the last.
+    Fill { src: Reg, array: Reg, index: Reg },
     /// `OwnSelf`, `SetElement`.
     SetSelfElement { src: Reg, array: Reg, index: Reg, offset: u32 },
     /// `GetSelf`, `GetPart`.
@@ -432,6 +434,7 @@ impl Op {
             Op::GetItem { bound, index, len, .. } | Op::SetItem { bound, index, len, .. } => {
                 Op::Bound { dst: bound, index, stride: 1, len }
             }
+            Op::Fill { src, array, index } => Op::SetElement { src, array, index },
             Op::SetSelfImm { dst, value, .. } => Op::Word { dst, value },
             Op::JumpPart { dst, array, index, offset, .. } | Op::JumpPartImm { dst, array, index, offset, .. } => {
                 Op::GetPart { dst, array, index, offset: offset.into(), width: 1 }

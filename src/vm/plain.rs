@@ -8,7 +8,7 @@ use std::hint::{black_box, cold_path};
 use super::natives::Native;
 use super::{CALL_DEPTH_MAX, CodeExit, CodePosition, Frame, Host, Runtime, Vm, WINDOW};
 use crate::heap::math::Vector;
-use crate::heap::{Array, ArrayId, Header, Heap, ObjId, ObjectFlags, Str};
+use crate::heap::{Array, ArrayId, Arrays, Header, Heap, ObjId, ObjectFlags, Str};
 use crate::schema::{Address, Code, FuncId, Op, Reg, Root};
 use crate::source::Name;
 
@@ -503,6 +503,10 @@ impl<H: Host> Vm<H> {
                 Op::SetElement { src, array, index } => {
                     or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
                 }
+                Op::Fill { src, array, index } => {
+                    rounds = calling!(fill(&mut heap.arrays, registers, [src, array, index], &ops[pc], rounds));
+                    or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
+                }
                 Op::SetSelfElement { src, index, offset, .. } => {
                     touched!(heap.header(this));
                     let array = ArrayId(own!(offset));
@@ -687,6 +691,36 @@ fn store(heap: &mut Heap, registers: &mut Registers, this: ObjId, place: &Addres
         copy(find(heap, registers, this, place, true)?, &registers[src as usize..], place.width);
     }
     Some(())
+}
+
+/// Runs the rounds of an [`Op::Fill`] that are within the array and after which `step` goes back. Gives the
+/// rounds that are left.
+#[inline(never)]
+fn fill(arrays: &mut Arrays, registers: &mut Registers, [src, array, index]: [Reg; 3], step: &Op, rounds: i64) -> i64 {
+    let int = |register: Reg| registers[register as usize] as i32;
+    let below = |limit: i32, is_inclusive: bool| {
+        let high = if is_inclusive { Some(limit) } else { limit.checked_sub(1) };
+        high.map(|high| (i32::MIN as u32, high.wrapping_sub(i32::MIN) as u32))
+    };
+    let (step, range) = match *step {
+        Op::Step { step, limit, is_inclusive, .. } => (step, below(int(limit), is_inclusive)),
+        Op::StepBy { step, limit, is_inclusive, .. } => (int(step), below(int(limit), is_inclusive)),
+        Op::StepWithin { step, low, span, .. } => (step.into(), Some((low, span))),
+        Op::StepToLength { step, array, .. } => (step, below(arrays[ArrayId(int(array) as u32)].len as i32, false)),
+        _ => unreachable!("a step follows each `Fill`"),
+    };
+    let Some((low, span)) = range else { return rounds };
+    let [value, array, mut at] = [src, array, index].map(|register| registers[register as usize]);
+    let (words, mut rounds) = (&mut arrays[ArrayId(array)].words[..], rounds);
+    while let Some(element) = words.get_mut(at as usize) {
+        let next = at.wrapping_add_signed(step);
+        if rounds <= 0 || next.wrapping_sub(low) > span {
+            break;
+        }
+        (*element, at, rounds) = (value, next, rounds - 1);
+    }
+    registers[index as usize] = at;
+    rounds
 }
 
 #[inline(always)]

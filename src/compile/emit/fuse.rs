@@ -23,6 +23,15 @@ impl Emitter<'_> {
         let ops = &self.ops[at..];
         match *ops {
             [Op::GetSelf { dst, offset }, ..] if self.is_temporary(dst) => after_reading(dst, offset, &ops[1..]),
+            [Op::SetElement { src, array, index }, Op::Add { .. } | Op::AddImm { .. }, ..] if src != index => {
+                let (counter, to, has_fixed_pace) = match self.run_at(at + 1)? {
+                    Op::Step { a, limit, to, .. } => (a, to, limit != a),
+                    Op::StepBy { a, step, limit, to, .. } => (a, to, limit != a && step != a),
+                    Op::StepWithin { a, to, .. } | Op::StepToLength { a, to, .. } => (a, to, true),
+                    _ => return None,
+                };
+                (counter == index && to as usize == at && has_fixed_pace).then_some(Op::Fill { src, array, index })
+            }
             [Op::OwnSelf { dst, offset }, next, ..] => after_owning(dst, offset, next),
             [Op::AddImm { dst, a, imm }, ..] if dst == a => {
                 self.step(a, imm, &ops[1..]).filter(|&(_, to)| to as usize <= at).map(|(op, _)| op)
