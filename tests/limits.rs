@@ -90,12 +90,12 @@ fn so_is_one_whose_actors_all_collide() {
 
 #[test]
 fn scenarios_are_held_to_their_ranges() {
-    let clients: String = (0..1001).map(|at| format!("[[client]]\nname = 'c{at}'\n")).collect();
+    let clients: String = (0..501).map(|at| format!("[[client]]\nname = 'c{at}'\n")).collect();
     for (text, words) in [
         ("tick_rate = 0", "write a number from 1 to 1000"),
         ("duration = nan", "`nan` is not a time"),
         (&format!("a = {}", "[".repeat(MANY)), "not valid toml"),
-        (&clients, "at most 1000 clients"),
+        (&clients, "at most 500 clients"),
     ] {
         let said = capped(&Demo::new(&[("scenario.toml", text)]), &["run", "."]).expect_status(1).stderr;
         assert!(said.to_lowercase().contains(words), "{said}");

@@ -25,8 +25,8 @@ use crate::time::{TickRate, Time};
 use crate::vm::ScriptLimits;
 use crate::world::{Assets, NetMode};
 
-/// The most clients in a scenario.
-pub const CLIENTS_MAX: usize = 1000;
+/// The most clients in a scenario. Each sees all the others, so memory grows as the square: these take half a GB.
+pub const CLIENTS_MAX: usize = 500;
 
 /// A deadline's tolerance must stay well under a tick.
 pub const TICK_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;

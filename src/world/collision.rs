@@ -102,7 +102,7 @@ impl World {
     pub(super) fn colliders(&self, cells: Cells, test: impl Fn(ObjId) -> bool) -> Vec<ObjId> {
         let mut found = self.host.grid.near(cells);
         found.retain(|&actor| actor != self.host.stepper && test(actor));
-        found.sort_unstable_by_key(|&actor| self.serial(actor));
+        found.sort_by_cached_key(|&actor| self.serial(actor));
         found.dedup();
         found
     }

@@ -1,0 +1,1 @@
+class Main extends Actor; var int N; var array<int> L;
