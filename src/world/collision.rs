@@ -9,7 +9,7 @@ use crate::heap::math::{Precise, Vector, unit};
 const SKIN: f64 = 0.125;
 
 /// What an overlap costs a script, in calls. Each actor of a heap in one place overlaps all the others.
-const CALLS_PER_OVERLAP: usize = 4;
+const CALLS_PER_OVERLAP: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Cylinder {
@@ -102,7 +102,7 @@ impl World {
     pub(super) fn colliders(&self, cells: Cells, test: impl Fn(ObjId) -> bool) -> Vec<ObjId> {
         let mut found = self.host.grid.near(cells);
         found.retain(|&actor| actor != self.host.stepper && test(actor));
-        found.sort_by_cached_key(|&actor| self.serial(actor));
+        found.sort_unstable_by_key(|&actor| self.serial(actor));
         found.dedup();
         found
     }
