@@ -34,6 +34,8 @@ fn new_never_overwrites() {
     }
     let demo = Demo::new(&[("notes.txt", "mine")]);
     demo.run(&["new", "Engine"]).expect_status(2);
+    demo.write("Core/Docs/notes.txt", "mine");
+    demo.run(&["new", "Core/Docs/.."]).expect_status(2);
     demo.run(&["new", "."]).expect_status(0);
     assert_eq!(demo.read("notes.txt"), "mine");
 }

@@ -15,6 +15,7 @@ struct PointRegion
 var int Glow;
 var const PointRegion Region;
 var const Actor Base;
+var const Vector RelativeLocation;
 var const array<Actor> Attached;
 var const Vector Location;
 var ENetRole RemoteRole, Role;
@@ -38,8 +39,10 @@ native final function bool Destroy();
 native final latent function Sleep(float Seconds);
 native final function SetPhysics(EPhysics NewPhysics);
 native final function bool SetLocation(Vector NewLocation);
+native final function bool SetRotation(Rotator NewRotation);
 native final function SetOwner(Actor NewOwner);
 native final function SetBase(Actor NewBase);
+native final function bool SetRelativeLocation(Vector Offset);
 native final function MakeNoise(float Loudness);
 native function string ConsoleCommand(string Command);
 native final iterator function AllActors(class<Actor> Kind, out Actor Each, optional name WithTag);

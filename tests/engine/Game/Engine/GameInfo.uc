@@ -13,6 +13,8 @@ static function string ParseOption(string Options, string Key)
     return Value;
 }
 
+static native function string ParseKillMessage(string Killer, string Victim, string Message);
+
 event InitGame(string Options, out string Error)
 {
     local array<string> Paths;
