@@ -13,7 +13,7 @@ use super::report::DIM;
 use super::results::{Problem, Tested, junit, print};
 use super::{Failure, Outcome, args, files, report};
 use crate::compile::{self, Options};
-use crate::scenario::{Plan, Scenario};
+use crate::scenario::Plan;
 use crate::sim::golden::{self, Golden};
 use crate::sim::{Record, Simulation};
 use crate::trace::{Cause, Detail, MissingNatives, printable};
@@ -74,7 +74,7 @@ pub fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
 fn test_all(paths: &[PathBuf], arguments: &args::Test) -> Vec<Tested> {
     let mut results: Vec<Tested> =
         paths.iter().map(|path| Tested { name: files::shown(path), ..Tested::default() }).collect();
-    let mut groups: IndexMap<(Inputs, bool), Vec<(&Path, Scenario, &mut Tested)>> = IndexMap::new();
+    let mut groups: IndexMap<(Inputs, bool), Vec<_>> = IndexMap::new();
     for (path, result) in paths.iter().zip(&mut results) {
         match Target::of_scenario(path, arguments.engine.engine.as_deref()) {
             Ok(Target { scenario, inputs }) => {
