@@ -85,6 +85,18 @@ fn watching_tests_again_on_each_save() {
     }
 }
 
+#[test]
+fn watching_points_out_a_misnamed_scenario_once_a_round() {
+    let demo = Demo::new(&[("odd-1.toml", "[[actor]]\n")]);
+    demo.run(&["new", "."]).expect_status(0);
+    let mut watcher = Process::start(&mut demo.command(&["test", "--watch"]));
+    watcher.wait_for("odd-1.toml is left out");
+    watcher.wait_for("Waiting for a change");
+    std::fs::rename(demo.folder().join("odd-1.toml"), demo.folder().join("odd-2.toml")).unwrap();
+    demo.write("more.scenario.toml", "duration = ");
+    assert!(watcher.wait_for("odd-").starts_with("2.toml is left out"));
+}
+
 /// `script` of util-linux gives it a terminal.
 #[cfg(target_os = "linux")]
 #[test]

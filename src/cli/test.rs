@@ -25,6 +25,7 @@ const GOLDEN_BYTES_MAX: usize = 64 << 20;
 const DIFF_LINES_MAX: usize = 120;
 
 pub fn test(arguments: &args::Test) -> Outcome {
+    arguments.paths.iter().filter(|path| path.is_dir()).try_for_each(|folder| files::note_misnamed(folder))?;
     let scenarios = find(&arguments.paths)?;
     let results = super::thread_pool(None, scenarios.len())?.install(|| test_all(&scenarios, arguments));
     let mut missing = MissingNatives::default();
@@ -47,9 +48,6 @@ pub fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
     let mut scenarios = IndexMap::new();
     for path in paths {
         let found = if path.is_dir() { files::scenarios_below(path)? } else { vec![path.clone()] };
-        if path.is_dir() {
-            files::note_misnamed(path)?;
-        }
         if found.is_empty() {
             return Err(Failure::Usage(format!(
                 "there is no scenario.toml or NAME.scenario.toml in or below {}",
