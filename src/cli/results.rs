@@ -59,7 +59,7 @@ pub fn print(results: &[Tested]) -> std::io::Result<()> {
             report::say(&format!(
                 "{}: scripts made {} that `uscript run --only warn` shows. The first: {}",
                 printable(&result.name),
-                if result.warnings == 1 { "1 mistake".to_owned() } else { format!("{} mistakes", result.warnings) },
+                report::counted(result.warnings, "mistake"),
                 printable(&result.first_warning)
             ));
         }

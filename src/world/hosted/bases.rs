@@ -2,7 +2,7 @@
 //! swing them round, and a bone is at its actor's origin.
 
 use crate::heap::ObjId;
-use crate::heap::math::Vector;
+use crate::heap::math::{Vector, transpose};
 use crate::world::World;
 
 impl World {
@@ -37,8 +37,8 @@ impl World {
         if let Some(base) = new {
             let vars = self.host.bound.actor;
             let offset = self.get(actor, vars.location) - self.get(base, vars.location);
-            let [x, y, z] = self.get(base, vars.rotation).axes().map(|axis| offset.dot(Vector::rounded(axis)));
-            self.set_if(actor, hosted.relative_location, Vector::new(x, y, z));
+            let axes = transpose(self.get(base, vars.rotation).axes());
+            self.set_if(actor, hosted.relative_location, offset.along(axes));
         }
         old.zip(hosted.detach).into_iter().for_each(|(base, event)| self.fire(base, event, (actor,)));
         new.zip(hosted.attach).into_iter().for_each(|(base, event)| self.fire(base, event, (actor,)));
