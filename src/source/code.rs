@@ -36,6 +36,7 @@ codes! {
     Error Syntax "syntax", "not expected here", "Look for a missing or extra `;`, `,` or bracket just before this.";
     Error BadToken "bad-token", "here", "Remove it, or put it in a string or a comment.";
     Error TooLarge "too-large", "here", "Split it into smaller parts.";
+    Error BadInclude "bad-include", "included here", "Name the file by its path from the package's folder, as in `#include Classes/Common.uci`.";
     Error UnknownModifier "unknown-modifier", "not a modifier here", "Remove it, or look for a missing `;` or `,`.";
     Error ClassName "class-name", "declared here", "A file holds one class, and is named after it.";
     Error InheritanceCycle "inheritance-cycle", "this closes the circle", "Extend something else.";
@@ -43,6 +44,7 @@ codes! {
     Error Duplicate "duplicate-name", "declared again here", "Rename or remove one of the two.";
     Error UnknownClass "unknown-class", "no such class", "Check the spelling, and that its package is among those compiled.";
     Error UnknownType "unknown-type", "no such type", "Check the spelling, and that its package is among those compiled.";
+    Error MissingPackage "missing-package", "first needed here", "Add the package that declares them to the paths, or to `packages` in the scenario.";
     Error UnknownVariable "unknown-variable", "not declared", "Declare it with `var` in the class, or with `local` at the top of the function.";
     Error UnknownFunction "unknown-function", "not declared", "Declare it in this class or an ancestor.";
     Error UnknownMember "unknown-member", "no such member", "If a subclass declares it, cast first: `Subclass(Value).Member`.";
