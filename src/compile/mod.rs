@@ -64,6 +64,8 @@ pub struct Options<'a> {
     pub lint: bool,
     /// Make code that leaves signs for `explore`.
     pub instrument: bool,
+    /// Take none of the emitter's shortcuts. Tests compare such code with the usual.
+    pub unoptimised: bool,
 }
 
 /// Compiles `packages` on top of the built-in ones, or of their own `Core` and `Engine`.
@@ -122,7 +124,8 @@ fn build(
     let mut linter = options.lint.then(|| Linter::new(&schema)).flatten();
     let bodies = declared.bodies.iter().enumerate();
     let code = bodies.map(|(index, body)| {
-        let mut code = compile_body(&schema, FuncId(index as u32), body, &declared.doubts, linter.as_mut(), errors);
+        let mut code =
+            compile_body(&schema, FuncId(index as u32), body, &declared.doubts, linter.as_mut(), options, errors);
         image.link(&mut code);
         code
     });
@@ -140,6 +143,7 @@ fn compile_body(
     body: &Body<'_>,
     doubts: &scope::Doubts,
     linter: Option<&mut Linter<'_>>,
+    options: Options<'_>,
     errors: &mut Vec<Diagnostic>,
 ) -> Code {
     let function = &schema[id];
@@ -152,7 +156,8 @@ fn compile_body(
         linter.gather(id, &tree);
     }
     builtin::trace_events(schema, id, &mut tree);
-    emit::function(schema, function, &tree, source, errors)
+    let emit = if options.unoptimised { emit::unoptimised_function } else { emit::function };
+    emit(schema, function, &tree, source, errors)
 }
 
 impl Unit {

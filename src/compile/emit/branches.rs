@@ -33,7 +33,7 @@ impl Emitter<'_> {
                 return self.place_label(skip);
             }
             Kind::Compare(comparison, a, b) => self.scoped(|emitter| emitter.comparison(*comparison, a, b, when, to)),
-            _ => match test.as_word() {
+            _ => match self.immediate(test) {
                 Some(word) if (word != 0) == when => Op::Jump { to },
                 Some(_) => return,
                 None => {
@@ -59,7 +59,7 @@ impl Emitter<'_> {
             self.input(left, right.writes_locals)
         };
         let when_equal = when == (comparison == Comparison::Equal);
-        match (left.ty, right.as_word()) {
+        match (left.ty, self.immediate(right)) {
             (Type::Object(_) | Type::Class(_), Some(0)) => Op::JumpNone { a, when: when_equal, to },
             (Type::Object(_) | Type::Class(_), _) => {
                 Op::JumpSameObject { a, b: self.input(right, false), when: when_equal, to }

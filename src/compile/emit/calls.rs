@@ -22,7 +22,7 @@ impl Emitter<'_> {
         let has_outs = call.arguments.iter().any(|argument| matches!(argument, Argument::Out(_)));
         let is_indirect =
             |argument: &Argument| matches!(argument, Argument::Out(target) if !self.is_fixed_place(target));
-        let needs_staging = call.arguments.iter().any(is_indirect);
+        let needs_staging = !self.optimises || call.arguments.iter().any(is_indirect);
         // If the result is wanted at the top of the stack, the frame can start right there.
         if let Some(dst) =
             dst.filter(|&dst| self.is_temporary(dst) && u32::from(dst) + width == self.next && !needs_staging)
@@ -105,7 +105,7 @@ impl Emitter<'_> {
     /// Evaluates an argument into a new temporary. Natives only read theirs, and need no copy.
     fn argument(&mut self, value: &Expr, callee: Flags) -> Reg {
         let register = self.temporary(self.schema.width(value.ty));
-        if callee.contains(Flags::NATIVE | Flags::FINAL) {
+        if self.optimises && callee.contains(Flags::NATIVE | Flags::FINAL) {
             self.evaluate(value, register)
         } else {
             self.evaluate_owned(value, register)
@@ -122,7 +122,7 @@ impl Emitter<'_> {
             .iter()
             .filter(|argument| matches!(argument, Argument::Out(other) if self.schema.holds_arrays(other.ty)));
         let may_change = call.arguments[index + 1..].iter().filter_map(Argument::expr).any(|later| later.writes_locals);
-        if may_change || !(matches!(target.kind, Kind::Local(_)) && outs_of_arrays.count() == 1) {
+        if !self.optimises || may_change || !(matches!(target.kind, Kind::Local(_)) && outs_of_arrays.count() == 1) {
             self.unshare(register, target.ty, target.span);
         }
     }
@@ -135,7 +135,8 @@ impl Emitter<'_> {
             .enumerate()
             .filter(|(_, argument)| argument.expr().is_some())
             .fold(0, |given, (index, _)| given | 1 << index);
-        let is_plain_native = declared.flags.contains(Flags::NATIVE | Flags::FINAL)
+        let is_plain_native = self.optimises
+            && declared.flags.contains(Flags::NATIVE | Flags::FINAL)
             && !declared.flags.intersects(Flags::SINGULAR | Flags::PREDICTED)
             && declared.rule.is_none()
             && declared.delegate.is_none()

@@ -15,7 +15,7 @@ enum Right {
 impl Emitter<'_> {
     /// The register that holds `value`: a local's own, or a new temporary.
     pub(super) fn value(&mut self, value: &Expr) -> Reg {
-        if let Some(register) = self.register_of(value) {
+        if let Some(register) = self.in_place(value) {
             return register;
         }
         let dst = self.temporary(self.schema.width(value.ty));
@@ -35,6 +35,16 @@ impl Emitter<'_> {
         copy
     }
 
+    /// The local's own register, if an op may work on that and not on a copy.
+    fn in_place(&self, value: &Expr) -> Option<Reg> {
+        self.register_of(value).filter(|_| self.optimises)
+    }
+
+    /// The word of a constant, if an op may hold it as an immediate.
+    pub(super) fn immediate(&self, value: &Expr) -> Option<u32> {
+        value.as_word().filter(|_| self.optimises)
+    }
+
     /// Where `value` already is, if it is a local or a fixed part of one.
     pub(super) fn register_of(&self, value: &Expr) -> Option<Reg> {
         match &value.kind {
@@ -49,7 +59,7 @@ impl Emitter<'_> {
     /// Leaves in `dst` a value whose dynamic arrays no variable shares.
     pub(super) fn evaluate_owned(&mut self, value: &Expr, dst: Reg) {
         self.evaluate(value, dst);
-        if !matches!(value.kind, Kind::Call(_) | Kind::Zero) {
+        if !(self.optimises && matches!(value.kind, Kind::Call(_) | Kind::Zero)) {
             self.unshare(dst, value.ty, value.span);
         }
     }
@@ -143,7 +153,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn assign(&mut self, target: &Expr, value: &Expr) {
-        if let Some(dst) = self.register_of(target) {
+        if let Some(dst) = self.in_place(target) {
             return self.evaluate_owned(value, dst);
         }
         let place = self.place(target, value.writes_locals);
@@ -163,7 +173,7 @@ impl Emitter<'_> {
         let width = self.schema.width(target.ty);
         let place = self.place(target, right.writes_locals);
         let b = self.right(op, target.ty, right);
-        let local = self.register_of(target);
+        let local = self.in_place(target);
         let current = local.unwrap_or_else(|| self.temporary(width));
         if local.is_none() {
             self.load_to_change(&place, current);
@@ -190,8 +200,7 @@ impl Emitter<'_> {
             }
             _ => false,
         };
-        right
-            .as_word()
+        self.immediate(right)
             .filter(|_| has_immediate_form)
             .map_or_else(|| Right::Register(self.input(right, false)), Right::Immediate)
     }

@@ -19,7 +19,8 @@ impl Emitter<'_> {
     /// Has `emit` emit the loop of that body, and puts the loading of its constants before it.
     pub(super) fn hoisting(&mut self, body: &[Stmt], emit: impl FnOnce(&mut Self)) {
         // No register of state code outlasts a wait.
-        if self.hoisted.is_some() || self.function.kind == FunctionKind::StateCode || has_way_in(body, 0) {
+        let is_state_code = self.function.kind == FunctionKind::StateCode;
+        if !self.optimises || self.hoisted.is_some() || is_state_code || has_way_in(body, 0) {
             return emit(self);
         }
         let (start, first) = (self.ops.len(), self.temporary(WORDS_MAX));

@@ -2,6 +2,9 @@
 //!
 //! Locals have fixed registers, and temporaries are a stack above them. A call's frame starts at
 //! the top of that stack, so an argument is computed straight into the callee's parameter.
+//!
+//! Every shortcut asks `Emitter::optimises` first. Code without any is the reference that the tests
+//! hold optimised code to.
 
 mod branches;
 mod calls;
@@ -23,6 +26,7 @@ struct Emitter<'a> {
     schema: &'a Schema,
     function: &'a Function,
     tree: &'a Tree,
+    optimises: bool,
     /// By local.
     registers: Vec<u32>,
     first_temporary: u32,
@@ -60,6 +64,28 @@ pub fn function(
     source: &Arc<Source>,
     errors: &mut Vec<Diagnostic>,
 ) -> Code {
+    emit(schema, function, tree, source, true, errors)
+}
+
+/// As [`function`], but it copies every operand and array, and neither fuses nor hoists.
+pub fn unoptimised_function(
+    schema: &Schema,
+    function: &Function,
+    tree: &Tree,
+    source: &Arc<Source>,
+    errors: &mut Vec<Diagnostic>,
+) -> Code {
+    emit(schema, function, tree, source, false, errors)
+}
+
+fn emit(
+    schema: &Schema,
+    function: &Function,
+    tree: &Tree,
+    source: &Arc<Source>,
+    optimises: bool,
+    errors: &mut Vec<Diagnostic>,
+) -> Code {
     let registers = local_registers(schema, function, tree);
     let end = tree
         .locals
@@ -71,6 +97,7 @@ pub fn function(
         schema,
         function,
         tree,
+        optimises,
         registers,
         first_temporary,
         next: first_temporary,
@@ -137,7 +164,9 @@ impl Emitter<'_> {
             | if has(Flags::EMPTY) { Gate::EMPTY } else { 0 }
             | if is_named { Gate::probe(self.schema.text(function.name)) } else { 0 };
         let self_contained = function.kind == FunctionKind::Condition && self.ops.iter().all(|op| self.stays_home(op));
-        self.fuse();
+        if self.optimises {
+            self.fuse();
+        }
         Code {
             gate,
             self_contained,

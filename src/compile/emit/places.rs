@@ -66,13 +66,15 @@ impl Emitter<'_> {
     /// The offset of an element of a static array, if its index is a constant within bounds.
     pub(super) fn constant_offset(&self, array: Type, index: &Expr) -> Option<u32> {
         let Type::Fixed(element, len) = array else { return None };
-        index.as_word().filter(|&index| index < len).map(|index| index.saturating_mul(self.schema.width(element.ty())))
+        self.immediate(index)
+            .filter(|&index| index < len)
+            .map(|index| index.saturating_mul(self.schema.width(element.ty())))
     }
 
-    /// Whether finding the place takes no registers.
+    /// Whether finding the place is known to take no registers.
     pub(super) fn is_fixed_place(&self, target: &Expr) -> bool {
         match &target.kind {
-            Kind::Local(_) | Kind::Field(None, _) => true,
+            Kind::Local(_) | Kind::Field(None, _) => self.optimises,
             Kind::Member(base, _) | Kind::Length(base) => self.is_fixed_place(base),
             Kind::Index(base, index) => self.constant_offset(base.ty, index).is_some() && self.is_fixed_place(base),
             _ => false,
@@ -128,7 +130,10 @@ impl Emitter<'_> {
                     }
                 }
             }
-            _ => Place::new(Base::Frame, self.value(target).into(), ty, site(target.word)),
+            _ => {
+                let register = self.register_of(target).unwrap_or_else(|| self.value(target));
+                Place::new(Base::Frame, register.into(), ty, site(target.word))
+            }
         }
     }
 

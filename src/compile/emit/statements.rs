@@ -140,8 +140,8 @@ impl Emitter<'_> {
 
     fn return_value(&mut self, value: &Expr) {
         // A local dies here, so its arrays need no copy.
-        let is_dying =
-            matches!(value.kind, Kind::Local(id) if self.tree.locals[id.0 as usize].role == LocalRole::Variable);
+        let is_dying = self.optimises
+            && matches!(value.kind, Kind::Local(id) if self.tree.locals[id.0 as usize].role == LocalRole::Variable);
         match value.ty {
             ty if self.schema.holds_arrays(ty) && !is_dying => self.evaluate_owned(value, 0),
             Type::Struct(_) | Type::Fixed(..) | Type::Delegate(_) => self.evaluate(value, 0),
