@@ -1,1 +1,0 @@
-class Main extends Actor; var int N; var array<int> L;
