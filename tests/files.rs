@@ -110,3 +110,28 @@ fn folders_may_have_spaces() {
     assert_eq!(logged(&demo, "My Tests"), ["Café 2 Big Spider.Main", "voilà"]);
     assert!(demo.run(&["check", "My Mods"]).expect_status(0).stderr.contains("Checked 1 class"));
 }
+
+#[test]
+fn a_windows_path_that_is_not_valid_toml_gets_help_that_works() {
+    let help_for = |scenario: &str| {
+        let demo = Demo::new(&[("Main.uc", SCRIPT), ("scenario.toml", scenario)]);
+        let errors = demo.run(&["check", "scenario.toml", "--format", "jsonl"]).expect_status(1).json();
+        assert_eq!(errors[0]["code"], "scenario-syntax", "{scenario}");
+        errors[0]["help"].as_str().unwrap().to_owned()
+    };
+    for (line, path) in [
+        (r#"engine = "C:\Games\UT2004""#, r"C:\Games\UT2004"),
+        (r#"engine = "C:\\Games\UT2004""#, r"C:\Games\UT2004"),
+        (r#"engine = "C:\Users\Jörg\""#, r"C:\Users\Jörg\"),
+        (r#"engine = "Game\""#, r"Game\"),
+        (r"engine = C:\Games # mine", r"C:\Games"),
+        (r#"packages = ['a\b', ".", "..\Mod", "more"]"#, r"..\Mod"),
+        ("packages = [\n  \"..\\Mod\",\n]", r"..\Mod"),
+    ] {
+        let wanted = format!("as in \"{}\", or in single quotes, as in '{path}'.", path.replace('\\', "/"));
+        assert!(help_for(line).ends_with(&wanted), "{line}: {}", help_for(line));
+    }
+    for line in [r"engine = 'C:\Games' x", r#"engine = "C:\\Games" x"#, r"duration = 5s # C:\Games", r#"do = "\q""#] {
+        assert!(!help_for(line).contains("path"), "{line}: {}", help_for(line));
+    }
+}

@@ -90,12 +90,38 @@ fn syntax_help(line: &str) -> Option<String> {
         "Remove the lines of backticks: they are Markdown, not part of the scenario."
     } else if is_script && line.matches('"').count() > 2 {
         "Inside \"...\" write each quote as \\\", or put the script between ''' and '''."
+    } else if let Some(path) = windows_path(line).filter(|_| !is_script) {
+        let (with_slashes, as_typed) = (path.replace('\\', "/"), path);
+        return Some(format!(
+            "Between double quotes a `\\` starts an escape. Write a path with `/`, as in \"{with_slashes}\", \
+             or in single quotes, as in '{as_typed}'."
+        ));
     } else if line.contains('=') && !line.contains(['"', '\'']) {
         "Text, and a time with a unit, go in double quotes: `latency = \"50ms\"`."
     } else {
         return None;
     };
     Some(help.to_owned())
+}
+
+/// The first text on `line` that has a lone backslash, and stands between double quotes or none.
+fn windows_path(line: &str) -> Option<String> {
+    let mut rest = line;
+    let has_lone_backslash = |text: &str| text.replace(r"\\", "").contains('\\');
+    while let Some(start) = rest.find(['"', '\'', '#']).filter(|&start| !rest[start..].starts_with('#')) {
+        let quote = &rest[start..=start];
+        let (text, after) = rest[start + 1..].split_once(quote)?;
+        // A last backslash with more quotes to come escapes a quote, and is no part of a path.
+        let path = if after.contains('"') { text.trim_end_matches('\\') } else { text };
+        if quote == "\"" && has_lone_backslash(path) {
+            return Some(text.replace(r"\\", r"\"));
+        } else if text != path && quote == "\"" {
+            return None;
+        }
+        rest = after;
+    }
+    let unquoted = rest.split('#').next()?.split_once('=')?.1.trim_matches([' ', '\t', '\r', '\n', '[', ']']);
+    has_lone_backslash(unquoted).then(|| unquoted.to_owned())
 }
 
 impl Reader<'_> {
