@@ -1,7 +1,8 @@
 //! Runs the scripts under `tests/scripts`, and compares what they trace with their own comments.
 //!
 //! A folder is a package. In it, each class or scenario (`.toml`) that has `expect` comments is
-//! one test, and the other classes are its helpers. `SCRIPT=text` runs only paths with that text.
+//! one test, and the other classes are its helpers. `SCRIPT=text` runs only the tests whose
+//! paths have that text, and fails if there is none.
 //!
 //! ```text
 //! // expect: TEXT                               a `log` line
@@ -38,18 +39,46 @@ struct Expectation<'a> {
 
 fn run_all(area: &str) {
     let filter = std::env::var("SCRIPT").unwrap_or_default();
-    let packages = entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts").join(area));
+    let chosen = tests_matching(&filter).unwrap_or_else(|problem| panic!("{problem}"));
     let (mut count, mut failures) = (0, Vec::new());
-    for path in packages.iter().flat_map(|package| entries(package)) {
-        let source = fs::read_to_string(&path).unwrap();
-        let expected: Vec<_> = (1..).zip(source.lines()).filter_map(|(line, text)| expectation(line, text)).collect();
-        count += usize::from(!expected.is_empty());
-        if !expected.is_empty() && path.to_string_lossy().contains(&filter) {
-            failures.extend(run(&path, &expected).err().map(|problem| format!("{}: {problem}", path.display())));
+    for path in chosen.iter().filter(|path| path.starts_with(root().join(area))) {
+        count += 1;
+        if let Err(problem) = run(path, &expectations(&fs::read_to_string(path).unwrap())) {
+            failures.push(format!("{}: {problem}", path.display()));
         }
     }
-    assert!(count > 0, "there is no test in tests/scripts/{area}");
+    // A filter may choose tests of the other area alone.
+    assert!(count > 0 || !filter.is_empty(), "there is no test in tests/scripts/{area}");
     assert!(failures.is_empty(), "{} of {count} failed:\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+fn a_filter_that_chooses_no_test_is_an_error() {
+    assert!(tests_matching("no such test").unwrap_err().contains("SCRIPT=no such test"));
+    assert!(tests_matching("world").is_ok());
+}
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts")
+}
+
+/// The tests of all areas whose paths have `filter`, of which there must be one.
+fn tests_matching(filter: &str) -> Result<Vec<PathBuf>, String> {
+    let packages = entries(&root()).into_iter().flat_map(|area| entries(&area));
+    let mut paths: Vec<PathBuf> = packages.flat_map(|package| entries(&package)).collect();
+    paths.retain(|path| {
+        path.strip_prefix(env!("CARGO_MANIFEST_DIR")).unwrap().to_string_lossy().contains(filter)
+            && path.is_file()
+            && !expectations(&fs::read_to_string(path).unwrap()).is_empty()
+    });
+    if paths.is_empty() {
+        return Err(format!("SCRIPT={filter} is in the path of no file with `expect` comments in tests/scripts"));
+    }
+    Ok(paths)
+}
+
+fn expectations(source: &str) -> Vec<Expectation<'_>> {
+    (1..).zip(source.lines()).filter_map(|(line, text)| expectation(line, text)).collect()
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

@@ -51,7 +51,8 @@ fn messages(diagnostics: &[Diagnostic]) -> String {
 fn for_each_seed(count: u64, mut check: impl FnMut(u64)) {
     let seeds = std::env::var("USCRIPT_SEEDS").map_or(0..count, |range| {
         let ends = range.split_once("..").and_then(|(from, to)| Some(from.parse().ok()?..to.parse().ok()?));
-        ends.expect("USCRIPT_SEEDS is a range, such as 0..1000")
+        ends.filter(|seeds: &std::ops::Range<u64>| !seeds.is_empty())
+            .expect("USCRIPT_SEEDS is a range with a seed in it, such as 0..1000")
     });
     for seed in seeds {
         if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(seed))).is_err() {
