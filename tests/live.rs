@@ -12,6 +12,7 @@ mod process;
 #[path = "live/relay.rs"]
 mod relay;
 
+use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
@@ -367,6 +368,37 @@ fn a_server_is_not_trusted_with_the_terminal() {
 fn a_certificate_without_its_key_is_not_believed() {
     let (address, _listening) = mock::impostor();
     assert_fails(&mut client(&chests("", ""), &address, "carol", &[]), 1, "BadSignature");
+}
+
+#[test]
+fn a_machine_whose_output_is_not_read_still_says_goodbye() {
+    // One line of the trace that is longer than any pipe's buffer.
+    let flood = r#"local string S; S = "~"; while (Len(S) < 2000000) S $= S; Log(S);"#;
+    let stop_unread = |signal: &str, is_server: bool| {
+        let (demo, (reader, writer)) = (chests("", ""), std::io::pipe().unwrap());
+        let (mut unread, mut other);
+        if is_server {
+            unread =
+                Process::start_into(&mut command(&demo, &["server", ".", "--listen", "0"], &["--forever"]), writer);
+            other = join(&demo, &unread.wait_for("listening on "), "carol", &[]);
+        } else {
+            let address;
+            (other, address) = serve(&demo, &["--forever"]);
+            unread = Process::start_into(&mut client(&demo, &address, "carol", &["--forever"]), writer);
+            unread.wait_for("joined ");
+        }
+        unread.type_line(flood);
+        let mut reader = BufReader::new(reader);
+        reader.skip_until(b'~').unwrap();
+        unread.signal(signal);
+        unread.finish().expect_status(0);
+        if is_server {
+            other.finish().expect_status(0);
+        } else {
+            other.wait_for("carol has left");
+        }
+    };
+    side_by_side(&[&|| stop_unread("TERM", true), &|| stop_unread("INT", true), &|| stop_unread("TERM", false)]);
 }
 
 #[test]

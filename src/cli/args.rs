@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::output::{self, OutputFile};
 use crate::live::KeyFingerprint;
 use crate::net::{PLAYER_NAME_RULE, is_player_name};
 use crate::scenario::{CLIENTS_MAX, LinkChange, parse_delay, parse_loss, parse_time};
@@ -166,8 +167,8 @@ pub struct Run {
     #[command(flatten)]
     pub trace: Trace,
     /// Also write the whole trace as a timeline: one page to open in a browser
-    #[arg(long, value_name = "FILE")]
-    pub html: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", value_parser = output::HTML.parser())]
+    pub html: Option<OutputFile>,
     #[command(flatten)]
     pub engine: Engine,
 }
@@ -184,8 +185,8 @@ pub struct Test {
     #[arg(long)]
     pub watch: bool,
     /// Also write a JUnit report
-    #[arg(long, value_name = "FILE")]
-    pub junit: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", value_parser = output::JUNIT.parser())]
+    pub junit: Option<OutputFile>,
     #[command(flatten)]
     pub engine: Engine,
 }

@@ -8,14 +8,11 @@ use rayon::prelude::*;
 use super::args::{self, Format, Shard};
 use super::load::{Inputs, Purpose, Target};
 use super::progress::Progress;
-use super::{Failure, Outcome, files, report};
+use super::{Failure, Outcome, files, output, report};
 use crate::explore::{Explorer, Finding, Key, Shrunk, Tally};
 use crate::scenario::{Scenario, Spanned};
 use crate::source::{Code, Diagnostic, Span};
 use crate::trace::printable;
-
-/// How each replay begins. No file that begins otherwise is replaced.
-const REPLAY_MARK: &str = "# Written by `uscript explore`";
 
 /// A finding, and what the runs say about it.
 struct Found {
@@ -26,11 +23,9 @@ struct Found {
 }
 
 pub fn explore(arguments: &args::Explore) -> Outcome {
+    output::check_folder("--out", &arguments.out)?;
     let target = Target::find(&arguments.scenario, arguments.engine.engine.as_deref())?;
     let (inputs, written) = (target.inputs.clone(), PathBuf::from(&target.scenario.source.path));
-    if arguments.out.exists() && !arguments.out.is_dir() {
-        return Err(files::cannot("write into", &arguments.out, "it is not a folder"));
-    }
     let (plan, warnings) = target.plan(Purpose::Explore)?;
     report::show(&warnings);
     let (explorer, pool) = (Explorer::new(plan), super::thread_pool(arguments.threads, arguments.runs as usize)?);
@@ -50,7 +45,7 @@ pub fn explore(arguments: &args::Explore) -> Outcome {
     let mut all = Vec::new();
     for (Shrunk { finding, replay }, sightings) in shrunk.into_iter().zip(tally.sightings.values()) {
         let replay = match replay {
-            Some(scenario) => write_replay(&finding, scenario, &inputs, arguments)?,
+            Some(scenario) => write_replay(&finding, scenario, &inputs, &written, arguments)?,
             None => written.clone(),
         };
         all.push(Found { finding, runs_seen: sightings.runs, runs: tally.runs, replay });
@@ -125,11 +120,12 @@ fn write_replay(
     finding: &Finding,
     mut scenario: Scenario,
     inputs: &Inputs,
+    explored: &Path,
     arguments: &args::Explore,
 ) -> Outcome<PathBuf> {
     let out = &arguments.out;
     let real = |path: &Path| std::fs::canonicalize(path).map_err(|error| files::cannot("read", path, error));
-    std::fs::create_dir_all(out).map_err(|error| files::cannot("make the folder", out, error))?;
+    output::make_folder(out)?;
     let folder = real(out)?;
     let relative = |path: &Path| Spanned { value: path_between(&folder, path), span: Span::default() };
     scenario.packages = Some(inputs.packages.iter().map(|package| relative(&package.real_path)).collect());
@@ -137,15 +133,30 @@ fn write_replay(
 
     let stem = file_stem(&finding.key, arguments.shard);
     let names = std::iter::once(format!("{stem}.toml")).chain((2..).map(|number| format!("{stem}.{number}.toml")));
-    let is_ours =
-        |path: &PathBuf| !path.exists() || files::read(path).is_ok_and(|old| old.text.starts_with(REPLAY_MARK));
-    let path = names.map(|name| out.join(name)).find(is_ours).expect("the numbers never end");
-    let summary = printable(&finding.diagnostic.message).into_owned();
-    files::write_atomically(
-        &path,
-        &format!("{REPLAY_MARK} to show this {}:\n# {summary}\n\n{}", finding.key.code, scenario.to_toml()),
-    )?;
+    let is_free = |path: &PathBuf| path.symlink_metadata().is_err() || is_spare_replay(path, explored);
+    let path = names.map(|name| out.join(name)).find(is_free).expect("the numbers never end");
+    let (code, summary) = (finding.key.code, printable(&finding.diagnostic.message));
+    let text = format!("# Written by `uscript explore` to show this {code}:\n# {summary}\n\n{}\n", scenario.to_toml());
+    output::replace(&path, &format!("{text}{}", checksum_line(&text)))?;
     Ok(path)
+}
+
+/// Whether a file is an earlier replay that nobody has made their own: by editing it, by blessing
+/// it, or by exploring it now.
+fn is_spare_replay(path: &Path, explored: &Path) -> bool {
+    let Ok(old) = files::read(path) else { return false };
+    let last_line = old.text.trim_end().rfind('\n').map_or(0, |newline| newline + 1);
+    let (text, checksum) = old.text.split_at(last_line);
+    checksum == checksum_line(text)
+        && !path.with_extension("golden").exists()
+        && path.canonicalize().ok() != explored.canonicalize().ok()
+}
+
+/// The last line of a replay, after `text`.
+fn checksum_line(text: &str) -> String {
+    let digest = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
+    let checksum: String = digest.as_ref()[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("# `explore` may replace this file until you edit it (checksum {checksum}).\n")
 }
 
 /// Shards may share a folder.

@@ -1,7 +1,6 @@
-//! Finding scenarios and scripts below a folder, and writing files whole or not at all.
+//! Finding scenarios and scripts below a folder.
 
-use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome, report};
@@ -11,27 +10,6 @@ use crate::trace::printable;
 
 pub fn cannot(verb: &str, path: &Path, why: impl std::fmt::Display) -> Failure {
     disk::cannot(verb, path, why).into()
-}
-
-/// Replaces a file in one step, so that an interruption leaves the old one.
-pub fn write_atomically(path: &Path, contents: &str) -> Outcome {
-    let write = || -> io::Result<()> {
-        // Through a link, it is the file behind it that is replaced.
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        if fs::metadata(&target).is_ok_and(|found| !found.is_file()) {
-            return fs::write(&target, contents);
-        }
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(
-            fs::metadata(&target).map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |old| old.permissions()),
-        );
-        let mut file = builder.prefix(".uscript-").tempfile_in(folder_of(&target))?;
-        file.write_all(contents.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(&target).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|error| cannot("write", path, error.kind()))
 }
 
 fn is_scenario(path: &Path) -> bool {

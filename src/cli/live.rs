@@ -1,13 +1,13 @@
 //! `uscript server` and `uscript client`.
 
 use std::env::{self, VarError};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::Path;
 
 use super::load::{Purpose, Target};
 use super::report::YELLOW;
-use super::{Failure, Outcome, args, files, report, terminal};
+use super::{Failure, Outcome, args, files, output, report, terminal};
 use crate::live::{self, ClientOptions, Identity, ServerOptions};
 use crate::scenario::{Link, Machine, Plan, Scenario};
 use crate::time::Time;
@@ -23,6 +23,8 @@ const IDENTITY_BYTES_MAX: usize = 1 << 20;
 pub fn server(arguments: &args::Server) -> Outcome {
     let session = &arguments.session;
     let (listen, password) = (resolve(&arguments.listen, "--listen")?, password(session)?);
+    let identity_file = arguments.identity.as_deref();
+    let kept = identity_file.map(read_identity).transpose()?.flatten();
     let mut target = Target::find(&session.scenario, session.engine.engine.as_deref())?;
     if target.scenario.net_mode() == NetMode::Standalone {
         let has_host = target.scenario.clients.iter().any(|client| client.is_host);
@@ -36,7 +38,7 @@ pub fn server(arguments: &args::Server) -> Outcome {
     let plan = plan(target)?;
     let options = ServerOptions {
         listen,
-        identity: arguments.identity.as_deref().map_or_else(new_identity, kept_identity)?,
+        identity: kept.map_or_else(|| new_identity(identity_file), Ok)?,
         password,
         clients_max: arguments.max_clients.into(),
         kinds: session.trace.kinds(),
@@ -114,26 +116,28 @@ fn resolve(written: &str, flag: &str) -> Outcome<SocketAddr> {
     })
 }
 
-fn new_identity() -> Outcome<Identity> {
-    Identity::generate().map_err(|error| Failure::Usage(format!("cannot make a key: {error}")))
-}
-
-/// The identity in a file. If there is no such file, a new one that only its owner can read.
-fn kept_identity(path: &Path) -> Outcome<Identity> {
+/// The identity in a file, or `None` if there is no such file and one of that name may be made.
+fn read_identity(path: &Path) -> Outcome<Option<Identity>> {
     if path.symlink_metadata().is_ok() {
-        return Identity::from_pem(&files::read_up_to(path, IDENTITY_BYTES_MAX)?.text).map_err(|_| {
+        let identity = Identity::from_pem(&files::read_up_to(path, IDENTITY_BYTES_MAX)?.text).map_err(|_| {
             let path = files::shown(path);
             Failure::Usage(format!("{path} holds no server's key: give --identity a new file's name to have one made"))
-        });
+        })?;
+        return Ok(Some(identity));
     }
-    let identity = new_identity()?;
-    // A temporary file is private from the start, and gets its name whole or not at all.
-    let written = tempfile::NamedTempFile::new_in(files::folder_of(path)).and_then(|mut file| {
-        file.write_all(identity.to_pem().as_bytes())?;
-        file.as_file().sync_all()?;
-        Ok(file.persist_noclobber(path)?)
-    });
-    written.map_err(|error| files::cannot("write", path, error.kind()))?;
-    report::say(&format!("made a new identity in {}", printable(&files::shown(path))));
+    if let Some(input) = output::input_named(path) {
+        let why = format!("it names {input}. `--identity` takes the name of a key, as in `--identity server.pem`");
+        return Err(files::cannot("write", path, why));
+    }
+    Ok(None)
+}
+
+/// Makes an identity, and keeps it in `file` if there is one.
+fn new_identity(file: Option<&Path>) -> Outcome<Identity> {
+    let identity = Identity::generate().map_err(|error| Failure::Usage(format!("cannot make a key: {error}")))?;
+    if let Some(path) = file {
+        output::create_private(path, &identity.to_pem())?;
+        report::say(&format!("made a new identity in {}", printable(&files::shown(path))));
+    }
     Ok(identity)
 }

@@ -1,12 +1,11 @@
-//! `uscript new`.
+//! `uscript new`. It replaces no file, and leaves nothing behind if it fails.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::Path;
 
 use super::files::{self, Folder};
 use super::load::{Purpose, Target};
-use super::{Failure, Outcome, report};
+use super::{Failure, Outcome, output, report};
 use crate::sim::Simulation;
 use crate::sim::golden::{self, Golden};
 use crate::trace::printable;
@@ -29,15 +28,7 @@ pub fn new(folder: &Path) -> Outcome {
     } else if folder.exists() && !folder.is_dir() {
         return refuse("is a file");
     }
-    fs::create_dir_all(folder).map_err(|error| files::cannot("make", folder, error))?;
-    let [script, scenario, golden] = FILES.map(|name| folder.join(name));
-    create(&script, SCRIPT)?;
-    create(&scenario, SCENARIO)?;
-    // A name is printed as it was first spelled, so the golden can depend on the folder's.
-    let (plan, _) = Target::of_scenario(&scenario, None)?.plan(Purpose::Simulate)?;
-    let mut traced = Golden::new();
-    Simulation::run(&plan, golden::kinds(), |record| traced.push(&plan, &record));
-    create(&golden, &traced.text)?;
+    output::all_or_nothing(|made| fill(folder, made))?;
     let path = if shown.contains(' ') { format!("\"{shown}\"") } else { shown };
     let path = printable(&path);
     report::say(&format!(
@@ -46,7 +37,14 @@ pub fn new(folder: &Path) -> Outcome {
     Ok(())
 }
 
-fn create(path: &Path, text: &str) -> Outcome {
-    let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
-    written.map_err(|error| files::cannot("write", path, error))
+fn fill(folder: &Path, made: &mut output::Made) -> Outcome {
+    let [script, scenario, golden] = FILES.map(|name| folder.join(name));
+    made.folder(folder)?;
+    made.file(&script, SCRIPT)?;
+    made.file(&scenario, SCENARIO)?;
+    // A name is printed as it was first spelled, so the golden can depend on the folder's.
+    let (plan, _) = Target::of_scenario(&scenario, None)?.plan(Purpose::Simulate)?;
+    let mut traced = Golden::new();
+    Simulation::run(&plan, golden::kinds(), |record| traced.push(&plan, &record));
+    made.file(&golden, &traced.text)
 }

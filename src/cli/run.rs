@@ -3,14 +3,13 @@
 use super::load::{Purpose, Target};
 use super::print::Printer;
 use super::progress::Meanwhile;
-use super::timeline::{self, Timeline};
+use super::timeline::Timeline;
 use super::{Failure, Outcome, args, files, report};
 use crate::scenario::Overrides;
 use crate::sim::Simulation;
 use crate::trace::{Kinds, printable};
 
 pub fn run(arguments: &args::Run) -> Outcome {
-    arguments.html.as_deref().map_or(Ok(()), timeline::check_destination)?;
     let mut target = Target::find(&arguments.target, arguments.engine.engine.as_deref())?;
     let overrides = Overrides {
         clients: arguments.clients.map(usize::from),
@@ -23,7 +22,7 @@ pub fn run(arguments: &args::Run) -> Outcome {
     report::show(&warnings);
 
     let (end, printed_kinds) = (plan.scenario.duration, arguments.trace.kinds());
-    let mut page = arguments.html.as_deref().map(|path| (path, Timeline::default()));
+    let mut page = arguments.html.as_ref().map(|file| (file, Timeline::default()));
     let mut printer = Printer::new(arguments.trace.format, plan.machine_names(), end);
     let mut simulation = Simulation::new(&plan, if page.is_some() { Kinds::ALL } else { printed_kinds });
     let (mut printing, mut meanwhile) = (Ok(()), Meanwhile::new(end));
@@ -48,11 +47,10 @@ pub fn run(arguments: &args::Run) -> Outcome {
     let printing = printing.and_then(|()| printer.finish()).map_err(Failure::from);
     let (last_tick, verdict) = (simulation.now, simulation.finish());
     report::missing_natives(&verdict.missing_natives);
-    if let Some((path, timeline)) = page {
-        files::write_atomically(path, &timeline.page(&plan, last_tick, &verdict))
-            .inspect_err(|_| report::show(&verdict.failures))?;
+    if let Some((file, timeline)) = page {
+        file.write(&timeline.page(&plan, last_tick, &verdict)).inspect_err(|_| report::show(&verdict.failures))?;
         let shortfall = timeline.shortfall().map_or(String::new(), |note| format!(" {note}"));
-        report::say(&format!("Wrote the timeline to {}.{shortfall}", printable(&files::shown(path))));
+        report::say(&format!("Wrote the timeline to {}.{shortfall}", printable(&files::shown(file.path()))));
         printing.or_else(|failure| if matches!(failure, Failure::ClosedPipe) { Ok(()) } else { Err(failure) })?;
     } else {
         printing?;

@@ -1,15 +1,18 @@
 //! The terminal of a real server or client: typed lines and Ctrl-C in, reports out.
+//!
+//! Reports are printed on a thread of their own. The machine waits for that thread, so nothing
+//! piles up, but it stops waiting after Ctrl-C: output that nobody reads cannot keep it alive.
 
 use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, SyncSender};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::time::Duration;
 
 use super::args::Format;
 use super::print::Printer;
 use super::report::{self, RED, YELLOW};
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, signals};
 use crate::live::{Controls, Error, Report, Sink};
 use crate::scenario::{Machine, Plan};
 use crate::time::Time;
@@ -20,11 +23,8 @@ const LINE_BYTES_MAX: u64 = 64 << 10;
 /// Of a message, which may quote the other side at any length.
 const MESSAGE_CHARS_MAX: usize = 1000;
 
-/// Signals this close together are one: `timeout` sends its own to the process and again to its group.
-const SIGNAL_ECHO: Duration = Duration::from_millis(500);
-
-/// As a shell gives it for a process that SIGINT has ended.
-const INTERRUPTED_STATUS: i32 = 130;
+/// How long a machine that is to stop waits for its output to be read. It may take twice this to notice.
+const READER_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Runs `play`, which is one machine of `plan`, on this terminal.
 pub fn attend(
@@ -33,19 +33,15 @@ pub fn attend(
     format: Format,
     play: impl FnOnce(&Controls, Sink<'_>) -> Result<(), Error>,
 ) -> Outcome {
-    let controls = controls().map_err(|error| Failure::Usage(format!("cannot watch the terminal: {error}")))?;
-    let mut printer = Printer::new(format, plan.machine_names(), plan.scenario.duration.max(Time::millis(100_000)));
-    // Lines cannot be held back to measure them, so the column fits the names that every game has.
-    printer.fit_actor("PlayerReplicationInfo0");
-    plan.variables.iter().for_each(|(name, _)| printer.fit_actor(name));
-    let (mut has_failed, mut missing) = (false, MissingNatives::default());
+    let cannot = |error| Failure::Usage(format!("cannot watch the terminal: {error}"));
+    let controls = controls().map_err(cannot)?;
+    let mut screen = Screen::start(plan, machine, format, controls.stop.clone()).map_err(cannot)?;
+    let mut has_failed = false;
     let result = play(&controls, &mut |reports| {
         has_failed |= reports.iter().any(|report| matches!(report, Report::Failed(_)));
-        reports.into_iter().try_for_each(|report| show(&mut printer, machine, report, &mut missing))?;
-        printer.flush()
+        screen.print(reports)
     });
-    let finished = printer.finish();
-    report::missing_natives(&missing);
+    let finished = screen.finish();
     match result {
         Err(Error::Setup(message)) => Err(Failure::Usage(message)),
         Err(Error::Ended(message)) => {
@@ -55,6 +51,67 @@ pub fn attend(
         _ if has_failed => Err(Failure::Reported),
         Err(Error::Output(error)) => Err(error.into()),
         Ok(()) => Ok(finished?),
+    }
+}
+
+/// The machine's end of the thread that prints.
+struct Screen {
+    /// Dropped to end the trace.
+    batches: Option<Sender<Vec<Report>>>,
+    /// An answer for each batch, and one for the end of the trace. `None` once nobody is taken to read.
+    answers: Option<Receiver<io::Result<()>>>,
+    stop: Arc<AtomicBool>,
+}
+
+impl Screen {
+    fn start(plan: &Plan, machine: Machine, format: Format, stop: Arc<AtomicBool>) -> io::Result<Screen> {
+        let (machines, end) = (plan.machine_names(), plan.scenario.duration.max(Time::millis(100_000)));
+        let actors: Vec<String> = plan.variables.iter().map(|(name, _)| name.to_string()).collect();
+        let (batches, to_print) = mpsc::channel::<Vec<Report>>();
+        let (answer, answers) = mpsc::channel();
+        std::thread::Builder::new().spawn(move || {
+            let (mut printer, mut missing) = (Printer::new(format, machines, end), MissingNatives::default());
+            // Lines cannot be held back to measure them, so the column fits the names that every game has.
+            printer.fit_actor("PlayerReplicationInfo0");
+            for actor in &actors {
+                printer.fit_actor(actor);
+            }
+            for reports in to_print {
+                let shown =
+                    reports.into_iter().try_for_each(|report| show(&mut printer, machine, report, &mut missing));
+                _ = answer.send(shown.and_then(|()| printer.flush()));
+            }
+            let finished = printer.finish();
+            report::missing_natives(&missing);
+            _ = answer.send(finished);
+        })?;
+        Ok(Screen { batches: Some(batches), answers: Some(answers), stop })
+    }
+
+    fn print(&mut self, reports: Vec<Report>) -> io::Result<()> {
+        if let Some(batches) = &self.batches {
+            _ = batches.send(reports);
+        }
+        self.wait()
+    }
+
+    fn finish(mut self) -> io::Result<()> {
+        self.batches = None;
+        self.wait()
+    }
+
+    /// Waits for the next answer. Giving up on it counts as a closed pipe.
+    fn wait(&mut self) -> io::Result<()> {
+        while let Some(answers) = &self.answers {
+            let is_stopping = self.stop.load(Ordering::Relaxed);
+            match answers.recv_timeout(READER_PATIENCE) {
+                Ok(answer) => return answer,
+                Err(RecvTimeoutError::Timeout) if is_stopping => self.answers = None,
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => panic!("the thread that prints ends only after the trace"),
+            }
+        }
+        Err(io::ErrorKind::BrokenPipe.into())
     }
 }
 
@@ -84,9 +141,7 @@ fn plain(message: &str) -> String {
 fn controls() -> io::Result<Controls> {
     let (typed, lines) = mpsc::sync_channel(64);
     std::thread::Builder::new().spawn(move || read_lines(&typed))?;
-    let stop = Arc::new(AtomicBool::new(false));
-    watch_signals(stop.clone())?;
-    Ok(Controls { lines, stop })
+    Ok(Controls { lines, stop: signals::ask_before_ending()? })
 }
 
 /// Until standard input ends, which the machine does not notice.
@@ -102,32 +157,4 @@ fn read_lines(typed: &SyncSender<String>) -> Option<()> {
             typed.send(String::from_utf8_lossy(&bytes).into_owned()).ok()?;
         }
     }
-}
-
-/// The first Ctrl-C or SIGTERM sets `stop`. A second one ends the process at once.
-fn watch_signals(stop: Arc<AtomicBool>) -> io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-    let context = runtime.enter();
-    #[cfg(unix)]
-    let (mut interrupt, mut terminate) = {
-        use tokio::signal::unix::{SignalKind, signal};
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
-    };
-    #[cfg(windows)]
-    let (mut interrupt, mut terminate) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?);
-    drop(context);
-    let watch = async move {
-        let mut first = None;
-        loop {
-            tokio::select! {
-                _ = interrupt.recv() => {}
-                _ = terminate.recv() => {}
-            }
-            stop.store(true, Ordering::Relaxed);
-            if first.get_or_insert_with(Instant::now).elapsed() > SIGNAL_ECHO {
-                std::process::exit(INTERRUPTED_STATUS);
-            }
-        }
-    };
-    std::thread::Builder::new().spawn(move || runtime.block_on(watch)).map(drop)
 }

@@ -11,7 +11,7 @@ use super::load::{Inputs, Target};
 use super::progress::Progress;
 use super::report::DIM;
 use super::results::{Problem, Tested, junit, print};
-use super::{Failure, Outcome, args, files, report};
+use super::{Failure, Outcome, args, files, output, report};
 use crate::compile::{self, Options};
 use crate::scenario::Plan;
 use crate::sim::golden::{self, Golden};
@@ -33,8 +33,8 @@ pub fn test(arguments: &args::Test) -> Outcome {
     report::missing_natives(&missing);
     // A closed pipe must not hide a failure from the exit status.
     let printed = print(&results);
-    if let Some(path) = &arguments.junit {
-        files::write_atomically(path, &junit(&results).map_err(|error| files::cannot("write", path, error))?)?;
+    if let Some(file) = &arguments.junit {
+        file.write(&junit(&results).map_err(|error| files::cannot("write", file.path(), error))?)?;
     }
     let problems = || results.iter().flat_map(|result| &result.problems);
     match problems().find(|problem| problem.is_unreadable) {
@@ -141,7 +141,7 @@ fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) 
             ));
         }
         _ if arguments.bless && problems.is_empty() => {
-            files::write_atomically(&golden_path, &traced.text)?;
+            output::replace(&golden_path, &traced.text)?;
             result.is_blessed = true;
         }
         Some(stored) => problems.push(Problem::new(

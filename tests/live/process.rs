@@ -29,9 +29,16 @@ fn forward(stream: impl Read + Send + 'static, is_stdout: bool, lines: Sender<(b
 
 impl Process {
     pub fn start(command: &mut Command) -> Process {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        Process::start_into(command, Stdio::piped())
+    }
+
+    /// Standard output goes to `stdout`, and is read here only if that is [`Stdio::piped`].
+    pub fn start_into(command: &mut Command, stdout: impl Into<Stdio>) -> Process {
+        let mut child = command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped()).spawn().unwrap();
         let (sender, lines) = mpsc::channel();
-        forward(child.stdout.take().unwrap(), true, sender.clone());
+        if let Some(stdout) = child.stdout.take() {
+            forward(stdout, true, sender.clone());
+        }
         forward(child.stderr.take().unwrap(), false, sender);
         Process { child, lines, seen: Vec::new() }
     }

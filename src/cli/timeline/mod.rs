@@ -3,14 +3,9 @@
 //! Invariant: all that a script or a scenario wrote reaches the page as JSON without a `<`, and
 //! the page shows it only as text. Its policy lets no other script run and nothing be fetched.
 
-use std::fs;
-use std::io;
-use std::path::Path;
-
 use indexmap::IndexSet;
 use serde_json::json;
 
-use super::{Outcome, files};
 use crate::scenario::{ClientEntry, Machine, Plan};
 use crate::sim::{Record, Verdict};
 use crate::time::Time;
@@ -39,29 +34,6 @@ const SLACK_MARGIN: Time = Time::millis(100);
 
 const CALLERS_MAX: usize = 12;
 const FAILURES_MAX: usize = 200;
-
-/// Fails now if the page could not be written after the run.
-pub fn check_destination(path: &Path) -> Outcome {
-    let refuse = |why: &str| Err(files::cannot("write", path, why));
-    if ["uc", "toml", "golden"].iter().any(|extension| files::has_extension(path, extension)) {
-        return refuse("`--html` takes the name of the page to write, as in timeline.html");
-    }
-    match fs::metadata(path) {
-        Ok(found) if found.is_dir() => return refuse("it is a folder"),
-        Ok(found) if found.permissions().readonly() => return refuse("it is read-only"),
-        // A device or a pipe is written in place.
-        Ok(found) if !found.is_file() => return Ok(()),
-        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(files::cannot("write", path, error)),
-        _ if path.to_string_lossy().ends_with(std::path::is_separator) => return refuse("it names a folder"),
-        _ => {}
-    }
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = files::folder_of(&target);
-    if !folder.is_dir() {
-        return refuse(&format!("there is no folder {}", files::shown(folder)));
-    }
-    tempfile::tempfile_in(folder).map(drop).map_err(|error| files::cannot("write", path, error.kind()))
-}
 
 /// Gathers a run's events in the form that `model.js` reads.
 #[derive(Default)]

@@ -1,0 +1,239 @@
+//! Every file and folder that a command makes is made here.
+//!
+//! Invariants: a file is written whole or not at all, and keeps its mode. No temporary file is
+//! left, even by Ctrl-C. No flag replaces a script, an included file, a scenario, a settings file
+//! or a golden.
+//!
+//! A flag that names a file to write has the type [`OutputFile`], so that a wrong name is refused
+//! while the arguments are parsed, before any work is done.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use tempfile::NamedTempFile;
+
+use super::files::{self, cannot};
+use super::{Outcome, signals};
+use crate::source::Source;
+use crate::trace::printable;
+
+/// The extensions of what people write by hand or bless, and what such a file is.
+const INPUTS: [(&str, &str); 7] = [
+    ("uc", "a script"),
+    ("uci", "an included script"),
+    ("toml", "a scenario"),
+    ("golden", "a golden"),
+    ("ini", "a settings file"),
+    ("int", "a settings file"),
+    ("upkg", "a settings file"),
+];
+
+/// So much of an existing file is read to tell what it is.
+const SAMPLE_BYTES: u64 = 64 << 10;
+
+/// What a flag writes.
+#[derive(Clone, Copy)]
+pub struct OutputKind {
+    flag: &'static str,
+    noun: &'static str,
+    example: &'static str,
+    extensions: &'static [&'static str],
+    /// How such a file begins, which no input does.
+    opening: &'static str,
+}
+
+pub const JUNIT: OutputKind =
+    OutputKind { flag: "--junit", noun: "report", example: "report.xml", extensions: &["xml"], opening: "<" };
+
+pub const HTML: OutputKind =
+    OutputKind { flag: "--html", noun: "page", example: "timeline.html", extensions: &["html", "htm"], opening: "<" };
+
+impl OutputKind {
+    /// Parses the flag's value.
+    pub fn parser(self) -> impl TypedValueParser<Value = OutputFile> {
+        PathBufValueParser::new().try_map(move |path| match self.check(&path) {
+            Ok(()) => Ok(OutputFile(path)),
+            Err(why) => Err(printable(&format!("cannot write {}: {why}", files::shown(&path))).into_owned()),
+        })
+    }
+
+    /// Says why `path` may not, or could not, be written after the work.
+    fn check(self, path: &Path) -> Result<(), String> {
+        let OutputKind { flag, noun, example, .. } = self;
+        let fix = format!("`{flag}` takes the name of the {noun} to write, as in `{flag} {example}`");
+        let target = behind_links(path);
+        if let Some(input) = input_named(path).or_else(|| input_named(&target)) {
+            return Err(format!("it names {input}. {fix}"));
+        }
+        match fs::metadata(path) {
+            Ok(found) if found.is_dir() => return Err(format!("it is a folder. {fix}")),
+            // A device or a pipe is written in place.
+            Ok(found) if !found.is_file() => return Ok(()),
+            Ok(found) if found.permissions().readonly() => return Err("it is read-only".to_owned()),
+            Ok(_) if !self.may_replace(&target).map_err(|error| error.kind().to_string())? => {
+                return Err(format!(
+                    "it exists, and is no earlier {noun}. {fix}. To replace this file, delete it first"
+                ));
+            }
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.kind().to_string()),
+            _ if path.to_string_lossy().ends_with(std::path::is_separator) => {
+                return Err(format!("it names a folder. {fix}"));
+            }
+            _ => {}
+        }
+        let folder = files::folder_of(&target);
+        if !folder.is_dir() {
+            return Err(format!("there is no folder {}: make it first", files::shown(folder)));
+        }
+        let probed = signals::uninterrupted(|| tempfile::tempfile_in(folder)).flatten();
+        probed.map(drop).map_err(|error| error.kind().to_string())
+    }
+
+    /// A scenario or an included file can have any name, so an existing file is kept unless
+    /// it is empty, begins as this output does, or is named like it and reads like no input.
+    fn may_replace(self, file: &Path) -> io::Result<bool> {
+        let mut sample = Vec::new();
+        File::open(file)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
+        let source = Source::decode(files::shown(file), &sample);
+        let text = source.text.trim_start();
+        let is_named_so = self.extensions.iter().any(|extension| files::has_extension(file, extension));
+        // Scripts, TOML and settings cannot say anything without one of these signs.
+        let reads_like_input = text.contains(['=', ';', '{', '[', '#', '/']) || text.starts_with("uscript golden");
+        Ok(text.is_empty() || text.starts_with(self.opening) || (is_named_so && !reads_like_input))
+    }
+}
+
+/// A file that a flag names, and that may be written.
+#[derive(Clone)]
+pub struct OutputFile(PathBuf);
+
+impl OutputFile {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn write(&self, contents: &str) -> Outcome {
+        replace(&self.0, contents)
+    }
+}
+
+/// What kind of input has a name like this one, in any letter case.
+pub fn input_named(path: &Path) -> Option<&'static str> {
+    INPUTS.iter().find(|(extension, _)| files::has_extension(path, extension)).map(|&(_, input)| input)
+}
+
+/// Through a link, it is the file behind it that is replaced.
+fn behind_links(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+/// Makes or replaces a file in one step. The caller has made sure that an old one is the command's own.
+pub fn replace(path: &Path, contents: &str) -> Outcome {
+    let target = behind_links(path);
+    let written = match fs::metadata(&target) {
+        // A pipe may wait for ever, so a signal must be able to end this.
+        Ok(found) if !found.is_file() => fs::write(&target, contents),
+        old => signals::uninterrupted(|| {
+            // Unless it is to get the old file's mode, it has that of any new file.
+            let file = temporary_beside(&target, contents, if old.is_ok() { 0o600 } else { 0o666 })?;
+            if let Ok(old) = old {
+                file.as_file().set_permissions(old.permissions())?;
+            }
+            file.persist(&target).map(drop).map_err(|failed| failed.error)
+        })
+        .flatten(),
+    };
+    written.map_err(|error| cannot("write", path, error.kind()))
+}
+
+/// Makes a file that only its owner can read. It never replaces one.
+pub fn create_private(path: &Path, contents: &str) -> Outcome {
+    let written = signals::uninterrupted(|| {
+        temporary_beside(path, contents, 0o600)?.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+    });
+    written.flatten().map_err(|error| cannot("write", path, error.kind()))
+}
+
+/// A file with these contents in the folder of `path`, which is removed when dropped. On Unix
+/// it has `mode`, less the umask.
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn temporary_beside(path: &Path, contents: &str, mode: u32) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    let mut file = builder.prefix(".uscript-").tempfile_in(files::folder_of(path))?;
+    file.write_all(contents.as_bytes())?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+/// Fails now if `flag` could not write into this folder after the work. It need not exist yet.
+pub fn check_folder(flag: &str, folder: &Path) -> Outcome {
+    let refuse = |why: String| Err(cannot("write into", folder, format!("{why}. Give `{flag}` the name of a folder")));
+    if let Some(nearest) = folder.ancestors().find(|path| path.symlink_metadata().is_ok())
+        && !nearest.is_dir()
+    {
+        return refuse(format!("{} is not a folder", files::shown(nearest)));
+    }
+    match input_named(folder) {
+        Some(input) if !folder.is_dir() => refuse(format!("it names {input}")),
+        _ => Ok(()),
+    }
+}
+
+pub fn make_folder(folder: &Path) -> Outcome {
+    fs::create_dir_all(folder).map_err(|error| cannot("make the folder", folder, error))
+}
+
+/// Lets `fill` make files and folders, and removes those again if it fails. A signal waits for that.
+pub fn all_or_nothing(fill: impl FnOnce(&mut Made) -> Outcome) -> Outcome {
+    signals::uninterrupted(|| {
+        let mut made = Made { files: Vec::new(), folders: Vec::new() };
+        let outcome = fill(&mut made);
+        if outcome.is_err() {
+            made.remove();
+        }
+        outcome
+    })?
+}
+
+/// What [`all_or_nothing`] has made so far. None of it was there before.
+pub struct Made {
+    files: Vec<PathBuf>,
+    /// The outermost first.
+    folders: Vec<PathBuf>,
+}
+
+impl Made {
+    /// Makes a folder and those above it, as far as they are missing.
+    pub fn folder(&mut self, folder: &Path) -> Outcome {
+        let mut path = PathBuf::new();
+        for part in folder.components() {
+            path.push(part);
+            if !path.is_dir() {
+                fs::create_dir(&path).map_err(|error| cannot("make", &path, error))?;
+                self.folders.push(path.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a file, and fails if there is one.
+    pub fn file(&mut self, path: &Path, contents: &str) -> Outcome {
+        let mut file = File::create_new(path).map_err(|error| cannot("write", path, error))?;
+        self.files.push(path.to_owned());
+        file.write_all(contents.as_bytes()).map_err(|error| cannot("write", path, error))
+    }
+
+    /// The error that led here is the one to report, so those of the removal are not.
+    fn remove(self) {
+        for file in self.files {
+            _ = fs::remove_file(file);
+        }
+        for folder in self.folders.iter().rev() {
+            _ = fs::remove_dir(folder);
+        }
+    }
+}
