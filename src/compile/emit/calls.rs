@@ -2,7 +2,7 @@
 
 use super::places::{Place, object_site};
 use super::{Emitter, after, site};
-use crate::compile::tree::{Argument, Call, Dispatch, Expr, Kind};
+use crate::compile::tree::{Argument, Call, Dispatch, Expr, Kind, LocalId};
 use crate::schema::{Flags, Gate, Op, Reg, Site, SiteKind};
 
 /// An argument that has been dealt with before the callee's frame was laid out.
@@ -47,6 +47,11 @@ impl Emitter<'_> {
         // below its frame, and the arguments before them wait there too.
         // Native operators work in place, so they must see what their other operand has changed.
         let copies_in_last = function.flags.contains(Flags::NATIVE);
+        // Natives only read their arguments, which need no copy unless another argument can change them.
+        let may_borrow = self.optimises
+            && function.flags.contains(Flags::NATIVE | Flags::FINAL)
+            && !has_outs
+            && !values().skip(1).any(has_effects);
         let prepared: Vec<Prepared> = call
             .arguments
             .iter()
@@ -59,7 +64,7 @@ impl Emitter<'_> {
                     value.into_iter().for_each(|register| self.copy_in(call, index, &place, register));
                     Prepared::Out(place, value)
                 }
-                Argument::Value(value) if needs_staging => Prepared::Value(self.argument(value, function.flags)),
+                Argument::Value(value) if needs_staging => Prepared::Value(self.argument(value, may_borrow)),
                 _ => Prepared::Nothing,
             })
             .collect();
@@ -67,7 +72,7 @@ impl Emitter<'_> {
         for (index, param) in function.params.iter().enumerate() {
             let param_width = self.schema.width(param.ty);
             if let (Argument::Value(value), Prepared::Nothing) = (&call.arguments[index], &prepared[index]) {
-                self.argument(value, function.flags);
+                self.argument(value, may_borrow);
                 continue;
             }
             let register = self.temporary(param_width);
@@ -102,10 +107,10 @@ impl Emitter<'_> {
         }
     }
 
-    /// Evaluates an argument into a new temporary. Natives only read theirs, and need no copy.
-    fn argument(&mut self, value: &Expr, callee: Flags) -> Reg {
+    /// Evaluates an argument into a new temporary, with copies of its arrays unless it `may_borrow` them.
+    fn argument(&mut self, value: &Expr, may_borrow: bool) -> Reg {
         let register = self.temporary(self.schema.width(value.ty));
-        if self.optimises && callee.contains(Flags::NATIVE | Flags::FINAL) {
+        if may_borrow {
             self.evaluate(value, register)
         } else {
             self.evaluate_owned(value, register)
@@ -116,15 +121,21 @@ impl Emitter<'_> {
     fn copy_in(&mut self, call: &Call, index: usize, place: &Place, register: Reg) {
         let target = call.arguments[index].expr().expect("an `out` argument is given");
         self.load_to_change(place, register);
-        // The callee cannot see the caller's locals, so it may work on a local's own array.
-        let outs_of_arrays = call
-            .arguments
-            .iter()
-            .filter(|argument| matches!(argument, Argument::Out(other) if self.schema.holds_arrays(other.ty)));
-        let may_change = call.arguments[index + 1..].iter().filter_map(Argument::expr).any(|later| later.writes_locals);
-        if !self.optimises || may_change || !(matches!(target.kind, Kind::Local(_)) && outs_of_arrays.count() == 1) {
+        if !self.may_lend(call, index, target) {
             self.unshare(register, target.ty, target.span);
         }
+    }
+
+    /// Whether the callee may work on the arrays of its `out` argument `target`, and not on copies.
+    ///
+    /// It cannot see the caller's locals, so a local's arrays will do. But then nothing else may change
+    /// them before they are copied back: no later argument, and no other `out` argument, which would
+    /// grow them on the way in and write into them on the way back.
+    fn may_lend(&self, call: &Call, index: usize, target: &Expr) -> bool {
+        let Kind::Local(local) = target.kind else { return false };
+        let is_part = |argument: &&Argument| matches!(argument, Argument::Out(out) if local_of(out) == Some(local));
+        let may_change = call.arguments[index + 1..].iter().filter_map(Argument::expr).any(|later| later.writes_locals);
+        self.optimises && !may_change && call.arguments.iter().filter(is_part).count() == 1
     }
 
     fn call_op(&self, call: &Call, object: Option<Reg>, at: Reg) -> Op {
@@ -150,4 +161,20 @@ impl Emitter<'_> {
             (None, _, dispatch) => Op::Call { at, given, direct: dispatch == Dispatch::Super, function },
         }
     }
+}
+
+/// The local that a place is, or is a part of.
+fn local_of(place: &Expr) -> Option<LocalId> {
+    match &place.kind {
+        Kind::Local(local) => Some(*local),
+        Kind::Member(base, _) | Kind::Index(base, _) | Kind::Length(base) | Kind::Convert(base) => local_of(base),
+        _ => None,
+    }
+}
+
+/// Whether evaluating `value` may change any variable.
+fn has_effects(value: &Expr) -> bool {
+    let mut found = value.writes_locals || matches!(value.kind, Kind::Call(_) | Kind::New(_));
+    value.for_each_child(&mut |child| found = found || has_effects(child));
+    found
 }
