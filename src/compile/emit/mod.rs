@@ -13,6 +13,8 @@ mod fuse;
 mod hoist;
 mod places;
 mod statements;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
