@@ -17,6 +17,7 @@ use crate::scenario::Plan;
 use crate::sim::golden::{self, Golden};
 use crate::sim::{Record, Simulation};
 use crate::trace::{Cause, Detail, MissingNatives, printable};
+use crate::vm::FaultPolicy;
 
 /// The largest golden, which is about a million lines.
 const GOLDEN_BYTES_MAX: usize = 64 << 20;
@@ -87,8 +88,9 @@ fn test_all(paths: &[PathBuf], arguments: &args::Test) -> Vec<Tested> {
         let linked = inputs.link(Options { only_user: Some(&members[0].1.source), ..Options::default() });
         members.into_par_iter().for_each(|(path, scenario, result)| {
             let started = Instant::now();
-            let plan =
-                linked.as_ref().map_err(Failure::clone).and_then(|(game, _)| Ok(Plan::new(scenario, game.clone())?));
+            let plan = linked.as_ref().map_err(Failure::clone).and_then(|(game, _)| {
+                Ok(Plan::new(scenario, game.clone().with_policy(FaultPolicy::HaltAtFatalFault))?)
+            });
             let judged = plan.and_then(|plan| judge(path, &plan, arguments, result));
             result.problems.extend(judged.err().map(Problem::from));
             result.time = started.elapsed();
@@ -125,6 +127,10 @@ fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) 
     }
     if !verdict.failures.is_empty() {
         problems.push(Failure::Diagnostics(verdict.failures).into());
+    }
+    // The run has stopped at the fault, so its trace is not one to compare or to keep.
+    if verdict.fatal_faults > 0 {
+        return Ok(());
     }
     let golden_path = path.with_extension("golden");
     let stored = golden_path.exists().then(|| files::read_up_to(&golden_path, GOLDEN_BYTES_MAX)).transpose()?;

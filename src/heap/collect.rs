@@ -53,6 +53,15 @@ impl Heap {
         self.bytes() > self.budget.threshold
     }
 
+    /// About how many nanoseconds it has taken to fill the heap since the last collection, and will
+    /// take to collect it.
+    pub fn work_since_collection(&self) -> usize {
+        // A large heap outgrows the cache, and takes fresh pages from the system.
+        let bytes = self.bytes();
+        let of_bytes = if bytes <= 4 * HEADROOM_MIN { bytes / 8 } else { bytes / 2 };
+        of_bytes + 4 * self.strings.capacity() + 40 * (self.arrays.capacity() + self.objects.len())
+    }
+
     /// Between ticks. Scripts nearly always cross the threshold while they run, and the
     /// collection that they get then frees no actor.
     pub fn wants_full_collection(&self) -> bool {

@@ -14,6 +14,7 @@ mod journal;
 mod literal;
 pub mod math;
 mod objects;
+mod positions;
 mod strings;
 mod text;
 mod value;

@@ -5,10 +5,14 @@
 
 use std::ops::Range;
 
+use super::positions::Positions;
 use super::{LENGTH_MAX, OutOfMemory};
 
 /// The room that the buffer keeps after a collection, however little is left in it.
 const CAPACITY_KEPT: usize = 4 << 20;
+
+/// Comparing or searching no more than this takes little longer than any other op.
+const QUICK_BYTES: usize = 256;
 
 /// A script string. The zero value is the empty one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,13 +31,20 @@ pub struct Strings {
     text: String,
     entries: Vec<Entry>,
     vacant: Vec<u32>,
-    /// What the entries in use take.
+    /// What the entries in use take, and what [`Strings::note_read`] has added.
     entry_bytes: usize,
+    positions: Positions,
 }
 
 impl Default for Strings {
     fn default() -> Strings {
-        Strings { text: String::new(), entries: vec![Entry::default()], vacant: Vec::new(), entry_bytes: 0 }
+        Strings {
+            text: String::new(),
+            entries: vec![Entry::default()],
+            vacant: Vec::new(),
+            entry_bytes: 0,
+            positions: Positions::default(),
+        }
     }
 }
 
@@ -53,6 +64,25 @@ impl Strings {
     pub fn same(&self, a: Str, b: Str) -> bool {
         let bytes = self.text.as_bytes();
         bytes[self.range(a)] == bytes[self.range(b)]
+    }
+
+    /// As [`Strings::same`], but `None` if that would have to compare long strings.
+    #[inline]
+    pub fn same_if_quick(&self, a: Str, b: Str) -> Option<bool> {
+        let (bytes, a, b) = (self.text.as_bytes(), self.range(a), self.range(b));
+        if a.end - a.start != b.end - b.start {
+            return Some(false);
+        }
+        (a.end - a.start <= QUICK_BYTES).then(|| bytes[a] == bytes[b])
+    }
+
+    /// Counts the bytes of a long comparison or search as garbage. That brings on a collection,
+    /// at which the script pays for them as if it had copied them.
+    #[inline]
+    pub fn note_read(&mut self, bytes: usize) {
+        if bytes > QUICK_BYTES {
+            self.entry_bytes += bytes;
+        }
     }
 
     /// The length in characters.
@@ -157,23 +187,28 @@ impl Strings {
     }
 
     #[inline]
-    fn byte_of(&self, string: Str, position: usize) -> usize {
+    fn byte_of(&mut self, string: Str, position: usize) -> usize {
         if self.is_ascii(string) { position } else { self.find_byte_of(string, position) }
     }
 
     #[cold]
-    fn find_byte_of(&self, string: Str, position: usize) -> usize {
-        let text = self.get(string);
-        text.char_indices().nth(position).map_or(text.len(), |(byte, _)| byte)
+    fn find_byte_of(&mut self, string: Str, position: usize) -> usize {
+        let Range { start, end } = self.range(string);
+        if position == self.len(string) {
+            return end - start;
+        }
+        self.positions.find(self.text.as_bytes(), start, end, position) - start
     }
 
     /// The position, in characters, of the first `needle` in `string`.
-    pub fn find(&self, string: Str, needle: Str) -> Option<usize> {
+    pub fn find(&mut self, string: Str, needle: Str) -> Option<usize> {
         let bytes = |string: Str| &self.text.as_bytes()[self.range(string)];
-        let byte = match bytes(needle) {
-            [only] => memchr::memchr(*only, bytes(string))?,
-            needle => memchr::memmem::find(bytes(string), needle)?,
+        let found = match bytes(needle) {
+            [only] => memchr::memchr(*only, bytes(string)),
+            needle => memchr::memmem::find(bytes(string), needle),
         };
+        self.note_read(found.unwrap_or_else(|| self.len(string)));
+        let byte = found?;
         Some(if self.is_ascii(string) { byte } else { self.get(string)[..byte].chars().count() })
     }
 
@@ -192,6 +227,7 @@ impl Strings {
         let count = marked.iter().rposition(|&marked| marked).unwrap_or(0) + 1;
         self.entries.truncate(count);
         self.vacant.clear();
+        self.positions.clear();
         let mut kept = Vec::new();
         for index in (1..count).rev() {
             if marked[index] && self.entries[index].len > 0 {

@@ -28,6 +28,16 @@ impl Value {
         }
     }
 
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let held = match self {
+            Value::Text(text) => text.len(),
+            Value::List(items) => items.iter().map(Value::bytes).sum(),
+            _ => 0,
+        };
+        size_of::<Value>() + held
+    }
+
     fn forget_destroyed(&mut self, heap: &Heap) {
         match self {
             Value::Object(object) => *object = heap.live(*object).unwrap_or_default(),
@@ -115,22 +125,33 @@ impl Heap {
 
     /// The script's `==`, member by member.
     pub fn same_value(&self, ty: Type, a: &[u32], b: &[u32]) -> bool {
+        self.same_value_counting(ty, a, b, &mut 0)
+    }
+
+    /// The same, and adds to `work` about how many nanoseconds that takes.
+    pub fn same_value_counting(&self, ty: Type, a: &[u32], b: &[u32], work: &mut usize) -> bool {
         let schema = &self.schema;
+        *work += 4;
         match ty {
             Type::Float => f32::from_bits(a[0]) == f32::from_bits(b[0]),
-            Type::String => self.strings.same(Str(a[0]), Str(b[0])),
+            Type::String => self.strings.same_if_quick(Str(a[0]), Str(b[0])).unwrap_or_else(|| {
+                *work += self.strings.len(Str(a[0])) / 8;
+                self.strings.same(Str(a[0]), Str(b[0]))
+            }),
             Type::None | Type::Object(_) | Type::Class(_) => self.live(ObjId(a[0])) == self.live(ObjId(b[0])),
             Type::Struct(id) => schema[id].fields.iter().all(|&field| {
                 let at = schema[field].offset as usize;
-                self.same_value(schema[field].ty, &a[at..], &b[at..])
+                self.same_value_counting(schema[field].ty, &a[at..], &b[at..], work)
             }),
             Type::Fixed(element, len) => {
                 let stride = schema.width(element.ty()) as usize;
-                (0..len as usize).all(|index| self.same_value(element.ty(), &a[index * stride..], &b[index * stride..]))
+                (0..len as usize).all(|index| {
+                    self.same_value_counting(element.ty(), &a[index * stride..], &b[index * stride..], work)
+                })
             }
             Type::Array(element) => {
                 let (a, b) = (&self.arrays[ArrayId(a[0])], &self.arrays[ArrayId(b[0])]);
-                a.len == b.len && self.same_value(Type::Fixed(element, a.len), &a.words, &b.words)
+                a.len == b.len && self.same_value_counting(Type::Fixed(element, a.len), &a.words, &b.words, work)
             }
             _ => a[0] == b[0],
         }

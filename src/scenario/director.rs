@@ -128,18 +128,21 @@ impl Director {
         due.sort_unstable();
         for (index, is_fresh) in due {
             let step = &plan.steps[index];
+            if world.is_halted() {
+                return;
+            }
             if plan.scenario.is_lenient && self.awaits_an_actor(plan, world, step) {
                 continue;
             }
             if let Some(statements) = step.statements.as_ref().filter(|_| is_fresh) {
                 self.run(plan, world, statements);
             }
-            if let Some(expectation) = &step.expectation {
+            if let Some(expectation) = step.expectation.as_ref().filter(|_| !world.is_halted()) {
                 cues.extend(
                     self.check(plan, world, index, expectation, time).map(|failure| Cue::Failed(Box::new(failure))),
                 );
             }
-            if let Some(agreement) = step.agreement.as_ref().filter(|_| is_fresh) {
+            if let Some(agreement) = step.agreement.as_ref().filter(|_| is_fresh && !world.is_halted()) {
                 cues.push(Cue::Value(
                     index,
                     self.run(plan, world, agreement).value.map_or("nothing".to_owned(), |(_, text)| text),

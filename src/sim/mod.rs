@@ -37,6 +37,8 @@ pub struct Verdict {
     /// When a failure came, and where if on one machine, by its index. A missed step has neither.
     pub moments: BTreeMap<usize, (Time, Option<Machine>)>,
     pub fatal_faults: u64,
+    /// The run ended early because a script ran away, and one of the failures says where.
+    pub has_run_away: bool,
     pub missing_natives: MissingNatives,
 }
 
@@ -56,6 +58,8 @@ struct Log<'p> {
     agreements: BTreeMap<usize, Vec<(Machine, String)>>,
     /// A machine cannot go on, and so the run cannot.
     is_broken: bool,
+    /// That is because of a fault, at which the run is to stop without finishing the tick.
+    is_halted: bool,
 }
 
 pub struct Simulation<'p> {
@@ -76,6 +80,7 @@ impl<'p> Simulation<'p> {
             verdict: Verdict::default(),
             agreements: BTreeMap::new(),
             is_broken: false,
+            is_halted: false,
         };
         let mut server = plan.start_server(kinds, String::new(), Limits::NONE);
         log.drain(&mut server.world, Machine::Server, Time::ZERO);
@@ -107,6 +112,9 @@ impl<'p> Simulation<'p> {
             self.tick_server(now);
         }
         for seat in self.seats.iter_mut().filter(|seat| seat.next_time() == now) {
+            if self.log.is_halted {
+                break;
+            }
             seat.tick(&mut self.server, &mut self.log);
         }
         true
@@ -221,11 +229,29 @@ impl Log<'_> {
 
     fn drain(&mut self, world: &mut World, machine: Machine, time: Time) {
         self.records.extend(world.tracer.take().into_iter().map(|event| Record { time, machine, event }));
+        if world.is_halted() {
+            self.halt(world, machine, time);
+        }
         self.verdict.fatal_faults += std::mem::take(&mut world.fatal_faults);
         world.count_missing_natives(&mut self.verdict.missing_natives);
         if world.is_out_of_memory {
             let message = format!("its {}", world.memory_complaint());
             self.break_off(machine, time, &message, "Look for actors, objects or arrays that pile up without end.");
+        }
+    }
+
+    /// Ends the run at a fault, as the game's policy asks.
+    fn halt(&mut self, world: &World, machine: Machine, time: Time) {
+        (self.is_broken, self.is_halted) = (true, true);
+        if let Some((place, fault)) = world.halting_runaway() {
+            let name = self.plan.machine_name(machine);
+            let message = format!("a script runs away on `{name}` at {:.3} s: {fault}", time.seconds());
+            let mut failure = Diagnostic::new(Code::MachineFailed, &place.source, place.span, message);
+            failure
+                .label("it was stopped here")
+                .help("See that this loop or recursion ends. Nothing else is looked for until it does.");
+            self.verdict.fail(failure, time, Some(machine));
+            self.verdict.has_run_away = true;
         }
     }
 

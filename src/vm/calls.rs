@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::natives::Native;
-use super::{Frame, Host, Runtime, Vm};
+use super::{Frame, Host, Runtime, Vm, work};
 use crate::compile::Program;
 use crate::heap::{Heap, ObjId, ObjectFlags, Value, Words};
 use crate::schema::{ClassId, Flags, FuncId, Function, Gate, Schema};
@@ -238,6 +238,7 @@ impl<H: Host> Vm<H> {
         } else if flags.contains(Flags::NATIVE) {
             self.call_native(&self.runtime.clone(), call);
         } else if flags.contains(Flags::PREDICTED) {
+            self.charge_work(work::MESSAGE);
             self.stack[call.at] = H::predict(self, call).into();
         } else if flags.contains(Flags::SINGULAR) {
             self.run_body(call);

@@ -1,6 +1,6 @@
 //! Warnings and fatal faults, with the script stack that led to them.
 
-use super::{CHUNK, Frame, Host, Vm};
+use super::{CHUNK, Frame, Host, Vm, work};
 use crate::heap::{Heap, ObjId};
 use crate::schema::Code;
 use crate::trace::{Cause, Detail, Event, Fault, Kind, StackFrame};
@@ -19,6 +19,7 @@ impl<H: Host> Vm<H> {
         if !self.is_aborting {
             self.fault(Cause::Fatal, |_| text.to_owned());
             self.fatal_faults += 1;
+            self.runaways.is_wary = true;
             text.clone_into(&mut self.last_fatal_fault);
             self.is_aborting = !self.frames.is_empty();
         }
@@ -27,18 +28,29 @@ impl<H: Host> Vm<H> {
     /// A fatal fault of `actor` that the engine finds while no script is running.
     pub fn fatal_for(&mut self, actor: ObjId, text: &str) {
         self.fatal_faults += 1;
+        self.runaways.is_wary = true;
         let detail = Detail::Fault(Box::new(Fault { cause: Cause::Fatal, stack: Vec::new() }));
         self.trace_with(Kind::Warn, actor, detail, |_| text.to_owned());
     }
 
     pub fn out_of_memory(&mut self) {
-        self.fatal("Out of script memory");
+        self.run_away("Out of script memory");
     }
 
     pub(super) fn fault(&mut self, cause: Cause, text: impl FnOnce(&Heap) -> String) {
-        if !self.tracer.admits(Kind::Warn) {
-            return;
+        // An endless loop that logs has filled the tick's trace by the time it is stopped, and its
+        // place is what the user needs most.
+        let must_fit = cause == Cause::Fatal && (self.fatal_faults == 0 || self.is_running_away());
+        let is_traced = if must_fit { self.tracer.kinds.contains(Kind::Warn) } else { self.tracer.admits(Kind::Warn) };
+        if is_traced {
+            self.trace_fault(cause, text);
         }
+        if cause != Cause::Fatal {
+            self.charge_work(work::FAULT);
+        }
+    }
+
+    fn trace_fault(&mut self, cause: Cause, text: impl FnOnce(&Heap) -> String) {
         let stack = self.frames.iter().rev().take(STACK_SHOWN_MAX).map(|frame| self.describe(frame)).collect();
         let actor = self.frames.last().map(|frame| self.acting_actor(frame.this)).filter(|&actor| actor != ObjId::NONE);
         let actor = actor.map_or(String::new(), |actor| self.heap.name_text(actor).into_owned());

@@ -2,6 +2,7 @@
 //!
 //! The VM knows nothing of time, roles or other machines. It asks its [`Host`].
 
+mod budget;
 mod calls;
 mod faults;
 mod library;
@@ -9,6 +10,7 @@ mod natives;
 mod plain;
 mod random;
 mod run;
+mod runaways;
 mod signs;
 mod slow;
 mod states;
@@ -16,9 +18,11 @@ mod states;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use budget::{ScriptLimits, work};
 pub use calls::{Call, Event};
 pub use natives::{Native, Natives, Out};
 pub use random::{Random, mix};
+pub use runaways::FaultPolicy;
 pub use signs::{LineCause, Loss, Place, Sign, Signs};
 pub use states::{CodeExit, CodePosition};
 
@@ -30,22 +34,6 @@ use crate::trace::{self, Detail, Kind, Kinds, Tracer};
 
 /// The most script calls in progress.
 const CALL_DEPTH_MAX: usize = 250;
-
-/// What one machine's scripts may use.
-#[derive(Clone, Copy, Debug)]
-pub struct ScriptLimits {
-    /// Loop rounds and `goto`s in one entry from the engine.
-    pub rounds: i64,
-    /// Calls in one entry. Recursion can run for years without a loop, and stay shallow.
-    pub calls: i64,
-    pub memory_bytes: usize,
-}
-
-impl Default for ScriptLimits {
-    fn default() -> ScriptLimits {
-        ScriptLimits { rounds: 10_000_000, calls: 200_000_000, memory_bytes: 256 << 20 }
-    }
-}
 
 /// The registers that an op can name, and a few more for the small structs that start at the last of
 /// them. The stack always has so many above the running frame.
@@ -79,6 +67,7 @@ pub trait Host: Sized + 'static {
 /// A program with its natives bound. All VMs that run it share its parts.
 pub struct Runtime<H: Host> {
     pub program: Arc<Program>,
+    pub policy: FaultPolicy,
     /// By function.
     natives: Arc<[Option<Native<H>>]>,
     /// By class: whether `new` makes one, and no script runs for that.
@@ -103,6 +92,7 @@ impl<H: Host> Runtime<H> {
         let mut natives = natives.bind(schema);
         chosen.into_iter().for_each(|(function, native)| natives[function.0 as usize] = Some(native));
         Runtime {
+            policy: FaultPolicy::GoOn,
             natives: natives.into(),
             is_plainly_made: is_plainly_made.collect(),
             begin_state: event("BeginState"),
@@ -151,8 +141,8 @@ pub struct Vm<H: Host> {
     top: usize,
     /// The calls that wait for another call, or for a native, to return.
     frames: Vec<Frame>,
-    rounds_left: i64,
-    calls_left: i64,
+    budget: budget::Budget,
+    runaways: runaways::Runaways,
     /// A fatal fault is ending all calls in progress, and no new one starts.
     is_aborting: bool,
     chunk: Option<Arc<Code>>,
@@ -196,8 +186,8 @@ impl<H: Host> Vm<H> {
             stack: vec![0; WINDOW + 4096],
             top: 0,
             frames: Vec::new(),
-            rounds_left: 0,
-            calls_left: 0,
+            budget: budget::Budget::new(limits),
+            runaways: runaways::Runaways::default(),
             is_aborting: false,
             chunk: None,
             recorded: Vec::new(),
@@ -257,7 +247,7 @@ impl<H: Host> Vm<H> {
         self.execute(Frame { function: CHUNK, pc: 0, base: base as u32, this });
         self.chunk = outer;
         let words = &self.stack[base..];
-        let value = (self.fatal_faults == faults && returns != Type::Void)
+        let value = (self.fatal_faults == faults && !self.is_halted() && returns != Type::Void)
             .then(|| (self.heap.load(returns, words), self.show(returns, words)));
         Outcome { value, recorded: std::mem::take(&mut self.recorded) }
     }
@@ -294,7 +284,11 @@ impl<H: Host> Vm<H> {
     }
 
     /// Collects garbage while script is running.
+    ///
+    /// Whatever a script copies into a new string or array brings a collection nearer. So this is
+    /// where it pays for those bytes, and the ops that copy them count nothing.
     fn collect_now(&mut self) {
+        self.charge_work(self.heap.work_since_collection());
         let roots: Vec<ObjId> = self.frames.iter().map(|frame| frame.this).collect();
         self.heap.collect(&self.stack[..self.top], &roots, true);
     }

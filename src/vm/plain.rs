@@ -5,6 +5,7 @@
 
 use std::hint::{black_box, cold_path};
 
+use super::budget::sampled_work;
 use super::natives::Native;
 use super::{CALL_DEPTH_MAX, CodeExit, CodePosition, Frame, Host, Runtime, Vm, WINDOW};
 use crate::heap::math::Vector;
@@ -25,7 +26,10 @@ pub enum Stop {
     },
     /// It has, and the heap is due for a collection.
     Full,
-    Runaway,
+    /// It is a jump back, for which this lap has no round left. All that remains is to go there.
+    LapEnded {
+        to: u32,
+    },
 }
 
 /// The registers of a frame. Any [`Reg`] is within it, so no op checks bounds.
@@ -33,16 +37,24 @@ type Registers = [u32; WINDOW];
 
 impl<H: Host> Vm<H> {
     /// `first` is the code of the frame at `floor`, which the program lacks if that is a chunk.
+    /// The copy that `COUNTS_OPS` is slower, and runs only the short laps of the budget.
     #[inline(never)]
-    pub(super) fn run_plain(&mut self, runtime: &Runtime<H>, first: &Code, floor: usize, frame: &mut Frame) -> Stop {
-        let Vm { stack, heap, frames, rounds_left, calls_left, states, .. } = self;
+    pub(super) fn run_plain<const COUNTS_OPS: bool>(
+        &mut self,
+        runtime: &Runtime<H>,
+        first: &Code,
+        floor: usize,
+        frame: &mut Frame,
+    ) -> Stop {
+        let Vm { stack, heap, frames, budget, states, .. } = self;
+        let left = &mut budget.left;
         let (codes, schema, stack) = (&runtime.program.code[..], &*runtime.program.schema, &mut stack[..]);
         let Frame { mut function, pc, mut base, mut this } = *frame;
         let code_of = |function: FuncId| codes.get(function.0 as usize).unwrap_or(first);
         let (mut ops, mut pc) = (&code_of(function).ops[..], pc as usize);
         let mut registers = window(stack, base).expect("the stack is reserved before each call");
         let mut this_base = heap.header(this).base as usize;
-        let mut rounds = *rounds_left;
+        let mut rounds = left.rounds;
 
         macro_rules! reg {
             ($r:expr) => {
@@ -110,11 +122,11 @@ impl<H: Host> Vm<H> {
                 };
             }
             macro_rules! count_round {
-                () => {
+                ($to:expr) => {
                     rounds -= 1;
                     if rounds < 0 {
                         cold_path();
-                        break Stop::Runaway;
+                        break Stop::LapEnded { to: $to };
                     }
                 };
             }
@@ -122,7 +134,7 @@ impl<H: Host> Vm<H> {
                 ($test:expr, $to:expr) => {
                     if $test {
                         if ($to as usize) < pc {
-                            count_round!();
+                            count_round!($to);
                         }
                         pc = $to as usize;
                     }
@@ -134,7 +146,7 @@ impl<H: Host> Vm<H> {
                     let $counter = int!($a).wrapping_add($step);
                     set_int!($a, $counter);
                     if $goes_on {
-                        count_round!();
+                        count_round!($to);
                         pc = $to as usize;
                     } else {
                         pc += $skipped;
@@ -219,12 +231,12 @@ impl<H: Host> Vm<H> {
                     if entered.gate & header.gate != 0
                         || frames.len() + 1 >= CALL_DEPTH_MAX
                         || frames.len() == frames.capacity()
-                        || *calls_left <= 0
+                        || left.calls <= 0
                     {
                         slow!();
                     }
                     registers = or_slow!(window(stack, callee_base));
-                    *calls_left -= 1;
+                    left.calls -= 1;
                     frames.push(Frame { function, pc: pc as u32 + $skipped, base, this });
                     (function, base, this, this_base) = (callee, callee_base, object, header.base as usize);
                     (ops, pc) = (&entered.ops, 0);
@@ -251,6 +263,9 @@ impl<H: Host> Vm<H> {
 
             let op = &ops[pc];
             pc += 1;
+            if COUNTS_OPS {
+                left.work -= sampled_work(op);
+            }
             match *op {
                 Op::Move { dst, src } => reg!(dst) = reg!(src),
                 Op::MoveTwo { dst, src } => {
@@ -340,7 +355,8 @@ impl<H: Host> Vm<H> {
                     jump_if!((heap.live(ObjId(reg!(a))) == heap.live(ObjId(reg!(b)))) == when, to)
                 }
                 Op::JumpSameText { a, b, when, to } => {
-                    jump_if!(calling!(heap.strings.same(Str(reg!(a)), Str(reg!(b)))) == when, to)
+                    let is_same = calling!(heap.strings.same_if_quick(Str(reg!(a)), Str(reg!(b))));
+                    jump_if!(or_slow!(is_same) == when, to)
                 }
 
                 Op::JumpSelfWithin { offset, low, span, to } => {
@@ -629,7 +645,7 @@ impl<H: Host> Vm<H> {
                 }
             }
         };
-        (*frame, *rounds_left) = (Frame { function, pc: pc as u32, base, this }, rounds);
+        (*frame, left.rounds) = (Frame { function, pc: pc as u32, base, this }, rounds);
         stop
     }
 }

@@ -5,14 +5,18 @@
 
 use super::plain::Stop;
 use super::slow::Next;
-use super::{CALL_DEPTH_MAX, CHUNK, Call, Frame, Host, Vm};
+use super::{CALL_DEPTH_MAX, CHUNK, Call, Frame, Host, Vm, work};
 
 impl<H: Host> Vm<H> {
     /// Runs a frame until it returns.
     pub(super) fn execute(&mut self, mut frame: Frame) {
         let (floor, top) = (self.frames.len(), self.top);
+        let (event, object) = (frame.function, frame.this);
         if floor == 0 {
-            (self.rounds_left, self.calls_left) = (self.limits.rounds, self.limits.calls);
+            if self.runaways.is_wary && self.refuses(event, object) {
+                return;
+            }
+            self.budget.left = self.budget.first_lap;
         }
         if !self.admits_call() {
             return;
@@ -22,7 +26,11 @@ impl<H: Host> Vm<H> {
         let first = chunk.as_deref().unwrap_or_else(|| &codes[frame.function.0 as usize]);
         self.reserve(frame.base as usize);
         loop {
-            let stop = self.run_plain(&runtime, first, floor, &mut frame);
+            let stop = if self.budget.left.counts_ops() {
+                self.run_plain::<true>(&runtime, first, floor, &mut frame)
+            } else {
+                self.run_plain::<false>(&runtime, first, floor, &mut frame)
+            };
             if matches!(stop, Stop::Returned) {
                 break;
             }
@@ -37,9 +45,13 @@ impl<H: Host> Vm<H> {
                     self.call_native(&runtime, Call { this: frame.this, function, at, given, direct: true })
                 }
                 Stop::Slow => next = self.run_slow(&runtime, code, frame),
-                Stop::Runaway => _ = self.runaway(),
+                Stop::LapEnded { to } => {
+                    self.end_lap();
+                    next = Next::Jump(frame.function, to);
+                }
                 Stop::Returned | Stop::Full => {}
             }
+            self.spend_work(work::SLOW_OP);
             if self.heap.wants_collection() {
                 self.collect_mid_script();
             }
@@ -59,36 +71,21 @@ impl<H: Host> Vm<H> {
         }
         self.frames.truncate(floor);
         self.top = top;
-        self.is_aborting &= floor > 0;
+        if self.is_aborting && floor == 0 {
+            self.end_abort(event, object);
+        }
     }
 
     /// Counts a call that is about to start. False after a fatal fault.
     #[inline]
     fn admits_call(&mut self) -> bool {
-        self.calls_left -= 1;
+        self.budget.left.calls -= 1;
         if self.frames.len() >= CALL_DEPTH_MAX {
-            self.fatal("Infinite script recursion");
-        } else if self.calls_left < 0 {
-            self.runaway();
+            self.run_away("Infinite script recursion");
+        } else if self.budget.left.calls < 0 {
+            self.end_lap();
         }
         !self.is_aborting
-    }
-
-    /// Counts work that a native does for a script as so many calls, so that a loop of costly ones ends soon too.
-    #[inline]
-    pub fn charge(&mut self, calls: usize) {
-        if !self.frames.is_empty() {
-            self.calls_left = self.calls_left.saturating_sub(calls as i64);
-            if self.calls_left < 0 {
-                self.runaway();
-            }
-        }
-    }
-
-    #[cold]
-    pub(super) fn runaway(&mut self) -> Next {
-        self.fatal("Runaway loop detected");
-        Next::Go
     }
 
     #[cold]

@@ -80,7 +80,7 @@ impl<H: Host> Vm<H> {
         }
     }
 
-    fn place_of(&self, frame: &Frame) -> Place {
+    pub(super) fn place_of(&self, frame: &Frame) -> Place {
         let code = self.code_of(frame);
         let (source, span) = code.source.locate(code.sites[(frame.pc as usize).saturating_sub(1)].span);
         Place { source, span, function: Some(frame.function).filter(|&function| function != CHUNK) }

@@ -1,10 +1,13 @@
 //! The ops, and the cases of ops, that warn, allocate or call out.
 
-use super::{Call, Frame, Host, Recorded, Runtime, Sign, Vm};
+use super::{Call, Frame, Host, Recorded, Runtime, Sign, Vm, work};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ArrayId, ObjId, ObjectFlags, Str, Words};
 use crate::schema::{Address, Code, FuncId, Hook, Op, Reg, Root, SiteKind, Type};
 use crate::source::Name;
+
+/// Writing a float or a name as text is far slower than copying it.
+const WORK_PER_FORMATTED_BYTE: usize = 25;
 
 /// What the interpreter does after an op.
 pub enum Next {
@@ -100,8 +103,15 @@ impl<H: Host> Vm<H> {
                 return Next::Jump(frame.function, to);
             }
             Op::JumpSameValue { a, b, when, to } => {
-                let is_taken =
-                    self.heap.same_value(step.ty(), &self.stack[step.at(a)..], &self.stack[step.at(b)..]) == when;
+                let (a, b, mut work) = (&self.stack[step.at(a)..], &self.stack[step.at(b)..], 0);
+                let is_taken = self.heap.same_value_counting(step.ty(), a, b, &mut work) == when;
+                self.spend_work(work);
+                return if is_taken { self.jump(frame, frame.function, to) } else { Next::Go };
+            }
+            Op::JumpSameText { a, b, when, to } => {
+                let (a, b): (Str, Str) = (self.read(step, a), self.read(step, b));
+                self.spend_work(work::of_bytes(self.heap.strings.get(a).len()));
+                let is_taken = self.heap.strings.same(a, b) == when;
                 return if is_taken { self.jump(frame, frame.function, to) } else { Next::Go };
             }
             Op::GotoLabel { name } => {
@@ -163,12 +173,15 @@ impl<H: Host> Vm<H> {
             Op::Concat { .. } => self.out_of_memory(),
             Op::ToText { dst, src } => {
                 let text = self.heap.cast_text(step.ty(), &self.stack[step.at(src)..]);
+                self.spend_work(WORK_PER_FORMATTED_BYTE * text.len());
                 let text = self.heap.strings.add(&text);
                 self.write(step, dst, text);
             }
             Op::FromText { dst, src } => {
                 let text = self.heap.strings.get(self.read(step, src));
+                let work = work::of_bytes(text.len());
                 self.heap.cast_from_text(step.ty(), text, &mut self.stack[step.at(dst)..]);
+                self.spend_work(work);
             }
             Op::VectorToRotator { dst, src } => self.write(step, dst, self.read::<Vector>(step, src).rotation()),
             Op::RotatorToVector { dst, src } => {
@@ -233,8 +246,11 @@ impl<H: Host> Vm<H> {
     }
 
     fn jump(&mut self, from: Frame, function: FuncId, to: u32) -> Next {
-        self.rounds_left -= i64::from(to < from.pc);
-        if self.rounds_left < 0 { self.runaway() } else { Next::Jump(function, to) }
+        self.budget.left.rounds -= i64::from(to < from.pc);
+        if self.budget.left.rounds < 0 {
+            self.end_lap();
+        }
+        Next::Jump(function, to)
     }
 
     fn hooked(&self, step: Step<'_>, object: Option<Reg>) -> Option<ObjId> {
@@ -393,7 +409,12 @@ impl<H: Host> Vm<H> {
             self.warn(|_| {
                 format!("Attempt to {verb} {count} elements at {index} in array '{}' of length {len}", step.word())
             });
-        } else if !inserts {
+            return;
+        }
+        // The elements behind the place all move.
+        let moved_bytes = (i64::from(len) - end) as usize * self.heap.arrays[array].stride as usize * size_of::<u32>();
+        self.spend_work(work::of_bytes(moved_bytes));
+        if !inserts {
             self.heap.arrays.remove(array, index as usize, count as usize);
         } else if self.heap.arrays.insert(array, index as usize, count as usize).is_err() {
             self.out_of_memory();

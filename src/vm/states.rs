@@ -2,7 +2,7 @@
 //!
 //! State code has no locals, so a wait is only a position, which the host keeps.
 
-use super::{Frame, Host, Vm};
+use super::{Frame, Host, Vm, work};
 use crate::heap::ObjId;
 use crate::schema::{FuncId, Gate, StateId};
 use crate::source::Name;
@@ -51,6 +51,7 @@ impl<H: Host> Vm<H> {
         if !self.heap.is_live(object) {
             return;
         }
+        self.charge_work(work::ENGINE_CALL);
         let current = self.heap.header(object).state;
         let target = state.map(|state| self.find_state(object, state));
         for transition in self.states.transitions.iter_mut().filter(|transition| transition.object == object) {
@@ -179,6 +180,7 @@ impl<H: Host> Vm<H> {
 
     /// `Enable` and `Disable`.
     pub(super) fn set_enabled(&mut self, object: ObjId, probe: Name, is_enabled: bool) {
+        self.charge_work(work::ENGINE_CALL);
         let bit = Gate::probe(self.heap.names.text(probe));
         self.heap.touch(object);
         let gate = &mut self.heap.header_mut(object).gate;

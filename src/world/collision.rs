@@ -4,12 +4,16 @@ use super::World;
 use super::grid::Cells;
 use crate::heap::ObjId;
 use crate::heap::math::{Precise, Vector, unit};
+use crate::vm::work;
 
 /// How far short of contact a move stops, so that rounding does not leave the two overlapping.
 const SKIN: f64 = 0.125;
 
 /// What an overlap costs a script, in calls. Each actor of a heap in one place overlaps all the others.
 const CALLS_PER_OVERLAP: usize = 16;
+
+/// The work of each cell and each actor that a search of the grid looks at.
+const WORK_PER_VISIT: usize = 15;
 
 #[derive(Clone, Copy)]
 pub struct Cylinder {
@@ -107,6 +111,11 @@ impl World {
         found
     }
 
+    /// Has the running script pay for the searches of the grid since the last call.
+    pub(super) fn charge_for_search(&mut self) {
+        self.charge_work(work::ENGINE_CALL + WORK_PER_VISIT * self.host.grid.take_visits());
+    }
+
     /// The others that the actor would overlap at `centre`.
     fn overlapped_at(&self, actor: ObjId, centre: Vector) -> Vec<ObjId> {
         if !self.collides(actor) {
@@ -147,6 +156,7 @@ impl World {
         let events = self.host.bound.events;
         let blockers = self.blockers_at(actor, location);
         self.charge(blockers.len() * CALLS_PER_OVERLAP);
+        self.charge_for_search();
         for &other in &blockers {
             if self.heap.is_live(other) && self.fire(actor, events.encroaching_on, (other,)) {
                 return false;
@@ -175,6 +185,7 @@ impl World {
         self.end_stale_touches(actor);
         let overlapped = self.overlapped_at(actor, self.get(actor, self.host.bound.actor.location));
         self.charge(overlapped.len() * CALLS_PER_OVERLAP);
+        self.charge_for_search();
         for other in overlapped {
             if self.overlap(actor, other) {
                 self.begin_touch(actor, other);
@@ -186,6 +197,7 @@ impl World {
     pub(super) fn slide(&mut self, actor: ObjId, delta: Vector) -> Option<Hit> {
         let shape = self.cylinder(actor);
         let hits = if self.collides(actor) { self.sweep(actor, shape, delta) } else { Vec::new() };
+        self.charge_for_search();
         let blocked = hits
             .iter()
             .copied()

@@ -1,5 +1,7 @@
 //! A spatial index of the actors that collide: square cells, seen from above.
 
+use std::cell::Cell;
+
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
 use crate::source::{Map, Set};
@@ -41,6 +43,8 @@ impl Cells {
 pub struct Grid {
     cells: Map<[i32; 2], Vec<ObjId>>,
     large: Set<ObjId>,
+    /// How many cells and actors the searches have looked at.
+    visits: Cell<usize>,
 }
 
 impl Grid {
@@ -73,6 +77,12 @@ impl Grid {
         } else {
             cells.each().filter_map(|cell| self.cells.get(&cell)).for_each(|actors| found.extend(actors));
         }
+        self.visits.update(|visits| visits + self.cells.len().min(cells.count() as usize) + found.len());
         found
+    }
+
+    /// How many cells and actors have been looked at since the last call.
+    pub fn take_visits(&self) -> usize {
+        self.visits.take()
     }
 }

@@ -77,6 +77,7 @@ impl World {
             return self.list_where(class, counts);
         }
         let found = self.colliders(Cells::swept(centre, centre, radius), |actor| counts(self, actor));
+        self.charge_for_search();
         self.list_of(class, found)
     }
 }

@@ -6,6 +6,7 @@ use crate::heap::{ObjId, ObjectFlags};
 use crate::schema::{ClassId, FieldId};
 use crate::source::Name;
 use crate::trace::Kind;
+use crate::vm::work;
 
 /// An actor as a scenario describes it.
 #[derive(Clone, Debug)]
@@ -179,6 +180,7 @@ impl World {
         {
             return None;
         }
+        self.charge_work(work::SPAWN);
         let name = birth.placement.map_or(Name::NONE, |placement| self.heap.names.intern(&placement.name));
         let actor = if self.is_in_window() {
             self.create_in_window(class)

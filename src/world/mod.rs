@@ -37,7 +37,7 @@ use crate::schema::{ClassId, FuncId, Hook};
 use crate::source::{Diagnostic, Map, Name, Set};
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
-use crate::vm::{Call, CodePosition, Host, Native, Runtime, ScriptLimits, Vm};
+use crate::vm::{Call, CodePosition, FaultPolicy, Host, Native, Runtime, ScriptLimits, Vm};
 
 pub type World = Vm<Engine>;
 
@@ -67,14 +67,22 @@ pub struct Game {
 }
 
 impl Game {
+    /// Its worlds give up on an event that keeps running away.
     pub fn link(program: Arc<Program>) -> Result<Game, Box<Diagnostic>> {
-        Game::link_with(program, Vec::new())
+        Ok(Game::link_with(program, Vec::new())?.with_policy(FaultPolicy::GiveUp))
     }
 
-    /// `own` natives take the place of ours.
+    /// For a host, whose `own` natives take the place of ours. Its worlds go on after any fault,
+    /// since it sets the limits and sees each fault.
     pub fn link_with(program: Arc<Program>, own: Vec<(FuncId, Native<Engine>)>) -> Result<Game, Box<Diagnostic>> {
         let bindings = Bindings::find(&program.schema)?;
         Ok(Game { runtime: Runtime::new(program, natives::all(), own), bindings })
+    }
+
+    /// The same game, whose worlds follow `policy` after a fatal fault.
+    pub fn with_policy(mut self, policy: FaultPolicy) -> Game {
+        self.runtime.policy = policy;
+        self
     }
 
     pub fn program(&self) -> &Arc<Program> {

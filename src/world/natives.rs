@@ -10,7 +10,7 @@ use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Str};
 use crate::source::Name;
 use crate::trace::Kind;
-use crate::vm::{Natives, Out, Sign};
+use crate::vm::{Natives, Out, Sign, work};
 
 pub fn all() -> Natives<Engine> {
     let mut natives = Natives::new();
@@ -150,6 +150,7 @@ fn trace(
     } else {
         Vec::new()
     };
+    world.charge_for_search();
     let hit =
         hits.into_iter().find(|hit| world.get(hit.actor, vars.blocks) || world.get(hit.actor, vars.projectile_target));
     location.set(world, hit.map_or(Vector::ZERO, |hit| start + (end - start) * hit.part as f32));
@@ -158,6 +159,7 @@ fn trace(
 }
 
 fn play(animation: Play, world: &mut World, actor: ObjId) -> bool {
+    world.charge_work(work::ENGINE_CALL);
     let passed_on = world.is_in_window().then(|| animation.clone());
     let has_started = world.play_animation(actor, animation, world.moment_of(actor));
     passed_on.filter(|_| has_started).into_iter().for_each(|animation| world.pass_on_animation(actor, animation));

@@ -8,7 +8,10 @@ use crate::heap::{ObjId, ObjectFlags, Value};
 use crate::schema::{ClassId, FuncId, RuleId, Type};
 use crate::time::Time;
 use crate::trace::Kind;
-use crate::vm::{Call, Loss, Sign};
+use crate::vm::{Call, Loss, Sign, work};
+
+/// What the arguments of a call cost a script. The charge also bounds what one event can queue.
+const WORK_PER_SENT_BYTE: usize = 20;
 
 /// Something that other machines must hear of.
 pub enum Outgoing {
@@ -212,7 +215,9 @@ impl World {
             }
             Some(player)
         };
-        self.host.outbox.push(Outgoing::Call(to, self.remote_call(call)));
+        let sent = self.remote_call(call);
+        self.charge_work(work::MESSAGE + WORK_PER_SENT_BYTE * sent.arguments.iter().map(Value::bytes).sum::<usize>());
+        self.host.outbox.push(Outgoing::Call(to, sent));
         true
     }
 

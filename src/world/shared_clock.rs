@@ -10,7 +10,7 @@ use super::waits::{Moment, Wait};
 use crate::heap::ObjId;
 use crate::source::Name;
 use crate::time::{TickRate, Time};
-use crate::vm::{Random, mix};
+use crate::vm::{Random, mix, work};
 
 /// The most wake-ups that one turn replays.
 const WAKE_UPS_MAX: u32 = 100_000;
@@ -118,6 +118,7 @@ impl World {
 
     /// Starts something as of `stamp`, now or when that time comes. False if it is over already.
     pub(super) fn start_since(&mut self, actor: ObjId, start: Start, stamp: f32) -> bool {
+        self.charge_work(work::ENGINE_CALL);
         let time = Time::from_seconds(stamp);
         // A stamp taken in this tick may have been rounded up.
         if stamp <= self.host.clock.now.as_float() || self.host.clock.now.meets(time) {

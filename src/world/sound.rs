@@ -6,7 +6,7 @@ use crate::heap::ObjId;
 use crate::schema::Flags;
 use crate::time::Time;
 use crate::trace::{Detail, Event, Kind};
-use crate::vm::{LineCause, Sign};
+use crate::vm::{LineCause, Sign, work};
 
 /// A sound is heard up to this many times its radius away.
 const REACH: f32 = 100.0;
@@ -28,6 +28,7 @@ impl World {
 
     pub(super) fn play_sound(&mut self, actor: ObjId, sound: ObjId, radius: f32, audience: Audience) {
         let Some(path) = self.sound_path(sound) else { return };
+        self.charge_work(work::MESSAGE);
         let (vars, start) = (self.host.bound.actor, self.moment_of(actor));
         // What has only just been due is never too late.
         let is_heard = self.start_sound(actor, &path, start, self.is_catching_up(actor));

@@ -4,7 +4,7 @@ use crate::heap::{ArrayId, ObjId, ObjectFlags, Str};
 use crate::schema::{FieldId, Flags, Type};
 use crate::source::Name;
 use crate::trace::{Cause, Kind};
-use crate::vm::{Host, Natives, Sign, Vm};
+use crate::vm::{Host, Natives, Sign, Vm, work};
 
 pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("Log", |vm: &mut Vm<H>, this: ObjId, text: Str| {
@@ -42,6 +42,7 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("GetPropertyText", get_property_text);
     natives.add("SetPropertyText", set_property_text);
     natives.add("FindObject", |vm: &mut Vm<H>, _: ObjId, path: Str, class: ObjId| {
+        charge_for_lookup(vm, path);
         find_object(vm, path, class).unwrap_or_default()
     });
     natives.add("DynamicLoadObject", load_object);
@@ -60,8 +61,16 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("Localize", Str::default);
 }
 
+/// Reading or writing a value as text, for each byte of that.
+const WORK_PER_LITERAL_BYTE: usize = 20;
+
+fn charge_for_lookup<H: Host>(vm: &mut Vm<H>, name: Str) {
+    vm.charge_work(work::ENGINE_CALL + vm.heap.strings.get(name).len());
+}
+
 /// The property of that name, brought up to date.
 fn property<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str) -> Option<FieldId> {
+    charge_for_lookup(vm, name);
     let field = vm.schema().find_property(vm.heap.class_of(this), vm.heap.strings.get(name))?;
     if let Some(hook) = vm.schema()[field].hook {
         vm.refresh(this, hook);
@@ -72,6 +81,7 @@ fn property<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str) -> Option<FieldId> 
 fn get_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str) -> Str {
     let Some(field) = property(vm, this, name) else { return Str::default() };
     let text = vm.heap.property_text(vm.schema()[field].ty, vm.heap.field(this, field));
+    vm.charge_work(WORK_PER_LITERAL_BYTE * text.len());
     vm.heap.strings.add(&text)
 }
 
@@ -84,6 +94,7 @@ fn set_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str, text: Str)
         vm.heap.write(this, offset, &[text.0]);
     } else {
         let text = vm.heap.strings.get(text).to_owned();
+        vm.charge_work(WORK_PER_LITERAL_BYTE * text.len());
         if vm.heap.set_literal(this, field, None, &text, vm.heap.class_of(this)).is_err() {
             return false;
         }
@@ -101,6 +112,7 @@ fn find_object<H: Host>(vm: &Vm<H>, path: Str, wanted: ObjId) -> Option<ObjId> {
 }
 
 fn load_object<H: Host>(vm: &mut Vm<H>, _: ObjId, path: Str, wanted: ObjId, may_fail: bool) -> ObjId {
+    charge_for_lookup(vm, path);
     if let Some(found) = find_object(vm, path, wanted) {
         return found;
     }
@@ -138,6 +150,7 @@ fn all_objects<H: Host>(vm: &mut Vm<H>, _: ObjId, class: ObjId) -> ArrayId {
 /// There are no files, so the values only become the defaults of the object's class.
 fn save_config<H: Host>(vm: &mut Vm<H>, this: ObjId) {
     let (schema, class) = (vm.heap.schema.clone(), vm.heap.class_of(this));
+    vm.charge_work(work::ENGINE_CALL + schema[class].size as usize);
     for &field in schema
         .ancestry(class)
         .flat_map(|class| &schema[class].fields)

@@ -7,13 +7,27 @@ use crate::heap::{ArrayId, LENGTH_MAX, ObjId, Str, Strings};
 use crate::schema::Element;
 use crate::vm::{Host, Natives, Out, Vm};
 
+/// Decoding a character and folding its case takes as long as comparing so many bytes.
+const BYTES_PER_DECODED_CHARACTER: usize = 32;
+
+/// The work of each part that `Split` makes, and of each match that `Repl` replaces.
+const WORK_PER_MATCH: usize = 40;
+
 pub fn register<H: Host>(natives: &mut Natives<H>) {
     let orders: [Named<Ordering, bool>; 4] =
         [("<", Ordering::is_lt), ("<=", Ordering::is_le), (">", Ordering::is_gt), (">=", Ordering::is_ge)];
     for (symbol, holds) in orders {
-        natives.add(symbol, move |strings: &mut Strings, a: Str, b: Str| holds(strings.get(a).cmp(strings.get(b))));
+        natives.add(symbol, move |strings: &mut Strings, a: Str, b: Str| {
+            strings.note_read(strings.len(a).min(strings.len(b)));
+            holds(strings.get(a).cmp(strings.get(b)))
+        });
     }
-    natives.add("~=", |strings: &mut Strings, a: Str, b: Str| strings.get(a).eq_ignore_ascii_case(strings.get(b)));
+    natives.add("~=", |strings: &mut Strings, a: Str, b: Str| {
+        if strings.len(a) == strings.len(b) {
+            strings.note_read(strings.len(a));
+        }
+        strings.get(a).eq_ignore_ascii_case(strings.get(b))
+    });
     natives.add("-=", |vm: &mut Vm<H>, _: ObjId, target: Out<Str>, unwanted: Str| {
         let rest = replace(vm, target.get(vm), unwanted, Str::default(), true);
         target.set(vm, rest);
@@ -23,7 +37,10 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
         let count = if count > 0 { count as usize } else { usize::MAX };
         let fold = |letter: char| if minds_case { letter } else { letter.to_ascii_lowercase() };
         let characters = |string: Str| strings.get(string).chars().take(count).map(fold);
-        characters(a).cmp(characters(b)) as i32
+        let alike = characters(a).zip(characters(b)).take_while(|(a, b)| a == b).count();
+        let order = characters(a).nth(alike).cmp(&characters(b).nth(alike));
+        strings.note_read(alike * BYTES_PER_DECODED_CHARACTER);
+        order as i32
     });
 
     natives.add("Len", |strings: &mut Strings, string: Str| strings.len(string) as i32);
@@ -65,6 +82,7 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
             _ => strings.split(string, divider).into_iter().map(|part| part.0).collect(),
         };
         let count = words.len();
+        vm.charge_work(vm.heap.strings.len(string) / 4 + count * WORK_PER_MATCH);
         let array = vm.heap.new_array(Element::String, count, words);
         parts.set(vm, array);
         count as i32
@@ -80,11 +98,13 @@ fn replace<H: Host>(vm: &mut Vm<H>, string: Str, wanted: Str, with: Str, minds_c
     let fold = |string: Str| {
         if minds_case { strings.get(string).to_owned() } else { strings.get(string).to_ascii_lowercase() }
     };
-    let (searched, pattern) = (fold(string), fold(wanted));
-    if pattern.is_empty() {
+    if strings.len(wanted) == 0 {
         return string;
     }
+    let (searched, pattern) = (fold(string), fold(wanted));
     let count = searched.matches(&pattern).count();
+    vm.charge_work(2 * (searched.len() + pattern.len()) + (count + 4) * WORK_PER_MATCH);
+    let strings = &vm.heap.strings;
     if strings.len(string) - count * strings.len(wanted) + count * strings.len(with) > LENGTH_MAX {
         vm.out_of_memory();
         return string;

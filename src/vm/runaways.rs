@@ -1,0 +1,114 @@
+//! What a machine does after a fatal fault.
+//!
+//! A script runs away when it uses up its budget, the stack or the memory. That can take seconds,
+//! and an event such as `Tick` would do it again in every tick, so a machine can give up on the
+//! event, or halt altogether.
+
+use super::{CHUNK, Frame, Host, Place, Vm};
+use crate::heap::ObjId;
+use crate::schema::FuncId;
+use crate::source::{Map, Set};
+use crate::trace::{Detail, Event, Kind};
+
+/// How often an event of one object may run away at one place.
+const RUNAWAYS_OF_OBJECT_MAX: u32 = 3;
+
+/// How often an event may run away in all. Each of a thousand actors may have the same endless loop.
+const RUNAWAYS_OF_EVENT_MAX: u32 = 10;
+
+/// Whether a machine goes on after a fatal fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultPolicy {
+    /// Every event is called, whatever it has done before.
+    GoOn,
+    /// An event that keeps running away is no longer called. The policies below do this too.
+    GiveUp,
+    /// No script runs after one has run away.
+    HaltAtRunaway,
+    /// No script runs after any fatal fault.
+    HaltAtFatalFault,
+}
+
+#[derive(Default)]
+pub(super) struct Runaways {
+    /// There has been a fatal fault, so each entry from the engine must ask [`Vm::refuses`].
+    pub is_wary: bool,
+    /// The innermost frame of the script that is being abandoned, if it has run away.
+    pending: Option<Frame>,
+    /// Where the first script ran away, and what the fault was.
+    first: Option<(Place, &'static str)>,
+    /// How often each event has run away: in all, and by its object and the op that was reached.
+    by_event: Map<FuncId, u32>,
+    by_place: Map<(FuncId, ObjId, FuncId, u32), u32>,
+    /// The events that have been given up for one object.
+    given_up: Set<(FuncId, ObjId)>,
+}
+
+impl<H: Host> Vm<H> {
+    /// Whether the policy lets no more script run. The machine's driver should stop.
+    pub fn is_halted(&self) -> bool {
+        match self.runtime.policy {
+            FaultPolicy::GoOn | FaultPolicy::GiveUp => false,
+            FaultPolicy::HaltAtRunaway => self.runaways.first.is_some(),
+            FaultPolicy::HaltAtFatalFault => self.fatal_faults > 0,
+        }
+    }
+
+    /// The place and the text of the fault, if a runaway is what has halted the machine.
+    pub fn halting_runaway(&self) -> Option<(Place, &'static str)> {
+        self.runaways.first.clone().filter(|_| self.runtime.policy == FaultPolicy::HaltAtRunaway)
+    }
+
+    /// A fatal fault of a script that would never have ended.
+    #[cold]
+    pub(super) fn run_away(&mut self, text: &'static str) {
+        if let Some(&frame) = self.frames.last().filter(|_| !self.is_aborting) {
+            let place = self.place_of(&frame);
+            self.runaways.first.get_or_insert((place, text));
+            self.runaways.pending = Some(frame);
+        }
+        self.fatal(text);
+    }
+
+    /// Whether the fatal fault that is being reported is a runaway.
+    pub(super) fn is_running_away(&self) -> bool {
+        self.runaways.pending.is_some()
+    }
+
+    /// Whether the engine's call of `event` on `object` is to be skipped.
+    #[cold]
+    pub(super) fn refuses(&self, event: FuncId, object: ObjId) -> bool {
+        self.is_halted()
+            || self.runaways.given_up.contains(&(event, object))
+            || self.runaways.by_event.get(&event).is_some_and(|&count| count >= RUNAWAYS_OF_EVENT_MAX)
+    }
+
+    /// A fatal fault has abandoned all calls, back to the engine's call of `event` on `object`.
+    #[cold]
+    pub(super) fn end_abort(&mut self, event: FuncId, object: ObjId) {
+        self.is_aborting = false;
+        let Some(reached) = self.runaways.pending.take() else { return };
+        // A step or a console line does not come again.
+        if self.runtime.policy == FaultPolicy::GoOn || event == CHUNK {
+            return;
+        }
+        let in_all = *self.runaways.by_event.entry(event).and_modify(|count| *count += 1).or_insert(1);
+        let place = (event, object, reached.function, reached.pc);
+        let here = *self.runaways.by_place.entry(place).and_modify(|count| *count += 1).or_insert(1);
+        let (count, whom) = if in_all == RUNAWAYS_OF_EVENT_MAX {
+            (in_all, "any actor")
+        } else if here == RUNAWAYS_OF_OBJECT_MAX {
+            self.runaways.given_up.insert((event, object));
+            (here, "this actor")
+        } else {
+            return;
+        };
+        // The runaway may have filled this tick's trace, and this line must not be among those dropped.
+        if self.tracer.kinds.contains(Kind::Warn) {
+            let path = self.schema().function_path(event);
+            let text = format!("Gave up on '{path}', which has run away {count} times: it no longer runs for {whom}");
+            let actor = self.heap.name_text(object).into_owned();
+            self.tracer.push(Event { kind: Kind::Warn, actor, text, detail: Detail::None });
+        }
+    }
+}
