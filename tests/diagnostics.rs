@@ -97,7 +97,6 @@ fn nothing_is_said_about_the_users_of_a_broken_class() {
     for broken in [
         "class Broken extends Nowhere; enum EMood { M_Calm };",
         "class Broken extends Actor; enum EMood { M_Calm }; /* function Later();",
-        "class Broken extends Actor; enum EMood { M_Calm }; defaultproperties {} function Later();",
     ] {
         assert_eq!(places(&[("Broken.uc", broken), ("Heir.uc", heir), ("User.uc", user)]), ["Broken.uc:1"], "{broken}");
     }
@@ -107,6 +106,61 @@ fn nothing_is_said_about_the_users_of_a_broken_class() {
 fn a_class_of_the_user_hides_a_built_in_struct() {
     let script = "class Box extends Actor; var Object.Box Bounds; function F(Box B) { B = Self; Bounds.IsValid = 1; }";
     assert_eq!(places(&[("Box.uc", script)]), [""; 0]);
+}
+
+#[test]
+fn a_class_of_a_mod_hides_a_struct_of_the_games_core() {
+    let script = "class Range extends Object; var int Load; function F(Object O) { Range(O).Load = 1; }";
+    let demo = Demo::game_and_mod();
+    demo.write("Other/Range.uc", script);
+    demo.run(&["check", "Other", "--engine", "Game"]).expect_status(0);
+}
+
+fn codes(line: &str) -> Vec<String> {
+    check(&script_of(line)).iter().map(|found| found["code"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn using_a_member_of_the_structs_own_type_is_the_error() {
+    let line = "class: struct P { var int X; var P Next; }; var P First; function H() { N = First.Next.X; }";
+    assert_eq!(codes(line), ["self-containing-struct", "recursive-struct"]);
+}
+
+#[test]
+fn only_a_variable_of_another_type_loses_an_out_result() {
+    let call = |argument: &str| codes(&format!("class: function H(out float X) {{ H({argument}); }}"));
+    for lost in ["N", "Z[1]", "D[0]", "A.Role"] {
+        assert_eq!(call(lost), ["lost-out-argument"], "{lost}");
+    }
+    for fine in ["V.X", "1", "N + 1", "float(N)"] {
+        assert_eq!(call(fine), [""; 0], "{fine}");
+    }
+    assert_eq!(call("S"), ["type-mismatch"]);
+    assert_eq!(codes("class: function H(out float X, int Y) { H(N, S); }"), ["lost-out-argument", "type-mismatch"]);
+}
+
+#[test]
+fn the_help_for_a_test_with_a_join_compiles() {
+    for (statement, wrong, right) in [
+        ("if (#) N++;", r#"S == "a" $ N"#, r#"S == ("a" $ N)"#),
+        ("if (#) N++;", r#""a" $ N == S"#, r#"("a" $ N) == S"#),
+        ("if (#) N++;", r#"S $ "a" != (S) @ G(1)"#, r#"(S $ "a") != ((S) @ G(1))"#),
+        ("while (#) N++;", r#"B && S ~= "a" $ N || !B"#, r#"B && S ~= ("a" $ N) || !B"#),
+        ("B = #;", r#"S == "a" $ N"#, r#"S == ("a" $ N)"#),
+        ("SetTimer(1, #);", r#"S == "a" $ N"#, r#"S == ("a" $ N)"#),
+        (
+            "if (#) N++;",
+            r#"S $ "a string that is too long to be quoted""#,
+            r#"(S $ "a string that is too long to be quoted") != """#,
+        ),
+        ("if (#) N++;", "N & 4", "(N & 4) != 0"),
+    ] {
+        let found = check(&script_of(&statement.replace('#', wrong)));
+        let [error] = &found[..] else { panic!("{wrong}\n{found:#?}") };
+        let suggested = error["help"].as_str().unwrap().split('`').nth(1).unwrap();
+        assert_eq!(suggested, right);
+        assert_eq!(codes(&statement.replace('#', suggested)), [""; 0], "{suggested}");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! into bytecode. Each pass goes on after an error, and accepts in silence whatever an earlier
 //! error left behind. On request, `lint` looks at the same trees for network bugs.
 
+mod borrow;
 mod builtin;
 mod check;
 mod chunk;
@@ -23,6 +24,7 @@ use crate::heap::Heap;
 use crate::schema::{Code, FuncId, Schema};
 use crate::source::{self, Diagnostic, Map, Names, Source};
 use crate::syntax;
+use borrow::Borrowings;
 use declare::{Body, Unit};
 use lint::Linter;
 
@@ -122,14 +124,23 @@ fn build(
     let mut image = Heap::new(schema.clone());
     defaults::apply(&units, &declared.doubts, &mut image, errors);
     let mut linter = options.lint.then(|| Linter::new(&schema)).flatten();
-    let bodies = declared.bodies.iter().enumerate();
-    let code = bodies.map(|(index, body)| {
-        let mut code =
-            compile_body(&schema, FuncId(index as u32), body, &declared.doubts, linter.as_mut(), options, errors);
+    let emit = if options.unoptimised { emit::unoptimised_function } else { emit::function };
+    let mut compile_body = |id: FuncId, linter: Option<&mut Linter<'_>>, borrowings: &mut Borrowings| {
+        let mut tree = check_body(&schema, id, &declared.bodies[id.0 as usize], &declared.doubts, linter, errors);
+        borrowings.guard(&schema, id, &mut tree);
+        let mut code = emit(&schema, &schema[id], &tree, &schema[schema[id].origin.source], errors);
         image.link(&mut code);
         code
-    });
-    let code = code.collect();
+    };
+    let mut borrowings = Borrowings::default();
+    let mut code = Vec::with_capacity(declared.bodies.len());
+    for index in 0..declared.bodies.len() {
+        code.push(compile_body(FuncId(index as u32), linter.as_mut(), &mut borrowings));
+    }
+    // The diagnostics of a function that is compiled again are repeats, which `tidy` drops.
+    while let Some(id) = borrowings.next_stale() {
+        code[id.0 as usize] = compile_body(id, None, &mut borrowings);
+    }
     if let Some(linter) = linter {
         linter.finish(&units, &image, errors);
     }
@@ -137,27 +148,25 @@ fn build(
     Some(Program { schema, code, image })
 }
 
-fn compile_body(
+fn check_body(
     schema: &Schema,
     id: FuncId,
     body: &Body<'_>,
     doubts: &scope::Doubts,
     linter: Option<&mut Linter<'_>>,
-    options: Options<'_>,
     errors: &mut Vec<Diagnostic>,
-) -> Code {
+) -> tree::Tree {
     let function = &schema[id];
     let source = &schema[function.origin.source];
     let errors_before = errors.len();
     let scope = scope::Scope { schema, names: &schema.names, class: function.class, source, doubts, errors };
     let mut tree = check::body(scope, function, body);
-    tree.is_faulty |= errors.len() > errors_before;
+    tree.is_faulty |= errors[errors_before..].iter().any(Diagnostic::is_error);
     if let Some(linter) = linter {
         linter.gather(id, &tree);
     }
     builtin::trace_events(schema, id, &mut tree);
-    let emit = if options.unoptimised { emit::unoptimised_function } else { emit::function };
-    emit(schema, function, &tree, source, errors)
+    tree
 }
 
 impl Unit {

@@ -135,18 +135,27 @@ impl<'a> Scope<'a> {
             Name::CLASS => Type::Class(schema.core.object),
             _ => {
                 let declared = schema.types_by_name.get(&name);
-                // Whoever writes a class `Box` means that one. A game's mods follow the game's rule.
-                let is_own_class = || self.find_class(None, name).is_some_and(|class| schema[class].own);
-                let is_hidden = |owner: ClassId| {
-                    schema[self.class].own && !schema[owner].own && !schema.foreign_engine && is_own_class()
-                };
-                let visible = |owner: ClassId| schema[owner].types.get(&name).copied().filter(|_| !is_hidden(owner));
+                let visible =
+                    |owner: ClassId| schema[owner].types.get(&name).copied().filter(|_| !self.is_hidden(owner, name));
                 let near = declared.and_then(|_| self.surroundings().find_map(visible));
                 let class = || Some(self.unless_doubted(Some(self.find_class(None, name)?), Type::Object));
                 return near.or_else(class).or_else(|| self.nearest_type(declared?));
             }
         };
         Some(simple)
+    }
+
+    /// Whether a class hides the struct or enum `name` of `owner`. Whoever writes a class `Box` means
+    /// that one. Of a game's types, only those of `Object` give way.
+    fn is_hidden(&self, owner: ClassId, name: Name) -> bool {
+        let schema = self.schema;
+        let Some(class) = self.find_class(None, name) else { return false };
+        let is_users = schema[self.class].own && schema[class].own && !schema[owner].own;
+        if owner != schema.core.object {
+            return is_users && !schema.foreign_engine;
+        }
+        let package = schema[class].package;
+        is_users || (package == schema[self.class].package && package != schema[owner].package)
     }
 
     /// Of several structs or enums of one name: that in this package, else the first.
@@ -246,6 +255,8 @@ impl<'a> Scope<'a> {
     ) -> Type {
         let Some(size) = size else { return item };
         let Some(len) = self.array_len(size, count_of) else { return Type::Error };
+        // The size wins: `array<int> A[4]` is four ints.
+        let item = item.item();
         if item == Type::Bool {
             self.error(Code::BadArray, name.span, "a static array cannot hold `bool`")
                 .help("Use `byte`, or a dynamic `array<bool>`.");
@@ -262,8 +273,10 @@ impl<'a> Scope<'a> {
                 return None;
             }
             ExprKind::Int(len) => Some(*len as u32),
+            ExprKind::Float(len) => whole_number(*len),
             ExprKind::Word(name) => match self.find_const(*name) {
                 Some((Constant::Word(len), Type::Int)) => Some(*len),
+                Some((Constant::Word(bits), Type::Float)) => whole_number(f32::from_bits(*bits)),
                 _ => None,
             },
             ExprKind::Call(callee, arguments) if word(callee) == Some(Name::ARRAY_COUNT) => match &arguments[..] {
@@ -285,7 +298,7 @@ impl<'a> Scope<'a> {
                 .help("A dynamic `array<Type>` has no fixed size."),
             None => self
                 .error(Code::NotConstant, size.span, "an array's size must be known when compiling")
-                .help("Write a whole number, the name of an int `const`, or `ArrayCount(OtherArray)`."),
+                .help("Write a whole number, the name of a `const` that is one, or `ArrayCount(OtherArray)`."),
         };
         None
     }
@@ -385,6 +398,10 @@ impl<'a> Scope<'a> {
             }
         }
     }
+}
+
+fn whole_number(value: f32) -> Option<u32> {
+    (value.fract() == 0.0).then_some(value as u32)
 }
 
 enum Number {

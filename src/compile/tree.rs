@@ -13,6 +13,8 @@ pub struct Tree {
     pub state_labels: Vec<(Name, Label)>,
     /// Part of it rests on something whose error was reported elsewhere.
     pub is_faulty: bool,
+    /// It has a `Super(C)` whose `C` is no ancestor.
+    pub borrows: bool,
 }
 
 pub struct Local {
@@ -153,7 +155,7 @@ pub enum Comparison {
 }
 
 pub struct Call {
-    /// `self` if there is none.
+    /// `self` if there is none. With `Global` or `Super` it is `self` too, which must pass a cast.
     pub object: Option<Expr>,
     pub function: FuncId,
     pub dispatch: Dispatch,
@@ -213,6 +215,49 @@ impl Expr {
     /// The value of a constant of one word.
     pub fn as_word(&self) -> Option<u32> {
         if let Kind::Const(Constant::Word(word)) = self.kind { Some(word) } else { None }
+    }
+
+    /// Whether this is `self`, or its defaults, under the cast that `compile::borrow` adds.
+    pub fn is_checked_self(&self) -> bool {
+        matches!(&self.kind, Kind::Convert(inner)
+            if inner.span == self.span && matches!(inner.kind, Kind::This | Kind::Defaults(None)))
+    }
+
+    /// Whether this is the object that holds a class's defaults, with or without that cast.
+    pub fn is_defaults(&self) -> bool {
+        match &self.kind {
+            Kind::Convert(inner) => inner.is_defaults(),
+            kind => matches!(kind, Kind::Defaults(_)),
+        }
+    }
+
+    /// The direct operands, for a pass that rewrites them.
+    pub fn children_mut(&mut self) -> Vec<&mut Expr> {
+        match &mut self.kind {
+            Kind::Error | Kind::Const(_) | Kind::Zero | Kind::This | Kind::Local(_) => Vec::new(),
+            Kind::Field(object, _) | Kind::Defaults(object) | Kind::Binding(object, _) => {
+                object.as_deref_mut().into_iter().collect()
+            }
+            Kind::Member(inner, _)
+            | Kind::Length(inner)
+            | Kind::Convert(inner)
+            | Kind::Not(inner)
+            | Kind::Record(inner) => vec![inner],
+            Kind::Index(a, b)
+            | Kind::Arithmetic(_, a, b)
+            | Kind::Compare(_, a, b)
+            | Kind::And(a, b)
+            | Kind::Or(a, b)
+            | Kind::Update { place: a, value: b, .. } => vec![a, b],
+            Kind::Call(call) => {
+                let arguments = call.arguments.iter_mut().filter_map(|argument| match argument {
+                    Argument::Omitted => None,
+                    Argument::Value(expr) | Argument::Out(expr) => Some(expr),
+                });
+                call.object.iter_mut().chain(arguments).collect()
+            }
+            Kind::New(operands) | Kind::Splice { operands, .. } => operands.iter_mut().collect(),
+        }
     }
 
     /// Visits the direct operands, in the order of evaluation.

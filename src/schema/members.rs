@@ -37,6 +37,8 @@ bitflags::bitflags! {
         const ADDITION = 1 << 22;
         /// A function with no statement.
         const EMPTY = 1 << 23;
+        /// A member whose type is the struct that it is in. It holds nothing, and code cannot use it.
+        const SELF_CONTAINED = 1 << 24;
     }
 }
 

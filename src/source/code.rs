@@ -73,6 +73,9 @@ codes! {
     Error BadReplication "bad-replication", "named here", "A replication block names, once each, variables and functions that its class is the first to declare.";
     Error EngineMismatch "engine-mismatch", "in this class", "Give `--engine` a folder with the whole of the game's `Core` and `Engine`.";
     Warning BadDefault "bad-default", "this line is skipped", "Write `Property=Value`, with a literal value.";
+    Warning StrayText "stray-text", "skipped", "Remove it, or make it a comment.";
+    Warning SelfContainingStruct "self-containing-struct", "cannot be used", "Remove the member. To link values, keep them in an array and hold an index, or use objects.";
+    Warning LostOutArgument "lost-out-argument", "keeps its old value", "Pass a variable of the parameter's own type.";
     Warning EndlessDo "endless-do", "starts a second, empty loop", "Write `until (...)`, with the condition that ends the loop. Without it, `do` repeats for ever.";
 
     Warning UnreplicatedVariable "unreplicated-variable", "a client reads it here", "Name it in the replication block, or set it in simulated code.";

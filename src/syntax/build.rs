@@ -21,7 +21,7 @@ const INNER_CONSTANTS_SEARCHED: usize = 256;
 pub struct Builder<'a> {
     pub source: &'a Arc<Source>,
     pub names: &'a mut Names,
-    errors: &'a mut Vec<Diagnostic>,
+    pub errors: &'a mut Vec<Diagnostic>,
     errors_before: usize,
     pub faults: Vec<Fault>,
     /// See [`File::doubtful`].

@@ -9,6 +9,14 @@ use crate::source::{Code, Diagnostic, Source, Span};
 
 const KEYWORD: &str = "defaultproperties";
 
+/// The words that can start a declaration after the block.
+#[rustfmt::skip]
+const DECLARING_WORDS: [&str; 24] = [
+    "auto", "const", KEYWORD, "delegate", "enum", "event", "exec", "final", "function", "native", "operator",
+    "postoperator", "predicted", "preoperator", "private", "protected", "public", "replication", "simulated",
+    "singular", "state", "static", "struct", "var",
+];
+
 #[derive(Debug)]
 pub enum Line {
     /// `Name=Value` or `Name(Index)=Value`. The value runs to the end of the line, less comments.
@@ -17,24 +25,14 @@ pub enum Line {
     Object { header: Span, class: Option<Span>, name: Option<Span>, lines: Vec<Line> },
 }
 
-/// Parses the block that follows the word `defaultproperties`, which ends at `at`. Also says
-/// whether text follows the block. The original needs neither brace, so a missing one is a warning.
-pub fn parse(source: &Arc<Source>, at: u32, errors: &mut Vec<Diagnostic>) -> (Vec<Line>, bool) {
+/// Parses the block that follows the word `defaultproperties`, which ends at `at`. Also gives the
+/// offset of any declaration after the block. The original needs neither brace, so a missing one is
+/// a warning.
+pub fn parse(source: &Arc<Source>, at: u32, errors: &mut Vec<Diagnostic>) -> (Vec<Line>, Option<u32>) {
     let mut reader = Reader { source, at: at as usize, errors };
-    let mut lines = reader.block();
-    while reader.eat_words(&[KEYWORD]) {
-        lines.extend(reader.block());
-    }
-    let has_more = !reader.rest().is_empty();
-    if has_more {
-        let line = reader.line();
-        let help = match source.slice(line).starts_with('#') {
-            true => "`#include` is not supported: paste that file's declarations above `defaultproperties`.",
-            false => "Move `defaultproperties` to the end of the file.",
-        };
-        reader.report(Code::Syntax, line, "only comments may follow `defaultproperties`").help(help);
-    }
-    (lines, has_more)
+    let lines = reader.block();
+    reader.skip_stray_text();
+    (lines, (!reader.rest().is_empty()).then_some(reader.at as u32))
 }
 
 struct Reader<'a> {
@@ -141,6 +139,26 @@ impl<'a> Reader<'a> {
             self.skip_blank();
         }
         lines
+    }
+
+    /// Skips the lines up to the next declaration or directive, with one warning for all of them.
+    fn skip_stray_text(&mut self) {
+        let mut is_reported = false;
+        while !self.rest().is_empty() && !self.starts_declaration() {
+            let line = self.line();
+            if !is_reported {
+                self.report(Code::StrayText, line, "this text after `defaultproperties` is no declaration");
+                is_reported = true;
+            }
+            self.eat('}');
+            self.skip_blank();
+        }
+    }
+
+    fn starts_declaration(&self) -> bool {
+        let rest = self.rest();
+        let word = rest.split(|end: char| !end.is_ascii_alphanumeric() && end != '_').next().unwrap_or_default();
+        rest.starts_with('#') || DECLARING_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word))
     }
 
     fn lines(&mut self, depth: u32) -> Vec<Line> {

@@ -143,10 +143,12 @@ pub struct Lexed {
     pub defaults_at: Option<u32>,
 }
 
-pub fn lex(builder: &mut Builder<'_>) -> Lexed {
+/// Reads the source from the offset `start` to its end, or to the next `defaultproperties`.
+pub fn lex(builder: &mut Builder<'_>, start: u32) -> Lexed {
     let source = builder.source;
     let mut lexer = Raw::lexer(&source.text);
-    let mut tokens: Vec<Token> = Vec::with_capacity(source.text.len() / 6);
+    lexer.bump(start as usize);
+    let mut tokens: Vec<Token> = Vec::with_capacity(if start == 0 { source.text.len() / 6 } else { 0 });
     while let Some(raw) = lexer.next() {
         let kind = match raw {
             Ok(Raw::LineComment) => {

@@ -31,8 +31,8 @@ pub const DEPTH_MAX: u32 = 400;
 /// Parses a class file.
 pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> File {
     let mut builder = Builder::new(source, names, errors);
-    let lexed = lexer::lex(&mut builder);
-    let adapted = adapter::adapt(lexed.tokens, &mut builder);
+    let (tokens, defaults) = lex_file(&mut builder);
+    let adapted = adapter::adapt(tokens, &mut builder);
     let mut decls: Vec<Decl> = Vec::new();
     let mut doubtful: Vec<Name> = Vec::new();
     // Each declaration is parsed alone, so that a bad one cannot derail the next.
@@ -46,8 +46,23 @@ pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diag
     }
     decls.extend(builder.inner_constants.drain(..).map(|(name, value)| Decl::Const(name, Box::new(value))));
     let is_partial = builder.truncated || builder.includes;
-    let (defaults, has_more) = lexed.defaults_at.map(|at| defaults::parse(source, at, errors)).unwrap_or_default();
-    File { source: source.clone(), decls, defaults, doubtful, is_partial: is_partial || has_more }
+    File { source: source.clone(), decls, defaults, doubtful, is_partial }
+}
+
+/// The tokens of the declarations, before and after `defaultproperties`, and the lines of that.
+fn lex_file(builder: &mut Builder<'_>) -> (Vec<Token>, Vec<defaults::Line>) {
+    let lexer::Lexed { mut tokens, mut defaults_at } = lexer::lex(builder, 0);
+    let mut lines = Vec::new();
+    while let Some(at) = defaults_at.take() {
+        let (block, code_at) = defaults::parse(builder.source, at, builder.errors);
+        lines.extend(block);
+        if let Some(start) = code_at {
+            let more = lexer::lex(builder, start);
+            tokens.extend(more.tokens);
+            defaults_at = more.defaults_at;
+        }
+    }
+    (tokens, lines)
 }
 
 /// Parses the statements of a scenario step or a console line.
@@ -69,7 +84,7 @@ pub fn parse_expression(source: &Arc<Source>, names: &mut Names, errors: &mut Ve
 fn parse_fragment(start: Tok, source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Option<Unit> {
     let errors_before = errors.len();
     let mut builder = Builder::new(source, names, errors);
-    let lexed = lexer::lex(&mut builder);
+    let lexed = lexer::lex(&mut builder, 0);
     if let Some(at) = lexed.defaults_at {
         builder.error(Code::Misplaced, Span::new(at, at), "`defaultproperties` belongs in a class file");
     }

@@ -6,7 +6,7 @@ use super::words::Base;
 use crate::compile::builtin::engine_help;
 use crate::compile::tree::{Argument, Call, Dispatch, Expr, Kind};
 use crate::schema::{ClassId, Flags, FuncId, Param, Type};
-use crate::source::{Code, Name, Span};
+use crate::source::{Code, Diagnostic, Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
 
 type Arguments<'a> = &'a [Option<ast::Expr>];
@@ -122,10 +122,17 @@ impl Checker<'_> {
         Some((object, schema.find_function(class, word.name)?))
     }
 
+    /// As [`Checker::function_named`], for a call. Only a call minds `private` and `protected`.
+    fn callee(&mut self, object: Option<Expr>, word: Ident) -> Option<(Option<Expr>, FuncId)> {
+        let (object, function) = self.function_named(object, word)?;
+        self.check_access(self.schema[function].flags, self.schema[function].class, word);
+        Some((object, function))
+    }
+
     /// The function `word` of `object`, or the one in scope. `None` after reporting it.
-    pub(super) fn callee(&mut self, object: Option<Expr>, word: Ident) -> Option<(Option<Expr>, FuncId)> {
+    pub(super) fn function_named(&mut self, object: Option<Expr>, word: Ident) -> Option<(Option<Expr>, FuncId)> {
         let schema = self.schema;
-        let (object, function) = match object.filter(|object| !matches!(object.kind, Kind::This)) {
+        Some(match object.filter(|object| !matches!(object.kind, Kind::This)) {
             Some(object) if object.ty == Type::Error => return None,
             Some(object) => {
                 let (ty, span, find) = (object.ty, object.span, |class| schema.find_function(class, word.name));
@@ -141,9 +148,7 @@ impl Checker<'_> {
                 }
             }
             None => self.find_bare_function(word).or_else(|| self.unknown_function(word))?,
-        };
-        self.check_access(schema[function].flags, schema[function].class, word);
-        Some((object, function))
+        })
     }
 
     fn unknown_function<T>(&mut self, word: Ident) -> Option<T> {
@@ -192,7 +197,7 @@ impl Checker<'_> {
             ExprKind::Word(Name::GLOBAL) => (Dispatch::Global, Some(class), schema.find_function(class, word.name)),
             ExprKind::Word(Name::SUPER) => (Dispatch::Super, schema[class].parent, self.super_function(word.name)),
             ExprKind::Call(callee, arguments) if matches!(callee.kind, ExprKind::Word(Name::SUPER)) => {
-                let Some(ancestor) = self.named_ancestor(arguments, base.span) else { return Some(None) };
+                let Some(ancestor) = self.super_class(arguments, base.span) else { return Some(None) };
                 let state = self.function.state.and_then(|state| schema.find_state(ancestor, schema[state].name));
                 let found =
                     schema.find_state_function(state, word.name).or_else(|| schema.find_function(ancestor, word.name));
@@ -222,7 +227,8 @@ impl Checker<'_> {
         schema.find_state_function(parent, name).or_else(outside)
     }
 
-    fn named_ancestor(&mut self, arguments: Arguments<'_>, span: Span) -> Option<ClassId> {
+    /// The `C` of `Super(C)`. It need not be an ancestor: `compile::borrow` makes that safe.
+    fn super_class(&mut self, arguments: Arguments<'_>, span: Span) -> Option<ClassId> {
         let [Some(ast::Expr { kind: ExprKind::Word(name), span, .. })] = arguments else {
             self.error(Code::Syntax, span, "`Super(...)` takes the name of a class")
                 .help("Write `Super.Function()`, or `Super(Ancestor).Function()`.");
@@ -230,14 +236,21 @@ impl Checker<'_> {
         };
         let schema = self.schema;
         let ancestor = schema.ancestry(self.function.class).find(|&class| schema[class].name == *name);
-        if ancestor.is_none() && self.scope.class_named(None, Ident { name: *name, span: *span }).is_some() {
+        if ancestor.is_some() {
+            return ancestor;
+        }
+        let stranger = self.scope.class_named(None, Ident { name: *name, span: *span })?;
+        // A step is compiled against a finished program, whose functions cannot be guarded any more.
+        if self.externs.is_some() {
             let message =
                 format!("`{}` is not an ancestor of `{}`", self.quote(*span), schema.class_name(self.function.class));
             self.error(Code::UnknownClass, *span, message)
                 .label("not an ancestor")
-                .help("Name a class that this one descends from.");
+                .help("Name a class that this one descends from, or move the call into a script.");
+            return None;
         }
-        ancestor
+        self.tree.borrows = true;
+        Some(stranger).filter(|stranger| !self.scope.doubts.classes.contains(stranger))
     }
 
     fn finish_call(
@@ -285,7 +298,7 @@ impl Checker<'_> {
             Some(Some(argument)) => {
                 let value = first.take().unwrap_or_else(|| self.expr(argument, enum_of(param.ty)));
                 // `foreach` takes its variable out of the call, and checks it.
-                if is_iterator && is_item(param) { Argument::Out(value) } else { self.argument(value, param) }
+                if is_iterator && is_item(param) { Argument::Out(value) } else { self.argument(argument, value, param) }
             }
             _ => Argument::Omitted,
         });
@@ -332,17 +345,34 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn argument(&mut self, value: Expr, param: &Param) -> Argument {
+    fn argument(&mut self, written: &ast::Expr, value: Expr, param: &Param) -> Argument {
         let is_byte = |ty: Type| matches!(ty, Type::Byte | Type::Enum(_));
         let fits_exactly = value.ty == param.ty
             || (is_byte(value.ty) && is_byte(param.ty) && implicit_cost(self.schema, value.ty, param.ty).is_some());
-        if param.flags.contains(Flags::OUT) && fits_exactly && self.immutability(&value).is_none() {
-            Argument::Out(value)
-        } else if param.flags.contains(Flags::COERCE) && is_castable(self.schema, value.ty, param.ty) {
-            Argument::Value(converted(value, param.ty))
-        } else {
-            Argument::Value(self.convert(value, param.ty))
+        let is_out_variable = param.flags.contains(Flags::OUT) && self.immutability(&value).is_none();
+        if is_out_variable && fits_exactly {
+            return Argument::Out(value);
         }
+        let (given, span) = (value.ty, value.span);
+        let value = if param.flags.contains(Flags::COERCE) && is_castable(self.schema, given, param.ty) {
+            converted(value, param.ty)
+        } else {
+            self.convert_written(written, value, param.ty)
+        };
+        if is_out_variable && given != Type::Error && value.ty != Type::Error {
+            self.warn_of_lost_result(given, span, param);
+        }
+        Argument::Value(value)
+    }
+
+    /// Warns that the variable at `span` is passed by value, because its type is not that of `param`.
+    fn warn_of_lost_result(&mut self, given: Type, span: Span, param: &Param) {
+        let (text, name) = (self.quote(span), self.schema.text(param.name));
+        let (given, wanted) = (self.type_name(given), self.type_name(param.ty));
+        let message = format!("`{text}` is `{given}`, so it does not get the result of `out {wanted} {name}`");
+        let mut warning = Diagnostic::new(Code::LostOutArgument, self.scope.source, span, message);
+        warning.help(format!("Pass a variable of type `{wanted}`, and assign `{text}` from that."));
+        self.warnings.push(warning);
     }
 
     fn array_count(&mut self, arguments: Arguments<'_>, span: Span) -> Expr {

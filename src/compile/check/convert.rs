@@ -82,7 +82,19 @@ impl Checker<'_> {
     /// Checks an expression that must convert to `to` by itself.
     pub(super) fn expr_as(&mut self, written: &ast::Expr, to: Type) -> Expr {
         let value = self.expr(written, enum_of(to));
-        self.convert(value, to)
+        self.convert_written(written, value, to)
+    }
+
+    /// As [`Checker::convert`], for a `value` that was `written` so.
+    pub(super) fn convert_written(&mut self, written: &ast::Expr, value: Expr, to: Type) -> Expr {
+        let is_joined_test = (value.ty, to) == (Type::String, Type::Bool);
+        let errors_before = self.scope.errors.len();
+        let value = self.convert(value, to);
+        if is_joined_test {
+            let help = self.join_help(written);
+            self.scope.errors[errors_before].suggest(help);
+        }
+        value
     }
 
     pub(super) fn convert(&mut self, value: Expr, to: Type) -> Expr {

@@ -38,7 +38,7 @@ impl Checker<'_> {
                     let operand = self.expr(operand, None);
                     self.postfix(*operator, operand)
                 }
-                ExprKind::Run(terms) => self.run(terms, hint),
+                ExprKind::Run(terms) => self.run(written, terms, hint),
                 _ => unreachable!("all else is a literal"),
             },
         };
@@ -48,11 +48,14 @@ impl Checker<'_> {
 
     pub(super) fn condition(&mut self, written: &ast::Expr) -> Expr {
         let value = self.once(|checker| checker.expr(written, None));
-        let text = || self.quote(value.span);
+        let text = || self.scope.spelling(written.span);
+        let is_compound = matches!(written.kind, ExprKind::Run(_));
         let help = match value.ty {
             Type::Bool | Type::Error => return value,
             Type::Int if value.as_word().is_some() => "Write `True` or `False`.".to_owned(),
-            _ if matches!(value.kind, Kind::Arithmetic(..)) => format!("Compare it: `({}) != 0`.", text()),
+            Type::String if let Some(help) = self.join_help(written) => help,
+            Type::String if is_compound => format!("Compare it: `({}) != \"\"`.", text()),
+            ty if ty.is_number() && is_compound => format!("Compare it: `({}) != 0`.", text()),
             Type::Object(_) | Type::Class(_) => format!("Write `{} != None`.", text()),
             Type::String => format!("Write `{} != \"\"`.", text()),
             Type::Name => format!("Write `{} != ''`.", text()),
@@ -164,7 +167,7 @@ impl Checker<'_> {
                 return self.faulty(span);
             }
         };
-        let Some((object, function)) = self.callee(object, word) else { return self.faulty(span) };
+        let Some((object, function)) = self.function_named(object, word) else { return self.faulty(span) };
         if !schema.same_signature(function, delegate) {
             self.error(
                 Code::DelegateMismatch,

@@ -5,6 +5,7 @@
 mod calls;
 mod convert;
 mod expressions;
+mod joins;
 mod operators;
 mod statements;
 mod words;
@@ -25,6 +26,8 @@ struct Checker<'a> {
     /// Further variables, which become locals when they are first used.
     externs: Option<&'a Map<Name, Type>>,
     flow: statements::Flow,
+    /// Kept apart until the end, so that none takes the place of a statement's one error.
+    warnings: Vec<Diagnostic>,
 }
 
 pub fn body(scope: Scope<'_>, function: &Function, body: &Body<'_>) -> Tree {
@@ -37,6 +40,7 @@ pub fn body(scope: Scope<'_>, function: &Function, body: &Body<'_>) -> Tree {
             checker.tree.statements.push(Stmt::Return(Some(value)));
         }
     }
+    checker.scope.errors.append(&mut checker.warnings);
     checker.tree
 }
 
@@ -108,6 +112,7 @@ impl<'a> Checker<'a> {
             local_names: Map::default(),
             externs,
             flow: statements::Flow::default(),
+            warnings: Vec::new(),
         };
         for param in &function.params {
             checker.add_local(

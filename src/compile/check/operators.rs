@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::convert::{COERCE_COST, converted, enum_of, implicit_cost, is_castable};
+use super::joins::is_test;
 use crate::compile::tree::{Argument, Arithmetic, Call, Comparison, Dispatch, Expr, Kind};
 use crate::schema::{EnumId, Flags, FuncId, Function, FunctionKind, Param, Type};
 use crate::source::{Code, Name, Span};
@@ -32,7 +33,8 @@ impl<'a> Checker<'a> {
         declared.flatten().copied().filter(move |&id| Fixity::of(&schema[id]) == fixity)
     }
 
-    pub(super) fn run(&mut self, terms: &[Term], mut hint: Option<EnumId>) -> Expr {
+    /// `terms` are those of `written`.
+    pub(super) fn run(&mut self, written: &ast::Expr, terms: &[Term], mut hint: Option<EnumId>) -> Expr {
         if let Some(span) = self.stray_word(terms) {
             return self.faulty(span);
         }
@@ -46,15 +48,26 @@ impl<'a> Checker<'a> {
                 return waiting
                     .into_iter()
                     .rev()
-                    .fold(operand, |right, (left, operator, _)| self.infix(operator, left, right));
+                    .fold(operand, |right, (left, operator, _)| self.fold(written, operator, left, right));
             };
             rest = after;
             let level = self.level(operator.name, operand.ty);
             while let Some((left, earlier, _)) = waiting.pop_if(|(_, _, earlier)| *earlier <= level) {
-                operand = self.infix(earlier, left, operand);
+                operand = self.fold(written, earlier, left, operand);
             }
             waiting.push((operand, operator, level));
         }
+    }
+
+    /// Applies one operator of the run `written`, whose shape may explain why no overload fits.
+    fn fold(&mut self, written: &ast::Expr, operator: Ident, left: Expr, right: Expr) -> Expr {
+        let errors_before = self.scope.errors.len();
+        let value = self.infix(operator, left, right);
+        if self.scope.errors.len() > errors_before && is_test(self.scope.spelling(operator.span)) {
+            let help = self.join_help(written);
+            self.scope.errors[errors_before].suggest(help);
+        }
+        value
     }
 
     /// Reports a word that stands between two operands, but is no operator. Most often it starts

@@ -186,7 +186,10 @@ impl Checker<'_> {
             }
             (Type::Struct(id), _) if self.scope.doubts.structs.contains(&id) => return self.faulty(span),
             (Type::Struct(id), _) => schema.find_struct_field(id, word.name).map(|field| {
-                self.check_access(schema[field].flags, schema[field].class, word);
+                if schema[field].flags.contains(Flags::SELF_CONTAINED) {
+                    return self.self_contained(ty, word);
+                }
+                // The original ignores `private` and `protected` on a struct's members.
                 Expr::new(Kind::Member(Box::new(base), field), schema[field].ty, span).called(word.span)
             }),
             // A constant is the same for every object of a class.
@@ -199,6 +202,19 @@ impl Checker<'_> {
             _ => None,
         };
         found.unwrap_or_else(|| self.unknown_member(ty, word, "variable"))
+    }
+
+    /// Reports the use of a member whose type is the struct `owner` itself.
+    fn self_contained(&mut self, owner: Type, word: Ident) -> Expr {
+        let (text, owner) = (self.quote(word.span), self.type_name(owner));
+        self.error(
+            Code::RecursiveStruct,
+            word.span,
+            format!("`{text}` cannot be used: `{owner}` would contain itself"),
+        )
+        .label("holds nothing")
+        .help("To link values, keep them in an array and hold an index, or use objects.");
+        self.faulty(word.span)
     }
 
     /// What stands before a dot.

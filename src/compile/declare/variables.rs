@@ -227,6 +227,12 @@ impl<'a> Declarer<'a, '_> {
         for decl in &declared.decls {
             let Some(var) = self.struct_member(part, declared.name, decl) else { continue };
             for (name, mut field) in self.fields_of(part, var, &siblings) {
+                if field.ty.item() == Type::Struct(id) {
+                    let message = format!("the struct `{}` contains itself", self.spelling(part, declared.name));
+                    self.error(part, Code::SelfContainingStruct, name.span, message);
+                    field.ty = Type::Pointer;
+                    field.flags |= Flags::SELF_CONTAINED;
+                }
                 depth = depth.max(self.nest(part, name, &mut field.ty, level) + 1);
                 if let Some(first) = own.insert(name.name, field.origin) {
                     self.duplicate(part, name, Some(first));

@@ -292,7 +292,9 @@ impl Walker<'_> {
             return self.native_call(call, span);
         }
         let class = call.object.as_ref().and_then(|object| self.schema.class_of_type(object.ty));
-        if class.is_none() {
+        // A function that `Super(C)` borrows from a class that is no ancestor is not followed.
+        let is_borrowed = call.dispatch == Dispatch::Super && !self.schema.descends(self.function.class, callee.class);
+        if class.is_none() && !is_borrowed {
             self.note(Act::Call(call.function, call.dispatch), span);
         }
         if callee.flags.intersects(Flags::SIMULATED | Flags::STATIC) || callee.rule.is_some() {

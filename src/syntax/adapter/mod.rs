@@ -2,6 +2,8 @@
 //! word starts a declaration only at the start of an item and with the right words after it,
 //! and inside a declaration's header every word is plain.
 
+mod calls;
+
 use super::DEPTH_MAX;
 use super::build::Builder;
 use super::lexer::{Keyword, Tok, Token};
@@ -9,6 +11,14 @@ use crate::source::{Code, Name, Span};
 
 /// More modifiers than any declaration has; bounds the lookahead.
 const MODIFIERS_MAX: usize = 12;
+
+/// The modifiers that may stand inside `array<...>`, where they do nothing.
+#[rustfmt::skip]
+const ELEMENT_MODIFIERS: [&str; 26] = [
+    "automated", "cache", "coerce", "config", "const", "deprecated", "edfindable", "editconst", "editconstarray",
+    "editinline", "editinlinenotify", "editinlineuse", "export", "globalconfig", "input", "localized", "native",
+    "noexport", "optional", "out", "private", "protected", "public", "skip", "transient", "travel",
+];
 
 pub struct Adapted {
     pub tokens: Vec<Token>,
@@ -32,6 +42,7 @@ enum Scope {
     Enum,
     Struct,
     State,
+    Replication,
     Code,
 }
 
@@ -58,6 +69,10 @@ struct Adapter<'a, 'b> {
     foreach_end: Option<usize>,
     /// The index of the `)` that ends the latest `until`.
     until_end: Option<usize>,
+    /// The index of the `)` that ends the header of the latest `if`, `while` or `for`.
+    condition_end: Option<usize>,
+    /// For each `do` that still lacks its `until`, how many braces are open around it.
+    open_dos: Vec<usize>,
     builder: &'a mut Builder<'b>,
 }
 
@@ -75,6 +90,8 @@ pub fn adapt(input: Vec<Token>, builder: &mut Builder<'_>) -> Adapted {
         opens: Scope::Code,
         foreach_end: None,
         until_end: None,
+        condition_end: None,
+        open_dos: Vec::new(),
         builder,
     };
     while adapter.at < adapter.input.len() {
@@ -163,6 +180,7 @@ impl Adapter<'_, '_> {
             Tok::OpenBrace if self.header == Some(Keyword::Class) => self.class_body(),
             Tok::OpenBrace => self.open_brace(),
             Tok::CloseBrace => {
+                self.supply_missing_statement();
                 self.header = self.braces.pop().and_then(|brace| brace.header);
                 self.emit(Tok::CloseBrace);
             }
@@ -177,6 +195,16 @@ impl Adapter<'_, '_> {
                 self.output.push(Token { kind: Tok::Body, span: Span::new(end, end) });
             }
             kind => self.emit(kind),
+        }
+    }
+
+    /// The statement of an `if`, an `else` or a loop may be left out before a `}`. That is what
+    /// remains when an author comments it out.
+    fn supply_missing_statement(&mut self) {
+        let follows_condition = self.condition_end.is_some_and(|end| end + 1 == self.at);
+        if follows_condition || matches!(self.previous(), Tok::Body | Tok::Keyword(Keyword::Else)) {
+            let end = self.input[self.at - 1].span.end;
+            self.output.push(Token { kind: Tok::Semicolon, span: Span::new(end, end) });
         }
     }
 
@@ -284,12 +312,14 @@ impl Adapter<'_, '_> {
         self.close_braces(depth, Some(self.input[self.at].span));
         if self.braces.is_empty() && keyword != Keyword::Local {
             self.starts.push(self.output.len());
+            self.open_dos.clear();
         }
         self.header = Some(keyword);
         self.opens = match keyword {
             Keyword::Enum => Scope::Enum,
             Keyword::Struct => Scope::Struct,
             Keyword::State => Scope::State,
+            Keyword::Replication => Scope::Replication,
             _ => Scope::Code,
         };
     }
@@ -349,18 +379,15 @@ impl Adapter<'_, '_> {
             None if inherits && matches!(word, Name::EXTENDS | Name::EXPANDS) => {
                 self.emit(Tok::Keyword(Keyword::Extends))
             }
-            None if self.previous() == Tok::OpenAngle && self.is_word(1) && self.is_editor_modifier(word) => {
+            None if self.previous() == Tok::OpenAngle && self.is_word(1) && self.is_element_modifier(word) => {
                 self.at += 1
             }
             None => self.emit(Tok::Word(word)),
         }
     }
 
-    /// The modifiers that may stand inside `array<...>`. Only the editor minds them.
-    fn is_editor_modifier(&self, word: Name) -> bool {
-        let known =
-            ["edfindable", "editconst", "editinline", "editinlinenotify", "editinlineuse", "export", "noexport"];
-        known.iter().any(|modifier| modifier.eq_ignore_ascii_case(self.builder.names.text(word)))
+    fn is_element_modifier(&self, word: Name) -> bool {
+        ELEMENT_MODIFIERS.iter().any(|modifier| modifier.eq_ignore_ascii_case(self.builder.names.text(word)))
     }
 
     /// In a header, `<` and `>` are brackets, and `>>` is two of them.
@@ -389,7 +416,7 @@ impl Adapter<'_, '_> {
                 | Tok::Keyword(Keyword::Else | Keyword::Do)
         );
         let keyword = match word {
-            _ if self.previous() == Tok::Dot => None,
+            _ if self.previous() == Tok::Dot || self.names_a_function(word, starts_statement) => None,
             Name::CLASS if self.class_cast() => return,
             Name::NEW if next == Tok::OpenParen => Some(Keyword::NewWith),
             Name::NEW => Some(Keyword::New),
@@ -410,7 +437,14 @@ impl Adapter<'_, '_> {
             _ => statement_keyword(word),
         };
         match keyword {
-            Some(Keyword::Until) => self.until_end = self.partner(1).map(|ahead| self.at + ahead),
+            Some(Keyword::If | Keyword::While | Keyword::For) => {
+                self.condition_end = self.partner(1).map(|ahead| self.at + ahead);
+            }
+            Some(Keyword::Do) => self.open_dos.push(self.braces.len()),
+            Some(Keyword::Until) => {
+                self.open_dos.pop();
+                self.until_end = self.partner(1).map(|ahead| self.at + ahead);
+            }
             Some(Keyword::Forever) => self.warn_of_do_while(),
             Some(Keyword::Foreach) => self.foreach_end = self.find_foreach_end(),
             _ => {}

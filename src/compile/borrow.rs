@@ -1,0 +1,209 @@
+//! Makes `Super(C).F()` safe where `C` is no ancestor. The original runs `F` on `self` all the same,
+//! and mods use that to borrow a function.
+//!
+//! Bytecode finds variables by offset and virtual functions by slot, and in an object of another
+//! class those mean something else. So a borrowed function is compiled again, with a cast of `self`
+//! before each use of something that a borrower lacks. An object of `C` passes the cast, and for a
+//! borrower it is a fault. What the function calls directly on `self` is borrowed in turn. Code that
+//! nothing borrows is left as it is.
+
+use super::tree::{Call, Dispatch, Expr, Kind, Stmt, Tree};
+use crate::schema::{ClassId, Flags, FuncId, Schema, Type};
+use crate::source::{Map, Span};
+
+/// Which classes borrow which functions.
+#[derive(Default)]
+pub struct Borrowings {
+    borrowers: Map<FuncId, Vec<ClassId>>,
+    /// The functions that have gained a borrower since they were compiled.
+    stale: Vec<FuncId>,
+}
+
+impl Borrowings {
+    /// Adds the casts that the function `id` needs, and notes what it borrows.
+    pub fn guard(&mut self, schema: &Schema, id: FuncId, tree: &mut Tree) {
+        let mut classes = self.borrowers.get(&id).cloned().unwrap_or_default();
+        if tree.is_faulty || (classes.is_empty() && !tree.borrows) {
+            return;
+        }
+        classes.push(schema[id].class);
+        Guard { schema, classes, borrowings: self }.statements(&mut tree.statements);
+    }
+
+    /// A function that must be compiled again, if any is left.
+    pub fn next_stale(&mut self) -> Option<FuncId> {
+        self.stale.pop()
+    }
+
+    fn add(&mut self, function: FuncId, borrower: ClassId) {
+        let borrowers = self.borrowers.entry(function).or_default();
+        if borrowers.contains(&borrower) {
+            return;
+        }
+        borrowers.push(borrower);
+        if !self.stale.contains(&function) {
+            self.stale.push(function);
+        }
+    }
+}
+
+/// Rewrites one body.
+struct Guard<'a> {
+    schema: &'a Schema,
+    /// The class of `self` is one of these, or descends from one.
+    classes: Vec<ClassId>,
+    borrowings: &'a mut Borrowings,
+}
+
+impl Guard<'_> {
+    fn statements(&mut self, statements: &mut [Stmt]) {
+        for statement in statements {
+            self.statement(statement);
+        }
+    }
+
+    fn statement(&mut self, statement: &mut Stmt) {
+        match statement {
+            Stmt::Eval(value)
+            | Stmt::GotoName(value)
+            | Stmt::Return(Some(value))
+            | Stmt::Assert(value)
+            | Stmt::Latent(value) => self.expr(value),
+            Stmt::Assign(target, value) => {
+                self.expr(target);
+                self.expr(value);
+            }
+            Stmt::If(arms, otherwise) => {
+                for (test, then) in arms {
+                    self.expr(test);
+                    self.statements(then);
+                }
+                self.statements(otherwise);
+            }
+            Stmt::Loop { test, step, body, .. } => {
+                if let Some(test) = test {
+                    self.expr(test);
+                }
+                self.statements(step);
+                self.statements(body);
+            }
+            Stmt::Foreach { items, variable, body } => {
+                self.expr(items);
+                self.expr(variable);
+                self.statements(body);
+            }
+            Stmt::Switch { cases, body, .. } => {
+                for (test, _) in cases {
+                    self.expr(test);
+                }
+                self.statements(body);
+            }
+            Stmt::Label(_) | Stmt::Goto(..) | Stmt::Return(None) | Stmt::Break | Stmt::Continue => {}
+        }
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        // `Self` and `Class` are typed after the function's class. A conversion of either starts
+        // from what is certain, and so tests the class where it has to.
+        if let Kind::Convert(inner) = &mut expr.kind
+            && let Some(certain) = self.certain_type(inner)
+            && !matches!(expr.ty, Type::Class(_))
+        {
+            inner.ty = certain;
+            return;
+        }
+        // `Class.Name` and the like are variables of `Object`, which any class has.
+        if let Kind::Field(Some(object), _) = &mut expr.kind
+            && let Some(certain @ Type::Class(_)) = self.certain_type(object)
+        {
+            object.ty = certain;
+            return;
+        }
+        if let Some(certain) = self.certain_type(expr) {
+            let (stated, span) = (expr.ty, expr.span);
+            let inner = Expr::new(std::mem::replace(&mut expr.kind, Kind::Zero), certain, span);
+            *expr = Expr::new(Kind::Convert(Box::new(inner)), stated, span);
+            return;
+        }
+        for child in expr.children_mut() {
+            self.expr(child);
+        }
+        let word = expr.word;
+        match &mut expr.kind {
+            Kind::Field(object, field) => {
+                if let Some(checked) = self.checked_self(object.as_deref(), self.schema[*field].class, word) {
+                    *object = Some(Box::new(checked));
+                }
+            }
+            Kind::Call(call) => self.call(call, word),
+            _ => {}
+        }
+    }
+
+    /// For a `Self` or a `Class` that may not be of its stated type, the type that it surely has.
+    fn certain_type(&self, expr: &Expr) -> Option<Type> {
+        let core = &self.schema.core;
+        match (&expr.kind, expr.ty) {
+            (Kind::This, Type::Object(class)) if !self.is_always(class) => Some(Type::Object(core.object)),
+            (Kind::Field(object, field), Type::Class(class))
+                if *field == core.class_field && self_kind(object.as_deref()).is_some() && !self.is_always(class) =>
+            {
+                Some(Type::Class(core.object))
+            }
+            _ => None,
+        }
+    }
+
+    fn call(&mut self, call: &mut Call, word: Span) {
+        let (schema, function) = (self.schema, &self.schema[call.function]);
+        if self_kind(call.object.as_ref()).is_none() {
+            return;
+        }
+        let is_super = call.dispatch == Dispatch::Super;
+        // For these the engine reads variables of the function's class: a native's own, a delegate's
+        // binding, or those of a replication condition.
+        let needs_own_class = function.flags.intersects(Flags::NATIVE | Flags::PREDICTED)
+            || (!is_super && (function.delegate.is_some() || function.rule.is_some()));
+        let owner = if function.slot.is_some() && !is_super {
+            // Every class below the first declaration has the slot.
+            let mut first = function;
+            while let Some(overridden) = first.overrides {
+                first = &schema[overridden];
+            }
+            first.class
+        } else if needs_own_class {
+            function.class
+        } else {
+            for &class in &self.classes {
+                if !schema.descends(class, function.class) {
+                    self.borrowings.add(call.function, class);
+                }
+            }
+            return;
+        };
+        if let Some(checked) = self.checked_self(call.object.as_ref(), owner, word) {
+            call.object = Some(checked);
+        }
+    }
+
+    /// `object` cast to `class`, if it is `self` or its defaults and might not be of that class.
+    fn checked_self(&self, object: Option<&Expr>, class: ClassId, word: Span) -> Option<Expr> {
+        let kind = self_kind(object).filter(|_| !self.is_always(class))?;
+        let unchecked = Expr::new(kind, Type::Object(self.schema.core.object), word);
+        Some(Expr::new(Kind::Convert(Box::new(unchecked)), Type::Object(class), word))
+    }
+
+    /// Whether `self` is sure to be a `class`.
+    fn is_always(&self, class: ClassId) -> bool {
+        self.classes.iter().all(|&possible| self.schema.descends(possible, class))
+    }
+}
+
+/// The object of a variable or a call, if that is `self` or its defaults.
+fn self_kind(object: Option<&Expr>) -> Option<Kind> {
+    match object.map(|object| &object.kind) {
+        None => Some(Kind::This),
+        Some(Kind::Defaults(None)) => Some(Kind::Defaults(None)),
+        Some(_) => None,
+    }
+}

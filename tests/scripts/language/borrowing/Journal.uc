@@ -1,0 +1,3 @@
+class Journal extends Ledger;
+
+function int Read() { return Super.Read() + 100; }

@@ -1,0 +1,3 @@
+class Thing extends Object;
+
+function Vanish() { Super(Actor).Destroy(); }
