@@ -324,6 +324,8 @@ pub enum SiteKind {
     Plain,
     /// The object stands for a class: `C.default.V`, `C.static.F()`.
     ClassContext,
+    /// The object is `self`, in code that `Super(C)` may run on an object that is no `C`.
+    Borrowed,
     /// Writes back what was read from the same place, so any warning has been given.
     Quiet,
     /// A call that is not a whole statement.

@@ -299,6 +299,9 @@ impl<H: Host> Vm<H> {
         match step.kind() {
             SiteKind::Quiet => return,
             SiteKind::ClassContext => self.warn(|_| format!("Accessed null class context '{}'", step.word())),
+            SiteKind::Borrowed => {
+                return self.warn(|_| format!("Accessed '{}' through Super of an unrelated class", step.word()));
+            }
             SiteKind::Plain | SiteKind::ResultUsed => self.warn(|_| format!("Accessed None '{}'", step.word())),
         }
         if access != Access::Read {

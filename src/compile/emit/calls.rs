@@ -152,7 +152,7 @@ impl Emitter<'_> {
             && declared.rule.is_none()
             && declared.delegate.is_none()
             && Gate::probe(self.schema.text(declared.name)) == 0;
-        match (object, declared.slot, call.dispatch) {
+        match (object.filter(|_| call.dispatch == Dispatch::Normal), declared.slot, call.dispatch) {
             (Some(object), Some(slot), _) => Op::CallVirtualOn { object, at, given, slot },
             (Some(object), None, _) => Op::CallOn { object, at, given, function },
             (None, ..) if is_plain_native => Op::CallNative { at, given, function },

@@ -37,6 +37,9 @@ enum Base {
 
 /// The site of a warning about `object` being `None`.
 pub fn object_site(object: &Expr) -> Site {
+    if object.is_checked_self() {
+        return Site { kind: SiteKind::Borrowed, ..site(object.word) };
+    }
     let is_class = matches!(&object.kind, Kind::Defaults(Some(of)) if matches!(of.ty, Type::Class(_)));
     Site { kind: if is_class { SiteKind::ClassContext } else { SiteKind::Plain }, ..site(object.word) }
 }
@@ -92,7 +95,7 @@ impl Emitter<'_> {
                 ..Place::new(Base::This, schema[*field].offset, ty, site(target.word))
             },
             Kind::Field(Some(object), field) => {
-                let is_instance = !matches!(object.kind, Kind::Defaults(_));
+                let is_instance = !object.is_defaults();
                 let hook = schema[*field].hook.filter(|_| is_instance);
                 let probe = self.probe_of(*field, target).filter(|_| is_instance);
                 let register = self.operand(object, must_last);
