@@ -156,9 +156,14 @@ impl<'a> Reader<'a> {
     }
 
     fn starts_declaration(&self) -> bool {
-        let rest = self.rest();
+        let (known, rest): (&[&str], _) = match self.rest().strip_prefix('#') {
+            Some(directive) => (&["exec", "include"], directive.trim_start_matches([' ', '\t'])),
+            None => (&DECLARING_WORDS, self.rest()),
+        };
         let word = rest.split(|end: char| !end.is_ascii_alphanumeric() && end != '_').next().unwrap_or_default();
-        rest.starts_with('#') || DECLARING_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word))
+        // `Event=Open` is a default that a `}` too many has left outside.
+        let is_assignment = rest[word.len()..].trim_start().starts_with('=');
+        !is_assignment && known.iter().any(|known| known.eq_ignore_ascii_case(word))
     }
 
     fn lines(&mut self, depth: u32) -> Vec<Line> {

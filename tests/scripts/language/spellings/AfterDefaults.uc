@@ -15,6 +15,8 @@ defaultproperties
     Later=3
 }x
 Don't mind this.
+# Nor this.
+Event=Open }
 
 var int Later;
 
