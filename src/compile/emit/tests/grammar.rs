@@ -42,7 +42,7 @@ pub const SORTS: &[Sort] = &[
     Sort {
         name: "Index", ty: "int", variables: &["J", "K"], shown: "_",
         places: &[],
-        values: &["0", "1", "0", "1", "2", "3", "-1", "<Counter>", "(<Int> & 3)", "(<&Index>++)", "(--<&Index>)", "Nudge(<&Index>)"],
+        values: &["0", "1", "0", "1", "2", "3", "(-1)", "<Counter>", "(<Int> & 3)", "(<&Index>++)", "(--<&Index>)", "Nudge(<&Index>)"],
     },
     Sort {
         name: "Float", ty: "float", variables: &["F", "G"], shown: "FloatText(_)",
