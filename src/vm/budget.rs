@@ -114,7 +114,8 @@ impl Budget {
 pub(super) fn sampled_work(op: &Op) -> i64 {
     let work = match *op {
         Op::New { .. } => 30,
-        Op::CallNative { .. } | Op::Concat { .. } | Op::IntToText { .. } => 12,
+        Op::CallNative { .. } => 25,
+        Op::Concat { .. } | Op::IntToText { .. } => 12,
         Op::Load { .. } | Op::Store { .. } | Op::JumpSameText { .. } => 4,
         Op::Copy { width, .. }
         | Op::Zero { width, .. }

@@ -7,7 +7,7 @@ use crate::schema::{Address, Code, FuncId, Hook, Op, Reg, Root, SiteKind, Type};
 use crate::source::Name;
 
 /// Writing a float or a name as text is far slower than copying it.
-const WORK_PER_FORMATTED_BYTE: usize = 25;
+const WORK_PER_FORMATTED_BYTE: usize = 60;
 
 /// What the interpreter does after an op.
 pub enum Next {

@@ -13,7 +13,7 @@ const SKIN: f64 = 0.125;
 const CALLS_PER_OVERLAP: usize = 16;
 
 /// The work of each cell and each actor that a search of the grid looks at.
-const WORK_PER_VISIT: usize = 15;
+const WORK_PER_VISIT: usize = 120;
 
 #[derive(Clone, Copy)]
 pub struct Cylinder {

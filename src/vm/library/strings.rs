@@ -8,7 +8,7 @@ use crate::schema::Element;
 use crate::vm::{Host, Natives, Out, Vm};
 
 /// Decoding a character and folding its case takes as long as comparing so many bytes.
-const BYTES_PER_DECODED_CHARACTER: usize = 32;
+const BYTES_PER_DECODED_CHARACTER: usize = 80;
 
 /// The work of each part that `Split` makes, and of each match that `Repl` replaces.
 const WORK_PER_MATCH: usize = 40;
