@@ -53,8 +53,8 @@ pub fn fuzz(target: &str, bytes: &[u8]) {
 }
 
 fn link(sources: Vec<Arc<Source>>) -> Option<Game> {
-    let options = Options { lint: true, only_user: Some(&Source::new("", "")), ..Options::default() };
-    let compiled = compile(vec![Package { name: "Demo".to_owned(), sources, own: true }], options);
+    let options = Options { lint: true, ..Options::default() };
+    let compiled = compile(vec![Package::new("Demo", sources)], options);
     compiled.diagnostics.iter().for_each(|found| _ = found.to_string());
     Game::link(compiled.program?).ok()
 }

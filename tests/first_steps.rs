@@ -86,6 +86,21 @@ fn watching_tests_again_on_each_save() {
 }
 
 #[test]
+fn watching_follows_included_files() {
+    let demo = Demo::new(&[
+        ("Classes/Main.uc", "class Main extends Actor;\n#include Classes/Count.uci"),
+        ("scenario.toml", "[[step]]\nat = 0\nexpect = \"class'Main'.static.Count() == 1\""),
+    ]);
+    let mut watcher = Process::start(&mut demo.command(&["test", "--watch"]));
+    watcher.wait_for("0 passed, 1 failed");
+    for (count, result) in [(1, "1 passed, 0 failed"), (22, "0 passed, 1 failed")] {
+        watcher.wait_for("Waiting for a change");
+        demo.write("Classes/Parts/Count.uci", format!("static function int Count() {{ return {count}; }}"));
+        watcher.wait_for(result);
+    }
+}
+
+#[test]
 fn watching_points_out_a_misnamed_scenario_once_a_round() {
     let demo = Demo::new(&[("odd-1.toml", "[[actor]]\n")]);
     demo.run(&["new", "."]).expect_status(0);

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use super::args::{self, Format};
 use super::files::{self, Folder};
-use super::load::{Inputs, Target};
+use super::load::{Inputs, Target, split_argument};
 use super::{Failure, Outcome, report};
 use crate::compile;
 use crate::scenario::Plan;
-use crate::source::{Code, Diagnostic, Severity, did_you_mean};
+use crate::source::{Code, Diagnostic, Set, Severity, did_you_mean};
+use crate::syntax::{Includes, included_paths};
 use crate::world::Game;
 
 pub fn check(arguments: &args::Check) -> Outcome {
@@ -55,16 +56,29 @@ fn nothing_in(paths: &[PathBuf]) -> Failure {
 /// The diagnostics, and what was checked, in words.
 fn check_syntax(paths: &[PathBuf]) -> Outcome<(Vec<Diagnostic>, String)> {
     let mut scripts = Vec::new();
-    for path in paths {
-        scripts.extend(if path.is_dir() { files::scripts_below(path)? } else { vec![path.clone()] });
+    for (_, path) in paths.iter().map(|argument| split_argument(argument)) {
+        scripts.extend(if path.is_dir() { files::scripts_below(path)? } else { vec![path.to_owned()] });
     }
     if scripts.is_empty() {
         return Err(nothing_in(paths));
     }
     let mut diagnostics = Vec::new();
+    let mut fragments = Set::default();
     for script in &scripts {
-        diagnostics.extend(compile::check_syntax(&files::read(script)?));
+        let source = files::read(script)?;
+        let mut includes = Includes::default();
+        if !included_paths(&source).is_empty()
+            && let Some(package) = Folder::around(files::folder_of(script))?
+        {
+            let included = package.read_includes(std::slice::from_ref(&source));
+            includes = included.includes;
+            fragments.extend(included.fragments);
+        }
+        diagnostics.extend(compile::check_syntax(&source, &includes));
     }
+    // A fragment has been parsed where it is included. Alone it is no class.
+    diagnostics.retain(|found| !fragments.contains(&found.compiled.path));
+    compile::tidy(&mut diagnostics);
     Ok((diagnostics, report::counted(scripts.len(), "file")))
 }
 
@@ -73,15 +87,22 @@ fn check_packages(arguments: &args::Check) -> Outcome<(Vec<Diagnostic>, String)>
     let engine = arguments.engine.engine.as_deref();
     let mut inputs = Inputs { packages: Vec::new(), engine: engine.map(PathBuf::from) };
     let mut scenarios = Vec::new();
-    for path in &arguments.paths {
+    let mut named_scenarios = Vec::new();
+    for argument in &arguments.paths {
+        let (name, path) = split_argument(argument);
         if path.is_dir() {
-            inputs.add(Folder::all_in(path)?);
+            match name {
+                Some(name) => inputs.add([Folder::named(name, path)?]),
+                None => inputs.add(Folder::all_in(path)?),
+            }
             scenarios.extend(files::scenarios_in(path)?);
         } else if files::has_extension(path, "uc") {
             files::read(path)?;
-            inputs.add(Folder::at(files::folder_of(path))?);
+            let package = Folder::around(files::folder_of(path))?;
+            inputs.add(package.map(|package| Folder { given_name: name.map(str::to_owned), ..package }));
         } else {
-            scenarios.push(path.clone());
+            scenarios.push(path.to_owned());
+            named_scenarios.extend(name.map(|name| (name, path)));
         }
     }
     let (mut targets, mut scenario_errors) = (Vec::new(), Vec::new());
@@ -96,10 +117,13 @@ fn check_packages(arguments: &args::Check) -> Outcome<(Vec<Diagnostic>, String)>
             Err(other) => return Err(other),
         }
     }
+    for (name, path) in named_scenarios {
+        inputs.name_package(name, path)?;
+    }
     if inputs.packages.is_empty() && scenarios.is_empty() {
         return Err(nothing_in(&arguments.paths));
     }
-    let compile::Compiled { program, mut diagnostics } =
+    let compile::Compiled { program, mut diagnostics, .. } =
         inputs.compile(compile::Options { lint: true, ..Default::default() })?;
     match program.filter(|_| !targets.is_empty()).map(Game::link) {
         Some(Ok(game)) => diagnostics

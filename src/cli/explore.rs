@@ -6,9 +6,10 @@ use std::path::{Component, Path, PathBuf};
 use rayon::prelude::*;
 
 use super::args::{self, Format, Shard};
-use super::load::{Inputs, Purpose, Target};
+use super::load::{Inputs, Target};
 use super::progress::Progress;
 use super::{Failure, Outcome, files, output, report};
+use crate::compile::Options;
 use crate::explore::{Explorer, Finding, Key, Shrunk, Tally};
 use crate::scenario::{Scenario, Spanned};
 use crate::source::{Code, Diagnostic, Span};
@@ -26,7 +27,7 @@ pub fn explore(arguments: &args::Explore) -> Outcome {
     output::check_folder("--out", &arguments.out)?;
     let target = Target::find(&arguments.scenario, arguments.engine.engine.as_deref())?;
     let (inputs, written) = (target.inputs.clone(), PathBuf::from(&target.scenario.source.path));
-    let (plan, warnings) = target.plan(Purpose::Explore)?;
+    let (plan, warnings) = target.plan(Options { instrument: true, ..Options::default() })?;
     report::show(&warnings);
     let (explorer, pool) = (Explorer::new(plan), super::thread_pool(arguments.threads, arguments.runs as usize)?);
 
@@ -128,7 +129,15 @@ fn write_replay(
     output::make_folder(out)?;
     let folder = real(out)?;
     let relative = |path: &Path| Spanned { value: path_between(&folder, path), span: Span::default() };
-    scenario.packages = Some(inputs.packages.iter().map(|package| relative(&package.real_path)).collect());
+    let mut packages = Vec::new();
+    for package in &inputs.packages {
+        let mut path = relative(&package.real_path);
+        if let Some(name) = &package.given_name {
+            path.value = format!("{name}={}", path.value);
+        }
+        packages.push(path);
+    }
+    scenario.packages = Some(packages);
     scenario.engine = inputs.engine.as_deref().map(real).transpose()?.map(|engine| relative(&engine));
 
     let stem = file_stem(&finding.key, arguments.shard);

@@ -1,10 +1,9 @@
 //! Finding scenarios and scripts below a folder.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome, report};
-use crate::disk::{self, entries, name_of};
+use crate::disk::{self, entries, files_below, name_of};
 pub use crate::disk::{Folder, folder_of, has_extension, read, read_up_to, shown};
 use crate::trace::printable;
 
@@ -37,37 +36,10 @@ pub fn note_misnamed(folder: &Path) -> Outcome {
     Ok(())
 }
 
-/// The files below a folder that pass `test`. Hidden folders, build output and links back up are skipped.
-fn files_below(folder: &Path, test: impl Fn(&Path) -> bool) -> Outcome<Vec<PathBuf>> {
-    let is_skipped = |entry: &walkdir::DirEntry| {
-        entry.depth() > 0 && (name_of(entry.path()).starts_with('.') || entry.path().join("CACHEDIR.TAG").exists())
-    };
-    let mut found = Vec::new();
-    for entry in walkdir::WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| !is_skipped(entry))
-    {
-        match entry {
-            Ok(entry) => found.extend((!entry.file_type().is_dir() && test(entry.path())).then(|| entry.into_path())),
-            Err(error) if error.depth() > 0 && error.path().is_some_and(|path| path.is_symlink() && !test(path)) => {}
-            Err(error) => {
-                return Err(cannot(
-                    "read",
-                    error.path().unwrap_or(folder),
-                    error.io_error().map_or("a loop of links".to_owned(), io::Error::to_string),
-                ));
-            }
-        }
-    }
-    Ok(found)
-}
-
 pub fn scenarios_below(folder: &Path) -> Outcome<Vec<PathBuf>> {
-    files_below(folder, is_scenario)
+    Ok(files_below(folder, is_scenario)?)
 }
 
 pub fn scripts_below(folder: &Path) -> Outcome<Vec<PathBuf>> {
-    files_below(folder, |path| has_extension(path, "uc"))
+    Ok(files_below(folder, |path| has_extension(path, "uc"))?)
 }

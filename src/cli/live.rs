@@ -5,9 +5,10 @@ use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::Path;
 
-use super::load::{Purpose, Target};
+use super::load::Target;
 use super::report::YELLOW;
 use super::{Failure, Outcome, args, files, output, report, terminal};
+use crate::compile::Options;
 use crate::live::{self, ClientOptions, Identity, ServerOptions};
 use crate::scenario::{Link, Machine, Plan, Scenario};
 use crate::time::Time;
@@ -70,7 +71,7 @@ pub fn client(arguments: &args::Client) -> Outcome {
 }
 
 fn plan(target: Target) -> Outcome<Plan> {
-    let (plan, warnings) = target.plan(Purpose::Live)?;
+    let (plan, warnings) = target.plan(Options::default())?;
     report::show(&warnings);
     Ok(plan)
 }

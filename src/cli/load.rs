@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::files::{self, Folder};
-use super::{Failure, Outcome};
+use super::report::YELLOW;
+use super::{Failure, Outcome, report};
 use crate::compile::{self, Compiled, Options};
-use crate::scenario::{Plan, Scenario};
+use crate::disk::{Unusable, split_name};
+use crate::scenario::{Plan, Scenario, Spanned};
 use crate::source::{Code, Diagnostic, Span};
+use crate::trace::printable;
 use crate::world::Game;
 
 /// What is to be compiled together.
@@ -19,25 +22,51 @@ pub struct Inputs {
 impl Inputs {
     pub fn add(&mut self, packages: impl IntoIterator<Item = Folder>) {
         for package in packages {
-            if !self.packages.iter().any(|known| known.real_path == package.real_path) {
-                self.packages.push(package);
+            match self.packages.iter_mut().find(|known| known.real_path == package.real_path) {
+                Some(known) => known.given_name = known.given_name.take().or(package.given_name),
+                None => self.packages.push(package),
             }
         }
     }
 
-    pub fn compile(&self, options: Options<'_>) -> Outcome<Compiled> {
+    /// Gives `name` to the package at `path`, or else to the only one.
+    pub fn name_package(&mut self, name: &str, path: &Path) -> Outcome {
+        let folder = if path.is_dir() { path } else { files::folder_of(path) };
+        let there = Folder::around(folder)?.map(|package| package.real_path);
+        let is_only = self.packages.len() == 1;
+        let Some(package) = self.packages.iter_mut().find(|known| is_only || Some(&known.real_path) == there.as_ref())
+        else {
+            return Err(Failure::Usage(format!(
+                "{} is not one package, so it cannot be called `{name}`: name each in the scenario's `packages`",
+                files::shown(path)
+            )));
+        };
+        package.given_name = Some(name.to_owned());
+        Ok(())
+    }
+
+    pub fn compile(&self, options: Options) -> Outcome<Compiled> {
         let own = self.packages.iter().map(|own| own.read(true)).collect::<Result<Vec<_>, _>>()?;
         let mut packages = self.engine.as_deref().map_or(Ok(Vec::new()), |game| Folder::read_game(game, &own))?;
         packages.extend(own);
-        Ok(compile::compile(packages, options))
+        let compiled = compile::compile(packages, options);
+        for note in &compiled.notes {
+            report::say(&format!("{YELLOW}note:{YELLOW:#} {}", printable(note)));
+        }
+        Ok(compiled)
     }
 
     /// The game, and the compiler's warnings.
-    pub fn link(&self, options: Options<'_>) -> Outcome<(Game, Vec<Diagnostic>)> {
-        let Compiled { program, diagnostics } = self.compile(options)?;
+    pub fn link(&self, options: Options) -> Outcome<(Game, Vec<Diagnostic>)> {
+        let Compiled { program, diagnostics, .. } = self.compile(options)?;
         let Some(program) = program else { return Err(diagnostics.into()) };
         Ok((Game::link(program).map_err(|error| vec![*error])?, diagnostics))
     }
+}
+
+/// Splits an argument of the form `NAME=PATH`.
+pub fn split_argument(argument: &Path) -> (Option<&str>, &Path) {
+    split_name(Path::new(""), argument)
 }
 
 /// A scenario that has been read, and what it needs compiled.
@@ -47,8 +76,17 @@ pub struct Target {
 }
 
 impl Target {
-    /// A scenario file, a folder with one, or a script.
-    pub fn find(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
+    /// A scenario file, a folder with one, or a script. A `NAME=` before it names its package.
+    pub fn find(argument: &Path, engine: Option<&Path>) -> Outcome<Target> {
+        let (name, path) = split_argument(argument);
+        let mut target = Target::at(path, engine)?;
+        if let Some(name) = name {
+            target.inputs.name_package(name, path)?;
+        }
+        Ok(target)
+    }
+
+    fn at(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
         if path.is_dir() {
             let found = files::scenarios_in(path)?;
             if found.is_empty() {
@@ -77,7 +115,7 @@ impl Target {
         let at = source.text.to_ascii_lowercase().find(&format!("class {}", class.to_ascii_lowercase()));
         let span = at.map_or(Span::default(), |at| (at + "class ".len()..at + "class ".len() + class.len()).into());
         let inputs = Inputs {
-            packages: Folder::at(files::folder_of(path))?.into_iter().collect(),
+            packages: Folder::around(files::folder_of(path))?.into_iter().collect(),
             engine: engine.map(Path::to_owned),
         };
         Ok(Target { scenario: Scenario::of_class(source, class, span), inputs })
@@ -85,52 +123,62 @@ impl Target {
 
     pub fn of_scenario(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
         let scenario = Scenario::parse(&files::read(path)?)?;
-        let (folder, mut inputs, mut errors) = (files::folder_of(path), Inputs::default(), Vec::new());
-        let resolve = |written: &str| folder.join(written.replace('\\', "/"));
-        let mut missing = |span: Span, what: String| {
-            let mut error = Diagnostic::new(Code::ScenarioValue, &scenario.source, span, what);
-            error.help("The path is relative to the scenario's own folder. A package is a folder with `*.uc` or `Classes/*.uc`.");
-            errors.push(error);
-        };
+        let folder = files::folder_of(path);
+        let mut inputs = Inputs { packages: Vec::new(), engine: engine.map(Path::to_owned) };
+        let mut errors = Vec::new();
         if scenario.packages.is_none() {
             inputs.add(Folder::all_in(folder)?);
         }
         for written in scenario.packages.iter().flatten() {
-            let path = resolve(&written.value);
-            match path.is_dir().then(|| Folder::all_in(&path)).transpose()? {
-                None => missing(written.span, format!("there is no folder {}", files::shown(&path))),
-                Some(found) if found.is_empty() && path != folder.join(".") => {
-                    missing(written.span, format!("{} has no scripts", files::shown(&path)))
+            let with_slashes = PathBuf::from(written.value.replace('\\', "/"));
+            let (name, relative) = split_name(folder, &with_slashes);
+            let path = folder.join(relative);
+            if !path.is_dir() {
+                errors.push(no_folder(&scenario, written, &path));
+            } else if let Some(name) = name {
+                match Folder::named(name, &path) {
+                    Ok(package) => inputs.add([package]),
+                    Err(Unusable(why)) => errors.push(bad_path(&scenario, written, why)),
                 }
-                Some(found) => inputs.add(found),
+            } else {
+                let found = Folder::all_in(&path)?;
+                if found.is_empty() && path != folder.join(".") {
+                    errors.push(bad_path(&scenario, written, format!("{} has no scripts", files::shown(&path))));
+                }
+                inputs.add(found);
             }
         }
-        let stated = scenario
-            .engine
-            .as_ref()
-            .filter(|_| engine.is_none())
-            .map(|written| (resolve(&written.value), written.span));
-        stated
-            .iter()
-            .filter(|(path, _)| !path.is_dir())
-            .for_each(|(path, span)| missing(*span, format!("there is no folder {}", files::shown(path))));
-        inputs.engine = engine.map(Path::to_owned).or(stated.map(|(path, _)| path));
+        if let (None, Some(written)) = (engine, &scenario.engine) {
+            let path = folder.join(written.value.replace('\\', "/"));
+            if !path.is_dir() {
+                errors.push(no_folder(&scenario, written, &path));
+            }
+            inputs.engine = Some(path);
+        }
         if errors.is_empty() { Ok(Target { scenario, inputs }) } else { Err(errors.into()) }
     }
 
     /// Compiles and binds the scenario. Also gives the compiler's warnings.
-    pub fn plan(self, purpose: Purpose) -> Outcome<(Plan, Vec<Diagnostic>)> {
-        let only_user = (purpose != Purpose::Live).then_some(&*self.scenario.source);
-        let options = Options { only_user, instrument: purpose == Purpose::Explore, ..Options::default() };
+    pub fn plan(self, options: Options) -> Outcome<(Plan, Vec<Diagnostic>)> {
         let (game, warnings) = self.inputs.link(options)?;
         Ok((Plan::new(self.scenario, game)?, warnings))
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Simulate,
-    Explore,
-    /// A console, or the other side's scenario, may name any built-in class.
-    Live,
+fn bad_path(scenario: &Scenario, written: &Spanned<String>, message: String) -> Diagnostic {
+    let mut error = Diagnostic::new(Code::ScenarioValue, &scenario.source, written.span, message);
+    error.help(
+        "The path is relative to the scenario's own folder. A package is a folder with `*.uc` or `Classes/*.uc`.",
+    );
+    error
+}
+
+fn no_folder(scenario: &Scenario, written: &Spanned<String>, path: &Path) -> Diagnostic {
+    let mut error = bad_path(scenario, written, format!("there is no folder {}", files::shown(path)));
+    // In "mods\new" TOML reads a line break, and no error.
+    let typed = scenario.source.slice(written.span);
+    if typed.starts_with('"') && typed.replace("\\\\", "").contains('\\') {
+        error.help("In double quotes, `\\` starts an escape. Write the path with `/`, or put it in single quotes.");
+    }
+    error
 }

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use super::files::{self, Folder};
-use super::load::{Purpose, Target};
+use super::load::Target;
 use super::{Failure, Outcome, output, report};
+use crate::compile::Options;
 use crate::sim::Simulation;
 use crate::sim::golden::{self, Golden};
 use crate::trace::printable;
@@ -21,7 +22,7 @@ pub fn new(folder: &Path) -> Outcome {
     let name = real.file_name().unwrap_or_default();
     if ["Core", "Engine", "Abilities", "Classes"].iter().any(|taken| name.eq_ignore_ascii_case(taken)) {
         return refuse("cannot be the name of your package");
-    } else if folder.is_dir() && (Folder::at(folder)?.is_some() || !files::scenarios_in(folder)?.is_empty()) {
+    } else if folder.is_dir() && (Folder::rooted_at(folder)?.is_some() || !files::scenarios_in(folder)?.is_empty()) {
         return refuse("has scripts or a scenario already");
     } else if let Some(name) = FILES.iter().find(|name| folder.join(name).symlink_metadata().is_ok()) {
         return refuse(&format!("has a {name} already"));
@@ -43,7 +44,7 @@ fn fill(folder: &Path, made: &mut output::Made) -> Outcome {
     made.file(&script, SCRIPT)?;
     made.file(&scenario, SCENARIO)?;
     // A name is printed as it was first spelled, so the golden can depend on the folder's.
-    let (plan, _) = Target::of_scenario(&scenario, None)?.plan(Purpose::Simulate)?;
+    let (plan, _) = Target::of_scenario(&scenario, None)?.plan(Options::default())?;
     let mut traced = Golden::new();
     Simulation::run(&plan, golden::kinds(), |record| traced.push(&plan, &record));
     made.file(&golden, &traced.text)

@@ -1,10 +1,11 @@
 //! `uscript run`.
 
-use super::load::{Purpose, Target};
+use super::load::Target;
 use super::print::Printer;
 use super::progress::Meanwhile;
 use super::timeline::Timeline;
 use super::{Failure, Outcome, args, files, report};
+use crate::compile::Options;
 use crate::scenario::Overrides;
 use crate::sim::Simulation;
 use crate::trace::{Kinds, printable};
@@ -18,7 +19,7 @@ pub fn run(arguments: &args::Run) -> Outcome {
         link: arguments.network.change(),
     };
     target.scenario.apply(&overrides);
-    let (plan, warnings) = target.plan(Purpose::Simulate)?;
+    let (plan, warnings) = target.plan(Options::default())?;
     report::show(&warnings);
 
     let (end, printed_kinds) = (plan.scenario.duration, arguments.trace.kinds());

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::load::{Inputs, Target};
+use super::load::{Inputs, Target, split_argument};
 use super::progress::Progress;
 use super::report::DIM;
 use super::results::{Problem, Tested, junit, print};
 use super::{Failure, Outcome, args, files, output, report};
-use crate::compile::{self, Options};
+use crate::compile::Options;
 use crate::scenario::Plan;
 use crate::sim::golden::{self, Golden};
 use crate::sim::{Record, Simulation};
@@ -26,7 +26,11 @@ const GOLDEN_BYTES_MAX: usize = 64 << 20;
 const DIFF_LINES_MAX: usize = 120;
 
 pub fn test(arguments: &args::Test) -> Outcome {
-    arguments.paths.iter().filter(|path| path.is_dir()).try_for_each(|folder| files::note_misnamed(folder))?;
+    for (_, path) in arguments.paths.iter().map(|argument| split_argument(argument)) {
+        if path.is_dir() {
+            files::note_misnamed(path)?;
+        }
+    }
     let scenarios = find(&arguments.paths)?;
     let results = super::thread_pool(None, scenarios.len())?.install(|| test_all(&scenarios, arguments));
     let mut missing = MissingNatives::default();
@@ -45,10 +49,27 @@ pub fn test(arguments: &args::Test) -> Outcome {
     }
 }
 
-pub fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
+/// A scenario's file, and the argument that has led to it.
+pub struct Listed<'a> {
+    pub path: PathBuf,
+    argument: &'a Path,
+}
+
+impl Listed<'_> {
+    pub fn target(&self, arguments: &args::Test) -> Outcome<Target> {
+        let mut target = Target::of_scenario(&self.path, arguments.engine.engine.as_deref())?;
+        if let (Some(name), path) = split_argument(self.argument) {
+            target.inputs.name_package(name, path)?;
+        }
+        Ok(target)
+    }
+}
+
+pub fn find(arguments: &[PathBuf]) -> Outcome<Vec<Listed<'_>>> {
     let mut scenarios = IndexMap::new();
-    for path in paths {
-        let found = if path.is_dir() { files::scenarios_below(path)? } else { vec![path.clone()] };
+    for argument in arguments {
+        let (_, path) = split_argument(argument);
+        let found = if path.is_dir() { files::scenarios_below(path)? } else { vec![path.to_owned()] };
         if found.is_empty() {
             return Err(Failure::Usage(format!(
                 "there is no scenario.toml or NAME.scenario.toml in or below {}",
@@ -63,29 +84,26 @@ pub fn find(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
         for file in found {
             scenarios
                 .entry(std::fs::canonicalize(&file).map_err(|error| files::cannot("read", &file, error))?)
-                .or_insert(file);
+                .or_insert(Listed { path: file, argument });
         }
     }
     Ok(scenarios.into_values().collect())
 }
 
 /// Scenarios that need the same program share it: a game's scripts take a second to compile.
-fn test_all(paths: &[PathBuf], arguments: &args::Test) -> Vec<Tested> {
+fn test_all(scenarios: &[Listed<'_>], arguments: &args::Test) -> Vec<Tested> {
     let mut results: Vec<Tested> =
-        paths.iter().map(|path| Tested { name: files::shown(path), ..Tested::default() }).collect();
-    let mut groups: IndexMap<(Inputs, bool), Vec<_>> = IndexMap::new();
-    for (path, result) in paths.iter().zip(&mut results) {
-        match Target::of_scenario(path, arguments.engine.engine.as_deref()) {
-            Ok(Target { scenario, inputs }) => {
-                let key = (inputs, compile::may_use_abilities(&scenario.source.text));
-                groups.entry(key).or_default().push((path, scenario, result))
-            }
+        scenarios.iter().map(|listed| Tested { name: files::shown(&listed.path), ..Tested::default() }).collect();
+    let mut groups: IndexMap<Inputs, Vec<_>> = IndexMap::new();
+    for (listed, result) in scenarios.iter().zip(&mut results) {
+        match listed.target(arguments) {
+            Ok(Target { scenario, inputs }) => groups.entry(inputs).or_default().push((&listed.path, scenario, result)),
             Err(failure) => result.problems.push(failure.into()),
         }
     }
     let progress = Progress::new(groups.values().map(|members| members.len() as u64).sum(), "scenarios");
-    groups.into_iter().collect::<Vec<_>>().into_par_iter().for_each(|((inputs, _), members)| {
-        let linked = inputs.link(Options { only_user: Some(&members[0].1.source), ..Options::default() });
+    groups.into_iter().collect::<Vec<_>>().into_par_iter().for_each(|(inputs, members)| {
+        let linked = inputs.link(Options::default());
         members.into_par_iter().for_each(|(path, scenario, result)| {
             let started = Instant::now();
             let plan = linked.as_ref().map_err(Failure::clone).and_then(|(game, _)| {
@@ -140,6 +158,7 @@ fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) 
     result.is_unguarded = stored.is_none();
     match stored {
         Some(stored) if stored.text == traced.text => {}
+        Some(stored) if !arguments.bless && stored.is_passed_by(&traced, plan) => {}
         _ if arguments.bless && traced.text.len() > GOLDEN_BYTES_MAX => {
             problems.push(Problem::new(
                 format!("its trace is over {} MB, which is too much for a golden", GOLDEN_BYTES_MAX >> 20),

@@ -5,9 +5,10 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::load::Target;
+use super::files::{self, Folder};
 use super::report::DIM;
 use super::{Failure, Outcome, args, report, test};
+use crate::source::Map;
 
 const INTERVAL: Duration = Duration::from_millis(200);
 
@@ -19,7 +20,8 @@ pub fn watch(arguments: &args::Test) -> Outcome {
     test::find(&arguments.paths)?;
     loop {
         // A script that is saved during the test counts, but a golden that the test has blessed does not.
-        let inputs_before = inputs(arguments);
+        let mut watched = Watched::default();
+        let inputs_before = watched.inputs(arguments);
         match test::test(arguments) {
             Err(Failure::ClosedPipe) => return Ok(()),
             outcome => _ = super::conclude(outcome),
@@ -29,7 +31,7 @@ pub fn watch(arguments: &args::Test) -> Outcome {
         let mut seen = tested.clone();
         loop {
             std::thread::sleep(INTERVAL);
-            let before = std::mem::replace(&mut seen, (inputs(arguments), goldens(arguments)));
+            let before = std::mem::replace(&mut seen, (watched.inputs(arguments), goldens(arguments)));
             // Only once it is still, since a save can take several steps.
             if seen != tested && seen == before {
                 break;
@@ -38,20 +40,39 @@ pub fn watch(arguments: &args::Test) -> Outcome {
     }
 }
 
-/// The scenarios, and the scripts of their packages.
-fn inputs(arguments: &args::Test) -> Stamps {
-    let mut paths = test::find(&arguments.paths).unwrap_or_default();
-    let targets = paths.iter().filter_map(|path| Target::of_scenario(path, arguments.engine.engine.as_deref()).ok());
-    let scripts: Vec<PathBuf> =
-        targets.flat_map(|target| target.inputs.packages).flat_map(|package| package.scripts).collect();
-    paths.extend(scripts);
-    paths.sort();
-    paths.dedup();
-    paths.iter().map(|path| stamp(path)).collect()
+/// What is watched during one round.
+#[derive(Default)]
+struct Watched {
+    /// The paths after `#include` in each package. Finding them takes reading the scripts, so that
+    /// is done once. They change only when a file is saved, which ends the round.
+    included: Map<Folder, Vec<String>>,
+}
+
+impl Watched {
+    /// The scenarios, the scripts of their packages, and the files that those include.
+    fn inputs(&mut self, arguments: &args::Test) -> Stamps {
+        let mut paths = Vec::new();
+        for listed in test::find(&arguments.paths).unwrap_or_default() {
+            for package in listed.target(arguments).map(|target| target.inputs.packages).unwrap_or_default() {
+                let written = self.included.entry(package.clone()).or_insert_with(|| included_by(&package));
+                paths.extend(package.find_includes(written));
+                paths.extend(package.scripts);
+            }
+            paths.push(listed.path);
+        }
+        paths.sort();
+        paths.dedup();
+        paths.iter().map(|path| stamp(path)).collect()
+    }
+}
+
+fn included_by(package: &Folder) -> Vec<String> {
+    let scripts: Vec<_> = package.scripts.iter().filter_map(|path| files::read(path).ok()).collect();
+    package.read_includes(&scripts).written
 }
 
 fn goldens(arguments: &args::Test) -> Stamps {
-    test::find(&arguments.paths).iter().flatten().map(|path| stamp(&path.with_extension("golden"))).collect()
+    test::find(&arguments.paths).iter().flatten().map(|listed| stamp(&listed.path.with_extension("golden"))).collect()
 }
 
 fn stamp(path: &Path) -> (PathBuf, Option<(SystemTime, u64)>) {

@@ -2,12 +2,13 @@
 
 use std::sync::LazyLock;
 
-use super::Package;
 use super::declare::Unit;
 use super::tree::{Argument, Call, Dispatch, Expr, Kind, LocalId, Stmt, Tree};
+use super::{Package, opaque};
 use crate::schema::{ClassId, Flags, FuncId, Schema, Type};
-use crate::source::{Diagnostic, Names, Set, Source};
-use crate::syntax;
+use crate::source::{Diagnostic, Name, Names, Set, Source};
+use crate::syntax::skim::{Item, skim};
+use crate::syntax::{self, Paster};
 
 /// `(package, class, text)` for each file of `scripts/builtin/`, from `build.rs`.
 const SCRIPTS: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
@@ -22,8 +23,13 @@ const FALLBACKS: &str = "Fallbacks";
 /// Our own package, which goes with a game's engine as with the built-in one.
 const ABILITIES: &str = "Abilities";
 
-/// One of these is in any text that can reach a class of `Abilities`, or that misspells one slightly.
-const ABILITIES_HINTS: [&str; 4] = ["abilit", "gameplay", "dynamicloadobject", "findobject"];
+/// The packages that a program has without being given them.
+pub const PACKAGES: [&str; 3] = ["Core", "Engine", ABILITIES];
+
+/// The words of our `Core` and `Engine` that print as they are spelled here, however a user spells
+/// them. Stored goldens depend on that, so this list never changes. Every other built-in word gives
+/// way to the user's spelling.
+const FIXED_SPELLINGS: &str = include_str!("fixed-spellings.txt");
 
 /// Classes that a game's engine has without a script: `(package, class, parent)`.
 const SCRIPTLESS: &[(&str, &str, &str)] = &[
@@ -90,39 +96,62 @@ pub fn has_engine(packages: &[Package]) -> bool {
     ["Core", "Engine"].iter().all(|wanted| packages.iter().any(|package| package.name.eq_ignore_ascii_case(wanted)))
 }
 
-pub fn may_use_abilities(text: &str) -> bool {
-    let text = text.to_ascii_lowercase();
-    ABILITIES_HINTS.iter().any(|hint| text.contains(hint))
-}
-
-/// Parses `packages` and all that must go with them, the engine first.
-pub fn parse_with(
-    mut packages: Vec<Package>,
-    with_abilities: bool,
-    names: &mut Names,
-    errors: &mut Vec<Diagnostic>,
-) -> Vec<Unit> {
+/// Parses `packages` and all that must go with them. The units come with the engine's first.
+///
+/// A name prints as it was first spelled, so the order of parsing is another: the fixed spellings
+/// or the game's scripts, then the user's, and ours last.
+pub fn parse_with(mut packages: Vec<Package>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Vec<Unit> {
     let is_foreign = has_engine(&packages);
+    let mut ours = Vec::new();
     if !is_foreign {
-        packages.splice(0..0, ["Core", "Engine"].map(embedded));
-    }
-    if with_abilities && !packages.iter().any(|package| package.name.eq_ignore_ascii_case(ABILITIES)) {
-        packages.push(embedded(ABILITIES));
-    }
-    packages.sort_by_key(|package| {
-        let rank = ["Core", "Engine"].iter().position(|first| package.name.eq_ignore_ascii_case(first));
-        (rank.unwrap_or(2), package.own)
-    });
-    let mut units: Vec<Unit> = Vec::new();
-    for package in &packages {
-        let name = names.intern(&package.name);
-        for source in &package.sources {
-            units.push(Unit::new(name, package.own, syntax::parse_file(source, names, errors), names));
+        ours.extend(["Core", "Engine"].map(embedded));
+        for word in FIXED_SPELLINGS.split_whitespace() {
+            names.intern(word);
         }
     }
+    if !packages.iter().any(|package| package.name.eq_ignore_ascii_case(ABILITIES)) {
+        ours.push(embedded(ABILITIES));
+    }
+    packages.sort_by_key(rank);
+    let mut parsed: Vec<_> = packages.iter().map(|given| (rank(given), parse_package(given, names, errors))).collect();
+    names.start_provisional();
+    parsed.extend(ours.iter().map(|built_in| (rank(built_in), parse_package(built_in, names, errors))));
+    parsed.sort_by_key(|&(rank, _)| rank);
+    let mut units: Vec<Unit> = parsed.into_iter().flat_map(|(_, units)| units).collect();
+
+    if is_foreign {
+        extend_engine(FALLBACKS, &mut units, names, errors);
+    }
+    extend_engine(ADDITIONS, &mut units, names, errors);
+    if is_foreign {
+        add_scriptless_classes(&mut units, names, errors);
+    }
+    units
+}
+
+/// Where a package's classes stand among all: `Core`, `Engine`, the other given ones, the user's.
+fn rank(package: &Package) -> (usize, bool) {
+    let position = ["Core", "Engine"].iter().position(|first| package.name.eq_ignore_ascii_case(first));
+    (position.unwrap_or(2), package.own)
+}
+
+fn parse_package(package: &Package, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Vec<Unit> {
+    let name = names.intern(&package.name);
+    let mut paster = Paster::new(&package.includes);
+    let mut units = Vec::new();
+    for source in &package.sources {
+        let pasted = paster.paste(source, errors);
+        let mut file = syntax::parse_file(&pasted.source, names, errors);
+        file.is_partial |= !pasted.is_whole;
+        units.push(Unit::new(name, package.own, file, names));
+    }
+    units
+}
+
+/// Adds each file of one of our folders to the class of its name in `Engine`.
+fn extend_engine(folder: &str, units: &mut Vec<Unit>, names: &mut Names, errors: &mut Vec<Diagnostic>) {
     let engine = names.intern("Engine");
-    let fallbacks = if is_foreign { embedded(FALLBACKS).sources } else { Vec::new() };
-    for source in fallbacks.iter().chain(&embedded(ADDITIONS).sources) {
+    for source in &embedded(folder).sources {
         let file = syntax::parse_file(source, names, errors);
         let extended = file.class().map(|class| class.name.name);
         match units.iter_mut().find(|unit| unit.package == engine && Some(unit.name) == extended) {
@@ -130,14 +159,40 @@ pub fn parse_with(
             None => units.push(Unit::new(engine, false, file, names)),
         }
     }
-    for (package, class, parent) in SCRIPTLESS.iter().filter(|_| is_foreign) {
-        let (package_name, name) = (names.intern(package), names.intern(class));
-        if !units.iter().any(|unit| unit.name == name && (unit.package == package_name || !unit.own)) {
-            let source = Source::new(format!("{package}/{class}.uc"), format!("class {class} extends {parent};"));
-            units.push(Unit::new(package_name, false, syntax::parse_file(&source, names, errors), names));
+}
+
+/// Adds the classes that a game has only in its C++: those that we know of, then opaque ones.
+fn add_scriptless_classes(units: &mut Vec<Unit>, names: &mut Names, errors: &mut Vec<Diagnostic>) {
+    let mut empty_class = |package: Name, class: &str, parent: &str, names: &mut Names| {
+        let path = format!("{}/{class}.uc", names.text(package));
+        let source = Source::new(path, format!("class {class} extends {parent};"));
+        Unit::new(package, false, syntax::parse_file(&source, names, errors), names)
+    };
+    for (package, class, parent) in SCRIPTLESS {
+        let (package, name) = (names.intern(package), names.intern(class));
+        if !units.iter().any(|unit| unit.name == name && (unit.package == package || !unit.own)) {
+            units.push(empty_class(package, class, parent, names));
         }
     }
-    units
+    // Where the game itself is being checked, its packages are the user's own.
+    let is_game_own = units.first().is_some_and(|core| core.own);
+    for (class, package) in opaque::undeclared_types(units, |unit| is_game_own || !unit.own) {
+        let class = names.text(class).to_owned();
+        units.push(empty_class(package, &class, "Object", names));
+    }
+}
+
+/// Whether a script that is built in beside `Core` and `Engine` spells `word` just so. In a stored
+/// golden such a spelling may stand where the user's own does now.
+pub fn spells(word: &str) -> bool {
+    static WORDS: LazyLock<Set<&str>> = LazyLock::new(|| {
+        let mut words = Set::from_iter([ABILITIES]);
+        for (_, _, text) in SCRIPTS.iter().filter(|(folder, _, _)| [ABILITIES, ADDITIONS, FALLBACKS].contains(folder)) {
+            words.extend(skim(text).filter(|&(item, _)| item != Item::String).map(|(_, span)| &text[span.range()]));
+        }
+        words
+    });
+    WORDS.contains(word)
 }
 
 /// Makes a game's `Actor.TriggerEvent` write the `event` line first, as ours does.
@@ -158,7 +213,7 @@ pub fn trace_events(schema: &Schema, id: FuncId, tree: &mut Tree) {
 fn embedded(package: &str) -> Package {
     let files = SCRIPTS.iter().filter(|(owner, _, _)| *owner == package);
     let sources = files.map(|(_, class, text)| Source::decode(format!("{package}/{class}.uc"), text.as_bytes()));
-    Package { name: package.to_owned(), sources: sources.collect(), own: false }
+    Package { own: false, ..Package::new(package, sources.collect()) }
 }
 
 /// Help for an unknown class, or member of `class`, that UT2004 has and we lack.
@@ -184,11 +239,28 @@ pub fn engine_help(schema: &Schema, class: Option<ClassId>, name: &str) -> Optio
 mod tests {
     use super::*;
 
+    /// This also holds for whatever word the built-in scripts gain, since only the list is exempt.
     #[test]
-    fn naming_any_class_of_abilities_brings_the_package() {
-        let mut classes = SCRIPTS.iter().filter(|(package, _, _)| *package == ABILITIES).peekable();
-        assert!(classes.peek().is_some());
-        assert!(classes.all(|(_, class, _)| may_use_abilities(class)));
-        assert!(!may_use_abilities("class Main extends Actor;"));
+    fn no_built_in_word_outside_the_fixed_list_respells_a_users() {
+        let mut fixed = Names::new();
+        for word in FIXED_SPELLINGS.split_whitespace() {
+            fixed.intern(word);
+        }
+        assert_eq!(FIXED_SPELLINGS.split_whitespace().count(), 709, "stored goldens depend on the list");
+        let mut words = Vec::new();
+        for (_, _, text) in SCRIPTS {
+            let spans = skim(text).filter(|&(item, _)| item == Item::Word).map(|(_, span)| span);
+            words.extend(spans.map(|span| text[span.range()].to_uppercase()));
+        }
+        words.retain(|word| fixed.find(word).is_none());
+        assert!(words.iter().any(|word| word == "COOLDOWN"));
+
+        let literals: String = words.iter().map(|word| format!("N = '{word}';\n")).collect();
+        let script = format!("class Main extends Actor; function F() {{ local name N; {literals} }}");
+        let mut names = Names::new();
+        parse_with(vec![Package::new("Demo", vec![Source::new("Main.uc", script)])], &mut names, &mut Vec::new());
+        for word in words.iter().filter(|word| !["MAIN", "F", "N", "DEMO"].contains(&word.as_str())) {
+            assert_eq!(names.text(names.find(word).unwrap()), word);
+        }
     }
 }

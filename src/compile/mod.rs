@@ -12,33 +12,28 @@ mod declare;
 mod defaults;
 mod emit;
 mod lint;
+mod missing;
+mod opaque;
+mod package;
 mod scope;
 mod tree;
 
 use std::sync::Arc;
 
-pub use builtin::{engine_help, may_use_abilities};
+pub use builtin::{engine_help, spells as is_built_in_spelling};
 pub use chunk::{Chunk, ChunkKind, Externs};
+pub use package::{Naming, Package, is_package_name};
 
 use crate::heap::Heap;
 use crate::schema::{Code, FuncId, Schema};
-use crate::source::{self, Diagnostic, Map, Names, Source};
-use crate::syntax;
+use crate::source::{Diagnostic, Names, Set, Source};
+use crate::syntax::{self, Includes, Paster};
 use borrow::Borrowings;
 use declare::{Body, Unit};
 use lint::Linter;
 
 /// The stack of a thread that compiles or runs scripts. Both recurse, within stated limits.
 pub const STACK_BYTES: usize = 32 << 20;
-
-/// A folder of classes.
-#[derive(Clone, Debug)]
-pub struct Package {
-    pub name: String,
-    pub sources: Vec<Arc<Source>>,
-    /// The user's own, as opposed to one that is built in or comes from `--engine`.
-    pub own: bool,
-}
 
 /// Compiled scripts. Immutable, and shared by every world that runs them.
 pub struct Program {
@@ -54,14 +49,13 @@ pub struct Compiled {
     pub program: Option<Arc<Program>>,
     /// In the order of files and lines.
     pub diagnostics: Vec<Diagnostic>,
+    /// What the user should know of how the packages were taken, though nothing is wrong.
+    pub notes: Vec<String>,
 }
 
 /// What a command wants of the compiler, beyond a program.
 #[derive(Clone, Copy, Default)]
-pub struct Options<'a> {
-    /// The one other text that will name the packages' classes, if there will be no more. Built-in
-    /// packages that nothing can then reach are left out, which saves a third of a small run.
-    pub only_user: Option<&'a Source>,
+pub struct Options {
     /// Warn of what would go wrong on a client, in the user's own packages.
     pub lint: bool,
     /// Make code that leaves signs for `explore`.
@@ -71,58 +65,60 @@ pub struct Options<'a> {
 }
 
 /// Compiles `packages` on top of the built-in ones, or of their own `Core` and `Engine`.
-pub fn compile(mut packages: Vec<Package>, options: Options<'_>) -> Compiled {
+pub fn compile(mut packages: Vec<Package>, options: Options) -> Compiled {
+    let notes = package::take_names_from_scripts(&mut packages, &builtin::PACKAGES);
     // The user's own copy of a package takes the place of the game's.
     let own: Vec<String> = packages.iter().filter(|package| package.own).map(|package| package.name.clone()).collect();
     packages.retain(|package| package.own || !own.iter().any(|name| name.eq_ignore_ascii_case(&package.name)));
-    let mut sources = packages.iter().flat_map(|package| &package.sources);
-    let with_abilities = options.only_user.is_none_or(|user| builtin::may_use_abilities(&user.text))
-        || sources.any(|source| builtin::may_use_abilities(&source.text));
-    let mut diagnostics = Vec::new();
+
     let has_engine = builtin::has_engine(&packages);
-    let given =
-        packages.iter().flat_map(|package| package.sources.iter().map(|source| (Arc::as_ptr(source), package.own)));
-    let is_own: Map<*const Source, bool> = given.collect();
-    let program = build(packages, with_abilities, options, &mut diagnostics);
+    let mut names = Names::new();
+    let mut diagnostics = Vec::new();
+    let units = builtin::parse_with(packages, &mut names, &mut diagnostics);
+    let program = build(&units, names, has_engine, options, &mut diagnostics);
+
     // The user cannot mend a game's scripts, nor ours where they do not fit that game. What is
     // wrong with them shows if it is ever run.
-    diagnostics.retain(|diagnostic| match is_own.get(&Arc::as_ptr(&diagnostic.source)) {
-        Some(&own) => own || program.is_none(),
-        None => !has_engine || diagnostic.code == source::Code::EngineMismatch,
-    });
+    if has_engine && program.is_some() {
+        let own: Set<_> = units.iter().filter(|unit| unit.own).map(|unit| Arc::as_ptr(&unit.file().source)).collect();
+        diagnostics.retain(|found| own.contains(&Arc::as_ptr(&found.compiled)));
+    }
     tidy(&mut diagnostics);
+    if let Some(program) = &program {
+        missing::merge_errors(&program.schema, &mut diagnostics);
+    }
     let program = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)).map(Arc::new);
-    Compiled { program, diagnostics }
+    Compiled { program, diagnostics, notes }
 }
 
-/// Parses one file alone.
-pub fn check_syntax(source: &Arc<Source>) -> Vec<Diagnostic> {
+/// Parses one file alone, with the files that it includes.
+pub fn check_syntax(source: &Arc<Source>, includes: &Includes) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
-    let file = syntax::parse_file(source, &mut Names::new(), &mut diagnostics);
+    let pasted = Paster::new(includes).paste(source, &mut diagnostics);
+    let file = syntax::parse_file(&pasted.source, &mut Names::new(), &mut diagnostics);
     declare::check_has_class(&file, &mut diagnostics);
     tidy(&mut diagnostics);
     diagnostics
 }
 
-/// Sorts by place, and says nothing twice about one line.
-fn tidy(diagnostics: &mut Vec<Diagnostic>) {
+/// Sorts by place, and says nothing twice about one line, however many classes include it.
+pub fn tidy(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.sort_by(|a, b| (&a.source.path, a.span.start).cmp(&(&b.source.path, b.span.start)));
-    diagnostics.dedup_by(|a, b| a.message == b.message && Arc::ptr_eq(&a.source, &b.source) && a.line() == b.line());
+    let mut said = Set::default();
+    diagnostics.retain(|found| said.insert((found.source.path.clone(), found.line(), found.message.clone())));
 }
 
 fn build(
-    packages: Vec<Package>,
-    with_abilities: bool,
-    options: Options<'_>,
+    units: &[Unit],
+    names: Names,
+    foreign_engine: bool,
+    options: Options,
     errors: &mut Vec<Diagnostic>,
 ) -> Option<Program> {
-    let mut names = Names::new();
-    let foreign_engine = builtin::has_engine(&packages);
-    let units = builtin::parse_with(packages, with_abilities, &mut names, errors);
-    let declared = declare::declare(&units, names, foreign_engine, errors)?;
+    let declared = declare::declare(units, names, foreign_engine, errors)?;
     let schema = Arc::new(Schema { is_instrumented: options.instrument, ..declared.schema });
     let mut image = Heap::new(schema.clone());
-    defaults::apply(&units, &declared.doubts, &mut image, errors);
+    defaults::apply(units, &declared.doubts, &mut image, errors);
     let mut linter = options.lint.then(|| Linter::new(&schema)).flatten();
     let emit = if options.unoptimised { emit::unoptimised_function } else { emit::function };
     let mut compile_body = |id: FuncId, linter: Option<&mut Linter<'_>>, borrowings: &mut Borrowings| {
@@ -142,7 +138,7 @@ fn build(
         code[id.0 as usize] = compile_body(id, None, &mut borrowings);
     }
     if let Some(linter) = linter {
-        linter.finish(&units, &image, errors);
+        linter.finish(units, &image, errors);
     }
     image.collect(&[], &[], false);
     Some(Program { schema, code, image })

@@ -75,7 +75,8 @@ impl Entry {
         let &id = declared
             .ok_or_else(|| format!("`{}` declares no function for the native `{path}`", schema.class_name(class)))?;
         let (function, source) = (&schema[id], &schema[schema[id].origin.source]);
-        let place = format!("{}:{}", source.path, source.line(function.origin.span.start));
+        let (file, line) = source.file_and_line(function.origin.span.start);
+        let place = format!("{}:{line}", file.path);
         let has_outs = function.params.iter().any(|param| param.flags.contains(Flags::OUT));
         if !function.flags.contains(Flags::NATIVE) {
             Err(format!("{place}: `{path}` has a closure, so declare it `native`"))

@@ -35,11 +35,16 @@ impl Sources {
 
     /// Adds a class from memory. `file` is its name with `.uc`, and `text` may be in any encoding that a file may.
     pub fn add(&mut self, package: &str, file: &str, text: impl AsRef<[u8]>) -> &mut Sources {
-        self.add_package(Package {
-            name: package.to_owned(),
-            sources: vec![Source::decode(file, text.as_ref())],
-            own: true,
-        });
+        self.add_package(Package::new(package, vec![Source::decode(file, text.as_ref())]));
+        self
+    }
+
+    /// Adds a file from memory that the classes of `package` include. `path` is as they write it
+    /// after `#include`, in any letter case and with either slash.
+    pub fn add_include(&mut self, package: &str, path: &str, text: impl AsRef<[u8]>) -> &mut Sources {
+        let mut added = Package::new(package, Vec::new());
+        added.includes.insert(path, Ok(Source::decode(path, text.as_ref())));
+        self.add_package(added);
         self
     }
 
@@ -55,6 +60,13 @@ impl Sources {
         Ok(self)
     }
 
+    /// Adds the package in `folder` under `name`, whatever the folder or its scripts call it.
+    pub fn add_folder_as(&mut self, name: &str, folder: impl AsRef<Path>) -> Result<&mut Sources, Error> {
+        let package = Folder::named(name, folder.as_ref()).map_err(unusable)?;
+        self.add_package(package.read(true).map_err(unusable)?);
+        Ok(self)
+    }
+
     /// Takes `Core`, `Engine` and the other packages from a game's exported scripts, as `--engine` does.
     pub fn add_engine(&mut self, folder: impl AsRef<Path>) -> Result<&mut Sources, Error> {
         self.packages.extend(Folder::read_game(folder.as_ref(), &self.packages).map_err(unusable)?);
@@ -63,7 +75,10 @@ impl Sources {
 
     fn add_package(&mut self, added: Package) {
         match self.packages.iter_mut().find(|known| known.own && known.name.eq_ignore_ascii_case(&added.name)) {
-            Some(known) => known.sources.extend(added.sources),
+            Some(known) => {
+                known.sources.extend(added.sources);
+                known.includes.extend(added.includes);
+            }
             None => self.packages.push(added),
         }
     }
@@ -78,7 +93,7 @@ impl Sources {
         let work = move || compile::compile(packages, Options { lint: true, ..Options::default() });
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
         let thread = thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
-        let Compiled { program, mut diagnostics } =
+        let Compiled { program, mut diagnostics, .. } =
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         diagnostics.retain(|found| !found.is_allowed());
         let compiled = program.ok_or_else(|| Error::of_scripts(&diagnostics))?;

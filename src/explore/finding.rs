@@ -45,7 +45,7 @@ impl Finding {
         let diagnostic = Diagnostic::new(code, &place.source, place.span, message);
         Finding {
             key: Key { code: code.name(), class: class.to_owned(), member: member.to_owned() },
-            is_allowed: diagnostic.source.allows(diagnostic.line(), code.name()),
+            is_allowed: diagnostic.source.allows(diagnostic.span.start, code.name()),
             diagnostic,
             time: Some(time),
             values: Vec::new(),
@@ -80,9 +80,8 @@ impl Finding {
 
     /// An allow comment at one of these declarations silences it too.
     pub(super) fn declared_at(mut self, schema: &Schema, origins: impl IntoIterator<Item = Origin>) -> Finding {
-        self.is_allowed |= origins
-            .into_iter()
-            .any(|Origin { source, span }| schema[source].allows(schema[source].line(span.start), self.key.code));
+        self.is_allowed |=
+            origins.into_iter().any(|Origin { source, span }| schema[source].allows(span.start, self.key.code));
         self
     }
 }

@@ -54,27 +54,29 @@ impl Fingerprint {
         Fingerprint { packages, classes, placed, assets }
     }
 
-    /// How a client's fingerprint differs from this one of the server.
+    /// How a client's fingerprint differs from this one of the server. The letter case of a package's name does not count.
     pub fn difference(&self, client: &Fingerprint) -> Option<String> {
-        let names = |list: &[(String, u64)]| list.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>();
+        let names = |list: &[(String, u64)]| list.iter().map(|(name, _)| name.to_lowercase()).collect::<Vec<_>>();
+        let digests = |list: &[(String, u64)]| list.iter().map(|&(_, digest)| digest).collect::<Vec<_>>();
         let package = || first_difference("package", &self.packages, &client.packages);
         match () {
-            _ if self == client => None,
             _ if names(&self.packages) != names(&client.packages) => package()
                 .map(|said| said + ", and a package is named as its folder")
                 .or(Some("the packages are listed in another order".to_owned())),
-            _ if self.packages != client.packages => {
+            _ if digests(&self.packages) != digests(&client.packages) => {
                 first_difference("class", &self.classes, &client.classes).or_else(package)
             }
             _ if self.assets != client.assets => Some("the lengths in [anims] or [sounds] differ".to_owned()),
-            _ => Some("the placed actors or their properties differ".to_owned()),
+            _ if self.placed != client.placed => Some("the placed actors or their properties differ".to_owned()),
+            _ => None,
         }
     }
 }
 
 fn first_difference(what: &str, server: &[(String, u64)], client: &[(String, u64)]) -> Option<String> {
-    let find =
-        |list: &[(String, u64)], wanted: &str| list.iter().find(|(name, _)| name == wanted).map(|&(_, digest)| digest);
+    let find = |list: &[(String, u64)], wanted: &str| {
+        list.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|&(_, digest)| digest)
+    };
     let ours = server.iter().find_map(|(name, digest)| match find(client, name) {
         None => Some(format!("the client lacks the {what} {name}")),
         Some(other) if other != *digest => Some(format!("the {what} {name} differs")),

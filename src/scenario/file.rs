@@ -8,6 +8,7 @@ use toml::de::DeTable;
 use super::properties::Given;
 use super::reader::{Node, Reader, Table, parse_delay, parse_loss};
 use super::{ActorEntry, CLIENTS_MAX, ClientEntry, LinkChange, Scenario, Spanned, StepEntry, TICK_RATES};
+use crate::compile::is_package_name;
 use crate::heap::math::Vector;
 use crate::net::{ClockMethod, PLAYER_NAME_RULE, is_player_name};
 use crate::source::{Code, Diagnostic, Source, Span};
@@ -33,6 +34,7 @@ pub(super) const TOP_KEYS: &[&str] = &[
     "client",
     "step",
 ];
+const PACKAGE_KEYS: &[&str] = &["name", "path"];
 const ACTOR_KEYS: &[&str] = &["class", "name", "at", "owner", "properties"];
 const CLIENT_KEYS: &[&str] = &[
     "name",
@@ -148,7 +150,7 @@ impl Reader<'_> {
         }
         let mut has_host = false;
         Scenario {
-            packages: top.get("packages").map(|node| self.list(node, Reader::string)),
+            packages: top.get("packages").map(|node| self.packages(node)),
             engine: top.get("engine").and_then(|node| self.string(node)),
             game: top.get("game").and_then(|node| self.string(node)),
             mutators: top.get("mutators").map_or(Vec::new(), |node| self.list(node, Reader::string)),
@@ -171,6 +173,40 @@ impl Reader<'_> {
             limits: blank.limits,
             source: blank.source,
         }
+    }
+
+    /// Each package as `PATH` or `NAME=PATH`. A table stands for the second form, and is either
+    /// `{ name = "NAME", path = "PATH" }` or `{ NAME = "PATH", ... }`.
+    fn packages(&mut self, node: Node<'_>) -> Vec<Spanned<String>> {
+        let groups = self.list(node, |reader, item| match item.get_ref().as_table() {
+            None => Some(vec![reader.string(item)?]),
+            Some(table) if table.get("path").is_some() => {
+                let table = reader.table(item, "a package", PACKAGE_KEYS)?;
+                let path = reader.string(table.get("path")?)?;
+                let Some(name) = table.get("name") else { return Some(vec![path]) };
+                let name = reader.string(name)?;
+                Some(vec![reader.named_package(name, path)?])
+            }
+            Some(table) => {
+                let mut packages = Vec::new();
+                for (key, value) in table {
+                    let name = Spanned { value: key.get_ref().to_string(), span: key.span().into() };
+                    let path = reader.string(value)?;
+                    packages.extend(reader.named_package(name, path));
+                }
+                Some(packages)
+            }
+        });
+        groups.concat()
+    }
+
+    fn named_package(&mut self, name: Spanned<String>, path: Spanned<String>) -> Option<Spanned<String>> {
+        if !is_package_name(&name.value) {
+            self.error(Code::ScenarioValue, name.span, format!("a package cannot be called `{}`", name.value))
+                .help("Use a word of letters, digits and `_`.");
+            return None;
+        }
+        Some(Spanned { value: format!("{}={}", name.value, path.value), span: path.span })
     }
 
     /// As a game's address has them: each after a `?`.

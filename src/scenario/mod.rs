@@ -41,7 +41,7 @@ pub struct Spanned<T> {
 #[derive(Clone)]
 pub struct Scenario {
     pub source: Arc<Source>,
-    /// Folders, relative to the file. `None` means its own.
+    /// Folders, relative to the file, each as `PATH` or `NAME=PATH`. `None` means its own.
     pub packages: Option<Vec<Spanned<String>>>,
     pub engine: Option<Spanned<String>>,
     /// The class of `Level.Game`, its mutators, and what else its `InitGame` is given.

@@ -6,11 +6,15 @@
 use std::fmt::Write;
 
 use super::Record;
+use crate::compile::is_built_in_spelling;
 use crate::scenario::Plan;
 use crate::trace::{Detail, Kind, Kinds, printable};
 
 const HEADER: &str = "uscript golden";
 const VERSION: u32 = 1;
+
+/// A longer word is not taken for the name of an actor.
+const ACTOR_NAME_BYTES_MAX: usize = 100;
 
 /// The kinds of version 1.
 pub fn kinds() -> Kinds {
@@ -50,6 +54,15 @@ impl Golden {
         self.text.push('\n');
     }
 
+    /// Whether a run of `plan` that gave `traced` passes this stored golden. The two may differ in
+    /// the letter case of a word whose spelling is no doing of the scripts.
+    pub fn is_passed_by(&self, traced: &Golden, plan: &Plan) -> bool {
+        let is_separator = |letter: char| !letter.is_ascii_alphanumeric() && letter != '_';
+        let mut pairs = self.text.split(is_separator).zip(traced.text.split(is_separator));
+        self.text.eq_ignore_ascii_case(&traced.text)
+            && pairs.all(|(stored, traced)| stored == traced || is_respelling(plan, stored, traced))
+    }
+
     /// A stored golden, without what an editor may have done to its line ends. The error says
     /// why the text is no golden that this version can compare.
     pub fn read(stored: &str) -> Result<Golden, String> {
@@ -65,5 +78,26 @@ impl Golden {
                 "its first line is not `{HEADER} {VERSION}`: if it is damaged, delete it and run with --bless"
             )),
         }
+    }
+}
+
+/// Whether `stored` may stand for `traced`, which differs from it only in letter case.
+fn is_respelling(plan: &Plan, stored: &str, traced: &str) -> bool {
+    let program = plan.game.program();
+    let schema = &program.schema;
+    // A package is spelled as its folder is, and so is a class or a name that is the same word.
+    let is_package = schema.classes.iter().any(|class| schema.text(class.package) == traced);
+    // An older golden has a built-in script's spelling of a word that the user spells otherwise.
+    let is_users = || {
+        let names = &program.image.names;
+        names.find(traced).is_some_and(|name| names.text(name) == traced) || plan.scenario.source.text.contains(traced)
+    };
+    if is_package || (is_built_in_spelling(stored) && is_users()) {
+        return true;
+    }
+    // An actor's name is its class's, with a number after it.
+    match stored.strip_suffix(|last: char| last.is_ascii_digit()) {
+        Some(shorter) if stored.len() <= ACTOR_NAME_BYTES_MAX => is_respelling(plan, shorter, &traced[..shorter.len()]),
+        _ => false,
     }
 }

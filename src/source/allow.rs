@@ -3,9 +3,9 @@
 use super::Source;
 
 impl Source {
-    /// Whether a comment on `line` (from 1, as [`Source::line`] counts) or on the line above allows `name`.
-    pub fn allows(&self, line: u32, name: &str) -> bool {
-        let file = self.host.as_ref().map_or(self, |(host, _)| host);
+    /// Whether a comment on the line of `offset`, or on the line above, allows `name`.
+    pub fn allows(&self, offset: u32, name: &str) -> bool {
+        let (file, line) = self.file_and_line(offset);
         let lines = (line.saturating_sub(1).max(1)..=line).map(|line| file.slice(file.line_span(line)));
         lines.filter_map(comment).flat_map(allowed_names).any(|allowed| allowed.eq_ignore_ascii_case(name))
     }
@@ -41,17 +41,15 @@ mod tests {
     fn a_comment_covers_its_own_line_and_the_next() {
         let source = Source::new("A.uc", "A();\nB(); // uscript: allow(one, two) Harmless here.\nC();\nD();\n");
         for name in ["one", "two"] {
-            assert_eq!(
-                [0, 1, 2, 3, 4, 9].map(|line| source.allows(line, name)),
-                [false, false, true, true, false, false]
-            );
+            let allowed = [1, 2, 3, 4, 9].map(|line| source.allows(source.line_span(line).start, name));
+            assert_eq!(allowed, [false, true, true, false, false]);
         }
-        assert!(!source.allows(2, "on"));
+        assert!(!source.allows(source.line_span(2).start, "on"));
     }
 
     #[test]
     fn only_a_whole_comment_counts() {
-        let allows = |text: &str| Source::new("A.uc", text).allows(1, "one");
+        let allows = |text: &str| Source::new("A.uc", text).allows(0, "one");
         assert!(allows("//uscript:allow( one )"));
         assert!(allows(r#"Log("a \" b"); // uscript: allow(one)"#));
         assert!(!allows(r#"Log("// uscript: allow(one)");"#));

@@ -17,7 +17,10 @@ pub enum Severity {
 pub struct Diagnostic {
     pub code: Code,
     pub message: String,
+    /// The file that a user would open.
     pub source: Arc<Source>,
+    /// The text that was being compiled. For a mistake in an included file, that is the class's.
+    pub compiled: Arc<Source>,
     pub span: Span,
     pub label: String,
     /// Further labels in the same source.
@@ -27,11 +30,13 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(code: Code, source: &Arc<Source>, span: Span, message: impl Into<String>) -> Diagnostic {
+        let compiled = source.clone();
         let (source, span) = source.locate(span);
         Diagnostic {
             code,
             message: message.into(),
             source,
+            compiled,
             span,
             label: code.label().to_owned(),
             notes: Vec::new(),
@@ -74,7 +79,7 @@ impl Diagnostic {
 
     /// Whether it is a warning that a comment in its source allows.
     pub fn is_allowed(&self) -> bool {
-        !self.is_error() && self.source.allows(self.line(), self.code.name())
+        !self.is_error() && self.source.allows(self.span.start, self.code.name())
     }
 
     pub fn line(&self) -> u32 {

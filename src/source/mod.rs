@@ -54,19 +54,41 @@ impl From<std::ops::Range<usize>> for Span {
     }
 }
 
-/// One decoded file, or a piece of script that stands inside another file.
+/// A text to compile: one decoded file, a piece of script that stands inside another file, or a
+/// class with the files that it includes pasted in.
 #[derive(Debug)]
 pub struct Source {
     pub path: String,
     pub text: String,
-    /// For embedded text: the file around it, and the offset there of each byte and of the end.
-    host: Option<(Arc<Source>, Vec<u32>)>,
+    provenance: Provenance,
     line_starts: OnceLock<Vec<u32>>,
+}
+
+/// Where a user would find the text of a [`Source`].
+#[derive(Debug)]
+enum Provenance {
+    /// In the file at its path.
+    File,
+    /// Inside `host`. There is an offset into that for each byte, and one for the end.
+    Embedded { host: Arc<Source>, offsets: Vec<u32> },
+    /// In several files. Each stretch comes with the offset at which it was pasted.
+    Pasted(Vec<(u32, Stretch)>),
+}
+
+/// A part of a file.
+#[derive(Clone, Debug)]
+pub struct Stretch {
+    pub file: Arc<Source>,
+    pub span: Span,
 }
 
 impl Source {
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
-        Arc::new(Source { path: path.into(), text: text.into(), host: None, line_starts: OnceLock::new() })
+        Source::with_provenance(path.into(), text.into(), Provenance::File)
+    }
+
+    fn with_provenance(path: String, text: String, provenance: Provenance) -> Arc<Source> {
+        Arc::new(Source { path, text, provenance, line_starts: OnceLock::new() })
     }
 
     /// Decodes a file as people save it, so that every form of it gives the same text.
@@ -87,12 +109,19 @@ impl Source {
     /// Text that stands in `host`, where byte `i` of it is at `offsets[i]`.
     pub fn embedded(text: String, host: &Arc<Source>, offsets: Vec<u32>) -> Arc<Source> {
         assert_eq!(offsets.len(), text.len() + 1, "one offset for each byte, and one for the end");
-        Arc::new(Source {
-            path: host.path.clone(),
-            text,
-            host: Some((host.clone(), offsets)),
-            line_starts: OnceLock::new(),
-        })
+        Source::with_provenance(host.path.clone(), text, Provenance::Embedded { host: host.clone(), offsets })
+    }
+
+    /// The texts of `stretches`, end to end. There must be at least one.
+    pub fn pasted(path: String, stretches: Vec<Stretch>) -> Arc<Source> {
+        let mut text = String::new();
+        let mut placed = Vec::new();
+        for stretch in stretches {
+            let start = text.len() as u32;
+            text.push_str(stretch.file.slice(stretch.span));
+            placed.push((start, stretch));
+        }
+        Source::with_provenance(path, text, Provenance::Pasted(placed))
     }
 
     pub fn slice(&self, span: Span) -> &str {
@@ -107,21 +136,49 @@ impl Source {
 
     /// The file that a user would open to see `span`, and the span there.
     pub fn locate(self: &Arc<Source>, span: Span) -> (Arc<Source>, Span) {
-        match &self.host {
-            Some((host, offsets)) => {
+        let (file, span) = self.in_other_file(span).unwrap_or((self, span));
+        (file.clone(), span)
+    }
+
+    /// As [`Source::locate`], but `None` if this source is a file itself. A span that runs over
+    /// the edge of an included file is cut short there.
+    fn in_other_file(&self, span: Span) -> Option<(&Arc<Source>, Span)> {
+        match &self.provenance {
+            Provenance::File => None,
+            Provenance::Embedded { host, offsets } => {
                 let at = |offset: u32| offsets[(offset as usize).min(offsets.len() - 1)];
-                (host.clone(), Span::new(at(span.start), at(span.end)))
+                Some((host, Span::new(at(span.start), at(span.end))))
             }
-            None => (self.clone(), span),
+            Provenance::Pasted(stretches) => {
+                let following = stretches.partition_point(|&(start, _)| start <= span.start);
+                let (start, stretch) = &stretches[following - 1];
+                let at = |offset: u32| (stretch.span.start + offset.saturating_sub(*start)).min(stretch.span.end);
+                Some((&stretch.file, Span::new(at(span.start), at(span.end))))
+            }
+        }
+    }
+
+    /// The file that a user would open to see `offset`, and the line there, from 1.
+    pub fn file_and_line(&self, offset: u32) -> (&Source, u32) {
+        match self.in_other_file(Span::new(offset, offset)) {
+            Some((file, span)) => file.file_and_line(span.start),
+            None => (self, self.line_starts().partition_point(|&start| start <= offset) as u32),
+        }
+    }
+
+    /// The file at `path`, if this text or a part of it comes from there.
+    pub fn file_called<'s>(self: &'s Arc<Source>, path: &str) -> Option<&'s Arc<Source>> {
+        match &self.provenance {
+            Provenance::Pasted(stretches) => {
+                stretches.iter().map(|(_, stretch)| &stretch.file).find(|file| file.path == path)
+            }
+            _ => (self.path == path).then_some(self),
         }
     }
 
     /// The line of `offset`, from 1, in the file that a user would open.
     pub fn line(&self, offset: u32) -> u32 {
-        match &self.host {
-            Some((host, offsets)) => host.line(offsets[(offset as usize).min(offsets.len() - 1)]),
-            None => self.line_starts().partition_point(|&start| start <= offset) as u32,
-        }
+        self.file_and_line(offset).1
     }
 
     /// The span of a line (from 1) of this text, without its line break.

@@ -1,6 +1,11 @@
 //! Interned words. Two spellings that differ only in ASCII case are one [`Name`], which prints
 //! as it was first spelled.
+//!
+//! The exception is a provisional spelling: that of a word which only the built-in scripts have
+//! used so far. It gives way to the first use by the user, in a default, a scenario or at run time,
+//! so that what is built in can grow without changing how anybody's names print.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Map;
@@ -48,6 +53,10 @@ pub struct Names {
     spellings: Vec<Box<str>>,
     by_lower_case: Map<Box<str>, Name>,
     vacant: Vec<Name>,
+    /// The names whose spelling in the first table is provisional.
+    provisional: Range<u32>,
+    /// Those of them that were first used through this table, as they were spelled then.
+    respelled: Map<Name, Box<str>>,
     bytes: usize,
 }
 
@@ -62,7 +71,20 @@ impl Names {
     }
 
     pub fn extending(base: &Arc<Names>) -> Names {
-        Names { base: Some(base.clone()), base_len: base.len(), ..Names::default() }
+        let provisional = base.provisional.start..base.provisional.end.min(base.len());
+        Names { base: Some(base.clone()), base_len: base.len(), provisional, ..Names::default() }
+    }
+
+    /// Makes the spelling of each name that is added from now on provisional.
+    pub fn start_provisional(&mut self) {
+        self.provisional = self.len()..u32::MAX;
+    }
+
+    /// Whether only the built-in scripts have used `name` so far.
+    pub fn is_provisional(&self, name: Name) -> bool {
+        self.provisional.contains(&name.0)
+            && !self.respelled.contains_key(&name)
+            && self.base.as_ref().is_none_or(|base| base.is_provisional(name))
     }
 
     /// One more than the highest name.
@@ -82,6 +104,9 @@ impl Names {
 
     pub fn intern(&mut self, text: &str) -> Name {
         if let Some(name) = self.find(text) {
+            if self.base.is_some() && self.is_provisional(name) {
+                self.respelled.insert(name, text.into());
+            }
             return name;
         }
         let name = self.vacant.pop().unwrap_or_else(|| {
@@ -116,6 +141,11 @@ impl Names {
     }
 
     pub fn text(&self, name: Name) -> &str {
+        if self.provisional.contains(&name.0)
+            && let Some(spelling) = self.respelled.get(&name)
+        {
+            return spelling;
+        }
         match &self.base {
             Some(base) if name.0 < self.base_len => base.text(name),
             _ => &self.spellings[(name.0 - self.base_len) as usize],

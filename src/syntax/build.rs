@@ -28,8 +28,6 @@ pub struct Builder<'a> {
     pub doubtful: Vec<Name>,
     /// The tokens end early, for a reason that has been reported.
     pub truncated: bool,
-    /// The file has an `#include`, which has been reported.
-    pub includes: bool,
     /// The first token after the declaration being parsed.
     pub following: Option<Span>,
     /// Constants declared inside functions and states. They belong to the class.
@@ -55,7 +53,6 @@ impl<'a> Builder<'a> {
             faults: Vec::new(),
             doubtful: Vec::new(),
             truncated: false,
-            includes: false,
             following: None,
             inner_constants: Vec::new(),
             is_too_deep: false,

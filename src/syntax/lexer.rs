@@ -6,6 +6,7 @@
 use logos::Logos;
 
 use super::build::Builder;
+use super::skim::after_word;
 use crate::source::numbers::{leading_float, wrapping_int};
 use crate::source::{Code, Name, Span};
 
@@ -212,30 +213,26 @@ fn skip_line(lexer: &mut Lexer<'_>) {
     lexer.bump(rest.find('\n').unwrap_or(rest.len()));
 }
 
-fn starts_with_word(text: &str, word: &str) -> bool {
-    text.trim_start_matches([' ', '\t']).get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
-}
-
 /// Within a line, `#` is a symbol, which mods declare as an operator.
 fn is_directive(lexer: &Lexer<'_>, builder: &Builder<'_>) -> bool {
     let rest = lexer.remainder();
     let is_first = lexer.span().start == 0 || builder.starts_line(lexer.span().into());
-    starts_with_word(rest, "exec")
-        || starts_with_word(rest, "include")
+    after_word(rest, "exec").is_some()
+        || after_word(rest, "include").is_some()
         || (is_first && !rest.starts_with(|next: char| next.is_ascii_digit() || next == '('))
 }
 
 fn skip_directive(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) {
     skip_line(lexer);
     let text = &lexer.slice()[1..];
-    if starts_with_word(text, "include") {
-        builder.includes = true;
-        builder.error(Code::BadToken, lexer.span().into(), "`#include` is not supported").help(
-            "Classes see each other without it. To share declarations, paste them here or move them to a parent class.",
-        );
-    } else if !starts_with_word(text, "exec") {
+    if after_word(text, "include").is_some() {
+        // Those of a class file have been replaced by now.
         builder
-            .error(Code::BadToken, lexer.span().into(), "`#exec` is the only directive")
+            .error(Code::BadInclude, lexer.span().into(), "only a class file can include another file")
+            .help("Put the code in a function of a class, and call that.");
+    } else if after_word(text, "exec").is_none() {
+        builder
+            .error(Code::BadToken, lexer.span().into(), "the only directives are `#exec` and `#include`")
             .help("`const` takes the place of `#define`, and a comment starts with `//`.");
     }
 }

@@ -1,7 +1,7 @@
 //! Text to tree. Every parse gives a tree and a list of errors; what the words mean is left
 //! to the checker.
 //!
-//! The stages are `lexer` (logos), `adapter` (which words are keywords here), the lalrpop
+//! The stages are `include`, `lexer` (logos), `adapter` (which words are keywords here), the lalrpop
 //! grammar with its actions in `build`, and `defaults` for `defaultproperties`.
 
 mod adapter;
@@ -10,7 +10,9 @@ mod build;
 pub mod defaults;
 mod explain;
 mod habits;
+mod include;
 mod lexer;
+pub mod skim;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, clippy::pedantic, missing_docs)]
@@ -22,6 +24,7 @@ use std::sync::Arc;
 use crate::source::{Code, Diagnostic, Name, Names, Source, Span};
 use ast::{Decl, Expr, File, Stmt, Unit};
 use build::Builder;
+pub use include::{Includes, NotIncluded, Paster, included_paths};
 use lexer::{Tok, Token};
 
 /// The deepest tree of statements or operators. Later passes recurse over it; the deepest in
@@ -45,7 +48,7 @@ pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diag
         doubtful.append(&mut builder.doubtful);
     }
     decls.extend(builder.inner_constants.drain(..).map(|(name, value)| Decl::Const(name, Box::new(value))));
-    let is_partial = builder.truncated || builder.includes;
+    let is_partial = builder.truncated;
     File { source: source.clone(), decls, defaults, doubtful, is_partial }
 }
 

@@ -67,7 +67,8 @@ impl<H: Host> Vm<H> {
         let span = code.sites[(frame.pc as usize).saturating_sub(1)].span;
         let function =
             if frame.function == CHUNK { "step".to_owned() } else { self.schema().function_path(frame.function) };
-        StackFrame { function, file: code.source.path.clone(), line: code.source.line(span.start) }
+        let (file, line) = code.source.file_and_line(span.start);
+        StackFrame { function, file: file.path.clone(), line }
     }
 
     pub(super) fn code_of(&self, frame: &Frame) -> &Code {

@@ -10,7 +10,7 @@ mod variables;
 
 use std::sync::Arc;
 
-pub use classes::check_has_class;
+pub use classes::{check_has_class, file_stem};
 pub use modifiers::LOCAL as LOCAL_MODIFIERS;
 
 use super::scope::{Doubts, Scope};

@@ -5,7 +5,7 @@ use crate::explore::watch::Seen;
 use crate::scenario::Machine;
 use crate::schema::{FuncId, Op};
 use crate::source::Code;
-use crate::trace::{Cause, Detail};
+use crate::trace::{Cause, Detail, StackFrame};
 use crate::vm::{Loss, Place};
 
 pub fn client_only_faults<'a>(seen: &'a Seen<'_>) -> impl Iterator<Item = Finding> + 'a {
@@ -17,13 +17,20 @@ pub fn client_only_faults<'a>(seen: &'a Seen<'_>) -> impl Iterator<Item = Findin
             return None;
         }
         // A step's own fault is in no class. One that only a game's scripts led to is not the user's.
-        let class_in = |file: &str| schema.class_ids().find(|&class| schema[schema[class].origin.source].path == file);
-        let class = class_in(file)?;
-        let is_users = fault.stack.iter().any(|frame| class_in(&frame.file).is_some_and(|class| schema[class].own));
-        let path = &fault.stack[0].function;
-        let mut functions = (0..schema.functions.len() as u32).map(FuncId);
-        let function = functions.find(|&id| schema[id].class == class && schema.function_path(id) == *path);
-        let place = Place { function, ..place_of_line(&schema[schema[class].origin.source], *line) };
+        let function_of = |frame: &StackFrame| {
+            let mut functions = (0..schema.functions.len() as u32).map(FuncId);
+            let name = schema.names.find(frame.function.rsplit('.').next()?)?;
+            functions.find(|&id| {
+                schema[id].name == name
+                    && schema.function_path(id) == frame.function
+                    && schema[schema[id].origin.source].file_called(&frame.file).is_some()
+            })
+        };
+        let function = function_of(&fault.stack[0])?;
+        let (class, path) = (schema[function].class, &fault.stack[0].function);
+        let is_users = fault.stack.iter().filter_map(function_of).any(|id| schema[schema[id].class].own);
+        let source = schema[schema[function].origin.source].file_called(file)?;
+        let place = Place { function: Some(function), ..place_of_line(source, *line) };
         let client = seen.plan.machine_name(*machine);
         let message = format!("`{path}` faults on `{client}` and not on the server: {}", event.text);
         let key = (schema.class_name(class), &*format!("line {line}"));

@@ -26,7 +26,7 @@ static GAME: LazyLock<Game> = LazyLock::new(|| {
 
 fn game_of(package: &str, files: &[(&str, &str)]) -> Game {
     let sources = files.iter().map(|&(name, text)| Source::new(name, text)).collect();
-    let compiled = compile(vec![Package { name: package.to_owned(), sources, own: true }], Default::default());
+    let compiled = compile(vec![Package::new(package, sources)], Default::default());
     let program = compiled.program.unwrap_or_else(|| panic!("{}", messages(&compiled.diagnostics)));
     Game::link(program).unwrap_or_else(|error| panic!("{}", error.message))
 }

@@ -1,0 +1,148 @@
+//! Turns the many errors that a missing package causes into one.
+//!
+//! A mod that is compiled without a package it depends on has an error wherever it names a class
+//! of that package. They all have one fix, and they bury the errors that have another. So when the
+//! unknown classes are too many to be slips of the hand, one error lists them.
+
+use std::sync::Arc;
+
+use super::builtin::engine_help;
+use crate::schema::Schema;
+use crate::source::{Code, Diagnostic, OrderedMap, Source};
+use crate::syntax::skim::{Item, skim};
+
+/// So many uses of unknown classes point to a missing package, whatever they look like.
+const USES_MIN: usize = 4;
+
+/// The most classes that the error names.
+const NAMES_SHOWN_MAX: usize = 12;
+
+/// A place where a script names a class that there is not.
+struct Use<'d> {
+    error: &'d Diagnostic,
+    class: &'d str,
+    /// The package that it is said to be in, if that is not compiled.
+    package: Option<&'d str>,
+}
+
+/// If a package is missing, replaces what follows from that by one error. `diagnostics` are sorted.
+pub fn merge_errors(schema: &Schema, diagnostics: &mut Vec<Diagnostic>) {
+    let uses: Vec<Use<'_>> = diagnostics.iter().filter_map(|error| unknown_class(schema, error)).collect();
+    if !points_to_package(schema, &uses) {
+        return;
+    }
+    let classes = most_frequent_first(uses.iter().map(|used| used.class));
+    let lacks_game = classes.iter().any(|class| engine_help(schema, None, class).is_some());
+    let mut merged = describe(schema, &uses, &classes, lacks_game);
+
+    let errors_before = diagnostics.iter().filter(|found| found.is_error()).count();
+    diagnostics.retain(|found| !follows_from_missing(found, &classes, lacks_game));
+    let hidden = errors_before - diagnostics.iter().filter(|found| found.is_error()).count();
+    merged.label(format!("the first of {hidden} unknown names"));
+    diagnostics.insert(0, merged);
+}
+
+fn unknown_class<'d>(schema: &Schema, error: &'d Diagnostic) -> Option<Use<'d>> {
+    let name = error.source.slice(error.span);
+    if !matches!(error.code, Code::UnknownClass | Code::UnknownType) || !super::is_package_name(name) {
+        return None;
+    }
+    let qualifier = error.source.text[..error.span.start as usize].strip_suffix('.').map(last_word);
+    let is_package =
+        |name: &str| schema.classes.iter().any(|class| schema.text(class.package).eq_ignore_ascii_case(name));
+    match (error.code, qualifier) {
+        // In a type, the word before the dot is mostly the class that declares a struct.
+        (Code::UnknownType, Some(owner)) if schema.class_by_path(owner, None).is_some() => None,
+        (Code::UnknownType, Some(owner)) if !is_package(owner) => Some(Use { error, class: owner, package: None }),
+        (_, package) => Some(Use { error, class: name, package: package.filter(|name| !is_package(name)) }),
+    }
+}
+
+fn last_word(text: &str) -> &str {
+    let before = text.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
+    &text[before.len()..]
+}
+
+/// A few unknown classes are better reported one by one, each with its "did you mean".
+fn points_to_package(schema: &Schema, uses: &[Use<'_>]) -> bool {
+    let is_no_slip = |used: &&Use<'_>| used.error.help.is_none() || engine_help(schema, None, used.class).is_some();
+    let unexplained: Vec<&Arc<Source>> = uses.iter().filter(is_no_slip).map(|used| &used.error.source).collect();
+    let spans_files = unexplained.iter().any(|file| !Arc::ptr_eq(file, unexplained[0]));
+    let names_package = uses.iter().filter(|used| used.package.is_some()).count() >= 2;
+    uses.len() >= USES_MIN || spans_files || names_package
+}
+
+/// The different words, whatever their letter case.
+fn most_frequent_first<'w>(words: impl Iterator<Item = &'w str>) -> Vec<String> {
+    let mut counts: OrderedMap<String, (&str, usize)> = OrderedMap::default();
+    for word in words {
+        counts.entry(word.to_lowercase()).or_insert((word, 0)).1 += 1;
+    }
+    counts.sort_by(|_, a, _, b| b.1.cmp(&a.1));
+    counts.into_values().map(|(word, _)| word.to_owned()).collect()
+}
+
+fn describe(schema: &Schema, uses: &[Use<'_>], classes: &[String], lacks_game: bool) -> Diagnostic {
+    let named = uses.iter().filter_map(|used| used.package).chain(loaded_packages(schema));
+    let packages = most_frequent_first(named);
+    let lacking = match classes {
+        [class] => format!("there is no class `{class}`"),
+        _ => format!("there are no classes {}", listed(classes)),
+    };
+    let message = match &packages[..] {
+        _ if lacks_game => format!("the game's packages are missing: {lacking}"),
+        [] => format!("a package seems to be missing: {lacking}"),
+        [package] => format!("the package `{package}` is missing: {lacking}"),
+        _ => format!("the packages {} are missing: {lacking}", listed(&packages)),
+    };
+    let first = uses[0].error;
+    let help = match classes {
+        _ if lacks_game => {
+            Some("UT2004 has such classes. Pass `--engine DIR` with the game's exported scripts.".to_owned())
+        }
+        [_] => first.help.as_ref().map(|similar| format!("{similar} If not, add the package that declares it.")),
+        _ => None,
+    };
+    Diagnostic { code: Code::MissingPackage, message, help, notes: Vec::new(), ..first.clone() }
+}
+
+/// The packages that the user's scripts load with `#exec obj load file=Name.u`, and that we lack.
+fn loaded_packages(schema: &Schema) -> Vec<&str> {
+    let mut loaded = Vec::new();
+    for class in schema.classes.iter().filter(|class| class.own) {
+        let source = &schema[class.origin.source];
+        for (_, span) in skim(&source.text).filter(|&(item, _)| item == Item::Directive) {
+            let words = source.slice(span).split([' ', '\t', '"', '=', '/', '\\']);
+            loaded.extend(words.filter_map(|word| word.strip_suffix(".u")));
+        }
+    }
+    loaded.retain(|name| !schema.classes.iter().any(|class| schema.text(class.package).eq_ignore_ascii_case(name)));
+    loaded
+}
+
+fn listed(names: &[String]) -> String {
+    match names {
+        _ if names.len() > NAMES_SHOWN_MAX => {
+            format!("`{}` and {} more", names[..NAMES_SHOWN_MAX].join("`, `"), names.len() - NAMES_SHOWN_MAX)
+        }
+        [others @ .., last] if !others.is_empty() => format!("`{}` and `{last}`", others.join("`, `")),
+        _ => format!("`{}`", names.concat()),
+    }
+}
+
+/// Whether a diagnostic might go away once the missing package is there.
+fn follows_from_missing(found: &Diagnostic, classes: &[String], lacks_game: bool) -> bool {
+    let names_missing_class = || {
+        let mut words = found.source.slice(found.span).split(|end: char| !end.is_ascii_alphanumeric() && end != '_');
+        words.any(|word| classes.iter().any(|class| class.eq_ignore_ascii_case(word)))
+    };
+    match found.code {
+        Code::UnknownClass | Code::UnknownType => true,
+        // A cast to an unknown class looks like a call, and a tag of its enum like a variable.
+        Code::UnknownFunction | Code::UnknownVariable => lacks_game || found.help.is_none() || names_missing_class(),
+        // The built-in classes have only some of the members of the game's.
+        Code::UnknownMember | Code::UnknownState => lacks_game,
+        Code::BadDefault => lacks_game || names_missing_class(),
+        _ => false,
+    }
+}
