@@ -21,7 +21,7 @@ const ADDITIONS: &str = "Additions";
 const FALLBACKS: &str = "Fallbacks";
 
 /// Our own package, which goes with a game's engine as with the built-in one.
-const ABILITIES: &str = "Abilities";
+pub const ABILITIES: &str = "Abilities";
 
 /// The packages that a program has without being given them.
 pub const PACKAGES: [&str; 3] = ["Core", "Engine", ABILITIES];

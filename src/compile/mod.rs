@@ -5,6 +5,7 @@
 //! error left behind. On request, `lint` looks at the same trees for network bugs.
 
 mod borrow;
+mod broken;
 mod builtin;
 mod check;
 mod chunk;
@@ -26,7 +27,7 @@ pub use package::{Naming, Package, is_package_name};
 
 use crate::heap::Heap;
 use crate::schema::{Code, FuncId, Schema};
-use crate::source::{Diagnostic, Names, Set, Source};
+use crate::source::{Diagnostic, Map, Names, Set, Source};
 use crate::syntax::{self, Includes, Paster};
 use borrow::Borrowings;
 use declare::{Body, Unit};
@@ -42,6 +43,8 @@ pub struct Program {
     pub code: Vec<Code>,
     /// What each world's heap starts as.
     pub image: Heap,
+    /// Why each function that did not compile is a fault to run.
+    pub errors: Map<FuncId, Diagnostic>,
 }
 
 pub struct Compiled {
@@ -75,13 +78,17 @@ pub fn compile(mut packages: Vec<Package>, options: Options) -> Compiled {
     let mut names = Names::new();
     let mut diagnostics = Vec::new();
     let units = builtin::parse_with(packages, &mut names, &mut diagnostics);
-    let program = build(&units, names, has_engine, options, &mut diagnostics);
+    let mut program = build(&units, names, has_engine, options, &mut diagnostics);
 
     // The user cannot mend a game's scripts, nor ours where they do not fit that game. What is
     // wrong with them shows if it is ever run.
-    if has_engine && program.is_some() {
+    if has_engine && let Some(program) = &mut program {
         let own: Set<_> = units.iter().filter(|unit| unit.own).map(|unit| Arc::as_ptr(&unit.file().source)).collect();
-        diagnostics.retain(|found| own.contains(&Arc::as_ptr(&found.compiled)));
+        let is_own = |found: &Diagnostic| own.contains(&Arc::as_ptr(&found.compiled));
+        if !diagnostics.iter().any(|found| found.is_error() && is_own(found)) {
+            program.errors = broken::causes(&program.schema, &units, &program.code, &diagnostics);
+        }
+        diagnostics.retain(is_own);
     }
     tidy(&mut diagnostics);
     if let Some(program) = &program {
@@ -141,7 +148,7 @@ fn build(
         linter.finish(units, &image, errors);
     }
     image.collect(&[], &[], false);
-    Some(Program { schema, code, image })
+    Some(Program { schema, code, image, errors: Map::default() })
 }
 
 fn check_body(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::builtin::engine_help;
+use super::builtin::{ABILITIES, engine_help};
 use crate::schema::{ClassId, Constant, Flags, Member, Schema, StateId, StructId, Type};
 use crate::source::{Code, Diagnostic, Name, Names, Set, Source, Span, did_you_mean};
 use crate::syntax::ast::{Expr, ExprKind, Ident, Term, TypeRef};
@@ -158,15 +158,25 @@ impl<'a> Scope<'a> {
         is_users || (package == schema[self.class].package && package != schema[owner].package)
     }
 
-    /// Of several structs or enums of one name: that in this package, else the first.
+    /// Of several structs or enums of one name: that in this package, else the first that is not
+    /// one of `Abilities`, which must not hide what a game or the user declares.
     fn nearest_type(&self, candidates: &[Type]) -> Option<Type> {
         let schema = self.schema;
-        let is_near = |ty: &&Type| match **ty {
-            Type::Struct(id) => schema[schema[id].class].package == schema[self.class].package,
-            Type::Enum(id) => schema[schema[id].class].package == schema[self.class].package,
-            _ => false,
+        let distance = |ty: &Type| {
+            let owner = match *ty {
+                Type::Struct(id) => &schema[schema[id].class],
+                Type::Enum(id) => &schema[schema[id].class],
+                _ => return 2,
+            };
+            if owner.package == schema[self.class].package {
+                0
+            } else if !owner.own && schema.text(owner.package).eq_ignore_ascii_case(ABILITIES) {
+                2
+            } else {
+                1
+            }
         };
-        candidates.iter().find(is_near).or(candidates.first()).copied()
+        candidates.iter().copied().min_by_key(distance)
     }
 
     /// The struct or enum that `class` declares or inherits.

@@ -166,6 +166,20 @@ impl Source {
         }
     }
 
+    /// The reverse of [`Source::locate`]: where in this text `offset` of `file` stands. An included
+    /// file may have been pasted more than once.
+    pub fn offsets_of<'s>(&'s self, file: &'s Arc<Source>, offset: u32) -> impl Iterator<Item = u32> + 's {
+        let (own, stretches) = match &self.provenance {
+            Provenance::Pasted(stretches) => (None, &stretches[..]),
+            _ => (Some(offset), &[][..]),
+        };
+        let pasted = stretches.iter().filter_map(move |(start, stretch)| {
+            let is_there = Arc::ptr_eq(&stretch.file, file) && stretch.span.range().contains(&(offset as usize));
+            is_there.then(|| start + offset - stretch.span.start)
+        });
+        own.into_iter().chain(pasted)
+    }
+
     /// The file at `path`, if this text or a part of it comes from there.
     pub fn file_called<'s>(self: &'s Arc<Source>, path: &str) -> Option<&'s Arc<Source>> {
         match &self.provenance {

@@ -14,6 +14,10 @@ pub struct File {
     pub doubtful: Vec<Name>,
     /// Some of the class's text could not be read, so it may declare anything.
     pub is_partial: bool,
+    /// The whole text of each declaration, and of each function of a state.
+    pub extents: Vec<Span>,
+    /// The likely name and the text of each declaration that did not parse.
+    pub unparsed: Vec<(Name, Span)>,
 }
 
 impl File {
@@ -65,10 +69,7 @@ impl Decl {
     pub(super) fn forget_code(&mut self) {
         match self {
             Decl::Function(function) => function.body = vec![Stmt::error(function.name.span)],
-            Decl::State(state) => {
-                state.code = vec![Stmt::error(state.name.span)];
-                state.functions.iter_mut().for_each(|function| function.body = vec![Stmt::error(function.name.span)]);
-            }
+            Decl::State(state) => state.code = vec![Stmt::error(state.name.span)],
             _ => {}
         }
     }

@@ -26,6 +26,10 @@ pub struct Builder<'a> {
     pub faults: Vec<Fault>,
     /// See [`File::doubtful`].
     pub doubtful: Vec<Name>,
+    /// See [`File::extents`].
+    pub extents: Vec<Span>,
+    /// See [`File::unparsed`].
+    pub unparsed: Vec<(Name, Span)>,
     /// The tokens end early, for a reason that has been reported.
     pub truncated: bool,
     /// The first token after the declaration being parsed.
@@ -52,6 +56,8 @@ impl<'a> Builder<'a> {
             errors,
             faults: Vec::new(),
             doubtful: Vec::new(),
+            extents: Vec::new(),
+            unparsed: Vec::new(),
             truncated: false,
             following: None,
             inner_constants: Vec::new(),
@@ -63,6 +69,14 @@ impl<'a> Builder<'a> {
     pub fn error(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Diagnostic {
         self.errors.push(Diagnostic::new(code, self.source, span, message));
         self.errors.last_mut().expect("just pushed")
+    }
+
+    /// Runs `parse` over tokens whose mistakes have been reported before.
+    pub fn silently<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let errors_before = self.errors.len();
+        let parsed = parse(self);
+        self.errors.truncate(errors_before);
+        parsed
     }
 
     /// Whether the latest error in this file is on `line`.

@@ -54,9 +54,6 @@ struct Directive<'s> {
     /// From the `#` to the end of the path.
     span: Span,
     path: &'s str,
-    /// Where the file's text goes. That is the directive's own place, unless it follows
-    /// `defaultproperties`. The parser's tokens end at that word, so the text goes before it.
-    destination: u32,
 }
 
 fn directives(source: &Source) -> Vec<Directive<'_>> {
@@ -66,26 +63,15 @@ fn directives(source: &Source) -> Vec<Directive<'_>> {
     if !text.match_indices('#').any(|(at, _)| after_word(&text[at + 1..], "include").is_some()) {
         return found;
     }
-    let mut defaults_start = None;
-    let mut depth = 0;
     for (item, span) in skim(text) {
-        match item {
-            Item::Word if defaults_start.is_none() && source.slice(span).eq_ignore_ascii_case("defaultproperties") => {
-                defaults_start = Some(span.start);
-                depth = 0;
-            }
-            Item::OpenBrace => depth += 1,
-            Item::CloseBrace => depth -= 1,
-            Item::Directive => {
-                let Some(rest) = after_word(&source.slice(span)[1..], "include") else { continue };
-                let written = without_comment(rest);
-                found.push(Directive {
-                    span: Span::new(span.start, span.end - (rest.len() - written.len()) as u32),
-                    path: written.trim_matches([' ', '\t', '"', '\'', '<', '>', ';']),
-                    destination: defaults_start.filter(|_| depth <= 0).unwrap_or(span.start),
-                });
-            }
-            _ => {}
+        if item == Item::Directive
+            && let Some(rest) = after_word(&source.slice(span)[1..], "include")
+        {
+            let written = without_comment(rest);
+            found.push(Directive {
+                span: Span::new(span.start, span.end - (rest.len() - written.len()) as u32),
+                path: written.trim_matches([' ', '\t', '"', '\'', '<', '>', ';']),
+            });
         }
     }
     found
@@ -151,19 +137,16 @@ impl<'a> Paster<'a> {
 
     fn expand(&mut self, file: &Arc<Source>, expansion: &mut Expansion<'_>) {
         expansion.open_files.push(file.clone());
-        let directives = directives(file);
-        let mut by_destination: Vec<&Directive<'_>> = directives.iter().collect();
-        by_destination.sort_by_key(|directive| directive.destination);
-
+        let stretch = |start: u32, end: u32| Stretch { file: file.clone(), span: Span::new(start, end) };
         let mut copied = 0;
-        for directive in by_destination {
-            expansion.copy(file, Span::new(copied, directive.destination), &directives);
-            copied = directive.destination;
-            if let Some(included) = self.admit(file, directive, expansion) {
+        for directive in directives(file) {
+            expansion.stretches.push(stretch(copied, directive.span.start));
+            copied = directive.span.end;
+            if let Some(included) = self.admit(file, &directive, expansion) {
                 self.expand(included, expansion);
             }
         }
-        expansion.copy(file, Span::new(copied, file.text.len() as u32), &directives);
+        expansion.stretches.push(stretch(copied, file.text.len() as u32));
         expansion.open_files.pop();
     }
 
@@ -212,17 +195,6 @@ impl<'a> Paster<'a> {
 }
 
 impl Expansion<'_> {
-    /// Adds `span` of `file` to the text, without the directives in it.
-    fn copy(&mut self, file: &Arc<Source>, span: Span, directives: &[Directive<'_>]) {
-        let first = directives.partition_point(|directive| directive.span.start < span.start);
-        let mut start = span.start;
-        for directive in directives[first..].iter().take_while(|directive| directive.span.start < span.end) {
-            self.stretches.push(Stretch { file: file.clone(), span: Span::new(start, directive.span.start) });
-            start = directive.span.end;
-        }
-        self.stretches.push(Stretch { file: file.clone(), span: Span::new(start, span.end) });
-    }
-
     fn give_up(&mut self, error: impl FnOnce(String) -> Diagnostic, excess: &str) -> Diagnostic {
         self.has_given_up = true;
         let mut error = error(format!("with this file, {} {excess}", self.class.path));

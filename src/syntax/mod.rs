@@ -7,6 +7,7 @@
 mod adapter;
 pub mod ast;
 mod build;
+mod declarations;
 pub mod defaults;
 mod explain;
 mod habits;
@@ -38,18 +39,21 @@ pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diag
     let adapted = adapter::adapt(tokens, &mut builder);
     let mut decls: Vec<Decl> = Vec::new();
     let mut doubtful: Vec<Name> = Vec::new();
-    // Each declaration is parsed alone, so that a bad one cannot derail the next.
     for (tokens, following) in adapted.declarations() {
-        builder.following = following;
-        match parse(Tok::StartDecls, tokens, &mut builder) {
-            Some(Unit::Decls(parsed)) => decls.extend(parsed),
-            _ => builder.doubt(tokens),
-        }
+        decls.extend(declarations::parse_declaration(tokens, following, &mut builder));
         doubtful.append(&mut builder.doubtful);
     }
     decls.extend(builder.inner_constants.drain(..).map(|(name, value)| Decl::Const(name, Box::new(value))));
     let is_partial = builder.truncated;
-    File { source: source.clone(), decls, defaults, doubtful, is_partial }
+    File {
+        source: source.clone(),
+        decls,
+        defaults,
+        doubtful,
+        is_partial,
+        extents: builder.extents,
+        unparsed: builder.unparsed,
+    }
 }
 
 /// The tokens of the declarations, before and after `defaultproperties`, and the lines of that.

@@ -17,8 +17,6 @@ pub enum Item {
     Name,
     /// A `#` that `exec` or `include` follows, with the rest of its line.
     Directive,
-    OpenBrace,
-    CloseBrace,
 }
 
 /// The items of `text`, in order.
@@ -64,13 +62,9 @@ impl Iterator for Skimmer<'_> {
                     self.skip_while(is_in_word);
                     Item::Word
                 }
-                [first, ..] => {
+                _ => {
                     self.at += 1;
-                    match first {
-                        b'{' => Item::OpenBrace,
-                        b'}' => Item::CloseBrace,
-                        _ => continue,
-                    }
+                    continue;
                 }
             };
             return Some((item, Span::from(start..self.at)));

@@ -33,6 +33,13 @@ impl<H: Host> Vm<H> {
         self.trace_with(Kind::Warn, actor, detail, |_| text.to_owned());
     }
 
+    /// The fault of running a function that rests on an error in a game's scripts.
+    pub(super) fn did_not_compile(&mut self) {
+        let error = self.frames.last().and_then(|frame| self.runtime.program.errors.get(&frame.function));
+        let cause = error.map_or("there is an error in the game's scripts".to_owned(), ToString::to_string);
+        self.fatal(&format!("This code did not compile: {cause}"));
+    }
+
     pub fn out_of_memory(&mut self) {
         self.run_away("Out of script memory");
     }

@@ -232,7 +232,7 @@ impl<H: Host> Vm<H> {
                 }
             }
             Op::AssertionFailed => self.fatal("Assertion failed"),
-            Op::Broken => self.fatal("This code did not compile, because of an error in the engine's scripts"),
+            Op::Broken => self.did_not_compile(),
             _ => unreachable!("{op:?} is run by the plain loop, or replaced by linking"),
         }
     }
