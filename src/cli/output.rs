@@ -39,16 +39,13 @@ pub struct OutputKind {
     flag: &'static str,
     noun: &'static str,
     example: &'static str,
-    extensions: &'static [&'static str],
     /// How such a file begins, which no input does.
     opening: &'static str,
 }
 
-pub const JUNIT: OutputKind =
-    OutputKind { flag: "--junit", noun: "report", example: "report.xml", extensions: &["xml"], opening: "<" };
+pub const JUNIT: OutputKind = OutputKind { flag: "--junit", noun: "report", example: "report.xml", opening: "<" };
 
-pub const HTML: OutputKind =
-    OutputKind { flag: "--html", noun: "page", example: "timeline.html", extensions: &["html", "htm"], opening: "<" };
+pub const HTML: OutputKind = OutputKind { flag: "--html", noun: "page", example: "timeline.html", opening: "<" };
 
 impl OutputKind {
     /// Parses the flag's value.
@@ -91,17 +88,16 @@ impl OutputKind {
         probed.map(drop).map_err(|error| error.kind().to_string())
     }
 
-    /// A scenario or an included file can have any name, so an existing file is kept unless
-    /// it is empty, begins as this output does, or is named like it and reads like no input.
+    /// A scenario or an included file can have any name, so an existing file is kept if it
+    /// reads like one, and does not begin as this output does.
     fn may_replace(self, file: &Path) -> io::Result<bool> {
         let mut sample = Vec::new();
         File::open(file)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
         let source = Source::decode(files::shown(file), &sample);
         let text = source.text.trim_start();
-        let is_named_so = self.extensions.iter().any(|extension| files::has_extension(file, extension));
         // Scripts, TOML and settings cannot say anything without one of these signs.
         let reads_like_input = text.contains(['=', ';', '{', '[', '#', '/']) || text.starts_with("uscript golden");
-        Ok(text.is_empty() || text.starts_with(self.opening) || (is_named_so && !reads_like_input))
+        Ok(text.starts_with(self.opening) || !reads_like_input)
     }
 }
 

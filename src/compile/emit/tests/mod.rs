@@ -78,7 +78,7 @@ fn link(programs: &[Generated], unoptimised: bool) -> Game {
         }
     }
     sources.push(Source::new("Main.uc", format!("class Main extends Base;\nevent PostBeginPlay() {{\n{plays}}}")));
-    let package = Package { name: "Generated".to_owned(), sources, own: true };
+    let package = Package::new("Generated", sources);
     let compiled = compile(vec![package], Options { unoptimised, ..Options::default() });
     if let Some(error) = compiled.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
         panic!(
