@@ -55,7 +55,7 @@ fn a_bad_function_takes_no_other_with_it_and_reports_its_error_when_run() {
         ("function Bad() { Nope(); }", "there is no function `Nope`"),
         ("function Bad() { N = = 1; }", "found `=`"),
         ("function Bad() { if (N == 1 { N = 2; } }", "expected"),
-        ("function Bad() { do { N = 2; } until }", "expected"),
+        ("function Bad() { do { N = 2; } until }", "a condition goes in parentheses"),
         ("function Bad() { if (N == 1) { N = 2; }", "a `}` is missing"),
         ("function Bad() { Log(\"abc); }", "this string is never closed"),
         ("function Bad() { local Nope X; Log(X); }", "there is no type `Nope`"),

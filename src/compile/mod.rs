@@ -27,7 +27,7 @@ pub use package::{Naming, Package, is_package_name};
 
 use crate::heap::Heap;
 use crate::schema::{Code, FuncId, Schema};
-use crate::source::{Diagnostic, Map, Names, Set, Source};
+use crate::source::{self, Diagnostic, Map, Names, Set, Source};
 use crate::syntax::{self, Includes, Paster};
 use borrow::Borrowings;
 use declare::{Body, Unit};
@@ -75,6 +75,7 @@ pub fn compile(mut packages: Vec<Package>, options: Options) -> Compiled {
     packages.retain(|package| package.own || !own.iter().any(|name| name.eq_ignore_ascii_case(&package.name)));
 
     let has_engine = builtin::has_engine(&packages);
+    let given: Set<String> = packages.iter().flat_map(|package| &package.sources).map(|source| source.path.clone()).collect();
     let mut names = Names::new();
     let mut diagnostics = Vec::new();
     let units = builtin::parse_with(packages, &mut names, &mut diagnostics);
@@ -89,6 +90,8 @@ pub fn compile(mut packages: Vec<Package>, options: Options) -> Compiled {
             program.errors = broken::causes(&program.schema, &units, &program.code, &diagnostics);
         }
         diagnostics.retain(is_own);
+    } else if has_engine {
+        diagnostics.retain(|found| found.code == source::Code::EngineMismatch || given.contains(&found.compiled.path));
     }
     tidy(&mut diagnostics);
     if let Some(program) = &program {
