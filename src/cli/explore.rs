@@ -56,7 +56,7 @@ pub fn explore(arguments: &args::Explore) -> Outcome {
     let printed = print(&all, arguments.format);
     report::say(&format!(
         "Explored {}: {}.",
-        report::counted(runs as usize, "run"),
+        report::counted(tally.runs as usize, "run"),
         report::counted(all.len(), "finding")
     ));
     if all.is_empty() { Ok(printed?) } else { Err(Failure::Reported) }
