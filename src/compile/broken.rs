@@ -7,11 +7,16 @@
 use std::sync::Arc;
 
 use super::declare::Unit;
-use crate::schema::{Code, FuncId, Op, Origin, Schema, Type};
+use crate::schema::{Bytecode, FuncId, Op, Origin, Schema, Type};
 use crate::source::{Diagnostic, Map, Name, Source, Span};
 use crate::syntax::skim::{Item, skim};
 
-pub fn causes(schema: &Schema, units: &[Unit], code: &[Code], diagnostics: &[Diagnostic]) -> Map<FuncId, Diagnostic> {
+pub fn causes(
+    schema: &Schema,
+    units: &[Unit],
+    code: &[Bytecode],
+    diagnostics: &[Diagnostic],
+) -> Map<FuncId, Diagnostic> {
     let mut blame = Blame { schema, units, errors: Map::default() };
     for error in diagnostics.iter().filter(|found| found.is_error()) {
         blame.errors.entry(Arc::as_ptr(&error.compiled)).or_default().push(error);

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::scope::{Doubts, Scope};
+use super::scope::{Scope, Unresolved};
 use super::tree::LocalRole;
 use super::{Program, check, emit, tidy};
-use crate::schema::{ClassId, Code, Function, FunctionKind, Origin, Schema, Type};
+use crate::schema::{Bytecode, ClassId, Function, FunctionKind, Origin, Schema, Type};
 use crate::source::{Diagnostic, Map, Name, Names, Source};
 use crate::syntax;
 
@@ -21,7 +21,7 @@ pub enum ChunkKind {
 /// Runs as a function of an actor. Its code is not linked, so it fits any world of its program.
 #[derive(Clone, Debug)]
 pub struct Chunk {
-    pub code: Code,
+    pub code: Bytecode,
     pub returns: Type,
     /// For each outside variable that it uses: its index among those offered, and its register.
     pub externs: Vec<(usize, u32)>,
@@ -64,7 +64,8 @@ impl Program {
             .flatten();
         errors.retain(Diagnostic::is_error);
         let mut function = Function::bare(Name::NONE, Origin::default(), class, FunctionKind::Function);
-        let scope = Scope { schema, names: &names, class, source, doubts: &Doubts::default(), errors: &mut errors };
+        let scope =
+            Scope { schema, names: &names, class, source, unresolved: &Unresolved::default(), errors: &mut errors };
         let (mut tree, returns) = match (&statements, &expression) {
             (Some(statements), _) => (check::step(scope, &function, types, statements), Type::Void),
             (_, Some(expression)) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::builtin::engine_help;
 use super::declare::Unit;
-use super::scope::Doubts;
+use super::scope::Unresolved;
 use crate::heap::{Heap, ObjId};
 use crate::schema::{ClassId, Schema, Type};
 use crate::source::{Code, Diagnostic, Source, Span, did_you_mean};
@@ -13,7 +13,7 @@ use crate::syntax::defaults::Line;
 struct Applier<'a> {
     heap: &'a mut Heap,
     schema: &'a Schema,
-    doubts: &'a Doubts,
+    unresolved: &'a Unresolved,
     errors: &'a mut Vec<Diagnostic>,
 }
 
@@ -29,10 +29,10 @@ struct Block<'a> {
 
 /// Subobjects exist first, so that any line can name any of them, and are filled last, because
 /// they start from the finished defaults of their classes.
-pub fn apply(units: &[Unit], doubts: &Doubts, heap: &mut Heap, errors: &mut Vec<Diagnostic>) {
+pub fn apply(units: &[Unit], unresolved: &Unresolved, heap: &mut Heap, errors: &mut Vec<Diagnostic>) {
     let schema = heap.schema.clone();
-    let mut applier = Applier { heap, schema: &schema, doubts, errors };
-    let mut order: Vec<ClassId> = schema.class_ids().filter(|class| !doubts.classes.contains(class)).collect();
+    let mut applier = Applier { heap, schema: &schema, unresolved, errors };
+    let mut order: Vec<ClassId> = schema.class_ids().filter(|class| !unresolved.classes.contains(class)).collect();
     order.sort_by_key(|&class| schema[class].subtree.start);
     let blocks_of = |owner: ClassId, object: ObjId| {
         // Our additions come first, so that a game's own value wins.
@@ -99,7 +99,7 @@ impl Applier<'_> {
                 );
                 continue;
             };
-            if !self.doubts.classes.contains(&class_id) {
+            if !self.unresolved.classes.contains(&class_id) {
                 let inner =
                     Block { lines, object: self.heap.subobject(block.owner, class_id, source.slice(*name)), ..*block };
                 self.make_subobjects(&inner, made);
@@ -115,7 +115,7 @@ impl Applier<'_> {
             let Line::Assign { name, index, value } = line else { continue };
             let text = source.slice(*name);
             let Some(field) = schema.find_property(class, text) else {
-                if !schema.names.find(text).is_some_and(|name| self.doubts.names.contains(&name)) {
+                if !schema.names.find(text).is_some_and(|name| self.unresolved.names.contains(&name)) {
                     let help = engine_help(schema, Some(class), text)
                         .or_else(|| did_you_mean(text, schema.field_names(class)));
                     self.warn(source, *name, format!("`{}` has no variable `{text}`", schema.class_name(class)), help);
@@ -139,10 +139,12 @@ impl Applier<'_> {
             let Err(bad) = self.heap.set_literal(block.object, field, position, literal, block.owner) else { continue };
             let words = || literal.split(|end: char| !end.is_ascii_alphanumeric() && end != '_');
             // A class whose own declaration is at fault fits nothing, and has been reported.
-            let is_doubted = |word| {
-                schema.class_by_path(word, Some(block.owner)).is_some_and(|class| self.doubts.classes.contains(&class))
+            let is_unresolved = |word| {
+                schema
+                    .class_by_path(word, Some(block.owner))
+                    .is_some_and(|class| self.unresolved.classes.contains(&class))
             };
-            if !words().any(is_doubted) {
+            if !words().any(is_unresolved) {
                 let wants_class = matches!(schema[field].ty.item(), Type::Class(_));
                 let last = words().rfind(|word| !word.is_empty()).filter(|_| wants_class);
                 let help = last.and_then(|class| engine_help(schema, None, class)).or(bad.help);

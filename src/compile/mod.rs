@@ -26,7 +26,7 @@ pub use chunk::{Chunk, ChunkKind, Externs};
 pub use package::{Naming, Package, is_package_name};
 
 use crate::heap::Heap;
-use crate::schema::{Code, FuncId, Schema};
+use crate::schema::{Bytecode, FuncId, Schema};
 use crate::source::{self, Diagnostic, Map, Names, Set, Source};
 use crate::syntax::{self, Includes, Paster};
 use borrow::Borrowings;
@@ -40,7 +40,7 @@ pub const STACK_BYTES: usize = 32 << 20;
 pub struct Program {
     pub schema: Arc<Schema>,
     /// By [`FuncId`].
-    pub code: Vec<Code>,
+    pub code: Vec<Bytecode>,
     /// What each world's heap starts as.
     pub image: Heap,
     /// Why each function that did not compile is a fault to run.
@@ -61,7 +61,7 @@ pub struct Compiled {
 pub struct Options {
     /// Warn of what would go wrong on a client, in the user's own packages.
     pub lint: bool,
-    /// Make code that leaves signs for `explore`.
+    /// Make code that records observations for `explore`.
     pub instrument: bool,
     /// Take none of the emitter's shortcuts. Tests compare such code with the usual.
     pub unoptimised: bool,
@@ -75,7 +75,8 @@ pub fn compile(mut packages: Vec<Package>, options: Options) -> Compiled {
     packages.retain(|package| package.own || !own.iter().any(|name| name.eq_ignore_ascii_case(&package.name)));
 
     let has_engine = builtin::has_engine(&packages);
-    let given: Set<String> = packages.iter().flat_map(|package| &package.sources).map(|source| source.path.clone()).collect();
+    let given: Set<String> =
+        packages.iter().flat_map(|package| &package.sources).map(|source| source.path.clone()).collect();
     let mut names = Names::new();
     let mut diagnostics = Vec::new();
     let units = builtin::parse_with(packages, &mut names, &mut diagnostics);
@@ -128,11 +129,11 @@ fn build(
     let declared = declare::declare(units, names, foreign_engine, errors)?;
     let schema = Arc::new(Schema { is_instrumented: options.instrument, ..declared.schema });
     let mut image = Heap::new(schema.clone());
-    defaults::apply(units, &declared.doubts, &mut image, errors);
+    defaults::apply(units, &declared.unresolved, &mut image, errors);
     let mut linter = options.lint.then(|| Linter::new(&schema)).flatten();
     let emit = if options.unoptimised { emit::unoptimised_function } else { emit::function };
     let mut compile_body = |id: FuncId, linter: Option<&mut Linter<'_>>, borrowings: &mut Borrowings| {
-        let mut tree = check_body(&schema, id, &declared.bodies[id.0 as usize], &declared.doubts, linter, errors);
+        let mut tree = check_body(&schema, id, &declared.bodies[id.0 as usize], &declared.unresolved, linter, errors);
         borrowings.guard(&schema, id, &mut tree);
         let mut code = emit(&schema, &schema[id], &tree, &schema[schema[id].origin.source], errors);
         image.link(&mut code);
@@ -158,14 +159,14 @@ fn check_body(
     schema: &Schema,
     id: FuncId,
     body: &Body<'_>,
-    doubts: &scope::Doubts,
+    unresolved: &scope::Unresolved,
     linter: Option<&mut Linter<'_>>,
     errors: &mut Vec<Diagnostic>,
 ) -> tree::Tree {
     let function = &schema[id];
     let source = &schema[function.origin.source];
     let errors_before = errors.len();
-    let scope = scope::Scope { schema, names: &schema.names, class: function.class, source, doubts, errors };
+    let scope = scope::Scope { schema, names: &schema.names, class: function.class, source, unresolved, errors };
     let mut tree = check::body(scope, function, body);
     tree.is_faulty |= errors[errors_before..].iter().any(Diagnostic::is_error);
     if let Some(linter) = linter {

@@ -19,7 +19,7 @@ pub fn undeclared_types(units: &[Unit], is_games: impl Fn(&Unit) -> bool) -> Ord
         declared.insert(unit.name);
         for file in &unit.files {
             // What did not parse may have declared any of its words.
-            declared.extend(&file.doubtful);
+            declared.extend(&file.unparsed_words);
             for decl in &file.decls {
                 add_declared_types(decl, &mut declared);
             }

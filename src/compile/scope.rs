@@ -15,7 +15,7 @@ const SUGGESTIONS_MAX: usize = 500;
 
 /// What earlier errors have made unknowable, so that nothing more is said of it.
 #[derive(Default)]
-pub struct Doubts {
+pub struct Unresolved {
     /// Words in declarations that did not parse.
     pub names: Set<Name>,
     /// Classes whose ancestors or declarations are not all known.
@@ -31,7 +31,7 @@ pub struct Scope<'a> {
     pub names: &'a Names,
     pub class: ClassId,
     pub source: &'a Arc<Source>,
-    pub doubts: &'a Doubts,
+    pub unresolved: &'a Unresolved,
     pub errors: &'a mut Vec<Diagnostic>,
 }
 
@@ -46,7 +46,7 @@ impl<'a> Scope<'a> {
 
     /// Reports an unknown name, unless an earlier error may be why it is unknown.
     pub fn unknown(&mut self, code: Code, word: Ident, message: String, help: Option<String>) {
-        if !self.doubts.names.contains(&word.name) {
+        if !self.unresolved.names.contains(&word.name) {
             self.error(code, word.span, message).suggest(help);
         }
     }
@@ -117,8 +117,8 @@ impl<'a> Scope<'a> {
     }
 
     /// `found`, or the error type if nothing is known about that class.
-    pub fn unless_doubted(&self, class: Option<ClassId>, ty: impl FnOnce(ClassId) -> Type) -> Type {
-        class.filter(|class| !self.doubts.classes.contains(class)).map_or(Type::Error, ty)
+    pub fn unless_unresolved(&self, class: Option<ClassId>, ty: impl FnOnce(ClassId) -> Type) -> Type {
+        class.filter(|class| !self.unresolved.classes.contains(class)).map_or(Type::Error, ty)
     }
 
     /// The type that one word names.
@@ -138,7 +138,7 @@ impl<'a> Scope<'a> {
                 let visible =
                     |owner: ClassId| schema[owner].types.get(&name).copied().filter(|_| !self.is_hidden(owner, name));
                 let near = declared.and_then(|_| self.surroundings().find_map(visible));
-                let class = || Some(self.unless_doubted(Some(self.find_class(None, name)?), Type::Object));
+                let class = || Some(self.unless_unresolved(Some(self.find_class(None, name)?), Type::Object));
                 return near.or_else(class).or_else(|| self.nearest_type(declared?));
             }
         };
@@ -192,7 +192,7 @@ impl<'a> Scope<'a> {
             }
             (Name::CLASS, Some(argument)) if argument.argument.is_none() => {
                 let limit = self.class_named(argument.scope.map(|scope| scope.name), argument.name);
-                self.unless_doubted(limit, Type::Class)
+                self.unless_unresolved(limit, Type::Class)
             }
             (_, Some(_)) | (Name::ARRAY, None) => {
                 self.error(Code::UnknownType, written.span, format!("`{}` is not a type", self.spelling(written.span)))
@@ -212,14 +212,15 @@ impl<'a> Scope<'a> {
     /// `Class.Type` or `Package.Class`.
     fn find_scoped_type(&self, scope: Name, name: Name) -> Option<Type> {
         let owner = self.find_class(None, scope);
-        if owner.is_some_and(|owner| self.doubts.classes.contains(&owner)) {
+        if owner.is_some_and(|owner| self.unresolved.classes.contains(&owner)) {
             return Some(Type::Error);
         }
-        let class = || {
-            Some(
-                self.unless_doubted(Some(self.find_class(Some(scope), name)?), |class| self.schema.reference_to(class)),
-            )
-        };
+        let class =
+            || {
+                Some(self.unless_unresolved(Some(self.find_class(Some(scope), name)?), |class| {
+                    self.schema.reference_to(class)
+                }))
+            };
         owner.and_then(|owner| self.type_in(owner, name)).or_else(class)
     }
 
@@ -279,7 +280,7 @@ impl<'a> Scope<'a> {
         let word = |expr: &Expr| if let ExprKind::Word(name) = expr.kind { Some(name) } else { None };
         let len = match &size.kind {
             ExprKind::Error => return None,
-            ExprKind::Word(name) if self.doubts.names.contains(name) && self.find_const(*name).is_none() => {
+            ExprKind::Word(name) if self.unresolved.names.contains(name) && self.find_const(*name).is_none() => {
                 return None;
             }
             ExprKind::Int(len) => Some(*len as u32),
@@ -384,7 +385,7 @@ impl<'a> Scope<'a> {
         match kind.name {
             Name::CLASS => {
                 let class = self.class_named(scope, word)?;
-                Some((Constant::Class(class), self.unless_doubted(Some(class), Type::Class)))
+                Some((Constant::Class(class), self.unless_unresolved(Some(class), Type::Class)))
             }
             Name::ENUM => match scope
                 .and_then(|scope| self.find_scoped_type(scope, word.name))
@@ -404,7 +405,7 @@ impl<'a> Scope<'a> {
             },
             _ => {
                 let class = self.class_named(None, kind)?;
-                Some((Constant::Asset(class, path.trim().into()), self.unless_doubted(Some(class), Type::Object)))
+                Some((Constant::Asset(class, path.trim().into()), self.unless_unresolved(Some(class), Type::Object)))
             }
         }
     }

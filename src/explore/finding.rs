@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::schema::{Origin, Schema};
 use crate::source::{Code, Diagnostic, Source, Span};
 use crate::time::Time;
-use crate::vm::Place;
+use crate::vm::ScriptPlace;
 
 /// What makes two findings the same one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,7 +38,7 @@ impl Finding {
     pub(super) fn new(
         code: Code,
         (class, member): (&str, &str),
-        place: &Place,
+        place: &ScriptPlace,
         time: Time,
         message: String,
     ) -> Finding {
@@ -86,14 +86,14 @@ impl Finding {
     }
 }
 
-pub(super) fn place_of(schema: &Schema, origin: Origin) -> Place {
-    Place { source: schema[origin.source].clone(), span: origin.span, function: None }
+pub(super) fn place_of(schema: &Schema, origin: Origin) -> ScriptPlace {
+    ScriptPlace { source: schema[origin.source].clone(), span: origin.span, function: None }
 }
 
 /// The text of a line, without its indentation.
-pub(super) fn place_of_line(source: &Arc<Source>, line: u32) -> Place {
+pub(super) fn place_of_line(source: &Arc<Source>, line: u32) -> ScriptPlace {
     let whole = source.line_span(line);
     let text = source.slice(whole);
     let start = whole.start + (text.len() - text.trim_start().len()) as u32;
-    Place { source: source.clone(), span: Span::new(start, start + text.trim().len() as u32), function: None }
+    ScriptPlace { source: source.clone(), span: Span::new(start, start + text.trim().len() as u32), function: None }
 }

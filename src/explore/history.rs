@@ -9,7 +9,7 @@ use crate::net::Layout;
 use crate::schema::{ClassId, FieldId, StateId};
 use crate::time::Time;
 use crate::trace::Kind;
-use crate::vm::{LineCause, Place};
+use crate::vm::{LineCause, ScriptPlace};
 
 /// A value over time, as its changes.
 pub struct Timeline<T>(Vec<(Time, T)>);
@@ -63,7 +63,7 @@ pub struct Line {
     pub start: Time,
     pub end: Time,
     pub cause: LineCause,
-    pub place: Option<Place>,
+    pub place: Option<ScriptPlace>,
 }
 
 /// What an actor has done on one machine.
@@ -117,14 +117,14 @@ pub struct Copy {
     /// The client has owned it at some time.
     pub is_owned: bool,
     /// Where the client first wrote each variable. `None` if the engine did.
-    pub written: BTreeMap<FieldId, Option<Place>>,
+    pub written: BTreeMap<FieldId, Option<ScriptPlace>>,
     pub doubtful_reads: BTreeMap<FieldId, Vec<Read>>,
 }
 
 /// The first read of a variable in a time when the server had another value.
 pub struct Read {
     pub time: Time,
-    pub place: Place,
+    pub place: ScriptPlace,
     pub on_server: String,
     pub on_client: String,
 }

@@ -69,7 +69,7 @@ pub struct Shrunk {
 
 impl Explorer {
     pub fn new(mut plan: Plan) -> Explorer {
-        assert!(plan.game.program().schema.is_instrumented, "most findings rest on signs");
+        assert!(plan.game.program().schema.is_instrumented, "most findings rest on observations");
         plan.game = plan.game.with_policy(FaultPolicy::HaltAtRunaway);
         Explorer { plan, first_runaway: AtomicU32::new(u32::MAX) }
     }

@@ -30,7 +30,7 @@ pub use strings::{Str, Strings};
 pub use value::Value;
 pub use word::{Var, Words};
 
-use crate::schema::{ClassId, Code, Constant, Op, Schema};
+use crate::schema::{Bytecode, ClassId, Constant, Op, Schema};
 use crate::source::{Map, Name, Names};
 
 /// The most elements in an array, and characters in a string.
@@ -107,7 +107,7 @@ impl Heap {
     }
 
     /// Gives the code's constants a place in this heap, for good.
-    pub fn link(&mut self, code: &mut Code) {
+    pub fn link(&mut self, code: &mut Bytecode) {
         let constants = std::mem::take(&mut code.constants);
         for op in &mut code.ops {
             if let Op::Constant { dst, index } = *op {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{ArrayId, Heap};
-use crate::schema::{ClassId, EnumId, FieldId, Flags, Gate, StateId, Type};
+use crate::schema::{CallFlags, ClassId, EnumId, FieldId, Flags, StateId, Type};
 use crate::source::Name;
 
 /// An object in one heap; never sent over the wire. It is a slot and that slot's generation,
@@ -71,8 +71,8 @@ pub struct Header {
     pub base: u32,
     /// Where the dispatch table of its class and state starts.
     pub table: u32,
-    /// See [`Gate`].
-    pub gate: u32,
+    /// See [`CallFlags`].
+    pub call_flags: u32,
     pub stamp: u32,
     pub class: ClassId,
     pub state: Option<StateId>,
@@ -89,7 +89,7 @@ impl Header {
         live_id: ObjId::GONE,
         base: 0,
         table: 0,
-        gate: Gate::SPECIAL,
+        call_flags: CallFlags::SPECIAL,
         stamp: 0,
         class: ClassId(0),
         state: None,
@@ -146,9 +146,9 @@ impl Heap {
     /// Gives `object` the variables and the state of `from`, which is of its class.
     pub fn restore(&mut self, object: ObjId, from: ObjId) {
         self.copy_variables(from, object);
-        let Header { state, table, gate, .. } = *self.header(from);
+        let Header { state, table, call_flags, .. } = *self.header(from);
         let header = self.header_mut(object);
-        (header.state, header.table, header.gate) = (state, table, gate);
+        (header.state, header.table, header.call_flags) = (state, table, call_flags);
     }
 
     /// Makes an object as it was when new, under the same name.

@@ -7,7 +7,7 @@ use super::plan::Step;
 use super::{Machine, Plan};
 use crate::compile::Chunk;
 use crate::heap::{ObjId, Value};
-use crate::schema::Code as Bytecode;
+use crate::schema::Bytecode;
 use crate::source::{Code, Diagnostic, Map};
 use crate::time::Time;
 use crate::vm::Outcome;

@@ -3,14 +3,14 @@
 //!
 //! A [`Schema`] is immutable once built. It holds no values: those are in a heap.
 
-mod code;
+mod bytecode;
 mod members;
 mod types;
 
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-pub use code::{Address, Code, Constant, Gate, Hook, Op, Orders, Reg, Root, Site, SiteKind};
+pub use bytecode::{Address, Bytecode, CallFlags, Constant, Hook, Op, Orders, Reg, Root, Site, SiteKind};
 pub use members::*;
 pub use types::{Element, Type};
 
@@ -89,7 +89,7 @@ pub struct Schema {
     pub core: Core,
     /// `Core` and `Engine` are a game's own, not the built-in ones.
     pub foreign_engine: bool,
-    /// Its code leaves signs for `explore`, and so is slower.
+    /// Its code records observations for `explore`, and so is slower.
     pub is_instrumented: bool,
 }
 

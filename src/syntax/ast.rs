@@ -11,7 +11,7 @@ pub struct File {
     pub decls: Vec<Decl>,
     pub defaults: Vec<Line>,
     /// Words in declarations that did not parse. Their absence is no news to the user.
-    pub doubtful: Vec<Name>,
+    pub unparsed_words: Vec<Name>,
     /// Some of the class's text could not be read, so it may declare anything.
     pub is_partial: bool,
     /// The whole text of each declaration, and of each function of a state.

@@ -24,8 +24,8 @@ pub struct Builder<'a> {
     pub errors: &'a mut Vec<Diagnostic>,
     errors_before: usize,
     pub faults: Vec<Fault>,
-    /// See [`File::doubtful`].
-    pub doubtful: Vec<Name>,
+    /// See [`File::unparsed_words`].
+    pub unparsed_words: Vec<Name>,
     /// See [`File::extents`].
     pub extents: Vec<Span>,
     /// See [`File::unparsed`].
@@ -55,7 +55,7 @@ impl<'a> Builder<'a> {
             errors_before: errors.len(),
             errors,
             faults: Vec::new(),
-            doubtful: Vec::new(),
+            unparsed_words: Vec::new(),
             extents: Vec::new(),
             unparsed: Vec::new(),
             truncated: false,
@@ -89,8 +89,8 @@ impl<'a> Builder<'a> {
     }
 
     /// Notes that `tokens` may have declared any of their words.
-    pub fn doubt(&mut self, tokens: &[Token]) {
-        self.doubtful.extend(tokens.iter().filter_map(|token| match token.kind {
+    pub fn note_unparsed(&mut self, tokens: &[Token]) {
+        self.unparsed_words.extend(tokens.iter().filter_map(|token| match token.kind {
             Tok::Word(name) | Tok::Modifier(name) | Tok::Symbol(name) => Some(name),
             _ => None,
         }));
@@ -141,8 +141,8 @@ impl<'a> Builder<'a> {
     ) -> Option<Var> {
         let last = row.pop()?;
         let Some(ty) = row.pop() else {
-            self.doubtful.push(last.name.name);
-            self.doubtful.extend(more.iter().map(|declarator| declarator.name.name));
+            self.unparsed_words.push(last.name.name);
+            self.unparsed_words.extend(more.iter().map(|declarator| declarator.name.name));
             self.error(Code::Syntax, last.span, "a variable needs a type and a name")
                 .label("only one of the two is here")
                 .help("Write the type first, as in `int Count`.");
@@ -228,7 +228,7 @@ impl<'a> Builder<'a> {
         let returns = row.pop_if(|last| !is_function_modifier(self.names.text(last.name.name)));
         modifiers.extend(self.words(&row));
         let Some(params) = params.into_iter().collect() else {
-            self.doubtful.push(name.name);
+            self.unparsed_words.push(name.name);
             return None;
         };
         Some(Function { kind, modifiers, returns, name, params, body })

@@ -46,7 +46,7 @@ fn parse_alone(tokens: &[Token], following: Option<Span>, builder: &mut Builder<
     let extent = tokens[0].span.to(tokens[tokens.len() - 1].span);
     builder.extents.push(extent);
     let Some(Unit::Decls(mut decls)) = parse(Tok::StartDecls, tokens, builder) else {
-        builder.doubt(tokens);
+        builder.note_unparsed(tokens);
         let decls = parse_header(tokens, builder);
         if decls.is_empty() {
             builder.unparsed.extend(likely_name(tokens).map(|name| (name, extent)));

@@ -33,7 +33,7 @@ pub fn report(faults: Vec<Fault>, tokens: &[Token], builder: &mut Builder<'_>) -
         last_line = line;
         let end = (at + fault.dropped_tokens.len()).min(tokens.len());
         let lost = &tokens[mistake.statement_start()..end.max(mistake.statement_start())];
-        builder.doubt(lost);
+        builder.note_unparsed(lost);
         let is_structure = |token: &Token| matches!(token.kind, Tok::OpenBrace | Tok::CloseBrace);
         if lost.iter().any(is_structure) || mistake.expects("until") {
             return true;

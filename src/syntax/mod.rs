@@ -38,10 +38,10 @@ pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diag
     let (tokens, defaults) = lex_file(&mut builder);
     let adapted = adapter::adapt(tokens, &mut builder);
     let mut decls: Vec<Decl> = Vec::new();
-    let mut doubtful: Vec<Name> = Vec::new();
+    let mut unparsed_words: Vec<Name> = Vec::new();
     for (tokens, following) in adapted.declarations() {
         decls.extend(declarations::parse_declaration(tokens, following, &mut builder));
-        doubtful.append(&mut builder.doubtful);
+        unparsed_words.append(&mut builder.unparsed_words);
     }
     decls.extend(builder.inner_constants.drain(..).map(|(name, value)| Decl::Const(name, Box::new(value))));
     let is_partial = builder.truncated;
@@ -49,7 +49,7 @@ pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diag
         source: source.clone(),
         decls,
         defaults,
-        doubtful,
+        unparsed_words,
         is_partial,
         extents: builder.extents,
         unparsed: builder.unparsed,
@@ -112,7 +112,7 @@ fn parse(start: Tok, tokens: &[Token], builder: &mut Builder<'_>) -> Option<Unit
         result.map_err(|error| faults.push(lalrpop_util::ErrorRecovery { error, dropped_tokens: Vec::new() })).ok();
     let derailed = explain::report(faults, tokens, builder);
     if derailed && let Some(Unit::Decls(decls)) = &mut unit {
-        builder.doubt(tokens);
+        builder.note_unparsed(tokens);
         decls.iter_mut().for_each(Decl::forget_code);
     }
     unit

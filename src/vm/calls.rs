@@ -6,7 +6,7 @@ use super::natives::Native;
 use super::{Frame, Host, Runtime, Vm, work};
 use crate::compile::Program;
 use crate::heap::{Heap, ObjId, ObjectFlags, Value, Words};
-use crate::schema::{ClassId, Flags, FuncId, Function, Gate, Schema};
+use crate::schema::{CallFlags, ClassId, Flags, FuncId, Function, Schema};
 use crate::source::Name;
 use crate::trace::{Cause, MissingNatives};
 
@@ -99,11 +99,12 @@ impl<A, R> Event<A, R> {
         self.slot.map_or(self.declared, |slot| schema.dispatch[table as usize + slot as usize])
     }
 
-    /// Whether it would do anything on an object with that dispatch table and gate.
+    /// Whether it would do anything on an object with that dispatch table and those call flags.
     #[inline]
-    pub(super) fn has_effect(self, program: &Program, table: u32, gate: u32) -> bool {
-        let barred = program.code[self.body(&program.schema, table).0 as usize].gate & (gate | Gate::EMPTY);
-        barred == 0 || barred & !Gate::EMPTY == Gate::SPECIAL
+    pub(super) fn has_effect(self, program: &Program, table: u32, call_flags: u32) -> bool {
+        let barred =
+            program.code[self.body(&program.schema, table).0 as usize].call_flags & (call_flags | CallFlags::EMPTY);
+        barred == 0 || barred & !CallFlags::EMPTY == CallFlags::SPECIAL
     }
 }
 
@@ -121,13 +122,16 @@ impl<H: Host> Vm<H> {
     #[inline]
     pub fn listens<A, R>(&self, object: ObjId, event: Event<A, R>) -> bool {
         let header = self.heap.header(object);
-        event.has_effect(&self.runtime.program, header.table, header.gate)
+        event.has_effect(&self.runtime.program, header.table, header.call_flags)
     }
 
     /// Whether `object` is a proxy, and the body that a call of `declared` reaches is not simulated.
     pub fn skips(&self, object: ObjId, declared: FuncId) -> bool {
         let function = self.dispatch(object, declared);
-        self.runtime.program.code[function.0 as usize].gate & self.heap.header(object).gate & Gate::PROXY != 0
+        self.runtime.program.code[function.0 as usize].call_flags
+            & self.heap.header(object).call_flags
+            & CallFlags::PROXY
+            != 0
     }
 
     /// Calls an event, unless the object has been destroyed.
@@ -217,7 +221,7 @@ impl<H: Host> Vm<H> {
 
     #[inline]
     fn barred(&self, call: Call) -> u32 {
-        self.runtime.program.code[call.function.0 as usize].gate & self.heap.header(call.this).gate
+        self.runtime.program.code[call.function.0 as usize].call_flags & self.heap.header(call.this).call_flags
     }
 
     fn begin_special_call(&mut self, mut call: Call, is_from_script: bool) -> Option<Frame> {
@@ -229,11 +233,11 @@ impl<H: Host> Vm<H> {
         let (flags, is_replicated) = (*flags, rule.is_some() && !call.direct);
         let is_reentered =
             flags.contains(Flags::SINGULAR) && self.heap.header(call.this).flags.contains(ObjectFlags::SINGULAR);
-        let is_over = barred & Gate::DISABLED != 0 || (is_replicated && H::route(self, call));
-        if is_from_script && !is_over && self.signs.is_some() {
-            self.note_call(call, barred & Gate::PROXY != 0);
+        let is_over = barred & CallFlags::DISABLED != 0 || (is_replicated && H::route(self, call));
+        if is_from_script && !is_over && self.observations.is_some() {
+            self.note_call(call, barred & CallFlags::PROXY != 0);
         }
-        if is_over || barred & Gate::PROXY != 0 || is_reentered {
+        if is_over || barred & CallFlags::PROXY != 0 || is_reentered {
             self.zero_result(call);
         } else if flags.contains(Flags::NATIVE) {
             self.call_native(&self.runtime.clone(), call);

@@ -2,7 +2,7 @@
 
 use super::{CHUNK, Frame, Host, Vm, work};
 use crate::heap::{Heap, ObjId};
-use crate::schema::Code;
+use crate::schema::Bytecode;
 use crate::trace::{Cause, Detail, Event, Fault, Kind, StackFrame};
 
 /// The innermost frames that a fault keeps. Endless recursion has 250, all alike.
@@ -78,7 +78,7 @@ impl<H: Host> Vm<H> {
         StackFrame { function, file: file.path.clone(), line }
     }
 
-    pub(super) fn code_of(&self, frame: &Frame) -> &Code {
+    pub(super) fn code_of(&self, frame: &Frame) -> &Bytecode {
         let code = self.runtime.program.code.get(frame.function.0 as usize).or(self.chunk.as_deref());
         code.expect("only a running chunk has no code in the program")
     }

@@ -7,11 +7,11 @@ mod calls;
 mod faults;
 mod library;
 mod natives;
+mod observations;
 mod plain;
 mod random;
 mod run;
 mod runaways;
-mod signs;
 mod slow;
 mod states;
 
@@ -21,14 +21,14 @@ use std::sync::Arc;
 pub use budget::{ScriptLimits, work};
 pub use calls::{Call, Event};
 pub use natives::{Native, Natives, Out};
+pub use observations::{LineCause, Loss, Observation, Observations, ScriptPlace};
 pub use random::{Random, mix};
 pub use runaways::FaultPolicy;
-pub use signs::{LineCause, Loss, Place, Sign, Signs};
 pub use states::{CodeExit, CodePosition};
 
 use crate::compile::Program;
 use crate::heap::{Heap, ObjId, ObjectFlags, Value};
-use crate::schema::{ClassId, Code, FuncId, Gate, Hook, Schema, Type};
+use crate::schema::{Bytecode, CallFlags, ClassId, FuncId, Hook, Schema, Type};
 use crate::source::{Set, Span};
 use crate::trace::{self, Detail, Kind, Kinds, Tracer};
 
@@ -85,7 +85,7 @@ impl<H: Host> Runtime<H> {
         let event = |name| Event::bind(schema, schema.core.object, name);
         let created = event("Created");
         let is_silent = |class: ClassId| {
-            created.is_none_or(|created| !created.has_effect(&program, schema[class].table, Gate::SPECIAL))
+            created.is_none_or(|created| !created.has_effect(&program, schema[class].table, CallFlags::SPECIAL))
         };
         let is_plainly_made =
             schema.class_ids().map(|class| schema.is_concrete(class) && !schema.is_actor(class) && is_silent(class));
@@ -145,14 +145,14 @@ pub struct Vm<H: Host> {
     runaways: runaways::Runaways,
     /// A fatal fault is ending all calls in progress, and no new one starts.
     is_aborting: bool,
-    chunk: Option<Arc<Code>>,
+    chunk: Option<Arc<Bytecode>>,
     recorded: Vec<Recorded>,
     states: states::States,
     /// The natives that have been warned of, and the calls of those that have not been counted yet.
     missing_natives: Set<FuncId>,
     missing_calls: BTreeMap<FuncId, u64>,
     /// `None` unless the program is instrumented.
-    signs: Option<signs::Signs>,
+    observations: Option<observations::Observations>,
 }
 
 /// A value that an `expect` computed on its way.
@@ -181,7 +181,7 @@ impl<H: Host> Vm<H> {
             random: Random::new(seed),
             fatal_faults: 0,
             is_out_of_memory: false,
-            signs: runtime.program.schema.is_instrumented.then(Default::default),
+            observations: runtime.program.schema.is_instrumented.then(Default::default),
             runtime: Arc::new(runtime.clone()),
             stack: vec![0; WINDOW + 4096],
             top: 0,
@@ -222,7 +222,7 @@ impl<H: Host> Vm<H> {
     /// For an event that the tracer has admitted.
     pub fn push_event(&mut self, event: trace::Event) {
         if matches!(event.kind, Kind::State | Kind::Event | Kind::Sound) {
-            self.leave_sign(|_| Sign::Line(event.kind, event.actor.clone(), event.text.clone(), LineCause::Script));
+            self.observe(|_| Observation::Line(event.kind, event.actor.clone(), event.text.clone(), LineCause::Script));
         }
         self.tracer.push(event);
     }
@@ -239,7 +239,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// Runs a step or a console line as a function of `this`. `externs` are registers to fill.
-    pub fn run_chunk(&mut self, code: &Arc<Code>, returns: Type, this: ObjId, externs: &[(u32, ObjId)]) -> Outcome {
+    pub fn run_chunk(&mut self, code: &Arc<Bytecode>, returns: Type, this: ObjId, externs: &[(u32, ObjId)]) -> Outcome {
         let (base, faults) = (self.top, self.fatal_faults);
         self.reserve(base);
         externs.iter().for_each(|&(register, object)| self.stack[base + register as usize] = object.0);

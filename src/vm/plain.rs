@@ -10,7 +10,7 @@ use super::natives::Native;
 use super::{CALL_DEPTH_MAX, CodeExit, CodePosition, Frame, Host, Runtime, Vm, WINDOW};
 use crate::heap::math::Vector;
 use crate::heap::{Array, ArrayId, Arrays, Header, Heap, ObjId, ObjectFlags, Str};
-use crate::schema::{Address, Code, FuncId, Op, Reg, Root};
+use crate::schema::{Address, Bytecode, FuncId, Op, Reg, Root};
 use crate::source::Name;
 
 /// Why [`Vm::run_plain`] stopped.
@@ -42,7 +42,7 @@ impl<H: Host> Vm<H> {
     pub(super) fn run_plain<const COUNTS_OPS: bool>(
         &mut self,
         runtime: &Runtime<H>,
-        first: &Code,
+        first: &Bytecode,
         floor: usize,
         frame: &mut Frame,
     ) -> Stop {
@@ -228,7 +228,7 @@ impl<H: Host> Vm<H> {
                 ($callee:expr, $object:expr, $header:expr, $at:expr, $skipped:expr) => {{
                     let (callee, object, header): (FuncId, ObjId, &Header) = ($callee, $object, $header);
                     let (entered, callee_base) = (&codes[callee.0 as usize], base + u32::from($at));
-                    if entered.gate & header.gate != 0
+                    if entered.call_flags & header.call_flags != 0
                         || frames.len() + 1 >= CALL_DEPTH_MAX
                         || frames.len() == frames.capacity()
                         || left.calls <= 0

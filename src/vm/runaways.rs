@@ -4,7 +4,7 @@
 //! and an event such as `Tick` would do it again in every tick, so a machine can give up on the
 //! event, or halt altogether.
 
-use super::{CHUNK, Frame, Host, Place, Vm};
+use super::{CHUNK, Frame, Host, ScriptPlace, Vm};
 use crate::heap::ObjId;
 use crate::schema::FuncId;
 use crate::source::{Map, Set};
@@ -36,7 +36,7 @@ pub(super) struct Runaways {
     /// The innermost frame of the script that is being abandoned, if it has run away.
     pending: Option<Frame>,
     /// Where the first script ran away, and what the fault was.
-    first: Option<(Place, &'static str)>,
+    first: Option<(ScriptPlace, &'static str)>,
     /// How often each event has run away: in all, and by its object and the op that was reached.
     by_event: Map<FuncId, u32>,
     by_place: Map<(FuncId, ObjId, FuncId, u32), u32>,
@@ -55,7 +55,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// The place and the text of the fault, if a runaway is what has halted the machine.
-    pub fn halting_runaway(&self) -> Option<(Place, &'static str)> {
+    pub fn halting_runaway(&self) -> Option<(ScriptPlace, &'static str)> {
         self.runaways.first.clone().filter(|_| self.runtime.policy == FaultPolicy::HaltAtRunaway)
     }
 

@@ -1,9 +1,9 @@
 //! The ops, and the cases of ops, that warn, allocate or call out.
 
-use super::{Call, Frame, Host, Recorded, Runtime, Sign, Vm, work};
+use super::{Call, Frame, Host, Observation, Recorded, Runtime, Vm, work};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ArrayId, ObjId, ObjectFlags, Str, Words};
-use crate::schema::{Address, Code, FuncId, Hook, Op, Reg, Root, SiteKind, Type};
+use crate::schema::{Address, Bytecode, FuncId, Hook, Op, Reg, Root, SiteKind, Type};
 use crate::source::Name;
 
 /// Writing a float or a name as text is far slower than copying it.
@@ -37,7 +37,7 @@ enum Spot {
 /// The op that is being run.
 #[derive(Clone, Copy)]
 struct Step<'a> {
-    code: &'a Code,
+    code: &'a Bytecode,
     frame: Frame,
 }
 
@@ -67,7 +67,7 @@ impl Step<'_> {
 impl<H: Host> Vm<H> {
     /// Runs the op before the frame's `pc`.
     #[inline(never)]
-    pub(super) fn run_slow(&mut self, runtime: &Runtime<H>, code: &Code, frame: Frame) -> Next {
+    pub(super) fn run_slow(&mut self, runtime: &Runtime<H>, code: &Bytecode, frame: Frame) -> Next {
         let step = Step { code, frame };
         let (schema, this) = (&*runtime.program.schema, frame.this);
         let fixed = |root: Root, offset: u32, width: u16| Address { root, offset, index: None, width: width.into() };
@@ -228,7 +228,9 @@ impl<H: Host> Vm<H> {
             }
             Op::Probe { object, field, is_write } => {
                 if let Some(actor) = self.hooked(step, object) {
-                    self.leave_sign(|_| if is_write { Sign::Wrote(actor, field) } else { Sign::Read(actor, field) });
+                    self.observe(|_| {
+                        if is_write { Observation::Wrote(actor, field) } else { Observation::Read(actor, field) }
+                    });
                 }
             }
             Op::AssertionFailed => self.fatal("Assertion failed"),

@@ -4,7 +4,7 @@
 
 use super::{Frame, Host, Vm, work};
 use crate::heap::ObjId;
-use crate::schema::{FuncId, Gate, StateId};
+use crate::schema::{CallFlags, FuncId, StateId};
 use crate::source::Name;
 use crate::trace::Kind;
 
@@ -106,7 +106,7 @@ impl<H: Host> Vm<H> {
         }
         self.heap.touch(object);
         let header = self.heap.header_mut(object);
-        (header.state, header.table, header.gate) = (state, table, header.gate & !Gate::DISABLED);
+        (header.state, header.table, header.call_flags) = (state, table, header.call_flags & !CallFlags::DISABLED);
         self.trace_state(object);
         H::dispatch_changed(self, object);
     }
@@ -181,10 +181,10 @@ impl<H: Host> Vm<H> {
     /// `Enable` and `Disable`.
     pub(super) fn set_enabled(&mut self, object: ObjId, probe: Name, is_enabled: bool) {
         self.charge_work(work::ENGINE_CALL);
-        let bit = Gate::probe(self.heap.names.text(probe));
+        let bit = CallFlags::probe(self.heap.names.text(probe));
         self.heap.touch(object);
-        let gate = &mut self.heap.header_mut(object).gate;
-        *gate = if is_enabled { *gate & !bit } else { *gate | bit };
+        let call_flags = &mut self.heap.header_mut(object).call_flags;
+        *call_flags = if is_enabled { *call_flags & !bit } else { *call_flags | bit };
         H::dispatch_changed(self, object);
     }
 }

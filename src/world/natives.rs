@@ -10,7 +10,7 @@ use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Str};
 use crate::source::Name;
 use crate::trace::Kind;
-use crate::vm::{Natives, Out, Sign, work};
+use crate::vm::{Natives, Observation, Out, work};
 
 pub fn all() -> Natives<Engine> {
     let mut natives = Natives::new();
@@ -54,7 +54,7 @@ fn lives(natives: &mut Natives<Engine>) {
                 ..Birth::default()
             };
             let actor = world.heap.as_class(class).and_then(|class| world.spawn(class, birth)).unwrap_or_default();
-            world.leave_sign(|world| Sign::Spawned(actor, world.heap.name_text(this).into_owned()));
+            world.observe(|world| Observation::Spawned(actor, world.heap.name_text(this).into_owned()));
             actor
         },
     );

@@ -8,7 +8,7 @@ use crate::heap::{ObjId, ObjectFlags, Value};
 use crate::schema::{ClassId, FuncId, RuleId, Type};
 use crate::time::Time;
 use crate::trace::Kind;
-use crate::vm::{Call, Loss, Sign, work};
+use crate::vm::{Call, Loss, Observation, work};
 
 /// What the arguments of a call cost a script. The charge also bounds what one event can queue.
 const WORK_PER_SENT_BYTE: usize = 20;
@@ -232,8 +232,8 @@ impl World {
     pub fn receive_call(&mut self, call: &RemoteCall) {
         self.trace(Kind::Rpc, call.actor, |heap| heap.schema.text(heap.schema[call.function].name).to_owned());
         if self.skips(call.actor, call.function) {
-            self.leave_sign(|world| {
-                Sign::Lost(call.actor, world.dispatch(call.actor, call.function), Loss::NotSimulated)
+            self.observe(|world| {
+                Observation::Lost(call.actor, world.dispatch(call.actor, call.function), Loss::NotSimulated)
             });
         }
         self.invoke_remote(call);

@@ -6,7 +6,7 @@ use crate::heap::ObjId;
 use crate::schema::Flags;
 use crate::time::Time;
 use crate::trace::{Detail, Event, Kind};
-use crate::vm::{LineCause, Sign, work};
+use crate::vm::{LineCause, Observation, work};
 
 /// A sound is heard up to this many times its radius away.
 const REACH: f32 = 100.0;
@@ -48,11 +48,11 @@ impl World {
     pub(super) fn start_sound(&mut self, actor: ObjId, path: &str, start: Moment, can_miss: bool) -> bool {
         let offset = (self.present(start) - start.time).max(Time::ZERO);
         if can_miss && offset >= self.host.setup.assets.sound(path) {
-            self.leave_sign(|world| sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Missed));
+            self.observe(|world| sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Missed));
             return false;
         }
         if self.is_client() && self.is_in_window() {
-            self.leave_sign(|world| sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Sent));
+            self.observe(|world| sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Sent));
         }
         self.hear(self.heap.name_text(actor).into_owned(), path, offset);
         true
@@ -60,7 +60,7 @@ impl World {
 
     /// Plays a sound that the server has sent unreliably.
     pub fn hear_sent(&mut self, actor: String, path: &str) {
-        self.leave_sign(|_| sound_line(actor.clone(), path, LineCause::Sent));
+        self.observe(|_| sound_line(actor.clone(), path, LineCause::Sent));
         self.hear(actor, path, Time::ZERO);
     }
 
@@ -77,6 +77,6 @@ fn name_in(path: &str) -> String {
     path.rsplit('.').next().unwrap_or(path).to_owned()
 }
 
-fn sound_line(actor: String, path: &str, cause: LineCause) -> Sign {
-    Sign::Line(Kind::Sound, actor, name_in(path), cause)
+fn sound_line(actor: String, path: &str, cause: LineCause) -> Observation {
+    Observation::Line(Kind::Sound, actor, name_in(path), cause)
 }

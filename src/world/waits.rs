@@ -7,7 +7,7 @@ use super::animation::Channel;
 use super::shared_clock::{Shared, Start};
 use super::{World, role};
 use crate::heap::ObjId;
-use crate::schema::{Flags, Gate};
+use crate::schema::{CallFlags, Flags};
 use crate::time::Time;
 use crate::vm::CodePosition;
 
@@ -204,8 +204,8 @@ impl World {
     /// `Role` or `Physics` has been written.
     pub fn role_changed(&mut self, actor: ObjId) {
         let is_proxy = self.get(actor, self.host.bound.actor.role) < role::AUTONOMOUS_PROXY;
-        let gate = &mut self.heap.header_mut(actor).gate;
-        *gate = if is_proxy { *gate | Gate::PROXY } else { *gate & !Gate::PROXY };
+        let call_flags = &mut self.heap.header_mut(actor).call_flags;
+        *call_flags = if is_proxy { *call_flags | CallFlags::PROXY } else { *call_flags & !CallFlags::PROXY };
         let is_running = self.activity(actor).is_some_and(|activity| activity.life_end.is_some());
         if is_running && self.keeps_time(actor) {
             return self.reschedule(actor);

@@ -153,7 +153,7 @@ impl Checker<'_> {
 
     fn unknown_function<T>(&mut self, word: Ident) -> Option<T> {
         let (schema, class, text) = (self.schema, self.function.class, self.scope.spelling(word.span));
-        if self.in_doubted_state() {
+        if self.in_unresolved_state() {
             return None;
         }
         let mut states = schema[class].states.values().map(|&(state, _)| state);
@@ -205,7 +205,7 @@ impl Checker<'_> {
             }
             _ => return None,
         };
-        if found.is_none() && !self.in_doubted_state() {
+        if found.is_none() && !self.in_unresolved_state() {
             let (searched, text) = (searched.unwrap_or(class), self.scope.spelling(word.span));
             let known = schema.ancestry(searched).flat_map(|class| schema[class].functions.keys());
             let help = engine_help(schema, Some(searched), text)
@@ -250,7 +250,7 @@ impl Checker<'_> {
             return None;
         }
         self.tree.borrows = true;
-        Some(stranger).filter(|stranger| !self.scope.doubts.classes.contains(stranger))
+        Some(stranger).filter(|stranger| !self.scope.unresolved.classes.contains(stranger))
     }
 
     fn finish_call(

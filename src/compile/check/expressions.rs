@@ -30,7 +30,7 @@ impl Checker<'_> {
                 ExprKind::Call(callee, arguments) => self.call(callee, arguments, span, None),
                 ExprKind::ClassCast(limit, value) => {
                     let limit = self.scope.class_named(limit.scope.map(|scope| scope.name), limit.name);
-                    let (ty, value) = (self.scope.unless_doubted(limit, Type::Class), self.expr(value, None));
+                    let (ty, value) = (self.scope.unless_unresolved(limit, Type::Class), self.expr(value, None));
                     self.cast(value, ty, span)
                 }
                 ExprKind::New(arguments, class) => self.new_object(arguments, class, span),

@@ -152,8 +152,8 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether this is in a state whose parent is unknown, and may have declared any function.
-    fn in_doubted_state(&self) -> bool {
-        self.function.state.is_some_and(|state| self.scope.doubts.states.contains(&state))
+    fn in_unresolved_state(&self) -> bool {
+        self.function.state.is_some_and(|state| self.scope.unresolved.states.contains(&state))
     }
 
     /// Stands for an expression whose error has been reported, here or elsewhere.

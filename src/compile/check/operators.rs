@@ -242,7 +242,9 @@ impl<'a> Checker<'a> {
         let symbol = self.scope.spelling(operator.span);
         let types: Vec<Type> = operands.iter().map(|operand| operand.ty).collect();
         let listed = types.iter().map(|&ty| format!("`{}`", self.type_name(ty))).collect::<Vec<_>>().join(" and ");
-        if self.scope.doubts.names.contains(&operator.name) && self.overloads(operator.name, fixity).next().is_none() {
+        if self.scope.unresolved.names.contains(&operator.name)
+            && self.overloads(operator.name, fixity).next().is_none()
+        {
             return self.faulty(operator.span);
         }
         let help = match (symbol, &types[..]) {

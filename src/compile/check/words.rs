@@ -184,7 +184,7 @@ impl Checker<'_> {
             (Type::Array(_), _) if word.name == Name::LENGTH => {
                 Some(Expr::new(Kind::Length(Box::new(base)), Type::Int, span))
             }
-            (Type::Struct(id), _) if self.scope.doubts.structs.contains(&id) => return self.faulty(span),
+            (Type::Struct(id), _) if self.scope.unresolved.structs.contains(&id) => return self.faulty(span),
             (Type::Struct(id), _) => schema.find_struct_field(id, word.name).map(|field| {
                 if schema[field].flags.contains(Flags::SELF_CONTAINED) {
                     return self.self_contained(ty, word);

@@ -57,7 +57,7 @@ impl Declarer<'_, '_> {
         let unit = &self.units[id.0 as usize];
         let parts = unit.files.iter().enumerate().map(|(index, file)| {
             self.schema.sources.push(file.source.clone());
-            self.doubts.names.extend(&file.doubtful);
+            self.unresolved.names.extend(&file.unparsed_words);
             let source = SourceId(self.schema.sources.len() as u32 - 1);
             Part { class: id, source, flags: if index > 0 { Flags::ADDITION } else { Flags::empty() } }
         });
@@ -75,7 +75,7 @@ impl Declarer<'_, '_> {
         check_has_class(unit.file(), self.errors);
         // A game's own classes stay usable, since their errors are not shown.
         if unit.file().is_partial && unit.own && unit.file().class().is_some_and(|header| header.parent.is_some()) {
-            self.doubts.classes.insert(id);
+            self.unresolved.classes.insert(id);
         }
         let stem = file_stem(&unit.file().source.path);
         let mut headers = unit
@@ -85,12 +85,12 @@ impl Declarer<'_, '_> {
             .filter_map(|decl| if let Decl::Class(class) = decl { Some(class.name) } else { None });
         if let Some(name) = headers.next().filter(|name| name.name != unit.name) {
             let spelling = self.spelling(part, name);
-            self.doubts.names.insert(name.name);
+            self.unresolved.names.insert(name.name);
             self.error(part, Code::ClassName, name.span, format!("the class `{spelling}` is in the file of `{stem}`"))
                 .help(format!("Rename the class to `{stem}`, or the file to `{spelling}.uc`."));
         }
         if let Some(second) = headers.next() {
-            self.doubts.names.insert(second.name);
+            self.unresolved.names.insert(second.name);
             self.error(part, Code::ClassName, second.span, "this file already has a class".to_owned());
         }
         match self.schema.find_class(Some(unit.package), unit.name, None) {
@@ -114,7 +114,7 @@ impl Declarer<'_, '_> {
     /// Makes `class` a child of `Object`, about which nothing more is said.
     fn orphan(&mut self, class: ClassId) {
         self.schema[class].parent = Some(self.schema.core.object);
-        self.doubts.classes.insert(class);
+        self.unresolved.classes.insert(class);
     }
 
     fn link_parent(&mut self, class: ClassId) {
@@ -185,12 +185,12 @@ impl Declarer<'_, '_> {
         let mut pending = vec![(self.schema.core.object, 0)];
         while let Some((class, depth)) = pending.pop() {
             if depth > ANCESTORS_MAX {
-                if self.schema[class].parent.is_some_and(|parent| !self.doubts.classes.contains(&parent)) {
+                if self.schema[class].parent.is_some_and(|parent| !self.unresolved.classes.contains(&parent)) {
                     self.refuse_parent(class, Code::TooLarge, format!("a class has at most {ANCESTORS_MAX} ancestors"));
                 }
                 self.orphan(class);
-            } else if self.schema[class].parent.is_some_and(|parent| self.doubts.classes.contains(&parent)) {
-                self.doubts.classes.insert(class);
+            } else if self.schema[class].parent.is_some_and(|parent| self.unresolved.classes.contains(&parent)) {
+                self.unresolved.classes.insert(class);
             }
             self.schema[class].subtree = order.len() as u32..order.len() as u32 + 1;
             order.push(class);
@@ -219,9 +219,10 @@ impl Declarer<'_, '_> {
                 self.schema[ancestor].instanced_below = true;
             }
         }
-        if within == Some(None) || self.schema[class].parent.is_some_and(|parent| self.doubts.classes.contains(&parent))
+        if within == Some(None)
+            || self.schema[class].parent.is_some_and(|parent| self.unresolved.classes.contains(&parent))
         {
-            self.doubts.classes.insert(class);
+            self.unresolved.classes.insert(class);
         }
     }
 }

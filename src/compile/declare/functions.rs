@@ -174,7 +174,7 @@ impl<'a> Declarer<'a, '_> {
         if let Some((message, help)) = self.fault(&function, declared) {
             self.error(part, Code::BadDeclaration, name.span, message.to_owned()).help(help);
             if function.kind != FunctionKind::Function {
-                self.doubts.names.insert(name.name);
+                self.unresolved.names.insert(name.name);
                 return;
             }
         }
@@ -294,7 +294,7 @@ impl<'a> Declarer<'a, '_> {
 
     fn new_slot(&mut self, part: Part, name: Ident, id: FuncId) {
         let Ok(slot) = u16::try_from(self.schema[part.class].slots) else {
-            if self.doubts.classes.insert(part.class) {
+            if self.unresolved.classes.insert(part.class) {
                 self.error(part, Code::TooLarge, name.span, "a class has at most 65,536 functions".to_owned());
             }
             return;
@@ -331,8 +331,8 @@ impl<'a> Declarer<'a, '_> {
             code: None,
         });
         self.schema[class].states.insert(name.name, (id, 0));
-        if parent.map_or(declared.parent.is_some(), |parent| self.doubts.states.contains(&parent)) {
-            self.doubts.states.insert(id);
+        if parent.map_or(declared.parent.is_some(), |parent| self.unresolved.states.contains(&parent)) {
+            self.unresolved.states.insert(id);
         }
         if flags.contains(Flags::AUTO) {
             self.schema[class].auto_state = Some(name.name);
@@ -397,9 +397,9 @@ impl<'a> Declarer<'a, '_> {
                 (self.schema[twin].class, self.schema[twin].origin) = (part.class, part.origin(word.span));
                 self.schema[state].functions.insert(word.name, twin);
             }
-            None if self.doubts.states.contains(&state) => {}
+            None if self.unresolved.states.contains(&state) => {}
             // Any class may ignore a probe, even one that it does not have.
-            None if crate::schema::Gate::probe(&spelling) != 0 => {}
+            None if crate::schema::CallFlags::probe(&spelling) != 0 => {}
             None => {
                 let known = schema.ancestry(part.class).flat_map(|class| schema[class].functions.keys());
                 let similar = || did_you_mean(&spelling, known.map(|&name: &Name| schema.text(name)));

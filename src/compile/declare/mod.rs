@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use classes::{check_has_class, file_stem};
 pub use modifiers::LOCAL as LOCAL_MODIFIERS;
 
-use super::scope::{Doubts, Scope};
+use super::scope::{Scope, Unresolved};
 use crate::schema::{ClassId, Flags, FuncId, Origin, Schema, SourceId};
 use crate::source::{Code, Diagnostic, Map, Name, Names, Span};
 use crate::syntax::ast::{self, Decl, Ident};
@@ -50,7 +50,7 @@ pub struct Declared<'a> {
     pub schema: Schema,
     /// By [`FuncId`].
     pub bodies: Vec<Body<'a>>,
-    pub doubts: Doubts,
+    pub unresolved: Unresolved,
 }
 
 /// A file of a class.
@@ -72,7 +72,7 @@ struct Declarer<'a, 'e> {
     units: &'a [Unit],
     schema: Schema,
     bodies: Vec<Body<'a>>,
-    doubts: Doubts,
+    unresolved: Unresolved,
     errors: &'e mut Vec<Diagnostic>,
     /// By class: its files, in the order of `Unit::files`.
     parts: Vec<Vec<Part>>,
@@ -93,7 +93,7 @@ pub fn declare<'a>(
         units,
         schema: Schema { names: Arc::new(names), foreign_engine, ..Schema::default() },
         bodies: Vec::new(),
-        doubts: Doubts::default(),
+        unresolved: Unresolved::default(),
         errors,
         parts: Vec::new(),
         structs: Vec::new(),
@@ -120,7 +120,7 @@ pub fn declare<'a>(
         declarer.replication(class);
     }
     declarer.core_fields()?;
-    Some(Declared { schema: declarer.schema, bodies: declarer.bodies, doubts: declarer.doubts })
+    Some(Declared { schema: declarer.schema, bodies: declarer.bodies, unresolved: declarer.unresolved })
 }
 
 impl<'a> Declarer<'a, '_> {
@@ -131,7 +131,7 @@ impl<'a> Declarer<'a, '_> {
             names: &schema.names,
             class: part.class,
             source: &schema[part.source],
-            doubts: &self.doubts,
+            unresolved: &self.unresolved,
             errors: self.errors,
         }
     }
@@ -158,7 +158,7 @@ impl<'a> Declarer<'a, '_> {
     /// The declarations of a class. Nothing is made of those of a class whose ancestors are unknown.
     fn decls(&self, class: ClassId) -> impl Iterator<Item = (Part, &'a Decl)> + use<'a> {
         let parts =
-            if self.doubts.classes.contains(&class) { Vec::new() } else { self.parts[class.0 as usize].clone() };
+            if self.unresolved.classes.contains(&class) { Vec::new() } else { self.parts[class.0 as usize].clone() };
         let files = parts.into_iter().zip(&self.units[class.0 as usize].files);
         files.flat_map(|(part, file)| file.decls.iter().map(move |decl| (part, decl)))
     }

@@ -44,21 +44,21 @@ impl<'a> Declarer<'a, '_> {
         for (part, decl) in self.decls(class) {
             self.type_name(part, decl);
         }
-        if self.doubts.classes.contains(&class) {
-            self.units[class.0 as usize].file().decls.iter().for_each(|decl| self.doubt_types(decl));
+        if self.unresolved.classes.contains(&class) {
+            self.units[class.0 as usize].file().decls.iter().for_each(|decl| self.mark_types_unresolved(decl));
         }
     }
 
     /// Other classes may use the types and tags of a class of which nothing is made.
-    fn doubt_types(&mut self, decl: &Decl) {
+    fn mark_types_unresolved(&mut self, decl: &Decl) {
         match decl {
-            Decl::Var(var) => var.inline.iter().for_each(|inline| self.doubt_types(inline)),
+            Decl::Var(var) => var.inline.iter().for_each(|inline| self.mark_types_unresolved(inline)),
             Decl::Enum(declared) => {
-                self.doubts.names.extend(declared.tags.iter().chain([&declared.name]).map(|word| word.name));
+                self.unresolved.names.extend(declared.tags.iter().chain([&declared.name]).map(|word| word.name));
             }
             Decl::Struct(declared) => {
-                self.doubts.names.insert(declared.name.name);
-                declared.decls.iter().for_each(|inner| self.doubt_types(inner));
+                self.unresolved.names.insert(declared.name.name);
+                declared.decls.iter().for_each(|inner| self.mark_types_unresolved(inner));
             }
             _ => {}
         }
@@ -208,11 +208,11 @@ impl<'a> Declarer<'a, '_> {
                 Type::Struct(parent) => {
                     (self.schema[id].parent, size) = (Some(parent), self.schema[parent].size);
                     self.schema[id].fields = self.schema[parent].fields.clone();
-                    if self.doubts.structs.contains(&parent) {
-                        self.doubts.structs.insert(id);
+                    if self.unresolved.structs.contains(&parent) {
+                        self.unresolved.structs.insert(id);
                     }
                 }
-                Type::Error => _ = self.doubts.structs.insert(id),
+                Type::Error => _ = self.unresolved.structs.insert(id),
                 _ => {
                     _ = self.error(
                         part,

@@ -3,7 +3,7 @@
 use super::places::{Place, object_site};
 use super::{Emitter, after, site};
 use crate::compile::tree::{Argument, Call, Dispatch, Expr, Kind, LocalId};
-use crate::schema::{Flags, Gate, Op, Reg, Site, SiteKind};
+use crate::schema::{CallFlags, Flags, Op, Reg, Site, SiteKind};
 
 /// An argument that has been dealt with before the callee's frame was laid out.
 enum Prepared {
@@ -151,7 +151,7 @@ impl Emitter<'_> {
             && !declared.flags.intersects(Flags::SINGULAR | Flags::PREDICTED)
             && declared.rule.is_none()
             && declared.delegate.is_none()
-            && Gate::probe(self.schema.text(declared.name)) == 0;
+            && CallFlags::probe(self.schema.text(declared.name)) == 0;
         match (object.filter(|_| call.dispatch == Dispatch::Normal), declared.slot, call.dispatch) {
             (Some(object), Some(slot), _) => Op::CallVirtualOn { object, at, given, slot },
             (Some(object), None, _) => Op::CallOn { object, at, given, function },

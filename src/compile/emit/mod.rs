@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use super::tree::{Label, LocalRole, Tree};
 use crate::schema::{
-    Address, Code, Constant, Flags, Function, FunctionKind, Gate, Op, Reg, Root, Schema, Site, SiteKind, Type,
+    Address, Bytecode, CallFlags, Constant, Flags, Function, FunctionKind, Op, Reg, Root, Schema, Site, SiteKind, Type,
 };
 use crate::source::{self, Diagnostic, Source, Span};
 
@@ -65,7 +65,7 @@ pub fn function(
     tree: &Tree,
     source: &Arc<Source>,
     errors: &mut Vec<Diagnostic>,
-) -> Code {
+) -> Bytecode {
     emit(schema, function, tree, source, true, errors)
 }
 
@@ -76,7 +76,7 @@ pub fn unoptimised_function(
     tree: &Tree,
     source: &Arc<Source>,
     errors: &mut Vec<Diagnostic>,
-) -> Code {
+) -> Bytecode {
     emit(schema, function, tree, source, false, errors)
 }
 
@@ -87,7 +87,7 @@ fn emit(
     source: &Arc<Source>,
     optimises: bool,
     errors: &mut Vec<Diagnostic>,
-) -> Code {
+) -> Bytecode {
     let registers = local_registers(schema, function, tree);
     let end = tree
         .locals
@@ -150,7 +150,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn finish(mut self, source: &Arc<Source>) -> Code {
+    fn finish(mut self, source: &Arc<Source>) -> Bytecode {
         for target in self.ops.iter_mut().filter_map(Op::target_mut) {
             *target = self.labels[*target as usize];
         }
@@ -161,16 +161,17 @@ impl Emitter<'_> {
             || function.delegate.is_some()
             || (self.schema.is_instrumented && self.schema.is_unlisted_server_call(function));
         let is_named = function.kind == FunctionKind::Function;
-        let gate = if is_special { Gate::SPECIAL } else { 0 }
-            | if has(Flags::SIMULATED | Flags::STATIC | Flags::NATIVE) { 0 } else { Gate::PROXY }
-            | if has(Flags::EMPTY) { Gate::EMPTY } else { 0 }
-            | if is_named { Gate::probe(self.schema.text(function.name)) } else { 0 };
-        let self_contained = function.kind == FunctionKind::Condition && self.ops.iter().all(|op| self.stays_home(op));
+        let call_flags = if is_special { CallFlags::SPECIAL } else { 0 }
+            | if has(Flags::SIMULATED | Flags::STATIC | Flags::NATIVE) { 0 } else { CallFlags::PROXY }
+            | if has(Flags::EMPTY) { CallFlags::EMPTY } else { 0 }
+            | if is_named { CallFlags::probe(self.schema.text(function.name)) } else { 0 };
+        let self_contained =
+            function.kind == FunctionKind::Condition && self.ops.iter().all(|op| self.reads_only_self(op));
         if self.optimises {
             self.fuse();
         }
-        Code {
-            gate,
+        Bytecode {
+            call_flags,
             self_contained,
             ops: self.ops.into(),
             frame_size: self.frame_size,
@@ -184,7 +185,7 @@ impl Emitter<'_> {
     }
 
     /// Whether an op's result can change only through a write to the running object.
-    fn stays_home(&self, op: &Op) -> bool {
+    fn reads_only_self(&self, op: &Op) -> bool {
         match op {
             Op::Load { address, .. } => !matches!(self.addresses[*address as usize].root, Root::Object(_)),
             Op::Call { .. }

@@ -67,13 +67,13 @@ impl<'a> Linter<'a> {
         rules.non_simulated_receiver();
         rules.non_simulated_state();
         rules.server_only_timer();
-        let doubted = doubted_files(schema, units, diagnostics);
+        let doubted = files_with_errors(schema, units, diagnostics);
         diagnostics.extend(rules.warnings.into_iter().filter(|found| !doubted.contains(&Arc::as_ptr(&found.compiled))));
     }
 }
 
 /// The files of the user's classes that have an error, and of their subclasses.
-fn doubted_files(schema: &Schema, units: &[Unit], diagnostics: &[Diagnostic]) -> Set<*const Source> {
+fn files_with_errors(schema: &Schema, units: &[Unit], diagnostics: &[Diagnostic]) -> Set<*const Source> {
     let errors = diagnostics.iter().filter(|found| found.is_error());
     let faulty: Set<_> = errors.map(|error| Arc::as_ptr(&error.compiled)).collect();
     let file = |class: ClassId| Arc::as_ptr(&units[class.0 as usize].file().source);

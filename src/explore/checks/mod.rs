@@ -1,7 +1,7 @@
 //! From what a run has shown to findings. When in doubt, each check stays quiet.
 
+mod faults;
 mod late;
-mod signs;
 mod traces;
 mod values;
 
@@ -12,7 +12,7 @@ use crate::schema::{ClassId, Origin, StateId};
 use crate::source::Code;
 use crate::time::Time;
 use crate::trace::Kind;
-use crate::vm::{LineCause, Place};
+use crate::vm::{LineCause, ScriptPlace};
 
 /// An actor that does something as soon as it is made still starts alike for clients that the server
 /// lets in within this time.
@@ -22,9 +22,9 @@ pub fn all(watch: &mut Watch<'_>) -> Vec<Finding> {
     let mut findings = values::stale_values(watch);
     let seen = &watch.seen;
     findings.extend(values::unreplicated_reads(seen));
-    findings.extend(signs::client_only_faults(seen));
-    findings.extend(signs::lost_calls(seen));
-    findings.extend(signs::duplicate_actors(seen));
+    findings.extend(faults::client_only_faults(seen));
+    findings.extend(faults::lost_calls(seen));
+    findings.extend(faults::duplicate_actors(seen));
     let mut by_original: Vec<Vec<&Copy>> = seen.originals.iter().map(|_| Vec::new()).collect();
     seen.copies.iter().filter(|copy| seen.is_compared(copy)).for_each(|copy| by_original[copy.original].push(copy));
     for copies in by_original {
@@ -54,7 +54,14 @@ impl Seen<'_> {
     }
 
     /// A finding about what the actors of a class do, which points at the class if it has no better place.
-    fn finding_of_class(&self, code: Code, copy: &Copy, place: Option<&Place>, time: Time, message: String) -> Finding {
+    fn finding_of_class(
+        &self,
+        code: Code,
+        copy: &Copy,
+        place: Option<&ScriptPlace>,
+        time: Time,
+        message: String,
+    ) -> Finding {
         let (schema, class) = (self.schema(), self.originals[copy.original].class);
         let declaration = place_of(schema, schema[class].origin);
         Finding::new(code, (schema.class_name(class), ""), place.unwrap_or(&declaration), time, message)
@@ -62,7 +69,7 @@ impl Seen<'_> {
     }
 
     /// Those of an actor's class, and of the function and the class that `place` is in.
-    fn declarations(&self, class: ClassId, place: Option<&Place>) -> Vec<Origin> {
+    fn declarations(&self, class: ClassId, place: Option<&ScriptPlace>) -> Vec<Origin> {
         let schema = self.schema();
         let function = place.and_then(|place| place.function).map(|function| &schema[function]);
         let around = function.into_iter().flat_map(|function| [function.origin, schema[function.class].origin]);
@@ -70,7 +77,7 @@ impl Seen<'_> {
     }
 
     /// Whether `place` is in a step or in one of the user's packages.
-    fn is_users(&self, place: &Place) -> bool {
+    fn is_users(&self, place: &ScriptPlace) -> bool {
         place.function.is_none_or(|function| self.schema()[self.schema()[function].class].own)
     }
 

@@ -7,7 +7,7 @@ use crate::explore::watch::{LAST_MOMENTS, Seen, Watch};
 use crate::schema::{FieldId, Type};
 use crate::source::Code;
 use crate::time::Time;
-use crate::vm::Place;
+use crate::vm::ScriptPlace;
 use crate::world::{Viewer, World};
 
 /// How far a float that the client advances may be from the server's.
@@ -122,7 +122,7 @@ impl Seen<'_> {
         code: Code,
         copy: &Copy,
         field: FieldId,
-        place: &Place,
+        place: &ScriptPlace,
         time: Time,
         message: String,
     ) -> Finding {

@@ -8,14 +8,14 @@ use crate::schema::FieldId;
 use crate::sim::Record;
 use crate::source::Map;
 use crate::time::Time;
-use crate::vm::{Place, Sign};
+use crate::vm::{Observation, ScriptPlace};
 use crate::world::World;
 
 /// An actor that the client has spawned itself.
 pub struct Local {
     object: ObjId,
     birthplace: Birthplace,
-    place: Place,
+    place: ScriptPlace,
     /// Since when the client has also had one of the server from the same `Spawn`.
     twinned_since: Option<Time>,
 }
@@ -38,11 +38,11 @@ impl Seen<'_> {
             return locals.clear();
         };
         self.meet_copies(client, world);
-        let signs = world.take_signs();
-        for (sign, place) in &signs {
-            self.weigh(client, sign, place.as_ref(), world, server);
+        let observations = world.take_observations();
+        for (observation, place) in &observations {
+            self.weigh(client, observation, place.as_ref(), world, server);
         }
-        for (name, line) in lines(now, records, &signs) {
+        for (name, line) in lines(now, records, &observations) {
             let latest = self.by_name.get(name).and_then(|original| self.seats[client].latest.get(original));
             let copy = latest.map(|&index| &mut self.copies[index]).filter(|copy| copy.life.ended == Time::NEVER);
             copy.into_iter().for_each(|copy| copy.life.lines.push(line.clone()));
@@ -78,21 +78,28 @@ impl Seen<'_> {
         }
     }
 
-    fn weigh(&mut self, client: usize, sign: &Sign, place: Option<&Place>, world: &mut World, server: &mut World) {
+    fn weigh(
+        &mut self,
+        client: usize,
+        observation: &Observation,
+        place: Option<&ScriptPlace>,
+        world: &mut World,
+        server: &mut World,
+    ) {
         let copy_of = |actor: ObjId| self.seats[client].present.get(&actor).copied();
-        match *sign {
-            Sign::Wrote(actor, field) if let Some(copy) = copy_of(actor) => {
+        match *observation {
+            Observation::Wrote(actor, field) if let Some(copy) = copy_of(actor) => {
                 self.copies[copy].written.entry(field).or_insert_with(|| place.cloned());
             }
-            Sign::Read(actor, field) if let Some((copy, place)) = copy_of(actor).zip(place) => {
+            Observation::Read(actor, field) if let Some((copy, place)) = copy_of(actor).zip(place) => {
                 self.weigh_read(copy, field, place, world, server)
             }
-            Sign::Lost(actor, function, loss) if let Some(copy) = copy_of(actor) => {
+            Observation::Lost(actor, function, loss) if let Some(copy) = copy_of(actor) => {
                 let (time, original) = (self.now, self.copies[copy].original);
                 let call = || LostCall { time, client, original, place: place.cloned() };
                 self.lost_calls.entry((function, loss)).or_insert_with(call);
             }
-            Sign::Spawned(object, ref spawner)
+            Observation::Spawned(object, ref spawner)
                 if let Some((birthplace, place)) = birthplace(spawner, place).zip(place) =>
             {
                 self.seats[client].locals.push(Local { object, birthplace, place: place.clone(), twinned_since: None })
@@ -101,7 +108,7 @@ impl Seen<'_> {
         }
     }
 
-    fn weigh_read(&mut self, copy: usize, field: FieldId, place: &Place, world: &mut World, server: &mut World) {
+    fn weigh_read(&mut self, copy: usize, field: FieldId, place: &ScriptPlace, world: &mut World, server: &mut World) {
         let copy = &mut self.copies[copy];
         let (original, actor) = (&self.originals[copy.original], copy.life.object);
         let Some(variable) = original.unreplicated.get(&field) else { return };

@@ -16,7 +16,7 @@ use crate::sim::{Record, Simulation};
 use crate::source::Map;
 use crate::time::Time;
 use crate::trace::{Detail, Event, Fault, Kind};
-use crate::vm::{LineCause, Loss, Place, Sign, Signs};
+use crate::vm::{LineCause, Loss, Observation, Observations, ScriptPlace};
 use crate::world::World;
 
 /// A window, less the part that depends on the network and the actor.
@@ -81,14 +81,14 @@ pub struct LostCall {
     /// The client that made it, or that it was for.
     pub client: usize,
     pub original: usize,
-    pub place: Option<Place>,
+    pub place: Option<ScriptPlace>,
 }
 
 pub struct Duplicate {
     pub time: Time,
     pub copy: usize,
     pub local_name: String,
-    pub place: Place,
+    pub place: ScriptPlace,
 }
 
 impl<'p> Watch<'p> {
@@ -218,8 +218,12 @@ impl Life {
 }
 
 /// A tick's `state`, `event` and `sound` lines, each with the name of its actor.
-fn lines<'a, 'r: 'a>(now: Time, records: impl Iterator<Item = &'r Record>, signs: &'a Signs) -> Vec<(&'a str, Line)> {
-    let line = |kind: Kind, text: &str, cause: LineCause, place: Option<Place>| Line {
+fn lines<'a, 'r: 'a>(
+    now: Time,
+    records: impl Iterator<Item = &'r Record>,
+    observations: &'a Observations,
+) -> Vec<(&'a str, Line)> {
+    let line = |kind: Kind, text: &str, cause: LineCause, place: Option<ScriptPlace>| Line {
         time: now,
         kind,
         text: text.to_owned(),
@@ -228,18 +232,19 @@ fn lines<'a, 'r: 'a>(now: Time, records: impl Iterator<Item = &'r Record>, signs
         cause,
         place,
     };
-    let missed = signs.iter().filter_map(|(sign, place)| match sign {
-        Sign::Line(kind, actor, text, LineCause::Missed) => {
+    let missed = observations.iter().filter_map(|(observation, place)| match observation {
+        Observation::Line(kind, actor, text, LineCause::Missed) => {
             Some((actor.as_str(), line(*kind, text, LineCause::Missed, place.clone())))
         }
         _ => None,
     });
     let events = records.map(|record| &record.event);
     let traced = events.filter(|event| matches!(event.kind, Kind::State | Kind::Event | Kind::Sound)).map(|event| {
-        let sign =
-            |cause: LineCause| signs.get(&Sign::Line(event.kind, event.actor.clone(), event.text.clone(), cause));
-        let cause = if sign(LineCause::Sent).is_some() { LineCause::Sent } else { LineCause::Script };
-        let mut line = line(event.kind, &event.text, cause, sign(LineCause::Script).cloned().flatten());
+        let observation = |cause: LineCause| {
+            observations.get(&Observation::Line(event.kind, event.actor.clone(), event.text.clone(), cause))
+        };
+        let cause = if observation(LineCause::Sent).is_some() { LineCause::Sent } else { LineCause::Script };
+        let mut line = line(event.kind, &event.text, cause, observation(LineCause::Script).cloned().flatten());
         if let Detail::Playback { offset, remaining } = event.detail {
             (line.start, line.end) = (now - offset, now + remaining);
         }
@@ -249,7 +254,7 @@ fn lines<'a, 'r: 'a>(now: Time, records: impl Iterator<Item = &'r Record>, signs
 }
 
 /// `None` for a step's `Spawn`, which no two machines share.
-fn birthplace(spawner: &str, place: Option<&Place>) -> Option<Birthplace> {
-    let Place { source, span, .. } = place.filter(|place| place.function.is_some())?;
+fn birthplace(spawner: &str, place: Option<&ScriptPlace>) -> Option<Birthplace> {
+    let ScriptPlace { source, span, .. } = place.filter(|place| place.function.is_some())?;
     Some(Birthplace(spawner.to_owned(), source.path.clone(), source.line(span.start)))
 }

@@ -9,7 +9,7 @@ use crate::schema::{FieldId, Flags};
 use crate::sim::Record;
 use crate::source::Name;
 use crate::time::Time;
-use crate::vm::{Loss, Sign};
+use crate::vm::{Loss, Observation};
 use crate::world::World;
 
 impl Seen<'_> {
@@ -17,26 +17,32 @@ impl Seen<'_> {
         if std::mem::replace(&mut self.server_tick, world.host.tick) == world.host.tick {
             return;
         }
-        let (now, signs) = (self.now, world.take_signs());
+        let (now, observations) = (self.now, world.take_observations());
         let newcomers: Vec<ObjId> = world.actors().filter(|actor| !self.present.contains_key(actor)).collect();
         newcomers.into_iter().for_each(|actor| self.meet_original(world, actor));
-        for (sign, place) in &signs {
-            let (&Sign::Wrote(actor, _) | &Sign::Spawned(actor, _) | &Sign::Refused(actor, ..)) = sign else {
+        for (observation, place) in &observations {
+            let (&Observation::Wrote(actor, _) | &Observation::Spawned(actor, _) | &Observation::Refused(actor, ..)) =
+                observation
+            else {
                 continue;
             };
             let Some(&index) = self.present.get(&actor) else { continue };
-            match *sign {
-                Sign::Wrote(_, field) if self.schema()[field].rule.is_some() => self.stir(index),
-                Sign::Wrote(_, field) if world.heap.is_live(actor) => self.originals[index].follow(world, field, now),
-                Sign::Spawned(_, ref spawner) => self.originals[index].birthplace = birthplace(spawner, place.as_ref()),
-                Sign::Refused(_, function, ref player) if let Some(client) = self.client_called(player) => {
+            match *observation {
+                Observation::Wrote(_, field) if self.schema()[field].rule.is_some() => self.stir(index),
+                Observation::Wrote(_, field) if world.heap.is_live(actor) => {
+                    self.originals[index].follow(world, field, now)
+                }
+                Observation::Spawned(_, ref spawner) => {
+                    self.originals[index].birthplace = birthplace(spawner, place.as_ref())
+                }
+                Observation::Refused(_, function, ref player) if let Some(client) = self.client_called(player) => {
                     let call = LostCall { time: now, client, original: index, place: None };
                     self.lost_calls.entry((function, Loss::NotOwner)).or_insert(call);
                 }
                 _ => {}
             }
         }
-        for (name, line) in lines(now, records, &signs) {
+        for (name, line) in lines(now, records, &observations) {
             if let Some(&index) = self.by_name.get(name) {
                 self.stir(index);
                 self.originals[index].life.lines.push(line);
@@ -138,7 +144,7 @@ impl Original {
         let frequency = world.get(actor, vars.net_update_frequency);
         let interval = if frequency > 0.0 { Time::from_seconds(1.0 / frequency) } else { Time::ZERO };
         self.interval = self.interval.max(interval).max(world.host.setup.rate.interval());
-        // The engine writes its own variables without a sign.
+        // The engine writes its own variables without an observation.
         let is_engines = |field: &FieldId| !world.schema()[world.schema()[*field].class].own;
         let fields: Vec<FieldId> = self.unreplicated.keys().copied().filter(is_engines).collect();
         fields.into_iter().for_each(|field| self.follow(world, field, now));

@@ -18,7 +18,7 @@ use super::message::{self, NetId, PROTOCOL_VERSION, ToClient, ToServer, unpack};
 use super::{ClockMethod, Fingerprint, PLAYER_NAME_RULE, Packet, ProtocolError, Traffic, is_player_name};
 use crate::heap::ObjId;
 use crate::time::Time;
-use crate::vm::Sign;
+use crate::vm::Observation;
 use crate::world::{Login, Outgoing, Placement, RemoteCall, World};
 use connection::{Connection, Player};
 use interest::Replicas;
@@ -242,7 +242,7 @@ impl Server {
         if !world.is_replicated(actor) {
             return Ok(());
         } else if world.player_owning(actor) != Some(player.id) {
-            world.leave_sign(|world| Sign::Refused(actor, world.dispatch(actor, function), player.name.clone()));
+            world.observe(|world| Observation::Refused(actor, world.dispatch(actor, function), player.name.clone()));
         } else if world.holds_on_owner(actor, rule) {
             world.receive_call(&RemoteCall { actor, function, arguments });
         }

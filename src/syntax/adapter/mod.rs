@@ -137,7 +137,7 @@ fn pair_brackets(tokens: &mut Vec<Token>, builder: &mut Builder<'_>) -> Vec<u32>
         if angles.max(parens.len() + braces.len()) > DEPTH_MAX as usize {
             builder.too_deep(token.span);
             builder.truncated = true;
-            builder.doubt(&tokens[index..]);
+            builder.note_unparsed(&tokens[index..]);
             tokens.truncate(index);
             break;
         }

@@ -4,7 +4,7 @@ use crate::heap::{ArrayId, ObjId, ObjectFlags, Str};
 use crate::schema::{FieldId, Flags, Type};
 use crate::source::Name;
 use crate::trace::{Cause, Kind};
-use crate::vm::{Host, Natives, Sign, Vm, work};
+use crate::vm::{Host, Natives, Observation, Vm, work};
 
 pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("Log", |vm: &mut Vm<H>, this: ObjId, text: Str| {
@@ -100,7 +100,7 @@ fn set_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str, text: Str)
         }
     }
     hook.into_iter().for_each(|hook| vm.notify(this, hook));
-    vm.leave_sign(|_| Sign::Wrote(this, field));
+    vm.observe(|_| Observation::Wrote(this, field));
     true
 }
 

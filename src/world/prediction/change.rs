@@ -1,7 +1,7 @@
 //! One thing about one object that a window has changed, as it was before and after.
 
 use crate::heap::{Cell, ObjId, Value};
-use crate::schema::{Gate, Hook, StateId};
+use crate::schema::{CallFlags, Hook, StateId};
 use crate::time::Time;
 use crate::vm::CodePosition;
 use crate::world::World;
@@ -125,7 +125,7 @@ impl World {
                     origin,
                 }))
             }
-            Spot::Disabled => Piece::Disabled(header.gate & Gate::DISABLED),
+            Spot::Disabled => Piece::Disabled(header.call_flags & CallFlags::DISABLED),
             Spot::Timer => Piece::Timer { timer: activity.timer, origin: activity.timer_origin },
             Spot::Life => Piece::Life(activity.life_end.ok_or(self.get(object, self.host.bound.actor.life_span))),
             Spot::Channel(number) => {
@@ -155,8 +155,8 @@ impl World {
                 });
             }
             (Piece::Disabled(disabled), _) => {
-                let gate = &mut self.heap.header_mut(object).gate;
-                *gate = *gate & !Gate::DISABLED | disabled;
+                let call_flags = &mut self.heap.header_mut(object).call_flags;
+                *call_flags = *call_flags & !CallFlags::DISABLED | disabled;
                 self.reschedule(object);
             }
             (Piece::Timer { timer, origin }, _) => {

@@ -124,7 +124,7 @@ pub enum Op {
     /// Tells the engine that a variable was written.
     Notify { object: Option<Reg>, hook: Hook },
 
-    // Any place at all, by its entry in `Code::addresses`.
+    // Any place at all, by its entry in `Bytecode::addresses`.
     Load { dst: Reg, address: u32 },
     Store { src: Reg, address: u32 },
     /// The dynamic array at the address, made if there is none, to be changed in place.
@@ -315,7 +315,7 @@ pub struct Site {
     /// The word that a warning quotes, or else the expression.
     pub span: Span,
     pub kind: SiteKind,
-    /// An index into `Code::types`.
+    /// An index into `Bytecode::types`.
     pub ty: u16,
 }
 
@@ -346,17 +346,17 @@ pub enum Constant {
 
 /// Reasons why a call needs a closer look. A function has the bits that concern it, an object
 /// those that hold for it, and a call is plain if the two share none.
-pub struct Gate;
+pub struct CallFlags;
 
-impl Gate {
+impl CallFlags {
     /// Every object has this: the function is native, singular, replicated, predicted or a delegate.
     pub const SPECIAL: u32 = 1 << 31;
     /// The function is not simulated; the object is a proxy.
     pub const PROXY: u32 = 1 << 30;
     /// The function has no statement. No object has this.
     pub const EMPTY: u32 = 1 << 29;
-    /// The function is the probe of that index in [`Gate::PROBES`]; the object has it disabled.
-    pub const DISABLED: u32 = (1 << Gate::PROBES.len()) - 1;
+    /// The function is the probe of that index in [`CallFlags::PROBES`]; the object has it disabled.
+    pub const DISABLED: u32 = (1 << CallFlags::PROBES.len()) - 1;
 
     const PROBES: [&str; 28] = [
         "Tick",
@@ -391,14 +391,14 @@ impl Gate {
 
     /// The bit of a function that `Disable` works on; 0 for any other.
     pub fn probe(name: &str) -> u32 {
-        Gate::PROBES.iter().position(|probe| probe.eq_ignore_ascii_case(name)).map_or(0, |index| 1 << index)
+        CallFlags::PROBES.iter().position(|probe| probe.eq_ignore_ascii_case(name)).map_or(0, |index| 1 << index)
     }
 }
 
 /// The compiled body of a function, a state's code, a condition or a step.
 #[derive(Clone, Debug)]
-pub struct Code {
-    pub gate: u32,
+pub struct Bytecode {
+    pub call_flags: u32,
     pub ops: Box<[Op]>,
     pub frame_size: u32,
     /// One for each op.
@@ -414,7 +414,7 @@ pub struct Code {
     pub source: Arc<Source>,
 }
 
-impl Code {
+impl Bytecode {
     pub fn site_type(&self, pc: usize) -> Type {
         self.types[self.sites[pc].ty as usize]
     }

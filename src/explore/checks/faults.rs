@@ -6,7 +6,7 @@ use crate::scenario::Machine;
 use crate::schema::{FuncId, Op};
 use crate::source::Code;
 use crate::trace::{Cause, Detail, StackFrame};
-use crate::vm::{Loss, Place};
+use crate::vm::{Loss, ScriptPlace};
 
 pub fn client_only_faults<'a>(seen: &'a Seen<'_>) -> impl Iterator<Item = Finding> + 'a {
     seen.faults.iter().filter_map(|((file, line, machine), (time, event))| {
@@ -30,7 +30,7 @@ pub fn client_only_faults<'a>(seen: &'a Seen<'_>) -> impl Iterator<Item = Findin
         let (class, path) = (schema[function].class, &fault.stack[0].function);
         let is_users = fault.stack.iter().filter_map(function_of).any(|id| schema[schema[id].class].own);
         let source = schema[schema[function].origin.source].file_called(file)?;
-        let place = Place { function: Some(function), ..place_of_line(source, *line) };
+        let place = ScriptPlace { function: Some(function), ..place_of_line(source, *line) };
         let client = seen.plan.machine_name(*machine);
         let message = format!("`{path}` faults on `{client}` and not on the server: {}", event.text);
         let key = (schema.class_name(class), &*format!("line {line}"));

@@ -1,4 +1,4 @@
-//! Signs of silent bugs, which `explore` weighs. Only an instrumented program leaves any.
+//! Observations of silent bugs, which `explore` weighs. Only an instrumented program leaves any.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::source::{OrderedMap, Source, Span};
 use crate::trace::Kind;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Sign {
+pub enum Observation {
     /// Of an unreplicated variable of an actor.
     Read(ObjId, FieldId),
     /// Of any variable of an actor.
@@ -48,46 +48,46 @@ pub enum LineCause {
 
 /// A place in script.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct ScriptPlace {
     pub source: Arc<Source>,
     pub span: Span,
     /// `None` in a step.
     pub function: Option<FuncId>,
 }
 
-/// Each sign since they were last taken, with where it first came from.
-pub type Signs = OrderedMap<Sign, Option<Place>>;
+/// Each observation since they were last taken, with where it first came from.
+pub type Observations = OrderedMap<Observation, Option<ScriptPlace>>;
 
 impl<H: Host> Vm<H> {
-    /// `sign` is called only in an instrumented program.
+    /// `observation` is called only in an instrumented program.
     #[inline]
-    pub fn leave_sign(&mut self, sign: impl FnOnce(&Self) -> Sign) {
-        if self.signs.is_some() {
-            self.keep(sign(self));
+    pub fn observe(&mut self, observation: impl FnOnce(&Self) -> Observation) {
+        if self.observations.is_some() {
+            self.keep(observation(self));
         }
     }
 
-    fn keep(&mut self, sign: Sign) {
-        if self.signs.as_ref().is_some_and(|signs| !signs.contains_key(&sign)) {
+    fn keep(&mut self, observation: Observation) {
+        if self.observations.as_ref().is_some_and(|observations| !observations.contains_key(&observation)) {
             // A line is the doing of the user's code, even if that went through the engine's.
             let is_to_blame = |frame: &&Frame| {
-                !matches!(sign, Sign::Line(..))
+                !matches!(observation, Observation::Line(..))
                     || frame.function == CHUNK
                     || self.schema()[self.schema()[frame.function].class].own
             };
             let place = self.frames.iter().rev().find(is_to_blame).map(|frame| self.place_of(frame));
-            self.signs.get_or_insert_default().insert(sign, place);
+            self.observations.get_or_insert_default().insert(observation, place);
         }
     }
 
-    pub(super) fn place_of(&self, frame: &Frame) -> Place {
+    pub(super) fn place_of(&self, frame: &Frame) -> ScriptPlace {
         let code = self.code_of(frame);
         let (source, span) = code.source.locate(code.sites[(frame.pc as usize).saturating_sub(1)].span);
-        Place { source, span, function: Some(frame.function).filter(|&function| function != CHUNK) }
+        ScriptPlace { source, span, function: Some(frame.function).filter(|&function| function != CHUNK) }
     }
 
-    pub fn take_signs(&mut self) -> Signs {
-        self.signs.as_mut().map(std::mem::take).unwrap_or_default()
+    pub fn take_observations(&mut self) -> Observations {
+        self.observations.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     /// Notes what is suspect about a call that script has made, and that stays on this machine.
@@ -95,9 +95,9 @@ impl<H: Host> Vm<H> {
     pub(super) fn note_call(&mut self, call: Call, is_skipped: bool) {
         let caller = self.frames.last().map(|frame| self.code_of(frame).sites[frame.pc as usize - 1]);
         if self.schema().is_unlisted_server_call(&self.schema()[call.function]) {
-            self.leave_sign(|_| Sign::Lost(call.this, call.function, Loss::NotReplicated));
+            self.observe(|_| Observation::Lost(call.this, call.function, Loss::NotReplicated));
         } else if is_skipped && caller.is_some_and(|site| site.kind == SiteKind::ResultUsed) {
-            self.leave_sign(|_| Sign::Lost(call.this, call.function, Loss::ResultUsed));
+            self.observe(|_| Observation::Lost(call.this, call.function, Loss::ResultUsed));
         }
     }
 }
