@@ -12,8 +12,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=scripts/builtin");
     let mut list = String::from("&[\n");
     for package in entries(&root)?.iter().filter(|path| path.is_dir()) {
-        for file in entries(package)?.iter().filter(|path| path.extension().is_some_and(|ending| ending == "uc")) {
-            let (package, class) = (package.file_name().unwrap_or_default(), file.file_stem().unwrap_or_default());
+        for file in entries(package)?
+            .iter()
+            .filter(|path| path.extension().is_some_and(|ending| ending == "uc"))
+        {
+            let (package, class) =
+                (package.file_name().unwrap_or_default(), file.file_stem().unwrap_or_default());
             writeln!(list, "({package:?}, {class:?}, include_str!({file:?})),")?;
         }
     }
@@ -22,7 +26,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    let mut paths = fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<std::io::Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
 }

@@ -70,6 +70,9 @@ fn main() -> Result<(), Error> {
         }
     }
     let height = server.world().get::<Vector>(turret, "Location")?.z;
-    println!("the turret stands at a height of {height}, and the target has {}", health.load(Ordering::Relaxed));
+    println!(
+        "the turret stands at a height of {height}, and the target has {}",
+        health.load(Ordering::Relaxed)
+    );
     Ok(())
 }

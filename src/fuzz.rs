@@ -36,7 +36,8 @@ defaultproperties
 
 static GAME: LazyLock<Game> = LazyLock::new(|| {
     let holder = Source::new("Holder.uc", format!("{HOLDER}}}"));
-    link(HAVOC.iter().map(|&(name, text)| Source::new(name, text)).chain([holder]).collect()).expect("these compile")
+    link(HAVOC.iter().map(|&(name, text)| Source::new(name, text)).chain([holder]).collect())
+        .expect("these compile")
 });
 
 /// Runs the target of that name: `source`, `defaults`, `scenario` or `packets`.
@@ -45,7 +46,8 @@ pub fn fuzz(target: &str, bytes: &[u8]) {
         "source" => source(bytes),
         "defaults" => defaults(bytes),
         "scenario" => {
-            _ = Scenario::parse(&Source::decode("scenario.toml", bytes)).map(|scenario| play(scenario, &GAME))
+            _ = Scenario::parse(&Source::decode("scenario.toml", bytes))
+                .map(|scenario| play(scenario, &GAME))
         }
         "packets" => _ = exchange(bytes),
         _ => panic!("there is no target `{target}`"),
@@ -62,8 +64,10 @@ fn link(sources: Vec<Arc<Source>>) -> Option<Game> {
 /// Compiles a class under its own name, and runs it if that works.
 fn source(bytes: &[u8]) {
     let unnamed = Source::decode("", bytes);
-    let mut words = unnamed.text.lines().filter(|line| !line.starts_with("//")).flat_map(str::split_whitespace);
-    let class = words.find(|word| word.eq_ignore_ascii_case("class")).and(words.next()).unwrap_or("Main");
+    let mut words =
+        unnamed.text.lines().filter(|line| !line.starts_with("//")).flat_map(str::split_whitespace);
+    let class =
+        words.find(|word| word.eq_ignore_ascii_case("class")).and(words.next()).unwrap_or("Main");
     let source = Source::decode(format!("{class}.uc"), bytes);
     if let Some(game) = link(vec![source.clone()]) {
         let mut scenario = Scenario::of_class(source, class.to_owned(), Span::default());
@@ -79,7 +83,9 @@ fn defaults(bytes: &[u8]) {
     let (schema, mut heap) = (&GAME.program().schema, GAME.program().image.clone());
     let class = schema.class_by_path("Holder", None).expect("it is compiled");
     let holder = heap.instantiate(class, ObjId::NONE, Name::NONE, ObjectFlags::ACTOR);
-    for (name, text) in String::from_utf8_lossy(bytes).lines().filter_map(|line| line.split_once('=')) {
+    for (name, text) in
+        String::from_utf8_lossy(bytes).lines().filter_map(|line| line.split_once('='))
+    {
         if let Some(field) = schema.find_property(class, name.trim()) {
             _ = heap.set_literal(holder, field, None, text, class);
             heap.property_text(schema[field].ty, heap.field(holder, field));
@@ -110,16 +116,22 @@ fn exchange(mut input: &[u8]) -> Vec<Vec<u8>> {
     });
     let mut forged = Vec::new();
     while let [tick, flags, low, high, rest @ ..] = input {
-        let (bytes, rest) = rest.split_at(usize::from(u16::from_le_bytes([*low, *high])).min(rest.len()));
+        let (bytes, rest) =
+            rest.split_at(usize::from(u16::from_le_bytes([*low, *high])).min(rest.len()));
         forged.push((*tick % 24, *flags, bytes));
         input = rest;
     }
     let mut true_ones = Vec::new();
     let mut arriving = |tick: u8, side: u8, sent: Vec<crate::net::Packet>| {
-        let frame = |bytes: &Vec<u8>| [&[tick, side | 2][..], &(bytes.len() as u16).to_le_bytes(), bytes].concat();
+        let frame = |bytes: &Vec<u8>| {
+            [&[tick, side | 2][..], &(bytes.len() as u16).to_le_bytes(), bytes].concat()
+        };
         true_ones.push(sent.iter().flat_map(|packet| frame(&packet.bytes)).collect());
         let due = || forged.iter().filter(|&&(when, flags, _)| when == tick && flags & 1 == side);
-        let kept = sent.into_iter().map(|packet| packet.bytes).filter(|_| due().all(|&(_, flags, _)| flags & 2 == 0));
+        let kept = sent
+            .into_iter()
+            .map(|packet| packet.bytes)
+            .filter(|_| due().all(|&(_, flags, _)| flags & 2 == 0));
         kept.chain(due().map(|&(.., bytes)| bytes.to_vec())).collect::<Vec<_>>()
     };
     let mut server = PLAN.start_server(Kinds::ALL, String::new(), Limits::NONE);
@@ -127,7 +139,9 @@ fn exchange(mut input: &[u8]) -> Vec<Vec<u8>> {
     let connection = server.connect();
     for tick in 0..24 {
         let now = PLAN.scenario.rate.time_of(i64::from(tick) + 1);
-        arriving(tick, 1, client.take_packets()).iter().for_each(|bytes| server.handle_packet(connection, now, bytes));
+        arriving(tick, 1, client.take_packets())
+            .iter()
+            .for_each(|bytes| server.handle_packet(connection, now, bytes));
         server.begin_tick(now);
         server.world.tick_actors();
         server.end_tick(now);
@@ -170,12 +184,18 @@ mod tests {
     #[test]
     fn no_kept_input_panics() {
         let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz");
-        let files = root.read_dir().unwrap().flat_map(|folder| folder.unwrap().path().read_dir().unwrap());
+        let files =
+            root.read_dir().unwrap().flat_map(|folder| folder.unwrap().path().read_dir().unwrap());
         let run = |path: std::path::PathBuf| {
             let target = path.parent().unwrap().file_name().unwrap().to_str().unwrap().to_owned();
-            let thread =
-                std::thread::Builder::new().name(path.display().to_string()).stack_size(crate::compile::STACK_BYTES);
-            thread.spawn(move || fuzz(&target, &std::fs::read(path).unwrap())).unwrap().join().is_ok()
+            let thread = std::thread::Builder::new()
+                .name(path.display().to_string())
+                .stack_size(crate::compile::STACK_BYTES);
+            thread
+                .spawn(move || fuzz(&target, &std::fs::read(path).unwrap()))
+                .unwrap()
+                .join()
+                .is_ok()
         };
         let outcomes: Vec<bool> = files.map(|file| run(file.unwrap().path())).collect();
         assert!(!outcomes.is_empty() && !outcomes.contains(&false));

@@ -47,8 +47,9 @@ mod cli;
 #[cfg(feature = "cli")]
 pub use cli::run_command_line;
 pub use embed::{
-    Arguments, Client, ConnectionId, Diagnostic, Error, Event, FromScript, Game, IntoScript, Mode, Name, NativeFn,
-    Natives, News, Object, Packet, Program, Rotator, Server, Settings, Sources, Vector, World,
+    Arguments, Client, ConnectionId, Diagnostic, Error, Event, FromScript, Game, IntoScript, Mode,
+    Name, NativeFn, Natives, News, Object, Packet, Program, Rotator, Server, Settings, Sources,
+    Vector, World,
 };
 #[cfg(fuzzing)]
 pub use fuzz::{fuzz, packet_seeds};

@@ -15,11 +15,16 @@ fn each_code_is_drawn_with_its_source_and_help() {
         let (header, text) = case.split_once('\n').unwrap();
         let (name, command) = header.split_once(": ").unwrap();
         let text = format!("Main.uc --\nclass Main extends Actor;\n\n{text}");
-        let files: Vec<(&str, &str)> = text.split("\n-- ").map(|file| file.split_once(" --\n").unwrap()).collect();
+        let files: Vec<(&str, &str)> =
+            text.split("\n-- ").map(|file| file.split_once(" --\n").unwrap()).collect();
         let output = Demo::new(&files).run(&command.split(' ').collect::<Vec<_>>());
         let code = name.split('/').next().unwrap();
         let is_error = output.stderr.contains(&format!("error[{code}]"));
-        assert!(is_error || output.stderr.contains(&format!("warning[{code}]")), "{name}:\n{}", output.stderr);
+        assert!(
+            is_error || output.stderr.contains(&format!("warning[{code}]")),
+            "{name}:\n{}",
+            output.stderr
+        );
         assert_eq!(output.status, i32::from(is_error), "{name}");
         insta::with_settings!({ omit_expression => true }, {
             insta::assert_snapshot!(name.replace('/', "-"), output.stderr);
@@ -54,7 +59,14 @@ fn one_mistake_gives_one_error() {
         let found = check(&script_of(line));
         let [error] = &found[..] else { panic!("{line}\n{found:#?}") };
         let text = |key: &str| error[key].as_str().unwrap();
-        writeln!(report, "{line}\n    line {}, {}: {}", error["line"], text("code"), text("message")).unwrap();
+        writeln!(
+            report,
+            "{line}\n    line {}, {}: {}",
+            error["line"],
+            text("code"),
+            text("message")
+        )
+        .unwrap();
         writeln!(report, "    {}", text("help")).unwrap();
     }
     insta::assert_snapshot!("mistakes", report);
@@ -70,7 +82,10 @@ fn unusual_code_is_accepted() {
 
 fn places(files: &[(&str, &str)]) -> Vec<String> {
     let found = Demo::new(files).run(&["check", "--format", "jsonl"]).json();
-    found.iter().map(|error| format!("{}:{}", error["file"].as_str().unwrap(), error["line"])).collect()
+    found
+        .iter()
+        .map(|error| format!("{}:{}", error["file"].as_str().unwrap(), error["line"]))
+        .collect()
 }
 
 #[test]
@@ -87,7 +102,10 @@ function One()
 function Two(int Size = 1) {}
 function Three() { Two(); Vanish(); }
 "#;
-    assert_eq!(places(&[("T.uc", script)]), ["T.uc:2", "T.uc:5", "T.uc:6", "T.uc:7", "T.uc:8", "T.uc:10", "T.uc:11"]);
+    assert_eq!(
+        places(&[("T.uc", script)]),
+        ["T.uc:2", "T.uc:5", "T.uc:6", "T.uc:7", "T.uc:8", "T.uc:10", "T.uc:11"]
+    );
 }
 
 #[test]
@@ -98,7 +116,11 @@ fn nothing_is_said_about_the_users_of_a_broken_class() {
         "class Broken extends Nowhere; enum EMood { M_Calm };",
         "class Broken extends Actor; enum EMood { M_Calm }; /* function Later();",
     ] {
-        assert_eq!(places(&[("Broken.uc", broken), ("Heir.uc", heir), ("User.uc", user)]), ["Broken.uc:1"], "{broken}");
+        assert_eq!(
+            places(&[("Broken.uc", broken), ("Heir.uc", heir), ("User.uc", user)]),
+            ["Broken.uc:1"],
+            "{broken}"
+        );
     }
 }
 
@@ -110,7 +132,8 @@ fn a_class_of_the_user_hides_a_built_in_struct() {
 
 #[test]
 fn a_class_of_a_mod_hides_a_struct_of_the_games_core() {
-    let script = "class Range extends Object; var int Load; function F(Object O) { Range(O).Load = 1; }";
+    let script =
+        "class Range extends Object; var int Load; function F(Object O) { Range(O).Load = 1; }";
     let demo = Demo::game_and_mod();
     demo.write("Other/Range.uc", script);
     demo.run(&["check", "Other", "--engine", "Game"]).expect_status(0);
@@ -128,7 +151,8 @@ fn using_a_member_of_the_structs_own_type_is_the_error() {
 
 #[test]
 fn only_a_variable_of_another_type_loses_an_out_result() {
-    let call = |argument: &str| codes(&format!("class: function H(out float X) {{ H({argument}); }}"));
+    let call =
+        |argument: &str| codes(&format!("class: function H(out float X) {{ H({argument}); }}"));
     for lost in ["N", "Z[1]", "D[0]", "A.Role"] {
         assert_eq!(call(lost), ["lost-out-argument"], "{lost}");
     }
@@ -136,7 +160,10 @@ fn only_a_variable_of_another_type_loses_an_out_result() {
         assert_eq!(call(fine), [""; 0], "{fine}");
     }
     assert_eq!(call("S"), ["type-mismatch"]);
-    assert_eq!(codes("class: function H(out float X, int Y) { H(N, S); }"), ["lost-out-argument", "type-mismatch"]);
+    assert_eq!(
+        codes("class: function H(out float X, int Y) { H(N, S); }"),
+        ["lost-out-argument", "type-mismatch"]
+    );
 }
 
 #[test]
@@ -165,16 +192,20 @@ fn the_help_for_a_test_with_a_join_compiles() {
 
 #[test]
 fn a_long_cycle_of_classes_is_one_error() {
-    let files: Vec<(String, String)> =
-        (0..500).map(|at| (format!("C{at}.uc"), format!("class C{at} extends C{};", (at + 1) % 500))).collect();
-    let files: Vec<(&str, &str)> = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect();
+    let files: Vec<(String, String)> = (0..500)
+        .map(|at| (format!("C{at}.uc"), format!("class C{at} extends C{};", (at + 1) % 500)))
+        .collect();
+    let files: Vec<(&str, &str)> =
+        files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect();
     assert_eq!(places(&files), ["C0.uc:1"]);
 }
 
 #[test]
 fn huge_input_is_refused_quickly_and_once() {
     let many = |piece: &str| piece.repeat(100_000);
-    let numbered = |count, piece: fn(u32) -> String| format!("class: {}", (0..count).map(piece).collect::<String>());
+    let numbered = |count, piece: fn(u32) -> String| {
+        format!("class: {}", (0..count).map(piece).collect::<String>())
+    };
     for (line, code) in [
         (format!("N = {}1{};", many("("), many(")")), "too-large"),
         (many("{") + &many("}"), "too-large"),
@@ -199,8 +230,14 @@ fn huge_input_is_refused_quickly_and_once() {
 
 #[test]
 fn a_script_cannot_write_to_the_terminal_through_an_error() {
-    let output = Demo::new(&[("T.uc", "class T extends Actor; \x1b]0;title\x07")]).run(&["check"]).expect_status(1);
-    assert!(output.stderr.contains("]0;title") && !output.stderr.contains(['\x1b', '\x07']), "{:?}", output.stderr);
+    let output = Demo::new(&[("T.uc", "class T extends Actor; \x1b]0;title\x07")])
+        .run(&["check"])
+        .expect_status(1);
+    assert!(
+        output.stderr.contains("]0;title") && !output.stderr.contains(['\x1b', '\x07']),
+        "{:?}",
+        output.stderr
+    );
 }
 
 /// Words and single other characters, which make up `text` again when joined.
@@ -208,7 +245,9 @@ fn pieces(text: &str) -> Vec<&str> {
     let mut rest = text;
     let next = || {
         let first = rest.chars().next()?;
-        let word_len = rest.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(rest.len());
+        let word_len = rest
+            .find(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .unwrap_or(rest.len());
         let piece;
         (piece, rest) = rest.split_at(word_len.max(first.len_utf8()));
         Some(piece)

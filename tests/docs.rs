@@ -39,11 +39,14 @@ struct Page {
 #[test]
 fn every_command_and_script_works() {
     let manual = in_project("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let pages: Vec<PathBuf> = manual.filter(|path| path.is_file()).chain([in_project("README.md")]).collect();
+    let pages: Vec<PathBuf> =
+        manual.filter(|path| path.is_file()).chain([in_project("README.md")]).collect();
     let blocks: usize = std::thread::scope(|scope| {
         let named = |page: &Path| std::thread::Builder::new().name(page.display().to_string());
-        let threads: Vec<_> =
-            pages.iter().map(|page| named(page).spawn_scoped(scope, || play(page)).unwrap()).collect();
+        let threads: Vec<_> = pages
+            .iter()
+            .map(|page| named(page).spawn_scoped(scope, || play(page)).unwrap())
+            .collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).sum()
     });
     assert!(blocks > 40, "only {blocks} blocks were found");
@@ -52,11 +55,17 @@ fn every_command_and_script_works() {
 #[test]
 fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
     let readme = std::fs::read_to_string(in_project("README.md")).unwrap();
-    let manual =
-        in_project("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    let manual = in_project("docs")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file());
     for page in manual.chain([in_project("README.md")]) {
         let name = page.file_name().unwrap().to_str().unwrap();
-        assert!(name == "README.md" || readme.contains(&format!("(docs/{name})")), "{name} is not listed");
+        assert!(
+            name == "README.md" || readme.contains(&format!("(docs/{name})")),
+            "{name} is not listed"
+        );
         let text = std::fs::read_to_string(&page).unwrap();
         let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
         for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
@@ -90,16 +99,25 @@ impl Page {
     /// The examples, and stand-ins for the games and mods that the pages name.
     fn new() -> Page {
         let demo = Demo::new(&[]);
-        for example in in_project("scripts").read_dir().unwrap().map(|entry| entry.unwrap().file_name()) {
+        for example in
+            in_project("scripts").read_dir().unwrap().map(|entry| entry.unwrap().file_name())
+        {
             let folder = format!("scripts/{}", example.display());
             (example != "builtin").then(|| demo.copy_in(&folder, &folder));
         }
         demo.copy_in("scripts/builtin/Core", "UT2004/Core");
         demo.copy_in("tests/engine/Game/Engine", "UT2004/Engine");
-        for (class, parent) in [("xDeathMatch", "GameInfo"), ("MutInstaGib", "Mutator"), ("xPawn", "Pawn")] {
-            demo.write(format!("UT2004/XGame/{class}.uc"), format!("class {class} extends {parent};"));
+        for (class, parent) in
+            [("xDeathMatch", "GameInfo"), ("MutInstaGib", "Mutator"), ("xPawn", "Pawn")]
+        {
+            demo.write(
+                format!("UT2004/XGame/{class}.uc"),
+                format!("class {class} extends {parent};"),
+            );
         }
-        ["MyMod", "Jailbreak"].iter().for_each(|name| demo.write(format!("{name}/Hat.uc"), "class Hat extends xPawn;"));
+        ["MyMod", "Jailbreak"]
+            .iter()
+            .for_each(|name| demo.write(format!("{name}/Hat.uc"), "class Hat extends xPawn;"));
         Page { demo, server: None, clients: Vec::new(), has_package: false }
     }
 
@@ -121,8 +139,12 @@ impl Page {
             }
             ["unrealscript" | "toml", path] => self.demo.write(path, body),
             ["unrealscript"] => {
-                let class = body.lines().find_map(|line| line.strip_prefix("class ")?.split(' ').next());
-                let text = class.map_or_else(|| format!("class Part extends Actor;\n{body}"), |_| body.to_owned());
+                let class =
+                    body.lines().find_map(|line| line.strip_prefix("class ")?.split(' ').next());
+                let text = class.map_or_else(
+                    || format!("class Part extends Actor;\n{body}"),
+                    |_| body.to_owned(),
+                );
                 self.demo.write(format!("{}.uc", class.unwrap_or("Part")), text);
                 self.has_package = true;
             }
@@ -133,7 +155,10 @@ impl Page {
                     assert_within(printed, &self.run(line));
                 }
             }
-            ["rust"] => assert!(page.ends_with("embedding.md"), "only that page is the library's documentation"),
+            ["rust"] => assert!(
+                page.ends_with("embedding.md"),
+                "only that page is the library's documentation"
+            ),
             ["text"] => {}
             _ => panic!("what is a block of {info:?}?"),
         }
@@ -151,21 +176,32 @@ impl Page {
             return String::new();
         }
         for (placeholder, value) in self.server.iter().flat_map(|(_, values)| values) {
-            words.iter_mut().filter(|word| word == placeholder).for_each(|word| word.clone_from(value));
+            words
+                .iter_mut()
+                .filter(|word| word == placeholder)
+                .for_each(|word| word.clone_from(value));
         }
         // A test listens on loopback, and on a port that is free.
         if words[1] == "server" {
-            words.iter().position(|word| word == "--listen").into_iter().for_each(|at| _ = words.drain(at..at + 2));
+            words
+                .iter()
+                .position(|word| word == "--listen")
+                .into_iter()
+                .for_each(|at| _ = words.drain(at..at + 2));
             words.extend(["--listen", "127.0.0.1:0"].map(str::to_owned));
         }
-        let mut command = self.demo.command(&words[1..].iter().map(String::as_str).collect::<Vec<_>>());
-        command.env_remove("USCRIPT_PASSWORD").envs(setting.as_ref().and_then(|setting| setting.split_once('=')));
+        let mut command =
+            self.demo.command(&words[1..].iter().map(String::as_str).collect::<Vec<_>>());
+        command
+            .env_remove("USCRIPT_PASSWORD")
+            .envs(setting.as_ref().and_then(|setting| setting.split_once('=')));
         let awaited = match &*words[1] {
             "server" => "listening on ",
             "client" => "joined ",
             _ if line.contains("--watch") => "Waiting for a change",
             _ => {
-                let output = output_of(&mut command).expect_status(comment.contains("exits with 1").into());
+                let output =
+                    output_of(&mut command).expect_status(comment.contains("exits with 1").into());
                 return output.stderr + &output.stdout;
             }
         };
@@ -173,7 +209,10 @@ impl Page {
         let address = process.wait_for(awaited);
         if words[1] == "server" {
             let key = process.wait_for("fingerprint ");
-            self.server = Some((process, [("127.0.0.1:7777", address.clone()), ("HOST:7777", address), ("HEX", key)]));
+            self.server = Some((
+                process,
+                [("127.0.0.1:7777", address.clone()), ("HOST:7777", address), ("HEX", key)],
+            ));
         } else {
             self.clients.push(process);
         }
@@ -182,7 +221,10 @@ impl Page {
 }
 
 fn without_comments(text: &str) -> String {
-    text.lines().filter_map(|line| line.split("//").next()?.split('#').next()).flat_map(|line| [line, "\n"]).collect()
+    text.lines()
+        .filter_map(|line| line.split("//").next()?.split('#').next())
+        .flat_map(|line| [line, "\n"])
+        .collect()
 }
 
 /// Spaces do not count.
@@ -190,6 +232,9 @@ fn without_comments(text: &str) -> String {
 fn assert_within(part: &str, whole: &str) {
     let mut lines = whole.lines();
     for wanted in part.lines().filter(|line| !line.trim().is_empty()) {
-        assert!(lines.any(|line| line.split_whitespace().eq(wanted.split_whitespace())), "no `{wanted}` in:\n{whole}");
+        assert!(
+            lines.any(|line| line.split_whitespace().eq(wanted.split_whitespace())),
+            "no `{wanted}` in:\n{whole}"
+        );
     }
 }

@@ -5,8 +5,8 @@ mod common;
 use std::time::Duration;
 
 use uscript::{
-    Client, ConnectionId, Error, EventKind, Game, Mode, Name, Natives, News, Object, Program, Rotator, Server,
-    Settings, Sources, Vector, World,
+    Client, ConnectionId, Error, EventKind, Game, Mode, Name, Natives, News, Object, Program,
+    Rotator, Server, Settings, Sources, Vector, World,
 };
 
 const CHEST: &str = "class Chest extends Actor;
@@ -61,7 +61,12 @@ fn assert_refused<T>(result: Result<T, Error>, words: &str) {
     assert!(message.contains(words), "{message}");
 }
 
-fn exchange(server: &mut Server, connection: ConnectionId, client: &mut Client, ticks: u32) -> Result<(), Error> {
+fn exchange(
+    server: &mut Server,
+    connection: ConnectionId,
+    client: &mut Client,
+    ticks: u32,
+) -> Result<(), Error> {
     (0..ticks).try_for_each(|_| {
         client.take_packets().iter().for_each(|packet| server.receive(connection, &packet.bytes));
         server.tick()?;
@@ -76,7 +81,10 @@ fn a_compile_error_has_its_place_and_its_help() {
     let error = Sources::new().add("Demo", "Main.uc", script).compile().err().unwrap();
     let [found] = error.diagnostics() else { panic!("{error}") };
     assert_eq!((&*found.file, found.line, found.column, found.is_error), ("Main.uc", 2, 16, true));
-    assert!(error.to_string().starts_with("Main.uc:2:16: ") && found.help.contains("Log"), "{error}");
+    assert!(
+        error.to_string().starts_with("Main.uc:2:16: ") && found.help.contains("Log"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -85,11 +93,20 @@ fn scripts_come_from_folders_and_games_too() {
     let mut sources = Sources::new();
     sources.add_folder(demo.folder().join("Mod")).unwrap();
     assert_refused(sources.compile(), "Mutator");
-    assert_refused(sources.add_engine(demo.folder().join("Mod")), "has no packages `Core` and `Engine`");
+    assert_refused(
+        sources.add_engine(demo.folder().join("Mod")),
+        "has no packages `Core` and `Engine`",
+    );
     assert_refused(sources.add_folder(demo.folder().join("Nowhere")), "cannot read");
-    let game =
-        sources.add_engine(demo.folder().join("Game")).unwrap().compile().unwrap().link(&Natives::new()).unwrap();
-    let mut server = Server::new(&game, Settings::default().place("Lamp", "It", &[("Glow", "7")])).unwrap();
+    let game = sources
+        .add_engine(demo.folder().join("Game"))
+        .unwrap()
+        .compile()
+        .unwrap()
+        .link(&Natives::new())
+        .unwrap();
+    let mut server =
+        Server::new(&game, Settings::default().place("Lamp", "It", &[("Glow", "7")])).unwrap();
     let lamp = server.world().find("it").unwrap();
     assert_eq!(server.world().get::<i32>(lamp, "Glow").unwrap(), 7);
 }
@@ -104,9 +121,18 @@ fn a_closure_that_does_not_match_is_an_error_at_link_time() {
         "Chest.uc:15: the closure for `Chest.Appraise` is `Fn(Name, f32) -> i32`, but the script has \
          `function int Appraise(string Item, optional float Luck)`",
     );
-    assert_refused(link(&|natives| natives.add("Chest.Appraise", |_: String| 1)), "but the script has");
-    assert_refused(link(&|natives| natives.add("Chest.Appraise", |_: String, _: f32| ())), "but the script has");
-    assert_refused(link(&|natives| natives.add("Chest.Deposit", |_: i32| ())), "declare it `native`");
+    assert_refused(
+        link(&|natives| natives.add("Chest.Appraise", |_: String| 1)),
+        "but the script has",
+    );
+    assert_refused(
+        link(&|natives| natives.add("Chest.Appraise", |_: String, _: f32| ())),
+        "but the script has",
+    );
+    assert_refused(
+        link(&|natives| natives.add("Chest.Deposit", |_: i32| ())),
+        "declare it `native`",
+    );
     assert_refused(link(&|natives| natives.add("Chest.Weigh", |_: f32| ())), "`out` parameter");
     assert_refused(link(&|natives| natives.add("Chest.Polish", || ())), "declares no function");
     assert_refused(link(&|natives| natives.add("Crate.Polish", || ())), "no class");
@@ -165,7 +191,10 @@ fn calls_go_by_state_and_are_checked() {
     let mut world = server.world();
     world.set(chest, "Gold", 5).unwrap();
     world.call::<()>(chest, "GotoState", ("Empty",)).unwrap();
-    assert_eq!((world.call::<i32>(chest, "Worth", ()).unwrap(), world.state(chest)), (0, Some("Empty")));
+    assert_eq!(
+        (world.call::<i32>(chest, "Worth", ()).unwrap(), world.state(chest)),
+        (0, Some("Empty"))
+    );
     assert_eq!(world.call::<String>(chest, "Mid", ("abcdef", 2)).unwrap(), "cdef");
     assert_refused(world.call::<()>(chest, "Deposit", ()), "cannot be called with 0 arguments");
     assert_refused(world.call::<()>(chest, "Deposit", (1, 2)), "cannot be called with 2 arguments");
@@ -208,17 +237,24 @@ fn a_client_may_have_any_name_that_the_server_takes() {
 
 #[test]
 fn limits_end_a_script_and_not_the_world() {
-    let (mut server, chest) =
-        with_chest(&game(), |settings| (settings.max_steps, settings.traced) = (Some(1000), Vec::new()));
+    let (mut server, chest) = with_chest(&game(), |settings| {
+        (settings.max_steps, settings.traced) = (Some(1000), Vec::new())
+    });
     server.world().call::<()>(chest, "Spin", (1000,)).unwrap();
     assert_refused(server.world().call::<()>(chest, "Spin", (1001,)), "Runaway loop");
-    assert_refused(server.world().call::<()>(chest, "GainedChild", (chest,)), "Infinite script recursion");
+    assert_refused(
+        server.world().call::<()>(chest, "GainedChild", (chest,)),
+        "Infinite script recursion",
+    );
     server.tick().unwrap();
 
     let (mut server, chest) = with_chest(&game(), |settings| settings.max_memory_bytes = 1 << 20);
     assert_refused(server.world().call::<()>(chest, "Hoard", ()), "Out of script memory");
     assert!(server.world().take_events().last().unwrap().is_fatal);
-    assert!((20_000..60_000).contains(&server.world().get::<Vec<String>>(chest, "Items").unwrap().len()));
+    assert!(
+        (20_000..60_000)
+            .contains(&server.world().get::<Vec<String>>(chest, "Items").unwrap().len())
+    );
     assert_refused(server.tick(), "hold more than 1 MB");
 }
 
@@ -231,8 +267,14 @@ fn wrong_settings_are_refused() {
     };
     assert_refused(start(|settings| settings.tick_rate = f64::NAN), "`tick_rate`");
     assert_refused(start(|settings| settings.datagram_bytes = 0), "`datagram_bytes`");
-    assert_refused(start(|settings| settings.pawn = Some("Chest".to_owned())), "does not descend from `Pawn`");
-    assert_refused(start(|settings| _ = settings.place("Chest", "A", &[("Gold", "lots")])), "`Gold` cannot be set");
+    assert_refused(
+        start(|settings| settings.pawn = Some("Chest".to_owned())),
+        "does not descend from `Pawn`",
+    );
+    assert_refused(
+        start(|settings| _ = settings.place("Chest", "A", &[("Gold", "lots")])),
+        "`Gold` cannot be set",
+    );
     assert_refused(start(|_| {}).unwrap().add_local_player("alice"), "`Dedicated`");
     let mut listen = start(|settings| settings.mode = Mode::Listen).unwrap();
     assert_eq!(Some(listen.add_local_player("alice").unwrap()), listen.world().local_player());
@@ -258,13 +300,23 @@ fn a_client_joins_calls_and_leaves() {
     world.call::<()>(copy, "Deposit", (7,)).unwrap();
     exchange(&mut server, connection, &mut client, 3).unwrap();
     let mut world = client.world().unwrap();
-    assert!(world.take_events().iter().any(|event| event.kind == EventKind::Rep && event.text == "Gold=7"));
-    assert!(world.server_time().abs_diff(server.world().server_time()) <= Duration::from_millis(20));
+    assert!(
+        world
+            .take_events()
+            .iter()
+            .any(|event| event.kind == EventKind::Rep && event.text == "Gold=7")
+    );
+    assert!(
+        world.server_time().abs_diff(server.world().server_time()) <= Duration::from_millis(20)
+    );
 
     // A server and a client can go to other threads.
     let last = std::thread::spawn(|| client.leave()).join().unwrap();
     last.iter().for_each(|packet| server.receive(connection, &packet.bytes));
-    let news = std::thread::spawn(move || server.tick().map(|()| server.take_news())).join().unwrap().unwrap();
+    let news = std::thread::spawn(move || server.tick().map(|()| server.take_news()))
+        .join()
+        .unwrap()
+        .unwrap();
     assert!(matches!(news[..], [News::Closed { reason: None, .. }]));
 }
 
@@ -272,8 +324,12 @@ fn a_client_joins_calls_and_leaves() {
 fn a_refused_client_is_told_why() {
     let game = game();
     let (mut server, _) = with_chest(&game, |settings| settings.password = "sesame".to_owned());
-    let (connection, mut client) = (server.connect(), Client::new(&game, &Settings::default(), "alice").unwrap());
-    assert_refused(exchange(&mut server, connection, &mut client, 2), "the server needs a password");
+    let (connection, mut client) =
+        (server.connect(), Client::new(&game, &Settings::default(), "alice").unwrap());
+    assert_refused(
+        exchange(&mut server, connection, &mut client, 2),
+        "the server needs a password",
+    );
 
     let (other, _) = (server.connect(), server.take_news());
     server.receive(other, &[0xFF; 9]);

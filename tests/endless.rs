@@ -5,7 +5,8 @@ mod common;
 use common::{Demo, Output};
 use serde_json::Value;
 
-const SCENARIO: &str = "duration = 10\n[[actor]]\nclass = 'Main'\n[[step]]\nat = 9\nexpect = 'false'\n";
+const SCENARIO: &str =
+    "duration = 10\n[[actor]]\nclass = 'Main'\n[[step]]\nat = 9\nexpect = 'false'\n";
 
 /// `code` is on line 3 of `Main.uc`.
 fn demo(code: &str) -> Demo {
@@ -17,7 +18,10 @@ fn demo(code: &str) -> Demo {
 }
 
 fn texts(demo: &Demo) -> Vec<String> {
-    let trace = demo.run(&["run", "Main.uc", "--format", "jsonl", "--only", "warn,log"]).expect_status(0).json();
+    let trace = demo
+        .run(&["run", "Main.uc", "--format", "jsonl", "--only", "warn,log"])
+        .expect_status(0)
+        .json();
     trace.iter().map(|event: &Value| event["text"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -45,14 +49,16 @@ fn a_test_stops_at_the_first_fatal_fault() {
         assert_test_stops_at_line_3(&demo(code), "server");
     }
     let demo = demo("simulated event Tick(float Delta) { while (Role < ROLE_Authority); }");
-    demo.write("scenario.toml", format!("{SCENARIO}[[client]]\nname = 'alice'\n[[client]]\nname = 'bob'"));
+    demo.write(
+        "scenario.toml",
+        format!("{SCENARIO}[[client]]\nname = 'alice'\n[[client]]\nname = 'bob'"),
+    );
     assert_test_stops_at_line_3(&demo, "alice");
 }
 
 #[test]
 fn a_loop_that_fills_the_trace_still_has_its_place() {
-    let code =
-        "event Tick(float Delta) { for (S = \"x\"; Len(S) < 60000; S $= S); while (true) if (I++ < 2000) Log(S); }";
+    let code = "event Tick(float Delta) { for (S = \"x\"; Len(S) < 60000; S $= S); while (true) if (I++ < 2000) Log(S); }";
     assert_test_stops_at_line_3(&demo(code), "server");
 }
 
@@ -64,7 +70,10 @@ fn copying_and_faults_count_towards_the_limit() {
         "A.Length = 500000; while (I++ < 20000) A.Insert(0, 1);",
         "while (I++ < 3000000) Nobody.Destroy();",
     ] {
-        assert_test_stops_at_line_3(&demo(&format!("event Tick(float Delta) {{ {body} }}")), "server");
+        assert_test_stops_at_line_3(
+            &demo(&format!("event Tick(float Delta) {{ {body} }}")),
+            "server",
+        );
     }
 }
 
@@ -78,7 +87,8 @@ fn heavy_code_that_ends_is_left_alone() {
 fn run_gives_up_on_an_event_that_keeps_running_away() {
     let code = "event Tick(float Delta) { while (true); } auto state Idle { Begin: Sleep(2); Log(\"goes on\"); }";
     let runaway = "Runaway loop detected";
-    let gave_up = "Gave up on 'Main.Tick', which has run away 3 times: it no longer runs for this actor";
+    let gave_up =
+        "Gave up on 'Main.Tick', which has run away 3 times: it no longer runs for this actor";
     assert_eq!(texts(&demo(code)), [runaway, runaway, runaway, gave_up, "goes on"]);
 }
 
@@ -87,7 +97,9 @@ fn it_does_so_for_all_actors_if_many_have_the_same_fault() {
     let code = "event PostBeginPlay() { if (Owner == None) while (I++ < 100) Spawn(Class, Self); } \
                 event Tick(float Delta) { Tick(Delta); }";
     let mut expected = vec!["Infinite script recursion"; 10];
-    expected.push("Gave up on 'Main.Tick', which has run away 10 times: it no longer runs for any actor");
+    expected.push(
+        "Gave up on 'Main.Tick', which has run away 10 times: it no longer runs for any actor",
+    );
     assert_eq!(texts(&demo(code)), expected);
 }
 
@@ -100,8 +112,10 @@ fn but_not_on_one_whose_assertion_fails() {
 #[test]
 fn explore_reports_a_runaway_and_plays_no_more_runs() {
     let demo = demo("event Tick(float Delta) { while (true); }");
-    let found =
-        demo.run(&["explore", "scenario.toml", "--runs", "100000", "--format", "jsonl"]).expect_status(1).json();
+    let found = demo
+        .run(&["explore", "scenario.toml", "--runs", "100000", "--format", "jsonl"])
+        .expect_status(1)
+        .json();
     let [finding] = &found[..] else { panic!("{found:?}") };
     assert_eq!(finding["line"], 3);
     assert!(finding["message"].as_str().unwrap().contains("runs away on `server`"), "{finding}");

@@ -21,7 +21,8 @@ fn the_test_scenarios_hold() {
 #[test]
 fn a_prediction_that_faults_on_the_server_is_rejected() {
     let folder = "tests/scenarios/prediction";
-    let output = common::in_project(&["run", &format!("{folder}/fatal-fault.toml")]).expect_status(0);
+    let output =
+        common::in_project(&["run", &format!("{folder}/fatal-fault.toml")]).expect_status(0);
     assert!(output.stdout.contains(" reject "), "{}", output.stdout);
 }
 
@@ -31,7 +32,9 @@ fn the_examples_compile_without_a_warning() {
     for folder in std::fs::read_dir(root).unwrap().map(|entry| entry.unwrap().path()) {
         if !folder.ends_with("builtin") {
             assert!(folder.join("scenario.golden").exists(), "{} has no golden", folder.display());
-            let output = common::in_project(&["check", folder.to_str().unwrap(), "--format", "jsonl"]).expect_status(0);
+            let output =
+                common::in_project(&["check", folder.to_str().unwrap(), "--format", "jsonl"])
+                    .expect_status(0);
             assert_eq!(output.stdout, "");
         }
     }

@@ -26,7 +26,10 @@ struct Case {
 fn cases() -> impl Iterator<Item = Case> {
     include_str!("explore/cases.txt").split("\n== ").skip(1).map(|case| {
         let (name, files) = case.split_once("\n-- ").unwrap();
-        Case { name, files: files.split("\n-- ").map(|file| file.split_once('\n').unwrap()).collect() }
+        Case {
+            name,
+            files: files.split("\n-- ").map(|file| file.split_once('\n').unwrap()).collect(),
+        }
     })
 }
 
@@ -46,17 +49,29 @@ impl Case {
             };
             let text = text.lines().map(edit).collect::<Vec<_>>().join("\n");
             let (code, defaults) = text.split_once("defaultproperties\n{").unwrap_or((&text, "}"));
-            let class = format!("{code}\ndefaultproperties\n{{\nRemoteRole=ROLE_SimulatedProxy\n{defaults}");
-            demo.write(name, if name.ends_with(".toml") { format!("{HEAD}{text}{TAIL}") } else { class });
+            let class = format!(
+                "{code}\ndefaultproperties\n{{\nRemoteRole=ROLE_SimulatedProxy\n{defaults}"
+            );
+            demo.write(
+                name,
+                if name.ends_with(".toml") { format!("{HEAD}{text}{TAIL}") } else { class },
+            );
         }
         demo
     }
 
     /// The code, file and line of each finding that it is marked with.
     fn marks(&self) -> Vec<(String, String, u64)> {
-        let lines = self.files.iter().flat_map(|&(name, text)| text.lines().zip(1..).map(move |line| (name, line)));
+        let lines = self
+            .files
+            .iter()
+            .flat_map(|&(name, text)| text.lines().zip(1..).map(move |line| (name, line)));
         let marks = lines.filter_map(|(name, (line, number))| {
-            Some((line.split_once("// finds ")?.1.split(' ').next()?.to_owned(), name.to_owned(), number))
+            Some((
+                line.split_once("// finds ")?.1.split(' ').next()?.to_owned(),
+                name.to_owned(),
+                number,
+            ))
         });
         marks.collect()
     }
@@ -70,8 +85,13 @@ fn explore(demo: &Demo, arguments: &[&str]) -> Vec<Value> {
 }
 
 fn places(findings: &[Value]) -> Vec<(String, String, u64)> {
-    let text = |value: &Value| value.as_str().unwrap().trim_start_matches("../").trim_start_matches("Demo/").to_owned();
-    findings.iter().map(|found| (text(&found["code"]), text(&found["file"]), found["line"].as_u64().unwrap())).collect()
+    let text = |value: &Value| {
+        value.as_str().unwrap().trim_start_matches("../").trim_start_matches("Demo/").to_owned()
+    };
+    findings
+        .iter()
+        .map(|found| (text(&found["code"]), text(&found["file"]), found["line"].as_u64().unwrap()))
+        .collect()
 }
 
 #[test]
@@ -85,7 +105,12 @@ fn each_faulty_script_is_caught_and_its_replay_shows_the_same() {
             demo.run(&["run", replay]).expect_status(0);
             let again = explore(&demo, &[replay, "--runs", "1", "--out", "again"]);
             let same = again.iter().find(|other| other["code"] == found["code"]).expect(case.name);
-            assert_eq!((&same["message"], &same["values"]), (&found["message"], &found["values"]), "{}", case.name);
+            assert_eq!(
+                (&same["message"], &same["values"]),
+                (&found["message"], &found["values"]),
+                "{}",
+                case.name
+            );
         }
     }
 }
@@ -112,8 +137,16 @@ fn the_reports_read_well() {
 #[test]
 fn the_toggle_spider_replays_for_a_late_joiner() {
     let out = tempfile::tempdir().unwrap();
-    let arguments =
-        ["explore", "scripts/spider", "--runs", "20", "--format", "jsonl", "--out", out.path().to_str().unwrap()];
+    let arguments = [
+        "explore",
+        "scripts/spider",
+        "--runs",
+        "20",
+        "--format",
+        "jsonl",
+        "--out",
+        out.path().to_str().unwrap(),
+    ];
     let findings = in_project(&arguments).expect_status(1).json();
     let found = findings.iter().find(|found| found["code"] == "late-join-mismatch").unwrap();
     assert!(found["message"].as_str().unwrap().contains("replays what is over"), "{found}");
@@ -123,23 +156,27 @@ fn the_toggle_spider_replays_for_a_late_joiner() {
     assert_eq!(replay.matches("[[client]]").count(), 2, "{replay}");
     assert_eq!(replay.matches("latency = \"0ms\"").count(), 2, "{replay}");
     assert!(
-        ["jitter", "loss", "arrival_spread", "clock_", "tick_rate"].iter().all(|key| !replay.contains(key)),
+        ["jitter", "loss", "arrival_spread", "clock_", "tick_rate"]
+            .iter()
+            .all(|key| !replay.contains(key)),
         "{replay}"
     );
 
-    let trace = in_project(&["run", found["replay"].as_str().unwrap(), "--format", "jsonl"]).expect_status(0).json();
-    assert!(
-        trace
-            .iter()
-            .any(|line| line["t"] == found["t"] && line["on"] == found["machines"][1] && line["kind"] == "sound")
-    );
+    let trace = in_project(&["run", found["replay"].as_str().unwrap(), "--format", "jsonl"])
+        .expect_status(0)
+        .json();
+    assert!(trace.iter().any(|line| line["t"] == found["t"]
+        && line["on"] == found["machines"][1]
+        && line["kind"] == "sound"));
 }
 
 #[test]
 fn the_examples_on_the_shared_clock_are_quiet() {
-    let (out, runs) = (tempfile::tempdir().unwrap(), std::env::var("USCRIPT_RUNS").unwrap_or("30".to_owned()));
+    let (out, runs) =
+        (tempfile::tempdir().unwrap(), std::env::var("USCRIPT_RUNS").unwrap_or("30".to_owned()));
     for example in ["scripts/timestamp-spider", "scripts/flute", "scripts/fireball-duel"] {
-        in_project(&["explore", example, "--runs", &runs, "--out", out.path().to_str().unwrap()]).expect_status(0);
+        in_project(&["explore", example, "--runs", &runs, "--out", out.path().to_str().unwrap()])
+            .expect_status(0);
     }
 }
 
@@ -153,15 +190,27 @@ fn threads_change_nothing_and_shards_add_up() {
     assert_eq!(one, five);
     let (replay, whole) = one;
     assert_eq!(whole[0]["race"], true);
-    assert!(replay.contains("arrival_spread") && replay.matches("[[client]]").count() == 1, "{replay}");
+    assert!(
+        replay.contains("arrival_spread") && replay.matches("[[client]]").count() == 1,
+        "{replay}"
+    );
 
-    let shards = ["1/3", "2/3", "3/3"].map(|shard| explore(&demo, &[".", "--runs", "31", "--shard", shard]));
+    let shards =
+        ["1/3", "2/3", "3/3"].map(|shard| explore(&demo, &[".", "--runs", "31", "--shard", shard]));
     for field in ["runs", "runs_seen"] {
-        assert_eq!(shards.iter().map(|shard| shard[0][field].as_u64().unwrap()).sum::<u64>(), whole[0][field]);
+        assert_eq!(
+            shards.iter().map(|shard| shard[0][field].as_u64().unwrap()).sum::<u64>(),
+            whole[0][field]
+        );
     }
     assert_ne!(shards[0][0]["replay"], shards[1][0]["replay"]);
     for wrong in ["0/3", "4/3", "1/0", "2"] {
-        assert!(demo.run(&["explore", ".", "--shard", wrong]).expect_status(2).stderr.contains("from `1/4` to `4/4`"));
+        assert!(
+            demo.run(&["explore", ".", "--shard", wrong])
+                .expect_status(2)
+                .stderr
+                .contains("from `1/4` to `4/4`")
+        );
     }
 }
 
@@ -171,7 +220,10 @@ fn a_failed_expect_counts_in_the_first_run_alone() {
     demo.write("scenario.toml", format!("{HEAD}[[step]]\nat = 1\nexpect = \"It.bHidden\"\n{TAIL}"));
     let findings = explore(&demo, &[".", "--runs", "5"]);
     assert_eq!(places(&findings), [("expect-failed".to_owned(), "scenario.toml".to_owned(), 4)]);
-    assert_eq!((&findings[0]["runs_seen"], &findings[0]["replay"]), (&1.into(), &"scenario.toml".into()));
+    assert_eq!(
+        (&findings[0]["runs_seen"], &findings[0]["replay"]),
+        (&1.into(), &"scenario.toml".into())
+    );
     assert!(explore(&demo, &[".", "--runs", "5", "--shard", "2/2"]).is_empty());
 }
 
@@ -183,5 +235,10 @@ fn a_script_alone_gets_clients_and_no_file_of_the_user_is_replaced() {
     let findings = explore(&demo, &["Thing.uc", "--runs", "3"]);
     assert_eq!(findings[0]["replay"], "findings/duplicate-actor-Thing-line-4.2.toml");
     assert_eq!(demo.read(taken), "mine");
-    assert!(demo.run(&["explore", ".", "--out", taken]).expect_status(2).stderr.contains("not a folder"));
+    assert!(
+        demo.run(&["explore", ".", "--out", taken])
+            .expect_status(2)
+            .stderr
+            .contains("not a folder")
+    );
 }

@@ -43,7 +43,11 @@ fn each_fault_gives_file_line_and_stack_and_the_run_goes_on() {
         ("Zero = Kind.default.Mass;", "Accessed null class context 'Kind'", false),
         ("Fixed[Zero + 2] = 1;", "Accessed array 'Fixed' out of bounds (2/2)", false),
         ("Zero = List[3];", "Accessed array 'List' out of bounds (3/0)", false),
-        ("List.Remove(0, 1);", "Attempt to remove 1 elements at 0 in array 'List' of length 0", false),
+        (
+            "List.Remove(0, 1);",
+            "Attempt to remove 1 elements at 0 in array 'List' of length 0",
+            false,
+        ),
         ("Zero = 1 / Zero;", "Divide by zero", false),
         ("Zero /= 0;", "Divide by zero", false),
         ("GotoState('Nowhere');", "State 'Nowhere' not found", false),
@@ -61,7 +65,11 @@ fn each_fault_gives_file_line_and_stack_and_the_run_goes_on() {
         assert!(fault["file"].as_str().unwrap().ends_with("Helper.uc"), "{fault}");
         assert_eq!(
             frames(fault),
-            ["Helper.Fail Helper.uc:5", "Main.Working.Work Main.uc:5", "Main.Working.Timer Main.uc:4"],
+            [
+                "Helper.Fail Helper.uc:5",
+                "Main.Working.Work Main.uc:5",
+                "Main.Working.Timer Main.uc:4"
+            ],
             "{body}"
         );
         assert_eq!(last["text"], "goes on");
@@ -89,7 +97,10 @@ fn recursion_is_stopped_whichever_way_it_goes() {
 
 #[test]
 fn text_output_shows_the_stack() {
-    let text = with_body("Target.Destroy();").run(&["run", "Main.uc", "--only", "warn"]).expect_status(0).stdout;
+    let text = with_body("Target.Destroy();")
+        .run(&["run", "Main.uc", "--only", "warn"])
+        .expect_status(0)
+        .stdout;
     let lines: Vec<&str> = text.lines().collect();
     assert!(lines[0].ends_with("Accessed None 'Target'"), "{text}");
     assert!(lines[1].contains("Helper.Fail") && lines[1].ends_with("Helper.uc:5"), "{text}");
@@ -98,12 +109,20 @@ fn text_output_shows_the_stack() {
 
 #[test]
 fn a_repeated_fault_is_counted_in_text_and_kept_in_json() {
-    let demo = with_body("for (Zero = 0; Zero < 3000; Zero++)\nFixed[0] = List[Zero];\nFixed[1] = List[0];");
+    let demo = with_body(
+        "for (Zero = 0; Zero < 3000; Zero++)\nFixed[0] = List[Zero];\nFixed[1] = List[0];",
+    );
     let text = demo.run(&["run", "Main.uc", "--only", "warn"]).expect_status(0).stdout;
     assert!(text.lines().count() < 12, "{text}");
     let counts: Vec<&str> = text.lines().filter(|line| line.contains("more time")).collect();
-    assert!(matches!(counts[..], [only] if only.contains("Helper.uc:6") && only.contains("2999 more times")), "{text}");
-    assert!(text.contains("Helper.uc:7"), "the same fault on another line is another fault:\n{text}");
+    assert!(
+        matches!(counts[..], [only] if only.contains("Helper.uc:6") && only.contains("2999 more times")),
+        "{text}"
+    );
+    assert!(
+        text.contains("Helper.uc:7"),
+        "the same fault on another line is another fault:\n{text}"
+    );
     assert_eq!(trace(&demo).iter().filter(|event| event["kind"] == "warn").count(), 3001);
 }
 
@@ -111,7 +130,10 @@ fn a_repeated_fault_is_counted_in_text_and_kept_in_json() {
 fn only_a_fatal_fault_fails_a_test() {
     for (body, status) in [("Target.Destroy();", 0), ("assert(false);", 1)] {
         let demo = with_body(body);
-        demo.write("scenario.toml", "[[actor]]\nclass = \"Main\"\n[[step]]\nat = 2.0\nexpect = \"Main0 != None\"\n");
+        demo.write(
+            "scenario.toml",
+            "[[actor]]\nclass = \"Main\"\n[[step]]\nat = 2.0\nexpect = \"Main0 != None\"\n",
+        );
         demo.run(&["test"]).expect_status(status);
     }
 }

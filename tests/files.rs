@@ -61,7 +61,8 @@ fn forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
 }
 
 fn logged(demo: &Demo, target: &str) -> Vec<String> {
-    let events = demo.run(&["run", target, "--format", "jsonl", "--only", "log"]).expect_status(0).json();
+    let events =
+        demo.run(&["run", target, "--format", "jsonl", "--only", "log"]).expect_status(0).json();
     events.iter().map(|event| event["text"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -77,11 +78,14 @@ fn every_form_of_a_script_and_a_scenario_runs_alike() {
 
 #[test]
 fn an_error_has_the_same_line_and_column_in_every_form() {
-    for (form, script) in forms(&SCRIPT.replace("    Log(Greeting @ Len(\"né\") @ Class)", "Log(\"né\" @ Nobody)")) {
+    for (form, script) in
+        forms(&SCRIPT.replace("    Log(Greeting @ Len(\"né\") @ Class)", "Log(\"né\" @ Nobody)"))
+    {
         let demo = Demo::new(&[]);
         demo.write("Main.uc", script);
         let errors = demo.run(&["check", "--format", "jsonl"]).expect_status(1).json();
-        let places: Vec<_> = errors.iter().map(|error| (error["line"].as_u64(), error["column"].as_u64())).collect();
+        let places: Vec<_> =
+            errors.iter().map(|error| (error["line"].as_u64(), error["column"].as_u64())).collect();
         assert_eq!(places, [(Some(8), Some(12))], "{form}");
     }
 }
@@ -89,7 +93,10 @@ fn an_error_has_the_same_line_and_column_in_every_form() {
 #[test]
 fn windows_1252_keeps_its_own_characters() {
     let demo = Demo::new(&[]);
-    demo.write("Main.uc", b"class Main extends Actor; function PostBeginPlay() { Log(\"\x93\x80 5\x94\"); }");
+    demo.write(
+        "Main.uc",
+        b"class Main extends Actor; function PostBeginPlay() { Log(\"\x93\x80 5\x94\"); }",
+    );
     assert_eq!(logged(&demo, "Main.uc"), ["“€ 5”"]);
 }
 
@@ -99,14 +106,23 @@ fn letter_case_in_paths_does_not_matter() {
         let demo = Demo::new(&[(path, SCRIPT), ("Scenario.TOML", SCENARIO)]);
         assert_eq!(logged(&demo, "."), LOGGED, "{path}");
         assert_eq!(logged(&demo, path), LOGGED[..1], "{path}");
-        assert!(demo.run(&["check", "--syntax-only"]).expect_status(0).stderr.contains("Checked 1 file"), "{path}");
+        assert!(
+            demo.run(&["check", "--syntax-only"])
+                .expect_status(0)
+                .stderr
+                .contains("Checked 1 file"),
+            "{path}"
+        );
     }
 }
 
 #[test]
 fn folders_may_have_spaces() {
     let scenario = format!("packages = ['..\\My Mods\\Big Spider']\n{SCENARIO}");
-    let demo = Demo::new(&[("My Mods/Big Spider/Classes/Main.uc", SCRIPT), ("My Tests/scenario.toml", &scenario)]);
+    let demo = Demo::new(&[
+        ("My Mods/Big Spider/Classes/Main.uc", SCRIPT),
+        ("My Tests/scenario.toml", &scenario),
+    ]);
     assert_eq!(logged(&demo, "My Tests"), ["Café 2 Big Spider.Main", "voilà"]);
     assert!(demo.run(&["check", "My Mods"]).expect_status(0).stderr.contains("Checked 1 class"));
 }
@@ -115,7 +131,8 @@ fn folders_may_have_spaces() {
 fn a_windows_path_that_is_not_valid_toml_gets_help_that_works() {
     let help_for = |scenario: &str| {
         let demo = Demo::new(&[("Main.uc", SCRIPT), ("scenario.toml", scenario)]);
-        let errors = demo.run(&["check", "scenario.toml", "--format", "jsonl"]).expect_status(1).json();
+        let errors =
+            demo.run(&["check", "scenario.toml", "--format", "jsonl"]).expect_status(1).json();
         assert_eq!(errors[0]["code"], "scenario-syntax", "{scenario}");
         errors[0]["help"].as_str().unwrap().to_owned()
     };
@@ -128,10 +145,16 @@ fn a_windows_path_that_is_not_valid_toml_gets_help_that_works() {
         (r#"packages = ['a\b', ".", "..\Mod", "more"]"#, r"..\Mod"),
         ("packages = [\n  \"..\\Mod\",\n]", r"..\Mod"),
     ] {
-        let wanted = format!("as in \"{}\", or in single quotes, as in '{path}'.", path.replace('\\', "/"));
+        let wanted =
+            format!("as in \"{}\", or in single quotes, as in '{path}'.", path.replace('\\', "/"));
         assert!(help_for(line).ends_with(&wanted), "{line}: {}", help_for(line));
     }
-    for line in [r"engine = 'C:\Games' x", r#"engine = "C:\\Games" x"#, r"duration = 5s # C:\Games", r#"do = "\q""#] {
+    for line in [
+        r"engine = 'C:\Games' x",
+        r#"engine = "C:\\Games" x"#,
+        r"duration = 5s # C:\Games",
+        r#"do = "\q""#,
+    ] {
         assert!(!help_for(line).contains("path"), "{line}: {}", help_for(line));
     }
 }

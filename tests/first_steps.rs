@@ -26,9 +26,18 @@ fn a_new_package_runs_passes_and_has_no_findings() {
 
 #[test]
 fn new_never_overwrites() {
-    for taken in ["demo", "demo/Door.uc", "demo/Classes/Mine.uc", "demo/my.scenario.toml", "demo/scenario.golden"] {
+    for taken in [
+        "demo",
+        "demo/Door.uc",
+        "demo/Classes/Mine.uc",
+        "demo/my.scenario.toml",
+        "demo/scenario.golden",
+    ] {
         let demo = Demo::new(&[(taken, "mine")]);
-        assert!(demo.run(&["new", "demo"]).expect_status(2).stderr.contains("nothing was written"), "{taken}");
+        assert!(
+            demo.run(&["new", "demo"]).expect_status(2).stderr.contains("nothing was written"),
+            "{taken}"
+        );
         assert_eq!(demo.read(taken), "mine");
         assert!(!demo.folder().join("demo/scenario.toml").exists());
     }
@@ -43,13 +52,17 @@ fn new_never_overwrites() {
 #[test]
 fn each_command_has_an_example_and_is_completed() {
     let demo = Demo::new(&[]);
-    assert_eq!(demo.run(&["--version"]).stdout, concat!("uscript ", env!("CARGO_PKG_VERSION"), "\n"));
-    let completions =
-        ["bash", "zsh", "fish", "powershell"].map(|shell| demo.run(&["completions", shell]).expect_status(0));
+    assert_eq!(
+        demo.run(&["--version"]).stdout,
+        concat!("uscript ", env!("CARGO_PKG_VERSION"), "\n")
+    );
+    let completions = ["bash", "zsh", "fish", "powershell"]
+        .map(|shell| demo.run(&["completions", shell]).expect_status(0));
     for command in ["new", "run", "test", "check", "explore", "server", "client", "completions"] {
         let help = demo.run(&[command, "--help"]).expect_status(0).stdout;
         assert!(
-            help.split_once("Example").is_some_and(|(_, rest)| rest.contains(&format!("uscript {command} "))),
+            help.split_once("Example")
+                .is_some_and(|(_, rest)| rest.contains(&format!("uscript {command} "))),
             "{help}"
         );
         assert!(completions.iter().all(|script| script.stdout.contains(command)));
@@ -60,10 +73,16 @@ fn each_command_has_an_example_and_is_completed() {
 fn a_closed_pipe_ends_each_command_quietly() {
     let demo = Demo::new(&[]);
     demo.run(&["new", "."]).expect_status(0);
-    for arguments in [&["run", "."][..], &["test"], &["test", "--watch"], &["completions", "zsh"], &["--help"]] {
+    for arguments in
+        [&["run", "."][..], &["test"], &["test", "--watch"], &["completions", "zsh"], &["--help"]]
+    {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        assert_eq!(output_of(demo.command(arguments).stdout(writer)).expect_status(0).stderr, "", "{arguments:?}");
+        assert_eq!(
+            output_of(demo.command(arguments).stdout(writer)).expect_status(0).stderr,
+            "",
+            "{arguments:?}"
+        );
     }
 }
 
@@ -71,7 +90,8 @@ fn a_closed_pipe_ends_each_command_quietly() {
 fn watching_tests_again_on_each_save() {
     let demo = Demo::new(&[]);
     demo.run(&["new", "."]).expect_status(0);
-    let (mut watcher, script) = (Process::start(&mut demo.command(&["test", "--watch"])), demo.read("Door.uc"));
+    let (mut watcher, script) =
+        (Process::start(&mut demo.command(&["test", "--watch"])), demo.read("Door.uc"));
     watcher.wait_for("1 passed, 0 failed");
     for (path, text, result) in [
         ("Door.uc", script.replace("OpenSeconds=3", "OpenSeconds=0.5"), "0 passed, 1 failed"),
@@ -95,7 +115,10 @@ fn watching_follows_included_files() {
     watcher.wait_for("0 passed, 1 failed");
     for (count, result) in [(1, "1 passed, 0 failed"), (22, "0 passed, 1 failed")] {
         watcher.wait_for("Waiting for a change");
-        demo.write("Classes/Parts/Count.uci", format!("static function int Count() {{ return {count}; }}"));
+        demo.write(
+            "Classes/Parts/Count.uci",
+            format!("static function int Count() {{ return {count}; }}"),
+        );
         watcher.wait_for(result);
     }
 }
@@ -119,7 +142,10 @@ fn a_long_run_shows_progress_on_a_terminal() {
     use std::io::{BufRead, BufReader};
 
     let demo = Demo::new(&[("Main.uc", "class Main extends Actor;")]);
-    let run = format!("exec timeout 30 '{}' run Main.uc --duration 99999999", env!("CARGO_BIN_EXE_uscript"));
+    let run = format!(
+        "exec timeout 30 '{}' run Main.uc --duration 99999999",
+        env!("CARGO_BIN_EXE_uscript")
+    );
     let mut command = Command::new("script");
     command.args(["-qec", &run, "/dev/null"]).env("TERM", "xterm").current_dir(demo.folder());
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

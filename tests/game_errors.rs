@@ -44,8 +44,18 @@ defaultproperties {{ N=2 }}"
     let demo = Demo::game_and_mod();
     demo.write("Game/Engine/Flawed.uc", flawed);
     demo.write("Mine/User.uc", USER);
-    let events =
-        demo.run(&["run", "Mine/User.uc", "--engine", "Game", "--format", "jsonl", "--only", "log,warn"]).json();
+    let events = demo
+        .run(&[
+            "run",
+            "Mine/User.uc",
+            "--engine",
+            "Game",
+            "--format",
+            "jsonl",
+            "--only",
+            "log,warn",
+        ])
+        .json();
     events.iter().map(|event| event["text"].as_str().unwrap().replace('\\', "/")).collect()
 }
 
@@ -65,7 +75,10 @@ fn a_bad_function_takes_no_other_with_it_and_reports_its_error_when_run() {
             assert_eq!(trace[..3], ["1 2", "3", "state code"], "{outer} {inner}");
             let line = line + usize::from(error.contains("missing"));
             let place = format!("This code did not compile: Game/Engine/Flawed.uc:{line}:");
-            assert!(trace[3].starts_with(&place) && trace[3].contains(error), "{outer} {inner}: {trace:?}");
+            assert!(
+                trace[3].starts_with(&place) && trace[3].contains(error),
+                "{outer} {inner}: {trace:?}"
+            );
         }
     }
 }
@@ -79,7 +92,10 @@ fn a_function_that_uses_a_bad_declaration_reports_the_error_of_that() {
     ] {
         let trace = trace(outer, "");
         assert_eq!(trace[..3], ["1 2", "3", "state code"], "{outer}");
-        assert!(trace[3].contains("Flawed.uc:4:") && trace[3].contains(error), "{outer}: {trace:?}");
+        assert!(
+            trace[3].contains("Flawed.uc:4:") && trace[3].contains(error),
+            "{outer}: {trace:?}"
+        );
     }
 }
 
@@ -91,9 +107,17 @@ var AdSubsystem Ads;
 var array<AdSlot> Slots;
 function bool HasAds() { return Ads != None || Slots.Length > 0; }";
     demo.write("Game/Engine/Billboard.uc", native);
-    demo.write("Mine/Sign.uc", "class Sign extends Billboard;\nevent PostBeginPlay() { Log(HasAds() @ Ads); }");
+    demo.write(
+        "Mine/Sign.uc",
+        "class Sign extends Billboard;\nevent PostBeginPlay() { Log(HasAds() @ Ads); }",
+    );
     demo.run(&["check", "Game"]).expect_status(0);
-    assert!(demo.run(&["run", "Mine/Sign.uc", "--engine", "Game"]).expect_status(0).stdout.contains("False None"));
+    assert!(
+        demo.run(&["run", "Mine/Sign.uc", "--engine", "Game"])
+            .expect_status(0)
+            .stdout
+            .contains("False None")
+    );
 
     // Elsewhere an unknown type is a mistake.
     demo.write("Mine/Sign.uc", "class Sign extends Actor native;\nvar Misspelt Thing;");

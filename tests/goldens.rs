@@ -36,7 +36,9 @@ fn lamp() -> Demo {
 #[test]
 fn bless_writes_the_golden_and_nothing_else() {
     let demo = lamp();
-    assert!(demo.run(&["test"]).expect_status(1).stderr.contains("neither a golden nor an `expect`"));
+    assert!(
+        demo.run(&["test"]).expect_status(1).stderr.contains("neither a golden nor an `expect`")
+    );
     assert!(demo.run(&["test", "--bless"]).expect_status(0).stdout.starts_with("blessed"));
     assert_eq!(demo.read("scenario.golden"), GOLDEN_1);
     assert_eq!(std::fs::read_dir(demo.folder()).unwrap().count(), 3);
@@ -48,7 +50,10 @@ fn a_golden_survives_crlf_a_byte_order_mark_and_new_comments() {
     let demo = lamp();
     demo.write("scenario.golden", format!("\u{feff}{}", GOLDEN_1.replace('\n', "\r\n")));
     demo.write("Lamp.uc", format!("// Two more\n// lines.\n{LAMP}"));
-    assert_eq!(demo.run(&["test"]).expect_status(0).stdout, "ok      scenario.toml\n1 passed, 0 failed\n");
+    assert_eq!(
+        demo.run(&["test"]).expect_status(0).stdout,
+        "ok      scenario.toml\n1 passed, 0 failed\n"
+    );
 }
 
 #[test]
@@ -57,7 +62,8 @@ fn a_changed_trace_shows_as_a_diff() {
     demo.write("scenario.golden", GOLDEN_1);
     demo.write("Lamp.uc", LAMP.replace("bright", "dim"));
     let output = demo.run(&["test"]).expect_status(1);
-    let changed: Vec<&str> = output.stderr.lines().filter(|line| line.starts_with(['-', '+'])).collect();
+    let changed: Vec<&str> =
+        output.stderr.lines().filter(|line| line.starts_with(['-', '+'])).collect();
     assert!(
         matches!(changed[..], [old, new] if old.ends_with("bright 0") && new.starts_with('+') && new.ends_with("dim 0")),
         "{}",
@@ -82,9 +88,14 @@ fn a_failed_expect_shows_its_line_machine_time_and_operands_and_is_not_blessed()
         format!("{SCENARIO}[[step]]\nat = 1.5\nexpect = \"Desk.Watts + 1 == Len(\\\"abc\\\")\"\n"),
     );
     let output = demo.run(&["test", "--bless"]).expect_status(1);
-    for wanted in
-        ["scenario.toml:7:", "`server`", "1.500 s", "Desk.Watts = 60", "Desk.Watts + 1 = 61", "Len(\"abc\") = 3"]
-    {
+    for wanted in [
+        "scenario.toml:7:",
+        "`server`",
+        "1.500 s",
+        "Desk.Watts = 60",
+        "Desk.Watts + 1 = 61",
+        "Len(\"abc\") = 3",
+    ] {
         assert!(output.stderr.contains(wanted), "{wanted} is not in:\n{}", output.stderr);
     }
     assert!(!demo.folder().join("scenario.golden").exists());
@@ -93,7 +104,10 @@ fn a_failed_expect_shows_its_line_machine_time_and_operands_and_is_not_blessed()
 #[test]
 fn a_fatal_fault_fails_a_test_but_not_a_run() {
     let demo = lamp();
-    demo.write("scenario.toml", "[[step]]\nat = 1\ndo = \"assert(false);\"\n[[step]]\nat = 2\nexpect = \"true\"\n");
+    demo.write(
+        "scenario.toml",
+        "[[step]]\nat = 1\ndo = \"assert(false);\"\n[[step]]\nat = 2\nexpect = \"true\"\n",
+    );
     demo.run(&["run", "."]).expect_status(0);
     assert!(demo.run(&["test"]).expect_status(1).stderr.contains("Assertion failed"));
 }
@@ -124,7 +138,10 @@ fn the_junit_report_has_each_scenario_and_keeps_script_text_as_text() {
     let report = demo.read("report.xml");
     assert!(report.contains(r#"tests="2""#) && report.contains(r#"failures="1""#), "{report}");
     assert_eq!(report.matches("</failure>").count(), 1);
-    assert!(report.contains("&lt;/failure&gt;&amp;") && !report.contains(['\x01', '\x1b']), "{report}");
+    assert!(
+        report.contains("&lt;/failure&gt;&amp;") && !report.contains(['\x01', '\x1b']),
+        "{report}"
+    );
 }
 
 #[test]
@@ -137,7 +154,8 @@ fn mistakes_are_pointed_out_until_a_golden_holds_them() {
 
 #[test]
 fn a_misnamed_scenario_is_pointed_out() {
-    let demo = Demo::new(&[("Lamp.uc", LAMP), ("desk.toml", SCENARIO), ("Cargo.toml", "[package]\n")]);
+    let demo =
+        Demo::new(&[("Lamp.uc", LAMP), ("desk.toml", SCENARIO), ("Cargo.toml", "[package]\n")]);
     for command in ["run", "test"] {
         let said = demo.run(&[command, "."]).expect_status(2).stderr;
         assert!(said.contains("desk.toml is left out") && !said.contains("Cargo.toml"), "{said}");
@@ -149,7 +167,9 @@ fn a_failed_expect_says_which_actor_the_machine_lacks() {
     let steps = "[[client]]\nname = \"ann\"\n[[step]]\nat = 1\non = \"ann\"\nexpect = \"Desk.Watts == 60\"\n";
     let hidden = LAMP.replace("Watts=60", "RemoteRole=ROLE_None");
     let demo = Demo::new(&[("Lamp.uc", &hidden), ("scenario.toml", &format!("{SCENARIO}{steps}"))]);
-    assert!(demo.run(&["test"]).expect_status(1).stderr.contains("`Desk` is `None` on this machine"));
+    assert!(
+        demo.run(&["test"]).expect_status(1).stderr.contains("`Desk` is `None` on this machine")
+    );
 }
 
 #[test]
@@ -160,7 +180,10 @@ fn other_spellings_of_a_scenario_pass_the_same_golden() {
              latency = {latency}\n[[step]]\nat = {time}\ndo = '{actor}.Watts = 1;'\n"
         )
     };
-    let demo = Demo::new(&[("Lamp.uc", LAMP), ("scenario.toml", &scenario("Lamp", "Desk", "2.0", "'50ms'"))]);
+    let demo = Demo::new(&[
+        ("Lamp.uc", LAMP),
+        ("scenario.toml", &scenario("Lamp", "Desk", "2.0", "'50ms'")),
+    ]);
     demo.run(&["test", "--bless"]).expect_status(0);
     demo.write("scenario.toml", scenario("LAMP", "desk", "2", "'50 ms'"));
     demo.run(&["test"]).expect_status(0);

@@ -4,47 +4,71 @@ mod common;
 
 use common::Demo;
 
-const MAIN: &str = "class Main extends Actor;\nevent PostBeginPlay() { Log(Class @ class'Ruler'.default.Marks); }";
+const MAIN: &str =
+    "class Main extends Actor;\nevent PostBeginPlay() { Log(Class @ class'Ruler'.default.Marks); }";
 const RULER: &str = "class Ruler extends Object;\nvar int Marks;\ndefaultproperties { Marks=5 }";
 const PLACES_MAIN: &str = "duration = 1\n[[actor]]\nclass = \"Main\"\n";
 
 fn logs(demo: &Demo, target: &str) -> Vec<String> {
-    let trace = demo.run(&["run", target, "--format", "jsonl", "--only", "log,warn"]).expect_status(0).json();
+    let trace = demo
+        .run(&["run", target, "--format", "jsonl", "--only", "log,warn"])
+        .expect_status(0)
+        .json();
     trace.iter().map(|event| event["text"].as_str().unwrap().to_owned()).collect()
 }
 
 #[test]
 fn scripts_are_found_at_any_depth_below_each_kind_of_script_folder() {
     for folder in ["Classes", "classes", "sources", "src", "USrc"] {
-        let (main, ruler) = (format!("{folder}/Main.uc"), format!("{folder}/Tools/Measure/Ruler.uc"));
+        let (main, ruler) =
+            (format!("{folder}/Main.uc"), format!("{folder}/Tools/Measure/Ruler.uc"));
         let demo = Demo::new(&[(&main, MAIN), (&ruler, RULER), ("scenario.toml", PLACES_MAIN)]);
         assert_eq!(logs(&demo, "."), ["Demo.Main 5"], "{folder}");
         assert_eq!(logs(&demo, &main), ["Demo.Main 5"], "{folder}");
         for path in [folder, &ruler] {
-            assert!(demo.run(&["check", path]).expect_status(0).stderr.contains("Checked 2 classes"), "{path}");
+            assert!(
+                demo.run(&["check", path]).expect_status(0).stderr.contains("Checked 2 classes"),
+                "{path}"
+            );
         }
     }
 }
 
 #[test]
 fn a_source_folder_may_have_all_its_scripts_in_subfolders() {
-    let files = [("sources/Game/Main.uc", MAIN), ("sources/Tools/Ruler.uc", RULER), ("scenario.toml", PLACES_MAIN)];
+    let files = [
+        ("sources/Game/Main.uc", MAIN),
+        ("sources/Tools/Ruler.uc", RULER),
+        ("scenario.toml", PLACES_MAIN),
+    ];
     assert_eq!(logs(&Demo::new(&files), "."), ["Demo.Main 5"]);
 }
 
 #[test]
 fn a_folder_of_projects_that_is_called_src_is_no_package() {
-    let demo = Demo::new(&[("src/One/Main.uc", MAIN), ("src/One/Ruler.uc", RULER), ("src/Two/Main.uc", "broken")]);
+    let demo = Demo::new(&[
+        ("src/One/Main.uc", MAIN),
+        ("src/One/Ruler.uc", RULER),
+        ("src/Two/Main.uc", "broken"),
+    ]);
     assert_eq!(logs(&demo, "src/One/Main.uc"), ["One.Main 5"]);
 
-    let files = [("src/A/Classes/Main.uc", MAIN), ("src/B/Classes/Ruler.uc", RULER), ("scenario.toml", PLACES_MAIN)];
+    let files = [
+        ("src/A/Classes/Main.uc", MAIN),
+        ("src/B/Classes/Ruler.uc", RULER),
+        ("scenario.toml", PLACES_MAIN),
+    ];
     assert_eq!(logs(&Demo::new(&files), "."), ["A.Main 5"]);
 }
 
 #[test]
 fn a_script_directly_in_classes_hides_a_copy_below_it() {
     let backup = "class Ruler extends Object;";
-    let demo = Demo::new(&[("Classes/Main.uc", MAIN), ("Classes/Ruler.uc", RULER), ("Classes/Old/ruler.uc", backup)]);
+    let demo = Demo::new(&[
+        ("Classes/Main.uc", MAIN),
+        ("Classes/Ruler.uc", RULER),
+        ("Classes/Old/ruler.uc", backup),
+    ]);
     assert_eq!(logs(&demo, "Classes/Main.uc"), ["Demo.Main 5"]);
 
     let demo = Demo::new(&[("Classes/A/Ruler.uc", RULER), ("Classes/B/Ruler.uc", backup)]);
@@ -61,7 +85,9 @@ fn a_stray_classes_folder_does_not_hide_a_games_packages() {
 
 #[test]
 fn a_name_can_be_given_on_the_command_line() {
-    let expects = format!("{PLACES_MAIN}[[step]]\nat = 0\nexpect = \"string(class'Main') == \\\"Given.Main\\\"\"");
+    let expects = format!(
+        "{PLACES_MAIN}[[step]]\nat = 0\nexpect = \"string(class'Main') == \\\"Given.Main\\\"\""
+    );
     let demo = Demo::new(&[("Main.uc", MAIN), ("Ruler.uc", RULER), ("scenario.toml", &expects)]);
     for target in ["Given=.", "Given=scenario.toml", "Given=Main.uc"] {
         assert_eq!(logs(&demo, target), ["Given.Main 5"]);
@@ -73,7 +99,9 @@ fn a_name_can_be_given_on_the_command_line() {
     let demo = Demo::new(&[("checkout/Ruler.uc", RULER), ("Other/User.uc", user)]);
     demo.run(&["check", "Given=checkout", "Other"]).expect_status(0);
     demo.run(&["check", "checkout", "Other"]).expect_status(1);
-    assert!(demo.run(&["check", "Given=."]).expect_status(2).stderr.contains("has several packages"));
+    assert!(
+        demo.run(&["check", "Given=."]).expect_status(2).stderr.contains("has several packages")
+    );
 }
 
 #[test]
@@ -89,12 +117,19 @@ fn a_name_can_be_given_in_a_scenario() {
         assert_eq!(logs(&demo, "."), ["Given.Main 5"], "{packages}");
     }
     demo.write("scenario.toml", "packages = { 'no good' = \"my-mod\" }");
-    assert!(demo.run(&["run", "."]).expect_status(1).stderr.contains("a package cannot be called `no good`"));
+    assert!(
+        demo.run(&["run", "."])
+            .expect_status(1)
+            .stderr
+            .contains("a package cannot be called `no good`")
+    );
 }
 
 /// A `Main` that logs its class, with `more` after that.
 fn main_with(more: &str) -> String {
-    format!("class Main extends Actor;\nvar string Path;\nevent PostBeginPlay() {{ Log(Class); }}\n{more}")
+    format!(
+        "class Main extends Actor;\nvar string Path;\nevent PostBeginPlay() {{ Log(Class); }}\n{more}"
+    )
 }
 
 #[test]
@@ -113,7 +148,10 @@ fn the_one_other_name_that_scripts_give_their_package_is_taken() {
         let main = format!("{folder}/Main.uc");
         let demo = Demo::new(&[(&main, &main_with(more))]);
         assert_eq!(logs(&demo, &main), [format!("{name}.Main")], "{more}");
-        let has_note = demo.run(&["check", folder]).stderr.contains("is called `ModV2`, as its scripts call it");
+        let has_note = demo
+            .run(&["check", folder])
+            .stderr
+            .contains("is called `ModV2`, as its scripts call it");
         assert_eq!(has_note, name != folder, "{more}");
         assert_eq!(logs(&demo, &format!("Given={main}")), ["Given.Main"]);
     }
@@ -121,7 +159,10 @@ fn the_one_other_name_that_scripts_give_their_package_is_taken() {
 
 #[test]
 fn of_two_other_names_neither_is_taken() {
-    let demo = Demo::new(&[("Main.uc", &main_with("function F() { Log(class'V1.Main' @ class'V2.Main'); }"))]);
+    let demo = Demo::new(&[(
+        "Main.uc",
+        &main_with("function F() { Log(class'V1.Main' @ class'V2.Main'); }"),
+    )]);
     assert_eq!(logs(&demo, "Main.uc"), ["Demo.Main"]);
     assert!(demo.run(&["check"]).stderr.contains("call their package `V1` and `V2`"));
 }
@@ -129,7 +170,8 @@ fn of_two_other_names_neither_is_taken() {
 #[test]
 fn a_golden_passes_whatever_the_letter_case_of_its_packages_folder() {
     let door = "class Door extends Actor;\nevent PostBeginPlay() { Log(Class @ \"Opens\"); }";
-    let demo = Demo::new(&[("Door/Door.uc", door), ("Door/scenario.toml", "[[actor]]\nclass = \"Door\"")]);
+    let demo =
+        Demo::new(&[("Door/Door.uc", door), ("Door/scenario.toml", "[[actor]]\nclass = \"Door\"")]);
     demo.run(&["test", "Door", "--bless"]).expect_status(0);
     assert!(demo.read("Door/scenario.golden").contains("Door.Door Opens"));
     std::fs::rename(demo.folder().join("Door"), demo.folder().join("door")).unwrap();
@@ -150,7 +192,12 @@ fn a_package_is_spelled_as_on_the_disk() {
 
 fn errors(demo: &Demo) -> Vec<String> {
     let found = demo.run(&["check", "--format", "jsonl"]).expect_status(1).json();
-    found.iter().map(|one| format!("{}: {}", one["code"].as_str().unwrap(), one["message"].as_str().unwrap())).collect()
+    found
+        .iter()
+        .map(|one| {
+            format!("{}: {}", one["code"].as_str().unwrap(), one["message"].as_str().unwrap())
+        })
+        .collect()
 }
 
 #[test]
@@ -180,11 +227,16 @@ defaultproperties { Link=class'Socket' }";
 fn a_mod_without_its_game_gets_one_error_that_names_the_flag() {
     let demo = Demo::new(&[
         ("A.uc", "class A extends Mutator;"),
-        ("B.uc", "class B extends Actor;\nvar xPawn P;\nfunction F() { Log(Level.GetLocalURL() @ PhysicsVolume); }"),
+        (
+            "B.uc",
+            "class B extends Actor;\nvar xPawn P;\nfunction F() { Log(Level.GetLocalURL() @ PhysicsVolume); }",
+        ),
     ]);
     assert_eq!(
         errors(&demo),
-        ["missing-package: the game's packages are missing: there are no classes `Mutator` and `xPawn`"]
+        [
+            "missing-package: the game's packages are missing: there are no classes `Mutator` and `xPawn`"
+        ]
     );
     assert!(demo.run(&["check"]).stderr.contains("--engine DIR"));
 }
@@ -192,5 +244,8 @@ fn a_mod_without_its_game_gets_one_error_that_names_the_flag() {
 #[test]
 fn misspelt_classes_are_still_reported_one_by_one() {
     let demo = Demo::new(&[("A.uc", "class A extends Actr;"), ("B.uc", "class B extends Pwan;")]);
-    assert_eq!(errors(&demo), ["unknown-class: there is no class `Actr`", "unknown-class: there is no class `Pwan`"]);
+    assert_eq!(
+        errors(&demo),
+        ["unknown-class: there is no class `Actr`", "unknown-class: there is no class `Pwan`"]
+    );
 }

@@ -18,13 +18,16 @@ fn capped(demo: &Demo, arguments: &[&str]) -> Output {
 
 fn script(declarations: &str, body: &str) -> Demo {
     let locals = "local int I; local string S; local array<string> Texts;";
-    let text = format!("class Main extends Actor;\n{declarations}\nevent PostBeginPlay() {{ {locals}\n{body}\n}}");
+    let text = format!(
+        "class Main extends Actor;\n{declarations}\nevent PostBeginPlay() {{ {locals}\n{body}\n}}"
+    );
     Demo::new(&[("Main.uc", &text)])
 }
 
 #[track_caller]
 fn assert_says(demo: &Demo, target: &str, status: i32, words: &str) {
-    let Output { stdout, stderr, .. } = capped(demo, &["run", target, "--only", "warn,log"]).expect_status(status);
+    let Output { stdout, stderr, .. } =
+        capped(demo, &["run", target, "--only", "warn,log"]).expect_status(status);
     assert!(stdout.contains(words) || stderr.contains(words), "no `{words}` in:\n{stdout}{stderr}");
 }
 
@@ -45,7 +48,8 @@ fn deep_nesting_is_refused() {
 fn large_declarations_are_refused() {
     assert_says(&script("var int X[2000000000];", ""), "Main.uc", 1, "1 to 65535 elements");
     assert_says(&script(&" ".repeat(9 << 20), ""), "Main.uc", 2, "larger than 8 MB");
-    let chain: String = (0..20_000).map(|at| format!("var int V{at}[ArrayCount(V{})];\n", at + 1)).collect();
+    let chain: String =
+        (0..20_000).map(|at| format!("var int V{at}[ArrayCount(V{})];\n", at + 1)).collect();
     assert_says(&script(&chain, ""), "Main.uc", 1, "size must be known");
 
     let demo = script(&(0..12).map(|at| format!("var int V{at}[65535];")).collect::<String>(), "");
@@ -55,7 +59,10 @@ fn large_declarations_are_refused() {
 
 #[test]
 fn cycles_are_refused() {
-    let demo = Demo::new(&[("Main.uc", "class Main extends Other;"), ("Other.uc", "class Other extends Main;")]);
+    let demo = Demo::new(&[
+        ("Main.uc", "class Main extends Other;"),
+        ("Other.uc", "class Other extends Main;"),
+    ]);
     assert_says(&demo, "Main.uc", 1, "is its own ancestor");
 
     let demo = Demo::new(&[("scenario.toml", "[[step]]\nat = 0\nexpect = 'true'")]);
@@ -67,12 +74,19 @@ fn cycles_are_refused() {
 
 #[test]
 fn a_script_that_hoards_strings_is_stopped() {
-    assert_says(&script("", "for (S = \"x\"; true; S $= S);"), "Main.uc", 0, "Out of script memory");
+    assert_says(
+        &script("", "for (S = \"x\"; true; S $= S);"),
+        "Main.uc",
+        0,
+        "Out of script memory",
+    );
     let long = "for (S = \"x\"; Len(S) < 1000000; S $= S);";
     let copies = format!("{long} while (true) Texts[Texts.Length] = I++ $ S;");
     assert_says(&script("", &copies), "Main.uc", 0, "Out of script memory");
     // Parts share their bytes, so these are no burden.
-    let parts = format!("{long} for (I = 0; I < 300000; I++) Texts[I] = Mid(S $ \"\", I); Log(Len(Texts[I - 1]));");
+    let parts = format!(
+        "{long} for (I = 0; I < 300000; I++) Texts[I] = Mid(S $ \"\", I); Log(Len(Texts[I - 1]));"
+    );
     assert_says(&script("", &parts), "Main.uc", 0, "748577");
 }
 
@@ -97,7 +111,8 @@ fn scenarios_are_held_to_their_ranges() {
         (&format!("a = {}", "[".repeat(MANY)), "not valid toml"),
         (&clients, "at most 500 clients"),
     ] {
-        let said = capped(&Demo::new(&[("scenario.toml", text)]), &["run", "."]).expect_status(1).stderr;
+        let said =
+            capped(&Demo::new(&[("scenario.toml", text)]), &["run", "."]).expect_status(1).stderr;
         assert!(said.to_lowercase().contains(words), "{said}");
     }
 }

@@ -8,13 +8,19 @@ use std::path::Path;
 
 use common::{Demo, Output, in_project};
 
-const PROXY: (&str, &str) =
-    ("Proxy.uc", "class Proxy extends Actor;\ndefaultproperties\n{\n    RemoteRole=ROLE_SimulatedProxy\n}\n");
+const PROXY: (&str, &str) = (
+    "Proxy.uc",
+    "class Proxy extends Actor;\ndefaultproperties\n{\n    RemoteRole=ROLE_SimulatedProxy\n}\n",
+);
 
 /// `file:line code` for each diagnostic.
 fn found(output: &Output) -> Vec<String> {
     let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
-    output.json().iter().map(|one| format!("{}:{} {}", text(&one["file"]), one["line"], text(&one["code"]))).collect()
+    output
+        .json()
+        .iter()
+        .map(|one| format!("{}:{} {}", text(&one["file"]), one["line"], text(&one["code"])))
+        .collect()
 }
 
 fn check(demo: &Demo, flags: &[&str]) -> Output {
@@ -23,7 +29,8 @@ fn check(demo: &Demo, flags: &[&str]) -> Output {
 
 fn warns_where_marked(package: &str, code: &str) {
     let text = format!("\n{}", package.replace('\r', ""));
-    let mut files: Vec<_> = text.split("\n-- ").skip(1).map(|file| file.split_once(" --\n").unwrap()).collect();
+    let mut files: Vec<_> =
+        text.split("\n-- ").skip(1).map(|file| file.split_once(" --\n").unwrap()).collect();
     files.push(PROXY);
     files.sort();
     let marked = files.iter().flat_map(|(path, text)| {
@@ -67,7 +74,9 @@ fn only_client_code_is_judged() {
 }
 
 fn ticking(statements: &str) -> Demo {
-    let script = format!("class Main extends Proxy;\nsimulated event Tick(float DeltaTime) {{\n{statements}\n}}");
+    let script = format!(
+        "class Main extends Proxy;\nsimulated event Tick(float DeltaTime) {{\n{statements}\n}}"
+    );
     Demo::new(&[PROXY, ("Main.uc", &script)])
 }
 
@@ -89,16 +98,19 @@ fn flags_allow_and_deny_any_warning() {
     assert_eq!(found(&check(&demo, &["--deny-warnings"]).expect_status(1)).len(), 2);
     let one_left = check(&demo, &["--deny-warnings", "--allow", "game-on-client"]).expect_status(1);
     assert_eq!(found(&one_left), ["Main.uc:4 endless-do"]);
-    let none_left = check(&demo, &["--deny-warnings", "--allow", "game-on-client", "--allow", "endless-do"]);
+    let none_left =
+        check(&demo, &["--deny-warnings", "--allow", "game-on-client", "--allow", "endless-do"]);
     assert_eq!(none_left.expect_status(0).stdout, "");
 }
 
 #[test]
 fn only_the_name_of_a_warning_can_be_allowed() {
     let demo = ticking("");
-    for (name, hint) in
-        [("double-spwan", "Did you mean `double-spawn`?"), ("all", "local-clock"), ("syntax", "an error")]
-    {
+    for (name, hint) in [
+        ("double-spwan", "Did you mean `double-spawn`?"),
+        ("all", "local-clock"),
+        ("syntax", "an error"),
+    ] {
         let output = check(&demo, &["--allow", name]).expect_status(2);
         assert!(output.stderr.contains(hint), "{}", output.stderr);
     }
@@ -107,13 +119,21 @@ fn only_the_name_of_a_warning_can_be_allowed() {
 #[test]
 fn an_error_cannot_be_silenced_and_holds_back_the_lints_of_its_own_class() {
     let demo = ticking("Level.Game.Reset();\nMissing(); // uscript: allow(unknown-function)");
-    demo.write("Other.uc", "class Other extends Proxy; simulated event Destroyed() { Level.Game.Reset(); }");
-    assert_eq!(found(&check(&demo, &[]).expect_status(1)), ["Main.uc:4 unknown-function", "Other.uc:1 game-on-client"]);
+    demo.write(
+        "Other.uc",
+        "class Other extends Proxy; simulated event Destroyed() { Level.Game.Reset(); }",
+    );
+    assert_eq!(
+        found(&check(&demo, &[]).expect_status(1)),
+        ["Main.uc:4 unknown-function", "Other.uc:1 game-on-client"]
+    );
 }
 
 #[test]
 fn run_does_not_lint() {
-    let output = ticking("Level.Game.Reset();").run(&["run", "Main.uc", "--duration", "0.1"]).expect_status(0);
+    let output = ticking("Level.Game.Reset();")
+        .run(&["run", "Main.uc", "--duration", "0.1"])
+        .expect_status(0);
     assert!(!output.stderr.contains("game-on-client"), "{}", output.stderr);
 }
 
@@ -122,7 +142,10 @@ fn an_engine_gives_facts_and_hud_code_but_no_warnings() {
     let demo = Demo::new(&[]);
     demo.copy_in("scripts/builtin/Core", "Game/Core");
     demo.copy_in("scripts/builtin/Engine", "Game/Engine");
-    demo.write("Game/Engine/HUD.uc", "class HUD extends Info; function Draw() { Level.Game.Reset(); }");
+    demo.write(
+        "Game/Engine/HUD.uc",
+        "class HUD extends Info; function Draw() { Level.Game.Reset(); }",
+    );
     demo.write(
         "Game/Engine/Beacon.uc",
         "class Beacon extends Projectile; function Reset() { SetTimer(1, true); } function int Size() { return 8; }",
@@ -138,22 +161,29 @@ fn an_engine_gives_facts_and_hud_code_but_no_warnings() {
     );
     assert_eq!(
         found(&check(&demo, &["Mod", "--engine", "Game"])),
-        ["Mod/Lamp.uc:2 server-only-timer", "Mod/Radar.uc:4 non-simulated-result", "Mod/Radar.uc:5 game-on-client"]
+        [
+            "Mod/Lamp.uc:2 server-only-timer",
+            "Mod/Radar.uc:4 non-simulated-result",
+            "Mod/Radar.uc:5 game-on-client"
+        ]
     );
 }
 
 #[test]
 fn a_long_chain_of_calls_is_followed_to_its_end() {
-    let links: String = (0..30_000).map(|at| format!("simulated function F{at}() {{ F{}(); }} ", at + 1)).collect();
-    let demo = ticking(&format!("F0(); }} {links}\nsimulated function F30000() {{ Level.Game.Reset();"));
+    let links: String =
+        (0..30_000).map(|at| format!("simulated function F{at}() {{ F{}(); }} ", at + 1)).collect();
+    let demo =
+        ticking(&format!("F0(); }} {links}\nsimulated function F30000() {{ Level.Game.Reset();"));
     assert_eq!(found(&check(&demo, &[])), ["Main.uc:4 game-on-client"]);
 }
 
 #[test]
 fn the_examples_are_clean() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts").read_dir().unwrap();
-    for example in
-        examples.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir() && !path.ends_with("builtin"))
+    for example in examples
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir() && !path.ends_with("builtin"))
     {
         in_project(&["check", "--deny-warnings", example.to_str().unwrap()]).expect_status(0);
     }

@@ -83,7 +83,8 @@ fn assert_says(output: &Output, message: &str) {
 
 /// The first message that a real client of this name sends.
 fn hello_of(demo: &Demo, name: &str) -> Vec<u8> {
-    let (mut server, _client) = Mock::serve(|address| Process::start(&mut client(demo, address, name, &[])));
+    let (mut server, _client) =
+        Mock::serve(|address| Process::start(&mut client(demo, address, name, &[])));
     server.read_message()
 }
 
@@ -123,18 +124,25 @@ fn the_spider_plays_as_in_the_simulator() {
 
 fn play_spider(is_relayed: bool) {
     let flags = ["--format", "jsonl", "--only", "state,event"];
-    let simulated = common::in_project(&[&["run", "scripts/spider"], &flags[..]].concat()).expect_status(0);
+    let simulated =
+        common::in_project(&[&["run", "scripts/spider"], &flags[..]].concat()).expect_status(0);
     // Without its steps, so that the trigger can wait until both clients are there.
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/spider");
     let scenario = std::fs::read_to_string(format!("{folder}/scenario.toml")).unwrap();
-    let scenario = format!("packages = ['{folder}']\n{}", scenario.split_once("[[step]]").unwrap().0);
+    let scenario =
+        format!("packages = ['{folder}']\n{}", scenario.split_once("[[step]]").unwrap().0);
     let demo = Demo::new(&[("scenario.toml", &scenario)]);
 
     let flags = [&flags[..], &["--forever", "--password", "open-sesame"]].concat();
     let (mut server, address) = serve(&demo, &flags);
     let relays = [(); 2].map(|()| is_relayed.then(|| Relay::to(&address)));
     let mut clients = [("alice", &relays[0]), ("bob", &relays[1])].map(|(name, relay)| {
-        Process::start(&mut client(&demo, relay.as_ref().map_or(&address, |relay| &relay.address), name, &flags))
+        Process::start(&mut client(
+            &demo,
+            relay.as_ref().map_or(&address, |relay| &relay.address),
+            name,
+            &flags,
+        ))
     });
     clients.iter_mut().for_each(|client| _ = client.wait_for("Lurking"));
     server.type_line("TriggerEvent('Execute', None, None);");
@@ -202,7 +210,8 @@ fn typed_lines_run_on_their_machine() {
 fn a_client_can_only_make_declared_calls_on_what_it_owns() {
     let demo = chests("", "");
     let (mut server, address) = serve(&demo, &["--forever"]);
-    let (mut carol, mut dave) = (join(&demo, &address, "carol", &[]), join(&demo, &address, "dave", &[]));
+    let (mut carol, mut dave) =
+        (join(&demo, &address, "carol", &[]), join(&demo, &address, "dave", &[]));
     server.type_line(
         "local PlayerController P; foreach AllActors(class'PlayerController', P) if (Crate.Owner == None) Crate.SetOwner(P); Crate.Count = 1;",
     );
@@ -217,7 +226,10 @@ fn a_client_can_only_make_declared_calls_on_what_it_owns() {
 
     carol.type_line("Crate.AddOften(10000)");
     server.wait_for("dropped carol: more than 500 messages a second");
-    assert_says(&carol.finish().expect_status(1), "dropped this client: more than 500 messages a second");
+    assert_says(
+        &carol.finish().expect_status(1),
+        "dropped this client: more than 500 messages a second",
+    );
 }
 
 #[test]
@@ -239,8 +251,9 @@ fn a_prediction_is_accepted_or_undone() {
 
     let trace = carol.interrupt().json();
     let predictions = trace.iter().filter(|line| line["kind"] == "predict");
-    let seen: Vec<String> =
-        predictions.map(|line| format!("{} {}", line["text"].as_str().unwrap(), line["key"])).collect();
+    let seen: Vec<String> = predictions
+        .map(|line| format!("{} {}", line["text"].as_str().unwrap(), line["key"]))
+        .collect();
     assert_eq!(seen, ["start 1", "accept 1", "start 2", "reject 2"]);
 }
 
@@ -261,12 +274,17 @@ fn updates_that_do_not_fit_in_one_tick_all_arrive() {
 #[test]
 fn a_refusal_names_the_difference() {
     let demo = chests("", "");
-    let (mut server, address) = serve(&demo, &["--forever", "--password", "secret", "--max-clients", "1"]);
+    let (mut server, address) =
+        serve(&demo, &["--forever", "--password", "secret", "--max-clients", "1"]);
     let fingerprint = server.wait_for("fingerprint ");
     let attempt = |demo: &Demo, name: &str, flags: &[&str]| client(demo, &address, name, flags);
     let right = ["--password", "secret"];
 
-    assert_fails(&mut attempt(&demo, "eve", &[]), 1, "refused this client: the server needs a password");
+    assert_fails(
+        &mut attempt(&demo, "eve", &[]),
+        1,
+        "refused this client: the server needs a password",
+    );
     assert_fails(&mut attempt(&demo, "eve", &["--password", "guess"]), 1, "the password is wrong");
     let other_key = "ab".repeat(32);
     let mismatch = format!("has the fingerprint {fingerprint}, not {other_key}");
@@ -279,7 +297,10 @@ fn a_refusal_names_the_difference() {
     // The first message of every version is its number.
     let mut newer = Mock::connect(&address);
     newer.send_message(&[0, 99]);
-    assert!(String::from_utf8_lossy(&newer.read_message()).contains("the client speaks version 99 of the protocol"));
+    assert!(
+        String::from_utf8_lossy(&newer.read_message())
+            .contains("the client speaks version 99 of the protocol")
+    );
 
     let mut pinned = attempt(&demo, "carol", &["--forever", "--fingerprint", &fingerprint]);
     let mut carol = Process::start(pinned.env("USCRIPT_PASSWORD", "secret"));
@@ -299,14 +320,24 @@ fn an_identity_file_keeps_the_fingerprint() {
         fingerprint
     };
     let (first, key) = (fingerprint(&["--identity", "key.pem"]), demo.read("key.pem"));
-    assert_eq!(demo.folder().join("key.pem").metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    assert_eq!((fingerprint(&["--identity", "key.pem"]), demo.read("key.pem")), (first.clone(), key));
+    assert_eq!(
+        demo.folder().join("key.pem").metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    assert_eq!(
+        (fingerprint(&["--identity", "key.pem"]), demo.read("key.pem")),
+        (first.clone(), key)
+    );
     assert_ne!(fingerprint(&[]), first);
 
     let start = ["server", ".", "--listen", "0", "--identity"];
     assert_fails(&mut command(&demo, &start, &["Chest.uc"]), 2, "Chest.uc holds no server's key");
     assert_eq!(demo.read("Chest.uc"), CHEST);
-    assert_fails(&mut command(&demo, &start, &["nowhere/key.pem"]), 2, "cannot write nowhere/key.pem");
+    assert_fails(
+        &mut command(&demo, &start, &["nowhere/key.pem"]),
+        2,
+        "cannot write nowhere/key.pem",
+    );
 }
 
 #[test]
@@ -315,12 +346,24 @@ fn wrong_usage_says_what_to_do() {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     let address = socket.local_addr().unwrap().to_string();
     assert!(demo.run(&["server", "--help"]).stdout.contains("127.0.0.1:7777"));
-    assert_fails(&mut command(&demo, &["server", ".", "--listen", &address], &[]), 2, "Choose another address");
-    assert_fails(&mut command(&demo, &["server", ".", "--listen", "99999"], &[]), 2, "Write HOST:PORT");
+    assert_fails(
+        &mut command(&demo, &["server", ".", "--listen", &address], &[]),
+        2,
+        "Choose another address",
+    );
+    assert_fails(
+        &mut command(&demo, &["server", ".", "--listen", "99999"], &[]),
+        2,
+        "Write HOST:PORT",
+    );
     assert_fails(&mut client(&demo, &address, "a b", &[]), 2, "a word of up to 32 letters");
     assert_fails(&mut client(&demo, &address, "Crate", &[]), 2, "`Crate` is an actor");
     assert_fails(&mut client(&demo, &address, "hostess", &[]), 2, "the player at the server");
-    assert_fails(&mut client(&demo, &address, "eve", &["--fingerprint", "abc"]), 2, "64 hexadecimal digits");
+    assert_fails(
+        &mut client(&demo, &address, "eve", &["--fingerprint", "abc"]),
+        2,
+        "64 hexadecimal digits",
+    );
     // This is no loopback address, and yet no other machine's.
     let unspecified = address.replace("127.0.0.1", "0.0.0.0");
     assert_fails(&mut client(&demo, &unspecified, "eve", &[]), 2, "add --fingerprint");
@@ -347,7 +390,9 @@ fn a_client_that_breaks_a_rule_is_dropped_and_the_others_go_on() {
     offend("a message of 0 bytes", &|mallory| mallory.send_message(&[]));
     offend("a message of 262145 bytes", &|mallory| mallory.write(&262_145u32.to_be_bytes()));
     // The largest message is read, and then has too much in it.
-    offend("more than 500 messages a second", &|mallory| mallory.send_message(&version.repeat(131_072)));
+    offend("more than 500 messages a second", &|mallory| {
+        mallory.send_message(&version.repeat(131_072))
+    });
     assert_still_replicates(&mut server, &mut carol);
 }
 
@@ -355,7 +400,8 @@ fn a_client_that_breaks_a_rule_is_dropped_and_the_others_go_on() {
 fn a_server_is_not_trusted_with_the_terminal() {
     let demo = chests("", "");
     let answer = |message: &[u8]| {
-        let (mut server, client) = Mock::serve(|address| Process::start(&mut client(&demo, address, "carol", &[])));
+        let (mut server, client) =
+            Mock::serve(|address| Process::start(&mut client(&demo, address, "carol", &[])));
         server.send_message(message);
         client.finish().expect_status(1)
     };
@@ -378,13 +424,16 @@ fn a_machine_whose_output_is_not_read_still_says_goodbye() {
         let (demo, (reader, writer)) = (chests("", ""), std::io::pipe().unwrap());
         let (mut unread, mut other);
         if is_server {
-            unread =
-                Process::start_into(&mut command(&demo, &["server", ".", "--listen", "0"], &["--forever"]), writer);
+            unread = Process::start_into(
+                &mut command(&demo, &["server", ".", "--listen", "0"], &["--forever"]),
+                writer,
+            );
             other = join(&demo, &unread.wait_for("listening on "), "carol", &[]);
         } else {
             let address;
             (other, address) = serve(&demo, &["--forever"]);
-            unread = Process::start_into(&mut client(&demo, &address, "carol", &["--forever"]), writer);
+            unread =
+                Process::start_into(&mut client(&demo, &address, "carol", &["--forever"]), writer);
             unread.wait_for("joined ");
         }
         unread.type_line(flood);
@@ -398,7 +447,9 @@ fn a_machine_whose_output_is_not_read_still_says_goodbye() {
             other.wait_for("carol has left");
         }
     };
-    side_by_side(&[&|| stop_unread("TERM", true), &|| stop_unread("INT", true), &|| stop_unread("TERM", false)]);
+    side_by_side(&[&|| stop_unread("TERM", true), &|| stop_unread("INT", true), &|| {
+        stop_unread("TERM", false)
+    }]);
 }
 
 #[test]
@@ -421,7 +472,8 @@ fn silent_clients_are_dropped() {
     let demo = chests("clock = \"push\"", "");
     let (mut server, address) = serve(&demo, &["--forever"]);
     let mute = Mock::connect(&address);
-    let [mut carol, killed, frozen] = ["carol", "killed", "frozen"].map(|name| join(&demo, &address, name, &[]));
+    let [mut carol, killed, frozen] =
+        ["carol", "killed", "frozen"].map(|name| join(&demo, &address, name, &[]));
     drop(killed);
     frozen.signal("STOP");
     assert!(mute.closed().contains("it has not said hello within 5 s"));
@@ -458,7 +510,10 @@ fn a_dead_server_is_noticed() {
     let (server, address) = serve(&demo, &["--forever"]);
     let carol = join(&demo, &address, "carol", &[]);
     drop(server);
-    assert_says(&carol.finish().expect_status(1), "lost the server: nothing has come from it for 7 s");
+    assert_says(
+        &carol.finish().expect_status(1),
+        "lost the server: nothing has come from it for 7 s",
+    );
 }
 
 #[test]
@@ -489,8 +544,9 @@ fn a_late_client_gets_the_offset() {
     // anything: a clock that missed the latency would be 0.3 s out.
     let read = |machine: &mut Process| machine.value_of("Level.ServerTime").parse::<f64>().unwrap();
     let mut rounds = (0..200).map(|_| (read(&mut server), read(&mut carol), read(&mut server)));
-    let agreed =
-        rounds.find(|&(before, own, after)| after - before < 0.15 && (before - 0.05..after + 0.05).contains(&own));
+    let agreed = rounds.find(|&(before, own, after)| {
+        after - before < 0.15 && (before - 0.05..after + 0.05).contains(&own)
+    });
     assert!(agreed.expect("the clocks never agreed").1 > 1002.0);
 
     // The trace is in scenario time, and the link is as slow as was asked for.
@@ -498,7 +554,8 @@ fn a_late_client_gets_the_offset() {
     carol.wait_for("Count=");
     let trace = carol.interrupt().json();
     let line = trace.iter().find(|line| line["kind"] == "rep" && line["actor"] == "Crate").unwrap();
-    let sent = line["text"].as_str().unwrap()["Count=".len()..].parse::<f64>().unwrap() / 1000.0 - 1000.0;
+    let sent =
+        line["text"].as_str().unwrap()["Count=".len()..].parse::<f64>().unwrap() / 1000.0 - 1000.0;
     assert!((0.2..60.0).contains(&(line["t"].as_f64().unwrap() - sent)), "{line}");
 }
 

@@ -4,12 +4,16 @@ mod common;
 
 use common::Demo;
 
-const KNOT: &str = "class Knot extends Object; var Knot Next; var string Text; var array<int> Ballast;";
+const KNOT: &str =
+    "class Knot extends Object; var Knot Next; var string Text; var array<int> Ballast;";
 
 /// A machine's scripts may hold 256 MB, so a run that makes more ends quietly only if it was freed.
 fn assert_survives(main: &str, expected: &str) {
     let demo = Demo::new(&[("Main.uc", main), ("Knot.uc", KNOT)]);
-    let trace = demo.run(&["run", "Main.uc", "--format", "jsonl", "--only", "warn,log"]).expect_status(0).json();
+    let trace = demo
+        .run(&["run", "Main.uc", "--format", "jsonl", "--only", "warn,log"])
+        .expect_status(0)
+        .json();
     assert_eq!(trace.iter().map(|event| &event["text"]).collect::<Vec<_>>(), [expected]);
 }
 
@@ -103,7 +107,18 @@ defaultproperties
     #[test]
     fn peak_memory_is_flat_on_a_server_with_a_client() {
         let demo = Demo::new(&[("Main.uc", MAIN), ("Knot.uc", KNOT), ("Spark.uc", SPARK)]);
-        let arguments = ["run", "Main.uc", "--clients", "1", "--duration", "241", "--format", "jsonl", "--only", "log"];
+        let arguments = [
+            "run",
+            "Main.uc",
+            "--clients",
+            "1",
+            "--duration",
+            "241",
+            "--format",
+            "jsonl",
+            "--only",
+            "log",
+        ];
         let mut child = demo.command(&arguments).stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
         let [early_kb, late_kb] = ["minute 2", "minute 4"].map(|mark| {

@@ -61,7 +61,14 @@ fn no_flag_replaces_an_input_whatever_its_name() {
     symlink("Door.uc", demo.folder().join("link.xml")).unwrap();
     symlink("more/plan", demo.folder().join("link.html")).unwrap();
     fs::hard_link(demo.folder().join("Door.uc"), demo.folder().join("twin.xml")).unwrap();
-    let others = ["Door.uc", "scenario.toml", "more/../scenario.golden", "link.xml", "link.html", "twin.xml"];
+    let others = [
+        "Door.uc",
+        "scenario.toml",
+        "more/../scenario.golden",
+        "link.xml",
+        "link.html",
+        "twin.xml",
+    ];
     let not_there_yet = ["New.uc", "other.scenario.GOLDEN"];
 
     let before = snapshot(&demo.folder());
@@ -69,7 +76,11 @@ fn no_flag_replaces_an_input_whatever_its_name() {
         for writer in WRITERS.into_iter().chain([&["explore", ".", "--out"][..]]) {
             let output = demo.run(&[writer, &[path]].concat()).expect_status(2);
             assert_eq!(output.stdout, "", "{writer:?} {path}");
-            assert!(output.stderr.contains(writer.last().unwrap()), "{writer:?} {path}: {}", output.stderr);
+            assert!(
+                output.stderr.contains(writer.last().unwrap()),
+                "{writer:?} {path}: {}",
+                output.stderr
+            );
         }
     }
     assert_eq!(snapshot(&demo.folder()), before);
@@ -80,7 +91,9 @@ fn a_forgotten_name_is_refused_before_anything_is_blessed() {
     let demo = starter();
     demo.write("second.scenario.toml", demo.read("scenario.toml"));
     let before = snapshot(&demo.folder());
-    let output = demo.run(&["test", "--bless", "--junit", "scenario.toml", "second.scenario.toml"]).expect_status(2);
+    let output = demo
+        .run(&["test", "--bless", "--junit", "scenario.toml", "second.scenario.toml"])
+        .expect_status(2);
     let fix = "it names a scenario. `--junit` takes the name of the report to write, as in `--junit report.xml`";
     assert!(output.stderr.contains(fix), "{}", output.stderr);
     assert_eq!(snapshot(&demo.folder()), before);
@@ -89,14 +102,21 @@ fn a_forgotten_name_is_refused_before_anything_is_blessed() {
 #[test]
 fn an_earlier_output_or_an_empty_file_is_replaced_under_any_name() {
     let demo = starter();
-    for (writer, path, mark) in [(WRITERS[0], "results", "<testsuites"), (WRITERS[2], "page", "<script")] {
+    for (writer, path, mark) in
+        [(WRITERS[0], "results", "<testsuites"), (WRITERS[2], "page", "<script")]
+    {
         demo.write(path, "");
         for _ in 0..2 {
             demo.run(&[writer, &[path]].concat()).expect_status(0);
             assert!(demo.read(path).contains(mark));
         }
     }
-    assert!(demo.run(&["test", "--junit", "/dev/stdout"]).expect_status(0).stdout.contains("<testsuites"));
+    assert!(
+        demo.run(&["test", "--junit", "/dev/stdout"])
+            .expect_status(0)
+            .stdout
+            .contains("<testsuites")
+    );
 }
 
 #[test]
@@ -109,14 +129,18 @@ fn a_replaced_file_keeps_its_mode_and_its_links_whatever_the_umask() {
         ("run . --html page.html", "page.html"),
     ] {
         for mode in [0o600, 0o664, 0o777] {
-            let (file, old) =
-                (demo.folder().join(path), if path.ends_with("golden") { "uscript golden 1" } else { "old" });
+            let (file, old) = (
+                demo.folder().join(path),
+                if path.ends_with("golden") { "uscript golden 1" } else { "old" },
+            );
             demo.write(path, old);
             fs::set_permissions(&file, fs::Permissions::from_mode(mode)).unwrap();
             let line = format!("umask 027; exec \"$0\" {arguments}");
             let mut shell = Command::new("sh");
-            output_of(shell.args(["-c", &line, env!("CARGO_BIN_EXE_uscript")]).current_dir(demo.folder()))
-                .expect_status(0);
+            output_of(
+                shell.args(["-c", &line, env!("CARGO_BIN_EXE_uscript")]).current_dir(demo.folder()),
+            )
+            .expect_status(0);
             assert_ne!(demo.read(path), old);
             assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, mode, "{arguments}");
         }
@@ -132,7 +156,10 @@ fn a_signal_during_a_write_ends_the_command_and_leaves_no_temporary_file() {
         for (I = 0; I < 100; I++) Log(S);
     }";
     for (name, number) in [("INT", 2), ("TERM", 15)] {
-        let demo = Demo::new(&[("Main.uc", script), ("scenario.toml", "duration = 0.1\n[[actor]]\nclass = \"Main\"")]);
+        let demo = Demo::new(&[
+            ("Main.uc", script),
+            ("scenario.toml", "duration = 0.1\n[[actor]]\nclass = \"Main\""),
+        ]);
         let mut command = demo.command(&["test", "--bless", "--watch"]);
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         // The shell's own commands are quick enough to catch the write of 8 MB. `timeout` is the last resort.
@@ -140,13 +167,19 @@ fn a_signal_during_a_write_ends_the_command_and_leaves_no_temporary_file() {
             "until set -- .uscript-*; [ -e \"$1\" ] || [ -e scenario.golden ]; do :; done; kill -{name} {}",
             child.id()
         );
-        let sent = Command::new("timeout").args(["40", "sh", "-c", &ambush]).current_dir(demo.folder()).status();
+        let sent = Command::new("timeout")
+            .args(["40", "sh", "-c", &ambush])
+            .current_dir(demo.folder())
+            .status();
         if !sent.is_ok_and(|status| status.success()) {
             child.kill().unwrap();
         }
         assert_eq!(child.wait().unwrap().signal(), Some(number));
         let left: Vec<_> = snapshot(&demo.folder()).into_keys().collect();
-        assert_eq!(left, ["Main.uc", "scenario.golden", "scenario.toml"].map(|name| demo.folder().join(name)));
+        assert_eq!(
+            left,
+            ["Main.uc", "scenario.golden", "scenario.toml"].map(|name| demo.folder().join(name))
+        );
         demo.run(&["test"]).expect_status(0);
     }
 }
@@ -163,7 +196,9 @@ fn a_failed_new_leaves_what_was_there_and_nothing_else() {
     for folder in ["old", "empty", "empty/a/b", "a/../b"] {
         let line = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" new {folder}");
         let mut shell = Command::new("sh");
-        let output = output_of(shell.args(["-c", &line, env!("CARGO_BIN_EXE_uscript")]).current_dir(demo.folder()));
+        let output = output_of(
+            shell.args(["-c", &line, env!("CARGO_BIN_EXE_uscript")]).current_dir(demo.folder()),
+        );
         assert!(output.expect_status(2).stderr.contains("cannot write"), "{folder}");
         assert_eq!(snapshot(&demo.folder()), before, "{folder}");
     }
@@ -178,7 +213,10 @@ fn a_replay_is_replaced_until_someone_makes_it_their_own() {
         defaultproperties { bAlwaysRelevant=True }",
     )]);
     let explore = |target: &str| {
-        let findings = demo.run(&["explore", target, "--runs", "2", "--format", "jsonl"]).expect_status(1).json();
+        let findings = demo
+            .run(&["explore", target, "--runs", "2", "--format", "jsonl"])
+            .expect_status(1)
+            .json();
         findings[0]["replay"].as_str().unwrap().to_owned()
     };
     let first = explore("Main.uc");

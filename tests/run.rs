@@ -34,13 +34,19 @@ fn time_of_state(output: &common::Output, machine: &str, state: &str) -> f64 {
 fn the_text_trace_has_aligned_columns() {
     let output = spider(&[]).expect_status(0);
     let column_starts = |line: &str| -> Vec<usize> {
-        let starts = (2..line.len()).filter(|&at| line[..at].ends_with("  ") && !line[at..].starts_with(' '));
+        let starts = (2..line.len())
+            .filter(|&at| line[..at].ends_with("  ") && !line[at..].starts_with(' '));
         starts.take(4).collect()
     };
     let first = column_starts(output.stdout.lines().next().unwrap());
     assert_eq!(first.len(), 4);
     assert!(output.stdout.lines().all(|line| column_starts(line) == first), "{}", output.stdout);
-    assert!(output.stdout.lines().any(|line| line.split_whitespace().eq(["2.160", "bob", "Boris", "state", "Rising"])));
+    assert!(
+        output
+            .stdout
+            .lines()
+            .any(|line| line.split_whitespace().eq(["2.160", "bob", "Boris", "state", "Rising"]))
+    );
 }
 
 #[test]
@@ -57,9 +63,14 @@ fn each_machine_has_a_colour_unless_none_is_wanted() {
     };
     let coloured = run(&[("CLICOLOR_FORCE", "1")]);
     let colour_of = |machine: &str| {
-        coloured[..coloured.find(&format!("m{machine} ")).unwrap()].rsplit('[').next().unwrap().to_owned()
+        coloured[..coloured.find(&format!("m{machine} ")).unwrap()]
+            .rsplit('[')
+            .next()
+            .unwrap()
+            .to_owned()
     };
-    let colours: std::collections::BTreeSet<String> = ["server", "alice", "bob"].map(colour_of).into();
+    let colours: std::collections::BTreeSet<String> =
+        ["server", "alice", "bob"].map(colour_of).into();
     assert_eq!(colours.len(), 3);
     assert!(!run(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]).contains('\x1b'));
     assert!(!run(&[]).contains('\x1b'), "a pipe gets no colours");
@@ -100,25 +111,35 @@ fn each_machine_draws_its_own_random_numbers() {
         lines.iter().map(|line| line["on"].as_str().unwrap()).collect::<Vec<_>>(),
         ["server", "client1", "client2"]
     );
-    assert_eq!(lines.iter().map(|line| line["text"].to_string()).collect::<std::collections::BTreeSet<_>>().len(), 3);
+    assert_eq!(
+        lines
+            .iter()
+            .map(|line| line["text"].to_string())
+            .collect::<std::collections::BTreeSet<_>>()
+            .len(),
+        3
+    );
 }
 
 #[test]
 fn network_flags_override_every_client() {
     let slow = spider(&["--latency", "200ms", "--format", "jsonl"]).expect_status(0);
-    assert_eq!([time_of_state(&slow, "alice", "Rising"), time_of_state(&slow, "bob", "Rising")], [2.2, 2.2]);
-    let jittery = spider(&["--latency", "0", "--jitter", "0.15", "--format", "jsonl"]);
-    assert!(
-        (2.01..2.17)
-            .contains(&time_of_state(&jittery, "alice", "Rising").max(time_of_state(&jittery, "bob", "Rising")))
+    assert_eq!(
+        [time_of_state(&slow, "alice", "Rising"), time_of_state(&slow, "bob", "Rising")],
+        [2.2, 2.2]
     );
+    let jittery = spider(&["--latency", "0", "--jitter", "0.15", "--format", "jsonl"]);
+    assert!((2.01..2.17).contains(
+        &time_of_state(&jittery, "alice", "Rising").max(time_of_state(&jittery, "bob", "Rising"))
+    ));
     let cut = spider(&["--loss", "1", "--format", "jsonl"]);
     assert!(cut.json().iter().all(|line| line["on"] == "server"));
 }
 
 #[test]
 fn clients_and_duration_flags_cut_a_scenario_down() {
-    let lines = spider(&["--clients", "1", "--duration", "3", "--format", "jsonl"]).expect_status(0).json();
+    let lines =
+        spider(&["--clients", "1", "--duration", "3", "--format", "jsonl"]).expect_status(0).json();
     assert!(lines.iter().all(|line| line["on"] != "bob" && line["t"].as_f64().unwrap() <= 3.0));
     assert!(lines.iter().any(|line| line["on"] == "alice"));
 }
@@ -134,11 +155,21 @@ fn wrong_usage_and_unreadable_input_give_status_2() {
 #[test]
 fn a_step_for_a_client_that_is_not_in_the_game_is_an_error_unless_it_came_by_all() {
     let scenario = |on: &str| {
-        format!("[[client]]\nname = \"alice\"\njoin = 3\n[[step]]\nat = 1\non = \"{on}\"\ndo = \"Log(1);\"\n")
+        format!(
+            "[[client]]\nname = \"alice\"\njoin = 3\n[[step]]\nat = 1\non = \"{on}\"\ndo = \"Log(1);\"\n"
+        )
     };
     let demo = Demo::new(&[("named.toml", &scenario("alice")), ("all.toml", &scenario("all"))]);
-    assert!(demo.run(&["run", "named.toml"]).expect_status(1).stderr.contains("`alice` is not in the game at 1 s"));
-    let logs = demo.run(&["run", "all.toml", "--only", "log", "--format", "jsonl"]).expect_status(0).json();
+    assert!(
+        demo.run(&["run", "named.toml"])
+            .expect_status(1)
+            .stderr
+            .contains("`alice` is not in the game at 1 s")
+    );
+    let logs = demo
+        .run(&["run", "all.toml", "--only", "log", "--format", "jsonl"])
+        .expect_status(0)
+        .json();
     assert_eq!(logs.len(), 1);
 }
 
@@ -154,8 +185,10 @@ fn script_text_cannot_control_the_terminal() {
 
 #[test]
 fn a_closed_pipe_ends_the_run_quietly() {
-    let demo =
-        Demo::new(&[("Main.uc", "class Main extends Actor;\nevent Tick(float Delta) { Log(Level.TimeSeconds); }")]);
+    let demo = Demo::new(&[(
+        "Main.uc",
+        "class Main extends Actor;\nevent Tick(float Delta) { Log(Level.TimeSeconds); }",
+    )]);
     let mut child = demo
         .command(&["run", "Main.uc", "--duration", "1000"])
         .stdout(Stdio::piped())

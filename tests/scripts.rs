@@ -72,7 +72,9 @@ fn tests_matching(filter: &str) -> Result<Vec<PathBuf>, String> {
             && !expectations(&fs::read_to_string(path).unwrap()).is_empty()
     });
     if paths.is_empty() {
-        return Err(format!("SCRIPT={filter} is in the path of no file with `expect` comments in tests/scripts"));
+        return Err(format!(
+            "SCRIPT={filter} is in the path of no file with `expect` comments in tests/scripts"
+        ));
     }
     Ok(paths)
 }
@@ -82,7 +84,8 @@ fn expectations(source: &str) -> Vec<Expectation<'_>> {
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths
 }
@@ -90,7 +93,8 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 fn expectation(line: usize, source: &str) -> Option<Expectation<'_>> {
     let (_, comment) = source.split_once("// expect").or_else(|| source.split_once("# expect"))?;
     let (head, text) = comment.split_once(':').unwrap_or_else(|| panic!("no colon in `{source}`"));
-    let mut expectation = Expectation { line, kind: "log", seconds: None, machine: "server", text: text.trim() };
+    let mut expectation =
+        Expectation { line, kind: "log", seconds: None, machine: "server", text: text.trim() };
     let mut words = head.split_whitespace();
     while let Some(word) = words.next() {
         match word {
@@ -107,7 +111,8 @@ fn run(path: &Path, expected: &[Expectation<'_>]) -> Result<(), String> {
     if output.status != 0 {
         return Err(format!("exit status {}\n{}", output.status, output.stderr));
     }
-    let kinds: Vec<&str> = expected.iter().map(|expectation| expectation.kind).chain(["log", "warn"]).collect();
+    let kinds: Vec<&str> =
+        expected.iter().map(|expectation| expectation.kind).chain(["log", "warn"]).collect();
     let trace = output.json();
     let mut events = trace.iter().filter(|event| kinds.iter().any(|&kind| event["kind"] == kind));
     for expectation in expected {
@@ -115,7 +120,10 @@ fn run(path: &Path, expected: &[Expectation<'_>]) -> Result<(), String> {
             Some(event) if expectation.is_met_by(event) => {}
             found => {
                 let Expectation { line, kind, text, .. } = expectation;
-                return Err(format!("line {line} expects {kind} `{text}`, found {}", found.unwrap_or(&Value::Null)));
+                return Err(format!(
+                    "line {line} expects {kind} `{text}`, found {}",
+                    found.unwrap_or(&Value::Null)
+                ));
             }
         }
     }
@@ -127,6 +135,8 @@ impl Expectation<'_> {
         event["kind"] == self.kind
             && event["on"] == self.machine
             && event["text"] == self.text
-            && self.seconds.is_none_or(|seconds| (event["t"].as_f64().unwrap() - seconds).abs() < 0.001)
+            && self
+                .seconds
+                .is_none_or(|seconds| (event["t"].as_f64().unwrap() - seconds).abs() < 0.001)
     }
 }

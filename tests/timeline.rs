@@ -56,7 +56,11 @@ impl Page {
     }
 
     fn logs(&self) -> Vec<&str> {
-        self.events().into_iter().filter(|(kind, ..)| *kind == "log").map(|(_, text, _)| text).collect()
+        self.events()
+            .into_iter()
+            .filter(|(kind, ..)| *kind == "log")
+            .map(|(_, text, _)| text)
+            .collect()
     }
 }
 
@@ -70,7 +74,9 @@ fn pinging(link: &str) -> Page {
     let mut scenario = "duration = 6\n".to_owned();
     for (name, latency) in [("alice", 0.04), ("bob", 0.1)] {
         scenario += &format!("[[client]]\nname = '{name}'\nlatency = {latency}\n{link}\n");
-        scenario += &format!("[[actor]]\nclass = 'Pinger'\nname = 'Of_{name}'\nowner = '{name}'\nat = 1.5\n");
+        scenario += &format!(
+            "[[actor]]\nclass = 'Pinger'\nname = 'Of_{name}'\nowner = '{name}'\nat = 1.5\n"
+        );
         for millis in (4000..5000).step_by(20) {
             let (at, note) = (f64::from(millis) / 1e3, format!("(\"{name} {millis}\");"));
             scenario += &format!("[[step]]\nat = {at}\non = '{name}'\n");
@@ -97,14 +103,20 @@ fn a_call_has_its_true_sender_and_time_on_a_bad_link() {
 
 #[test]
 fn a_value_has_its_true_time_or_a_range_around_it() {
-    for (link, is_exact) in
-        [("", true), ("jitter = 0.08\nloss = 0.1", false), ("tick_rate = 20", false), ("arrival_spread = 0.3", false)]
-    {
+    for (link, is_exact) in [
+        ("", true),
+        ("jitter = 0.08\nloss = 0.1", false),
+        ("tick_rate = 20", false),
+        ("arrival_spread = 0.3", false),
+    ] {
         let (page, mut count) = (pinging(link), 0);
         for (_, text, row) in page.events() {
             let Some(millis) = text.strip_prefix("SentMillis=") else { continue };
             let (sent, range) = (millis.parse::<i64>().unwrap() * 1000, row[6]..=row[7]);
-            assert!(row[5] == 0 && range.contains(&sent) && row[7] < row[0], "{link}: {text} {row:?}");
+            assert!(
+                row[5] == 0 && range.contains(&sent) && row[7] < row[0],
+                "{link}: {text} {row:?}"
+            );
             assert!(!is_exact || row[6] == row[7], "{text} {row:?}");
             count += 1;
         }
@@ -114,15 +126,24 @@ fn a_value_has_its_true_time_or_a_range_around_it() {
 
 #[test]
 fn the_page_has_every_event_and_leaves_the_printed_trace_as_it_was() {
-    let (demo, duel) = (Demo::new(&[]), concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/fireball-duel"));
+    let (demo, duel) =
+        (Demo::new(&[]), concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/fireball-duel"));
     let all = demo.run(&["run", duel, "--format", "jsonl"]).json();
     for flags in [&[][..], &["--only", "log,sound"], &["--format", "jsonl"]] {
         let plain = demo.run(&[&["run", duel], flags].concat());
-        let both = demo.run(&[&["run", duel, "--html", "page.html"], flags].concat()).expect_status(0);
-        assert_eq!((both.stdout, both.stderr.as_str()), (plain.stdout, "Wrote the timeline to page.html.\n"));
+        let both =
+            demo.run(&[&["run", duel, "--html", "page.html"], flags].concat()).expect_status(0);
+        assert_eq!(
+            (both.stdout, both.stderr.as_str()),
+            (plain.stdout, "Wrote the timeline to page.html.\n")
+        );
         let page = Page::read(&demo.read("page.html"));
-        let held: Vec<_> = page.events().into_iter().map(|(kind, text, _)| json!([kind, text])).collect();
-        assert_eq!(held, all.iter().map(|event| json!([event["kind"], event["text"]])).collect::<Vec<_>>());
+        let held: Vec<_> =
+            page.events().into_iter().map(|(kind, text, _)| json!([kind, text])).collect();
+        assert_eq!(
+            held,
+            all.iter().map(|event| json!([event["kind"], event["text"]])).collect::<Vec<_>>()
+        );
     }
 }
 
@@ -133,17 +154,22 @@ fn script_text_cannot_end_the_data_or_fill_a_slot() {
     let demo = Demo::new(&[("Hello.uc", &script)]);
     assert_eq!(page_of(&demo, &["Hello.uc"], 0).logs(), [format!("{hostile}\\u{{2028}}\\n")]);
     let html = demo.read("page.html");
-    let counts = ["<script", "</script", "<!--", "\u{2028}"].map(|markup| html.matches(markup).count());
+    let counts =
+        ["<script", "</script", "<!--", "\u{2028}"].map(|markup| html.matches(markup).count());
     assert_eq!(counts, [2, 2, 0, 0]);
 }
 
 #[test]
 fn a_failed_expect_is_on_the_page() {
-    let scenario = "[[client]]\nname = 'alice'\n[[step]]\nat = 2\non = 'alice'\nexpect = '1 + 1 < 2'";
+    let scenario =
+        "[[client]]\nname = 'alice'\n[[step]]\nat = 2\non = 'alice'\nexpect = '1 + 1 < 2'";
     let page = page_of(&Demo::new(&[("Hello.uc", HELLO), ("scenario.toml", scenario)]), &["."], 1);
     let failure = &page.0["failures"][0];
     assert_eq!((&failure["time"], &failure["machine"]), (&json!(2_000_000), &json!(1)));
-    assert_eq!((&failure["place"], &failure["source"]), (&json!("scenario.toml:6"), &json!("expect = '1 + 1 < 2'")));
+    assert_eq!(
+        (&failure["place"], &failure["source"]),
+        (&json!("scenario.toml:6"), &json!("expect = '1 + 1 < 2'"))
+    );
 }
 
 #[test]
@@ -161,7 +187,11 @@ fn a_path_that_cannot_be_written_is_refused_before_the_run() {
         ("Hello.uc", "the name of the page to write"),
     ] {
         let output = demo.run(&["run", "Hello.uc", "--html", path]).expect_status(2);
-        assert!(output.stdout.is_empty() && output.stderr.contains(why), "{path}: {}", output.stderr);
+        assert!(
+            output.stdout.is_empty() && output.stderr.contains(why),
+            "{path}: {}",
+            output.stderr
+        );
     }
     assert_eq!(demo.read("Hello.uc"), HELLO);
 }
@@ -170,13 +200,20 @@ fn a_path_that_cannot_be_written_is_refused_before_the_run() {
 fn a_compile_error_leaves_the_old_page_and_nothing_else() {
     let demo = Demo::new(&[("Hello.uc", "class Hello extends Nothing;"), ("page.html", "old")]);
     demo.run(&["run", "Hello.uc", "--html", "page.html"]).expect_status(1);
-    assert_eq!((demo.read("page.html").as_str(), demo.folder().read_dir().unwrap().count()), ("old", 2));
+    assert_eq!(
+        (demo.read("page.html").as_str(), demo.folder().read_dir().unwrap().count()),
+        ("old", 2)
+    );
 }
 
 #[test]
 fn a_closed_pipe_does_not_lose_the_page() {
-    let demo = Demo::new(&[("Chatter.uc", "class Chatter extends Actor;\nfunction Tick(float Delta) { Log(Delta); }")]);
-    let mut command = demo.command(&["run", "Chatter.uc", "--duration", "200", "--html", "page.html"]);
+    let demo = Demo::new(&[(
+        "Chatter.uc",
+        "class Chatter extends Actor;\nfunction Tick(float Delta) { Log(Delta); }",
+    )]);
+    let mut command =
+        demo.command(&["run", "Chatter.uc", "--duration", "200", "--html", "page.html"]);
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     drop(child.stdout.take());
     assert!(child.wait().unwrap().success());

@@ -15,26 +15,37 @@ pub fn run() {
     let lines = [write_package(&packages[0], CLASSES), write_package(&packages[1], 10 * CLASSES)];
     let [small, large] = medians(5, |index| timed(uscript().arg("check").arg(&packages[index])).0);
     println!("`check` of {} lines: {small:.0} ms", lines[0]);
-    println!("`check` of {} lines: {large:.0} ms, which is {:.1} times as long", lines[1], large / small);
+    println!(
+        "`check` of {} lines: {large:.0} ms, which is {:.1} times as long",
+        lines[1],
+        large / small
+    );
 
     let Some(game) = std::env::var_os("USCRIPT_GAME") else {
         return println!("Set USCRIPT_GAME to a folder of exported packages to time that too.");
     };
     // A real game has errors, so any status will do but that of unreadable input.
     let [time] = medians(5, |_| {
-        millis(|| assert_ne!(uscript().arg("check").arg(&game).output().unwrap().status.code(), Some(2)))
+        millis(|| {
+            assert_ne!(uscript().arg("check").arg(&game).output().unwrap().status.code(), Some(2))
+        })
     });
-    println!("`check` of the game: {time:.0} ms, in {:.0} MB", peak_megabytes(uscript().arg("check").arg(&game)));
+    println!(
+        "`check` of the game: {time:.0} ms, in {:.0} MB",
+        peak_megabytes(uscript().arg("check").arg(&game))
+    );
 }
 
 /// A tree of actor classes that call each other. Gives the number of lines.
 fn write_package(folder: &Path, classes: usize) -> usize {
     std::fs::create_dir(folder).unwrap();
     let write_class = |number: usize| {
-        let parent = if number == 0 { "Actor".to_owned() } else { format!("Part{}", (number - 1) / 8) };
+        let parent =
+            if number == 0 { "Actor".to_owned() } else { format!("Part{}", (number - 1) / 8) };
         let other = number * 7 % classes;
-        let mut text =
-            format!("class Part{number} extends {parent};\nvar int Count{number};\nvar Part{other} Link{number};\n");
+        let mut text = format!(
+            "class Part{number} extends {parent};\nvar int Count{number};\nvar Part{other} Link{number};\n"
+        );
         for function in 0..FUNCTIONS_PER_CLASS {
             _ = write!(
                 text,

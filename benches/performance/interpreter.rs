@@ -12,24 +12,34 @@ const ROUNDS: usize = 7;
 pub fn run() {
     let is_installed = |peer: &&[&str]| Command::new(peer[0]).arg("-v").output().is_ok();
     let peers: Vec<&[&str]> = PEERS.into_iter().filter(is_installed).collect();
-    let mut folders: Vec<_> =
-        in_project("benches/workloads").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut folders: Vec<_> = in_project("benches/workloads")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     folders.sort();
     let names: String = peers.iter().map(|peer| format!(" `{}` |", peer.join(" "))).collect();
     println!("| workload | `uscript` |{names}\n| --- | --- |{}", " --- |".repeat(peers.len()));
     let mut logarithms = vec![0.0; peers.len()];
     for folder in &folders {
         let best = best_times(folder, &peers);
-        let cells: String = best[1..].iter().map(|time| format!(" {time:.0} ms ({:.2}) |", best[0] / time)).collect();
+        let cells: String = best[1..]
+            .iter()
+            .map(|time| format!(" {time:.0} ms ({:.2}) |", best[0] / time))
+            .collect();
         println!("| {} | {:.0} ms |{cells}", folder.file_name().unwrap().display(), best[0]);
         logarithms.iter_mut().zip(&best[1..]).for_each(|(sum, time)| *sum += (best[0] / time).ln());
     }
-    let means: String = logarithms.iter().map(|sum| format!(" {:.2} |", (sum / folders.len() as f64).exp())).collect();
+    let means: String = logarithms
+        .iter()
+        .map(|sum| format!(" {:.2} |", (sum / folders.len() as f64).exp()))
+        .collect();
     println!("| geometric mean | |{means}\n");
 
     let folder = tempfile::tempdir().unwrap();
     let script = folder.path().join("Main.uc");
-    std::fs::write(&script, "class Main extends Actor; event PostBeginPlay() { Log(6 * 7); }").unwrap();
+    std::fs::write(&script, "class Main extends Actor; event PostBeginPlay() { Log(6 * 7); }")
+        .unwrap();
     let [start_up] = medians(51, |_| {
         let (millis, printed) = timed(uscript().arg("run").arg(&script));
         assert!(printed.ends_with("42\n"), "{printed}");

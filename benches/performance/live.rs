@@ -20,19 +20,40 @@ pub fn run() {
 /// Each of the 1,000 actors changes once in `period` ticks, and all are relevant to everyone.
 fn play(period: u32) {
     let folder = tempfile::tempdir().unwrap();
-    let (scenario, package) = (folder.path().join("scenario.toml"), in_project("benches/scripts/Stadium"));
+    let (scenario, package) =
+        (folder.path().join("scenario.toml"), in_project("benches/scripts/Stadium"));
     let meter = format!("[[actor]]\nclass = 'Meter'\nproperties = {{ Period = {period} }}");
-    std::fs::write(&scenario, format!("packages = ['{}']\nduration = 72\n{meter}", package.display())).unwrap();
+    std::fs::write(
+        &scenario,
+        format!("packages = ['{}']\nduration = 72\n{meter}", package.display()),
+    )
+    .unwrap();
     let start = |command: &mut Command| {
-        command.arg(&scenario).args(["--only", "log"]).stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap()
+        command
+            .arg(&scenario)
+            .args(["--only", "log"])
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap()
     };
     let arguments = ["server", "--listen", "127.0.0.1:0", "--max-clients", &CLIENTS.to_string()];
     let mut server = start(uscript().args(arguments).stderr(Stdio::piped()));
     let mut news = BufReader::new(server.stderr.take().unwrap()).lines().map(Result::unwrap);
-    let address = news.find_map(|line| Some(line.strip_prefix("listening on ")?.to_owned())).unwrap();
+    let address =
+        news.find_map(|line| Some(line.strip_prefix("listening on ")?.to_owned())).unwrap();
     // They stand for other machines, so they give way to the server.
     let client = |number: usize| {
-        let arguments = ["-n", "19", USCRIPT, "client", "--connect", &address, "--name", &format!("player{number}")];
+        let arguments = [
+            "-n",
+            "19",
+            USCRIPT,
+            "client",
+            "--connect",
+            &address,
+            "--name",
+            &format!("player{number}"),
+        ];
         start(Command::new("nice").args(arguments).stderr(Stdio::null()))
     };
     let clients: Vec<Child> = (0..CLIENTS).map(client).collect();
@@ -45,7 +66,11 @@ fn play(period: u32) {
     let dropped: Vec<String> = news.filter(|line| line.starts_with("dropped")).collect();
     assert!(dropped.is_empty(), "{dropped:?}");
     let (rate, changes) = (50 / period, 3000 / period);
-    println!("| {rate} times a second | {} | {fewest} of {changes} | {} |", reading(server), sizes.join(", "));
+    println!(
+        "| {rate} times a second | {} | {fewest} of {changes} | {} |",
+        reading(server),
+        sizes.join(", ")
+    );
 }
 
 /// What its `Meter` has logged.
@@ -53,5 +78,9 @@ fn reading(process: Child) -> u32 {
     let output = process.wait_with_output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{printed}");
-    printed.split_whitespace().last().and_then(|number| number.parse().ok()).expect("it logs at 70 s")
+    printed
+        .split_whitespace()
+        .last()
+        .and_then(|number| number.parse().ok())
+        .expect("it logs at 70 s")
 }

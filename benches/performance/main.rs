@@ -23,10 +23,14 @@ const PARTS: [(&str, fn()); 5] = [
 ];
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let names = PARTS.map(|(name, _)| name);
     assert!(wanted.iter().all(|name| names.contains(&&**name)), "the parts are {names:?}");
-    for (name, run) in PARTS.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name)) {
+    for (name, run) in PARTS
+        .into_iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name))
+    {
         println!("\n## {name}\n");
         run();
     }

@@ -23,14 +23,16 @@ impl Session {
         (settings.traced, settings.max_clients, settings.controller) =
             (Vec::new(), clients, controller.map(str::to_owned));
         let mut server = Server::new(game, &settings).unwrap();
-        let client =
-            |number: usize| (server.connect(), Client::new(game, &settings, &format!("player{number}")).unwrap());
+        let client = |number: usize| {
+            (server.connect(), Client::new(game, &settings, &format!("player{number}")).unwrap())
+        };
         Session { clients: (0..clients).map(client).collect(), server, bytes: [0; 2] }
     }
 
     /// Gives the server's milliseconds, from taking packets in to handing them out.
     fn tick(&mut self) -> f64 {
-        let arrived: Vec<_> = self.clients.iter_mut().map(|(id, client)| (*id, client.take_packets())).collect();
+        let arrived: Vec<_> =
+            self.clients.iter_mut().map(|(id, client)| (*id, client.take_packets())).collect();
         let mut sent = Vec::new();
         let time = millis(|| {
             for (id, packets) in &arrived {
@@ -40,10 +42,15 @@ impl Session {
             sent = self.server.take_packets();
         });
         self.bytes[0] += sent.iter().map(|(_, packet)| packet.bytes.len()).sum::<usize>();
-        self.bytes[1] +=
-            arrived.iter().flat_map(|(_, packets)| packets).map(|packet| packet.bytes.len()).sum::<usize>();
+        self.bytes[1] += arrived
+            .iter()
+            .flat_map(|(_, packets)| packets)
+            .map(|packet| packet.bytes.len())
+            .sum::<usize>();
         for (id, client) in &mut self.clients {
-            sent.iter().filter(|(to, _)| to == id).for_each(|(_, packet)| client.receive(&packet.bytes).unwrap());
+            sent.iter()
+                .filter(|(to, _)| to == id)
+                .for_each(|(_, packet)| client.receive(&packet.bytes).unwrap());
             client.tick().unwrap();
         }
         time
@@ -58,8 +65,10 @@ impl Session {
 
     /// A variable of the last client's copy of an actor.
     fn seen<T: uscript::FromScript>(&mut self, actor: Object, variable: &str) -> T {
-        let (name, mut world) =
-            (self.server.world().name(actor).unwrap(), self.clients.last_mut().unwrap().1.world().unwrap());
+        let (name, mut world) = (
+            self.server.world().name(actor).unwrap(),
+            self.clients.last_mut().unwrap().1.world().unwrap(),
+        );
         world.get(world.find(&name).unwrap(), variable).unwrap()
     }
 }
@@ -85,7 +94,8 @@ pub fn run() {
 fn crowded(game: &Game, count: usize, is_always_relevant: bool) -> (Session, Object) {
     let mut session = Session::new(game, CLIENTS, Some("Roamer"));
     let counters = spread(&mut session.server, "Counter", CHANGING, 100.0);
-    let props = spread(&mut session.server, "Prop", count - CHANGING, 60_000.0 / (count as f32).sqrt());
+    let props =
+        spread(&mut session.server, "Prop", count - CHANGING, 60_000.0 / (count as f32).sqrt());
     for &actor in counters.iter().chain(&props) {
         session.server.world().set(actor, "bAlwaysRelevant", is_always_relevant).unwrap();
     }
@@ -113,14 +123,17 @@ fn spider() {
     const COPIES: usize = 500;
     let (example, folder) = (in_project("scripts/spider"), tempfile::tempdir().unwrap());
     let scenario = std::fs::read_to_string(example.join("scenario.toml")).unwrap();
-    let seconds: f64 = scenario.lines().find_map(|line| line.strip_prefix("duration = ")?.parse().ok()).unwrap();
+    let seconds: f64 =
+        scenario.lines().find_map(|line| line.strip_prefix("duration = ")?.parse().ok()).unwrap();
     for copy in 0..COPIES {
         let path = folder.path().join(format!("{copy}.scenario.toml"));
         std::fs::write(&path, format!("packages = ['{}']\n{scenario}", example.display())).unwrap();
         std::fs::copy(example.join("scenario.golden"), path.with_extension("golden")).unwrap();
     }
-    let [time] =
-        medians(5, |_| timed(uscript().arg("test").arg(folder.path()).env("RAYON_NUM_THREADS", "1")).0 / COPIES as f64);
+    let [time] = medians(5, |_| {
+        timed(uscript().arg("test").arg(folder.path()).env("RAYON_NUM_THREADS", "1")).0
+            / COPIES as f64
+    });
     println!(
         "The spider's {seconds} s with two clients: {time:.2} ms, or {:.0} times real time",
         seconds * 1000.0 / time

@@ -22,12 +22,14 @@ pub fn timed(command: &mut Command) -> (f64, String) {
 pub fn size_of(process: u32, key: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
     let line = status.lines().find_map(|line| line.strip_prefix(key));
-    line.and_then(|line| line.split_whitespace().nth(1)?.parse::<f64>().ok()).map_or(f64::NAN, |size| size * 1024.0)
+    line.and_then(|line| line.split_whitespace().nth(1)?.parse::<f64>().ok())
+        .map_or(f64::NAN, |size| size * 1024.0)
 }
 
 /// The most megabytes that a command is seen to take, with a look every two milliseconds.
 pub fn peak_megabytes(command: &mut Command) -> f64 {
-    let (mut child, mut peak) = (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), f64::NAN);
+    let (mut child, mut peak) =
+        (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), f64::NAN);
     while child.try_wait().unwrap().is_none() {
         peak = peak.max(size_of(child.id(), "VmHWM"));
         std::thread::sleep(Duration::from_millis(2));

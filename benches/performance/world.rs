@@ -14,7 +14,10 @@ pub fn run() {
 
     let (mut server, before) = (standalone(), process::size_of(std::process::id(), "VmRSS"));
     spread(&mut server, "Plain", 100_000, 0.0);
-    println!("A plain actor: {:.0} bytes", (process::size_of(std::process::id(), "VmRSS") - before) / 100_000.0);
+    println!(
+        "A plain actor: {:.0} bytes",
+        (process::size_of(std::process::id(), "VmRSS") - before) / 100_000.0
+    );
 
     let mut servers = [standalone(), standalone()];
     let busy = servers.each_mut().map(|server| spread(server, "Busy", 1000, 0.0));
@@ -29,12 +32,21 @@ pub fn run() {
     );
 
     let mut servers = [standalone(), standalone()];
-    let drifters = [spread(&mut servers[0], "Drifter", 1000, 150.0), spread(&mut servers[1], "Drifter", 10_000, 150.0)];
+    let drifters = [
+        spread(&mut servers[0], "Drifter", 1000, 150.0),
+        spread(&mut servers[1], "Drifter", 10_000, 150.0),
+    ];
     let [few, many] = medians(101, |index| millis(|| servers[index].tick().unwrap()));
-    let touches: i32 = drifters[1].iter().map(|&actor| servers[1].world().get::<i32>(actor, "Touches").unwrap()).sum();
+    let touches: i32 = drifters[1]
+        .iter()
+        .map(|&actor| servers[1].world().get::<i32>(actor, "Touches").unwrap())
+        .sum();
     assert!(touches > 10_000, "{touches}");
     println!("A tick of 1,000 colliding actors: {few:.2} ms");
-    println!("Of 10,000, at the same density: {many:.2} ms, which is {:.1} times as long", many / few);
+    println!(
+        "Of 10,000, at the same density: {many:.2} ms, which is {:.1} times as long",
+        many / few
+    );
 }
 
 pub fn crowd() -> Game {

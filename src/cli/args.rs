@@ -243,10 +243,12 @@ pub struct Shard {
 }
 
 fn parse_shard(text: &str) -> Result<Shard, &'static str> {
-    let numbers =
-        text.split_once('/').and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok()));
-    let shard =
-        numbers.map(|(index, count)| Shard { index, count }).filter(|shard| (1..=shard.count).contains(&shard.index));
+    let numbers = text
+        .split_once('/')
+        .and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok()));
+    let shard = numbers
+        .map(|(index, count)| Shard { index, count })
+        .filter(|shard| (1..=shard.count).contains(&shard.index));
     shard.ok_or("write which part of how many, from `1/4` to `4/4`")
 }
 

@@ -14,13 +14,18 @@ use crate::syntax::{Includes, included_paths};
 use crate::world::Game;
 
 pub fn check(arguments: &args::Check) -> Outcome {
-    let (mut diagnostics, checked) =
-        if arguments.syntax_only { check_syntax(&arguments.paths)? } else { check_packages(arguments)? };
+    let (mut diagnostics, checked) = if arguments.syntax_only {
+        check_syntax(&arguments.paths)?
+    } else {
+        check_packages(arguments)?
+    };
     diagnostics.retain(|found| !found.is_allowed() && !arguments.allow.contains(&found.code));
     match arguments.format {
         Format::Jsonl => {
             let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-            diagnostics.iter().try_for_each(|diagnostic| writeln!(out, "{}", report::to_json(diagnostic)))?;
+            diagnostics
+                .iter()
+                .try_for_each(|diagnostic| writeln!(out, "{}", report::to_json(diagnostic)))?;
             out.flush()?;
         }
         Format::Text => {
@@ -34,13 +39,18 @@ pub fn check(arguments: &args::Check) -> Outcome {
 
 /// The value of `--allow`.
 pub fn parse_warning(name: &str) -> Result<Code, String> {
-    let warnings = || Code::ALL.iter().filter(|code| code.severity() == Severity::Warning).map(|code| code.name());
+    let warnings = || {
+        Code::ALL.iter().filter(|code| code.severity() == Severity::Warning).map(|code| code.name())
+    };
     match Code::ALL.iter().find(|code| code.name().eq_ignore_ascii_case(name)) {
         Some(&code) if code.severity() == Severity::Warning => Ok(code),
         Some(_) => Err("it is an error, and only warnings can be allowed".to_owned()),
         None => {
             let all = || format!("The names are: {}.", warnings().collect::<Vec<_>>().join(", "));
-            Err(format!("no warning has this name. {}", did_you_mean(name, warnings()).unwrap_or_else(all)))
+            Err(format!(
+                "no warning has this name. {}",
+                did_you_mean(name, warnings()).unwrap_or_else(all)
+            ))
         }
     }
 }
@@ -57,7 +67,11 @@ fn nothing_in(paths: &[PathBuf]) -> Failure {
 fn check_syntax(paths: &[PathBuf]) -> Outcome<(Vec<Diagnostic>, String)> {
     let mut scripts = Vec::new();
     for (_, path) in paths.iter().map(|argument| split_argument(argument)) {
-        scripts.extend(if path.is_dir() { files::scripts_below(path)? } else { vec![path.to_owned()] });
+        scripts.extend(if path.is_dir() {
+            files::scripts_below(path)?
+        } else {
+            vec![path.to_owned()]
+        });
     }
     if scripts.is_empty() {
         return Err(nothing_in(paths));
@@ -99,7 +113,9 @@ fn check_packages(arguments: &args::Check) -> Outcome<(Vec<Diagnostic>, String)>
         } else if files::has_extension(path, "uc") {
             files::read(path)?;
             let package = Folder::around(files::folder_of(path))?;
-            inputs.add(package.map(|package| Folder { given_name: name.map(str::to_owned), ..package }));
+            inputs.add(
+                package.map(|package| Folder { given_name: name.map(str::to_owned), ..package }),
+            );
         } else {
             scenarios.push(path.to_owned());
             named_scenarios.extend(name.map(|name| (name, path)));
@@ -126,13 +142,18 @@ fn check_packages(arguments: &args::Check) -> Outcome<(Vec<Diagnostic>, String)>
     let compile::Compiled { program, mut diagnostics, .. } =
         inputs.compile(compile::Options { lint: true, ..Default::default() })?;
     match program.filter(|_| !targets.is_empty()).map(Game::link) {
-        Some(Ok(game)) => diagnostics
-            .extend(targets.into_iter().filter_map(|scenario| Plan::new(scenario, game.clone()).err()).flatten()),
+        Some(Ok(game)) => diagnostics.extend(
+            targets
+                .into_iter()
+                .filter_map(|scenario| Plan::new(scenario, game.clone()).err())
+                .flatten(),
+        ),
         Some(Err(error)) => diagnostics.push(*error),
         None => {}
     }
     diagnostics.extend(scenario_errors);
-    let classes = report::counted(inputs.packages.iter().map(|package| package.scripts.len()).sum(), "class");
+    let classes =
+        report::counted(inputs.packages.iter().map(|package| package.scripts.len()).sum(), "class");
     Ok((
         diagnostics,
         if scenarios.is_empty() {

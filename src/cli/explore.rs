@@ -29,13 +29,15 @@ pub fn explore(arguments: &args::Explore) -> Outcome {
     let (inputs, written) = (target.inputs.clone(), PathBuf::from(&target.scenario.source.path));
     let (plan, warnings) = target.plan(Options { instrument: true, ..Options::default() })?;
     report::show(&warnings);
-    let (explorer, pool) = (Explorer::new(plan), super::thread_pool(arguments.threads, arguments.runs as usize)?);
+    let (explorer, pool) =
+        (Explorer::new(plan), super::thread_pool(arguments.threads, arguments.runs as usize)?);
 
     let Shard { index, count } = arguments.shard;
     let runs = arguments.runs.checked_sub(index).map_or(0, |later| later / count + 1);
     let progress = Progress::new(runs.into(), "runs");
     let play = |place: u32| (explorer.run(index + place * count), progress.advance()).0;
-    let tally = pool.install(|| (0..runs).into_par_iter().map(play).reduce(Tally::default, Tally::merged));
+    let tally =
+        pool.install(|| (0..runs).into_par_iter().map(play).reduce(Tally::default, Tally::merged));
     drop(progress);
 
     let progress = Progress::new(tally.sightings.len() as u64, "findings shrunk");
@@ -44,7 +46,8 @@ pub fn explore(arguments: &args::Explore) -> Outcome {
     drop(progress);
 
     let mut all = Vec::new();
-    for (Shrunk { finding, replay }, sightings) in shrunk.into_iter().zip(tally.sightings.values()) {
+    for (Shrunk { finding, replay }, sightings) in shrunk.into_iter().zip(tally.sightings.values())
+    {
         let replay = match replay {
             Some(scenario) => write_replay(&finding, scenario, &inputs, &written, arguments)?,
             None => written.clone(),
@@ -74,7 +77,8 @@ fn print(all: &[Found], format: Format) -> std::io::Result<()> {
 impl Found {
     /// A fault that some runs do not have depends on timing.
     fn is_race(&self) -> Option<bool> {
-        (self.finding.diagnostic.code == Code::ClientOnlyFault).then_some(self.runs_seen < self.runs)
+        (self.finding.diagnostic.code == Code::ClientOnlyFault)
+            .then_some(self.runs_seen < self.runs)
     }
 
     fn to_diagnostic(&self) -> Diagnostic {
@@ -92,7 +96,11 @@ impl Found {
                 self.runs_seen,
                 report::counted(self.runs as usize, "run")
             ));
-            lines.push(format!("To see it, at {:.2} s: uscript run {}", time.seconds(), files::shown(&self.replay)));
+            lines.push(format!(
+                "To see it, at {:.2} s: uscript run {}",
+                time.seconds(),
+                files::shown(&self.replay)
+            ));
         }
         Diagnostic { help: Some(lines.join("\n")), ..diagnostic.clone() }
     }
@@ -125,10 +133,13 @@ fn write_replay(
     arguments: &args::Explore,
 ) -> Outcome<PathBuf> {
     let out = &arguments.out;
-    let real = |path: &Path| std::fs::canonicalize(path).map_err(|error| files::cannot("read", path, error));
+    let real = |path: &Path| {
+        std::fs::canonicalize(path).map_err(|error| files::cannot("read", path, error))
+    };
     output::make_folder(out)?;
     let folder = real(out)?;
-    let relative = |path: &Path| Spanned { value: path_between(&folder, path), span: Span::default() };
+    let relative =
+        |path: &Path| Spanned { value: path_between(&folder, path), span: Span::default() };
     let mut packages = Vec::new();
     for package in &inputs.packages {
         let mut path = relative(&package.real_path);
@@ -138,14 +149,20 @@ fn write_replay(
         packages.push(path);
     }
     scenario.packages = Some(packages);
-    scenario.engine = inputs.engine.as_deref().map(real).transpose()?.map(|engine| relative(&engine));
+    scenario.engine =
+        inputs.engine.as_deref().map(real).transpose()?.map(|engine| relative(&engine));
 
     let stem = file_stem(&finding.key, arguments.shard);
-    let names = std::iter::once(format!("{stem}.toml")).chain((2..).map(|number| format!("{stem}.{number}.toml")));
-    let is_free = |path: &PathBuf| path.symlink_metadata().is_err() || is_spare_replay(path, explored);
+    let names = std::iter::once(format!("{stem}.toml"))
+        .chain((2..).map(|number| format!("{stem}.{number}.toml")));
+    let is_free =
+        |path: &PathBuf| path.symlink_metadata().is_err() || is_spare_replay(path, explored);
     let path = names.map(|name| out.join(name)).find(is_free).expect("the numbers never end");
     let (code, summary) = (finding.key.code, printable(&finding.diagnostic.message));
-    let text = format!("# Written by `uscript explore` to show this {code}:\n# {summary}\n\n{}\n", scenario.to_toml());
+    let text = format!(
+        "# Written by `uscript explore` to show this {code}:\n# {summary}\n\n{}\n",
+        scenario.to_toml()
+    );
     output::replace(&path, &format!("{text}{}", checksum_line(&text)))?;
     Ok(path)
 }
@@ -172,18 +189,29 @@ fn checksum_line(text: &str) -> String {
 fn file_stem(key: &Key, shard: Shard) -> String {
     let shard = if shard.count > 1 { format!("shard-{}", shard.index) } else { String::new() };
     let parts = [key.code, &key.class, &key.member, &shard];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-").replace(' ', "-")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
+        .replace(' ', "-")
 }
 
 /// The way from one real path to another. It is absolute if they share nothing but their root.
 fn path_between(from: &Path, to: &Path) -> String {
-    let shared: Vec<Component<'_>> =
-        from.components().zip(to.components()).take_while(|(a, b)| a == b).map(|(part, _)| part).collect();
+    let shared: Vec<Component<'_>> = from
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .map(|(part, _)| part)
+        .collect();
     if !shared.iter().any(|part| matches!(part, Component::Normal(_))) {
         return to.display().to_string();
     }
     let up = from.components().skip(shared.len()).map(|_| Component::ParentDir);
-    let parts: Vec<_> =
-        up.chain(to.components().skip(shared.len())).map(|part| part.as_os_str().to_string_lossy()).collect();
+    let parts: Vec<_> = up
+        .chain(to.components().skip(shared.len()))
+        .map(|part| part.as_os_str().to_string_lossy())
+        .collect();
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
 }

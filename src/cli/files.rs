@@ -23,8 +23,11 @@ pub fn scenarios_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
 
 /// Points out the files directly in a folder that look like scenarios, but are not named so.
 pub fn note_misnamed(folder: &Path) -> Outcome {
-    let has_tables = |text: &str| text.lines().any(|line| matches!(line.trim(), "[[actor]]" | "[[step]]"));
-    for path in entries(folder)?.iter().filter(|path| has_extension(path, "toml") && !is_scenario(path)) {
+    let has_tables =
+        |text: &str| text.lines().any(|line| matches!(line.trim(), "[[actor]]" | "[[step]]"));
+    for path in
+        entries(folder)?.iter().filter(|path| has_extension(path, "toml") && !is_scenario(path))
+    {
         if path.is_file() && read(path).is_ok_and(|source| has_tables(&source.text)) {
             let name = shown(path);
             report::say(&format!(

@@ -29,7 +29,8 @@ pub fn server(arguments: &args::Server) -> Outcome {
     let mut target = Target::find(&session.scenario, session.engine.engine.as_deref())?;
     if target.scenario.net_mode() == NetMode::Standalone {
         let has_host = target.scenario.clients.iter().any(|client| client.is_host);
-        let (mode, name) = if has_host { (NetMode::Listen, "listen") } else { (NetMode::Dedicated, "dedicated") };
+        let (mode, name) =
+            if has_host { (NetMode::Listen, "listen") } else { (NetMode::Dedicated, "dedicated") };
         if target.scenario.mode.replace(mode).is_some() {
             report::say(&format!(
                 "{YELLOW}note:{YELLOW:#} a standalone world has no clients, so this is a {name} server"
@@ -82,7 +83,9 @@ fn end(session: &args::Session, plan: &Plan) -> Time {
 
 /// The index of the client of this name, which is added if the scenario has none.
 fn seat(scenario: &mut Scenario, name: &str) -> Outcome<usize> {
-    let taken = |by: &str| Err(Failure::Usage(format!("`{name}` is {by} in this scenario: choose another --name")));
+    let taken = |by: &str| {
+        Err(Failure::Usage(format!("`{name}` is {by} in this scenario: choose another --name")))
+    };
     match scenario.clients.iter().position(|client| client.name.value.eq_ignore_ascii_case(name)) {
         Some(index) if scenario.clients[index].is_host => taken("the player at the server"),
         Some(index) => Ok(index),
@@ -93,7 +96,9 @@ fn seat(scenario: &mut Scenario, name: &str) -> Outcome<usize> {
 
 fn password(session: &args::Session) -> Outcome<String> {
     match session.password.clone().map_or_else(|| env::var(PASSWORD_VARIABLE), Ok) {
-        Err(VarError::NotUnicode(_)) => Err(Failure::Usage(format!("{PASSWORD_VARIABLE} must be UTF-8 text"))),
+        Err(VarError::NotUnicode(_)) => {
+            Err(Failure::Usage(format!("{PASSWORD_VARIABLE} must be UTF-8 text")))
+        }
         password => Ok(password.unwrap_or_default()),
     }
 }
@@ -104,12 +109,15 @@ fn resolve(written: &str, flag: &str) -> Outcome<SocketAddr> {
         (Ok(port), _) => return Ok((Ipv4Addr::LOCALHOST, port).into()),
         (_, Ok(host)) => return Ok((host, DEFAULT_PORT).into()),
         // The resolver would take a number for an IPv4 address.
-        _ if written.bytes().all(|byte| byte.is_ascii_digit()) => Err(std::io::Error::other("a port is 0 to 65535")),
+        _ if written.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Err(std::io::Error::other("a port is 0 to 65535"))
+        }
         _ if written.contains(':') => written.to_socket_addrs(),
         _ => (written, DEFAULT_PORT).to_socket_addrs(),
     };
     // IPv4 first, so that `localhost` finds a server that listens where it does by default.
-    let first = found.and_then(|all| all.min_by_key(SocketAddr::is_ipv6).ok_or(ErrorKind::NotFound.into()));
+    let first =
+        found.and_then(|all| all.min_by_key(SocketAddr::is_ipv6).ok_or(ErrorKind::NotFound.into()));
     first.map_err(|error| {
         Failure::Usage(format!(
             "{flag} cannot use `{written}`: {error}. Write HOST:PORT, as in 127.0.0.1:{DEFAULT_PORT}"
@@ -127,7 +135,9 @@ fn read_identity(path: &Path) -> Outcome<Option<Identity>> {
         return Ok(Some(identity));
     }
     if let Some(input) = output::input_named(path) {
-        let why = format!("it names {input}. `--identity` takes the name of a key, as in `--identity server.pem`");
+        let why = format!(
+            "it names {input}. `--identity` takes the name of a key, as in `--identity server.pem`"
+        );
         return Err(files::cannot("write", path, why));
     }
     Ok(None)
@@ -135,7 +145,8 @@ fn read_identity(path: &Path) -> Outcome<Option<Identity>> {
 
 /// Makes an identity, and keeps it in `file` if there is one.
 fn new_identity(file: Option<&Path>) -> Outcome<Identity> {
-    let identity = Identity::generate().map_err(|error| Failure::Usage(format!("cannot make a key: {error}")))?;
+    let identity = Identity::generate()
+        .map_err(|error| Failure::Usage(format!("cannot make a key: {error}")))?;
     if let Some(path) = file {
         output::create_private(path, &identity.to_pem())?;
         report::say(&format!("made a new identity in {}", printable(&files::shown(path))));

@@ -34,7 +34,10 @@ impl Inputs {
         let folder = if path.is_dir() { path } else { files::folder_of(path) };
         let there = Folder::around(folder)?.map(|package| package.real_path);
         let is_only = self.packages.len() == 1;
-        let Some(package) = self.packages.iter_mut().find(|known| is_only || Some(&known.real_path) == there.as_ref())
+        let Some(package) = self
+            .packages
+            .iter_mut()
+            .find(|known| is_only || Some(&known.real_path) == there.as_ref())
         else {
             return Err(Failure::Usage(format!(
                 "{} is not one package, so it cannot be called `{name}`: name each in the scenario's `packages`",
@@ -47,7 +50,8 @@ impl Inputs {
 
     pub fn compile(&self, options: Options) -> Outcome<Compiled> {
         let own = self.packages.iter().map(|own| own.read(true)).collect::<Result<Vec<_>, _>>()?;
-        let mut packages = self.engine.as_deref().map_or(Ok(Vec::new()), |game| Folder::read_game(game, &own))?;
+        let mut packages =
+            self.engine.as_deref().map_or(Ok(Vec::new()), |game| Folder::read_game(game, &own))?;
         packages.extend(own);
         let compiled = compile::compile(packages, options);
         for note in &compiled.notes {
@@ -92,8 +96,9 @@ impl Target {
             if found.is_empty() {
                 files::note_misnamed(path)?;
             }
-            let plain =
-                found.iter().find(|file| file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("scenario")));
+            let plain = found.iter().find(|file| {
+                file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("scenario"))
+            });
             return match (plain, &found[..]) {
                 (Some(file), _) | (None, [file]) => Target::of_scenario(file, engine),
                 (None, []) => Err(Failure::Usage(format!(
@@ -112,8 +117,11 @@ impl Target {
         }
         let source = files::read(path)?;
         let class = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let at = source.text.to_ascii_lowercase().find(&format!("class {}", class.to_ascii_lowercase()));
-        let span = at.map_or(Span::default(), |at| (at + "class ".len()..at + "class ".len() + class.len()).into());
+        let at =
+            source.text.to_ascii_lowercase().find(&format!("class {}", class.to_ascii_lowercase()));
+        let span = at.map_or(Span::default(), |at| {
+            (at + "class ".len()..at + "class ".len() + class.len()).into()
+        });
         let inputs = Inputs {
             packages: Folder::around(files::folder_of(path))?.into_iter().collect(),
             engine: engine.map(Path::to_owned),
@@ -143,7 +151,11 @@ impl Target {
             } else {
                 let found = Folder::all_in(&path)?;
                 if found.is_empty() && path != folder.join(".") {
-                    errors.push(bad_path(&scenario, written, format!("{} has no scripts", files::shown(&path))));
+                    errors.push(bad_path(
+                        &scenario,
+                        written,
+                        format!("{} has no scripts", files::shown(&path)),
+                    ));
                 }
                 inputs.add(found);
             }
@@ -174,7 +186,8 @@ fn bad_path(scenario: &Scenario, written: &Spanned<String>, message: String) -> 
 }
 
 fn no_folder(scenario: &Scenario, written: &Spanned<String>, path: &Path) -> Diagnostic {
-    let mut error = bad_path(scenario, written, format!("there is no folder {}", files::shown(path)));
+    let mut error =
+        bad_path(scenario, written, format!("there is no folder {}", files::shown(path)));
     // In "mods\new" TOML reads a line break, and no error.
     let typed = scenario.source.slice(written.span);
     if typed.starts_with('"') && typed.replace("\\\\", "").contains('\\') {

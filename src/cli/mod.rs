@@ -71,7 +71,9 @@ impl From<io::Error> for Failure {
 /// Runs the `uscript` command with this process's arguments, and gives its exit status.
 pub fn run_command_line() -> ExitCode {
     let command = args::Arguments::parse().command;
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || conclude(dispatch(command)));
+    let worker = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || conclude(dispatch(command)));
     match worker.map(std::thread::JoinHandle::join) {
         Ok(Ok(status)) => status,
         Ok(Err(panic)) => std::panic::resume_unwind(panic),

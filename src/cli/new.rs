@@ -17,14 +17,23 @@ const FILES: [&str; 3] = ["Door.uc", "scenario.toml", "scenario.golden"];
 
 pub fn new(folder: &Path) -> Outcome {
     let shown = files::shown(folder);
-    let refuse = |why: &str| Err(Failure::Usage(format!("{shown} {why}, so nothing was written: choose another name")));
+    let refuse = |why: &str| {
+        Err(Failure::Usage(format!("{shown} {why}, so nothing was written: choose another name")))
+    };
     let real = fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
     let name = real.file_name().unwrap_or_default();
-    if ["Core", "Engine", "Abilities", "Classes"].iter().any(|taken| name.eq_ignore_ascii_case(taken)) {
+    if ["Core", "Engine", "Abilities", "Classes"]
+        .iter()
+        .any(|taken| name.eq_ignore_ascii_case(taken))
+    {
         return refuse("cannot be the name of your package");
-    } else if folder.is_dir() && (Folder::rooted_at(folder)?.is_some() || !files::scenarios_in(folder)?.is_empty()) {
+    } else if folder.is_dir()
+        && (Folder::rooted_at(folder)?.is_some() || !files::scenarios_in(folder)?.is_empty())
+    {
         return refuse("has scripts or a scenario already");
-    } else if let Some(name) = FILES.iter().find(|name| folder.join(name).symlink_metadata().is_ok()) {
+    } else if let Some(name) =
+        FILES.iter().find(|name| folder.join(name).symlink_metadata().is_ok())
+    {
         return refuse(&format!("has a {name} already"));
     } else if folder.exists() && !folder.is_dir() {
         return refuse("is a file");

@@ -43,23 +43,28 @@ pub struct OutputKind {
     opening: &'static str,
 }
 
-pub const JUNIT: OutputKind = OutputKind { flag: "--junit", noun: "report", example: "report.xml", opening: "<" };
+pub const JUNIT: OutputKind =
+    OutputKind { flag: "--junit", noun: "report", example: "report.xml", opening: "<" };
 
-pub const HTML: OutputKind = OutputKind { flag: "--html", noun: "page", example: "timeline.html", opening: "<" };
+pub const HTML: OutputKind =
+    OutputKind { flag: "--html", noun: "page", example: "timeline.html", opening: "<" };
 
 impl OutputKind {
     /// Parses the flag's value.
     pub fn parser(self) -> impl TypedValueParser<Value = OutputFile> {
         PathBufValueParser::new().try_map(move |path| match self.check(&path) {
             Ok(()) => Ok(OutputFile(path)),
-            Err(why) => Err(printable(&format!("cannot write {}: {why}", files::shown(&path))).into_owned()),
+            Err(why) => {
+                Err(printable(&format!("cannot write {}: {why}", files::shown(&path))).into_owned())
+            }
         })
     }
 
     /// Says why `path` may not, or could not, be written after the work.
     fn check(self, path: &Path) -> Result<(), String> {
         let OutputKind { flag, noun, example, .. } = self;
-        let fix = format!("`{flag}` takes the name of the {noun} to write, as in `{flag} {example}`");
+        let fix =
+            format!("`{flag}` takes the name of the {noun} to write, as in `{flag} {example}`");
         let target = behind_links(path);
         if let Some(input) = input_named(path).or_else(|| input_named(&target)) {
             return Err(format!("it names {input}. {fix}"));
@@ -74,7 +79,9 @@ impl OutputKind {
                     "it exists, and is no earlier {noun}. {fix}. To replace this file, delete it first"
                 ));
             }
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.kind().to_string()),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                return Err(error.kind().to_string());
+            }
             _ if path.to_string_lossy().ends_with(std::path::is_separator) => {
                 return Err(format!("it names a folder. {fix}"));
             }
@@ -96,7 +103,8 @@ impl OutputKind {
         let source = Source::decode(files::shown(file), &sample);
         let text = source.text.trim_start();
         // Scripts, TOML and settings cannot say anything without one of these signs.
-        let reads_like_input = text.contains(['=', ';', '{', '[', '#', '/']) || text.starts_with("uscript golden");
+        let reads_like_input =
+            text.contains(['=', ';', '{', '[', '#', '/']) || text.starts_with("uscript golden");
         Ok(text.starts_with(self.opening) || !reads_like_input)
     }
 }
@@ -117,7 +125,10 @@ impl OutputFile {
 
 /// What kind of input has a name like this one, in any letter case.
 pub fn input_named(path: &Path) -> Option<&'static str> {
-    INPUTS.iter().find(|(extension, _)| files::has_extension(path, extension)).map(|&(_, input)| input)
+    INPUTS
+        .iter()
+        .find(|(extension, _)| files::has_extension(path, extension))
+        .map(|&(_, input)| input)
 }
 
 /// Through a link, it is the file behind it that is replaced.
@@ -133,7 +144,8 @@ pub fn replace(path: &Path, contents: &str) -> Outcome {
         Ok(found) if !found.is_file() => fs::write(&target, contents),
         old => signals::uninterrupted(|| {
             // Unless it is to get the old file's mode, it has that of any new file.
-            let file = temporary_beside(&target, contents, if old.is_ok() { 0o600 } else { 0o666 })?;
+            let file =
+                temporary_beside(&target, contents, if old.is_ok() { 0o600 } else { 0o666 })?;
             if let Ok(old) = old {
                 file.as_file().set_permissions(old.permissions())?;
             }
@@ -147,7 +159,10 @@ pub fn replace(path: &Path, contents: &str) -> Outcome {
 /// Makes a file that only its owner can read. It never replaces one.
 pub fn create_private(path: &Path, contents: &str) -> Outcome {
     let written = signals::uninterrupted(|| {
-        temporary_beside(path, contents, 0o600)?.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+        temporary_beside(path, contents, 0o600)?
+            .persist_noclobber(path)
+            .map(drop)
+            .map_err(|failed| failed.error)
     });
     written.flatten().map_err(|error| cannot("write", path, error.kind()))
 }
@@ -167,7 +182,9 @@ fn temporary_beside(path: &Path, contents: &str, mode: u32) -> io::Result<NamedT
 
 /// Fails now if `flag` could not write into this folder after the work. It need not exist yet.
 pub fn check_folder(flag: &str, folder: &Path) -> Outcome {
-    let refuse = |why: String| Err(cannot("write into", folder, format!("{why}. Give `{flag}` the name of a folder")));
+    let refuse = |why: String| {
+        Err(cannot("write into", folder, format!("{why}. Give `{flag}` the name of a folder")))
+    };
     if let Some(nearest) = folder.ancestors().find(|path| path.symlink_metadata().is_ok())
         && !nearest.is_dir()
     {

@@ -12,8 +12,14 @@ use crate::time::Time;
 use crate::trace::{Cause, Detail, Event, Fault, Kind, StackFrame, printable};
 
 /// The server has the first. Clients have the others, in turn.
-const MACHINE_COLOURS: [AnsiColor; 6] =
-    [AnsiColor::Cyan, AnsiColor::Green, AnsiColor::Magenta, AnsiColor::Blue, AnsiColor::Yellow, AnsiColor::BrightRed];
+const MACHINE_COLOURS: [AnsiColor; 6] = [
+    AnsiColor::Cyan,
+    AnsiColor::Green,
+    AnsiColor::Magenta,
+    AnsiColor::Blue,
+    AnsiColor::Yellow,
+    AnsiColor::BrightRed,
+];
 
 /// So many events are held back at the start, to make the columns fit them.
 const MEASURED_MAX: usize = 2000;
@@ -50,7 +56,8 @@ impl Printer {
     /// `machines` are the names that lines refer to by index, the server first. `end` is the latest time.
     pub fn new(format: Format, machines: Vec<String>, end: Time) -> Printer {
         let has_colours = AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-        let out: Box<dyn Write> = if has_colours { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };
+        let out: Box<dyn Write> =
+            if has_colours { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };
         let time_width = format!("{:.3}", end.seconds()).len();
         Printer {
             out: BufWriter::new(out),
@@ -97,9 +104,12 @@ impl Printer {
     pub fn finish(mut self) -> io::Result<()> {
         self.release()?;
         let style = self.style(YELLOW);
-        for ((machine, place, _), (text, count, last)) in self.faults.iter().filter(|(_, (_, count, _))| *count > 0) {
-            let place =
-                place.as_ref().map_or(String::new(), |frame| format!(" at {}:{}", printable(&frame.file), frame.line));
+        for ((machine, place, _), (text, count, last)) in
+            self.faults.iter().filter(|(_, (_, count, _))| *count > 0)
+        {
+            let place = place.as_ref().map_or(String::new(), |frame| {
+                format!(" at {}:{}", printable(&frame.file), frame.line)
+            });
             let again = super::report::counted(*count as usize, "more time");
             writeln!(
                 self.out,
@@ -118,18 +128,24 @@ impl Printer {
 
     /// Counts a fault that has been printed before. Those that differ only in numbers are the same.
     fn is_repeat(&mut self, Line { time, machine, event }: &Line) -> bool {
-        let Some(fault) = fault_of(event).filter(|fault| fault.cause != Cause::Explicit) else { return false };
+        let Some(fault) = fault_of(event).filter(|fault| fault.cause != Cause::Explicit) else {
+            return false;
+        };
         let key = (
             *machine,
             fault.stack.first().cloned(),
             event.text.replace(|digit: char| digit.is_ascii_digit() || digit == '-', ""),
         );
-        let entry = self.faults.entry(key).and_modify(|(_, count, last)| (*count, *last) = (*count + 1, *time));
+        let entry = self
+            .faults
+            .entry(key)
+            .and_modify(|(_, count, last)| (*count, *last) = (*count + 1, *time));
         entry.or_insert_with(|| (event.text.clone(), 0, *time)).1 > 0
     }
 
     fn write_text(&mut self, Line { time, machine, event }: &Line) -> io::Result<()> {
-        let colour = MACHINE_COLOURS[if *machine == 0 { 0 } else { 1 + (machine - 1) % (MACHINE_COLOURS.len() - 1) }];
+        let colour = MACHINE_COLOURS
+            [if *machine == 0 { 0 } else { 1 + (machine - 1) % (MACHINE_COLOURS.len() - 1) }];
         let (dim, own) = (self.style(DIM), self.style(colour.on_default()));
         let emphasis = self.style(match (event.kind, fault_of(event)) {
             (_, Some(Fault { cause: Cause::Fatal, .. })) => RED,
@@ -137,8 +153,11 @@ impl Printer {
             (Kind::State | Kind::Event | Kind::Log, _) => Style::new().bold(),
             _ => Style::new(),
         });
-        let (time_width, machine_width, actor_width) =
-            (self.time_width, self.machines.iter().map(String::len).max().unwrap_or(0), self.actor_width);
+        let (time_width, machine_width, actor_width) = (
+            self.time_width,
+            self.machines.iter().map(String::len).max().unwrap_or(0),
+            self.actor_width,
+        );
         write!(
             self.out,
             "{dim}{:>time_width$.3}{dim:#}  {own}{:<machine_width$}  {:<actor_width$}{own:#}  ",
@@ -146,7 +165,12 @@ impl Printer {
             self.machines[*machine],
             printable(&event.actor)
         )?;
-        write!(self.out, "{dim}{:<7}{dim:#}  {emphasis}{}{emphasis:#}", event.kind.name(), printable(&event.text))?;
+        write!(
+            self.out,
+            "{dim}{:<7}{dim:#}  {emphasis}{}{emphasis:#}",
+            event.kind.name(),
+            printable(&event.text)
+        )?;
         match &event.detail {
             Detail::Playback { offset, .. } if offset.seconds() >= 0.005 => {
                 write!(self.out, " {dim}(from {:.2} s){dim:#}", offset.seconds())?
@@ -154,8 +178,11 @@ impl Printer {
             Detail::Key(key) => write!(self.out, " {dim}(key {key}){dim:#}")?,
             Detail::Fault(fault) => {
                 let indent = time_width + machine_width + actor_width + 15;
-                for frame in fault.stack.iter().take(if fault.cause == Cause::Explicit { 1 } else { CALLERS_SHOWN_MAX })
-                {
+                for frame in fault.stack.iter().take(if fault.cause == Cause::Explicit {
+                    1
+                } else {
+                    CALLERS_SHOWN_MAX
+                }) {
                     write!(
                         self.out,
                         "\n{:indent$}{dim}  in {} at {}:{}{dim:#}",
@@ -200,7 +227,11 @@ impl Printer {
             stack,
             fatal: *cause == Cause::Fatal,
         });
-        let offset = if let Detail::Playback { offset, .. } = event.detail { Some(seconds(offset)) } else { None };
+        let offset = if let Detail::Playback { offset, .. } = event.detail {
+            Some(seconds(offset))
+        } else {
+            None
+        };
         let json = Json {
             t: seconds(*time),
             on: &self.machines[*machine],

@@ -37,13 +37,19 @@ impl Progress {
             && last.elapsed() >= LINE_INTERVAL
         {
             *last = Instant::now();
-            report::say(&format!("{}/{} {}", self.bar.position(), self.bar.length().unwrap_or(0), self.unit));
+            report::say(&format!(
+                "{}/{} {}",
+                self.bar.position(),
+                self.bar.length().unwrap_or(0),
+                self.unit
+            ));
         }
     }
 }
 
 fn bar(total: u64, unit: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(&format!("{{bar:30}} {{pos}}/{{len}} {unit}, {{eta}} left"));
+    let style =
+        ProgressStyle::with_template(&format!("{{bar:30}} {{pos}}/{{len}} {unit}, {{eta}} left"));
     ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::stderr_with_hz(8))
         .with_style(style.expect("the template is valid"))
         .with_finish(ProgressFinish::AndClear)
@@ -77,6 +83,8 @@ impl Meanwhile {
     }
 
     pub fn show(&mut self, now: Time) {
-        self.bar.get_or_insert_with(|| bar(self.end.seconds() as u64, "s")).set_position(now.seconds() as u64);
+        self.bar
+            .get_or_insert_with(|| bar(self.end.seconds() as u64, "s"))
+            .set_position(now.seconds() as u64);
     }
 }

@@ -5,8 +5,8 @@ use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
 use miette::{
-    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan,
-    SpanContents,
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents,
+    SourceCode, SourceSpan, SpanContents,
 };
 
 use crate::source::{Diagnostic, Severity, Span};
@@ -41,14 +41,17 @@ pub fn show(diagnostics: &[Diagnostic]) {
 /// With colours, for a stream that drops them where they are not wanted.
 pub fn render_all(diagnostics: &[Diagnostic]) -> String {
     // Errors must not be crowded out by warnings.
-    let mut warnings_left =
-        SHOWN_MAX.saturating_sub(diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count());
+    let mut warnings_left = SHOWN_MAX
+        .saturating_sub(diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count());
     let mut has_room = || warnings_left.checked_sub(1).map(|left| warnings_left = left).is_some();
-    let shown = diagnostics.iter().filter(|diagnostic| diagnostic.is_error() || has_room()).take(SHOWN_MAX);
+    let shown =
+        diagnostics.iter().filter(|diagnostic| diagnostic.is_error() || has_room()).take(SHOWN_MAX);
     let mut text: String = shown.map(|diagnostic| render(diagnostic) + "\n").collect();
     if diagnostics.len() > SHOWN_MAX {
-        text +=
-            &format!("... and {} more, which `uscript check --format jsonl` lists.\n", diagnostics.len() - SHOWN_MAX);
+        text += &format!(
+            "... and {} more, which `uscript check --format jsonl` lists.\n",
+            diagnostics.len() - SHOWN_MAX
+        );
     }
     text
 }
@@ -70,9 +73,13 @@ pub fn missing_natives(natives: &MissingNatives) {
     let mut sorted: Vec<(&String, &u64)> = natives.0.iter().collect();
     sorted.sort_by_key(|&(_, calls)| std::cmp::Reverse(calls));
     if let Some((_, most)) = sorted.first() {
-        say(&format!("{YELLOW}note:{YELLOW:#} these natives are not implemented, so they did nothing and gave zero:"));
+        say(&format!(
+            "{YELLOW}note:{YELLOW:#} these natives are not implemented, so they did nothing and gave zero:"
+        ));
         let width = most.to_string().len();
-        sorted.iter().for_each(|(name, calls)| say(&format!("  {calls:>width$} × {}", printable(name))));
+        sorted
+            .iter()
+            .for_each(|(name, calls)| say(&format!("  {calls:>width$} × {}", printable(name))));
     }
 }
 
@@ -124,16 +131,22 @@ impl Report<'_> {
         let lines = spans
             .flat_map(|span| [source.line(span.start), source.line(span.end)])
             .filter(|other| other.abs_diff(line) <= EXCERPT_LINES_MAX);
-        let (first, last) = lines.fold((line, line), |(first, last), other| (first.min(other), last.max(other)));
+        let (first, last) =
+            lines.fold((line, line), |(first, last), other| (first.min(other), last.max(other)));
         let (mut first, last) = (first.saturating_sub(1).max(1), last + 1);
         let mut span = source.line_span(first).to(source.line_span(last));
         if (first..=last).any(|line| source.line_span(line).range().len() > LINE_BYTES_MAX) {
             let (own, at) = (source.line_span(line), diagnostic.span.start as usize);
-            let start = source.text.floor_char_boundary(at.saturating_sub(LINE_BYTES_MAX / 4).max(own.start as usize));
+            let start = source
+                .text
+                .floor_char_boundary(at.saturating_sub(LINE_BYTES_MAX / 4).max(own.start as usize));
             (first, span) = (
                 line,
                 Span::from(
-                    start..source.text.floor_char_boundary((start + LINE_BYTES_MAX / 2).min(own.end as usize).max(at)),
+                    start
+                        ..source.text.floor_char_boundary(
+                            (start + LINE_BYTES_MAX / 2).min(own.end as usize).max(at),
+                        ),
                 ),
             );
         }
@@ -146,14 +159,20 @@ impl Report<'_> {
             true => std::iter::repeat_n(character, 1),
             false => std::iter::repeat_n('?', character.len_utf8()),
         });
-        Report { diagnostic, excerpt: pieces.collect(), start: span.start, first_line: first as usize - 1 }
+        Report {
+            diagnostic,
+            excerpt: pieces.collect(),
+            start: span.start,
+            first_line: first as usize - 1,
+        }
     }
 
     /// A span of the source as one of the excerpt, if it starts there.
     fn within(&self, span: Span) -> Option<SourceSpan> {
         let start = (span.start.checked_sub(self.start)? as usize).min(self.excerpt.len() + 1);
-        (start <= self.excerpt.len())
-            .then(|| (start..((span.end - self.start) as usize).clamp(start, self.excerpt.len())).into())
+        (start <= self.excerpt.len()).then(|| {
+            (start..((span.end - self.start) as usize).clamp(start, self.excerpt.len())).into()
+        })
     }
 }
 
@@ -187,7 +206,9 @@ impl miette::Diagnostic for Report<'_> {
     }
 
     fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        Some(Box::new(self.diagnostic.advice().lines().map(shortened).collect::<Vec<_>>().join("\n")))
+        Some(Box::new(
+            self.diagnostic.advice().lines().map(shortened).collect::<Vec<_>>().join("\n"),
+        ))
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
@@ -195,13 +216,12 @@ impl miette::Diagnostic for Report<'_> {
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        let primary = self
-            .within(self.diagnostic.span)
-            .map(|span| LabeledSpan::new_primary_with_span(Some(shortened(&self.diagnostic.label)), span));
-        let notes =
-            self.diagnostic.notes.iter().filter_map(|(span, note)| {
-                Some(LabeledSpan::new_with_span(Some(shortened(note)), self.within(*span)?))
-            });
+        let primary = self.within(self.diagnostic.span).map(|span| {
+            LabeledSpan::new_primary_with_span(Some(shortened(&self.diagnostic.label)), span)
+        });
+        let notes = self.diagnostic.notes.iter().filter_map(|(span, note)| {
+            Some(LabeledSpan::new_with_span(Some(shortened(note)), self.within(*span)?))
+        });
         Some(Box::new(primary.into_iter().chain(notes)))
     }
 }

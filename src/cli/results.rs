@@ -43,11 +43,18 @@ impl From<Failure> for Problem {
     fn from(failure: Failure) -> Problem {
         match failure {
             Failure::Diagnostics(found) => Problem::new(
-                found.iter().find(|first| first.is_error()).map_or(String::new(), |first| first.to_string()),
+                found
+                    .iter()
+                    .find(|first| first.is_error())
+                    .map_or(String::new(), |first| first.to_string()),
                 report::render_all(&found),
             ),
-            Failure::Usage(message) => Problem { is_unreadable: true, ..Problem::new(message, String::new()) },
-            Failure::Reported | Failure::ClosedPipe => unreachable!("testing a scenario prints nothing"),
+            Failure::Usage(message) => {
+                Problem { is_unreadable: true, ..Problem::new(message, String::new()) }
+            }
+            Failure::Reported | Failure::ClosedPipe => {
+                unreachable!("testing a scenario prints nothing")
+            }
         }
     }
 }

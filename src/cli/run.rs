@@ -25,14 +25,17 @@ pub fn run(arguments: &args::Run) -> Outcome {
     let (end, printed_kinds) = (plan.scenario.duration, arguments.trace.kinds());
     let mut page = arguments.html.as_ref().map(|file| (file, Timeline::default()));
     let mut printer = Printer::new(arguments.trace.format, plan.machine_names(), end);
-    let mut simulation = Simulation::new(&plan, if page.is_some() { Kinds::ALL } else { printed_kinds });
+    let mut simulation =
+        Simulation::new(&plan, if page.is_some() { Kinds::ALL } else { printed_kinds });
     let (mut printing, mut meanwhile) = (Ok(()), Meanwhile::new(end));
     loop {
         for record in simulation.take_records() {
             page.iter_mut().for_each(|(_, timeline)| timeline.push(&record));
             if page.is_none() || printed_kinds.contains(record.event.kind) {
                 meanwhile.make_way();
-                printing = printing.and_then(|()| printer.print(record.time, record.machine.index(), record.event));
+                printing = printing.and_then(|()| {
+                    printer.print(record.time, record.machine.index(), record.event)
+                });
             }
         }
         if meanwhile.is_due() {
@@ -49,10 +52,16 @@ pub fn run(arguments: &args::Run) -> Outcome {
     let (last_tick, verdict) = (simulation.now, simulation.finish());
     report::missing_natives(&verdict.missing_natives);
     if let Some((file, timeline)) = page {
-        file.write(&timeline.page(&plan, last_tick, &verdict)).inspect_err(|_| report::show(&verdict.failures))?;
+        file.write(&timeline.page(&plan, last_tick, &verdict))
+            .inspect_err(|_| report::show(&verdict.failures))?;
         let shortfall = timeline.shortfall().map_or(String::new(), |note| format!(" {note}"));
-        report::say(&format!("Wrote the timeline to {}.{shortfall}", printable(&files::shown(file.path()))));
-        printing.or_else(|failure| if matches!(failure, Failure::ClosedPipe) { Ok(()) } else { Err(failure) })?;
+        report::say(&format!(
+            "Wrote the timeline to {}.{shortfall}",
+            printable(&files::shown(file.path()))
+        ));
+        printing.or_else(|failure| {
+            if matches!(failure, Failure::ClosedPipe) { Ok(()) } else { Err(failure) }
+        })?;
     } else {
         printing?;
     }

@@ -50,7 +50,10 @@ fn watch() -> io::Result<()> {
         std::thread::Builder::new().spawn(move || runtime.block_on(end_on_signal(signals)))?;
         Ok(())
     };
-    STARTED.get_or_init(|| start().map_err(|error: io::Error| error.to_string())).clone().map_err(io::Error::other)
+    STARTED
+        .get_or_init(|| start().map_err(|error: io::Error| error.to_string()))
+        .clone()
+        .map_err(io::Error::other)
 }
 
 async fn end_on_signal(mut signals: Signals) {
@@ -85,12 +88,16 @@ impl Signals {
     #[cfg(unix)]
     fn listen() -> io::Result<Signals> {
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Signals { streams: (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?) })
+        Ok(Signals {
+            streams: (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?),
+        })
     }
 
     #[cfg(windows)]
     fn listen() -> io::Result<Signals> {
-        Ok(Signals { streams: (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?) })
+        Ok(Signals {
+            streams: (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?),
+        })
     }
 
     async fn next(&mut self) -> c_int {

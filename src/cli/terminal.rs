@@ -64,21 +64,29 @@ struct Screen {
 }
 
 impl Screen {
-    fn start(plan: &Plan, machine: Machine, format: Format, stop: Arc<AtomicBool>) -> io::Result<Screen> {
-        let (machines, end) = (plan.machine_names(), plan.scenario.duration.max(Time::millis(100_000)));
+    fn start(
+        plan: &Plan,
+        machine: Machine,
+        format: Format,
+        stop: Arc<AtomicBool>,
+    ) -> io::Result<Screen> {
+        let (machines, end) =
+            (plan.machine_names(), plan.scenario.duration.max(Time::millis(100_000)));
         let actors: Vec<String> = plan.variables.iter().map(|(name, _)| name.to_string()).collect();
         let (batches, to_print) = mpsc::channel::<Vec<Report>>();
         let (answer, answers) = mpsc::channel();
         std::thread::Builder::new().spawn(move || {
-            let (mut printer, mut missing) = (Printer::new(format, machines, end), MissingNatives::default());
+            let (mut printer, mut missing) =
+                (Printer::new(format, machines, end), MissingNatives::default());
             // Lines cannot be held back to measure them, so the column fits the names that every game has.
             printer.fit_actor("PlayerReplicationInfo0");
             for actor in &actors {
                 printer.fit_actor(actor);
             }
             for reports in to_print {
-                let shown =
-                    reports.into_iter().try_for_each(|report| show(&mut printer, machine, report, &mut missing));
+                let shown = reports
+                    .into_iter()
+                    .try_for_each(|report| show(&mut printer, machine, report, &mut missing));
                 _ = answer.send(shown.and_then(|()| printer.flush()));
             }
             let finished = printer.finish();
@@ -108,14 +116,21 @@ impl Screen {
                 Ok(answer) => return answer,
                 Err(RecvTimeoutError::Timeout) if is_stopping => self.answers = None,
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => panic!("the thread that prints ends only after the trace"),
+                Err(RecvTimeoutError::Disconnected) => {
+                    panic!("the thread that prints ends only after the trace")
+                }
             }
         }
         Err(io::ErrorKind::BrokenPipe.into())
     }
 }
 
-fn show(printer: &mut Printer, machine: Machine, report: Report, missing: &mut MissingNatives) -> io::Result<()> {
+fn show(
+    printer: &mut Printer,
+    machine: Machine,
+    report: Report,
+    missing: &mut MissingNatives,
+) -> io::Result<()> {
     let text = match report {
         Report::Trace(time, event) => return printer.print(time, machine.index(), event),
         Report::Missing(more) => {
@@ -149,9 +164,17 @@ fn read_lines(typed: &SyncSender<String>) -> Option<()> {
     let mut input = io::stdin().lock();
     loop {
         let mut bytes = Vec::new();
-        let len = input.by_ref().take(LINE_BYTES_MAX + 1).read_until(b'\n', &mut bytes).ok().filter(|&len| len > 0)?;
+        let len = input
+            .by_ref()
+            .take(LINE_BYTES_MAX + 1)
+            .read_until(b'\n', &mut bytes)
+            .ok()
+            .filter(|&len| len > 0)?;
         if len as u64 > LINE_BYTES_MAX && !bytes.ends_with(b"\n") {
-            report::say(&format!("{RED}error:{RED:#} a line of more than {} KiB is not run", LINE_BYTES_MAX >> 10));
+            report::say(&format!(
+                "{RED}error:{RED:#} a line of more than {} KiB is not run",
+                LINE_BYTES_MAX >> 10
+            ));
             input.skip_until(b'\n').ok()?;
         } else if !bytes.trim_ascii().is_empty() {
             typed.send(String::from_utf8_lossy(&bytes).into_owned()).ok()?;

@@ -32,7 +32,8 @@ pub fn test(arguments: &args::Test) -> Outcome {
         }
     }
     let scenarios = find(&arguments.paths)?;
-    let results = super::thread_pool(None, scenarios.len())?.install(|| test_all(&scenarios, arguments));
+    let results =
+        super::thread_pool(None, scenarios.len())?.install(|| test_all(&scenarios, arguments));
     let mut missing = MissingNatives::default();
     results.iter().for_each(|result| missing.merge(&result.missing_natives));
     report::missing_natives(&missing);
@@ -69,7 +70,8 @@ pub fn find(arguments: &[PathBuf]) -> Outcome<Vec<Listed<'_>>> {
     let mut scenarios = IndexMap::new();
     for argument in arguments {
         let (_, path) = split_argument(argument);
-        let found = if path.is_dir() { files::scenarios_below(path)? } else { vec![path.to_owned()] };
+        let found =
+            if path.is_dir() { files::scenarios_below(path)? } else { vec![path.to_owned()] };
         if found.is_empty() {
             return Err(Failure::Usage(format!(
                 "there is no scenario.toml or NAME.scenario.toml in or below {}",
@@ -83,7 +85,10 @@ pub fn find(arguments: &[PathBuf]) -> Outcome<Vec<Listed<'_>>> {
         }
         for file in found {
             scenarios
-                .entry(std::fs::canonicalize(&file).map_err(|error| files::cannot("read", &file, error))?)
+                .entry(
+                    std::fs::canonicalize(&file)
+                        .map_err(|error| files::cannot("read", &file, error))?,
+                )
                 .or_insert(Listed { path: file, argument });
         }
     }
@@ -92,16 +97,21 @@ pub fn find(arguments: &[PathBuf]) -> Outcome<Vec<Listed<'_>>> {
 
 /// Scenarios that need the same program share it: a game's scripts take a second to compile.
 fn test_all(scenarios: &[Listed<'_>], arguments: &args::Test) -> Vec<Tested> {
-    let mut results: Vec<Tested> =
-        scenarios.iter().map(|listed| Tested { name: files::shown(&listed.path), ..Tested::default() }).collect();
+    let mut results: Vec<Tested> = scenarios
+        .iter()
+        .map(|listed| Tested { name: files::shown(&listed.path), ..Tested::default() })
+        .collect();
     let mut groups: IndexMap<Inputs, Vec<_>> = IndexMap::new();
     for (listed, result) in scenarios.iter().zip(&mut results) {
         match listed.target(arguments) {
-            Ok(Target { scenario, inputs }) => groups.entry(inputs).or_default().push((&listed.path, scenario, result)),
+            Ok(Target { scenario, inputs }) => {
+                groups.entry(inputs).or_default().push((&listed.path, scenario, result))
+            }
             Err(failure) => result.problems.push(failure.into()),
         }
     }
-    let progress = Progress::new(groups.values().map(|members| members.len() as u64).sum(), "scenarios");
+    let progress =
+        Progress::new(groups.values().map(|members| members.len() as u64).sum(), "scenarios");
     groups.into_iter().collect::<Vec<_>>().into_par_iter().for_each(|(inputs, members)| {
         let linked = inputs.link(Options::default());
         members.into_par_iter().for_each(|(path, scenario, result)| {
@@ -151,9 +161,15 @@ fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) 
         return Ok(());
     }
     let golden_path = path.with_extension("golden");
-    let stored = golden_path.exists().then(|| files::read_up_to(&golden_path, GOLDEN_BYTES_MAX)).transpose()?;
+    let stored = golden_path
+        .exists()
+        .then(|| files::read_up_to(&golden_path, GOLDEN_BYTES_MAX))
+        .transpose()?;
     let stored = stored
-        .map(|source| Golden::read(&source.text).map_err(|why| files::cannot("compare with", &golden_path, why)))
+        .map(|source| {
+            Golden::read(&source.text)
+                .map_err(|why| files::cannot("compare with", &golden_path, why))
+        })
         .transpose()?;
     result.is_unguarded = stored.is_none();
     match stored {
@@ -184,15 +200,18 @@ fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) 
 
 fn fatal(machine: &str, Record { time, event, .. }: &Record) -> Problem {
     let stack = if let Detail::Fault(fault) = &event.detail { &fault.stack[..] } else { &[] };
-    let lines = stack
-        .iter()
-        .take(6)
-        .map(|frame| format!("  in {} at {}:{}\n", frame.function, printable(&frame.file), frame.line));
-    Problem::new(format!("fatal fault on `{machine}` at {:.3} s: {}", time.seconds(), event.text), lines.collect())
+    let lines = stack.iter().take(6).map(|frame| {
+        format!("  in {} at {}:{}\n", frame.function, printable(&frame.file), frame.line)
+    });
+    Problem::new(
+        format!("fatal fault on `{machine}` at {:.3} s: {}", time.seconds(), event.text),
+        lines.collect(),
+    )
 }
 
 fn difference(stored: &str, traced: &str) -> String {
-    let diff = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(stored, traced);
+    let diff =
+        similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(stored, traced);
     let mut lines = Vec::new();
     for group in diff.grouped_ops(2) {
         lines.push(format!("{DIM}@@ line {} of the golden{DIM:#}", group[0].old_range().start + 1));
@@ -205,7 +224,8 @@ fn difference(stored: &str, traced: &str) -> String {
             format!("{style}{sign}{}{style:#}", printable(change.value().trim_end()))
         }));
     }
-    let mut text: String = lines.iter().take(DIFF_LINES_MAX).flat_map(|line| [line, "\n"]).collect();
+    let mut text: String =
+        lines.iter().take(DIFF_LINES_MAX).flat_map(|line| [line, "\n"]).collect();
     if lines.len() > DIFF_LINES_MAX {
         let _ = writeln!(text, "... and {} more lines", lines.len() - DIFF_LINES_MAX);
     }

@@ -31,7 +31,8 @@ pub fn watch(arguments: &args::Test) -> Outcome {
         let mut seen = tested.clone();
         loop {
             std::thread::sleep(INTERVAL);
-            let before = std::mem::replace(&mut seen, (watched.inputs(arguments), goldens(arguments)));
+            let before =
+                std::mem::replace(&mut seen, (watched.inputs(arguments), goldens(arguments)));
             // Only once it is still, since a save can take several steps.
             if seen != tested && seen == before {
                 break;
@@ -53,8 +54,11 @@ impl Watched {
     fn inputs(&mut self, arguments: &args::Test) -> Stamps {
         let mut paths = Vec::new();
         for listed in test::find(&arguments.paths).unwrap_or_default() {
-            for package in listed.target(arguments).map(|target| target.inputs.packages).unwrap_or_default() {
-                let written = self.included.entry(package.clone()).or_insert_with(|| included_by(&package));
+            for package in
+                listed.target(arguments).map(|target| target.inputs.packages).unwrap_or_default()
+            {
+                let written =
+                    self.included.entry(package.clone()).or_insert_with(|| included_by(&package));
                 paths.extend(package.find_includes(written));
                 paths.extend(package.scripts);
             }
@@ -67,12 +71,17 @@ impl Watched {
 }
 
 fn included_by(package: &Folder) -> Vec<String> {
-    let scripts: Vec<_> = package.scripts.iter().filter_map(|path| files::read(path).ok()).collect();
+    let scripts: Vec<_> =
+        package.scripts.iter().filter_map(|path| files::read(path).ok()).collect();
     package.read_includes(&scripts).written
 }
 
 fn goldens(arguments: &args::Test) -> Stamps {
-    test::find(&arguments.paths).iter().flatten().map(|listed| stamp(&listed.path.with_extension("golden"))).collect()
+    test::find(&arguments.paths)
+        .iter()
+        .flatten()
+        .map(|listed| stamp(&listed.path.with_extension("golden")))
+        .collect()
 }
 
 fn stamp(path: &Path) -> (PathBuf, Option<(SystemTime, u64)>) {

@@ -98,7 +98,8 @@ impl Guard<'_> {
                 }
                 self.statements(body);
             }
-            Stmt::Label(_) | Stmt::Goto(..) | Stmt::Return(None) | Stmt::Break | Stmt::Continue => {}
+            Stmt::Label(_) | Stmt::Goto(..) | Stmt::Return(None) | Stmt::Break | Stmt::Continue => {
+            }
         }
     }
 
@@ -131,7 +132,9 @@ impl Guard<'_> {
         let word = expr.word;
         match &mut expr.kind {
             Kind::Field(object, field) => {
-                if let Some(checked) = self.checked_self(object.as_deref(), self.schema[*field].class, word) {
+                if let Some(checked) =
+                    self.checked_self(object.as_deref(), self.schema[*field].class, word)
+                {
                     *object = Some(Box::new(checked));
                 }
             }
@@ -144,9 +147,13 @@ impl Guard<'_> {
     fn certain_type(&self, expr: &Expr) -> Option<Type> {
         let core = &self.schema.core;
         match (&expr.kind, expr.ty) {
-            (Kind::This, Type::Object(class)) if !self.is_always(class) => Some(Type::Object(core.object)),
+            (Kind::This, Type::Object(class)) if !self.is_always(class) => {
+                Some(Type::Object(core.object))
+            }
             (Kind::Field(object, field), Type::Class(class))
-                if *field == core.class_field && self_kind(object.as_deref()).is_some() && !self.is_always(class) =>
+                if *field == core.class_field
+                    && self_kind(object.as_deref()).is_some()
+                    && !self.is_always(class) =>
             {
                 Some(Type::Class(core.object))
             }

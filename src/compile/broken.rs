@@ -30,7 +30,8 @@ pub fn causes(
         let id = FuncId(index as u32);
         let origin = schema[id].origin;
         if code.ops.first() == Some(&Op::Broken)
-            && let Some(error) = blame.error_in(origin).or_else(|| blame.error_used_by(origin, &spoiled))
+            && let Some(error) =
+                blame.error_in(origin).or_else(|| blame.error_used_by(origin, &spoiled))
         {
             causes.insert(id, error.clone());
         }
@@ -51,7 +52,8 @@ impl<'a> Blame<'a> {
         let source = &self.schema[origin.source];
         let mut files = self.units.iter().flat_map(|unit| &unit.files);
         let extents = &files.find(|file| Arc::ptr_eq(&file.source, source))?.extents;
-        let around = extents.iter().filter(|extent| extent.range().contains(&(origin.span.start as usize)));
+        let around =
+            extents.iter().filter(|extent| extent.range().contains(&(origin.span.start as usize)));
         around.min_by_key(|extent| extent.range().len()).copied()
     }
 
@@ -63,7 +65,9 @@ impl<'a> Blame<'a> {
     fn error_within(&self, source: &Arc<Source>, extent: Span) -> Option<&'a Diagnostic> {
         let errors = self.errors.get(&Arc::as_ptr(source))?;
         let is_inside = |error: &Diagnostic, span: Span| {
-            source.offsets_of(&error.source, span.start).any(|at| extent.range().contains(&(at as usize)))
+            source
+                .offsets_of(&error.source, span.start)
+                .any(|at| extent.range().contains(&(at as usize)))
         };
         // A missing `}` is reported at the next declaration, with a note at the `{` that is open.
         let is_here = |error: &&Diagnostic| match error.notes.first() {
@@ -74,10 +78,16 @@ impl<'a> Blame<'a> {
     }
 
     /// The error of the first spoiled declaration that the text of the one at `origin` names.
-    fn error_used_by(&self, origin: Origin, spoiled: &Map<Name, &'a Diagnostic>) -> Option<&'a Diagnostic> {
+    fn error_used_by(
+        &self,
+        origin: Origin,
+        spoiled: &Map<Name, &'a Diagnostic>,
+    ) -> Option<&'a Diagnostic> {
         let text = self.schema[origin.source].slice(self.extent(origin)?);
         let mut words = skim(text).filter(|&(item, _)| item == Item::Word);
-        words.find_map(|(_, span)| spoiled.get(&self.schema.names.find(&text[span.range()])?).copied())
+        words.find_map(|(_, span)| {
+            spoiled.get(&self.schema.names.find(&text[span.range()])?).copied()
+        })
     }
 
     /// The variables and functions whose declarations have an error, with that error.
@@ -88,7 +98,9 @@ impl<'a> Blame<'a> {
             declarations.push((field.name, field.origin));
         }
         for function in &schema.functions {
-            if function.returns == Type::Error || function.params.iter().any(|param| param.ty == Type::Error) {
+            if function.returns == Type::Error
+                || function.params.iter().any(|param| param.ty == Type::Error)
+            {
                 declarations.push((function.name, function.origin));
             }
         }

@@ -93,14 +93,20 @@ const UT2004_NAMES: &str = include_str!("ut2004-names.txt");
 
 /// Whether the packages bring a `Core` and an `Engine` of their own.
 pub fn has_engine(packages: &[Package]) -> bool {
-    ["Core", "Engine"].iter().all(|wanted| packages.iter().any(|package| package.name.eq_ignore_ascii_case(wanted)))
+    ["Core", "Engine"]
+        .iter()
+        .all(|wanted| packages.iter().any(|package| package.name.eq_ignore_ascii_case(wanted)))
 }
 
 /// Parses `packages` and all that must go with them. The units come with the engine's first.
 ///
 /// A name prints as it was first spelled, so the order of parsing is another: the fixed spellings
 /// or the game's scripts, then the user's, and ours last.
-pub fn parse_with(mut packages: Vec<Package>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Vec<Unit> {
+pub fn parse_with(
+    mut packages: Vec<Package>,
+    names: &mut Names,
+    errors: &mut Vec<Diagnostic>,
+) -> Vec<Unit> {
     let is_foreign = has_engine(&packages);
     let mut ours = Vec::new();
     if !is_foreign {
@@ -113,9 +119,12 @@ pub fn parse_with(mut packages: Vec<Package>, names: &mut Names, errors: &mut Ve
         ours.push(embedded(ABILITIES));
     }
     packages.sort_by_key(rank);
-    let mut parsed: Vec<_> = packages.iter().map(|given| (rank(given), parse_package(given, names, errors))).collect();
+    let mut parsed: Vec<_> =
+        packages.iter().map(|given| (rank(given), parse_package(given, names, errors))).collect();
     names.start_provisional();
-    parsed.extend(ours.iter().map(|built_in| (rank(built_in), parse_package(built_in, names, errors))));
+    parsed.extend(
+        ours.iter().map(|built_in| (rank(built_in), parse_package(built_in, names, errors))),
+    );
     parsed.sort_by_key(|&(rank, _)| rank);
     let mut units: Vec<Unit> = parsed.into_iter().flat_map(|(_, units)| units).collect();
 
@@ -131,7 +140,8 @@ pub fn parse_with(mut packages: Vec<Package>, names: &mut Names, errors: &mut Ve
 
 /// Where a package's classes stand among all: `Core`, `Engine`, the other given ones, the user's.
 fn rank(package: &Package) -> (usize, bool) {
-    let position = ["Core", "Engine"].iter().position(|first| package.name.eq_ignore_ascii_case(first));
+    let position =
+        ["Core", "Engine"].iter().position(|first| package.name.eq_ignore_ascii_case(first));
     (position.unwrap_or(2), package.own)
 }
 
@@ -149,7 +159,12 @@ fn parse_package(package: &Package, names: &mut Names, errors: &mut Vec<Diagnost
 }
 
 /// Adds each file of one of our folders to the class of its name in `Engine`.
-fn extend_engine(folder: &str, units: &mut Vec<Unit>, names: &mut Names, errors: &mut Vec<Diagnostic>) {
+fn extend_engine(
+    folder: &str,
+    units: &mut Vec<Unit>,
+    names: &mut Names,
+    errors: &mut Vec<Diagnostic>,
+) {
     let engine = names.intern("Engine");
     for source in &embedded(folder).sources {
         let file = syntax::parse_file(source, names, errors);
@@ -187,8 +202,15 @@ fn add_scriptless_classes(units: &mut Vec<Unit>, names: &mut Names, errors: &mut
 pub fn spells(word: &str) -> bool {
     static WORDS: LazyLock<Set<&str>> = LazyLock::new(|| {
         let mut words = Set::from_iter([ABILITIES]);
-        for (_, _, text) in SCRIPTS.iter().filter(|(folder, _, _)| [ABILITIES, ADDITIONS, FALLBACKS].contains(folder)) {
-            words.extend(skim(text).filter(|&(item, _)| item != Item::String).map(|(_, span)| &text[span.range()]));
+        for (_, _, text) in SCRIPTS
+            .iter()
+            .filter(|(folder, _, _)| [ABILITIES, ADDITIONS, FALLBACKS].contains(folder))
+        {
+            words.extend(
+                skim(text)
+                    .filter(|&(item, _)| item != Item::String)
+                    .map(|(_, span)| &text[span.range()]),
+            );
         }
         words
     });
@@ -199,20 +221,24 @@ pub fn spells(word: &str) -> bool {
 pub fn trace_events(schema: &Schema, id: FuncId, tree: &mut Tree) {
     let function = &schema[id];
     let find = |name: &str| schema.find_function(schema.core.actor?, schema.names.find(name)?);
-    let is_it = schema.foreign_engine && Some(function.class) == schema.core.actor && find("TriggerEvent") == Some(id);
+    let is_it = schema.foreign_engine
+        && Some(function.class) == schema.core.actor
+        && find("TriggerEvent") == Some(id);
     let takes_name = function.params.first().is_some_and(|param| param.ty == Type::Name);
     let tracer = (is_it && takes_name).then(|| find("TraceEvent")).flatten();
     if let Some(tracer) = tracer.filter(|&tracer| schema[tracer].flags.contains(Flags::ADDITION)) {
         let span = function.origin.span;
         let arguments = vec![Argument::Value(Expr::new(Kind::Local(LocalId(0)), Type::Name, span))];
         let call = Call { object: None, function: tracer, dispatch: Dispatch::Normal, arguments };
-        tree.statements.insert(0, Stmt::Eval(Expr::new(Kind::Call(Box::new(call)), Type::Void, span)));
+        tree.statements
+            .insert(0, Stmt::Eval(Expr::new(Kind::Call(Box::new(call)), Type::Void, span)));
     }
 }
 
 fn embedded(package: &str) -> Package {
     let files = SCRIPTS.iter().filter(|(owner, _, _)| *owner == package);
-    let sources = files.map(|(_, class, text)| Source::decode(format!("{package}/{class}.uc"), text.as_bytes()));
+    let sources = files
+        .map(|(_, class, text)| Source::decode(format!("{package}/{class}.uc"), text.as_bytes()));
     Package { own: false, ..Package::new(package, sources.collect()) }
 }
 
@@ -227,7 +253,9 @@ pub fn engine_help(schema: &Schema, class: Option<ClassId>, name: &str) -> Optio
     }
     let is_listed = |key: &str| LISTED.contains(&entry(key, name));
     let known = match class {
-        Some(class) => schema.ancestry(class).any(|class| !schema[class].own && is_listed(schema.class_name(class))),
+        Some(class) => schema
+            .ancestry(class)
+            .any(|class| !schema[class].own && is_listed(schema.class_name(class))),
         None => is_listed("*"),
     };
     (known && !schema.foreign_engine).then(|| {
@@ -246,7 +274,11 @@ mod tests {
         for word in FIXED_SPELLINGS.split_whitespace() {
             fixed.intern(word);
         }
-        assert_eq!(FIXED_SPELLINGS.split_whitespace().count(), 709, "stored goldens depend on the list");
+        assert_eq!(
+            FIXED_SPELLINGS.split_whitespace().count(),
+            709,
+            "stored goldens depend on the list"
+        );
         let mut words = Vec::new();
         for (_, _, text) in SCRIPTS {
             let spans = skim(text).filter(|&(item, _)| item == Item::Word).map(|(_, span)| span);
@@ -256,10 +288,16 @@ mod tests {
         assert!(words.iter().any(|word| word == "COOLDOWN"));
 
         let literals: String = words.iter().map(|word| format!("N = '{word}';\n")).collect();
-        let script = format!("class Main extends Actor; function F() {{ local name N; {literals} }}");
+        let script =
+            format!("class Main extends Actor; function F() {{ local name N; {literals} }}");
         let mut names = Names::new();
-        parse_with(vec![Package::new("Demo", vec![Source::new("Main.uc", script)])], &mut names, &mut Vec::new());
-        for word in words.iter().filter(|word| !["MAIN", "F", "N", "DEMO"].contains(&word.as_str())) {
+        parse_with(
+            vec![Package::new("Demo", vec![Source::new("Main.uc", script)])],
+            &mut names,
+            &mut Vec::new(),
+        );
+        for word in words.iter().filter(|word| !["MAIN", "F", "N", "DEMO"].contains(&word.as_str()))
+        {
             assert_eq!(names.text(names.find(word).unwrap()), word);
         }
     }

@@ -37,9 +37,15 @@ pub struct Externs {
 impl Externs {
     pub fn new(schema: &Schema, variables: &[(String, ClassId)]) -> Externs {
         let mut names = Names::extending(&schema.names);
-        let indices: Map<Name, usize> =
-            variables.iter().enumerate().map(|(index, (name, _))| (names.intern(name), index)).collect();
-        let types = indices.iter().map(|(&name, &index)| (name, Type::Object(variables[index].1))).collect();
+        let indices: Map<Name, usize> = variables
+            .iter()
+            .enumerate()
+            .map(|(index, (name, _))| (names.intern(name), index))
+            .collect();
+        let types = indices
+            .iter()
+            .map(|(&name, &index)| (name, Type::Object(variables[index].1)))
+            .collect();
         Externs { names: Arc::new(names), indices, types }
     }
 }
@@ -63,14 +69,25 @@ impl Program {
             .then(|| syntax::parse_expression(source, &mut names, &mut errors))
             .flatten();
         errors.retain(Diagnostic::is_error);
-        let mut function = Function::bare(Name::NONE, Origin::default(), class, FunctionKind::Function);
-        let scope =
-            Scope { schema, names: &names, class, source, unresolved: &Unresolved::default(), errors: &mut errors };
+        let mut function =
+            Function::bare(Name::NONE, Origin::default(), class, FunctionKind::Function);
+        let scope = Scope {
+            schema,
+            names: &names,
+            class,
+            source,
+            unresolved: &Unresolved::default(),
+            errors: &mut errors,
+        };
         let (mut tree, returns) = match (&statements, &expression) {
             (Some(statements), _) => (check::step(scope, &function, types, statements), Type::Void),
-            (_, Some(expression)) => {
-                check::expression(scope, &function, types, expression, kind == ChunkKind::Expectation)
-            }
+            (_, Some(expression)) => check::expression(
+                scope,
+                &function,
+                types,
+                expression,
+                kind == ChunkKind::Expectation,
+            ),
             _ => (Default::default(), Type::Void),
         };
         (function.returns, function.signature_size) = (returns, schema.width(returns));
@@ -82,6 +99,10 @@ impl Program {
         }
         let locals = tree.locals.iter().zip(emit::local_registers(schema, &function, &tree));
         let used = locals.filter(|(local, _)| local.role == LocalRole::Extern);
-        Ok(Chunk { code, returns, externs: used.map(|(local, register)| (indices[&local.name], register)).collect() })
+        Ok(Chunk {
+            code,
+            returns,
+            externs: used.map(|(local, register)| (indices[&local.name], register)).collect(),
+        })
     }
 }

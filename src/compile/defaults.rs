@@ -29,10 +29,16 @@ struct Block<'a> {
 
 /// Subobjects exist first, so that any line can name any of them, and are filled last, because
 /// they start from the finished defaults of their classes.
-pub fn apply(units: &[Unit], unresolved: &Unresolved, heap: &mut Heap, errors: &mut Vec<Diagnostic>) {
+pub fn apply(
+    units: &[Unit],
+    unresolved: &Unresolved,
+    heap: &mut Heap,
+    errors: &mut Vec<Diagnostic>,
+) {
     let schema = heap.schema.clone();
     let mut applier = Applier { heap, schema: &schema, unresolved, errors };
-    let mut order: Vec<ClassId> = schema.class_ids().filter(|class| !unresolved.classes.contains(class)).collect();
+    let mut order: Vec<ClassId> =
+        schema.class_ids().filter(|class| !unresolved.classes.contains(class)).collect();
     order.sort_by_key(|&class| schema[class].subtree.start);
     let blocks_of = |owner: ClassId, object: ObjId| {
         // Our additions come first, so that a game's own value wins.
@@ -47,7 +53,8 @@ pub fn apply(units: &[Unit], unresolved: &Unresolved, heap: &mut Heap, errors: &
     };
     let mut subobjects = Vec::new();
     for &class in &order {
-        blocks_of(class, ObjId::NONE).for_each(|block| applier.make_subobjects(&block, &mut subobjects));
+        blocks_of(class, ObjId::NONE)
+            .for_each(|block| applier.make_subobjects(&block, &mut subobjects));
     }
     for &class in &order {
         let defaults = applier.heap.defaults(class);
@@ -57,7 +64,11 @@ pub fn apply(units: &[Unit], unresolved: &Unresolved, heap: &mut Heap, errors: &
         blocks_of(class, defaults).for_each(|block| applier.assign(&block));
     }
     for block in &subobjects {
-        applier.inherit(applier.heap.class_of(block.object), block.object, ObjId::of_class(block.owner));
+        applier.inherit(
+            applier.heap.class_of(block.object),
+            block.object,
+            ObjId::of_class(block.owner),
+        );
         applier.heap.bind_inherited_delegates(block.object);
         applier.assign(block);
     }
@@ -87,10 +98,12 @@ impl Applier<'_> {
             };
             let path = source.slice(*class).split('\'').nth(1).unwrap_or(source.slice(*class));
             let last = path.rsplit('.').next().unwrap_or(path);
-            let Some(class_id) =
-                schema.class_by_path(path, Some(block.owner)).or_else(|| schema.class_by_path(last, Some(block.owner)))
+            let Some(class_id) = schema
+                .class_by_path(path, Some(block.owner))
+                .or_else(|| schema.class_by_path(last, Some(block.owner)))
             else {
-                let similar = || did_you_mean(last, schema.class_ids().map(|class| schema.class_name(class)));
+                let similar =
+                    || did_you_mean(last, schema.class_ids().map(|class| schema.class_name(class)));
                 self.warn(
                     source,
                     *class,
@@ -100,8 +113,11 @@ impl Applier<'_> {
                 continue;
             };
             if !self.unresolved.classes.contains(&class_id) {
-                let inner =
-                    Block { lines, object: self.heap.subobject(block.owner, class_id, source.slice(*name)), ..*block };
+                let inner = Block {
+                    lines,
+                    object: self.heap.subobject(block.owner, class_id, source.slice(*name)),
+                    ..*block
+                };
                 self.make_subobjects(&inner, made);
                 made.push(inner);
             }
@@ -115,10 +131,19 @@ impl Applier<'_> {
             let Line::Assign { name, index, value } = line else { continue };
             let text = source.slice(*name);
             let Some(field) = schema.find_property(class, text) else {
-                if !schema.names.find(text).is_some_and(|name| self.unresolved.names.contains(&name)) {
+                if !schema
+                    .names
+                    .find(text)
+                    .is_some_and(|name| self.unresolved.names.contains(&name))
+                {
                     let help = engine_help(schema, Some(class), text)
                         .or_else(|| did_you_mean(text, schema.field_names(class)));
-                    self.warn(source, *name, format!("`{}` has no variable `{text}`", schema.class_name(class)), help);
+                    self.warn(
+                        source,
+                        *name,
+                        format!("`{}` has no variable `{text}`", schema.class_name(class)),
+                        help,
+                    );
                 }
                 continue;
             };
@@ -130,13 +155,24 @@ impl Applier<'_> {
             {
                 continue;
             }
-            let Ok(position) = index.map(|index| source.slice(index).trim().parse::<usize>()).transpose() else {
+            let Ok(position) =
+                index.map(|index| source.slice(index).trim().parse::<usize>()).transpose()
+            else {
                 let help = Some("Write the number itself, counting from 0.".to_owned());
-                self.warn(source, index.unwrap_or(*name), "an index here must be a whole number".to_owned(), help);
+                self.warn(
+                    source,
+                    index.unwrap_or(*name),
+                    "an index here must be a whole number".to_owned(),
+                    help,
+                );
                 continue;
             };
             let literal = source.slice(*value);
-            let Err(bad) = self.heap.set_literal(block.object, field, position, literal, block.owner) else { continue };
+            let Err(bad) =
+                self.heap.set_literal(block.object, field, position, literal, block.owner)
+            else {
+                continue;
+            };
             let words = || literal.split(|end: char| !end.is_ascii_alphanumeric() && end != '_');
             // A class whose own declaration is at fault fits nothing, and has been reported.
             let is_unresolved = |word| {
@@ -148,7 +184,12 @@ impl Applier<'_> {
                 let wants_class = matches!(schema[field].ty.item(), Type::Class(_));
                 let last = words().rfind(|word| !word.is_empty()).filter(|_| wants_class);
                 let help = last.and_then(|class| engine_help(schema, None, class)).or(bad.help);
-                self.warn(source, name.to(*value), format!("`{text}` cannot be set: {}", bad.message), help);
+                self.warn(
+                    source,
+                    name.to(*value),
+                    format!("`{text}` cannot be set: {}", bad.message),
+                    help,
+                );
             }
         }
     }

@@ -27,7 +27,8 @@ struct Use<'d> {
 
 /// If a package is missing, replaces what follows from that by one error. `diagnostics` are sorted.
 pub fn merge_errors(schema: &Schema, diagnostics: &mut Vec<Diagnostic>) {
-    let uses: Vec<Use<'_>> = diagnostics.iter().filter_map(|error| unknown_class(schema, error)).collect();
+    let uses: Vec<Use<'_>> =
+        diagnostics.iter().filter_map(|error| unknown_class(schema, error)).collect();
     if !points_to_package(schema, &uses) {
         return;
     }
@@ -44,29 +45,40 @@ pub fn merge_errors(schema: &Schema, diagnostics: &mut Vec<Diagnostic>) {
 
 fn unknown_class<'d>(schema: &Schema, error: &'d Diagnostic) -> Option<Use<'d>> {
     let name = error.source.slice(error.span);
-    if !matches!(error.code, Code::UnknownClass | Code::UnknownType) || !super::is_package_name(name) {
+    if !matches!(error.code, Code::UnknownClass | Code::UnknownType)
+        || !super::is_package_name(name)
+    {
         return None;
     }
     let qualifier = error.source.text[..error.span.start as usize].strip_suffix('.').map(last_word);
-    let is_package =
-        |name: &str| schema.classes.iter().any(|class| schema.text(class.package).eq_ignore_ascii_case(name));
+    let is_package = |name: &str| {
+        schema.classes.iter().any(|class| schema.text(class.package).eq_ignore_ascii_case(name))
+    };
     match (error.code, qualifier) {
         // In a type, the word before the dot is mostly the class that declares a struct.
         (Code::UnknownType, Some(owner)) if schema.class_by_path(owner, None).is_some() => None,
-        (Code::UnknownType, Some(owner)) if !is_package(owner) => Some(Use { error, class: owner, package: None }),
-        (_, package) => Some(Use { error, class: name, package: package.filter(|name| !is_package(name)) }),
+        (Code::UnknownType, Some(owner)) if !is_package(owner) => {
+            Some(Use { error, class: owner, package: None })
+        }
+        (_, package) => {
+            Some(Use { error, class: name, package: package.filter(|name| !is_package(name)) })
+        }
     }
 }
 
 fn last_word(text: &str) -> &str {
-    let before = text.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
+    let before =
+        text.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
     &text[before.len()..]
 }
 
 /// A few unknown classes are better reported one by one, each with its "did you mean".
 fn points_to_package(schema: &Schema, uses: &[Use<'_>]) -> bool {
-    let is_no_slip = |used: &&Use<'_>| used.error.help.is_none() || engine_help(schema, None, used.class).is_some();
-    let unexplained: Vec<&Arc<Source>> = uses.iter().filter(is_no_slip).map(|used| &used.error.source).collect();
+    let is_no_slip = |used: &&Use<'_>| {
+        used.error.help.is_none() || engine_help(schema, None, used.class).is_some()
+    };
+    let unexplained: Vec<&Arc<Source>> =
+        uses.iter().filter(is_no_slip).map(|used| &used.error.source).collect();
     let spans_files = unexplained.iter().any(|file| !Arc::ptr_eq(file, unexplained[0]));
     let names_package = uses.iter().filter(|used| used.package.is_some()).count() >= 2;
     uses.len() >= USES_MIN || spans_files || names_package
@@ -97,10 +109,14 @@ fn describe(schema: &Schema, uses: &[Use<'_>], classes: &[String], lacks_game: b
     };
     let first = uses[0].error;
     let help = match classes {
-        _ if lacks_game => {
-            Some("UT2004 has such classes. Pass `--engine DIR` with the game's exported scripts.".to_owned())
-        }
-        [_] => first.help.as_ref().map(|similar| format!("{similar} If not, add the package that declares it.")),
+        _ if lacks_game => Some(
+            "UT2004 has such classes. Pass `--engine DIR` with the game's exported scripts."
+                .to_owned(),
+        ),
+        [_] => first
+            .help
+            .as_ref()
+            .map(|similar| format!("{similar} If not, add the package that declares it.")),
         _ => None,
     };
     Diagnostic { code: Code::MissingPackage, message, help, notes: Vec::new(), ..first.clone() }
@@ -116,16 +132,24 @@ fn loaded_packages(schema: &Schema) -> Vec<&str> {
             loaded.extend(words.filter_map(|word| word.strip_suffix(".u")));
         }
     }
-    loaded.retain(|name| !schema.classes.iter().any(|class| schema.text(class.package).eq_ignore_ascii_case(name)));
+    loaded.retain(|name| {
+        !schema.classes.iter().any(|class| schema.text(class.package).eq_ignore_ascii_case(name))
+    });
     loaded
 }
 
 fn listed(names: &[String]) -> String {
     match names {
         _ if names.len() > NAMES_SHOWN_MAX => {
-            format!("`{}` and {} more", names[..NAMES_SHOWN_MAX].join("`, `"), names.len() - NAMES_SHOWN_MAX)
+            format!(
+                "`{}` and {} more",
+                names[..NAMES_SHOWN_MAX].join("`, `"),
+                names.len() - NAMES_SHOWN_MAX
+            )
         }
-        [others @ .., last] if !others.is_empty() => format!("`{}` and `{last}`", others.join("`, `")),
+        [others @ .., last] if !others.is_empty() => {
+            format!("`{}` and `{last}`", others.join("`, `"))
+        }
         _ => format!("`{}`", names.concat()),
     }
 }
@@ -133,13 +157,18 @@ fn listed(names: &[String]) -> String {
 /// Whether a diagnostic might go away once the missing package is there.
 fn follows_from_missing(found: &Diagnostic, classes: &[String], lacks_game: bool) -> bool {
     let names_missing_class = || {
-        let mut words = found.source.slice(found.span).split(|end: char| !end.is_ascii_alphanumeric() && end != '_');
+        let mut words = found
+            .source
+            .slice(found.span)
+            .split(|end: char| !end.is_ascii_alphanumeric() && end != '_');
         words.any(|word| classes.iter().any(|class| class.eq_ignore_ascii_case(word)))
     };
     match found.code {
         Code::UnknownClass | Code::UnknownType => true,
         // A cast to an unknown class looks like a call, and a tag of its enum like a variable.
-        Code::UnknownFunction | Code::UnknownVariable => lacks_game || found.help.is_none() || names_missing_class(),
+        Code::UnknownFunction | Code::UnknownVariable => {
+            lacks_game || found.help.is_none() || names_missing_class()
+        }
         // The built-in classes have only some of the members of the game's.
         Code::UnknownMember | Code::UnknownState => lacks_game,
         Code::BadDefault => lacks_game || names_missing_class(),

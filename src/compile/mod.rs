@@ -71,12 +71,18 @@ pub struct Options {
 pub fn compile(mut packages: Vec<Package>, options: Options) -> Compiled {
     let notes = package::take_names_from_scripts(&mut packages, &builtin::PACKAGES);
     // The user's own copy of a package takes the place of the game's.
-    let own: Vec<String> = packages.iter().filter(|package| package.own).map(|package| package.name.clone()).collect();
-    packages.retain(|package| package.own || !own.iter().any(|name| name.eq_ignore_ascii_case(&package.name)));
+    let own: Vec<String> =
+        packages.iter().filter(|package| package.own).map(|package| package.name.clone()).collect();
+    packages.retain(|package| {
+        package.own || !own.iter().any(|name| name.eq_ignore_ascii_case(&package.name))
+    });
 
     let has_engine = builtin::has_engine(&packages);
-    let given: Set<String> =
-        packages.iter().flat_map(|package| &package.sources).map(|source| source.path.clone()).collect();
+    let given: Set<String> = packages
+        .iter()
+        .flat_map(|package| &package.sources)
+        .map(|source| source.path.clone())
+        .collect();
     let mut names = Names::new();
     let mut diagnostics = Vec::new();
     let units = builtin::parse_with(packages, &mut names, &mut diagnostics);
@@ -85,14 +91,20 @@ pub fn compile(mut packages: Vec<Package>, options: Options) -> Compiled {
     // The user cannot mend a game's scripts, nor ours where they do not fit that game. What is
     // wrong with them shows if it is ever run.
     if has_engine && let Some(program) = &mut program {
-        let own: Set<_> = units.iter().filter(|unit| unit.own).map(|unit| Arc::as_ptr(&unit.file().source)).collect();
+        let own: Set<_> = units
+            .iter()
+            .filter(|unit| unit.own)
+            .map(|unit| Arc::as_ptr(&unit.file().source))
+            .collect();
         let is_own = |found: &Diagnostic| own.contains(&Arc::as_ptr(&found.compiled));
         if !diagnostics.iter().any(|found| found.is_error() && is_own(found)) {
             program.errors = broken::causes(&program.schema, &units, &program.code, &diagnostics);
         }
         diagnostics.retain(is_own);
     } else if has_engine {
-        diagnostics.retain(|found| found.code == source::Code::EngineMismatch || given.contains(&found.compiled.path));
+        diagnostics.retain(|found| {
+            found.code == source::Code::EngineMismatch || given.contains(&found.compiled.path)
+        });
     }
     tidy(&mut diagnostics);
     if let Some(program) = &program {
@@ -116,7 +128,9 @@ pub fn check_syntax(source: &Arc<Source>, includes: &Includes) -> Vec<Diagnostic
 pub fn tidy(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.sort_by(|a, b| (&a.source.path, a.span.start).cmp(&(&b.source.path, b.span.start)));
     let mut said = Set::default();
-    diagnostics.retain(|found| said.insert((found.source.path.clone(), found.line(), found.message.clone())));
+    diagnostics.retain(|found| {
+        said.insert((found.source.path.clone(), found.line(), found.message.clone()))
+    });
 }
 
 fn build(
@@ -132,8 +146,17 @@ fn build(
     defaults::apply(units, &declared.unresolved, &mut image, errors);
     let mut linter = options.lint.then(|| Linter::new(&schema)).flatten();
     let emit = if options.unoptimised { emit::unoptimised_function } else { emit::function };
-    let mut compile_body = |id: FuncId, linter: Option<&mut Linter<'_>>, borrowings: &mut Borrowings| {
-        let mut tree = check_body(&schema, id, &declared.bodies[id.0 as usize], &declared.unresolved, linter, errors);
+    let mut compile_body = |id: FuncId,
+                            linter: Option<&mut Linter<'_>>,
+                            borrowings: &mut Borrowings| {
+        let mut tree = check_body(
+            &schema,
+            id,
+            &declared.bodies[id.0 as usize],
+            &declared.unresolved,
+            linter,
+            errors,
+        );
         borrowings.guard(&schema, id, &mut tree);
         let mut code = emit(&schema, &schema[id], &tree, &schema[schema[id].origin.source], errors);
         image.link(&mut code);
@@ -166,7 +189,14 @@ fn check_body(
     let function = &schema[id];
     let source = &schema[function.origin.source];
     let errors_before = errors.len();
-    let scope = scope::Scope { schema, names: &schema.names, class: function.class, source, unresolved, errors };
+    let scope = scope::Scope {
+        schema,
+        names: &schema.names,
+        class: function.class,
+        source,
+        unresolved,
+        errors,
+    };
     let mut tree = check::body(scope, function, body);
     tree.is_faulty |= errors[errors_before..].iter().any(Diagnostic::is_error);
     if let Some(linter) = linter {

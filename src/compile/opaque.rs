@@ -9,11 +9,23 @@ use crate::source::{Name, OrderedMap, Set};
 use crate::syntax::ast::{Decl, Function, StmtKind, TypeRef};
 
 /// The types that need no declaration.
-const SIMPLE_TYPES: [Name; 9] =
-    [Name::BYTE, Name::INT, Name::FLOAT, Name::BOOL, Name::STRING, Name::NAME, Name::POINTER, Name::CLASS, Name::ARRAY];
+const SIMPLE_TYPES: [Name; 9] = [
+    Name::BYTE,
+    Name::INT,
+    Name::FLOAT,
+    Name::BOOL,
+    Name::STRING,
+    Name::NAME,
+    Name::POINTER,
+    Name::CLASS,
+    Name::ARRAY,
+];
 
 /// Each undeclared type, with the package of the first class that uses it.
-pub fn undeclared_types(units: &[Unit], is_games: impl Fn(&Unit) -> bool) -> OrderedMap<Name, Name> {
+pub fn undeclared_types(
+    units: &[Unit],
+    is_games: impl Fn(&Unit) -> bool,
+) -> OrderedMap<Name, Name> {
     let mut declared: Set<Name> = SIMPLE_TYPES.into_iter().collect();
     for unit in units {
         declared.insert(unit.name);
@@ -32,7 +44,8 @@ pub fn undeclared_types(units: &[Unit], is_games: impl Fn(&Unit) -> bool) -> Ord
             add_used_types(decl, &mut used);
         }
         for written in used {
-            let innermost = std::iter::successors(Some(written), |outer| outer.argument.as_deref()).last();
+            let innermost =
+                std::iter::successors(Some(written), |outer| outer.argument.as_deref()).last();
             if let Some(TypeRef { scope: None, name, .. }) = innermost
                 && !declared.contains(&name.name)
             {
@@ -44,7 +57,9 @@ pub fn undeclared_types(units: &[Unit], is_games: impl Fn(&Unit) -> bool) -> Ord
 }
 
 fn is_native(unit: &Unit) -> bool {
-    unit.file().class().is_some_and(|class| class.modifiers.iter().any(|word| word.name == Name::NATIVE))
+    unit.file()
+        .class()
+        .is_some_and(|class| class.modifiers.iter().any(|word| word.name == Name::NATIVE))
 }
 
 fn add_declared_types(decl: &Decl, declared: &mut Set<Name>) {

@@ -36,19 +36,27 @@ pub enum Naming {
 impl Package {
     /// One of the user's own, with a given name and nothing to include.
     pub fn new(name: &str, sources: Vec<Arc<Source>>) -> Package {
-        Package { name: name.to_owned(), naming: Naming::Given, sources, includes: Includes::default(), own: true }
+        Package {
+            name: name.to_owned(),
+            naming: Naming::Given,
+            sources,
+            includes: Includes::default(),
+            own: true,
+        }
     }
 
     /// The names that the scripts put before their own classes, each with how often they do.
     fn qualifiers(&self) -> Vec<(&str, usize)> {
-        let classes: Set<String> = self.sources.iter().map(|source| file_stem(&source.path).to_lowercase()).collect();
+        let classes: Set<String> =
+            self.sources.iter().map(|source| file_stem(&source.path).to_lowercase()).collect();
         let mut counts: OrderedMap<String, (&str, usize)> = OrderedMap::default();
         for source in &self.sources {
             let mut is_in_defaults = false;
             let mut previous = "";
             for (item, span) in skim(&source.text) {
                 let text = source.slice(span);
-                is_in_defaults |= item == Item::Word && text.eq_ignore_ascii_case("defaultproperties");
+                is_in_defaults |=
+                    item == Item::Word && text.eq_ignore_ascii_case("defaultproperties");
                 // Code may well ask for another package's class that is named like one of its own,
                 // to see whether that is there. So a string in code is weak evidence.
                 let may_name_class = match item {
@@ -86,9 +94,15 @@ pub fn take_names_from_scripts(packages: &mut [Package], built_in: &[&str]) -> V
         }
         let folder = package.name.clone();
         let qualifiers = package.qualifiers();
-        let folder_uses = qualifiers.iter().find(|(name, _)| name.eq_ignore_ascii_case(&folder)).map_or(0, |own| own.1);
+        let folder_uses = qualifiers
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(&folder))
+            .map_or(0, |own| own.1);
         let is_taken = |name: &str| {
-            let mut known = packages.iter().map(|package| package.name.as_str()).chain(built_in.iter().copied());
+            let mut known = packages
+                .iter()
+                .map(|package| package.name.as_str())
+                .chain(built_in.iter().copied());
             known.any(|known| known.eq_ignore_ascii_case(name))
         };
         let mut others = Vec::new();

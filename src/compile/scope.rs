@@ -52,7 +52,11 @@ impl<'a> Scope<'a> {
     }
 
     /// "Did you mean", unless errors are so many that searching for each would take long.
-    pub fn similar<'w>(&self, wrong: &str, known: impl IntoIterator<Item = &'w str>) -> Option<String> {
+    pub fn similar<'w>(
+        &self,
+        wrong: &str,
+        known: impl IntoIterator<Item = &'w str>,
+    ) -> Option<String> {
         (self.errors.len() < SUGGESTIONS_MAX).then(|| did_you_mean(wrong, known)).flatten()
     }
 
@@ -64,7 +68,8 @@ impl<'a> Scope<'a> {
     pub fn surroundings(&self) -> impl Iterator<Item = ClassId> + use<'a> {
         let schema = self.schema;
         // A class may be within itself, so the walk is cut short.
-        let nested = std::iter::successors(Some(self.class), move |&class| schema[class].within).take(4);
+        let nested =
+            std::iter::successors(Some(self.class), move |&class| schema[class].within).take(4);
         nested.flat_map(|class| schema.ancestry(class))
     }
 
@@ -76,7 +81,9 @@ impl<'a> Scope<'a> {
                 Some((_, effect)) => flags |= *effect,
                 None => {
                     let habit = match text.to_ascii_lowercase().as_str() {
-                        "ref" | "inout" => Some("A parameter that the function can change is `out`."),
+                        "ref" | "inout" => {
+                            Some("A parameter that the function can change is `out`.")
+                        }
                         "virtual" | "override" => {
                             Some("Remove it: any function that is not `final` can be overridden.")
                         }
@@ -85,14 +92,20 @@ impl<'a> Scope<'a> {
                              `replication { reliable if (Role < ROLE_Authority) ToServer; }`, \
                              or with `Role == ROLE_Authority` for a call to a client.",
                         ),
-                        "static" => Some("Only functions are static. `default.Name` is one value for the whole class."),
+                        "static" => Some(
+                            "Only functions are static. `default.Name` is one value for the whole class.",
+                        ),
                         _ => None,
                     };
-                    let help = habit
-                        .map(str::to_owned)
-                        .or_else(|| self.similar(text, known.iter().map(|(modifier, _)| *modifier)));
-                    self.error(Code::UnknownModifier, word.span, format!("`{text}` is not a modifier of {what}"))
-                        .suggest(help);
+                    let help = habit.map(str::to_owned).or_else(|| {
+                        self.similar(text, known.iter().map(|(modifier, _)| *modifier))
+                    });
+                    self.error(
+                        Code::UnknownModifier,
+                        word.span,
+                        format!("`{text}` is not a modifier of {what}"),
+                    )
+                    .suggest(help);
                 }
             }
         }
@@ -106,10 +119,12 @@ impl<'a> Scope<'a> {
     /// The class that `Name` or `Package.Name` means. `None` after reporting it.
     pub fn class_named(&mut self, package: Option<Name>, word: Ident) -> Option<ClassId> {
         // Exported scripts sometimes name the package that a class used to be in.
-        let found = self.find_class(package, word.name).or_else(|| self.find_class(None, word.name));
+        let found =
+            self.find_class(package, word.name).or_else(|| self.find_class(None, word.name));
         if found.is_none() {
             let (schema, text) = (self.schema, self.spelling(word.span));
-            let similar = || self.similar(text, schema.class_ids().map(|class| schema.class_name(class)));
+            let similar =
+                || self.similar(text, schema.class_ids().map(|class| schema.class_name(class)));
             let help = engine_help(schema, None, text).or_else(similar);
             self.unknown(Code::UnknownClass, word, format!("there is no class `{text}`"), help);
         }
@@ -117,7 +132,11 @@ impl<'a> Scope<'a> {
     }
 
     /// `found`, or the error type if nothing is known about that class.
-    pub fn unless_unresolved(&self, class: Option<ClassId>, ty: impl FnOnce(ClassId) -> Type) -> Type {
+    pub fn unless_unresolved(
+        &self,
+        class: Option<ClassId>,
+        ty: impl FnOnce(ClassId) -> Type,
+    ) -> Type {
         class.filter(|class| !self.unresolved.classes.contains(class)).map_or(Type::Error, ty)
     }
 
@@ -135,10 +154,13 @@ impl<'a> Scope<'a> {
             Name::CLASS => Type::Class(schema.core.object),
             _ => {
                 let declared = schema.types_by_name.get(&name);
-                let visible =
-                    |owner: ClassId| schema[owner].types.get(&name).copied().filter(|_| !self.is_hidden(owner, name));
+                let visible = |owner: ClassId| {
+                    schema[owner].types.get(&name).copied().filter(|_| !self.is_hidden(owner, name))
+                };
                 let near = declared.and_then(|_| self.surroundings().find_map(visible));
-                let class = || Some(self.unless_unresolved(Some(self.find_class(None, name)?), Type::Object));
+                let class = || {
+                    Some(self.unless_unresolved(Some(self.find_class(None, name)?), Type::Object))
+                };
                 return near.or_else(class).or_else(|| self.nearest_type(declared?));
             }
         };
@@ -195,8 +217,12 @@ impl<'a> Scope<'a> {
                 self.unless_unresolved(limit, Type::Class)
             }
             (_, Some(_)) | (Name::ARRAY, None) => {
-                self.error(Code::UnknownType, written.span, format!("`{}` is not a type", self.spelling(written.span)))
-                    .help("The types that take an argument are `array<Type>` and `class<Class>`.");
+                self.error(
+                    Code::UnknownType,
+                    written.span,
+                    format!("`{}` is not a type", self.spelling(written.span)),
+                )
+                .help("The types that take an argument are `array<Type>` and `class<Class>`.");
                 Type::Error
             }
             (name, None) => {
@@ -215,12 +241,11 @@ impl<'a> Scope<'a> {
         if owner.is_some_and(|owner| self.unresolved.classes.contains(&owner)) {
             return Some(Type::Error);
         }
-        let class =
-            || {
-                Some(self.unless_unresolved(Some(self.find_class(Some(scope), name)?), |class| {
-                    self.schema.reference_to(class)
-                }))
-            };
+        let class = || {
+            Some(self.unless_unresolved(Some(self.find_class(Some(scope), name)?), |class| {
+                self.schema.reference_to(class)
+            }))
+        };
         owner.and_then(|owner| self.type_in(owner, name)).or_else(class)
     }
 
@@ -229,12 +254,18 @@ impl<'a> Scope<'a> {
         let habit = match text.to_ascii_lowercase().as_str() {
             "void" => Some("A function that returns nothing has no type: `function Name()`."),
             "double" | "real" | "number" => Some("The number types are `byte`, `int` and `float`."),
-            "long" | "short" | "char" | "integer" | "uint" => Some("The integer types are `int` and `byte`."),
+            "long" | "short" | "char" | "integer" | "uint" => {
+                Some("The integer types are `int` and `byte`.")
+            }
             "boolean" => Some("Did you mean `bool`?"),
             _ => None,
         };
         let simple = ["byte", "int", "float", "bool", "string", "name", "class"].into_iter();
-        let declared = schema.classes_by_name.keys().chain(schema.types_by_name.keys()).map(|&name| schema.text(name));
+        let declared = schema
+            .classes_by_name
+            .keys()
+            .chain(schema.types_by_name.keys())
+            .map(|&name| schema.text(name));
         let help = habit.map(str::to_owned).or_else(|| engine_help(schema, None, text));
         let help = help
             .or_else(|| engine_help(schema, Some(self.class), text))
@@ -248,7 +279,12 @@ impl<'a> Scope<'a> {
         Type::Error
     }
 
-    fn array_of(&mut self, item: Type, span: Span, make: impl FnOnce(crate::schema::Element) -> Type) -> Type {
+    fn array_of(
+        &mut self,
+        item: Type,
+        span: Span,
+        make: impl FnOnce(crate::schema::Element) -> Type,
+    ) -> Type {
         if item != Type::Error && item.element().is_none() {
             self.error(Code::BadArray, span, "arrays do not nest")
                 .help("Put the inner array in a struct, and make an array of those.");
@@ -276,11 +312,18 @@ impl<'a> Scope<'a> {
         self.array_of(item, name.span, |element| Type::Fixed(element, len))
     }
 
-    pub fn array_len(&mut self, size: &Expr, count_of: &dyn Fn(&mut Self, Name) -> Option<u32>) -> Option<u32> {
-        let word = |expr: &Expr| if let ExprKind::Word(name) = expr.kind { Some(name) } else { None };
+    pub fn array_len(
+        &mut self,
+        size: &Expr,
+        count_of: &dyn Fn(&mut Self, Name) -> Option<u32>,
+    ) -> Option<u32> {
+        let word =
+            |expr: &Expr| if let ExprKind::Word(name) = expr.kind { Some(name) } else { None };
         let len = match &size.kind {
             ExprKind::Error => return None,
-            ExprKind::Word(name) if self.unresolved.names.contains(name) && self.find_const(*name).is_none() => {
+            ExprKind::Word(name)
+                if self.unresolved.names.contains(name) && self.find_const(*name).is_none() =>
+            {
                 return None;
             }
             ExprKind::Int(len) => Some(*len as u32),
@@ -290,10 +333,12 @@ impl<'a> Scope<'a> {
                 Some((Constant::Word(bits), Type::Float)) => whole_number(f32::from_bits(*bits)),
                 _ => None,
             },
-            ExprKind::Call(callee, arguments) if word(callee) == Some(Name::ARRAY_COUNT) => match &arguments[..] {
-                [Some(array)] => word(array).and_then(|name| count_of(self, name)),
-                _ => None,
-            },
+            ExprKind::Call(callee, arguments) if word(callee) == Some(Name::ARRAY_COUNT) => {
+                match &arguments[..] {
+                    [Some(array)] => word(array).and_then(|name| count_of(self, name)),
+                    _ => None,
+                }
+            }
             ExprKind::Member(base, Ident { name: Name::ENUM_COUNT, .. }) => {
                 match word(base).and_then(|name| self.find_type(name)) {
                     Some(Type::Enum(id)) => Some(self.schema[id].tags.len() as u32),
@@ -350,8 +395,14 @@ impl<'a> Scope<'a> {
         })
     }
 
-    fn triple(&mut self, is_vector: bool, span: Span, arguments: &[Option<Expr>]) -> (Constant, Type) {
-        let (word, ty) = if is_vector { ("vect", self.schema.vector()) } else { ("rot", self.schema.rotator()) };
+    fn triple(
+        &mut self,
+        is_vector: bool,
+        span: Span,
+        arguments: &[Option<Expr>],
+    ) -> (Constant, Type) {
+        let (word, ty) =
+            if is_vector { ("vect", self.schema.vector()) } else { ("rot", self.schema.rotator()) };
         let mut parts = [0; 3];
         let [Some(x), Some(y), Some(z)] = arguments else {
             self.error(Code::ArgumentCount, span, format!("`{word}` takes three numbers"))
@@ -366,8 +417,14 @@ impl<'a> Scope<'a> {
                 Some(Number::Int(value)) => value as u32,
                 Some(Number::Float(value)) => value as i32 as u32,
                 None => {
-                    self.error(Code::NotConstant, argument.span, format!("`{word}` takes only literal numbers"))
-                        .help(format!("Put it in a variable and assign the member: `Value.{member} = ...;`."));
+                    self.error(
+                        Code::NotConstant,
+                        argument.span,
+                        format!("`{word}` takes only literal numbers"),
+                    )
+                    .help(format!(
+                        "Put it in a variable and assign the member: `Value.{member} = ...;`."
+                    ));
                     break;
                 }
             };
@@ -377,7 +434,9 @@ impl<'a> Scope<'a> {
 
     fn object_literal(&mut self, kind: Ident, path_span: Span) -> Option<(Constant, Type)> {
         let (schema, path) = (self.schema, self.spelling(path_span));
-        let (prefix, last) = path.rsplit_once('.').map_or((None, path), |(prefix, last)| (Some(prefix.trim()), last));
+        let (prefix, last) = path
+            .rsplit_once('.')
+            .map_or((None, path), |(prefix, last)| (Some(prefix.trim()), last));
         let span = Span::new(path_span.end - last.len() as u32, path_span.end);
         // A word that no script has used cannot be the name of anything.
         let word = Ident { name: self.names.find(last.trim()).unwrap_or(Name(u32::MAX)), span };
@@ -391,7 +450,9 @@ impl<'a> Scope<'a> {
                 .and_then(|scope| self.find_scoped_type(scope, word.name))
                 .or_else(|| self.find_type(word.name))
             {
-                Some(Type::Enum(id)) => Some((Constant::Enum(id), Type::Object(schema.core.enumeration))),
+                Some(Type::Enum(id)) => {
+                    Some((Constant::Enum(id), Type::Object(schema.core.enumeration)))
+                }
                 _ => {
                     let known = schema.enums.iter().map(|declared| schema.text(declared.name));
                     self.unknown(
@@ -405,7 +466,10 @@ impl<'a> Scope<'a> {
             },
             _ => {
                 let class = self.class_named(None, kind)?;
-                Some((Constant::Asset(class, path.trim().into()), self.unless_unresolved(Some(class), Type::Object)))
+                Some((
+                    Constant::Asset(class, path.trim().into()),
+                    self.unless_unresolved(Some(class), Type::Object),
+                ))
             }
         }
     }
@@ -425,12 +489,14 @@ fn signed_number(expr: &Expr) -> Option<Number> {
         ExprKind::Int(value) => Some(Number::Int(*value)),
         ExprKind::Float(value) => Some(Number::Float(*value)),
         ExprKind::Run(terms) => match &terms[..] {
-            [Term::Operator(sign), Term::Operand(number)] => match (sign.name, signed_number(number)?) {
-                (Name::MINUS, Number::Int(value)) => Some(Number::Int(value.wrapping_neg())),
-                (Name::MINUS, Number::Float(value)) => Some(Number::Float(-value)),
-                (Name::PLUS, number) => Some(number),
-                _ => None,
-            },
+            [Term::Operator(sign), Term::Operand(number)] => {
+                match (sign.name, signed_number(number)?) {
+                    (Name::MINUS, Number::Int(value)) => Some(Number::Int(value.wrapping_neg())),
+                    (Name::MINUS, Number::Float(value)) => Some(Number::Float(-value)),
+                    (Name::PLUS, number) => Some(number),
+                    _ => None,
+                }
+            }
             _ => None,
         },
         _ => None,

@@ -191,12 +191,16 @@ impl Expr {
         let mut expr = Expr { kind, ty, span, word: span, writes_locals: false };
         let mut writes_locals = match &expr.kind {
             Kind::Update { .. } | Kind::Splice { .. } => true,
-            Kind::Call(call) => call.arguments.iter().any(|argument| matches!(argument, Argument::Out(_))),
+            Kind::Call(call) => {
+                call.arguments.iter().any(|argument| matches!(argument, Argument::Out(_)))
+            }
             _ => false,
         };
         expr.for_each_child(&mut |child| writes_locals |= child.writes_locals);
-        if let Kind::Convert(inner) | Kind::Index(inner, _) | Kind::Defaults(Some(inner)) | Kind::Record(inner) =
-            &expr.kind
+        if let Kind::Convert(inner)
+        | Kind::Index(inner, _)
+        | Kind::Defaults(Some(inner))
+        | Kind::Record(inner) = &expr.kind
         {
             expr.word = inner.word;
         }
@@ -277,10 +281,14 @@ impl Expr {
             | Kind::Compare(_, a, b)
             | Kind::And(a, b)
             | Kind::Or(a, b)
-            | Kind::Update { place: a, value: b, .. } => [a, b].into_iter().for_each(|operand| visit(operand)),
-            Kind::Call(call) => {
-                call.object.iter().chain(call.arguments.iter().filter_map(Argument::expr)).for_each(visit)
+            | Kind::Update { place: a, value: b, .. } => {
+                [a, b].into_iter().for_each(|operand| visit(operand))
             }
+            Kind::Call(call) => call
+                .object
+                .iter()
+                .chain(call.arguments.iter().filter_map(Argument::expr))
+                .for_each(visit),
             Kind::New(operands) | Kind::Splice { operands, .. } => operands.iter().for_each(visit),
         }
     }

@@ -40,7 +40,8 @@ impl Folder {
                         if let Some(file) = read_before.get(&identity) {
                             return Ok(file.clone());
                         }
-                        let file = read(&path).map_err(|Unusable(message)| NotIncluded { message, help: None })?;
+                        let file = read(&path)
+                            .map_err(|Unusable(message)| NotIncluded { message, help: None })?;
                         read_before.insert(identity, file.clone());
                         pending.push(file.clone());
                         Ok(file)
@@ -79,7 +80,8 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn find(&self, written: &str) -> Result<PathBuf, NotIncluded> {
-        let parts: Vec<&str> = written.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+        let parts: Vec<&str> =
+            written.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
         if let Some(path) = self.follow(&parts) {
             return Ok(path);
         }
@@ -95,8 +97,14 @@ impl Finder<'_> {
                 })
             }
             [first, second, ..] => Err(NotIncluded {
-                message: format!("there is no file at `{written}`, and more than one is called `{name}`"),
-                help: Some(format!("Write the whole path of {} or {}.", shown(first), shown(second))),
+                message: format!(
+                    "there is no file at `{written}`, and more than one is called `{name}`"
+                ),
+                help: Some(format!(
+                    "Write the whole path of {} or {}.",
+                    shown(first),
+                    shown(second)
+                )),
             }),
         }
     }
@@ -111,7 +119,11 @@ impl Finder<'_> {
             }
             let mut candidates = entries(&path).ok()?;
             candidates.retain(|entry| name_of(entry).to_lowercase() == part.to_lowercase());
-            path = candidates.iter().find(|entry| name_of(entry) == *part).or(candidates.first())?.clone();
+            path = candidates
+                .iter()
+                .find(|entry| name_of(entry) == *part)
+                .or(candidates.first())?
+                .clone();
         }
         (!path.is_dir()).then_some(path)
     }

@@ -26,7 +26,8 @@ pub fn cannot(verb: &str, path: &Path, why: impl std::fmt::Display) -> Unusable 
 
 /// A path as messages show it.
 pub fn shown(path: &Path) -> String {
-    let tidy: PathBuf = path.components().filter(|part| *part != std::path::Component::CurDir).collect();
+    let tidy: PathBuf =
+        path.components().filter(|part| *part != std::path::Component::CurDir).collect();
     if tidy.as_os_str().is_empty() { ".".to_owned() } else { tidy.display().to_string() }
 }
 
@@ -63,8 +64,8 @@ pub fn has_extension(path: &Path, wanted: &str) -> bool {
 
 /// What a folder holds, but for hidden files, in an order that does not depend on the system.
 pub fn entries(folder: &Path) -> Read<Vec<PathBuf>> {
-    let listed =
-        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
+    let listed = fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
     let mut paths = listed.map_err(|error| cannot("read", folder, error))?;
     paths.retain(|path| !name_of(path).starts_with('.'));
     paths.sort_by_cached_key(|path| (name_of(path).to_lowercase(), path.clone()));
@@ -74,17 +75,24 @@ pub fn entries(folder: &Path) -> Read<Vec<PathBuf>> {
 /// The files below a folder that pass `test`. Hidden folders, build output and links back up are skipped.
 pub fn files_below(folder: &Path, test: impl Fn(&Path) -> bool) -> Read<Vec<PathBuf>> {
     let is_skipped = |entry: &walkdir::DirEntry| {
-        entry.depth() > 0 && (name_of(entry.path()).starts_with('.') || entry.path().join("CACHEDIR.TAG").exists())
+        entry.depth() > 0
+            && (name_of(entry.path()).starts_with('.')
+                || entry.path().join("CACHEDIR.TAG").exists())
     };
     let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
     let mut found = Vec::new();
     for entry in walk.into_iter().filter_entry(|entry| !is_skipped(entry)) {
         match entry {
-            Ok(entry) if !entry.file_type().is_dir() && test(entry.path()) => found.push(entry.into_path()),
+            Ok(entry) if !entry.file_type().is_dir() && test(entry.path()) => {
+                found.push(entry.into_path())
+            }
             Ok(_) => {}
-            Err(error) if error.depth() > 0 && error.path().is_some_and(|path| path.is_symlink() && !test(path)) => {}
+            Err(error)
+                if error.depth() > 0
+                    && error.path().is_some_and(|path| path.is_symlink() && !test(path)) => {}
             Err(error) => {
-                let why = error.io_error().map_or("a loop of links".to_owned(), io::Error::to_string);
+                let why =
+                    error.io_error().map_or("a loop of links".to_owned(), io::Error::to_string);
                 return Err(cannot("read", error.path().unwrap_or(folder), why));
             }
         }

@@ -7,7 +7,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Read, Unusable, cannot, entries, files_below, folder_of, has_extension, name_of, read, shown};
+use super::{
+    Read, Unusable, cannot, entries, files_below, folder_of, has_extension, name_of, read, shown,
+};
 use crate::compile::{Naming, Package, is_package_name};
 use crate::source::Set;
 
@@ -33,27 +35,35 @@ impl Folder {
         let mut copies = Vec::new();
         for script_folder in script_folders(folder)? {
             for script in files_below(&script_folder, |path| has_extension(path, "uc"))? {
-                let is_where_the_game_looks = is_classes(&script_folder) && folder_of(&script) == script_folder;
+                let is_where_the_game_looks =
+                    is_classes(&script_folder) && folder_of(&script) == script_folder;
                 if is_where_the_game_looks { scripts.push(script) } else { copies.push(script) }
             }
         }
         // The original compiler would have built the script that is directly in `Classes`. Another
         // of that name is a backup, or what a build script has copied it from.
-        let taken: Set<String> = scripts.iter().map(|script| name_of(script).to_lowercase()).collect();
+        let taken: Set<String> =
+            scripts.iter().map(|script| name_of(script).to_lowercase()).collect();
         copies.retain(|script| !taken.contains(&name_of(script).to_lowercase()));
         scripts.extend(copies);
         if scripts.is_empty() {
             return Ok(None);
         }
         scripts.sort_by_cached_key(|script| name_of(script).to_lowercase());
-        Ok(Some(Folder { path: folder.to_owned(), real_path: real_path(folder)?, given_name: None, scripts }))
+        Ok(Some(Folder {
+            path: folder.to_owned(),
+            real_path: real_path(folder)?,
+            given_name: None,
+            scripts,
+        }))
     }
 
     /// The package that the scripts directly in `folder` belong to.
     pub fn around(folder: &Path) -> Read<Option<Folder>> {
         let mut candidate = folder.to_owned();
         for ancestor in real_path(folder)?.ancestors() {
-            let is_source_folder = is_named_like_sources(ancestor) && !scripts_in(ancestor)?.is_empty();
+            let is_source_folder =
+                is_named_like_sources(ancestor) && !scripts_in(ancestor)?.is_empty();
             if (is_classes(ancestor) || is_source_folder) && !has_packages(ancestor)? {
                 return Folder::rooted_at(&parent(&candidate));
             }
@@ -70,9 +80,11 @@ impl Folder {
     /// The package in `folder`, or else the packages in its subfolders.
     pub fn all_in(folder: &Path) -> Read<Vec<Folder>> {
         let listed = entries(folder)?;
-        let has_folder = |name: &str| listed.iter().any(|path| is_called(path, name) && path.is_dir());
+        let has_folder =
+            |name: &str| listed.iter().any(|path| is_called(path, name) && path.is_dir());
         let is_game = has_folder("Core") && has_folder("Engine") && !is_classes(folder);
-        let is_package = has_folder("Classes") || is_classes(folder) || !scripts_in(folder)?.is_empty();
+        let is_package =
+            has_folder("Classes") || is_classes(folder) || !scripts_in(folder)?.is_empty();
         if is_game {
             let packages = Folder::all_below(folder)?;
             let has_core = packages.iter().any(|package| is_called(&package.path, "Core"));
@@ -93,9 +105,10 @@ impl Folder {
         let mut found = Folder::all_in(folder)?;
         match (found.pop(), found.is_empty()) {
             (Some(package), true) => Ok(Folder { given_name: Some(name.to_owned()), ..package }),
-            (Some(_), false) => {
-                Err(Unusable(format!("{} has several packages, so it cannot be called `{name}`", shown(folder))))
-            }
+            (Some(_), false) => Err(Unusable(format!(
+                "{} has several packages, so it cannot be called `{name}`",
+                shown(folder)
+            ))),
             (None, _) => Err(Unusable(format!("{} has no scripts", shown(folder)))),
         }
     }
@@ -110,7 +123,9 @@ impl Folder {
             }
             match Folder::rooted_at(&subfolder)? {
                 Some(package) => packages.push(package),
-                None if is_named_like_sources(&subfolder) => packages.extend(Folder::all_below(&subfolder)?),
+                None if is_named_like_sources(&subfolder) => {
+                    packages.extend(Folder::all_below(&subfolder)?)
+                }
                 None => {}
             }
         }
@@ -123,7 +138,9 @@ impl Folder {
         for package in Folder::all_in(folder)? {
             game.push(package.read(false)?);
         }
-        let has = |wanted: &str| game.iter().chain(own).any(|package| package.name.eq_ignore_ascii_case(wanted));
+        let has = |wanted: &str| {
+            game.iter().chain(own).any(|package| package.name.eq_ignore_ascii_case(wanted))
+        };
         if has("Core") && has("Engine") {
             return Ok(game);
         }
@@ -150,7 +167,9 @@ impl Folder {
     }
 
     fn is_repository(&self) -> bool {
-        let is_readme = |path: &PathBuf| path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
+        let is_readme = |path: &PathBuf| {
+            path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
+        };
         !is_package_name(&name_of(&self.real_path))
             || self.path.join(".git").exists()
             || entries(&self.path).unwrap_or_default().iter().any(is_readme)
@@ -160,7 +179,9 @@ impl Folder {
 /// Splits `NAME=PATH`. A path that exists as it is written is left whole.
 pub fn split_name<'w>(base: &Path, written: &'w Path) -> (Option<&'w str>, &'w Path) {
     match written.to_str().and_then(|text| text.split_once('=')) {
-        Some((name, path)) if is_package_name(name) && !base.join(written).exists() => (Some(name), Path::new(path)),
+        Some((name, path)) if is_package_name(name) && !base.join(written).exists() => {
+            (Some(name), Path::new(path))
+        }
         _ => (None, written),
     }
 }
@@ -169,7 +190,9 @@ pub fn split_name<'w>(base: &Path, written: &'w Path) -> (Option<&'w str>, &'w P
 pub(super) fn script_folders(folder: &Path) -> Read<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in entries(folder)? {
-        if path.is_dir() && (is_classes(&path) || (is_named_like_sources(&path) && !has_packages(&path)?)) {
+        if path.is_dir()
+            && (is_classes(&path) || (is_named_like_sources(&path) && !has_packages(&path)?))
+        {
             found.push(path);
         }
     }
@@ -206,7 +229,11 @@ fn is_named_like_sources(path: &Path) -> bool {
 
 /// The folder above, in the form in which the user wrote `folder`.
 fn parent(folder: &Path) -> PathBuf {
-    if folder.file_name().is_some() && !folder.is_symlink() { folder_of(folder).to_owned() } else { folder.join("..") }
+    if folder.file_name().is_some() && !folder.is_symlink() {
+        folder_of(folder).to_owned()
+    } else {
+        folder.join("..")
+    }
 }
 
 /// The path with all links resolved. A package that is reached through a link is named as the link
@@ -214,7 +241,9 @@ fn parent(folder: &Path) -> PathBuf {
 fn real_path(folder: &Path) -> Read<PathBuf> {
     let real = fs::canonicalize(folder).map_err(|error| cannot("read", folder, error))?;
     match folder.file_name() {
-        Some(typed) if !is_called(&real, &typed.to_string_lossy()) => Ok(real.with_file_name(typed)),
+        Some(typed) if !is_called(&real, &typed.to_string_lossy()) => {
+            Ok(real.with_file_name(typed))
+        }
         _ => Ok(real),
     }
 }

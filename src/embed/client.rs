@@ -20,11 +20,17 @@ impl Client {
     /// A client whose first packets ask to join under `name`, which is a word of up to 32 letters, digits and `_`.
     pub fn new(game: &Game, settings: &Settings, name: &str) -> Result<Client, Error> {
         if !is_player_name(name) {
-            return Err(Error::new(format!("no player can be called `{name}`: use {PLAYER_NAME_RULE}")));
+            return Err(Error::new(format!(
+                "no player can be called `{name}`: use {PLAYER_NAME_RULE}"
+            )));
         }
         let mut plan = settings.plan(game)?;
         name.clone_into(&mut plan.scenario.clients[0].name.value);
-        let setup = plan.client_setup(0, settings.traced.iter().copied().collect(), settings.password.clone());
+        let setup = plan.client_setup(
+            0,
+            settings.traced.iter().copied().collect(),
+            settings.password.clone(),
+        );
         let mut inner = net::Client::new(plan.game, setup);
         inner.set_datagram_bytes_max(settings.datagram_bytes);
         Ok(Client { inner, rate: TickRate(settings.tick_rate), ticks: 0, start: 0 })
@@ -39,12 +45,17 @@ impl Client {
     /// scripts hold more than [`Settings::max_memory_bytes`]. The client is of no more use then.
     pub fn tick(&mut self) -> Result<(), Error> {
         if let Some(goodbye) = &self.inner.goodbye {
-            return Err(Error::new(format!("the server has closed the connection: {}", goodbye.reason)));
+            return Err(Error::new(format!(
+                "the server has closed the connection: {}",
+                goodbye.reason
+            )));
         }
         let wall = self.next_time();
         self.ticks += 1;
         if self.inner.world.is_some() {
-            self.inner.begin_tick(self.rate.time_of(self.ticks - self.start), wall).map_err(broken)?;
+            self.inner
+                .begin_tick(self.rate.time_of(self.ticks - self.start), wall)
+                .map_err(broken)?;
             self.inner.world.iter_mut().for_each(|world| world.tick_actors());
         } else if self.inner.is_ready() {
             self.start = self.ticks;

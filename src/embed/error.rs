@@ -44,7 +44,8 @@ impl Error {
 
     pub(super) fn of_scripts(found: &[source::Diagnostic]) -> Error {
         let diagnostics: Vec<Diagnostic> = found.iter().map(Diagnostic::new).collect();
-        let lines: Vec<String> = diagnostics.iter().filter(|found| found.is_error).map(Diagnostic::to_string).collect();
+        let lines: Vec<String> =
+            diagnostics.iter().filter(|found| found.is_error).map(Diagnostic::to_string).collect();
         Error { message: lines.join("\n"), diagnostics }
     }
 }

@@ -53,27 +53,42 @@ impl Natives {
 
     /// Gives the function at `path`, as in `"Door.PlayCreak"`, its closure. It may be a built-in one's too.
     /// [`Program::link`](super::Program::link) checks it against the declaration.
-    pub fn add<Signature, F: NativeFn<Signature>>(&mut self, path: &str, closure: F) -> &mut Natives {
+    pub fn add<Signature, F: NativeFn<Signature>>(
+        &mut self,
+        path: &str,
+        closure: F,
+    ) -> &mut Natives {
         let native = Native::Method(Arc::new(move |world, call| closure.run(world, call)));
-        self.entries.push(Entry { path: path.to_owned(), signature: F::signature(), fits: F::fits, native });
+        self.entries.push(Entry {
+            path: path.to_owned(),
+            signature: F::signature(),
+            fits: F::fits,
+            native,
+        });
         self
     }
 
     pub(super) fn bind(&self, schema: &Schema) -> Result<Vec<(FuncId, Native<Engine>)>, Error> {
-        self.entries.iter().map(|entry| Ok((entry.find(schema).map_err(Error::new)?, entry.native.clone()))).collect()
+        self.entries
+            .iter()
+            .map(|entry| Ok((entry.find(schema).map_err(Error::new)?, entry.native.clone())))
+            .collect()
     }
 }
 
 impl Entry {
     fn find(&self, schema: &Schema) -> Result<FuncId, String> {
         let path = &self.path;
-        let (class, name) =
-            path.rsplit_once('.').ok_or_else(|| format!("write the native `{path}` as `Class.{path}`"))?;
-        let class =
-            schema.class_by_path(class, None).ok_or_else(|| format!("there is no class for the native `{path}`"))?;
+        let (class, name) = path
+            .rsplit_once('.')
+            .ok_or_else(|| format!("write the native `{path}` as `Class.{path}`"))?;
+        let class = schema
+            .class_by_path(class, None)
+            .ok_or_else(|| format!("there is no class for the native `{path}`"))?;
         let declared = schema.names.find(name).and_then(|name| schema[class].functions.get(&name));
-        let &id = declared
-            .ok_or_else(|| format!("`{}` declares no function for the native `{path}`", schema.class_name(class)))?;
+        let &id = declared.ok_or_else(|| {
+            format!("`{}` declares no function for the native `{path}`", schema.class_name(class))
+        })?;
         let (function, source) = (&schema[id], &schema[schema[id].origin.source]);
         let (file, line) = source.file_and_line(function.origin.span.start);
         let place = format!("{}:{line}", file.path);
@@ -108,7 +123,8 @@ fn finish<R: IntoScript>(world: &mut world::World, call: Call, result: R) {
         Ok(_) if ty == Type::Void => {}
         Ok(value) => world.set_result(call, &value),
         Err(why) => {
-            let (path, ty) = (world.schema().function_path(call.function), world.schema().type_name(ty));
+            let (path, ty) =
+                (world.schema().function_path(call.function), world.schema().type_name(ty));
             world.warn(|_| format!("The result of '{path}' is {ty}, and {why}"));
             world.zero_result(call);
         }

@@ -50,10 +50,23 @@ impl Server {
         let plan = settings.plan(game)?;
         let players = if settings.mode == Mode::Standalone { 0 } else { settings.max_clients };
         let mut limits = Limits::usual(players, settings.tick_rate);
-        limits.messages_per_second = settings.max_messages_per_second.unwrap_or(limits.messages_per_second);
-        let inner = plan.start_server(settings.traced.iter().copied().collect(), settings.password.clone(), limits);
+        limits.messages_per_second =
+            settings.max_messages_per_second.unwrap_or(limits.messages_per_second);
+        let inner = plan.start_server(
+            settings.traced.iter().copied().collect(),
+            settings.password.clone(),
+            limits,
+        );
         let (connections, farewells, news) = Default::default();
-        Ok(Server { inner, settings: settings.clone(), login: plan.stranger, ticks: 0, connections, farewells, news })
+        Ok(Server {
+            inner,
+            settings: settings.clone(),
+            login: plan.stranger,
+            ticks: 0,
+            connections,
+            farewells,
+            news,
+        })
     }
 
     /// Its actors.
@@ -65,12 +78,17 @@ impl Server {
     pub fn add_local_player(&mut self, name: &str) -> Result<Object, Error> {
         let world = &mut self.inner.world;
         if self.settings.mode == Mode::Dedicated || world.local_controller().is_some() {
-            return Err(Error::new("one player can sit at a server, if its `mode` is not `Dedicated`"));
+            return Err(Error::new(
+                "one player can sit at a server, if its `mode` is not `Dedicated`",
+            ));
         } else if !is_player_name(name) || world.controller_of(name).is_some() {
-            return Err(Error::new(format!("no further player can be called `{name}`: use {PLAYER_NAME_RULE}")));
+            return Err(Error::new(format!(
+                "no further player can be called `{name}`: use {PLAYER_NAME_RULE}"
+            )));
         }
-        let (_, controller) =
-            world.login(&Login { name: name.to_owned(), ..self.login.clone() }, false).map_err(Error::new)?;
+        let (_, controller) = world
+            .login(&Login { name: name.to_owned(), ..self.login.clone() }, false)
+            .map_err(Error::new)?;
         Ok(Object::new(&world.heap, controller))
     }
 
@@ -84,11 +102,15 @@ impl Server {
         self.inner.end_tick(now);
         while let Some(event) = self.inner.poll_event() {
             self.news.push(match event {
-                ServerEvent::Joined { connection, name } => News::Joined { connection: ConnectionId(connection), name },
+                ServerEvent::Joined { connection, name } => {
+                    News::Joined { connection: ConnectionId(connection), name }
+                }
                 ServerEvent::Closed { connection, reason, farewell, .. } => {
                     let connection = ConnectionId(connection);
                     self.connections.retain(|&other| other != connection);
-                    self.farewells.extend(farewell.into_iter().map(|packet| (connection, Packet::new(packet))));
+                    self.farewells.extend(
+                        farewell.into_iter().map(|packet| (connection, Packet::new(packet))),
+                    );
                     News::Closed { connection, reason }
                 }
             });
@@ -123,7 +145,9 @@ impl Server {
     pub fn take_packets(&mut self) -> Vec<(ConnectionId, Packet)> {
         let mut packets = std::mem::take(&mut self.farewells);
         for &to in &self.connections {
-            packets.extend(self.inner.take_packets(to.0).into_iter().map(|packet| (to, Packet::new(packet))));
+            packets.extend(
+                self.inner.take_packets(to.0).into_iter().map(|packet| (to, Packet::new(packet))),
+            );
         }
         packets
     }

@@ -107,20 +107,25 @@ impl Default for Settings {
 impl Settings {
     /// Puts an actor in the map. Its properties are as in `defaultproperties`: `("Location", "(X=100)")`.
     pub fn place(&mut self, class: &str, name: &str, properties: &[(&str, &str)]) -> &mut Settings {
-        let properties = properties.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
+        let properties =
+            properties.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
         self.placed.push(Placed { class: class.to_owned(), name: name.to_owned(), properties });
         self
     }
 
     /// Says how long `Sequence` or `Mesh.Sequence` lasts. Any other lasts a second, and one of no length is missing.
     pub fn animation(&mut self, name: &str, length: Duration) -> &mut Settings {
-        self.assets.animations.insert(name.to_ascii_lowercase(), Time::from_seconds(length.as_secs_f64()));
+        self.assets
+            .animations
+            .insert(name.to_ascii_lowercase(), Time::from_seconds(length.as_secs_f64()));
         self
     }
 
     /// Says how long a sound lasts. Any other lasts a second.
     pub fn sound(&mut self, name: &str, length: Duration) -> &mut Settings {
-        self.assets.sounds.insert(name.to_ascii_lowercase(), Time::from_seconds(length.as_secs_f64()));
+        self.assets
+            .sounds
+            .insert(name.to_ascii_lowercase(), Time::from_seconds(length.as_secs_f64()));
         self
     }
 
@@ -157,9 +162,19 @@ impl Settings {
     fn scenario(&self) -> Scenario {
         let text = |value: &str| Spanned { value: value.to_owned(), span: Span::default() };
         let actor = |Placed { class, name, properties }: &Placed| {
-            let given = |value: &String| Spanned { value: Given::Text(value.clone()), span: Span::default() };
-            let properties = properties.iter().map(|(key, value)| (text(key), given(value))).collect();
-            ActorEntry { class: text(class), name: Some(text(name)), at: None, owner: None, properties }
+            let given = |value: &String| Spanned {
+                value: Given::Text(value.clone()),
+                span: Span::default(),
+            };
+            let properties =
+                properties.iter().map(|(key, value)| (text(key), given(value))).collect();
+            ActorEntry {
+                class: text(class),
+                name: Some(text(name)),
+                at: None,
+                owner: None,
+                properties,
+            }
         };
         let client = ClientEntry {
             stays: Vec::new(),
@@ -167,8 +182,10 @@ impl Settings {
             pawn: self.pawn.as_deref().map(text),
             ..ClientEntry::named(text(ANY_PLAYER))
         };
-        let (usual, steps) =
-            (ScriptLimits::default(), self.max_steps.map(|steps| i64::try_from(steps).unwrap_or(i64::MAX)));
+        let (usual, steps) = (
+            ScriptLimits::default(),
+            self.max_steps.map(|steps| i64::try_from(steps).unwrap_or(i64::MAX)),
+        );
         let mode = match self.mode {
             Mode::Standalone => NetMode::Standalone,
             Mode::Dedicated => NetMode::Dedicated,

@@ -41,7 +41,12 @@ impl Sources {
 
     /// Adds a file from memory that the classes of `package` include. `path` is as they write it
     /// after `#include`, in any letter case and with either slash.
-    pub fn add_include(&mut self, package: &str, path: &str, text: impl AsRef<[u8]>) -> &mut Sources {
+    pub fn add_include(
+        &mut self,
+        package: &str,
+        path: &str,
+        text: impl AsRef<[u8]>,
+    ) -> &mut Sources {
         let mut added = Package::new(package, Vec::new());
         added.includes.insert(path, Ok(Source::decode(path, text.as_ref())));
         self.add_package(added);
@@ -52,7 +57,10 @@ impl Sources {
     pub fn add_folder(&mut self, folder: impl AsRef<Path>) -> Result<&mut Sources, Error> {
         let found = Folder::all_in(folder.as_ref()).map_err(unusable)?;
         if found.is_empty() {
-            return Err(Error::new(format!("{} has no `*.uc` or `Classes/*.uc`", disk::shown(folder.as_ref()))));
+            return Err(Error::new(format!(
+                "{} has no `*.uc` or `Classes/*.uc`",
+                disk::shown(folder.as_ref())
+            )));
         }
         for package in found {
             self.add_package(package.read(true).map_err(unusable)?);
@@ -61,7 +69,11 @@ impl Sources {
     }
 
     /// Adds the package in `folder` under `name`, whatever the folder or its scripts call it.
-    pub fn add_folder_as(&mut self, name: &str, folder: impl AsRef<Path>) -> Result<&mut Sources, Error> {
+    pub fn add_folder_as(
+        &mut self,
+        name: &str,
+        folder: impl AsRef<Path>,
+    ) -> Result<&mut Sources, Error> {
         let package = Folder::named(name, folder.as_ref()).map_err(unusable)?;
         self.add_package(package.read(true).map_err(unusable)?);
         Ok(self)
@@ -74,7 +86,11 @@ impl Sources {
     }
 
     fn add_package(&mut self, added: Package) {
-        match self.packages.iter_mut().find(|known| known.own && known.name.eq_ignore_ascii_case(&added.name)) {
+        match self
+            .packages
+            .iter_mut()
+            .find(|known| known.own && known.name.eq_ignore_ascii_case(&added.name))
+        {
             Some(known) => {
                 known.sources.extend(added.sources);
                 known.includes.extend(added.includes);
@@ -87,12 +103,17 @@ impl Sources {
     pub fn compile(&self) -> Result<Program, Error> {
         let mut sources = self.packages.iter().flat_map(|package| &package.sources);
         if let Some(large) = sources.find(|source| source.text.len() > FILE_BYTES_MAX) {
-            return Err(Error::new(format!("{} is larger than {} MB", large.path, FILE_BYTES_MAX >> 20)));
+            return Err(Error::new(format!(
+                "{} is larger than {} MB",
+                large.path,
+                FILE_BYTES_MAX >> 20
+            )));
         }
         let packages = self.packages.clone();
         let work = move || compile::compile(packages, Options { lint: true, ..Options::default() });
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
-        let thread = thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
+        let thread =
+            thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
         let Compiled { program, mut diagnostics, .. } =
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         diagnostics.retain(|found| !found.is_allowed());
@@ -116,6 +137,8 @@ impl Program {
     /// A native function that is left without a closure warns when it is called, and gives zero.
     pub fn link(&self, natives: &Natives) -> Result<Game, Error> {
         let own = natives.bind(&self.compiled.schema)?;
-        world::Game::link_with(self.compiled.clone(), own).map(Game).map_err(|error| Error::of_scripts(&[*error]))
+        world::Game::link_with(self.compiled.clone(), own)
+            .map(Game)
+            .map_err(|error| Error::of_scripts(&[*error]))
     }
 }

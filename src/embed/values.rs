@@ -48,7 +48,8 @@ impl Object {
     /// `None` if it is gone, or was never in this heap.
     pub(super) fn id_in(self, heap: &Heap) -> Option<ObjId> {
         let header = heap.objects.get(self.id.slot())?;
-        (header.live_id == self.id && (header.birth, heap.identity) == (self.birth, self.heap)).then_some(self.id)
+        (header.live_id == self.id && (header.birth, heap.identity) == (self.birth, self.heap))
+            .then_some(self.id)
     }
 }
 
@@ -252,7 +253,11 @@ impl<T: Write> Write for Vec<T> {
         match ty {
             Type::Fixed(_, len) if self.len() != len as usize => Err("this has another length"),
             _ if self.len() > LENGTH_MAX => Err("this is too long for a script"),
-            _ => self.into_iter().map(|item| item.write(ty.item(), heap)).collect::<Result<_, _>>().map(Value::List),
+            _ => self
+                .into_iter()
+                .map(|item| item.write(ty.item(), heap))
+                .collect::<Result<_, _>>()
+                .map(Value::List),
         }
     }
 }

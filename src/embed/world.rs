@@ -49,13 +49,22 @@ impl World<'_> {
     }
 
     /// Spawns an actor. To give it its first values, set them before the next tick.
-    pub fn spawn(&mut self, class: &str, location: Vector, owner: Option<Object>) -> Result<Object, Error> {
-        let (found, owner) = (self.actor_class(class)?, owner.map(|owner| self.id(owner)).transpose()?);
+    pub fn spawn(
+        &mut self,
+        class: &str,
+        location: Vector,
+        owner: Option<Object>,
+    ) -> Result<Object, Error> {
+        let (found, owner) =
+            (self.actor_class(class)?, owner.map(|owner| self.id(owner)).transpose()?);
         if owner.is_some_and(|owner| !self.0.is_in_world(owner)) {
             return Err(Error::new("only an actor can be an owner"));
         }
         let location = math::Vector::new(location.x, location.y, location.z);
-        let spawned = self.0.spawn_at(found, location, owner.unwrap_or_default()).map(|actor| self.object(actor));
+        let spawned = self
+            .0
+            .spawn_at(found, location, owner.unwrap_or_default())
+            .map(|actor| self.object(actor));
         spawned.ok_or_else(|| {
             Error::new(format!(
                 "no `{class}` was spawned: it is abstract, `bStatic` or `bNoDelete`, or was destroyed at once"
@@ -70,14 +79,21 @@ impl World<'_> {
 
     /// The actor of that name. On a client, a copy has the name of the server's actor.
     pub fn find(&self, name: &str) -> Option<Object> {
-        let by_number = || self.0.actors().find(|&actor| self.0.heap.name_text(actor).eq_ignore_ascii_case(name));
+        let by_number = || {
+            self.0.actors().find(|&actor| self.0.heap.name_text(actor).eq_ignore_ascii_case(name))
+        };
         self.0.find_actor(name).or_else(by_number).map(|actor| self.object(actor))
     }
 
     /// The actors of a class and its subclasses, oldest first.
     pub fn actors(&self, class: &str) -> Result<Vec<Object>, Error> {
         let class = self.actor_class(class)?;
-        Ok(self.0.actors().filter(|&actor| self.0.heap.is_a(actor, class)).map(|actor| self.object(actor)).collect())
+        Ok(self
+            .0
+            .actors()
+            .filter(|&actor| self.0.heap.is_a(actor, class))
+            .map(|actor| self.object(actor))
+            .collect())
     }
 
     /// On a server: the controller of the player of that name.
@@ -106,13 +122,22 @@ impl World<'_> {
         let (id, field) = self.variable(object, variable)?;
         let (heap, ty) = (&self.0.heap, self.0.schema()[field].ty);
         if !T::reads(ty, &heap.schema) {
-            return Err(self.mismatch(variable, ty, &format!("cannot be read as `{}`", rust_name::<T>())));
+            return Err(self.mismatch(
+                variable,
+                ty,
+                &format!("cannot be read as `{}`", rust_name::<T>()),
+            ));
         }
         Ok(T::read(heap.load(ty, heap.field(id, field)), heap))
     }
 
     /// Writes a variable, as a script would: it replicates, and a `const` one is refused.
-    pub fn set(&mut self, object: Object, variable: &str, value: impl IntoScript) -> Result<(), Error> {
+    pub fn set(
+        &mut self,
+        object: Object,
+        variable: &str,
+        value: impl IntoScript,
+    ) -> Result<(), Error> {
         let (id, field) = self.variable(object, variable)?;
         let &crate::schema::Field { ty, offset, flags, hook, .. } = &self.0.schema()[field];
         if flags.contains(Flags::CONST) {
@@ -120,7 +145,8 @@ impl World<'_> {
                 "`{variable}` is `const`: call the function that sets it, such as `SetLocation`"
             )));
         }
-        let value = checked(value, ty, &self.0.heap).map_err(|why| self.mismatch(variable, ty, &why))?;
+        let value =
+            checked(value, ty, &self.0.heap).map_err(|why| self.mismatch(variable, ty, &why))?;
         let mut words = self.0.heap.field(id, field).to_vec();
         self.0.heap.store(ty, &value, &mut words);
         self.0.heap.write(id, offset, &words);
@@ -154,9 +180,13 @@ impl World<'_> {
         });
         let result = frame[..schema.width(returns) as usize].to_vec();
         if self.0.fatal_faults > faults {
-            return Err(Error::new(format!("`{function}` has ended in a fatal fault: {}", self.0.last_fatal_fault)));
+            return Err(Error::new(format!(
+                "`{function}` has ended in a fatal fault: {}",
+                self.0.last_fatal_fault
+            )));
         }
-        let value = if returns == Type::Void { Value::Word(0) } else { self.0.heap.load(returns, &result) };
+        let value =
+            if returns == Type::Void { Value::Word(0) } else { self.0.heap.load(returns, &result) };
         Ok(R::read(value, &self.0.heap))
     }
 
@@ -165,13 +195,19 @@ impl World<'_> {
     }
 
     fn id(&self, object: Object) -> Result<ObjId, Error> {
-        object.id_in(&self.0.heap).ok_or_else(|| Error::new("the object is gone, or is of another world"))
+        object
+            .id_in(&self.0.heap)
+            .ok_or_else(|| Error::new("the object is gone, or is of another world"))
     }
 
     fn actor_class(&self, path: &str) -> Result<ClassId, Error> {
         let schema = self.0.schema();
-        let actors =
-            || schema.class_ids().filter(|&class| schema.is_actor(class)).map(|class| schema.class_name(class));
+        let actors = || {
+            schema
+                .class_ids()
+                .filter(|&class| schema.is_actor(class))
+                .map(|class| schema.class_name(class))
+        };
         let found = schema.class_by_path(path, None).filter(|&class| schema.is_actor(class));
         found.ok_or_else(|| unknown(format!("there is no actor class `{path}`"), path, actors()))
     }
@@ -182,7 +218,11 @@ impl World<'_> {
         let class = self.0.heap.class_of(id);
         let found = schema.names.find(name).and_then(|name| schema.find_field(class, name));
         let field = found.ok_or_else(|| {
-            unknown(format!("`{}` has no variable `{name}`", schema.class_name(class)), name, schema.field_names(class))
+            unknown(
+                format!("`{}` has no variable `{name}`", schema.class_name(class)),
+                name,
+                schema.field_names(class),
+            )
         })?;
         schema[field].hook.into_iter().for_each(|hook| self.0.refresh(id, hook));
         Ok((id, field))
@@ -190,23 +230,36 @@ impl World<'_> {
 
     fn function(&self, object: ObjId, text: &str) -> Result<FuncId, Error> {
         let (schema, header) = (self.0.schema(), self.0.heap.header(object));
-        let find =
-            |name| schema.find_state_function(header.state, name).or_else(|| schema.find_function(header.class, name));
+        let find = |name| {
+            schema
+                .find_state_function(header.state, name)
+                .or_else(|| schema.find_function(header.class, name))
+        };
         let found = schema.names.find(text).and_then(find).ok_or_else(|| {
-            let known = schema.ancestry(header.class).flat_map(|class| schema[class].functions.keys());
+            let known =
+                schema.ancestry(header.class).flat_map(|class| schema[class].functions.keys());
             let mut known: Vec<&str> = known.map(|&name| schema.text(name)).collect();
             known.sort_unstable();
-            unknown(format!("`{}` has no function `{text}`", schema.class_name(header.class)), text, known)
+            unknown(
+                format!("`{}` has no function `{text}`", schema.class_name(header.class)),
+                text,
+                known,
+            )
         })?;
         match schema[found].flags.intersects(Flags::LATENT | Flags::ITERATOR) {
-            true => Err(Error::new(format!("`{text}` is latent or an iterator, which only a script can call"))),
+            true => Err(Error::new(format!(
+                "`{text}` is latent or an iterator, which only a script can call"
+            ))),
             false => Ok(found),
         }
     }
 
     fn arguments<A: Arguments>(&self, function: FuncId, arguments: A) -> Result<Vec<Value>, Error> {
         let (schema, params) = (self.0.schema(), &self.0.schema()[function].params);
-        if !params.get(A::LEN..).is_some_and(|rest| rest.iter().all(|param| param.flags.contains(Flags::OPTIONAL))) {
+        if !params
+            .get(A::LEN..)
+            .is_some_and(|rest| rest.iter().all(|param| param.flags.contains(Flags::OPTIONAL)))
+        {
             return Err(Error::new(format!(
                 "`{}` cannot be called with {} arguments",
                 schema.declaration(function),
@@ -215,7 +268,9 @@ impl World<'_> {
         }
         let types: Vec<Type> = params.iter().map(|param| param.ty).collect();
         let written = arguments.write_all(&types, &self.0.heap);
-        written.map_err(|(index, why)| self.mismatch(schema.text(params[index].name), types[index], &why))
+        written.map_err(|(index, why)| {
+            self.mismatch(schema.text(params[index].name), types[index], &why)
+        })
     }
 
     fn mismatch(&self, name: &str, ty: Type, why: &str) -> Error {
@@ -224,12 +279,20 @@ impl World<'_> {
 
     /// For the end of a tick.
     pub(super) fn check_memory(&self) -> Result<(), Error> {
-        if self.0.is_out_of_memory { Err(Error::new(format!("the {}", self.0.memory_complaint()))) } else { Ok(()) }
+        if self.0.is_out_of_memory {
+            Err(Error::new(format!("the {}", self.0.memory_complaint())))
+        } else {
+            Ok(())
+        }
     }
 }
 
 fn unknown<'a>(message: String, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
-    Error::new(did_you_mean(name, known).into_iter().fold(message, |message, help| format!("{message}. {help}")))
+    Error::new(
+        did_you_mean(name, known)
+            .into_iter()
+            .fold(message, |message, help| format!("{message}. {help}")),
+    )
 }
 
 fn duration(time: Time) -> Duration {
@@ -238,12 +301,15 @@ fn duration(time: Time) -> Duration {
 
 impl Event {
     fn new(trace::Event { kind, actor, text, detail }: trace::Event) -> Event {
-        let plain = Event { kind, actor, text, offset: Duration::ZERO, stack: Vec::new(), is_fatal: false };
+        let plain =
+            Event { kind, actor, text, offset: Duration::ZERO, stack: Vec::new(), is_fatal: false };
         match detail {
             Detail::Playback { offset, .. } => Event { offset: duration(offset), ..plain },
             Detail::Fault(fault) => {
-                let stack =
-                    fault.stack.iter().map(|frame| format!("{} at {}:{}", frame.function, frame.file, frame.line));
+                let stack = fault
+                    .stack
+                    .iter()
+                    .map(|frame| format!("{} at {}:{}", frame.function, frame.file, frame.line));
                 Event { stack: stack.collect(), is_fatal: fault.cause == Cause::Fatal, ..plain }
             }
             _ => plain,

@@ -79,9 +79,14 @@ impl Finding {
     }
 
     /// An allow comment at one of these declarations silences it too.
-    pub(super) fn declared_at(mut self, schema: &Schema, origins: impl IntoIterator<Item = Origin>) -> Finding {
-        self.is_allowed |=
-            origins.into_iter().any(|Origin { source, span }| schema[source].allows(span.start, self.key.code));
+    pub(super) fn declared_at(
+        mut self,
+        schema: &Schema,
+        origins: impl IntoIterator<Item = Origin>,
+    ) -> Finding {
+        self.is_allowed |= origins
+            .into_iter()
+            .any(|Origin { source, span }| schema[source].allows(span.start, self.key.code));
         self
     }
 }
@@ -95,5 +100,9 @@ pub(super) fn place_of_line(source: &Arc<Source>, line: u32) -> ScriptPlace {
     let whole = source.line_span(line);
     let text = source.slice(whole);
     let start = whole.start + (text.len() - text.trim_start().len()) as u32;
-    ScriptPlace { source: source.clone(), span: Span::new(start, start + text.trim().len() as u32), function: None }
+    ScriptPlace {
+        source: source.clone(),
+        span: Span::new(start, start + text.trim().len() as u32),
+        function: None,
+    }
 }

@@ -15,11 +15,16 @@ pub enum Held {
 impl Held {
     pub fn of(heap: &Heap, value: Value) -> Held {
         match value {
-            Value::Object(actor) if actor != ObjId::NONE && heap.header(actor).flags.contains(ObjectFlags::ACTOR) => {
+            Value::Object(actor)
+                if actor != ObjId::NONE
+                    && heap.header(actor).flags.contains(ObjectFlags::ACTOR) =>
+            {
                 Held::Actor(heap.name_text(actor).into_owned())
             }
             Value::Object(object) => Held::Object(heap.object_text(object)),
-            Value::List(items) => Held::List(items.into_iter().map(|item| Held::of(heap, item)).collect()),
+            Value::List(items) => {
+                Held::List(items.into_iter().map(|item| Held::of(heap, item)).collect())
+            }
             plain => Held::Plain(plain),
         }
     }
@@ -28,7 +33,9 @@ impl Held {
     pub fn without_references(value: Value) -> Held {
         match value {
             Value::Object(_) => Held::List(Vec::new()),
-            Value::List(items) => Held::List(items.into_iter().map(Held::without_references).collect()),
+            Value::List(items) => {
+                Held::List(items.into_iter().map(Held::without_references).collect())
+            }
             plain => Held::Plain(plain),
         }
     }
@@ -38,7 +45,8 @@ impl Held {
         match (self, seen) {
             (Held::Actor(name), _) if lacks(name) => true,
             (Held::List(ours), Held::List(theirs)) => {
-                ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(our, their)| our.is_seen_as(their, lacks))
+                ours.len() == theirs.len()
+                    && ours.iter().zip(theirs).all(|(our, their)| our.is_seen_as(their, lacks))
             }
             _ => self == seen,
         }

@@ -81,7 +81,8 @@ impl Explorer {
         }
         let scenario = vary::scenario_of_run(&self.plan.scenario, number);
         let seen = Sightings { runs: 1, mildest: (shrink::harshness(&scenario), number) };
-        let Some(Trial { findings, has_run_away, missing_natives, .. }) = self.play(scenario) else {
+        let Some(Trial { findings, has_run_away, missing_natives, .. }) = self.play(scenario)
+        else {
             return Tally { runs: 1, ..Tally::default() };
         };
         if has_run_away {
@@ -102,7 +103,8 @@ impl Explorer {
             return Shrunk { finding: first.0, replay: None };
         }
         let has_run_away = self.first_runaway.load(Ordering::Relaxed) == sightings.mildest.1;
-        let (finding, replay) = if has_run_away { first } else { shrink::shrink(scenario, shows).unwrap_or(first) };
+        let (finding, replay) =
+            if has_run_away { first } else { shrink::shrink(scenario, shows).unwrap_or(first) };
         Shrunk { finding, replay: Some(replay) }
     }
 
@@ -122,7 +124,12 @@ impl Explorer {
         findings.retain(|finding| !finding.is_allowed);
         findings.sort_by(|a, b| (&a.key, a.rank, a.time).cmp(&(&b.key, b.rank, b.time)));
         findings.dedup_by(|later, first| later.key == first.key);
-        Some(Trial { scenario: Scenario { duration: end, ..plan.scenario }, findings, has_run_away, missing_natives })
+        Some(Trial {
+            scenario: Scenario { duration: end, ..plan.scenario },
+            findings,
+            has_run_away,
+            missing_natives,
+        })
     }
 }
 
@@ -137,7 +144,10 @@ impl Tally {
         self.missing_natives.merge(&other.missing_natives);
         for (key, more) in other.sightings {
             let add = |seen: &mut Sightings| {
-                *seen = Sightings { runs: seen.runs + more.runs, mildest: seen.mildest.min(more.mildest) }
+                *seen = Sightings {
+                    runs: seen.runs + more.runs,
+                    mildest: seen.mildest.min(more.mildest),
+                }
             };
             self.sightings.entry(key).and_modify(add).or_insert(more);
         }

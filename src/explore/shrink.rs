@@ -47,7 +47,9 @@ pub fn shrink<T>(scenario: Scenario, shows: impl Fn(&Scenario) -> Option<T>) -> 
         let mut attempt = |change: &dyn Fn(&mut Scenario)| {
             let mut smaller = best.1.clone();
             change(&mut smaller);
-            if let Some(shown) = (smaller.to_toml() != best.1.to_toml()).then(|| shows(&smaller)).flatten() {
+            if let Some(shown) =
+                (smaller.to_toml() != best.1.to_toml()).then(|| shows(&smaller)).flatten()
+            {
                 best = (shown, smaller);
             }
             (best.1.clients.len(), best.1.steps.len())
@@ -59,9 +61,16 @@ pub fn shrink<T>(scenario: Scenario, shows: impl Fn(&Scenario) -> Option<T>) -> 
         for step in (0..steps).rev() {
             attempt(&|scenario| calm_step(scenario, step));
         }
-        for (client, ease) in EASINGS.iter().flat_map(|ease| (0..clients).map(move |client| (client, ease))) {
+        for (client, ease) in
+            EASINGS.iter().flat_map(|ease| (0..clients).map(move |client| (client, ease)))
+        {
             attempt(&|scenario| {
-                scenario.clients.get_mut(client).filter(|client| !client.is_host).into_iter().for_each(ease)
+                scenario
+                    .clients
+                    .get_mut(client)
+                    .filter(|client| !client.is_host)
+                    .into_iter()
+                    .for_each(ease)
             });
         }
         if best.1.to_toml() == before {
@@ -76,18 +85,24 @@ fn remove_client(scenario: &mut Scenario, index: usize) {
     scenario.mode = Some(scenario.net_mode());
     let name = scenario.clients.remove(index).name.value;
     let is_it = |word: &str| word.eq_ignore_ascii_case(&name);
-    scenario.actors.iter_mut().for_each(|actor| _ = actor.owner.take_if(|owner| is_it(&owner.value)));
+    scenario
+        .actors
+        .iter_mut()
+        .for_each(|actor| _ = actor.owner.take_if(|owner| is_it(&owner.value)));
     scenario.steps.retain_mut(|step| {
         let was_on_server = step.on.is_empty();
         step.on.retain(|machine| !is_it(&machine.value));
-        let mut words =
-            scripts(step).flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
+        let mut words = scripts(step)
+            .flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
         (was_on_server || !step.on.is_empty()) && !words.any(is_it)
     });
 }
 
 fn scripts(step: &StepEntry) -> impl Iterator<Item = &str> {
-    [&step.statements, &step.expectation, &step.agreement].into_iter().flatten().map(|source| source.text.as_str())
+    [&step.statements, &step.expectation, &step.agreement]
+        .into_iter()
+        .flatten()
+        .map(|source| source.text.as_str())
 }
 
 /// Takes away what a step does to the network.

@@ -27,9 +27,15 @@ pub fn scenario_of_run(written: &Scenario, number: u32) -> Scenario {
     if !scenario.clients.iter().any(ClientEntry::is_remote) {
         add_bystander(&mut scenario, "early", Time::ZERO);
     }
-    let join = Time::millis((f64::from(random.fraction()) * written.duration.seconds() * 100.0) as i64 * 10);
+    let join = Time::millis(
+        (f64::from(random.fraction()) * written.duration.seconds() * 100.0) as i64 * 10,
+    );
     add_bystander(&mut scenario, "latecomer", join);
-    scenario.clients.iter_mut().filter(|client| client.is_remote()).for_each(|client| vary(client, random));
+    scenario
+        .clients
+        .iter_mut()
+        .filter(|client| client.is_remote())
+        .for_each(|client| vary(client, random));
     scenario
 }
 
@@ -46,8 +52,10 @@ fn add_bystander(scenario: &mut Scenario, name: &str, join: Time) {
 }
 
 fn vary(client: &mut ClientEntry, random: &mut Random) {
-    let mut skewed = |max: f32| (random.fraction() * random.fraction().max(0.5) * max).ceil() as i64;
-    let (latency, jitter, loss) = (skewed(LATENCY_MILLIS_MAX), skewed(JITTER_MILLIS_MAX), skewed(LOSS_PERCENT_MAX));
+    let mut skewed =
+        |max: f32| (random.fraction() * random.fraction().max(0.5) * max).ceil() as i64;
+    let (latency, jitter, loss) =
+        (skewed(LATENCY_MILLIS_MAX), skewed(JITTER_MILLIS_MAX), skewed(LOSS_PERCENT_MAX));
     let mut half_the_time = |value: i64| value * i64::from(random.below(2));
     client.link = Link {
         latency: Time::millis(latency.max(LATENCY_MILLIS_MIN)),
@@ -66,14 +74,20 @@ fn vary(client: &mut ClientEntry, random: &mut Random) {
 /// The scenario such that a run can go on after its `duration`: with no loss, and nobody coming or going.
 pub fn with_quiet_end(mut scenario: Scenario) -> Scenario {
     let end = scenario.duration;
-    let has_lossy_step =
-        scenario.steps.iter().any(|step| step.link.as_ref().is_some_and(|link| link.value.loss.is_some()));
+    let has_lossy_step = scenario
+        .steps
+        .iter()
+        .any(|step| step.link.as_ref().is_some_and(|link| link.value.loss.is_some()));
     let mut lossy = Vec::new();
     for client in scenario.clients.iter_mut().filter(|client| client.is_remote()) {
         // One that never joins is kept, since steps may name it.
         let (first_join, _) = client.stays[0];
         client.stays.retain(|&(join, _)| join <= end);
-        client.stays.iter_mut().filter(|(_, leave)| *leave > end).for_each(|(_, leave)| *leave = Time::NEVER);
+        client
+            .stays
+            .iter_mut()
+            .filter(|(_, leave)| *leave > end)
+            .for_each(|(_, leave)| *leave = Time::NEVER);
         client.stays.extend((first_join > end).then_some((end + NEVER_JOINS, Time::NEVER)));
         lossy.extend((client.link.loss > 0.0 || has_lossy_step).then(|| client.name.clone()));
     }
@@ -87,7 +101,8 @@ pub fn with_quiet_end(mut scenario: Scenario) -> Scenario {
 const NEVER_JOINS: Time = Time::millis(86_400_000);
 
 pub fn loss_step(at: Time, on: Vec<Spanned<String>>, loss: f64) -> StepEntry {
-    let (span, change) = (Span::default(), LinkChange { loss: Some(loss), ..LinkChange::default() });
+    let (span, change) =
+        (Span::default(), LinkChange { loss: Some(loss), ..LinkChange::default() });
     StepEntry {
         at: Spanned { value: at, span },
         on,

@@ -88,7 +88,9 @@ impl Arrays {
         let array = &mut self.items[id.0 as usize];
         if let Some(element) = array.words.get_mut(index as usize) {
             *element = word;
-        } else if index as usize == array.words.len() && array.words.len() < array.words.capacity().min(LENGTH_MAX) {
+        } else if index as usize == array.words.len()
+            && array.words.len() < array.words.capacity().min(LENGTH_MAX)
+        {
             std::hint::cold_path();
             array.words.push(word);
             array.len += 1;
@@ -109,7 +111,9 @@ impl Arrays {
         if index == array.len as usize {
             array.words.resize(len * stride, 0);
         } else {
-            array.words.splice(index * stride..index * stride, std::iter::repeat_n(0, count * stride));
+            array
+                .words
+                .splice(index * stride..index * stride, std::iter::repeat_n(0, count * stride));
         }
         array.len = len as u32;
         self.bytes += count * stride * 4;

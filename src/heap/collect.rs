@@ -24,7 +24,12 @@ pub(super) struct Budget {
 
 impl Default for Budget {
     fn default() -> Budget {
-        Budget { object_bytes: 0, threshold: HEADROOM_MIN, limit: usize::MAX, has_kept_destroyed: false }
+        Budget {
+            object_bytes: 0,
+            threshold: HEADROOM_MIN,
+            limit: usize::MAX,
+            has_kept_destroyed: false,
+        }
     }
 }
 
@@ -83,8 +88,8 @@ impl Heap {
             pending_arrays: Vec::new(),
         };
         for (slot, header) in self.objects.iter().enumerate() {
-            let in_world =
-                header.flags.contains(ObjectFlags::ACTOR) && (keep_destroyed || header.live_id != ObjId::GONE);
+            let in_world = header.flags.contains(ObjectFlags::ACTOR)
+                && (keep_destroyed || header.live_id != ObjId::GONE);
             if in_world || header.flags.contains(ObjectFlags::PERMANENT) {
                 marker.keep(slot);
             }
@@ -100,7 +105,8 @@ impl Heap {
                     let at = (base + offset) as usize;
                     match ty {
                         // Most references are `None`, and most other values empty.
-                        Type::Object(_) | Type::Name | Type::String | Type::Array(_) if self.words[at] == 0 => {}
+                        Type::Object(_) | Type::Name | Type::String | Type::Array(_)
+                            if self.words[at] == 0 => {}
                         Type::Object(_) => marker.reference(&mut self.words[at]),
                         _ => marker.value(ty, &mut self.words[at..]),
                     }
@@ -132,7 +138,8 @@ impl Heap {
         self.budget.object_bytes = 0;
         for (slot, header) in self.objects.iter_mut().enumerate().rev() {
             if marked[slot] {
-                self.budget.object_bytes += self.schema[header.class].size as usize * 4 + size_of::<Header>();
+                self.budget.object_bytes +=
+                    self.schema[header.class].size as usize * 4 + size_of::<Header>();
             } else if !header.flags.contains(ObjectFlags::VACANT) {
                 (header.live_id, header.flags) = (ObjId::GONE, ObjectFlags::VACANT);
                 header.generation = header.generation.wrapping_add(1);
@@ -207,7 +214,9 @@ impl Marker<'_> {
                 }
             }
             Type::Fixed(element, len) if self.schema.is_traced(element.ty()) => {
-                for item in words.chunks_mut(self.schema.width(element.ty()) as usize).take(len as usize) {
+                for item in
+                    words.chunks_mut(self.schema.width(element.ty()) as usize).take(len as usize)
+                {
                     self.value(element.ty(), item);
                 }
             }

@@ -76,7 +76,11 @@ impl Heap {
     }
 
     fn keep_snapshot(&mut self, object: ObjId, copy: ObjId) {
-        self.journal.windows.last_mut().into_iter().for_each(|window| _ = window.snapshots.insert(object, copy));
+        self.journal
+            .windows
+            .last_mut()
+            .into_iter()
+            .for_each(|window| _ = window.snapshots.insert(object, copy));
     }
 
     /// For the write barrier.
@@ -90,7 +94,8 @@ impl Heap {
     /// The cells in which an object differs from its copy.
     pub fn changed_cells(&self, object: ObjId, copy: ObjId) -> Vec<Cell> {
         let (schema, mut cells) = (&self.schema, Vec::new());
-        for &field in schema.ancestry(self.class_of(object)).flat_map(|class| &schema[class].fields) {
+        for &field in schema.ancestry(self.class_of(object)).flat_map(|class| &schema[class].fields)
+        {
             let (ty, len) = if let Type::Fixed(element, len) = schema[field].ty {
                 (element.ty(), len)
             } else {
@@ -98,9 +103,13 @@ impl Heap {
             };
             let width = schema.width(ty);
             for offset in (0..len).map(|index| schema[field].offset + index * width) {
-                let (now, then) = (self.span(object, offset, width), self.span(copy, offset, width));
+                let (now, then) =
+                    (self.span(object, offset, width), self.span(copy, offset, width));
                 // The copy has dynamic arrays of its own, and equal strings need not be the same one.
-                if now != then && (!schema.is_traced(ty) || self.load_exact(ty, now) != self.load_exact(ty, then)) {
+                if now != then
+                    && (!schema.is_traced(ty)
+                        || self.load_exact(ty, now) != self.load_exact(ty, then))
+                {
                     cells.push(Cell { field, offset, ty });
                 }
             }

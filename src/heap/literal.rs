@@ -38,7 +38,8 @@ impl Heap {
         let mut words = self.field(object, field).to_vec();
         // An element of a dynamic array is changed in place.
         self.touch(object);
-        Reader { heap: self, rest: text.trim(), viewer, nested: false }.place(ty, index, &mut words)?;
+        Reader { heap: self, rest: text.trim(), viewer, nested: false }
+            .place(ty, index, &mut words)?;
         self.write(object, offset, &words);
         Ok(())
     }
@@ -47,7 +48,9 @@ impl Heap {
     pub fn bind_inherited_delegates(&mut self, subobject: ObjId) {
         let schema = self.schema.clone();
         for &(offset, ty) in &schema[self.class_of(subobject)].unshared {
-            if matches!(ty, Type::Delegate(_)) && self.span(subobject, offset, 1) == [ObjId::HOLDER.0] {
+            if matches!(ty, Type::Delegate(_))
+                && self.span(subobject, offset, 1) == [ObjId::HOLDER.0]
+            {
                 self.write(subobject, offset, &[subobject.0]);
             }
         }
@@ -86,7 +89,10 @@ impl<'a> Reader<'a> {
 
     /// The first word of [`Reader::token`]: junk after a complete value is ignored.
     fn word(&mut self) -> &'a str {
-        self.token().split(|end: char| end.is_whitespace() || matches!(end, ';' | ',' | ')')).next().unwrap_or("")
+        self.token()
+            .split(|end: char| end.is_whitespace() || matches!(end, ';' | ',' | ')'))
+            .next()
+            .unwrap_or("")
     }
 
     fn place(&mut self, ty: Type, index: Option<usize>, words: &mut [u32]) -> Read {
@@ -95,15 +101,19 @@ impl<'a> Reader<'a> {
             (Type::Fixed(element, len), _) if index.unwrap_or(0) < len as usize => {
                 self.value(element.ty(), &mut words[index.unwrap_or(0) * stride..])
             }
-            (Type::Fixed(_, len), Some(index)) => {
-                bad(format!("there is no element {index}: the array has {len}, counted from 0"), None)
-            }
+            (Type::Fixed(_, len), Some(index)) => bad(
+                format!("there is no element {index}: the array has {len}, counted from 0"),
+                None,
+            ),
             (Type::Array(_), Some(index)) if index > INDEX_MAX => {
                 bad(format!("an index here is at most {INDEX_MAX}"), None)
             }
             (Type::Array(element), Some(index)) => self.element(element, index, words),
             (_, None | Some(0)) => self.value(ty, words),
-            (_, Some(_)) => bad(format!("it has an index, but is a single `{}`", self.heap.schema.type_name(ty)), None),
+            (_, Some(_)) => bad(
+                format!("it has an index, but is a single `{}`", self.heap.schema.type_name(ty)),
+                None,
+            ),
         }
     }
 
@@ -113,13 +123,16 @@ impl<'a> Reader<'a> {
         }
         let array = &self.heap.arrays[ArrayId(words[0])];
         let stride = self.heap.schema.width(element.ty()) as usize;
-        let mut item = if index < array.len as usize { array.item(index).to_vec() } else { vec![0; stride] };
+        let mut item =
+            if index < array.len as usize { array.item(index).to_vec() } else { vec![0; stride] };
         self.value(element.ty(), &mut item)?;
         if words[0] == 0 {
             words[0] = self.heap.new_array(element, 0, Vec::new()).0;
         }
         let id = ArrayId(words[0]);
-        if index >= self.heap.arrays[id].len as usize && self.heap.arrays.resize(id, index + 1).is_err() {
+        if index >= self.heap.arrays[id].len as usize
+            && self.heap.arrays.resize(id, index + 1).is_err()
+        {
             return bad("the array would be too large".to_owned(), None);
         }
         self.heap.arrays[id].item_mut(index).copy_from_slice(&item);
@@ -161,7 +174,10 @@ impl<'a> Reader<'a> {
             Some((value, _)) => Ok((word, value)),
             None => bad(
                 format!("`{word}` is not a number"),
-                Some("Nothing is evaluated here, not even a constant: write the number itself.".into()),
+                Some(
+                    "Nothing is evaluated here, not even a constant: write the number itself."
+                        .into(),
+                ),
             ),
         }
     }
@@ -174,19 +190,26 @@ impl<'a> Reader<'a> {
 
     /// A number, or a tag of the enum; for a plain byte, of any enum.
     fn byte(&mut self, id: Option<EnumId>) -> Read<u32> {
-        if !self.rest.trim_start_matches(['"', '\'']).starts_with(|first: char| first.is_alphabetic()) {
+        if !self
+            .rest
+            .trim_start_matches(['"', '\''])
+            .starts_with(|first: char| first.is_alphabetic())
+        {
             return Ok(self.int()? as u32 & 0xFF);
         }
         let word = self.word().rsplit('.').next().unwrap_or("");
         let schema = &self.heap.schema;
         let tags = schema.names.find(word).and_then(|name| schema.tags_by_name.get(&name));
-        if let Some((_, value)) = tags.into_iter().flatten().find(|(owner, _)| id.is_none_or(|id| id == *owner)) {
+        if let Some((_, value)) =
+            tags.into_iter().flatten().find(|(owner, _)| id.is_none_or(|id| id == *owner))
+        {
             return Ok((*value).into());
         }
         let Some(id) = id else { return bad(format!("`{word}` is not a number"), None) };
         let known = schema[id].tags.iter().map(|&tag| schema.text(tag));
-        let help = did_you_mean(word, known.clone())
-            .unwrap_or_else(|| format!("Its tags are `{}`.", known.collect::<Vec<_>>().join("`, `")));
+        let help = did_you_mean(word, known.clone()).unwrap_or_else(|| {
+            format!("Its tags are `{}`.", known.collect::<Vec<_>>().join("`, `"))
+        });
         bad(format!("`{word}` is not a tag of `{}`", schema.text(schema[id].name)), Some(help))
     }
 
@@ -200,10 +223,18 @@ impl<'a> Reader<'a> {
     }
 
     fn string(&mut self) -> String {
-        let len = if self.nested { nested_string_len(self.rest) } else { top_level_string_len(self.rest) };
+        let len = if self.nested {
+            nested_string_len(self.rest)
+        } else {
+            top_level_string_len(self.rest)
+        };
         let Some(len) = len else {
             let len = self.rest.find([',', ')']).filter(|_| self.nested);
-            return self.take(len.unwrap_or(self.rest.len())).trim().trim_start_matches('"').to_owned();
+            return self
+                .take(len.unwrap_or(self.rest.len()))
+                .trim()
+                .trim_start_matches('"')
+                .to_owned();
         };
         let mut characters = self.take(len)[1..len - 1].chars().peekable();
         std::iter::from_fn(|| match characters.next()? {
@@ -216,7 +247,10 @@ impl<'a> Reader<'a> {
     /// Reads `(item, item, ...)`.
     fn parenthesised(&mut self, example: &str, mut item: impl FnMut(&mut Self) -> Read) -> Read {
         if !self.eat('(') {
-            return bad("the value must be in parentheses".to_owned(), Some(format!("Write it as `{example}`.")));
+            return bad(
+                "the value must be in parentheses".to_owned(),
+                Some(format!("Write it as `{example}`.")),
+            );
         }
         let was_nested = std::mem::replace(&mut self.nested, true);
         if !self.eat(')') {
@@ -226,7 +260,10 @@ impl<'a> Reader<'a> {
             }
             if !self.eat(')') && !self.rest.is_empty() {
                 return bad(
-                    format!("expected `,` or `)` before `{}`", self.rest.chars().take(20).collect::<String>()),
+                    format!(
+                        "expected `,` or `)` before `{}`",
+                        self.rest.chars().take(20).collect::<String>()
+                    ),
                     None,
                 );
             }
@@ -260,15 +297,25 @@ impl<'a> Reader<'a> {
         self.parenthesised(&example, |reader| {
             reader.rest = reader.rest.trim_start();
             let name = reader.take(
-                reader.rest.find(|end: char| !end.is_ascii_alphanumeric() && end != '_').unwrap_or(reader.rest.len()),
+                reader
+                    .rest
+                    .find(|end: char| !end.is_ascii_alphanumeric() && end != '_')
+                    .unwrap_or(reader.rest.len()),
             );
             if name.is_empty() && reader.rest.starts_with([',', ')']) {
                 return Ok(());
             }
-            let Some(field) = schema.names.find(name).and_then(|name| schema.find_struct_field(id, name)) else {
-                let help = did_you_mean(name, names())
-                    .or(Some(format!("Name each member, as in `({}=1)`.", names().next().unwrap_or("X"))));
-                return bad(format!("`{}` has no member `{name}`", schema.text(schema[id].name)), help);
+            let Some(field) =
+                schema.names.find(name).and_then(|name| schema.find_struct_field(id, name))
+            else {
+                let help = did_you_mean(name, names()).or(Some(format!(
+                    "Name each member, as in `({}=1)`.",
+                    names().next().unwrap_or("X")
+                )));
+                return bad(
+                    format!("`{}` has no member `{name}`", schema.text(schema[id].name)),
+                    help,
+                );
             };
             let index = (reader.eat('[') || reader.eat('(')).then(|| {
                 let digits = reader.take(reader.rest.find([']', ')']).map_or(0, |close| close + 1));
@@ -294,26 +341,39 @@ impl<'a> Reader<'a> {
         let class = subobject.map_or(self.viewer, |subobject| self.heap.class_of(subobject));
         let known = schema.names.find(name).and_then(|name| schema.find_function(class, name));
         if known.is_some_and(|function| !schema.same_signature(function, delegate)) {
-            return bad(format!("`{name}` has other parameter or return types than the delegate"), None);
+            return bad(
+                format!("`{name}` has other parameter or return types than the delegate"),
+                None,
+            );
         } else if known.is_none() {
             return bad(format!("`{}` has no function `{name}`", schema.class_name(class)), None);
         }
-        words[..2].copy_from_slice(&[subobject.unwrap_or(ObjId::HOLDER).0, self.heap.names.intern(name).0]);
+        words[..2].copy_from_slice(&[
+            subobject.unwrap_or(ObjId::HOLDER).0,
+            self.heap.names.intern(name).0,
+        ]);
         Ok(())
     }
 
     fn object(&mut self, ty: Type) -> Read<ObjId> {
         let token = self.token();
         let (stated, path) = match token.split_once('\'') {
-            Some((stated, path)) => (Some(stated.trim()), path.split('\'').next().unwrap_or("").trim()),
-            None => (None, token.split(|end: char| end.is_whitespace() || end == ';').next().unwrap_or("")),
+            Some((stated, path)) => {
+                (Some(stated.trim()), path.split('\'').next().unwrap_or("").trim())
+            }
+            None => (
+                None,
+                token.split(|end: char| end.is_whitespace() || end == ';').next().unwrap_or(""),
+            ),
         };
         if path.is_empty() || path.eq_ignore_ascii_case("none") {
             return Ok(ObjId::NONE);
         }
         let schema = self.heap.schema.clone();
         let wanted = schema.class_of_type(ty).unwrap_or(schema.core.object);
-        let class = stated.and_then(|stated| schema.class_by_path(stated, Some(self.viewer))).unwrap_or(wanted);
+        let class = stated
+            .and_then(|stated| schema.class_by_path(stated, Some(self.viewer)))
+            .unwrap_or(wanted);
         let misfit = || bad(format!("`{token}` is not a `{}`", schema.type_name(ty)), None);
         if wanted == schema.core.class || class == schema.core.class {
             let found = self.class(path)?;
@@ -327,13 +387,21 @@ impl<'a> Reader<'a> {
         if let Some(found) = self.subobject(wanted, path) {
             return Ok(found);
         }
-        if let Some(found) = schema.class_by_path(path, Some(self.viewer)).filter(|_| class == schema.core.object) {
+        if let Some(found) =
+            schema.class_by_path(path, Some(self.viewer)).filter(|_| class == schema.core.object)
+        {
             return Ok(ObjId::of_class(found));
         }
         if schema.is_actor(wanted) || schema.is_actor(class) {
-            return self
-                .actor(wanted, path)
-                .map_or_else(|| bad(format!("there is no `{}` called `{path}`", schema.class_name(wanted)), None), Ok);
+            return self.actor(wanted, path).map_or_else(
+                || {
+                    bad(
+                        format!("there is no `{}` called `{path}`", schema.class_name(wanted)),
+                        None,
+                    )
+                },
+                Ok,
+            );
         }
         // A stated type that is less exact than the variable's is taken on trust.
         match (schema.descends(class, wanted), schema.descends(wanted, class)) {
@@ -347,15 +415,20 @@ impl<'a> Reader<'a> {
         let (schema, viewer) = (&self.heap.schema, Some(self.viewer));
         let (package, name) = path.rsplit_once('.').unwrap_or(("", path));
         // A mod is often kept in a folder that is not named as its package.
-        let is_elsewhere =
-            || !schema.classes.iter().any(|class| schema.text(class.package).eq_ignore_ascii_case(package));
+        let is_elsewhere = || {
+            !schema
+                .classes
+                .iter()
+                .any(|class| schema.text(class.package).eq_ignore_ascii_case(package))
+        };
         let found = schema
             .class_by_path(path, viewer)
             .or_else(|| schema.class_by_path(name, viewer).filter(|_| is_elsewhere()));
         found.ok_or_else(|| BadLiteral {
             message: format!("there is no class `{path}`"),
-            help: did_you_mean(name, schema.class_ids().map(|id| schema.class_name(id)))
-                .or(Some("Check the spelling, and that its package is among those compiled.".to_owned())),
+            help: did_you_mean(name, schema.class_ids().map(|id| schema.class_name(id))).or(Some(
+                "Check the spelling, and that its package is among those compiled.".to_owned(),
+            )),
         })
     }
 
@@ -367,7 +440,11 @@ impl<'a> Reader<'a> {
             None => (self.viewer, path),
         };
         schema.ancestry(owner).find_map(|class| {
-            let path = format!("{}.{}.{name}", schema.text(schema[class].package), schema.class_name(class));
+            let path = format!(
+                "{}.{}.{name}",
+                schema.text(schema[class].package),
+                schema.class_name(class)
+            );
             self.heap.find_by_path(wanted, &path)
         })
     }

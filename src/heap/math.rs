@@ -82,7 +82,11 @@ impl Vector {
 
     #[inline]
     pub fn cross(self, b: Vector) -> Vector {
-        Vector::new(self.y * b.z - self.z * b.y, self.z * b.x - self.x * b.z, self.x * b.y - self.y * b.x)
+        Vector::new(
+            self.y * b.z - self.z * b.y,
+            self.z * b.x - self.x * b.z,
+            self.x * b.y - self.y * b.x,
+        )
     }
 
     #[inline]
@@ -98,7 +102,11 @@ impl Vector {
     /// The rotator that points this way.
     pub fn rotation(self) -> Rotator {
         let [x, y, z] = self.precise();
-        Rotator { pitch: to_units(libm::atan2(z, libm::hypot(x, y))), yaw: to_units(libm::atan2(y, x)), roll: 0 }
+        Rotator {
+            pitch: to_units(libm::atan2(z, libm::hypot(x, y))),
+            yaw: to_units(libm::atan2(y, x)),
+            roll: 0,
+        }
     }
 }
 
@@ -183,7 +191,10 @@ impl Rotator {
     pub fn from_axes([forward, right, up]: [Precise; 3]) -> Rotator {
         let unrolled = Vector::rounded(forward).rotation();
         let level_right = unrolled.axes()[1];
-        Rotator { roll: to_units(libm::atan2(dot(up, level_right), dot(right, level_right))), ..unrolled }
+        Rotator {
+            roll: to_units(libm::atan2(dot(up, level_right), dot(right, level_right))),
+            ..unrolled
+        }
     }
 }
 
@@ -198,7 +209,11 @@ impl Quat {
 
     fn normalized(axis: Precise, w: f64) -> Quat {
         let length = (dot(axis, axis) + w * w).sqrt();
-        if length > 0.0 { Quat::new(axis.map(|part| part / length), w / length) } else { Quat::new([0.0; 3], 1.0) }
+        if length > 0.0 {
+            Quat::new(axis.map(|part| part / length), w / length)
+        } else {
+            Quat::new([0.0; 3], 1.0)
+        }
     }
 
     /// Turns by `other`, then by `self`.
@@ -238,21 +253,30 @@ impl Quat {
         let [(sp, cp), (sy, cy), (sr, cr)] =
             rotator.parts().map(|units| libm::sincos(f64::from(units) / 65536.0 * TAU / 2.0));
         Quat::new(
-            [cr * sp * sy - sr * cp * cy, -cr * sp * cy - sr * cp * sy, cr * cp * sy - sr * sp * cy],
+            [
+                cr * sp * sy - sr * cp * cy,
+                -cr * sp * cy - sr * cp * sy,
+                cr * cp * sy - sr * sp * cy,
+            ],
             cr * cp * cy + sr * sp * sy,
         )
     }
 
     pub fn to_rotator(self) -> Rotator {
-        Rotator::from_axes([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(|axis| self.rotate(axis)))
+        Rotator::from_axes(
+            [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(|axis| self.rotate(axis)),
+        )
     }
 
     pub fn slerp(self, other: Quat, part: f32) -> Quat {
         let ((a, aw), (b, bw), part) = (self.parts(), other.parts(), f64::from(part));
         let cos = dot(a, b) + aw * bw;
         let angle = libm::acos(cos.abs().min(1.0));
-        let (from, to) =
-            if angle < 1e-4 { (1.0 - part, part) } else { (libm::sin((1.0 - part) * angle), libm::sin(part * angle)) };
+        let (from, to) = if angle < 1e-4 {
+            (1.0 - part, part)
+        } else {
+            (libm::sin((1.0 - part) * angle), libm::sin(part * angle))
+        };
         let to = if cos < 0.0 { -to } else { to };
         Quat::normalized([0, 1, 2].map(|i| from * a[i] + to * b[i]), from * aw + to * bw)
     }

@@ -152,7 +152,8 @@ impl Heap {
     fn first_write(&mut self, object: ObjId) {
         let header = &mut self.objects[object.slot()];
         header.stamp = self.epoch;
-        if header.flags.contains(ObjectFlags::WATCHED) && !header.flags.contains(ObjectFlags::DIRTY) {
+        if header.flags.contains(ObjectFlags::WATCHED) && !header.flags.contains(ObjectFlags::DIRTY)
+        {
             header.flags |= ObjectFlags::DIRTY;
             self.dirty.push(object);
         }

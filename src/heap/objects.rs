@@ -156,7 +156,12 @@ impl Heap {
         let name = Name(self.field(object, self.schema.core.name_field)[0]);
         self.restore(object, self.defaults(self.class_of(object)));
         self.set_identity(object, ObjId::NONE, name);
-        self.instance_parts(Instancing { holder: object, template: ObjId::HOLDER, object, depth: 0 });
+        self.instance_parts(Instancing {
+            holder: object,
+            template: ObjId::HOLDER,
+            object,
+            depth: 0,
+        });
     }
 
     pub fn is_a(&self, object: ObjId, class: ClassId) -> bool {
@@ -166,7 +171,9 @@ impl Heap {
     /// Whether a variable of type `ty` can refer to `object`.
     pub fn is_of_type(&self, object: ObjId, ty: Type) -> bool {
         match ty {
-            Type::Class(limit) => self.as_class(object).is_some_and(|class| self.schema.descends(class, limit)),
+            Type::Class(limit) => {
+                self.as_class(object).is_some_and(|class| self.schema.descends(class, limit))
+            }
             Type::Object(class) => self.is_a(object, class),
             _ => false,
         }
@@ -197,10 +204,15 @@ impl Heap {
     pub(super) fn make_builtin_objects(&mut self) {
         let schema = self.schema.clone();
         let core = schema.core;
-        let classes = schema.classes.iter().map(|class| (core.class, class.name, ObjectFlags::PERMANENT));
-        let defaults =
-            schema.class_ids().map(|id| (id, schema[id].name, ObjectFlags::PERMANENT | ObjectFlags::DEFAULTS));
-        let enums = schema.enums.iter().map(|declared| (core.enumeration, declared.name, ObjectFlags::PERMANENT));
+        let classes =
+            schema.classes.iter().map(|class| (core.class, class.name, ObjectFlags::PERMANENT));
+        let defaults = schema
+            .class_ids()
+            .map(|id| (id, schema[id].name, ObjectFlags::PERMANENT | ObjectFlags::DEFAULTS));
+        let enums = schema
+            .enums
+            .iter()
+            .map(|declared| (core.enumeration, declared.name, ObjectFlags::PERMANENT));
         for (class, name, flags) in classes.chain(defaults).chain(enums) {
             let object = self.allocate_zeroed(class, flags);
             self.set_identity(object, ObjId::NONE, name);
@@ -231,7 +243,10 @@ impl Heap {
         let (size, table) = (self.schema[class].size as usize, self.schema[class].table);
         self.budget.object_bytes += size * 4 + size_of::<Header>();
         let slot = self.vacant[class.0 as usize].pop().unwrap_or_else(|| {
-            assert!(self.objects.len() < 1 << SLOT_BITS, "the memory limit is reached long before the last slot");
+            assert!(
+                self.objects.len() < 1 << SLOT_BITS,
+                "the memory limit is reached long before the last slot"
+            );
             self.objects.push(Header { base: self.words.len() as u32, ..Header::NONE });
             self.words.resize(self.words.len() + size, 0);
             self.objects.len() as u32 - 1
@@ -272,7 +287,13 @@ impl Heap {
     }
 
     /// A new object that holds the defaults of `class`. Without a `name` it gets the next number.
-    pub fn instantiate(&mut self, class: ClassId, outer: ObjId, name: Name, flags: ObjectFlags) -> ObjId {
+    pub fn instantiate(
+        &mut self,
+        class: ClassId,
+        outer: ObjId,
+        name: Name,
+        flags: ObjectFlags,
+    ) -> ObjId {
         let object = self.allocate(class, flags);
         if name == Name::NONE {
             self.renumber(object);
@@ -280,7 +301,12 @@ impl Heap {
         self.copy_variables(self.defaults(class), object);
         self.set_identity(object, outer, name);
         if !self.schema[class].unshared.is_empty() {
-            self.instance_parts(Instancing { holder: object, template: ObjId::HOLDER, object, depth: 0 });
+            self.instance_parts(Instancing {
+                holder: object,
+                template: ObjId::HOLDER,
+                object,
+                depth: 0,
+            });
         }
         object
     }
@@ -306,7 +332,12 @@ impl Heap {
 
     /// Lets `edit` change each part of an object that new objects do not share with the defaults.
     #[inline(never)]
-    fn edit_unshared_parts(&mut self, class: ClassId, base: usize, mut edit: impl FnMut(&mut Heap, Type, &mut [u32])) {
+    fn edit_unshared_parts(
+        &mut self,
+        class: ClassId,
+        base: usize,
+        mut edit: impl FnMut(&mut Heap, Type, &mut [u32]),
+    ) {
         for index in 0..self.schema[class].unshared.len() {
             let (offset, ty) = self.schema[class].unshared[index];
             let range = base + offset as usize..base + (offset + self.schema.width(ty)) as usize;
@@ -321,7 +352,9 @@ impl Heap {
     /// Binds an object's default delegates, and gives it its own copies of `instanced` subobjects.
     fn instance_parts(&mut self, of: Instancing) {
         let Header { class, base, .. } = *self.header(of.object);
-        self.edit_unshared_parts(class, base as usize, |heap, ty, words| heap.instance(ty, words, of));
+        self.edit_unshared_parts(class, base as usize, |heap, ty, words| {
+            heap.instance(ty, words, of)
+        });
     }
 
     fn instance(&mut self, ty: Type, words: &mut [u32], of: Instancing) {
@@ -331,16 +364,27 @@ impl Heap {
             Type::Object(_) if of.depth < INSTANCING_DEPTH_MAX => {
                 let template = ObjId(words[0]);
                 let Header { class, flags, .. } = *self.header(template);
-                if flags.contains(ObjectFlags::SUBOBJECT) && self.schema[class].flags.contains(Flags::INSTANCED) {
+                if flags.contains(ObjectFlags::SUBOBJECT)
+                    && self.schema[class].flags.contains(Flags::INSTANCED)
+                {
                     let copy = self.allocate(class, ObjectFlags::empty());
                     self.copy_variables(template, copy);
                     let name = self.name_of(template);
                     // Its holder is the object whose class declares it.
-                    let declarer = self.as_class(ObjId(self.field(template, self.schema.core.outer_field)[0]));
-                    let holder =
-                        if declarer.is_some_and(|class| self.is_a(of.object, class)) { of.object } else { of.holder };
+                    let declarer =
+                        self.as_class(ObjId(self.field(template, self.schema.core.outer_field)[0]));
+                    let holder = if declarer.is_some_and(|class| self.is_a(of.object, class)) {
+                        of.object
+                    } else {
+                        of.holder
+                    };
                     self.set_identity(copy, holder, name);
-                    self.instance_parts(Instancing { holder, template, object: copy, depth: of.depth + 1 });
+                    self.instance_parts(Instancing {
+                        holder,
+                        template,
+                        object: copy,
+                        depth: of.depth + 1,
+                    });
                     words[0] = copy.0;
                 }
             }
@@ -351,7 +395,9 @@ impl Heap {
                 self.arrays[ArrayId(words[0])].words = items;
             }
             Type::Fixed(element, len) if self.schema.is_traced(element.ty()) => {
-                for item in words.chunks_mut(self.schema.width(element.ty()) as usize).take(len as usize) {
+                for item in
+                    words.chunks_mut(self.schema.width(element.ty()) as usize).take(len as usize)
+                {
                     self.instance(element.ty(), item, of);
                 }
             }
@@ -367,7 +413,8 @@ impl Heap {
 
     /// The object's `Name`. A default name is made only here, since most are never read.
     pub fn name_of(&mut self, object: ObjId) -> Name {
-        let at = (self.header(object).base + self.schema[self.schema.core.name_field].offset) as usize;
+        let at =
+            (self.header(object).base + self.schema[self.schema.core.name_field].offset) as usize;
         if self.words[at] == 0 {
             let text = self.name_text(object).into_owned();
             self.words[at] = self.names.intern(&text).0;
@@ -378,9 +425,13 @@ impl Heap {
     pub fn name_text(&self, object: ObjId) -> Cow<'_, str> {
         let header = self.header(object);
         match Name(self.field(object, self.schema.core.name_field)[0]) {
-            Name::NONE => {
-                format!("{}{}{}", self.schema.class_name(header.class), self.name_infix, header.number).into()
-            }
+            Name::NONE => format!(
+                "{}{}{}",
+                self.schema.class_name(header.class),
+                self.name_infix,
+                header.number
+            )
+            .into(),
             name => self.names.text(name).into(),
         }
     }

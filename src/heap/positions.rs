@@ -21,7 +21,9 @@ impl Positions {
         }
         self.cover(text, end);
         let first = start / BLOCK_BYTES;
-        let wanted = self.chars_before[first] as usize + count_starts(&text[first * BLOCK_BYTES..start]) + skipped;
+        let wanted = self.chars_before[first] as usize
+            + count_starts(&text[first * BLOCK_BYTES..start])
+            + skipped;
         let blocks = &self.chars_before[first..=end / BLOCK_BYTES];
         let block = first + blocks.partition_point(|&before| before as usize <= wanted) - 1;
         nth_start(text, block * BLOCK_BYTES, wanted - self.chars_before[block] as usize)
@@ -55,7 +57,10 @@ fn count_starts(bytes: &[u8]) -> usize {
 
 /// Where a character begins, counting those that begin at `from` or later.
 fn nth_start(text: &[u8], from: usize, skipped: usize) -> usize {
-    (from..text.len()).filter(|&at| is_start(text[at])).nth(skipped).expect("the string has that character")
+    (from..text.len())
+        .filter(|&at| is_start(text[at]))
+        .nth(skipped)
+        .expect("the string has that character")
 }
 
 #[cfg(test)]
@@ -69,7 +74,10 @@ mod tests {
             let start = text.len();
             text.extend((0..length).map(|at| ['a', 'é', '€', 'b', '😀'][(at * at + length) % 5]));
             for (skipped, (byte, _)) in text[start..].char_indices().enumerate() {
-                assert_eq!(positions.find(text.as_bytes(), start, text.len(), skipped), start + byte);
+                assert_eq!(
+                    positions.find(text.as_bytes(), start, text.len(), skipped),
+                    start + byte
+                );
             }
         }
     }

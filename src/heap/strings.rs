@@ -117,11 +117,13 @@ impl Strings {
 
     /// The parts of `string` between the `divider`s, which must not be empty.
     pub fn split(&mut self, string: Str, divider: Str) -> Vec<Str> {
-        let (whole, divider_len, mut parts) = (self.range(string), self.range(divider).len(), Vec::new());
+        let (whole, divider_len, mut parts) =
+            (self.range(string), self.range(divider).len(), Vec::new());
         let finder = memchr::memmem::Finder::new(self.get(divider)).into_owned();
         let mut start = whole.start;
         while start <= whole.end {
-            let len = finder.find(&self.text.as_bytes()[start..whole.end]).unwrap_or(whole.end - start);
+            let len =
+                finder.find(&self.text.as_bytes()[start..whole.end]).unwrap_or(whole.end - start);
             parts.push(self.entry(start, len, self.text[start..start + len].chars().count()));
             start += len + divider_len;
         }

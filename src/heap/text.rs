@@ -50,12 +50,16 @@ impl Heap {
     pub fn cast_text(&self, ty: Type, words: &[u32]) -> String {
         let mut out = String::new();
         match ty {
-            Type::Byte | Type::Int | Type::Enum(_) | Type::Pointer => out = i32::read(words).to_string(),
+            Type::Byte | Type::Int | Type::Enum(_) | Type::Pointer => {
+                out = i32::read(words).to_string()
+            }
             Type::Float => write_float(&mut out, f32::read(words)),
             Type::Bool => out.push_str(if words[0] != 0 { "True" } else { "False" }),
             Type::String => out.push_str(self.strings.get(Str(words[0]))),
             Type::Name => out.push_str(self.names.text(Name(words[0]))),
-            Type::None | Type::Object(_) | Type::Class(_) => out = self.object_text(ObjId(words[0])),
+            Type::None | Type::Object(_) | Type::Class(_) => {
+                out = self.object_text(ObjId(words[0]))
+            }
             _ if ty == self.schema.vector() => {
                 for (index, &word) in words[..3].iter().enumerate() {
                     out.push_str(if index == 0 { "" } else { "," });
@@ -81,7 +85,9 @@ impl Heap {
             Type::Byte | Type::Enum(_) => (int(text) as u8).write(words),
             Type::Float => float(text).write(words),
             Type::Bool => (text.eq_ignore_ascii_case("true") || int(text) != 0).write(words),
-            _ if ty == self.schema.vector() => Vector::new(float(part()), float(part()), float(part())).write(words),
+            _ if ty == self.schema.vector() => {
+                Vector::new(float(part()), float(part()), float(part())).write(words)
+            }
             _ => Rotator { pitch: int(part()), yaw: int(part()), roll: int(part()) }.write(words),
         }
     }
@@ -102,7 +108,8 @@ impl Heap {
         let schema = &self.schema;
         match ty {
             Type::String => {
-                let escaped = self.strings.get(Str(words[0])).replace('\\', "\\\\").replace('"', "\\\"");
+                let escaped =
+                    self.strings.get(Str(words[0])).replace('\\', "\\\\").replace('"', "\\\"");
                 let _ = write!(out, "\"{escaped}\"");
             }
             Type::Enum(id) if (words[0] as usize) < schema[id].tags.len() => {
@@ -118,7 +125,11 @@ impl Heap {
                     for index in 0..count.unwrap_or(1) {
                         let subscript = count.map_or(String::new(), |_| format!("[{index}]"));
                         let _ = write!(out, "{separator}{}{subscript}=", schema.text(member.name));
-                        self.write_literal(out, ty, &words[(member.offset + index * schema.width(ty)) as usize..]);
+                        self.write_literal(
+                            out,
+                            ty,
+                            &words[(member.offset + index * schema.width(ty)) as usize..],
+                        );
                         separator = ",";
                     }
                 }
@@ -128,7 +139,11 @@ impl Heap {
                 out.push('(');
                 for index in 0..len {
                     out.push_str(if index == 0 { "" } else { "," });
-                    self.write_literal(out, element.ty(), &words[(index * schema.width(element.ty())) as usize..]);
+                    self.write_literal(
+                        out,
+                        element.ty(),
+                        &words[(index * schema.width(element.ty())) as usize..],
+                    );
                 }
                 out.push(')');
             }

@@ -68,16 +68,21 @@ impl Heap {
             Type::Struct(id) => {
                 let members = schema[id].fields.iter().map(|&field| &schema[field]);
                 Value::List(
-                    members.map(|member| self.load_exact(member.ty, &words[member.offset as usize..])).collect(),
+                    members
+                        .map(|member| self.load_exact(member.ty, &words[member.offset as usize..]))
+                        .collect(),
                 )
             }
-            Type::Delegate(_) => {
-                Value::List(vec![self.load_exact(Type::None, words), self.load_exact(Type::Name, &words[1..])])
-            }
+            Type::Delegate(_) => Value::List(vec![
+                self.load_exact(Type::None, words),
+                self.load_exact(Type::Name, &words[1..]),
+            ]),
             Type::Fixed(element, len) => {
                 let stride = schema.width(element.ty()) as usize;
                 Value::List(
-                    (0..len as usize).map(|index| self.load_exact(element.ty(), &words[index * stride..])).collect(),
+                    (0..len as usize)
+                        .map(|index| self.load_exact(element.ty(), &words[index * stride..]))
+                        .collect(),
                 )
             }
             Type::Array(element) => {
@@ -138,7 +143,9 @@ impl Heap {
                 *work += self.strings.len(Str(a[0])) / 8;
                 self.strings.same(Str(a[0]), Str(b[0]))
             }),
-            Type::None | Type::Object(_) | Type::Class(_) => self.live(ObjId(a[0])) == self.live(ObjId(b[0])),
+            Type::None | Type::Object(_) | Type::Class(_) => {
+                self.live(ObjId(a[0])) == self.live(ObjId(b[0]))
+            }
             Type::Struct(id) => schema[id].fields.iter().all(|&field| {
                 let at = schema[field].offset as usize;
                 self.same_value_counting(schema[field].ty, &a[at..], &b[at..], work)
@@ -146,12 +153,23 @@ impl Heap {
             Type::Fixed(element, len) => {
                 let stride = schema.width(element.ty()) as usize;
                 (0..len as usize).all(|index| {
-                    self.same_value_counting(element.ty(), &a[index * stride..], &b[index * stride..], work)
+                    self.same_value_counting(
+                        element.ty(),
+                        &a[index * stride..],
+                        &b[index * stride..],
+                        work,
+                    )
                 })
             }
             Type::Array(element) => {
                 let (a, b) = (&self.arrays[ArrayId(a[0])], &self.arrays[ArrayId(b[0])]);
-                a.len == b.len && self.same_value_counting(Type::Fixed(element, a.len), &a.words, &b.words, work)
+                a.len == b.len
+                    && self.same_value_counting(
+                        Type::Fixed(element, a.len),
+                        &a.words,
+                        &b.words,
+                        work,
+                    )
             }
             _ => a[0] == b[0],
         }

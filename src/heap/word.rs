@@ -96,11 +96,17 @@ impl<T: Words> Var<T> {
     }
 
     /// A member of a variable that is a struct.
-    pub fn bind_member(schema: &Schema, class: ClassId, name: &str, member: &str) -> Option<Var<T>> {
+    pub fn bind_member(
+        schema: &Schema,
+        class: ClassId,
+        name: &str,
+        member: &str,
+    ) -> Option<Var<T>> {
         let field = &schema[schema.find_field(class, schema.names.find(name)?)?];
         let Type::Struct(id) = field.ty else { return None };
         let member = &schema[schema.find_struct_field(id, schema.names.find(member)?)?];
-        T::fits(member.ty, schema).then_some(Var { offset: field.offset + member.offset, ty: PhantomData })
+        T::fits(member.ty, schema)
+            .then_some(Var { offset: field.offset + member.offset, ty: PhantomData })
     }
 }
 

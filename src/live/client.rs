@@ -8,7 +8,10 @@ use tokio::time::{sleep, timeout};
 use super::identity::{Pin, SERVER_NAME};
 use super::peer::{self, Ending, Incoming, Peer, SILENCE_MAX};
 use super::stage::{Stage, check_memory};
-use super::{Controls, Error, KeyFingerprint, NAP, Report, Sink, Stopwatch, latest_tick, network_thread, span};
+use super::{
+    Controls, Error, KeyFingerprint, NAP, Report, Sink, Stopwatch, latest_tick, network_thread,
+    span,
+};
 use crate::net::{Client, Goodbye, ProtocolError};
 use crate::scenario::{ClientEntry, Link, Machine, Plan};
 use crate::sim::link::{Direction, Pipe};
@@ -64,7 +67,12 @@ struct Visitor<'a> {
 }
 
 /// Plays one client of a plan until its end, the server's goodbye, or until told to stop.
-pub fn join<'a>(plan: &'a Plan, options: ClientOptions, controls: &'a Controls, sink: Sink<'a>) -> Result<(), Error> {
+pub fn join<'a>(
+    plan: &'a Plan,
+    options: ClientOptions,
+    controls: &'a Controls,
+    sink: Sink<'a>,
+) -> Result<(), Error> {
     let local: IpAddr = match options.server.ip() {
         host if host.is_loopback() && host.is_ipv4() => Ipv4Addr::LOCALHOST.into(),
         host if host.is_loopback() => host,
@@ -78,8 +86,11 @@ pub fn join<'a>(plan: &'a Plan, options: ClientOptions, controls: &'a Controls, 
     };
     let network = network_thread()?;
     let endpoint = network.block_on(async { Endpoint::client((local, 0).into()) });
-    let endpoint = endpoint.map_err(|error| Error::Setup(format!("cannot open a socket: {error}")))?;
-    let Some(peer) = network.block_on(connect(&endpoint, &options, controls))? else { return Ok(()) };
+    let endpoint =
+        endpoint.map_err(|error| Error::Setup(format!("cannot open a socket: {error}")))?;
+    let Some(peer) = network.block_on(connect(&endpoint, &options, controls))? else {
+        return Ok(());
+    };
 
     let entry = &plan.scenario.clients[options.client];
     let seed = Random::derive(Random::derive(plan.scenario.seed, "link"), &entry.name.value);
@@ -109,7 +120,8 @@ pub fn join<'a>(plan: &'a Plan, options: ClientOptions, controls: &'a Controls, 
     let result = result.and(visitor.stage.flush());
     visitor.client.leave();
     _ = visitor.transmit(Time::NEVER);
-    let closing = visitor.peer.close(&network, Goodbye { is_refusal: false, reason: String::new() });
+    let closing =
+        visitor.peer.close(&network, Goodbye { is_refusal: false, reason: String::new() });
     // After a failure there may be nobody left to wait for.
     let awaited = if matches!(result, Err(Error::Ended(_))) { Vec::new() } else { vec![closing] };
     peer::shut_down(&network, &endpoint, awaited);
@@ -117,12 +129,18 @@ pub fn join<'a>(plan: &'a Plan, options: ClientOptions, controls: &'a Controls, 
 }
 
 /// `None` if told to stop meanwhile.
-async fn connect(endpoint: &Endpoint, options: &ClientOptions, controls: &Controls) -> Result<Option<Peer>, Error> {
+async fn connect(
+    endpoint: &Endpoint,
+    options: &ClientOptions,
+    controls: &Controls,
+) -> Result<Option<Peer>, Error> {
     let (server, pin) = (options.server, Pin::new(options.fingerprint));
     let mut config = pin.client_config();
     config.transport_config(peer::transport(Side::Client));
     let connecting = endpoint.connect_with(config, server, SERVER_NAME).map_err(|error| {
-        Error::Setup(format!("{error}. Give --connect an address of the server's machine, and the server's port"))
+        Error::Setup(format!(
+            "{error}. Give --connect an address of the server's machine, and the server's port"
+        ))
     })?;
     let stopped = async {
         while !controls.is_stopped() {
@@ -173,7 +191,11 @@ impl Visitor<'_> {
         let mut next = 0;
         loop {
             let due = self.rate.time_of(next);
-            if !self.stage.controls.sleep_until(self.watch, self.up.next_arrival().map_or(due, |at| at.min(due))) {
+            if !self
+                .stage
+                .controls
+                .sleep_until(self.watch, self.up.next_arrival().map_or(due, |at| at.min(due)))
+            {
                 return Ok(());
             }
             let now = self.watch.now();
@@ -196,7 +218,8 @@ impl Visitor<'_> {
 
     /// What this machine's wall clock reads at a time of the stopwatch.
     fn wall(&self, time: Time) -> Time {
-        time + self.entry.clock_offset + Time::from_seconds(time.seconds() * self.entry.clock_drift * 1e-6)
+        time + self.entry.clock_offset
+            + Time::from_seconds(time.seconds() * self.entry.clock_drift * 1e-6)
     }
 
     /// Hands the endpoint what has arrived. Gives the server's goodbye, if that is among it.
@@ -212,9 +235,15 @@ impl Visitor<'_> {
             }
         }
         while let Some((arrival, packet)) = self.down.receive(self.watch.now()) {
-            self.client.handle_packet(self.wall(arrival), &packet.bytes).map_err(broken_protocol)?;
+            self.client
+                .handle_packet(self.wall(arrival), &packet.bytes)
+                .map_err(broken_protocol)?;
         }
-        let closed = self.closed.as_ref().filter(|&&(_, through)| now >= through).map(|(goodbye, _)| goodbye);
+        let closed = self
+            .closed
+            .as_ref()
+            .filter(|&&(_, through)| now >= through)
+            .map(|(goodbye, _)| goodbye);
         match (self.client.goodbye.as_ref().or(closed), lost) {
             (None, Some(why)) => Err(lost_server(why)),
             (goodbye, _) => Ok(goodbye.cloned()),
@@ -225,9 +254,14 @@ impl Visitor<'_> {
     fn tick(&mut self, tick: i64, now: Time) -> Result<Time, Error> {
         let (wall, mut stall) = (self.wall(self.rate.time_of(tick)), Time::ZERO);
         match self.phase {
-            Phase::Joining if self.client.is_ready() => self.phase = Phase::Settling(now + SETTLING_TIME),
+            Phase::Joining if self.client.is_ready() => {
+                self.phase = Phase::Settling(now + SETTLING_TIME)
+            }
             Phase::Joining if now > span(SILENCE_MAX) + self.options.link.round_trip() * 3 => {
-                return Err(lost_server(format!("it has not let this client in after {:.0} s", now.seconds())));
+                return Err(lost_server(format!(
+                    "it has not let this client in after {:.0} s",
+                    now.seconds()
+                )));
             }
             Phase::Settling(start) if now >= start => {
                 self.client.start(wall);
@@ -237,9 +271,15 @@ impl Visitor<'_> {
             }
             Phase::Joining | Phase::Settling(_) => {}
             Phase::Playing(start) => {
-                self.client.begin_tick(self.rate.time_of(tick - start), wall).map_err(broken_protocol)?;
+                self.client
+                    .begin_tick(self.rate.time_of(tick - start), wall)
+                    .map_err(broken_protocol)?;
                 self.read_shared_clock();
-                stall = self.client.world.as_mut().map_or(stall, |world| self.stage.play(world, self.time));
+                stall = self
+                    .client
+                    .world
+                    .as_mut()
+                    .map_or(stall, |world| self.stage.play(world, self.time));
             }
         }
         self.client.set_datagram_bytes_max(self.peer.datagram_bytes_max());
@@ -256,12 +296,15 @@ impl Visitor<'_> {
     }
 
     fn report_start(&mut self) {
-        let (name, server, seconds) = (&self.entry.name.value, self.options.server, self.time.seconds());
+        let (name, server, seconds) =
+            (&self.entry.name.value, self.options.server, self.time.seconds());
         self.stage.report(Report::News(format!("joined {server} as {name} at {seconds:.3} s")));
         self.stage.skip_to(self.time, "before this client had joined");
         if self.time > self.options.end {
             let end = self.options.end.seconds();
-            self.stage.report(Report::Note(format!("the scenario ended at {end} s: add --forever to stay")));
+            self.stage.report(Report::Note(format!(
+                "the scenario ended at {end} s: add --forever to stay"
+            )));
         }
     }
 
@@ -293,7 +336,9 @@ impl Visitor<'_> {
 
     /// The shared clock can stand still, so the wait for the last tick also has an end in real time.
     fn has_overstayed(&self) -> bool {
-        self.closed.as_ref().is_some_and(|&(_, through)| self.watch.now() > through + END_MARGIN * 2)
+        self.closed
+            .as_ref()
+            .is_some_and(|&(_, through)| self.watch.now() > through + END_MARGIN * 2)
     }
 }
 

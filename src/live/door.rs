@@ -90,7 +90,9 @@ mod tests {
     #[test]
     fn one_host_cannot_take_every_place() {
         let hosts = Arc::default();
-        let take_all = |host: u8| Vec::from_iter(std::iter::from_fn(|| Place::take(&hosts, [127, 0, 0, host].into())));
+        let take_all = |host: u8| {
+            Vec::from_iter(std::iter::from_fn(|| Place::take(&hosts, [127, 0, 0, host].into())))
+        };
         let mut places: Vec<Vec<Place>> = (1..=5).map(take_all).collect();
         assert_eq!(places.iter().map(Vec::len).collect::<Vec<_>>(), [16, 16, 16, 16, 0]);
         places[0].pop();

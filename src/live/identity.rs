@@ -8,7 +8,9 @@ use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
 use quinn::crypto::rustls::QuicClientConfig;
-use quinn::rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use quinn::rustls::client::danger::{
+    HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
+};
 use quinn::rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime};
 use quinn::rustls::server::ParsedCertificate;
@@ -42,7 +44,10 @@ impl Identity {
     }
 
     fn of_key(key: rcgen::KeyPair) -> Result<Identity, Box<dyn std::error::Error>> {
-        let certificate = rcgen::CertificateParams::new([SERVER_NAME.to_owned()])?.self_signed(&key)?.der().clone();
+        let certificate = rcgen::CertificateParams::new([SERVER_NAME.to_owned()])?
+            .self_signed(&key)?
+            .der()
+            .clone();
         let fingerprint = KeyFingerprint::of(&certificate)?;
         let secret = PrivatePkcs8KeyDer::from(key.serialize_der());
         Ok(Identity {
@@ -71,12 +76,18 @@ impl FromStr for KeyFingerprint {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<KeyFingerprint, &'static str> {
-        let digits = text.trim().chars().filter(|&letter| letter != ':').map(|digit| Some(digit.to_digit(16)? as u8));
+        let digits = text
+            .trim()
+            .chars()
+            .filter(|&letter| letter != ':')
+            .map(|digit| Some(digit.to_digit(16)? as u8));
         match digits.collect::<Option<Vec<u8>>>() {
-            Some(digits) if digits.len() == 64 => {
-                Ok(KeyFingerprint(std::array::from_fn(|at| digits[2 * at] << 4 | digits[2 * at + 1])))
-            }
-            _ => Err("a fingerprint is the 64 hexadecimal digits that the server prints when it starts"),
+            Some(digits) if digits.len() == 64 => Ok(KeyFingerprint(std::array::from_fn(|at| {
+                digits[2 * at] << 4 | digits[2 * at + 1]
+            }))),
+            _ => Err(
+                "a fingerprint is the 64 hexadecimal digits that the server prints when it starts",
+            ),
         }
     }
 }
@@ -102,7 +113,9 @@ impl Pin {
             .dangerous()
             .with_custom_certificate_verifier(self.clone())
             .with_no_client_auth();
-        quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).expect("ring has QUIC's first cipher")))
+        quinn::ClientConfig::new(Arc::new(
+            QuicClientConfig::try_from(tls).expect("ring has QUIC's first cipher"),
+        ))
     }
 
     /// The server's fingerprint and the wanted one, if they have turned out to differ.
@@ -112,7 +125,10 @@ impl Pin {
 }
 
 /// The same cryptography as quinn uses for the server.
-#[allow(deprecated, reason = "rustls frowns on it for having no post-quantum key exchange, which the manual says")]
+#[allow(
+    deprecated,
+    reason = "rustls frowns on it for having no post-quantum key exchange, which the manual says"
+)]
 fn provider() -> crypto::CryptoProvider {
     crypto::ring::default_provider()
 }

@@ -87,12 +87,26 @@ impl Peer {
         let (outgoing, unsent) = mpsc::unbounded_channel();
         let (done, delivered) = oneshot::channel();
         let backlog_bytes = Arc::new(AtomicUsize::new(0));
-        let message_bytes_max =
-            if connection.side().is_server() { CLIENT_MESSAGE_BYTES_MAX } else { BACKLOG_BYTES_MAX };
+        let message_bytes_max = if connection.side().is_server() {
+            CLIENT_MESSAGE_BYTES_MAX
+        } else {
+            BACKLOG_BYTES_MAX
+        };
         let room = Arc::new(Semaphore::new(2 * message_bytes_max));
         let reader = Reader { connection: connection.clone(), arrivals, room, message_bytes_max };
-        tokio::spawn(reader.run(Writer { unsent, backlog_bytes: backlog_bytes.clone(), _done: done }));
-        Peer { connection, incoming, outgoing, backlog_bytes, delivered, last_datagram: Instant::now() }
+        tokio::spawn(reader.run(Writer {
+            unsent,
+            backlog_bytes: backlog_bytes.clone(),
+            _done: done,
+        }));
+        Peer {
+            connection,
+            incoming,
+            outgoing,
+            backlog_bytes,
+            delivered,
+            last_datagram: Instant::now(),
+        }
     }
 
     /// What has come so far, and not what comes meanwhile, so that a flood cannot hold up a tick.
@@ -106,8 +120,13 @@ impl Peer {
         for Packet { traffic, bytes } in packets {
             if traffic != Traffic::Reliable {
                 self.send_datagram(bytes);
-            } else if self.backlog_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len() > BACKLOG_BYTES_MAX {
-                return Err(format!("more than {} MiB are waiting to be sent to it", BACKLOG_BYTES_MAX >> 20));
+            } else if self.backlog_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len()
+                > BACKLOG_BYTES_MAX
+            {
+                return Err(format!(
+                    "more than {} MiB are waiting to be sent to it",
+                    BACKLOG_BYTES_MAX >> 20
+                ));
             } else {
                 _ = self.outgoing.send(bytes);
             }
@@ -129,8 +148,10 @@ impl Peer {
 
     /// The bytes of updates to send now, so that at most a congestion window of them waits.
     pub fn update_bytes_max(&self) -> usize {
-        let waiting = DATAGRAM_BUFFER_BYTES.saturating_sub(self.connection.datagram_send_buffer_space());
-        (self.connection.stats().path.cwnd.min(UPDATE_BYTES_MAX as u64) as usize).saturating_sub(waiting)
+        let waiting =
+            DATAGRAM_BUFFER_BYTES.saturating_sub(self.connection.datagram_send_buffer_space());
+        (self.connection.stats().path.cwnd.min(UPDATE_BYTES_MAX as u64) as usize)
+            .saturating_sub(waiting)
     }
 
     /// Closes the connection once what was sent has arrived. QUIC's own close repeats the goodbye,
@@ -185,9 +206,10 @@ impl Reader {
                     Err(why) => return Ending::Lost(why),
                 };
                 let share = self.room.clone().acquire_many_owned(cost(&bytes)).await.ok();
-                _ = self
-                    .arrivals
-                    .send((Incoming::Packet(arrived, Packet { traffic: Traffic::Reliable, bytes }), share));
+                _ = self.arrivals.send((
+                    Incoming::Packet(arrived, Packet { traffic: Traffic::Reliable, bytes }),
+                    share,
+                ));
             }
         }
         match timeout(2 * LINGER, self.connection.closed()).await {
@@ -206,7 +228,9 @@ impl Reader {
         stream.read_exact(&mut prefix).await.ok()?;
         let (len, len_max) = (u32::from_be_bytes(prefix) as usize, self.message_bytes_max);
         if !(1..=len_max).contains(&len) {
-            return Some(Err(format!("it has sent a message of {len} bytes, and one may have from 1 to {len_max}")));
+            return Some(Err(format!(
+                "it has sent a message of {len} bytes, and one may have from 1 to {len_max}"
+            )));
         }
         let mut bytes = vec![0; len];
         stream.read_exact(&mut bytes).await.ok()?;
@@ -220,7 +244,12 @@ impl Reader {
                 Ok(Ok(bytes)) => bytes.to_vec(),
                 // The stream may still hold last words, and will then end too.
                 Ok(Err(_)) => std::future::pending().await,
-                Err(_) => return Ending::Lost(format!("nothing has come from it for {} s", SILENCE_MAX.as_secs())),
+                Err(_) => {
+                    return Ending::Lost(format!(
+                        "nothing has come from it for {} s",
+                        SILENCE_MAX.as_secs()
+                    ));
+                }
             };
             if let Ok(share) = self.room.clone().try_acquire_many_owned(cost(&bytes)) {
                 let packet = Packet { traffic: Traffic::Updates, bytes };

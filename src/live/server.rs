@@ -11,7 +11,9 @@ use tokio::task::JoinHandle;
 use super::door::{self, HELLO_TIMEOUT, Place, Stranger};
 use super::peer::{self, Ending, Incoming, Peer};
 use super::stage::{Stage, check_memory};
-use super::{Controls, Error, Identity, Report, Sink, Stopwatch, latest_tick, network_thread, span};
+use super::{
+    Controls, Error, Identity, Report, Sink, Stopwatch, latest_tick, network_thread, span,
+};
 use crate::net::{ConnectionId, Goodbye, Limits, Server, ServerEvent};
 use crate::scenario::{Machine, Plan};
 use crate::time::Time;
@@ -47,30 +49,51 @@ struct Host<'a> {
 }
 
 /// Serves a plan until its end or until told to stop, and then says goodbye to the clients.
-pub fn serve<'a>(plan: &'a Plan, options: ServerOptions, controls: &'a Controls, sink: Sink<'a>) -> Result<(), Error> {
+pub fn serve<'a>(
+    plan: &'a Plan,
+    options: ServerOptions,
+    controls: &'a Controls,
+    sink: Sink<'a>,
+) -> Result<(), Error> {
     let ServerOptions { listen, identity, password, clients_max, kinds, end } = options;
     let network = network_thread()?;
     let mut config = identity.config;
-    config.transport_config(peer::transport(Side::Server)).max_incoming(1024).incoming_buffer_size_total(4 << 20);
+    config
+        .transport_config(peer::transport(Side::Server))
+        .max_incoming(1024)
+        .incoming_buffer_size_total(4 << 20);
     let bound = network.block_on(async { Endpoint::server(config, listen) });
-    let (address, endpoint) = bound.and_then(|endpoint| Ok((endpoint.local_addr()?, endpoint))).map_err(|error| {
-        Error::Setup(format!("cannot listen on {listen}: {error}. Choose another address or port with --listen"))
-    })?;
+    let (address, endpoint) =
+        bound.and_then(|endpoint| Ok((endpoint.local_addr()?, endpoint))).map_err(|error| {
+            Error::Setup(format!(
+                "cannot listen on {listen}: {error}. Choose another address or port with --listen"
+            ))
+        })?;
 
     let mut stage = Stage::new(plan, Machine::Server, controls, sink);
     stage.report(Report::News(format!("listening on {address}")));
     stage.report(Report::News(format!("fingerprint {}", identity.fingerprint)));
     if !address.ip().is_loopback() && password.is_empty() {
-        stage.report(Report::Note("there is no password, so anyone who can reach this port may join".to_owned()));
+        stage.report(Report::Note(
+            "there is no password, so anyone who can reach this port may join".to_owned(),
+        ));
     }
-    let rates = plan.scenario.clients.iter().filter_map(|client| client.rate).chain([plan.scenario.rate]);
+    let rates =
+        plan.scenario.clients.iter().filter_map(|client| client.rate).chain([plan.scenario.rate]);
     let limits = Limits::usual(clients_max, rates.map(|rate| rate.0).fold(0.0, f64::max));
     let server = plan.start_server(kinds, password, limits);
 
     let (watch, (sender, strangers)) = (Stopwatch::start(), mpsc::channel());
     let door = network.spawn(door::accept_all(endpoint.clone(), sender));
-    let mut host =
-        Host { server, stage, network: &network, watch, strangers, guests: BTreeMap::new(), closing: Vec::new() };
+    let mut host = Host {
+        server,
+        stage,
+        network: &network,
+        watch,
+        strangers,
+        guests: BTreeMap::new(),
+        closing: Vec::new(),
+    };
     let result = host.run(end);
     door.abort();
     peer::shut_down(&network, &endpoint, host.say_goodbye());
@@ -115,7 +138,10 @@ impl Host<'_> {
         // Only now, so that a hello which has waited through a long tick still counts.
         for (&id, guest) in &self.guests {
             if guest.waiting.as_ref().is_some_and(|&(_, deadline)| time > deadline) {
-                self.server.disconnect(id, Some(format!("it has not said hello within {} s", HELLO_TIMEOUT.as_secs())));
+                self.server.disconnect(
+                    id,
+                    Some(format!("it has not said hello within {} s", HELLO_TIMEOUT.as_secs())),
+                );
             }
         }
         stall
@@ -149,10 +175,14 @@ impl Host<'_> {
             ServerEvent::Joined { connection, name } => {
                 let Some(guest) = self.guests.get_mut(&connection) else { return };
                 guest.waiting = None;
-                self.stage.report(Report::News(format!("{name} has joined from {}", guest.address)));
+                self.stage
+                    .report(Report::News(format!("{name} has joined from {}", guest.address)));
             }
             ServerEvent::Closed { connection, name, reason, farewell } => {
-                let Some(Guest { mut peer, address, waiting }) = self.guests.remove(&connection) else { return };
+                let Some(Guest { mut peer, address, waiting }) = self.guests.remove(&connection)
+                else {
+                    return;
+                };
                 self.stage.report(Report::News(match (name, &reason) {
                     (Some(name), None) => format!("{name} has left"),
                     (Some(name), Some(reason)) => format!("dropped {name}: {reason}"),
@@ -164,7 +194,8 @@ impl Host<'_> {
                 }
                 // If the backlog has no room for it, the close still gives the reason.
                 _ = peer.send(farewell);
-                let goodbye = Goodbye { is_refusal: reason.is_some(), reason: reason.unwrap_or_default() };
+                let goodbye =
+                    Goodbye { is_refusal: reason.is_some(), reason: reason.unwrap_or_default() };
                 self.closing.retain(|task| !task.is_finished());
                 self.closing.push(peer.close(self.network, goodbye));
             }
@@ -176,7 +207,11 @@ impl Host<'_> {
         self.server.say_goodbye();
         for (id, mut guest) in self.guests {
             _ = guest.peer.send(self.server.take_packets(id));
-            self.closing.push(guest.peer.close(self.network, Goodbye { is_refusal: false, reason: String::new() }));
+            self.closing.push(
+                guest
+                    .peer
+                    .close(self.network, Goodbye { is_refusal: false, reason: String::new() }),
+            );
         }
         self.closing
     }

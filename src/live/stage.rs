@@ -22,8 +22,20 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(plan: &'a Plan, machine: Machine, controls: &'a Controls, sink: Sink<'a>) -> Stage<'a> {
-        Stage { plan, controls, director: Director::new(plan, machine), sink, reports: Vec::new(), lines_typed: 0 }
+    pub fn new(
+        plan: &'a Plan,
+        machine: Machine,
+        controls: &'a Controls,
+        sink: Sink<'a>,
+    ) -> Stage<'a> {
+        Stage {
+            plan,
+            controls,
+            director: Director::new(plan, machine),
+            sink,
+            reports: Vec::new(),
+            lines_typed: 0,
+        }
     }
 
     pub fn report(&mut self, report: Report) {
@@ -43,11 +55,16 @@ impl<'a> Stage<'a> {
             }
         }
         for line in self.controls.lines.try_iter().take(LINES_PER_TICK_MAX) {
-            let outcome = self.compile(line.trim()).map(|chunk| self.director.run(self.plan, world, &chunk));
+            let outcome =
+                self.compile(line.trim()).map(|chunk| self.director.run(self.plan, world, &chunk));
             self.take_trace(world, time);
             match outcome {
-                Ok(outcome) => self.reports.extend(outcome.value.map(|(_, text)| Report::Value(text))),
-                Err(errors) => self.reports.extend(errors.into_iter().next().map(Box::new).map(Report::Mistake)),
+                Ok(outcome) => {
+                    self.reports.extend(outcome.value.map(|(_, text)| Report::Value(text)))
+                }
+                Err(errors) => self
+                    .reports
+                    .extend(errors.into_iter().next().map(Box::new).map(Report::Mistake)),
             }
         }
         world.tick_actors();
@@ -58,12 +75,14 @@ impl<'a> Stage<'a> {
     fn compile(&mut self, line: &str) -> Result<Chunk, Vec<Diagnostic>> {
         self.lines_typed += 1;
         let path = format!("<console {}>", self.lines_typed);
-        let (source, mut names) = (Source::new(&path, line), Names::extending(&self.plan.game.program().schema.names));
+        let (source, mut names) =
+            (Source::new(&path, line), Names::extending(&self.plan.game.program().schema.names));
         if syntax::parse_expression(&source, &mut names, &mut Vec::new()).is_some() {
             return self.plan.compile(&source, ChunkKind::Expression);
         }
         let completed = Source::new(path, format!("{line};"));
-        let lacks_semicolon = syntax::parse_statements(&source, &mut names, &mut Vec::new()).is_none()
+        let lacks_semicolon = syntax::parse_statements(&source, &mut names, &mut Vec::new())
+            .is_none()
             && syntax::parse_statements(&completed, &mut names, &mut Vec::new()).is_some();
         self.plan.compile(if lacks_semicolon { &completed } else { &source }, ChunkKind::Statements)
     }
@@ -94,7 +113,8 @@ impl<'a> Stage<'a> {
     }
 
     pub fn take_trace(&mut self, world: &mut World, time: Time) {
-        self.reports.extend(world.tracer.take().into_iter().map(|event| Report::Trace(time, event)));
+        self.reports
+            .extend(world.tracer.take().into_iter().map(|event| Report::Trace(time, event)));
         let mut missing = MissingNatives::default();
         world.count_missing_natives(&mut missing);
         self.reports.extend((!missing.0.is_empty()).then_some(Report::Missing(missing)));

@@ -82,9 +82,12 @@ impl Estimator {
             return None;
         }
         self.burst_sent = self.burst_sent.saturating_add(1);
-        let is_bursting = self.burst_sent < BURST_LEN || (self.samples.is_empty() && self.burst_sent < 4 * BURST_LEN);
-        self.next_probe =
-            Some((probe.wrapping_add(1) % (1 << 14), wall + if is_bursting { BURST_INTERVAL } else { PROBE_INTERVAL }));
+        let is_bursting = self.burst_sent < BURST_LEN
+            || (self.samples.is_empty() && self.burst_sent < 4 * BURST_LEN);
+        self.next_probe = Some((
+            probe.wrapping_add(1) % (1 << 14),
+            wall + if is_bursting { BURST_INTERVAL } else { PROBE_INTERVAL },
+        ));
         if self.sent.len() == 256 {
             self.sent.pop_front();
         }
@@ -94,7 +97,11 @@ impl Estimator {
 
     /// The server got `probe` at its time `received` and replied `held` later, which came at `arrived`.
     pub fn handle_reply(&mut self, probe: u16, received: Time, held: Time, arrived: Time) {
-        let Some((_, left)) = self.sent.iter().position(|&(sent, _)| sent == probe).and_then(|at| self.sent.remove(at))
+        let Some((_, left)) = self
+            .sent
+            .iter()
+            .position(|&(sent, _)| sent == probe)
+            .and_then(|at| self.sent.remove(at))
         else {
             return;
         };
@@ -129,8 +136,11 @@ impl Estimator {
     }
 
     fn has_latency_changed(&self) -> bool {
-        let Some(earlier) =
-            self.samples.len().checked_sub(SAMPLES_TO_CHANGE).filter(|&earlier| earlier >= SAMPLES_TO_CHANGE)
+        let Some(earlier) = self
+            .samples
+            .len()
+            .checked_sub(SAMPLES_TO_CHANGE)
+            .filter(|&earlier| earlier >= SAMPLES_TO_CHANGE)
         else {
             return false;
         };
@@ -138,7 +148,9 @@ impl Estimator {
             self.samples
                 .range(samples)
                 .map(Sample::round_trip)
-                .fold((f64::INFINITY, 0.0f64), |(least, most), trip| (least.min(trip), most.max(trip)))
+                .fold((f64::INFINITY, 0.0f64), |(least, most), trip| {
+                    (least.min(trip), most.max(trip))
+                })
         };
         let (old, new) = (span(0..earlier), span(earlier..self.samples.len()));
         new.0 > old.1 + 0.002 || new.1 < old.0 - 0.002
@@ -147,13 +159,20 @@ impl Estimator {
     /// The tightest bounds on the offset at the origin, for a given drift.
     fn band(&self, drift: f64) -> (f64, f64) {
         self.samples.iter().fold((f64::NEG_INFINITY, f64::INFINITY), |(lower, upper), sample| {
-            (lower.max(sample.lower - drift * sample.at), upper.min(sample.upper - drift * sample.at))
+            (
+                lower.max(sample.lower - drift * sample.at),
+                upper.min(sample.upper - drift * sample.at),
+            )
         })
     }
 
     fn fit(&mut self) {
         self.count += 1;
-        let span = self.samples.back().zip(self.samples.front()).map_or(0.0, |(newest, oldest)| newest.at - oldest.at);
+        let span = self
+            .samples
+            .back()
+            .zip(self.samples.front())
+            .map_or(0.0, |(newest, oldest)| newest.at - oldest.at);
         if span >= DRIFT_SPAN_MIN && self.count.is_multiple_of(SAMPLES_PER_FIT) {
             self.line.1 = self.fit_drift(span);
         }
@@ -171,8 +190,12 @@ impl Estimator {
             let (lower, upper) = self.band(drift);
             upper - lower
         };
-        let gains = |drift: f64, step: f64| (width(drift + step) - width(drift)) / step.abs() > span * LEVER_MIN;
-        let Some(step) = [DRIFT_STEP, -DRIFT_STEP].into_iter().find(|&step| gains(self.line.1, step)) else {
+        let gains = |drift: f64, step: f64| {
+            (width(drift + step) - width(drift)) / step.abs() > span * LEVER_MIN
+        };
+        let Some(step) =
+            [DRIFT_STEP, -DRIFT_STEP].into_iter().find(|&step| gains(self.line.1, step))
+        else {
             return self.line.1;
         };
         // The width is concave in the drift, so the gain only falls on the way.
@@ -204,14 +227,18 @@ impl Estimator {
 
     /// The server's time at `wall`. It never runs backwards.
     pub fn read(&mut self, wall: Time) -> Time {
-        let measured =
-            || self.origin.1 + Time::from_seconds(self.line.0 + self.line.1 * (wall - self.origin.0).seconds());
+        let measured = || {
+            self.origin.1
+                + Time::from_seconds(self.line.0 + self.line.1 * (wall - self.origin.0).seconds())
+        };
         let target = wall + self.pushed_offset.unwrap_or_else(measured);
         let reading = self.shown.map_or(target, |(last, then)| {
             let elapsed = (wall - then).max(Time::ZERO);
             match target - (last + elapsed) {
                 error if error.abs() > SLEW_ERROR_MAX => target.max(last),
-                error => last + elapsed + error.clamp(-elapsed / SLEW_DIVISOR, elapsed / SLEW_DIVISOR),
+                error => {
+                    last + elapsed + error.clamp(-elapsed / SLEW_DIVISOR, elapsed / SLEW_DIVISOR)
+                }
             }
         });
         self.shown = Some((reading, wall));

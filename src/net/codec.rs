@@ -36,7 +36,8 @@ pub fn quantise(heap: &Heap, ty: Type, value: &mut Value, is_exact: bool) {
             items.iter_mut().for_each(|item| quantise(heap, element.ty(), item, is_exact))
         }
         (Value::List(members), Type::Struct(id)) => {
-            let is_plane = schema[id].parent == Some(schema.core.vector) && schema[id].class == schema.core.object;
+            let is_plane = schema[id].parent == Some(schema.core.vector)
+                && schema[id].class == schema.core.object;
             for (member, &field) in members.iter_mut().zip(&schema[id].fields) {
                 match member {
                     Value::Word(word) if is_plane && !is_exact => *word = round(*word),
@@ -58,7 +59,9 @@ pub fn keep_arrays(schema: &Schema, ty: Type, new: &mut Value, old: Value) {
             .zip(old)
             .zip(&schema[id].fields)
             .for_each(|((new, old), &field)| keep_arrays(schema, schema[field].ty, new, old)),
-        _ => new.iter_mut().zip(old).for_each(|(new, old)| keep_arrays(schema, ty.item(), new, old)),
+        _ => {
+            new.iter_mut().zip(old).for_each(|(new, old)| keep_arrays(schema, ty.item(), new, old))
+        }
     }
 }
 
@@ -94,8 +97,12 @@ impl<F: Fn(ObjId) -> Option<NetId>> Encoder<'_, F> {
     fn reference(&self, object: ObjId) -> Reference<'_> {
         let heap = self.heap;
         let class = || heap.as_class(object).map(|class| Reference::Class(class.0));
-        let asset = || heap.asset_path(object).map(|path| Reference::Asset(heap.class_of(object).0, path));
-        class().or_else(asset).or_else(|| (self.id_of)(object).map(Reference::Actor)).unwrap_or(Reference::None)
+        let asset =
+            || heap.asset_path(object).map(|path| Reference::Asset(heap.class_of(object).0, path));
+        class()
+            .or_else(asset)
+            .or_else(|| (self.id_of)(object).map(Reference::Actor))
+            .unwrap_or(Reference::None)
     }
 
     /// Quantises the arguments of a call, unless `is_exact`, and encodes them.
@@ -115,7 +122,9 @@ impl<F: Fn(ObjId) -> Option<NetId>> Encoder<'_, F> {
 fn pack_part(word: u32, is_float: bool) -> u64 {
     let whole = f32::from_bits(word) as i32;
     match is_float {
-        true if (whole as f32).to_bits() == word => u64::from(((whole << 1) ^ (whole >> 31)) as u32) << 1,
+        true if (whole as f32).to_bits() == word => {
+            u64::from(((whole << 1) ^ (whole >> 31)) as u32) << 1
+        }
         false if word & !0xFF00 == 0 => u64::from(word >> 8) << 1,
         _ => u64::from(word) << 1 | 1,
     }
@@ -147,16 +156,19 @@ impl<F: FnMut(NetId) -> ObjId> Decoder<'_, F> {
             Type::Bool => Value::Word(take::<bool>(bytes)?.into()),
             Type::String | Type::Name => Value::Text(take::<&str>(bytes)?.into()),
             Type::Object(_) | Type::Class(_) => Value::Object(self.reference(take(bytes)?, ty)?),
-            Type::Struct(_) if ty == schema.vector() || ty == schema.rotator() => {
-                Value::Triple(take::<[u64; 3]>(bytes)?.map(|packed| unpack_part(packed, ty == schema.vector())))
-            }
+            Type::Struct(_) if ty == schema.vector() || ty == schema.rotator() => Value::Triple(
+                take::<[u64; 3]>(bytes)?.map(|packed| unpack_part(packed, ty == schema.vector())),
+            ),
             Type::Struct(id) => {
-                let types: Vec<Type> = schema[id].fields.iter().map(|&field| schema[field].ty).collect();
-                Value::List(types.into_iter().map(|ty| self.value(bytes, ty)).collect::<Result<_, _>>()?)
+                let types: Vec<Type> =
+                    schema[id].fields.iter().map(|&field| schema[field].ty).collect();
+                Value::List(
+                    types.into_iter().map(|ty| self.value(bytes, ty)).collect::<Result<_, _>>()?,
+                )
             }
-            Type::Fixed(element, len) => {
-                Value::List((0..len).map(|_| self.value(bytes, element.ty())).collect::<Result<_, _>>()?)
-            }
+            Type::Fixed(element, len) => Value::List(
+                (0..len).map(|_| self.value(bytes, element.ty())).collect::<Result<_, _>>()?,
+            ),
             Type::Array(_) => Value::List(Vec::new()),
             _ => Value::Word(take::<u8>(bytes)?.into()),
         })
@@ -176,25 +188,46 @@ impl<F: FnMut(NetId) -> ObjId> Decoder<'_, F> {
             Reference::Asset(class, _) if schema.descends(known(class)?, schema.core.class) => {
                 return Err(ProtocolError("a class is no asset"));
             }
-            Reference::Asset(class, _) if schema.is_actor(ClassId(class)) => return Ok(ObjId::NONE),
+            Reference::Asset(class, _) if schema.is_actor(ClassId(class)) => {
+                return Ok(ObjId::NONE);
+            }
             Reference::Asset(class, path) => self.heap.asset(ClassId(class), path),
         };
         match self.heap.live(object) {
-            Some(_) if !self.heap.is_of_type(object, ty) => Err(ProtocolError("a reference is of the wrong class")),
+            Some(_) if !self.heap.is_of_type(object, ty) => {
+                Err(ProtocolError("a reference is of the wrong class"))
+            }
             live => Ok(live.unwrap_or_default()),
         }
     }
 
-    pub fn arguments(&mut self, mut bytes: &[u8], function: FuncId) -> Result<Vec<Value>, ProtocolError> {
+    pub fn arguments(
+        &mut self,
+        mut bytes: &[u8],
+        function: FuncId,
+    ) -> Result<Vec<Value>, ProtocolError> {
         let schema = self.heap.schema.clone();
-        let arguments =
-            schema[function].params.iter().map(|param| self.value(&mut bytes, param.ty)).collect::<Result<_, _>>()?;
-        if bytes.is_empty() { Ok(arguments) } else { Err(ProtocolError("a call has too many arguments")) }
+        let arguments = schema[function]
+            .params
+            .iter()
+            .map(|param| self.value(&mut bytes, param.ty))
+            .collect::<Result<_, _>>()?;
+        if bytes.is_empty() {
+            Ok(arguments)
+        } else {
+            Err(ProtocolError("a call has too many arguments"))
+        }
     }
 }
 
 /// The function of that number, if `actor` has it.
 pub fn function_of(heap: &Heap, actor: ObjId, number: u32) -> Result<FuncId, ProtocolError> {
-    let function = heap.schema.functions.get(number as usize).filter(|function| heap.is_a(actor, function.class));
-    function.map(|_| FuncId(number)).ok_or(ProtocolError("a call is of a function that its actor does not have"))
+    let function = heap
+        .schema
+        .functions
+        .get(number as usize)
+        .filter(|function| heap.is_a(actor, function.class));
+    function
+        .map(|_| FuncId(number))
+        .ok_or(ProtocolError("a call is of a function that its actor does not have"))
 }

@@ -25,7 +25,10 @@ pub struct Fingerprint {
 
 fn digest(seed: u64, text: &str) -> u64 {
     let (words, rest) = text.as_bytes().as_chunks();
-    let words = words.iter().map(|word| u64::from_le_bytes(*word)).chain(rest.iter().map(|&byte| byte.into()));
+    let words = words
+        .iter()
+        .map(|word| u64::from_le_bytes(*word))
+        .chain(rest.iter().map(|&byte| byte.into()));
     words.fold(mix(seed, text.len() as u64), mix)
 }
 
@@ -33,7 +36,8 @@ impl Fingerprint {
     pub fn new(schema: &Schema, placements: &[Placement], assets: &Assets) -> Fingerprint {
         let (mut packages, mut classes) = (Vec::<(String, u64)>::new(), Vec::new());
         for class in &schema.classes {
-            let (package, source) = (schema.text(class.package), digest(0, &schema[class.origin.source].text));
+            let (package, source) =
+                (schema.text(class.package), digest(0, &schema[class.origin.source].text));
             match packages.iter_mut().find(|(known, _)| known == package) {
                 Some((_, sum)) => *sum = mix(*sum, source),
                 None => packages.push((package.to_owned(), source)),
@@ -45,19 +49,30 @@ impl Fingerprint {
         let placed = placements.iter().fold(0, |sum, placement| {
             let sum = digest(mix(sum, placement.class.0.into()), &placement.name);
             placement.properties.iter().fold(sum, |sum, property| {
-                digest(mix(mix(sum, property.field.0.into()), property.index.unwrap_or(0) as u64), &property.text)
+                digest(
+                    mix(mix(sum, property.field.0.into()), property.index.unwrap_or(0) as u64),
+                    &property.text,
+                )
             })
         });
-        let lengths =
-            assets.animations.iter().map(|entry| (1, entry)).chain(assets.sounds.iter().map(|entry| (2, entry)));
-        let assets = lengths.fold(0, |sum, (kind, (name, length))| digest(mix(mix(sum, kind), length.0 as u64), name));
+        let lengths = assets
+            .animations
+            .iter()
+            .map(|entry| (1, entry))
+            .chain(assets.sounds.iter().map(|entry| (2, entry)));
+        let assets = lengths.fold(0, |sum, (kind, (name, length))| {
+            digest(mix(mix(sum, kind), length.0 as u64), name)
+        });
         Fingerprint { packages, classes, placed, assets }
     }
 
     /// How a client's fingerprint differs from this one of the server. The letter case of a package's name does not count.
     pub fn difference(&self, client: &Fingerprint) -> Option<String> {
-        let names = |list: &[(String, u64)]| list.iter().map(|(name, _)| name.to_lowercase()).collect::<Vec<_>>();
-        let digests = |list: &[(String, u64)]| list.iter().map(|&(_, digest)| digest).collect::<Vec<_>>();
+        let names = |list: &[(String, u64)]| {
+            list.iter().map(|(name, _)| name.to_lowercase()).collect::<Vec<_>>()
+        };
+        let digests =
+            |list: &[(String, u64)]| list.iter().map(|&(_, digest)| digest).collect::<Vec<_>>();
         let package = || first_difference("package", &self.packages, &client.packages);
         match () {
             _ if names(&self.packages) != names(&client.packages) => package()
@@ -66,14 +81,22 @@ impl Fingerprint {
             _ if digests(&self.packages) != digests(&client.packages) => {
                 first_difference("class", &self.classes, &client.classes).or_else(package)
             }
-            _ if self.assets != client.assets => Some("the lengths in [anims] or [sounds] differ".to_owned()),
-            _ if self.placed != client.placed => Some("the placed actors or their properties differ".to_owned()),
+            _ if self.assets != client.assets => {
+                Some("the lengths in [anims] or [sounds] differ".to_owned())
+            }
+            _ if self.placed != client.placed => {
+                Some("the placed actors or their properties differ".to_owned())
+            }
             _ => None,
         }
     }
 }
 
-fn first_difference(what: &str, server: &[(String, u64)], client: &[(String, u64)]) -> Option<String> {
+fn first_difference(
+    what: &str,
+    server: &[(String, u64)],
+    client: &[(String, u64)],
+) -> Option<String> {
     let find = |list: &[(String, u64)], wanted: &str| {
         list.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|&(_, digest)| digest)
     };
@@ -84,7 +107,9 @@ fn first_difference(what: &str, server: &[(String, u64)], client: &[(String, u64
     });
     let theirs = || client.iter().find(|(name, _)| find(server, name).is_none());
     ours.or_else(|| {
-        theirs().map(|(name, _)| format!("the server lacks the {what} {}", name.chars().take(100).collect::<String>()))
+        theirs().map(|(name, _)| {
+            format!("the server lacks the {what} {}", name.chars().take(100).collect::<String>())
+        })
     })
 }
 

@@ -47,12 +47,19 @@ impl Layout {
         let ancestry: Vec<ClassId> = schema.ancestry(class).collect();
         for &id in ancestry.iter().rev().flat_map(|&class| &schema[class].fields) {
             let field = &schema[id];
-            let Some(rule) = field.rule.filter(|_| !matches!(field.ty, Type::Array(_) | Type::Error)) else { continue };
+            let Some(rule) =
+                field.rule.filter(|_| !matches!(field.ty, Type::Array(_) | Type::Error))
+            else {
+                continue;
+            };
             let rule = rules.iter().position(|&known| known == rule).unwrap_or_else(|| {
                 rules.push(rule);
                 rules.len() - 1
             });
-            let (ty, len) = (field.ty.item(), if let Type::Fixed(_, len) = field.ty { Some(len) } else { None });
+            let (ty, len) = (
+                field.ty.item(),
+                if let Type::Fixed(_, len) = field.ty { Some(len) } else { None },
+            );
             let slot = |index: u32| Slot {
                 field: id,
                 element: len.and(Some(index)),
@@ -65,7 +72,9 @@ impl Layout {
         let image = &program.image;
         Layout {
             defaults: slots.iter().map(|slot| slot.read(image, image.defaults(class))).collect(),
-            is_polled: rules.iter().any(|&rule| !program.code[schema[rule].condition.0 as usize].self_contained),
+            is_polled: rules
+                .iter()
+                .any(|&rule| !program.code[schema[rule].condition.0 as usize].self_contained),
             personal: [vars.role.offset, vars.remote_role.offset, vars.net_owner.offset]
                 .map(|offset| slots.iter().position(|slot| slot.offset == offset)),
             slots,
@@ -77,14 +86,17 @@ impl Layout {
     pub fn placed_values(&self, world: &World, actor: ObjId) -> Arc<[Value]> {
         fn forget_dropped(world: &World, value: &mut Value) {
             match value {
-                Value::Object(object) if world.is_in_world(*object) && !world.is_permanent(*object) => {
+                Value::Object(object)
+                    if world.is_in_world(*object) && !world.is_permanent(*object) =>
+                {
                     *object = ObjId::NONE
                 }
                 Value::List(items) => items.iter_mut().for_each(|item| forget_dropped(world, item)),
                 _ => {}
             }
         }
-        let mut values: Vec<Value> = self.slots.iter().map(|slot| slot.read(&world.heap, actor)).collect();
+        let mut values: Vec<Value> =
+            self.slots.iter().map(|slot| slot.read(&world.heap, actor)).collect();
         values.iter_mut().for_each(|value| forget_dropped(world, value));
         values.into()
     }

@@ -15,12 +15,16 @@ use crate::world::Cue;
 pub const PROTOCOL_VERSION: u32 = 1;
 
 /// An actor of the server, on every connection and for good.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct NetId(pub u64);
 
 /// One copy of an actor on one client. They count up, so an update for an earlier copy can
 /// never reach a later one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct ChannelId(pub u64);
 
 /// Counts the messages with updates on one connection, from 1.
@@ -145,7 +149,8 @@ pub struct Call {
 
 #[inline]
 pub fn put<T: Serialize + ?Sized>(bytes: &mut Vec<u8>, value: &T) {
-    postcard::serialize_with_flavor(value, Appending(bytes)).expect("writing to memory does not fail");
+    postcard::serialize_with_flavor(value, Appending(bytes))
+        .expect("writing to memory does not fail");
 }
 
 /// Unlike a `Write`, it takes a single byte without a call to `memcpy`.
@@ -167,15 +172,19 @@ impl postcard::ser_flavors::Flavor for Appending<'_> {
 
 /// Reads one value off the front of `bytes`.
 pub fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, ProtocolError> {
-    let (value, rest) =
-        postcard::take_from_bytes(bytes).map_err(|_| ProtocolError("a message is cut short or malformed"))?;
+    let (value, rest) = postcard::take_from_bytes(bytes)
+        .map_err(|_| ProtocolError("a message is cut short or malformed"))?;
     *bytes = rest;
     Ok(value)
 }
 
 /// The messages of a packet, up to and with the first bad one.
-pub fn unpack<T: DeserializeOwned>(mut bytes: &[u8]) -> impl Iterator<Item = Result<T, ProtocolError>> {
-    std::iter::from_fn(move || (!bytes.is_empty()).then(|| take(&mut bytes).inspect_err(|_| bytes = &[])))
+pub fn unpack<T: DeserializeOwned>(
+    mut bytes: &[u8],
+) -> impl Iterator<Item = Result<T, ProtocolError>> {
+    std::iter::from_fn(move || {
+        (!bytes.is_empty()).then(|| take(&mut bytes).inspect_err(|_| bytes = &[]))
+    })
 }
 
 /// Gathers messages into packets.
@@ -196,9 +205,18 @@ impl Outbound {
     pub fn send(&mut self, traffic: Traffic, message: &impl Serialize) {
         let mut bytes = Vec::new();
         put(&mut bytes, message);
-        let traffic = if bytes.len() > self.datagram_bytes_max { Traffic::Reliable } else { traffic };
-        let room = if traffic == Traffic::Reliable { RELIABLE_BYTES_TARGET } else { self.datagram_bytes_max };
-        match self.packets.last_mut().filter(|last| last.traffic == traffic && last.bytes.len() + bytes.len() <= room) {
+        let traffic =
+            if bytes.len() > self.datagram_bytes_max { Traffic::Reliable } else { traffic };
+        let room = if traffic == Traffic::Reliable {
+            RELIABLE_BYTES_TARGET
+        } else {
+            self.datagram_bytes_max
+        };
+        match self
+            .packets
+            .last_mut()
+            .filter(|last| last.traffic == traffic && last.bytes.len() + bytes.len() <= room)
+        {
             Some(last) => last.bytes.append(&mut bytes),
             None => self.packets.push(Packet { traffic, bytes }),
         }

@@ -24,7 +24,12 @@ pub(super) struct Binder<'a> {
 
 impl Binder<'_> {
     /// A class that is `base` or descends from it. `None` after reporting it.
-    fn class(&mut self, written: &Spanned<String>, base: ClassId, is_spawned: bool) -> Option<ClassId> {
+    fn class(
+        &mut self,
+        written: &Spanned<String>,
+        base: ClassId,
+        is_spawned: bool,
+    ) -> Option<ClassId> {
         let (schema, text) = (self.schema, &written.value);
         let (code, message, help) = match schema.class_by_path(text, None) {
             None => {
@@ -41,7 +46,9 @@ impl Binder<'_> {
                 (
                     Code::UnknownClass,
                     format!("there is no class `{text}`"),
-                    help.unwrap_or("Check the spelling, and that `packages` lists its folder.".to_owned()),
+                    help.unwrap_or(
+                        "Check the spelling, and that `packages` lists its folder.".to_owned(),
+                    ),
                 )
             }
             Some(class) if !schema.descends(class, base) => {
@@ -75,14 +82,21 @@ impl Binder<'_> {
 
     fn declare(&mut self, name: &Spanned<String>, class: ClassId, taken: &mut Set<String>) {
         if !taken.insert(name.value.to_ascii_lowercase()) {
-            self.reader.error(Code::Duplicate, name.span, format!("two actors or clients are called `{}`", name.value));
+            self.reader.error(
+                Code::Duplicate,
+                name.span,
+                format!("two actors or clients are called `{}`", name.value),
+            );
         }
         self.variables.push((name.value.clone(), class));
     }
 
     pub fn login(&mut self, client: &ClientEntry) -> Login {
         let classes = self.game.bindings.classes;
-        let controller = client.controller.as_ref().and_then(|written| self.class(written, classes.controller, true));
+        let controller = client
+            .controller
+            .as_ref()
+            .and_then(|written| self.class(written, classes.controller, true));
         let mut taken = self
             .variables
             .iter()
@@ -104,8 +118,8 @@ impl Binder<'_> {
         let base = self.game.bindings.classes.game;
         let Some(written) = &scenario.game else { return base };
         let mut actors = scenario.actors.iter().zip(placements);
-        if let Some((_, placed)) =
-            actors.find(|(entry, actor)| entry.at.is_none() && self.schema.descends(actor.class, base))
+        if let Some((_, placed)) = actors
+            .find(|(entry, actor)| entry.at.is_none() && self.schema.descends(actor.class, base))
         {
             self.reader
                 .error(
@@ -120,39 +134,53 @@ impl Binder<'_> {
 
     /// The scenario's options, and its mutators as the game's `InitGame` expects them.
     pub fn options(&mut self, scenario: &Scenario) -> String {
-        let (schema, Some(first)) = (self.schema, scenario.mutators.first()) else { return scenario.options.clone() };
+        let (schema, Some(first)) = (self.schema, scenario.mutators.first()) else {
+            return scenario.options.clone();
+        };
         let Some(base) = schema.class_by_path("Engine.Mutator", None) else {
             self.reader
                 .error(Code::ScenarioKey, first.span, "this `Engine` has no mutators")
                 .help("They are part of a game's own scripts. Name the folder of those with `engine` or `--engine`.");
             return String::new();
         };
-        let classes = scenario.mutators.iter().filter_map(|written| self.class(written, base, true));
+        let classes =
+            scenario.mutators.iter().filter_map(|written| self.class(written, base, true));
         let paths: Vec<String> = classes
-            .map(|class| format!("{}.{}", schema.text(schema[class].package), schema.class_name(class)))
+            .map(|class| {
+                format!("{}.{}", schema.text(schema[class].package), schema.class_name(class))
+            })
             .collect();
         format!("?Mutator={}{}", paths.join(","), scenario.options)
     }
 
     pub fn placements(&mut self, entries: &[ActorEntry]) -> Vec<Placement> {
         let actor_class = self.game.bindings.classes.actor;
-        let mut taken: Set<String> =
-            self.variables.iter().map(|(name, _)| name.to_ascii_lowercase()).chain(["levelinfo0".to_owned()]).collect();
-        let given: Set<String> =
-            entries.iter().filter_map(|entry| Some(entry.name.as_ref()?.value.to_ascii_lowercase())).collect();
+        let mut taken: Set<String> = self
+            .variables
+            .iter()
+            .map(|(name, _)| name.to_ascii_lowercase())
+            .chain(["levelinfo0".to_owned()])
+            .collect();
+        let given: Set<String> = entries
+            .iter()
+            .filter_map(|entry| Some(entry.name.as_ref()?.value.to_ascii_lowercase()))
+            .collect();
         let mut counts: Map<ClassId, u32> = Map::default();
         // The properties are tried on these, so that one actor can name another.
         let mut heap = self.game.program().image.clone();
         let mut trials = Vec::new();
         for entry in entries {
             let found = self.class(&entry.class, actor_class, entry.at.is_some());
-            let (class, count) =
-                (found.unwrap_or(actor_class), counts.entry(found.unwrap_or(actor_class)).or_default());
+            let (class, count) = (
+                found.unwrap_or(actor_class),
+                counts.entry(found.unwrap_or(actor_class)).or_default(),
+            );
             let mut numbered = std::iter::repeat_with(|| {
                 format!("{}{}", self.schema.class_name(class), std::mem::replace(count, *count + 1))
             });
             let is_free = |name: &String| {
-                !given.contains(&name.to_ascii_lowercase()) && !taken.contains(&name.to_ascii_lowercase())
+                !given.contains(&name.to_ascii_lowercase())
+                    && !taken.contains(&name.to_ascii_lowercase())
             };
             let name = entry.name.clone().unwrap_or_else(|| Spanned {
                 value: numbered.find(is_free).expect("the numbers never end"),
@@ -166,7 +194,9 @@ impl Binder<'_> {
             self.declare(&name, class, &mut taken);
             let interned = heap.names.intern(&name.value);
             trials.push((
-                found.map(|class| heap.instantiate(class, ObjId::NONE, interned, ObjectFlags::ACTOR)),
+                found.map(|class| {
+                    heap.instantiate(class, ObjId::NONE, interned, ObjectFlags::ACTOR)
+                }),
                 class,
                 name.value,
             ));
@@ -185,8 +215,8 @@ impl Binder<'_> {
         for (key, given) in &entry.properties {
             let (name, index) = split_key(&key.value);
             let Some(field) = schema.find_property(class, name) else {
-                let help =
-                    did_you_mean(name, schema.field_names(class)).or_else(|| engine_help(schema, Some(class), name));
+                let help = did_you_mean(name, schema.field_names(class))
+                    .or_else(|| engine_help(schema, Some(class), name));
                 self.reader
                     .error(
                         Code::UnknownMember,
@@ -208,7 +238,11 @@ impl Binder<'_> {
                     Err(bad) => {
                         _ = self
                             .reader
-                            .error(Code::ScenarioValue, given.span, format!("`{name}` cannot be set: {}", bad.message))
+                            .error(
+                                Code::ScenarioValue,
+                                given.span,
+                                format!("`{name}` cannot be set: {}", bad.message),
+                            )
                             .suggest(bad.help)
                     }
                 }
@@ -218,9 +252,11 @@ impl Binder<'_> {
     }
 
     pub fn variable(&mut self, written: &Spanned<String>) -> Option<Spanned<usize>> {
-        let found = self.variables.iter().position(|(name, _)| name.eq_ignore_ascii_case(&written.value));
+        let found =
+            self.variables.iter().position(|(name, _)| name.eq_ignore_ascii_case(&written.value));
         if found.is_none() {
-            let help = did_you_mean(&written.value, self.variables.iter().map(|(name, _)| name.as_str()));
+            let help =
+                did_you_mean(&written.value, self.variables.iter().map(|(name, _)| name.as_str()));
             self.reader
                 .error(
                     Code::ScenarioName,
@@ -233,26 +269,34 @@ impl Binder<'_> {
     }
 
     fn machines(&mut self, step: &StepEntry, scenario: &Scenario) -> Vec<(Machine, bool)> {
-        let machine_of =
-            |index: usize| if scenario.clients[index].is_host { Machine::Server } else { Machine::Client(index) };
+        let machine_of = |index: usize| {
+            if scenario.clients[index].is_host { Machine::Server } else { Machine::Client(index) }
+        };
         let clients = || {
-            let takers = (0..scenario.clients.len()).filter(|&index| !scenario.clients[index].is_bystander);
+            let takers =
+                (0..scenario.clients.len()).filter(|&index| !scenario.clients[index].is_bystander);
             takers.map(|index| (machine_of(index), false))
         };
         let everywhere = || clients().chain([(Machine::Server, true)]);
         let mut machines: Vec<(Machine, bool)> = match (step.on.is_empty(), &step.agreement) {
-            (true, Some(_)) if step.statements.is_none() && step.expectation.is_none() => everywhere().collect(),
+            (true, Some(_)) if step.statements.is_none() && step.expectation.is_none() => {
+                everywhere().collect()
+            }
             (true, _) => vec![(Machine::Server, true)],
             (false, _) => Vec::new(),
         };
         for written in &step.on {
-            let client =
-                scenario.clients.iter().position(|client| client.name.value.eq_ignore_ascii_case(&written.value));
+            let client = scenario
+                .clients
+                .iter()
+                .position(|client| client.name.value.eq_ignore_ascii_case(&written.value));
             match (written.value.to_ascii_lowercase().as_str(), client) {
                 ("server", _) => machines.push((Machine::Server, true)),
                 ("clients", _) => machines.extend(clients()),
                 ("all", _) => machines.extend(everywhere()),
-                (_, Some(index)) => machines.push((machine_of(index), !scenario.clients[index].stays.is_empty())),
+                (_, Some(index)) => {
+                    machines.push((machine_of(index), !scenario.clients[index].stays.is_empty()))
+                }
                 (_, None) => {
                     let known: Vec<&str> = ["server", "clients", "all"]
                         .into_iter()
@@ -275,7 +319,12 @@ impl Binder<'_> {
         machines
     }
 
-    pub fn step(&mut self, step: &StepEntry, scenario: &Scenario, externs: Option<&Externs>) -> Step {
+    pub fn step(
+        &mut self,
+        step: &StepEntry,
+        scenario: &Scenario,
+        externs: Option<&Externs>,
+    ) -> Step {
         let machines = self.machines(step, scenario);
         if let Some(link) = step.link.as_ref().filter(|_| machines == [(Machine::Server, true)]) {
             self.reader
@@ -291,14 +340,22 @@ impl Binder<'_> {
             );
             compiled.map_err(|errors| self.reader.errors.extend(errors)).ok()
         };
-        let (statements, expectation) =
-            (compile(&step.statements, ChunkKind::Statements), compile(&step.expectation, ChunkKind::Expectation));
-        Step { machines, statements, expectation, agreement: compile(&step.agreement, ChunkKind::Expression) }
+        let (statements, expectation) = (
+            compile(&step.statements, ChunkKind::Statements),
+            compile(&step.expectation, ChunkKind::Expectation),
+        );
+        Step {
+            machines,
+            statements,
+            expectation,
+            agreement: compile(&step.agreement, ChunkKind::Expression),
+        }
     }
 }
 
 fn is_variable_name(name: &str) -> bool {
     let is_word = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    is_word && !["none", "self", "true", "false"].iter().any(|taken| taken.eq_ignore_ascii_case(name))
+    is_word
+        && !["none", "self", "true", "false"].iter().any(|taken| taken.eq_ignore_ascii_case(name))
 }

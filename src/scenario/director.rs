@@ -36,7 +36,8 @@ pub struct Director {
 
 impl Director {
     pub fn new(plan: &Plan, machine: Machine) -> Director {
-        let mut spawns: Vec<usize> = (0..plan.spawned.len()).filter(|_| machine == Machine::Server).collect();
+        let mut spawns: Vec<usize> =
+            (0..plan.spawned.len()).filter(|_| machine == Machine::Server).collect();
         spawns.sort_by_key(|&index| plan.spawned[index].at.value);
         // A step that only changes a link is the driver's business.
         let needs_world = |index: usize| {
@@ -48,7 +49,10 @@ impl Director {
                 || step.stall.is_some()
         };
         let mut steps: Vec<usize> = (0..plan.steps.len())
-            .filter(|&index| needs_world(index) && plan.steps[index].machines.iter().any(|&(on, _)| on == machine))
+            .filter(|&index| {
+                needs_world(index)
+                    && plan.steps[index].machines.iter().any(|&(on, _)| on == machine)
+            })
             .collect();
         steps.sort_by_key(|&index| plan.scenario.steps[index].at.value);
         Director { machine, spawns: spawns.into(), steps: steps.into(), watched: Map::default() }
@@ -58,19 +62,25 @@ impl Director {
     /// that names it and has been missed.
     pub fn skip_to(&mut self, plan: &Plan, time: Time, why: &str) -> Vec<Diagnostic> {
         let missed = self.pass_over(plan, time).into_iter().filter(|_| !plan.scenario.is_lenient);
-        let errors = missed.filter(|&index| plan.steps[index].machines.contains(&(self.machine, true))).map(|index| {
-            let at = &plan.scenario.steps[index].at;
-            let message =
-                format!("`{}` is not in the game at {} s: {why}", plan.machine_name(self.machine), at.value.seconds());
-            Diagnostic::new(Code::StepFailed, &plan.scenario.source, at.span, message)
-        });
+        let errors = missed
+            .filter(|&index| plan.steps[index].machines.contains(&(self.machine, true)))
+            .map(|index| {
+                let at = &plan.scenario.steps[index].at;
+                let message = format!(
+                    "`{}` is not in the game at {} s: {why}",
+                    plan.machine_name(self.machine),
+                    at.value.seconds()
+                );
+                Diagnostic::new(Code::StepFailed, &plan.scenario.source, at.span, message)
+            });
         errors.collect()
     }
 
     /// Drops the steps before `time`, and gives their indices in order of time.
     pub fn pass_over(&mut self, plan: &Plan, time: Time) -> Vec<usize> {
         self.watched.clear();
-        let is_missed = |&mut index: &mut usize| plan.scenario.steps[index].at.value.just_after() <= time;
+        let is_missed =
+            |&mut index: &mut usize| plan.scenario.steps[index].at.value.just_after() <= time;
         std::iter::from_fn(|| self.steps.pop_front_if(is_missed)).collect()
     }
 
@@ -87,39 +97,55 @@ impl Director {
 
     /// On the server: whether something that is due names a client whose join is still on its way.
     fn awaits_a_client(&self, plan: &Plan, world: &World, time: Time) -> bool {
-        let spawns =
-            self.spawns.iter().map(|&index| &plan.spawned[index]).take_while(|spawn| time.meets(spawn.at.value));
-        let steps = self.steps.iter().take_while(|&&index| time.meets(plan.scenario.steps[index].at.value));
+        let spawns = self
+            .spawns
+            .iter()
+            .map(|&index| &plan.spawned[index])
+            .take_while(|spawn| time.meets(spawn.at.value));
+        let steps =
+            self.steps.iter().take_while(|&&index| time.meets(plan.scenario.steps[index].at.value));
         let owners = spawns.filter_map(|spawn| Some(spawn.owner.as_ref()?.value));
         let is_on_its_way = |variable: usize| {
-            let join = plan.scenario.clients.get(variable).and_then(|client| client.joined_before(time));
-            join.is_some_and(|join| time < join + PATIENCE) && self.variable(plan, world, variable) == ObjId::NONE
+            let join =
+                plan.scenario.clients.get(variable).and_then(|client| client.joined_before(time));
+            join.is_some_and(|join| time < join + PATIENCE)
+                && self.variable(plan, world, variable) == ObjId::NONE
         };
         self.machine == Machine::Server
-            && owners.chain(steps.flat_map(|&index| plan.steps[index].variables())).any(is_on_its_way)
+            && owners
+                .chain(steps.flat_map(|&index| plan.steps[index].variables()))
+                .any(is_on_its_way)
     }
 
     fn play(&mut self, plan: &Plan, world: &mut World, time: Time, cues: &mut Vec<Cue>) {
         for index in take_due(&mut self.spawns, |index| time.meets(plan.spawned[index].at.value)) {
             let spawned = &plan.spawned[index];
-            let owner = spawned.owner.as_ref().map(|owner| (self.variable(plan, world, owner.value), owner));
+            let owner = spawned
+                .owner
+                .as_ref()
+                .map(|owner| (self.variable(plan, world, owner.value), owner));
             if let Some((ObjId::NONE, owner)) = owner {
                 let message = format!(
                     "`{}` is not on the server at {} s, to own this actor",
                     plan.variables[owner.value].0,
                     spawned.at.value.seconds()
                 );
-                let mut error = Diagnostic::new(Code::StepFailed, &plan.scenario.source, owner.span, message);
+                let mut error =
+                    Diagnostic::new(Code::StepFailed, &plan.scenario.source, owner.span, message);
                 error.help("Give the actor a later `at`. A client is on the server one latency after its `join`.");
                 cues.push(Cue::Failed(Box::new(error)));
             }
-            world.spawn_placement(&spawned.placement, owner.map_or(ObjId::NONE, |(owner, _)| owner));
+            world
+                .spawn_placement(&spawned.placement, owner.map_or(ObjId::NONE, |(owner, _)| owner));
         }
-        let fresh = take_due(&mut self.steps, |index| time.meets(plan.scenario.steps[index].at.value));
+        let fresh =
+            take_due(&mut self.steps, |index| time.meets(plan.scenario.steps[index].at.value));
         if fresh.is_empty() && self.watched.is_empty() {
             return;
         }
-        self.watched.retain(|&index, _| plan.scenario.steps[index].until.is_some_and(|until| until.meets(time)));
+        self.watched.retain(|&index, _| {
+            plan.scenario.steps[index].until.is_some_and(|until| until.meets(time))
+        });
         let mut due: Vec<(usize, bool)> = fresh
             .into_iter()
             .map(|index| (index, true))
@@ -139,13 +165,18 @@ impl Director {
             }
             if let Some(expectation) = step.expectation.as_ref().filter(|_| !world.is_halted()) {
                 cues.extend(
-                    self.check(plan, world, index, expectation, time).map(|failure| Cue::Failed(Box::new(failure))),
+                    self.check(plan, world, index, expectation, time)
+                        .map(|failure| Cue::Failed(Box::new(failure))),
                 );
             }
-            if let Some(agreement) = step.agreement.as_ref().filter(|_| is_fresh && !world.is_halted()) {
+            if let Some(agreement) =
+                step.agreement.as_ref().filter(|_| is_fresh && !world.is_halted())
+            {
                 cues.push(Cue::Value(
                     index,
-                    self.run(plan, world, agreement).value.map_or("nothing".to_owned(), |(_, text)| text),
+                    self.run(plan, world, agreement)
+                        .value
+                        .map_or("nothing".to_owned(), |(_, text)| text),
                 ));
             }
             cues.extend(plan.scenario.steps[index].stall.filter(|_| is_fresh).map(Cue::Stall));
@@ -155,7 +186,8 @@ impl Director {
     /// On a client: whether a step names an actor, or this client's controller, that it lacks.
     fn awaits_an_actor(&self, plan: &Plan, world: &World, step: &Step) -> bool {
         let Machine::Client(own) = self.machine else { return false };
-        let mut expected = step.variables().filter(|&variable| variable == own || variable >= plan.logins.len());
+        let mut expected =
+            step.variables().filter(|&variable| variable == own || variable >= plan.logins.len());
         expected.any(|variable| self.variable(plan, world, variable) == ObjId::NONE)
     }
 
@@ -165,7 +197,13 @@ impl Director {
         self.run_linked(plan, world, chunk, &code)
     }
 
-    fn run_linked(&self, plan: &Plan, world: &mut World, chunk: &Chunk, code: &Arc<Bytecode>) -> Outcome {
+    fn run_linked(
+        &self,
+        plan: &Plan,
+        world: &mut World,
+        chunk: &Chunk,
+        code: &Arc<Bytecode>,
+    ) -> Outcome {
         let externs: Vec<(u32, ObjId)> = chunk
             .externs
             .iter()
@@ -185,7 +223,14 @@ impl Director {
         found.filter(|&actor| world.heap.is_a(actor, *class)).unwrap_or_default()
     }
 
-    fn check(&mut self, plan: &Plan, world: &mut World, index: usize, chunk: &Chunk, time: Time) -> Option<Diagnostic> {
+    fn check(
+        &mut self,
+        plan: &Plan,
+        world: &mut World,
+        index: usize,
+        chunk: &Chunk,
+        time: Time,
+    ) -> Option<Diagnostic> {
         let code = self.watched.remove(&index).unwrap_or_else(|| link(world, chunk));
         let outcome = self.run_linked(plan, world, chunk, &code);
         if matches!(outcome.value, Some((Value::Word(1..), _))) {
@@ -193,21 +238,34 @@ impl Director {
             return None;
         }
         let source = &chunk.code.source;
-        let message =
-            format!("this `expect` does not hold on `{}` at {:.3} s", plan.machine_name(self.machine), time.seconds());
+        let message = format!(
+            "this `expect` does not hold on `{}` at {:.3} s",
+            plan.machine_name(self.machine),
+            time.seconds()
+        );
         let mut failure = Diagnostic::new(Code::ExpectFailed, source, source.trimmed(), message);
         let operands = outcome.recorded.iter().filter(|operand| operand.span != source.trimmed());
-        let mut values: Vec<String> =
-            operands.map(|operand| format!("{} = {}", source.slice(operand.span), operand.text)).collect();
+        let mut values: Vec<String> = operands
+            .map(|operand| format!("{} = {}", source.slice(operand.span), operand.text))
+            .collect();
         for &(variable, _) in &chunk.externs {
             let why = match self.machine {
                 _ if self.variable(plan, world, variable) != ObjId::NONE => continue,
-                Machine::Server if variable < plan.logins.len() => "it has not joined yet, or has left",
+                Machine::Server if variable < plan.logins.len() => {
+                    "it has not joined yet, or has left"
+                }
                 Machine::Server => "it is not spawned yet, or has been destroyed",
-                Machine::Client(_) if variable < plan.logins.len() => "a client has only its own controller",
-                Machine::Client(_) => "it needs a `RemoteRole`, must be relevant, and takes a latency to arrive",
+                Machine::Client(_) if variable < plan.logins.len() => {
+                    "a client has only its own controller"
+                }
+                Machine::Client(_) => {
+                    "it needs a `RemoteRole`, must be relevant, and takes a latency to arrive"
+                }
             };
-            values.push(format!("`{}` is `None` on this machine: {why}.", plan.variables[variable].0));
+            values.push(format!(
+                "`{}` is `None` on this machine: {why}.",
+                plan.variables[variable].0
+            ));
         }
         if outcome.value.is_none() {
             failure.label("ended in a fatal fault");
@@ -225,7 +283,8 @@ fn link(world: &mut World, chunk: &Chunk) -> Arc<Bytecode> {
 
 /// Takes the indices that are due off the front, and gives them in file order.
 fn take_due(queue: &mut VecDeque<usize>, is_due: impl Fn(usize) -> bool) -> Vec<usize> {
-    let mut due: Vec<usize> = std::iter::from_fn(|| queue.pop_front_if(|index| is_due(*index))).collect();
+    let mut due: Vec<usize> =
+        std::iter::from_fn(|| queue.pop_front_if(|index| is_due(*index))).collect();
     due.sort_unstable();
     due
 }

@@ -7,7 +7,9 @@ use toml::de::DeTable;
 
 use super::properties::Given;
 use super::reader::{Node, Reader, Table, parse_delay, parse_loss};
-use super::{ActorEntry, CLIENTS_MAX, ClientEntry, LinkChange, Scenario, Spanned, StepEntry, TICK_RATES};
+use super::{
+    ActorEntry, CLIENTS_MAX, ClientEntry, LinkChange, Scenario, Spanned, StepEntry, TICK_RATES,
+};
 use crate::compile::is_package_name;
 use crate::heap::math::Vector;
 use crate::net::{ClockMethod, PLAYER_NAME_RULE, is_player_name};
@@ -71,7 +73,11 @@ impl Scenario {
                 let line = source.slice(source.line_span(source.line(span.start)));
                 let help = syntax_help(line);
                 reader
-                    .error(Code::ScenarioSyntax, span, format!("this is not valid TOML: {}", error.message()))
+                    .error(
+                        Code::ScenarioSyntax,
+                        span,
+                        format!("this is not valid TOML: {}", error.message()),
+                    )
                     .suggest(help);
                 None
             }
@@ -84,8 +90,13 @@ impl Scenario {
 /// The likely cause of a TOML error on `line`.
 fn syntax_help(line: &str) -> Option<String> {
     let is_script = ["do", "expect", "agree"].iter().any(|key| line.trim_start().starts_with(key));
-    let help = if let Some(space) = line.chars().find(|letter| letter.is_whitespace() && !letter.is_ascii()) {
-        return Some(format!("This line has the special space U+{:04X}. Type an ordinary one there.", space as u32));
+    let help = if let Some(space) =
+        line.chars().find(|letter| letter.is_whitespace() && !letter.is_ascii())
+    {
+        return Some(format!(
+            "This line has the special space U+{:04X}. Type an ordinary one there.",
+            space as u32
+        ));
     } else if line.contains(['“', '”', '‘', '’']) {
         "Use straight quotes: \" or '."
     } else if line.starts_with("```") {
@@ -110,7 +121,9 @@ fn syntax_help(line: &str) -> Option<String> {
 fn windows_path(line: &str) -> Option<String> {
     let mut rest = line;
     let has_lone_backslash = |text: &str| text.replace(r"\\", "").contains('\\');
-    while let Some(start) = rest.find(['"', '\'', '#']).filter(|&start| !rest[start..].starts_with('#')) {
+    while let Some(start) =
+        rest.find(['"', '\'', '#']).filter(|&start| !rest[start..].starts_with('#'))
+    {
         let quote = &rest[start..=start];
         let (text, after) = rest[start + 1..].split_once(quote)?;
         // A last backslash with more quotes to come escapes a quote, and is no part of a path.
@@ -122,7 +135,8 @@ fn windows_path(line: &str) -> Option<String> {
         }
         rest = after;
     }
-    let unquoted = rest.split('#').next()?.split_once('=')?.1.trim_matches([' ', '\t', '\r', '\n', '[', ']']);
+    let unquoted =
+        rest.split('#').next()?.split_once('=')?.1.trim_matches([' ', '\t', '\r', '\n', '[', ']']);
     has_lone_backslash(unquoted).then(|| unquoted.to_owned())
 }
 
@@ -130,8 +144,11 @@ impl Reader<'_> {
     fn scenario(&mut self, document: &DeTable<'_>) -> Scenario {
         let top = self.checked(document, Span::default(), "a scenario", TOP_KEYS);
         let blank = Scenario::blank(self.source.clone());
-        let modes =
-            [("dedicated", NetMode::Dedicated), ("listen", NetMode::Listen), ("standalone", NetMode::Standalone)];
+        let modes = [
+            ("dedicated", NetMode::Dedicated),
+            ("listen", NetMode::Listen),
+            ("standalone", NetMode::Standalone),
+        ];
         let clocks = [("roundtrip", ClockMethod::RoundTrip), ("push", ClockMethod::Push)];
         let seed = |text: &str| {
             text.trim()
@@ -140,36 +157,56 @@ impl Reader<'_> {
                 .map_err(|_| format!("`{text}` is not a seed: write a whole number, 0 or more"))
         };
         let errors_before = self.errors.len();
-        let duration = top.get("duration").and_then(|node| self.time(node)).unwrap_or(blank.duration);
+        let duration =
+            top.get("duration").and_then(|node| self.time(node)).unwrap_or(blank.duration);
         let end = if self.errors.len() > errors_before { Time::NEVER } else { duration };
         let mode = top.get("mode").and_then(|node| self.choice(node, &modes));
         let clients = self.tables(top, "client", CLIENT_KEYS);
         if let Some(extra) = clients.get(CLIENTS_MAX) {
-            self.error(Code::ScenarioValue, extra.span, format!("a scenario has at most {CLIENTS_MAX} clients"))
-                .help("Remove this one and those after it.");
+            self.error(
+                Code::ScenarioValue,
+                extra.span,
+                format!("a scenario has at most {CLIENTS_MAX} clients"),
+            )
+            .help("Remove this one and those after it.");
         }
         let mut has_host = false;
         Scenario {
             packages: top.get("packages").map(|node| self.packages(node)),
             engine: top.get("engine").and_then(|node| self.string(node)),
             game: top.get("game").and_then(|node| self.string(node)),
-            mutators: top.get("mutators").map_or(Vec::new(), |node| self.list(node, Reader::string)),
+            mutators: top
+                .get("mutators")
+                .map_or(Vec::new(), |node| self.list(node, Reader::string)),
             options: self.options(top),
             duration,
             rate: self.rate(top).unwrap_or(blank.rate),
             seed: top.get("seed").and_then(|node| self.parsed(node, seed)).unwrap_or(blank.seed),
             mode,
-            clock: top.get("clock").and_then(|node| self.choice(node, &clocks)).unwrap_or(blank.clock),
+            clock: top
+                .get("clock")
+                .and_then(|node| self.choice(node, &clocks))
+                .unwrap_or(blank.clock),
             uptime: top.get("uptime").and_then(|node| self.time(node)).unwrap_or(blank.uptime),
             is_lenient: top.get("lenient").and_then(|node| self.bool(node)).unwrap_or(false),
-            assets: Assets { animations: self.lengths(top.get("anims")), sounds: self.lengths(top.get("sounds")) },
+            assets: Assets {
+                animations: self.lengths(top.get("anims")),
+                sounds: self.lengths(top.get("sounds")),
+            },
             actors: self
                 .tables(top, "actor", ACTOR_KEYS)
                 .into_iter()
                 .filter_map(|table| self.actor(table, end))
                 .collect(),
-            clients: clients.into_iter().filter_map(|table| self.client(table, mode, &mut has_host)).collect(),
-            steps: self.tables(top, "step", STEP_KEYS).into_iter().filter_map(|table| self.step(table, end)).collect(),
+            clients: clients
+                .into_iter()
+                .filter_map(|table| self.client(table, mode, &mut has_host))
+                .collect(),
+            steps: self
+                .tables(top, "step", STEP_KEYS)
+                .into_iter()
+                .filter_map(|table| self.step(table, end))
+                .collect(),
             limits: blank.limits,
             source: blank.source,
         }
@@ -190,7 +227,8 @@ impl Reader<'_> {
             Some(table) => {
                 let mut packages = Vec::new();
                 for (key, value) in table {
-                    let name = Spanned { value: key.get_ref().to_string(), span: key.span().into() };
+                    let name =
+                        Spanned { value: key.get_ref().to_string(), span: key.span().into() };
                     let path = reader.string(value)?;
                     packages.extend(reader.named_package(name, path));
                 }
@@ -200,10 +238,18 @@ impl Reader<'_> {
         groups.concat()
     }
 
-    fn named_package(&mut self, name: Spanned<String>, path: Spanned<String>) -> Option<Spanned<String>> {
+    fn named_package(
+        &mut self,
+        name: Spanned<String>,
+        path: Spanned<String>,
+    ) -> Option<Spanned<String>> {
         if !is_package_name(&name.value) {
-            self.error(Code::ScenarioValue, name.span, format!("a package cannot be called `{}`", name.value))
-                .help("Use a word of letters, digits and `_`.");
+            self.error(
+                Code::ScenarioValue,
+                name.span,
+                format!("a package cannot be called `{}`", name.value),
+            )
+            .help("Use a word of letters, digits and `_`.");
             return None;
         }
         Some(Spanned { value: format!("{}={}", name.value, path.value), span: path.span })
@@ -211,8 +257,12 @@ impl Reader<'_> {
 
     /// As a game's address has them: each after a `?`.
     fn options(&mut self, table: Table<'_>) -> String {
-        let written = table.get("options").map_or(Vec::new(), |node| self.list(node, Reader::string));
-        let options = written.iter().flat_map(|text| text.value.split('?')).filter(|option| !option.is_empty());
+        let written =
+            table.get("options").map_or(Vec::new(), |node| self.list(node, Reader::string));
+        let options = written
+            .iter()
+            .flat_map(|text| text.value.split('?'))
+            .filter(|option| !option.is_empty());
         options.flat_map(|option| ["?", option]).collect()
     }
 
@@ -227,7 +277,9 @@ impl Reader<'_> {
             let key = key.get_ref().trim().to_ascii_lowercase();
             match value.get_ref().is_table() {
                 true => lengths.extend(
-                    self.lengths(Some(value)).into_iter().map(|(inner, length)| (format!("{key}.{inner}"), length)),
+                    self.lengths(Some(value))
+                        .into_iter()
+                        .map(|(inner, length)| (format!("{key}.{inner}"), length)),
                 ),
                 false => lengths.extend(self.time(value).map(|length| (key, length))),
             }
@@ -262,17 +314,24 @@ impl Reader<'_> {
             table.get("owner").and_then(|node| self.string(node)),
         );
         if let Some(owner) = owner.as_ref().filter(|_| table.get("at").is_none()) {
-            self.error(Code::ScenarioKey, owner.span, "an actor that is placed in the map has no owner")
-                .help("Add `at`, with a time at which the owner is there, to have the server spawn it.");
+            self.error(
+                Code::ScenarioKey,
+                owner.span,
+                "an actor that is placed in the map has no owner",
+            )
+            .help(
+                "Add `at`, with a time at which the owner is there, to have the server spawn it.",
+            );
         }
         let at = table.get("at").and_then(|node| self.moment(node, end));
-        let class = self.required(table, "class", "\"Spider\"").and_then(|node| self.string(node))?;
+        let class =
+            self.required(table, "class", "\"Spider\"").and_then(|node| self.string(node))?;
         Some(ActorEntry { class, name, at, owner, properties: properties.collect() })
     }
 
     fn link(&mut self, table: Table<'_>) -> LinkChange {
-        let [latency, latency_up, jitter] =
-            ["latency", "latency_up", "jitter"].map(|key| self.parsed(table.get(key)?, parse_delay));
+        let [latency, latency_up, jitter] = ["latency", "latency_up", "jitter"]
+            .map(|key| self.parsed(table.get(key)?, parse_delay));
         LinkChange {
             latency,
             latency_up,
@@ -281,21 +340,38 @@ impl Reader<'_> {
         }
     }
 
-    fn client(&mut self, table: Table<'_>, mode: Option<NetMode>, has_host: &mut bool) -> Option<ClientEntry> {
+    fn client(
+        &mut self,
+        table: Table<'_>,
+        mode: Option<NetMode>,
+        has_host: &mut bool,
+    ) -> Option<ClientEntry> {
         let name = self.required(table, "name", "\"alice\"").and_then(|node| self.string(node));
         if let Some(name) = name.as_ref().filter(|name| !is_player_name(&name.value)) {
-            self.error(Code::ScenarioName, name.span, format!("a client cannot be called `{}`", name.value))
-                .help(format!("Use {PLAYER_NAME_RULE}."));
+            self.error(
+                Code::ScenarioName,
+                name.span,
+                format!("a client cannot be called `{}`", name.value),
+            )
+            .help(format!("Use {PLAYER_NAME_RULE}."));
         }
         let is_host = table.get("host").and_then(|node| self.bool(node)).unwrap_or(false);
         self.check_seat(table, is_host, mode, has_host);
-        let plain = ClientEntry::named(name.clone().unwrap_or(Spanned { value: String::new(), span: table.span }));
+        let plain = ClientEntry::named(
+            name.clone().unwrap_or(Spanned { value: String::new(), span: table.span }),
+        );
         let client = ClientEntry {
             stays: self.stays(table),
             link: plain.link.changed(self.link(table)),
             rate: self.rate(table),
-            clock_offset: table.get("clock_offset").and_then(|node| self.signed_time(node)).unwrap_or_default(),
-            clock_drift: table.get("clock_drift").and_then(|node| self.number(node, DRIFTS)).unwrap_or_default(),
+            clock_offset: table
+                .get("clock_offset")
+                .and_then(|node| self.signed_time(node))
+                .unwrap_or_default(),
+            clock_drift: table
+                .get("clock_drift")
+                .and_then(|node| self.number(node, DRIFTS))
+                .unwrap_or_default(),
             controller: table.get("controller").and_then(|node| self.string(node)),
             pawn: table.get("pawn").and_then(|node| self.string(node)),
             options: self.options(table),
@@ -311,25 +387,37 @@ impl Reader<'_> {
         name.and(Some(client))
     }
 
-    fn check_seat(&mut self, table: Table<'_>, is_host: bool, mode: Option<NetMode>, has_host: &mut bool) {
+    fn check_seat(
+        &mut self,
+        table: Table<'_>,
+        is_host: bool,
+        mode: Option<NetMode>,
+        has_host: &mut bool,
+    ) {
         let span = table.get("host").map_or(table.span, |node| node.span().into());
         let remote_key = CLIENT_KEYS
             .iter()
-            .filter(|key| !["name", "host", "controller", "pawn", "options", "start", "bystander"].contains(key))
+            .filter(|key| {
+                !["name", "host", "controller", "pawn", "options", "start", "bystander"]
+                    .contains(key)
+            })
             .find(|key| table.get(key).is_some());
         let (message, help) = match (is_host, mode, remote_key) {
-            (false, Some(NetMode::Standalone), _) => {
-                ("a standalone world has no clients".to_owned(), "Remove `mode`, or give this player `host = true`.")
-            }
+            (false, Some(NetMode::Standalone), _) => (
+                "a standalone world has no clients".to_owned(),
+                "Remove `mode`, or give this player `host = true`.",
+            ),
             (true, Some(NetMode::Dedicated), _) => {
                 ("no player sits at a dedicated server".to_owned(), "Set `mode = \"listen\"`.")
             }
-            (true, ..) if std::mem::replace(has_host, true) => {
-                ("only one player can sit at the server".to_owned(), "Remove `host` from one of them.")
-            }
-            (true, _, Some(key)) => {
-                (format!("a host has no connection, so `{key}` means nothing for it"), "Remove that key, or `host`.")
-            }
+            (true, ..) if std::mem::replace(has_host, true) => (
+                "only one player can sit at the server".to_owned(),
+                "Remove `host` from one of them.",
+            ),
+            (true, _, Some(key)) => (
+                format!("a host has no connection, so `{key}` means nothing for it"),
+                "Remove that key, or `host`.",
+            ),
             _ => return,
         };
         self.error(Code::ScenarioValue, span, message).help(help);
@@ -337,19 +425,29 @@ impl Reader<'_> {
 
     fn stays(&mut self, table: Table<'_>) -> Vec<(Time, Time)> {
         let errors_before = self.errors.len();
-        let joins = table.get("join").map_or(vec![Time::ZERO], |node| self.list(node, Reader::time));
+        let joins =
+            table.get("join").map_or(vec![Time::ZERO], |node| self.list(node, Reader::time));
         let leaves = table.get("leave").map_or(Vec::new(), |node| self.list(node, Reader::time));
         let stays: Vec<(Time, Time)> = joins
             .iter()
             .enumerate()
             .map(|(index, &join)| (join, leaves.get(index).copied().unwrap_or(Time::NEVER)))
             .collect();
-        let alternates =
-            stays.iter().all(|(join, leave)| join < leave) && stays.windows(2).all(|pair| pair[0].1 <= pair[1].0);
-        if self.errors.len() == errors_before && (!alternates || leaves.len() > joins.len() || joins.is_empty()) {
-            let span = table.get("leave").or(table.get("join")).map_or(table.span, |node| node.span().into());
-            self.error(Code::ScenarioValue, span, "a client must join, leave, join again and so on, in that order")
-                .help("Write for instance `join = [0.0, 9.0]` and `leave = [8.0]`.");
+        let alternates = stays.iter().all(|(join, leave)| join < leave)
+            && stays.windows(2).all(|pair| pair[0].1 <= pair[1].0);
+        if self.errors.len() == errors_before
+            && (!alternates || leaves.len() > joins.len() || joins.is_empty())
+        {
+            let span = table
+                .get("leave")
+                .or(table.get("join"))
+                .map_or(table.span, |node| node.span().into());
+            self.error(
+                Code::ScenarioValue,
+                span,
+                "a client must join, leave, join again and so on, in that order",
+            )
+            .help("Write for instance `join = [0.0, 9.0]` and `leave = [8.0]`.");
         }
         stays
     }
@@ -361,8 +459,15 @@ impl Reader<'_> {
         let read = members.and_then(|members| {
             members.split(',').filter(|member| !member.trim().is_empty()).try_for_each(|member| {
                 let (axis, number) = member.split_once('=')?;
-                let axis = ["x", "y", "z"].iter().position(|known| known.eq_ignore_ascii_case(axis.trim()))?;
-                number.trim().parse().ok().filter(|number: &f32| number.is_finite()).map(|number| parts[axis] = number)
+                let axis = ["x", "y", "z"]
+                    .iter()
+                    .position(|known| known.eq_ignore_ascii_case(axis.trim()))?;
+                number
+                    .trim()
+                    .parse()
+                    .ok()
+                    .filter(|number: &f32| number.is_finite())
+                    .map(|number| parts[axis] = number)
             })
         });
         if read.is_none() {
@@ -373,7 +478,8 @@ impl Reader<'_> {
     }
 
     fn step(&mut self, table: Table<'_>, end: Time) -> Option<StepEntry> {
-        let [statements, expectation, agreement] = ["do", "expect", "agree"].map(|key| self.script(table.get(key)?));
+        let [statements, expectation, agreement] =
+            ["do", "expect", "agree"].map(|key| self.script(table.get(key)?));
         let link = table
             .get("link")
             .and_then(|node| self.table(node, "`link`", LINK_KEYS))
@@ -384,9 +490,15 @@ impl Reader<'_> {
         );
         let until = table.get("until").and_then(|node| self.moment(node, end));
         let at = self.required(table, "at", "1.0").and_then(|node| self.moment(node, end))?;
-        if let Some(until) = until.as_ref().filter(|until| until.value < at.value || table.get("expect").is_none()) {
-            self.error(Code::ScenarioValue, until.span, "`until` needs an `expect`, and a time after `at`")
-                .help("The `expect` then has to hold in every tick from `at` to `until`.");
+        if let Some(until) =
+            until.as_ref().filter(|until| until.value < at.value || table.get("expect").is_none())
+        {
+            self.error(
+                Code::ScenarioValue,
+                until.span,
+                "`until` needs an `expect`, and a time after `at`",
+            )
+            .help("The `expect` then has to hold in every tick from `at` to `until`.");
         }
         Some(StepEntry {
             at,

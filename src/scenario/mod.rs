@@ -138,7 +138,8 @@ pub struct Overrides {
 }
 
 impl Link {
-    pub const PERFECT: Link = Link { latency: Time::ZERO, latency_up: None, jitter: Time::ZERO, loss: 0.0 };
+    pub const PERFECT: Link =
+        Link { latency: Time::ZERO, latency_up: None, jitter: Time::ZERO, loss: 0.0 };
 
     pub fn changed(self, change: LinkChange) -> Link {
         Link {
@@ -180,7 +181,10 @@ impl ClientEntry {
 
     /// When the stay began that it is in at `time`.
     pub fn joined_before(&self, time: Time) -> Option<Time> {
-        self.stays.iter().find(|&&(join, leave)| time.meets(join) && !time.meets(leave)).map(|&(join, _)| join)
+        self.stays
+            .iter()
+            .find(|&&(join, leave)| time.meets(join) && !time.meets(leave))
+            .map(|&(join, _)| join)
     }
 
     /// Whether it connects at some time.
@@ -227,8 +231,10 @@ impl Scenario {
     }
 
     pub fn net_mode(&self) -> NetMode {
-        let (has_host, has_remote) =
-            (self.clients.iter().any(|client| client.is_host), self.clients.iter().any(ClientEntry::is_remote));
+        let (has_host, has_remote) = (
+            self.clients.iter().any(|client| client.is_host),
+            self.clients.iter().any(ClientEntry::is_remote),
+        );
         match self.mode {
             None | Some(NetMode::Standalone) if has_remote => {
                 if has_host {
@@ -248,9 +254,14 @@ impl Scenario {
             .iter()
             .map(|client| &client.name)
             .chain(self.actors.iter().filter_map(|actor| actor.name.as_ref()));
-        let is_free = |candidate: &String| !taken.clone().any(|name| name.value.eq_ignore_ascii_case(candidate));
+        let is_free = |candidate: &String| {
+            !taken.clone().any(|name| name.value.eq_ignore_ascii_case(candidate))
+        };
         let numbered = (2..).map(|number| format!("{name}{number}"));
-        let value = std::iter::once(name.to_owned()).chain(numbered).find(is_free).expect("the numbers never end");
+        let value = std::iter::once(name.to_owned())
+            .chain(numbered)
+            .find(is_free)
+            .expect("the numbers never end");
         self.clients.push(ClientEntry::named(Spanned { value, span: Span::default() }));
         self.clients.last_mut().expect("just pushed")
     }

@@ -87,9 +87,11 @@ impl Plan {
             schema: &game.program().schema,
             variables: Vec::new(),
         };
-        let logins: Vec<Login> = scenario.clients.iter().map(|client| binder.login(client)).collect();
+        let logins: Vec<Login> =
+            scenario.clients.iter().map(|client| binder.login(client)).collect();
         let placements = binder.placements(&scenario.actors);
-        let (game_type, options) = (binder.game_type(&scenario, &placements), binder.options(&scenario));
+        let (game_type, options) =
+            (binder.game_type(&scenario, &placements), binder.options(&scenario));
         let (mut placed, mut spawned) = (Vec::new(), Vec::new());
         for (entry, placement) in scenario.actors.iter().zip(placements) {
             match &entry.at {
@@ -104,13 +106,15 @@ impl Plan {
         // With a class unknown, the steps that use its actor would fail too.
         let externs = Arc::new(Externs::new(binder.schema, &binder.variables));
         let usable = binder.reader.errors.is_empty().then_some(&*externs);
-        let steps = scenario.steps.iter().map(|step| binder.step(step, &scenario, usable)).collect();
+        let steps =
+            scenario.steps.iter().map(|step| binder.step(step, &scenario, usable)).collect();
         let Binder { reader: Reader { mut errors, .. }, variables, .. } = binder;
         if !errors.is_empty() {
             errors.sort_by_key(|error| error.span.start);
             return Err(errors);
         }
-        let reserved_names = variables[logins.len()..].iter().map(|(name, _)| name.to_ascii_lowercase()).collect();
+        let reserved_names =
+            variables[logins.len()..].iter().map(|(name, _)| name.to_ascii_lowercase()).collect();
         let fingerprint = Fingerprint::new(&game.program().schema, &placed, &scenario.assets);
         let assets = Arc::new(scenario.assets.clone());
         Ok(Plan {
@@ -151,14 +155,13 @@ impl Plan {
 
     /// What a client's link is like from each time on, in order.
     pub fn link_settings(&self, client: usize) -> Vec<(Time, Link)> {
-        let steps = self
-            .scenario
-            .steps
-            .iter()
-            .zip(&self.steps)
-            .filter(|(_, step)| step.machines.iter().any(|&(on, _)| on == Machine::Client(client)));
-        let mut changes: Vec<_> =
-            steps.filter_map(|(entry, _)| Some((entry.at.value, entry.link.as_ref()?.value))).collect();
+        let steps =
+            self.scenario.steps.iter().zip(&self.steps).filter(|(_, step)| {
+                step.machines.iter().any(|&(on, _)| on == Machine::Client(client))
+            });
+        let mut changes: Vec<_> = steps
+            .filter_map(|(entry, _)| Some((entry.at.value, entry.link.as_ref()?.value)))
+            .collect();
         changes.sort_by_key(|&(at, _)| at);
         let mut link = self.scenario.clients[client].link;
         let later = changes.into_iter().map(|(at, change)| {
@@ -170,16 +173,23 @@ impl Plan {
 
     /// Compiles script as the scenario's steps are.
     pub fn compile(&self, source: &Arc<Source>, kind: ChunkKind) -> Result<Chunk, Vec<Diagnostic>> {
-        self.game.program().compile_chunk(source, kind, self.game.bindings.classes.actor, &self.externs)
+        self.game.program().compile_chunk(
+            source,
+            kind,
+            self.game.bindings.classes.actor,
+            &self.externs,
+        )
     }
 
     fn setup(&self, machine: Machine, kinds: Kinds) -> Setup {
         let scenario = &self.scenario;
         let (mode, rate, uptime) = match machine {
             Machine::Server => (scenario.net_mode(), scenario.rate, scenario.uptime),
-            Machine::Client(client) => {
-                (NetMode::Client, scenario.clients[client].rate.unwrap_or(scenario.rate), Time::ZERO)
-            }
+            Machine::Client(client) => (
+                NetMode::Client,
+                scenario.clients[client].rate.unwrap_or(scenario.rate),
+                Time::ZERO,
+            ),
         };
         let (seed, assets, reserved_names) = (
             Random::derive(scenario.seed, self.machine_name(machine)),
@@ -212,19 +222,35 @@ impl Plan {
             stranger: self.stranger.clone(),
             limits,
         };
-        let mut server =
-            Server::start(World::empty(&self.game, self.setup(Machine::Server, kinds)), &self.placed, setup);
-        for (login, _) in self.logins.iter().zip(&self.scenario.clients).filter(|(_, client)| client.is_host) {
+        let mut server = Server::start(
+            World::empty(&self.game, self.setup(Machine::Server, kinds)),
+            &self.placed,
+            setup,
+        );
+        for (login, _) in
+            self.logins.iter().zip(&self.scenario.clients).filter(|(_, client)| client.is_host)
+        {
             if let Err(why) = server.world.login(login, false) {
-                server.world.fatal_for(ObjId::NONE, &format!("{} cannot join, as {why}", login.name));
+                server
+                    .world
+                    .fatal_for(ObjId::NONE, &format!("{} cannot join, as {why}", login.name));
             }
         }
         server
     }
 
     pub fn client_setup(&self, client: usize, kinds: Kinds, password: String) -> ClientSetup {
-        let (entry, world) = (&self.scenario.clients[client], self.setup(Machine::Client(client), kinds));
-        let (name, fingerprint, placements) = (entry.name.value.clone(), self.fingerprint.clone(), self.placed.clone());
-        ClientSetup { name, password, fingerprint, world, placements, arrival_spread: entry.arrival_spread }
+        let (entry, world) =
+            (&self.scenario.clients[client], self.setup(Machine::Client(client), kinds));
+        let (name, fingerprint, placements) =
+            (entry.name.value.clone(), self.fingerprint.clone(), self.placed.clone());
+        ClientSetup {
+            name,
+            password,
+            fingerprint,
+            world,
+            placements,
+            arrival_spread: entry.arrival_spread,
+        }
     }
 }

@@ -19,9 +19,14 @@ impl Given {
             DeValue::String(text) => Given::Text(text.to_string()),
             DeValue::Boolean(truth) => Given::Text(truth.to_string()),
             DeValue::Datetime(time) => Given::Text(time.to_string()),
-            DeValue::Array(items) => Given::List(items.iter().map(|item| Given::of(item.get_ref())).collect()),
+            DeValue::Array(items) => {
+                Given::List(items.iter().map(|item| Given::of(item.get_ref())).collect())
+            }
             DeValue::Table(members) => Given::Members(
-                members.iter().map(|(key, value)| (key.get_ref().to_string(), Given::of(value.get_ref()))).collect(),
+                members
+                    .iter()
+                    .map(|(key, value)| (key.get_ref().to_string(), Given::of(value.get_ref())))
+                    .collect(),
             ),
             number => Given::Text(number_text(number).unwrap_or_default()),
         }
@@ -33,16 +38,26 @@ impl Given {
     }
 
     /// The index and the text of each line that gives a variable of type `ty` this value.
-    pub fn lines(&self, schema: &Schema, ty: Type, index: Option<usize>) -> Vec<(Option<usize>, String)> {
-        self.elements(ty, index).into_iter().map(|(index, ty, item)| (index, item.text(schema, ty, false))).collect()
+    pub fn lines(
+        &self,
+        schema: &Schema,
+        ty: Type,
+        index: Option<usize>,
+    ) -> Vec<(Option<usize>, String)> {
+        self.elements(ty, index)
+            .into_iter()
+            .map(|(index, ty, item)| (index, item.text(schema, ty, false)))
+            .collect()
     }
 
     /// A static array is set one element at a time.
     fn elements(&self, ty: Type, index: Option<usize>) -> Vec<(Option<usize>, Type, &Given)> {
         match (self, ty, index) {
-            (Given::List(items), Type::Fixed(..), None) => {
-                items.iter().enumerate().map(|(index, item)| (Some(index), ty.item(), item)).collect()
-            }
+            (Given::List(items), Type::Fixed(..), None) => items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| (Some(index), ty.item(), item))
+                .collect(),
             (_, Type::Array(_), None) => vec![(None, ty, self)],
             _ => vec![(index, ty.item(), self)],
         }
@@ -54,7 +69,9 @@ impl Given {
                 return format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
             }
             Given::Text(text) => return text.clone(),
-            Given::List(items) => items.iter().map(|item| item.text(schema, ty.item(), true)).collect(),
+            Given::List(items) => {
+                items.iter().map(|item| item.text(schema, ty.item(), true)).collect()
+            }
             Given::Members(members) => {
                 let type_of = |name: &str| {
                     if let Type::Struct(id) = ty {

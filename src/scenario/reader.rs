@@ -22,7 +22,8 @@ const DELAY_MAX: Time = Time::millis(60_000);
 /// Seconds, or a number with a unit. It may be negative.
 fn parse_signed_time(text: &str) -> Result<Time, String> {
     let text = text.trim();
-    let (number, unit) = text.split_at(text.trim_end_matches(|letter: char| letter.is_alphabetic()).len());
+    let (number, unit) =
+        text.split_at(text.trim_end_matches(|letter: char| letter.is_alphabetic()).len());
     let scale = match unit.to_lowercase().as_str() {
         "" | "s" | "sec" | "secs" | "second" | "seconds" => Some(1.0),
         "ms" | "msec" => Some(1e-3),
@@ -34,31 +35,47 @@ fn parse_signed_time(text: &str) -> Result<Time, String> {
     match number.trim().parse::<f64>().ok().zip(scale).map(|(number, scale)| number * scale) {
         Some(seconds) if seconds.abs() <= SECONDS_MAX => Ok(Time::from_seconds(seconds)),
         Some(_) => Err(format!("`{text}` is too long: the most is {SECONDS_MAX} seconds")),
-        None => Err(format!("`{text}` is not a time: write seconds, as in 1.5, or give a unit, as in \"50ms\"")),
+        None => Err(format!(
+            "`{text}` is not a time: write seconds, as in 1.5, or give a unit, as in \"50ms\""
+        )),
     }
 }
 
 pub fn parse_time(text: &str) -> Result<Time, String> {
     parse_signed_time(text).and_then(|time| {
-        if time < Time::ZERO { Err(format!("`{text}` is negative, and must be 0 or more")) } else { Ok(time) }
+        if time < Time::ZERO {
+            Err(format!("`{text}` is negative, and must be 0 or more"))
+        } else {
+            Ok(time)
+        }
     })
 }
 
 /// A latency or a jitter.
 pub fn parse_delay(text: &str) -> Result<Time, String> {
     match parse_time(text)? {
-        delay if delay > PLAUSIBLE_DELAY_MAX && !text.trim_end().ends_with(char::is_alphabetic) => Err(format!(
-            "a time without a unit is in seconds, so this is {text} seconds: for milliseconds write \"{text}ms\", or \"{text}s\" if you mean it"
-        )),
-        delay if delay > DELAY_MAX => Err(format!("a packet is delayed by at most {} seconds", DELAY_MAX.seconds())),
+        delay if delay > PLAUSIBLE_DELAY_MAX && !text.trim_end().ends_with(char::is_alphabetic) => {
+            Err(format!(
+                "a time without a unit is in seconds, so this is {text} seconds: for milliseconds write \"{text}ms\", or \"{text}s\" if you mean it"
+            ))
+        }
+        delay if delay > DELAY_MAX => {
+            Err(format!("a packet is delayed by at most {} seconds", DELAY_MAX.seconds()))
+        }
         delay => Ok(delay),
     }
 }
 
 /// A part of 1, or a percentage.
 pub fn parse_loss(text: &str) -> Result<f64, String> {
-    let (number, scale) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
-    let loss = number.trim().parse::<f64>().ok().map(|number| number / scale).filter(|loss| (0.0..=1.0).contains(loss));
+    let (number, scale) =
+        text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let loss = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .map(|number| number / scale)
+        .filter(|loss| (0.0..=1.0).contains(loss));
     loss.ok_or_else(|| {
         format!("`{text}` is not a loss: write a number from 0 to 1, as in 0.05, or a percentage, as in \"5%\"")
     })
@@ -95,7 +112,12 @@ pub fn number_text(value: &DeValue<'_>) -> Option<String> {
 }
 
 impl Reader<'_> {
-    pub fn error(&mut self, code: Code, span: impl Into<Span>, message: impl Into<String>) -> &mut Diagnostic {
+    pub fn error(
+        &mut self,
+        code: Code,
+        span: impl Into<Span>,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
         self.errors.push(Diagnostic::new(code, self.source, span.into(), message));
         self.errors.last_mut().expect("just pushed")
     }
@@ -104,11 +126,22 @@ impl Reader<'_> {
     pub fn expected<T>(&mut self, node: Node<'_>, wanted: &str, help: &str) -> Option<T> {
         let found = node.get_ref().type_str();
         let article = if found.starts_with(['a', 'i']) { "an" } else { "a" };
-        self.error(Code::ScenarioValue, node.span(), format!("expected {wanted}, found {article} {found}")).help(help);
+        self.error(
+            Code::ScenarioValue,
+            node.span(),
+            format!("expected {wanted}, found {article} {found}"),
+        )
+        .help(help);
         None
     }
 
-    pub fn checked<'t>(&mut self, entries: &'t DeTable<'t>, span: Span, what: &str, keys: &[&str]) -> Table<'t> {
+    pub fn checked<'t>(
+        &mut self,
+        entries: &'t DeTable<'t>,
+        span: Span,
+        what: &str,
+        keys: &[&str],
+    ) -> Table<'t> {
         for (key, _) in entries.iter().filter(|(key, _)| !keys.contains(&key.get_ref().as_ref())) {
             let text = key.get_ref();
             let help = TOP_KEYS
@@ -124,7 +157,9 @@ impl Reader<'_> {
     }
 
     pub fn entries<'t>(&mut self, node: Node<'t>) -> Option<&'t DeTable<'t>> {
-        node.get_ref().as_table().or_else(|| self.expected(node, "a table", "Write `{ key = value, ... }`."))
+        node.get_ref()
+            .as_table()
+            .or_else(|| self.expected(node, "a table", "Write `{ key = value, ... }`."))
     }
 
     pub fn table<'t>(&mut self, node: Node<'t>, what: &str, keys: &[&str]) -> Option<Table<'t>> {
@@ -135,7 +170,11 @@ impl Reader<'_> {
     pub fn tables<'t>(&mut self, parent: Table<'t>, name: &str, keys: &[&str]) -> Vec<Table<'t>> {
         let Some(node) = parent.get(name) else { return Vec::new() };
         let items = node.get_ref().as_array().or_else(|| {
-            self.expected(node, "a list of tables", &format!("Start each with `[[{name}]]`, in double brackets."))
+            self.expected(
+                node,
+                "a list of tables",
+                &format!("Start each with `[[{name}]]`, in double brackets."),
+            )
         });
         items
             .into_iter()
@@ -146,8 +185,11 @@ impl Reader<'_> {
 
     /// A key that must be there. It is not missed if a misspelt one may have been meant for it.
     pub fn required<'t>(&mut self, table: Table<'t>, key: &str, example: &str) -> Option<Node<'t>> {
-        let is_misspelt =
-            crate::source::closest(key, table.entries.keys().map(|written| written.get_ref().as_ref())).is_some();
+        let is_misspelt = crate::source::closest(
+            key,
+            table.entries.keys().map(|written| written.get_ref().as_ref()),
+        )
+        .is_some();
         if table.get(key).is_none() && !is_misspelt {
             self.error(Code::ScenarioKey, table.span, format!("this needs the key `{key}`"))
                 .help(format!("Add a line such as `{key} = {example}`."));
@@ -156,18 +198,25 @@ impl Reader<'_> {
     }
 
     pub fn string(&mut self, node: Node<'_>) -> Option<Spanned<String>> {
-        let text = node.get_ref().as_str().or_else(|| self.expected(node, "a string", "Put it in double quotes."))?;
+        let text = node
+            .get_ref()
+            .as_str()
+            .or_else(|| self.expected(node, "a string", "Put it in double quotes."))?;
         Some(Spanned { value: text.trim().to_owned(), span: node.span().into() })
     }
 
     pub fn bool(&mut self, node: Node<'_>) -> Option<bool> {
-        node.get_ref()
-            .as_bool()
-            .or_else(|| self.expected(node, "`true` or `false`", "Write it in lower case, without quotes."))
+        node.get_ref().as_bool().or_else(|| {
+            self.expected(node, "`true` or `false`", "Write it in lower case, without quotes.")
+        })
     }
 
     /// One value, or a list of them.
-    pub fn list<'t, T>(&mut self, node: Node<'t>, mut item: impl FnMut(&mut Self, Node<'t>) -> Option<T>) -> Vec<T> {
+    pub fn list<'t, T>(
+        &mut self,
+        node: Node<'t>,
+        mut item: impl FnMut(&mut Self, Node<'t>) -> Option<T>,
+    ) -> Vec<T> {
         match node.get_ref().as_array() {
             Some(items) => items.iter().filter_map(|node| item(self, node)).collect(),
             None => item(self, node).into_iter().collect(),
@@ -175,15 +224,21 @@ impl Reader<'_> {
     }
 
     /// A number or a string, as `parse` reads it. What follows the colon of its error is the help.
-    pub fn parsed<T>(&mut self, node: Node<'_>, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
-        let text = number_text(node.get_ref()).or_else(|| node.get_ref().as_str().map(str::to_owned));
+    pub fn parsed<T>(
+        &mut self,
+        node: Node<'_>,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Option<T> {
+        let text =
+            number_text(node.get_ref()).or_else(|| node.get_ref().as_str().map(str::to_owned));
         let text = text.or_else(|| self.expected(node, "a number", "Write it as in `1.5`."))?;
         let problem = match parse(&text) {
             Ok(value) => return Some(value),
             Err(problem) => problem,
         };
-        let (message, help) =
-            problem.rsplit_once(": ").map_or((&*problem, None), |(message, help)| (message, Some(help)));
+        let (message, help) = problem
+            .rsplit_once(": ")
+            .map_or((&*problem, None), |(message, help)| (message, Some(help)));
         let help = help.map(|help| format!("{}{}.", help[..1].to_uppercase(), &help[1..]));
         self.error(Code::ScenarioValue, node.span(), message).suggest(help);
         None
@@ -201,7 +256,11 @@ impl Reader<'_> {
         self.parsed(node, |text| {
             let number = text.trim().parse().ok().filter(|number| range.contains(number));
             number.ok_or_else(|| {
-                format!("`{text}` is out of range: write a number from {} to {}", range.start(), range.end())
+                format!(
+                    "`{text}` is out of range: write a number from {} to {}",
+                    range.start(),
+                    range.end()
+                )
             })
         })
     }
@@ -224,10 +283,16 @@ impl Reader<'_> {
 
     /// Script in a string, as a source whose places are those in the file.
     pub fn script(&mut self, node: Node<'_>) -> Option<Arc<Source>> {
-        let text =
-            node.get_ref().as_str().or_else(|| self.expected(node, "script in a string", "Put it in quotes."))?;
+        let text = node
+            .get_ref()
+            .as_str()
+            .or_else(|| self.expected(node, "script in a string", "Put it in quotes."))?;
         let span = Span::from(node.span());
-        Some(Source::embedded(text.to_owned(), self.source, offsets(self.source.slice(span), span.start, text)))
+        Some(Source::embedded(
+            text.to_owned(),
+            self.source,
+            offsets(self.source.slice(span), span.start, text),
+        ))
     }
 }
 
@@ -240,8 +305,9 @@ fn offsets(raw: &str, start: u32, text: &str) -> Vec<u32> {
     for character in text.chars() {
         let rest = |at: usize| raw.get(at..).unwrap_or("");
         // A backslash at the end of a line joins it to the next word.
-        while let Some(after) =
-            rest(at).strip_prefix('\\').filter(|after| has_escapes && after.starts_with(char::is_whitespace))
+        while let Some(after) = rest(at)
+            .strip_prefix('\\')
+            .filter(|after| has_escapes && after.starts_with(char::is_whitespace))
         {
             at = raw.len() - after.trim_start().len();
         }

@@ -24,14 +24,23 @@ impl Scenario {
             NetMode::Dedicated | NetMode::Client => "dedicated",
         };
         let mut text = lines(vec![
-            ("packages", self.packages.as_ref().map(|paths| Value::Array(paths.iter().map(word).collect()))),
+            (
+                "packages",
+                self.packages.as_ref().map(|paths| Value::Array(paths.iter().map(word).collect())),
+            ),
             ("engine", self.engine.as_ref().map(word)),
             ("game", self.game.as_ref().map(word)),
             ("mutators", one_or_list(self.mutators.iter().map(word).collect())),
             ("options", nonempty(&self.options)),
             ("duration", Some(time(self.duration))),
             ("tick_rate", (self.rate != blank.rate).then(|| self.rate.0.into())),
-            ("seed", Some(i64::try_from(self.seed).map_or_else(|_| self.seed.to_string().into(), Value::from))),
+            (
+                "seed",
+                Some(
+                    i64::try_from(self.seed)
+                        .map_or_else(|_| self.seed.to_string().into(), Value::from),
+                ),
+            ),
             ("mode", Some(mode.into())),
             ("clock", (self.clock == ClockMethod::Push).then(|| "push".into())),
             ("uptime", nonzero(self.uptime)),
@@ -42,7 +51,12 @@ impl Scenario {
         let actors = self.actors.iter().map(|entry| ("actor", actor(entry)));
         let clients = self.clients.iter().map(|entry| ("client", client(entry)));
         let steps = self.steps.iter().map(|entry| ("step", step(entry)));
-        text.extend(actors.chain(clients).chain(steps).map(|(name, keys)| format!("\n[[{name}]]\n{}", lines(keys))));
+        text.extend(
+            actors
+                .chain(clients)
+                .chain(steps)
+                .map(|(name, keys)| format!("\n[[{name}]]\n{}", lines(keys))),
+        );
         text
     }
 }
@@ -52,13 +66,17 @@ fn lines(entries: Entries) -> String {
 }
 
 fn lengths(name: &str, lengths: &BTreeMap<String, Time>) -> String {
-    let table: toml::Table = lengths.iter().map(|(key, &length)| (key.clone(), time(length))).collect();
+    let table: toml::Table =
+        lengths.iter().map(|(key, &length)| (key.clone(), time(length))).collect();
     if table.is_empty() { String::new() } else { format!("\n[{name}]\n{table}") }
 }
 
 fn actor(actor: &ActorEntry) -> Entries {
-    let properties: toml::Table =
-        actor.properties.iter().map(|(key, value)| (key.value.clone(), given(&value.value))).collect();
+    let properties: toml::Table = actor
+        .properties
+        .iter()
+        .map(|(key, value)| (key.value.clone(), given(&value.value)))
+        .collect();
     vec![
         ("class", Some(word(&actor.class))),
         ("name", actor.name.as_ref().map(word)),
@@ -72,14 +90,20 @@ fn given(value: &Given) -> Value {
     match value {
         Given::Text(text) => text.as_str().into(),
         Given::List(items) => Value::Array(items.iter().map(given).collect()),
-        Given::Members(members) => Value::Table(members.iter().map(|(key, item)| (key.clone(), given(item))).collect()),
+        Given::Members(members) => {
+            Value::Table(members.iter().map(|(key, item)| (key.clone(), given(item))).collect())
+        }
     }
 }
 
 fn client(client: &ClientEntry) -> Entries {
     let (plain, start) = (ClientEntry::named(client.name.clone()), client.start);
     let joins = client.stays.iter().map(|&(join, _)| time(join));
-    let leaves = client.stays.iter().filter(|&&(_, leave)| leave != Time::NEVER).map(|&(_, leave)| time(leave));
+    let leaves = client
+        .stays
+        .iter()
+        .filter(|&&(_, leave)| leave != Time::NEVER)
+        .map(|&(_, leave)| time(leave));
     let mut entries = vec![
         ("name", Some(word(&client.name))),
         ("host", flag(client.is_host)),
@@ -94,14 +118,21 @@ fn client(client: &ClientEntry) -> Entries {
         loss: Some(client.link.loss).filter(|&loss| loss != 0.0),
     }));
     entries.extend([
-        ("arrival_spread", (client.arrival_spread != Time::ZERO).then(|| delay(client.arrival_spread))),
+        (
+            "arrival_spread",
+            (client.arrival_spread != Time::ZERO).then(|| delay(client.arrival_spread)),
+        ),
         ("tick_rate", client.rate.map(|rate| rate.0.into())),
         ("clock_offset", nonzero(client.clock_offset)),
         ("clock_drift", (client.clock_drift != 0.0).then(|| client.clock_drift.into())),
         ("controller", client.controller.as_ref().map(word)),
         ("pawn", client.pawn.as_ref().map(word)),
         ("options", nonempty(&client.options)),
-        ("start", (start != plain.start).then(|| format!("(X={},Y={},Z={})", start.x, start.y, start.z).into())),
+        (
+            "start",
+            (start != plain.start)
+                .then(|| format!("(X={},Y={},Z={})", start.x, start.y, start.z).into()),
+        ),
     ]);
     entries
 }
@@ -116,8 +147,11 @@ fn link(change: LinkChange) -> Entries {
 }
 
 fn step(step: &StepEntry) -> Entries {
-    let script = |source: &Option<Arc<Source>>| source.as_ref().map(|source| source.text.as_str().into());
-    let table = |entries: Entries| entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+    let script =
+        |source: &Option<Arc<Source>>| source.as_ref().map(|source| source.text.as_str().into());
+    let table = |entries: Entries| {
+        entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)))
+    };
     vec![
         ("at", Some(time(step.at.value))),
         ("until", step.until.map(time)),
@@ -125,7 +159,10 @@ fn step(step: &StepEntry) -> Entries {
         ("do", script(&step.statements)),
         ("expect", script(&step.expectation)),
         ("agree", script(&step.agreement)),
-        ("link", step.link.as_ref().map(|change| Value::Table(table(link(change.value)).collect()))),
+        (
+            "link",
+            step.link.as_ref().map(|change| Value::Table(table(link(change.value)).collect())),
+        ),
         ("stall", step.stall.map(time)),
     ]
 }

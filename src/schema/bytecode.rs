@@ -391,7 +391,10 @@ impl CallFlags {
 
     /// The bit of a function that `Disable` works on; 0 for any other.
     pub fn probe(name: &str) -> u32 {
-        CallFlags::PROBES.iter().position(|probe| probe.eq_ignore_ascii_case(name)).map_or(0, |index| 1 << index)
+        CallFlags::PROBES
+            .iter()
+            .position(|probe| probe.eq_ignore_ascii_case(name))
+            .map_or(0, |index| 1 << index)
     }
 }
 
@@ -430,15 +433,15 @@ impl Op {
             | Op::FloatAddToSelf { dst, offset, .. }
             | Op::GetSelfElement { array: dst, offset, .. }
             | Op::GetSelfPart { array: dst, offset, .. } => Op::GetSelf { dst, offset },
-            Op::SetSelfElement { array: dst, offset, .. } | Op::SetSelfPart { array: dst, offset, .. } => {
-                Op::OwnSelf { dst, offset }
-            }
+            Op::SetSelfElement { array: dst, offset, .. }
+            | Op::SetSelfPart { array: dst, offset, .. } => Op::OwnSelf { dst, offset },
             Op::GetItem { bound, index, len, .. } | Op::SetItem { bound, index, len, .. } => {
                 Op::Bound { dst: bound, index, stride: 1, len }
             }
             Op::Fill { src, array, index } => Op::SetElement { src, array, index },
             Op::SetSelfImm { dst, value, .. } => Op::Word { dst, value },
-            Op::JumpPart { dst, array, index, offset, .. } | Op::JumpPartImm { dst, array, index, offset, .. } => {
+            Op::JumpPart { dst, array, index, offset, .. }
+            | Op::JumpPartImm { dst, array, index, offset, .. } => {
                 Op::GetPart { dst, array, index, offset: offset.into(), width: 1 }
             }
             Op::GuardedCall { object, at, width, to, .. } => Op::Guard { object, at, width, to },

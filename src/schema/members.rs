@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use super::{ClassId, Constant, EnumId, FieldId, FuncId, Hook, Origin, RuleId, StateId, StructId, Type};
+use super::{
+    ClassId, Constant, EnumId, FieldId, FuncId, Hook, Origin, RuleId, StateId, StructId, Type,
+};
 use crate::source::{Map, Name, OrderedMap};
 
 bitflags::bitflags! {

@@ -10,7 +10,9 @@ mod types;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-pub use bytecode::{Address, Bytecode, CallFlags, Constant, Hook, Op, Orders, Reg, Root, Site, SiteKind};
+pub use bytecode::{
+    Address, Bytecode, CallFlags, Constant, Hook, Op, Orders, Reg, Root, Site, SiteKind,
+};
 pub use members::*;
 pub use types::{Element, Type};
 
@@ -133,9 +135,16 @@ impl Schema {
 
     /// The class of that name in `package`. Without one: that in the package of `viewer`, else
     /// the one compiled last, so that a user's class hides a built-in one.
-    pub fn find_class(&self, package: Option<Name>, name: Name, viewer: Option<ClassId>) -> Option<ClassId> {
+    pub fn find_class(
+        &self,
+        package: Option<Name>,
+        name: Name,
+        viewer: Option<ClassId>,
+    ) -> Option<ClassId> {
         let candidates = self.classes_by_name.get(&name)?;
-        let in_package = |package: Name| candidates.iter().copied().find(|&class| self[class].package == package);
+        let in_package = |package: Name| {
+            candidates.iter().copied().find(|&class| self[class].package == package)
+        };
         if let Some(package) = package {
             return in_package(package);
         }
@@ -143,14 +152,17 @@ impl Schema {
             return candidates.last().copied();
         };
         // The engine's classes must never bind to a user's.
-        let visible = candidates.iter().copied().rfind(|&class| self[viewer].own || !self[class].own);
+        let visible =
+            candidates.iter().copied().rfind(|&class| self[viewer].own || !self[class].own);
         in_package(self[viewer].package).or(visible).or(candidates.last().copied())
     }
 
     /// As [`Schema::find_class`], for the text `Name` or `Package.Name`.
     pub fn class_by_path(&self, path: &str, viewer: Option<ClassId>) -> Option<ClassId> {
         match path.split_once('.') {
-            Some((package, name)) => self.find_class(Some(self.names.find(package)?), self.names.find(name)?, viewer),
+            Some((package, name)) => {
+                self.find_class(Some(self.names.find(package)?), self.names.find(name)?, viewer)
+            }
             None => self.find_class(None, self.names.find(path)?, viewer),
         }
     }
@@ -174,7 +186,9 @@ impl Schema {
 
     /// The names of all variables of `class`, for suggestions.
     pub fn field_names(&self, class: ClassId) -> impl Iterator<Item = &str> {
-        self.ancestry(class).flat_map(|class| &self[class].fields).map(|&field| self.text(self[field].name))
+        self.ancestry(class)
+            .flat_map(|class| &self[class].fields)
+            .map(|&field| self.text(self[field].name))
     }
 
     pub fn find_struct_field(&self, owner: StructId, name: Name) -> Option<FieldId> {
@@ -200,7 +214,11 @@ impl Schema {
     pub fn same_signature(&self, first: FuncId, second: FuncId) -> bool {
         let (first, second) = (&self[first], &self[second]);
         first.returns == second.returns
-            && first.params.iter().map(|param| param.ty).eq(second.params.iter().map(|param| param.ty))
+            && first
+                .params
+                .iter()
+                .map(|param| param.ty)
+                .eq(second.params.iter().map(|param| param.ty))
     }
 
     /// Whether a function is named like a call to the server, but runs wherever it is called.
@@ -216,23 +234,37 @@ impl Schema {
     pub fn declaration(&self, function: FuncId) -> String {
         let function = &self[function];
         let words = |flags: Flags, known: &[(Flags, &str)]| -> String {
-            known.iter().filter(|(flag, _)| flags.contains(*flag)).map(|(_, word)| format!("{word} ")).collect()
+            known
+                .iter()
+                .filter(|(flag, _)| flags.contains(*flag))
+                .map(|(_, word)| format!("{word} "))
+                .collect()
         };
         let params = function.params.iter().map(|param| {
-            let modifiers =
-                words(param.flags, &[(Flags::OPTIONAL, "optional"), (Flags::OUT, "out"), (Flags::COERCE, "coerce")]);
+            let modifiers = words(
+                param.flags,
+                &[(Flags::OPTIONAL, "optional"), (Flags::OUT, "out"), (Flags::COERCE, "coerce")],
+            );
             format!("{modifiers}{} {}", self.type_name(param.ty), self.text(param.name))
         });
-        let modifiers = words(function.flags, &[(Flags::STATIC, "static"), (Flags::PREDICTED, "predicted")]);
+        let modifiers =
+            words(function.flags, &[(Flags::STATIC, "static"), (Flags::PREDICTED, "predicted")]);
         let is_void = function.returns == Type::Void || function.flags.contains(Flags::ITERATOR);
         let returns = if is_void { String::new() } else { self.type_name(function.returns) + " " };
-        format!("{modifiers}function {returns}{}({})", self.text(function.name), params.collect::<Vec<_>>().join(", "))
+        format!(
+            "{modifiers}function {returns}{}({})",
+            self.text(function.name),
+            params.collect::<Vec<_>>().join(", ")
+        )
     }
 
     /// `Class.Function` or `Class.State.Function`.
     pub fn function_path(&self, function: FuncId) -> String {
         let function = &self[function];
-        let state = function.state.map(|state| self[state].name).filter(|_| function.kind != FunctionKind::StateCode);
+        let state = function
+            .state
+            .map(|state| self[state].name)
+            .filter(|_| function.kind != FunctionKind::StateCode);
         let parts = [Some(self[function.class].name), state, Some(function.name)];
         parts.into_iter().flatten().map(|name| self.text(name)).collect::<Vec<_>>().join(".")
     }

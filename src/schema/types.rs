@@ -121,7 +121,9 @@ impl Schema {
     /// Whether a value refers to anything that the collector frees.
     pub fn is_traced(&self, ty: Type) -> bool {
         match ty {
-            Type::String | Type::Name | Type::Object(_) | Type::Delegate(_) | Type::Array(_) => true,
+            Type::String | Type::Name | Type::Object(_) | Type::Delegate(_) | Type::Array(_) => {
+                true
+            }
             Type::Struct(id) => !self[id].traced.is_empty(),
             Type::Fixed(element, _) => self.is_traced(element.ty()),
             _ => false,

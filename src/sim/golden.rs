@@ -19,7 +19,9 @@ const ACTOR_NAME_BYTES_MAX: usize = 100;
 /// The kinds of version 1.
 pub fn kinds() -> Kinds {
     use Kind::*;
-    [Log, Warn, State, Anim, Sound, Event, Spawn, Destroy, Rep, Rpc, Predict, Join, Leave].into_iter().collect()
+    [Log, Warn, State, Anim, Sound, Event, Spawn, Destroy, Rep, Rpc, Predict, Join, Leave]
+        .into_iter()
+        .collect()
 }
 
 pub struct Golden {
@@ -33,8 +35,10 @@ impl Golden {
 
     /// Columns have fixed widths, so that one long name cannot change every line.
     pub fn push(&mut self, plan: &Plan, Record { time, machine, event }: &Record) {
-        let (machine, actor) =
-            (plan.machine_name(*machine), if event.actor.is_empty() { "-".into() } else { printable(&event.actor) });
+        let (machine, actor) = (
+            plan.machine_name(*machine),
+            if event.actor.is_empty() { "-".into() } else { printable(&event.actor) },
+        );
         let mut line = format!(
             "{:>8.3}  {machine:<7} {actor:<22} {:<7} {}",
             time.seconds(),
@@ -66,11 +70,14 @@ impl Golden {
     /// A stored golden, without what an editor may have done to its line ends. The error says
     /// why the text is no golden that this version can compare.
     pub fn read(stored: &str) -> Result<Golden, String> {
-        let version = stored.lines().next().and_then(|first| first.strip_prefix(HEADER)?.trim().parse::<u32>().ok());
+        let version = stored
+            .lines()
+            .next()
+            .and_then(|first| first.strip_prefix(HEADER)?.trim().parse::<u32>().ok());
         match version {
-            Some(VERSION) => {
-                Ok(Golden { text: stored.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect() })
-            }
+            Some(VERSION) => Ok(Golden {
+                text: stored.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect(),
+            }),
             Some(other) => Err(format!(
                 "it has format version {other}, and this uscript reads version {VERSION}: use a newer uscript"
             )),
@@ -90,14 +97,17 @@ fn is_respelling(plan: &Plan, stored: &str, traced: &str) -> bool {
     // An older golden has a built-in script's spelling of a word that the user spells otherwise.
     let is_users = || {
         let names = &program.image.names;
-        names.find(traced).is_some_and(|name| names.text(name) == traced) || plan.scenario.source.text.contains(traced)
+        names.find(traced).is_some_and(|name| names.text(name) == traced)
+            || plan.scenario.source.text.contains(traced)
     };
     if is_package || (is_built_in_spelling(stored) && is_users()) {
         return true;
     }
     // An actor's name is its class's, with a number after it.
     match stored.strip_suffix(|last: char| last.is_ascii_digit()) {
-        Some(shorter) if stored.len() <= ACTOR_NAME_BYTES_MAX => is_respelling(plan, shorter, &traced[..shorter.len()]),
+        Some(shorter) if stored.len() <= ACTOR_NAME_BYTES_MAX => {
+            is_respelling(plan, shorter, &traced[..shorter.len()])
+        }
         _ => false,
     }
 }

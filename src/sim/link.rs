@@ -71,12 +71,15 @@ impl Pipe {
             self.sent_at = (now, [0; 5]);
         }
         let count = &mut self.sent_at.1[packet.traffic as usize];
-        let identity =
-            mix(mix(mix(self.seed, packet.traffic as u64), now.0 as u64), std::mem::replace(count, *count + 1));
+        let identity = mix(
+            mix(mix(self.seed, packet.traffic as u64), now.0 as u64),
+            std::mem::replace(count, *count + 1),
+        );
         self.bytes_sent += packet.bytes.len() as u64;
         let arrival = match packet.traffic {
             Traffic::Reliable => {
-                self.last_reliable_arrival = self.last_reliable_arrival.max(self.reliable_arrival(identity, now));
+                self.last_reliable_arrival =
+                    self.last_reliable_arrival.max(self.reliable_arrival(identity, now));
                 Some(self.last_reliable_arrival)
             }
             _ => self.attempt(identity, now, true),
@@ -84,20 +87,28 @@ impl Pipe {
         let link = self.setting(now).0;
         let due = match (packet.traffic, arrival) {
             (Traffic::Updates, None) => now + REPAIR_TIME + link.round_trip() + link.jitter * 2,
-            (Traffic::Reliable, Some(arrival)) if arrival > now + link.latency.max(link.up()) + link.jitter => arrival,
+            (Traffic::Reliable, Some(arrival))
+                if arrival > now + link.latency.max(link.up()) + link.jitter =>
+            {
+                arrival
+            }
             _ => Time::ZERO,
         };
         self.owes_until = self.owes_until.max(due);
         if let Some(arrival) = arrival {
-            self.in_flight
-                .insert(self.in_flight.partition_point(|&(earlier, _)| earlier <= arrival), (arrival, packet));
+            self.in_flight.insert(
+                self.in_flight.partition_point(|&(earlier, _)| earlier <= arrival),
+                (arrival, packet),
+            );
         }
         arrival
     }
 
     /// When a packet that leaves at `time` arrives, if it does.
     fn attempt(&self, identity: u64, time: Time, can_be_lost: bool) -> Option<Time> {
-        let (link, draw) = (self.setting(time).0, |salt: u64| (mix(identity, salt) >> 11) as f64 / (1u64 << 53) as f64);
+        let (link, draw) = (self.setting(time).0, |salt: u64| {
+            (mix(identity, salt) >> 11) as f64 / (1u64 << 53) as f64
+        });
         let latency = if self.direction == Direction::ToServer { link.up() } else { link.latency };
         (!can_be_lost || draw(0) >= link.loss)
             .then(|| time + latency + Time::from_seconds(link.jitter.seconds() * draw(1)))
@@ -107,9 +118,11 @@ impl Pipe {
         let mut attempts = 0;
         while time != Time::NEVER {
             let (link, until) = self.setting(time);
-            if let Some(arrival) =
-                self.attempt(mix(identity, attempts), time, attempts < ATTEMPTS_MAX || link.loss >= 1.0)
-            {
+            if let Some(arrival) = self.attempt(
+                mix(identity, attempts),
+                time,
+                attempts < ATTEMPTS_MAX || link.loss >= 1.0,
+            ) {
                 return arrival;
             }
             let wait = link.round_trip() + link.jitter * 2 + RESEND_MARGIN;

@@ -84,9 +84,17 @@ impl<'p> Simulation<'p> {
         };
         let mut server = plan.start_server(kinds, String::new(), Limits::NONE);
         log.drain(&mut server.world, Machine::Server, Time::ZERO);
-        let remote = (0..plan.scenario.clients.len()).filter(|&client| plan.scenario.clients[client].is_remote());
+        let remote = (0..plan.scenario.clients.len())
+            .filter(|&client| plan.scenario.clients[client].is_remote());
         let seats = remote.map(|client| Seat::new(plan, client, kinds)).collect();
-        Simulation { server, director: Director::new(plan, Machine::Server), next_tick: 1, seats, log, now: Time::ZERO }
+        Simulation {
+            server,
+            director: Director::new(plan, Machine::Server),
+            next_tick: 1,
+            seats,
+            log,
+            now: Time::ZERO,
+        }
     }
 
     /// Runs a whole plan, handing each record to `sink`.
@@ -122,7 +130,8 @@ impl<'p> Simulation<'p> {
 
     fn tick_server(&mut self, now: Time) {
         let (scenario, server) = (&self.log.plan.scenario, &mut self.server);
-        let mut arrivals: Vec<_> = self.seats.iter_mut().flat_map(|seat| seat.take_for_server(now)).collect();
+        let mut arrivals: Vec<_> =
+            self.seats.iter_mut().flat_map(|seat| seat.take_for_server(now)).collect();
         arrivals.sort_by_key(|&(arrival, _, _)| arrival);
         for (arrival, connection, packet) in arrivals {
             server.handle_packet(connection, scenario.uptime + arrival, &packet.bytes);
@@ -134,10 +143,15 @@ impl<'p> Simulation<'p> {
         let first = self.log.records.len();
         self.log.drain(&mut server.world, Machine::Server, now);
         self.next_tick = scenario.rate.first_meeting(now + stall).max(self.next_tick + 1);
-        self.seats.iter_mut().zip(calls).for_each(|(seat, calls)| seat.take_from_server(server, now, calls));
+        self.seats
+            .iter_mut()
+            .zip(calls)
+            .for_each(|(seat, calls)| seat.take_from_server(server, now, calls));
         while let Some(event) = server.poll_event() {
             if let ServerEvent::Closed { connection, farewell, .. } = event {
-                self.seats.iter_mut().for_each(|seat| seat.connection_closed(connection, &farewell, now));
+                self.seats
+                    .iter_mut()
+                    .for_each(|seat| seat.connection_closed(connection, &farewell, now));
             }
         }
         self.find_callers(first, now);
@@ -145,9 +159,14 @@ impl<'p> Simulation<'p> {
 
     /// Says where each call came from, among the server's records from `first` on.
     fn find_callers(&mut self, first: usize, now: Time) {
-        for Record { event, .. } in self.log.records[first..].iter_mut().filter(|record| record.event.kind == Kind::Rpc)
+        for Record { event, .. } in
+            self.log.records[first..].iter_mut().filter(|record| record.event.kind == Kind::Rpc)
         {
-            let named = self.seats.iter_mut().filter_map(Seat::origins).find_map(|sent| sent.of_call(event, now));
+            let named = self
+                .seats
+                .iter_mut()
+                .filter_map(Seat::origins)
+                .find_map(|sent| sent.of_call(event, now));
             // An actor that a prediction spawned has another name on its client at first, and a large
             // call goes reliably. Then the caller is known if only one client has sent anything.
             let origin = named.or_else(|| {
@@ -177,7 +196,8 @@ impl<'p> Simulation<'p> {
     #[cfg(test)]
     pub fn worlds(&mut self) -> impl Iterator<Item = (Machine, &mut World)> {
         let (server, clients) = self.machines();
-        let clients = clients.filter_map(|client| Some((Machine::Client(client.index), client.world?)));
+        let clients =
+            clients.filter_map(|client| Some((Machine::Client(client.index), client.world?)));
         std::iter::once((Machine::Server, server)).chain(clients)
     }
 
@@ -192,18 +212,28 @@ impl<'p> Simulation<'p> {
         let (plan, log) = (self.log.plan, &mut self.log);
         if !log.is_broken {
             let end = plan.scenario.duration.just_after();
-            log.verdict.failures.extend(self.director.skip_to(plan, end, "it has no tick from then to the end"));
+            log.verdict.failures.extend(self.director.skip_to(
+                plan,
+                end,
+                "it has no tick from then to the end",
+            ));
             self.seats.iter_mut().for_each(|seat| seat.finish(end, log));
         }
-        for (&step, values) in
-            log.agreements.iter().filter(|(_, values)| values.iter().any(|(_, value)| *value != values[0].1))
+        for (&step, values) in log
+            .agreements
+            .iter()
+            .filter(|(_, values)| values.iter().any(|(_, value)| *value != values[0].1))
         {
             let entry = &plan.scenario.steps[step];
             let Some(source) = &entry.agreement else { continue };
-            let message = format!("the machines do not agree on this at {:.3} s", entry.at.value.seconds());
-            let mut failure = Diagnostic::new(Code::ExpectFailed, source, source.trimmed(), message);
-            let lines: Vec<String> =
-                values.iter().map(|(machine, value)| format!("on {}: {value}", plan.machine_name(*machine))).collect();
+            let message =
+                format!("the machines do not agree on this at {:.3} s", entry.at.value.seconds());
+            let mut failure =
+                Diagnostic::new(Code::ExpectFailed, source, source.trimmed(), message);
+            let lines: Vec<String> = values
+                .iter()
+                .map(|(machine, value)| format!("on {}: {value}", plan.machine_name(*machine)))
+                .collect();
             failure.label("differs").help(lines.join("\n"));
             log.verdict.fail(failure, entry.at.value, None);
         }
@@ -213,7 +243,13 @@ impl<'p> Simulation<'p> {
 
 impl Log<'_> {
     /// Runs a tick's steps and actors. Gives how long the machine is then to stall.
-    fn play(&mut self, director: &mut Director, world: &mut World, machine: Machine, now: Time) -> Time {
+    fn play(
+        &mut self,
+        director: &mut Director,
+        world: &mut World,
+        machine: Machine,
+        now: Time,
+    ) -> Time {
         let (mut cues, mut stall) = (Vec::new(), Time::ZERO);
         director.direct(self.plan, world, now, &mut cues);
         world.tick_actors();
@@ -221,14 +257,20 @@ impl Log<'_> {
             match cue {
                 Cue::Failed(failure) => self.verdict.fail(*failure, now, Some(machine)),
                 Cue::Stall(time) => stall = stall.max(time),
-                Cue::Value(step, value) => self.agreements.entry(step).or_default().push((machine, value)),
+                Cue::Value(step, value) => {
+                    self.agreements.entry(step).or_default().push((machine, value))
+                }
             }
         }
         stall
     }
 
     fn drain(&mut self, world: &mut World, machine: Machine, time: Time) {
-        self.records.extend(world.tracer.take().into_iter().map(|event| Record { time, machine, event }));
+        self.records.extend(world.tracer.take().into_iter().map(|event| Record {
+            time,
+            machine,
+            event,
+        }));
         if world.is_halted() {
             self.halt(world, machine, time);
         }
@@ -236,7 +278,12 @@ impl Log<'_> {
         world.count_missing_natives(&mut self.verdict.missing_natives);
         if world.is_out_of_memory {
             let message = format!("its {}", world.memory_complaint());
-            self.break_off(machine, time, &message, "Look for actors, objects or arrays that pile up without end.");
+            self.break_off(
+                machine,
+                time,
+                &message,
+                "Look for actors, objects or arrays that pile up without end.",
+            );
         }
     }
 
@@ -245,11 +292,13 @@ impl Log<'_> {
         (self.is_broken, self.is_halted) = (true, true);
         if let Some((place, fault)) = world.halting_runaway() {
             let name = self.plan.machine_name(machine);
-            let message = format!("a script runs away on `{name}` at {:.3} s: {fault}", time.seconds());
-            let mut failure = Diagnostic::new(Code::MachineFailed, &place.source, place.span, message);
-            failure
-                .label("it was stopped here")
-                .help("See that this loop or recursion ends. Nothing else is looked for until it does.");
+            let message =
+                format!("a script runs away on `{name}` at {:.3} s: {fault}", time.seconds());
+            let mut failure =
+                Diagnostic::new(Code::MachineFailed, &place.source, place.span, message);
+            failure.label("it was stopped here").help(
+                "See that this loop or recursion ends. Nothing else is looked for until it does.",
+            );
             self.verdict.fail(failure, time, Some(machine));
             self.verdict.has_run_away = true;
         }
@@ -261,8 +310,13 @@ impl Log<'_> {
         } else {
             Span::default()
         };
-        let message = format!("`{}` cannot go on at {:.3} s: {why}", self.plan.machine_name(machine), time.seconds());
-        let mut failure = Diagnostic::new(Code::MachineFailed, &self.plan.scenario.source, span, message);
+        let message = format!(
+            "`{}` cannot go on at {:.3} s: {why}",
+            self.plan.machine_name(machine),
+            time.seconds()
+        );
+        let mut failure =
+            Diagnostic::new(Code::MachineFailed, &self.plan.scenario.source, span, message);
         failure.help(help);
         self.verdict.fail(failure, time, Some(machine));
         self.is_broken = true;

@@ -31,13 +31,17 @@ impl Calls {
         if !world.tracer.kinds.contains(Kind::Rpc) {
             return calls;
         }
-        let addressee = |name: &str| world.controller_of(name).and_then(|controller| world.player_owning(controller));
+        let addressee = |name: &str| {
+            world.controller_of(name).and_then(|controller| world.player_owning(controller))
+        };
         for outgoing in &world.host.outbox {
             match outgoing {
                 Outgoing::Call(to, call) if player.is_none_or(|name| *to == addressee(name)) => {
                     calls.add(world, call, world.is_reliable(call.function))
                 }
-                Outgoing::Predicted(predicted) => predicted.calls.iter().for_each(|call| calls.add(world, call, true)),
+                Outgoing::Predicted(predicted) => {
+                    predicted.calls.iter().for_each(|call| calls.add(world, call, true))
+                }
                 _ => {}
             }
         }
@@ -45,8 +49,12 @@ impl Calls {
     }
 
     fn add(&mut self, world: &World, call: &RemoteCall, is_reliable: bool) {
-        let (schema, counts) = (world.schema(), if is_reliable { &mut self.reliable } else { &mut self.unreliable });
-        let key = (world.heap.name_text(call.actor).into_owned(), schema.text(schema[call.function].name).to_owned());
+        let (schema, counts) =
+            (world.schema(), if is_reliable { &mut self.reliable } else { &mut self.unreliable });
+        let key = (
+            world.heap.name_text(call.actor).into_owned(),
+            schema.text(schema[call.function].name).to_owned(),
+        );
         *counts.entry(key).or_default() += 1;
     }
 }
@@ -84,7 +92,9 @@ impl Origins {
         let mut batches: Vec<Batch> = Vec::new();
         for packet in packets {
             let traffic = packet.traffic;
-            let Some(arrival) = pipe.carry(now, packet).filter(|_| self.is_wanted) else { continue };
+            let Some(arrival) = pipe.carry(now, packet).filter(|_| self.is_wanted) else {
+                continue;
+            };
             if let Some(batch) = batches.iter_mut().find(|batch| batch.traffic == traffic) {
                 batch.first_arrival = batch.first_arrival.min(arrival);
                 batch.last_arrival = batch.last_arrival.max(arrival);
@@ -96,10 +106,18 @@ impl Origins {
                 Traffic::Updates => Counts::default(),
                 Traffic::Acknowledgements | Traffic::Clock => continue,
             };
-            batches.push(Batch { traffic, sent: now, first_arrival: arrival, last_arrival: arrival, calls });
+            batches.push(Batch {
+                traffic,
+                sent: now,
+                first_arrival: arrival,
+                last_arrival: arrival,
+                calls,
+            });
         }
         for batch in batches {
-            let place = self.batches.partition_point(|earlier| earlier.first_arrival <= batch.first_arrival);
+            let place = self
+                .batches
+                .partition_point(|earlier| earlier.first_arrival <= batch.first_arrival);
             self.batches.insert(place, batch);
         }
     }
@@ -111,7 +129,8 @@ impl Origins {
     /// The origin of the call that `event` traces, if it came this way. Each call is found once.
     pub fn of_call(&mut self, event: &Event, now: Time) -> Option<Detail> {
         let key = (event.actor.clone(), event.text.clone());
-        let mut arrived = self.batches.iter_mut().take_while(|batch| now.meets(batch.first_arrival));
+        let mut arrived =
+            self.batches.iter_mut().take_while(|batch| now.meets(batch.first_arrival));
         let sent = arrived.find_map(|batch| {
             let count = batch.calls.get_mut(&key)?;
             *count = count.checked_sub(1)?;
@@ -122,11 +141,14 @@ impl Origins {
 
     /// The origin of whatever is acted on at `now`, of what goes reliably or as `traffic`.
     pub fn of_any(&self, traffic: Traffic, now: Time) -> Option<Detail> {
-        let carriers = || self.arrived(now).filter(|batch| [traffic, Traffic::Reliable].contains(&batch.traffic));
+        let carriers = || {
+            self.arrived(now).filter(|batch| [traffic, Traffic::Reliable].contains(&batch.traffic))
+        };
         let (earliest, mut latest) =
             (carriers().map(|batch| batch.sent).min()?, carriers().map(|batch| batch.sent).max()?);
         // Updates that overtook a reliable packet may have been waiting for it.
-        if traffic == Traffic::Updates && carriers().any(|batch| batch.traffic == Traffic::Reliable) {
+        if traffic == Traffic::Updates && carriers().any(|batch| batch.traffic == Traffic::Reliable)
+        {
             latest = latest.max(self.latest_update);
         }
         Some(self.origin(earliest, latest))

@@ -88,8 +88,11 @@ impl Seat {
         if let Some(mut client) = stay.client.take_if(|_| now.meets(leave)) {
             client.leave();
             client.take_packets().into_iter().for_each(|packet| stay.up.send(now, packet));
-            self.next_tick =
-                self.entry.stays.get(self.stays_begun).map(|&(join, _)| self.rate.first_meeting(join).max(tick));
+            self.next_tick = self
+                .entry
+                .stays
+                .get(self.stays_begun)
+                .map(|&(join, _)| self.rate.first_meeting(join).max(tick));
             return;
         }
         let stall = self.play(tick, log).unwrap_or_else(|why| {
@@ -101,7 +104,9 @@ impl Seat {
             );
             Time::ZERO
         });
-        self.next_tick = Some(self.rate.first_meeting(now + stall).min(self.rate.first_meeting(leave)).max(tick + 1));
+        self.next_tick = Some(
+            self.rate.first_meeting(now + stall).min(self.rate.first_meeting(leave)).max(tick + 1),
+        );
     }
 
     fn join(&mut self, server: &mut Server, plan: &Plan) {
@@ -111,11 +116,18 @@ impl Seat {
         // If the server has not heard it leave, the new connection is news enough.
         self.stay.iter().for_each(|stay| server.disconnect(stay.connection, None));
         let settings = plan.link_settings(self.index);
-        let seed = Random::derive(Random::derive(plan.scenario.seed, "link"), plan.machine_name(machine));
-        let (down, up) =
-            (Pipe::new(seed, Direction::ToClient, settings.clone()), Pipe::new(seed, Direction::ToServer, settings));
-        let start_tick = self.rate.first_meeting(join + down.setting(join).0.round_trip() * 3 + START_MARGIN);
-        let client = Client::new(plan.game.clone(), plan.client_setup(self.index, self.kinds, String::new()));
+        let seed =
+            Random::derive(Random::derive(plan.scenario.seed, "link"), plan.machine_name(machine));
+        let (down, up) = (
+            Pipe::new(seed, Direction::ToClient, settings.clone()),
+            Pipe::new(seed, Direction::ToServer, settings),
+        );
+        let start_tick =
+            self.rate.first_meeting(join + down.setting(join).0.round_trip() * 3 + START_MARGIN);
+        let client = Client::new(
+            plan.game.clone(),
+            plan.client_setup(self.index, self.kinds, String::new()),
+        );
         // An open that is held back is let go in a tick, up to one after its time.
         let spread = self.entry.arrival_spread;
         let hold = if spread == Time::ZERO { spread } else { spread + self.rate.time_of(1) };
@@ -132,22 +144,32 @@ impl Seat {
 
     /// Runs one tick. Gives how long the client is then to stall.
     fn play(&mut self, tick: i64, log: &mut Log<'_>) -> Result<Time, String> {
-        let Some(Stay { client: Some(client), down, up, from_server, from_client, start_tick, .. }) = &mut self.stay
+        let Some(Stay {
+            client: Some(client), down, up, from_server, from_client, start_tick, ..
+        }) = &mut self.stay
         else {
             return Ok(Time::ZERO);
         };
-        let (now, machine, mut stall) = (self.rate.time_of(tick), Machine::Client(self.index), Time::ZERO);
+        let (now, machine, mut stall) =
+            (self.rate.time_of(tick), Machine::Client(self.index), Time::ZERO);
         let wall = Seat::wall(&self.entry, now);
         while let Some((arrival, packet)) = down.receive(now) {
-            client.handle_packet(Seat::wall(&self.entry, arrival), &packet.bytes).map_err(|error| error.to_string())?;
+            client
+                .handle_packet(Seat::wall(&self.entry, arrival), &packet.bytes)
+                .map_err(|error| error.to_string())?;
         }
         if let Some(goodbye) = &client.goodbye {
             return Err(format!("the server has dropped it, as {}", goodbye.reason));
         }
         let has_started = client.world.is_some();
         if has_started {
-            client.begin_tick(self.rate.time_of(tick - *start_tick), wall).map_err(|error| error.to_string())?;
-            stall = client.world.as_mut().map_or(stall, |world| log.play(&mut self.director, world, machine, now));
+            client
+                .begin_tick(self.rate.time_of(tick - *start_tick), wall)
+                .map_err(|error| error.to_string())?;
+            stall = client
+                .world
+                .as_mut()
+                .map_or(stall, |world| log.play(&mut self.director, world, machine, now));
         } else if tick >= *start_tick && client.is_ready() {
             *start_tick = tick;
             client.start(wall);
@@ -157,15 +179,20 @@ impl Seat {
                 &format!("its world starts at {} s", now.seconds()),
             ));
         }
-        let calls = client.world.as_ref().map_or_else(Calls::default, |world| Calls::leaving(world, None));
+        let calls =
+            client.world.as_ref().map_or_else(Calls::default, |world| Calls::leaving(world, None));
         client.end_tick(wall);
         let first = log.records.len();
         client.world.iter_mut().for_each(|world| log.drain(world, machine, now));
         let of_values = std::cell::OnceCell::new();
         for event in log.records[first..].iter_mut().map(|record| &mut record.event) {
             let origin = match event.kind {
-                Kind::Rep => of_values.get_or_init(|| from_server.of_any(Traffic::Updates, now)).clone(),
-                Kind::Rpc => from_server.of_call(event, now).or_else(|| from_server.of_any(Traffic::Events, now)),
+                Kind::Rep => {
+                    of_values.get_or_init(|| from_server.of_any(Traffic::Updates, now)).clone()
+                }
+                Kind::Rpc => from_server
+                    .of_call(event, now)
+                    .or_else(|| from_server.of_any(Traffic::Events, now)),
                 _ => continue,
             };
             event.detail = origin.unwrap_or(Detail::None);
@@ -177,11 +204,14 @@ impl Seat {
         Ok(stall)
     }
 
-    pub fn take_for_server(&mut self, now: Time) -> impl Iterator<Item = (Time, ConnectionId, Packet)> {
+    pub fn take_for_server(
+        &mut self,
+        now: Time,
+    ) -> impl Iterator<Item = (Time, ConnectionId, Packet)> {
         std::iter::from_fn(move || {
-            self.stay
-                .as_mut()
-                .and_then(|stay| stay.up.receive(now).map(|(arrival, packet)| (arrival, stay.connection, packet)))
+            self.stay.as_mut().and_then(|stay| {
+                stay.up.receive(now).map(|(arrival, packet)| (arrival, stay.connection, packet))
+            })
         })
     }
 
@@ -219,7 +249,8 @@ impl Seat {
     }
 
     pub fn traffic(&self) -> (u64, u64) {
-        let (down, up) = self.stay.as_ref().map_or((0, 0), |stay| (stay.down.bytes_sent, stay.up.bytes_sent));
+        let (down, up) =
+            self.stay.as_ref().map_or((0, 0), |stay| (stay.down.bytes_sent, stay.up.bytes_sent));
         (self.traffic_before.0 + down, self.traffic_before.1 + up)
     }
 
@@ -227,7 +258,9 @@ impl Seat {
     pub fn finish(&mut self, end: Time, log: &mut Log<'_>) {
         let why = match &self.stay {
             Some(Stay { client: None, .. }) => "it has left",
-            Some(Stay { client: Some(Client { world: Some(_), .. }), .. }) => "it has no tick from then to the end",
+            Some(Stay { client: Some(Client { world: Some(_), .. }), .. }) => {
+                "it has no tick from then to the end"
+            }
             _ => "its world has not started",
         };
         log.verdict.failures.extend(self.director.skip_to(log.plan, end, why));

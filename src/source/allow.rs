@@ -6,8 +6,12 @@ impl Source {
     /// Whether a comment on the line of `offset`, or on the line above, allows `name`.
     pub fn allows(&self, offset: u32, name: &str) -> bool {
         let (file, line) = self.file_and_line(offset);
-        let lines = (line.saturating_sub(1).max(1)..=line).map(|line| file.slice(file.line_span(line)));
-        lines.filter_map(comment).flat_map(allowed_names).any(|allowed| allowed.eq_ignore_ascii_case(name))
+        let lines =
+            (line.saturating_sub(1).max(1)..=line).map(|line| file.slice(file.line_span(line)));
+        lines
+            .filter_map(comment)
+            .flat_map(allowed_names)
+            .any(|allowed| allowed.eq_ignore_ascii_case(name))
     }
 }
 
@@ -39,9 +43,13 @@ mod tests {
 
     #[test]
     fn a_comment_covers_its_own_line_and_the_next() {
-        let source = Source::new("A.uc", "A();\nB(); // uscript: allow(one, two) Harmless here.\nC();\nD();\n");
+        let source = Source::new(
+            "A.uc",
+            "A();\nB(); // uscript: allow(one, two) Harmless here.\nC();\nD();\n",
+        );
         for name in ["one", "two"] {
-            let allowed = [1, 2, 3, 4, 9].map(|line| source.allows(source.line_span(line).start, name));
+            let allowed =
+                [1, 2, 3, 4, 9].map(|line| source.allows(source.line_span(line).start, name));
             assert_eq!(allowed, [false, true, true, false, false]);
         }
         assert!(!source.allows(source.line_span(2).start, "on"));

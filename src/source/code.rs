@@ -124,11 +124,20 @@ mod tests {
         for name in Code::ALL.iter().map(|code| code.name()) {
             if read("docs/explore.md").contains(&format!("| `{name}` |")) {
                 let snapshot = read("tests/snapshots/explore__findings.snap");
-                assert!(snapshot.contains(&format!("[{name}]")), "no snapshot shows the finding `{name}`");
+                assert!(
+                    snapshot.contains(&format!("[{name}]")),
+                    "no snapshot shows the finding `{name}`"
+                );
                 continue;
             }
-            assert!(manual.contains(&format!("| `{name}` |")), "docs/diagnostics.md has no line for `{name}`");
-            assert!(cases.contains(&format!("== {name}:")), "tests/diagnostics/codes.txt has no case for `{name}`");
+            assert!(
+                manual.contains(&format!("| `{name}` |")),
+                "docs/diagnostics.md has no line for `{name}`"
+            );
+            assert!(
+                cases.contains(&format!("== {name}:")),
+                "tests/diagnostics/codes.txt has no case for `{name}`"
+            );
             let snapshot = read(&format!("tests/snapshots/diagnostics__{name}.snap"));
             assert!(snapshot.contains(&format!("[{name}]")), "no snapshot shows `{name}`");
         }

@@ -29,7 +29,12 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn new(code: Code, source: &Arc<Source>, span: Span, message: impl Into<String>) -> Diagnostic {
+    pub fn new(
+        code: Code,
+        source: &Arc<Source>,
+        span: Span,
+        message: impl Into<String>,
+    ) -> Diagnostic {
         let compiled = source.clone();
         let (source, span) = source.locate(span);
         Diagnostic {
@@ -50,7 +55,12 @@ impl Diagnostic {
     }
 
     /// Adds a label at `span` of `source`, if that is in the same file.
-    pub fn note(&mut self, source: &Arc<Source>, span: Span, note: impl Into<String>) -> &mut Diagnostic {
+    pub fn note(
+        &mut self,
+        source: &Arc<Source>,
+        span: Span,
+        note: impl Into<String>,
+    ) -> &mut Diagnostic {
         let (source, span) = source.locate(span);
         if Arc::ptr_eq(&source, &self.source) {
             self.notes.push((span, note.into()));

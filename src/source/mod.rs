@@ -93,10 +93,14 @@ impl Source {
 
     /// Decodes a file as people save it, so that every form of it gives the same text.
     pub fn decode(path: impl Into<String>, bytes: &[u8]) -> Arc<Source> {
-        let (encoding, mark_len) = encoding_rs::Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0));
+        let (encoding, mark_len) =
+            encoding_rs::Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0));
         let mut body = &bytes[mark_len..];
         // Tools that append an end mark add one byte, even to UTF-16.
-        if !encoding.is_ascii_compatible() && body.len() % 2 == 1 && matches!(body.last(), Some(0 | 0x1a)) {
+        if !encoding.is_ascii_compatible()
+            && body.len() % 2 == 1
+            && matches!(body.last(), Some(0 | 0x1a))
+        {
             body = &body[..body.len() - 1];
         }
         let (text, _) = encoding.decode_without_bom_handling(body);
@@ -109,7 +113,11 @@ impl Source {
     /// Text that stands in `host`, where byte `i` of it is at `offsets[i]`.
     pub fn embedded(text: String, host: &Arc<Source>, offsets: Vec<u32>) -> Arc<Source> {
         assert_eq!(offsets.len(), text.len() + 1, "one offset for each byte, and one for the end");
-        Source::with_provenance(host.path.clone(), text, Provenance::Embedded { host: host.clone(), offsets })
+        Source::with_provenance(
+            host.path.clone(),
+            text,
+            Provenance::Embedded { host: host.clone(), offsets },
+        )
     }
 
     /// The texts of `stretches`, end to end. There must be at least one.
@@ -152,7 +160,9 @@ impl Source {
             Provenance::Pasted(stretches) => {
                 let following = stretches.partition_point(|&(start, _)| start <= span.start);
                 let (start, stretch) = &stretches[following - 1];
-                let at = |offset: u32| (stretch.span.start + offset.saturating_sub(*start)).min(stretch.span.end);
+                let at = |offset: u32| {
+                    (stretch.span.start + offset.saturating_sub(*start)).min(stretch.span.end)
+                };
                 Some((&stretch.file, Span::new(at(span.start), at(span.end))))
             }
         }
@@ -168,13 +178,18 @@ impl Source {
 
     /// The reverse of [`Source::locate`]: where in this text `offset` of `file` stands. An included
     /// file may have been pasted more than once.
-    pub fn offsets_of<'s>(&'s self, file: &'s Arc<Source>, offset: u32) -> impl Iterator<Item = u32> + 's {
+    pub fn offsets_of<'s>(
+        &'s self,
+        file: &'s Arc<Source>,
+        offset: u32,
+    ) -> impl Iterator<Item = u32> + 's {
         let (own, stretches) = match &self.provenance {
             Provenance::Pasted(stretches) => (None, &stretches[..]),
             _ => (Some(offset), &[][..]),
         };
         let pasted = stretches.iter().filter_map(move |(start, stretch)| {
-            let is_there = Arc::ptr_eq(&stretch.file, file) && stretch.span.range().contains(&(offset as usize));
+            let is_there = Arc::ptr_eq(&stretch.file, file)
+                && stretch.span.range().contains(&(offset as usize));
             is_there.then(|| start + offset - stretch.span.start)
         });
         own.into_iter().chain(pasted)

@@ -9,7 +9,8 @@ pub fn wrapping_int(digits: &str, radix: u32) -> i32 {
 /// The longest number that `text` starts with, and its length: sign, digits, fraction, exponent.
 pub fn leading_float(text: &str) -> Option<(f32, usize)> {
     let bytes = text.as_bytes();
-    let digits = |from: usize| from + bytes[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let digits =
+        |from: usize| from + bytes[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     let signed = |from: usize| from + usize::from(matches!(bytes.get(from), Some(b'+' | b'-')));
     let mut end = digits(signed(0));
     if bytes.get(end) == Some(&b'.') {

@@ -48,7 +48,11 @@ pub enum StateItem {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(source: &'a Arc<Source>, names: &'a mut Names, errors: &'a mut Vec<Diagnostic>) -> Builder<'a> {
+    pub fn new(
+        source: &'a Arc<Source>,
+        names: &'a mut Names,
+        errors: &'a mut Vec<Diagnostic>,
+    ) -> Builder<'a> {
         Builder {
             source,
             names,
@@ -98,25 +102,38 @@ impl<'a> Builder<'a> {
 
     pub fn too_deep(&mut self, span: Span) {
         if !std::mem::replace(&mut self.is_too_deep, true) {
-            let message = format!("more than {DEPTH_MAX} brackets, operators or statements are nested here");
+            let message =
+                format!("more than {DEPTH_MAX} brackets, operators or statements are nested here");
             self.error(Code::TooLarge, Span::new(span.start, span.start + 1), message)
                 .help("Move some of them into variables or functions of their own.");
         }
     }
 
-    pub fn class(&mut self, name: Ident, parent: Option<TypeRef>, mut modifiers: Vec<Ident>) -> Decl {
+    pub fn class(
+        &mut self,
+        name: Ident,
+        parent: Option<TypeRef>,
+        mut modifiers: Vec<Ident>,
+    ) -> Decl {
         let within = modifiers.iter().position(|word| word.name == Name::WITHIN);
-        let within =
-            within.filter(|at| at + 1 < modifiers.len()).and_then(|at| modifiers.drain(at..at + 2).next_back());
+        let within = within
+            .filter(|at| at + 1 < modifiers.len())
+            .and_then(|at| modifiers.drain(at..at + 2).next_back());
         Decl::Class(Box::new(Class { name, parent, within, modifiers }))
     }
 
     pub fn generic(&mut self, name: Ident, mut argument: TypeRef, end: u32) -> TypeRef {
         // `array<class<C>>` is the deepest type there is. One more level is kept, to be refused.
-        if let Some(third) = argument.argument.as_mut().and_then(|second| second.argument.as_mut()) {
+        if let Some(third) = argument.argument.as_mut().and_then(|second| second.argument.as_mut())
+        {
             third.argument = None;
         }
-        TypeRef { scope: None, name, argument: Some(Box::new(argument)), span: Span::new(name.span.start, end) }
+        TypeRef {
+            scope: None,
+            name,
+            argument: Some(Box::new(argument)),
+            span: Span::new(name.span.start, end),
+        }
     }
 
     fn word(&mut self, item: &TypeRef) -> Ident {
@@ -171,7 +188,13 @@ impl<'a> Builder<'a> {
         if let Some(around) = around {
             ty = self.generic(around, ty, around.span.end);
         }
-        Decl::Var(Box::new(Var { editable, modifiers: self.words(&row), ty, inline: Some(inline), names }))
+        Decl::Var(Box::new(Var {
+            editable,
+            modifiers: self.words(&row),
+            ty,
+            inline: Some(inline),
+            names,
+        }))
     }
 
     /// Several functions may each declare the same constant.
@@ -234,8 +257,21 @@ impl<'a> Builder<'a> {
         Some(Function { kind, modifiers, returns, name, params, body })
     }
 
-    pub fn state(&mut self, modifiers: Vec<Ident>, name: Ident, parent: Option<Ident>, items: Vec<StateItem>) -> Decl {
-        let mut state = State { modifiers, name, parent, ignores: Vec::new(), functions: Vec::new(), code: Vec::new() };
+    pub fn state(
+        &mut self,
+        modifiers: Vec<Ident>,
+        name: Ident,
+        parent: Option<Ident>,
+        items: Vec<StateItem>,
+    ) -> Decl {
+        let mut state = State {
+            modifiers,
+            name,
+            parent,
+            ignores: Vec::new(),
+            functions: Vec::new(),
+            code: Vec::new(),
+        };
         for item in items {
             match item {
                 StateItem::Ignores(names) => state.ignores.extend(names),
@@ -247,7 +283,12 @@ impl<'a> Builder<'a> {
         Decl::State(Box::new(state))
     }
 
-    pub fn replicated(&mut self, reliability: Ident, condition: Expr, names: Vec<Ident>) -> Replicated {
+    pub fn replicated(
+        &mut self,
+        reliability: Ident,
+        condition: Expr,
+        names: Vec<Ident>,
+    ) -> Replicated {
         if !matches!(reliability.name, Name::RELIABLE | Name::UNRELIABLE) {
             self.error(Code::Syntax, reliability.span, "expected `reliable` or `unreliable`")
                 .help("Write `reliable if (Role == ROLE_Authority) Variable;`.");
@@ -271,9 +312,13 @@ impl<'a> Builder<'a> {
             StmtKind::Block(body) | StmtKind::Switch(_, body) => {
                 body.iter().map(|inner| inner.depth).max().unwrap_or(0)
             }
-            StmtKind::If(arms, last) => {
-                arms.iter().map(|(_, then)| then).chain(last.as_deref()).map(|inner| inner.depth).max().unwrap_or(0)
-            }
+            StmtKind::If(arms, last) => arms
+                .iter()
+                .map(|(_, then)| then)
+                .chain(last.as_deref())
+                .map(|inner| inner.depth)
+                .max()
+                .unwrap_or(0),
             StmtKind::Loop(_, body) | StmtKind::DoUntil(body, _) => body.depth,
             _ => 0,
         };
@@ -286,18 +331,24 @@ impl<'a> Builder<'a> {
     }
 
     pub fn expr(&mut self, kind: ExprKind, start: u32, end: u32) -> Expr {
-        let deepest =
-            |arguments: &[Option<Expr>]| arguments.iter().flatten().map(|argument| argument.depth).max().unwrap_or(0);
+        let deepest = |arguments: &[Option<Expr>]| {
+            arguments.iter().flatten().map(|argument| argument.depth).max().unwrap_or(0)
+        };
         let below = match &kind {
-            ExprKind::Member(inner, _) | ExprKind::ClassCast(_, inner) | ExprKind::Postfix(inner, _) => inner.depth,
+            ExprKind::Member(inner, _)
+            | ExprKind::ClassCast(_, inner)
+            | ExprKind::Postfix(inner, _) => inner.depth,
             ExprKind::Index(base, index) => base.depth.max(index.depth),
-            ExprKind::Call(inner, arguments) | ExprKind::New(arguments, inner) => inner.depth.max(deepest(arguments)),
+            ExprKind::Call(inner, arguments) | ExprKind::New(arguments, inner) => {
+                inner.depth.max(deepest(arguments))
+            }
             // Folded, each operator may add a level.
             ExprKind::Run(terms) => {
-                let (operands, operators) = terms.iter().fold((0, 0), |(deepest, count), term| match term {
-                    Term::Operand(operand) => (operand.depth.max(deepest), count),
-                    Term::Operator(_) => (deepest, count + 1),
-                });
+                let (operands, operators) =
+                    terms.iter().fold((0, 0), |(deepest, count), term| match term {
+                        Term::Operand(operand) => (operand.depth.max(deepest), count),
+                        Term::Operator(_) => (deepest, count + 1),
+                    });
                 operands + operators - 1
             }
             _ => 0,
@@ -312,7 +363,8 @@ impl<'a> Builder<'a> {
 
     /// A run that ends in a symbol, which only a postoperator may do.
     pub fn trailing(&mut self, mut terms: Vec<Term>, last: Ident, start: u32) -> Expr {
-        if matches!(last.name, Name::NOT | Name::COMPLEMENT | Name::QUESTION) || self.postoperators.contains(&last.name)
+        if matches!(last.name, Name::NOT | Name::COMPLEMENT | Name::QUESTION)
+            || self.postoperators.contains(&last.name)
         {
             terms.push(Term::Operator(last));
             return self.expr(ExprKind::Run(terms), start, last.span.end);
@@ -320,9 +372,13 @@ impl<'a> Builder<'a> {
         let source = self.source;
         let symbol = source.slice(last.span);
         if source.text[last.span.end as usize..].starts_with('=') {
-            let help =
-                if symbol.ends_with('=') { format!("Write `{symbol}`.") } else { format!("Write `A = A {symbol} B`.") };
-            self.error(Code::Syntax, last.span, format!("there is no `{symbol}=` operator")).help(help);
+            let help = if symbol.ends_with('=') {
+                format!("Write `{symbol}`.")
+            } else {
+                format!("Write `A = A {symbol} B`.")
+            };
+            self.error(Code::Syntax, last.span, format!("there is no `{symbol}=` operator"))
+                .help(help);
         } else {
             self.error(Code::Syntax, last.span, format!("`{symbol}` has nothing on its right"))
                 .label("needs a second operand")

@@ -11,7 +11,11 @@ use super::parse;
 use crate::source::{Name, Span};
 
 /// Parses the tokens of one top-level declaration. `following` is the token after them.
-pub fn parse_declaration(tokens: &[Token], following: Option<Span>, builder: &mut Builder<'_>) -> Vec<Decl> {
+pub fn parse_declaration(
+    tokens: &[Token],
+    following: Option<Span>,
+    builder: &mut Builder<'_>,
+) -> Vec<Decl> {
     if keyword_of(tokens) != Some(Keyword::State) {
         return parse_alone(tokens, following, builder);
     }
@@ -65,12 +69,15 @@ fn parse_alone(tokens: &[Token], following: Option<Span>, builder: &mut Builder<
 /// The function or state that `tokens` declare, without its code. Its error has been reported.
 fn parse_header(tokens: &[Token], builder: &mut Builder<'_>) -> Vec<Decl> {
     let has_code = starts_function(tokens) || keyword_of(tokens) == Some(Keyword::State);
-    let Some(open) = tokens.iter().position(|token| has_code && token.kind == Tok::OpenBrace) else {
+    let Some(open) = tokens.iter().position(|token| has_code && token.kind == Tok::OpenBrace)
+    else {
         return Vec::new();
     };
     let mut header = tokens[..=open].to_vec();
     header.push(Token { kind: Tok::CloseBrace, span: tokens[open].span });
-    let Some(Unit::Decls(mut decls)) = builder.silently(|builder| parse(Tok::StartDecls, &header, builder)) else {
+    let Some(Unit::Decls(mut decls)) =
+        builder.silently(|builder| parse(Tok::StartDecls, &header, builder))
+    else {
         return Vec::new();
     };
     for decl in &mut decls {
@@ -85,7 +92,11 @@ fn likely_name(tokens: &[Token]) -> Option<Name> {
     for token in tokens {
         match token.kind {
             Tok::Word(word) => name = Some(word),
-            Tok::OpenParen | Tok::OpenBracket | Tok::OpenBrace | Tok::Semicolon if name.is_some() => break,
+            Tok::OpenParen | Tok::OpenBracket | Tok::OpenBrace | Tok::Semicolon
+                if name.is_some() =>
+            {
+                break;
+            }
             _ => {}
         }
     }

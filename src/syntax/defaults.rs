@@ -28,7 +28,11 @@ pub enum Line {
 /// Parses the block that follows the word `defaultproperties`, which ends at `at`. Also gives the
 /// offset of any declaration after the block. The original needs neither brace, so a missing one is
 /// a warning.
-pub fn parse(source: &Arc<Source>, at: u32, errors: &mut Vec<Diagnostic>) -> (Vec<Line>, Option<u32>) {
+pub fn parse(
+    source: &Arc<Source>,
+    at: u32,
+    errors: &mut Vec<Diagnostic>,
+) -> (Vec<Line>, Option<u32>) {
     let mut reader = Reader { source, at: at as usize, errors };
     let lines = reader.block();
     reader.skip_stray_text();
@@ -102,7 +106,8 @@ impl<'a> Reader<'a> {
         }
         let text = &line[..len.min(line.len())];
         self.at += text.len();
-        (start..start + text.trim_end_matches(|end: char| end.is_whitespace() || end == ';').len()).into()
+        (start..start + text.trim_end_matches(|end: char| end.is_whitespace() || end == ';').len())
+            .into()
     }
 
     fn word(&mut self) -> Span {
@@ -147,7 +152,11 @@ impl<'a> Reader<'a> {
         while !self.rest().is_empty() && !self.starts_declaration() {
             let line = self.line();
             if !is_reported {
-                self.report(Code::StrayText, line, "this text after `defaultproperties` is no declaration");
+                self.report(
+                    Code::StrayText,
+                    line,
+                    "this text after `defaultproperties` is no declaration",
+                );
                 is_reported = true;
             }
             self.eat('}');
@@ -160,7 +169,10 @@ impl<'a> Reader<'a> {
             Some(directive) => (&["exec", "include"], directive.trim_start_matches([' ', '\t'])),
             None => (&DECLARING_WORDS, self.rest()),
         };
-        let word = rest.split(|end: char| !end.is_ascii_alphanumeric() && end != '_').next().unwrap_or_default();
+        let word = rest
+            .split(|end: char| !end.is_ascii_alphanumeric() && end != '_')
+            .next()
+            .unwrap_or_default();
         // `Event=Open` is a default that a `}` too many has left outside.
         let is_assignment = rest[word.len()..].trim_start().starts_with('=');
         !is_assignment && known.iter().any(|known| known.eq_ignore_ascii_case(word))
@@ -177,7 +189,11 @@ impl<'a> Reader<'a> {
                 if depth > 0 {
                     return lines;
                 }
-                self.report(Code::BadDefault, (start..self.at).into(), "this `End Object` has no `Begin Object`");
+                self.report(
+                    Code::BadDefault,
+                    (start..self.at).into(),
+                    "this `End Object` has no `Begin Object`",
+                );
             } else if depth < DEPTH_MAX && self.eat_words(&["begin", "object"]) {
                 lines.push(self.object(start, depth));
             } else if let Some(line) = self.assignment() {
@@ -200,7 +216,8 @@ impl<'a> Reader<'a> {
             }
             self.skip_spaces();
             self.eat('"');
-            let value = self.take_while(|character| character.is_alphanumeric() || "_.-'".contains(character));
+            let value = self
+                .take_while(|character| character.is_alphanumeric() || "_.-'".contains(character));
             self.eat('"');
             match self.source.slice(key).to_ascii_lowercase().as_str() {
                 "class" => class = Some(value),
@@ -239,8 +256,12 @@ pub fn top_level_string_len(line: &str) -> Option<usize> {
     let mut last = None;
     let clean_end = quotes.find(|&end| {
         last = Some(end);
-        let after = line[end..].trim_start_matches(|next: char| next.is_whitespace() || next == ';');
-        after.is_empty() || after.starts_with("//") || after.starts_with("/*") || after.trim_end() == "}"
+        let after =
+            line[end..].trim_start_matches(|next: char| next.is_whitespace() || next == ';');
+        after.is_empty()
+            || after.starts_with("//")
+            || after.starts_with("/*")
+            || after.trim_end() == "}"
     });
     clean_end.or(last)
 }

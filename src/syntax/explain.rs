@@ -19,7 +19,11 @@ pub fn report(faults: Vec<Fault>, tokens: &[Token], builder: &mut Builder<'_>) -
         let (at, expected) = match fault.error {
             ParseError::UnrecognizedToken { token: (start, kind, _), expected } => {
                 let first = tokens.partition_point(|token| token.span.start < start);
-                (first + tokens[first..].iter().position(|token| token.kind == kind).unwrap_or(0), expected)
+                (
+                    first
+                        + tokens[first..].iter().position(|token| token.kind == kind).unwrap_or(0),
+                    expected,
+                )
             }
             ParseError::UnrecognizedEof { expected, .. } => (tokens.len(), expected),
             _ => (tokens.len(), Vec::new()),
@@ -69,8 +73,12 @@ impl Mistake<'_> {
     }
 
     fn statement_start(&self) -> usize {
-        let ends_item = |token: &Token| matches!(token.kind, Tok::Semicolon | Tok::OpenBrace | Tok::CloseBrace);
-        self.tokens[..self.at.min(self.tokens.len())].iter().rposition(ends_item).map_or(0, |index| index + 1)
+        let ends_item =
+            |token: &Token| matches!(token.kind, Tok::Semicolon | Tok::OpenBrace | Tok::CloseBrace);
+        self.tokens[..self.at.min(self.tokens.len())]
+            .iter()
+            .rposition(ends_item)
+            .map_or(0, |index| index + 1)
     }
 
     /// The statement so far, with the unexpected token.
@@ -82,8 +90,9 @@ impl Mistake<'_> {
     pub fn before_open_paren(&self) -> Option<Tok> {
         let mut depth = 0;
         let before = self.tokens[..self.at.min(self.tokens.len())].iter().rev().take(LOOKBACK_MAX);
-        let mut kinds =
-            before.map(|token| token.kind).take_while(|kind| !matches!(kind, Tok::OpenBrace | Tok::CloseBrace));
+        let mut kinds = before
+            .map(|token| token.kind)
+            .take_while(|kind| !matches!(kind, Tok::OpenBrace | Tok::CloseBrace));
         kinds.find(|&kind| {
             depth += i32::from(kind == Tok::CloseParen) - i32::from(kind == Tok::OpenParen);
             depth < 0
@@ -109,12 +118,12 @@ impl Mistake<'_> {
         } else if let Some(next) = self.after_missing_semicolon(builder) {
             let end = self.tokens[next - 1].span;
             match self.tokens.get(next).map(|next| next.span).or(builder.following) {
-                Some(next) => builder.error(Code::Syntax, next, "a `;` is missing before this").note(
-                    source,
-                    end,
-                    "add `;` after this",
-                ),
-                None => builder.error(Code::Syntax, end, "a `;` is missing").label("add `;` after this"),
+                Some(next) => builder
+                    .error(Code::Syntax, next, "a `;` is missing before this")
+                    .note(source, end, "add `;` after this"),
+                None => {
+                    builder.error(Code::Syntax, end, "a `;` is missing").label("add `;` after this")
+                }
             }
             .help("Every statement and declaration ends in `;`.");
         } else if let Some(word) = self.word_as_operator() {
@@ -126,13 +135,19 @@ impl Mistake<'_> {
                 text if text.is_empty() || self.at >= self.tokens.len() => "the end".to_owned(),
                 text => format!("`{}`", text.chars().take(40).collect::<String>()),
             };
-            builder.error(Code::Syntax, self.span(), format!("expected {}, found {found}", self.wanted()));
+            builder.error(
+                Code::Syntax,
+                self.span(),
+                format!("expected {}, found {found}", self.wanted()),
+            );
         }
     }
 
     /// The index of the token that a forgotten `;` should stand before.
     fn after_missing_semicolon(&self, builder: &Builder<'_>) -> Option<usize> {
-        let starts_line = |index: usize| self.tokens.get(index).is_none_or(|token| builder.starts_line(token.span));
+        let starts_line = |index: usize| {
+            self.tokens.get(index).is_none_or(|token| builder.starts_line(token.span))
+        };
         let statement = self.statement();
         let count = |kind: Tok| statement.iter().filter(|token| token.kind == kind).count();
         if count(Tok::OpenParen) > count(Tok::CloseParen) || self.at == 0 {
@@ -146,23 +161,30 @@ impl Mistake<'_> {
             return Some(self.at);
         }
         // A word after an operand was taken for an operator, and the error came later.
-        (self.statement_start() + 1..self.at.min(self.tokens.len())).rev().take(LOOKBACK_MAX).find(|&index| {
-            matches!(self.tokens[index].kind, Tok::Word(_))
-                && ends_operand(Some(self.tokens[index - 1].kind))
-                && starts_line(index)
-                && !self.ends_condition(index - 1)
-        })
+        (self.statement_start() + 1..self.at.min(self.tokens.len())).rev().take(LOOKBACK_MAX).find(
+            |&index| {
+                matches!(self.tokens[index].kind, Tok::Word(_))
+                    && ends_operand(Some(self.tokens[index - 1].kind))
+                    && starts_line(index)
+                    && !self.ends_condition(index - 1)
+            },
+        )
     }
 
     /// Whether the token at `index` is the `)` of an `if`, a `while` or a `for`.
     fn ends_condition(&self, index: usize) -> bool {
         let mut depth = 0;
         let open = self.tokens[..=index].iter().rposition(|token| {
-            depth += i32::from(token.kind == Tok::CloseParen) - i32::from(token.kind == Tok::OpenParen);
+            depth +=
+                i32::from(token.kind == Tok::CloseParen) - i32::from(token.kind == Tok::OpenParen);
             depth == 0
         });
-        let before = open.filter(|&open| open < index && open > 0).map(|open| self.tokens[open - 1].kind);
-        matches!(before, Some(Tok::Keyword(Keyword::If | Keyword::While | Keyword::For | Keyword::Until)))
+        let before =
+            open.filter(|&open| open < index && open > 0).map(|open| self.tokens[open - 1].kind);
+        matches!(
+            before,
+            Some(Tok::Keyword(Keyword::If | Keyword::While | Keyword::For | Keyword::Until))
+        )
     }
 
     /// What would have fitted, in a few words.
@@ -177,8 +199,11 @@ impl Mistake<'_> {
             return "a value".to_owned();
         }
         let shown = [";", ")", "]", "}", "{", ":", ",", ">", "until", "if"];
-        let mut wanted: Vec<String> =
-            shown.iter().filter(|terminal| self.expects(terminal)).map(|terminal| format!("`{terminal}`")).collect();
+        let mut wanted: Vec<String> = shown
+            .iter()
+            .filter(|terminal| self.expects(terminal))
+            .map(|terminal| format!("`{terminal}`"))
+            .collect();
         if !self.expects("symbol") || wanted.is_empty() {
             wanted.extend(self.expects("(").then(|| "`(`".to_owned()));
             wanted.extend(self.expects("word").then(|| "a name".to_owned()));

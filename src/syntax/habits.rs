@@ -12,14 +12,25 @@ pub struct Habit {
     pub help: String,
 }
 
-const DECLARING_WORDS: [&str; 10] =
-    ["class", "var", "const", "enum", "struct", "function", "event", "delegate", "replication", "defaultproperties"];
+const DECLARING_WORDS: [&str; 10] = [
+    "class",
+    "var",
+    "const",
+    "enum",
+    "struct",
+    "function",
+    "event",
+    "delegate",
+    "replication",
+    "defaultproperties",
+];
 
 pub fn recognise(mistake: &Mistake<'_>, builder: &Builder<'_>) -> Option<Habit> {
     let kinds: Vec<Tok> = mistake.statement().iter().map(|token| token.kind).collect();
     let found = || in_declaration(mistake, &kinds).or_else(|| in_code(mistake, &kinds, builder));
-    stray_word(mistake, &kinds, builder)
-        .or_else(|| found().map(|(span, message, help)| Habit { span, message, help: help.to_owned() }))
+    stray_word(mistake, &kinds, builder).or_else(|| {
+        found().map(|(span, message, help)| Habit { span, message, help: help.to_owned() })
+    })
 }
 
 /// A word where a declaration should start.
@@ -33,8 +44,12 @@ fn stray_word(mistake: &Mistake<'_>, kinds: &[Tok], builder: &Builder<'_>) -> Op
             "Remove the line: classes see each other without imports, and the folder names the package."
         }
         "const" => "A constant has no type: `const Limit = 3;`.",
-        "struct" | "enum" => "Write `struct Name { var int Member; };` or `enum Name { First, Second };`.",
-        "structdefaultproperties" => "Structs have no defaults: set the members in the class's `defaultproperties`.",
+        "struct" | "enum" => {
+            "Write `struct Name { var int Member; };` or `enum Name { First, Second };`."
+        }
+        "structdefaultproperties" => {
+            "Structs have no defaults: set the members in the class's `defaultproperties`."
+        }
         _ if matches!(mistake.ahead(1), Some(Tok::Word(Name::CLASS))) => {
             "A class's modifiers come last: `class Name extends Parent abstract;`."
         }
@@ -42,11 +57,19 @@ fn stray_word(mistake: &Mistake<'_>, kinds: &[Tok], builder: &Builder<'_>) -> Op
             "A function starts with `function`, a variable with `var`. If this is a statement, a `}` too many ended its function."
         }
     };
-    let misspelt = did_you_mean(&word, DECLARING_WORDS).filter(|_| !DECLARING_WORDS.contains(&word.as_str()));
-    Some(Habit { span: mistake.span(), message: "expected a declaration", help: misspelt.unwrap_or(help.to_owned()) })
+    let misspelt =
+        did_you_mean(&word, DECLARING_WORDS).filter(|_| !DECLARING_WORDS.contains(&word.as_str()));
+    Some(Habit {
+        span: mistake.span(),
+        message: "expected a declaration",
+        help: misspelt.unwrap_or(help.to_owned()),
+    })
 }
 
-fn in_declaration(mistake: &Mistake<'_>, kinds: &[Tok]) -> Option<(Span, &'static str, &'static str)> {
+fn in_declaration(
+    mistake: &Mistake<'_>,
+    kinds: &[Tok],
+) -> Option<(Span, &'static str, &'static str)> {
     use Keyword::{Class, Function, Local, Var};
     let in_function = kinds.contains(&Tok::Keyword(Function));
     let (message, help) = match kinds {
@@ -54,19 +77,25 @@ fn in_declaration(mistake: &Mistake<'_>, kinds: &[Tok]) -> Option<(Span, &'stati
             "`var` declares a variable of the class, outside any function or state",
             "Inside a function, write `local int Count;` before the first statement.",
         ),
-        [Tok::Keyword(Keyword::If)] if mistake.expects("}") && !mistake.expects("(") => {
-            ("an `if` cannot stand here", "In a replication block, write `reliable if (...)`. Code goes in a function.")
+        [Tok::Keyword(Keyword::If)] if mistake.expects("}") && !mistake.expects("(") => (
+            "an `if` cannot stand here",
+            "In a replication block, write `reliable if (...)`. Code goes in a function.",
+        ),
+        [Tok::Keyword(Local)] => {
+            ("`local` declares a variable of a function", "For one of the class, write `var`.")
         }
-        [Tok::Keyword(Local)] => ("`local` declares a variable of a function", "For one of the class, write `var`."),
-        [Tok::Keyword(Var), .., Tok::Assign] => {
-            ("a `var` cannot have an initial value", "Give it one in the class's `defaultproperties { Name=Value }`.")
-        }
-        [Tok::Keyword(Local), .., Tok::Comma] if kinds.contains(&Tok::Assign) => {
-            ("a `local` cannot have an initial value", "Locals start at zero. Assign them after the last `local`.")
-        }
-        [Tok::Keyword(Var | Local), .., Tok::OpenBracket, Tok::CloseBracket] => {
-            ("a static array needs a size", "Write `int Name[4]`, or `array<int> Name` for one that grows.")
-        }
+        [Tok::Keyword(Var), .., Tok::Assign] => (
+            "a `var` cannot have an initial value",
+            "Give it one in the class's `defaultproperties { Name=Value }`.",
+        ),
+        [Tok::Keyword(Local), .., Tok::Comma] if kinds.contains(&Tok::Assign) => (
+            "a `local` cannot have an initial value",
+            "Locals start at zero. Assign them after the last `local`.",
+        ),
+        [Tok::Keyword(Var | Local), .., Tok::OpenBracket, Tok::CloseBracket] => (
+            "a static array needs a size",
+            "Write `int Name[4]`, or `array<int> Name` for one that grows.",
+        ),
         [Tok::Keyword(Var | Local), .., Tok::CloseBracket, Tok::OpenBracket] => {
             ("arrays do not nest", "Put the inner array in a struct, and make an array of those.")
         }
@@ -76,9 +105,10 @@ fn in_declaration(mistake: &Mistake<'_>, kinds: &[Tok]) -> Option<(Span, &'stati
         [.., Tok::Assign] if mistake.in_enum() => {
             ("a tag cannot be given a value", "Tags count from 0. For other numbers, use `const`.")
         }
-        [.., Tok::Assign] if in_function && mistake.expects(")") => {
-            ("a parameter cannot have a default value", "Declare it `optional`: it is then zero when it is left out.")
-        }
+        [.., Tok::Assign] if in_function && mistake.expects(")") => (
+            "a parameter cannot have a default value",
+            "Declare it `optional`: it is then zero when it is left out.",
+        ),
         [.., Tok::Symbol(_)] if in_function && mistake.expects(")") => (
             "a parameter is a type and a name",
             "Objects are references already. To let the function change the caller's variable, write `out int Count`.",
@@ -91,12 +121,17 @@ fn in_declaration(mistake: &Mistake<'_>, kinds: &[Tok]) -> Option<(Span, &'stati
     Some((mistake.span(), message, help))
 }
 
-fn in_code(mistake: &Mistake<'_>, kinds: &[Tok], builder: &Builder<'_>) -> Option<(Span, &'static str, &'static str)> {
+fn in_code(
+    mistake: &Mistake<'_>,
+    kinds: &[Tok],
+    builder: &Builder<'_>,
+) -> Option<(Span, &'static str, &'static str)> {
     use Keyword::{Case, Else, For, If, Until, While};
     let (statement, here) = (mistake.statement(), mistake.span());
     let back = |steps: usize| statement[statement.len() - 1 - steps].span;
-    let is_word =
-        |span: Span, words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(builder.source.slice(span)));
+    let is_word = |span: Span, words: &[&str]| {
+        words.iter().any(|word| word.eq_ignore_ascii_case(builder.source.slice(span)))
+    };
     let question = statement.iter().find(|token| token.kind == Tok::Symbol(Name::QUESTION));
     let bracket_of = mistake.before_open_paren();
     let in_for = bracket_of == Some(Tok::Keyword(For));
@@ -137,9 +172,11 @@ fn in_code(mistake: &Mistake<'_>, kinds: &[Tok], builder: &Builder<'_>) -> Optio
         [.., Tok::Assign] if bracket_of.is_some() && mistake.expects(")") => {
             (here, "`=` is a statement, and has no value", "To compare, write `==`.")
         }
-        [earlier @ .., Tok::Assign] if mistake.expects(";") && earlier.contains(&Tok::Assign) => {
-            (here, "`=` is a statement, and has no value", "Write one assignment for each variable.")
-        }
+        [earlier @ .., Tok::Assign] if mistake.expects(";") && earlier.contains(&Tok::Assign) => (
+            here,
+            "`=` is a statement, and has no value",
+            "Write one assignment for each variable.",
+        ),
         [.., Tok::Assign, Tok::OpenBracket | Tok::OpenBrace] => (
             here,
             "there are no array or struct literals in code",
@@ -148,16 +185,24 @@ fn in_code(mistake: &Mistake<'_>, kinds: &[Tok], builder: &Builder<'_>) -> Optio
         [.., Tok::Keyword(If | While | Until), _] if mistake.expects("(") => {
             (here, "a condition goes in parentheses", "Write `if (A == B)`.")
         }
-        [.., Tok::Keyword(While)] if mistake.expects("until") => {
-            (here, "a `do` loop ends with `until`", "Write `until (...)`, with the condition that ends the loop.")
+        [.., Tok::Keyword(While)] if mistake.expects("until") => (
+            here,
+            "a `do` loop ends with `until`",
+            "Write `until (...)`, with the condition that ends the loop.",
+        ),
+        [Tok::Keyword(Else)] => (
+            here,
+            "this `else` has no `if`",
+            "Look for a `;` straight after the `if (...)`, or for missing braces.",
+        ),
+        [Tok::Keyword(Case), .., Tok::Comma] => {
+            (here, "a `case` has one value", "Write `case 1: case 2:`.")
         }
-        [Tok::Keyword(Else)] => {
-            (here, "this `else` has no `if`", "Look for a `;` straight after the `if (...)`, or for missing braces.")
-        }
-        [Tok::Keyword(Case), .., Tok::Comma] => (here, "a `case` has one value", "Write `case 1: case 2:`."),
-        [.., Tok::Word(_), Tok::Colon, Tok::Colon] => {
-            (here, "UnrealScript has no `::`", "Write `Super.Function()`, or `class'Name'.static.Function()`.")
-        }
+        [.., Tok::Word(_), Tok::Colon, Tok::Colon] => (
+            here,
+            "UnrealScript has no `::`",
+            "Write `Super.Function()`, or `class'Name'.static.Function()`.",
+        ),
         [
             ..,
             Tok::Assign | Tok::Comma | Tok::OpenParen | Tok::Symbol(_),
@@ -176,7 +221,9 @@ fn in_code(mistake: &Mistake<'_>, kinds: &[Tok], builder: &Builder<'_>) -> Optio
             Tok::CloseParen,
             Tok::Word(_),
             _,
-        ] if !builder.starts_line(back(1)) => (back(3), "a cast is written like a call", "Write `Pawn(Value)`."),
+        ] if !builder.starts_line(back(1)) => {
+            (back(3), "a cast is written like a call", "Write `Pawn(Value)`.")
+        }
         [.., Tok::Int(_) | Tok::Float(_), Tok::Word(_), _] if back(2).end == back(1).start => (
             back(2).to(back(1)),
             "this is neither a number nor a name",

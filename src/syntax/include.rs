@@ -137,7 +137,8 @@ impl<'a> Paster<'a> {
 
     fn expand(&mut self, file: &Arc<Source>, expansion: &mut Expansion<'_>) {
         expansion.open_files.push(file.clone());
-        let stretch = |start: u32, end: u32| Stretch { file: file.clone(), span: Span::new(start, end) };
+        let stretch =
+            |start: u32, end: u32| Stretch { file: file.clone(), span: Span::new(start, end) };
         let mut copied = 0;
         for directive in directives(file) {
             expansion.stretches.push(stretch(copied, directive.span.start));
@@ -161,7 +162,8 @@ impl<'a> Paster<'a> {
             return None;
         }
         let path = directive.path;
-        let error = |message: String| Diagnostic::new(Code::BadInclude, file, directive.span, message);
+        let error =
+            |message: String| Diagnostic::new(Code::BadInclude, file, directive.span, message);
         expansion.includes += 1;
         let error = match self.includes.get(path) {
             _ if expansion.includes > INCLUDES_MAX => {
@@ -169,11 +171,20 @@ impl<'a> Paster<'a> {
             }
             _ if path.is_empty() => error("`#include` needs the path of a file".to_owned()),
             None => error(format!("there is no file `{path}` to include")),
-            Some(Err(reason)) => Diagnostic { help: reason.help.clone(), ..error(reason.message.clone()) },
-            Some(Ok(included)) if expansion.open_files.iter().any(|open| open.path == included.path) => {
+            Some(Err(reason)) => {
+                Diagnostic { help: reason.help.clone(), ..error(reason.message.clone()) }
+            }
+            Some(Ok(included))
+                if expansion.open_files.iter().any(|open| open.path == included.path) =>
+            {
                 let mut error = error(format!("`{path}` includes itself"));
-                let circle: Vec<&str> = expansion.open_files.iter().map(|open| open.path.as_str()).collect();
-                error.help(format!("Remove one include of this chain: {}, {}.", circle.join(", "), included.path));
+                let circle: Vec<&str> =
+                    expansion.open_files.iter().map(|open| open.path.as_str()).collect();
+                error.help(format!(
+                    "Remove one include of this chain: {}, {}.",
+                    circle.join(", "),
+                    included.path
+                ));
                 error
             }
             Some(Ok(included)) if expansion.bytes + included.text.len() > FILE_BYTES_MAX => {
@@ -181,7 +192,8 @@ impl<'a> Paster<'a> {
             }
             Some(Ok(included)) if self.package_bytes + included.text.len() > PACKAGE_BYTES_MAX => {
                 let megabytes = PACKAGE_BYTES_MAX >> 20;
-                expansion.give_up(error, &format!("makes its package include more than {megabytes} MB"))
+                expansion
+                    .give_up(error, &format!("makes its package include more than {megabytes} MB"))
             }
             Some(Ok(included)) => {
                 expansion.bytes += included.text.len();

@@ -149,7 +149,8 @@ pub fn lex(builder: &mut Builder<'_>, start: u32) -> Lexed {
     let source = builder.source;
     let mut lexer = Raw::lexer(&source.text);
     lexer.bump(start as usize);
-    let mut tokens: Vec<Token> = Vec::with_capacity(if start == 0 { source.text.len() / 6 } else { 0 });
+    let mut tokens: Vec<Token> =
+        Vec::with_capacity(if start == 0 { source.text.len() / 6 } else { 0 });
     while let Some(raw) = lexer.next() {
         let kind = match raw {
             Ok(Raw::LineComment) => {
@@ -160,19 +161,27 @@ pub fn lex(builder: &mut Builder<'_>, start: u32) -> Lexed {
                 skip_block_comment(&mut lexer, builder);
                 continue;
             }
-            Ok(Raw::Directive) if !is_directive(&lexer, builder) => Tok::Symbol(builder.names.intern("#")),
+            Ok(Raw::Directive) if !is_directive(&lexer, builder) => {
+                Tok::Symbol(builder.names.intern("#"))
+            }
             Ok(Raw::Directive) => {
                 skip_directive(&mut lexer, builder);
                 continue;
             }
             Ok(Raw::Word) => match builder.names.intern(lexer.slice()) {
-                Name::DEFAULT_PROPERTIES => return Lexed { tokens, defaults_at: Some(lexer.span().end as u32) },
-                Name::CPP_TEXT | Name::CPP_STRUCT if skip_raw_block(&mut lexer, builder) => continue,
+                Name::DEFAULT_PROPERTIES => {
+                    return Lexed { tokens, defaults_at: Some(lexer.span().end as u32) };
+                }
+                Name::CPP_TEXT | Name::CPP_STRUCT if skip_raw_block(&mut lexer, builder) => {
+                    continue;
+                }
                 name => Tok::Word(name),
             },
             Ok(Raw::Decimal) => Tok::Int(wrapping_int(lexer.slice(), 10)),
             Ok(Raw::Hexadecimal) => Tok::Int(wrapping_int(&lexer.slice()[2..], 16)),
-            Ok(Raw::Float) => Tok::Float(leading_float(lexer.slice()).map_or(0.0, |(value, _)| value)),
+            Ok(Raw::Float) => {
+                Tok::Float(leading_float(lexer.slice()).map_or(0.0, |(value, _)| value))
+            }
             Ok(Raw::Quote) => quoted(&mut lexer, b'"', builder).map_or(Tok::Bad, |_| Tok::Str),
             Ok(Raw::Apostrophe) => match quoted(&mut lexer, b'\'', builder) {
                 // The path of `Type'Path'` is no name, but interning it does no harm.
@@ -199,7 +208,8 @@ fn bad_character(lexer: &Lexer<'_>, previous: Option<&Token>, builder: &mut Buil
         return;
     }
     let character = lexer.slice().chars().next().unwrap_or_default();
-    let message = format!("the character `{}` means nothing in UnrealScript", character.escape_debug());
+    let message =
+        format!("the character `{}` means nothing in UnrealScript", character.escape_debug());
     let error = builder.error(Code::BadToken, span, message);
     if matches!(character, '“' | '”' | '‘' | '’') {
         error.help("Use straight quotes: \" around a string, ' around a name.");
@@ -228,11 +238,19 @@ fn skip_directive(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) {
     if after_word(text, "include").is_some() {
         // Those of a class file have been replaced by now.
         builder
-            .error(Code::BadInclude, lexer.span().into(), "only a class file can include another file")
+            .error(
+                Code::BadInclude,
+                lexer.span().into(),
+                "only a class file can include another file",
+            )
             .help("Put the code in a function of a class, and call that.");
     } else if after_word(text, "exec").is_none() {
         builder
-            .error(Code::BadToken, lexer.span().into(), "the only directives are `#exec` and `#include`")
+            .error(
+                Code::BadToken,
+                lexer.span().into(),
+                "the only directives are `#exec` and `#include`",
+            )
             .help("`const` takes the place of `#define`, and a comment starts with `//`.");
     }
 }

@@ -43,7 +43,9 @@ pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diag
         decls.extend(declarations::parse_declaration(tokens, following, &mut builder));
         unparsed_words.append(&mut builder.unparsed_words);
     }
-    decls.extend(builder.inner_constants.drain(..).map(|(name, value)| Decl::Const(name, Box::new(value))));
+    decls.extend(
+        builder.inner_constants.drain(..).map(|(name, value)| Decl::Const(name, Box::new(value))),
+    );
     let is_partial = builder.truncated;
     File {
         source: source.clone(),
@@ -73,7 +75,11 @@ fn lex_file(builder: &mut Builder<'_>) -> (Vec<Token>, Vec<defaults::Line>) {
 }
 
 /// Parses the statements of a scenario step or a console line.
-pub fn parse_statements(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Option<Vec<Stmt>> {
+pub fn parse_statements(
+    source: &Arc<Source>,
+    names: &mut Names,
+    errors: &mut Vec<Diagnostic>,
+) -> Option<Vec<Stmt>> {
     match parse_fragment(Tok::StartStatements, source, names, errors)? {
         Unit::Statements(statements) => Some(statements),
         _ => None,
@@ -81,24 +87,39 @@ pub fn parse_statements(source: &Arc<Source>, names: &mut Names, errors: &mut Ve
 }
 
 /// Parses one expression.
-pub fn parse_expression(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Option<Expr> {
+pub fn parse_expression(
+    source: &Arc<Source>,
+    names: &mut Names,
+    errors: &mut Vec<Diagnostic>,
+) -> Option<Expr> {
     match parse_fragment(Tok::StartExpression, source, names, errors)? {
         Unit::Expression(expression) => Some(expression),
         _ => None,
     }
 }
 
-fn parse_fragment(start: Tok, source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Option<Unit> {
+fn parse_fragment(
+    start: Tok,
+    source: &Arc<Source>,
+    names: &mut Names,
+    errors: &mut Vec<Diagnostic>,
+) -> Option<Unit> {
     let errors_before = errors.len();
     let mut builder = Builder::new(source, names, errors);
     let lexed = lexer::lex(&mut builder, 0);
     if let Some(at) = lexed.defaults_at {
-        builder.error(Code::Misplaced, Span::new(at, at), "`defaultproperties` belongs in a class file");
+        builder.error(
+            Code::Misplaced,
+            Span::new(at, at),
+            "`defaultproperties` belongs in a class file",
+        );
     }
     let adapted = adapter::adapt(lexed.tokens, &mut builder);
     let unit = parse(start, &adapted.tokens, &mut builder);
     if let Some(&(name, _)) = builder.inner_constants.first() {
-        builder.error(Code::Misplaced, name.span, "a `const` belongs in a class file").help("Use a `local` here.");
+        builder
+            .error(Code::Misplaced, name.span, "a `const` belongs in a class file")
+            .help("Use a `local` here.");
     }
     unit.filter(|_| !errors[errors_before..].iter().any(Diagnostic::is_error))
 }
@@ -106,10 +127,14 @@ fn parse_fragment(start: Tok, source: &Arc<Source>, names: &mut Names, errors: &
 fn parse(start: Tok, tokens: &[Token], builder: &mut Builder<'_>) -> Option<Unit> {
     let at = tokens.first().map_or(0, |token| token.span.start);
     let stream = tokens.iter().map(|token| (token.span.start, token.kind, token.span.end));
-    let result = grammar::UnitParser::new().parse(builder, std::iter::once((at, start, at)).chain(stream));
+    let result =
+        grammar::UnitParser::new().parse(builder, std::iter::once((at, start, at)).chain(stream));
     let mut faults = std::mem::take(&mut builder.faults);
-    let mut unit =
-        result.map_err(|error| faults.push(lalrpop_util::ErrorRecovery { error, dropped_tokens: Vec::new() })).ok();
+    let mut unit = result
+        .map_err(|error| {
+            faults.push(lalrpop_util::ErrorRecovery { error, dropped_tokens: Vec::new() })
+        })
+        .ok();
     let derailed = explain::report(faults, tokens, builder);
     if derailed && let Some(Unit::Decls(decls)) = &mut unit {
         builder.note_unparsed(tokens);

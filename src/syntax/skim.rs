@@ -74,7 +74,8 @@ impl Iterator for Skimmer<'_> {
 
 impl Skimmer<'_> {
     fn skip_while(&mut self, is_skipped: impl Fn(u8) -> bool) {
-        self.at += self.text.as_bytes()[self.at..].iter().take_while(|&&byte| is_skipped(byte)).count();
+        self.at +=
+            self.text.as_bytes()[self.at..].iter().take_while(|&&byte| is_skipped(byte)).count();
     }
 
     fn is_at_directive(&self) -> bool {

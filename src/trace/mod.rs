@@ -161,7 +161,8 @@ impl Tracer {
     }
 
     pub fn push(&mut self, event: Event) {
-        let frames = if let Detail::Fault(fault) = &event.detail { fault.stack.len() + 1 } else { 0 };
+        let frames =
+            if let Detail::Fault(fault) = &event.detail { fault.stack.len() + 1 } else { 0 };
         self.bytes += size_of::<Event>() + event.actor.len() + event.text.len() + frames * 256;
         self.events.push(event);
     }
@@ -179,7 +180,12 @@ impl Tracer {
     pub fn take(&mut self) -> Vec<Event> {
         if self.dropped > 0 {
             let text = format!("{} more events of this tick were not traced", self.dropped);
-            self.events.push(Event { kind: Kind::Warn, actor: String::new(), text, detail: Detail::None });
+            self.events.push(Event {
+                kind: Kind::Warn,
+                actor: String::new(),
+                text,
+                detail: Detail::None,
+            });
         }
         (self.bytes, self.dropped) = (0, 0);
         std::mem::take(&mut self.events)
@@ -198,7 +204,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let mut safe = String::with_capacity(text.len() + 8);
     for character in text.chars() {
-        if is_unsafe(character) { safe.extend(character.escape_default()) } else { safe.push(character) }
+        if is_unsafe(character) {
+            safe.extend(character.escape_default())
+        } else {
+            safe.push(character)
+        }
     }
     safe.into()
 }

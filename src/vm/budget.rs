@@ -90,8 +90,12 @@ impl Budget {
     pub fn new(limits: ScriptLimits) -> Budget {
         // A host that allows few rounds has said nothing about how much each may copy.
         let work = limits.rounds.max(ScriptLimits::default().rounds).saturating_mul(WORK_PER_ROUND);
-        let first_lap =
-            Allowance { rounds: limits.rounds.min(LONG_LAP), calls: limits.calls.min(LONG_LAP), work, laps: 0 };
+        let first_lap = Allowance {
+            rounds: limits.rounds.min(LONG_LAP),
+            calls: limits.calls.min(LONG_LAP),
+            work,
+            laps: 0,
+        };
         Budget { left: first_lap, first_lap, spare_rounds: 0, spare_calls: 0 }
     }
 
@@ -101,11 +105,13 @@ impl Budget {
             self.spare_rounds = limits.rounds - self.first_lap.rounds;
             self.spare_calls = limits.calls - self.first_lap.calls;
         }
-        let (rounds, calls) = (self.spare_rounds + self.left.rounds, self.spare_calls + self.left.calls);
+        let (rounds, calls) =
+            (self.spare_rounds + self.left.rounds, self.spare_calls + self.left.calls);
         self.left.laps += 1;
         let length = if self.left.counts_ops() { SHORT_LAP } else { LONG_LAP };
         (self.left.rounds, self.left.calls) = (rounds.min(length), calls.min(length));
-        (self.spare_rounds, self.spare_calls) = (rounds - self.left.rounds, calls - self.left.calls);
+        (self.spare_rounds, self.spare_calls) =
+            (rounds - self.left.rounds, calls - self.left.calls);
         rounds >= 0 && calls >= 0 && self.left.work >= 0
     }
 }

@@ -85,11 +85,8 @@ impl<A, R> Copy for Event<A, R> {}
 impl<A: Arguments, R: Words> Event<A, R> {
     pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<Event<A, R>> {
         let declared = schema.find_function(class, schema.names.find(name)?)?;
-        (A::fit(&schema[declared], schema) && R::fits(schema[declared].returns, schema)).then_some(Event {
-            declared,
-            slot: schema[declared].slot,
-            signature: PhantomData,
-        })
+        (A::fit(&schema[declared], schema) && R::fits(schema[declared].returns, schema))
+            .then_some(Event { declared, slot: schema[declared].slot, signature: PhantomData })
     }
 }
 
@@ -102,8 +99,8 @@ impl<A, R> Event<A, R> {
     /// Whether it would do anything on an object with that dispatch table and those call flags.
     #[inline]
     pub(super) fn has_effect(self, program: &Program, table: u32, call_flags: u32) -> bool {
-        let barred =
-            program.code[self.body(&program.schema, table).0 as usize].call_flags & (call_flags | CallFlags::EMPTY);
+        let barred = program.code[self.body(&program.schema, table).0 as usize].call_flags
+            & (call_flags | CallFlags::EMPTY);
         barred == 0 || barred & !CallFlags::EMPTY == CallFlags::SPECIAL
     }
 }
@@ -113,9 +110,9 @@ impl<H: Host> Vm<H> {
     #[inline]
     pub fn dispatch(&self, object: ObjId, declared: FuncId) -> FuncId {
         let schema = self.schema();
-        schema[declared]
-            .slot
-            .map_or(declared, |slot| schema.dispatch[self.heap.header(object).table as usize + slot as usize])
+        schema[declared].slot.map_or(declared, |slot| {
+            schema.dispatch[self.heap.header(object).table as usize + slot as usize]
+        })
     }
 
     /// Whether the event would do anything on `object`.
@@ -136,13 +133,21 @@ impl<H: Host> Vm<H> {
 
     /// Calls an event, unless the object has been destroyed.
     #[inline]
-    pub fn fire<A: Arguments, R: Words + Default>(&mut self, object: ObjId, event: Event<A, R>, arguments: A) -> R {
+    pub fn fire<A: Arguments, R: Words + Default>(
+        &mut self,
+        object: ObjId,
+        event: Event<A, R>,
+        arguments: A,
+    ) -> R {
         if !self.heap.is_live(object) || !self.listens(object, event) {
             return R::default();
         }
-        R::read(self.invoke(object, event.body(self.schema(), self.heap.header(object).table), false, |_, words| {
-            arguments.write(&mut words[R::WIDTH..])
-        }))
+        R::read(self.invoke(
+            object,
+            event.body(self.schema(), self.heap.header(object).table),
+            false,
+            |_, words| arguments.write(&mut words[R::WIDTH..]),
+        ))
     }
 
     /// As [`Vm::fire`], and also gives the arguments as the call has left them.
@@ -153,7 +158,8 @@ impl<H: Host> Vm<H> {
         arguments: A,
     ) -> (R, A) {
         let function = self.dispatch(object, event.declared);
-        let frame = self.invoke(object, function, false, |_, words| arguments.write(&mut words[R::WIDTH..]));
+        let frame = self
+            .invoke(object, function, false, |_, words| arguments.write(&mut words[R::WIDTH..]));
         (R::read(frame), A::read(&frame[R::WIDTH..]))
     }
 
@@ -179,7 +185,8 @@ impl<H: Host> Vm<H> {
         given: u16,
         fill: impl FnOnce(&mut Heap, &mut [u32]),
     ) -> &[u32] {
-        let (at, size, faults) = (self.top, self.schema()[function].signature_size as usize, self.fatal_faults);
+        let (at, size, faults) =
+            (self.top, self.schema()[function].signature_size as usize, self.fatal_faults);
         self.reserve(at + size);
         match self.stack[at..].first_chunk_mut::<8>() {
             Some(words) if size <= words.len() => words.fill(0),
@@ -216,12 +223,17 @@ impl<H: Host> Vm<H> {
     /// to another machine, or run by other means.
     #[inline]
     pub(super) fn begin_call(&mut self, call: Call, is_from_script: bool) -> Option<Frame> {
-        if self.barred(call) == 0 { Some(call.frame()) } else { self.begin_special_call(call, is_from_script) }
+        if self.barred(call) == 0 {
+            Some(call.frame())
+        } else {
+            self.begin_special_call(call, is_from_script)
+        }
     }
 
     #[inline]
     fn barred(&self, call: Call) -> u32 {
-        self.runtime.program.code[call.function.0 as usize].call_flags & self.heap.header(call.this).call_flags
+        self.runtime.program.code[call.function.0 as usize].call_flags
+            & self.heap.header(call.this).call_flags
     }
 
     fn begin_special_call(&mut self, mut call: Call, is_from_script: bool) -> Option<Frame> {
@@ -229,10 +241,11 @@ impl<H: Host> Vm<H> {
             let Some((this, function)) = self.bound_function(call) else { break };
             call = Call { this, function, direct: false, ..call };
         }
-        let (barred, Function { flags, rule, .. }) = (self.barred(call), &self.schema()[call.function]);
+        let (barred, Function { flags, rule, .. }) =
+            (self.barred(call), &self.schema()[call.function]);
         let (flags, is_replicated) = (*flags, rule.is_some() && !call.direct);
-        let is_reentered =
-            flags.contains(Flags::SINGULAR) && self.heap.header(call.this).flags.contains(ObjectFlags::SINGULAR);
+        let is_reentered = flags.contains(Flags::SINGULAR)
+            && self.heap.header(call.this).flags.contains(ObjectFlags::SINGULAR);
         let is_over = barred & CallFlags::DISABLED != 0 || (is_replicated && H::route(self, call));
         if is_from_script && !is_over && self.observations.is_some() {
             self.note_call(call, barred & CallFlags::PROXY != 0);
@@ -271,21 +284,28 @@ impl<H: Host> Vm<H> {
     /// Where a call goes, if it is of a delegate that is bound.
     fn bound_function(&self, call: Call) -> Option<(ObjId, FuncId)> {
         let schema = self.schema();
-        let binding = self.heap.field(call.this, schema[call.function].delegate.filter(|_| !call.direct)?);
+        let binding =
+            self.heap.field(call.this, schema[call.function].delegate.filter(|_| !call.direct)?);
         let (object, name) = (self.heap.live(ObjId(binding[0]))?, Name(binding[1]));
         let header = self.heap.header(object);
-        let function =
-            schema.find_state_function(header.state, name).or_else(|| schema.find_function(header.class, name))?;
+        let function = schema
+            .find_state_function(header.state, name)
+            .or_else(|| schema.find_function(header.class, name))?;
         // The defaults of a class stand for the class, and have only its static functions.
-        let can_run = !header.flags.contains(ObjectFlags::DEFAULTS) || schema[function].flags.contains(Flags::STATIC);
-        (can_run && schema.same_signature(function, call.function) && (object, function) != (call.this, call.function))
+        let can_run = !header.flags.contains(ObjectFlags::DEFAULTS)
+            || schema[function].flags.contains(Flags::STATIC);
+        (can_run
+            && schema.same_signature(function, call.function)
+            && (object, function) != (call.this, call.function))
             .then_some((object, function))
     }
 
     #[inline]
     pub(super) fn call_native(&mut self, runtime: &Runtime<H>, call: Call) {
         match &runtime.natives[call.function.0 as usize] {
-            Some(Native::Leaf(native)) => native(&mut self.heap.strings, &mut self.stack[call.at..], call.given),
+            Some(Native::Leaf(native)) => {
+                native(&mut self.heap.strings, &mut self.stack[call.at..], call.given)
+            }
             Some(Native::Method(native)) => native(self, call),
             None => self.missing_native(call),
         }
@@ -304,7 +324,9 @@ impl<H: Host> Vm<H> {
         *self.missing_calls.entry(call.function).or_default() += 1;
         if self.missing_natives.insert(call.function) {
             let path = self.schema().function_path(call.function);
-            self.fault(Cause::MissingNative, |_| format!("Native function '{path}' is not implemented"));
+            self.fault(Cause::MissingNative, |_| {
+                format!("Native function '{path}' is not implemented")
+            });
         }
         self.zero_result(call);
         if self.schema()[call.function].flags.contains(Flags::LATENT) {

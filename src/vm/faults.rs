@@ -35,8 +35,10 @@ impl<H: Host> Vm<H> {
 
     /// The fault of running a function that rests on an error in a game's scripts.
     pub(super) fn did_not_compile(&mut self) {
-        let error = self.frames.last().and_then(|frame| self.runtime.program.errors.get(&frame.function));
-        let cause = error.map_or("there is an error in the game's scripts".to_owned(), ToString::to_string);
+        let error =
+            self.frames.last().and_then(|frame| self.runtime.program.errors.get(&frame.function));
+        let cause =
+            error.map_or("there is an error in the game's scripts".to_owned(), ToString::to_string);
         self.fatal(&format!("This code did not compile: {cause}"));
     }
 
@@ -48,7 +50,11 @@ impl<H: Host> Vm<H> {
         // An endless loop that logs has filled the tick's trace by the time it is stopped, and its
         // place is what the user needs most.
         let must_fit = cause == Cause::Fatal && (self.fatal_faults == 0 || self.is_running_away());
-        let is_traced = if must_fit { self.tracer.kinds.contains(Kind::Warn) } else { self.tracer.admits(Kind::Warn) };
+        let is_traced = if must_fit {
+            self.tracer.kinds.contains(Kind::Warn)
+        } else {
+            self.tracer.admits(Kind::Warn)
+        };
         if is_traced {
             self.trace_fault(cause, text);
         }
@@ -58,8 +64,18 @@ impl<H: Host> Vm<H> {
     }
 
     fn trace_fault(&mut self, cause: Cause, text: impl FnOnce(&Heap) -> String) {
-        let stack = self.frames.iter().rev().take(STACK_SHOWN_MAX).map(|frame| self.describe(frame)).collect();
-        let actor = self.frames.last().map(|frame| self.acting_actor(frame.this)).filter(|&actor| actor != ObjId::NONE);
+        let stack = self
+            .frames
+            .iter()
+            .rev()
+            .take(STACK_SHOWN_MAX)
+            .map(|frame| self.describe(frame))
+            .collect();
+        let actor = self
+            .frames
+            .last()
+            .map(|frame| self.acting_actor(frame.this))
+            .filter(|&actor| actor != ObjId::NONE);
         let actor = actor.map_or(String::new(), |actor| self.heap.name_text(actor).into_owned());
         self.tracer.push(Event {
             kind: Kind::Warn,
@@ -72,14 +88,18 @@ impl<H: Host> Vm<H> {
     fn describe(&self, frame: &Frame) -> StackFrame {
         let code = self.code_of(frame);
         let span = code.sites[(frame.pc as usize).saturating_sub(1)].span;
-        let function =
-            if frame.function == CHUNK { "step".to_owned() } else { self.schema().function_path(frame.function) };
+        let function = if frame.function == CHUNK {
+            "step".to_owned()
+        } else {
+            self.schema().function_path(frame.function)
+        };
         let (file, line) = code.source.file_and_line(span.start);
         StackFrame { function, file: file.path.clone(), line }
     }
 
     pub(super) fn code_of(&self, frame: &Frame) -> &Bytecode {
-        let code = self.runtime.program.code.get(frame.function.0 as usize).or(self.chunk.as_deref());
+        let code =
+            self.runtime.program.code.get(frame.function.0 as usize).or(self.chunk.as_deref());
         code.expect("only a running chunk has no code in the program")
     }
 }

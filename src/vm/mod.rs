@@ -79,18 +79,27 @@ pub struct Runtime<H: Host> {
 
 impl<H: Host> Runtime<H> {
     /// Binds `natives`, and those of `Core`, by name. Those in `chosen` come last.
-    pub fn new(program: Arc<Program>, mut natives: Natives<H>, chosen: Vec<(FuncId, Native<H>)>) -> Runtime<H> {
+    pub fn new(
+        program: Arc<Program>,
+        mut natives: Natives<H>,
+        chosen: Vec<(FuncId, Native<H>)>,
+    ) -> Runtime<H> {
         library::register(&mut natives);
         let schema = &program.schema;
         let event = |name| Event::bind(schema, schema.core.object, name);
         let created = event("Created");
         let is_silent = |class: ClassId| {
-            created.is_none_or(|created| !created.has_effect(&program, schema[class].table, CallFlags::SPECIAL))
+            created.is_none_or(|created| {
+                !created.has_effect(&program, schema[class].table, CallFlags::SPECIAL)
+            })
         };
-        let is_plainly_made =
-            schema.class_ids().map(|class| schema.is_concrete(class) && !schema.is_actor(class) && is_silent(class));
+        let is_plainly_made = schema
+            .class_ids()
+            .map(|class| schema.is_concrete(class) && !schema.is_actor(class) && is_silent(class));
         let mut natives = natives.bind(schema);
-        chosen.into_iter().for_each(|(function, native)| natives[function.0 as usize] = Some(native));
+        chosen
+            .into_iter()
+            .for_each(|(function, native)| natives[function.0 as usize] = Some(native));
         Runtime {
             policy: FaultPolicy::GoOn,
             natives: natives.into(),
@@ -169,7 +178,13 @@ pub struct Outcome {
 }
 
 impl<H: Host> Vm<H> {
-    pub fn new(runtime: &Runtime<H>, host: H, seed: u64, kinds: Kinds, limits: ScriptLimits) -> Vm<H> {
+    pub fn new(
+        runtime: &Runtime<H>,
+        host: H,
+        seed: u64,
+        kinds: Kinds,
+        limits: ScriptLimits,
+    ) -> Vm<H> {
         let mut heap = runtime.program.image.fork();
         heap.set_limit(limits.memory_bytes);
         Vm {
@@ -212,9 +227,19 @@ impl<H: Host> Vm<H> {
     }
 
     #[inline]
-    pub fn trace_with(&mut self, kind: Kind, object: ObjId, detail: Detail, text: impl FnOnce(&Heap) -> String) {
+    pub fn trace_with(
+        &mut self,
+        kind: Kind,
+        object: ObjId,
+        detail: Detail,
+        text: impl FnOnce(&Heap) -> String,
+    ) {
         if self.tracer.admits(kind) {
-            let actor = if object == ObjId::NONE { String::new() } else { self.heap.name_text(object).into_owned() };
+            let actor = if object == ObjId::NONE {
+                String::new()
+            } else {
+                self.heap.name_text(object).into_owned()
+            };
             self.push_event(trace::Event { kind, actor, text: text(&self.heap), detail });
         }
     }
@@ -222,15 +247,25 @@ impl<H: Host> Vm<H> {
     /// For an event that the tracer has admitted.
     pub fn push_event(&mut self, event: trace::Event) {
         if matches!(event.kind, Kind::State | Kind::Event | Kind::Sound) {
-            self.observe(|_| Observation::Line(event.kind, event.actor.clone(), event.text.clone(), LineCause::Script));
+            self.observe(|_| {
+                Observation::Line(
+                    event.kind,
+                    event.actor.clone(),
+                    event.text.clone(),
+                    LineCause::Script,
+                )
+            });
         }
         self.tracer.push(event);
     }
 
     /// The actor on whose behalf `this` runs: itself, or the nearest one among the callers.
     fn acting_actor(&self, this: ObjId) -> ObjId {
-        let mut candidates = std::iter::once(this).chain(self.frames.iter().rev().map(|frame| frame.this));
-        candidates.find(|&object| self.heap.header(object).flags.contains(ObjectFlags::ACTOR)).unwrap_or(this)
+        let mut candidates =
+            std::iter::once(this).chain(self.frames.iter().rev().map(|frame| frame.this));
+        candidates
+            .find(|&object| self.heap.header(object).flags.contains(ObjectFlags::ACTOR))
+            .unwrap_or(this)
     }
 
     /// The function that called the running native; `None` for a step or the engine.
@@ -239,10 +274,18 @@ impl<H: Host> Vm<H> {
     }
 
     /// Runs a step or a console line as a function of `this`. `externs` are registers to fill.
-    pub fn run_chunk(&mut self, code: &Arc<Bytecode>, returns: Type, this: ObjId, externs: &[(u32, ObjId)]) -> Outcome {
+    pub fn run_chunk(
+        &mut self,
+        code: &Arc<Bytecode>,
+        returns: Type,
+        this: ObjId,
+        externs: &[(u32, ObjId)],
+    ) -> Outcome {
         let (base, faults) = (self.top, self.fatal_faults);
         self.reserve(base);
-        externs.iter().for_each(|&(register, object)| self.stack[base + register as usize] = object.0);
+        externs
+            .iter()
+            .for_each(|&(register, object)| self.stack[base + register as usize] = object.0);
         let outer = self.chunk.replace(code.clone());
         self.execute(Frame { function: CHUNK, pc: 0, base: base as u32, this });
         self.chunk = outer;

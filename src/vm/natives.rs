@@ -170,21 +170,38 @@ impl<H: Host> Natives<H> {
 
     /// Operators of one symbol are told apart by their parameters.
     pub fn add<S, F: IntoNative<H, S>>(&mut self, name: &'static str, closure: F) {
-        self.entries.push(Entry { class: self.class, name, fits: F::fits, native: closure.into_native() });
+        self.entries.push(Entry {
+            class: self.class,
+            name,
+            fits: F::fits,
+            native: closure.into_native(),
+        });
     }
 
     /// The native of each function, where one has its name and signature.
     pub(super) fn bind(self, schema: &Schema) -> Vec<Option<Native<H>>> {
         let mut bound = vec![None; schema.functions.len()];
         for entry in self.entries {
-            let (Some(class), Some(name)) = (schema.names.find(entry.class), schema.names.find(entry.name)) else {
+            let (Some(class), Some(name)) =
+                (schema.names.find(entry.class), schema.names.find(entry.name))
+            else {
                 continue;
             };
-            for class in schema.classes_by_name.get(&class).into_iter().flatten().map(|&class| &schema[class]) {
-                for &id in
-                    class.functions.get(&name).into_iter().chain(class.operators.get(&name).into_iter().flatten())
+            for class in schema
+                .classes_by_name
+                .get(&class)
+                .into_iter()
+                .flatten()
+                .map(|&class| &schema[class])
+            {
+                for &id in class
+                    .functions
+                    .get(&name)
+                    .into_iter()
+                    .chain(class.operators.get(&name).into_iter().flatten())
                 {
-                    if schema[id].flags.contains(Flags::NATIVE) && (entry.fits)(&schema[id], schema) {
+                    if schema[id].flags.contains(Flags::NATIVE) && (entry.fits)(&schema[id], schema)
+                    {
                         bound[id.0 as usize] = Some(entry.native.clone());
                     }
                 }

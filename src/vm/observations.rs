@@ -68,22 +68,32 @@ impl<H: Host> Vm<H> {
     }
 
     fn keep(&mut self, observation: Observation) {
-        if self.observations.as_ref().is_some_and(|observations| !observations.contains_key(&observation)) {
+        if self
+            .observations
+            .as_ref()
+            .is_some_and(|observations| !observations.contains_key(&observation))
+        {
             // A line is the doing of the user's code, even if that went through the engine's.
             let is_to_blame = |frame: &&Frame| {
                 !matches!(observation, Observation::Line(..))
                     || frame.function == CHUNK
                     || self.schema()[self.schema()[frame.function].class].own
             };
-            let place = self.frames.iter().rev().find(is_to_blame).map(|frame| self.place_of(frame));
+            let place =
+                self.frames.iter().rev().find(is_to_blame).map(|frame| self.place_of(frame));
             self.observations.get_or_insert_default().insert(observation, place);
         }
     }
 
     pub(super) fn place_of(&self, frame: &Frame) -> ScriptPlace {
         let code = self.code_of(frame);
-        let (source, span) = code.source.locate(code.sites[(frame.pc as usize).saturating_sub(1)].span);
-        ScriptPlace { source, span, function: Some(frame.function).filter(|&function| function != CHUNK) }
+        let (source, span) =
+            code.source.locate(code.sites[(frame.pc as usize).saturating_sub(1)].span);
+        ScriptPlace {
+            source,
+            span,
+            function: Some(frame.function).filter(|&function| function != CHUNK),
+        }
     }
 
     pub fn take_observations(&mut self) -> Observations {
@@ -93,7 +103,8 @@ impl<H: Host> Vm<H> {
     /// Notes what is suspect about a call that script has made, and that stays on this machine.
     #[cold]
     pub(super) fn note_call(&mut self, call: Call, is_skipped: bool) {
-        let caller = self.frames.last().map(|frame| self.code_of(frame).sites[frame.pc as usize - 1]);
+        let caller =
+            self.frames.last().map(|frame| self.code_of(frame).sites[frame.pc as usize - 1]);
         if self.schema().is_unlisted_server_call(&self.schema()[call.function]) {
             self.observe(|_| Observation::Lost(call.this, call.function, Loss::NotReplicated));
         } else if is_skipped && caller.is_some_and(|site| site.kind == SiteKind::ResultUsed) {

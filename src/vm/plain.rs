@@ -48,7 +48,8 @@ impl<H: Host> Vm<H> {
     ) -> Stop {
         let Vm { stack, heap, frames, budget, states, .. } = self;
         let left = &mut budget.left;
-        let (codes, schema, stack) = (&runtime.program.code[..], &*runtime.program.schema, &mut stack[..]);
+        let (codes, schema, stack) =
+            (&runtime.program.code[..], &*runtime.program.schema, &mut stack[..]);
         let Frame { mut function, pc, mut base, mut this } = *frame;
         let code_of = |function: FuncId| codes.get(function.0 as usize).unwrap_or(first);
         let (mut ops, mut pc) = (&code_of(function).ops[..], pc as usize);
@@ -179,7 +180,9 @@ impl<H: Host> Vm<H> {
             }
             macro_rules! jump_by_part {
                 ($array:expr, $index:expr, $offset:expr, $other:expr, $orders:expr, $to:expr) => {{
-                    let word = or_slow!(part(&mut array!(reg!($array)), reg!($index), $offset.into()))[0] as i32;
+                    let word =
+                        or_slow!(part(&mut array!(reg!($array)), reg!($index), $offset.into()))[0]
+                            as i32;
                     pc += 1;
                     jump_if!($orders.admit(word, $other), $to);
                 }};
@@ -199,7 +202,10 @@ impl<H: Host> Vm<H> {
                 ($work:expr) => {{
                     cold_path();
                     let result = $work;
-                    (ops, this_base) = (&code_of(black_box(function)).ops, heap.header(black_box(this)).base as usize);
+                    (ops, this_base) = (
+                        &code_of(black_box(function)).ops,
+                        heap.header(black_box(this)).base as usize,
+                    );
                     registers = window(stack, black_box(base)).expect("the stack never shrinks");
                     result
                 }};
@@ -226,7 +232,8 @@ impl<H: Host> Vm<H> {
             }
             macro_rules! call {
                 ($callee:expr, $object:expr, $header:expr, $at:expr, $skipped:expr) => {{
-                    let (callee, object, header): (FuncId, ObjId, &Header) = ($callee, $object, $header);
+                    let (callee, object, header): (FuncId, ObjId, &Header) =
+                        ($callee, $object, $header);
                     let (entered, callee_base) = (&codes[callee.0 as usize], base + u32::from($at));
                     if entered.call_flags & header.call_flags != 0
                         || frames.len() + 1 >= CALL_DEPTH_MAX
@@ -238,7 +245,8 @@ impl<H: Host> Vm<H> {
                     registers = or_slow!(window(stack, callee_base));
                     left.calls -= 1;
                     frames.push(Frame { function, pc: pc as u32 + $skipped, base, this });
-                    (function, base, this, this_base) = (callee, callee_base, object, header.base as usize);
+                    (function, base, this, this_base) =
+                        (callee, callee_base, object, header.base as usize);
                     (ops, pc) = (&entered.ops, 0);
                 }};
             }
@@ -248,7 +256,8 @@ impl<H: Host> Vm<H> {
                     leave!()
                 }};
                 () => {{
-                    let Some(caller) = (frames.len() > floor).then(|| frames.pop()).flatten() else {
+                    let Some(caller) = (frames.len() > floor).then(|| frames.pop()).flatten()
+                    else {
                         cold_path();
                         break Stop::Returned;
                     };
@@ -275,7 +284,10 @@ impl<H: Host> Vm<H> {
                 }
                 Op::Copy { dst, src, width: 3 } => set_vector!(dst, vector!(src)),
                 Op::Copy { dst, src, width } => {
-                    calling!(registers.copy_within(src as usize..src as usize + width as usize, dst as usize))
+                    calling!(
+                        registers
+                            .copy_within(src as usize..src as usize + width as usize, dst as usize)
+                    )
                 }
                 Op::Word { dst, value } => reg!(dst) = value,
                 // Two stores that may overlap cover the usual widths.
@@ -287,7 +299,9 @@ impl<H: Host> Vm<H> {
                     registers[dst as usize..][..4].fill(0);
                     registers[dst as usize + width as usize - 4..][..4].fill(0);
                 }
-                Op::Zero { dst, width } => calling!(registers[dst as usize..][..width as usize].fill(0)),
+                Op::Zero { dst, width } => {
+                    calling!(registers[dst as usize..][..width as usize].fill(0))
+                }
                 Op::This { dst } => reg!(dst) = this.0,
 
                 Op::Add { dst, a, b } => reg!(dst) = reg!(a).wrapping_add(reg!(b)),
@@ -318,10 +332,15 @@ impl<H: Host> Vm<H> {
 
                 Op::VectorAdd { dst, a, b } => set_vector!(dst, vector!(a) + vector!(b)),
                 Op::VectorSub { dst, a, b } => set_vector!(dst, vector!(a) - vector!(b)),
-                Op::VectorMul { dst, a, b } => set_vector!(dst, vector!(a).zip(vector!(b), |a, b| a * b)),
+                Op::VectorMul { dst, a, b } => {
+                    set_vector!(dst, vector!(a).zip(vector!(b), |a, b| a * b))
+                }
                 Op::Scale { dst, a, b } => set_vector!(dst, vector!(a) * float!(b)),
                 Op::Shrink { dst, a, b } => {
-                    set_vector!(dst, Vector::new(float!(b), float!(b), float!(b)).zip(vector!(a), |b, a| a / b))
+                    set_vector!(
+                        dst,
+                        Vector::new(float!(b), float!(b), float!(b)).zip(vector!(a), |b, a| a / b)
+                    )
                 }
                 Op::Dot { dst, a, b } => set_float!(dst, vector!(a).dot(vector!(b))),
                 Op::Cross { dst, a, b } => set_vector!(dst, vector!(a).cross(vector!(b))),
@@ -330,7 +349,9 @@ impl<H: Host> Vm<H> {
                     reg!(dst) = if heap.is_a(ObjId(reg!(src)), class) { reg!(src) } else { 0 }
                 }
                 Op::CastClass { dst, src, class } => {
-                    let fits = heap.as_class(ObjId(reg!(src))).is_some_and(|found| schema.descends(found, class));
+                    let fits = heap
+                        .as_class(ObjId(reg!(src)))
+                        .is_some_and(|found| schema.descends(found, class));
                     reg!(dst) = if fits { reg!(src) } else { 0 };
                 }
 
@@ -345,11 +366,21 @@ impl<H: Host> Vm<H> {
                 Op::JumpGreaterOrEqualImm { a, imm, to } => jump_if!(int!(a) >= imm, to),
                 Op::JumpEqualImm { a, imm, to } => jump_if!(int!(a) == imm, to),
                 Op::JumpNotEqualImm { a, imm, to } => jump_if!(int!(a) != imm, to),
-                Op::JumpFloatLess { a, b, when, to } => jump_if!((float!(a) < float!(b)) == when, to),
-                Op::JumpFloatLessOrEqual { a, b, when, to } => jump_if!((float!(a) <= float!(b)) == when, to),
-                Op::JumpFloatEqual { a, b, when, to } => jump_if!((float!(a) == float!(b)) == when, to),
-                Op::JumpFloatLessImm { a, imm, when, to } => jump_if!((float!(a) < imm) == when, to),
-                Op::JumpFloatGreaterImm { a, imm, when, to } => jump_if!((float!(a) > imm) == when, to),
+                Op::JumpFloatLess { a, b, when, to } => {
+                    jump_if!((float!(a) < float!(b)) == when, to)
+                }
+                Op::JumpFloatLessOrEqual { a, b, when, to } => {
+                    jump_if!((float!(a) <= float!(b)) == when, to)
+                }
+                Op::JumpFloatEqual { a, b, when, to } => {
+                    jump_if!((float!(a) == float!(b)) == when, to)
+                }
+                Op::JumpFloatLessImm { a, imm, when, to } => {
+                    jump_if!((float!(a) < imm) == when, to)
+                }
+                Op::JumpFloatGreaterImm { a, imm, when, to } => {
+                    jump_if!((float!(a) > imm) == when, to)
+                }
                 Op::JumpNone { a, when, to } => jump_if!(heap.is_live(ObjId(reg!(a))) != when, to),
                 Op::JumpSameObject { a, b, when, to } => {
                     jump_if!((heap.live(ObjId(reg!(a))) == heap.live(ObjId(reg!(b)))) == when, to)
@@ -375,15 +406,27 @@ impl<H: Host> Vm<H> {
                     jump_by_part!(array, index, offset, imm.into(), orders, to)
                 }
 
-                Op::AddAnd { dst, a, b, mask } => both!(reg!(dst) = reg!(a).wrapping_add(reg!(b)) & mask),
-                Op::AddImmAnd { dst, a, imm, mask } => both!(reg!(dst) = reg!(a).wrapping_add_signed(imm) & mask),
-                Op::MulAdd { dst, a, b, c } => both!(reg!(dst) = reg!(a).wrapping_mul(reg!(b)).wrapping_add(reg!(c))),
+                Op::AddAnd { dst, a, b, mask } => {
+                    both!(reg!(dst) = reg!(a).wrapping_add(reg!(b)) & mask)
+                }
+                Op::AddImmAnd { dst, a, imm, mask } => {
+                    both!(reg!(dst) = reg!(a).wrapping_add_signed(imm) & mask)
+                }
+                Op::MulAdd { dst, a, b, c } => {
+                    both!(reg!(dst) = reg!(a).wrapping_mul(reg!(b)).wrapping_add(reg!(c)))
+                }
                 Op::MulImmAdd { dst, a, imm, c } => {
                     both!(set_int!(dst, int!(a).wrapping_mul(imm).wrapping_add(int!(c))))
                 }
-                Op::MulImmAddImm { dst, a, imm, c } => both!(set_int!(dst, int!(a).wrapping_mul(imm).wrapping_add(c))),
-                Op::FloatMulAdd { dst, a, b, c } => both!(set_float!(dst, float!(a) * float!(b) + float!(c))),
-                Op::ScaleAdd { dst, a, b, c } => both!(set_vector!(dst, vector!(a) * float!(b) + vector!(c))),
+                Op::MulImmAddImm { dst, a, imm, c } => {
+                    both!(set_int!(dst, int!(a).wrapping_mul(imm).wrapping_add(c)))
+                }
+                Op::FloatMulAdd { dst, a, b, c } => {
+                    both!(set_float!(dst, float!(a) * float!(b) + float!(c)))
+                }
+                Op::ScaleAdd { dst, a, b, c } => {
+                    both!(set_vector!(dst, vector!(a) * float!(b) + vector!(c)))
+                }
 
                 Op::Step { a, step, limit, is_inclusive, to } => {
                     step!(a, step, counter => i64::from(counter) < i64::from(int!(limit)) + i64::from(is_inclusive), to, 1)
@@ -427,19 +470,33 @@ impl<H: Host> Vm<H> {
                     reg!(dst) = value;
                     both!(own!(offset) = value);
                 }
-                Op::AddImmToSelf { dst, offset, imm } => change_own!(dst, offset, old => old.wrapping_add_signed(imm)),
-                Op::AddToSelf { dst, offset, b } => change_own!(dst, offset, old => old.wrapping_add(reg!(b))),
+                Op::AddImmToSelf { dst, offset, imm } => {
+                    change_own!(dst, offset, old => old.wrapping_add_signed(imm))
+                }
+                Op::AddToSelf { dst, offset, b } => {
+                    change_own!(dst, offset, old => old.wrapping_add(reg!(b)))
+                }
                 Op::FloatAddToSelf { dst, offset, b } => {
                     change_own!(dst, offset, old => (f32::from_bits(old) + float!(b)).to_bits())
                 }
                 Op::GetSelfWide { dst, width, offset } => {
-                    copy!(&mut registers[dst as usize..], &heap.words[this_base + offset as usize..], width)
+                    copy!(
+                        &mut registers[dst as usize..],
+                        &heap.words[this_base + offset as usize..],
+                        width
+                    )
                 }
                 Op::SetSelfWide { src, width, offset } => {
                     touched!(heap.header(this));
-                    copy!(&mut heap.words[this_base + offset as usize..], &registers[src as usize..], width);
+                    copy!(
+                        &mut heap.words[this_base + offset as usize..],
+                        &registers[src as usize..],
+                        width
+                    );
                 }
-                Op::GetField { dst, object, offset } => reg!(dst) = heap.words[(live!(object).base + offset) as usize],
+                Op::GetField { dst, object, offset } => {
+                    reg!(dst) = heap.words[(live!(object).base + offset) as usize]
+                }
                 Op::SetField { src, object, offset } => {
                     let header = live!(object);
                     touched!(header);
@@ -457,10 +514,13 @@ impl<H: Host> Vm<H> {
                     copy!(&mut heap.words[at..], &registers[src as usize..], width);
                 }
                 Op::ClassDefaults { dst, src } => {
-                    reg!(dst) = heap.as_class(ObjId(reg!(src))).map_or(0, |class| heap.defaults(class).0)
+                    reg!(dst) =
+                        heap.as_class(ObjId(reg!(src))).map_or(0, |class| heap.defaults(class).0)
                 }
                 Op::ObjectDefaults { dst, src } => {
-                    reg!(dst) = heap.live(ObjId(reg!(src))).map_or(0, |object| heap.defaults(heap.class_of(object)).0)
+                    reg!(dst) = heap
+                        .live(ObjId(reg!(src)))
+                        .map_or(0, |object| heap.defaults(heap.class_of(object)).0)
                 }
                 Op::SelfDefaults { dst } => reg!(dst) = heap.defaults(heap.class_of(this)).0,
 
@@ -484,7 +544,13 @@ impl<H: Host> Vm<H> {
                     pc += 1;
                 }
                 Op::Load { dst, address } => {
-                    or_slow!(calling!(load(heap, registers, this, &code_of(function).addresses[address as usize], dst)))
+                    or_slow!(calling!(load(
+                        heap,
+                        registers,
+                        this,
+                        &code_of(function).addresses[address as usize],
+                        dst
+                    )))
                 }
                 Op::Store { src, address } => {
                     or_slow!(calling!(store(
@@ -496,7 +562,13 @@ impl<H: Host> Vm<H> {
                     )))
                 }
                 Op::Own { dst, address } => {
-                    let place = find(heap, registers, this, &code_of(function).addresses[address as usize], true);
+                    let place = find(
+                        heap,
+                        registers,
+                        this,
+                        &code_of(function).addresses[address as usize],
+                        true,
+                    );
                     reg!(dst) = or_slow!(place.map(|words| words[0]).filter(|&array| array != 0));
                 }
                 Op::OwnSelf { dst, offset } => {
@@ -520,7 +592,13 @@ impl<H: Host> Vm<H> {
                     or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
                 }
                 Op::Fill { src, array, index } => {
-                    rounds = calling!(fill(&mut heap.arrays, registers, [src, array, index], &ops[pc], rounds));
+                    rounds = calling!(fill(
+                        &mut heap.arrays,
+                        registers,
+                        [src, array, index],
+                        &ops[pc],
+                        rounds
+                    ));
                     or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
                 }
                 Op::SetSelfElement { src, index, offset, .. } => {
@@ -563,7 +641,9 @@ impl<H: Host> Vm<H> {
                     jump_if!(found.is_none(), to);
                 }
 
-                Op::Call { at, function: callee, .. } => call!(callee, this, heap.header(this), at, 0),
+                Op::Call { at, function: callee, .. } => {
+                    call!(callee, this, heap.header(this), at, 0)
+                }
                 Op::PassAndCall { dst, a, imm, at, function: callee } => {
                     both!(reg!(dst) = reg!(a).wrapping_add_signed(imm));
                     call!(callee, this, heap.header(this), at, 0);
@@ -571,22 +651,46 @@ impl<H: Host> Vm<H> {
                 Op::PassAndCallVirtual { dst, a, imm, at, slot } => {
                     both!(reg!(dst) = reg!(a).wrapping_add_signed(imm));
                     let header = heap.header(this);
-                    call!(schema.dispatch[header.table as usize + slot as usize], this, header, at, 0);
+                    call!(
+                        schema.dispatch[header.table as usize + slot as usize],
+                        this,
+                        header,
+                        at,
+                        0
+                    );
                 }
                 Op::CallVirtual { at, slot, .. } => {
                     let header = heap.header(this);
-                    call!(schema.dispatch[header.table as usize + slot as usize], this, header, at, 0);
+                    call!(
+                        schema.dispatch[header.table as usize + slot as usize],
+                        this,
+                        header,
+                        at,
+                        0
+                    );
                 }
                 Op::CallOn { object, at, function: callee, .. } => {
                     call!(callee, ObjId(reg!(object)), heap.header(ObjId(reg!(object))), at, 0)
                 }
                 Op::CallVirtualOn { object, at, slot, .. } => {
                     let header = heap.header(ObjId(reg!(object)));
-                    call!(schema.dispatch[header.table as usize + slot as usize], ObjId(reg!(object)), header, at, 0);
+                    call!(
+                        schema.dispatch[header.table as usize + slot as usize],
+                        ObjId(reg!(object)),
+                        header,
+                        at,
+                        0
+                    );
                 }
                 Op::GuardedCall { object, at, slot, .. } => {
                     let header = live!(object);
-                    call!(schema.dispatch[header.table as usize + slot as usize], header.live_id, header, at, 1);
+                    call!(
+                        schema.dispatch[header.table as usize + slot as usize],
+                        header.live_id,
+                        header,
+                        at,
+                        1
+                    );
                 }
                 Op::CallNative { at, given, function } => {
                     let Some(Native::Leaf(native)) = &runtime.natives[function.0 as usize] else {
@@ -599,10 +703,14 @@ impl<H: Host> Vm<H> {
                 Op::New { dst, at } => {
                     let (outer, is_named, class) =
                         (ObjId(reg!(at)), reg!(at as usize + 1) != 0, ObjId(reg!(at as usize + 2)));
-                    let class =
-                        heap.as_class(class).filter(|class| runtime.is_plainly_made[class.0 as usize] && !is_named);
+                    let class = heap
+                        .as_class(class)
+                        .filter(|class| runtime.is_plainly_made[class.0 as usize] && !is_named);
                     let class = or_slow!(class);
-                    calling!(reg!(dst) = heap.instantiate(class, outer, Name::NONE, ObjectFlags::empty()).0);
+                    calling!(
+                        reg!(dst) =
+                            heap.instantiate(class, outer, Name::NONE, ObjectFlags::empty()).0
+                    );
                     check_memory!();
                 }
                 Op::Return => leave!(),
@@ -676,7 +784,11 @@ fn find<'h>(
         Root::This => this,
         Root::Object(object) => heap.live(ObjId(registers[object as usize]))?,
         Root::Element { array, index } => {
-            return part(&mut heap.arrays[ArrayId(registers[array as usize])], registers[index as usize], offset);
+            return part(
+                &mut heap.arrays[ArrayId(registers[array as usize])],
+                registers[index as usize],
+                offset,
+            );
         }
     };
     let Header { base, stamp, .. } = *heap.header(object);
@@ -689,7 +801,13 @@ fn offset_of(registers: &Registers, place: &Address) -> usize {
 }
 
 #[inline(never)]
-fn load(heap: &mut Heap, registers: &mut Registers, this: ObjId, place: &Address, dst: Reg) -> Option<()> {
+fn load(
+    heap: &mut Heap,
+    registers: &mut Registers,
+    this: ObjId,
+    place: &Address,
+    dst: Reg,
+) -> Option<()> {
     if matches!(place.root, Root::Frame) {
         shift(registers, offset_of(registers, place), dst.into(), place.width);
     } else {
@@ -700,7 +818,13 @@ fn load(heap: &mut Heap, registers: &mut Registers, this: ObjId, place: &Address
 }
 
 #[inline(never)]
-fn store(heap: &mut Heap, registers: &mut Registers, this: ObjId, place: &Address, src: Reg) -> Option<()> {
+fn store(
+    heap: &mut Heap,
+    registers: &mut Registers,
+    this: ObjId,
+    place: &Address,
+    src: Reg,
+) -> Option<()> {
     if matches!(place.root, Root::Frame) {
         shift(registers, src.into(), offset_of(registers, place), place.width);
     } else {
@@ -712,7 +836,13 @@ fn store(heap: &mut Heap, registers: &mut Registers, this: ObjId, place: &Addres
 /// Runs the rounds of an [`Op::Fill`] that are within the array and after which `step` goes back. Gives the
 /// rounds that are left.
 #[inline(never)]
-fn fill(arrays: &mut Arrays, registers: &mut Registers, [src, array, index]: [Reg; 3], step: &Op, rounds: i64) -> i64 {
+fn fill(
+    arrays: &mut Arrays,
+    registers: &mut Registers,
+    [src, array, index]: [Reg; 3],
+    step: &Op,
+    rounds: i64,
+) -> i64 {
     let int = |register: Reg| registers[register as usize] as i32;
     let below = |limit: i32, is_inclusive: bool| {
         let high = if is_inclusive { Some(limit) } else { limit.checked_sub(1) };
@@ -720,9 +850,13 @@ fn fill(arrays: &mut Arrays, registers: &mut Registers, [src, array, index]: [Re
     };
     let (step, range) = match *step {
         Op::Step { step, limit, is_inclusive, .. } => (step, below(int(limit), is_inclusive)),
-        Op::StepBy { step, limit, is_inclusive, .. } => (int(step), below(int(limit), is_inclusive)),
+        Op::StepBy { step, limit, is_inclusive, .. } => {
+            (int(step), below(int(limit), is_inclusive))
+        }
         Op::StepWithin { step, low, span, .. } => (step.into(), Some((low, span))),
-        Op::StepToLength { step, array, .. } => (step, below(arrays[ArrayId(int(array) as u32)].len as i32, false)),
+        Op::StepToLength { step, array, .. } => {
+            (step, below(arrays[ArrayId(int(array) as u32)].len as i32, false))
+        }
         _ => unreachable!("a step follows each `Fill`"),
     };
     let Some((low, span)) = range else { return rounds };

@@ -8,7 +8,8 @@ pub struct Random(Pcg32);
 
 /// A hash of `seed` and `salt`, for deriving seeds and for draws that must not depend on order.
 pub fn mix(seed: u64, salt: u64) -> u64 {
-    let mut state = (seed.rotate_left(23) ^ salt).wrapping_add(seed).wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let mut state =
+        (seed.rotate_left(23) ^ salt).wrapping_add(seed).wrapping_add(0x9E37_79B9_7F4A_7C15);
     state = (state ^ state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     state = (state ^ state >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
     state ^ state >> 31

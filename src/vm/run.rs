@@ -21,7 +21,10 @@ impl<H: Host> Vm<H> {
         if !self.admits_call() {
             return;
         }
-        let (runtime, chunk) = (self.runtime.clone(), self.chunk.as_ref().filter(|_| frame.function == CHUNK).cloned());
+        let (runtime, chunk) = (
+            self.runtime.clone(),
+            self.chunk.as_ref().filter(|_| frame.function == CHUNK).cloned(),
+        );
         let codes = &runtime.program.code[..];
         let first = chunk.as_deref().unwrap_or_else(|| &codes[frame.function.0 as usize]);
         self.reserve(frame.base as usize);
@@ -42,7 +45,10 @@ impl<H: Host> Vm<H> {
             match stop {
                 Stop::Native { at, given, function } => {
                     let at = frame.base as usize + at as usize;
-                    self.call_native(&runtime, Call { this: frame.this, function, at, given, direct: true })
+                    self.call_native(
+                        &runtime,
+                        Call { this: frame.this, function, at, given, direct: true },
+                    )
                 }
                 Stop::Slow => next = self.run_slow(&runtime, code, frame),
                 Stop::LapEnded { to } => {

@@ -80,7 +80,11 @@ impl<H: Host> Vm<H> {
     pub(super) fn refuses(&self, event: FuncId, object: ObjId) -> bool {
         self.is_halted()
             || self.runaways.given_up.contains(&(event, object))
-            || self.runaways.by_event.get(&event).is_some_and(|&count| count >= RUNAWAYS_OF_EVENT_MAX)
+            || self
+                .runaways
+                .by_event
+                .get(&event)
+                .is_some_and(|&count| count >= RUNAWAYS_OF_EVENT_MAX)
     }
 
     /// A fatal fault has abandoned all calls, back to the engine's call of `event` on `object`.
@@ -92,9 +96,11 @@ impl<H: Host> Vm<H> {
         if self.runtime.policy == FaultPolicy::GoOn || event == CHUNK {
             return;
         }
-        let in_all = *self.runaways.by_event.entry(event).and_modify(|count| *count += 1).or_insert(1);
+        let in_all =
+            *self.runaways.by_event.entry(event).and_modify(|count| *count += 1).or_insert(1);
         let place = (event, object, reached.function, reached.pc);
-        let here = *self.runaways.by_place.entry(place).and_modify(|count| *count += 1).or_insert(1);
+        let here =
+            *self.runaways.by_place.entry(place).and_modify(|count| *count += 1).or_insert(1);
         let (count, whom) = if in_all == RUNAWAYS_OF_EVENT_MAX {
             (in_all, "any actor")
         } else if here == RUNAWAYS_OF_OBJECT_MAX {
@@ -106,7 +112,9 @@ impl<H: Host> Vm<H> {
         // The runaway may have filled this tick's trace, and this line must not be among those dropped.
         if self.tracer.kinds.contains(Kind::Warn) {
             let path = self.schema().function_path(event);
-            let text = format!("Gave up on '{path}', which has run away {count} times: it no longer runs for {whom}");
+            let text = format!(
+                "Gave up on '{path}', which has run away {count} times: it no longer runs for {whom}"
+            );
             let actor = self.heap.name_text(object).into_owned();
             self.tracer.push(Event { kind: Kind::Warn, actor, text, detail: Detail::None });
         }

@@ -70,33 +70,57 @@ impl<H: Host> Vm<H> {
     pub(super) fn run_slow(&mut self, runtime: &Runtime<H>, code: &Bytecode, frame: Frame) -> Next {
         let step = Step { code, frame };
         let (schema, this) = (&*runtime.program.schema, frame.this);
-        let fixed = |root: Root, offset: u32, width: u16| Address { root, offset, index: None, width: width.into() };
+        let fixed = |root: Root, offset: u32, width: u16| Address {
+            root,
+            offset,
+            index: None,
+            width: width.into(),
+        };
         let element = |array: Reg, index: Reg, offset: u16, width: u16| {
             fixed(Root::Element { array, index }, offset.into(), width)
         };
-        let virtual_call =
-            |vm: &Self, table: fn(&Self, ObjId) -> u32, this: ObjId, at: Reg, given: u16, slot: u16| Call {
-                this,
-                function: schema.dispatch[table(vm, this) as usize + slot as usize],
+        let virtual_call = |vm: &Self,
+                            table: fn(&Self, ObjId) -> u32,
+                            this: ObjId,
+                            at: Reg,
+                            given: u16,
+                            slot: u16| Call {
+            this,
+            function: schema.dispatch[table(vm, this) as usize + slot as usize],
+            at: step.at(at),
+            given,
+            direct: false,
+        };
+        let state_table = |vm: &Self, object: ObjId| vm.heap.header(object).table;
+        let call = match code.ops[step.pc()].first() {
+            Op::Call { at, given, direct, function } => {
+                Call { this, function, at: step.at(at), given, direct }
+            }
+            Op::CallOn { object, at, given, function } => Call {
+                this: self.read(step, object),
+                function,
                 at: step.at(at),
                 given,
                 direct: false,
-            };
-        let state_table = |vm: &Self, object: ObjId| vm.heap.header(object).table;
-        let call = match code.ops[step.pc()].first() {
-            Op::Call { at, given, direct, function } => Call { this, function, at: step.at(at), given, direct },
-            Op::CallOn { object, at, given, function } => {
-                Call { this: self.read(step, object), function, at: step.at(at), given, direct: false }
+            },
+            Op::CallVirtual { at, given, slot } => {
+                virtual_call(self, state_table, this, at, given, slot)
             }
-            Op::CallVirtual { at, given, slot } => virtual_call(self, state_table, this, at, given, slot),
             Op::CallVirtualOn { object, at, given, slot } => {
                 virtual_call(self, state_table, self.read(step, object), at, given, slot)
             }
-            Op::CallGlobal { at, given, slot } => {
-                virtual_call(self, |vm, object| vm.schema()[vm.heap.class_of(object)].table, this, at, given, slot)
-            }
+            Op::CallGlobal { at, given, slot } => virtual_call(
+                self,
+                |vm, object| vm.schema()[vm.heap.class_of(object)].table,
+                this,
+                at,
+                given,
+                slot,
+            ),
 
-            Op::Guard { object, .. } if self.heap.is_live(self.read(step, object)) => return Next::Go,
+            Op::Guard { object, .. } if self.heap.is_live(self.read(step, object)) => {
+                return Next::Go;
+            }
             Op::Guard { at, width, to, .. } => {
                 self.accessed_none(step, Access::Read);
                 self.stack[step.at(at)..][..width as usize].fill(0);
@@ -115,14 +139,20 @@ impl<H: Host> Vm<H> {
                 return if is_taken { self.jump(frame, frame.function, to) } else { Next::Go };
             }
             Op::GotoLabel { name } => {
-                let Some(position) = self.find_label(this, self.read(step, name)) else { return Next::Return };
+                let Some(position) = self.find_label(this, self.read(step, name)) else {
+                    return Next::Return;
+                };
                 return self.jump(Frame { pc: u32::MAX, ..frame }, position.function, position.pc);
             }
 
             op => {
                 match op {
-                    Op::GetSelf { dst, offset } => self.load(step, fixed(Root::This, offset, 1), dst),
-                    Op::SetSelf { src, offset } => self.store(step, fixed(Root::This, offset, 1), src, Access::Write),
+                    Op::GetSelf { dst, offset } => {
+                        self.load(step, fixed(Root::This, offset, 1), dst)
+                    }
+                    Op::SetSelf { src, offset } => {
+                        self.store(step, fixed(Root::This, offset, 1), src, Access::Write)
+                    }
                     Op::SetSelfWide { src, width, offset } => {
                         self.store(step, fixed(Root::This, offset, width), src, Access::Write)
                     }
@@ -135,10 +165,15 @@ impl<H: Host> Vm<H> {
                     Op::GetFieldWide { dst, object, width, offset } => {
                         self.load(step, fixed(Root::Object(object), offset, width), dst)
                     }
-                    Op::SetFieldWide { src, object, width, offset } => {
-                        self.store(step, fixed(Root::Object(object), offset, width), src, Access::Write)
+                    Op::SetFieldWide { src, object, width, offset } => self.store(
+                        step,
+                        fixed(Root::Object(object), offset, width),
+                        src,
+                        Access::Write,
+                    ),
+                    Op::GetElement { dst, array, index } => {
+                        self.load(step, element(array, index, 0, 1), dst)
                     }
-                    Op::GetElement { dst, array, index } => self.load(step, element(array, index, 0, 1), dst),
                     Op::SetElement { src, array, index } => {
                         self.store(step, element(array, index, 0, 1), src, Access::Grow)
                     }
@@ -153,12 +188,18 @@ impl<H: Host> Vm<H> {
                             if grow { Access::Grow } else { Access::Write },
                         );
                     }
-                    Op::Load { dst, address } => self.load(step, code.addresses[address as usize], dst),
+                    Op::Load { dst, address } => {
+                        self.load(step, code.addresses[address as usize], dst)
+                    }
                     Op::Store { src, address } => {
                         self.store(step, code.addresses[address as usize], src, Access::Write)
                     }
-                    Op::Own { dst, address } => self.own(step, code.addresses[address as usize], dst),
-                    Op::OwnSelf { dst, offset } => self.own(step, fixed(Root::This, offset, 1), dst),
+                    Op::Own { dst, address } => {
+                        self.own(step, code.addresses[address as usize], dst)
+                    }
+                    Op::OwnSelf { dst, offset } => {
+                        self.own(step, fixed(Root::This, offset, 1), dst)
+                    }
                     _ => self.run_value_op(step, op),
                 }
                 return Next::Go;
@@ -183,7 +224,9 @@ impl<H: Host> Vm<H> {
                 self.heap.cast_from_text(step.ty(), text, &mut self.stack[step.at(dst)..]);
                 self.spend_work(work);
             }
-            Op::VectorToRotator { dst, src } => self.write(step, dst, self.read::<Vector>(step, src).rotation()),
+            Op::VectorToRotator { dst, src } => {
+                self.write(step, dst, self.read::<Vector>(step, src).rotation())
+            }
             Op::RotatorToVector { dst, src } => {
                 self.write(step, dst, Vector::rounded(self.read::<Rotator>(step, src).axes()[0]))
             }
@@ -202,7 +245,10 @@ impl<H: Host> Vm<H> {
             Op::Reach { array, index } => _ = self.reach(step, array, self.read(step, index)),
             Op::SetLength { array, src } => {
                 let len = self.read::<i32>(step, src).max(0) as usize;
-                if self.owned_array(step, array).is_some_and(|array| self.heap.arrays.resize(array, len).is_err()) {
+                if self
+                    .owned_array(step, array)
+                    .is_some_and(|array| self.heap.arrays.resize(array, len).is_err())
+                {
                     self.out_of_memory();
                 }
             }
@@ -219,7 +265,11 @@ impl<H: Host> Vm<H> {
                 self.hooked(step, object).into_iter().for_each(|object| self.notify(object, hook))
             }
             Op::New { dst, at } => {
-                let object = self.new_object(self.read(step, at), self.read(step, at + 1), self.read(step, at + 2));
+                let object = self.new_object(
+                    self.read(step, at),
+                    self.read(step, at + 1),
+                    self.read(step, at + 2),
+                );
                 self.write(step, dst, object);
             }
             Op::Record { src } => {
@@ -229,7 +279,11 @@ impl<H: Host> Vm<H> {
             Op::Probe { object, field, is_write } => {
                 if let Some(actor) = self.hooked(step, object) {
                     self.observe(|_| {
-                        if is_write { Observation::Wrote(actor, field) } else { Observation::Read(actor, field) }
+                        if is_write {
+                            Observation::Wrote(actor, field)
+                        } else {
+                            Observation::Read(actor, field)
+                        }
                     });
                 }
             }
@@ -281,15 +335,24 @@ impl<H: Host> Vm<H> {
 
     fn new_object(&mut self, outer: ObjId, name: Str, class: ObjId) -> ObjId {
         let schema = &self.heap.schema;
-        let Some(class) = self.heap.as_class(class).filter(|&class| schema.is_concrete(class)) else {
+        let Some(class) = self.heap.as_class(class).filter(|&class| schema.is_concrete(class))
+        else {
             return ObjId::NONE;
         };
         if schema.is_actor(class) {
-            self.warn(|heap| format!("'{}' is an actor, which only Spawn can make", heap.schema.class_name(class)));
+            self.warn(|heap| {
+                format!(
+                    "'{}' is an actor, which only Spawn can make",
+                    heap.schema.class_name(class)
+                )
+            });
             return ObjId::NONE;
         }
-        let name =
-            if name == Str::default() { Name::NONE } else { self.heap.names.intern(self.heap.strings.get(name)) };
+        let name = if name == Str::default() {
+            Name::NONE
+        } else {
+            self.heap.names.intern(self.heap.strings.get(name))
+        };
         let object = self.heap.instantiate(class, outer, name, ObjectFlags::empty());
         if let Some(created) = self.runtime.created {
             self.fire(object, created, ());
@@ -300,11 +363,17 @@ impl<H: Host> Vm<H> {
     fn accessed_none(&mut self, step: Step<'_>, access: Access) {
         match step.kind() {
             SiteKind::Quiet => return,
-            SiteKind::ClassContext => self.warn(|_| format!("Accessed null class context '{}'", step.word())),
-            SiteKind::Borrowed => {
-                return self.warn(|_| format!("Accessed '{}' through Super of an unrelated class", step.word()));
+            SiteKind::ClassContext => {
+                self.warn(|_| format!("Accessed null class context '{}'", step.word()))
             }
-            SiteKind::Plain | SiteKind::ResultUsed => self.warn(|_| format!("Accessed None '{}'", step.word())),
+            SiteKind::Borrowed => {
+                return self.warn(|_| {
+                    format!("Accessed '{}' through Super of an unrelated class", step.word())
+                });
+            }
+            SiteKind::Plain | SiteKind::ResultUsed => {
+                self.warn(|_| format!("Accessed None '{}'", step.word()))
+            }
         }
         if access != Access::Read {
             self.warn(|_| "Attempt to assign variable through None".to_owned());
@@ -313,17 +382,22 @@ impl<H: Host> Vm<H> {
 
     fn out_of_bounds(&mut self, step: Step<'_>, index: i32, len: u32) {
         if step.kind() != SiteKind::Quiet {
-            self.warn(|_| format!("Accessed array '{}' out of bounds ({index}/{len})", step.word()));
+            self.warn(|_| {
+                format!("Accessed array '{}' out of bounds ({index}/{len})", step.word())
+            });
         }
     }
 
     /// Finds a place. `None`, after any warning, if there is no such place.
     fn locate(&mut self, step: Step<'_>, address: Address, access: Access) -> Option<Spot> {
-        let offset = (address.offset + address.index.map_or(0, |index| self.stack[step.at(index)])) as usize;
+        let offset =
+            (address.offset + address.index.map_or(0, |index| self.stack[step.at(index)])) as usize;
         let object = match address.root {
             Root::Frame => return Some(Spot::Stack(step.at(0) + offset)),
             Root::This => step.frame.this,
-            Root::Object(object) if self.heap.is_live(self.read(step, object)) => self.read(step, object),
+            Root::Object(object) if self.heap.is_live(self.read(step, object)) => {
+                self.read(step, object)
+            }
             Root::Object(_) => {
                 self.accessed_none(step, access);
                 return None;
@@ -387,20 +461,23 @@ impl<H: Host> Vm<H> {
     }
 
     fn own(&mut self, step: Step<'_>, address: Address, dst: Reg) {
-        let array =
-            self.locate(step, address, Access::Write).map_or(ArrayId::VOID, |spot| self.materialize(step, spot));
+        let array = self
+            .locate(step, address, Access::Write)
+            .map_or(ArrayId::VOID, |spot| self.materialize(step, spot));
         self.write(step, dst, array);
     }
 
     /// The array in a register, ready to be changed; `None` if it was reached through `None`.
     fn owned_array(&mut self, step: Step<'_>, array: Reg) -> Option<ArrayId> {
-        Some(self.materialize(step, Spot::Stack(step.at(array)))).filter(|&array| array != ArrayId::VOID)
+        Some(self.materialize(step, Spot::Stack(step.at(array))))
+            .filter(|&array| array != ArrayId::VOID)
     }
 
     /// Grows an array to have an element at `index`, if that is not negative. False if it cannot.
     fn reach(&mut self, step: Step<'_>, array: Reg, index: i32) -> bool {
         let Some(array) = self.owned_array(step, array) else { return false };
-        let is_short = usize::try_from(index).is_ok_and(|index| index >= self.heap.arrays[array].len as usize);
+        let is_short =
+            usize::try_from(index).is_ok_and(|index| index >= self.heap.arrays[array].len as usize);
         let has_failed = is_short && self.heap.arrays.resize(array, index as usize + 1).is_err();
         has_failed.then(|| self.out_of_memory()).is_none()
     }
@@ -412,12 +489,17 @@ impl<H: Host> Vm<H> {
         if index < 0 || count < 0 || end > i64::from(len) {
             let verb = if inserts { "insert" } else { "remove" };
             self.warn(|_| {
-                format!("Attempt to {verb} {count} elements at {index} in array '{}' of length {len}", step.word())
+                format!(
+                    "Attempt to {verb} {count} elements at {index} in array '{}' of length {len}",
+                    step.word()
+                )
             });
             return;
         }
         // The elements behind the place all move.
-        let moved_bytes = (i64::from(len) - end) as usize * self.heap.arrays[array].stride as usize * size_of::<u32>();
+        let moved_bytes = (i64::from(len) - end) as usize
+            * self.heap.arrays[array].stride as usize
+            * size_of::<u32>();
         self.spend_work(work::of_bytes(moved_bytes));
         if !inserts {
             self.heap.arrays.remove(array, index as usize, count as usize);

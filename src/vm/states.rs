@@ -54,7 +54,9 @@ impl<H: Host> Vm<H> {
         self.charge_work(work::ENGINE_CALL);
         let current = self.heap.header(object).state;
         let target = state.map(|state| self.find_state(object, state));
-        for transition in self.states.transitions.iter_mut().filter(|transition| transition.object == object) {
+        for transition in
+            self.states.transitions.iter_mut().filter(|transition| transition.object == object)
+        {
             transition.is_superseded = true;
         }
         if let Some((state, table)) = target.filter(|&(state, _)| state != current) {
@@ -66,7 +68,8 @@ impl<H: Host> Vm<H> {
                 return;
             }
         }
-        let position = self.find_label(object, if label == Name::NONE { Name::BEGIN } else { label });
+        let position =
+            self.find_label(object, if label == Name::NONE { Name::BEGIN } else { label });
         self.interrupt(object);
         H::set_state_code(self, object, position);
     }
@@ -74,7 +77,11 @@ impl<H: Host> Vm<H> {
     /// The state of that name, and its dispatch table.
     fn find_state(&mut self, object: ObjId, name: Name) -> (Option<StateId>, u32) {
         let class = &self.schema()[self.heap.class_of(object)];
-        let wanted = if name == Name::AUTO { class.auto_state } else { Some(name).filter(|&name| name != Name::NONE) };
+        let wanted = if name == Name::AUTO {
+            class.auto_state
+        } else {
+            Some(name).filter(|&name| name != Name::NONE)
+        };
         let stateless = (None, class.table);
         match wanted.map(|name| class.states.get(&name)) {
             Some(Some(&(state, table))) => return (Some(state), table),
@@ -87,8 +94,11 @@ impl<H: Host> Vm<H> {
     /// Calls `EndState`, unless there is no state or that call is in progress. False if the
     /// event changed the state itself, or destroyed the object.
     pub fn end_state(&mut self, object: ObjId) -> bool {
-        let is_leaving =
-            self.states.transitions.iter().any(|transition| transition.object == object && transition.is_leaving);
+        let is_leaving = self
+            .states
+            .transitions
+            .iter()
+            .any(|transition| transition.object == object && transition.is_leaving);
         self.heap.header(object).state.is_none() || is_leaving || self.transition(object, true)
     }
 
@@ -97,16 +107,20 @@ impl<H: Host> Vm<H> {
         let Some(event) = event.filter(|&event| self.listens(object, event)) else { return true };
         self.states.transitions.push(Transition { object, is_leaving, is_superseded: false });
         self.fire(object, event, ());
-        self.states.transitions.pop().is_some_and(|transition| !transition.is_superseded) && self.heap.is_live(object)
+        self.states.transitions.pop().is_some_and(|transition| !transition.is_superseded)
+            && self.heap.is_live(object)
     }
 
     fn switch_state(&mut self, object: ObjId, state: Option<StateId>, table: u32) {
-        for transition in self.states.transitions.iter_mut().filter(|transition| transition.object == object) {
+        for transition in
+            self.states.transitions.iter_mut().filter(|transition| transition.object == object)
+        {
             transition.is_leaving = false;
         }
         self.heap.touch(object);
         let header = self.heap.header_mut(object);
-        (header.state, header.table, header.call_flags) = (state, table, header.call_flags & !CallFlags::DISABLED);
+        (header.state, header.table, header.call_flags) =
+            (state, table, header.call_flags & !CallFlags::DISABLED);
         self.trace_state(object);
         H::dispatch_changed(self, object);
     }
@@ -122,10 +136,14 @@ impl<H: Host> Vm<H> {
     /// The label along the chain of the object's state. A missing one warns, unless it is `Begin`.
     pub(super) fn find_label(&mut self, object: ObjId, label: Name) -> Option<CodePosition> {
         let (schema, state) = (self.schema(), self.heap.header(object).state);
-        let found = schema.chain(state).filter_map(|state| schema[state].code).find_map(|function| {
-            let labels = &self.runtime.program.code[function.0 as usize].labels;
-            labels.iter().find(|&&(name, _)| name == label).map(|&(_, pc)| CodePosition { function, pc })
-        });
+        let found =
+            schema.chain(state).filter_map(|state| schema[state].code).find_map(|function| {
+                let labels = &self.runtime.program.code[function.0 as usize].labels;
+                labels
+                    .iter()
+                    .find(|&&(name, _)| name == label)
+                    .map(|&(_, pc)| CodePosition { function, pc })
+            });
         if found.is_none() && state.is_some() && !matches!(label, Name::BEGIN | Name::NONE) {
             self.warn(|heap| format!("Label '{}' not found", heap.names.text(label)));
         }
@@ -146,7 +164,8 @@ impl<H: Host> Vm<H> {
 
     /// The object whose state code is running and has not been replaced, and where it would go on.
     pub fn running_code(&self) -> Option<(ObjId, CodePosition)> {
-        let is_running = self.states.running != ObjId::NONE && self.states.exit != CodeExit::Interrupted;
+        let is_running =
+            self.states.running != ObjId::NONE && self.states.exit != CodeExit::Interrupted;
         let frame = self.frames.first().filter(|_| is_running)?;
         Some((frame.this, CodePosition { function: frame.function, pc: frame.pc }))
     }
@@ -168,12 +187,20 @@ impl<H: Host> Vm<H> {
     /// just after a call, as if that had returned false.
     pub fn clear_temporaries(&mut self, position: CodePosition) {
         self.reserve(self.top);
-        self.stack[self.top..][..self.runtime.program.code[position.function.0 as usize].frame_size as usize].fill(0);
+        self.stack[self.top..]
+            [..self.runtime.program.code[position.function.0 as usize].frame_size as usize]
+            .fill(0);
     }
 
     pub fn run_state_code(&mut self, object: ObjId, position: CodePosition) -> CodeExit {
-        (self.states.running, self.states.exit, self.states.is_waiting) = (object, CodeExit::Ended, false);
-        self.execute(Frame { function: position.function, pc: position.pc, base: self.top as u32, this: object });
+        (self.states.running, self.states.exit, self.states.is_waiting) =
+            (object, CodeExit::Ended, false);
+        self.execute(Frame {
+            function: position.function,
+            pc: position.pc,
+            base: self.top as u32,
+            this: object,
+        });
         self.states.running = ObjId::NONE;
         self.states.exit
     }

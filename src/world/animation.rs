@@ -51,7 +51,9 @@ impl Activity {
 
     /// Lets state code go on at `moment` if it waits for this channel.
     fn release(&mut self, number: i32, moment: Moment) {
-        if let Some((_, wait)) = self.code.as_mut().filter(|(_, wait)| *wait == Wait::Animation(number)) {
+        if let Some((_, wait)) =
+            self.code.as_mut().filter(|(_, wait)| *wait == Wait::Animation(number))
+        {
             *wait = Wait::Until(moment);
         }
     }
@@ -60,13 +62,20 @@ impl Activity {
 impl World {
     /// The length of a sequence of the actor's mesh; `None` if it is missing.
     pub(super) fn animation_length(&self, actor: ObjId, sequence: &str) -> Option<Time> {
-        let mesh = self.heap.get_live(actor, self.host.bound.actor.mesh).map(|mesh| self.heap.name_text(mesh));
-        Some(self.host.setup.assets.animation(mesh.as_deref(), sequence)).filter(|&length| length > Time::ZERO)
+        let mesh = self
+            .heap
+            .get_live(actor, self.host.bound.actor.mesh)
+            .map(|mesh| self.heap.name_text(mesh));
+        Some(self.host.setup.assets.animation(mesh.as_deref(), sequence))
+            .filter(|&length| length > Time::ZERO)
     }
 
     /// The channel of that number, if it is playing.
     pub(super) fn playing(&self, actor: ObjId, number: i32) -> Option<&Channel> {
-        self.activity(actor)?.channels.iter().find(|channel| channel.number == number && channel.is_playing)
+        self.activity(actor)?
+            .channels
+            .iter()
+            .find(|channel| channel.number == number && channel.is_playing)
     }
 
     /// The length of an animation and of one round of it. Warns if it is missing.
@@ -77,7 +86,9 @@ impl World {
         };
         let round = match play.style {
             Style::Tween => Time::ZERO,
-            _ if play.rate > 0.0 => Time::from_seconds(length.seconds() / duration(play.rate).seconds().max(1e-9)),
+            _ if play.rate > 0.0 => {
+                Time::from_seconds(length.seconds() / duration(play.rate).seconds().max(1e-9))
+            }
             _ => length,
         };
         Some((length, round))
@@ -88,26 +99,36 @@ impl World {
         let Some((length, round)) = self.measure(actor, &play) else { return false };
         let (number, loops) = (play.channel, play.style == Style::Loop);
         let is_on_time = start == self.moment_of(actor);
-        if let Some(old) = self
-            .playing(actor, number)
-            .filter(|old| loops && is_on_time && old.loops && old.sequence.eq_ignore_ascii_case(&play.sequence))
-        {
+        if let Some(old) = self.playing(actor, number).filter(|old| {
+            loops && is_on_time && old.loops && old.sequence.eq_ignore_ascii_case(&play.sequence)
+        }) {
             let now = Moment {
-                time: if old.start.is_shared == start.is_shared { start.time } else { self.present(old.start) },
+                time: if old.start.is_shared == start.is_shared {
+                    start.time
+                } else {
+                    self.present(old.start)
+                },
                 ..old.start
             };
             // What is left of a tween takes the same time at any rate.
             let tween = (old.round_end.time - old.round - now.time).max(Time::ZERO);
-            let part_left = (old.round_end.time - now.time - tween).seconds() / old.round.seconds().max(1e-9);
+            let part_left =
+                (old.round_end.time - now.time - tween).seconds() / old.round.seconds().max(1e-9);
             let left = tween + Time::from_seconds(part_left * round.seconds());
-            let changed = Channel { round, round_end: now.plus(left), end: self.deadline(now, left), ..old.clone() };
+            let changed = Channel {
+                round,
+                round_end: now.plus(left),
+                end: self.deadline(now, left),
+                ..old.clone()
+            };
             if round != old.round {
                 self.put_channel(actor, changed);
             }
             return true;
         }
         let wait = duration(play.tween).max(Time::ZERO) + round;
-        let (round_end, end, is_untraced) = (start.plus(wait), self.deadline(start, wait), self.is_catching_up(actor));
+        let (round_end, end, is_untraced) =
+            (start.plus(wait), self.deadline(start, wait), self.is_catching_up(actor));
         let mut channel = Channel {
             number,
             sequence: play.sequence,
@@ -134,7 +155,9 @@ impl World {
         self.edit_activity(actor, |activity| {
             match activity.channels.binary_search_by_key(&channel.number, |known| known.number) {
                 Ok(at) => activity.channels[at] = channel,
-                Err(at) if activity.channels.len() < CHANNELS_MAX => activity.channels.insert(at, channel),
+                Err(at) if activity.channels.len() < CHANNELS_MAX => {
+                    activity.channels.insert(at, channel)
+                }
                 Err(_) => {}
             }
         });
@@ -158,29 +181,39 @@ impl World {
     /// Traces the animations that began while the actor was catching up, and are still going.
     pub(super) fn trace_caught_up_animations(&mut self, actor: ObjId) {
         let take = |channel: &mut Channel| {
-            (std::mem::take(&mut channel.is_untraced) && channel.is_playing).then(|| channel.clone())
+            (std::mem::take(&mut channel.is_untraced) && channel.is_playing)
+                .then(|| channel.clone())
         };
-        let channels =
-            self.edit_activity(actor, |activity| activity.channels.iter_mut().filter_map(take).collect::<Vec<_>>());
+        let channels = self.edit_activity(actor, |activity| {
+            activity.channels.iter_mut().filter_map(take).collect::<Vec<_>>()
+        });
         channels.iter().flatten().for_each(|channel| self.trace_animation(actor, channel));
     }
 
     /// Moves a loop on to the first round that ends after `now`.
     fn next_round(&self, channel: &mut Channel, now: Time) {
         let round = channel.round.max(Time(1));
-        let begun = channel.round_end.plus(round * ((now.horizon() - channel.round_end.time).0 / round.0).max(0));
+        let begun = channel
+            .round_end
+            .plus(round * ((now.horizon() - channel.round_end.time).0 / round.0).max(0));
         channel.round_end = begun.plus(round);
-        channel.end =
-            if self.has_come(begun) && !begun.is_shared { self.deadline(begun, round) } else { channel.round_end };
+        channel.end = if self.has_come(begun) && !begun.is_shared {
+            self.deadline(begun, round)
+        } else {
+            channel.round_end
+        };
     }
 
     pub(super) fn end_due_animations(&mut self, actor: ObjId) {
         let mut after = None;
         // Each `AnimEnd` may change any channel.
         loop {
-            let mut channels = self.activity(actor).into_iter().flat_map(|activity| &activity.channels);
+            let mut channels =
+                self.activity(actor).into_iter().flat_map(|activity| &activity.channels);
             let Some(number) = channels
-                .find(|channel| Some(channel.number) > after && channel.is_playing && self.has_come(channel.end))
+                .find(|channel| {
+                    Some(channel.number) > after && channel.is_playing && self.has_come(channel.end)
+                })
                 .map(|due| due.number)
             else {
                 return;
@@ -209,7 +242,9 @@ impl World {
     }
 
     pub(super) fn stop_looping(&mut self, actor: ObjId, number: i32) {
-        self.edit_activity(actor, |activity| activity.channel_mut(number).map(|channel| channel.loops = false));
+        self.edit_activity(actor, |activity| {
+            activity.channel_mut(number).map(|channel| channel.loops = false)
+        });
     }
 
     pub(super) fn stop_animating(&mut self, actor: ObjId) {
@@ -231,12 +266,14 @@ impl World {
 
     /// The sequence on a channel, the part of it played, and that part's growth a second.
     pub(super) fn animation_params(&self, actor: ObjId, number: i32) -> Option<(&str, f32, f32)> {
-        let channel = self.activity(actor)?.channels.iter().find(|channel| channel.number == number)?;
+        let channel =
+            self.activity(actor)?.channels.iter().find(|channel| channel.number == number)?;
         let round = channel.round.seconds();
         if round <= 0.0 {
             return Some((&channel.sequence, 0.0, 0.0));
         }
-        let played = 1.0 - (channel.round_end.time - self.present(channel.round_end)).seconds() / round;
+        let played =
+            1.0 - (channel.round_end.time - self.present(channel.round_end)).seconds() / round;
         Some((
             &channel.sequence,
             played.clamp(0.0, 1.0) as f32,

@@ -22,7 +22,9 @@ impl Assets {
             return UNDECLARED;
         }
         let find = |key: &str| self.animations.get(&key.to_ascii_lowercase()).copied();
-        mesh.and_then(|mesh| find(&format!("{mesh}.{sequence}"))).or_else(|| find(sequence)).unwrap_or(UNDECLARED)
+        mesh.and_then(|mesh| find(&format!("{mesh}.{sequence}")))
+            .or_else(|| find(sequence))
+            .unwrap_or(UNDECLARED)
     }
 
     pub fn sound(&self, path: &str) -> Time {

@@ -200,8 +200,12 @@ pub struct Bindings {
 impl Bindings {
     pub fn find(schema: &Schema) -> Found<Bindings> {
         let class = |name: &str| {
-            let found = schema.class_by_path(&format!("Engine.{name}"), None).filter(|&class| schema.is_actor(class));
-            found.ok_or_else(|| lacking(schema, schema.core.object, format!("the actor class `Engine.{name}`")))
+            let found = schema
+                .class_by_path(&format!("Engine.{name}"), None)
+                .filter(|&class| schema.is_actor(class));
+            found.ok_or_else(|| {
+                lacking(schema, schema.core.object, format!("the actor class `Engine.{name}`"))
+            })
         };
         let classes = Classes {
             actor: class("Actor")?,

@@ -50,7 +50,8 @@ impl Cylinder {
     /// The part of `delta` after which this first overlaps `other`, and the normal there.
     fn sweep(self, delta: Vector, other: Cylinder) -> Option<(f64, Vector)> {
         const ALWAYS: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
-        let (([x, y, z], radius, height), [dx, dy, dz]) = (self.offset_from(other), delta.precise());
+        let (([x, y, z], radius, height), [dx, dy, dz]) =
+            (self.offset_from(other), delta.precise());
         let (a, b, c) = (dx * dx + dy * dy, x * dx + y * dy, x * x + y * y - radius * radius);
         let across = if a == 0.0 {
             (c < 0.0).then_some(ALWAYS)?
@@ -63,9 +64,13 @@ impl Cylinder {
             ((-height * dz.signum() - z) / dz, (height * dz.signum() - z) / dz)
         };
         let (enter, leave) = (across.0.max(upright.0).max(0.0), across.1.min(upright.1).min(1.0));
-        let normal =
-            if upright.0 > across.0 { [0.0, 0.0, -dz.signum()] } else { unit([x + dx * enter, y + dy * enter, 0.0]) };
-        (radius > 0.0 && across.0 < across.1 && enter < leave).then(|| (enter, Vector::rounded(normal)))
+        let normal = if upright.0 > across.0 {
+            [0.0, 0.0, -dz.signum()]
+        } else {
+            unit([x + dx * enter, y + dy * enter, 0.0])
+        };
+        (radius > 0.0 && across.0 < across.1 && enter < leave)
+            .then(|| (enter, Vector::rounded(normal)))
     }
 }
 
@@ -84,7 +89,9 @@ impl World {
     }
 
     fn block_each_other(&self, a: ObjId, b: ObjId) -> bool {
-        [a, b].iter().all(|&actor| self.collides(actor) && self.get(actor, self.host.bound.actor.blocks))
+        [a, b]
+            .iter()
+            .all(|&actor| self.collides(actor) && self.get(actor, self.host.bound.actor.blocks))
     }
 
     fn overlap(&self, a: ObjId, b: ObjId) -> bool {
@@ -95,7 +102,9 @@ impl World {
     pub fn regrid(&mut self, actor: ObjId) {
         let shape = self.collides(actor).then(|| self.cylinder(actor));
         let cells = shape.map(|shape| Cells::swept(shape.centre, shape.centre, shape.radius));
-        let Some(record) = self.record_mut(actor).filter(|record| record.cells != cells) else { return };
+        let Some(record) = self.record_mut(actor).filter(|record| record.cells != cells) else {
+            return;
+        };
         if let Some(old) = std::mem::replace(&mut record.cells, cells) {
             self.host.grid.remove(actor, old);
         }
@@ -136,11 +145,16 @@ impl World {
     /// What `shape` meets on its way, other than `actor`, nearest first.
     pub(super) fn sweep(&self, actor: ObjId, shape: Cylinder, delta: Vector) -> Vec<Hit> {
         let hit = |other: ObjId| {
-            shape.sweep(delta, self.cylinder(other)).map(|(part, normal)| Hit { actor: other, part, normal })
+            shape.sweep(delta, self.cylinder(other)).map(|(part, normal)| Hit {
+                actor: other,
+                part,
+                normal,
+            })
         };
-        let met = self.colliders(Cells::swept(shape.centre, shape.centre + delta, shape.radius), |other| {
-            other != actor && hit(other).is_some()
-        });
+        let met = self
+            .colliders(Cells::swept(shape.centre, shape.centre + delta, shape.radius), |other| {
+                other != actor && hit(other).is_some()
+            });
         let mut hits: Vec<Hit> = met.into_iter().filter_map(hit).collect();
         hits.sort_by(|a, b| a.part.total_cmp(&b.part));
         hits
@@ -198,11 +212,11 @@ impl World {
         let shape = self.cylinder(actor);
         let hits = if self.collides(actor) { self.sweep(actor, shape, delta) } else { Vec::new() };
         self.charge_for_search();
-        let blocked = hits
-            .iter()
-            .copied()
-            .find(|hit| self.block_each_other(actor, hit.actor) && !shape.overlaps(self.cylinder(hit.actor)));
-        let part = blocked.map_or(1.0, |hit| (hit.part - SKIN / delta.size_squared().sqrt()).max(0.0));
+        let blocked = hits.iter().copied().find(|hit| {
+            self.block_each_other(actor, hit.actor) && !shape.overlaps(self.cylinder(hit.actor))
+        });
+        let part =
+            blocked.map_or(1.0, |hit| (hit.part - SKIN / delta.size_squared().sqrt()).max(0.0));
         self.put(actor, shape.centre + delta * part as f32);
         if let Some(Hit { actor: blocker, .. }) = blocked {
             self.fire(blocker, self.host.bound.events.bump, (actor,));
@@ -210,7 +224,9 @@ impl World {
                 self.fire(actor, self.host.bound.events.bump, (blocker,));
             }
         }
-        hits.iter().take_while(|hit| hit.part <= part).for_each(|hit| self.begin_touch(actor, hit.actor));
+        hits.iter()
+            .take_while(|hit| hit.part <= part)
+            .for_each(|hit| self.begin_touch(actor, hit.actor));
         self.end_stale_touches(actor);
         blocked
     }
@@ -251,7 +267,8 @@ impl World {
     /// Ends the actor's touches with those that it no longer overlaps, or can no longer touch.
     pub fn end_stale_touches(&mut self, actor: ObjId) {
         for other in self.touching(actor) {
-            if self.heap.is_live(actor) && self.touches(actor, other) && !self.overlap(actor, other) {
+            if self.heap.is_live(actor) && self.touches(actor, other) && !self.overlap(actor, other)
+            {
                 self.set_touching(actor, other, false);
                 self.fire(actor, self.host.bound.events.untouch, (other,));
                 if self.heap.is_live(actor) {

@@ -22,7 +22,8 @@ pub struct Cells {
 impl Cells {
     /// Those that a disc covers on its way between two points.
     pub fn swept(from: Vector, to: Vector, radius: f32) -> Cells {
-        let (radius, cell) = (radius.max(0.0), |coordinate: f32| (coordinate / CELL).floor() as i32);
+        let (radius, cell) =
+            (radius.max(0.0), |coordinate: f32| (coordinate / CELL).floor() as i32);
         Cells {
             low: [cell(from.x.min(to.x) - radius), cell(from.y.min(to.y) - radius)],
             high: [cell(from.x.max(to.x) + radius), cell(from.y.max(to.y) + radius)],
@@ -30,12 +31,14 @@ impl Cells {
     }
 
     fn count(self) -> i64 {
-        let side = |axis: usize| (i64::from(self.high[axis]) - i64::from(self.low[axis]) + 1).max(1);
+        let side =
+            |axis: usize| (i64::from(self.high[axis]) - i64::from(self.low[axis]) + 1).max(1);
         side(0).saturating_mul(side(1))
     }
 
     fn each(self) -> impl Iterator<Item = [i32; 2]> {
-        (self.low[0]..=self.high[0]).flat_map(move |x| (self.low[1]..=self.high[1]).map(move |y| [x, y]))
+        (self.low[0]..=self.high[0])
+            .flat_map(move |x| (self.low[1]..=self.high[1]).map(move |y| [x, y]))
     }
 }
 
@@ -75,9 +78,13 @@ impl Grid {
         if cells.count() > self.cells.len() as i64 {
             found.extend(self.cells.values().flatten());
         } else {
-            cells.each().filter_map(|cell| self.cells.get(&cell)).for_each(|actors| found.extend(actors));
+            cells
+                .each()
+                .filter_map(|cell| self.cells.get(&cell))
+                .for_each(|actors| found.extend(actors));
         }
-        self.visits.update(|visits| visits + self.cells.len().min(cells.count() as usize) + found.len());
+        self.visits
+            .update(|visits| visits + self.cells.len().min(cells.count() as usize) + found.len());
         found
     }
 

@@ -26,18 +26,29 @@ pub fn register(natives: &mut Natives<Engine>) {
         });
     }
     natives.add("ChildActors", |world: &mut World, this: ObjId, class: ObjId| {
-        world.list_where(class, |world, actor| actor != this && world.owner_chain(actor).any(|owner| owner == this))
+        world.list_where(class, |world, actor| {
+            actor != this && world.owner_chain(actor).any(|owner| owner == this)
+        })
     });
     natives.add("TouchingActors", |world: &mut World, this: ObjId, class: ObjId| {
         let mut touching = world.touching(this);
         touching.sort_by_key(|&actor| world.serial(actor));
         world.list_of(class, touching)
     });
-    let filters = [("RadiusActors", false, false), ("CollidingActors", true, false), ("VisibleActors", false, true)];
+    let filters = [
+        ("RadiusActors", false, false),
+        ("CollidingActors", true, false),
+        ("VisibleActors", false, true),
+    ];
     for (name, must_collide, must_show) in filters {
         natives.add(
             name,
-            move |world: &mut World, this: ObjId, class: ObjId, _: ObjId, radius: f32, centre: Option<Vector>| {
+            move |world: &mut World,
+                  this: ObjId,
+                  class: ObjId,
+                  _: ObjId,
+                  radius: f32,
+                  centre: Option<Vector>| {
                 let radius = if must_show && radius == 0.0 { f32::INFINITY } else { radius };
                 world.list_near(this, class, radius, centre, Filter { must_collide, must_show })
             },
@@ -45,18 +56,35 @@ pub fn register(natives: &mut Natives<Engine>) {
     }
     natives.add(
         "VisibleCollidingActors",
-        |world: &mut World, this: ObjId, class: ObjId, _: ObjId, radius: f32, centre: Option<Vector>| {
-            world.list_near(this, class, radius, centre, Filter { must_collide: true, must_show: true })
+        |world: &mut World,
+         this: ObjId,
+         class: ObjId,
+         _: ObjId,
+         radius: f32,
+         centre: Option<Vector>| {
+            world.list_near(
+                this,
+                class,
+                radius,
+                centre,
+                Filter { must_collide: true, must_show: true },
+            )
         },
     );
 }
 
 impl World {
-    pub(super) fn list_where(&mut self, class: ObjId, test: impl Fn(&World, ObjId) -> bool) -> ArrayId {
+    pub(super) fn list_where(
+        &mut self,
+        class: ObjId,
+        test: impl Fn(&World, ObjId) -> bool,
+    ) -> ArrayId {
         let Some(class) = self.heap.as_class(class) else { return self.heap.new_object_array([]) };
         self.charge(self.host.list.len());
-        let found: Vec<ObjId> =
-            self.actors().filter(|&actor| self.heap.is_a(actor, class) && test(self, actor)).collect();
+        let found: Vec<ObjId> = self
+            .actors()
+            .filter(|&actor| self.heap.is_a(actor, class) && test(self, actor))
+            .collect();
         self.heap.new_object_array(found)
     }
 
@@ -66,17 +94,26 @@ impl World {
         self.heap.new_object_array(actors)
     }
 
-    fn list_near(&mut self, this: ObjId, class: ObjId, radius: f32, centre: Option<Vector>, filter: Filter) -> ArrayId {
+    fn list_near(
+        &mut self,
+        this: ObjId,
+        class: ObjId,
+        radius: f32,
+        centre: Option<Vector>,
+        filter: Filter,
+    ) -> ArrayId {
         let vars = self.host.bound.actor;
         let centre = centre.unwrap_or_else(|| self.get(this, vars.location));
         let counts = |world: &World, actor: ObjId| {
             let distance = (world.get(actor, vars.location) - centre).size();
-            distance < radius + world.get(actor, vars.radius) && !(filter.must_show && world.get(actor, vars.hidden))
+            distance < radius + world.get(actor, vars.radius)
+                && !(filter.must_show && world.get(actor, vars.hidden))
         };
         if !filter.must_collide {
             return self.list_where(class, counts);
         }
-        let found = self.colliders(Cells::swept(centre, centre, radius), |actor| counts(self, actor));
+        let found =
+            self.colliders(Cells::swept(centre, centre, radius), |actor| counts(self, actor));
         self.charge_for_search();
         self.list_of(class, found)
     }

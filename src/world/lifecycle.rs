@@ -124,7 +124,10 @@ impl World {
             placed.push(self.create(placement.class, name, ObjectFlags::empty()));
         }
         // One may refer to another that comes later.
-        placed[1..].iter().zip(placements).for_each(|(&actor, placement)| self.apply_properties(actor, placement));
+        placed[1..]
+            .iter()
+            .zip(placements)
+            .for_each(|(&actor, placement)| self.apply_properties(actor, placement));
         let added = self.lay_out_paths(&placed);
         placed.extend(added);
         for &actor in &placed {
@@ -181,7 +184,8 @@ impl World {
             return None;
         }
         self.charge_work(work::SPAWN);
-        let name = birth.placement.map_or(Name::NONE, |placement| self.heap.names.intern(&placement.name));
+        let name =
+            birth.placement.map_or(Name::NONE, |placement| self.heap.names.intern(&placement.name));
         let actor = if self.is_in_window() {
             self.create_in_window(class)
         } else {
@@ -212,15 +216,19 @@ impl World {
         if self.heap.is_live(actor) && !self.teleport(actor, self.get(actor, vars.location)) {
             self.destroy_anyway(actor);
         }
-        for event in [events.post_begin_play, events.set_initial_state, events.post_net_begin_play] {
+        for event in [events.post_begin_play, events.set_initial_state, events.post_net_begin_play]
+        {
             self.fire(actor, event, ());
         }
     }
 
     pub(super) fn set_owner(&mut self, actor: ObjId, new: ObjId) {
         let events = self.host.bound.events;
-        let (old, new) = (self.heap.get_live(actor, self.host.bound.actor.owner), self.heap.live(new));
-        let closes_circle = |world: &World| new.is_some_and(|new| world.owner_chain(new).any(|owner| owner == actor));
+        let (old, new) =
+            (self.heap.get_live(actor, self.host.bound.actor.owner), self.heap.live(new));
+        let closes_circle = |world: &World| {
+            new.is_some_and(|new| world.owner_chain(new).any(|owner| owner == actor))
+        };
         if old == new || closes_circle(self) {
             return;
         }
@@ -234,7 +242,11 @@ impl World {
 
     fn change_owner(&mut self, actor: ObjId, new: ObjId) {
         let owner = self.host.bound.actor.owner;
-        if self.owner_chain(new).take_while(|&above| above != ObjId::NONE).all(|above| above != actor) {
+        if self
+            .owner_chain(new)
+            .take_while(|&above| above != ObjId::NONE)
+            .all(|above| above != actor)
+        {
             self.host.schedule.remember_owner(actor, self.heap.get(actor, owner));
             self.set(actor, owner, new);
         }
@@ -243,10 +255,13 @@ impl World {
     /// The script's `Destroy`.
     pub fn destroy(&mut self, actor: ObjId) -> bool {
         let vars = self.host.bound.actor;
-        let is_servers =
-            self.is_client() && self.get(actor, vars.role) < role::AUTHORITY && !self.get(actor, vars.net_temporary);
+        let is_servers = self.is_client()
+            && self.get(actor, vars.role) < role::AUTHORITY
+            && !self.get(actor, vars.net_temporary);
         if self.record(actor).is_some_and(|record| !record.is_dying)
-            && (self.is_permanent(actor) || (is_servers && !self.is_in_window()) || actor == self.host.stepper)
+            && (self.is_permanent(actor)
+                || (is_servers && !self.is_in_window())
+                || actor == self.host.stepper)
         {
             return false;
         }

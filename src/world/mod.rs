@@ -74,7 +74,10 @@ impl Game {
 
     /// For a host, whose `own` natives take the place of ours. Its worlds go on after any fault,
     /// since it sets the limits and sees each fault.
-    pub fn link_with(program: Arc<Program>, own: Vec<(FuncId, Native<Engine>)>) -> Result<Game, Box<Diagnostic>> {
+    pub fn link_with(
+        program: Arc<Program>,
+        own: Vec<(FuncId, Native<Engine>)>,
+    ) -> Result<Game, Box<Diagnostic>> {
         let bindings = Bindings::find(&program.schema)?;
         Ok(Game { runtime: Runtime::new(program, natives::all(), own), bindings })
     }
@@ -267,7 +270,11 @@ impl World {
     fn show_time(&mut self) {
         let host = &self.host;
         self.heap.set_unnoticed(host.level, host.bound.level.time_seconds, host.now.as_float());
-        self.heap.set_unnoticed(host.level, host.bound.level.server_time, host.clock.now.as_float());
+        self.heap.set_unnoticed(
+            host.level,
+            host.bound.level.server_time,
+            host.clock.now.as_float(),
+        );
     }
 
     pub fn is_client(&self) -> bool {

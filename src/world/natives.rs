@@ -20,12 +20,15 @@ pub fn all() -> Natives<Engine> {
     animations(&mut natives);
     sounds(&mut natives);
     iterators::register(&mut natives);
-    natives
-        .of_class("LevelInfo")
-        .add("GetLocalPlayerController", |world: &mut World, _: ObjId| world.local_controller().unwrap_or_default());
-    natives.of_class("PlayerController").add("SetViewTarget", |world: &mut World, this: ObjId, target: ObjId| {
-        world.set(this, world.host.bound.controller.view_target, target);
+    natives.of_class("LevelInfo").add("GetLocalPlayerController", |world: &mut World, _: ObjId| {
+        world.local_controller().unwrap_or_default()
     });
+    natives.of_class("PlayerController").add(
+        "SetViewTarget",
+        |world: &mut World, this: ObjId, target: ObjId| {
+            world.set(this, world.host.bound.controller.view_target, target);
+        },
+    );
     hosted::register(&mut natives);
     natives
 }
@@ -53,8 +56,14 @@ fn lives(natives: &mut Natives<Engine>) {
                 rotation,
                 ..Birth::default()
             };
-            let actor = world.heap.as_class(class).and_then(|class| world.spawn(class, birth)).unwrap_or_default();
-            world.observe(|world| Observation::Spawned(actor, world.heap.name_text(this).into_owned()));
+            let actor = world
+                .heap
+                .as_class(class)
+                .and_then(|class| world.spawn(class, birth))
+                .unwrap_or_default();
+            world.observe(|world| {
+                Observation::Spawned(actor, world.heap.name_text(this).into_owned())
+            });
             actor
         },
     );
@@ -63,21 +72,29 @@ fn lives(natives: &mut Natives<Engine>) {
         world.warn(|heap| heap.strings.get(text).to_owned());
         world.destroy(this);
     });
-    natives.add("SetOwner", |world: &mut World, this: ObjId, owner: ObjId| world.set_owner(this, owner));
+    natives.add("SetOwner", |world: &mut World, this: ObjId, owner: ObjId| {
+        world.set_owner(this, owner)
+    });
     natives.add("Sleep", |world: &mut World, this: ObjId, seconds: f32| world.sleep(this, seconds));
-    natives
-        .add("SetTimer", |world: &mut World, this: ObjId, rate: f32, loops: bool| world.set_timer(this, rate, loops));
+    natives.add("SetTimer", |world: &mut World, this: ObjId, rate: f32, loops: bool| {
+        world.set_timer(this, rate, loops)
+    });
     natives.add("TraceEvent", |world: &mut World, this: ObjId, event: Name| {
         if event != Name::NONE {
             world.trace(Kind::Event, this, |heap| heap.names.text(event).to_owned())
         }
     });
-    natives.add("GotoStateSince", |world: &mut World, this: ObjId, state: Name, stamp: f32, label: Name| {
-        world.goto_state_since(this, state, stamp, label)
-    });
+    natives.add(
+        "GotoStateSince",
+        |world: &mut World, this: ObjId, state: Name, stamp: f32, label: Name| {
+            world.goto_state_since(this, state, stamp, label)
+        },
+    );
     natives.add("PredictionKey", |world: &mut World, _: ObjId| world.prediction_key() as i32);
     natives.add("PredictionTime", |world: &mut World, _: ObjId| world.prediction_time());
-    natives.add("SharedRand", |world: &mut World, this: ObjId, limit: i32| world.shared_random(this, limit));
+    natives.add("SharedRand", |world: &mut World, this: ObjId, limit: i32| {
+        world.shared_random(this, limit)
+    });
 
     natives.add("SetDrawScale", |world: &mut World, this: ObjId, scale: f32| {
         world.set(this, world.host.bound.actor.draw_scale, scale)
@@ -97,7 +114,9 @@ fn lives(natives: &mut Natives<Engine>) {
 }
 
 fn movement(natives: &mut Natives<Engine>) {
-    natives.add("SetPhysics", |world: &mut World, this: ObjId, physics: u8| world.set_physics(this, physics));
+    natives.add("SetPhysics", |world: &mut World, this: ObjId, physics: u8| {
+        world.set_physics(this, physics)
+    });
     natives.add("SetLocation", |world: &mut World, this: ObjId, location: Vector| {
         world.can_move(this) && world.teleport(this, location)
     });
@@ -112,11 +131,17 @@ fn movement(natives: &mut Natives<Engine>) {
     });
     natives.add(
         "SetCollision",
-        |world: &mut World, this: ObjId, collides: Option<bool>, blocks: Option<bool>, blocks_players: Option<bool>| {
+        |world: &mut World,
+         this: ObjId,
+         collides: Option<bool>,
+         blocks: Option<bool>,
+         blocks_players: Option<bool>| {
             let vars = world.host.bound.actor;
-            for (var, value) in
-                [(vars.collides, collides), (vars.blocks, blocks), (vars.blocks_players, blocks_players)]
-            {
+            for (var, value) in [
+                (vars.collides, collides),
+                (vars.blocks, blocks),
+                (vars.blocks_players, blocks_players),
+            ] {
                 value.into_iter().for_each(|value| world.set(this, var, value));
             }
             world.collision_changed(this);
@@ -146,13 +171,18 @@ fn trace(
     let vars = world.host.bound.actor;
     let start = start.unwrap_or_else(|| world.get(this, vars.location));
     let hits = if hits_actors {
-        world.sweep(this, Cylinder { centre: start, radius: extent.x.max(extent.y), height: extent.z }, end - start)
+        world.sweep(
+            this,
+            Cylinder { centre: start, radius: extent.x.max(extent.y), height: extent.z },
+            end - start,
+        )
     } else {
         Vec::new()
     };
     world.charge_for_search();
-    let hit =
-        hits.into_iter().find(|hit| world.get(hit.actor, vars.blocks) || world.get(hit.actor, vars.projectile_target));
+    let hit = hits.into_iter().find(|hit| {
+        world.get(hit.actor, vars.blocks) || world.get(hit.actor, vars.projectile_target)
+    });
     location.set(world, hit.map_or(Vector::ZERO, |hit| start + (end - start) * hit.part as f32));
     normal.set(world, hit.map_or(Vector::ZERO, |hit| hit.normal));
     hit.map_or(ObjId::NONE, |hit| hit.actor)
@@ -162,48 +192,87 @@ fn play(animation: Play, world: &mut World, actor: ObjId) -> bool {
     world.charge_work(work::ENGINE_CALL);
     let passed_on = world.is_in_window().then(|| animation.clone());
     let has_started = world.play_animation(actor, animation, world.moment_of(actor));
-    passed_on.filter(|_| has_started).into_iter().for_each(|animation| world.pass_on_animation(actor, animation));
+    passed_on
+        .filter(|_| has_started)
+        .into_iter()
+        .for_each(|animation| world.pass_on_animation(actor, animation));
     has_started
 }
 
 fn animations(natives: &mut Natives<Engine>) {
-    let describe = |world: &World, sequence: Name, rate: f32, tween: f32, channel: i32, style: Style| Play {
-        sequence: world.name_text(sequence).into(),
-        channel,
-        rate,
-        tween,
-        style,
-    };
+    let describe =
+        |world: &World, sequence: Name, rate: f32, tween: f32, channel: i32, style: Style| Play {
+            sequence: world.name_text(sequence).into(),
+            channel,
+            rate,
+            tween,
+            style,
+        };
     for (name, style) in [("PlayAnim", Style::Once), ("LoopAnim", Style::Loop)] {
         natives.add(
             name,
-            move |world: &mut World, this: ObjId, sequence: Name, rate: f32, tween: f32, channel: i32| {
+            move |world: &mut World,
+                  this: ObjId,
+                  sequence: Name,
+                  rate: f32,
+                  tween: f32,
+                  channel: i32| {
                 play(describe(world, sequence, rate, tween, channel, style), world, this)
             },
         );
     }
-    natives.add("TweenAnim", move |world: &mut World, this: ObjId, sequence: Name, time: f32, channel: i32| {
-        play(describe(world, sequence, 1.0, time, channel, Style::Tween), world, this)
-    });
-    natives.add("PlayAnimSince", move |world: &mut World, this: ObjId, sequence: Name, stamp: f32, rate: f32| {
-        world.start_since(this, Start::Animation(describe(world, sequence, rate, 0.0, 0, Style::Once)), stamp)
-    });
-    natives.add("LoopAnimSince", move |world: &mut World, this: ObjId, sequence: Name, stamp: f32, rate: f32| {
-        world.start_since(this, Start::Animation(describe(world, sequence, rate, 0.0, 0, Style::Loop)), stamp);
-    });
+    natives.add(
+        "TweenAnim",
+        move |world: &mut World, this: ObjId, sequence: Name, time: f32, channel: i32| {
+            play(describe(world, sequence, 1.0, time, channel, Style::Tween), world, this)
+        },
+    );
+    natives.add(
+        "PlayAnimSince",
+        move |world: &mut World, this: ObjId, sequence: Name, stamp: f32, rate: f32| {
+            world.start_since(
+                this,
+                Start::Animation(describe(world, sequence, rate, 0.0, 0, Style::Once)),
+                stamp,
+            )
+        },
+    );
+    natives.add(
+        "LoopAnimSince",
+        move |world: &mut World, this: ObjId, sequence: Name, stamp: f32, rate: f32| {
+            world.start_since(
+                this,
+                Start::Animation(describe(world, sequence, rate, 0.0, 0, Style::Loop)),
+                stamp,
+            );
+        },
+    );
     natives.add("HasAnim", |world: &mut World, this: ObjId, sequence: Name| {
         world.animation_length(this, world.name_text(sequence)).is_some()
     });
-    natives.add("IsAnimating", |world: &mut World, this: ObjId, channel: i32| world.playing(this, channel).is_some());
-    natives.add("FinishAnim", |world: &mut World, this: ObjId, channel: i32| world.finish_animation(this, channel));
-    natives.add("AnimStopLooping", |world: &mut World, this: ObjId, channel: i32| world.stop_looping(this, channel));
+    natives.add("IsAnimating", |world: &mut World, this: ObjId, channel: i32| {
+        world.playing(this, channel).is_some()
+    });
+    natives.add("FinishAnim", |world: &mut World, this: ObjId, channel: i32| {
+        world.finish_animation(this, channel)
+    });
+    natives.add("AnimStopLooping", |world: &mut World, this: ObjId, channel: i32| {
+        world.stop_looping(this, channel)
+    });
     natives.add("StopAnimating", |world: &mut World, this: ObjId| world.stop_animating(this));
     natives.add(
         "GetAnimParams",
-        |world: &mut World, this: ObjId, channel: i32, sequence: Out<Name>, played: Out<f32>, rate: Out<f32>| {
+        |world: &mut World,
+         this: ObjId,
+         channel: i32,
+         sequence: Out<Name>,
+         played: Out<f32>,
+         rate: Out<f32>| {
             let (name, part, speed) = world
                 .animation_params(this, channel)
-                .map_or((String::new(), 0.0, 0.0), |(name, part, speed)| (name.to_owned(), part, speed));
+                .map_or((String::new(), 0.0, 0.0), |(name, part, speed)| {
+                    (name.to_owned(), part, speed)
+                });
             let name = world.heap.names.intern(&name);
             sequence.set(world, name);
             played.set(world, part);
@@ -213,13 +282,24 @@ fn animations(natives: &mut Natives<Engine>) {
 }
 
 fn sounds(natives: &mut Natives<Engine>) {
-    for (name, audience) in [("PlaySound", Audience::UnlessSimulated), ("PlayOwnedSound", Audience::NotOwner)] {
-        natives.add(name, move |world: &mut World, this: ObjId, sound: ObjId, _: u8, _: f32, _: bool, radius: f32| {
-            world.play_sound(this, sound, radius, audience)
-        });
+    for (name, audience) in
+        [("PlaySound", Audience::UnlessSimulated), ("PlayOwnedSound", Audience::NotOwner)]
+    {
+        natives.add(
+            name,
+            move |world: &mut World,
+                  this: ObjId,
+                  sound: ObjId,
+                  _: u8,
+                  _: f32,
+                  _: bool,
+                  radius: f32| { world.play_sound(this, sound, radius, audience) },
+        );
     }
     natives.add("PlaySoundSince", |world: &mut World, this: ObjId, sound: ObjId, stamp: f32| {
-        world.sound_path(sound).is_some_and(|path| world.start_since(this, Start::Sound(path), stamp))
+        world
+            .sound_path(sound)
+            .is_some_and(|path| world.start_since(this, Start::Sound(path), stamp))
     });
     natives.add("GetSoundDuration", |world: &mut World, _: ObjId, sound: ObjId| {
         world.sound_path(sound).map_or(0.0, |path| world.host.setup.assets.sound(&path).as_float())

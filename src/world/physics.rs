@@ -44,7 +44,9 @@ impl World {
         let bound = self.host.bound;
         let old = self.get(actor, bound.actor.velocity);
         let mut velocity = old + self.get(actor, bound.actor.acceleration) * seconds;
-        if self.heap.is_a(actor, bound.classes.projectile) && self.get(actor, bound.projectile.max_speed) > 0.0 {
+        if self.heap.is_a(actor, bound.classes.projectile)
+            && self.get(actor, bound.projectile.max_speed) > 0.0
+        {
             velocity = limited(velocity, self.get(actor, bound.projectile.max_speed));
         }
         self.set(actor, bound.actor.velocity, velocity);
@@ -56,8 +58,8 @@ impl World {
     fn fall(&mut self, actor: ObjId, seconds: f32) {
         let (bound, level) = (self.host.bound, self.host.level);
         let old = self.get(actor, bound.actor.velocity);
-        let pull =
-            self.get(actor, bound.actor.acceleration) + Vector::new(0.0, 0.0, self.get(level, bound.level.gravity));
+        let pull = self.get(actor, bound.actor.acceleration)
+            + Vector::new(0.0, 0.0, self.get(level, bound.level.gravity));
         let velocity = limited(old + pull * seconds, TERMINAL_SPEED);
         self.set(actor, bound.actor.velocity, velocity);
         let delta = (old + velocity) * (0.5 * seconds);
@@ -97,11 +99,12 @@ impl World {
             self.get(actor, vars.rotation_rate),
             self.get(actor, vars.desired_rotation),
         );
-        let way_left = |from: Rotator| desired.zip(from, |to, from| wrap_angle(to.wrapping_sub(from)));
+        let way_left =
+            |from: Rotator| desired.zip(from, |to, from| wrap_angle(to.wrapping_sub(from)));
         let turned = Rotator::from_parts([0, 1, 2].map(|axis| {
             let (rate, left) = (f64::from(rate.parts()[axis]), way_left(old).parts()[axis]);
-            let exact =
-                if seeks { rate.abs() * f64::from(left.signum()) } else { rate } * seconds + f64::from(carry[axis]);
+            let exact = if seeks { rate.abs() * f64::from(left.signum()) } else { rate } * seconds
+                + f64::from(carry[axis]);
             // The carry is rounded, which must not cost a whole unit.
             let whole = (exact + 1e-3 * exact.signum()).trunc();
             if seeks && whole.abs() >= f64::from(left.abs()) {

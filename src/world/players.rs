@@ -67,7 +67,12 @@ impl World {
         made
     }
 
-    fn spawn_class_in(&mut self, holder: ObjId, var: Var<ObjId>, birth: Birth<'_>) -> Option<ObjId> {
+    fn spawn_class_in(
+        &mut self,
+        holder: ObjId,
+        var: Var<ObjId>,
+        birth: Birth<'_>,
+    ) -> Option<ObjId> {
         self.spawn(self.heap.as_class(self.get(holder, var))?, birth)
     }
 
@@ -77,7 +82,9 @@ impl World {
 
     fn count_player(&mut self, change: i32) {
         let count = self.host.bound.game.player_count;
-        self.game().into_iter().for_each(|game| self.set(game, count, self.get(game, count).wrapping_add(change)));
+        self.game()
+            .into_iter()
+            .for_each(|game| self.set(game, count, self.get(game, count).wrapping_add(change)));
     }
 
     /// Lets a player in, or says why not.
@@ -102,11 +109,16 @@ impl World {
             self.register(controller, login, id);
         }
         self.seat_player(controller, !is_remote);
-        self.host.players.present.insert(controller, Player { id, name: login.name.clone(), is_remote });
+        self.host
+            .players
+            .present
+            .insert(controller, Player { id, name: login.name.clone(), is_remote });
         self.trace(Kind::Join, controller, |_| login.name.clone());
-        let post_login =
-            |world: &mut World| world.fire(world.game().unwrap_or_default(), bound.game.post_login, (controller,));
-        let lacks_pawn = |world: &World| world.heap.get_live(controller, bound.controller.pawn).is_none();
+        let post_login = |world: &mut World| {
+            world.fire(world.game().unwrap_or_default(), bound.game.post_login, (controller,))
+        };
+        let lacks_pawn =
+            |world: &World| world.heap.get_live(controller, bound.controller.pawn).is_none();
         if let Some(game) = host_game {
             post_login(self);
             if login.pawn.is_some() && lacks_pawn(self) {
@@ -131,7 +143,9 @@ impl World {
         self.set(controller, bound.controller.game_info, game_info.unwrap_or_default());
         let birth = Birth { owner: controller, location: login.start, ..Birth::default() };
         let info = self.heap.get_live(controller, bound.controller.info);
-        if let Some(info) = info.or_else(|| self.spawn_class_in(controller, bound.controller.info_class, birth)) {
+        if let Some(info) =
+            info.or_else(|| self.spawn_class_in(controller, bound.controller.info_class, birth))
+        {
             let name = self.heap.strings.add(&login.name);
             self.set(info, bound.player_info.name, name);
             self.set(info, bound.player_info.id, id.0 as i32);
@@ -150,8 +164,12 @@ impl World {
 
     pub fn logout(&mut self, id: PlayerId) {
         let bound = self.host.bound;
-        let Some(at) = self.host.players.present.values().position(|player| player.id == id) else { return };
-        let Some((controller, player)) = self.host.players.present.shift_remove_index(at) else { return };
+        let Some(at) = self.host.players.present.values().position(|player| player.id == id) else {
+            return;
+        };
+        let Some((controller, player)) = self.host.players.present.shift_remove_index(at) else {
+            return;
+        };
         let controller = self.heap.live(controller).unwrap_or_default();
         self.trace(Kind::Leave, controller, |_| player.name);
         // Such a game's controllers log themselves out as they go.
@@ -163,9 +181,11 @@ impl World {
         }
         self.count_player(-1);
         if controller != ObjId::NONE {
-            for actor in
-                [self.get(controller, bound.controller.pawn), self.get(controller, bound.controller.info), controller]
-            {
+            for actor in [
+                self.get(controller, bound.controller.pawn),
+                self.get(controller, bound.controller.info),
+                controller,
+            ] {
                 self.destroy(actor);
             }
         }
@@ -188,7 +208,12 @@ impl World {
 
     /// On a server: the controllers of all players.
     pub(super) fn controllers(&self) -> impl Iterator<Item = ObjId> {
-        self.host.players.present.keys().copied().filter(|&controller| self.heap.is_live(controller))
+        self.host
+            .players
+            .present
+            .keys()
+            .copied()
+            .filter(|&controller| self.heap.is_live(controller))
     }
 
     pub fn local_controller(&self) -> Option<ObjId> {

@@ -92,24 +92,31 @@ impl World {
 
     pub(super) fn show_net_update_time(&mut self, actor: ObjId) {
         let (vars, now) = (self.host.bound.actor, self.host.tick);
-        let Some(&NetUpdate { tick, period, .. }) = self.record(actor).map(|record| &record.net_update) else { return };
+        let Some(&NetUpdate { tick, period, .. }) =
+            self.record(actor).map(|record| &record.net_update)
+        else {
+            return;
+        };
         if tick >= now || self.is_client() {
             return;
         }
-        let (setup, mut last, mut next, mut shown) = (&self.host.setup, tick, i64::MAX, f32::INFINITY);
+        let (setup, mut last, mut next, mut shown) =
+            (&self.host.setup, tick, i64::MAX, f32::INFINITY);
         if period > 0 {
             last = tick + (now - 1 - tick) / period * period;
             next = last.saturating_add(period);
             shown = (setup.uptime + setup.rate.time_of(last) + self.net_interval(actor)).as_float();
         }
         self.heap.set_unnoticed(actor, vars.net_update_time, shown);
-        self.record_mut(actor)
-            .into_iter()
-            .for_each(|record| record.net_update = NetUpdate { tick: next, last, period, shown: Some(shown) });
+        self.record_mut(actor).into_iter().for_each(|record| {
+            record.net_update = NetUpdate { tick: next, last, period, shown: Some(shown) }
+        });
     }
 
     fn net_interval(&self, actor: ObjId) -> Time {
-        Time::from_seconds(1.0 / duration(self.get(actor, self.host.bound.actor.net_update_frequency)).seconds())
+        Time::from_seconds(
+            1.0 / duration(self.get(actor, self.host.bound.actor.net_update_frequency)).seconds(),
+        )
     }
 
     /// `NetUpdateTime` or `NetUpdateFrequency` has been written.
@@ -117,8 +124,10 @@ impl World {
         let (vars, setup) = (self.host.bound.actor, &self.host.setup);
         let written = self.get(actor, vars.net_update_time);
         let is_periodic = self.get(actor, vars.net_update_frequency) > 0.0;
-        let period = if is_periodic { setup.rate.first_meeting(self.net_interval(actor)).max(1) } else { 0 };
-        let tick = setup.rate.first_meeting(duration(written) - setup.uptime).max(self.host.tick).max(1);
+        let period =
+            if is_periodic { setup.rate.first_meeting(self.net_interval(actor)).max(1) } else { 0 };
+        let tick =
+            setup.rate.first_meeting(duration(written) - setup.uptime).max(self.host.tick).max(1);
         if let Some(NetUpdate { tick: next, period: old_period, shown, .. }) =
             self.record_mut(actor).map(|record| &mut record.net_update)
         {
@@ -183,7 +192,9 @@ impl World {
 
     /// On the server: whether clients can have a copy of the actor that is still tied to it.
     pub fn is_replicated(&self, actor: ObjId) -> bool {
-        self.is_server() && self.get(actor, self.host.bound.actor.remote_role) != role::NONE && !self.is_torn_off(actor)
+        self.is_server()
+            && self.get(actor, self.host.bound.actor.remote_role) != role::NONE
+            && !self.is_torn_off(actor)
     }
 
     /// On a client: whether the actor stands for one of the server's.
@@ -202,21 +213,30 @@ impl World {
     /// Puts a call of a replicated function in the outbox, if it is to be sent.
     pub(super) fn send_call(&mut self, call: Call) -> bool {
         let actor = call.this;
-        let (Some(rule), Some(record)) = (self.schema()[call.function].rule, self.record(actor)) else { return false };
+        let (Some(rule), Some(record)) = (self.schema()[call.function].rule, self.record(actor))
+        else {
+            return false;
+        };
         let to = if self.is_client() {
             if !record.is_copy || !self.holds(actor, rule) {
                 return false;
             }
             None
         } else {
-            let Some(player) = self.player_owning(actor).filter(|_| self.is_replicated(actor)) else { return false };
+            let Some(player) = self.player_owning(actor).filter(|_| self.is_replicated(actor))
+            else {
+                return false;
+            };
             if !self.holds_for(actor, rule, Viewer { is_initial: false, is_owner: true }) {
                 return false;
             }
             Some(player)
         };
         let sent = self.remote_call(call);
-        self.charge_work(work::MESSAGE + WORK_PER_SENT_BYTE * sent.arguments.iter().map(Value::bytes).sum::<usize>());
+        self.charge_work(
+            work::MESSAGE
+                + WORK_PER_SENT_BYTE * sent.arguments.iter().map(Value::bytes).sum::<usize>(),
+        );
         self.host.outbox.push(Outgoing::Call(to, sent));
         true
     }
@@ -224,16 +244,25 @@ impl World {
     /// A call in progress, with its arguments as they are now.
     pub(super) fn remote_call(&self, call: Call) -> RemoteCall {
         let (frame, params) = (self.frame_of(call), &self.schema()[call.function].params);
-        let arguments = params.iter().map(|param| self.heap.load(param.ty, &frame[param.offset as usize..])).collect();
+        let arguments = params
+            .iter()
+            .map(|param| self.heap.load(param.ty, &frame[param.offset as usize..]))
+            .collect();
         RemoteCall { actor: call.this, function: call.function, arguments }
     }
 
     /// Makes a call that has arrived.
     pub fn receive_call(&mut self, call: &RemoteCall) {
-        self.trace(Kind::Rpc, call.actor, |heap| heap.schema.text(heap.schema[call.function].name).to_owned());
+        self.trace(Kind::Rpc, call.actor, |heap| {
+            heap.schema.text(heap.schema[call.function].name).to_owned()
+        });
         if self.skips(call.actor, call.function) {
             self.observe(|world| {
-                Observation::Lost(call.actor, world.dispatch(call.actor, call.function), Loss::NotSimulated)
+                Observation::Lost(
+                    call.actor,
+                    world.dispatch(call.actor, call.function),
+                    Loss::NotSimulated,
+                )
             });
         }
         self.invoke_remote(call);
@@ -241,7 +270,9 @@ impl World {
 
     /// Makes a call in the actor's present state, if the actor is there. True if it returns true.
     pub(super) fn invoke_remote(&mut self, call: &RemoteCall) -> bool {
-        let (schema, Some(actor)) = (self.heap.schema.clone(), self.heap.live(call.actor)) else { return false };
+        let (schema, Some(actor)) = (self.heap.schema.clone(), self.heap.live(call.actor)) else {
+            return false;
+        };
         let function = self.dispatch(actor, call.function);
         let frame = self.invoke(actor, function, true, |heap, frame| {
             for (param, value) in schema[function].params.iter().zip(&call.arguments) {
@@ -289,7 +320,12 @@ impl World {
     /// Takes a new copy as far as its first state.
     pub fn begin_copy(&mut self, actor: ObjId) {
         let events = self.host.bound.events;
-        for event in [events.pre_begin_play, events.begin_play, events.post_begin_play, events.set_initial_state] {
+        for event in [
+            events.pre_begin_play,
+            events.begin_play,
+            events.post_begin_play,
+            events.set_initial_state,
+        ] {
             self.fire(actor, event, ());
         }
     }
@@ -297,7 +333,9 @@ impl World {
     /// From now on the server's actor and its copies are unrelated. A copy gets authority.
     pub fn tear_off(&mut self, actor: ObjId) {
         let vars = self.host.bound.actor;
-        self.record_mut(actor).into_iter().for_each(|record| (record.is_copy, record.is_torn_off) = (false, true));
+        self.record_mut(actor)
+            .into_iter()
+            .for_each(|record| (record.is_copy, record.is_torn_off) = (false, true));
         if self.is_client() {
             self.set(actor, vars.role, role::AUTHORITY);
             self.set(actor, vars.remote_role, role::NONE);

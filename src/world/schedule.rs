@@ -81,13 +81,16 @@ impl World {
         let mut turns = std::mem::take(&mut self.host.schedule.turns);
         turns.extend(self.host.schedule.busy.values().map(|&actor| (self.order(actor), actor)));
         for (clock, now) in [self.host.now, self.host.clock.now].into_iter().enumerate() {
-            while let Some(entry) =
-                self.host.schedule.queues[clock].first_entry().filter(|entry| now.meets(*entry.key()))
+            while let Some(entry) = self.host.schedule.queues[clock]
+                .first_entry()
+                .filter(|entry| now.meets(*entry.key()))
             {
                 let (deadline, actors) = entry.remove_entry();
                 self.host.schedule.entries -= actors.len();
                 for actor in actors {
-                    if let Some(record) = self.record_mut(actor).filter(|record| record.slot.queued[clock] == deadline)
+                    if let Some(record) = self
+                        .record_mut(actor)
+                        .filter(|record| record.slot.queued[clock] == deadline)
                     {
                         record.slot.queued[clock] = Time::NEVER;
                         turns.push((self.order(actor), actor));
@@ -112,16 +115,22 @@ impl World {
         });
         let mut turns = turns.peekable();
         while let Some(round) = &mut self.host.schedule.round {
-            let woken_is_first =
-                round.woken.peek().is_some_and(|Reverse(woken)| turns.peek().is_none_or(|next| woken < next));
-            let Some(next) =
-                (if woken_is_first { round.woken.pop().map(|Reverse(woken)| woken) } else { turns.next() })
-            else {
+            let woken_is_first = round
+                .woken
+                .peek()
+                .is_some_and(|Reverse(woken)| turns.peek().is_none_or(|next| woken < next));
+            let Some(next) = (if woken_is_first {
+                round.woken.pop().map(|Reverse(woken)| woken)
+            } else {
+                turns.next()
+            }) else {
                 break;
             };
             let (actor, tick) = (next.1, self.host.tick);
             round.current = next;
-            if self.record_mut(actor).is_some_and(|record| std::mem::replace(&mut record.slot.last_tick, tick) != tick)
+            if self
+                .record_mut(actor)
+                .is_some_and(|record| std::mem::replace(&mut record.slot.last_tick, tick) != tick)
             {
                 self.take_turn(actor);
             }
@@ -136,7 +145,9 @@ impl World {
         let mut queues = std::mem::take(&mut self.host.schedule.queues);
         for (clock, queue) in queues.iter_mut().enumerate() {
             queue.retain(|&deadline, actors| {
-                actors.retain(|&actor| self.record(actor).is_some_and(|record| record.slot.queued[clock] == deadline));
+                actors.retain(|&actor| {
+                    self.record(actor).is_some_and(|record| record.slot.queued[clock] == deadline)
+                });
                 actors.sort_unstable();
                 actors.dedup();
                 !actors.is_empty()
@@ -148,9 +159,13 @@ impl World {
 
     #[inline]
     fn order(&self, actor: ObjId) -> Order {
-        let is_plain =
-            self.host.schedule.round.is_none() && self.get(actor, self.host.bound.actor.owner) == ObjId::NONE;
-        if is_plain { Order(self.serial(actor), Box::default()) } else { self.order_by_owners(actor) }
+        let is_plain = self.host.schedule.round.is_none()
+            && self.get(actor, self.host.bound.actor.owner) == ObjId::NONE;
+        if is_plain {
+            Order(self.serial(actor), Box::default())
+        } else {
+            self.order_by_owners(actor)
+        }
     }
 
     fn order_by_owners(&self, actor: ObjId) -> Order {
@@ -164,13 +179,18 @@ impl World {
         if owner_of(actor).is_none() {
             return Order(self.serial(actor), Box::default());
         }
-        let chain: Vec<u64> = std::iter::successors(self.record(actor), |record| owner_of(record.id))
-            .take(OWNERS_MAX)
-            .map(|record| record.serial)
-            .collect();
+        let chain: Vec<u64> =
+            std::iter::successors(self.record(actor), |record| owner_of(record.id))
+                .take(OWNERS_MAX)
+                .map(|record| record.serial)
+                .collect();
         // The way down starts at the latest of them.
-        let (latest, &place) =
-            chain.iter().enumerate().rev().max_by_key(|&(_, serial)| serial).expect("it has an owner");
+        let (latest, &place) = chain
+            .iter()
+            .enumerate()
+            .rev()
+            .max_by_key(|&(_, serial)| serial)
+            .expect("it has an owner");
         Order(place, chain[..latest].iter().rev().copied().collect())
     }
 
@@ -178,9 +198,13 @@ impl World {
     fn next_deadlines(&self, actor: ObjId) -> [Time; 2] {
         let mut next = [Time::NEVER; 2];
         let Some(activity) = self.activity(actor) else { return next };
-        let mut consider =
-            |moment: Moment| next[usize::from(moment.is_shared)] = next[usize::from(moment.is_shared)].min(moment.time);
-        if let Some((_, Wait::Until(moment))) = activity.code.filter(|_| self.runs_state_code(actor)) {
+        let mut consider = |moment: Moment| {
+            next[usize::from(moment.is_shared)] =
+                next[usize::from(moment.is_shared)].min(moment.time)
+        };
+        if let Some((_, Wait::Until(moment))) =
+            activity.code.filter(|_| self.runs_state_code(actor))
+        {
             consider(moment);
         }
         if let Some(timer) = activity.timer.filter(|_| self.keeps_time(actor)) {
@@ -207,8 +231,8 @@ impl World {
         if !self.is_in_world(actor) || self.get(actor, self.host.bound.actor.is_static) {
             return;
         }
-        let is_busy =
-            (self.listens(actor, self.host.bound.events.tick) && self.keeps_time(actor)) || self.has_physics(actor);
+        let is_busy = (self.listens(actor, self.host.bound.events.tick) && self.keeps_time(actor))
+            || self.has_physics(actor);
         let next = self.next_deadlines(actor);
         let is_due = is_busy || self.host.now.meets(next[0]) || self.host.clock.now.meets(next[1]);
         let host = &mut self.host;
@@ -226,9 +250,14 @@ impl World {
             }
         }
         let (serial, has_had_turn) = (record.serial, record.slot.last_tick == host.tick);
-        if is_due && !has_had_turn && host.schedule.round.as_ref().is_some_and(|round| serial <= round.last_serial) {
+        if is_due
+            && !has_had_turn
+            && host.schedule.round.as_ref().is_some_and(|round| serial <= round.last_serial)
+        {
             let order = self.order(actor);
-            if let Some(round) = self.host.schedule.round.as_mut().filter(|round| order > round.current.0) {
+            if let Some(round) =
+                self.host.schedule.round.as_mut().filter(|round| order > round.current.0)
+            {
                 round.woken.push(Reverse((order, actor)));
             }
         }
@@ -238,7 +267,8 @@ impl World {
     pub(super) fn unschedule(&mut self, actor: ObjId) {
         let host = &mut self.host;
         let Some(record) = host.actors[actor.slot()].as_deref_mut() else { return };
-        let slot = std::mem::replace(&mut record.slot, Slot { last_tick: host.tick, ..Slot::default() });
+        let slot =
+            std::mem::replace(&mut record.slot, Slot { last_tick: host.tick, ..Slot::default() });
         if slot.is_busy {
             host.schedule.busy.remove(&record.serial);
         }

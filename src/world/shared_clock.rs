@@ -80,13 +80,16 @@ impl World {
     }
 
     pub(super) fn is_catching_up(&self, actor: ObjId) -> bool {
-        self.host.clock.replay.is_some_and(|(replayed, time)| replayed == actor && self.host.clock.previous.meets(time))
+        self.host.clock.replay.is_some_and(|(replayed, time)| {
+            replayed == actor && self.host.clock.previous.meets(time)
+        })
     }
 
     /// A `GotoState` from outside ends it, and cancels one that was to come.
     pub(super) fn leave_shared_clock_unless_replaying(&mut self, actor: ObjId) {
-        let is_affected =
-            self.activity(actor).is_some_and(|activity| activity.shared.is_some() || !activity.starts.is_empty());
+        let is_affected = self
+            .activity(actor)
+            .is_some_and(|activity| activity.shared.is_some() || !activity.starts.is_empty());
         if is_affected && !self.is_replaying(actor) {
             self.edit_activity(actor, |activity| {
                 activity.shared = None;
@@ -147,7 +150,9 @@ impl World {
             .and_then(|activity| activity.starts.first())
             .is_some_and(|&(time, _)| now.meets(time))
         {
-            if let Some((time, start)) = self.edit_activity(actor, |activity| activity.starts.remove(0)) {
+            if let Some((time, start)) =
+                self.edit_activity(actor, |activity| activity.starts.remove(0))
+            {
                 self.begin(actor, start, time);
             }
         }
@@ -164,7 +169,8 @@ impl World {
             }
             Start::State(state, label) => {
                 self.join_shared_clock(actor, time);
-                let (state, label) = (self.heap.names.intern(&state), self.heap.names.intern(&label));
+                let (state, label) =
+                    (self.heap.names.intern(&state), self.heap.names.intern(&label));
                 self.as_of(actor, time, |world| world.goto_state(actor, Some(state), label));
                 true
             }
@@ -175,12 +181,20 @@ impl World {
         let seed = Random::derive(time.as_float().to_bits().into(), &self.heap.name_text(actor));
         let offset = self.host.clock.now - self.host.now;
         let share = |moment: &mut Moment| {
-            *moment = if moment.is_shared { *moment } else { Moment { time: moment.time + offset, is_shared: true } }
+            *moment = if moment.is_shared {
+                *moment
+            } else {
+                Moment { time: moment.time + offset, is_shared: true }
+            }
         };
         self.edit_activity(actor, |activity| {
             activity.shared = Some(Box::new(Shared { seed, draws: 0 }));
             activity.starts.retain(|(_, start)| !matches!(start, Start::State(..)));
-            activity.timer.iter_mut().flat_map(|timer| [&mut timer.since, &mut timer.due]).for_each(share);
+            activity
+                .timer
+                .iter_mut()
+                .flat_map(|timer| [&mut timer.since, &mut timer.due])
+                .for_each(share);
             activity
                 .channels
                 .iter_mut()
@@ -191,18 +205,27 @@ impl World {
 
     /// The earliest thing that is due, and when it was.
     fn next_wake_up(&self, actor: ObjId) -> Option<(Time, WakeUp)> {
-        let activity = self.activity(actor).filter(|activity| activity.shared.is_some() && self.heap.is_live(actor))?;
+        let activity = self
+            .activity(actor)
+            .filter(|activity| activity.shared.is_some() && self.heap.is_live(actor))?;
         let animations = activity
             .channels
             .iter()
             .filter(|channel| channel.is_playing)
             .map(|channel| (channel.end, WakeUp::Animation(channel.number)));
         let code = match activity.code {
-            Some((_, Wait::Until(moment))) if self.runs_state_code(actor) => Some((moment, WakeUp::Code)),
+            Some((_, Wait::Until(moment))) if self.runs_state_code(actor) => {
+                Some((moment, WakeUp::Code))
+            }
             _ => None,
         };
-        let timer = activity.timer.filter(|_| self.keeps_time(actor)).map(|timer| (timer.due, WakeUp::Timer));
-        let due = || animations.clone().chain(code).chain(timer).filter(|&(moment, _)| self.has_come(moment));
+        let timer = activity
+            .timer
+            .filter(|_| self.keeps_time(actor))
+            .map(|timer| (timer.due, WakeUp::Timer));
+        let due = || {
+            animations.clone().chain(code).chain(timer).filter(|&(moment, _)| self.has_come(moment))
+        };
         let first = due().map(|(moment, _)| moment.time).min()?;
         due()
             .filter(|(moment, _)| first.meets(moment.time))
@@ -216,25 +239,35 @@ impl World {
         while let Some((time, what)) = self.next_wake_up(actor) {
             count += 1;
             if count > WAKE_UPS_MAX {
-                self.fatal_for(actor, &format!("Catching up takes more than {WAKE_UPS_MAX} wake-ups"));
+                self.fatal_for(
+                    actor,
+                    &format!("Catching up takes more than {WAKE_UPS_MAX} wake-ups"),
+                );
                 self.edit_activity(actor, |activity| {
-                    (activity.shared, activity.code, activity.timer, activity.channels) = Default::default()
+                    (activity.shared, activity.code, activity.timer, activity.channels) =
+                        Default::default()
                 });
                 break;
             } else if !self.host.clock.previous.meets(time) {
                 self.trace_caught_up_animations(actor);
             }
-            self.as_of(actor, time, |world| match (what, world.activity(actor).and_then(|activity| activity.timer)) {
-                (WakeUp::Animation(number), _) => world.end_animation(actor, number),
-                (WakeUp::Timer, Some(timer)) => world.ring_timer(actor, timer),
-                _ => world.resume_code(actor),
+            self.as_of(actor, time, |world| {
+                match (what, world.activity(actor).and_then(|activity| activity.timer)) {
+                    (WakeUp::Animation(number), _) => world.end_animation(actor, number),
+                    (WakeUp::Timer, Some(timer)) => world.ring_timer(actor, timer),
+                    _ => world.resume_code(actor),
+                }
             });
         }
         self.trace_caught_up_animations(actor);
     }
 
     pub(super) fn goto_state_since(&mut self, actor: ObjId, state: Name, stamp: f32, label: Name) {
-        self.start_since(actor, Start::State(self.name_text(state).into(), self.name_text(label).into()), stamp);
+        self.start_since(
+            actor,
+            Start::State(self.name_text(state).into(), self.name_text(label).into()),
+            stamp,
+        );
     }
 
     /// Before any `GotoStateSince` there is no stamp to share, and this is `Rand`.

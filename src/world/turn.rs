@@ -12,8 +12,11 @@ const STATE_CHANGES_MAX: u32 = 4;
 impl World {
     /// Each part does nothing once the actor has been destroyed.
     pub(super) fn take_turn(&mut self, actor: ObjId) {
-        let Some(activity) = self.activity(actor).filter(|_| self.heap.is_live(actor)) else { return };
-        let is_shared = |world: &World| world.activity(actor).is_some_and(|activity| activity.shared.is_some());
+        let Some(activity) = self.activity(actor).filter(|_| self.heap.is_live(actor)) else {
+            return;
+        };
+        let is_shared =
+            |world: &World| world.activity(actor).is_some_and(|activity| activity.shared.is_some());
         if !(activity.starts.is_empty() && activity.channels.is_empty()) {
             self.begin_due_starts(actor);
             if !is_shared(self) {
@@ -28,14 +31,19 @@ impl World {
         }
         if !is_shared(self) {
             let timer = self.activity(actor).and_then(|activity| activity.timer);
-            if let Some(timer) = timer.filter(|timer| self.has_come(timer.due) && self.keeps_time(actor)) {
+            if let Some(timer) =
+                timer.filter(|timer| self.has_come(timer.due) && self.keeps_time(actor))
+            {
                 self.ring_timer(actor, timer);
             }
         }
         if is_shared(self) {
             self.catch_up(actor);
         }
-        if self.activity(actor).and_then(|activity| activity.life_end).is_some_and(|end| self.host.now.meets(end))
+        if self
+            .activity(actor)
+            .and_then(|activity| activity.life_end)
+            .is_some_and(|end| self.host.now.meets(end))
             && self.heap.is_live(actor)
         {
             self.edit_activity(actor, |activity| activity.life_end = None);
@@ -51,7 +59,9 @@ impl World {
     pub(super) fn resume_code(&mut self, actor: ObjId) {
         let ready = |world: &World| match world.activity(actor)?.code? {
             (position, Wait::Until(moment))
-                if world.has_come(moment) && world.heap.is_live(actor) && world.runs_state_code(actor) =>
+                if world.has_come(moment)
+                    && world.heap.is_live(actor)
+                    && world.runs_state_code(actor) =>
             {
                 Some(position)
             }
@@ -80,6 +90,8 @@ impl World {
             return;
         }
         let next_tick = self.deadline(self.moment_of(actor), Time::ZERO);
-        self.edit_activity(actor, |activity| activity.code.iter_mut().for_each(|code| code.1 = Wait::Until(next_tick)));
+        self.edit_activity(actor, |activity| {
+            activity.code.iter_mut().for_each(|code| code.1 = Wait::Until(next_tick))
+        });
     }
 }

@@ -76,7 +76,11 @@ impl World {
 
     /// Changes what an actor has going on, and sees that it gets its turn for it.
     #[inline]
-    pub(super) fn edit_activity<T>(&mut self, actor: ObjId, edit: impl FnOnce(&mut Activity) -> T) -> Option<T> {
+    pub(super) fn edit_activity<T>(
+        &mut self,
+        actor: ObjId,
+        edit: impl FnOnce(&mut Activity) -> T,
+    ) -> Option<T> {
         if self.is_in_window() {
             self.journal_activity(actor);
         }
@@ -122,7 +126,9 @@ impl World {
     /// Has the running state code wait. Where it goes on is filled in when it has stopped.
     pub(super) fn wait(&mut self, actor: ObjId, wait: Wait) {
         self.begin_wait();
-        self.edit_activity(actor, |activity| activity.code.iter_mut().for_each(|code| code.1 = wait));
+        self.edit_activity(actor, |activity| {
+            activity.code.iter_mut().for_each(|code| code.1 = wait)
+        });
     }
 
     pub(super) fn sleep(&mut self, actor: ObjId, seconds: f32) {
@@ -134,9 +140,16 @@ impl World {
     }
 
     fn start_timer(&mut self, actor: ObjId, rate: f32, loops: bool, since: Moment) {
-        let timer = (rate > 0.0).then(|| Timer { rate, loops, since, due: self.deadline(since, duration(rate)) });
+        let timer = (rate > 0.0).then(|| Timer {
+            rate,
+            loops,
+            since,
+            due: self.deadline(since, duration(rate)),
+        });
         let key = self.prediction_key();
-        self.edit_activity(actor, |activity| (activity.timer, activity.timer_origin) = (timer, key));
+        self.edit_activity(actor, |activity| {
+            (activity.timer, activity.timer_origin) = (timer, key)
+        });
     }
 
     /// Calls `Timer`, which is due.
@@ -145,9 +158,11 @@ impl World {
         let since = match timer.due.is_shared && self.is_replaying(actor) {
             true => timer.due,
             // Further deadlines that this tick meets are dropped.
-            false => timer
-                .since
-                .plus(period * ((self.present(timer.since).horizon() - timer.since.time).0 / period.0).max(1)),
+            false => timer.since.plus(
+                period
+                    * ((self.present(timer.since).horizon() - timer.since.time).0 / period.0)
+                        .max(1),
+            ),
         };
         let next = timer.loops.then(|| Timer { since, due: self.deadline(since, period), ..timer });
         self.edit_activity(actor, |activity| activity.timer = next);
@@ -155,8 +170,11 @@ impl World {
     }
 
     pub(super) fn show_timer(&mut self, actor: ObjId) {
-        let (vars, timer) = (self.host.bound.actor, self.activity(actor).and_then(|activity| activity.timer));
-        let counter = timer.map_or(Time::ZERO, |timer| (self.present(timer.since) - timer.since.time).max(Time::ZERO));
+        let (vars, timer) =
+            (self.host.bound.actor, self.activity(actor).and_then(|activity| activity.timer));
+        let counter = timer.map_or(Time::ZERO, |timer| {
+            (self.present(timer.since) - timer.since.time).max(Time::ZERO)
+        });
         self.heap.set_unnoticed(actor, vars.timer_rate, timer.map_or(0.0, |timer| timer.rate));
         self.heap.set_unnoticed(actor, vars.timer_loops, timer.is_some_and(|timer| timer.loops));
         self.heap.set_unnoticed(actor, vars.timer_counter, counter.as_float());
@@ -166,8 +184,10 @@ impl World {
     pub(super) fn timer_written(&mut self, actor: ObjId) {
         let vars = self.host.bound.actor;
         let (rate, loops) = (self.get(actor, vars.timer_rate), self.get(actor, vars.timer_loops));
-        let since =
-            self.activity(actor).and_then(|activity| activity.timer).map_or(self.moment_of(actor), |timer| timer.since);
+        let since = self
+            .activity(actor)
+            .and_then(|activity| activity.timer)
+            .map_or(self.moment_of(actor), |timer| timer.since);
         self.start_timer(actor, rate, loops, since);
     }
 
@@ -195,8 +215,12 @@ impl World {
 
     #[inline]
     pub(super) fn runs_state_code(&self, actor: ObjId) -> bool {
-        let is_simulated =
-            || self.heap.header(actor).state.is_some_and(|state| self.schema()[state].flags.contains(Flags::SIMULATED));
+        let is_simulated = || {
+            self.heap
+                .header(actor)
+                .state
+                .is_some_and(|state| self.schema()[state].flags.contains(Flags::SIMULATED))
+        };
         let role = self.get(actor, self.host.bound.actor.role);
         role >= role::AUTONOMOUS_PROXY || (role == role::SIMULATED_PROXY && is_simulated())
     }
@@ -205,7 +229,8 @@ impl World {
     pub fn role_changed(&mut self, actor: ObjId) {
         let is_proxy = self.get(actor, self.host.bound.actor.role) < role::AUTONOMOUS_PROXY;
         let call_flags = &mut self.heap.header_mut(actor).call_flags;
-        *call_flags = if is_proxy { *call_flags | CallFlags::PROXY } else { *call_flags & !CallFlags::PROXY };
+        *call_flags =
+            if is_proxy { *call_flags | CallFlags::PROXY } else { *call_flags & !CallFlags::PROXY };
         let is_running = self.activity(actor).is_some_and(|activity| activity.life_end.is_some());
         if is_running && self.keeps_time(actor) {
             return self.reschedule(actor);

@@ -30,7 +30,8 @@ pub fn uscript() -> Command {
 
 pub fn output_of(command: &mut Command) -> Output {
     let done = command.output().expect("uscript starts");
-    let (stdout, stderr) = (String::from_utf8(done.stdout).unwrap(), String::from_utf8(done.stderr).unwrap());
+    let (stdout, stderr) =
+        (String::from_utf8(done.stdout).unwrap(), String::from_utf8(done.stderr).unwrap());
     assert!(!stderr.contains("panicked"), "{stderr}");
     Output { status: done.status.code().expect("no signal ends it"), stdout, stderr }
 }
@@ -70,7 +71,9 @@ impl Demo {
 
     /// Copies the files of one of the project's folders.
     pub fn copy_in(&self, from: &str, to: &str) {
-        for file in Path::new(env!("CARGO_MANIFEST_DIR")).join(from).read_dir().unwrap().map(Result::unwrap) {
+        for file in
+            Path::new(env!("CARGO_MANIFEST_DIR")).join(from).read_dir().unwrap().map(Result::unwrap)
+        {
             self.write(Path::new(to).join(file.file_name()), fs::read(file.path()).unwrap());
         }
     }

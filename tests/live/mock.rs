@@ -6,7 +6,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use quinn::rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use quinn::rustls::client::danger::{
+    HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
+};
 use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime};
 use quinn::rustls::{self, DigitallySignedStruct, SignatureScheme};
 use quinn::{Connection, Endpoint, RecvStream, SendStream};
@@ -19,7 +21,9 @@ pub fn runtime() -> Runtime {
 }
 
 fn wait<T>(runtime: &Runtime, future: impl Future<Output = T>) -> T {
-    runtime.block_on(async { tokio::time::timeout(PATIENCE, future).await }).expect("waited in vain")
+    runtime
+        .block_on(async { tokio::time::timeout(PATIENCE, future).await })
+        .expect("waited in vain")
 }
 
 /// One side of a connection. It keeps up its heartbeat, and reads only when asked to.
@@ -31,7 +35,11 @@ pub struct Mock {
 }
 
 impl Mock {
-    fn new(runtime: Runtime, connection: Connection, (send, receive): (SendStream, RecvStream)) -> Mock {
+    fn new(
+        runtime: Runtime,
+        connection: Connection,
+        (send, receive): (SendStream, RecvStream),
+    ) -> Mock {
         let beating = connection.clone();
         runtime.spawn(async move {
             while beating.send_datagram(Vec::new().into()).is_ok() {
@@ -42,13 +50,20 @@ impl Mock {
     }
 
     pub fn connect(server: &str) -> Mock {
-        let tls = rustls::ClientConfig::builder().dangerous().with_custom_certificate_verifier(Arc::new(Anyone));
-        let tls = quinn::crypto::rustls::QuicClientConfig::try_from(tls.with_no_client_auth()).unwrap();
+        let tls = rustls::ClientConfig::builder()
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(Anyone));
+        let tls =
+            quinn::crypto::rustls::QuicClientConfig::try_from(tls.with_no_client_auth()).unwrap();
         let runtime = runtime();
         let connection = wait(&runtime, async {
             let endpoint = Endpoint::client(([127, 0, 0, 1], 0).into()).unwrap();
             let config = quinn::ClientConfig::new(Arc::new(tls));
-            endpoint.connect_with(config, server.parse().unwrap(), "uscript").unwrap().await.unwrap()
+            endpoint
+                .connect_with(config, server.parse().unwrap(), "uscript")
+                .unwrap()
+                .await
+                .unwrap()
         });
         let streams = wait(&runtime, connection.open_bi()).unwrap();
         Mock::new(runtime, connection, streams)
@@ -58,9 +73,12 @@ impl Mock {
     pub fn serve<T>(start: impl FnOnce(&str) -> T) -> (Mock, T) {
         let made = rcgen::generate_simple_self_signed(["uscript".to_owned()]).unwrap();
         let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
-        let config = quinn::ServerConfig::with_single_cert(vec![made.cert.der().clone()], key.into()).unwrap();
+        let config =
+            quinn::ServerConfig::with_single_cert(vec![made.cert.der().clone()], key.into())
+                .unwrap();
         let runtime = runtime();
-        let endpoint = wait(&runtime, async { Endpoint::server(config, ([127, 0, 0, 1], 0).into()).unwrap() });
+        let endpoint =
+            wait(&runtime, async { Endpoint::server(config, ([127, 0, 0, 1], 0).into()).unwrap() });
         let client = start(&endpoint.local_addr().unwrap().to_string());
         let connection = wait(&runtime, async { endpoint.accept().await.unwrap().await.unwrap() });
         let streams = wait(&runtime, connection.accept_bi()).unwrap();
@@ -95,15 +113,20 @@ impl Mock {
 
 /// A server that shows a certificate whose key it does not have. It listens while the runtime lives.
 pub fn impostor() -> (String, Runtime) {
-    let [shown, held] = [(); 2].map(|()| rcgen::generate_simple_self_signed(["uscript".to_owned()]).unwrap());
+    let [shown, held] =
+        [(); 2].map(|()| rcgen::generate_simple_self_signed(["uscript".to_owned()]).unwrap());
     let key = PrivatePkcs8KeyDer::from(held.signing_key.serialize_der());
     let key = rustls::crypto::ring::sign::any_supported_type(&key.into()).unwrap();
-    let pair =
-        rustls::sign::SingleCertAndKey::from(rustls::sign::CertifiedKey::new(vec![shown.cert.der().clone()], key));
-    let tls = rustls::ServerConfig::builder().with_no_client_auth().with_cert_resolver(Arc::new(pair));
+    let pair = rustls::sign::SingleCertAndKey::from(rustls::sign::CertifiedKey::new(
+        vec![shown.cert.der().clone()],
+        key,
+    ));
+    let tls =
+        rustls::ServerConfig::builder().with_no_client_auth().with_cert_resolver(Arc::new(pair));
     let tls = quinn::crypto::rustls::QuicServerConfig::try_from(tls).unwrap();
     let (runtime, config) = (runtime(), quinn::ServerConfig::with_crypto(Arc::new(tls)));
-    let endpoint = wait(&runtime, async { Endpoint::server(config, ([127, 0, 0, 1], 0).into()).unwrap() });
+    let endpoint =
+        wait(&runtime, async { Endpoint::server(config, ([127, 0, 0, 1], 0).into()).unwrap() });
     let address = endpoint.local_addr().unwrap().to_string();
     runtime.spawn(async move { endpoint.accept().await.unwrap().await });
     (address, runtime)

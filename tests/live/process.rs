@@ -34,7 +34,8 @@ impl Process {
 
     /// Standard output goes to `stdout`, and is read here only if that is [`Stdio::piped`].
     pub fn start_into(command: &mut Command, stdout: impl Into<Stdio>) -> Process {
-        let mut child = command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped()).spawn().unwrap();
         let (sender, lines) = mpsc::channel();
         if let Some(stdout) = child.stdout.take() {
             forward(stdout, true, sender.clone());
@@ -54,7 +55,12 @@ impl Process {
                 *claimed = true;
                 return line.split_once(text).unwrap().1.to_owned();
             }
-            assert!(self.read(deadline), "it ended without `{text}`:\n{}{}", self.text(true), self.text(false));
+            assert!(
+                self.read(deadline),
+                "it ended without `{text}`:\n{}{}",
+                self.text(true),
+                self.text(false)
+            );
         }
     }
 
@@ -64,13 +70,19 @@ impl Process {
         match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok((is_stdout, line)) => self.seen.push((is_stdout, line, false)),
             Err(RecvTimeoutError::Disconnected) => return false,
-            Err(RecvTimeoutError::Timeout) => panic!("waited in vain:\n{}{}", self.text(true), self.text(false)),
+            Err(RecvTimeoutError::Timeout) => {
+                panic!("waited in vain:\n{}{}", self.text(true), self.text(false))
+            }
         }
         true
     }
 
     fn text(&self, of_stdout: bool) -> String {
-        self.seen.iter().filter(|line| line.0 == of_stdout).map(|(_, line, _)| format!("{line}\n")).collect()
+        self.seen
+            .iter()
+            .filter(|line| line.0 == of_stdout)
+            .map(|(_, line, _)| format!("{line}\n"))
+            .collect()
     }
 
     pub fn type_line(&mut self, line: impl AsRef<[u8]>) {
@@ -89,7 +101,8 @@ impl Process {
 
     /// Sends a signal, named as in `INT`.
     pub fn signal(&self, name: &str) {
-        let sent = Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status();
+        let sent =
+            Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status();
         assert!(sent.unwrap().success());
     }
 
@@ -100,7 +113,11 @@ impl Process {
         while self.read(deadline) {}
         let (stdout, stderr) = (self.text(true), self.text(false));
         assert!(!stderr.contains("panicked"), "{stderr}");
-        Output { status: self.child.wait().unwrap().code().expect("no signal ends it"), stdout, stderr }
+        Output {
+            status: self.child.wait().unwrap().code().expect("no signal ends it"),
+            stdout,
+            stderr,
+        }
     }
 
     /// Presses Ctrl-C, which must end it well.

@@ -27,7 +27,8 @@ impl Relay {
     pub fn to(server: &str) -> Relay {
         let (runtime, server) = (crate::mock::runtime(), server.parse::<SocketAddr>().unwrap());
         let socket = Arc::new(runtime.block_on(UdpSocket::bind("127.0.0.1:0")).unwrap());
-        let (address, record) = (socket.local_addr().unwrap().to_string(), Arc::<Mutex<Record>>::default());
+        let (address, record) =
+            (socket.local_addr().unwrap().to_string(), Arc::<Mutex<Record>>::default());
         runtime.spawn(relay(socket, server, record.clone()));
         Relay { address, record, _runtime: runtime }
     }
@@ -38,14 +39,16 @@ async fn relay(socket: Arc<UdpSocket>, server: SocketAddr, record: Arc<Mutex<Rec
     while let Ok((len, from)) = socket.recv_from(&mut buffer).await {
         let Some(to) = (if from == server { client } else { Some(server) }) else { continue };
         client = client.or(Some(from));
-        let (count, mut record) = (&mut counts[usize::from(from == server)], record.lock().unwrap());
+        let (count, mut record) =
+            (&mut counts[usize::from(from == server)], record.lock().unwrap());
         *count += 1;
         record.bytes.extend(&buffer[..len]);
         if *count % LOSS_PERIOD == 0 {
             record.lost += 1;
             continue;
         }
-        let (socket, bytes, delay) = (socket.clone(), buffer[..len].to_vec(), 40 + *count * 17 % 31);
+        let (socket, bytes, delay) =
+            (socket.clone(), buffer[..len].to_vec(), 40 + *count * 17 % 31);
         tokio::spawn(async move {
             tokio::time::sleep(Duration::from_millis(delay)).await;
             socket.send_to(&bytes, to).await

@@ -56,13 +56,16 @@ impl Timeline {
         let mut row = vec![micros(*time), machine.index() as i64, actor, event.kind as i64, text];
         match &event.detail {
             Detail::None => {}
-            Detail::Playback { offset, remaining } => {
-                row.extend([micros(*offset), if *remaining == Time::NEVER { -1 } else { micros(*remaining).max(0) }])
-            }
+            Detail::Playback { offset, remaining } => row.extend([
+                micros(*offset),
+                if *remaining == Time::NEVER { -1 } else { micros(*remaining).max(0) },
+            ]),
             Detail::Fault(fault) => {
                 let frames = fault.stack.iter().take(CALLERS_MAX);
                 let lines: Vec<String> = frames
-                    .map(|frame| shown(&format!("in {} at {}:{}", frame.function, frame.file, frame.line)))
+                    .map(|frame| {
+                        shown(&format!("in {} at {}:{}", frame.function, frame.file, frame.line))
+                    })
                     .collect();
                 row.extend([self.intern(lines.join("\n")), i64::from(fault.cause == Cause::Fatal)]);
             }
@@ -99,8 +102,9 @@ impl Timeline {
         }
         let scenario = &plan.scenario;
         let server = json!({ "name": plan.machine_name(Machine::Server), "link": "", "slack": 0, "leaves": [] });
-        let machines: Vec<_> =
-            std::iter::once(server).chain((0..scenario.clients.len()).map(|index| client(plan, index))).collect();
+        let machines: Vec<_> = std::iter::once(server)
+            .chain((0..scenario.clients.len()).map(|index| client(plan, index)))
+            .collect();
         let run = json!({
             "title": shown(&scenario.source.path),
             "seed": scenario.seed.to_string(),
@@ -133,7 +137,8 @@ fn failures(verdict: &Verdict) -> Vec<serde_json::Value> {
 
 fn client(plan: &Plan, index: usize) -> serde_json::Value {
     let entry = &plan.scenario.clients[index];
-    let delays = plan.link_settings(index).into_iter().map(|(_, link)| link.round_trip() + link.jitter);
+    let delays =
+        plan.link_settings(index).into_iter().map(|(_, link)| link.round_trip() + link.jitter);
     let leaves = entry.stays.iter().map(|&(_, leave)| leave).filter(|&leave| leave != Time::NEVER);
     json!({
         "name": entry.name.value,
@@ -192,7 +197,10 @@ fn policy_hash(text: &str) -> String {
     const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     let mut hash = "sha256-".to_owned();
     for bytes in ring::digest::digest(&ring::digest::SHA256, text.as_bytes()).as_ref().chunks(3) {
-        let bits = bytes.iter().zip([16, 8, 0]).fold(0, |bits, (&byte, shift)| bits | usize::from(byte) << shift);
+        let bits = bytes
+            .iter()
+            .zip([16, 8, 0])
+            .fold(0, |bits, (&byte, shift)| bits | usize::from(byte) << shift);
         let digit = |place: usize| char::from(DIGITS[bits >> (18 - 6 * place) & 63]);
         hash.extend((0..4).map(|place| if place <= bytes.len() { digit(place) } else { '=' }));
     }
@@ -221,12 +229,16 @@ mod tests {
         assert_eq!(timeline.shortfall(), None);
         timeline.push(&record);
         assert_eq!(timeline.events.len(), EVENTS_MAX);
-        assert_eq!(timeline.shortfall().unwrap(), "The page is full at 1.500 s, and leaves out 1 later event.");
+        assert_eq!(
+            timeline.shortfall().unwrap(),
+            "The page is full at 1.500 s, and leaves out 1 later event."
+        );
     }
 
     #[test]
     fn a_page_takes_text_up_to_its_limit() {
-        let (mut timeline, fitting) = (Timeline::default(), TEXT_BYTES_MAX.div_ceil(TEXT_CHARS_MAX));
+        let (mut timeline, fitting) =
+            (Timeline::default(), TEXT_BYTES_MAX.div_ceil(TEXT_CHARS_MAX));
         (0..=fitting).for_each(|number| timeline.push(&log(format!("{number:TEXT_CHARS_MAX$}"))));
         assert_eq!((timeline.events.len(), timeline.omitted.unwrap().1), (fitting, 1));
     }

@@ -44,9 +44,14 @@ impl Checker<'_> {
             ExprKind::Word(name) => {
                 let word = Ident { name: *name, span: callee.span };
                 if let ([Some(only)], Some(ty)) = (arguments, self.scope.find_type(*name)) {
-                    let function = self.find_bare_function(word).map(|(_, function)| &self.schema[function]);
-                    let value = self
-                        .expr(only, function.and_then(|function| enum_of(function.params.first()?.ty)).or(enum_of(ty)));
+                    let function =
+                        self.find_bare_function(word).map(|(_, function)| &self.schema[function]);
+                    let value = self.expr(
+                        only,
+                        function
+                            .and_then(|function| enum_of(function.params.first()?.ty))
+                            .or(enum_of(ty)),
+                    );
                     if function.is_none() || is_castable(self.schema, value.ty, ty) {
                         return self.cast(value, ty, span);
                     }
@@ -63,7 +68,8 @@ impl Checker<'_> {
                 Some(target) => target,
                 None => match self.base(base) {
                     Base::Value(array)
-                        if matches!(array.ty, Type::Array(_)) && matches!(word.name, Name::INSERT | Name::REMOVE) =>
+                        if matches!(array.ty, Type::Array(_))
+                            && matches!(word.name, Name::INSERT | Name::REMOVE) =>
                     {
                         return self.splice(array, *word, arguments, span);
                     }
@@ -105,7 +111,8 @@ impl Checker<'_> {
     fn give_up(&mut self, arguments: Arguments<'_>, span: Span) -> Expr {
         for argument in arguments.iter().flatten() {
             // A tag may be ambiguous only for want of the parameter's type.
-            if !matches!(argument.kind, ExprKind::Word(name) if self.schema.tags_by_name.contains_key(&name)) {
+            if !matches!(argument.kind, ExprKind::Word(name) if self.schema.tags_by_name.contains_key(&name))
+            {
                 self.expr(argument, None);
             }
         }
@@ -117,8 +124,9 @@ impl Checker<'_> {
         if let Some(function) = schema.find_state_function(self.function.state, word.name) {
             return Some((None, function));
         }
-        let (object, class) = self
-            .holder(None, self.function.class, word.span, |class| schema.find_function(class, word.name).is_some())?;
+        let (object, class) = self.holder(None, self.function.class, word.span, |class| {
+            schema.find_function(class, word.name).is_some()
+        })?;
         Some((object, schema.find_function(class, word.name)?))
     }
 
@@ -130,15 +138,20 @@ impl Checker<'_> {
     }
 
     /// The function `word` of `object`, or the one in scope. `None` after reporting it.
-    pub(super) fn function_named(&mut self, object: Option<Expr>, word: Ident) -> Option<(Option<Expr>, FuncId)> {
+    pub(super) fn function_named(
+        &mut self,
+        object: Option<Expr>,
+        word: Ident,
+    ) -> Option<(Option<Expr>, FuncId)> {
         let schema = self.schema;
         Some(match object.filter(|object| !matches!(object.kind, Kind::This)) {
             Some(object) if object.ty == Type::Error => return None,
             Some(object) => {
-                let (ty, span, find) = (object.ty, object.span, |class| schema.find_function(class, word.name));
-                let holder = schema
-                    .class_of_type(ty)
-                    .and_then(|class| self.holder(Some(object), class, span, |class| find(class).is_some()));
+                let (ty, span, find) =
+                    (object.ty, object.span, |class| schema.find_function(class, word.name));
+                let holder = schema.class_of_type(ty).and_then(|class| {
+                    self.holder(Some(object), class, span, |class| find(class).is_some())
+                });
                 match holder.and_then(|(object, class)| Some((object, find(class)?))) {
                     Some(found) => found,
                     None => {
@@ -152,41 +165,67 @@ impl Checker<'_> {
     }
 
     fn unknown_function<T>(&mut self, word: Ident) -> Option<T> {
-        let (schema, class, text) = (self.schema, self.function.class, self.scope.spelling(word.span));
+        let (schema, class, text) =
+            (self.schema, self.function.class, self.scope.spelling(word.span));
         if self.in_unresolved_state() {
             return None;
         }
         let mut states = schema[class].states.values().map(|&(state, _)| state);
-        let help = match states.find(|&state| schema.find_state_function(Some(state), word.name).is_some()) {
+        let help = match states
+            .find(|&state| schema.find_state_function(Some(state), word.name).is_some())
+        {
             Some(state) => Some(format!(
                 "Only the state `{}` declares it. Declare it outside the state too.",
                 schema.text(schema[state].name)
             )),
-            None if self.is_variable(word.name) => {
-                Some("It is a variable. An array takes its index in `[ ]`, and is walked with `for`.".to_owned())
-            }
+            None if self.is_variable(word.name) => Some(
+                "It is a variable. An array takes its index in `[ ]`, and is walked with `for`."
+                    .to_owned(),
+            ),
             None if let Some(ty) = self.scope.find_type(word.name) => Some(match ty {
-                _ if ty == schema.vector() => "A vector of three numbers is `vect(1, 2, 3)`.".to_owned(),
-                _ if ty == schema.rotator() => "A rotator of three numbers is `rot(1, 2, 3)`.".to_owned(),
+                _ if ty == schema.vector() => {
+                    "A vector of three numbers is `vect(1, 2, 3)`.".to_owned()
+                }
+                _ if ty == schema.rotator() => {
+                    "A rotator of three numbers is `rot(1, 2, 3)`.".to_owned()
+                }
                 _ => format!("It is a type, and the cast `{text}(Value)` takes one value."),
             }),
             None if text.eq_ignore_ascii_case("floor") => {
                 Some("There is no `Floor`: `int(X)` cuts towards zero.".to_owned())
             }
-            None if ["print", "printf", "println", "echo"].iter().any(|habit| habit.eq_ignore_ascii_case(text)) => {
+            None if ["print", "printf", "println", "echo"]
+                .iter()
+                .any(|habit| habit.eq_ignore_ascii_case(text)) =>
+            {
                 Some("`Log(Text)` writes to the trace.".to_owned())
             }
-            None => engine_help(schema, Some(class), text).or_else(|| engine_help(schema, None, text)),
+            None => {
+                engine_help(schema, Some(class), text).or_else(|| engine_help(schema, None, text))
+            }
         };
         let help = help.or_else(|| {
-            let in_states = schema.chain(self.function.state).flat_map(|state| schema[state].functions.keys());
-            let known = self.scope.surroundings().flat_map(|class| schema[class].functions.keys()).chain(in_states);
+            let in_states =
+                schema.chain(self.function.state).flat_map(|state| schema[state].functions.keys());
+            let known = self
+                .scope
+                .surroundings()
+                .flat_map(|class| schema[class].functions.keys())
+                .chain(in_states);
             self.scope.similar(
                 text,
-                known.chain(schema.classes_by_name.keys()).map(|&name| schema.text(name)).chain(["vect", "rot"]),
+                known
+                    .chain(schema.classes_by_name.keys())
+                    .map(|&name| schema.text(name))
+                    .chain(["vect", "rot"]),
             )
         });
-        self.scope.unknown(Code::UnknownFunction, word, format!("there is no function `{text}`"), help);
+        self.scope.unknown(
+            Code::UnknownFunction,
+            word,
+            format!("there is no function `{text}`"),
+            help,
+        );
         None
     }
 
@@ -194,13 +233,25 @@ impl Checker<'_> {
     fn bound_target(&mut self, base: &ast::Expr, word: Ident) -> Option<Option<Target>> {
         let (schema, class) = (self.schema, self.function.class);
         let (dispatch, searched, found) = match &base.kind {
-            ExprKind::Word(Name::GLOBAL) => (Dispatch::Global, Some(class), schema.find_function(class, word.name)),
-            ExprKind::Word(Name::SUPER) => (Dispatch::Super, schema[class].parent, self.super_function(word.name)),
-            ExprKind::Call(callee, arguments) if matches!(callee.kind, ExprKind::Word(Name::SUPER)) => {
-                let Some(ancestor) = self.super_class(arguments, base.span) else { return Some(None) };
-                let state = self.function.state.and_then(|state| schema.find_state(ancestor, schema[state].name));
-                let found =
-                    schema.find_state_function(state, word.name).or_else(|| schema.find_function(ancestor, word.name));
+            ExprKind::Word(Name::GLOBAL) => {
+                (Dispatch::Global, Some(class), schema.find_function(class, word.name))
+            }
+            ExprKind::Word(Name::SUPER) => {
+                (Dispatch::Super, schema[class].parent, self.super_function(word.name))
+            }
+            ExprKind::Call(callee, arguments)
+                if matches!(callee.kind, ExprKind::Word(Name::SUPER)) =>
+            {
+                let Some(ancestor) = self.super_class(arguments, base.span) else {
+                    return Some(None);
+                };
+                let state = self
+                    .function
+                    .state
+                    .and_then(|state| schema.find_state(ancestor, schema[state].name));
+                let found = schema
+                    .find_state_function(state, word.name)
+                    .or_else(|| schema.find_function(ancestor, word.name));
                 (Dispatch::Super, Some(ancestor), found)
             }
             _ => return None,
@@ -223,7 +274,10 @@ impl Checker<'_> {
         let Some(state) = self.function.state else { return inherited() };
         let parent = schema[state].parent;
         let extends_own = parent.is_some_and(|parent| schema[parent].class == class);
-        let outside = || if extends_own { None } else { inherited() }.or_else(|| schema.find_function(class, name));
+        let outside = || {
+            if extends_own { None } else { inherited() }
+                .or_else(|| schema.find_function(class, name))
+        };
         schema.find_state_function(parent, name).or_else(outside)
     }
 
@@ -235,15 +289,19 @@ impl Checker<'_> {
             return None;
         };
         let schema = self.schema;
-        let ancestor = schema.ancestry(self.function.class).find(|&class| schema[class].name == *name);
+        let ancestor =
+            schema.ancestry(self.function.class).find(|&class| schema[class].name == *name);
         if ancestor.is_some() {
             return ancestor;
         }
         let stranger = self.scope.class_named(None, Ident { name: *name, span: *span })?;
         // A step is compiled against a finished program, whose functions cannot be guarded any more.
         if self.externs.is_some() {
-            let message =
-                format!("`{}` is not an ancestor of `{}`", self.quote(*span), schema.class_name(self.function.class));
+            let message = format!(
+                "`{}` is not an ancestor of `{}`",
+                self.quote(*span),
+                schema.class_name(self.function.class)
+            );
             self.error(Code::UnknownClass, *span, message)
                 .label("not an ancestor")
                 .help("Name a class that this one descends from, or move the call into a script.");
@@ -281,34 +339,56 @@ impl Checker<'_> {
         self.check_position(function.flags, object.is_some(), word, position);
         let given = written.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         let missing = function.params.iter().enumerate().find(|(index, param)| {
-            !param.flags.contains(Flags::OPTIONAL) && written.get(*index).is_none_or(Option::is_none)
+            !param.flags.contains(Flags::OPTIONAL)
+                && written.get(*index).is_none_or(Option::is_none)
         });
         if given > function.params.len() || missing.is_some() {
-            let extra = written.iter().skip(function.params.len()).flatten().next().map(|extra| extra.span);
+            let extra =
+                written.iter().skip(function.params.len()).flatten().next().map(|extra| extra.span);
             let message = match missing {
-                Some((_, param)) => format!("`{text}` needs a value for `{}`", schema.text(param.name)),
-                None => format!("`{text}` takes {}, not {given}", count_of_arguments(function.params.len())),
+                Some((_, param)) => {
+                    format!("`{text}` needs a value for `{}`", schema.text(param.name))
+                }
+                None => format!(
+                    "`{text}` takes {}, not {given}",
+                    count_of_arguments(function.params.len())
+                ),
             };
             self.error(Code::ArgumentCount, extra.unwrap_or(word.span), message)
                 .help(format!("It is declared as `{}`.", schema.declaration(id)));
             return self.give_up(if first.is_some() { &[] } else { written }, span);
         }
         let is_iterator = function.flags.contains(Flags::ITERATOR);
-        let arguments = function.params.iter().enumerate().map(|(index, param)| match written.get(index) {
-            Some(Some(argument)) => {
-                let value = first.take().unwrap_or_else(|| self.expr(argument, enum_of(param.ty)));
-                // `foreach` takes its variable out of the call, and checks it.
-                if is_iterator && is_item(param) { Argument::Out(value) } else { self.argument(argument, value, param) }
-            }
-            _ => Argument::Omitted,
-        });
+        let arguments =
+            function.params.iter().enumerate().map(|(index, param)| match written.get(index) {
+                Some(Some(argument)) => {
+                    let value =
+                        first.take().unwrap_or_else(|| self.expr(argument, enum_of(param.ty)));
+                    // `foreach` takes its variable out of the call, and checks it.
+                    if is_iterator && is_item(param) {
+                        Argument::Out(value)
+                    } else {
+                        self.argument(argument, value, param)
+                    }
+                }
+                _ => Argument::Omitted,
+            });
         let arguments: Vec<Argument> = arguments.collect();
         let is_factory = FACTORIES.iter().any(|name| name.eq_ignore_ascii_case(text));
-        let made = arguments.first().and_then(Argument::expr).and_then(limiter).map(|class| schema.reference_to(class));
-        let made = made.filter(|&made| is_factory && implicit_cost(schema, made, function.returns).is_some());
+        let made = arguments
+            .first()
+            .and_then(Argument::expr)
+            .and_then(limiter)
+            .map(|class| schema.reference_to(class));
+        let made = made
+            .filter(|&made| is_factory && implicit_cost(schema, made, function.returns).is_some());
         let call = |ty| {
-            Expr::new(Kind::Call(Box::new(Call { object, function: id, dispatch, arguments })), ty, span)
-                .called(word.span)
+            Expr::new(
+                Kind::Call(Box::new(Call { object, function: id, dispatch, arguments })),
+                ty,
+                span,
+            )
+            .called(word.span)
         };
         match made {
             Some(made) if function.flags.contains(Flags::NATIVE) => call(made),
@@ -318,7 +398,13 @@ impl Checker<'_> {
         }
     }
 
-    fn check_position(&mut self, flags: Flags, has_object: bool, word: Ident, position: Option<Position>) {
+    fn check_position(
+        &mut self,
+        flags: Flags,
+        has_object: bool,
+        word: Ident,
+        position: Option<Position>,
+    ) {
         let text = self.scope.spelling(word.span);
         if flags.contains(Flags::ITERATOR) != (position == Some(Position::Foreach)) {
             let problem = if flags.contains(Flags::ITERATOR) {
@@ -341,24 +427,29 @@ impl Checker<'_> {
                 Some(Position::Statement) => return,
                 _ => ("must be a statement of its own", Some("Put it on a line by itself.")),
             };
-            self.error(Code::LatentCall, word.span, format!("`{text}` {problem}")).suggest(help.map(str::to_owned));
+            self.error(Code::LatentCall, word.span, format!("`{text}` {problem}"))
+                .suggest(help.map(str::to_owned));
         }
     }
 
     fn argument(&mut self, written: &ast::Expr, value: Expr, param: &Param) -> Argument {
         let is_byte = |ty: Type| matches!(ty, Type::Byte | Type::Enum(_));
         let fits_exactly = value.ty == param.ty
-            || (is_byte(value.ty) && is_byte(param.ty) && implicit_cost(self.schema, value.ty, param.ty).is_some());
-        let is_out_variable = param.flags.contains(Flags::OUT) && self.immutability(&value).is_none();
+            || (is_byte(value.ty)
+                && is_byte(param.ty)
+                && implicit_cost(self.schema, value.ty, param.ty).is_some());
+        let is_out_variable =
+            param.flags.contains(Flags::OUT) && self.immutability(&value).is_none();
         if is_out_variable && fits_exactly {
             return Argument::Out(value);
         }
         let (given, span) = (value.ty, value.span);
-        let value = if param.flags.contains(Flags::COERCE) && is_castable(self.schema, given, param.ty) {
-            converted(value, param.ty)
-        } else {
-            self.convert_written(written, value, param.ty)
-        };
+        let value =
+            if param.flags.contains(Flags::COERCE) && is_castable(self.schema, given, param.ty) {
+                converted(value, param.ty)
+            } else {
+                self.convert_written(written, value, param.ty)
+            };
         if is_out_variable && given != Type::Error && value.ty != Type::Error {
             self.warn_of_lost_result(given, span, param);
         }
@@ -369,7 +460,9 @@ impl Checker<'_> {
     fn warn_of_lost_result(&mut self, given: Type, span: Span, param: &Param) {
         let (text, name) = (self.quote(span), self.schema.text(param.name));
         let (given, wanted) = (self.type_name(given), self.type_name(param.ty));
-        let message = format!("`{text}` is `{given}`, so it does not get the result of `out {wanted} {name}`");
+        let message = format!(
+            "`{text}` is `{given}`, so it does not get the result of `out {wanted} {name}`"
+        );
         let mut warning = Diagnostic::new(Code::LostOutArgument, self.scope.source, span, message);
         warning.help(format!("Pass a variable of type `{wanted}`, and assign `{text}` from that."));
         self.warnings.push(warning);
@@ -385,7 +478,9 @@ impl Checker<'_> {
         let errors_before = self.scope.errors.len();
         let array = self.expr(array, None);
         let reported = self.scope.errors.split_off(errors_before);
-        self.scope.errors.extend(reported.into_iter().filter(|error| error.code != Code::StaticContext));
+        self.scope
+            .errors
+            .extend(reported.into_iter().filter(|error| error.code != Code::StaticContext));
         match array.ty {
             Type::Fixed(_, len) => return Expr::word(len, Type::Int, span),
             Type::Error => {}
@@ -393,7 +488,10 @@ impl Checker<'_> {
                 self.error(
                     Code::BadArray,
                     array.span,
-                    format!("`ArrayCount` takes a static array, but this is `{}`", self.type_name(ty)),
+                    format!(
+                        "`ArrayCount` takes a static array, but this is `{}`",
+                        self.type_name(ty)
+                    ),
                 )
                 .help("A dynamic array has `.Length`.");
             }
@@ -404,15 +502,21 @@ impl Checker<'_> {
     fn splice(&mut self, array: Expr, word: Ident, arguments: Arguments<'_>, span: Span) -> Expr {
         let [Some(index), Some(count)] = arguments else {
             let text = self.quote(word.span);
-            self.error(Code::ArgumentCount, word.span, format!("`{text}` takes an index and a count"))
-                .help(format!("Write `Array.{text}(Index, 1)`."));
+            self.error(
+                Code::ArgumentCount,
+                word.span,
+                format!("`{text}` takes an index and a count"),
+            )
+            .help(format!("Write `Array.{text}(Index, 1)`."));
             return self.give_up(arguments, span);
         };
         if !self.is_open_array(&array) {
             self.require_assignable(&array);
         }
-        let operands = Box::new([array, self.expr_as(index, Type::Int), self.expr_as(count, Type::Int)]);
-        Expr::new(Kind::Splice { inserts: word.name == Name::INSERT, operands }, Type::Void, span).called(word.span)
+        let operands =
+            Box::new([array, self.expr_as(index, Type::Int), self.expr_as(count, Type::Int)]);
+        Expr::new(Kind::Splice { inserts: word.name == Name::INSERT, operands }, Type::Void, span)
+            .called(word.span)
     }
 }
 
@@ -424,7 +528,9 @@ pub fn is_item(param: &Param) -> bool {
 /// `C`, for a value that was a `class<C>` before it became an argument.
 pub fn limiter(value: &Expr) -> Option<ClassId> {
     match (&value.kind, value.ty) {
-        (Kind::Convert(inner), Type::Class(stated)) if inner.span == value.span => limiter(inner).or(Some(stated)),
+        (Kind::Convert(inner), Type::Class(stated)) if inner.span == value.span => {
+            limiter(inner).or(Some(stated))
+        }
         (_, Type::Class(class)) => Some(class),
         _ => None,
     }

@@ -12,9 +12,9 @@ pub const COERCE_COST: u32 = 105;
 /// The cost of an implicit conversion; `None` if there is none.
 pub fn implicit_cost(schema: &Schema, from: Type, to: Type) -> Option<u32> {
     let generations = |class: ClassId, ancestor: ClassId| {
-        schema
-            .descends(class, ancestor)
-            .then(|| schema.ancestry(class).take_while(|&class| class != ancestor).take(100).count() as u32)
+        schema.descends(class, ancestor).then(|| {
+            schema.ancestry(class).take_while(|&class| class != ancestor).take(100).count() as u32
+        })
     };
     match (from, to) {
         _ if from == to => Some(0),
@@ -22,15 +22,18 @@ pub fn implicit_cost(schema: &Schema, from: Type, to: Type) -> Option<u32> {
         | (_, Type::Error)
         | (Type::Enum(_), Type::Byte)
         | (Type::None, Type::Object(_) | Type::Class(_)) => Some(0),
-        (Type::Object(class), Type::Object(ancestor)) | (Type::Class(class), Type::Class(ancestor)) => {
-            generations(class, ancestor)
-        }
+        (Type::Object(class), Type::Object(ancestor))
+        | (Type::Class(class), Type::Class(ancestor)) => generations(class, ancestor),
         (Type::Class(_), Type::Object(ancestor)) => generations(schema.core.class, ancestor),
-        (Type::Struct(id), Type::Struct(ancestor)) => std::iter::successors(Some(id), |&id| schema[id].parent)
-            .position(|id| id == ancestor)
-            .map(|steps| steps as u32),
+        (Type::Struct(id), Type::Struct(ancestor)) => {
+            std::iter::successors(Some(id), |&id| schema[id].parent)
+                .position(|id| id == ancestor)
+                .map(|steps| steps as u32)
+        }
         // Arrays are copied, so nothing of the wrong class can get into the original.
-        (Type::Array(from), Type::Array(to)) if from.ty().is_reference() => implicit_cost(schema, from.ty(), to.ty()),
+        (Type::Array(from), Type::Array(to)) if from.ty().is_reference() => {
+            implicit_cost(schema, from.ty(), to.ty())
+        }
         (Type::Byte | Type::Enum(_), Type::Int) => Some(101),
         (Type::Byte | Type::Enum(_) | Type::Int, Type::Float) => Some(103),
         (Type::Float, Type::Int | Type::Byte)
@@ -66,9 +69,12 @@ pub fn converted(value: Expr, to: Type) -> Expr {
     let span = value.span;
     let folded = value.as_word().and_then(|word| match (value.ty, to) {
         (Type::Float, Type::Int) => Some(f32::from_bits(word) as i32 as u32),
-        (Type::Byte | Type::Int | Type::Enum(_), Type::Float) => Some((word as i32 as f32).to_bits()),
+        (Type::Byte | Type::Int | Type::Enum(_), Type::Float) => {
+            Some((word as i32 as f32).to_bits())
+        }
         (Type::Byte | Type::Int | Type::Enum(_), Type::Byte | Type::Enum(_)) => Some(word & 0xFF),
-        (Type::Byte | Type::Enum(_), Type::Int) | (Type::None, Type::Object(_) | Type::Class(_)) => Some(word),
+        (Type::Byte | Type::Enum(_), Type::Int)
+        | (Type::None, Type::Object(_) | Type::Class(_)) => Some(word),
         _ => None,
     });
     match folded {
@@ -108,7 +114,8 @@ impl Checker<'_> {
         {
             return Expr::new(Kind::Const(Constant::Asset(class, path.clone())), to, value.span);
         }
-        let (text, found, wanted) = (self.quote(value.span), self.type_name(value.ty), self.type_name(to));
+        let (text, found, wanted) =
+            (self.quote(value.span), self.type_name(value.ty), self.type_name(to));
         let help = match (value.ty, to) {
             (Type::String, Type::Name) => Some(
                 "A name goes in single quotes: `'Idle'`. Only `SetPropertyText` makes one from a string.".to_owned(),
@@ -138,7 +145,11 @@ impl Checker<'_> {
         if !is_castable(self.schema, value.ty, to) {
             let help = (value.ty == Type::String && to == Type::Name)
                 .then(|| "Only `SetPropertyText` makes a name from a string.".to_owned());
-            let message = format!("`{}` cannot be cast to `{}`", self.type_name(value.ty), self.type_name(to));
+            let message = format!(
+                "`{}` cannot be cast to `{}`",
+                self.type_name(value.ty),
+                self.type_name(to)
+            );
             self.error(Code::BadCast, value.span, message).suggest(help);
             return self.faulty(span);
         }

@@ -14,7 +14,11 @@ impl Checker<'_> {
         if value.ty != Type::Void {
             return value;
         }
-        self.error(Code::NoValue, value.word, format!("`{}` returns no value", self.quote(value.word)));
+        self.error(
+            Code::NoValue,
+            value.word,
+            format!("`{}` returns no value", self.quote(value.word)),
+        );
         self.faulty(written.span)
     }
 
@@ -29,8 +33,10 @@ impl Checker<'_> {
                 ExprKind::Index(base, index) => self.index(base, index, span),
                 ExprKind::Call(callee, arguments) => self.call(callee, arguments, span, None),
                 ExprKind::ClassCast(limit, value) => {
-                    let limit = self.scope.class_named(limit.scope.map(|scope| scope.name), limit.name);
-                    let (ty, value) = (self.scope.unless_unresolved(limit, Type::Class), self.expr(value, None));
+                    let limit =
+                        self.scope.class_named(limit.scope.map(|scope| scope.name), limit.name);
+                    let (ty, value) =
+                        (self.scope.unless_unresolved(limit, Type::Class), self.expr(value, None));
                     self.cast(value, ty, span)
                 }
                 ExprKind::New(arguments, class) => self.new_object(arguments, class, span),
@@ -76,7 +82,11 @@ impl Checker<'_> {
         let index = self.expr_as(index, Type::Int);
         match array.ty {
             Type::Array(element) | Type::Fixed(element, _) => {
-                return Expr::new(Kind::Index(Box::new(array), Box::new(index)), element.ty(), span);
+                return Expr::new(
+                    Kind::Index(Box::new(array), Box::new(index)),
+                    element.ty(),
+                    span,
+                );
             }
             Type::Error => {}
             ty => {
@@ -88,7 +98,11 @@ impl Checker<'_> {
                 self.error(
                     Code::BadArray,
                     array.word,
-                    format!("`{}` is `{}`, not an array", self.quote(array.span), self.type_name(ty)),
+                    format!(
+                        "`{}` is `{}`, not an array",
+                        self.quote(array.span),
+                        self.type_name(ty)
+                    ),
                 )
                 .help(help);
             }
@@ -96,9 +110,18 @@ impl Checker<'_> {
         self.faulty(span)
     }
 
-    fn new_object(&mut self, arguments: &[Option<ast::Expr>], class: &ast::Expr, span: Span) -> Expr {
+    fn new_object(
+        &mut self,
+        arguments: &[Option<ast::Expr>],
+        class: &ast::Expr,
+        span: Span,
+    ) -> Expr {
         if arguments.len() > 3 {
-            self.error(Code::ArgumentCount, span, "`new` takes an outer, a name and flags, and no more");
+            self.error(
+                Code::ArgumentCount,
+                span,
+                "`new` takes an outer, a name and flags, and no more",
+            );
         }
         let types = [Type::Object(self.schema.core.object), Type::String, Type::Int];
         let [outer, name, _flags] = [0, 1, 2].map(|index| match arguments.get(index) {
@@ -114,21 +137,36 @@ impl Checker<'_> {
         });
         // `new class'C'()` is a habit that the original accepts.
         let class = match &class.kind {
-            ExprKind::Call(inner, arguments) if arguments.is_empty() && !self.is_function(inner) => inner,
+            ExprKind::Call(inner, arguments)
+                if arguments.is_empty() && !self.is_function(inner) =>
+            {
+                inner
+            }
             _ => class,
         };
         let class = self.expr(class, None);
         // A commandlet has no world to spawn in, and one of UT2004's tries `new`. It gets `None`.
-        let is_commandlet =
-            || self.schema.ancestry(self.function.class).any(|class| self.schema.class_name(class) == "Commandlet");
+        let is_commandlet = || {
+            self.schema
+                .ancestry(self.function.class)
+                .any(|class| self.schema.class_name(class) == "Commandlet")
+        };
         match class.ty {
             Type::Class(limit) if !self.schema.is_actor(limit) || is_commandlet() => {
-                return Expr::new(Kind::New(Box::new([outer, name, class])), self.schema.reference_to(limit), span);
+                return Expr::new(
+                    Kind::New(Box::new([outer, name, class])),
+                    self.schema.reference_to(limit),
+                    span,
+                );
             }
             Type::Class(limit) => {
                 let name = self.schema.class_name(limit);
-                self.error(Code::BadNew, class.span, format!("`{name}` is an actor, which `new` cannot make"))
-                    .help(format!("Write `Spawn(class'{name}')`."));
+                self.error(
+                    Code::BadNew,
+                    class.span,
+                    format!("`{name}` is an actor, which `new` cannot make"),
+                )
+                .help(format!("Write `Spawn(class'{name}')`."));
             }
             Type::Error => {}
             ty => {
@@ -146,7 +184,9 @@ impl Checker<'_> {
     fn is_function(&self, callee: &ast::Expr) -> bool {
         match callee.kind {
             ExprKind::Object(..) => false,
-            ExprKind::Word(name) => !self.is_variable(name) && self.scope.find_class(None, name).is_none(),
+            ExprKind::Word(name) => {
+                !self.is_variable(name) && self.scope.find_class(None, name).is_none()
+            }
             _ => true,
         }
     }
@@ -157,7 +197,9 @@ impl Checker<'_> {
         let (object, word) = match &written.kind {
             ExprKind::Word(Name::NONE) => return Expr::new(Kind::Zero, ty, span),
             ExprKind::Word(name) => (None, Ident { name: *name, span }),
-            ExprKind::Member(base, word) if let Base::Value(object) = self.base(base) => (Some(object), *word),
+            ExprKind::Member(base, word) if let Base::Value(object) = self.base(base) => {
+                (Some(object), *word)
+            }
             _ => {
                 self.error(
                     Code::DelegateMismatch,
@@ -167,7 +209,9 @@ impl Checker<'_> {
                 return self.faulty(span);
             }
         };
-        let Some((object, function)) = self.function_named(object, word) else { return self.faulty(span) };
+        let Some((object, function)) = self.function_named(object, word) else {
+            return self.faulty(span);
+        };
         if !schema.same_signature(function, delegate) {
             self.error(
                 Code::DelegateMismatch,
@@ -176,7 +220,11 @@ impl Checker<'_> {
             )
             .help(format!("The delegate is `{}`.", schema.declaration(delegate)));
         }
-        Expr::new(Kind::Binding(object.map(Box::new), Constant::Name(schema.text(word.name).into())), ty, span)
+        Expr::new(
+            Kind::Binding(object.map(Box::new), Constant::Name(schema.text(word.name).into())),
+            ty,
+            span,
+        )
     }
 
     /// Why `target` cannot be assigned: what it is, and the word that makes it so.
@@ -185,7 +233,9 @@ impl Checker<'_> {
         match &target.kind {
             Kind::Error => None,
             Kind::Local(id) => match self.tree.locals[id.0 as usize].role {
-                LocalRole::Parameter { is_const: true } => Some(("a `const` parameter", target.word)),
+                LocalRole::Parameter { is_const: true } => {
+                    Some(("a `const` parameter", target.word))
+                }
                 LocalRole::Extern => Some(("a name of the scenario", target.word)),
                 _ => None,
             },
@@ -194,7 +244,9 @@ impl Checker<'_> {
             }
             Kind::Field(..) => None,
             Kind::Index(array, _) | Kind::Length(array) if self.is_open_array(array) => None,
-            Kind::Member(base, _) | Kind::Index(base, _) | Kind::Length(base) => self.immutability(base),
+            Kind::Member(base, _) | Kind::Index(base, _) | Kind::Length(base) => {
+                self.immutability(base)
+            }
             Kind::Const(_) => Some(("a constant", target.word)),
             _ => Some(("not a variable", target.span)),
         }
@@ -209,7 +261,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn require_assignable(&mut self, target: &Expr) {
-        let Some((what, span)) = self.immutability(target).filter(|_| target.ty != Type::Error) else { return };
+        let Some((what, span)) = self.immutability(target).filter(|_| target.ty != Type::Error)
+        else {
+            return;
+        };
         let text = self.quote(span);
         let setter = match text.to_ascii_lowercase().as_str() {
             "location" => "SetLocation",

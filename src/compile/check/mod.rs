@@ -44,7 +44,12 @@ pub fn body(scope: Scope<'_>, function: &Function, body: &Body<'_>) -> Tree {
     checker.tree
 }
 
-pub fn step(scope: Scope<'_>, function: &Function, externs: &Map<Name, Type>, statements: &[ast::Stmt]) -> Tree {
+pub fn step(
+    scope: Scope<'_>,
+    function: &Function,
+    externs: &Map<Name, Type>,
+    statements: &[ast::Stmt],
+) -> Tree {
     let mut checker = Checker::new(scope, function, Some(externs));
     checker.body(statements);
     checker.tree
@@ -59,10 +64,17 @@ pub fn expression(
     is_expectation: bool,
 ) -> (Tree, Type) {
     let mut checker = Checker::new(scope, function, Some(externs));
-    let value =
-        if is_expectation { record_operands(checker.condition(written)) } else { checker.any_expr(written, None) };
+    let value = if is_expectation {
+        record_operands(checker.condition(written))
+    } else {
+        checker.any_expr(written, None)
+    };
     let ty = value.ty;
-    checker.tree.statements.push(if ty == Type::Void { Stmt::Eval(value) } else { Stmt::Return(Some(value)) });
+    checker.tree.statements.push(if ty == Type::Void {
+        Stmt::Eval(value)
+    } else {
+        Stmt::Return(Some(value))
+    });
     (checker.tree, ty)
 }
 
@@ -78,12 +90,13 @@ fn record_operands(expr: Expr) -> Expr {
         Kind::Compare(comparison, a, b) => Kind::Compare(comparison, inner(a), inner(b)),
         Kind::Convert(operand) if operand.span == span => Kind::Convert(inner(operand)),
         kind @ (Kind::Const(_) | Kind::Zero | Kind::Error) => kind,
-        Kind::Arithmetic(op, a, b) => return record(Expr::new(Kind::Arithmetic(op, inner(a), inner(b)), ty, span)),
+        Kind::Arithmetic(op, a, b) => {
+            return record(Expr::new(Kind::Arithmetic(op, inner(a), inner(b)), ty, span));
+        }
         Kind::Call(mut call) => {
-            call.object = call
-                .object
-                .take()
-                .map(|object| if matches!(object.kind, Kind::Defaults(_)) { object } else { record(object) });
+            call.object = call.object.take().map(|object| {
+                if matches!(object.kind, Kind::Defaults(_)) { object } else { record(object) }
+            });
             for argument in &mut call.arguments {
                 *argument = match std::mem::replace(argument, Argument::Omitted) {
                     Argument::Value(value) => Argument::Value(record_operands(value)),
@@ -103,7 +116,11 @@ fn record(expr: Expr) -> Expr {
 }
 
 impl<'a> Checker<'a> {
-    fn new<'s: 'a>(scope: Scope<'s>, function: &'a Function, externs: Option<&'a Map<Name, Type>>) -> Checker<'a> {
+    fn new<'s: 'a>(
+        scope: Scope<'s>,
+        function: &'a Function,
+        externs: Option<&'a Map<Name, Type>>,
+    ) -> Checker<'a> {
         let mut checker = Checker {
             schema: scope.schema,
             scope,
@@ -166,7 +183,11 @@ impl<'a> Checker<'a> {
     fn quote(&self, span: Span) -> String {
         let words: Vec<&str> = self.scope.spelling(span).split_whitespace().take(40).collect();
         let text = words.join(" ");
-        if text.chars().count() > 40 { text.chars().take(37).chain("...".chars()).collect() } else { text }
+        if text.chars().count() > 40 {
+            text.chars().take(37).chain("...".chars()).collect()
+        } else {
+            text
+        }
     }
 
     fn type_name(&self, ty: Type) -> String {

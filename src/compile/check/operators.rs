@@ -29,12 +29,19 @@ impl<'a> Checker<'a> {
     /// The overloads of an operator, the most derived first.
     fn overloads(&self, name: Name, fixity: Fixity) -> impl Iterator<Item = FuncId> + use<'a> {
         let schema = self.schema;
-        let declared = schema.ancestry(self.function.class).filter_map(move |class| schema[class].operators.get(&name));
+        let declared = schema
+            .ancestry(self.function.class)
+            .filter_map(move |class| schema[class].operators.get(&name));
         declared.flatten().copied().filter(move |&id| Fixity::of(&schema[id]) == fixity)
     }
 
     /// `terms` are those of `written`.
-    pub(super) fn run(&mut self, written: &ast::Expr, terms: &[Term], mut hint: Option<EnumId>) -> Expr {
+    pub(super) fn run(
+        &mut self,
+        written: &ast::Expr,
+        terms: &[Term],
+        mut hint: Option<EnumId>,
+    ) -> Expr {
         if let Some(span) = self.stray_word(terms) {
             return self.faulty(span);
         }
@@ -45,14 +52,14 @@ impl<'a> Checker<'a> {
             let mut operand = self.operand(&mut rest, hint);
             hint = enum_of(operand.ty);
             let Some((&Term::Operator(operator), after)) = rest.split_first() else {
-                return waiting
-                    .into_iter()
-                    .rev()
-                    .fold(operand, |right, (left, operator, _)| self.fold(written, operator, left, right));
+                return waiting.into_iter().rev().fold(operand, |right, (left, operator, _)| {
+                    self.fold(written, operator, left, right)
+                });
             };
             rest = after;
             let level = self.level(operator.name, operand.ty);
-            while let Some((left, earlier, _)) = waiting.pop_if(|(_, _, earlier)| *earlier <= level) {
+            while let Some((left, earlier, _)) = waiting.pop_if(|(_, _, earlier)| *earlier <= level)
+            {
                 operand = self.fold(written, earlier, left, operand);
             }
             waiting.push((operand, operator, level));
@@ -73,7 +80,8 @@ impl<'a> Checker<'a> {
     /// Reports a word that stands between two operands, but is no operator. Most often it starts
     /// the next statement, so the operands are not what they seem and are left unchecked.
     fn stray_word(&mut self, terms: &[Term]) -> Option<Span> {
-        let (source, is_letter) = (self.scope.source, |first: char| first.is_ascii_alphabetic() || first == '_');
+        let (source, is_letter) =
+            (self.scope.source, |first: char| first.is_ascii_alphabetic() || first == '_');
         let (before, word) = terms.windows(2).find_map(|pair| match pair {
             [Term::Operand(before), Term::Operator(word)]
                 if source.slice(word.span).starts_with(is_letter)
@@ -88,7 +96,9 @@ impl<'a> Checker<'a> {
             "and" | "or" | "not" => "The logical operators are `&&`, `||` and `!`.",
             "mod" => "The remainder is `%`.",
             "in" => "Walk through an array with `for (I = 0; I < Items.Length; I++)`.",
-            "is" | "instanceof" | "as" => "Test a class with `Value.IsA('Class')`, and cast with `Class(Value)`.",
+            "is" | "instanceof" | "as" => {
+                "Test a class with `Value.IsA('Class')`, and cast with `Class(Value)`."
+            }
             _ if source.line(before.end) < source.line(word.span.start) => {
                 self.error(Code::Syntax, word.span, "a `;` is missing before this")
                     .note(source, before, "add `;` after this")
@@ -99,7 +109,8 @@ impl<'a> Checker<'a> {
                 "If a new statement starts here, a `;` is missing before it. Otherwise look for a missing `,` or operator."
             }
         };
-        self.error(Code::Syntax, word.span, format!("expected `;` or an operator, found `{text}`")).help(help);
+        self.error(Code::Syntax, word.span, format!("expected `;` or an operator, found `{text}`"))
+            .help(help);
         Some(word.span)
     }
 
@@ -109,14 +120,19 @@ impl<'a> Checker<'a> {
             .iter()
             .position(|term| matches!(term, Term::Operand(_)))
             .expect("the grammar ends no run with a binary operator");
-        let (prefixes, [Term::Operand(written), after @ ..]) = rest.split_at(at) else { unreachable!("found above") };
+        let (prefixes, [Term::Operand(written), after @ ..]) = rest.split_at(at) else {
+            unreachable!("found above")
+        };
         *rest = after;
         let hint = hint.or_else(|| self.hint_from_right(written, after));
         let mut value = self.expr(written, hint);
         while let [Term::Operator(operator), after @ ..] = *rest {
             let has = |fixity| self.overloads(operator.name, fixity).next().is_some();
             let is_last = !after.iter().any(|term| matches!(term, Term::Operand(_)));
-            if !(is_last || (has(Fixity::Postfix) && (!has(Fixity::Infix) || matches!(after[0], Term::Operator(_))))) {
+            if !(is_last
+                || (has(Fixity::Postfix)
+                    && (!has(Fixity::Infix) || matches!(after[0], Term::Operator(_)))))
+            {
                 break;
             }
             (value, *rest) = (self.postfix(*operator, value), after);
@@ -129,7 +145,9 @@ impl<'a> Checker<'a> {
 
     /// For `TAG == Variable`, where several enums have that tag: the enum of the variable.
     fn hint_from_right(&mut self, written: &ast::Expr, after: &[Term]) -> Option<EnumId> {
-        let (ExprKind::Word(name), [_, Term::Operand(right), ..]) = (&written.kind, after) else { return None };
+        let (ExprKind::Word(name), [_, Term::Operand(right), ..]) = (&written.kind, after) else {
+            return None;
+        };
         let mut root = right;
         while let ExprKind::Member(base, _) = &root.kind {
             root = base;
@@ -145,18 +163,25 @@ impl<'a> Checker<'a> {
 
     /// The level of the overload whose first parameter has the type `before`, else the lowest.
     fn level(&self, name: Name, before: Type) -> i32 {
-        let levels = self.overloads(name, Fixity::Infix).filter_map(|id| match self.schema[id].kind {
-            FunctionKind::Operator(level) => Some((self.schema[id].params[0].ty != before, level)),
-            _ => None,
-        });
+        let levels =
+            self.overloads(name, Fixity::Infix).filter_map(|id| match self.schema[id].kind {
+                FunctionKind::Operator(level) => {
+                    Some((self.schema[id].params[0].ty != before, level))
+                }
+                _ => None,
+            });
         levels.min().map_or(i32::MAX, |(_, level)| level)
     }
 
     fn prefix(&mut self, operator: Ident, operand: Expr) -> Expr {
         let span = operator.span.to(operand.span);
         match (operator.name, operand.ty, operand.as_word()) {
-            (Name::MINUS, Type::Int, Some(word)) => Expr::word(word.wrapping_neg(), Type::Int, span),
-            (Name::MINUS, Type::Float, Some(word)) => Expr::word((-f32::from_bits(word)).to_bits(), Type::Float, span),
+            (Name::MINUS, Type::Int, Some(word)) => {
+                Expr::word(word.wrapping_neg(), Type::Int, span)
+            }
+            (Name::MINUS, Type::Float, Some(word)) => {
+                Expr::word((-f32::from_bits(word)).to_bits(), Type::Float, span)
+            }
             (Name::PLUS, Type::Int | Type::Float, Some(_)) => operand,
             _ => self.apply(operator, Fixity::Prefix, vec![operand], span),
         }
@@ -174,8 +199,13 @@ impl<'a> Checker<'a> {
             && matches!(left.ty, Type::Struct(_))
             && left.ty == right.ty;
         if compares_structs && !self.overloads(operator.name, Fixity::Infix).any(is_exact) {
-            let comparison = if operator.name == Name::EQUAL { Comparison::Equal } else { Comparison::NotEqual };
-            return Expr::new(Kind::Compare(comparison, Box::new(left), Box::new(right)), Type::Bool, span);
+            let comparison =
+                if operator.name == Name::EQUAL { Comparison::Equal } else { Comparison::NotEqual };
+            return Expr::new(
+                Kind::Compare(comparison, Box::new(left), Box::new(right)),
+                Type::Bool,
+                span,
+            );
         }
         self.apply(operator, Fixity::Infix, vec![left, right], span)
     }
@@ -200,18 +230,26 @@ impl<'a> Checker<'a> {
         let mut best: Option<((u32, u32), FuncId)> = None;
         let mut is_tied = false;
         for id in self.overloads(operator.name, fixity) {
-            let mut costs =
-                operands.iter().zip(&schema[id].params).map(|(operand, param)| self.operand_cost(operand, param));
-            let Some(cost) =
-                costs.try_fold((0, 0), |(worst, sum), cost| cost.map(|cost| (cost.max(worst), sum + cost)))
-            else {
+            let mut costs = operands
+                .iter()
+                .zip(&schema[id].params)
+                .map(|(operand, param)| self.operand_cost(operand, param));
+            let Some(cost) = costs.try_fold((0, 0), |(worst, sum), cost| {
+                cost.map(|cost| (cost.max(worst), sum + cost))
+            }) else {
                 continue;
             };
             let hides = |first: FuncId| {
-                schema[first].params.iter().map(|param| param.ty).eq(schema[id].params.iter().map(|param| param.ty))
+                schema[first]
+                    .params
+                    .iter()
+                    .map(|param| param.ty)
+                    .eq(schema[id].params.iter().map(|param| param.ty))
             };
             match best {
-                Some((lowest, first)) if lowest <= cost => is_tied |= lowest == cost && !hides(first),
+                Some((lowest, first)) if lowest <= cost => {
+                    is_tied |= lowest == cost && !hides(first)
+                }
                 _ => (best, is_tied) = (Some((cost, id)), false),
             }
         }
@@ -222,26 +260,42 @@ impl<'a> Checker<'a> {
         if !function.flags.intersects(Flags::STATIC | Flags::NATIVE) {
             self.require_object(operator, "an operator that is not `static`");
         }
-        let arguments =
-            operands.into_iter().zip(&function.params).map(|(operand, param)| match param.flags.contains(Flags::OUT) {
+        let arguments = operands.into_iter().zip(&function.params).map(|(operand, param)| {
+            match param.flags.contains(Flags::OUT) {
                 true => {
                     self.require_assignable(&operand);
                     Argument::Out(operand)
                 }
                 false => Argument::Value(converted(operand, param.ty)),
-            });
+            }
+        });
         let arguments: Vec<Argument> = arguments.collect();
         let kind = match self.builtin(function) {
             Some(builtin) => builtin.node(function, arguments, operator.span),
-            None => Kind::Call(Box::new(Call { object: None, function: id, dispatch: Dispatch::Normal, arguments })),
+            None => Kind::Call(Box::new(Call {
+                object: None,
+                function: id,
+                dispatch: Dispatch::Normal,
+                arguments,
+            })),
         };
         Expr::new(kind, function.returns, span).called(operator.span)
     }
 
-    fn no_operator(&mut self, operator: Ident, fixity: Fixity, operands: &[Expr], is_tied: bool) -> Expr {
+    fn no_operator(
+        &mut self,
+        operator: Ident,
+        fixity: Fixity,
+        operands: &[Expr],
+        is_tied: bool,
+    ) -> Expr {
         let symbol = self.scope.spelling(operator.span);
         let types: Vec<Type> = operands.iter().map(|operand| operand.ty).collect();
-        let listed = types.iter().map(|&ty| format!("`{}`", self.type_name(ty))).collect::<Vec<_>>().join(" and ");
+        let listed = types
+            .iter()
+            .map(|&ty| format!("`{}`", self.type_name(ty)))
+            .collect::<Vec<_>>()
+            .join(" and ");
         if self.scope.unresolved.names.contains(&operator.name)
             && self.overloads(operator.name, fixity).next().is_none()
         {
@@ -260,14 +314,20 @@ impl<'a> Checker<'a> {
             ("==" | "!=", [Type::Name, Type::String] | [Type::String, Type::Name]) => {
                 Some("A name has single quotes and a string double ones. `string(Name)` converts.")
             }
-            ("==" | "!=", [Type::Array(_) | Type::Fixed(..), _]) => Some("Arrays are compared one element at a time."),
+            ("==" | "!=", [Type::Array(_) | Type::Fixed(..), _]) => {
+                Some("Arrays are compared one element at a time.")
+            }
             ("==" | "!=", [Type::Name, Type::None]) => Some("The empty name is `''`."),
-            (">", [_]) => Some("There is no `->` or `<>`: write `.` for a member, and `!=` to compare."),
+            (">", [_]) => {
+                Some("There is no `->` or `<>`: write `.` for a member, and `!=` to compare.")
+            }
             ("#", _) => Some("A comment starts with `//`."),
             ("!" | "&&" | "||", _) if types.iter().any(|ty| ty.is_number()) => {
                 Some("A number is no `bool`: compare it with 0.")
             }
-            ("&&" | "||", _) if types.iter().any(|ty| ty.is_reference()) => Some("Write `Value != None`."),
+            ("&&" | "||", _) if types.iter().any(|ty| ty.is_reference()) => {
+                Some("Write `Value != None`.")
+            }
             ("!", [Type::Object(_) | Type::Class(_)]) => Some("Write `Value == None`."),
             _ => None,
         };
@@ -287,15 +347,20 @@ impl<'a> Checker<'a> {
             return None;
         }
         let symbol = schema.text(function.name);
-        let (first, last, returns) = (function.params.first()?.ty, function.params.last()?.ty, function.returns);
+        let (first, last, returns) =
+            (function.params.first()?.ty, function.params.last()?.ty, function.returns);
         let is_vector = |ty: Type| ty == schema.vector();
         let is_scaling = is_vector(first) && last == Type::Float;
-        let is_plain = first == last && (matches!(first, Type::Byte | Type::Int | Type::Float) || is_vector(first));
+        let is_plain = first == last
+            && (matches!(first, Type::Byte | Type::Int | Type::Float) || is_vector(first));
         let updates = function.params[0].flags.contains(Flags::OUT);
         let arithmetic = |symbol: &str| match symbol {
             "+" if is_plain => Some(Arithmetic::Add),
             "-" if is_plain => Some(Arithmetic::Sub),
-            "*" if is_plain || is_scaling || (first == Type::Float && is_vector(last) && !updates) => {
+            "*" if is_plain
+                || is_scaling
+                || (first == Type::Float && is_vector(last) && !updates) =>
+            {
                 Some(Arithmetic::Mul)
             }
             "/" if (is_plain && !is_vector(first)) || is_scaling => Some(Arithmetic::Div),
@@ -308,7 +373,8 @@ impl<'a> Checker<'a> {
         let comparison = |comparison, fits: bool| {
             (fits && first == last && returns == Type::Bool).then_some(Builtin::Compare(comparison))
         };
-        let of_type = |ty: Type, builtin| ((first, last, returns) == (ty, ty, ty)).then_some(builtin);
+        let of_type =
+            |ty: Type, builtin| ((first, last, returns) == (ty, ty, ty)).then_some(builtin);
         match (Fixity::of(function), symbol) {
             (fixity @ (Fixity::Prefix | Fixity::Postfix), "++" | "--")
                 if updates && matches!(first, Type::Byte | Type::Int) =>
@@ -316,7 +382,8 @@ impl<'a> Checker<'a> {
                 of_type(first, Builtin::Step(arithmetic(&symbol[1..])?, fixity == Fixity::Postfix))
             }
             (Fixity::Infix, _) if updates => {
-                Some(Builtin::Update(arithmetic(symbol.strip_suffix('=')?)?)).filter(|_| returns == first)
+                Some(Builtin::Update(arithmetic(symbol.strip_suffix('=')?)?))
+                    .filter(|_| returns == first)
             }
             (Fixity::Prefix, "!") => of_type(Type::Bool, Builtin::Not),
             (Fixity::Prefix, "~") => of_type(Type::Int, Builtin::WithMinusOne(Arithmetic::Xor)),
@@ -341,7 +408,8 @@ impl<'a> Checker<'a> {
                 of_type(schema.vector(), Builtin::Arithmetic(Arithmetic::Cross))
             }
             _ if symbol.eq_ignore_ascii_case("dot") => {
-                (is_vector(first) && is_plain && returns == Type::Float).then_some(Builtin::Arithmetic(Arithmetic::Dot))
+                (is_vector(first) && is_plain && returns == Type::Float)
+                    .then_some(Builtin::Arithmetic(Arithmetic::Dot))
             }
             _ => arithmetic(symbol)
                 .filter(|_| returns == if is_vector(last) { last } else { first })
@@ -377,8 +445,12 @@ impl Builtin {
             Builtin::WithMinusOne(op) if function.returns == Type::Int => {
                 Kind::Arithmetic(op, next(), constant(u32::MAX, Type::Int))
             }
-            Builtin::WithMinusOne(op) => Kind::Arithmetic(op, next(), constant((-1.0f32).to_bits(), Type::Float)),
-            Builtin::Update(op) => Kind::Update { op, place: next(), value: next(), gives_old: false },
+            Builtin::WithMinusOne(op) => {
+                Kind::Arithmetic(op, next(), constant((-1.0f32).to_bits(), Type::Float))
+            }
+            Builtin::Update(op) => {
+                Kind::Update { op, place: next(), value: next(), gives_old: false }
+            }
             Builtin::Step(op, gives_old) => {
                 Kind::Update { op, place: next(), value: constant(1, function.returns), gives_old }
             }

@@ -35,27 +35,30 @@ impl Flow {
     }
 
     fn foreach(&self) -> Option<Span> {
-        self.enclosing
-            .iter()
-            .rev()
-            .find_map(|around| if let Enclosing::Foreach(span) = around { Some(*span) } else { None })
+        self.enclosing.iter().rev().find_map(|around| {
+            if let Enclosing::Foreach(span) = around { Some(*span) } else { None }
+        })
     }
 
     /// The switch that a `case` here belongs to. It must not be outside a `foreach` that this is in.
     fn switch(&mut self) -> Option<&mut Enclosing> {
-        let nearest = self.enclosing.iter_mut().rev().find(|around| !matches!(around, Enclosing::Loop));
+        let nearest =
+            self.enclosing.iter_mut().rev().find(|around| !matches!(around, Enclosing::Loop));
         nearest.filter(|around| matches!(around, Enclosing::Switch { .. }))
     }
 }
 
 impl Checker<'_> {
     pub(super) fn body(&mut self, written: &[ast::Stmt]) {
-        let is_header =
-            |statement: &ast::Stmt| matches!(statement.kind, StmtKind::Local(_) | StmtKind::Empty | StmtKind::Error);
+        let is_header = |statement: &ast::Stmt| {
+            matches!(statement.kind, StmtKind::Local(_) | StmtKind::Empty | StmtKind::Error)
+        };
         // Mods switch a function off with a `return;` above its locals, which the original allows.
-        let allows_locals =
-            |statement: &&ast::Stmt| is_header(statement) || matches!(statement.kind, StmtKind::Return(None));
-        let header_len = if self.is_state_code() { 0 } else { written.iter().take_while(allows_locals).count() };
+        let allows_locals = |statement: &&ast::Stmt| {
+            is_header(statement) || matches!(statement.kind, StmtKind::Return(None))
+        };
+        let header_len =
+            if self.is_state_code() { 0 } else { written.iter().take_while(allows_locals).count() };
         let mut statements = Vec::new();
         for statement in &written[..header_len] {
             match &statement.kind {
@@ -63,13 +66,15 @@ impl Checker<'_> {
                 _ => self.statement(statement, &mut statements),
             }
         }
-        if let Some(first) = written
-            .first()
-            .filter(|first| self.is_state_code() && !is_header(first) && !matches!(first.kind, StmtKind::Label(_)))
-        {
-            self.error(Code::Misplaced, first.span, "state code starts with a label").help("Put `Begin:` before it.");
+        if let Some(first) = written.first().filter(|first| {
+            self.is_state_code() && !is_header(first) && !matches!(first.kind, StmtKind::Label(_))
+        }) {
+            self.error(Code::Misplaced, first.span, "state code starts with a label")
+                .help("Put `Begin:` before it.");
         }
-        written[header_len..].iter().for_each(|statement| self.statement(statement, &mut statements));
+        written[header_len..]
+            .iter()
+            .for_each(|statement| self.statement(statement, &mut statements));
         self.tree.statements = statements;
         self.check_labels();
     }
@@ -81,11 +86,17 @@ impl Checker<'_> {
             let (name, locals, names) = (declarator.name, &self.tree.locals, &self.local_names);
             let ty = self.scope.sized(item, name, declarator.size.as_ref(), &|scope, array| {
                 let local = names.get(&array).map(|id| locals[id.0 as usize].ty);
-                let ty = local.or_else(|| Some(scope.schema[scope.schema.find_field(scope.class, array)?].ty))?;
+                let ty = local.or_else(|| {
+                    Some(scope.schema[scope.schema.find_field(scope.class, array)?].ty)
+                })?;
                 if let Type::Fixed(_, len) = ty { Some(len) } else { None }
             });
             if self.local_names.contains_key(&name.name) {
-                self.error(Code::Duplicate, name.span, format!("`{}` is declared twice", self.quote(name.span)));
+                self.error(
+                    Code::Duplicate,
+                    name.span,
+                    format!("`{}` is declared twice", self.quote(name.span)),
+                );
             }
             self.add_local(name.name, ty, LocalRole::Variable);
         }
@@ -128,24 +139,46 @@ impl Checker<'_> {
                 }
                 self.declare_locals(var);
             }
-            StmtKind::Block(body) => body.iter().for_each(|statement| self.statement(statement, out)),
+            StmtKind::Block(body) => {
+                body.iter().for_each(|statement| self.statement(statement, out))
+            }
             StmtKind::Expr(value) => out.push(self.once(|checker| checker.effect(value))),
-            StmtKind::Assign(target, value) => out.push(self.once(|checker| checker.assignment(target, value))),
+            StmtKind::Assign(target, value) => {
+                out.push(self.once(|checker| checker.assignment(target, value)))
+            }
             StmtKind::If(arms, last) => {
-                let arms = arms.iter().rev().map(|(test, then)| (self.condition(test), self.nested(then))).collect();
-                out.push(Stmt::If(arms, last.as_ref().map_or(Vec::new(), |last| self.nested(last))));
+                let arms = arms
+                    .iter()
+                    .rev()
+                    .map(|(test, then)| (self.condition(test), self.nested(then)))
+                    .collect();
+                out.push(Stmt::If(
+                    arms,
+                    last.as_ref().map_or(Vec::new(), |last| self.nested(last)),
+                ));
             }
             StmtKind::Loop(head, body) => self.repetition(head, body, span, out),
             StmtKind::DoUntil(body, until) => {
                 let body = self.inside(Enclosing::Loop, std::slice::from_ref(body)).0;
-                let test = Expr::new(Kind::Not(Box::new(self.condition(until))), Type::Bool, until.span);
-                out.push(Stmt::Loop { test: Some(test), body_first: true, step: Vec::new(), body, span });
+                let test =
+                    Expr::new(Kind::Not(Box::new(self.condition(until))), Type::Bool, until.span);
+                out.push(Stmt::Loop {
+                    test: Some(test),
+                    body_first: true,
+                    step: Vec::new(),
+                    body,
+                    span,
+                });
             }
             StmtKind::Switch(value, body) => self.switch(value, body, out),
-            StmtKind::Case(value) => out.extend(self.once(|checker| checker.case(value, span)).map(Stmt::Label)),
+            StmtKind::Case(value) => {
+                out.extend(self.once(|checker| checker.case(value, span)).map(Stmt::Label))
+            }
             StmtKind::Label(word) => out.extend(self.label(*word).map(Stmt::Label)),
             StmtKind::Goto(target) => out.extend(self.once(|checker| checker.goto(target))),
-            StmtKind::Return(value) => out.push(self.once(|checker| checker.return_statement(value.as_deref(), span))),
+            StmtKind::Return(value) => {
+                out.push(self.once(|checker| checker.return_statement(value.as_deref(), span)))
+            }
             StmtKind::Assert(test) => out.push(Stmt::Assert(self.condition(test))),
             StmtKind::Break if self.flow.enclosing.is_empty() => {
                 self.misplaced(
@@ -155,13 +188,23 @@ impl Checker<'_> {
                 );
             }
             StmtKind::Continue
-                if self.flow.enclosing.iter().all(|around| matches!(around, Enclosing::Switch { .. })) =>
+                if self
+                    .flow
+                    .enclosing
+                    .iter()
+                    .all(|around| matches!(around, Enclosing::Switch { .. })) =>
             {
-                self.misplaced(span, "there is no loop to `continue`", "To leave a function, write `return`.");
+                self.misplaced(
+                    span,
+                    "there is no loop to `continue`",
+                    "To leave a function, write `return`.",
+                );
             }
-            StmtKind::Stop if !self.is_state_code() => {
-                self.misplaced(span, "`stop` ends state code", "To leave a function, write `return`.")
-            }
+            StmtKind::Stop if !self.is_state_code() => self.misplaced(
+                span,
+                "`stop` ends state code",
+                "To leave a function, write `return`.",
+            ),
             StmtKind::Break => out.push(Stmt::Break),
             StmtKind::Continue => out.push(Stmt::Continue),
             StmtKind::Stop => out.push(Stmt::Return(None)),
@@ -170,7 +213,9 @@ impl Checker<'_> {
 
     fn call_at(&mut self, written: &ast::Expr, position: Position) -> Expr {
         match &written.kind {
-            ExprKind::Call(callee, arguments) if !matches!(callee.kind, ExprKind::Word(Name::VECT | Name::ROT)) => {
+            ExprKind::Call(callee, arguments)
+                if !matches!(callee.kind, ExprKind::Word(Name::VECT | Name::ROT)) =>
+            {
                 let value = self.call(callee, arguments, written.span, Some(position));
                 self.tree.is_faulty |= value.ty == Type::Error;
                 value
@@ -182,11 +227,14 @@ impl Checker<'_> {
     fn effect(&mut self, written: &ast::Expr) -> Stmt {
         let value = self.call_at(written, Position::Statement);
         if !self.has_effect(&value) {
-            let help = matches!(value.kind, Kind::Compare(..)).then(|| "To assign, write one `=`.".to_owned());
+            let help = matches!(value.kind, Kind::Compare(..))
+                .then(|| "To assign, write one `=`.".to_owned());
             self.error(Code::NoEffect, value.span, "this statement does nothing").suggest(help);
         }
         match &value.kind {
-            Kind::Call(call) if self.schema[call.function].flags.contains(Flags::LATENT) => Stmt::Latent(value),
+            Kind::Call(call) if self.schema[call.function].flags.contains(Flags::LATENT) => {
+                Stmt::Latent(value)
+            }
             _ => Stmt::Eval(value),
         }
     }
@@ -210,9 +258,15 @@ impl Checker<'_> {
         let value = match target.ty {
             Type::Delegate(delegate) => self.binding(value, delegate),
             // It may have been a delegate, or have settled which enum a tag is of.
-            Type::Error if matches!(value.kind, ExprKind::Word(_) | ExprKind::Member(..)) => self.faulty(value.span),
+            Type::Error if matches!(value.kind, ExprKind::Word(_) | ExprKind::Member(..)) => {
+                self.faulty(value.span)
+            }
             Type::Fixed(..) => {
-                self.error(Code::BadArray, target.span, "a static array cannot be assigned as a whole");
+                self.error(
+                    Code::BadArray,
+                    target.span,
+                    "a static array cannot be assigned as a whole",
+                );
                 self.faulty(value.span)
             }
             ty => self.expr_as(value, ty),
@@ -254,11 +308,17 @@ impl Checker<'_> {
             }
             return None;
         };
-        let function = Some(&self.schema[call.function]).filter(|function| function.flags.contains(Flags::ITERATOR))?;
+        let function = Some(&self.schema[call.function])
+            .filter(|function| function.flags.contains(Flags::ITERATOR))?;
         let at = function.params.iter().position(is_item);
-        let Some(Argument::Out(variable)) = at.map(|at| std::mem::replace(&mut call.arguments[at], Argument::Omitted))
+        let Some(Argument::Out(variable)) =
+            at.map(|at| std::mem::replace(&mut call.arguments[at], Argument::Omitted))
         else {
-            self.error(Code::BadIterator, items.span, "this iterator has no variable to put its items in");
+            self.error(
+                Code::BadIterator,
+                items.span,
+                "this iterator has no variable to put its items in",
+            );
             return None;
         };
         let class = call.arguments.first().and_then(Argument::expr).and_then(limiter);
@@ -297,7 +357,11 @@ impl Checker<'_> {
 
     fn case(&mut self, written: &ast::Expr, span: Span) -> Option<Label> {
         let Some(&mut Enclosing::Switch { value: held, .. }) = self.flow.switch() else {
-            self.misplaced(span, "this `case` is not in a `switch`", "Look for a `}` too many above it.");
+            self.misplaced(
+                span,
+                "this `case` is not in a `switch`",
+                "Look for a `}` too many above it.",
+            );
             return None;
         };
         let ty = self.tree.locals[held.0 as usize].ty;
@@ -306,7 +370,8 @@ impl Checker<'_> {
             _ => self.expr(written, enum_of(ty)),
         };
         let errors_before = self.scope.errors.len();
-        let (found, operator) = (value.ty, if ty == Type::String { Name::LIKE } else { Name::EQUAL });
+        let (found, operator) =
+            (value.ty, if ty == Type::String { Name::LIKE } else { Name::EQUAL });
         let test = self.infix(
             Ident { name: operator, span: written.span },
             Expr::new(Kind::Local(held), ty, written.span),
@@ -314,8 +379,11 @@ impl Checker<'_> {
         );
         if self.scope.errors.len() > errors_before || !matches!(test.ty, Type::Bool | Type::Error) {
             self.scope.errors.truncate(errors_before);
-            let message =
-                format!("this `case` is `{}`, but the `switch` is on `{}`", self.type_name(found), self.type_name(ty));
+            let message = format!(
+                "this `case` is `{}`, but the `switch` is on `{}`",
+                self.type_name(found),
+                self.type_name(ty)
+            );
             self.error(Code::NoOperator, written.span, message)
                 .label("cannot be compared")
                 .help("Give each `case` a value of the switch's type.");
@@ -337,7 +405,9 @@ impl Checker<'_> {
 
     fn label(&mut self, word: Ident) -> Option<Label> {
         let fresh = self.new_label();
-        if let (Name::DEFAULT, Some(Enclosing::Switch { default, .. })) = (word.name, self.flow.switch()) {
+        if let (Name::DEFAULT, Some(Enclosing::Switch { default, .. })) =
+            (word.name, self.flow.switch())
+        {
             if default.replace(fresh).is_some() {
                 self.error(Code::Duplicate, word.span, "this `switch` already has a `default`");
             }
@@ -345,12 +415,20 @@ impl Checker<'_> {
         }
         let foreach = self.flow.foreach();
         if self.is_state_code() && foreach.is_some() {
-            self.misplaced(word.span, "a state's label cannot be inside a `foreach`", "Move it out of the loop.");
+            self.misplaced(
+                word.span,
+                "a state's label cannot be inside a `foreach`",
+                "Move it out of the loop.",
+            );
         }
         let entry = self.label_use(word.name);
         let label = entry.label;
         if entry.declared.replace((word.span, foreach)).is_some() {
-            self.error(Code::Duplicate, word.span, format!("there are two labels called `{}`", self.quote(word.span)));
+            self.error(
+                Code::Duplicate,
+                word.span,
+                format!("there are two labels called `{}`", self.quote(word.span)),
+            );
         }
         self.tree.state_labels.extend(self.is_state_code().then_some((word.name, label)));
         Some(label)
@@ -369,7 +447,11 @@ impl Checker<'_> {
                 Some(Stmt::Goto(entry.label, target.span))
             }
             _ => {
-                self.error(Code::UnknownLabel, target.span, "in a function, `goto` takes the name of a label");
+                self.error(
+                    Code::UnknownLabel,
+                    target.span,
+                    "in a function, `goto` takes the name of a label",
+                );
                 None
             }
         }
@@ -380,8 +462,14 @@ impl Checker<'_> {
         for (&name, entry) in &labels {
             for &goto in &entry.gotos {
                 match entry.declared {
-                    Some((_, Some(foreach))) if !foreach.range().contains(&(goto.start as usize)) => {
-                        self.misplaced(goto, "`goto` cannot jump into a `foreach`", "Move the label out of the loop.");
+                    Some((_, Some(foreach)))
+                        if !foreach.range().contains(&(goto.start as usize)) =>
+                    {
+                        self.misplaced(
+                            goto,
+                            "`goto` cannot jump into a `foreach`",
+                            "Move the label out of the loop.",
+                        );
                     }
                     Some(_) => {}
                     None => {
@@ -406,16 +494,26 @@ impl Checker<'_> {
 
     fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> Stmt {
         match (value, self.function.returns) {
-            _ if self.is_state_code() => {
-                self.misplaced(span, "state code has nothing to `return` to", "Write `stop;` to end it.")
-            }
+            _ if self.is_state_code() => self.misplaced(
+                span,
+                "state code has nothing to `return` to",
+                "Write `stop;` to end it.",
+            ),
             (None, Type::Void | Type::Error) => {}
             (Some(value), Type::Void) => {
-                self.error(Code::BadReturn, value.span, "this function is declared to return nothing")
-                    .help("Remove the value, or put its type before the function's name.");
+                self.error(
+                    Code::BadReturn,
+                    value.span,
+                    "this function is declared to return nothing",
+                )
+                .help("Remove the value, or put its type before the function's name.");
             }
             (None, ty) => {
-                _ = self.error(Code::BadReturn, span, format!("this function must return `{}`", self.type_name(ty)))
+                _ = self.error(
+                    Code::BadReturn,
+                    span,
+                    format!("this function must return `{}`", self.type_name(ty)),
+                )
             }
             (Some(value), ty) => return Stmt::Return(Some(self.expr_as(value, ty))),
         }

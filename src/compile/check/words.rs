@@ -18,8 +18,10 @@ impl Checker<'_> {
             self.require_object(word, "`Self`");
             return Expr::new(Kind::This, Type::Object(self.function.class), span);
         }
-        if let Some(ty) =
-            self.externs.and_then(|externs| externs.get(&name)).filter(|_| !self.local_names.contains_key(&name))
+        if let Some(ty) = self
+            .externs
+            .and_then(|externs| externs.get(&name))
+            .filter(|_| !self.local_names.contains_key(&name))
         {
             self.add_local(name, *ty, LocalRole::Extern);
         }
@@ -36,11 +38,18 @@ impl Checker<'_> {
             [(id, value)] => Expr::word(value.into(), Type::Enum(id), span),
             [] => self.unknown_word(word),
             [(first, _), (second, _), ..] => {
-                let (text, first, second) =
-                    (self.quote(span), schema.text(schema[first].name), schema.text(schema[second].name));
-                self.error(Code::UnknownVariable, span, format!("`{text}` is a tag of both `{first}` and `{second}`"))
-                    .label("could be either")
-                    .help(format!("Say which: `{first}.{text}`."));
+                let (text, first, second) = (
+                    self.quote(span),
+                    schema.text(schema[first].name),
+                    schema.text(schema[second].name),
+                );
+                self.error(
+                    Code::UnknownVariable,
+                    span,
+                    format!("`{text}` is a tag of both `{first}` and `{second}`"),
+                )
+                .label("could be either")
+                .help(format!("Say which: `{first}.{text}`."));
                 self.faulty(span)
             }
         }
@@ -68,7 +77,9 @@ impl Checker<'_> {
     /// The tags that `name` could be: one if the class or the context settles it.
     pub(super) fn tags_for(&self, name: Name, hint: Option<EnumId>) -> Vec<(EnumId, u8)> {
         let Some(all) = self.schema.tags_by_name.get(&name) else { return Vec::new() };
-        let inherited = || self.scope.surroundings().find_map(|class| self.schema[class].tags.get(&name).copied());
+        let inherited = || {
+            self.scope.surroundings().find_map(|class| self.schema[class].tags.get(&name).copied())
+        };
         let expected = all.iter().copied().find(|&(id, _)| Some(id) == hint);
         expected.or_else(inherited).map_or_else(|| all.clone(), |tag| vec![tag])
     }
@@ -81,11 +92,14 @@ impl Checker<'_> {
     }
 
     fn unknown_word(&mut self, word: Ident) -> Expr {
-        let (schema, class, text) = (self.schema, self.function.class, self.scope.spelling(word.span));
+        let (schema, class, text) =
+            (self.schema, self.function.class, self.scope.spelling(word.span));
         let habit = match text.to_ascii_lowercase().as_str() {
             "null" | "nil" | "nullptr" => Some("The empty reference is `None`.".to_owned()),
             "this" => Some("The running object is `Self`.".to_owned()),
-            "super" | "global" | "static" => Some(format!("`{text}` is followed by a call: `{text}.Function()`.")),
+            "super" | "global" | "static" => {
+                Some(format!("`{text}` is followed by a call: `{text}.Function()`."))
+            }
             "default" => Some("`default` is followed by a variable: `default.Health`.".to_owned()),
             _ if schema.find_function(class, word.name).is_some() => {
                 Some(format!("To call the function, write `{text}()`."))
@@ -99,15 +113,25 @@ impl Checker<'_> {
             _ => engine_help(schema, Some(class), text),
         };
         let help = habit.or_else(|| {
-            let locals = self.local_names.keys().chain(self.externs.into_iter().flat_map(|externs| externs.keys()));
+            let locals = self
+                .local_names
+                .keys()
+                .chain(self.externs.into_iter().flat_map(|externs| externs.keys()));
             let members = self
                 .scope
                 .surroundings()
                 .flat_map(|class| schema[class].members.keys().chain(schema[class].tags.keys()));
             self.scope.similar(text, locals.chain(members).map(|&name| self.scope.names.text(name)))
         });
-        let help = help.or_else(|| self.scope.similar(text, schema.tags_by_name.keys().map(|&tag| schema.text(tag))));
-        self.scope.unknown(Code::UnknownVariable, word, format!("there is no variable `{text}`"), help);
+        let help = help.or_else(|| {
+            self.scope.similar(text, schema.tags_by_name.keys().map(|&tag| schema.text(tag)))
+        });
+        self.scope.unknown(
+            Code::UnknownVariable,
+            word,
+            format!("there is no variable `{text}`"),
+            help,
+        );
         self.faulty(word.span)
     }
 
@@ -126,20 +150,32 @@ impl Checker<'_> {
         let class = self.function.class;
         let (allowed, kind, audience) = match flags {
             _ if flags.contains(Flags::PRIVATE) => (class == owner, "private", ""),
-            _ if flags.contains(Flags::PROTECTED) => {
-                (self.scope.surroundings().any(|around| around == owner), "protected", " and its subclasses")
-            }
+            _ if flags.contains(Flags::PROTECTED) => (
+                self.scope.surroundings().any(|around| around == owner),
+                "protected",
+                " and its subclasses",
+            ),
             _ => return,
         };
         if !allowed {
-            let message =
-                format!("`{}` is {kind} to `{}`{audience}", self.quote(word.span), self.schema.class_name(owner));
+            let message = format!(
+                "`{}` is {kind} to `{}`{audience}",
+                self.quote(word.span),
+                self.schema.class_name(owner)
+            );
             self.error(Code::Inaccessible, word.span, message);
         }
     }
 
     /// A variable of an object of `class`.
-    fn field(&self, object: Option<Expr>, class: ClassId, field: FieldId, span: Span, word: Span) -> Expr {
+    fn field(
+        &self,
+        object: Option<Expr>,
+        class: ClassId,
+        field: FieldId,
+        span: Span,
+        word: Span,
+    ) -> Expr {
         let core = &self.schema.core;
         let ty = if field == core.class_field { Type::Class(class) } else { self.schema[field].ty };
         let object = object.filter(|object| !matches!(object.kind, Kind::This));
@@ -152,7 +188,13 @@ impl Checker<'_> {
     }
 
     /// A variable, constant or delegate of `class`.
-    fn member_of(&mut self, object: Option<Expr>, class: ClassId, word: Ident, span: Span) -> Option<Expr> {
+    fn member_of(
+        &mut self,
+        object: Option<Expr>,
+        class: ClassId,
+        word: Ident,
+        span: Span,
+    ) -> Option<Expr> {
         let schema = self.schema;
         let field = match schema.find_member(class, word.name) {
             Some(Member::Const(value, ty)) => {
@@ -184,16 +226,21 @@ impl Checker<'_> {
             (Type::Array(_), _) if word.name == Name::LENGTH => {
                 Some(Expr::new(Kind::Length(Box::new(base)), Type::Int, span))
             }
-            (Type::Struct(id), _) if self.scope.unresolved.structs.contains(&id) => return self.faulty(span),
+            (Type::Struct(id), _) if self.scope.unresolved.structs.contains(&id) => {
+                return self.faulty(span);
+            }
             (Type::Struct(id), _) => schema.find_struct_field(id, word.name).map(|field| {
                 if schema[field].flags.contains(Flags::SELF_CONTAINED) {
                     return self.self_contained(ty, word);
                 }
                 // The original ignores `private` and `protected` on a struct's members.
-                Expr::new(Kind::Member(Box::new(base), field), schema[field].ty, span).called(word.span)
+                Expr::new(Kind::Member(Box::new(base), field), schema[field].ty, span)
+                    .called(word.span)
             }),
             // A constant is the same for every object of a class.
-            (Type::Class(class), _) if matches!(schema.find_member(class, word.name), Some(Member::Const(..))) => {
+            (Type::Class(class), _)
+                if matches!(schema.find_member(class, word.name), Some(Member::Const(..))) =>
+            {
                 self.member_of(None, class, word, span)
             }
             (_, Some(class)) => self
@@ -221,9 +268,11 @@ impl Checker<'_> {
     pub(super) fn base(&mut self, written: &ast::Expr) -> Base {
         let span = written.span;
         match &written.kind {
-            ExprKind::Word(Name::DEFAULT | Name::STATIC) => {
-                Base::Value(Expr::new(Kind::Defaults(None), Type::Object(self.function.class), span))
-            }
+            ExprKind::Word(Name::DEFAULT | Name::STATIC) => Base::Value(Expr::new(
+                Kind::Defaults(None),
+                Type::Object(self.function.class),
+                span,
+            )),
             ExprKind::Word(name) if !self.is_variable(*name) => match self.scope.find_type(*name) {
                 Some(Type::Enum(id)) => Base::Enum(id),
                 _ => Base::Value(self.expr(written, None)),
@@ -239,11 +288,15 @@ impl Checker<'_> {
                 let (Type::Object(class) | Type::Class(class)) = inner.ty else {
                     return Base::Value(self.member_of_value(inner, *word, span));
                 };
-                let declared =
-                    self.schema.find_member(class, word.name).is_none().then(|| self.scope.type_in(class, word.name));
+                let declared = self
+                    .schema
+                    .find_member(class, word.name)
+                    .is_none()
+                    .then(|| self.scope.type_in(class, word.name));
                 match (word.name, declared.flatten()) {
                     (Name::DEFAULT | Name::STATIC, _) => {
-                        let of = Some(Box::new(inner)).filter(|inner| !matches!(inner.kind, Kind::This));
+                        let of =
+                            Some(Box::new(inner)).filter(|inner| !matches!(inner.kind, Kind::This));
                         Base::Value(Expr::new(Kind::Defaults(of), Type::Object(class), span))
                     }
                     (_, Some(Type::Enum(id))) => Base::Enum(id),
@@ -257,7 +310,9 @@ impl Checker<'_> {
     /// `Class.Enum`, where no variable has the class's name.
     fn enum_of_class(&self, class: &ast::Expr, name: Name) -> Option<EnumId> {
         let ExprKind::Word(class) = class.kind else { return None };
-        let Type::Enum(id) = self.scope.type_in(self.scope.find_class(None, class)?, name)? else { return None };
+        let Type::Enum(id) = self.scope.type_in(self.scope.find_class(None, class)?, name)? else {
+            return None;
+        };
         (!self.is_variable(class)).then_some(id)
     }
 
@@ -268,7 +323,8 @@ impl Checker<'_> {
             None if word.name == Name::ENUM_COUNT => Expr::word(tags.len() as u32, Type::Int, span),
             None => {
                 let (schema, text) = (self.schema, self.quote(word.span));
-                let message = format!("`{text}` is not a tag of `{}`", self.type_name(Type::Enum(id)));
+                let message =
+                    format!("`{text}` is not a tag of `{}`", self.type_name(Type::Enum(id)));
                 let help = self.scope.similar(&text, tags.iter().map(|&tag| schema.text(tag)));
                 self.scope.unknown(
                     Code::UnknownMember,
@@ -286,7 +342,9 @@ impl Checker<'_> {
         let (schema, text) = (self.schema, self.scope.spelling(word.span));
         let names_in = |class: ClassId| {
             let declared = schema.ancestry(class).map(|class| &schema[class]);
-            declared.flat_map(|class| class.members.keys().chain(class.functions.keys())).map(|&name| schema.text(name))
+            declared
+                .flat_map(|class| class.members.keys().chain(class.functions.keys()))
+                .map(|&name| schema.text(name))
         };
         let is_function = |class: ClassId| schema.find_function(class, word.name).is_some();
         let help = match ty {
@@ -304,7 +362,12 @@ impl Checker<'_> {
             Type::String => Some("Strings have functions, not members: `Len(S)`, `Mid(S, Start, Count)`, `InStr(S, Part)`.".to_owned()),
             _ => Some("Only objects, structs and dynamic arrays have members.".to_owned()),
         };
-        self.scope.unknown(Code::UnknownMember, word, format!("`{}` has no {what} `{text}`", self.type_name(ty)), help);
+        self.scope.unknown(
+            Code::UnknownMember,
+            word,
+            format!("`{}` has no {what} `{text}`", self.type_name(ty)),
+            help,
+        );
         self.faulty(word.span)
     }
 }

@@ -15,12 +15,19 @@ pub fn file_stem(path: &str) -> &str {
 
 /// Reports a file that parsed without error, but declares no class.
 pub fn check_has_class(file: &ast::File, errors: &mut Vec<Diagnostic>) {
-    let reported = || errors.iter().any(|error| error.is_error() && error.source.path == file.source.path);
+    let reported =
+        || errors.iter().any(|error| error.is_error() && error.source.path == file.source.path);
     if file.class().is_none() && !reported() {
-        let mut error = Diagnostic::new(Code::ClassName, &file.source, Span::default(), "this file declares no class");
-        error
-            .label("expected here")
-            .help(format!("Start it with `class {} extends Actor;`.", file_stem(&file.source.path)));
+        let mut error = Diagnostic::new(
+            Code::ClassName,
+            &file.source,
+            Span::default(),
+            "this file declares no class",
+        );
+        error.label("expected here").help(format!(
+            "Start it with `class {} extends Actor;`.",
+            file_stem(&file.source.path)
+        ));
         errors.push(error);
     }
 }
@@ -32,8 +39,9 @@ impl Declarer<'_, '_> {
             self.add_class(ClassId(class as u32));
         }
         let names = self.schema.names.clone();
-        let in_package =
-            |package: &str, class: &str| self.schema.find_class(Some(names.find(package)?), names.find(class)?, None);
+        let in_package = |package: &str, class: &str| {
+            self.schema.find_class(Some(names.find(package)?), names.find(class)?, None)
+        };
         let (object, class, enumeration) =
             (in_package("Core", "Object"), in_package("Core", "Class"), in_package("Core", "Enum"));
         let actor = in_package("Engine", "Actor");
@@ -41,7 +49,8 @@ impl Declarer<'_, '_> {
             return self.lacks("the class `Object`");
         };
         let core = &mut self.schema.core;
-        (core.object, core.class, core.enumeration, core.actor) = (object, class, enumeration, actor);
+        (core.object, core.class, core.enumeration, core.actor) =
+            (object, class, enumeration, actor);
         for class in self.schema.class_ids() {
             self.link_parent(class);
         }
@@ -59,7 +68,11 @@ impl Declarer<'_, '_> {
             self.schema.sources.push(file.source.clone());
             self.unresolved.names.extend(&file.unparsed_words);
             let source = SourceId(self.schema.sources.len() as u32 - 1);
-            Part { class: id, source, flags: if index > 0 { Flags::ADDITION } else { Flags::empty() } }
+            Part {
+                class: id,
+                source,
+                flags: if index > 0 { Flags::ADDITION } else { Flags::empty() },
+            }
         });
         let parts: Vec<Part> = parts.collect();
         let (part, header) = (parts[0], unit.file().class());
@@ -74,24 +87,36 @@ impl Declarer<'_, '_> {
         });
         check_has_class(unit.file(), self.errors);
         // A game's own classes stay usable, since their errors are not shown.
-        if unit.file().is_partial && unit.own && unit.file().class().is_some_and(|header| header.parent.is_some()) {
+        if unit.file().is_partial
+            && unit.own
+            && unit.file().class().is_some_and(|header| header.parent.is_some())
+        {
             self.unresolved.classes.insert(id);
         }
         let stem = file_stem(&unit.file().source.path);
-        let mut headers = unit
-            .file()
-            .decls
-            .iter()
-            .filter_map(|decl| if let Decl::Class(class) = decl { Some(class.name) } else { None });
+        let mut headers =
+            unit.file().decls.iter().filter_map(|decl| {
+                if let Decl::Class(class) = decl { Some(class.name) } else { None }
+            });
         if let Some(name) = headers.next().filter(|name| name.name != unit.name) {
             let spelling = self.spelling(part, name);
             self.unresolved.names.insert(name.name);
-            self.error(part, Code::ClassName, name.span, format!("the class `{spelling}` is in the file of `{stem}`"))
-                .help(format!("Rename the class to `{stem}`, or the file to `{spelling}.uc`."));
+            self.error(
+                part,
+                Code::ClassName,
+                name.span,
+                format!("the class `{spelling}` is in the file of `{stem}`"),
+            )
+            .help(format!("Rename the class to `{stem}`, or the file to `{spelling}.uc`."));
         }
         if let Some(second) = headers.next() {
             self.unresolved.names.insert(second.name);
-            self.error(part, Code::ClassName, second.span, "this file already has a class".to_owned());
+            self.error(
+                part,
+                Code::ClassName,
+                second.span,
+                "this file already has a class".to_owned(),
+            );
         }
         match self.schema.find_class(Some(unit.package), unit.name, None) {
             Some(first) => {
@@ -122,7 +147,9 @@ impl Declarer<'_, '_> {
             return;
         }
         let part = self.header(class).0;
-        let Some(header) = self.units[class.0 as usize].file().class() else { return self.orphan(class) };
+        let Some(header) = self.units[class.0 as usize].file().class() else {
+            return self.orphan(class);
+        };
         let Some(written) = &header.parent else {
             self.error(
                 part,
@@ -130,10 +157,13 @@ impl Declarer<'_, '_> {
                 header.name.span,
                 "every class but `Object` extends another".to_owned(),
             )
-            .help("Add `extends Actor`, or `extends Object` for something that is not in the world.");
+            .help(
+                "Add `extends Actor`, or `extends Object` for something that is not in the world.",
+            );
             return self.orphan(class);
         };
-        let mut parent = self.scope(part).class_named(written.scope.map(|scope| scope.name), written.name);
+        let mut parent =
+            self.scope(part).class_named(written.scope.map(|scope| scope.name), written.name);
         // `class Trigger extends Trigger;` in another package means the one that it hides.
         if parent == Some(class) {
             parent = self.schema.classes_by_name[&written.name.name]
@@ -156,7 +186,8 @@ impl Declarer<'_, '_> {
             while let Some(class) = next {
                 match reached_from[class.0 as usize].replace(start) {
                     Some(from) if from == start => {
-                        let message = format!("`{}` is its own ancestor", self.schema.class_name(class));
+                        let message =
+                            format!("`{}` is its own ancestor", self.schema.class_name(class));
                         self.refuse_parent(class, Code::InheritanceCycle, message);
                         break;
                     }
@@ -169,7 +200,9 @@ impl Declarer<'_, '_> {
 
     fn refuse_parent(&mut self, class: ClassId, code: Code, message: String) {
         let (part, header) = self.header(class);
-        let span = header.and_then(|header| header.parent.as_ref()).map_or(Span::default(), |parent| parent.span);
+        let span = header
+            .and_then(|header| header.parent.as_ref())
+            .map_or(Span::default(), |parent| parent.span);
         self.error(part, code, span, message);
         self.orphan(class);
     }
@@ -185,20 +218,32 @@ impl Declarer<'_, '_> {
         let mut pending = vec![(self.schema.core.object, 0)];
         while let Some((class, depth)) = pending.pop() {
             if depth > ANCESTORS_MAX {
-                if self.schema[class].parent.is_some_and(|parent| !self.unresolved.classes.contains(&parent)) {
-                    self.refuse_parent(class, Code::TooLarge, format!("a class has at most {ANCESTORS_MAX} ancestors"));
+                if self.schema[class]
+                    .parent
+                    .is_some_and(|parent| !self.unresolved.classes.contains(&parent))
+                {
+                    self.refuse_parent(
+                        class,
+                        Code::TooLarge,
+                        format!("a class has at most {ANCESTORS_MAX} ancestors"),
+                    );
                 }
                 self.orphan(class);
-            } else if self.schema[class].parent.is_some_and(|parent| self.unresolved.classes.contains(&parent)) {
+            } else if self.schema[class]
+                .parent
+                .is_some_and(|parent| self.unresolved.classes.contains(&parent))
+            {
                 self.unresolved.classes.insert(class);
             }
             self.schema[class].subtree = order.len() as u32..order.len() as u32 + 1;
             order.push(class);
-            pending.extend(children[class.0 as usize].iter().rev().map(|&child| (child, depth + 1)));
+            pending
+                .extend(children[class.0 as usize].iter().rev().map(|&child| (child, depth + 1)));
         }
         for &class in order.iter().rev() {
             if let Some(parent) = self.schema[class].parent {
-                self.schema[parent].subtree.end = self.schema[parent].subtree.end.max(self.schema[class].subtree.end);
+                self.schema[parent].subtree.end =
+                    self.schema[parent].subtree.end.max(self.schema[class].subtree.end);
             }
         }
         order
@@ -220,7 +265,9 @@ impl Declarer<'_, '_> {
             }
         }
         if within == Some(None)
-            || self.schema[class].parent.is_some_and(|parent| self.unresolved.classes.contains(&parent))
+            || self.schema[class]
+                .parent
+                .is_some_and(|parent| self.unresolved.classes.contains(&parent))
         {
             self.unresolved.classes.insert(class);
         }

@@ -7,7 +7,9 @@ impl Declarer<'_, '_> {
     pub(super) fn dispatch_tables(&mut self, class: ClassId) {
         let schema = &self.schema;
         let mut table = match schema[class].parent.map(|parent| &schema[parent]) {
-            Some(parent) => schema.dispatch[parent.table as usize..][..parent.slots as usize].to_vec(),
+            Some(parent) => {
+                schema.dispatch[parent.table as usize..][..parent.slots as usize].to_vec()
+            }
             None => Vec::new(),
         };
         table.resize(schema[class].slots as usize, FuncId(0));
@@ -21,7 +23,11 @@ impl Declarer<'_, '_> {
             let mut start = base;
             if chain.iter().any(|&state| !schema[state].functions.is_empty()) {
                 let mut table = table.clone();
-                fill(schema, &mut table, chain.iter().rev().flat_map(|&state| schema[state].functions.values()));
+                fill(
+                    schema,
+                    &mut table,
+                    chain.iter().rev().flat_map(|&state| schema[state].functions.values()),
+                );
                 start = self.append_table(&table);
             }
             self.schema[class].states[index].1 = start;

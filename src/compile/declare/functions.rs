@@ -4,7 +4,9 @@ use indexmap::IndexMap;
 
 use super::{Body, Declarer, Part, modifiers};
 use crate::compile::builtin::engine_help;
-use crate::schema::{ClassId, Element, Field, Flags, FuncId, Function, FunctionKind, Param, State, StateId, Type};
+use crate::schema::{
+    ClassId, Element, Field, Flags, FuncId, Function, FunctionKind, Param, State, StateId, Type,
+};
 use crate::source::{Code, Name, did_you_mean};
 use crate::syntax::ast::{self, Decl, Ident, StmtKind};
 
@@ -27,7 +29,9 @@ impl<'a> Declarer<'a, '_> {
         for (part, decl) in self.decls(class) {
             match decl {
                 Decl::Function(declared) => self.add_function(part, None, declared),
-                Decl::State(declared) if self.schema[class].states.len() + states.len() >= STATES_MAX => {
+                Decl::State(declared)
+                    if self.schema[class].states.len() + states.len() >= STATES_MAX =>
+                {
                     self.error(
                         part,
                         Code::TooLarge,
@@ -37,7 +41,9 @@ impl<'a> Declarer<'a, '_> {
                     return;
                 }
                 Decl::State(declared) => match states.get(&declared.name.name) {
-                    Some(&(_, first)) => self.duplicate(part, declared.name, Some(part.origin(first.name.span))),
+                    Some(&(_, first)) => {
+                        self.duplicate(part, declared.name, Some(part.origin(first.name.span)))
+                    }
                     None => _ = states.insert(declared.name.name, (part, &**declared)),
                 },
                 _ => {}
@@ -46,7 +52,9 @@ impl<'a> Declarer<'a, '_> {
         // A state may extend one that is declared further down.
         while let Some((_, first)) = states.shift_remove_index(0) {
             let mut chain = vec![first];
-            while let Some(parent) = chain.last().and_then(|(_, last)| states.shift_remove(&last.parent?.name)) {
+            while let Some(parent) =
+                chain.last().and_then(|(_, last)| states.shift_remove(&last.parent?.name))
+            {
                 chain.push(parent);
             }
             chain.into_iter().rev().for_each(|(part, declared)| self.add_state(part, declared));
@@ -60,9 +68,19 @@ impl<'a> Declarer<'a, '_> {
     }
 
     /// A function with no parameters that scripts cannot name.
-    pub(super) fn hidden_function(part: Part, name: Ident, kind: FunctionKind, returns: Type) -> Function {
+    pub(super) fn hidden_function(
+        part: Part,
+        name: Ident,
+        kind: FunctionKind,
+        returns: Type,
+    ) -> Function {
         let bare = Function::bare(name.name, part.origin(name.span), part.class, kind);
-        Function { flags: part.flags, returns, signature_size: u32::from(returns != Type::Void), ..bare }
+        Function {
+            flags: part.flags,
+            returns,
+            signature_size: u32::from(returns != Type::Void),
+            ..bare
+        }
     }
 
     fn signature(&mut self, part: Part, declared: &ast::Function) -> Function {
@@ -74,10 +92,16 @@ impl<'a> Declarer<'a, '_> {
         };
         let mut scope = self.scope(part);
         let schema = scope.schema;
-        let mut flags = scope.flags(&declared.modifiers, modifiers::FUNCTION, "a function") | part.flags;
-        let is_inert = |statement: &ast::Stmt| matches!(statement.kind, StmtKind::Empty | StmtKind::Local(_));
-        flags.set(Flags::EMPTY, !flags.contains(Flags::NATIVE) && declared.body.iter().all(is_inert));
-        let mut returns = declared.returns.as_ref().map_or(Type::Void, |written| scope.resolve(written));
+        let mut flags =
+            scope.flags(&declared.modifiers, modifiers::FUNCTION, "a function") | part.flags;
+        let is_inert =
+            |statement: &ast::Stmt| matches!(statement.kind, StmtKind::Empty | StmtKind::Local(_));
+        flags.set(
+            Flags::EMPTY,
+            !flags.contains(Flags::NATIVE) && declared.body.iter().all(is_inert),
+        );
+        let mut returns =
+            declared.returns.as_ref().map_or(Type::Void, |written| scope.resolve(written));
         if flags.contains(Flags::ITERATOR) {
             // An iterator gives all of its items at once, and `foreach` walks through them.
             returns = Type::Array(Element::Object(schema.core.object));
@@ -88,7 +112,11 @@ impl<'a> Declarer<'a, '_> {
             let name = declarator.name;
             if params.len() == PARAMS_MAX {
                 scope
-                    .error(Code::TooLarge, name.span, format!("a function has at most {PARAMS_MAX} parameters"))
+                    .error(
+                        Code::TooLarge,
+                        name.span,
+                        format!("a function has at most {PARAMS_MAX} parameters"),
+                    )
                     .help("Pass a struct.");
                 break;
             } else if params.iter().any(|param| param.name == name.name) {
@@ -110,11 +138,20 @@ impl<'a> Declarer<'a, '_> {
             params.push(Param { name: name.name, ty, flags, offset: size });
             size = size.saturating_add(schema.width(ty));
         }
-        Function { flags, params, signature_size: size, ..Self::hidden_function(part, declared.name, kind, returns) }
+        Function {
+            flags,
+            params,
+            signature_size: size,
+            ..Self::hidden_function(part, declared.name, kind, returns)
+        }
     }
 
     /// What is wrong with a declaration taken by itself, and the fix.
-    fn fault(&self, function: &Function, declared: &ast::Function) -> Option<(&'static str, &'static str)> {
+    fn fault(
+        &self,
+        function: &Function,
+        declared: &ast::Function,
+    ) -> Option<(&'static str, &'static str)> {
         let has = |flags: Flags| function.flags.intersects(flags);
         let operands = match function.kind {
             FunctionKind::Operator(_) => 2,
@@ -127,7 +164,9 @@ impl<'a> Declarer<'a, '_> {
                 "this operator has the wrong number of parameters",
                 "An `operator` takes two; a `preoperator` or `postoperator` takes one.",
             )
-        } else if function.state.is_some() && (function.kind != FunctionKind::Function || is_delegate) {
+        } else if function.state.is_some()
+            && (function.kind != FunctionKind::Function || is_delegate)
+        {
             ("a state cannot declare an operator or a delegate", "Move it out of the state.")
         } else if has(Flags::LATENT | Flags::ITERATOR) && !has(Flags::NATIVE) {
             (
@@ -141,10 +180,17 @@ impl<'a> Declarer<'a, '_> {
         })
     }
 
-    fn prediction_fault(&self, function: &Function, is_delegate: bool) -> Option<(&'static str, &'static str)> {
+    fn prediction_fault(
+        &self,
+        function: &Function,
+        is_delegate: bool,
+    ) -> Option<(&'static str, &'static str)> {
         let is_plain = function.kind == FunctionKind::Function && !is_delegate;
         Some(if !self.schema.is_actor(function.class) {
-            ("only an actor can have a `predicted` function", "Move it to an actor that the player owns.")
+            (
+                "only an actor can have a `predicted` function",
+                "Move it to an actor that the player owns.",
+            )
         } else if function.flags.intersects(Flags::STATIC | Flags::NATIVE) || !is_plain {
             (
                 "a `predicted` function cannot be static, native, a delegate or an operator",
@@ -167,7 +213,9 @@ impl<'a> Declarer<'a, '_> {
 
     fn add_function(&mut self, part: Part, state: Option<StateId>, declared: &'a ast::Function) {
         let name = declared.name;
-        if part.flags.contains(Flags::ADDITION) && self.schema.find_function(part.class, name.name).is_some() {
+        if part.flags.contains(Flags::ADDITION)
+            && self.schema.find_function(part.class, name.name).is_some()
+        {
             return;
         }
         let mut function = Function { state, ..self.signature(part, declared) };
@@ -180,7 +228,11 @@ impl<'a> Declarer<'a, '_> {
         }
         let is_operator = function.kind != FunctionKind::Function;
         function.flags.set(Flags::FINAL, is_operator || function.flags.contains(Flags::FINAL));
-        let body = if function.flags.contains(Flags::NATIVE) { Body::Empty } else { Body::Statements(&declared.body) };
+        let body = if function.flags.contains(Flags::NATIVE) {
+            Body::Empty
+        } else {
+            Body::Statements(&declared.body)
+        };
         let id = self.push_function(function, body);
         if is_operator {
             return self.add_operator(part, name, id);
@@ -191,15 +243,25 @@ impl<'a> Declarer<'a, '_> {
         };
         match siblings.copied() {
             // A state may both ignore and declare a function: the declaration counts.
-            Some(first) if state.is_none() || !matches!(self.bodies[first.0 as usize], Body::Empty) => {
+            Some(first)
+                if state.is_none() || !matches!(self.bodies[first.0 as usize], Body::Empty) =>
+            {
                 return self.duplicate(part, name, Some(self.schema[first].origin));
             }
             _ => self.bind(part, name, id),
         }
         if declared.kind == ast::FunctionKind::Delegate && self.schema[id].delegate.is_none() {
             let (origin, ty, flags) = (part.origin(name.span), Type::Delegate(id), Flags::empty());
-            let slot =
-                Field { name: name.name, origin, class: part.class, ty, offset: 0, flags, hook: None, rule: None };
+            let slot = Field {
+                name: name.name,
+                origin,
+                class: part.class,
+                ty,
+                offset: 0,
+                flags,
+                hook: None,
+                rule: None,
+            };
             self.schema[id].delegate = Some(self.add_field(part, slot));
         }
         match state {
@@ -211,8 +273,9 @@ impl<'a> Declarer<'a, '_> {
     fn add_operator(&mut self, part: Part, name: Ident, id: FuncId) {
         let schema = &self.schema;
         let param_types = |id: FuncId| schema[id].params.iter().map(|param| param.ty);
-        let same_kind =
-            |first: FuncId| std::mem::discriminant(&schema[first].kind) == std::mem::discriminant(&schema[id].kind);
+        let same_kind = |first: FuncId| {
+            std::mem::discriminant(&schema[first].kind) == std::mem::discriminant(&schema[id].kind)
+        };
         let mut siblings = schema[part.class].operators.get(&name.name).into_iter().flatten();
         match siblings.find(|&&first| same_kind(first) && param_types(first).eq(param_types(id))) {
             Some(&first) => self.duplicate(part, name, Some(schema[first].origin)),
@@ -227,11 +290,14 @@ impl<'a> Declarer<'a, '_> {
             Some(state) => schema
                 .find_state_function(schema[state].parent, name.name)
                 .or_else(|| schema.find_function(part.class, name.name)),
-            None => schema[part.class].parent.and_then(|parent| schema.find_function(parent, name.name)),
+            None => {
+                schema[part.class].parent.and_then(|parent| schema.find_function(parent, name.name))
+            }
         };
         // Private functions and our additions give way to a declaration that cannot override them.
         let gives_way = |base: FuncId| {
-            schema[base].flags.intersects(Flags::ADDITION | Flags::PRIVATE) && schema[base].class != part.class
+            schema[base].flags.intersects(Flags::ADDITION | Flags::PRIVATE)
+                && schema[base].class != part.class
         };
         let conflict = inherited.and_then(|base| self.conflict(id, base));
         let overridden = match (inherited, conflict) {
@@ -272,14 +338,21 @@ impl<'a> Declarer<'a, '_> {
     fn bad_override(&mut self, part: Part, name: Ident, base: FuncId, reason: &str) {
         let schema = &self.schema;
         let id = FuncId(schema.functions.len() as u32 - 1);
-        let types = |id: FuncId| schema[id].params.iter().map(|param| param.ty).chain([schema[id].returns]);
+        let types =
+            |id: FuncId| schema[id].params.iter().map(|param| param.ty).chain([schema[id].returns]);
         if types(id).chain(types(base)).any(|ty| ty == Type::Error) {
             return;
         }
-        let message = format!("`{}` overrides `{}`, {reason}", self.spelling(part, name), schema.function_path(base));
+        let message = format!(
+            "`{}` overrides `{}`, {reason}",
+            self.spelling(part, name),
+            schema.function_path(base)
+        );
         let help = match schema[base].flags.contains(Flags::FINAL) {
             true => "Choose another name.".to_owned(),
-            false => format!("Declare it as `{}`, or choose another name.", schema.declaration(base)),
+            false => {
+                format!("Declare it as `{}`, or choose another name.", schema.declaration(base))
+            }
         };
         self.error(part, Code::BadOverride, name.span, message).help(help);
     }
@@ -287,15 +360,21 @@ impl<'a> Declarer<'a, '_> {
     /// The stand-in of a function of this name and signature that only other states declare.
     fn stand_in_for(&self, id: FuncId) -> Option<FuncId> {
         let (schema, function) = (&self.schema, &self.schema[id]);
-        let known =
-            schema.ancestry(function.class).filter_map(|class| self.stand_ins[class.0 as usize].get(&function.name));
+        let known = schema
+            .ancestry(function.class)
+            .filter_map(|class| self.stand_ins[class.0 as usize].get(&function.name));
         known.flatten().copied().find(|&stand_in| self.conflict(id, stand_in).is_none())
     }
 
     fn new_slot(&mut self, part: Part, name: Ident, id: FuncId) {
         let Ok(slot) = u16::try_from(self.schema[part.class].slots) else {
             if self.unresolved.classes.insert(part.class) {
-                self.error(part, Code::TooLarge, name.span, "a class has at most 65,536 functions".to_owned());
+                self.error(
+                    part,
+                    Code::TooLarge,
+                    name.span,
+                    "a class has at most 65,536 functions".to_owned(),
+                );
             }
             return;
         };
@@ -312,7 +391,13 @@ impl<'a> Declarer<'a, '_> {
         let model = &self.schema[id];
         let flags = model.flags & Flags::STATIC | Flags::EMPTY | Flags::SIMULATED;
         self.push_function(
-            Function { state, flags, overrides: state.and(Some(id)), delegate: None, ..model.clone() },
+            Function {
+                state,
+                flags,
+                overrides: state.and(Some(id)),
+                delegate: None,
+                ..model.clone()
+            },
             Body::Empty,
         )
     }
@@ -331,7 +416,9 @@ impl<'a> Declarer<'a, '_> {
             code: None,
         });
         self.schema[class].states.insert(name.name, (id, 0));
-        if parent.map_or(declared.parent.is_some(), |parent| self.unresolved.states.contains(&parent)) {
+        if parent
+            .map_or(declared.parent.is_some(), |parent| self.unresolved.states.contains(&parent))
+        {
             self.unresolved.states.insert(id);
         }
         if flags.contains(Flags::AUTO) {
@@ -354,7 +441,8 @@ impl<'a> Declarer<'a, '_> {
         let schema = &self.schema;
         let inherited = schema.find_state(part.class, declared.name.name);
         let Some(written) = declared.parent else { return inherited };
-        let (spelling, found) = (self.spelling(part, written), schema.find_state(part.class, written.name));
+        let (spelling, found) =
+            (self.spelling(part, written), schema.find_state(part.class, written.name));
         let is_declared_here = self
             .decls(part.class)
             .any(|(_, decl)| matches!(decl, Decl::State(state) if state.name.name == written.name));
@@ -370,12 +458,30 @@ impl<'a> Declarer<'a, '_> {
             }
             return Some(inherited);
         } else if found.is_none() && is_declared_here {
-            self.error(part, Code::InheritanceCycle, written.span, format!("the state `{spelling}` extends itself"));
+            self.error(
+                part,
+                Code::InheritanceCycle,
+                written.span,
+                format!("the state `{spelling}` extends itself"),
+            );
         } else if found.is_none() {
-            let help = did_you_mean(&spelling, schema[part.class].states.keys().map(|&state| schema.text(state)));
-            self.scope(part).unknown(Code::UnknownState, written, format!("there is no state `{spelling}`"), help);
+            let help = did_you_mean(
+                &spelling,
+                schema[part.class].states.keys().map(|&state| schema.text(state)),
+            );
+            self.scope(part).unknown(
+                Code::UnknownState,
+                written,
+                format!("there is no state `{spelling}`"),
+                help,
+            );
         } else if schema.chain(found).nth(CHAIN_MAX).is_some() {
-            self.error(part, Code::TooLarge, written.span, format!("a state has at most {CHAIN_MAX} ancestors"));
+            self.error(
+                part,
+                Code::TooLarge,
+                written.span,
+                format!("a state has at most {CHAIN_MAX} ancestors"),
+            );
             return None;
         }
         found
@@ -390,19 +496,23 @@ impl<'a> Declarer<'a, '_> {
         match found {
             Some(function) if schema[function].flags.contains(Flags::FINAL) => {
                 let message = format!("`{spelling}` is `final`, so a state cannot ignore it");
-                self.error(part, Code::BadOverride, word.span, message).help("Take it out of the `ignores` line.");
+                self.error(part, Code::BadOverride, word.span, message)
+                    .help("Take it out of the `ignores` line.");
             }
             Some(function) => {
                 let twin = self.empty_twin(function, Some(state));
-                (self.schema[twin].class, self.schema[twin].origin) = (part.class, part.origin(word.span));
+                (self.schema[twin].class, self.schema[twin].origin) =
+                    (part.class, part.origin(word.span));
                 self.schema[state].functions.insert(word.name, twin);
             }
             None if self.unresolved.states.contains(&state) => {}
             // Any class may ignore a probe, even one that it does not have.
             None if crate::schema::CallFlags::probe(&spelling) != 0 => {}
             None => {
-                let known = schema.ancestry(part.class).flat_map(|class| schema[class].functions.keys());
-                let similar = || did_you_mean(&spelling, known.map(|&name: &Name| schema.text(name)));
+                let known =
+                    schema.ancestry(part.class).flat_map(|class| schema[class].functions.keys());
+                let similar =
+                    || did_you_mean(&spelling, known.map(|&name: &Name| schema.text(name)));
                 let help = engine_help(schema, Some(part.class), &spelling).or_else(similar);
                 self.scope(part).unknown(
                     Code::UnknownFunction,

@@ -120,7 +120,11 @@ pub fn declare<'a>(
         declarer.replication(class);
     }
     declarer.core_fields()?;
-    Some(Declared { schema: declarer.schema, bodies: declarer.bodies, unresolved: declarer.unresolved })
+    Some(Declared {
+        schema: declarer.schema,
+        bodies: declarer.bodies,
+        unresolved: declarer.unresolved,
+    })
 }
 
 impl<'a> Declarer<'a, '_> {
@@ -157,8 +161,11 @@ impl<'a> Declarer<'a, '_> {
 
     /// The declarations of a class. Nothing is made of those of a class whose ancestors are unknown.
     fn decls(&self, class: ClassId) -> impl Iterator<Item = (Part, &'a Decl)> + use<'a> {
-        let parts =
-            if self.unresolved.classes.contains(&class) { Vec::new() } else { self.parts[class.0 as usize].clone() };
+        let parts = if self.unresolved.classes.contains(&class) {
+            Vec::new()
+        } else {
+            self.parts[class.0 as usize].clone()
+        };
         let files = parts.into_iter().zip(&self.units[class.0 as usize].files);
         files.flat_map(|(part, file)| file.decls.iter().map(move |decl| (part, decl)))
     }

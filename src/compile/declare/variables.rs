@@ -3,7 +3,8 @@
 use super::{Declarer, Part, modifiers};
 use crate::compile::scope::Scope;
 use crate::schema::{
-    ClassId, Constant, Enum, EnumId, Field, FieldId, Flags, Hook, Member, Origin, Schema, Struct, StructId, Type,
+    ClassId, Constant, Enum, EnumId, Field, FieldId, Flags, Hook, Member, Origin, Schema, Struct,
+    StructId, Type,
 };
 use crate::source::{Code, Map, Name};
 use crate::syntax::ast::{self, Decl, Ident};
@@ -45,16 +46,24 @@ impl<'a> Declarer<'a, '_> {
             self.type_name(part, decl);
         }
         if self.unresolved.classes.contains(&class) {
-            self.units[class.0 as usize].file().decls.iter().for_each(|decl| self.mark_types_unresolved(decl));
+            self.units[class.0 as usize]
+                .file()
+                .decls
+                .iter()
+                .for_each(|decl| self.mark_types_unresolved(decl));
         }
     }
 
     /// Other classes may use the types and tags of a class of which nothing is made.
     fn mark_types_unresolved(&mut self, decl: &Decl) {
         match decl {
-            Decl::Var(var) => var.inline.iter().for_each(|inline| self.mark_types_unresolved(inline)),
+            Decl::Var(var) => {
+                var.inline.iter().for_each(|inline| self.mark_types_unresolved(inline))
+            }
             Decl::Enum(declared) => {
-                self.unresolved.names.extend(declared.tags.iter().chain([&declared.name]).map(|word| word.name));
+                self.unresolved
+                    .names
+                    .extend(declared.tags.iter().chain([&declared.name]).map(|word| word.name));
             }
             Decl::Struct(declared) => {
                 self.unresolved.names.insert(declared.name.name);
@@ -97,7 +106,12 @@ impl<'a> Declarer<'a, '_> {
         let mut tags: Vec<Name> = Vec::new();
         for &tag in &declared.tags {
             let Ok(value) = u8::try_from(tags.len()) else {
-                self.error(part, Code::TooLarge, tag.span, "an enum has at most 256 tags".to_owned());
+                self.error(
+                    part,
+                    Code::TooLarge,
+                    tag.span,
+                    "an enum has at most 256 tags".to_owned(),
+                );
                 break;
             };
             if tags.contains(&tag.name) {
@@ -113,8 +127,11 @@ impl<'a> Declarer<'a, '_> {
 
     pub(super) fn core_structs(&mut self) -> Option<()> {
         let schema = &self.schema;
-        let find = |name: &str| schema[schema.core.object].types.get(&schema.names.find(name)?).copied();
-        let (Some(Type::Struct(vector)), Some(Type::Struct(rotator))) = (find("Vector"), find("Rotator")) else {
+        let find =
+            |name: &str| schema[schema.core.object].types.get(&schema.names.find(name)?).copied();
+        let (Some(Type::Struct(vector)), Some(Type::Struct(rotator))) =
+            (find("Vector"), find("Rotator"))
+        else {
             return self.lacks("the structs `Vector` and `Rotator`");
         };
         (self.schema.core.vector, self.schema.core.rotator) = (vector, rotator);
@@ -126,13 +143,15 @@ impl<'a> Declarer<'a, '_> {
         use crate::heap::math::{Rotator, Vector};
         let schema = &self.schema;
         let object = schema.core.object;
-        let find = |name, ty| schema.find_field(object, name).filter(|&field| schema[field].ty == ty);
+        let find =
+            |name, ty| schema.find_field(object, name).filter(|&field| schema[field].ty == ty);
         let fields = (
             find(Name::NAME, Type::Name),
             find(Name::OUTER, Type::Object(object)),
             find(Name::CLASS, Type::Class(object)),
         );
-        let triples_fit = Vector::fits(schema.vector(), schema) && Rotator::fits(schema.rotator(), schema);
+        let triples_fit =
+            Vector::fits(schema.vector(), schema) && Rotator::fits(schema.rotator(), schema);
         let ((Some(name), Some(outer), Some(class)), true) = (fields, triples_fit) else {
             return self.lacks("`Name`, `Outer`, `Class`, `Vector` and `Rotator` as UT2004 does");
         };
@@ -162,24 +181,44 @@ impl<'a> Declarer<'a, '_> {
 
     fn add_member(&mut self, part: Part, name: Ident, member: Member) {
         match self.schema[part.class].members.get(&name.name) {
-            Some(Member::Field(first)) => self.duplicate(part, name, Some(self.schema[*first].origin)),
+            Some(Member::Field(first)) => {
+                self.duplicate(part, name, Some(self.schema[*first].origin))
+            }
             Some(Member::Const(..)) => self.duplicate(part, name, None),
             None => _ = self.schema[part.class].members.insert(name.name, member),
         }
     }
 
     /// The variables of a `var`, without their offsets. `siblings` are the declarations around it.
-    fn fields_of(&mut self, part: Part, var: &ast::Var, siblings: &Sizes<'_>) -> Vec<(Ident, Field)> {
+    fn fields_of(
+        &mut self,
+        part: Part,
+        var: &ast::Var,
+        siblings: &Sizes<'_>,
+    ) -> Vec<(Ident, Field)> {
         let mut scope = self.scope(part);
         let mut flags = scope.flags(&var.modifiers, modifiers::VARIABLE, "a variable") | part.flags;
         flags.set(Flags::EDITABLE, var.editable);
         let item = scope.resolve(&var.ty);
         let fields = var.names.iter().map(|declarator| {
             let name = declarator.name;
-            let ty = scope
-                .sized(item, name, declarator.size.as_ref(), &|scope, array| declared_len(scope, siblings, array, 0));
+            let ty = scope.sized(item, name, declarator.size.as_ref(), &|scope, array| {
+                declared_len(scope, siblings, array, 0)
+            });
             let origin = part.origin(name.span);
-            (name, Field { name: name.name, origin, class: part.class, ty, offset: 0, flags, hook: None, rule: None })
+            (
+                name,
+                Field {
+                    name: name.name,
+                    origin,
+                    class: part.class,
+                    ty,
+                    offset: 0,
+                    flags,
+                    hook: None,
+                    rule: None,
+                },
+            )
         });
         fields.collect()
     }
@@ -228,7 +267,10 @@ impl<'a> Declarer<'a, '_> {
             let Some(var) = self.struct_member(part, declared.name, decl) else { continue };
             for (name, mut field) in self.fields_of(part, var, &siblings) {
                 if field.ty.item() == Type::Struct(id) {
-                    let message = format!("the struct `{}` contains itself", self.spelling(part, declared.name));
+                    let message = format!(
+                        "the struct `{}` contains itself",
+                        self.spelling(part, declared.name)
+                    );
                     self.error(part, Code::SelfContainingStruct, name.span, message);
                     field.ty = Type::Pointer;
                     field.flags |= Flags::SELF_CONTAINED;
@@ -242,12 +284,14 @@ impl<'a> Declarer<'a, '_> {
             }
         }
         let schema = &self.schema;
-        let parts = || schema[id].fields.iter().map(|&field| (schema[field].offset, schema[field].ty));
+        let parts =
+            || schema[id].fields.iter().map(|&field| (schema[field].offset, schema[field].ty));
         let holds_arrays = parts().any(|(_, ty)| schema.holds_arrays(ty));
         let traced = parts().filter(|&(_, ty)| schema.is_traced(ty)).collect();
         let laid_out = &mut self.schema[id];
         // No value is without words, so that arrays can step through them.
-        (laid_out.size, laid_out.traced, laid_out.holds_arrays) = (size.max(1), traced, holds_arrays);
+        (laid_out.size, laid_out.traced, laid_out.holds_arrays) =
+            (size.max(1), traced, holds_arrays);
         self.structs[id.0 as usize] = Pending::Done(depth);
         Some(depth)
     }
@@ -270,9 +314,10 @@ impl<'a> Declarer<'a, '_> {
         let (code, message) = match self.lay_out_struct(inner, level + 1) {
             Some(depth) if depth < STRUCT_DEPTH_MAX => return depth,
             Some(_) => (Code::TooLarge, format!("structs nest at most {STRUCT_DEPTH_MAX} deep")),
-            None => {
-                (Code::RecursiveStruct, format!("the struct `{}` contains itself", self.schema.type_name(ty.item())))
-            }
+            None => (
+                Code::RecursiveStruct,
+                format!("the struct `{}` contains itself", self.schema.type_name(ty.item())),
+            ),
         };
         self.error(part, code, name.span, message);
         *ty = Type::Error;
@@ -280,10 +325,17 @@ impl<'a> Declarer<'a, '_> {
     }
 
     /// Puts a field at the end of something that has `size` words so far.
-    fn place_field(&mut self, part: Part, mut field: Field, size: &mut u32, size_max: u32) -> FieldId {
+    fn place_field(
+        &mut self,
+        part: Part,
+        mut field: Field,
+        size: &mut u32,
+        size_max: u32,
+    ) -> FieldId {
         if size.saturating_add(self.schema.width(field.ty)) > size_max {
             if *size <= size_max {
-                let message = format!("with this, the variables take more than {} KB", size_max / 256);
+                let message =
+                    format!("with this, the variables take more than {} KB", size_max / 256);
                 self.error(part, Code::TooLarge, field.origin.span, message)
                     .help("Use a dynamic `array<Type>` for large tables.");
             }
@@ -310,11 +362,19 @@ impl<'a> Declarer<'a, '_> {
         for (part, decl) in self.decls(class) {
             let Decl::Var(var) = decl else { continue };
             for (name, mut field) in self.fields_of(part, var, &siblings) {
-                if part.flags.contains(Flags::ADDITION) && self.schema.find_member(class, name.name).is_some() {
+                if part.flags.contains(Flags::ADDITION)
+                    && self.schema.find_member(class, name.name).is_some()
+                {
                     continue;
                 }
-                let is_called = |known: &str| is_actor && known.eq_ignore_ascii_case(self.schema.text(name.name));
-                field.hook = HOOKS.iter().find(|(hooked, _)| is_called(hooked)).map(|&(_, hook)| hook).or(field.hook);
+                let is_called = |known: &str| {
+                    is_actor && known.eq_ignore_ascii_case(self.schema.text(name.name))
+                };
+                field.hook = HOOKS
+                    .iter()
+                    .find(|(hooked, _)| is_called(hooked))
+                    .map(|&(_, hook)| hook)
+                    .or(field.hook);
                 let is_busy = BUSY.into_iter().any(is_called) && self.schema.width(field.ty) == 1;
                 let end = self.schema[class].size;
                 let early = is_busy.then(|| busy_words.next()).flatten();
@@ -346,7 +406,9 @@ impl<'a> Declarer<'a, '_> {
 fn needs_instancing(schema: &Schema, ty: Type) -> bool {
     match ty.item() {
         Type::Delegate(_) => true,
-        Type::Object(class) => schema[class].flags.contains(Flags::INSTANCED) || schema[class].instanced_below,
+        Type::Object(class) => {
+            schema[class].flags.contains(Flags::INSTANCED) || schema[class].instanced_below
+        }
         Type::Struct(id) => schema[id].traced.iter().any(|&(_, ty)| needs_instancing(schema, ty)),
         _ => false,
     }
@@ -356,15 +418,27 @@ fn needs_instancing(schema: &Schema, ty: Type) -> bool {
 type Sizes<'d> = Map<Name, Option<&'d ast::Expr>>;
 
 fn sizes(decls: &[Decl]) -> Sizes<'_> {
-    let vars = decls.iter().filter_map(|decl| if let Decl::Var(var) = decl { Some(var) } else { None });
+    let vars =
+        decls.iter().filter_map(|decl| if let Decl::Var(var) = decl { Some(var) } else { None });
     // Of two with one name, the first counts.
-    vars.flat_map(|var| &var.names).rev().map(|declarator| (declarator.name.name, declarator.size.as_ref())).collect()
+    vars.flat_map(|var| &var.names)
+        .rev()
+        .map(|declarator| (declarator.name.name, declarator.size.as_ref()))
+        .collect()
 }
 
 /// The length of the static array `name`: one of `siblings`, in any order, or an inherited one.
-fn declared_len(scope: &mut Scope<'_>, siblings: &Sizes<'_>, name: Name, depth: u32) -> Option<u32> {
+fn declared_len(
+    scope: &mut Scope<'_>,
+    siblings: &Sizes<'_>,
+    name: Name,
+    depth: u32,
+) -> Option<u32> {
     let Some(sibling) = siblings.get(&name) else {
-        let Type::Fixed(_, len) = scope.schema[scope.schema.find_field(scope.class, name)?].ty else { return None };
+        let Type::Fixed(_, len) = scope.schema[scope.schema.find_field(scope.class, name)?].ty
+        else {
+            return None;
+        };
         return Some(len);
     };
     // Whatever is wrong with that size is reported at its own declaration.

@@ -32,13 +32,19 @@ impl Emitter<'_> {
                 self.branch(b, when, label);
                 return self.place_label(skip);
             }
-            Kind::Compare(comparison, a, b) => self.scoped(|emitter| emitter.comparison(*comparison, a, b, when, to)),
+            Kind::Compare(comparison, a, b) => {
+                self.scoped(|emitter| emitter.comparison(*comparison, a, b, when, to))
+            }
             _ => match self.immediate(test) {
                 Some(word) if (word != 0) == when => Op::Jump { to },
                 Some(_) => return,
                 None => {
                     let a = self.scoped(|emitter| emitter.value(test));
-                    if when { Op::JumpNotEqualImm { a, imm: 0, to } } else { Op::JumpEqualImm { a, imm: 0, to } }
+                    if when {
+                        Op::JumpNotEqualImm { a, imm: 0, to }
+                    } else {
+                        Op::JumpEqualImm { a, imm: 0, to }
+                    }
                 }
             },
         };
@@ -49,7 +55,14 @@ impl Emitter<'_> {
         self.emit_at(op, site);
     }
 
-    fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr, when: bool, to: u32) -> Op {
+    fn comparison(
+        &mut self,
+        comparison: Comparison,
+        left: &Expr,
+        right: &Expr,
+        when: bool,
+        to: u32,
+    ) -> Op {
         // The right side may change in place an array that the left one holds.
         let a = if self.schema.holds_arrays(left.ty) && !self.is_fixed_place(right) {
             let owned = self.temporary(self.schema.width(left.ty));
@@ -64,7 +77,9 @@ impl Emitter<'_> {
             (Type::Object(_) | Type::Class(_), _) => {
                 Op::JumpSameObject { a, b: self.input(right, false), when: when_equal, to }
             }
-            (Type::String, _) => Op::JumpSameText { a, b: self.input(right, false), when: when_equal, to },
+            (Type::String, _) => {
+                Op::JumpSameText { a, b: self.input(right, false), when: when_equal, to }
+            }
             (Type::Struct(_) | Type::Array(_) | Type::Fixed(..), _) => {
                 Op::JumpSameValue { a, b: self.input(right, false), when: when_equal, to }
             }

@@ -20,13 +20,12 @@ impl Emitter<'_> {
         let width = self.schema.width(function.returns);
         let values = || call.arguments.iter().filter_map(Argument::expr);
         let has_outs = call.arguments.iter().any(|argument| matches!(argument, Argument::Out(_)));
-        let is_indirect =
-            |argument: &Argument| matches!(argument, Argument::Out(target) if !self.is_fixed_place(target));
+        let is_indirect = |argument: &Argument| matches!(argument, Argument::Out(target) if !self.is_fixed_place(target));
         let needs_staging = !self.optimises || call.arguments.iter().any(is_indirect);
         // If the result is wanted at the top of the stack, the frame can start right there.
-        if let Some(dst) =
-            dst.filter(|&dst| self.is_temporary(dst) && u32::from(dst) + width == self.next && !needs_staging)
-        {
+        if let Some(dst) = dst.filter(|&dst| {
+            self.is_temporary(dst) && u32::from(dst) + width == self.next && !needs_staging
+        }) {
             self.next = dst.into();
         }
         let result = if needs_staging {
@@ -34,13 +33,16 @@ impl Emitter<'_> {
         } else {
             0
         };
-        let object = call
-            .object
-            .as_ref()
-            .map(|object| (self.operand(object, values().any(|value| value.writes_locals)), object_site(object)));
-        let (skipped, result) = (self.new_label(), if needs_staging { result } else { self.next as Reg });
+        let object = call.object.as_ref().map(|object| {
+            (self.operand(object, values().any(|value| value.writes_locals)), object_site(object))
+        });
+        let (skipped, result) =
+            (self.new_label(), if needs_staging { result } else { self.next as Reg });
         if let Some((object, site)) = object {
-            self.emit_at(Op::Guard { object, at: result, width: width as u16, to: skipped.0 }, site);
+            self.emit_at(
+                Op::Guard { object, at: result, width: width as u16, to: skipped.0 },
+                site,
+            );
         }
 
         // The registers that say where an `out` argument goes must outlast the call, so they lie
@@ -59,35 +61,47 @@ impl Emitter<'_> {
             .map(|(index, argument)| match argument {
                 Argument::Out(target) => {
                     let place = self.place(target, true);
-                    let value =
-                        (needs_staging && !copies_in_last).then(|| self.temporary(self.schema.width(target.ty)));
-                    value.into_iter().for_each(|register| self.copy_in(call, index, &place, register));
+                    let value = (needs_staging && !copies_in_last)
+                        .then(|| self.temporary(self.schema.width(target.ty)));
+                    value
+                        .into_iter()
+                        .for_each(|register| self.copy_in(call, index, &place, register));
                     Prepared::Out(place, value)
                 }
-                Argument::Value(value) if needs_staging => Prepared::Value(self.argument(value, may_borrow)),
+                Argument::Value(value) if needs_staging => {
+                    Prepared::Value(self.argument(value, may_borrow))
+                }
                 _ => Prepared::Nothing,
             })
             .collect();
         let at = self.temporary(width);
         for (index, param) in function.params.iter().enumerate() {
             let param_width = self.schema.width(param.ty);
-            if let (Argument::Value(value), Prepared::Nothing) = (&call.arguments[index], &prepared[index]) {
+            if let (Argument::Value(value), Prepared::Nothing) =
+                (&call.arguments[index], &prepared[index])
+            {
                 self.argument(value, may_borrow);
                 continue;
             }
             let register = self.temporary(param_width);
             match &prepared[index] {
-                Prepared::Value(src) | Prepared::Out(_, Some(src)) => self.copy(register, *src, param_width),
-                Prepared::Out(place, None) if !copies_in_last => self.copy_in(call, index, place, register),
+                Prepared::Value(src) | Prepared::Out(_, Some(src)) => {
+                    self.copy(register, *src, param_width)
+                }
+                Prepared::Out(place, None) if !copies_in_last => {
+                    self.copy_in(call, index, place, register)
+                }
                 Prepared::Out(..) => {}
                 Prepared::Nothing => self.zero(register, param_width),
             }
         }
         let outs = || {
-            prepared.iter().zip(&function.params).enumerate().filter_map(|(index, (prepared, param))| match prepared {
-                Prepared::Out(place, _) => Some((index, place, after(at, param.offset))),
-                _ => None,
-            })
+            prepared.iter().zip(&function.params).enumerate().filter_map(
+                |(index, (prepared, param))| match prepared {
+                    Prepared::Out(place, _) => Some((index, place, after(at, param.offset))),
+                    _ => None,
+                },
+            )
         };
         if copies_in_last {
             outs().for_each(|(index, place, register)| self.copy_in(call, index, place, register));
@@ -96,7 +110,10 @@ impl Emitter<'_> {
             self.emit(Op::Checkpoint);
         }
         let kind = if dst.is_some() { SiteKind::ResultUsed } else { SiteKind::Plain };
-        self.emit_at(self.call_op(call, object.map(|(object, _)| object), at), Site { kind, ..site(whole.word) });
+        self.emit_at(
+            self.call_op(call, object.map(|(object, _)| object), at),
+            Site { kind, ..site(whole.word) },
+        );
         if has_outs {
             outs().for_each(|(_, place, register)| self.store(place, register, true));
         }
@@ -134,7 +151,10 @@ impl Emitter<'_> {
     fn may_lend(&self, call: &Call, index: usize, target: &Expr) -> bool {
         let Kind::Local(local) = target.kind else { return false };
         let is_part = |argument: &&Argument| matches!(argument, Argument::Out(out) if local_of(out) == Some(local));
-        let may_change = call.arguments[index + 1..].iter().filter_map(Argument::expr).any(|later| later.writes_locals);
+        let may_change = call.arguments[index + 1..]
+            .iter()
+            .filter_map(Argument::expr)
+            .any(|later| later.writes_locals);
         self.optimises && !may_change && call.arguments.iter().filter(is_part).count() == 1
     }
 
@@ -158,7 +178,9 @@ impl Emitter<'_> {
             (None, ..) if is_plain_native => Op::CallNative { at, given, function },
             (None, Some(slot), Dispatch::Normal) => Op::CallVirtual { at, given, slot },
             (None, Some(slot), Dispatch::Global) => Op::CallGlobal { at, given, slot },
-            (None, _, dispatch) => Op::Call { at, given, direct: dispatch == Dispatch::Super, function },
+            (None, _, dispatch) => {
+                Op::Call { at, given, direct: dispatch == Dispatch::Super, function }
+            }
         }
     }
 }
@@ -167,7 +189,9 @@ impl Emitter<'_> {
 fn local_of(place: &Expr) -> Option<LocalId> {
     match &place.kind {
         Kind::Local(local) => Some(*local),
-        Kind::Member(base, _) | Kind::Index(base, _) | Kind::Length(base) | Kind::Convert(base) => local_of(base),
+        Kind::Member(base, _) | Kind::Index(base, _) | Kind::Length(base) | Kind::Convert(base) => {
+            local_of(base)
+        }
         _ => None,
     }
 }

@@ -49,8 +49,12 @@ impl Emitter<'_> {
     pub(super) fn register_of(&self, value: &Expr) -> Option<Reg> {
         match &value.kind {
             Kind::Local(id) => Some(self.registers[id.0 as usize] as Reg),
-            Kind::Member(base, field) => Some(after(self.register_of(base)?, self.schema[*field].offset)),
-            Kind::Index(base, index) => Some(after(self.register_of(base)?, self.constant_offset(base.ty, index)?)),
+            Kind::Member(base, field) => {
+                Some(after(self.register_of(base)?, self.schema[*field].offset))
+            }
+            Kind::Index(base, index) => {
+                Some(after(self.register_of(base)?, self.constant_offset(base.ty, index)?))
+            }
             Kind::Convert(inner) if self.is_free(inner.ty, value.ty) => self.register_of(inner),
             _ => None,
         }
@@ -83,7 +87,11 @@ impl Emitter<'_> {
             Kind::Const(constant) => self.constant(constant, dst),
             Kind::Zero => self.zero(dst, width),
             Kind::This => self.emit(Op::This { dst }),
-            Kind::Local(_) | Kind::Field(..) | Kind::Member(..) | Kind::Index(..) | Kind::Length(_) => {
+            Kind::Local(_)
+            | Kind::Field(..)
+            | Kind::Member(..)
+            | Kind::Index(..)
+            | Kind::Length(_) => {
                 let place = self.place(value, false);
                 self.load(&place, dst);
             }
@@ -132,7 +140,9 @@ impl Emitter<'_> {
     /// Evaluates an expression for its effects alone.
     pub(super) fn effect(&mut self, value: &Expr) {
         self.scoped(|emitter| match &value.kind {
-            Kind::Update { op, place, value: right, .. } => emitter.update(*op, place, right, None, value.word),
+            Kind::Update { op, place, value: right, .. } => {
+                emitter.update(*op, place, right, None, value.word)
+            }
             Kind::Call(call) => emitter.call(call, value, None),
             _ => _ = emitter.value(value),
         });
@@ -142,9 +152,9 @@ impl Emitter<'_> {
         match constant {
             Constant::Word(value) => self.emit(Op::Word { dst, value: *value }),
             Constant::Triple([0, 0, 0]) => self.zero(dst, 3),
-            Constant::Triple(parts) => {
-                (0..).zip(parts).for_each(|(index, &value)| self.emit(Op::Word { dst: after(dst, index), value }))
-            }
+            Constant::Triple(parts) => (0..)
+                .zip(parts)
+                .for_each(|(index, &value)| self.emit(Op::Word { dst: after(dst, index), value })),
             _ => {
                 self.constants.push(constant.clone());
                 self.emit(Op::Constant { dst, index: self.constants.len() as u32 - 1 });
@@ -169,7 +179,14 @@ impl Emitter<'_> {
     }
 
     /// `result` is where the value goes, if it is used, and whether that is the old one.
-    fn update(&mut self, op: Arithmetic, target: &Expr, right: &Expr, result: Option<(Reg, bool)>, span: Span) {
+    fn update(
+        &mut self,
+        op: Arithmetic,
+        target: &Expr,
+        right: &Expr,
+        result: Option<(Reg, bool)>,
+        span: Span,
+    ) {
         let width = self.schema.width(target.ty);
         let place = self.place(target, right.writes_locals);
         let b = self.right(op, target.ty, right);
@@ -205,7 +222,15 @@ impl Emitter<'_> {
             .map_or_else(|| Right::Register(self.input(right, false)), Right::Immediate)
     }
 
-    fn arithmetic(&mut self, op: Arithmetic, (left, right): (Type, Type), dst: Reg, a: Reg, b: Right, span: Span) {
+    fn arithmetic(
+        &mut self,
+        op: Arithmetic,
+        (left, right): (Type, Type),
+        dst: Reg,
+        a: Reg,
+        b: Right,
+        span: Span,
+    ) {
         use Arithmetic as A;
         let code = match (b, left, right, op) {
             (Right::Immediate(imm), Type::Float, _, _) => match (op, f32::from_bits(imm)) {
@@ -222,7 +247,9 @@ impl Emitter<'_> {
                 (A::Shl, imm) => Op::MulImm { dst, a, imm: 1i32.wrapping_shl(imm as u32) },
                 (_, imm) => Op::MulImm { dst, a, imm },
             },
-            (Right::Register(b), Type::String, _, _) => Op::Concat { dst, a, b, spaced: op == A::ConcatSpaced },
+            (Right::Register(b), Type::String, _, _) => {
+                Op::Concat { dst, a, b, spaced: op == A::ConcatSpaced }
+            }
             (Right::Register(b), Type::Float, Type::Struct(_), _) => Op::Scale { dst, a: b, b: a },
             (Right::Register(b), Type::Struct(_), Type::Float, A::Mul) => Op::Scale { dst, a, b },
             (Right::Register(b), Type::Struct(_), Type::Float, _) => Op::Shrink { dst, a, b },
@@ -262,9 +289,15 @@ impl Emitter<'_> {
     fn is_free(&self, from: Type, to: Type) -> bool {
         let schema = self.schema;
         match (from, to) {
-            (Type::Bool | Type::Byte | Type::Enum(_), Type::Byte | Type::Enum(_) | Type::Int) => true,
-            (Type::None, Type::Object(_) | Type::Class(_)) | (Type::Array(_), Type::Array(_)) => true,
-            (Type::Object(from), Type::Object(to)) | (Type::Class(from), Type::Class(to)) => schema.descends(from, to),
+            (Type::Bool | Type::Byte | Type::Enum(_), Type::Byte | Type::Enum(_) | Type::Int) => {
+                true
+            }
+            (Type::None, Type::Object(_) | Type::Class(_)) | (Type::Array(_), Type::Array(_)) => {
+                true
+            }
+            (Type::Object(from), Type::Object(to)) | (Type::Class(from), Type::Class(to)) => {
+                schema.descends(from, to)
+            }
             (Type::Class(_), Type::Object(_)) => true,
             (Type::Struct(from), Type::Struct(to)) => {
                 std::iter::successors(Some(from), |&id| schema[id].parent).any(|id| id == to)
@@ -282,7 +315,9 @@ impl Emitter<'_> {
         let src = self.value(inner);
         let (op, ty) = match (from, to) {
             _ if self.is_free(from, to) => return self.copy(dst, src, width),
-            (Type::Byte | Type::Int | Type::Enum(_), Type::String) => (Op::IntToText { dst, src }, from),
+            (Type::Byte | Type::Int | Type::Enum(_), Type::String) => {
+                (Op::IntToText { dst, src }, from)
+            }
             (_, Type::String) => (Op::ToText { dst, src }, from),
             (Type::String, _) => (Op::FromText { dst, src }, to),
             (_, Type::Bool) => return self.differs_from_zero(src, from, dst),
@@ -306,6 +341,8 @@ impl Emitter<'_> {
         let b = self.temporary(self.schema.width(ty));
         self.zero(b, self.schema.width(ty));
         let site = self.typed(site(self.function.origin.span), ty);
-        self.truth(dst, |emitter, label| emitter.emit_at(Op::JumpSameValue { a, b, when: true, to: label.0 }, site));
+        self.truth(dst, |emitter, label| {
+            emitter.emit_at(Op::JumpSameValue { a, b, when: true, to: label.0 }, site)
+        });
     }
 }

@@ -22,35 +22,54 @@ impl Emitter<'_> {
     fn run_at(&self, at: usize) -> Option<Op> {
         let ops = &self.ops[at..];
         match *ops {
-            [Op::GetSelf { dst, offset }, ..] if self.is_temporary(dst) => after_reading(dst, offset, &ops[1..]),
-            [Op::SetElement { src, array, index }, Op::Add { .. } | Op::AddImm { .. }, ..] if src != index => {
+            [Op::GetSelf { dst, offset }, ..] if self.is_temporary(dst) => {
+                after_reading(dst, offset, &ops[1..])
+            }
+            [Op::SetElement { src, array, index }, Op::Add { .. } | Op::AddImm { .. }, ..]
+                if src != index =>
+            {
                 let (counter, to, has_fixed_pace) = match self.run_at(at + 1)? {
                     Op::Step { a, limit, to, .. } => (a, to, limit != a),
                     Op::StepBy { a, step, limit, to, .. } => (a, to, limit != a && step != a),
                     Op::StepWithin { a, to, .. } | Op::StepToLength { a, to, .. } => (a, to, true),
                     _ => return None,
                 };
-                (counter == index && to as usize == at && has_fixed_pace).then_some(Op::Fill { src, array, index })
+                (counter == index && to as usize == at && has_fixed_pace).then_some(Op::Fill {
+                    src,
+                    array,
+                    index,
+                })
             }
             [Op::OwnSelf { dst, offset }, next, ..] => after_owning(dst, offset, next),
             [Op::AddImm { dst, a, imm }, ..] if dst == a => {
                 self.step(a, imm, &ops[1..]).filter(|&(_, to)| to as usize <= at).map(|(op, _)| op)
             }
             [Op::Add { dst, a, b: step }, next, ..] if dst == a => {
-                let (limit, is_inclusive, to) = limit_of(a, next).filter(|&(.., to)| to as usize <= at)?;
+                let (limit, is_inclusive, to) =
+                    limit_of(a, next).filter(|&(.., to)| to as usize <= at)?;
                 Some(Op::StepBy { a, step, limit, is_inclusive, to })
             }
             [Op::Bound { dst: bound, index, stride: 1, len }, Op::Load { dst, address }, ..] => {
                 let (offset, of_self) = item(self.addresses[address as usize], bound)?;
                 Some(Op::GetItem { dst, bound, index, len, offset, of_self })
             }
-            [Op::Bound { dst: bound, index, stride: 1, len }, Op::Store { src, address }, ..] if src != bound => {
+            [Op::Bound { dst: bound, index, stride: 1, len }, Op::Store { src, address }, ..]
+                if src != bound =>
+            {
                 let (offset, of_self) = item(self.addresses[address as usize], bound)?;
                 Some(Op::SetItem { src, bound, index, len, offset, of_self })
             }
-            [Op::Guard { object, at, width, to }, Op::CallVirtualOn { object: callee, at: frame, slot, .. }, ..] => {
-                ((object, at) == (callee, frame)).then_some(Op::GuardedCall { object, at, width, slot, to })
-            }
+            [
+                Op::Guard { object, at, width, to },
+                Op::CallVirtualOn { object: callee, at: frame, slot, .. },
+                ..,
+            ] => ((object, at) == (callee, frame)).then_some(Op::GuardedCall {
+                object,
+                at,
+                width,
+                slot,
+                to,
+            }),
             _ => None,
         }
     }
@@ -73,7 +92,8 @@ impl Emitter<'_> {
             return None;
         };
         // The operand of a sum that is not that result.
-        let other = |a: Reg, b: Reg| ((a == made) != (b == made)).then_some(if a == made { b } else { a });
+        let other =
+            |a: Reg, b: Reg| ((a == made) != (b == made)).then_some(if a == made { b } else { a });
         Some(match (first, second) {
             _ if !self.is_temporary(made) => return None,
             (Op::Add { a, b, .. }, Op::AndImm { dst, a: used, imm }) if used == made => {
@@ -82,24 +102,36 @@ impl Emitter<'_> {
             (Op::AddImm { a, imm, .. }, Op::AndImm { dst, a: used, imm: mask }) if used == made => {
                 Op::AddImmAnd { dst, a, imm, mask: mask as u32 }
             }
-            (Op::Mul { a, b, .. }, Op::Add { dst, a: x, b: y }) => Op::MulAdd { dst, a, b, c: other(x, y)? },
-            (Op::MulImm { a, imm, .. }, Op::Add { dst, a: x, b: y }) => Op::MulImmAdd { dst, a, imm, c: other(x, y)? },
+            (Op::Mul { a, b, .. }, Op::Add { dst, a: x, b: y }) => {
+                Op::MulAdd { dst, a, b, c: other(x, y)? }
+            }
+            (Op::MulImm { a, imm, .. }, Op::Add { dst, a: x, b: y }) => {
+                Op::MulImmAdd { dst, a, imm, c: other(x, y)? }
+            }
             (Op::MulImm { a, imm, .. }, Op::AddImm { dst, a: used, imm: c }) if used == made => {
                 Op::MulImmAddImm { dst, a, imm, c }
             }
             (Op::FloatMul { a, b, .. }, Op::FloatAdd { dst, a: x, b: y }) => {
                 Op::FloatMulAdd { dst, a, b, c: other(x, y)? }
             }
-            (Op::Scale { a, b, .. }, Op::VectorAdd { dst, a: x, b: y }) => Op::ScaleAdd { dst, a, b, c: other(x, y)? },
+            (Op::Scale { a, b, .. }, Op::VectorAdd { dst, a: x, b: y }) => {
+                Op::ScaleAdd { dst, a, b, c: other(x, y)? }
+            }
             (Op::Word { value, .. }, Op::SetSelf { src, offset }) if src == made => {
                 Op::SetSelfImm { dst: made, value, offset }
             }
-            (Op::Word { value, .. }, Op::ReturnWord { src }) if src == made => Op::ReturnImm { value },
-            (Op::GetSelf { offset, .. }, Op::ReturnWord { src }) if src == made => Op::ReturnSelf { offset },
+            (Op::Word { value, .. }, Op::ReturnWord { src }) if src == made => {
+                Op::ReturnImm { value }
+            }
+            (Op::GetSelf { offset, .. }, Op::ReturnWord { src }) if src == made => {
+                Op::ReturnSelf { offset }
+            }
             (Op::Add { a, b, .. }, Op::ReturnWord { src }) if src == made => Op::ReturnSum { a, b },
             (Op::Move { src, .. }, call) => pass(made, src, 0, call)?,
             (Op::AddImm { a, imm, .. }, call) => pass(made, a, imm, call)?,
-            (Op::GetElement { array, index, .. }, jump) => compare_part(made, array, index, 0, jump)?,
+            (Op::GetElement { array, index, .. }, jump) => {
+                compare_part(made, array, index, 0, jump)?
+            }
             (Op::GetPart { array, index, offset, width: 1, .. }, jump) => {
                 compare_part(made, array, index, offset.try_into().ok()?, jump)?
             }
@@ -110,8 +142,9 @@ impl Emitter<'_> {
     /// The end of a loop whose counter is `a`, and where it jumps.
     fn step(&self, a: Reg, step: i32, rest: &[Op]) -> Option<(Op, u32)> {
         let reaches = |length: Reg, jump: Op| {
-            limit_of(a, jump)
-                .filter(|&(limit, is_inclusive, _)| limit == length && !is_inclusive && self.is_temporary(length))
+            limit_of(a, jump).filter(|&(limit, is_inclusive, _)| {
+                limit == length && !is_inclusive && self.is_temporary(length)
+            })
         };
         match *rest {
             [Op::Length { dst, array }, jump, ..] => {
@@ -120,7 +153,8 @@ impl Emitter<'_> {
             [Op::GetSelf { dst: read, offset }, Op::Length { dst, array }, jump, ..]
                 if read == array && self.is_temporary(read) =>
             {
-                reaches(dst, jump).map(|(.., to)| (Op::StepToSelfLength { a, step, offset, to }, to))
+                reaches(dst, jump)
+                    .map(|(.., to)| (Op::StepToSelfLength { a, step, offset, to }, to))
             }
             [jump, ..] if let Some((limit, is_inclusive, to)) = limit_of(a, jump) => {
                 Some((Op::Step { a, step, limit, is_inclusive, to }, to))
@@ -157,11 +191,20 @@ fn pass(dst: Reg, a: Reg, imm: i32, call: Op) -> Option<Op> {
 fn compare_part(dst: Reg, array: Reg, index: Reg, offset: u8, jump: Op) -> Option<Op> {
     let (less, equal, greater) = (Orders::LESS, Orders::EQUAL, Orders::GREATER);
     let with = |a: Reg, b: Reg, orders: Orders, swapped: Orders, to: u32| {
-        let (b, orders) = if a == dst { (b, orders) } else { Some((a, swapped)).filter(|_| b == dst)? };
+        let (b, orders) =
+            if a == dst { (b, orders) } else { Some((a, swapped)).filter(|_| b == dst)? };
         (b != dst).then_some(Op::JumpPart { dst, array, index, offset, b, orders, to })
     };
     let with_imm = |a: Reg, imm: i32, orders: Orders, to: u32| {
-        (a == dst).then_some(Op::JumpPartImm { dst, array, index, offset, imm: imm.try_into().ok()?, orders, to })
+        (a == dst).then_some(Op::JumpPartImm {
+            dst,
+            array,
+            index,
+            offset,
+            imm: imm.try_into().ok()?,
+            orders,
+            to,
+        })
     };
     match jump {
         Op::JumpLess { a, b, to } => with(a, b, less, greater, to),
@@ -191,10 +234,14 @@ fn after_reading(read: Reg, offset: u32, rest: &[Op]) -> Option<Op> {
         [Op::GetElement { dst, array, index }, ..] if array == read && index != read => {
             Some(Op::GetSelfElement { dst, array, index, offset })
         }
-        [Op::GetPart { dst, array, index, offset: part, width }, ..] if array == read && index != read => {
+        [Op::GetPart { dst, array, index, offset: part, width }, ..]
+            if array == read && index != read =>
+        {
             Some(Op::GetSelfPart { dst, array, index, offset, part, width })
         }
-        [Op::JumpNone { a, when, to }, ..] if a == read => Some(Op::JumpSelfNone { offset, when, to }),
+        [Op::JumpNone { a, when, to }, ..] if a == read => {
+            Some(Op::JumpSelfNone { offset, when, to })
+        }
         [jump, ..] => {
             let (low, span, to) = range_of(read, jump)?;
             Some(Op::JumpSelfWithin { offset: offset.try_into().ok()?, low, span, to })
@@ -205,9 +252,15 @@ fn after_reading(read: Reg, offset: u32, rest: &[Op]) -> Option<Op> {
 
 fn sum(read: Reg, offset: u32, change: Op) -> Option<Op> {
     match change {
-        Op::AddImm { dst, a, imm } if [dst, a] == [read; 2] => Some(Op::AddImmToSelf { dst, offset, imm }),
-        Op::Add { dst, a, b } if [dst, a] == [read; 2] && b != read => Some(Op::AddToSelf { dst, offset, b }),
-        Op::FloatAdd { dst, a, b } if [dst, a] == [read; 2] && b != read => Some(Op::FloatAddToSelf { dst, offset, b }),
+        Op::AddImm { dst, a, imm } if [dst, a] == [read; 2] => {
+            Some(Op::AddImmToSelf { dst, offset, imm })
+        }
+        Op::Add { dst, a, b } if [dst, a] == [read; 2] && b != read => {
+            Some(Op::AddToSelf { dst, offset, b })
+        }
+        Op::FloatAdd { dst, a, b } if [dst, a] == [read; 2] && b != read => {
+            Some(Op::FloatAddToSelf { dst, offset, b })
+        }
         _ => None,
     }
 }
@@ -226,7 +279,9 @@ fn after_owning(owned: Reg, offset: u32, next: Op) -> Option<Op> {
 
 /// Where a static array of single words starts, and whether that is in `self` and not in the frame.
 fn item(address: Address, bound: Reg) -> Option<(u32, bool)> {
-    let is_it = address.index == Some(bound) && address.width == 1 && matches!(address.root, Root::This | Root::Frame);
+    let is_it = address.index == Some(bound)
+        && address.width == 1
+        && matches!(address.root, Root::This | Root::Frame);
     is_it.then_some((address.offset, matches!(address.root, Root::This)))
 }
 

@@ -26,7 +26,10 @@ impl Emitter<'_> {
         let (start, first) = (self.ops.len(), self.temporary(WORDS_MAX));
         self.hoisted = Some(Hoisted { first, words: 0, constants: Vec::new(), labels: Vec::new() });
         emit(self);
-        let (end, Some(Hoisted { constants, labels, .. })) = (self.ops.len(), self.hoisted.take()) else { return };
+        let (end, Some(Hoisted { constants, labels, .. })) = (self.ops.len(), self.hoisted.take())
+        else {
+            return;
+        };
         constants.iter().for_each(|(constant, register)| self.constant(constant, *register));
         let added = self.ops.len() - end;
         self.ops[start..].rotate_right(added);
@@ -42,15 +45,22 @@ impl Emitter<'_> {
             Kind::Zero if width == 1 => Some(&Constant::Word(0)),
             _ => None,
         };
-        let register =
-            self.hoisted.as_mut().zip(constant).and_then(|(hoisted, constant)| hoisted.find(constant, width));
+        let register = self
+            .hoisted
+            .as_mut()
+            .zip(constant)
+            .and_then(|(hoisted, constant)| hoisted.find(constant, width));
         register.unwrap_or_else(|| self.operand(value, must_last))
     }
 }
 
 impl Hoisted {
     fn find(&mut self, constant: &Constant, width: u32) -> Option<Reg> {
-        let known = self.constants.iter().find(|(known, _)| known == constant).map(|&(_, register)| register);
+        let known = self
+            .constants
+            .iter()
+            .find(|(known, _)| known == constant)
+            .map(|&(_, register)| register);
         if known.is_some() || self.words + width > WORDS_MAX {
             return known;
         }
@@ -64,9 +74,13 @@ impl Hoisted {
 /// Whether something outside could jump into these statements, which have `cases` labels of their own `switch`.
 fn has_way_in(statements: &[Stmt], cases: usize) -> bool {
     let nested = |statement: &Stmt| match statement {
-        Stmt::If(arms, otherwise) => arms.iter().any(|(_, then)| has_way_in(then, 0)) || has_way_in(otherwise, 0),
+        Stmt::If(arms, otherwise) => {
+            arms.iter().any(|(_, then)| has_way_in(then, 0)) || has_way_in(otherwise, 0)
+        }
         Stmt::Loop { body, .. } | Stmt::Foreach { body, .. } => has_way_in(body, 0),
-        Stmt::Switch { cases, default, body } => has_way_in(body, cases.len() + usize::from(default.is_some())),
+        Stmt::Switch { cases, default, body } => {
+            has_way_in(body, cases.len() + usize::from(default.is_some()))
+        }
         _ => false,
     };
     statements.iter().filter(|statement| matches!(statement, Stmt::Label(_))).count() > cases

@@ -20,7 +20,8 @@ use std::sync::Arc;
 
 use super::tree::{Label, LocalRole, Tree};
 use crate::schema::{
-    Address, Bytecode, CallFlags, Constant, Flags, Function, FunctionKind, Op, Reg, Root, Schema, Site, SiteKind, Type,
+    Address, Bytecode, CallFlags, Constant, Flags, Function, FunctionKind, Op, Reg, Root, Schema,
+    Site, SiteKind, Type,
 };
 use crate::source::{self, Diagnostic, Source, Span};
 
@@ -120,12 +121,14 @@ fn emit(
     }
     if emitter.frame_size > u32::from(Reg::MAX) {
         let message = "the variables and arguments of this code take more than 256 KB";
-        let mut error = Diagnostic::new(source::Code::TooLarge, source, function.origin.span, message);
+        let mut error =
+            Diagnostic::new(source::Code::TooLarge, source, function.origin.span, message);
         error.help("Use a dynamic `array<Type>` for large tables.");
         errors.push(error);
     }
     if tree.is_faulty || emitter.frame_size > u32::from(Reg::MAX) {
-        (emitter.ops, emitter.sites, emitter.frame_size) = (vec![Op::Broken], vec![site(function.origin.span)], 0);
+        (emitter.ops, emitter.sites, emitter.frame_size) =
+            (vec![Op::Broken], vec![site(function.origin.span)], 0);
         emitter.labels.fill(0);
     }
     emitter.finish(source)
@@ -162,11 +165,15 @@ impl Emitter<'_> {
             || (self.schema.is_instrumented && self.schema.is_unlisted_server_call(function));
         let is_named = function.kind == FunctionKind::Function;
         let call_flags = if is_special { CallFlags::SPECIAL } else { 0 }
-            | if has(Flags::SIMULATED | Flags::STATIC | Flags::NATIVE) { 0 } else { CallFlags::PROXY }
+            | if has(Flags::SIMULATED | Flags::STATIC | Flags::NATIVE) {
+                0
+            } else {
+                CallFlags::PROXY
+            }
             | if has(Flags::EMPTY) { CallFlags::EMPTY } else { 0 }
             | if is_named { CallFlags::probe(self.schema.text(function.name)) } else { 0 };
-        let self_contained =
-            function.kind == FunctionKind::Condition && self.ops.iter().all(|op| self.reads_only_self(op));
+        let self_contained = function.kind == FunctionKind::Condition
+            && self.ops.iter().all(|op| self.reads_only_self(op));
         if self.optimises {
             self.fuse();
         }
@@ -179,7 +186,12 @@ impl Emitter<'_> {
             types: self.types.into(),
             addresses: self.addresses.into(),
             constants: self.constants,
-            labels: self.tree.state_labels.iter().map(|&(name, label)| (name, self.labels[label.0 as usize])).collect(),
+            labels: self
+                .tree
+                .state_labels
+                .iter()
+                .map(|&(name, label)| (name, self.labels[label.0 as usize]))
+                .collect(),
             source: source.clone(),
         }
     }
@@ -187,7 +199,9 @@ impl Emitter<'_> {
     /// Whether an op's result can change only through a write to the running object.
     fn reads_only_self(&self, op: &Op) -> bool {
         match op {
-            Op::Load { address, .. } => !matches!(self.addresses[*address as usize].root, Root::Object(_)),
+            Op::Load { address, .. } => {
+                !matches!(self.addresses[*address as usize].root, Root::Object(_))
+            }
             Op::Call { .. }
             | Op::CallVirtual { .. }
             | Op::CallGlobal { .. }

@@ -40,8 +40,12 @@ pub fn object_site(object: &Expr) -> Site {
     if object.is_checked_self() {
         return Site { kind: SiteKind::Borrowed, ..site(object.word) };
     }
-    let is_class = matches!(&object.kind, Kind::Defaults(Some(of)) if matches!(of.ty, Type::Class(_)));
-    Site { kind: if is_class { SiteKind::ClassContext } else { SiteKind::Plain }, ..site(object.word) }
+    let is_class =
+        matches!(&object.kind, Kind::Defaults(Some(of)) if matches!(of.ty, Type::Class(_)));
+    Site {
+        kind: if is_class { SiteKind::ClassContext } else { SiteKind::Plain },
+        ..site(object.word)
+    }
 }
 
 impl Place {
@@ -79,7 +83,9 @@ impl Emitter<'_> {
         match &target.kind {
             Kind::Local(_) | Kind::Field(None, _) => self.optimises,
             Kind::Member(base, _) | Kind::Length(base) => self.is_fixed_place(base),
-            Kind::Index(base, index) => self.constant_offset(base.ty, index).is_some() && self.is_fixed_place(base),
+            Kind::Index(base, index) => {
+                self.constant_offset(base.ty, index).is_some() && self.is_fixed_place(base)
+            }
             _ => false,
         }
     }
@@ -102,13 +108,23 @@ impl Emitter<'_> {
                 Place {
                     hook,
                     probe,
-                    ..Place::new(Base::Object(register), schema[*field].offset, ty, object_site(object))
+                    ..Place::new(
+                        Base::Object(register),
+                        schema[*field].offset,
+                        ty,
+                        object_site(object),
+                    )
                 }
             }
-            Kind::Member(base, field) => self.place(base, must_last).part(schema[*field].offset, ty),
-            Kind::Length(array) => {
-                Place::new(Base::Length(Box::new(self.place(array, must_last))), 0, ty, site(array.word))
+            Kind::Member(base, field) => {
+                self.place(base, must_last).part(schema[*field].offset, ty)
             }
+            Kind::Length(array) => Place::new(
+                Base::Length(Box::new(self.place(array, must_last))),
+                0,
+                ty,
+                site(array.word),
+            ),
             Kind::Index(array, index) => {
                 let base = self.place(array, must_last || index.writes_locals);
                 match (self.constant_offset(array.ty, index), array.ty) {
@@ -116,7 +132,10 @@ impl Emitter<'_> {
                     (None, Type::Fixed(_, len)) => {
                         let dst = self.temporary(1);
                         let index = self.scoped(|emitter| emitter.value(index));
-                        self.emit_at(Op::Bound { dst, index, stride: schema.width(ty) as u16, len }, site(array.word));
+                        self.emit_at(
+                            Op::Bound { dst, index, stride: schema.width(ty) as u16, len },
+                            site(array.word),
+                        );
                         if let Some(outer) = base.index {
                             self.emit(Op::Add { dst, a: dst, b: outer });
                         }
@@ -187,8 +206,9 @@ impl Emitter<'_> {
         let op = match (&place.base, place.index) {
             (Base::This, None) => Op::OwnSelf { dst, offset: place.offset },
             _ => {
-                let root =
-                    self.root(place, |emitter, array| emitter.own_array(array, Site { span: array.site.span, ..site }));
+                let root = self.root(place, |emitter, array| {
+                    emitter.own_array(array, Site { span: array.site.span, ..site })
+                });
                 Op::Own { dst, address: self.address(place, root) }
             }
         };
@@ -203,7 +223,9 @@ impl Emitter<'_> {
             Base::Frame => Root::Frame,
             Base::This => Root::This,
             Base::Object(object) => Root::Object(*object),
-            Base::Element { array, index, .. } => Root::Element { array: reach(self, array), index: *index },
+            Base::Element { array, index, .. } => {
+                Root::Element { array: reach(self, array), index: *index }
+            }
             Base::Length(_) => unreachable!("a length has no parts"),
         }
     }
@@ -233,9 +255,13 @@ impl Emitter<'_> {
             (&Base::Element { ref array, index, is_whole: true }, None, 1) => {
                 Op::GetElement { dst, array: self.array(array, is_quiet), index }
             }
-            (&Base::Element { ref array, index, .. }, None, width) => {
-                Op::GetPart { dst, array: self.array(array, is_quiet), index, offset: offset as u16, width }
-            }
+            (&Base::Element { ref array, index, .. }, None, width) => Op::GetPart {
+                dst,
+                array: self.array(array, is_quiet),
+                index,
+                offset: offset as u16,
+                width,
+            },
             (_, Some(_), _) => {
                 let root = self.root(place, |emitter, array| emitter.array(array, is_quiet));
                 Op::Load { dst, address: self.address(place, root) }
@@ -303,7 +329,11 @@ impl Emitter<'_> {
         let site = self.typed(site(target.word), target.ty);
         let array = self.own_array(&place, site);
         self.emit_at(
-            if inserts { Op::Insert { array, index, count } } else { Op::Remove { array, index, count } },
+            if inserts {
+                Op::Insert { array, index, count }
+            } else {
+                Op::Remove { array, index, count }
+            },
             site,
         );
     }

@@ -31,9 +31,9 @@ impl Emitter<'_> {
             Stmt::Eval(value) => self.effect(value),
             Stmt::Assign(target, value) => self.assign(target, value),
             Stmt::If(arms, otherwise) => self.choice(arms, otherwise),
-            Stmt::Loop { test, body_first, step, body, span } => {
-                self.hoisting(body, |emitter| emitter.repetition(test.as_ref(), *body_first, step, body, *span))
-            }
+            Stmt::Loop { test, body_first, step, body, span } => self.hoisting(body, |emitter| {
+                emitter.repetition(test.as_ref(), *body_first, step, body, *span)
+            }),
             Stmt::Foreach { items, variable, body } => self.foreach(items, variable, body),
             Stmt::Switch { cases, default, body } => {
                 let end = self.new_label();
@@ -57,9 +57,15 @@ impl Emitter<'_> {
                 self.emit_at(Op::AssertionFailed, site(test.span));
                 self.place_label(holds);
             }
-            Stmt::Break => self.jump(self.exits.last().expect("the checker allows `break` only in a loop").0),
+            Stmt::Break => {
+                self.jump(self.exits.last().expect("the checker allows `break` only in a loop").0)
+            }
             Stmt::Continue => self.jump(
-                self.exits.iter().rev().find_map(|exit| exit.1).expect("the checker allows `continue` only in a loop"),
+                self.exits
+                    .iter()
+                    .rev()
+                    .find_map(|exit| exit.1)
+                    .expect("the checker allows `continue` only in a loop"),
             ),
             Stmt::Latent(call) => {
                 self.effect(call);
@@ -90,7 +96,14 @@ impl Emitter<'_> {
     }
 
     /// The test stands at the bottom, so that a round takes one jump.
-    fn repetition(&mut self, test: Option<&Expr>, body_first: bool, step: &[Stmt], body: &[Stmt], span: Span) {
+    fn repetition(
+        &mut self,
+        test: Option<&Expr>,
+        body_first: bool,
+        step: &[Stmt],
+        body: &[Stmt],
+        span: Span,
+    ) {
         let [start, again, decide, end] = [(); 4].map(|()| self.new_label());
         if test.is_some() && !body_first {
             self.jump(decide);

@@ -12,19 +12,26 @@ impl Rules<'_> {
     pub(super) fn unlisted_rpc(&mut self) {
         let (schema, classes, is_client_code) = (self.schema, self.classes, self.is_client_code());
         let mut reported = Set::default();
-        for (caller, fact) in self.facts_of(|id| is_client_code(id) || schema[id].flags.contains(Flags::EXEC)) {
+        for (caller, fact) in
+            self.facts_of(|id| is_client_code(id) || schema[id].flags.contains(Flags::EXEC))
+        {
             let Act::CallServer(callee) = fact.act else { continue };
             // In a state, the call names that state's override.
-            let id = std::iter::successors(Some(callee), |&id| schema[id].overrides).last().unwrap_or(callee);
+            let id = std::iter::successors(Some(callee), |&id| schema[id].overrides)
+                .last()
+                .unwrap_or(callee);
             let (first, source) = (&schema[id], &schema[schema[caller].origin.source]);
             if first.class == schema[caller].class
-                && (classes.is_proxy(first.class) || classes.is_a(first.class, self.engine.player_controller))
+                && (classes.is_proxy(first.class)
+                    || classes.is_a(first.class, self.engine.player_controller))
                 && !first.flags.intersects(Flags::SIMULATED | Flags::EXEC)
                 && !self.facts[id].is_empty
                 && reported.insert(id)
             {
                 let name = self.spelling(first.origin);
-                let message = format!("`{name}` is not replicated, so a client's call of it never reaches the server");
+                let message = format!(
+                    "`{name}` is not replicated, so a client's call of it never reaches the server"
+                );
                 self.warn_at(Code::UnlistedRpc, first.origin, message)
                     .note(source, fact.span, "a client calls it here")
                     .help(format!("Add `reliable if (Role < ROLE_Authority) {name};` to the replication block."));
@@ -35,7 +42,8 @@ impl Rules<'_> {
     pub(super) fn override_drops_simulated(&mut self) {
         let (schema, facts, engine) = (self.schema, self.facts, self.engine);
         let works_on_client = |id: FuncId| {
-            let is_below_actor = schema[id].class != engine.actor && schema.is_actor(schema[id].class);
+            let is_below_actor =
+                schema[id].class != engine.actor && schema.is_actor(schema[id].class);
             schema[id].flags.contains(Flags::SIMULATED) && !facts[id].is_empty && is_below_actor
         };
         for id in self.own_functions() {
@@ -48,15 +56,18 @@ impl Rules<'_> {
                 continue;
             }
             let super_call = facts[id].facts.iter().find_map(|fact| match fact.act {
-                Act::Call(base, Dispatch::Super) if schema[base].name == function.name && works_on_client(base) => {
+                Act::Call(base, Dispatch::Super)
+                    if schema[base].name == function.name && works_on_client(base) =>
+                {
                     Some((base, fact.span))
                 }
                 _ => None,
             });
             if let Some((base, span)) = super_call {
                 let (name, base) = (self.spelling(function.origin), schema.function_path(base));
-                let message =
-                    format!("`{name}` is not simulated, so a client skips it, and with it the simulated `{base}`");
+                let message = format!(
+                    "`{name}` is not simulated, so a client skips it, and with it the simulated `{base}`"
+                );
                 self.warn_at(Code::OverrideDropsSimulated, function.origin, message).note(
                     &schema[function.origin.source],
                     span,
@@ -72,14 +83,17 @@ impl Rules<'_> {
             let Act::UseResult(other, callee) = fact.act else { continue };
             let class = other.unwrap_or(schema[function].class);
             if classes.is_proxy(class) && !classes.is_pawn(class) && !self.facts[callee].is_empty {
-                let (name, returns) = (self.spelling(schema[callee].origin), schema[callee].returns);
+                let (name, returns) =
+                    (self.spelling(schema[callee].origin), schema[callee].returns);
                 let zero = match returns {
                     Type::Bool => "`False`",
                     Type::String | Type::Name => "nothing",
                     _ if returns.is_reference() => "`None`",
                     _ => "zero",
                 };
-                let message = format!("`{name}` is not simulated, so a client skips the call and gets {zero}");
+                let message = format!(
+                    "`{name}` is not simulated, so a client skips the call and gets {zero}"
+                );
                 self.warn(Code::NonSimulatedResult, function, fact.span, message).help(format!(
                     "Declare `{}` as `simulated`, or keep its result in a replicated variable.",
                     schema.function_path(callee)
@@ -93,10 +107,14 @@ impl Rules<'_> {
         let set_remote_role = ByClass::marking(schema, facts.set_remote_role.iter().copied());
         let is_sent = |class: ClassId| {
             classes.default(class, Some(self.engine.remote_role)) != ROLE_NONE
-                && classes.below_actor(class).all(|class| set_remote_role.of(schema, class).next().is_none())
+                && classes
+                    .below_actor(class)
+                    .all(|class| set_remote_role.of(schema, class).next().is_none())
         };
         let spawns = self.client_facts().filter_map(|(function, fact)| match fact.act {
-            Act::Spawn(class) if !facts[function].unlinks_another && is_sent(class) => Some((function, fact, class)),
+            Act::Spawn(class) if !facts[function].unlinks_another && is_sent(class) => {
+                Some((function, fact, class))
+            }
             _ => None,
         });
         let spawns: Vec<_> = spawns.collect();
@@ -105,13 +123,16 @@ impl Rules<'_> {
         }
         // A predicted spawn gives way to the server's twin, so it leaves one actor.
         let client = self.graph.unpredicted_client_code();
-        let servers =
-            [Machines::DEDICATED, Machines::LISTEN].map(|one| (one, self.graph.server_code(one, self.client)));
+        let servers = [Machines::DEDICATED, Machines::LISTEN]
+            .map(|one| (one, self.graph.server_code(one, self.client)));
         for (function, fact, class) in spawns {
-            if client.runs(function) && servers.iter().any(|(one, code)| fact.on.contains(*one) && code.runs(function))
+            if client.runs(function)
+                && servers.iter().any(|(one, code)| fact.on.contains(*one) && code.runs(function))
             {
                 let name = self.spelling(schema[class].origin);
-                let message = format!("a client gets two of `{name}`: the one that it spawns here, and the server's");
+                let message = format!(
+                    "a client gets two of `{name}`: the one that it spawns here, and the server's"
+                );
                 self.warn(Code::DoubleSpawn, function, fact.span, message).help(format!(
                     "Spawn it under `if (Role == ROLE_Authority)`, or give `{name}` the default `RemoteRole=ROLE_None`."
                 ));
@@ -122,6 +143,7 @@ impl Rules<'_> {
     /// Whether the function is in a proxy class, and its copies do not run it.
     pub(super) fn is_skipped_on_proxy(&self, function: FuncId) -> bool {
         let function = &self.schema[function];
-        self.classes.is_proxy(function.class) && !function.flags.intersects(Flags::SIMULATED | Flags::STATIC)
+        self.classes.is_proxy(function.class)
+            && !function.flags.intersects(Flags::SIMULATED | Flags::STATIC)
     }
 }

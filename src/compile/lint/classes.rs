@@ -18,14 +18,21 @@ pub struct Classes<'a> {
 }
 
 impl<'a> Classes<'a> {
-    pub fn new(schema: &'a Schema, engine: &'a Engine, units: &[Unit], image: &'a Heap) -> Classes<'a> {
+    pub fn new(
+        schema: &'a Schema,
+        engine: &'a Engine,
+        units: &[Unit],
+        image: &'a Heap,
+    ) -> Classes<'a> {
         let mut classes = Classes { schema, engine, image, proxies: Vec::new() };
         let networked: Vec<bool> = units.iter().map(speaks_of_network).collect();
         let is_proxy = |class: ClassId| {
             let has_copies = match classes.default(class, Some(engine.remote_role)) {
                 ROLE_SIMULATED_PROXY => true,
                 // It is `Actor`'s own default, so most classes that have it never gave it a thought.
-                ROLE_DUMB_PROXY => classes.below_actor(class).any(|class| networked[class.0 as usize]),
+                ROLE_DUMB_PROXY => {
+                    classes.below_actor(class).any(|class| networked[class.0 as usize])
+                }
                 _ => false,
             };
             has_copies
@@ -63,12 +70,15 @@ impl<'a> Classes<'a> {
     /// The default of one of `Actor`'s variables; 0 if the class or the engine lacks it.
     pub fn default(&self, class: ClassId, field: Option<FieldId>) -> u32 {
         let field = field.filter(|_| self.schema.is_actor(class));
-        field.and_then(|field| self.image.field(self.image.defaults(class), field).first().copied()).unwrap_or(0)
+        field
+            .and_then(|field| self.image.field(self.image.defaults(class), field).first().copied())
+            .unwrap_or(0)
     }
 
     /// The state that an actor of the class starts in.
     pub fn first_state(&self, class: ClassId) -> Option<StateId> {
-        let initial = Some(Name(self.default(class, self.engine.initial_state))).filter(|&name| name != Name::NONE);
+        let initial = Some(Name(self.default(class, self.engine.initial_state)))
+            .filter(|&name| name != Name::NONE);
         self.schema.find_state(class, initial.or(self.schema[class].auto_state)?)
     }
 }
@@ -77,7 +87,8 @@ impl<'a> Classes<'a> {
 fn speaks_of_network(unit: &Unit) -> bool {
     let file = unit.file();
     let sets_remote_role = |line: &Line| matches!(line, Line::Assign { name, .. } if file.source.slice(*name).eq_ignore_ascii_case("RemoteRole"));
-    file.decls.iter().any(|decl| matches!(decl, Decl::Replication(_))) || file.defaults.iter().any(sets_remote_role)
+    file.decls.iter().any(|decl| matches!(decl, Decl::Replication(_)))
+        || file.defaults.iter().any(sets_remote_role)
 }
 
 /// Things that belong to classes, in the order of the class tree, so that a subtree's lie together.
@@ -87,7 +98,8 @@ pub struct ByClass<T> {
 
 impl<T: Copy> ByClass<T> {
     pub fn new(schema: &Schema, items: impl IntoIterator<Item = (ClassId, T)>) -> ByClass<T> {
-        let mut items: Vec<_> = items.into_iter().map(|(class, item)| (schema[class].subtree.start, item)).collect();
+        let mut items: Vec<_> =
+            items.into_iter().map(|(class, item)| (schema[class].subtree.start, item)).collect();
         items.sort_by_key(|&(position, _)| position);
         ByClass { items }
     }
@@ -114,7 +126,10 @@ impl<T: Copy> ByClass<T> {
 
     fn between(&self, start: u32, end: u32) -> impl Iterator<Item = T> + use<'_, T> {
         let from = self.items.partition_point(|&(position, _)| position < start);
-        self.items[from..].iter().take_while(move |&&(position, _)| position < end).map(|&(_, item)| item)
+        self.items[from..]
+            .iter()
+            .take_while(move |&&(position, _)| position < end)
+            .map(|&(_, item)| item)
     }
 }
 

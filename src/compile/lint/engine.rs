@@ -110,7 +110,9 @@ impl Engine {
 
     /// Whether the server and a client each start it by themselves.
     pub fn runs_unprompted(&self, function: &Function) -> bool {
-        function.kind == FunctionKind::StateCode || self.is_start_up(function) || is_among(function, &self.routine)
+        function.kind == FunctionKind::StateCode
+            || self.is_start_up(function)
+            || is_among(function, &self.routine)
     }
 
     pub fn is_notification(&self, function: &Function) -> bool {

@@ -21,7 +21,8 @@ impl Rules<'_> {
                 && by_default.below(schema, class).next().is_none()
                 && !in_code.in_line_of(schema, class)
             {
-                let message = "`bNetNotify` is false, so a client never calls `PostNetReceive`".to_owned();
+                let message =
+                    "`bNetNotify` is false, so a client never calls `PostNetReceive`".to_owned();
                 self.warn_at(Code::MissingNetNotify, function.origin, message);
             }
         }
@@ -31,10 +32,12 @@ impl Rules<'_> {
         for id in self.own_functions() {
             let function = &self.schema[id];
             let may_run_elsewhere = function.rule.is_some()
-                && (self.classes.is_pawn(function.class) || self.graph.senders(id).contains(Machines::CLIENT));
+                && (self.classes.is_pawn(function.class)
+                    || self.graph.senders(id).contains(Machines::CLIENT));
             if self.graph.is_receiver(id) && self.is_skipped_on_proxy(id) && !may_run_elsewhere {
                 let name = self.spelling(function.origin);
-                let message = format!("`{name}` is meant for clients, but is not simulated, so they skip it");
+                let message =
+                    format!("`{name}` is meant for clients, but is not simulated, so they skip it");
                 self.warn_at(Code::NonSimulatedReceiver, function.origin, message);
             }
         }
@@ -46,15 +49,18 @@ impl Rules<'_> {
         let proxies = schema.class_ids().filter(|&class| classes.is_proxy(class));
         let first: Set<_> = proxies.filter_map(|class| classes.first_state(class)).collect();
         for id in self.own_functions().filter(|&id| schema[id].kind == FunctionKind::StateCode) {
-            let Some(state) = schema[id].state.filter(|_| self.is_skipped_on_proxy(id)) else { continue };
+            let Some(state) = schema[id].state.filter(|_| self.is_skipped_on_proxy(id)) else {
+                continue;
+            };
             let is_named = named.contains(&state);
             if !(is_named || (first.contains(&state) && self.facts[id].asks_for_local_player)) {
                 continue;
             }
             let how = if is_named { "enters" } else { "starts in" };
             let name = self.spelling(schema[id].origin);
-            let message =
-                format!("a client {how} `{name}`, but the state is not simulated, so its code never runs there");
+            let message = format!(
+                "a client {how} `{name}`, but the state is not simulated, so its code never runs there"
+            );
             self.warn_at(Code::NonSimulatedState, schema[id].origin, message);
         }
     }
@@ -62,7 +68,8 @@ impl Rules<'_> {
     pub(super) fn server_only_timer(&mut self) {
         let (schema, classes) = (self.schema, self.classes);
         let started = ByClass::marking(schema, self.facts.start_timer.iter().copied());
-        let started_on_client = ByClass::marking(schema, self.facts.start_timer_on_client.iter().copied());
+        let started_on_client =
+            ByClass::marking(schema, self.facts.start_timer_on_client.iter().copied());
         for function in self.own_functions().map(|id| &schema[id]) {
             let class = function.class;
             if self.engine.is_timer(function)

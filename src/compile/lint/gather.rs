@@ -5,8 +5,12 @@
 use super::engine::Engine;
 use super::facts::{Act, Body, Fact, Facts};
 use super::guards::{Known, Machines};
-use crate::compile::tree::{Argument, Arithmetic, Call, Comparison, Dispatch, Expr, Kind, Label, LocalId, Stmt, Tree};
-use crate::schema::{ClassId, Constant, FieldId, Flags, FuncId, Function, FunctionKind, Origin, Schema, Type};
+use crate::compile::tree::{
+    Argument, Arithmetic, Call, Comparison, Dispatch, Expr, Kind, Label, LocalId, Stmt, Tree,
+};
+use crate::schema::{
+    ClassId, Constant, FieldId, Flags, FuncId, Function, FunctionKind, Origin, Schema, Type,
+};
 use crate::source::{Map, Name, Span};
 
 struct Walker<'a> {
@@ -96,7 +100,9 @@ impl Walker<'_> {
             }
             Stmt::Switch { cases, default, body } => self.switch(cases, *default, body),
             // Who comes by a `goto`, or to a state's label, is not followed.
-            Stmt::Label(label) => self.here |= self.cases.get(&label.0).copied().unwrap_or(Machines::all()),
+            Stmt::Label(label) => {
+                self.here |= self.cases.get(&label.0).copied().unwrap_or(Machines::all())
+            }
             Stmt::Assert(test) => _ = self.expr(test),
             Stmt::Return(Some(value)) | Stmt::GotoName(value) => {
                 self.body.holds_on = self.expr(value).may_be(true);
@@ -132,7 +138,9 @@ impl Walker<'_> {
     fn assignment(&mut self, target: &Expr, value: &Expr) {
         let (known, stored) = self.stored(value);
         match target.kind {
-            Kind::Local(id) if self.tree.locals[id.0 as usize].name == Name::NONE => self.switched = Some((id, known)),
+            Kind::Local(id) if self.tree.locals[id.0 as usize].name == Name::NONE => {
+                self.switched = Some((id, known))
+            }
             _ => self.write(target, stored),
         }
     }
@@ -145,9 +153,14 @@ impl Walker<'_> {
     /// An expression whose value is used.
     fn expr(&mut self, expr: &Expr) -> Known {
         match &expr.kind {
-            Kind::Const(Constant::Word(word)) if expr.ty != Type::Float => return Known::constant(*word),
+            Kind::Const(Constant::Word(word)) if expr.ty != Type::Float => {
+                return Known::constant(*word);
+            }
             Kind::Local(id) => {
-                return self.switched.filter(|(held, _)| held == id).map_or(Known::NOTHING, |held| held.1);
+                return self
+                    .switched
+                    .filter(|(held, _)| held == id)
+                    .map_or(Known::NOTHING, |held| held.1);
             }
             Kind::Field(object, field) => return self.read(object.as_deref(), *field, expr),
             Kind::Convert(inner) => return self.conversion(inner, expr.ty),
@@ -185,7 +198,9 @@ impl Walker<'_> {
                 self.write(&operands[0], Stored::default());
             }
             Kind::Call(call) => self.call(call, expr, true),
-            Kind::Defaults(object) | Kind::Binding(object, _) => self.holder(object.as_deref(), expr.span),
+            Kind::Defaults(object) | Kind::Binding(object, _) => {
+                self.holder(object.as_deref(), expr.span)
+            }
             _ => expr.for_each_child(&mut |child| _ = self.expr(child)),
         }
         Known::NOTHING
@@ -204,7 +219,11 @@ impl Walker<'_> {
         let known = self.expr(operand);
         match (operand.ty, to) {
             (_, Type::Bool) => known.as_bool(),
-            (Type::Object(class), Type::Object(ancestor)) if self.schema.descends(class, ancestor) => known,
+            (Type::Object(class), Type::Object(ancestor))
+                if self.schema.descends(class, ancestor) =>
+            {
+                known
+            }
             (Type::Object(_), Type::Object(_)) => known.narrowed(),
             (Type::Byte | Type::Enum(_), Type::Byte | Type::Enum(_) | Type::Int) => known,
             _ => Known::NOTHING,
@@ -237,7 +256,11 @@ impl Walker<'_> {
             _ if Some(field) == engine.game => Known::GAME,
             None if field == engine.role => Known::ROLE,
             // Some replication statements tell their direction by it.
-            None if field == engine.remote_role && self.function.kind == FunctionKind::Condition => Known::REMOTE_ROLE,
+            None if field == engine.remote_role
+                && self.function.kind == FunctionKind::Condition =>
+            {
+                Known::REMOTE_ROLE
+            }
             _ => Known::NOTHING,
         }
     }
@@ -257,8 +280,15 @@ impl Walker<'_> {
         }
     }
 
-    fn write_variable(&mut self, object: Option<&Expr>, field: FieldId, span: Span, stored: Stored) {
-        let (engine, origin, on_client) = (self.engine, Origin { span, ..self.function.origin }, self.may_be_client());
+    fn write_variable(
+        &mut self,
+        object: Option<&Expr>,
+        field: FieldId,
+        span: Span,
+        stored: Stored,
+    ) {
+        let (engine, origin, on_client) =
+            (self.engine, Origin { span, ..self.function.origin }, self.may_be_client());
         let writes = &mut self.facts.writes[field.0 as usize];
         writes.on_client |= on_client;
         writes.on_server = writes.on_server.or((!on_client).then_some(origin));
@@ -268,7 +298,8 @@ impl Walker<'_> {
             self.facts.set_net_notify.extend(self.subject(object));
         }
         if object.is_some() {
-            self.body.unlinks_another |= field == engine.remote_role || Some(field) == engine.tear_off;
+            self.body.unlinks_another |=
+                field == engine.remote_role || Some(field) == engine.tear_off;
             return;
         }
         if field == engine.remote_role {
@@ -287,13 +318,15 @@ impl Walker<'_> {
                 Argument::Out(place) => self.write(place, Stored::default()),
             }
         }
-        self.body.asks_for_local_player |= Some(callee.name) == self.engine.get_local_player_controller;
+        self.body.asks_for_local_player |=
+            Some(callee.name) == self.engine.get_local_player_controller;
         if callee.flags.contains(Flags::NATIVE) {
             return self.native_call(call, span);
         }
         let class = call.object.as_ref().and_then(|object| self.schema.class_of_type(object.ty));
         // A function that `Super(C)` borrows from a class that is no ancestor is not followed.
-        let is_borrowed = call.dispatch == Dispatch::Super && !self.schema.descends(self.function.class, callee.class);
+        let is_borrowed = call.dispatch == Dispatch::Super
+            && !self.schema.descends(self.function.class, callee.class);
         if class.is_none() && !is_borrowed {
             self.note(Act::Call(call.function, call.dispatch), span);
         }
@@ -304,7 +337,10 @@ impl Walker<'_> {
             self.note(Act::UseResult(class, call.function), span);
         }
         let name = self.schema[callee.origin.source].slice(callee.origin.span);
-        if name.strip_prefix("Server").is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_uppercase())) {
+        if name
+            .strip_prefix("Server")
+            .is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_uppercase()))
+        {
             self.note(Act::CallServer(call.function), span);
         }
     }
@@ -313,10 +349,20 @@ impl Walker<'_> {
         let (engine, native, object) = (self.engine, Some(call.function), call.object.as_ref());
         let Some(first) = call.arguments.first().and_then(Argument::expr) else { return };
         match &uncast(first).kind {
-            Kind::Const(Constant::Class(class)) if native == engine.spawn => self.note(Act::Spawn(*class), span),
-            Kind::Const(Constant::Name(state)) if native == engine.goto_state || native == engine.goto_state_since => {
+            Kind::Const(Constant::Class(class)) if native == engine.spawn => {
+                self.note(Act::Spawn(*class), span)
+            }
+            Kind::Const(Constant::Name(state))
+                if native == engine.goto_state || native == engine.goto_state_since =>
+            {
                 if let Some(state) = self.schema.names.find(state) {
-                    self.note(Act::Enter(object.and_then(|object| self.schema.class_of_type(object.ty)), state), span);
+                    self.note(
+                        Act::Enter(
+                            object.and_then(|object| self.schema.class_of_type(object.ty)),
+                            state,
+                        ),
+                        span,
+                    );
                 }
             }
             _ if native == engine.set_timer && !is_zero(first) => {
@@ -326,7 +372,10 @@ impl Walker<'_> {
                 }
             }
             _ if native == engine.set_owner && object.is_none() => {
-                engine.owner.into_iter().for_each(|owner| self.note_variable(Act::Write(owner), span));
+                engine
+                    .owner
+                    .into_iter()
+                    .for_each(|owner| self.note_variable(Act::Write(owner), span));
             }
             _ => {}
         }
@@ -352,7 +401,9 @@ impl Walker<'_> {
     /// The class of `object`, or of `self`. A reference to any actor at all says nothing about one class.
     fn subject(&self, object: Option<&Expr>) -> Option<ClassId> {
         match object {
-            Some(object) => self.schema.class_of_type(object.ty).filter(|&class| class != self.engine.actor),
+            Some(object) => {
+                self.schema.class_of_type(object.ty).filter(|&class| class != self.engine.actor)
+            }
             None => Some(self.function.class),
         }
     }
@@ -366,7 +417,9 @@ impl Walker<'_> {
 
     fn note(&mut self, act: Act, span: Span) {
         let class = self.function.class;
-        if self.schema.is_actor(class) && (self.schema[class].own || matches!(act, Act::Call(..) | Act::Enter(..))) {
+        if self.schema.is_actor(class)
+            && (self.schema[class].own || matches!(act, Act::Call(..) | Act::Enter(..)))
+        {
             self.body.facts.push(Fact { act, on: self.here, span });
         }
     }
@@ -379,14 +432,17 @@ fn is_empty(tree: &Tree) -> bool {
         _ => false,
     };
     // A function that begins with its `return` has been switched off.
-    let is_cut_short = matches!(tree.statements.first(), Some(first @ Stmt::Return(_)) if is_idle(first));
+    let is_cut_short =
+        matches!(tree.statements.first(), Some(first @ Stmt::Return(_)) if is_idle(first));
     !tree.is_faulty && (is_cut_short || tree.statements.iter().all(is_idle))
 }
 
 /// Whether it is a literal for the zero value of its type.
 fn is_zero(value: &Expr) -> bool {
     match &uncast(value).kind {
-        Kind::Zero | Kind::Const(Constant::Word(0) | Constant::Triple([0, 0, 0])) => value.ty != Type::String,
+        Kind::Zero | Kind::Const(Constant::Word(0) | Constant::Triple([0, 0, 0])) => {
+            value.ty != Type::String
+        }
         Kind::Const(Constant::Text(text)) => text.is_empty(),
         Kind::Const(Constant::Name(name)) => name.is_empty() || name.eq_ignore_ascii_case("None"),
         _ => false,

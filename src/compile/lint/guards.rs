@@ -31,9 +31,11 @@ pub struct Known([Option<u32>; 3]);
 
 impl Known {
     pub const NOTHING: Known = Known([None; 3]);
-    pub const ROLE: Known = Known([Some(ROLE_SIMULATED_PROXY), Some(ROLE_AUTHORITY), Some(ROLE_AUTHORITY)]);
+    pub const ROLE: Known =
+        Known([Some(ROLE_SIMULATED_PROXY), Some(ROLE_AUTHORITY), Some(ROLE_AUTHORITY)]);
     pub const REMOTE_ROLE: Known = Known([Some(ROLE_AUTHORITY), None, None]);
-    pub const NET_MODE: Known = Known([Some(NM_CLIENT), Some(NM_DEDICATED_SERVER), Some(NM_LISTEN_SERVER)]);
+    pub const NET_MODE: Known =
+        Known([Some(NM_CLIENT), Some(NM_DEDICATED_SERVER), Some(NM_LISTEN_SERVER)]);
     pub const GAME: Known = Known([Some(0), Some(1), Some(1)]);
 
     pub fn constant(word: u32) -> Known {
@@ -43,7 +45,10 @@ impl Known {
     /// The machines on which it may be `truth`.
     pub fn may_be(self, truth: bool) -> Machines {
         let values = Machines::all().iter().zip(self.0);
-        values.filter(|(_, value)| value.is_none_or(|word| (word != 0) == truth)).map(|(machine, _)| machine).collect()
+        values
+            .filter(|(_, value)| value.is_none_or(|word| (word != 0) == truth))
+            .map(|(machine, _)| machine)
+            .collect()
     }
 
     pub fn as_bool(self) -> Known {
@@ -81,7 +86,11 @@ impl Known {
         })
     }
 
-    fn combine(self, other: Known, each: impl Fn(Option<u32>, Option<u32>) -> Option<u32>) -> Known {
+    fn combine(
+        self,
+        other: Known,
+        each: impl Fn(Option<u32>, Option<u32>) -> Option<u32>,
+    ) -> Known {
         Known(std::array::from_fn(|machine| each(self.0[machine], other.0[machine])))
     }
 }

@@ -53,7 +53,8 @@ impl<'a> Linter<'a> {
         let classes = &Classes::new(schema, engine, units, image);
         let graph = &Graph::new(schema, engine, classes, facts);
         let client = &graph.client_code();
-        let mut rules = Rules { schema, engine, classes, facts, graph, client, warnings: Vec::new() };
+        let mut rules =
+            Rules { schema, engine, classes, facts, graph, client, warnings: Vec::new() };
         rules.unreplicated_variable();
         rules.unsent_values(units);
         rules.read_before_replication();
@@ -68,12 +69,21 @@ impl<'a> Linter<'a> {
         rules.non_simulated_state();
         rules.server_only_timer();
         let doubted = files_with_errors(schema, units, diagnostics);
-        diagnostics.extend(rules.warnings.into_iter().filter(|found| !doubted.contains(&Arc::as_ptr(&found.compiled))));
+        diagnostics.extend(
+            rules
+                .warnings
+                .into_iter()
+                .filter(|found| !doubted.contains(&Arc::as_ptr(&found.compiled))),
+        );
     }
 }
 
 /// The files of the user's classes that have an error, and of their subclasses.
-fn files_with_errors(schema: &Schema, units: &[Unit], diagnostics: &[Diagnostic]) -> Set<*const Source> {
+fn files_with_errors(
+    schema: &Schema,
+    units: &[Unit],
+    diagnostics: &[Diagnostic],
+) -> Set<*const Source> {
     let errors = diagnostics.iter().filter(|found| found.is_error());
     let faulty: Set<_> = errors.map(|error| Arc::as_ptr(&error.compiled)).collect();
     let file = |class: ClassId| Arc::as_ptr(&units[class.0 as usize].file().source);
@@ -117,7 +127,10 @@ impl<'a> Rules<'a> {
     }
 
     /// What those of the user's functions that are `wanted` do outside server-only places.
-    fn facts_of<F: Fn(FuncId) -> bool>(&self, wanted: F) -> impl Iterator<Item = (FuncId, &'a Fact)> + use<'a, F> {
+    fn facts_of<F: Fn(FuncId) -> bool>(
+        &self,
+        wanted: F,
+    ) -> impl Iterator<Item = (FuncId, &'a Fact)> + use<'a, F> {
         let facts = self.facts;
         let all = self.own_functions().filter(move |&id| wanted(id));
         all.flat_map(move |id| facts[id].on(Machines::CLIENT).map(move |fact| (id, fact)))
@@ -129,12 +142,23 @@ impl<'a> Rules<'a> {
     }
 
     /// Warns at `span` of the file that `function` is in.
-    fn warn(&mut self, code: Code, function: FuncId, span: Span, message: String) -> &mut Diagnostic {
+    fn warn(
+        &mut self,
+        code: Code,
+        function: FuncId,
+        span: Span,
+        message: String,
+    ) -> &mut Diagnostic {
         self.warn_at(code, Origin { span, ..self.schema[function].origin }, message)
     }
 
     fn warn_at(&mut self, code: Code, origin: Origin, message: String) -> &mut Diagnostic {
-        self.warnings.push(Diagnostic::new(code, &self.schema[origin.source], origin.span, message));
+        self.warnings.push(Diagnostic::new(
+            code,
+            &self.schema[origin.source],
+            origin.span,
+            message,
+        ));
         self.warnings.last_mut().expect("just pushed")
     }
 }

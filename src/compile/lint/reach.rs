@@ -54,16 +54,32 @@ enum Place {
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(schema: &'a Schema, engine: &'a Engine, classes: &'a Classes<'a>, facts: &'a Facts) -> Graph<'a> {
+    pub fn new(
+        schema: &'a Schema,
+        engine: &'a Engine,
+        classes: &'a Classes<'a>,
+        facts: &'a Facts,
+    ) -> Graph<'a> {
         let functions = facts.functions().filter(|&id| schema.is_actor(schema[id].class));
-        let versions = functions.filter_map(|id| Some(((schema[id].name, schema[id].slot?), schema[id].class, id)));
-        let states = (0..).map(StateId).zip(&schema.states).map(|(id, state)| (state.name, state.class, id));
-        Graph { schema, engine, classes, facts, versions: group(schema, versions), states: group(schema, states) }
+        let versions = functions
+            .filter_map(|id| Some(((schema[id].name, schema[id].slot?), schema[id].class, id)));
+        let states =
+            (0..).map(StateId).zip(&schema.states).map(|(id, state)| (state.name, state.class, id));
+        Graph {
+            schema,
+            engine,
+            classes,
+            facts,
+            versions: group(schema, versions),
+            states: group(schema, states),
+        }
     }
 
     /// Where the condition under which a function is sent may hold; nowhere if it is not replicated.
     pub fn senders(&self, function: FuncId) -> Machines {
-        self.schema[function].rule.map_or(Machines::empty(), |rule| self.facts[self.schema[rule].condition].holds_on)
+        self.schema[function]
+            .rule
+            .map_or(Machines::empty(), |rule| self.facts[self.schema[rule].condition].holds_on)
     }
 
     /// Whether a client calls it on hearing from the server.
@@ -83,8 +99,12 @@ impl<'a> Graph<'a> {
 
     fn on_client(&self, admits: &dyn Fn(FuncId) -> bool) -> Reached {
         let mut search = Search::new(self, Machines::CLIENT, admits);
-        for id in self.facts.functions().filter(|&id| self.classes.is_proxy(self.schema[id].class)) {
-            if self.engine.runs_unprompted(&self.schema[id]) || self.is_receiver(id) || self.has(id, Flags::PREDICTED) {
+        for id in self.facts.functions().filter(|&id| self.classes.is_proxy(self.schema[id].class))
+        {
+            if self.engine.runs_unprompted(&self.schema[id])
+                || self.is_receiver(id)
+                || self.has(id, Flags::PREDICTED)
+            {
                 search.start(id);
             }
         }
@@ -97,8 +117,11 @@ impl<'a> Graph<'a> {
         let schema = self.schema;
         let admits = |id| !self.is_receiver(id);
         let mut search = Search::new(self, server, &admits);
-        let mut unentered: Set<StateId> = client.states.iter().flat_map(|&state| schema.chain(Some(state))).collect();
-        for first in schema.class_ids().flat_map(|class| schema.chain(self.classes.first_state(class))) {
+        let mut unentered: Set<StateId> =
+            client.states.iter().flat_map(|&state| schema.chain(Some(state))).collect();
+        for first in
+            schema.class_ids().flat_map(|class| schema.chain(self.classes.first_state(class)))
+        {
             unentered.remove(&first);
         }
         let is_entry = |&id: &FuncId| {
@@ -107,14 +130,24 @@ impl<'a> Graph<'a> {
                 && function.kind != FunctionKind::Condition
                 && (!client.runs(id) || self.engine.runs_unprompted(function))
         };
-        let is_entered = |&id: &FuncId| schema[id].state.is_none_or(|state| !unentered.contains(&state));
+        let is_entered =
+            |&id: &FuncId| schema[id].state.is_none_or(|state| !unentered.contains(&state));
         self.facts.functions().filter(is_entry).filter(is_entered).for_each(|id| search.start(id));
         let mut done = 0;
         while let Some(&entered) = search.reached.states.get(done) {
             done += 1;
-            for state in schema.chain(Some(entered)).filter(|state| unentered.remove(state)).map(|state| &schema[state])
+            for state in schema
+                .chain(Some(entered))
+                .filter(|state| unentered.remove(state))
+                .map(|state| &schema[state])
             {
-                state.functions.values().copied().chain(state.code).filter(is_entry).for_each(|id| search.start(id));
+                state
+                    .functions
+                    .values()
+                    .copied()
+                    .chain(state.code)
+                    .filter(is_entry)
+                    .for_each(|id| search.start(id));
             }
         }
         search.reached
@@ -132,12 +165,19 @@ impl Reached {
 }
 
 impl<'a> Search<'a> {
-    fn new(graph: &'a Graph<'a>, machine: Machines, admits: &'a dyn Fn(FuncId) -> bool) -> Search<'a> {
+    fn new(
+        graph: &'a Graph<'a>,
+        machine: Machines,
+        admits: &'a dyn Fn(FuncId) -> bool,
+    ) -> Search<'a> {
         Search {
             graph,
             machine,
             admits,
-            reached: Reached { runners: vec![Vec::new(); graph.facts.bodies.len()], states: Vec::new() },
+            reached: Reached {
+                runners: vec![Vec::new(); graph.facts.bodies.len()],
+                states: Vec::new(),
+            },
             pending: Vec::new(),
             followed_calls: Set::default(),
             followed_names: Set::default(),
@@ -150,11 +190,15 @@ impl<'a> Search<'a> {
         let Graph { schema, facts, .. } = *self.graph;
         self.add(entry, schema[entry].class);
         while let Some((function, class)) = self.pending.pop() {
-            let place = schema[function].state.map_or(Place::AnyState, |state| Place::State(schema[state].name));
+            let place = schema[function]
+                .state
+                .map_or(Place::AnyState, |state| Place::State(schema[state].name));
             for fact in facts[function].on(self.machine) {
                 match fact.act {
                     Act::Call(callee, Dispatch::Super) => self.add(callee, class),
-                    Act::Call(callee, Dispatch::Global) => self.dispatch(callee, class, Place::NoState),
+                    Act::Call(callee, Dispatch::Global) => {
+                        self.dispatch(callee, class, Place::NoState)
+                    }
                     Act::Call(callee, Dispatch::Normal) => self.dispatch(callee, class, place),
                     Act::Enter(other, state) => self.enter(other.unwrap_or(class), state),
                     _ => {}
@@ -177,26 +221,35 @@ impl<'a> Search<'a> {
     fn dispatch(&mut self, callee: FuncId, class: ClassId, place: Place) {
         let (graph, schema) = (self.graph, self.graph.schema);
         let name = schema[callee].name;
-        let Some(versions) = schema[callee].slot.and_then(|slot| graph.versions.get(&(name, slot))) else {
+        let Some(versions) = schema[callee].slot.and_then(|slot| graph.versions.get(&(name, slot)))
+        else {
             return self.add(callee, class);
         };
         if !self.followed_calls.insert((class, place, callee)) {
             return;
         }
-        let in_state = |class, state| schema.find_state_function(schema.find_state(class, state), name);
+        let in_state =
+            |class, state| schema.find_state_function(schema.find_state(class, state), name);
         let is_chosen = |id: FuncId, class: ClassId| match (schema[id].state, place) {
             (None, Place::State(state)) if in_state(class, state).is_some() => false,
             (None, _) => schema.find_function(class, name) == Some(id),
             (Some(_), Place::NoState) => false,
             (Some(own), Place::AnyState) => in_state(class, schema[own].name) == Some(id),
             (Some(own), Place::State(state)) => {
-                let extends_it = || schema.chain(Some(own)).any(|parent| schema[parent].name == state);
-                in_state(class, state) == Some(id) || (in_state(class, schema[own].name) == Some(id) && extends_it())
+                let extends_it =
+                    || schema.chain(Some(own)).any(|parent| schema[parent].name == state);
+                in_state(class, state) == Some(id)
+                    || (in_state(class, schema[own].name) == Some(id) && extends_it())
             }
         };
-        let inherited = schema.ancestry(class).flat_map(|class| versions.of(schema, class)).map(|id| (id, class));
+        let inherited = schema
+            .ancestry(class)
+            .flat_map(|class| versions.of(schema, class))
+            .map(|id| (id, class));
         let overrides = versions.below(schema, class).map(|id| (id, schema[id].class));
-        for (id, class) in inherited.chain(overrides.filter(|&(_, class)| graph.classes.is_proxy(class))) {
+        for (id, class) in
+            inherited.chain(overrides.filter(|&(_, class)| graph.classes.is_proxy(class)))
+        {
             if is_chosen(id, class) {
                 self.add(id, class);
             }
@@ -206,8 +259,11 @@ impl<'a> Search<'a> {
     /// Adds each declaration that `name` may mean, for an actor of `class` or of a subclass.
     fn enter(&mut self, class: ClassId, name: Name) {
         let schema = self.graph.schema;
-        if let Some(states) = self.graph.states.get(&name).filter(|_| self.followed_names.insert((class, name))) {
-            let meant = schema.find_state(class, name).into_iter().chain(states.below(schema, class));
+        if let Some(states) =
+            self.graph.states.get(&name).filter(|_| self.followed_names.insert((class, name)))
+        {
+            let meant =
+                schema.find_state(class, name).into_iter().chain(states.below(schema, class));
             self.reached.states.extend(meant.filter(|&state| self.entered.insert(state)));
         }
     }

@@ -26,8 +26,9 @@ impl Rules<'_> {
         }
         for (field, (read, write)) in first_reads {
             let name = self.spelling(schema[field].origin);
-            let message =
-                format!("`{name}` is not replicated and only the server sets it, so a client reads its default");
+            let message = format!(
+                "`{name}` is not replicated and only the server sets it, so a client reads its default"
+            );
             self.warn_at(Code::UnreplicatedVariable, read, message)
                 .note(&schema[write.source], write.span, "set only on the server")
                 .help(format!(
@@ -39,12 +40,14 @@ impl Rules<'_> {
     /// A write of a plain variable that only the server writes, and that is never sent.
     fn unsent_write(&self, field: FieldId) -> Option<Origin> {
         let (variable, writes) = (&self.schema[field], &self.facts[field]);
-        let is_set_elsewhere =
-            variable.flags.intersects(Flags::EDITABLE | Flags::CONFIG | Flags::LOCALIZED | Flags::CONST)
-                || self.schema[variable.class].flags.contains(Flags::NATIVE)
-                || writes.on_client
-                || writes.through_reference;
-        let is_plain = !variable.ty.item().is_reference() && !matches!(variable.ty, Type::Array(_) | Type::Delegate(_));
+        let is_set_elsewhere = variable
+            .flags
+            .intersects(Flags::EDITABLE | Flags::CONFIG | Flags::LOCALIZED | Flags::CONST)
+            || self.schema[variable.class].flags.contains(Flags::NATIVE)
+            || writes.on_client
+            || writes.through_reference;
+        let is_plain = !variable.ty.item().is_reference()
+            && !matches!(variable.ty, Type::Array(_) | Type::Delegate(_));
         writes.on_server.filter(|_| is_plain && !is_set_elsewhere && variable.rule.is_none())
     }
 
@@ -53,7 +56,10 @@ impl Rules<'_> {
         for (class, unit) in self.schema.class_ids().zip(units).filter(|(_, unit)| unit.own) {
             for decl in &unit.file().decls {
                 if let Decl::Replication(statements) = decl {
-                    statements.iter().flat_map(|statement| &statement.names).for_each(|&word| self.listed(class, word));
+                    statements
+                        .iter()
+                        .flat_map(|statement| &statement.names)
+                        .for_each(|&word| self.listed(class, word));
                 }
             }
         }
@@ -71,29 +77,37 @@ impl Rules<'_> {
                 self.warn_at(Code::ReplicatedConfig, origin, message);
             }
             if let Type::Array(element) = schema[field].ty {
-                let message = format!("`{name}` is a dynamic array, so it is never sent to a client");
+                let message =
+                    format!("`{name}` is a dynamic array, so it is never sent to a client");
                 self.warn_at(Code::ReplicatedArray, origin, message).help(format!(
                     "Give it a fixed size, as in `var {} {name}[16];`, and replicate a count beside it.",
                     schema.type_name(element.ty())
                 ));
             }
         } else if let Some(&function) = schema[class].functions.get(&word.name)
-            && let Some(param) = schema[function].params.iter().find(|param| matches!(param.ty, Type::Array(_)))
+            && let Some(param) =
+                schema[function].params.iter().find(|param| matches!(param.ty, Type::Array(_)))
         {
-            let message =
-                format!("`{}` is a dynamic array, so it is empty when `{name}` arrives", schema.text(param.name));
+            let message = format!(
+                "`{}` is a dynamic array, so it is empty when `{name}` arrives",
+                schema.text(param.name)
+            );
             self.warn_at(Code::ReplicatedArray, origin, message);
         }
     }
 
     pub(super) fn read_before_replication(&mut self) {
-        let (schema, engine, classes, is_client_code) = (self.schema, self.engine, self.classes, self.is_client_code());
+        let (schema, engine, classes, is_client_code) =
+            (self.schema, self.engine, self.classes, self.is_client_code());
         let arrives_later = |field: FieldId| {
             let declarer = Some(schema[field].class);
             [engine.owner, engine.instigator].contains(&Some(field))
-                || (schema[field].rule.is_some() && ![Some(engine.actor), engine.pawn].contains(&declarer))
+                || (schema[field].rule.is_some()
+                    && ![Some(engine.actor), engine.pawn].contains(&declarer))
         };
-        for id in self.own_functions().filter(|&id| engine.is_start_up(&schema[id]) && is_client_code(id)) {
+        for id in
+            self.own_functions().filter(|&id| engine.is_start_up(&schema[id]) && is_client_code(id))
+        {
             // A `bNoDelete` actor is loaded with the map, and has its placed values from the start.
             if classes.default(schema[id].class, engine.no_delete) != 0 {
                 continue;
@@ -103,10 +117,15 @@ impl Rules<'_> {
                 match fact.act {
                     Act::Write(field) => _ = settled.insert(field),
                     Act::Read(field)
-                        if fact.on.contains(Machines::CLIENT) && arrives_later(field) && settled.insert(field) =>
+                        if fact.on.contains(Machines::CLIENT)
+                            && arrives_later(field)
+                            && settled.insert(field) =>
                     {
-                        let (name, event) = (self.spelling(schema[field].origin), self.spelling(schema[id].origin));
-                        let message = format!("on a client, `{name}` has not arrived yet when `{event}` runs");
+                        let (name, event) =
+                            (self.spelling(schema[field].origin), self.spelling(schema[id].origin));
+                        let message = format!(
+                            "on a client, `{name}` has not arrived yet when `{event}` runs"
+                        );
                         self.warn(Code::ReadBeforeReplication, id, fact.span, message);
                     }
                     _ => {}
@@ -122,8 +141,9 @@ impl Rules<'_> {
                 && let Writes { on_client: false, from_clock: Some(stamp), .. } = self.facts[field]
             {
                 let name = self.spelling(schema[field].origin);
-                let message =
-                    format!("`{name}` holds the server's `Level.TimeSeconds`, but a client counts from its own start");
+                let message = format!(
+                    "`{name}` holds the server's `Level.TimeSeconds`, but a client counts from its own start"
+                );
                 self.warn(Code::LocalClock, function, fact.span, message)
                     .note(&schema[stamp.source], stamp.span, "set from the server's clock")
                     .help(format!("Use `Level.ServerTime`, both here and where `{name}` is set."));
@@ -134,12 +154,15 @@ impl Rules<'_> {
     pub(super) fn game_on_client(&mut self) {
         for (function, fact) in self.client_and_hud_facts() {
             let mut warn = |span: Span, message: &str, help: Option<&str>| {
-                self.warn(Code::GameOnClient, function, span, message.to_owned()).suggest(help.map(str::to_owned));
+                self.warn(Code::GameOnClient, function, span, message.to_owned())
+                    .suggest(help.map(str::to_owned));
             };
             match fact.act {
-                Act::UseGame => {
-                    warn(fact.span, "`Level.Game` is `None` on a client, so this gives \"Accessed None\"", None)
-                }
+                Act::UseGame => warn(
+                    fact.span,
+                    "`Level.Game` is `None` on a client, so this gives \"Accessed None\"",
+                    None,
+                ),
                 Act::ReadControllerList => warn(
                     fact.span,
                     "`Level.ControllerList` is `None` on a client, so this finds nobody",

@@ -28,15 +28,18 @@ pub fn client_only_faults<'a>(seen: &'a Seen<'_>) -> impl Iterator<Item = Findin
         };
         let function = function_of(&fault.stack[0])?;
         let (class, path) = (schema[function].class, &fault.stack[0].function);
-        let is_users = fault.stack.iter().filter_map(function_of).any(|id| schema[schema[id].class].own);
+        let is_users =
+            fault.stack.iter().filter_map(function_of).any(|id| schema[schema[id].class].own);
         let source = schema[schema[function].origin.source].file_called(file)?;
         let place = ScriptPlace { function: Some(function), ..place_of_line(source, *line) };
         let client = seen.plan.machine_name(*machine);
-        let message = format!("`{path}` faults on `{client}` and not on the server: {}", event.text);
+        let message =
+            format!("`{path}` faults on `{client}` and not on the server: {}", event.text);
         let key = (schema.class_name(class), &*format!("line {line}"));
         let finding = Finding::new(Code::ClientOnlyFault, key, &place, *time, message)
             .declared_at(schema, seen.declarations(class, Some(&place)));
-        (is_users || !schema.foreign_engine).then(|| finding.on("server", "no fault").on(client, &event.text))
+        (is_users || !schema.foreign_engine)
+            .then(|| finding.on("server", "no fault").on(client, &event.text))
     })
 }
 
@@ -91,7 +94,9 @@ pub fn lost_calls<'a>(seen: &'a Seen<'_>) -> impl Iterator<Item = Finding> + 'a 
 fn is_empty(seen: &Seen<'_>, function: FuncId) -> bool {
     let parameters_end = seen.schema()[function].signature_size;
     seen.plan.game.program().code[function.0 as usize].ops.iter().all(|op| match *op {
-        Op::Word { value: 0, .. } | Op::ReturnImm { value: 0 } | Op::Zero { .. } | Op::Return => true,
+        Op::Word { value: 0, .. } | Op::ReturnImm { value: 0 } | Op::Zero { .. } | Op::Return => {
+            true
+        }
         Op::ReturnWord { src } => u32::from(src) >= parameters_end,
         _ => false,
     })
@@ -107,10 +112,11 @@ pub fn duplicate_actors<'a>(seen: &'a Seen<'_>) -> impl Iterator<Item = Finding>
             schema.class_name(original.class)
         );
         let key = (schema.class_name(spawner), &*format!("line {line}"));
-        let finding = Finding::new(Code::DuplicateActor, key, &duplicate.place, duplicate.time, message)
-            .declared_at(schema, seen.declarations(original.class, Some(&duplicate.place)))
-            .on("server", &original.name)
-            .on(client, format!("{} and {}", original.name, duplicate.local_name));
+        let finding =
+            Finding::new(Code::DuplicateActor, key, &duplicate.place, duplicate.time, message)
+                .declared_at(schema, seen.declarations(original.class, Some(&duplicate.place)))
+                .on("server", &original.name)
+                .on(client, format!("{} and {}", original.name, duplicate.local_name));
         (schema[spawner].own || schema[original.class].own).then_some(finding)
     })
 }

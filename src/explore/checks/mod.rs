@@ -26,14 +26,19 @@ pub fn all(watch: &mut Watch<'_>) -> Vec<Finding> {
     findings.extend(faults::lost_calls(seen));
     findings.extend(faults::duplicate_actors(seen));
     let mut by_original: Vec<Vec<&Copy>> = seen.originals.iter().map(|_| Vec::new()).collect();
-    seen.copies.iter().filter(|copy| seen.is_compared(copy)).for_each(|copy| by_original[copy.original].push(copy));
+    seen.copies
+        .iter()
+        .filter(|copy| seen.is_compared(copy))
+        .for_each(|copy| by_original[copy.original].push(copy));
     for copies in by_original {
         let unowned = copies.iter().filter(|copy| !copy.is_owned);
-        let (from_start, latecomers): (Vec<&Copy>, Vec<&Copy>) = unowned.partition(|copy| seen.is_from_the_start(copy));
+        let (from_start, latecomers): (Vec<&Copy>, Vec<&Copy>) =
+            unowned.partition(|copy| seen.is_from_the_start(copy));
         findings.extend(traces::differing_lines(seen, &from_start));
         for copy in copies {
             let is_late = latecomers.iter().any(|&late| std::ptr::eq(late, copy));
-            let mismatch = is_late.then(|| late::mismatch(seen, copy, from_start.iter().chain(&latecomers).copied()));
+            let mismatch = is_late
+                .then(|| late::mismatch(seen, copy, from_start.iter().chain(&latecomers).copied()));
             findings.extend(mismatch.flatten().or_else(|| traces::wrong_state(seen, copy)));
         }
     }
@@ -44,13 +49,16 @@ impl Seen<'_> {
     /// Whether the client can have followed all that the actor has done.
     fn is_from_the_start(&self, copy: &Copy) -> bool {
         let (original, scenario) = (&self.originals[copy.original], &self.plan.scenario);
-        let (born, arrived, client) = (original.life.began, copy.life.began, &scenario.clients[copy.client]);
+        let (born, arrived, client) =
+            (original.life.began, copy.life.began, &scenario.clients[copy.client]);
         let login = self.seats[copy.client].logins.first().copied().unwrap_or(Time::NEVER);
-        let is_prompt = login <= born + START_GRACE && arrived <= born + self.window(copy) + client.arrival_spread;
+        let is_prompt = login <= born + START_GRACE
+            && arrived <= born + self.window(copy) + client.arrival_spread;
         let mut steps = scenario.steps.iter().filter(|step| step.statements.is_some());
         !copy.is_repeat
             && (arrived < original.stirred
-                || (is_prompt && !steps.any(|step| born < step.at.value && step.at.value <= arrived)))
+                || (is_prompt
+                    && !steps.any(|step| born < step.at.value && step.at.value <= arrived)))
     }
 
     /// A finding about what the actors of a class do, which points at the class if it has no better place.
@@ -64,15 +72,23 @@ impl Seen<'_> {
     ) -> Finding {
         let (schema, class) = (self.schema(), self.originals[copy.original].class);
         let declaration = place_of(schema, schema[class].origin);
-        Finding::new(code, (schema.class_name(class), ""), place.unwrap_or(&declaration), time, message)
-            .declared_at(schema, self.declarations(class, place))
+        Finding::new(
+            code,
+            (schema.class_name(class), ""),
+            place.unwrap_or(&declaration),
+            time,
+            message,
+        )
+        .declared_at(schema, self.declarations(class, place))
     }
 
     /// Those of an actor's class, and of the function and the class that `place` is in.
     fn declarations(&self, class: ClassId, place: Option<&ScriptPlace>) -> Vec<Origin> {
         let schema = self.schema();
         let function = place.and_then(|place| place.function).map(|function| &schema[function]);
-        let around = function.into_iter().flat_map(|function| [function.origin, schema[function.class].origin]);
+        let around = function
+            .into_iter()
+            .flat_map(|function| [function.origin, schema[function.class].origin]);
         around.chain([schema[class].origin]).collect()
     }
 
@@ -83,7 +99,9 @@ impl Seen<'_> {
 
     fn state_text(&self, state: Option<StateId>) -> String {
         let schema = self.schema();
-        state.map_or("in no state".to_owned(), |state| format!("in the state `{}`", schema.text(schema[state].name)))
+        state.map_or("in no state".to_owned(), |state| {
+            format!("in the state `{}`", schema.text(schema[state].name))
+        })
     }
 }
 

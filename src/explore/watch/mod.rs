@@ -93,7 +93,8 @@ pub struct Duplicate {
 
 impl<'p> Watch<'p> {
     pub fn new(plan: &'p Plan) -> Watch<'p> {
-        let kinds = [Kind::State, Kind::Event, Kind::Sound, Kind::Warn, Kind::Join].into_iter().collect();
+        let kinds =
+            [Kind::State, Kind::Event, Kind::Sound, Kind::Warn, Kind::Join].into_iter().collect();
         let mut watch = Watch { simulation: Simulation::new(plan, kinds), seen: Seen::new(plan) };
         watch.look();
         watch
@@ -111,7 +112,10 @@ impl<'p> Watch<'p> {
         let duration = self.seen.plan.scenario.duration;
         self.play_to(duration);
         let seen = &mut self.seen;
-        let shared = seen.copies.iter().filter(|copy| seen.is_compared(copy) && copy.life.ended == Time::NEVER);
+        let shared = seen
+            .copies
+            .iter()
+            .filter(|copy| seen.is_compared(copy) && copy.life.ended == Time::NEVER);
         let window = shared.map(|copy| seen.window(copy)).max().unwrap_or(seen.base_window);
         // A whole number of milliseconds reads better in the replay.
         let end = Time::millis((duration + window * QUIET_WINDOWS).0 / Time::millis(1).0 + 1);
@@ -129,7 +133,12 @@ impl<'p> Watch<'p> {
         seen.look_at_server(server, of(Machine::Server));
         for client in clients {
             seen.seats[client.index].is_owed.set(seen.now, client.is_owed);
-            seen.look_at_client(client.index, client.world, server, of(Machine::Client(client.index)));
+            seen.look_at_client(
+                client.index,
+                client.world,
+                server,
+                of(Machine::Client(client.index)),
+            );
         }
     }
 }
@@ -137,9 +146,11 @@ impl<'p> Watch<'p> {
 impl<'p> Seen<'p> {
     fn new(plan: &'p Plan) -> Seen<'p> {
         let (scenario, program) = (&plan.scenario, plan.game.program());
-        let remote = (0..scenario.clients.len()).filter(|&client| scenario.clients[client].is_remote());
+        let remote =
+            (0..scenario.clients.len()).filter(|&client| scenario.clients[client].is_remote());
         let links = remote.flat_map(|client| plan.link_settings(client));
-        let round_trip = links.map(|(_, link)| link.round_trip() + link.jitter * 2).max().unwrap_or_default();
+        let round_trip =
+            links.map(|(_, link)| link.round_trip() + link.jitter * 2).max().unwrap_or_default();
         let stall = scenario.steps.iter().filter_map(|step| step.stall).max().unwrap_or_default();
         let mut probed: Map<ClassId, Vec<FieldId>> = Map::default();
         for op in program.code.iter().flat_map(|code| &code.ops) {
@@ -192,7 +203,9 @@ impl<'p> Seen<'p> {
     /// Whether both the server and the client have had the actor for all of the last window.
     pub fn lasts_to_the_end(&self, copy: &Copy) -> bool {
         self.is_compared(copy)
-            && [&copy.life, &self.originals[copy.original].life].iter().all(|life| life.ended == Time::NEVER)
+            && [&copy.life, &self.originals[copy.original].life]
+                .iter()
+                .all(|life| life.ended == Time::NEVER)
             && copy.life.began + self.window(copy) <= self.now
     }
 
@@ -202,9 +215,13 @@ impl<'p> Seen<'p> {
                 && let Fault { stack, .. } = &**fault
                 && let Some(frame) = stack.first()
             {
-                self.faults.entry((frame.file.clone(), frame.line, *machine)).or_insert_with(|| (*time, event.clone()));
+                self.faults
+                    .entry((frame.file.clone(), frame.line, *machine))
+                    .or_insert_with(|| (*time, event.clone()));
             } else if event.kind == Kind::Join {
-                self.client_called(&event.text).into_iter().for_each(|client| self.seats[client].logins.push(*time));
+                self.client_called(&event.text)
+                    .into_iter()
+                    .for_each(|client| self.seats[client].logins.push(*time));
             }
         }
     }
@@ -239,17 +256,33 @@ fn lines<'a, 'r: 'a>(
         _ => None,
     });
     let events = records.map(|record| &record.event);
-    let traced = events.filter(|event| matches!(event.kind, Kind::State | Kind::Event | Kind::Sound)).map(|event| {
-        let observation = |cause: LineCause| {
-            observations.get(&Observation::Line(event.kind, event.actor.clone(), event.text.clone(), cause))
-        };
-        let cause = if observation(LineCause::Sent).is_some() { LineCause::Sent } else { LineCause::Script };
-        let mut line = line(event.kind, &event.text, cause, observation(LineCause::Script).cloned().flatten());
-        if let Detail::Playback { offset, remaining } = event.detail {
-            (line.start, line.end) = (now - offset, now + remaining);
-        }
-        (event.actor.as_str(), line)
-    });
+    let traced = events
+        .filter(|event| matches!(event.kind, Kind::State | Kind::Event | Kind::Sound))
+        .map(|event| {
+            let observation = |cause: LineCause| {
+                observations.get(&Observation::Line(
+                    event.kind,
+                    event.actor.clone(),
+                    event.text.clone(),
+                    cause,
+                ))
+            };
+            let cause = if observation(LineCause::Sent).is_some() {
+                LineCause::Sent
+            } else {
+                LineCause::Script
+            };
+            let mut line = line(
+                event.kind,
+                &event.text,
+                cause,
+                observation(LineCause::Script).cloned().flatten(),
+            );
+            if let Detail::Playback { offset, remaining } = event.detail {
+                (line.start, line.end) = (now - offset, now + remaining);
+            }
+            (event.actor.as_str(), line)
+        });
     missed.chain(traced).collect()
 }
 

@@ -13,29 +13,39 @@ use crate::vm::{Loss, Observation};
 use crate::world::World;
 
 impl Seen<'_> {
-    pub(super) fn look_at_server<'r>(&mut self, world: &mut World, records: impl Iterator<Item = &'r Record>) {
+    pub(super) fn look_at_server<'r>(
+        &mut self,
+        world: &mut World,
+        records: impl Iterator<Item = &'r Record>,
+    ) {
         if std::mem::replace(&mut self.server_tick, world.host.tick) == world.host.tick {
             return;
         }
         let (now, observations) = (self.now, world.take_observations());
-        let newcomers: Vec<ObjId> = world.actors().filter(|actor| !self.present.contains_key(actor)).collect();
+        let newcomers: Vec<ObjId> =
+            world.actors().filter(|actor| !self.present.contains_key(actor)).collect();
         newcomers.into_iter().for_each(|actor| self.meet_original(world, actor));
         for (observation, place) in &observations {
-            let (&Observation::Wrote(actor, _) | &Observation::Spawned(actor, _) | &Observation::Refused(actor, ..)) =
-                observation
+            let (&Observation::Wrote(actor, _)
+            | &Observation::Spawned(actor, _)
+            | &Observation::Refused(actor, ..)) = observation
             else {
                 continue;
             };
             let Some(&index) = self.present.get(&actor) else { continue };
             match *observation {
-                Observation::Wrote(_, field) if self.schema()[field].rule.is_some() => self.stir(index),
+                Observation::Wrote(_, field) if self.schema()[field].rule.is_some() => {
+                    self.stir(index)
+                }
                 Observation::Wrote(_, field) if world.heap.is_live(actor) => {
                     self.originals[index].follow(world, field, now)
                 }
                 Observation::Spawned(_, ref spawner) => {
                     self.originals[index].birthplace = birthplace(spawner, place.as_ref())
                 }
-                Observation::Refused(_, function, ref player) if let Some(client) = self.client_called(player) => {
+                Observation::Refused(_, function, ref player)
+                    if let Some(client) = self.client_called(player) =>
+                {
                     let call = LostCall { time: now, client, original: index, place: None };
                     self.lost_calls.entry((function, Loss::NotOwner)).or_insert(call);
                 }
@@ -73,10 +83,13 @@ impl Seen<'_> {
             unreplicated: Default::default(),
         };
         let probed = schema.ancestry(class).filter_map(|class| self.probed.get(&class)).flatten();
-        let fields: Vec<FieldId> = probed.copied().filter(|&field| !is_the_machines_own(world, field)).collect();
+        let fields: Vec<FieldId> =
+            probed.copied().filter(|&field| !is_the_machines_own(world, field)).collect();
         for field in fields {
             let pristine = self.pristine_values(world, &original, field);
-            original.unreplicated.insert(field, Unreplicated { pristine, has_moved_on: Timeline::default() });
+            original
+                .unreplicated
+                .insert(field, Unreplicated { pristine, has_moved_on: Timeline::default() });
             original.follow(world, field, self.now);
         }
         self.present.insert(actor, self.originals.len());
@@ -86,7 +99,8 @@ impl Seen<'_> {
 
     /// What a copy starts with, and what the map has set.
     fn pristine_values(&self, world: &World, original: &Original, field: FieldId) -> Vec<Held> {
-        let (image, class, declared) = (&world.program().image, original.class, &world.schema()[field]);
+        let (image, class, declared) =
+            (&world.program().image, original.class, &world.schema()[field]);
         let mut default = image.load(declared.ty, image.field(image.defaults(class), field));
         let tag = world.host.bound.actor.tag;
         if declared.offset == tag.offset && image.get(image.defaults(class), tag) == Name::NONE {
@@ -99,10 +113,13 @@ impl Seen<'_> {
             let mut heap = image.clone();
             let trial = heap.instantiate(class, ObjId::NONE, Name::NONE, ObjectFlags::ACTOR);
             // Only a reference can fail here, and those are not compared.
-            properties.for_each(|property| _ = heap.set_literal(trial, field, property.index, &property.text, class));
+            properties.for_each(|property| {
+                _ = heap.set_literal(trial, field, property.index, &property.text, class)
+            });
             heap.load(declared.ty, heap.field(trial, field))
         });
-        let default = (placed.is_none() || !world.is_permanent(original.life.object)).then_some(default);
+        let default =
+            (placed.is_none() || !world.is_permanent(original.life.object)).then_some(default);
         default.into_iter().chain(placed).map(Held::without_references).collect()
     }
 
@@ -118,14 +135,21 @@ impl Seen<'_> {
 /// Whether the engine gives the variable another value on each machine on purpose.
 fn is_the_machines_own(world: &World, field: FieldId) -> bool {
     let (field, bound) = (&world.schema()[field], &world.host.bound);
-    let offsets = [bound.actor.net_initial.offset, bound.actor.net_dirty.offset, bound.actor.net_update_time.offset];
-    field.flags.contains(Flags::ADDITION) || (field.class == bound.classes.actor && offsets.contains(&field.offset))
+    let offsets = [
+        bound.actor.net_initial.offset,
+        bound.actor.net_dirty.offset,
+        bound.actor.net_update_time.offset,
+    ];
+    field.flags.contains(Flags::ADDITION)
+        || (field.class == bound.classes.actor && offsets.contains(&field.offset))
 }
 
 /// The variable's value on this machine, as it is compared.
 pub(super) fn unreplicated_value(world: &mut World, actor: ObjId, field: FieldId) -> Held {
     world.schema()[field].hook.into_iter().for_each(|hook| world.refresh(actor, hook));
-    Held::without_references(world.heap.load(world.schema()[field].ty, world.heap.field(actor, field)))
+    Held::without_references(
+        world.heap.load(world.schema()[field].ty, world.heap.field(actor, field)),
+    )
 }
 
 impl Original {
@@ -142,7 +166,8 @@ impl Original {
         self.is_tied = !world.get(actor, vars.net_temporary) && !world.get(actor, vars.tear_off);
         self.is_followed = self.is_tied && world.is_replicated(actor);
         let frequency = world.get(actor, vars.net_update_frequency);
-        let interval = if frequency > 0.0 { Time::from_seconds(1.0 / frequency) } else { Time::ZERO };
+        let interval =
+            if frequency > 0.0 { Time::from_seconds(1.0 / frequency) } else { Time::ZERO };
         self.interval = self.interval.max(interval).max(world.host.setup.rate.interval());
         // The engine writes its own variables without an observation.
         let is_engines = |field: &FieldId| !world.schema()[world.schema()[*field].class].own;
@@ -158,7 +183,10 @@ impl Life {
     pub(super) fn sample_values(&mut self, world: &mut World, layout: &Layout, now: Time) {
         self.values.resize_with(layout.slots.len(), Timeline::default);
         for (slot, timeline) in layout.slots.iter().zip(&mut self.values) {
-            world.schema()[slot.field].hook.into_iter().for_each(|hook| world.refresh(self.object, hook));
+            world.schema()[slot.field]
+                .hook
+                .into_iter()
+                .for_each(|hook| world.refresh(self.object, hook));
             timeline.set(now, Held::of(&world.heap, slot.read(&world.heap, self.object)));
         }
     }

@@ -123,7 +123,12 @@ impl Copies {
                 (Some(birth), _) => (create(world, birth)?, None),
                 (None, _) => (
                     *self.actors.get(id).ok_or(ProtocolError("there is no such placed actor"))?,
-                    Some(self.kept.get(id).cloned().ok_or(ProtocolError("there is no such placed actor"))?),
+                    Some(
+                        self.kept
+                            .get(id)
+                            .cloned()
+                            .ok_or(ProtocolError("there is no such placed actor"))?,
+                    ),
                 ),
             };
             let layout = self.layouts.of(world, actor);
@@ -131,7 +136,10 @@ impl Copies {
             let baseline = baseline
                 .filter(|values: &Arc<[Value]>| values.len() == layout.slots.len())
                 .unwrap_or_else(|| layout.defaults.clone());
-            self.open.insert(first.channel, Copy { actor, baseline, layout, received: SlotMap::default() });
+            self.open.insert(
+                first.channel,
+                Copy { actor, baseline, layout, received: SlotMap::default() },
+            );
             if birth.is_some() && twin != Some(actor) {
                 world.begin_copy(actor);
             }
@@ -144,7 +152,9 @@ impl Copies {
             }
             let mut changes = self.read(world, 0, first, Source::Update)?;
             // A twin keeps the place that it has reached.
-            changes.retain(|&mut (slot, ..)| !is_twin || !movement.contains(&layout.slots[slot].offset));
+            changes.retain(|&mut (slot, ..)| {
+                !is_twin || !movement.contains(&layout.slots[slot].offset)
+            });
             self.write(world, first.channel, changes, true);
             self.settle(world);
             if birth.is_some() && !is_twin {
@@ -169,8 +179,9 @@ impl Copies {
         world: &mut World,
         arrived: impl Iterator<Item = NetId>,
     ) -> Result<(), ProtocolError> {
-        let mentions_of =
-            |id: NetId| self.mentions.range((id, ChannelId(0), 0)..).take_while(move |entry| entry.0 == id);
+        let mentions_of = |id: NetId| {
+            self.mentions.range((id, ChannelId(0), 0)..).take_while(move |entry| entry.0 == id)
+        };
         let waiting: Vec<(ChannelId, usize)> = arrived
             .flat_map(mentions_of)
             .map(|entry| (entry.1, entry.2))
@@ -180,13 +191,17 @@ impl Copies {
         for slots in waiting.chunk_by(|a, b| a.0 == b.0) {
             let (channel, mut changes) = (slots[0].0, Changes::new());
             for &(_, slot) in slots {
-                let Some(received) = self.open.get(&channel).and_then(|copy| copy.received.get(slot)) else {
+                let Some(received) =
+                    self.open.get(&channel).and_then(|copy| copy.received.get(slot))
+                else {
                     continue;
                 };
                 let (sequence, bytes) = (received.sequence, received.bytes.clone());
                 world.roll_back();
                 let value = self.read_slot(world, channel, slot, sequence, &mut &bytes[..])?;
-                changes.extend(value.filter(|&(_, is_news)| is_news).map(|(value, _)| (slot, value, true)));
+                changes.extend(
+                    value.filter(|&(_, is_news)| is_news).map(|(value, _)| (slot, value, true)),
+                );
             }
             self.write(world, channel, changes, false);
         }
@@ -195,7 +210,12 @@ impl Copies {
     }
 
     /// Takes in an update. With no prediction pending, its script is told at once.
-    pub fn update(&mut self, world: &mut World, sequence: Sequence, update: Update) -> Result<(), ProtocolError> {
+    pub fn update(
+        &mut self,
+        world: &mut World,
+        sequence: Sequence,
+        update: Update,
+    ) -> Result<(), ProtocolError> {
         self.take_update(world, sequence, update, Source::Update)?;
         if !world.has_pending_predictions() {
             self.settle(world);
@@ -237,7 +257,9 @@ impl Copies {
         while !bytes.is_empty() && self.open.contains_key(&update.channel) {
             let slot = take::<u32>(&mut bytes)? as usize;
             let value = self.read_slot(world, update.channel, slot, sequence, &mut bytes)?;
-            if let Some((value, is_news)) = value.filter(|&(_, is_news)| is_news || source == Source::Answer) {
+            if let Some((value, is_news)) =
+                value.filter(|&(_, is_news)| is_news || source == Source::Answer)
+            {
                 changes.push((slot, value, is_news));
             }
         }
@@ -254,8 +276,12 @@ impl Copies {
         bytes: &mut &[u8],
     ) -> Result<Option<(Value, bool)>, ProtocolError> {
         let Some(copy) = self.open.get_mut(&channel) else { return Ok(None) };
-        let ty =
-            copy.layout.slots.get(slot).ok_or(ProtocolError("an update has a variable that its actor does not"))?.ty;
+        let ty = copy
+            .layout
+            .slots
+            .get(slot)
+            .ok_or(ProtocolError("an update has a variable that its actor does not"))?
+            .ty;
         let (start, mut names) = (*bytes, Vec::new());
         let actor_of = |id: NetId| {
             names.push(id);
@@ -275,21 +301,27 @@ impl Copies {
             }
             old => *old.map_or(&copy.baseline[slot], |old| &old.value) != value,
         };
-        old.iter().flat_map(|old| &old.names).for_each(|&id| _ = self.mentions.remove(&(id, channel, slot)));
+        old.iter()
+            .flat_map(|old| &old.names)
+            .for_each(|&id| _ = self.mentions.remove(&(id, channel, slot)));
         self.mentions.extend(names.iter().map(|&id| (id, channel, slot)));
-        let bytes = if names.is_empty() { Vec::new() } else { start[..start.len() - bytes.len()].to_vec() };
+        let bytes =
+            if names.is_empty() { Vec::new() } else { start[..start.len() - bytes.len()].to_vec() };
         copy.received.insert(slot, Received { sequence, value, names, bytes });
         Ok(Some((exact, is_news)))
     }
 
     /// Writes values to a copy. Its script is told when the values have [settled](Copies::settle).
     fn write(&mut self, world: &mut World, channel: ChannelId, changes: Changes, is_first: bool) {
-        let Some(Copy { actor, layout, .. }) = self.open.get(&channel).filter(|copy| world.heap.is_live(copy.actor))
+        let Some(Copy { actor, layout, .. }) =
+            self.open.get(&channel).filter(|copy| world.heap.is_live(copy.actor))
         else {
             return;
         };
         let mut notice = Notice::new(*actor, is_first);
-        changes.into_iter().for_each(|(slot, value, is_news)| notice.write(world, &layout.slots[slot], value, is_news));
+        changes.into_iter().for_each(|(slot, value, is_news)| {
+            notice.write(world, &layout.slots[slot], value, is_news)
+        });
         self.notices.push(notice);
     }
 
@@ -312,17 +344,22 @@ impl Copies {
             let classes: Vec<(ClassId, bool)> =
                 twins.iter().map(|&(class, id)| (ClassId(class), id.is_some())).collect();
             let is_followed = |actor: ObjId| self.open.values().any(|copy| copy.actor == actor);
-            let survives =
-                |actor: ObjId| self.id_of(actor).is_some_and(|id| !destroyed.contains(&id)) && is_followed(actor);
+            let survives = |actor: ObjId| {
+                self.id_of(actor).is_some_and(|id| !destroyed.contains(&id)) && is_followed(actor)
+            };
             let spawned = world
                 .settle(&Verdict { is_accepted, twins: &classes, survives: &survives })
                 .ok_or(ProtocolError("an answer is to no prediction"))?;
-            for (id, actor) in twins.iter().zip(spawned).filter_map(|(&(_, id), actor)| id.zip(actor)) {
+            for (id, actor) in
+                twins.iter().zip(spawned).filter_map(|(&(_, id), actor)| id.zip(actor))
+            {
                 self.twins.insert(id, actor);
                 world.heap.is_live(actor).then(|| self.link(id, actor));
             }
         }
-        updates.into_iter().try_for_each(|update| self.take_update(world, sequence, update, Source::Answer))
+        updates
+            .into_iter()
+            .try_for_each(|update| self.take_update(world, sequence, update, Source::Answer))
     }
 
     pub fn cue(&mut self, world: &mut World, id: NetId, cue: Cue) {
@@ -356,14 +393,17 @@ impl Copies {
 
     pub fn call(&mut self, world: &mut World, call: &Call) -> Result<(), ProtocolError> {
         let actor_of = |id: NetId| self.actors.get(&id).copied().unwrap_or_default();
-        let Some(actor) = world.heap.live(actor_of(call.actor)).filter(|&actor| !world.is_torn_off(actor)) else {
+        let Some(actor) =
+            world.heap.live(actor_of(call.actor)).filter(|&actor| !world.is_torn_off(actor))
+        else {
             return Ok(());
         };
         let function = function_of(&world.heap, actor, call.function)?;
         if world.schema()[function].rule.is_none() {
             return Err(ProtocolError("a call is of a function that is not replicated"));
         }
-        let arguments = Decoder { heap: &mut world.heap, actor_of }.arguments(&call.arguments, function)?;
+        let arguments =
+            Decoder { heap: &mut world.heap, actor_of }.arguments(&call.arguments, function)?;
         world.receive_call(&RemoteCall { actor, function, arguments });
         Ok(())
     }
@@ -376,8 +416,10 @@ fn create(world: &mut World, birth: &Birth) -> Result<ObjId, ProtocolError> {
     } else if birth.is_controller && !schema.descends(class, world.host.bound.classes.controller) {
         return Err(ProtocolError("the client's controller is no `PlayerController`"));
     }
-    let ([x, y, z], rotation) =
-        (birth.location, birth.rotation.map(|parts| Rotator::from_parts(parts.map(|part| i32::from(part) << 8))));
+    let ([x, y, z], rotation) = (
+        birth.location,
+        birth.rotation.map(|parts| Rotator::from_parts(parts.map(|part| i32::from(part) << 8))),
+    );
     let actor = world.create_copy(class, &birth.name, birth.role, Vector::new(x, y, z), rotation);
     if birth.is_controller {
         world.set_local_controller(actor);

@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use super::clock::Estimator;
 use super::codec::Encoder;
-use super::message::{self, Open, Outbound, PROTOCOL_VERSION, Sequence, ToClient, ToServer, unpack};
+use super::message::{
+    self, Open, Outbound, PROTOCOL_VERSION, Sequence, ToClient, ToServer, unpack,
+};
 use super::{ClockMethod, Fingerprint, Packet, ProtocolError, Traffic};
 use crate::time::{TickRate, Time};
 use crate::vm::Random;
@@ -106,8 +108,12 @@ impl Client {
     pub fn handle_packet(&mut self, arrived: Time, bytes: &[u8]) -> Result<(), ProtocolError> {
         for message in unpack(bytes) {
             match message? {
-                ToClient::Goodbye { is_refusal, reason } => self.goodbye = Some(Goodbye { is_refusal, reason }),
-                ToClient::Welcome { tick_rate, .. } if !(tick_rate > 0.0 && tick_rate.is_finite()) => {
+                ToClient::Goodbye { is_refusal, reason } => {
+                    self.goodbye = Some(Goodbye { is_refusal, reason })
+                }
+                ToClient::Welcome { tick_rate, .. }
+                    if !(tick_rate > 0.0 && tick_rate.is_finite()) =>
+                {
                     return Err(ProtocolError("the server has no tick rate"));
                 }
                 ToClient::Welcome { tick_rate, uptime, clock } => {
@@ -120,7 +126,9 @@ impl Client {
                 // There was nobody to hear it.
                 ToClient::Sound { .. } if self.world.is_none() => {}
                 message => {
-                    if let ToClient::Updates { sequence, .. } | ToClient::Answers { sequence, .. } = message {
+                    if let ToClient::Updates { sequence, .. } | ToClient::Answers { sequence, .. } =
+                        message
+                    {
                         self.note_arrival(sequence);
                     }
                     self.inbox.push_back(message);
@@ -132,7 +140,12 @@ impl Client {
 
     fn note_arrival(&mut self, sequence: Sequence) {
         let last = self.arrived.remove(&sequence.wrapping_add(1)).unwrap_or(sequence);
-        match self.arrived.range_mut(..=sequence).next_back().filter(|(_, end)| end.saturating_add(1) >= sequence) {
+        match self
+            .arrived
+            .range_mut(..=sequence)
+            .next_back()
+            .filter(|(_, end)| end.saturating_add(1) >= sequence)
+        {
             Some((_, end)) => *end = last.max(*end),
             None => _ = self.arrived.insert(sequence, last),
         }
@@ -192,8 +205,12 @@ impl Client {
 
     /// An update that includes a prediction waits for its answer, or the prediction would count twice.
     fn apply_updates(&mut self, world: &mut World) -> Result<(), ProtocolError> {
-        for (_, sequence, updates) in self.ahead.extract_if(.., |(key, ..)| *key <= self.answered_key) {
-            updates.into_iter().try_for_each(|update| self.copies.update(world, sequence, update))?;
+        for (_, sequence, updates) in
+            self.ahead.extract_if(.., |(key, ..)| *key <= self.answered_key)
+        {
+            updates
+                .into_iter()
+                .try_for_each(|update| self.copies.update(world, sequence, update))?;
         }
         Ok(())
     }
@@ -208,14 +225,18 @@ impl Client {
         self.delayed.drain(..due).try_for_each(|(_, open)| self.copies.open(world, vec![open]))?;
         let must_wait = |message: &ToClient, delayed: &[(Time, Open)]| {
             delayed.iter().any(|(_, open)| match message {
-                ToClient::Call(message::Call { actor, .. }) | ToClient::Cue(actor, _) => *actor == open.actor,
+                ToClient::Call(message::Call { actor, .. }) | ToClient::Cue(actor, _) => {
+                    *actor == open.actor
+                }
                 ToClient::Close(channel) | ToClient::TearOff(message::Update { channel, .. }) => {
                     *channel == open.first.channel
                 }
                 _ => false,
             })
         };
-        while let Some(message) = self.blocked.pop_front_if(|message| !must_wait(message, &self.delayed)) {
+        while let Some(message) =
+            self.blocked.pop_front_if(|message| !must_wait(message, &self.delayed))
+        {
             // No script may run while the predictions are taken back.
             if !matches!(message, ToClient::Answers { .. }) {
                 self.copies.settle(world);
@@ -234,11 +255,9 @@ impl Client {
                         continue;
                     }
                     let spread = self.setup.arrival_spread.seconds();
-                    self.delayed.extend(
-                        opens
-                            .into_iter()
-                            .map(|open| (now + Time::from_seconds(spread * f64::from(self.random.fraction())), open)),
-                    );
+                    self.delayed.extend(opens.into_iter().map(|open| {
+                        (now + Time::from_seconds(spread * f64::from(self.random.fraction())), open)
+                    }));
                     self.delayed.sort_by_key(|&(time, _)| time);
                 }
                 ToClient::Close(channel) => self.copies.close(world, channel),
@@ -264,8 +283,11 @@ impl Client {
             for outgoing in &outbox {
                 match outgoing {
                     Outgoing::Call(_, call) => {
-                        let traffic =
-                            if world.is_reliable(call.function) { Traffic::Reliable } else { Traffic::Events };
+                        let traffic = if world.is_reliable(call.function) {
+                            Traffic::Reliable
+                        } else {
+                            Traffic::Events
+                        };
                         self.outbound.send(traffic, &ToServer::Call(encode(call, false)));
                     }
                     Outgoing::Predicted(Predicted { call, time, calls }) => {
@@ -278,7 +300,10 @@ impl Client {
                     _ => {}
                 }
             }
-            outbox.iter().filter_map(Outgoing::destroyed).for_each(|actor| self.copies.forget(actor));
+            outbox
+                .iter()
+                .filter_map(Outgoing::destroyed)
+                .for_each(|actor| self.copies.forget(actor));
             world.end_tick();
         }
         if std::mem::take(&mut self.owes_acknowledgement) {
@@ -294,7 +319,8 @@ impl Client {
                 self.arrived.pop_first();
             }
         }
-        let uses_probes = self.welcome.is_none_or(|welcome| welcome.clock == ClockMethod::RoundTrip);
+        let uses_probes =
+            self.welcome.is_none_or(|welcome| welcome.clock == ClockMethod::RoundTrip);
         if let Some(probe) = uses_probes.then(|| self.clock.poll_probe(wall)).flatten() {
             self.outbound.send(Traffic::Clock, &ToServer::Probe(probe));
         }

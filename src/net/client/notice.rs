@@ -41,7 +41,8 @@ impl Notice {
     pub fn write(&mut self, world: &mut World, slot: &Slot, mut value: Value, is_news: bool) {
         let (actor, vars) = (self.actor, world.host.bound.actor);
         let hook = world.schema()[slot.field].hook;
-        let trigger = (slot.offset == vars.client_trigger.offset).then(|| world.get(actor, vars.client_trigger));
+        let trigger = (slot.offset == vars.client_trigger.offset)
+            .then(|| world.get(actor, vars.client_trigger));
         hook.into_iter().for_each(|hook| world.refresh(actor, hook));
         if let Value::Word(word) = value {
             world.heap.write(actor, slot.offset, &[word]);
@@ -98,9 +99,11 @@ impl Notice {
 /// `Variable=Value`, with an actor as its name.
 fn describe(heap: &Heap, actor: ObjId, slot: &Slot) -> String {
     let words = slot.words(heap, actor);
-    let is_actor = |&object: &ObjId| heap.is_live(object) && heap.schema.is_actor(heap.class_of(object));
+    let is_actor =
+        |&object: &ObjId| heap.is_live(object) && heap.schema.is_actor(heap.class_of(object));
     let named = matches!(slot.ty, Type::Object(_)).then(|| ObjId(words[0])).filter(is_actor);
-    let value = named.map_or_else(|| heap.cast_text(slot.ty, words), |actor| heap.name_text(actor).into_owned());
+    let value = named
+        .map_or_else(|| heap.cast_text(slot.ty, words), |actor| heap.name_text(actor).into_owned());
     let element = slot.element.map_or(String::new(), |index| format!("[{index}]"));
     format!("{}{element}={value}", heap.schema.text(heap.schema[slot.field].name))
 }

@@ -23,13 +23,17 @@ impl Server {
     ) -> Result<(), ProtocolError> {
         let (world, replicas) = (&mut self.world, &self.replicas);
         let Some(connection) = &mut self.seats[seat] else { return Ok(()) };
-        let age_max = connection.answer_round_trip.map_or(AGE_MAX, |round_trip| (round_trip + AGE_MARGIN).min(AGE_MAX));
+        let age_max = connection
+            .answer_round_trip
+            .map_or(AGE_MAX, |round_trip| (round_trip + AGE_MARGIN).min(AGE_MAX));
         let Some(player) = &mut connection.player else { return Ok(()) };
         let mut decoded = None;
         if let Some(actor) = world.heap.live(replicas.actor_of(call.actor)) {
             let function = function_of(&world.heap, actor, call.function)?;
             if !world.is_callable_from_afar(function) {
-                return Err(ProtocolError("a prediction is of a function that is not public and `predicted`"));
+                return Err(ProtocolError(
+                    "a prediction is of a function that is not public and `predicted`",
+                ));
             }
             let arguments = Decoder { heap: &mut world.heap, actor_of: |id| replicas.actor_of(id) }
                 .arguments(&call.arguments, function)?;
@@ -47,38 +51,60 @@ impl Server {
     /// Sends a client this tick's answers as one message, with the exact values that the calls
     /// wrote. Its opens for this tick have been made, and follow.
     pub(super) fn answer(&mut self, seat: usize, outbox: &[Outgoing]) {
-        let Some(player) = self.seats[seat].as_ref().and_then(|connection| connection.player.as_ref()) else { return };
-        let answers: Vec<&Answer> = outbox.iter().filter_map(|outgoing| outgoing.answer_for(player.id)).collect();
+        let Some(player) =
+            self.seats[seat].as_ref().and_then(|connection| connection.player.as_ref())
+        else {
+            return;
+        };
+        let answers: Vec<&Answer> =
+            outbox.iter().filter_map(|outgoing| outgoing.answer_for(player.id)).collect();
         if answers.is_empty() && player.is_timed {
             return;
         }
         let mut written: BTreeMap<u64, (_, BTreeSet<u32>)> = BTreeMap::new();
-        for &(actor, offset) in
-            answers.iter().flat_map(|answer| &answer.written).filter(|(actor, _)| self.world.is_in_world(*actor))
+        for &(actor, offset) in answers
+            .iter()
+            .flat_map(|answer| &answer.written)
+            .filter(|(actor, _)| self.world.is_in_world(*actor))
         {
-            written.entry(self.world.serial(actor)).or_insert((actor, BTreeSet::new())).1.insert(offset);
+            written
+                .entry(self.world.serial(actor))
+                .or_insert((actor, BTreeSet::new()))
+                .1
+                .insert(offset);
         }
-        let updates =
-            written.into_values().filter_map(|(actor, offsets)| self.exact_update(seat, actor, &offsets)).collect();
+        let updates = written
+            .into_values()
+            .filter_map(|(actor, offsets)| self.exact_update(seat, actor, &offsets))
+            .collect();
         let (world, replicas) = (&self.world, &mut self.replicas);
         let verdicts = answers.iter().map(|answer| Verdict {
             is_accepted: answer.is_accepted,
             twins: answer
                 .spawned
                 .iter()
-                .map(|&(class, actor)| (class.0, replicas.channel_mut(actor, seat).and(net_id(world, actor))))
+                .map(|&(class, actor)| {
+                    (class.0, replicas.channel_mut(actor, seat).and(net_id(world, actor)))
+                })
                 .collect(),
             destroyed: answer.destroyed.iter().map(|&actor| NetId(world.serial(actor))).collect(),
         });
         let verdicts = verdicts.collect();
         if let Some(connection) = &mut self.seats[seat] {
             let sequence = connection.time_answer(world.host.now);
-            connection.outbound.send(Traffic::Reliable, &ToClient::Answers { sequence, verdicts, updates });
+            connection
+                .outbound
+                .send(Traffic::Reliable, &ToClient::Answers { sequence, verdicts, updates });
         }
     }
 
     /// The actor's variables at `offsets` that go to this client, unquantised.
-    fn exact_update(&mut self, seat: usize, actor: crate::heap::ObjId, offsets: &BTreeSet<u32>) -> Option<Update> {
+    fn exact_update(
+        &mut self,
+        seat: usize,
+        actor: crate::heap::ObjId,
+        offsets: &BTreeSet<u32>,
+    ) -> Option<Update> {
         let connection = self.seats[seat].as_ref()?;
         let id = self.replicas.channel_mut(actor, seat).filter(|channel| !channel.is_spent)?.id;
         // An actor that is only now opened has all its values in its first update.
@@ -88,24 +114,26 @@ impl Server {
         let world = &mut self.world;
         let viewer = crate::world::Viewer {
             is_initial: false,
-            is_owner: world.player_owning(actor) == connection.player.as_ref().map(|player| player.id),
+            is_owner: world.player_owning(actor)
+                == connection.player.as_ref().map(|player| player.id),
         };
         self.replicas.refresh(world, actor);
         let layout = self.replicas.get(actor)?.shadow.as_ref()?.layout.clone();
         let mut values = Vec::new();
-        for (index, slot) in layout
-            .slots
-            .iter()
-            .enumerate()
-            .filter(|(index, slot)| offsets.contains(&slot.offset) && !layout.personal.contains(&Some(*index)))
-        {
+        for (index, slot) in layout.slots.iter().enumerate().filter(|(index, slot)| {
+            offsets.contains(&slot.offset) && !layout.personal.contains(&Some(*index))
+        }) {
             if world.movement_offsets().contains(&slot.offset)
                 || world.holds_for(actor, layout.rules[slot.rule], viewer)
             {
                 let mut value = world.heap.load(slot.ty, slot.words(&world.heap, actor));
                 quantise(&world.heap, slot.ty, &mut value, true);
                 put(&mut values, &(index as u32));
-                Encoder { heap: &world.heap, id_of: |actor| net_id(world, actor) }.value(&mut values, slot.ty, &value);
+                Encoder { heap: &world.heap, id_of: |actor| net_id(world, actor) }.value(
+                    &mut values,
+                    slot.ty,
+                    &value,
+                );
                 self.replicas.channel_mut(actor, seat)?.deliver(index);
             }
         }

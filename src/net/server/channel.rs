@@ -51,7 +51,10 @@ impl Channels {
     }
 
     pub fn free_row(&mut self, row: usize) {
-        self.by_seat.iter_mut().filter_map(|rows| rows.get_mut(row)).for_each(|channel| *channel = None);
+        self.by_seat
+            .iter_mut()
+            .filter_map(|rows| rows.get_mut(row))
+            .for_each(|channel| *channel = None);
         self.free_rows.push(row);
     }
 

@@ -130,7 +130,10 @@ impl Connection {
     /// Counts a message. False if it is one too many.
     pub fn spend_message(&mut self, now: Time, per_second: u32) -> bool {
         let ((left, since), rate) = (self.allowance, f64::from(per_second));
-        self.allowance = ((left + (now - since).seconds().max(0.0) * rate).min(5.0 * rate) - 1.0, now.max(since));
+        self.allowance = (
+            (left + (now - since).seconds().max(0.0) * rate).min(5.0 * rate) - 1.0,
+            now.max(since),
+        );
         self.allowance.0 >= 0.0
     }
 
@@ -148,16 +151,25 @@ impl Connection {
         self.in_flight.push_back(sent);
     }
 
-    pub fn acknowledge(&mut self, runs: &[(Sequence, u64)], arrived: Time, replicas: &mut Replicas, seat: usize) {
+    pub fn acknowledge(
+        &mut self,
+        runs: &[(Sequence, u64)],
+        arrived: Time,
+        replicas: &mut Replicas,
+        seat: usize,
+    ) {
         let mut newest = None;
         for &(last, before) in runs.iter().take(RUNS_MAX) {
-            if let Some((_, sent)) =
-                self.timed_answer.take_if(|(sequence, _)| (last.saturating_sub(before)..=last).contains(sequence))
+            if let Some((_, sent)) = self
+                .timed_answer
+                .take_if(|(sequence, _)| (last.saturating_sub(before)..=last).contains(sequence))
             {
                 let sample = (arrived - sent).max(Time::ZERO);
-                self.answer_round_trip = Some(self.answer_round_trip.map_or(sample, |mean| mean + (sample - mean) / 4));
+                self.answer_round_trip =
+                    Some(self.answer_round_trip.map_or(sample, |mean| mean + (sample - mean) / 4));
             }
-            let first = self.in_flight.partition_point(|sent| sent.sequence < last.saturating_sub(before));
+            let first =
+                self.in_flight.partition_point(|sent| sent.sequence < last.saturating_sub(before));
             for sent in self
                 .in_flight
                 .range_mut(first..)
@@ -176,7 +188,10 @@ impl Connection {
         }
         if let Some(sample) = newest.map(|sent| (arrived - sent).max(Time::ZERO)) {
             let (mean, deviation) = self.round_trip.unwrap_or((sample, sample / 2));
-            self.round_trip = Some((mean + (sample - mean) / 8, deviation + ((sample - mean).abs() - deviation) / 4));
+            self.round_trip = Some((
+                mean + (sample - mean) / 8,
+                deviation + ((sample - mean).abs() - deviation) / 4,
+            ));
         }
     }
 
@@ -186,7 +201,9 @@ impl Connection {
             (mean + deviation * 4 + mean / 8 + Time::millis(60)).min(TIMEOUT_MAX)
         });
         let mut lost = Vec::new();
-        while let Some(sent) = self.in_flight.get(self.overdue).filter(|sent| now >= sent.time + timeout) {
+        while let Some(sent) =
+            self.in_flight.get(self.overdue).filter(|sent| now >= sent.time + timeout)
+        {
             let is_latest = |&(actor, id): &(ObjId, ChannelId)| {
                 replicas
                     .channel_mut(actor, seat)
@@ -195,11 +212,9 @@ impl Connection {
             lost.extend(sent.actors.iter().copied().filter(is_latest).map(|(actor, _)| actor));
             self.overdue += 1;
         }
-        while self
-            .in_flight
-            .front()
-            .is_some_and(|sent| sent.actors.is_empty() || (self.overdue > 0 && now > sent.time + MEMORY))
-        {
+        while self.in_flight.front().is_some_and(|sent| {
+            sent.actors.is_empty() || (self.overdue > 0 && now > sent.time + MEMORY)
+        }) {
             self.in_flight.pop_front();
             self.overdue = self.overdue.saturating_sub(1);
         }

@@ -76,19 +76,26 @@ impl Horizon {
                 };
             }
         } else {
-            (self.anchor, self.reach, self.moves) = (from, (to - from).size_squared().sqrt() * TICKS_AHEAD, 0);
+            (self.anchor, self.reach, self.moves) =
+                (from, (to - from).size_squared().sqrt() * TICKS_AHEAD, 0);
             let all = (from != to).then_some(&culled.spheres).into_iter().flatten();
-            self.near =
-                all.filter(|&(_, &sphere)| !self.is_far(sphere)).map(|(&actor, &sphere)| (actor, sphere)).collect();
+            self.near = all
+                .filter(|&(_, &sphere)| !self.is_far(sphere))
+                .map(|(&actor, &sphere)| (actor, sphere))
+                .collect();
         }
         let near = (from != to).then_some(&self.near).into_iter().flatten();
-        near.filter(|(_, sphere)| sphere.contains(from) != sphere.contains(to)).map(|(&actor, _)| actor).collect()
+        near.filter(|(_, sphere)| sphere.contains(from) != sphere.contains(to))
+            .map(|(&actor, _)| actor)
+            .collect()
     }
 
     /// False for what is not a number.
     fn is_far(&self, sphere: Sphere) -> bool {
-        let (distance, radius) =
-            ((sphere.centre - self.anchor).size_squared().sqrt(), f64::from(sphere.radius_squared).sqrt());
+        let (distance, radius) = (
+            (sphere.centre - self.anchor).size_squared().sqrt(),
+            f64::from(sphere.radius_squared).sqrt(),
+        );
         (distance - radius).abs() > self.reach + (distance + self.reach) * TOLERANCE
     }
 }
@@ -113,25 +120,38 @@ mod tests {
     fn it_finds_what_a_look_at_all_actors_would() {
         let mut random = Random::new(7);
         let mut draw = move |size: f32| (random.fraction() - 0.5) * size;
-        let (mut culled, mut horizon, mut viewpoint) = (Culled::default(), Horizon::default(), Vector::ZERO);
+        let (mut culled, mut horizon, mut viewpoint) =
+            (Culled::default(), Horizon::default(), Vector::ZERO);
         let (mut crossings, mut fewest_near) = (0, usize::MAX);
         for tick in 0..4000 {
-            let sphere =
-                Sphere { centre: Vector::new(draw(8000.0), draw(8000.0), 0.0), radius_squared: draw(6000.0).powi(2) };
+            let sphere = Sphere {
+                centre: Vector::new(draw(8000.0), draw(8000.0), 0.0),
+                radius_squared: draw(6000.0).powi(2),
+            };
             culled.set(ObjId((draw(400.0) + 200.0) as u32), Some(sphere).filter(|_| tick % 7 != 0));
             let pace = [0.0, 3.0, 40.0, 900.0][tick / 50 % 4];
             let next = viewpoint * if pace > 100.0 { 0.9 } else { 1.0 }
                 + Vector::new(draw(pace), draw(pace) + pace / 4.0, 0.0);
             let mut found = horizon.crossed(&culled, viewpoint, next);
-            let all = culled.spheres.iter().filter(|(_, sphere)| sphere.contains(viewpoint) != sphere.contains(next));
+            let all = culled
+                .spheres
+                .iter()
+                .filter(|(_, sphere)| sphere.contains(viewpoint) != sphere.contains(next));
             let mut wanted: Vec<ObjId> = all.map(|(&actor, _)| actor).collect();
             found.sort();
             wanted.sort();
             assert_eq!(found, wanted, "in tick {tick}");
             culled.forget_changes();
             (viewpoint, crossings) = (next, crossings + found.len());
-            fewest_near = if tick > 1000 && pace > 0.0 { fewest_near.min(horizon.near.len()) } else { fewest_near };
+            fewest_near = if tick > 1000 && pace > 0.0 {
+                fewest_near.min(horizon.near.len())
+            } else {
+                fewest_near
+            };
         }
-        assert!(crossings > 1000 && fewest_near < culled.spheres.len(), "{crossings} {fewest_near}");
+        assert!(
+            crossings > 1000 && fewest_near < culled.spheres.len(),
+            "{crossings} {fewest_near}"
+        );
     }
 }

@@ -72,7 +72,9 @@ impl Reach {
             || world.heap.get_live(actor, vars.ambient_sound).is_some();
         match () {
             _ if world.get(actor, vars.remote_role) == role::NONE => Reach::Nobody,
-            _ if world.get(actor, vars.always_relevant) || world.is_permanent(actor) => Reach::Everybody,
+            _ if world.get(actor, vars.always_relevant) || world.is_permanent(actor) => {
+                Reach::Everybody
+            }
             _ if world.get(actor, vars.only_relevant_to_owner) || !is_noticeable => Reach::Tied,
             _ => Reach::Within(Sphere {
                 centre: world.get(actor, vars.location),
@@ -86,7 +88,8 @@ impl Reach {
         let is_tied = || {
             is_owner
                 || actor == player.view_target
-                || world.heap.get_live(actor, world.host.bound.actor.instigator) == Some(player.pawn)
+                || world.heap.get_live(actor, world.host.bound.actor.instigator)
+                    == Some(player.pawn)
         };
         match self {
             Reach::Nobody => false,
@@ -101,9 +104,11 @@ impl Replicas {
     /// For a world whose placed actors have not yet run any script.
     pub fn new(world: &World, placed: &[ObjId]) -> Replicas {
         let mut replicas = Replicas::default();
-        for &actor in placed.iter().filter(|&&actor| world.is_server() && world.is_permanent(actor)) {
+        for &actor in placed.iter().filter(|&&actor| world.is_server() && world.is_permanent(actor))
+        {
             let values = replicas.layouts.of(world, actor).placed_values(world, actor);
-            replicas.entry(world, actor).placed = Some((values, world.get(actor, world.host.bound.actor.remote_role)));
+            replicas.entry(world, actor).placed =
+                Some((values, world.get(actor, world.host.bound.actor.remote_role)));
         }
         replicas
     }
@@ -143,8 +148,13 @@ impl Replicas {
     /// The actor's values, and its channel to that seat.
     #[inline]
     pub fn with_channel(&mut self, actor: ObjId, seat: usize) -> Option<(&Shadow, &mut Channel)> {
-        let shadow =
-            self.all.get(actor.slot())?.as_deref().filter(|replica| replica.actor == actor)?.shadow.as_ref()?;
+        let shadow = self
+            .all
+            .get(actor.slot())?
+            .as_deref()
+            .filter(|replica| replica.actor == actor)?
+            .shadow
+            .as_ref()?;
         Some((shadow, self.channels.get_mut(shadow.row, seat)?))
     }
 
@@ -160,7 +170,9 @@ impl Replicas {
     }
 
     pub fn takes_calls(&self, actor: ObjId, seat: usize) -> bool {
-        self.row_of(actor).and_then(|row| self.channels.get(row, seat)).is_some_and(|channel| !channel.is_spent)
+        self.row_of(actor)
+            .and_then(|row| self.channels.get(row, seat))
+            .is_some_and(|channel| !channel.is_spent)
     }
 
     /// The connection in that seat has ended.
@@ -170,7 +182,9 @@ impl Replicas {
 
     /// Has the actor looked at when it is next up, in that tick or later.
     pub fn wake_at(&mut self, actor: ObjId, tick: i64) {
-        if let Some(replica) = self.get_mut(actor).filter(|replica| replica.queued.is_none_or(|queued| tick < queued)) {
+        if let Some(replica) =
+            self.get_mut(actor).filter(|replica| replica.queued.is_none_or(|queued| tick < queued))
+        {
             replica.queued = Some(tick);
             self.queue.entry(tick).or_default().push(actor);
         }
@@ -203,7 +217,8 @@ impl Replicas {
         let mut seen = BTreeSet::new();
         let mut owners = vec![actor];
         while let Some(owner) = owners.pop() {
-            let children = self.children.range((owner, ObjId::NONE)..).take_while(|entry| entry.0 == owner);
+            let children =
+                self.children.range((owner, ObjId::NONE)..).take_while(|entry| entry.0 == owner);
             owners.extend(children.map(|entry| entry.1).filter(|&child| seen.insert(child)));
         }
         self.woken.extend(seen);
@@ -215,7 +230,10 @@ impl Replicas {
             return;
         }
         let (pawn, view_target) = (
-            world.heap.get_live(player.controller, world.host.bound.controller.pawn).unwrap_or_default(),
+            world
+                .heap
+                .get_live(player.controller, world.host.bound.controller.pawn)
+                .unwrap_or_default(),
             world.view_target(player.controller),
         );
         let viewpoint = world.get(view_target, world.host.bound.actor.location);
@@ -234,19 +252,22 @@ impl Replicas {
         while let Some(entry) = self.queue.first_entry().filter(|entry| *entry.key() <= now) {
             let (tick, actors) = entry.remove_entry();
             for actor in actors {
-                if self.get_mut(actor).is_some_and(|replica| replica.queued.take_if(|queued| *queued == tick).is_some())
-                {
+                if self.get_mut(actor).is_some_and(|replica| {
+                    replica.queued.take_if(|queued| *queued == tick).is_some()
+                }) {
                     self.woken.push(actor);
                 }
             }
         }
         let mut due = std::mem::take(&mut self.woken);
-        due.retain(|&actor| match world.next_net_update(actor).filter(|_| world.heap.is_live(actor)) {
-            Some(tick) if tick > now => {
-                self.wake_at(actor, tick);
-                false
+        due.retain(|&actor| {
+            match world.next_net_update(actor).filter(|_| world.heap.is_live(actor)) {
+                Some(tick) if tick > now => {
+                    self.wake_at(actor, tick);
+                    false
+                }
+                next => next.is_some(),
             }
-            next => next.is_some(),
         });
         due
     }
@@ -273,7 +294,9 @@ impl Replicas {
                 world.refresh(actor, hook);
             }
             let is_same_word = matches!(known, Value::Word(word) if *word == world.heap.span(actor, slot.offset, 1)[0]);
-            let Some(value) = (!is_same_word).then(|| slot.read(&world.heap, actor)).filter(|value| value != known)
+            let Some(value) = (!is_same_word)
+                .then(|| slot.read(&world.heap, actor))
+                .filter(|value| value != known)
             else {
                 continue;
             };
@@ -282,7 +305,9 @@ impl Replicas {
                 self.referrers.extend(world.is_in_world(target).then_some((target, actor, index)))
             });
             if !layout.personal.contains(&Some(index)) {
-                self.channels.of_row(shadow.row).for_each(|channel| channel.note_change(index, known));
+                self.channels
+                    .of_row(shadow.row)
+                    .for_each(|channel| channel.note_change(index, known));
             }
             *known = value;
         }
@@ -290,8 +315,10 @@ impl Replicas {
 
     pub fn forget_destroyed(&mut self, outbox: &[Outgoing]) {
         for actor in outbox.iter().filter_map(Outgoing::destroyed) {
-            let Some(replica) =
-                self.all.get_mut(actor.slot()).and_then(|entry| entry.take_if(|replica| replica.actor == actor))
+            let Some(replica) = self
+                .all
+                .get_mut(actor.slot())
+                .and_then(|entry| entry.take_if(|replica| replica.actor == actor))
             else {
                 continue;
             };
@@ -299,7 +326,9 @@ impl Replicas {
             replica.shadow.iter().for_each(|shadow| self.channels.free_row(shadow.row));
             self.children.remove(&(replica.owner, actor));
             self.culled.set(actor, None);
-            for (index, value) in replica.shadow.iter().flat_map(|shadow| shadow.values.iter().enumerate()) {
+            for (index, value) in
+                replica.shadow.iter().flat_map(|shadow| shadow.values.iter().enumerate())
+            {
                 value.references(&mut |target| _ = self.referrers.remove(&(target, actor, index)));
             }
         }

@@ -15,7 +15,9 @@ use std::collections::VecDeque;
 use super::clock::PUSH_INTERVAL;
 use super::codec::{Decoder, Encoder, function_of};
 use super::message::{self, NetId, PROTOCOL_VERSION, ToClient, ToServer, unpack};
-use super::{ClockMethod, Fingerprint, PLAYER_NAME_RULE, Packet, ProtocolError, Traffic, is_player_name};
+use super::{
+    ClockMethod, Fingerprint, PLAYER_NAME_RULE, Packet, ProtocolError, Traffic, is_player_name,
+};
 use crate::heap::ObjId;
 use crate::time::Time;
 use crate::vm::Observation;
@@ -131,14 +133,23 @@ impl Server {
     /// Takes a packet that arrived when the server's clock read `arrived`. It is acted on in the
     /// next tick.
     pub fn handle_packet(&mut self, id: ConnectionId, arrived: Time, bytes: &[u8]) {
-        let (Some(seat), limit) = (self.seat_of(id), self.setup.limits.messages_per_second) else { return };
-        let Some(connection) = self.seats[seat].as_mut().filter(|connection| !connection.is_ending) else { return };
+        let (Some(seat), limit) = (self.seat_of(id), self.setup.limits.messages_per_second) else {
+            return;
+        };
+        let Some(connection) = self.seats[seat].as_mut().filter(|connection| !connection.is_ending)
+        else {
+            return;
+        };
         for message in unpack(bytes) {
             let inbound = match message {
-                Ok(ToServer::Version(version)) if version != PROTOCOL_VERSION => Inbound::End(Some(format!(
-                    "the client speaks version {version} of the protocol, and the server version {PROTOCOL_VERSION}"
-                ))),
-                Ok(message) if !(0..message.cost()).all(|_| connection.spend_message(arrived, limit)) => {
+                Ok(ToServer::Version(version)) if version != PROTOCOL_VERSION => {
+                    Inbound::End(Some(format!(
+                        "the client speaks version {version} of the protocol, and the server version {PROTOCOL_VERSION}"
+                    )))
+                }
+                Ok(message)
+                    if !(0..message.cost()).all(|_| connection.spend_message(arrived, limit)) =>
+                {
                     Inbound::End(Some(format!("more than {limit} messages a second")))
                 }
                 Ok(message) => Inbound::Message(message, arrived),
@@ -159,7 +170,12 @@ impl Server {
 
     /// Says what the transport can take from a connection: the size of a datagram, and the bytes
     /// of updates in the next tick.
-    pub fn set_capacity(&mut self, id: ConnectionId, datagram_bytes_max: usize, update_bytes_max: usize) {
+    pub fn set_capacity(
+        &mut self,
+        id: ConnectionId,
+        datagram_bytes_max: usize,
+        update_bytes_max: usize,
+    ) {
         if let Some(connection) = self.connection(id) {
             (connection.outbound.datagram_bytes_max, connection.update_bytes_max) =
                 (datagram_bytes_max, update_bytes_max);
@@ -173,7 +189,9 @@ impl Server {
             let Some(seat) = self.seat_of(id) else { continue };
             let ending = match inbound {
                 Inbound::Message(ToServer::Leave, _) => Err(None),
-                Inbound::Message(message, arrived) => self.handle_message(seat, message, arrived).map_err(Some),
+                Inbound::Message(message, arrived) => {
+                    self.handle_message(seat, message, arrived).map_err(Some)
+                }
                 Inbound::End(reason) => Err(reason),
             };
             if let Err(reason) = ending {
@@ -182,7 +200,12 @@ impl Server {
         }
     }
 
-    fn handle_message(&mut self, seat: usize, message: ToServer, arrived: Time) -> Result<(), String> {
+    fn handle_message(
+        &mut self,
+        seat: usize,
+        message: ToServer,
+        arrived: Time,
+    ) -> Result<(), String> {
         let connection = self.seats[seat].as_mut().expect("the caller found the seat");
         match (message, &connection.player) {
             (ToServer::Version(_), _) => connection.has_version = true,
@@ -190,23 +213,37 @@ impl Server {
             (ToServer::Hello { name, password, fingerprint }, None) if connection.has_version => {
                 return self.admit(seat, name, &password, &fingerprint);
             }
-            (ToServer::Acknowledge(runs), Some(_)) => connection.acknowledge(&runs, arrived, &mut self.replicas, seat),
-            (ToServer::Call(call), Some(_)) => self.receive_call(seat, &call).map_err(|error| error.to_string())?,
-            (ToServer::Predict { call, time, calls }, Some(_)) => {
-                self.receive_prediction(seat, &call, time, &calls).map_err(|error| error.to_string())?
+            (ToServer::Acknowledge(runs), Some(_)) => {
+                connection.acknowledge(&runs, arrived, &mut self.replicas, seat)
             }
+            (ToServer::Call(call), Some(_)) => {
+                self.receive_call(seat, &call).map_err(|error| error.to_string())?
+            }
+            (ToServer::Predict { call, time, calls }, Some(_)) => self
+                .receive_prediction(seat, &call, time, &calls)
+                .map_err(|error| error.to_string())?,
             _ => return Err("a message is out of turn".to_owned()),
         }
         Ok(())
     }
 
-    fn admit(&mut self, seat: usize, name: String, password: &str, fingerprint: &Fingerprint) -> Result<(), String> {
-        let players = self.seats.iter().flatten().filter(|connection| connection.player.is_some()).count();
+    fn admit(
+        &mut self,
+        seat: usize,
+        name: String,
+        password: &str,
+        fingerprint: &Fingerprint,
+    ) -> Result<(), String> {
+        let players =
+            self.seats.iter().flatten().filter(|connection| connection.player.is_some()).count();
         // The password comes first, so that a stranger learns nothing about the game.
         if !is_same_secret(password, &self.setup.password) {
-            return Err(
-                if password.is_empty() { "the server needs a password" } else { "the password is wrong" }.to_owned()
-            );
+            return Err(if password.is_empty() {
+                "the server needs a password"
+            } else {
+                "the password is wrong"
+            }
+            .to_owned());
         } else if let Some(difference) = self.setup.fingerprint.difference(fingerprint) {
             return Err(format!("the client has other scripts or another scenario: {difference}"));
         } else if !is_player_name(&name) {
@@ -217,14 +254,20 @@ impl Server {
             return Err(format!("the server is full: it takes {players} clients"));
         }
         let known = self.setup.logins.iter().find(|login| login.name.eq_ignore_ascii_case(&name));
-        let login = known.cloned().unwrap_or_else(|| Login { name: name.clone(), ..self.setup.stranger.clone() });
+        let login = known
+            .cloned()
+            .unwrap_or_else(|| Login { name: name.clone(), ..self.setup.stranger.clone() });
         let (id, controller) = self.world.login(&login, true)?;
         let (setup, now) = (&self.world.host.setup, self.world.host.now);
         let connection = self.seats[seat].as_mut().expect("the caller found the seat");
         connection.player = Some(Player::new(id, login.name.clone(), controller, now));
         connection.outbound.send(
             Traffic::Reliable,
-            &ToClient::Welcome { tick_rate: setup.rate.0, uptime: setup.uptime, clock: self.setup.clock },
+            &ToClient::Welcome {
+                tick_rate: setup.rate.0,
+                uptime: setup.uptime,
+                clock: self.setup.clock,
+            },
         );
         self.events.push_back(ServerEvent::Joined { connection: connection.id, name: login.name });
         Ok(())
@@ -232,17 +275,22 @@ impl Server {
 
     fn receive_call(&mut self, seat: usize, call: &message::Call) -> Result<(), ProtocolError> {
         let (world, replicas) = (&mut self.world, &self.replicas);
-        let Some(Connection { player: Some(player), .. }) = &self.seats[seat] else { return Ok(()) };
+        let Some(Connection { player: Some(player), .. }) = &self.seats[seat] else {
+            return Ok(());
+        };
         let Some(actor) = world.heap.live(replicas.actor_of(call.actor)) else { return Ok(()) };
         let function = function_of(&world.heap, actor, call.function)?;
-        let rule =
-            world.schema()[function].rule.ok_or(ProtocolError("a call is of a function that is not replicated"))?;
+        let rule = world.schema()[function]
+            .rule
+            .ok_or(ProtocolError("a call is of a function that is not replicated"))?;
         let arguments = Decoder { heap: &mut world.heap, actor_of: |id| replicas.actor_of(id) }
             .arguments(&call.arguments, function)?;
         if !world.is_replicated(actor) {
             return Ok(());
         } else if world.player_owning(actor) != Some(player.id) {
-            world.observe(|world| Observation::Refused(actor, world.dispatch(actor, function), player.name.clone()));
+            world.observe(|world| {
+                Observation::Refused(actor, world.dispatch(actor, function), player.name.clone())
+            });
         } else if world.holds_on_owner(actor, rule) {
             world.receive_call(&RemoteCall { actor, function, arguments });
         }
@@ -256,12 +304,19 @@ impl Server {
             self.world.logout(player.id);
         }
         if let Some(reason) = &reason {
-            connection
-                .outbound
-                .send_alone(Traffic::Reliable, &ToClient::Goodbye { is_refusal: true, reason: reason.clone() });
+            connection.outbound.send_alone(
+                Traffic::Reliable,
+                &ToClient::Goodbye { is_refusal: true, reason: reason.clone() },
+            );
         }
-        let (name, farewell) = (connection.player.map(|player| player.name), connection.outbound.take());
-        self.events.push_back(ServerEvent::Closed { connection: connection.id, name, reason, farewell });
+        let (name, farewell) =
+            (connection.player.map(|player| player.name), connection.outbound.take());
+        self.events.push_back(ServerEvent::Closed {
+            connection: connection.id,
+            name,
+            reason,
+            farewell,
+        });
     }
 
     /// Tells every client that the server is stopping. No script runs.
@@ -269,7 +324,10 @@ impl Server {
         for connection in self.seats.iter_mut().flatten() {
             connection.outbound.send_alone(
                 Traffic::Reliable,
-                &ToClient::Goodbye { is_refusal: false, reason: "the server has stopped".to_owned() },
+                &ToClient::Goodbye {
+                    is_refusal: false,
+                    reason: "the server has stopped".to_owned(),
+                },
             );
         }
     }
@@ -297,15 +355,14 @@ impl Server {
     fn answer_clocks(&mut self, now: Time) {
         for connection in self.seats.iter_mut().flatten() {
             for (probe, received) in std::mem::take(&mut connection.probes) {
-                connection
-                    .outbound
-                    .send(Traffic::Clock, &ToClient::ProbeReply { probe, received, held: now - received });
+                connection.outbound.send(
+                    Traffic::Clock,
+                    &ToClient::ProbeReply { probe, received, held: now - received },
+                );
             }
-            if let Some(player) = connection
-                .player
-                .as_mut()
-                .filter(|player| self.setup.clock == ClockMethod::Push && now.meets(player.next_push))
-            {
+            if let Some(player) = connection.player.as_mut().filter(|player| {
+                self.setup.clock == ClockMethod::Push && now.meets(player.next_push)
+            }) {
                 player.next_push += PUSH_INTERVAL;
                 connection.outbound.send(Traffic::Reliable, &ToClient::Time(now));
             }
@@ -315,33 +372,49 @@ impl Server {
     fn send_event(&mut self, outgoing: &Outgoing) {
         let (world, replicas) = (&self.world, &self.replicas);
         for (seat, connection) in self.seats.iter_mut().enumerate() {
-            let Some(Connection { player: Some(player), outbound, ended_now, .. }) = connection else { continue };
+            let Some(Connection { player: Some(player), outbound, ended_now, .. }) = connection
+            else {
+                continue;
+            };
             match outgoing {
                 Outgoing::Call(to, call)
                     if *to == Some(player.id)
-                        && (replicas.takes_calls(call.actor, seat) || ended_now.contains(&call.actor)) =>
+                        && (replicas.takes_calls(call.actor, seat)
+                            || ended_now.contains(&call.actor)) =>
                 {
-                    let arguments = Encoder { heap: &world.heap, id_of: |actor| net_id(world, actor) }.arguments(
-                        call.function,
-                        &call.arguments,
-                        false,
-                    );
-                    let message =
-                        message::Call { actor: NetId(world.serial(call.actor)), function: call.function.0, arguments };
+                    let arguments =
+                        Encoder { heap: &world.heap, id_of: |actor| net_id(world, actor) }
+                            .arguments(call.function, &call.arguments, false);
+                    let message = message::Call {
+                        actor: NetId(world.serial(call.actor)),
+                        function: call.function.0,
+                        arguments,
+                    };
                     outbound.send(
-                        if world.is_reliable(call.function) { Traffic::Reliable } else { Traffic::Events },
+                        if world.is_reliable(call.function) {
+                            Traffic::Reliable
+                        } else {
+                            Traffic::Events
+                        },
                         &ToClient::Call(message),
                     );
                 }
                 Outgoing::Cue { actor, cue, except }
                     if *except != Some(player.id) && replicas.takes_calls(*actor, seat) =>
                 {
-                    outbound.send(Traffic::Reliable, &ToClient::Cue(NetId(world.serial(*actor)), cue.clone()));
+                    outbound.send(
+                        Traffic::Reliable,
+                        &ToClient::Cue(NetId(world.serial(*actor)), cue.clone()),
+                    );
                 }
                 Outgoing::Sound { actor, path, location, reach, except }
-                    if *except != Some(player.id) && (*location - player.viewpoint).size() <= *reach =>
+                    if *except != Some(player.id)
+                        && (*location - player.viewpoint).size() <= *reach =>
                 {
-                    outbound.send(Traffic::Events, &ToClient::Sound { actor: actor.clone(), path: path.clone() });
+                    outbound.send(
+                        Traffic::Events,
+                        &ToClient::Sound { actor: actor.clone(), path: path.clone() },
+                    );
                 }
                 _ => {}
             }

@@ -48,13 +48,21 @@ impl Look {
         if self.verdicts.is_empty() {
             self.verdicts.resize(layout.rules.len(), [None; 4]);
         }
-        let (rule, kind) = (layout.slots[slot].rule, usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner));
-        *self.verdicts[rule][kind].get_or_insert_with(|| world.holds_for(self.actor, layout.rules[rule], viewer))
+        let (rule, kind) = (
+            layout.slots[slot].rule,
+            usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner),
+        );
+        *self.verdicts[rule][kind]
+            .get_or_insert_with(|| world.holds_for(self.actor, layout.rules[rule], viewer))
     }
 }
 
 /// A slot's latest value for one client.
-fn value_for<'v>(shadow: &'v Shadow, personal: &[u32; 3], slot: usize) -> std::borrow::Cow<'v, Value> {
+fn value_for<'v>(
+    shadow: &'v Shadow,
+    personal: &[u32; 3],
+    slot: usize,
+) -> std::borrow::Cow<'v, Value> {
     match shadow.layout.personal.iter().position(|&personal| personal == Some(slot)) {
         Some(index) => std::borrow::Cow::Owned(Value::Word(personal[index])),
         None => std::borrow::Cow::Borrowed(&shadow.values[slot]),
@@ -68,7 +76,11 @@ fn encode(world: &World, shadow: &Shadow, channel: &Channel, buffer: &mut Vec<u8
     buffer.clear();
     for slot in channel.selected() {
         put(buffer, &(slot as u32));
-        encoder.value(buffer, shadow.layout.slots[slot].ty, &value_for(shadow, &channel.personal, slot));
+        encoder.value(
+            buffer,
+            shadow.layout.slots[slot].ty,
+            &value_for(shadow, &channel.personal, slot),
+        );
     }
     Update { channel: channel.id, values: SmallVec::from_slice(buffer) }
 }
@@ -94,16 +106,18 @@ impl Server {
             for outgoing in outbox {
                 match outgoing {
                     Outgoing::Call(to, call)
-                        if *to == Some(player.id) && replicas.channel_mut(call.actor, seat).is_none() =>
+                        if *to == Some(player.id)
+                            && replicas.channel_mut(call.actor, seat).is_none() =>
                     {
                         work.push((call.actor, Occasion::Needed(seat)))
                     }
-                    Outgoing::Answer(to, answer) if *to == player.id => {
-                        work.extend(answer.spawned.iter().map(|&(_, actor)| (actor, Occasion::Needed(seat))))
-                    }
+                    Outgoing::Answer(to, answer) if *to == player.id => work.extend(
+                        answer.spawned.iter().map(|&(_, actor)| (actor, Occasion::Needed(seat))),
+                    ),
                     Outgoing::Destroyed(actor)
-                        if let Some(channel) =
-                            replicas.channel_mut(*actor, seat).filter(|channel| !channel.is_spent) =>
+                        if let Some(channel) = replicas
+                            .channel_mut(*actor, seat)
+                            .filter(|channel| !channel.is_spent) =>
                     {
                         connection.closes.push(ToClient::Close(channel.id));
                     }
@@ -116,7 +130,8 @@ impl Server {
         work.sort_by_cached_key(|&(actor, occasion)| (world.serial(actor), occasion));
         work.dedup();
         for occasions in work.chunk_by(|a, b| a.0 == b.0) {
-            let mut look = Look { actor: occasions[0].0, verdicts: Vec::new(), is_refreshed: false };
+            let mut look =
+                Look { actor: occasions[0].0, verdicts: Vec::new(), is_refreshed: false };
             occasions.iter().for_each(|&(_, occasion)| self.look_at(&mut look, occasion));
         }
         for seat in 0..self.seats.len() {
@@ -130,7 +145,8 @@ impl Server {
         if !self.world.heap.is_live(actor) || self.world.is_torn_off(actor) {
             return;
         }
-        let (reach, owner) = (self.replicas.reach(&self.world, actor), self.world.player_owning(actor));
+        let (reach, owner) =
+            (self.replicas.reach(&self.world, actor), self.world.player_owning(actor));
         let is_tearing_off = self.world.get(actor, vars.tear_off);
         let seats = if let Occasion::Needed(seat) | Occasion::Lost(seat) = occasion {
             seat..seat + 1
@@ -141,7 +157,8 @@ impl Server {
             let Some(Connection { player: Some(player), .. }) = &self.seats[seat] else { continue };
             let is_owner = owner == Some(player.id);
             let is_relevant = reach.includes(&self.world, actor, player, is_owner);
-            match (self.replicas.channel_mut(actor, seat).map(|channel| channel.is_spent), occasion) {
+            match (self.replicas.channel_mut(actor, seat).map(|channel| channel.is_spent), occasion)
+            {
                 (None, Occasion::Lost(_)) | (Some(true), _) | (Some(_), Occasion::Needed(_)) => {}
                 (None, _) if is_relevant && !is_tearing_off => self.open(look, seat, is_owner),
                 (None, _) => {}
@@ -155,11 +172,9 @@ impl Server {
         }
         if occasion == Occasion::Due && is_tearing_off {
             self.world.tear_off(actor);
-        } else if self
-            .replicas
-            .get(actor)
-            .is_some_and(|replica| replica.shadow.as_ref().is_some_and(|shadow| shadow.layout.is_polled))
-        {
+        } else if self.replicas.get(actor).is_some_and(|replica| {
+            replica.shadow.as_ref().is_some_and(|shadow| shadow.layout.is_polled)
+        }) {
             self.replicas.wake_at(actor, self.world.host.tick + 1);
         }
     }
@@ -183,7 +198,13 @@ impl Server {
     }
 
     /// Picks what the client in `seat` is to get of the actor. True if there is anything new.
-    fn select(&mut self, look: &mut Look, seat: usize, viewer: Viewer, takes_changes: bool) -> bool {
+    fn select(
+        &mut self,
+        look: &mut Look,
+        seat: usize,
+        viewer: Viewer,
+        takes_changes: bool,
+    ) -> bool {
         let (world, actor) = (&mut self.world, look.actor);
         if !std::mem::replace(&mut look.is_refreshed, true) {
             self.replicas.refresh(world, actor);
@@ -194,7 +215,9 @@ impl Server {
             viewer.is_owner.into(),
         ];
         let Some((shadow, channel)) = self.replicas.with_channel(actor, seat) else { return false };
-        for (index, old) in std::mem::replace(&mut channel.personal, personal).into_iter().enumerate() {
+        for (index, old) in
+            std::mem::replace(&mut channel.personal, personal).into_iter().enumerate()
+        {
             if let Some(slot) = shadow.layout.personal[index].filter(|_| old != personal[index]) {
                 channel.note_change(slot, &Value::Word(old));
             }
@@ -212,14 +235,19 @@ impl Server {
             self.replicas.refresh(world, actor);
         }
         let replica = self.replicas.entry(world, actor);
-        let (Some(connection), Some(shadow)) = (&mut self.seats[seat], &replica.shadow) else { return };
+        let (Some(connection), Some(shadow)) = (&mut self.seats[seat], &replica.shadow) else {
+            return;
+        };
         let (known, role): (&Arc<[Value]>, u8) = match &replica.placed {
             Some((values, role)) => (values, *role),
             None => (&shadow.layout.defaults, world.role_for(actor, is_owner)),
         };
         connection.last_channel = ChannelId(connection.last_channel.0 + 1);
-        let mut channel =
-            Channel::new(connection.last_channel, [role.into(), role::AUTHORITY.into(), 0], world.host.tick);
+        let mut channel = Channel::new(
+            connection.last_channel,
+            [role.into(), role::AUTHORITY.into(), 0],
+            world.host.tick,
+        );
         let is_shared = |&slot: &usize| !shadow.layout.personal.contains(&Some(slot));
         (0..known.len())
             .filter(is_shared)
@@ -235,7 +263,10 @@ impl Server {
                 .get(actor, vars.net_initial_rotation)
                 .then(|| world.get(actor, vars.rotation).parts().map(|part| (part >> 8) as u8)),
             is_temporary: world.get(actor, vars.net_temporary),
-            is_controller: connection.player.as_ref().is_some_and(|player| player.controller == actor),
+            is_controller: connection
+                .player
+                .as_ref()
+                .is_some_and(|player| player.controller == actor),
         });
         self.replicas.set_channel(actor, seat, Some(channel));
         self.select(look, seat, Viewer { is_initial: true, is_owner }, true);
@@ -256,8 +287,10 @@ impl Server {
     }
 
     fn update(&mut self, look: &mut Look, seat: usize, is_owner: bool, takes_changes: bool) {
-        let has_news = self.select(look, seat, Viewer { is_initial: false, is_owner }, takes_changes);
-        let (Some(channel), Some(connection)) = (self.replicas.channel_mut(look.actor, seat), &mut self.seats[seat])
+        let has_news =
+            self.select(look, seat, Viewer { is_initial: false, is_owner }, takes_changes);
+        let (Some(channel), Some(connection)) =
+            (self.replicas.channel_mut(look.actor, seat), &mut self.seats[seat])
         else {
             return;
         };
@@ -294,7 +327,9 @@ impl Server {
         let (world, now) = (&self.world, self.world.host.now);
         let Some(connection) = &mut self.seats[seat] else { return };
         if !connection.opens.is_empty() {
-            connection.outbound.send(Traffic::Reliable, &ToClient::Opens(std::mem::take(&mut connection.opens)));
+            connection
+                .outbound
+                .send(Traffic::Reliable, &ToClient::Opens(std::mem::take(&mut connection.opens)));
         }
         let mut buffer = Vec::new();
         let mut updates: Vec<(ObjId, Time, Update)> = Vec::with_capacity(connection.pending.len());
@@ -307,7 +342,9 @@ impl Server {
             }
         }
         let size = |update: &Update| update.values.len() + UPDATE_HEADER_BYTES_MAX;
-        if updates.iter().map(|(_, _, update)| size(update)).sum::<usize>() > connection.update_bytes_max {
+        if updates.iter().map(|(_, _, update)| size(update)).sum::<usize>()
+            > connection.update_bytes_max
+        {
             // The time waited grows without bound, so nothing starves.
             let urgency = |actor: ObjId, since: Time| {
                 f64::from(world.get(actor, world.host.bound.actor.net_priority).max(0.01))
@@ -349,7 +386,8 @@ fn send_batch(
     seat: usize,
 ) {
     let sequence = connection.last_sequence + 1;
-    let (mut actors, mut updates) = (Vec::with_capacity(batch.len()), Vec::with_capacity(batch.len()));
+    let (mut actors, mut updates) =
+        (Vec::with_capacity(batch.len()), Vec::with_capacity(batch.len()));
     for (actor, update) in batch {
         let Some(channel) = replicas.channel_mut(actor, seat) else { continue };
         if is_oversized || update.values.is_empty() {

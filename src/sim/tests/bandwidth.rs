@@ -23,12 +23,16 @@ fn traffic(steps: &str) -> (u64, u64, usize) {
 fn an_idle_client_costs_at_most_200_bytes_a_second_each_way() {
     let (down, up, _) = traffic("");
     println!("bytes a second: {} down, {} up", down / 10, up / 10);
-    assert!((1..=2000).contains(&down) && (1..=2000).contains(&up), "{down} down and {up} up in 10 s");
+    assert!(
+        (1..=2000).contains(&down) && (1..=2000).contains(&up),
+        "{down} down and {up} up in 10 s"
+    );
 }
 
 #[test]
 fn a_toggle_costs_at_most_16_bytes_with_its_acknowledgement() {
-    let (idle, toggled) = (traffic(""), traffic("[[step]]\nat = 15\ndo = 'Door.bClientTrigger = true;'"));
+    let (idle, toggled) =
+        (traffic(""), traffic("[[step]]\nat = 15\ndo = 'Door.bClientTrigger = true;'"));
     let (down, up) = (toggled.0 - idle.0, toggled.1 - idle.1);
     println!("bytes: {down} down, {up} up");
     assert_eq!(toggled.2, idle.2 + 1, "the toggle arrives");

@@ -27,7 +27,10 @@ impl Errors {
             let (mut simulation, mut last) = (Simulation::new(&plan, Kinds::NONE), (-1, 0.0));
             while simulation.advance(plan.scenario.duration) {
                 let now = simulation.now;
-                simulation.worlds().skip(1).for_each(|(_, world)| errors.note(world, now, &mut last));
+                simulation
+                    .worlds()
+                    .skip(1)
+                    .for_each(|(_, world)| errors.note(world, now, &mut last));
             }
             assert!(last.0 > 0, "the client of seed {seed} never started");
         }
@@ -45,7 +48,8 @@ impl Errors {
 
     /// The error that this share of the ticks from `start` on stay within.
     fn quantile(&self, start: f64, share: f64) -> f64 {
-        let mut errors: Vec<f64> = self.0.iter().filter(|tick| tick.0 >= start).map(|tick| tick.1).collect();
+        let mut errors: Vec<f64> =
+            self.0.iter().filter(|tick| tick.0 >= start).map(|tick| tick.1).collect();
         let rank = ((errors.len() - 1) as f64 * share).ceil() as usize;
         *errors.select_nth_unstable_by(rank, f64::total_cmp).1
     }

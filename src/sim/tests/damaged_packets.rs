@@ -45,7 +45,11 @@ fn play(plan: &Plan, mut tamper: impl FnMut(usize, &mut Packet)) -> [bool; 2] {
 
 fn capture(plan: &Plan) -> Vec<Packet> {
     let mut packets = Vec::new();
-    assert_eq!(play(plan, |_, packet| packets.push(packet.clone())), [false, false], "nothing was damaged");
+    assert_eq!(
+        play(plan, |_, packet| packets.push(packet.clone())),
+        [false, false],
+        "nothing was damaged"
+    );
     packets
 }
 
@@ -53,14 +57,24 @@ fn capture(plan: &Plan) -> Vec<Packet> {
 fn damage_everywhere(damage: impl Fn(&mut Vec<u8>, usize)) {
     let plan = game(THOROUGH_SEED);
     let packets = capture(&plan);
-    for traffic in [Traffic::Reliable, Traffic::Updates, Traffic::Events, Traffic::Acknowledgements, Traffic::Clock] {
-        assert!(packets.iter().any(|packet| packet.traffic == traffic), "the game has no {traffic:?}");
+    for traffic in [
+        Traffic::Reliable,
+        Traffic::Updates,
+        Traffic::Events,
+        Traffic::Acknowledgements,
+        Traffic::Clock,
+    ] {
+        assert!(
+            packets.iter().any(|packet| packet.traffic == traffic),
+            "the game has no {traffic:?}"
+        );
     }
     let mut refusals = [0, 0];
     for (target, original) in packets.iter().enumerate() {
         // The inside of a long string is all alike.
-        let is_filler =
-            |at: usize| at >= 8 && original.bytes[at - 8..at].iter().all(|&byte| byte == original.bytes[at]);
+        let is_filler = |at: usize| {
+            at >= 8 && original.bytes[at - 8..at].iter().all(|&byte| byte == original.bytes[at])
+        };
         for at in (0..original.bytes.len()).filter(|&at| !is_filler(at)) {
             let refused = play(&plan, |number, packet| {
                 if number == target {
@@ -79,7 +93,9 @@ fn the_game_that_is_damaged_has_calls_predictions_and_closes() {
     let plan = game(THOROUGH_SEED);
     let mut seen = Vec::new();
     Simulation::run(&plan, Kinds::ALL, |record| {
-        seen.extend((record.machine != Machine::Server).then_some((record.event.kind, record.event.text)))
+        seen.extend(
+            (record.machine != Machine::Server).then_some((record.event.kind, record.event.text)),
+        )
     });
     for (kind, text) in [
         (Kind::Rpc, "ClientReliable"),
@@ -138,5 +154,8 @@ fn packets_may_be_mutated_or_random() {
     let count = |outcome| outcomes.iter().filter(|&&found| found == outcome).count();
     let counts = [[true, false], [false, true], [false, false]].map(count);
     println!("refused by the server, by the client, by neither: {counts:?}");
-    assert!(outcomes.len() < 100 || !counts.contains(&0), "the damage is too light or too heavy: {counts:?}");
+    assert!(
+        outcomes.len() < 100 || !counts.contains(&0),
+        "the damage is too light or too heavy: {counts:?}"
+    );
 }

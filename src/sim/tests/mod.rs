@@ -43,21 +43,30 @@ fn plan_in(game: &Game, text: &str) -> Plan {
 }
 
 fn messages(diagnostics: &[Diagnostic]) -> String {
-    diagnostics.iter().map(|diagnostic| format!("{}: {}\n", diagnostic.source.path, diagnostic.message)).collect()
+    diagnostics
+        .iter()
+        .map(|diagnostic| format!("{}: {}\n", diagnostic.source.path, diagnostic.message))
+        .collect()
 }
 
 /// Runs `check` for each seed below `count`, or in the range that `USCRIPT_SEEDS=FROM..TO` gives.
 /// If it panics, says how to run that seed alone.
 fn for_each_seed(count: u64, mut check: impl FnMut(u64)) {
     let seeds = std::env::var("USCRIPT_SEEDS").map_or(0..count, |range| {
-        let ends = range.split_once("..").and_then(|(from, to)| Some(from.parse().ok()?..to.parse().ok()?));
+        let ends = range
+            .split_once("..")
+            .and_then(|(from, to)| Some(from.parse().ok()?..to.parse().ok()?));
         ends.filter(|seeds: &std::ops::Range<u64>| !seeds.is_empty())
             .expect("USCRIPT_SEEDS is a range with a seed in it, such as 0..1000")
     });
     for seed in seeds {
         if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(seed))).is_err() {
             let thread = std::thread::current();
-            panic!("replay with: USCRIPT_SEEDS={seed}..{} cargo test --lib {}", seed + 1, thread.name().unwrap_or(""));
+            panic!(
+                "replay with: USCRIPT_SEEDS={seed}..{} cargo test --lib {}",
+                seed + 1,
+                thread.name().unwrap_or("")
+            );
         }
     }
 }

@@ -40,7 +40,10 @@ impl Pair {
         self.server.begin_tick(now);
         self.server.world.tick_actors();
         self.server.end_tick(now);
-        self.server.take_packets(self.connection).into_iter().for_each(|packet| self.down.send(now, packet));
+        self.server
+            .take_packets(self.connection)
+            .into_iter()
+            .for_each(|packet| self.down.send(now, packet));
     }
 
     /// `wall` gives what the client's clock reads when it notices what has happened at a true time.

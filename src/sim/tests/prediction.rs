@@ -18,7 +18,10 @@ const OWNER: Machine = Machine::Client(0);
 const WATCHER: Machine = Machine::Client(1);
 
 static GAME: LazyLock<Game> = LazyLock::new(|| {
-    game_of("Duel", &[("Caster.uc", include_str!("Duel/Caster.uc")), ("Shot.uc", include_str!("Duel/Shot.uc"))])
+    game_of(
+        "Duel",
+        &[("Caster.uc", include_str!("Duel/Caster.uc")), ("Shot.uc", include_str!("Duel/Shot.uc"))],
+    )
 });
 
 /// Every other seed has more than it can spend, so that no call returns false when it runs again.
@@ -31,7 +34,8 @@ fn first_mana(seed: u64) -> i32 {
 fn plan(seed: u64) -> Plan {
     let mut random = Random::new(seed);
     let (latency, jitter, loss) = (random.below(150), random.below(200), random.below(51));
-    let (frequency, rate) = ([2, 10, 100][random.below(3) as usize], [20, 50, 60][random.below(3) as usize]);
+    let (frequency, rate) =
+        ([2, 10, 100][random.below(3) as usize], [20, 50, 60][random.below(3) as usize]);
     let mana = first_mana(seed);
     let text = format!(
         r#"
@@ -94,7 +98,8 @@ fn check(seed: u64) -> (i32, i32) {
     let plan = plan(seed);
     let mut simulation = Simulation::new(&plan, Kinds::ALL);
     let mana = first_mana(seed);
-    let mut model = Model { mana, digest: 0, pending: VecDeque::new(), cost: 0, accepted: 0, rejected: 0 };
+    let mut model =
+        Model { mana, digest: 0, pending: VecDeque::new(), cost: 0, accepted: 0, rejected: 0 };
     let mut records: Vec<Record> = Vec::new();
     // Each mana that the server has had, with the number of casts that it includes.
     let mut history = BTreeSet::from([(0, mana)]);
@@ -109,7 +114,11 @@ fn check(seed: u64) -> (i32, i32) {
             if machine == Machine::Server {
                 history.insert((read(world, "Accepted").unwrap(), mana));
             } else if machine == OWNER {
-                assert_eq!((mana, read(world, "Digest").unwrap()), model.view(), "the owner's view at {now} s");
+                assert_eq!(
+                    (mana, read(world, "Digest").unwrap()),
+                    model.view(),
+                    "the owner's view at {now} s"
+                );
                 assert!(
                     history.contains(&(model.accepted, model.mana)),
                     "a cast counts twice or not at all at {now} s"
@@ -120,18 +129,30 @@ fn check(seed: u64) -> (i32, i32) {
 
     assert!(model.pending.is_empty());
     for (machine, world) in simulation.worlds() {
-        assert_eq!((read(world, "Mana"), read(world, "Digest")), (Some(model.mana), Some(model.digest)), "{machine:?}");
-        let shots = world.actors().filter(|&actor| world.schema().class_name(world.heap.class_of(actor)) == "Shot");
+        assert_eq!(
+            (read(world, "Mana"), read(world, "Digest")),
+            (Some(model.mana), Some(model.digest)),
+            "{machine:?}"
+        );
+        let shots = world
+            .actors()
+            .filter(|&actor| world.schema().class_name(world.heap.class_of(actor)) == "Shot");
         assert_eq!(shots.count() as i32, model.accepted, "the shots of {machine:?}");
         // An accepted call whose rerun returns false leaves what its last good run wrote.
         if machine != OWNER || mana == PLENTY {
-            assert_eq!(read(world, "Casts"), Some(if machine == WATCHER { 0 } else { model.accepted }), "{machine:?}");
+            assert_eq!(
+                read(world, "Casts"),
+                Some(if machine == WATCHER { 0 } else { model.accepted }),
+                "{machine:?}"
+            );
         }
     }
     let count = |machine: Machine, kind: Kind, text: &str| {
         records
             .iter()
-            .filter(|record| record.machine == machine && record.event.kind == kind && record.event.text == text)
+            .filter(|record| {
+                record.machine == machine && record.event.kind == kind && record.event.text == text
+            })
             .count() as i32
     };
     for (machine, begun, undone) in [

@@ -28,7 +28,9 @@ fn clients_get_the_servers_values_and_calls_through_any_link() {
         let text = scenario(seed);
         match judge(&plan(&text)) {
             Ok(checked) => (copies, calls) = (copies + checked.0, calls + checked.1),
-            Err(why) => panic!("{why}\n\n# To see its trace, save this in src/sim/tests/Havoc and run it.\n{text}"),
+            Err(why) => panic!(
+                "{why}\n\n# To see its trace, save this in src/sim/tests/Havoc and run it.\n{text}"
+            ),
         }
     });
     println!("{copies} copies compared, {calls} calls received");
@@ -52,7 +54,9 @@ fn scenario(seed: u64) -> String {
         let leave = join + 0.1 + up_to(3.0);
         let stays = match up_to(1.0) {
             ..0.5 => format!("join = {join}"),
-            ..0.9 => format!("join = [{join}, {:.3}]\nleave = [{leave:.3}]", leave + 0.01 + up_to(2.0)),
+            ..0.9 => {
+                format!("join = [{join}, {:.3}]\nleave = [{leave:.3}]", leave + 0.01 + up_to(2.0))
+            }
             _ => format!("join = {join}\nleave = {:.3}", leave + 3.0),
         };
         let (jitter, loss, spread) = (up_to(0.3), up_to(0.7).min(0.5), (up_to(0.5) - 0.4).max(0.0));
@@ -64,7 +68,10 @@ fn scenario(seed: u64) -> String {
              latency = {latency}\njitter = {jitter}\nloss = {loss}\narrival_spread = {spread:.3}\n"
         );
     }
-    _ = writeln!(text, "[[step]]\nat = {HEAL}\non = 'clients'\nlink = {{ loss = 0.0, jitter = 0.0 }}");
+    _ = writeln!(
+        text,
+        "[[step]]\nat = {HEAL}\non = 'clients'\nlink = {{ loss = 0.0, jitter = 0.0 }}"
+    );
     for at in [HEAL + 1.0 + 4.0 * latency_max, END] {
         _ = writeln!(text, "[[step]]\nat = {at:.3}\non = 'all'\ndo = 'Chaos.Report();'");
     }
@@ -83,7 +90,8 @@ struct Ledger {
 
 /// Runs the plan. Gives how many copies and calls were checked, or the promise that was broken.
 fn judge(plan: &Plan) -> Result<(usize, usize), String> {
-    let mut simulation = Simulation::new(plan, [Kind::Log, Kind::Warn, Kind::Join].into_iter().collect());
+    let mut simulation =
+        Simulation::new(plan, [Kind::Log, Kind::Warn, Kind::Join].into_iter().collect());
     while simulation.advance(Time::from_seconds(HEAL)) {}
     let early: Vec<_> = simulation.worlds().map(|(machine, _)| machine).collect();
     while simulation.advance(plan.scenario.duration) {}
@@ -100,21 +108,33 @@ fn judge(plan: &Plan) -> Result<(usize, usize), String> {
     for Record { time, machine, event } in records {
         let name = plan.machine_name(machine);
         if event.kind == Kind::Warn {
-            return Err(format!("{} on {name} at {} s: {}", event.actor, time.seconds(), event.text));
+            return Err(format!(
+                "{} on {name} at {} s: {}",
+                event.actor,
+                time.seconds(),
+                event.text
+            ));
         } else if event.kind == Kind::Join {
-            let earlier = ledgers.insert(event.text.clone(), Default::default()).unwrap_or_default();
-            calls += check_calls(&earlier, false).map_err(|why| format!("{}, before it left: {why}", event.text))?;
+            let earlier =
+                ledgers.insert(event.text.clone(), Default::default()).unwrap_or_default();
+            calls += check_calls(&earlier, false)
+                .map_err(|why| format!("{}, before it left: {why}", event.text))?;
             continue;
         }
         let words: Vec<&str> = event.text.splitn(5, ' ').collect();
         let (client, side) = if name == "server" { (words[1], 0) } else { (name, 1) };
         let ledger = &mut ledgers.get_mut(client).expect("it has joined")[side];
         match words[..] {
-            ["sent", _, number, promise] => _ = ledger.sent.insert(number.parse().unwrap(), promise.to_owned()),
+            ["sent", _, number, promise] => {
+                _ = ledger.sent.insert(number.parse().unwrap(), promise.to_owned())
+            }
             ["got", _, number] => ledger.got.push(number.parse().unwrap()),
             ["has", _, actor, relevancy, values] => {
                 let report = &mut ledger.reports[usize::from(time.meets(Time::from_seconds(END)))];
-                if report.insert(actor.to_owned(), (relevancy.to_owned(), values.to_owned())).is_some() {
+                if report
+                    .insert(actor.to_owned(), (relevancy.to_owned(), values.to_owned()))
+                    .is_some()
+                {
                     return Err(format!("{name} has two of {actor}"));
                 }
             }
@@ -133,29 +153,42 @@ fn judge(plan: &Plan) -> Result<(usize, usize), String> {
         calls += check_calls(ledgers, has_stayed).map_err(|why| format!("{name}: {why}"))?;
         // Joining and `arrival_spread` take time of their own.
         if has_stayed && early.contains(&machine) && client.arrival_spread == Time::ZERO {
-            copies += check_copies(ledgers, false).map_err(|why| format!("{name}, soon after the healing: {why}"))?;
+            copies += check_copies(ledgers, false)
+                .map_err(|why| format!("{name}, soon after the healing: {why}"))?;
         }
         if has_stayed {
-            copies += check_copies(ledgers, true).map_err(|why| format!("{name}, at the end: {why}"))?;
+            copies +=
+                check_copies(ledgers, true).map_err(|why| format!("{name}, at the end: {why}"))?;
         }
     }
     Ok((copies, calls))
 }
 
 fn check_calls([server, client]: &[Ledger; 2], has_stayed: bool) -> Result<usize, String> {
-    for (sender, receiver, way) in [(server, client, "from the server"), (client, server, "to the server")] {
+    for (sender, receiver, way) in
+        [(server, client, "from the server"), (client, server, "to the server")]
+    {
         let (mut seen, mut last_reliable) = (BTreeSet::new(), 0);
         for &number in &receiver.got {
-            let promise = sender.sent.get(&number).ok_or_else(|| format!("call {number} {way} was never made"))?;
+            let promise = sender
+                .sent
+                .get(&number)
+                .ok_or_else(|| format!("call {number} {way} was never made"))?;
             if !seen.insert(number) {
                 return Err(format!("call {number} {way} came twice"));
-            } else if promise != "unreliable" && std::mem::replace(&mut last_reliable, number) > number {
+            } else if promise != "unreliable"
+                && std::mem::replace(&mut last_reliable, number) > number
+            {
                 return Err(format!("call {number} {way} was overtaken"));
             }
         }
         // Leaving cuts off the last calls, but leaves no gap.
         let is_owed = |number: u32| has_stayed || number < last_reliable;
-        let mut certain = sender.sent.iter().filter(|(_, promise)| *promise == "certain").map(|(&number, _)| number);
+        let mut certain = sender
+            .sent
+            .iter()
+            .filter(|(_, promise)| *promise == "certain")
+            .map(|(&number, _)| number);
         if let Some(number) = certain.find(|&number| is_owed(number) && !seen.contains(&number)) {
             return Err(format!("call {number} {way} never came"));
         }
@@ -164,7 +197,8 @@ fn check_calls([server, client]: &[Ledger; 2], has_stayed: bool) -> Result<usize
 }
 
 fn check_copies([server, client]: &[Ledger; 2], is_end: bool) -> Result<usize, String> {
-    let (actors, copies) = (&server.reports[usize::from(is_end)], &client.reports[usize::from(is_end)]);
+    let (actors, copies) =
+        (&server.reports[usize::from(is_end)], &client.reports[usize::from(is_end)]);
     if let Some(ghost) = copies.keys().find(|name| !actors.contains_key(*name)) {
         return Err(format!("it has {ghost}, and the server does not"));
     }

@@ -10,12 +10,15 @@ use crate::syntax::lexer::{Keyword, Tok};
 impl Adapter<'_, '_> {
     /// Whether `word`, the next token, is spelled like a statement's keyword but names a function.
     pub(super) fn names_a_function(&self, word: Name, starts_statement: bool) -> bool {
-        let Some(keyword) = statement_keyword(word).or((word == Name::SWITCH).then_some(Keyword::Switch)) else {
+        let Some(keyword) =
+            statement_keyword(word).or((word == Name::SWITCH).then_some(Keyword::Switch))
+        else {
             return false;
         };
         if self.peek(1) != Tok::OpenParen {
             // Without a call, a function is named in a replication block, and in `Delegate = Function;`.
-            let is_replicated = self.braces.last().is_some_and(|brace| brace.scope == Scope::Replication);
+            let is_replicated =
+                self.braces.last().is_some_and(|brace| brace.scope == Scope::Replication);
             let is_bound = self.previous() == Tok::Assign && self.peek(1) == Tok::Semicolon;
             return is_replicated || is_bound || self.peek(1) == Tok::Assign;
         }
@@ -31,14 +34,19 @@ impl Adapter<'_, '_> {
     /// Whether a statement that starts with `keyword(...)` can only be a call. The `)` is `close`
     /// tokens ahead.
     fn starts_with_call(&self, keyword: Keyword, close: usize) -> bool {
-        let (is_whole, has_member) = (self.peek(close + 1) == Tok::Semicolon, self.peek(close + 1) == Tok::Dot);
+        let (is_whole, has_member) =
+            (self.peek(close + 1) == Tok::Semicolon, self.peek(close + 1) == Tok::Dot);
         if !is_whole && !has_member {
             return false;
         }
         let is_one_value = close > 2 && !self.holds(close, |kind| kind == Tok::Comma);
         // `else (N++);` is a statement, and `Else(1);` cannot be one.
-        let may_have_effect =
-            || has_member || self.holds(close, |kind| matches!(kind, Tok::OpenParen | Tok::Step(_) | Tok::Symbol(_)));
+        let may_have_effect = || {
+            has_member
+                || self.holds(close, |kind| {
+                    matches!(kind, Tok::OpenParen | Tok::Step(_) | Tok::Symbol(_))
+                })
+        };
         let follows_statement = matches!(self.previous(), Tok::Semicolon | Tok::CloseBrace);
         match keyword {
             Keyword::For => !self.holds(close, |kind| matches!(kind, Tok::Semicolon | Tok::Assign)),
@@ -47,8 +55,12 @@ impl Adapter<'_, '_> {
             Keyword::If | Keyword::While => has_member,
             Keyword::Switch | Keyword::Case => is_whole,
             Keyword::Else => !(follows_statement && may_have_effect()),
-            Keyword::Do => is_whole && !(self.peek(close + 2) == Tok::Word(Name::UNTIL) && may_have_effect()),
-            Keyword::Until => has_member || !follows_statement || self.open_dos.last() != Some(&self.braces.len()),
+            Keyword::Do => {
+                is_whole && !(self.peek(close + 2) == Tok::Word(Name::UNTIL) && may_have_effect())
+            }
+            Keyword::Until => {
+                has_member || !follows_statement || self.open_dos.last() != Some(&self.braces.len())
+            }
             _ => false,
         }
     }

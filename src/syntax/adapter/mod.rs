@@ -32,7 +32,9 @@ impl Adapted {
         let starts = std::iter::once(0).chain(self.starts.iter().copied());
         let ends = self.starts.iter().copied().chain([self.tokens.len()]);
         let ranges = starts.zip(ends).filter(|(start, end)| start < end);
-        ranges.map(|(start, end)| (&self.tokens[start..end], self.tokens.get(end).map(|token| token.span)))
+        ranges.map(|(start, end)| {
+            (&self.tokens[start..end], self.tokens.get(end).map(|token| token.span))
+        })
     }
 }
 
@@ -156,7 +158,9 @@ impl Adapter<'_, '_> {
 
     /// How far ahead the partner of the bracket `ahead` is.
     fn partner(&self, ahead: usize) -> Option<usize> {
-        (*self.partners.get(self.at + ahead)? as usize).checked_sub(self.at + 1).map(|distance| distance + 1)
+        (*self.partners.get(self.at + ahead)? as usize)
+            .checked_sub(self.at + 1)
+            .map(|distance| distance + 1)
     }
 
     fn previous(&self) -> Tok {
@@ -174,7 +178,9 @@ impl Adapter<'_, '_> {
             Tok::Word(_) if self.declaration() => {}
             Tok::Word(word) if self.header.is_some() => self.header_word(word),
             Tok::Word(word) => self.code_word(word),
-            Tok::Symbol(symbol) if self.header.is_some() && self.peek(1) != Tok::OpenParen => self.angle(symbol),
+            Tok::Symbol(symbol) if self.header.is_some() && self.peek(1) != Tok::OpenParen => {
+                self.angle(symbol)
+            }
             Tok::Str if self.is_description() => self.at += 1,
             Tok::OpenBracket if self.is_string_size() => self.at += 3,
             Tok::OpenBrace if self.header == Some(Keyword::Class) => self.class_body(),
@@ -225,7 +231,10 @@ impl Adapter<'_, '_> {
     fn is_string_size(&self) -> bool {
         self.header.is_some()
             && self.previous() == Tok::Word(Name::STRING)
-            && matches!((self.peek(1), self.peek(2), self.peek(3)), (Tok::Int(_), Tok::CloseBracket, Tok::Word(_)))
+            && matches!(
+                (self.peek(1), self.peek(2), self.peek(3)),
+                (Tok::Int(_), Tok::CloseBracket, Tok::Word(_))
+            )
     }
 
     /// Reports braces around a class, and reads on as if they were not there.
@@ -249,7 +258,9 @@ impl Adapter<'_, '_> {
 
     /// Closes all braces but the first `depth`, which the user forgot to do before `next`.
     fn close_braces(&mut self, depth: usize, next: Option<Span>) {
-        let Some(last) = self.output.last().map(|token| token.span).filter(|_| self.braces.len() > depth) else {
+        let Some(last) =
+            self.output.last().map(|token| token.span).filter(|_| self.braces.len() > depth)
+        else {
             return;
         };
         if !self.builder.truncated {
@@ -267,10 +278,15 @@ impl Adapter<'_, '_> {
 
     /// Passes on the modifiers and the keyword of a declaration, if one starts here.
     fn declaration(&mut self) -> bool {
-        let starts_item = matches!(self.previous(), Tok::Semicolon | Tok::OpenBrace | Tok::CloseBrace);
+        let starts_item =
+            matches!(self.previous(), Tok::Semicolon | Tok::OpenBrace | Tok::CloseBrace);
         // After a forgotten `;`, a declaration on a new line still counts.
-        let starts_line = || self.braces.is_empty() && self.builder.starts_line(self.input[self.at].span);
-        let in_list = matches!(self.previous(), Tok::Comma | Tok::OpenParen | Tok::Keyword(_) | Tok::Modifier(_));
+        let starts_line =
+            || self.braces.is_empty() && self.builder.starts_line(self.input[self.at].span);
+        let in_list = matches!(
+            self.previous(),
+            Tok::Comma | Tok::OpenParen | Tok::Keyword(_) | Tok::Modifier(_)
+        );
         if !(starts_item && self.header.is_none() || !in_list && starts_line()) {
             return false;
         }
@@ -278,7 +294,8 @@ impl Adapter<'_, '_> {
             return false;
         };
         if self.header.is_some()
-            && (ahead > 0 && !starts_item && self.header == Some(Keyword::Class) || self.is_inline(keyword))
+            && (ahead > 0 && !starts_item && self.header == Some(Keyword::Class)
+                || self.is_inline(keyword))
         {
             return false;
         }
@@ -296,7 +313,8 @@ impl Adapter<'_, '_> {
 
     /// Whether `keyword` declares the type of the `var` being read.
     fn is_inline(&self, keyword: Keyword) -> bool {
-        self.header == Some(Keyword::Var) && matches!(keyword, Keyword::Enum | Keyword::Struct | Keyword::Class)
+        self.header == Some(Keyword::Var)
+            && matches!(keyword, Keyword::Enum | Keyword::Struct | Keyword::Class)
     }
 
     fn begin(&mut self, keyword: Keyword) {
@@ -305,7 +323,9 @@ impl Adapter<'_, '_> {
             Keyword::Local => self.braces.len(),
             Keyword::Ignores => self.braces.len(),
             // Inside a function these are mistakes of their own, not signs of a missing brace.
-            Keyword::Var | Keyword::Enum | Keyword::Struct | Keyword::Const | Keyword::Class => self.braces.len(),
+            Keyword::Var | Keyword::Enum | Keyword::Struct | Keyword::Const | Keyword::Class => {
+                self.braces.len()
+            }
             Keyword::State | Keyword::Replication => 0,
             _ => usize::from(outermost == Some(Scope::State)),
         };
@@ -328,11 +348,17 @@ impl Adapter<'_, '_> {
     fn find_keyword(&self) -> Option<(usize, Keyword)> {
         let first = match self.peek(0) {
             Tok::Word(Name::CLASS) if self.is_word(1) => Some(Keyword::Class),
-            Tok::Word(Name::VAR) if self.is_word(1) || self.peek(1) == Tok::OpenParen => Some(Keyword::Var),
+            Tok::Word(Name::VAR) if self.is_word(1) || self.peek(1) == Tok::OpenParen => {
+                Some(Keyword::Var)
+            }
             Tok::Word(Name::LOCAL) if self.is_word(1) => Some(Keyword::Local),
-            Tok::Word(Name::CONST) if self.is_word(1) && self.peek(2) == Tok::Assign => Some(Keyword::Const),
+            Tok::Word(Name::CONST) if self.is_word(1) && self.peek(2) == Tok::Assign => {
+                Some(Keyword::Const)
+            }
             Tok::Word(Name::IGNORES) if self.is_word(1) => Some(Keyword::Ignores),
-            Tok::Word(Name::REPLICATION) if self.peek(1) == Tok::OpenBrace => Some(Keyword::Replication),
+            Tok::Word(Name::REPLICATION) if self.peek(1) == Tok::OpenBrace => {
+                Some(Keyword::Replication)
+            }
             Tok::Word(word) if statement_keyword(word).is_some() => return None,
             _ => self.type_keyword(),
         };
@@ -342,8 +368,10 @@ impl Adapter<'_, '_> {
         let mut ahead = 0;
         for _ in 0..MODIFIERS_MAX {
             let Tok::Word(word) = self.peek(ahead) else { break };
-            let (named, parenthesised) = (self.is_word(ahead + 1), self.peek(ahead + 1) == Tok::OpenParen);
-            let after_parens = self.partner(ahead + 1).filter(|_| parenthesised).map(|close| close + 1);
+            let (named, parenthesised) =
+                (self.is_word(ahead + 1), self.peek(ahead + 1) == Tok::OpenParen);
+            let after_parens =
+                self.partner(ahead + 1).filter(|_| parenthesised).map(|close| close + 1);
             let named_after_parens = after_parens.is_some_and(|after| self.is_word(after));
             match word {
                 Name::FUNCTION | Name::EVENT if named => return Some((ahead, Keyword::Function)),
@@ -361,8 +389,12 @@ impl Adapter<'_, '_> {
 
     fn type_keyword(&self) -> Option<Keyword> {
         match self.peek(0) {
-            Tok::Word(Name::ENUM) if self.is_word(1) && self.peek(2) == Tok::OpenBrace => Some(Keyword::Enum),
-            Tok::Word(Name::STRUCT) if self.is_word(1) && (self.is_word(2) || self.peek(2) == Tok::OpenBrace) => {
+            Tok::Word(Name::ENUM) if self.is_word(1) && self.peek(2) == Tok::OpenBrace => {
+                Some(Keyword::Enum)
+            }
+            Tok::Word(Name::STRUCT)
+                if self.is_word(1) && (self.is_word(2) || self.peek(2) == Tok::OpenBrace) =>
+            {
                 Some(Keyword::Struct)
             }
             _ => None,
@@ -370,7 +402,8 @@ impl Adapter<'_, '_> {
     }
 
     fn header_word(&mut self, word: Name) {
-        let inherits = self.header == Some(Keyword::Class) || matches!(self.opens, Scope::Struct | Scope::State);
+        let inherits = self.header == Some(Keyword::Class)
+            || matches!(self.opens, Scope::Struct | Scope::State);
         match self.type_keyword().filter(|&keyword| self.is_inline(keyword)) {
             Some(keyword) => {
                 self.opens = if keyword == Keyword::Enum { Scope::Enum } else { Scope::Struct };
@@ -379,7 +412,10 @@ impl Adapter<'_, '_> {
             None if inherits && matches!(word, Name::EXTENDS | Name::EXPANDS) => {
                 self.emit(Tok::Keyword(Keyword::Extends))
             }
-            None if self.previous() == Tok::OpenAngle && self.is_word(1) && self.is_element_modifier(word) => {
+            None if self.previous() == Tok::OpenAngle
+                && self.is_word(1)
+                && self.is_element_modifier(word) =>
+            {
                 self.at += 1
             }
             None => self.emit(Tok::Word(word)),
@@ -387,7 +423,9 @@ impl Adapter<'_, '_> {
     }
 
     fn is_element_modifier(&self, word: Name) -> bool {
-        ELEMENT_MODIFIERS.iter().any(|modifier| modifier.eq_ignore_ascii_case(self.builder.names.text(word)))
+        ELEMENT_MODIFIERS
+            .iter()
+            .any(|modifier| modifier.eq_ignore_ascii_case(self.builder.names.text(word)))
     }
 
     /// In a header, `<` and `>` are brackets, and `>>` is two of them.
@@ -416,14 +454,20 @@ impl Adapter<'_, '_> {
                 | Tok::Keyword(Keyword::Else | Keyword::Do)
         );
         let keyword = match word {
-            _ if self.previous() == Tok::Dot || self.names_a_function(word, starts_statement) => None,
+            _ if self.previous() == Tok::Dot || self.names_a_function(word, starts_statement) => {
+                None
+            }
             Name::CLASS if self.class_cast() => return,
             Name::NEW if next == Tok::OpenParen => Some(Keyword::NewWith),
             Name::NEW => Some(Keyword::New),
-            Name::SWITCH if next == Tok::OpenParen && (starts_statement || self.block_follows()) => {
+            Name::SWITCH
+                if next == Tok::OpenParen && (starts_statement || self.block_follows()) =>
+            {
                 Some(Keyword::Switch)
             }
-            Name::SWITCH if starts_statement && self.is_word(1) && self.previous() != Tok::CloseParen => {
+            Name::SWITCH
+                if starts_statement && self.is_word(1) && self.previous() != Tok::CloseParen =>
+            {
                 Some(Keyword::Switch)
             }
             Name::STOP if next == Tok::Semicolon && starts_statement => Some(Keyword::Stop),
@@ -455,7 +499,8 @@ impl Adapter<'_, '_> {
     /// `do { } while (Test);` is legal, and is two loops.
     fn warn_of_do_while(&mut self) {
         let Some(word) = self.partner(1).map(|close| close + 1) else { return };
-        let is_empty_loop = self.partner(word + 1).is_some_and(|close| self.peek(close + 1) == Tok::Semicolon);
+        let is_empty_loop =
+            self.partner(word + 1).is_some_and(|close| self.peek(close + 1) == Tok::Semicolon);
         if self.peek(word) == Tok::Word(Name::WHILE) && is_empty_loop {
             self.builder.error(
                 Code::EndlessDo,

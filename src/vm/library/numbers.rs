@@ -49,7 +49,9 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
         if divisor == 0.0 {
             vm.warn(|_| "Divide by zero".to_owned());
         }
-        update(vm, &target, |value| if divisor == 0.0 { 0 } else { (f64::from(value) / f64::from(divisor)) as i32 })
+        update(vm, &target, |value| {
+            if divisor == 0.0 { 0 } else { (f64::from(value) / f64::from(divisor)) as i32 }
+        })
     });
 
     natives.add("Rand", |vm: &mut Vm<H>, _: ObjId, limit: i32| vm.random.below(limit));
@@ -67,16 +69,23 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
         }
     });
     for (name, column) in [("InterpCurveGetInputDomain", 0), ("InterpCurveGetOutputRange", 1)] {
-        natives.add(name, move |vm: &mut Vm<H>, _: ObjId, curve: Curve, least: Out<f32>, greatest: Out<f32>| {
-            let values: Vec<f32> = curve.points(vm).iter().map(|point| point[column]).collect();
-            least.set(vm, values.iter().copied().reduce(f32::min).unwrap_or(0.0));
-            greatest.set(vm, values.iter().copied().reduce(f32::max).unwrap_or(0.0));
-        });
+        natives.add(
+            name,
+            move |vm: &mut Vm<H>, _: ObjId, curve: Curve, least: Out<f32>, greatest: Out<f32>| {
+                let values: Vec<f32> = curve.points(vm).iter().map(|point| point[column]).collect();
+                least.set(vm, values.iter().copied().reduce(f32::min).unwrap_or(0.0));
+                greatest.set(vm, values.iter().copied().reduce(f32::max).unwrap_or(0.0));
+            },
+        );
     }
 }
 
 /// Changes an `out` operand, and gives its new value.
-pub fn update<H: Host, T: Words>(vm: &mut Vm<H>, target: &Out<T>, change: impl FnOnce(T) -> T) -> T {
+pub fn update<H: Host, T: Words>(
+    vm: &mut Vm<H>,
+    target: &Out<T>,
+    change: impl FnOnce(T) -> T,
+) -> T {
     let value = change(target.get(vm));
     target.set(vm, value);
     value
@@ -127,7 +136,13 @@ impl Words for Curve {
 
 impl Curve {
     fn points<H: Host>(self, vm: &Vm<H>) -> Vec<[f32; 2]> {
-        vm.heap.arrays[self.0].words.as_chunks().0.iter().map(|point| point.map(f32::from_bits)).collect()
+        vm.heap.arrays[self.0]
+            .words
+            .as_chunks()
+            .0
+            .iter()
+            .map(|point| point.map(f32::from_bits))
+            .collect()
     }
 }
 
@@ -146,7 +161,10 @@ mod tests {
         let pairs = std::iter::repeat_with(|| (draw(), draw())).take(200_000);
         for (a, b) in pairs.chain(edges.into_iter().flat_map(|a| edges.map(|b| (a, b)))) {
             let (ours, exact) = (super::remainder(a, b), libm::fmodf(a, b));
-            assert!(ours.to_bits() == exact.to_bits() || (ours.is_nan() && exact.is_nan()), "{a} % {b}");
+            assert!(
+                ours.to_bits() == exact.to_bits() || (ours.is_nan() && exact.is_nan()),
+                "{a} % {b}"
+            );
         }
     }
 }

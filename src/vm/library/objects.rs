@@ -24,8 +24,12 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
         let header = vm.heap.header(this);
         header.state.map_or(vm.schema()[header.class].name, |state| vm.schema()[state].name)
     });
-    natives.add("Enable", |vm: &mut Vm<H>, this: ObjId, probe: Name| vm.set_enabled(this, probe, true));
-    natives.add("Disable", |vm: &mut Vm<H>, this: ObjId, probe: Name| vm.set_enabled(this, probe, false));
+    natives.add("Enable", |vm: &mut Vm<H>, this: ObjId, probe: Name| {
+        vm.set_enabled(this, probe, true)
+    });
+    natives.add("Disable", |vm: &mut Vm<H>, this: ObjId, probe: Name| {
+        vm.set_enabled(this, probe, false)
+    });
 
     natives.add("IsA", |vm: &mut Vm<H>, this: ObjId, name: Name| {
         vm.schema().ancestry(vm.heap.class_of(this)).any(|class| vm.schema()[class].name == name)
@@ -37,7 +41,10 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
             .is_some_and(|(class, ancestor)| vm.schema().descends(class, ancestor))
     });
     natives.add("GetEnum", |vm: &mut Vm<H>, _: ObjId, declared: ObjId, index: i32| {
-        vm.heap.as_enum(declared).and_then(|id| vm.schema()[id].tags.get(index as usize).copied()).unwrap_or(Name::NONE)
+        vm.heap
+            .as_enum(declared)
+            .and_then(|id| vm.schema()[id].tags.get(index as usize).copied())
+            .unwrap_or(Name::NONE)
     });
     natives.add("GetPropertyText", get_property_text);
     natives.add("SetPropertyText", set_property_text);
@@ -49,12 +56,24 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("AllObjects", all_objects);
 
     natives.add("SaveConfig", save_config);
-    for name in ["StaticSaveConfig", "ClearConfig", "StaticClearConfig", "ResetConfig", "GetReferencers", "StopWatch"] {
+    for name in [
+        "StaticSaveConfig",
+        "ClearConfig",
+        "StaticClearConfig",
+        "ResetConfig",
+        "GetReferencers",
+        "StopWatch",
+    ] {
         natives.add(name, || ());
     }
-    for name in
-        ["IsOnConsole", "IsSoaking", "PlatformIsMacOS", "PlatformIsUnix", "PlatformIsWindows", "PlatformIs64Bit"]
-    {
+    for name in [
+        "IsOnConsole",
+        "IsSoaking",
+        "PlatformIsMacOS",
+        "PlatformIsUnix",
+        "PlatformIsWindows",
+        "PlatformIs64Bit",
+    ] {
         natives.add(name, || false);
     }
     natives.add("GetPerObjectNames", || ArrayId::EMPTY);
@@ -86,10 +105,13 @@ fn get_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str) -> Str {
 }
 
 fn set_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str, text: Str) -> bool {
-    let Some(field) = property(vm, this, name).filter(|&field| !vm.schema()[field].flags.contains(Flags::CONST)) else {
+    let Some(field) =
+        property(vm, this, name).filter(|&field| !vm.schema()[field].flags.contains(Flags::CONST))
+    else {
         return false;
     };
-    let (ty, offset, hook) = (vm.schema()[field].ty, vm.schema()[field].offset, vm.schema()[field].hook);
+    let (ty, offset, hook) =
+        (vm.schema()[field].ty, vm.schema()[field].offset, vm.schema()[field].hook);
     if ty == Type::String {
         vm.heap.write(this, offset, &[text.0]);
     } else {
@@ -106,26 +128,34 @@ fn set_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str, text: Str)
 
 /// A compiled class, a subobject, or an asset that has been named before.
 fn find_object<H: Host>(vm: &Vm<H>, path: Str, wanted: ObjId) -> Option<ObjId> {
-    let (schema, path, wanted) = (vm.schema(), vm.heap.strings.get(path), vm.heap.as_class(wanted)?);
-    let class = schema.class_by_path(path, None).filter(|_| schema.descends(schema.core.class, wanted));
+    let (schema, path, wanted) =
+        (vm.schema(), vm.heap.strings.get(path), vm.heap.as_class(wanted)?);
+    let class =
+        schema.class_by_path(path, None).filter(|_| schema.descends(schema.core.class, wanted));
     class.map(ObjId::of_class).or_else(|| vm.heap.find_by_path(wanted, path))
 }
 
-fn load_object<H: Host>(vm: &mut Vm<H>, _: ObjId, path: Str, wanted: ObjId, may_fail: bool) -> ObjId {
+fn load_object<H: Host>(
+    vm: &mut Vm<H>,
+    _: ObjId,
+    path: Str,
+    wanted: ObjId,
+    may_fail: bool,
+) -> ObjId {
     charge_for_lookup(vm, path);
     if let Some(found) = find_object(vm, path, wanted) {
         return found;
     }
     let (schema, text) = (vm.schema(), vm.heap.strings.get(path).to_owned());
-    let is_asset_type =
-        |class| !schema.is_actor(class) && !schema.descends(schema.core.class, class) && !schema[class].own;
+    let is_asset_type = |class| {
+        !schema.is_actor(class) && !schema.descends(schema.core.class, class) && !schema[class].own
+    };
     // A game's scripts count their assets by asking for `Name_1`, `Name_2`... until one fails.
-    let is_probe = may_fail && schema.foreign_engine && text.ends_with(|last: char| last.is_ascii_digit());
-    match vm
-        .heap
-        .as_class(wanted)
-        .filter(|&class| is_asset_type(class) && !is_probe && !text.is_empty() && !text.eq_ignore_ascii_case("none"))
-    {
+    let is_probe =
+        may_fail && schema.foreign_engine && text.ends_with(|last: char| last.is_ascii_digit());
+    match vm.heap.as_class(wanted).filter(|&class| {
+        is_asset_type(class) && !is_probe && !text.is_empty() && !text.eq_ignore_ascii_case("none")
+    }) {
         Some(class) => return vm.heap.asset(class, &text),
         None if !may_fail => vm.warn(|_| format!("Failed to load '{text}'")),
         None => {}
@@ -137,8 +167,9 @@ fn all_objects<H: Host>(vm: &mut Vm<H>, _: ObjId, class: ObjId) -> ArrayId {
     // Otherwise the answer would depend on when garbage was last collected.
     vm.collect_now();
     let (heap, class) = (&vm.heap, vm.heap.as_class(class));
-    let is_listed =
-        |object: ObjId| !heap.header(object).flags.intersects(ObjectFlags::DEFAULTS | ObjectFlags::UNLISTED);
+    let is_listed = |object: ObjId| {
+        !heap.header(object).flags.intersects(ObjectFlags::DEFAULTS | ObjectFlags::UNLISTED)
+    };
     let mut found: Vec<ObjId> = heap
         .live_objects()
         .filter(|&object| is_listed(object) && class.is_some_and(|class| heap.is_a(object, class)))

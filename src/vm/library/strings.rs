@@ -14,8 +14,12 @@ const BYTES_PER_DECODED_CHARACTER: usize = 80;
 const WORK_PER_MATCH: usize = 40;
 
 pub fn register<H: Host>(natives: &mut Natives<H>) {
-    let orders: [Named<Ordering, bool>; 4] =
-        [("<", Ordering::is_lt), ("<=", Ordering::is_le), (">", Ordering::is_gt), (">=", Ordering::is_ge)];
+    let orders: [Named<Ordering, bool>; 4] = [
+        ("<", Ordering::is_lt),
+        ("<=", Ordering::is_le),
+        (">", Ordering::is_gt),
+        (">=", Ordering::is_ge),
+    ];
     for (symbol, holds) in orders {
         natives.add(symbol, move |strings: &mut Strings, a: Str, b: Str| {
             strings.note_read(strings.len(a).min(strings.len(b)));
@@ -47,56 +51,84 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("InStr", |strings: &mut Strings, string: Str, part: Str| {
         strings.find(string, part).map_or(-1, |at| at as i32)
     });
-    natives.add("Left", |strings: &mut Strings, string: Str, count: i32| strings.part(string, 0..count.into()));
+    natives.add("Left", |strings: &mut Strings, string: Str, count: i32| {
+        strings.part(string, 0..count.into())
+    });
     natives.add("Right", |strings: &mut Strings, string: Str, count: i32| {
         let len = strings.len(string) as i64;
         strings.part(string, len - i64::from(count)..len)
     });
     natives.add("Mid", |strings: &mut Strings, string: Str, start: i32, count: Option<i32>| {
-        strings.part(string, start.into()..count.map_or(i64::MAX, |count| i64::from(start) + i64::from(count)))
+        strings.part(
+            string,
+            start.into()..count.map_or(i64::MAX, |count| i64::from(start) + i64::from(count)),
+        )
     });
-    natives.add("Caps", |strings: &mut Strings, string: Str| strings.changed(string, str::make_ascii_uppercase));
-    natives.add("Locs", |strings: &mut Strings, string: Str| strings.changed(string, str::make_ascii_lowercase));
+    natives.add("Caps", |strings: &mut Strings, string: Str| {
+        strings.changed(string, str::make_ascii_uppercase)
+    });
+    natives.add("Locs", |strings: &mut Strings, string: Str| {
+        strings.changed(string, str::make_ascii_lowercase)
+    });
     natives.add("Chr", |strings: &mut Strings, code: i32| {
-        strings.build(|text| text.extend(char::from_u32(code as u32 & 0xFFFF).filter(|&character| character != '\0')))
+        strings.build(|text| {
+            text.extend(char::from_u32(code as u32 & 0xFFFF).filter(|&character| character != '\0'))
+        })
     });
     natives.add("Asc", |strings: &mut Strings, string: Str| {
         strings.get(string).chars().next().map_or(0, |first| first as i32)
     });
-    natives.add("Eval", |test: bool, if_true: Str, if_false: Str| if test { if_true } else { if_false });
+    natives.add(
+        "Eval",
+        |test: bool, if_true: Str, if_false: Str| if test { if_true } else { if_false },
+    );
 
-    natives.add("Divide", |vm: &mut Vm<H>, _: ObjId, string: Str, divider: Str, left: Out<Str>, right: Out<Str>| {
-        let strings = &mut vm.heap.strings;
-        let Some(at) = strings.find(string, divider) else { return false };
-        let after = at + strings.len(divider);
-        let parts = (strings.part(string, 0..at as i64), strings.part(string, after as i64..i64::MAX));
-        left.set(vm, parts.0);
-        right.set(vm, parts.1);
-        true
-    });
-    natives.add("Split", |vm: &mut Vm<H>, _: ObjId, string: Str, divider: Str, parts: Out<ArrayId>| {
-        let strings = &mut vm.heap.strings;
-        let words: Vec<u32> = match (strings.len(string), strings.len(divider)) {
-            (0, _) => Vec::new(),
-            (_, 0) => vec![string.0],
-            _ => strings.split(string, divider).into_iter().map(|part| part.0).collect(),
-        };
-        let count = words.len();
-        vm.charge_work(vm.heap.strings.len(string) / 4 + count * WORK_PER_MATCH);
-        let array = vm.heap.new_array(Element::String, count, words);
-        parts.set(vm, array);
-        count as i32
-    });
-    natives.add("Repl", |vm: &mut Vm<H>, _: ObjId, string: Str, wanted: Str, with: Str, minds_case: bool| {
-        replace(vm, string, wanted, with, minds_case)
-    });
+    natives.add(
+        "Divide",
+        |vm: &mut Vm<H>, _: ObjId, string: Str, divider: Str, left: Out<Str>, right: Out<Str>| {
+            let strings = &mut vm.heap.strings;
+            let Some(at) = strings.find(string, divider) else { return false };
+            let after = at + strings.len(divider);
+            let parts =
+                (strings.part(string, 0..at as i64), strings.part(string, after as i64..i64::MAX));
+            left.set(vm, parts.0);
+            right.set(vm, parts.1);
+            true
+        },
+    );
+    natives.add(
+        "Split",
+        |vm: &mut Vm<H>, _: ObjId, string: Str, divider: Str, parts: Out<ArrayId>| {
+            let strings = &mut vm.heap.strings;
+            let words: Vec<u32> = match (strings.len(string), strings.len(divider)) {
+                (0, _) => Vec::new(),
+                (_, 0) => vec![string.0],
+                _ => strings.split(string, divider).into_iter().map(|part| part.0).collect(),
+            };
+            let count = words.len();
+            vm.charge_work(vm.heap.strings.len(string) / 4 + count * WORK_PER_MATCH);
+            let array = vm.heap.new_array(Element::String, count, words);
+            parts.set(vm, array);
+            count as i32
+        },
+    );
+    natives.add(
+        "Repl",
+        |vm: &mut Vm<H>, _: ObjId, string: Str, wanted: Str, with: Str, minds_case: bool| {
+            replace(vm, string, wanted, with, minds_case)
+        },
+    );
 }
 
 /// Replaces every match, left to right, without looking at what it has put in.
 fn replace<H: Host>(vm: &mut Vm<H>, string: Str, wanted: Str, with: Str, minds_case: bool) -> Str {
     let strings = &vm.heap.strings;
     let fold = |string: Str| {
-        if minds_case { strings.get(string).to_owned() } else { strings.get(string).to_ascii_lowercase() }
+        if minds_case {
+            strings.get(string).to_owned()
+        } else {
+            strings.get(string).to_ascii_lowercase()
+        }
     };
     if strings.len(wanted) == 0 {
         return string;

@@ -12,18 +12,23 @@ impl World {
 
     /// The actor's base, its base, and so on. On a client, stale values can make a circle of them.
     pub(super) fn bases_of(&self, actor: ObjId) -> impl Iterator<Item = ObjId> {
-        std::iter::successors(self.base_of(actor), |&base| self.base_of(base)).take(self.host.list.len())
+        std::iter::successors(self.base_of(actor), |&base| self.base_of(base))
+            .take(self.host.list.len())
     }
 
     pub(super) fn attached_to(&self, base: ObjId) -> Vec<ObjId> {
-        let listed = self.hosted().attached.into_iter().flat_map(|var| self.heap.object_list(base, var));
-        listed.filter(|&actor| self.heap.is_live(actor) && self.base_of(actor) == Some(base)).collect()
+        let listed =
+            self.hosted().attached.into_iter().flat_map(|var| self.heap.object_list(base, var));
+        listed
+            .filter(|&actor| self.heap.is_live(actor) && self.base_of(actor) == Some(base))
+            .collect()
     }
 
     /// A change that would make a circle is ignored.
     pub(super) fn set_base(&mut self, actor: ObjId, new: ObjId) {
         let (hosted, old, new) = (*self.hosted(), self.base_of(actor), self.heap.live(new));
-        let closes_circle = new.is_some_and(|new| new == actor || self.bases_of(new).any(|base| base == actor));
+        let closes_circle =
+            new.is_some_and(|new| new == actor || self.bases_of(new).any(|base| base == actor));
         if old == new || closes_circle {
             return;
         }
@@ -40,8 +45,12 @@ impl World {
             let axes = transpose(self.get(base, vars.rotation).axes());
             self.set_if(actor, hosted.relative_location, offset.along(axes));
         }
-        old.zip(hosted.detach).into_iter().for_each(|(base, event)| self.fire(base, event, (actor,)));
-        new.zip(hosted.attach).into_iter().for_each(|(base, event)| self.fire(base, event, (actor,)));
+        old.zip(hosted.detach)
+            .into_iter()
+            .for_each(|(base, event)| self.fire(base, event, (actor,)));
+        new.zip(hosted.attach)
+            .into_iter()
+            .for_each(|(base, event)| self.fire(base, event, (actor,)));
         hosted.base_change.into_iter().for_each(|event| self.fire(actor, event, ()));
     }
 

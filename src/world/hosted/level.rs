@@ -13,12 +13,15 @@ impl World {
     pub(in crate::world) fn furnish(&mut self) {
         let (hosted, level) = (*self.hosted(), self.host.level);
         self.set_if(level, hosted.zone, level);
-        if let Some(class) = hosted.outer.and_then(|_| self.schema().class_by_path("Core.Package", None)) {
+        if let Some(class) =
+            hosted.outer.and_then(|_| self.schema().class_by_path("Core.Package", None))
+        {
             let map = self.heap.asset(class, "Map");
             self.set_if(level, hosted.outer, map);
         }
         if let Some(class) = hosted.classes.level_object {
-            let object = self.heap.instantiate(class, ObjId::NONE, Name::NONE, ObjectFlags::empty());
+            let object =
+                self.heap.instantiate(class, ObjId::NONE, Name::NONE, ObjectFlags::empty());
             self.set_if(level, hosted.level_object, object);
         }
         if let Some(class) = hosted.classes.volume.filter(|&class| self.schema().is_actor(class)) {
@@ -28,7 +31,9 @@ impl World {
             self.set(volume, vars.remote_role, role::NONE);
             self.set(volume, vars.collides, false);
             self.set(volume, vars.no_delete, true);
-            [level, volume].into_iter().for_each(|actor| self.set_if(actor, hosted.physics_volume, volume));
+            [level, volume]
+                .into_iter()
+                .for_each(|actor| self.set_if(actor, hosted.physics_volume, volume));
         }
     }
 
@@ -36,12 +41,23 @@ impl World {
     pub(in crate::world) fn enter_level(&mut self, actor: ObjId) {
         let (hosted, level) = (self.hosted(), self.host.level);
         if level != ObjId::NONE {
-            for var in [hosted.outer, hosted.zone, hosted.physics_volume, hosted.level_object].into_iter().flatten() {
+            for var in [hosted.outer, hosted.zone, hosted.physics_volume, hosted.level_object]
+                .into_iter()
+                .flatten()
+            {
                 self.set(actor, var, self.get(level, var));
             }
         }
-        if let Some(var) = self.hosted().head_volume.filter(|_| self.heap.is_a(actor, self.host.bound.classes.pawn)) {
-            self.set(actor, var, self.get_if(level, self.hosted().physics_volume).unwrap_or_default());
+        if let Some(var) = self
+            .hosted()
+            .head_volume
+            .filter(|_| self.heap.is_a(actor, self.host.bound.classes.pawn))
+        {
+            self.set(
+                actor,
+                var,
+                self.get_if(level, self.hosted().physics_volume).unwrap_or_default(),
+            );
         }
     }
 
@@ -49,7 +65,8 @@ impl World {
     /// Gives the part of `delta` that takes the actor there, if it gets that far.
     pub(in crate::world) fn way_to_floor(&self, actor: ObjId, delta: Vector) -> Option<Vector> {
         let height = self.get(actor, self.host.bound.actor.location).z.max(0.0);
-        (self.is_games_pawn(actor) && height + delta.z <= 0.0).then_some(Vector { z: -height, ..delta })
+        (self.is_games_pawn(actor) && height + delta.z <= 0.0)
+            .then_some(Vector { z: -height, ..delta })
     }
 
     fn is_games_pawn(&self, actor: ObjId) -> bool {
@@ -60,7 +77,8 @@ impl World {
     pub(in crate::world) fn lay_out_paths(&mut self, placed: &[ObjId]) -> Option<ObjId> {
         let hosted = *self.hosted();
         let (point, start) = hosted.classes.navigation_point.zip(hosted.classes.player_start)?;
-        let lacks_start = self.schema().is_actor(start) && !placed.iter().any(|&actor| self.heap.is_a(actor, start));
+        let lacks_start = self.schema().is_actor(start)
+            && !placed.iter().any(|&actor| self.heap.is_a(actor, start));
         let added = lacks_start.then(|| {
             let name = self.heap.names.intern("DefaultPlayerStart0");
             self.create(start, name, ObjectFlags::empty())
@@ -87,8 +105,8 @@ impl World {
             return wanted;
         }
         let step = self.get(actor, self.host.bound.actor.radius) * 2.5;
-        let spots =
-            (0..SPOTS_MAX).map(|index| wanted + Vector::new((index / 8) as f32, (index % 8) as f32, 0.0) * step);
+        let spots = (0..SPOTS_MAX)
+            .map(|index| wanted + Vector::new((index / 8) as f32, (index % 8) as f32, 0.0) * step);
         spots.into_iter().find(|&spot| self.blockers_at(actor, spot).is_empty()).unwrap_or(wanted)
     }
 }

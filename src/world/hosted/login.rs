@@ -13,7 +13,12 @@ impl World {
     }
 
     /// Asks the game for a controller. The error is the game's reason.
-    pub(in crate::world) fn ask_game(&mut self, game: ObjId, login: &Login, is_remote: bool) -> Result<ObjId, String> {
+    pub(in crate::world) fn ask_game(
+        &mut self,
+        game: ObjId,
+        login: &Login,
+        is_remote: bool,
+    ) -> Result<ObjId, String> {
         let hosted = *self.hosted();
         let options = format!("?Name={}{}", login.name, login.options);
         let refusal = |world: &World, error: Str| match world.heap.strings.get(error) {
@@ -21,23 +26,31 @@ impl World {
             reason => format!("the game has refused it: {reason}"),
         };
         if let Some(event) = hosted.pre_login.filter(|_| is_remote) {
-            let [options, address, id] = [&options, "127.0.0.1", &login.name].map(|text| self.heap.strings.add(text));
-            let ((), (.., error)) = self.fire_with_outs(game, event, (options, address, id, Str::default()));
+            let [options, address, id] =
+                [&options, "127.0.0.1", &login.name].map(|text| self.heap.strings.add(text));
+            let ((), (.., error)) =
+                self.fire_with_outs(game, event, (options, address, id, Str::default()));
             if !self.heap.strings.get(error).is_empty() {
                 return Err(refusal(self, error));
             }
         }
         // The scenario's choice holds for this one player.
         let choice = hosted.controller_class.zip(login.controller);
-        let usual = choice.map(|(var, class)| (var, self.get(game, var), self.set(game, var, ObjId::of_class(class))));
+        let usual = choice.map(|(var, class)| {
+            (var, self.get(game, var), self.set(game, var, ObjId::of_class(class)))
+        });
         let arguments = (Str::default(), self.heap.strings.add(&options), Str::default());
-        let (controller, (.., error)) =
-            hosted.login.map_or(Default::default(), |event| self.fire_with_outs(game, event, arguments));
+        let (controller, (.., error)) = hosted
+            .login
+            .map_or(Default::default(), |event| self.fire_with_outs(game, event, arguments));
         usual.into_iter().for_each(|(var, class, ())| self.set(game, var, class));
         if !self.heap.is_a(controller, self.host.bound.classes.controller) {
             return Err(refusal(self, error));
         }
-        login.pawn.into_iter().for_each(|class| self.set_if(controller, hosted.pawn_class, ObjId::of_class(class)));
+        login
+            .pawn
+            .into_iter()
+            .for_each(|class| self.set_if(controller, hosted.pawn_class, ObjId::of_class(class)));
         Ok(controller)
     }
 
@@ -50,20 +63,30 @@ impl World {
         self.set(controller, var, player);
         self.set_if(player, hosted.player_actor, controller);
         self.set_if(player, hosted.net_speed, NET_SPEED);
-        hosted.init_input.filter(|_| is_local).into_iter().for_each(|event| self.fire(controller, event, ()));
+        hosted
+            .init_input
+            .filter(|_| is_local)
+            .into_iter()
+            .for_each(|event| self.fire(controller, event, ()));
     }
 
     /// Has the game give a player a pawn now, even if its match has not begun.
     pub(in crate::world) fn restart_player(&mut self, game: ObjId, controller: ObjId) {
-        self.hosted().restart_player.into_iter().for_each(|event| self.fire(game, event, (controller,)));
+        self.hosted()
+            .restart_player
+            .into_iter()
+            .for_each(|event| self.fire(game, event, (controller,)));
     }
 
     /// Calls `PlayerTick` for whoever sits at this machine, where no key is ever pressed, and answers
     /// the moves that the other players have sent.
     #[inline]
     pub(in crate::world) fn tick_players(&mut self) {
-        if let Some((stamp, event)) = self.hosted().adjustment_stamp.zip(self.hosted().send_adjustment) {
-            let waiting: Vec<ObjId> = self.controllers().filter(|&player| self.get(player, stamp) > 0.0).collect();
+        if let Some((stamp, event)) =
+            self.hosted().adjustment_stamp.zip(self.hosted().send_adjustment)
+        {
+            let waiting: Vec<ObjId> =
+                self.controllers().filter(|&player| self.get(player, stamp) > 0.0).collect();
             waiting.into_iter().for_each(|player| self.fire(player, event, ()));
         }
         if let Some((event, controller)) = self.hosted().player_tick.zip(self.local_controller()) {

@@ -51,7 +51,9 @@ pub fn register(natives: &mut Natives<Engine>) {
     // Every actor's physics runs in its own turn, a player's pawn's too.
     natives.of_class("Actor").add("AutonomousPhysics", || ());
     // With no particles, there is none to wait for.
-    natives.of_class("Emitter").add("Kill", |world: &mut World, this: ObjId| _ = world.destroy(this));
+    natives
+        .of_class("Emitter")
+        .add("Kill", |world: &mut World, this: ObjId| _ = world.destroy(this));
     for class in ["Actor", "PlayerController"] {
         natives.of_class(class).add("ConsoleCommand", console_command);
     }
@@ -69,7 +71,8 @@ fn console_command(world: &mut World, _: ObjId, command: Str) -> Str {
 }
 
 fn bases(natives: &mut Natives<Engine>) {
-    natives.add("SetBase", |world: &mut World, this: ObjId, base: ObjId| world.set_base(this, base));
+    natives
+        .add("SetBase", |world: &mut World, this: ObjId, base: ObjId| world.set_base(this, base));
     natives.add("BasedActors", |world: &mut World, this: ObjId, class: ObjId| {
         world.list_where(class, |world, actor| world.base_of(actor) == Some(this))
     });
@@ -92,7 +95,11 @@ fn bases(natives: &mut Natives<Engine>) {
         let vars = world.host.bound.actor;
         world.set_if(this, world.hosted().relative_location, offset);
         if let Some(base) = world.base_of(this) {
-            world.put(this, world.get(base, vars.location) + offset.along(world.get(base, vars.rotation).axes()));
+            world.put(
+                this,
+                world.get(base, vars.location)
+                    + offset.along(world.get(base, vars.rotation).axes()),
+            );
         }
         true
     });
@@ -109,7 +116,9 @@ fn bases(natives: &mut Natives<Engine>) {
         let [x, y, z] = world.get(this, vars.rotation).axes().map(Vector::rounded);
         Coords([world.get(this, vars.location), x, y, z])
     });
-    natives.add("GetBoneRotation", |world: &mut World, this: ObjId| world.get(this, world.host.bound.actor.rotation));
+    natives.add("GetBoneRotation", |world: &mut World, this: ObjId| {
+        world.get(this, world.host.bound.actor.rotation)
+    });
     natives.add("GetMeshName", |world: &mut World, this: ObjId| {
         let mesh = world.heap.get_live(this, world.host.bound.actor.mesh);
         let name = mesh.map_or(String::new(), |mesh| world.heap.name_text(mesh).into_owned());
@@ -128,15 +137,24 @@ fn level(natives: &mut Natives<Engine>) {
         let options = if with_options { world.host.setup.options.clone() } else { "".into() };
         world.heap.strings.add(&format!("Map{options}"))
     };
-    natives.add("GetURLMap", move |world: &mut World, _: ObjId, with_options: bool| url(world, with_options));
-    natives.of_class("LevelInfo").add("GetLocalURL", move |world: &mut World, _: ObjId| url(world, true));
+    natives.add("GetURLMap", move |world: &mut World, _: ObjId, with_options: bool| {
+        url(world, with_options)
+    });
+    natives
+        .of_class("LevelInfo")
+        .add("GetLocalURL", move |world: &mut World, _: ObjId| url(world, true));
     natives.add("GetAddressURL", |world: &mut World, _: ObjId| world.heap.strings.add(ADDRESS));
     natives.add("GetPhysicsVolume", |world: &mut World, this: ObjId| {
         world.get_if(this, world.hosted().physics_volume).unwrap_or_default()
     });
-    natives.of_class("ZoneInfo").add("ZoneActors", |world: &mut World, this: ObjId, class: ObjId| {
-        world.list_where(class, |world, actor| world.get_if(actor, world.hosted().zone) == Some(this))
-    });
+    natives.of_class("ZoneInfo").add(
+        "ZoneActors",
+        |world: &mut World, this: ObjId, class: ObjId| {
+            world.list_where(class, |world, actor| {
+                world.get_if(actor, world.hosted().zone) == Some(this)
+            })
+        },
+    );
     natives.of_class("GameInfo").add(
         "ParseKillMessage",
         |world: &mut World, _: ObjId, killer: Str, victim: Str, message: Str| {
@@ -161,16 +179,28 @@ fn controllers(natives: &mut Natives<Engine>) {
     natives.of_class("Controller").add("AddController", |world: &mut World, this: ObjId| {
         world.unlist_controller(this);
         let (hosted, level) = (*world.hosted(), world.host.level);
-        world.set_if(this, hosted.next_controller, world.get_if(level, hosted.controllers).unwrap_or_default());
+        world.set_if(
+            this,
+            hosted.next_controller,
+            world.get_if(level, hosted.controllers).unwrap_or_default(),
+        );
         world.set_if(level, hosted.controllers, this);
     });
     natives.add("RemoveController", |world: &mut World, this: ObjId| world.unlist_controller(this));
-    natives.add("LineOfSightTo", |world: &mut World, _: ObjId, other: ObjId| world.heap.is_live(other));
-
-    natives.of_class("PlayerController").add("SetNetSpeed", |world: &mut World, this: ObjId, speed: i32| {
-        let hosted = *world.hosted();
-        world.get_if(this, hosted.player).into_iter().for_each(|player| world.set_if(player, hosted.net_speed, speed));
+    natives.add("LineOfSightTo", |world: &mut World, _: ObjId, other: ObjId| {
+        world.heap.is_live(other)
     });
+
+    natives.of_class("PlayerController").add(
+        "SetNetSpeed",
+        |world: &mut World, this: ObjId, speed: i32| {
+            let hosted = *world.hosted();
+            world
+                .get_if(this, hosted.player)
+                .into_iter()
+                .for_each(|player| world.set_if(player, hosted.net_speed, speed));
+        },
+    );
     natives.add("GetPlayerIDHash", |world: &mut World, this: ObjId| {
         let id = world
             .player_name(this)
@@ -189,25 +219,35 @@ impl World {
         let (Some(hearing), Some(event)) = (hosted.hearing, hosted.hear_noise) else { return };
         let hears = |pawn: ObjId| {
             let distance = (self.get(pawn, vars.location) - self.get(maker, vars.location)).size();
-            ![maker, self.get(maker, vars.instigator)].contains(&pawn) && distance <= self.get(pawn, hearing) * loudness
+            ![maker, self.get(maker, vars.instigator)].contains(&pawn)
+                && distance <= self.get(pawn, hearing) * loudness
         };
         let first = self.get_if(self.host.level, hosted.controllers);
-        let listeners: Vec<ObjId> = std::iter::successors(first, |&last| self.get_if(last, hosted.next_controller))
-            .take(self.host.list.len())
-            .filter(|&controller| self.get_if(controller, hosted.pawn).is_some_and(hears))
-            .collect();
-        listeners.into_iter().for_each(|controller| self.fire(controller, event, (loudness, maker)));
+        let listeners: Vec<ObjId> =
+            std::iter::successors(first, |&last| self.get_if(last, hosted.next_controller))
+                .take(self.host.list.len())
+                .filter(|&controller| self.get_if(controller, hosted.pawn).is_some_and(hears))
+                .collect();
+        listeners
+            .into_iter()
+            .for_each(|controller| self.fire(controller, event, (loudness, maker)));
     }
 
     fn unlist_controller(&mut self, controller: ObjId) {
         let (hosted, level) = (*self.hosted(), self.host.level);
-        let (Some(first), Some(next)) = (hosted.controllers, hosted.next_controller) else { return };
+        let (Some(first), Some(next)) = (hosted.controllers, hosted.next_controller) else {
+            return;
+        };
         // Each holder of a link, with the variable that has it.
         let links = std::iter::successors(Some((level, first)), |&(holder, var)| {
             Some((self.heap.get_live(holder, var)?, next))
         });
-        let found = links.take(self.host.list.len() + 1).find(|&(holder, var)| self.get(holder, var) == controller);
-        found.into_iter().for_each(|(holder, var)| self.set(holder, var, self.get(controller, next)));
+        let found = links
+            .take(self.host.list.len() + 1)
+            .find(|&(holder, var)| self.get(holder, var) == controller);
+        found
+            .into_iter()
+            .for_each(|(holder, var)| self.set(holder, var, self.get(controller, next)));
     }
 }
 

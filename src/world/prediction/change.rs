@@ -80,25 +80,36 @@ impl Change {
 
 impl World {
     /// How `object` differs from its `copy`, and from the `activity` that it had then.
-    pub(super) fn changes_of(&self, object: ObjId, copy: ObjId, activity: Option<&Activity>) -> Vec<Change> {
+    pub(super) fn changes_of(
+        &self,
+        object: ObjId,
+        copy: ObjId,
+        activity: Option<&Activity>,
+    ) -> Vec<Change> {
         let now = self.activity(object);
         let then = activity.or(now);
         // These only show what the activity holds, or are made when they are first read.
-        let is_stored =
-            |cell: &Cell| !matches!(self.schema()[cell.field].hook, Some(Hook::Name | Hook::Timer | Hook::LifeSpan));
-        let variables = self.heap.changed_cells(object, copy).into_iter().filter(is_stored).map(Spot::Variable);
+        let is_stored = |cell: &Cell| {
+            !matches!(
+                self.schema()[cell.field].hook,
+                Some(Hook::Name | Hook::Timer | Hook::LifeSpan)
+            )
+        };
+        let variables =
+            self.heap.changed_cells(object, copy).into_iter().filter(is_stored).map(Spot::Variable);
         let timed = now.into_iter().flat_map(|now| {
             [Spot::Timer, Spot::Life]
                 .into_iter()
                 .chain(now.channels.iter().map(|channel| Spot::Channel(channel.number)))
         });
-        let changes = variables.chain([Spot::State, Spot::Disabled]).chain(timed).map(|spot| Change {
-            object,
-            spot,
-            before: self.piece_of(copy, then, spot),
-            after: self.piece_of(object, now, spot),
-            since: None,
-        });
+        let changes =
+            variables.chain([Spot::State, Spot::Disabled]).chain(timed).map(|spot| Change {
+                object,
+                spot,
+                before: self.piece_of(copy, then, spot),
+                after: self.piece_of(object, now, spot),
+                since: None,
+            });
         changes.filter(|change| change.before != change.after).collect()
     }
 
@@ -110,12 +121,16 @@ impl World {
         let (header, idle) = (self.heap.header(object), Activity::default());
         let activity = activity.unwrap_or(&idle);
         match spot {
-            Spot::Variable(Cell { offset, ty, .. }) => {
-                Piece::Variable(self.heap.load_exact(ty, self.heap.span(object, offset, self.schema().width(ty))))
-            }
+            Spot::Variable(Cell { offset, ty, .. }) => Piece::Variable(
+                self.heap.load_exact(ty, self.heap.span(object, offset, self.schema().width(ty))),
+            ),
             Spot::State => {
-                let (code, shared, starts, origin) =
-                    (activity.code, activity.shared.clone(), activity.starts.clone(), activity.code_origin);
+                let (code, shared, starts, origin) = (
+                    activity.code,
+                    activity.shared.clone(),
+                    activity.starts.clone(),
+                    activity.code_origin,
+                );
                 Piece::State(Box::new(Conduct {
                     state: header.state,
                     table: header.table,
@@ -127,10 +142,17 @@ impl World {
             }
             Spot::Disabled => Piece::Disabled(header.call_flags & CallFlags::DISABLED),
             Spot::Timer => Piece::Timer { timer: activity.timer, origin: activity.timer_origin },
-            Spot::Life => Piece::Life(activity.life_end.ok_or(self.get(object, self.host.bound.actor.life_span))),
-            Spot::Channel(number) => {
-                Piece::Channel(activity.channels.iter().find(|channel| channel.number == number).cloned().map(Box::new))
-            }
+            Spot::Life => Piece::Life(
+                activity.life_end.ok_or(self.get(object, self.host.bound.actor.life_span)),
+            ),
+            Spot::Channel(number) => Piece::Channel(
+                activity
+                    .channels
+                    .iter()
+                    .find(|channel| channel.number == number)
+                    .cloned()
+                    .map(Box::new),
+            ),
         }
     }
 
@@ -160,10 +182,16 @@ impl World {
                 self.reschedule(object);
             }
             (Piece::Timer { timer, origin }, _) => {
-                _ = self.edit_activity(object, |activity| (activity.timer, activity.timer_origin) = (timer, origin))
+                _ = self.edit_activity(object, |activity| {
+                    (activity.timer, activity.timer_origin) = (timer, origin)
+                })
             }
             (Piece::Life(life), _) => {
-                self.heap.set_unnoticed(object, self.host.bound.actor.life_span, life.err().unwrap_or_default());
+                self.heap.set_unnoticed(
+                    object,
+                    self.host.bound.actor.life_span,
+                    life.err().unwrap_or_default(),
+                );
                 self.edit_activity(object, |activity| activity.life_end = life.ok());
             }
             (Piece::Channel(channel), Spot::Channel(number)) => {

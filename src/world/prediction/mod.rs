@@ -83,33 +83,43 @@ impl World {
         } else if self.is_client() {
             self.predict(call)
         } else {
-            self.window(Context { key: 0, time: self.host.clock.now, player: None, is_starting_up: false }, body)
-                .is_kept
+            self.window(
+                Context { key: 0, time: self.host.clock.now, player: None, is_starting_up: false },
+                body,
+            )
+            .is_kept
         }
     }
 
     fn predict(&mut self, call: Call) -> bool {
         let (actor, predictions) = (call.this, &self.host.predictions);
         let is_owned = self.is_copy(actor) && self.get(actor, self.host.bound.actor.net_owner);
-        if !is_owned || !self.is_callable_from_afar(call.function) || predictions.pending.is_rolled_back() {
+        if !is_owned
+            || !self.is_callable_from_afar(call.function)
+            || predictions.pending.is_rolled_back()
+        {
             return false;
         } else if predictions.pending.len() >= PENDING_MAX {
             self.warn(|_| format!("More than {PENDING_MAX} predictions are pending"));
             return false;
         }
-        let context =
-            Context { key: predictions.last_key + 1, time: self.host.clock.now, player: None, is_starting_up: false };
-        let (remote, random, sent_before) = (self.remote_call(call), self.random.clone(), self.host.outbox.len());
+        let context = Context {
+            key: predictions.last_key + 1,
+            time: self.host.clock.now,
+            player: None,
+            is_starting_up: false,
+        };
+        let (remote, random, sent_before) =
+            (self.remote_call(call), self.random.clone(), self.host.outbox.len());
         let effects = self.window(context, |world| world.run_predicted_body(call));
         if !effects.is_kept {
             return false;
         }
-        let calls = self
-            .host
-            .outbox
-            .drain(sent_before..)
-            .filter_map(|outgoing| if let Outgoing::Call(_, call) = outgoing { Some(call) } else { None });
-        let predicted = Predicted { call: remote.clone(), time: context.time, calls: calls.collect() };
+        let calls = self.host.outbox.drain(sent_before..).filter_map(|outgoing| {
+            if let Outgoing::Call(_, call) = outgoing { Some(call) } else { None }
+        });
+        let predicted =
+            Predicted { call: remote.clone(), time: context.time, calls: calls.collect() };
         self.host.outbox.push(Outgoing::Predicted(predicted));
         self.host.predictions.last_key = context.key;
         self.add_pending(context, remote, random, effects);
@@ -124,17 +134,24 @@ impl World {
 
     /// On the server: runs a client's call, or rejects it unheard if there is none or it is not
     /// the client's to make. The answer goes in the outbox. True if it is accepted.
-    pub fn judge(&mut self, player: PlayerId, key: u32, time: Time, call: Option<&RemoteCall>) -> bool {
+    pub fn judge(
+        &mut self,
+        player: PlayerId,
+        key: u32,
+        time: Time,
+        call: Option<&RemoteCall>,
+    ) -> bool {
         let mut answer = Answer::default();
-        if let Some(call) =
-            call.filter(|call| self.player_owning(call.actor) == Some(player) && self.is_replicated(call.actor))
-        {
+        if let Some(call) = call.filter(|call| {
+            self.player_owning(call.actor) == Some(player) && self.is_replicated(call.actor)
+        }) {
             let params = self.schema()[call.function].params.iter().zip(&call.arguments);
             let is_sound = params.into_iter().all(|(param, value)| self.is_finite(param.ty, value))
                 && self.is_callable_from_afar(self.dispatch(call.actor, call.function));
-            let effects = self.window(Context { key, time, player: Some(player), is_starting_up: false }, |world| {
-                is_sound && world.invoke_remote(call)
-            });
+            let effects = self.window(
+                Context { key, time, player: Some(player), is_starting_up: false },
+                |world| is_sound && world.invoke_remote(call),
+            );
             answer = Answer {
                 is_accepted: effects.is_kept,
                 written: effects.written().collect(),
@@ -142,7 +159,11 @@ impl World {
                 destroyed: effects.destroyed,
             };
             answer.spawned.extend(
-                effects.spawned.iter().filter(|spawn| spawn.is_replicated).map(|spawn| (spawn.class, spawn.actor)),
+                effects
+                    .spawned
+                    .iter()
+                    .filter(|spawn| spawn.is_replicated)
+                    .map(|spawn| (spawn.class, spawn.actor)),
             );
             let movement = self.movement_offsets();
             let moved = answer
@@ -150,8 +171,11 @@ impl World {
                 .iter()
                 .filter(|(object, offset)| movement.contains(offset) && self.is_in_world(*object))
                 .map(|&(actor, _)| actor);
-            let moved: Vec<ObjId> = moved.chain((!answer.is_accepted).then_some(call.actor)).collect();
-            answer.written.extend(moved.into_iter().flat_map(|actor| movement.map(|offset| (actor, offset))));
+            let moved: Vec<ObjId> =
+                moved.chain((!answer.is_accepted).then_some(call.actor)).collect();
+            answer
+                .written
+                .extend(moved.into_iter().flat_map(|actor| movement.map(|offset| (actor, offset))));
         }
         let is_accepted = answer.is_accepted;
         self.host.outbox.push(Outgoing::Answer(player, answer));
@@ -165,9 +189,10 @@ impl World {
             (Value::Triple(parts), _) if ty == schema.vector() => {
                 parts.iter().all(|&part| f32::from_bits(part).is_finite())
             }
-            (Value::List(members), Type::Struct(id)) => {
-                members.iter().zip(&schema[id].fields).all(|(member, &field)| self.is_finite(schema[field].ty, member))
-            }
+            (Value::List(members), Type::Struct(id)) => members
+                .iter()
+                .zip(&schema[id].fields)
+                .all(|(member, &field)| self.is_finite(schema[field].ty, member)),
             (Value::List(items), _) => items.iter().all(|item| self.is_finite(ty.item(), item)),
             _ => true,
         }
@@ -195,14 +220,20 @@ impl World {
     /// Passes on what an actor has played, if that was in a window on the server. True if it was,
     /// and so must not be sent in any other way.
     pub(super) fn pass_on(&mut self, actor: ObjId, cue: impl FnOnce() -> Cue) -> bool {
-        let Some(context) = self.host.predictions.context.filter(|_| self.is_server()) else { return false };
+        let Some(context) = self.host.predictions.context.filter(|_| self.is_server()) else {
+            return false;
+        };
         if !context.is_starting_up {
             self.host.outbox.push(Outgoing::Cue { actor, cue: cue(), except: context.player });
         }
         true
     }
 
-    pub(super) fn pass_on_animation(&mut self, actor: ObjId, Play { sequence, channel, rate, tween, style }: Play) {
+    pub(super) fn pass_on_animation(
+        &mut self,
+        actor: ObjId,
+        Play { sequence, channel, rate, tween, style }: Play,
+    ) {
         let style = STYLES.iter().position(|&known| known == style).unwrap_or_default() as u8;
         self.pass_on(actor, || Cue::Animation { sequence, channel, rate, tween, style });
     }
@@ -210,9 +241,17 @@ impl World {
     /// On a client: plays what the server has passed on.
     pub fn play_cue(&mut self, actor: ObjId, cue: Cue) {
         match cue {
-            Cue::Sound(path) => self.hear(self.heap.name_text(actor).into_owned(), &path, Time::ZERO),
+            Cue::Sound(path) => {
+                self.hear(self.heap.name_text(actor).into_owned(), &path, Time::ZERO)
+            }
             Cue::Animation { sequence, channel, rate, tween, style } => {
-                let play = Play { sequence, channel, rate, tween, style: STYLES[usize::from(style) % STYLES.len()] };
+                let play = Play {
+                    sequence,
+                    channel,
+                    rate,
+                    tween,
+                    style: STYLES[usize::from(style) % STYLES.len()],
+                };
                 self.play_animation(actor, play, self.moment_of(actor));
             }
         }

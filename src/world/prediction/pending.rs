@@ -75,8 +75,15 @@ impl World {
         self.pending().rollback.as_mut().map(edit);
     }
 
-    pub(super) fn add_pending(&mut self, context: Context, call: RemoteCall, random: Random, effects: Effects) {
-        let prediction = Prediction { context, call, now: self.host.now, random, effects, is_applied: true };
+    pub(super) fn add_pending(
+        &mut self,
+        context: Context,
+        call: RemoteCall,
+        random: Random,
+        effects: Effects,
+    ) {
+        let prediction =
+            Prediction { context, call, now: self.host.now, random, effects, is_applied: true };
         self.host.destroyed.retain(|actor| !prediction.effects.destroyed.contains(actor));
         prediction.references(&mut |object| self.heap.journal.held.push(object));
         self.pending().calls.push_back(prediction);
@@ -161,7 +168,9 @@ impl World {
             }
         }
         self.heap.journal.held.clear();
-        calls.iter().for_each(|prediction| prediction.references(&mut |object| self.heap.journal.held.push(object)));
+        calls.iter().for_each(|prediction| {
+            prediction.references(&mut |object| self.heap.journal.held.push(object))
+        });
         self.pending().calls = calls;
     }
 
@@ -180,8 +189,9 @@ impl World {
             (self.tracer.len(), self.host.outbox.len(), self.fatal_faults, prediction.context.key);
         let earlier = std::mem::take(&mut prediction.effects.spawned);
         let known: Set<ObjId> = earlier.iter().map(|spawn| spawn.actor).collect();
-        let (mut effects, unclaimed) =
-            self.window_again(prediction.context, earlier, |world| world.invoke_remote(&prediction.call));
+        let (mut effects, unclaimed) = self.window_again(prediction.context, earlier, |world| {
+            world.invoke_remote(&prediction.call)
+        });
         // What it logs, plays and sends, it has done once.
         self.tracer.retain_from(traced, |_| false);
         self.host.outbox.truncate(sent);
@@ -194,12 +204,15 @@ impl World {
                 .filter(|spawn| !known.contains(&spawn.actor))
                 .for_each(|spawn| self.trace_life(Kind::Spawn, spawn.actor));
             self.host.destroyed.retain(|actor| !effects.destroyed.contains(actor));
-            effects.changes.iter().for_each(|change| self.note_state(change.object, &change.before));
+            effects
+                .changes
+                .iter()
+                .for_each(|change| self.note_state(change.object, &change.before));
             for first in old.changes.iter().filter(|first| first.has_progressed(key)) {
-                let is_repeated = effects
-                    .changes
-                    .iter()
-                    .any(|again| (again.object, again.spot, &again.after) == (first.object, first.spot, &first.after));
+                let is_repeated = effects.changes.iter().any(|again| {
+                    (again.object, again.spot, &again.after)
+                        == (first.object, first.spot, &first.after)
+                });
                 first
                     .since
                     .iter()
@@ -222,7 +235,12 @@ impl World {
             self.run_as_then(&mut prediction);
             self.take_back(&mut prediction);
         }
-        let Prediction { context, call, effects: Effects { mut changes, spawned, destroyed, .. }, .. } = prediction;
+        let Prediction {
+            context,
+            call,
+            effects: Effects { mut changes, spawned, destroyed, .. },
+            ..
+        } = prediction;
         let mut twins = vec![None; verdict.twins.len()];
         for spawn in &spawned {
             if self.is_hidden(spawn.actor) {
@@ -230,17 +248,25 @@ impl World {
             }
         }
         if verdict.is_accepted {
-            let survivors: Vec<ObjId> = destroyed.iter().copied().filter(|&actor| (verdict.survives)(actor)).collect();
+            let survivors: Vec<ObjId> =
+                destroyed.iter().copied().filter(|&actor| (verdict.survives)(actor)).collect();
             for change in changes.iter().filter(|change| !survivors.contains(&change.object)) {
                 if !self.is_servers_to_say(change) {
                     self.put_piece(
                         change.object,
                         change.spot,
-                        change.since.as_ref().filter(|_| change.has_progressed(context.key)).unwrap_or(&change.after),
+                        change
+                            .since
+                            .as_ref()
+                            .filter(|_| change.has_progressed(context.key))
+                            .unwrap_or(&change.after),
                     );
                 }
             }
-            destroyed.iter().filter(|actor| !survivors.contains(actor)).for_each(|&actor| self.drop_unseen(actor));
+            destroyed
+                .iter()
+                .filter(|actor| !survivors.contains(actor))
+                .for_each(|&actor| self.drop_unseen(actor));
             self.match_twins(&spawned, verdict, &mut twins);
         } else {
             spawned.iter().for_each(|spawn| self.unspawn(spawn.actor, context));
@@ -262,7 +288,8 @@ impl World {
                 && !self.is_servers_to_say(change)
                 && self.piece(change.object, change.spot) != change.before
         };
-        follows_a_rejection || (follows_an_answer && prediction.effects.changes.iter().any(has_moved))
+        follows_a_rejection
+            || (follows_an_answer && prediction.effects.changes.iter().any(has_moved))
     }
 
     /// Whether a change is to a variable that the server sends this client.
@@ -272,15 +299,23 @@ impl World {
         else {
             return false;
         };
-        let rule = self.schema()[cell.field].rule.filter(|_| !matches!(cell.ty, crate::schema::Type::Array(_)));
+        let rule = self.schema()[cell.field]
+            .rule
+            .filter(|_| !matches!(cell.ty, crate::schema::Type::Array(_)));
         self.movement_offsets().contains(&cell.offset)
             || rule.is_some_and(|rule| self.holds_on_server(change.object, rule))
     }
 
     /// Pairs the client's spawns with the server's by class and order, and destroys those left over.
-    fn match_twins(&mut self, spawned: &[Spawn], verdict: &Verdict<'_>, twins: &mut [Option<ObjId>]) {
+    fn match_twins(
+        &mut self,
+        spawned: &[Spawn],
+        verdict: &Verdict<'_>,
+        twins: &mut [Option<ObjId>],
+    ) {
         for spawn in spawned.iter().filter(|spawn| spawn.is_replicated) {
-            let place = (0..twins.len()).find(|&index| twins[index].is_none() && verdict.twins[index].0 == spawn.class);
+            let place = (0..twins.len())
+                .find(|&index| twins[index].is_none() && verdict.twins[index].0 == spawn.class);
             place.into_iter().for_each(|index| twins[index] = Some(spawn.actor));
             if place.is_none_or(|index| !verdict.twins[index].1) {
                 self.destroy_anyway(spawn.actor);
@@ -296,11 +331,10 @@ impl World {
             true
         });
         let touching = self.host.bound.actor.touching.offset;
-        for change in effects
-            .changes
-            .iter()
-            .rev()
-            .filter(|change| matches!(change.spot, Spot::Variable(cell) if cell.offset != touching))
+        for change in
+            effects.changes.iter().rev().filter(
+                |change| matches!(change.spot, Spot::Variable(cell) if cell.offset != touching),
+            )
         {
             if self.heap.is_live(change.object) {
                 self.put_piece(change.object, change.spot, &change.before);
@@ -329,7 +363,8 @@ impl World {
     /// Tells scripts of the calls that have been answered, now that the values have settled.
     pub fn announce_answers(&mut self) {
         for (key, call, is_accepted) in std::mem::take(&mut self.pending().answered) {
-            let (events, name): (_, Name) = (self.host.bound.events, self.schema()[call.function].name);
+            let (events, name): (_, Name) =
+                (self.host.bound.events, self.schema()[call.function].name);
             self.trace_with(Kind::Predict, call.actor, Detail::Key(key), |_| {
                 if is_accepted { "accept" } else { "reject" }.to_owned()
             });

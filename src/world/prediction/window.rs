@@ -54,14 +54,22 @@ impl Effects {
     /// The variables that it changed, by object and offset.
     pub fn written(&self) -> impl Iterator<Item = (ObjId, u32)> {
         self.changes.iter().filter_map(|change| {
-            if let Spot::Variable(cell) = change.spot { Some((change.object, cell.offset)) } else { None }
+            if let Spot::Variable(cell) = change.spot {
+                Some((change.object, cell.offset))
+            } else {
+                None
+            }
         })
     }
 }
 
 impl World {
     /// Runs `body` in an outermost window, and undoes it if it gives false.
-    pub(super) fn window(&mut self, context: Context, body: impl FnOnce(&mut World) -> bool) -> Effects {
+    pub(super) fn window(
+        &mut self,
+        context: Context,
+        body: impl FnOnce(&mut World) -> bool,
+    ) -> Effects {
         self.window_again(context, Vec::new(), body).0
     }
 
@@ -76,10 +84,13 @@ impl World {
         // If state code is making the call, undoing must go on after the call, not run it again.
         if let Some((actor, position)) = self.running_code() {
             let now = self.moment_of(actor);
-            self.edit_activity(actor, |activity| activity.code = Some((position, Wait::Until(now))));
+            self.edit_activity(actor, |activity| {
+                activity.code = Some((position, Wait::Until(now)))
+            });
         }
         self.host.predictions.context = Some(context);
-        let (mut effects, unclaimed) = self.enclose(Window { unclaimed: earlier, ..Window::default() }, body);
+        let (mut effects, unclaimed) =
+            self.enclose(Window { unclaimed: earlier, ..Window::default() }, body);
         self.host.predictions.context = None;
         effects.spawned.iter_mut().for_each(|spawn| self.resume_earlier(spawn));
         (effects, unclaimed)
@@ -95,7 +106,11 @@ impl World {
         effects.is_kept
     }
 
-    fn enclose(&mut self, window: Window, body: impl FnOnce(&mut World) -> bool) -> (Effects, Vec<Spawn>) {
+    fn enclose(
+        &mut self,
+        window: Window,
+        body: impl FnOnce(&mut World) -> bool,
+    ) -> (Effects, Vec<Spawn>) {
         let (traced, sent, faults, exit) =
             (self.tracer.len(), self.host.outbox.len(), self.fatal_faults, self.code_exit());
         self.heap.open_window();
@@ -114,11 +129,16 @@ impl World {
             destroyed.retain(|actor| !is_new(actor));
         }
         if let Some(outer) = self.host.predictions.windows.last_mut() {
-            activities.into_iter().for_each(|(actor, activity)| _ = outer.activities.entry(actor).or_insert(activity));
+            activities.into_iter().for_each(|(actor, activity)| {
+                _ = outer.activities.entry(actor).or_insert(activity)
+            });
         }
         if !is_kept {
             destroyed.drain(..).for_each(|actor| self.revive(actor));
-            changes.iter().rev().for_each(|change| self.put_piece(change.object, change.spot, &change.before));
+            changes
+                .iter()
+                .rev()
+                .for_each(|change| self.put_piece(change.object, change.spot, &change.before));
             for mut spawn in spawned.drain(..).rev() {
                 let was_there = spawn.repeats.is_some();
                 self.resume_earlier(&mut spawn);
@@ -146,7 +166,12 @@ impl World {
     #[cold]
     pub(in crate::world) fn journal_activity(&mut self, actor: ObjId) {
         self.heap.touch(actor);
-        let is_known = self.host.predictions.windows.last().is_none_or(|window| window.activities.contains_key(&actor));
+        let is_known = self
+            .host
+            .predictions
+            .windows
+            .last()
+            .is_none_or(|window| window.activities.contains_key(&actor));
         if let Some(activity) = self.activity(actor).filter(|_| !is_known).cloned() {
             self.host
                 .predictions
@@ -158,7 +183,12 @@ impl World {
     }
 
     pub(in crate::world) fn journal_destruction(&mut self, actor: ObjId) {
-        self.host.predictions.windows.last_mut().into_iter().for_each(|window| window.destroyed.push(actor));
+        self.host
+            .predictions
+            .windows
+            .last_mut()
+            .into_iter()
+            .for_each(|window| window.destroyed.push(actor));
     }
 
     /// Makes the actor of a `Spawn` in a window. When a call is run again, the actor that it spawned
@@ -179,16 +209,33 @@ impl World {
             self.become_copy(actor, remote_role);
         }
         self.set(actor, vars.spawn_key, self.prediction_key() as i32);
-        let spawn =
-            Spawn { class, actor, is_replicated, repeats: earlier.map(|actor| Box::new(Earlier { actor, progress })) };
-        self.host.predictions.windows.last_mut().into_iter().for_each(|window| window.spawned.push(spawn.clone()));
+        let spawn = Spawn {
+            class,
+            actor,
+            is_replicated,
+            repeats: earlier.map(|actor| Box::new(Earlier { actor, progress })),
+        };
+        self.host
+            .predictions
+            .windows
+            .last_mut()
+            .into_iter()
+            .for_each(|window| window.spawned.push(spawn.clone()));
         actor
     }
 
     /// Runs an actor's start-up, whose sounds and animations are not passed on if it replicates.
-    pub(in crate::world) fn starting_up(&mut self, actor: ObjId, start_up: impl FnOnce(&mut World)) {
+    pub(in crate::world) fn starting_up(
+        &mut self,
+        actor: ObjId,
+        start_up: impl FnOnce(&mut World),
+    ) {
         let (outer, is_replicated) = (self.host.predictions.context, self.is_replicated(actor));
-        self.host.predictions.context.iter_mut().for_each(|context| context.is_starting_up |= is_replicated);
+        self.host
+            .predictions
+            .context
+            .iter_mut()
+            .for_each(|context| context.is_starting_up |= is_replicated);
         start_up(self);
         self.host.predictions.context = outer;
     }
@@ -198,7 +245,10 @@ impl World {
         let copy = self.heap.duplicate(actor);
         self.heap.journal.held.push(copy);
         self.heap.reset(actor);
-        let activity = self.record_mut(actor).map(|record| std::mem::take(&mut record.activity)).unwrap_or_default();
+        let activity = self
+            .record_mut(actor)
+            .map(|record| std::mem::take(&mut record.activity))
+            .unwrap_or_default();
         self.initialise(actor);
         self.revive(actor);
         (copy, activity)
@@ -210,7 +260,9 @@ impl World {
         match earlier.progress {
             Some((copy, activity)) => {
                 self.heap.restore(spawn.actor, copy);
-                self.record_mut(spawn.actor).into_iter().for_each(|record| record.activity = activity.clone());
+                self.record_mut(spawn.actor)
+                    .into_iter()
+                    .for_each(|record| record.activity = activity.clone());
                 self.revive(spawn.actor);
             }
             None => self.remove(std::mem::replace(&mut spawn.actor, earlier.actor)),

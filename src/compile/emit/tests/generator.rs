@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use super::grammar::{
-    CALLS, CHOICES, LITERALS, LOOPS, ORDERS, OTHER_VARIABLES, OTHERS_SHOWN, SIMPLE_STATEMENTS, SORTS, Sort,
+    CALLS, CHOICES, LITERALS, LOOPS, ORDERS, OTHER_VARIABLES, OTHERS_SHOWN, SIMPLE_STATEMENTS,
+    SORTS, Sort,
 };
 use crate::source::Source;
 use crate::vm::Random;
@@ -39,10 +40,16 @@ pub struct Generated {
 
 impl Generated {
     pub fn new(seed: u64) -> Generated {
-        let mut generator =
-            Generator { random: Random::new(seed), parameters: None, nesting: 0, is_in_loop: false, labels: 0 };
+        let mut generator = Generator {
+            random: Random::new(seed),
+            parameters: None,
+            nesting: 0,
+            is_in_loop: false,
+            labels: 0,
+        };
         let helper = generator.helper();
-        let mut body = generator.fill("#P = First; #A[2] = 5; #Table.Length = 2; #N.Recs.Length = 2;", 0);
+        let mut body =
+            generator.fill("#P = First; #A[2] = 5; #Table.Length = 2; #N.Recs.Length = 2;", 0);
         for _ in 0..4 {
             body += &(generator.block() + &generator.block() + &log_all_variables());
         }
@@ -65,10 +72,16 @@ impl Generated {
         let (members, locals, way) = match storage {
             Storage::Locals => (String::new(), declarations("local", &[]), ""),
             Storage::Members => (declarations("var", &[]), String::new(), ""),
-            Storage::Remote => (String::new(), format!("local {holder} Box; Box = Spawn(class'{holder}');"), "Box."),
+            Storage::Remote => (
+                String::new(),
+                format!("local {holder} Box; Box = Spawn(class'{holder}');"),
+                "Box.",
+            ),
         };
         let (seed, body) = (self.seed, self.body.replace('#', way));
-        let text = format!("class {name} extends Parent{seed}; {members}\nfunction Run() {{ {locals}\n{body}}}");
+        let text = format!(
+            "class {name} extends Parent{seed}; {members}\nfunction Run() {{ {locals}\n{body}}}"
+        );
         Source::new(format!("{name}.uc"), text)
     }
 }
@@ -93,7 +106,10 @@ fn log_all_variables() -> String {
     let mut text = String::new();
     for sort in SORTS {
         for variable in sort.variables {
-            text += &format!("\" {variable}=\" $ {} $ ", sort.shown.replace('_', &format!("#{variable}")));
+            text += &format!(
+                "\" {variable}=\" $ {} $ ",
+                sort.shown.replace('_', &format!("#{variable}"))
+            );
         }
     }
     format!("Log({text}\" \" $ {OTHERS_SHOWN});\n")
@@ -130,7 +146,11 @@ impl Generator {
         for sort in SORTS {
             for &name in sort.variables {
                 if self.one_in(4) && parameters.len() < 8 {
-                    parameters.push(Parameter { name, sort, modifier: self.pick(&["", "out", "out", "optional"]) });
+                    parameters.push(Parameter {
+                        name,
+                        sort,
+                        modifier: self.pick(&["", "out", "out", "optional"]),
+                    });
                 }
             }
         }
@@ -138,7 +158,8 @@ impl Generator {
             .iter()
             .map(|Parameter { name, sort, modifier }| format!("{modifier} {} {name}", sort.ty))
             .collect();
-        let (locals, body) = (declarations("local", &parameters), self.fill("<Block>return <Int>;", 0));
+        let (locals, body) =
+            (declarations("local", &parameters), self.fill("<Block>return <Int>;", 0));
         self.parameters = Some(parameters);
         format!("function int Helper({}) {{ {locals}{}\n}}", list.join(", "), body.replace('#', ""))
     }
@@ -201,7 +222,8 @@ impl Generator {
         if self.one_in(3) {
             return self.place(sort, depth);
         }
-        let form = if depth < EXPRESSION_DEPTH_MAX { self.pick(sort.values) } else { sort.values[0] };
+        let form =
+            if depth < EXPRESSION_DEPTH_MAX { self.pick(sort.values) } else { sort.values[0] };
         self.fill(form, depth + 1)
     }
 
@@ -210,7 +232,8 @@ impl Generator {
         let mut pieces = form.split('<');
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let is_hole = piece.starts_with(|first: char| first == '&' || first.is_ascii_uppercase());
+            let is_hole =
+                piece.starts_with(|first: char| first == '&' || first.is_ascii_uppercase());
             match piece.split_once('>').filter(|_| is_hole) {
                 Some((hole, rest)) => text += &(self.hole(hole, depth) + rest),
                 None => text += &format!("<{piece}"),
@@ -220,7 +243,8 @@ impl Generator {
     }
 
     fn hole(&mut self, hole: &str, depth: u32) -> String {
-        let sort = |name: &str| SORTS.iter().find(|sort| sort.name == name).expect("each hole has a sort");
+        let sort =
+            |name: &str| SORTS.iter().find(|sort| sort.name == name).expect("each hole has a sort");
         let form = match hole {
             "Block" => return self.block(),
             "Body" => return self.loop_body(),
@@ -229,7 +253,9 @@ impl Generator {
             "Literal" => self.pick(LITERALS),
             "Counter" => self.pick(&["#C0", "#C1"]),
             "Call" => self.pick(CALLS),
-            "Exit" if self.is_in_loop => self.pick(&["if (<Bool>) break;", "if (<Bool>) continue;"]),
+            "Exit" if self.is_in_loop => {
+                self.pick(&["if (<Bool>) break;", "if (<Bool>) continue;"])
+            }
             "Exit" if self.parameters.is_none() => "if (<Bool>) return <Int>;",
             "Exit" => "Next();",
             _ => {

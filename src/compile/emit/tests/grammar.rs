@@ -124,12 +124,26 @@ pub const SORTS: &[Sort] = &[
 ];
 
 /// The variables that are of no sort, each with its type, and what shows those that matter.
-pub const OTHER_VARIABLES: &[&str] = &["int Fixed[3]", "Rec Couple[2]", "array<byte> Bytes", "int C0", "int C1"];
-pub const OTHERS_SHOWN: &str =
-    "#Fixed[0] @ #Fixed[1] @ #Fixed[2] @ RecText(#Couple[0]) @ RecText(#Couple[1]) @ #Bytes.Length @ #Bytes[1] @ #C0";
+pub const OTHER_VARIABLES: &[&str] =
+    &["int Fixed[3]", "Rec Couple[2]", "array<byte> Bytes", "int C0", "int C1"];
+pub const OTHERS_SHOWN: &str = "#Fixed[0] @ #Fixed[1] @ #Fixed[2] @ RecText(#Couple[0]) @ RecText(#Couple[1]) @ #Bytes.Length @ #Bytes[1] @ #C0";
 
-pub const LITERALS: &[&str] =
-    &["0", "1", "2", "3", "5", "(-1)", "31", "33", "255", "256", "40000", "(-40000)", "2147483647", "0x80000000"];
+pub const LITERALS: &[&str] = &[
+    "0",
+    "1",
+    "2",
+    "3",
+    "5",
+    "(-1)",
+    "31",
+    "33",
+    "255",
+    "256",
+    "40000",
+    "(-40000)",
+    "2147483647",
+    "0x80000000",
+];
 
 pub const ORDERS: &[&str] = &["<", "<=", ">", ">=", "==", "!="];
 
