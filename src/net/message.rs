@@ -30,7 +30,7 @@ pub struct ChannelId(pub u64);
 /// Counts the messages with updates on one connection, from 1.
 pub type Sequence = u64;
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToServer {
     /// First in every version of the protocol, so that any server can refuse any client in words.
     Version(u32),
@@ -59,7 +59,7 @@ impl ToServer {
     }
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToClient {
     /// The server ends the connection, for this reason. First in every version of the protocol.
     Goodbye {
@@ -104,7 +104,7 @@ pub enum ToClient {
     Cue(NetId, Cue),
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     pub is_accepted: bool,
     /// The class of each replicated actor that the call spawned, and its id if this client gets it.
@@ -112,7 +112,7 @@ pub struct Verdict {
     pub destroyed: Vec<NetId>,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Open {
     pub actor: NetId,
     /// `None` for a placed actor that the client has kept.
@@ -120,7 +120,7 @@ pub struct Open {
     pub first: Update,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Birth {
     pub class: u32,
     pub name: String,
@@ -133,14 +133,14 @@ pub struct Birth {
     pub is_controller: bool,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Update {
     pub channel: ChannelId,
     /// For each variable: its index in the class's layout, then its value.
     pub values: SmallVec<[u8; 16]>,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub actor: NetId,
     pub function: u32,
@@ -188,6 +188,7 @@ pub fn unpack<T: DeserializeOwned>(
 }
 
 /// Gathers messages into packets.
+#[derive(Clone)]
 pub struct Outbound {
     packets: Vec<Packet>,
     pub datagram_bytes_max: usize,
