@@ -136,6 +136,7 @@ impl MissingNatives {
 }
 
 /// Collects one machine's events until its driver takes them.
+#[derive(Clone)]
 pub struct Tracer {
     pub kinds: Kinds,
     events: Vec<Event>,

@@ -5,6 +5,7 @@
 mod budget;
 mod calls;
 mod faults;
+mod fields;
 mod library;
 mod natives;
 mod observations;
@@ -164,7 +165,39 @@ pub struct Vm<H: Host> {
     observations: Option<observations::Observations>,
 }
 
+/// A clone is a machine of its own that goes on exactly as the original would. Only the program is
+/// shared. Its heap is a [fork](Heap::fork), so it refuses the handles that a host program holds to
+/// the original's objects.
+///
+/// Panics while a script is running, since part of that script's state is on Rust's stack.
+impl<H: Host + Clone> Clone for Vm<H> {
+    fn clone(&self) -> Vm<H> {
+        assert!(self.frames.is_empty(), "a VM is cloned only between scripts");
+        Vm {
+            host: self.host.clone(),
+            heap: self.heap.fork(),
+            tracer: self.tracer.clone(),
+            random: self.random.clone(),
+            last_fatal_fault: self.last_fatal_fault.clone(),
+            runtime: Arc::new(Runtime::clone(&self.runtime)),
+            stack: self.stack.clone(),
+            frames: Vec::new(),
+            // Each entry from the engine starts with a full budget.
+            budget: budget::Budget::new(self.limits),
+            runaways: self.runaways.clone(),
+            chunk: self.chunk.clone(),
+            recorded: self.recorded.clone(),
+            states: self.states.clone(),
+            missing_natives: self.missing_natives.clone(),
+            missing_calls: self.missing_calls.clone(),
+            observations: self.observations.clone(),
+            ..*self
+        }
+    }
+}
+
 /// A value that an `expect` computed on its way.
+#[derive(Clone)]
 pub struct Recorded {
     pub span: Span,
     pub text: String,
@@ -210,6 +243,11 @@ impl<H: Host> Vm<H> {
             missing_natives: Set::default(),
             missing_calls: BTreeMap::new(),
         }
+    }
+
+    /// Restarts the random numbers that scripts draw, as if the VM had been made with `seed`.
+    pub fn reseed(&mut self, seed: u64) {
+        self.random = Random::new(seed);
     }
 
     pub fn schema(&self) -> &Schema {

@@ -29,7 +29,7 @@ pub enum FaultPolicy {
     HaltAtFatalFault,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Runaways {
     /// There has been a fatal fault, so each entry from the engine must ask [`Vm::refuses`].
     pub is_wary: bool,

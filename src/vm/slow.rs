@@ -3,7 +3,7 @@
 use super::{Call, Frame, Host, Observation, Recorded, Runtime, Vm, work};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ArrayId, ObjId, ObjectFlags, Str, Words};
-use crate::schema::{Address, Bytecode, FuncId, Hook, Op, Reg, Root, SiteKind, Type};
+use crate::schema::{Address, Bytecode, FuncId, Op, Reg, Root, SiteKind, Type};
 use crate::source::Name;
 
 /// Writing a float or a name as text is far slower than copying it.
@@ -311,26 +311,6 @@ impl<H: Host> Vm<H> {
 
     fn hooked(&self, step: Step<'_>, object: Option<Reg>) -> Option<ObjId> {
         object.map_or(Some(step.frame.this), |object| self.heap.live(self.read(step, object)))
-    }
-
-    fn is_actor_in_world(&self, object: ObjId) -> bool {
-        self.heap.is_live(object) && self.heap.header(object).flags.contains(ObjectFlags::ACTOR)
-    }
-
-    /// Brings a hooked variable up to date.
-    pub fn refresh(&mut self, object: ObjId, hook: Hook) {
-        if hook == Hook::Name {
-            self.heap.name_of(object);
-        } else if self.is_actor_in_world(object) {
-            H::refresh(self, object, hook);
-        }
-    }
-
-    /// Says that a hooked variable has been written.
-    pub fn notify(&mut self, object: ObjId, hook: Hook) {
-        if self.is_actor_in_world(object) {
-            H::notify(self, object, hook);
-        }
     }
 
     fn new_object(&mut self, outer: ObjId, name: Str, class: ObjId) -> ObjId {

@@ -27,7 +27,7 @@ pub enum CodeExit {
     Waiting(CodePosition),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct States {
     /// The `EndState` and `BeginState` calls in progress.
     transitions: Vec<Transition>,
@@ -37,6 +37,7 @@ pub struct States {
     pub is_waiting: bool,
 }
 
+#[derive(Clone)]
 struct Transition {
     object: ObjId,
     /// The object is still in the state whose `EndState` this is.

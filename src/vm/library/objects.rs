@@ -1,10 +1,10 @@
 //! Logging, states, and what objects and classes know about themselves.
 
 use crate::heap::{ArrayId, ObjId, ObjectFlags, Str};
-use crate::schema::{FieldId, Flags, Type};
+use crate::schema::{Field, FieldId, Flags, Type};
 use crate::source::Name;
 use crate::trace::{Cause, Kind};
-use crate::vm::{Host, Natives, Observation, Vm, work};
+use crate::vm::{Host, Natives, Vm, work};
 
 pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("Log", |vm: &mut Vm<H>, this: ObjId, text: Str| {
@@ -87,43 +87,36 @@ fn charge_for_lookup<H: Host>(vm: &mut Vm<H>, name: Str) {
     vm.charge_work(work::ENGINE_CALL + vm.heap.strings.get(name).len());
 }
 
-/// The property of that name, brought up to date.
-fn property<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str) -> Option<FieldId> {
+fn find_property<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str) -> Option<FieldId> {
     charge_for_lookup(vm, name);
-    let field = vm.schema().find_property(vm.heap.class_of(this), vm.heap.strings.get(name))?;
-    if let Some(hook) = vm.schema()[field].hook {
-        vm.refresh(this, hook);
-    }
-    Some(field)
+    vm.schema().find_property(vm.heap.class_of(this), vm.heap.strings.get(name))
 }
 
 fn get_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str) -> Str {
-    let Some(field) = property(vm, this, name) else { return Str::default() };
-    let text = vm.heap.property_text(vm.schema()[field].ty, vm.heap.field(this, field));
+    let Some(field) = find_property(vm, this, name) else { return Str::default() };
+    let words = vm.read_field(this, field).to_vec();
+    let text = vm.heap.property_text(vm.schema()[field].ty, &words);
     vm.charge_work(WORK_PER_LITERAL_BYTE * text.len());
     vm.heap.strings.add(&text)
 }
 
+/// Returns false, and changes nothing, if the variable is `const` or `text` is no value for it.
 fn set_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str, text: Str) -> bool {
-    let Some(field) =
-        property(vm, this, name).filter(|&field| !vm.schema()[field].flags.contains(Flags::CONST))
-    else {
+    let Some(field) = find_property(vm, this, name) else { return false };
+    let Field { ty, offset, flags, .. } = vm.schema()[field];
+    if flags.contains(Flags::CONST) {
         return false;
-    };
-    let (ty, offset, hook) =
-        (vm.schema()[field].ty, vm.schema()[field].offset, vm.schema()[field].hook);
-    if ty == Type::String {
-        vm.heap.write(this, offset, &[text.0]);
-    } else {
-        let text = vm.heap.strings.get(text).to_owned();
-        vm.charge_work(WORK_PER_LITERAL_BYTE * text.len());
-        if vm.heap.set_literal(this, field, None, &text, vm.heap.class_of(this)).is_err() {
-            return false;
-        }
     }
-    hook.into_iter().for_each(|hook| vm.notify(this, hook));
-    vm.observe(|_| Observation::Wrote(this, field));
-    true
+    if ty == Type::String {
+        // A string is taken as it is, without quotes or escapes.
+        vm.write_field(this, field, |heap| heap.write(this, offset, &[text.0]));
+        return true;
+    }
+    let text = vm.heap.strings.get(text).to_owned();
+    vm.charge_work(WORK_PER_LITERAL_BYTE * text.len());
+    let class = vm.heap.class_of(this);
+    vm.try_write_field(this, field, |heap| heap.set_literal(this, field, None, &text, class))
+        .is_ok()
 }
 
 /// A compiled class, a subobject, or an asset that has been named before.
