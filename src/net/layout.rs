@@ -9,6 +9,7 @@ use crate::source::Map;
 use crate::world::World;
 
 /// One value that travels: a variable, or an element of a static array.
+#[derive(Clone)]
 pub struct Slot {
     pub field: FieldId,
     pub element: Option<u32>,
@@ -18,6 +19,7 @@ pub struct Slot {
     pub rule: usize,
 }
 
+#[derive(Clone)]
 pub struct Layout {
     /// In the order of declaration, base classes first.
     pub slots: Vec<Slot>,
@@ -30,7 +32,7 @@ pub struct Layout {
     pub personal: [Option<usize>; 3],
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Layouts(Map<ClassId, Arc<Layout>>);
 
 impl Layouts {

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 /// A map in the order of its slots. A server has two for each actor and client, and nearly all hold one entry
 /// or none, so the first `N` take no allocation.
+#[derive(Clone)]
 pub struct SlotMap<T, const N: usize>(SmallVec<[(u32, T); N]>);
 
 impl<T, const N: usize> Default for SlotMap<T, N> {

@@ -42,7 +42,7 @@ impl Cells {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Grid {
     cells: Map<[i32; 2], Vec<ObjId>>,
     large: Set<ObjId>,

@@ -115,6 +115,7 @@ pub struct Setup {
 }
 
 /// The part of a world that is not script.
+#[derive(Clone)]
 pub struct Engine {
     pub bound: Bindings,
     pub setup: Setup,
@@ -144,6 +145,7 @@ pub struct Engine {
 }
 
 /// What the engine keeps about an actor, beyond its variables.
+#[derive(Clone)]
 struct Actor {
     id: ObjId,
     /// Its place in the list.
@@ -260,6 +262,51 @@ impl World {
     fn set_clocks(&mut self, now: Time, server_time: Time) {
         (self.host.now, self.host.clock.now) = (now, server_time);
         self.show_time();
+    }
+
+    /// This machine's clock, of which `Level.TimeSeconds` is the nearest float.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.host.now
+    }
+
+    /// The number of the current tick. It is 0 during start-up, and skips the ticks that a slow
+    /// machine has missed.
+    #[inline]
+    pub fn tick_number(&self) -> i64 {
+        self.host.tick
+    }
+
+    /// The settings that this world was made with.
+    #[inline]
+    pub fn setup(&self) -> &Setup {
+        &self.host.setup
+    }
+
+    /// The classes, variables and events of `Engine`, for use with `get`, `set` and `fire`.
+    #[inline]
+    pub fn bindings(&self) -> &Bindings {
+        &self.host.bound
+    }
+
+    /// The `LevelInfo`.
+    pub fn level(&self) -> ObjId {
+        self.host.level
+    }
+
+    /// The hidden actor that is `self` in a scenario's steps and in console lines.
+    pub fn step_actor(&self) -> ObjId {
+        self.host.stepper
+    }
+
+    /// What other machines have yet to be told, oldest first.
+    pub fn outbox(&self) -> &[Outgoing] {
+        &self.host.outbox
+    }
+
+    /// Empties the outbox. `net` does this in each tick, before [`World::end_tick`].
+    pub fn take_outbox(&mut self) -> Vec<Outgoing> {
+        std::mem::take(&mut self.host.outbox)
     }
 
     /// The shared clock, of which `Level.ServerTime` is the nearest float.

@@ -26,6 +26,7 @@ pub struct Login {
     pub options: String,
 }
 
+#[derive(Clone)]
 struct Player {
     id: PlayerId,
     name: String,
@@ -33,7 +34,7 @@ struct Player {
     is_remote: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Players {
     /// On a server, by controller.
     present: IndexMap<ObjId, Player>,

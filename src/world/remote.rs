@@ -14,6 +14,7 @@ use crate::vm::{Call, Loss, Observation, work};
 const WORK_PER_SENT_BYTE: usize = 20;
 
 /// Something that other machines must hear of.
+#[derive(Clone)]
 pub enum Outgoing {
     /// To that player, or from a client to the server.
     Call(Option<PlayerId>, RemoteCall),
@@ -59,7 +60,7 @@ pub struct RemoteCall {
 
 /// When the server next considers an actor. It does so in that tick and then at a steady period,
 /// whether or not anything has changed, so this is worked out only when someone asks.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct NetUpdate {
     tick: i64,
     /// The tick in which it last did.

@@ -24,7 +24,7 @@ const SPARE_ENTRIES: usize = 1024;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Order(u64, Box<[u64]>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Schedule {
     /// By deadline: on this machine's clock, and on the shared one.
     queues: [BTreeMap<Time, Vec<ObjId>>; 2],
@@ -38,6 +38,7 @@ pub struct Schedule {
 }
 
 /// The part of a tick in which actors take their turns.
+#[derive(Clone)]
 struct Round {
     current: (Order, ObjId),
     /// Actors created later than this wait for the next tick.
@@ -49,6 +50,7 @@ struct Round {
 }
 
 /// What the schedule keeps in an actor.
+#[derive(Clone)]
 pub struct Slot {
     /// The earliest deadline under which it is in each queue.
     queued: [Time; 2],

@@ -19,6 +19,7 @@ const WAKE_UPS_MAX: u32 = 100_000;
 const STARTS_MAX: usize = 1024;
 
 /// This machine's reading of the shared clock.
+#[derive(Clone)]
 pub struct Clock {
     pub now: Time,
     /// Its reading in the tick before. What was due by then is in the past.

@@ -23,6 +23,7 @@ use crate::world::{Cue, RemoteCall, Verdict, World};
 /// The most updates that may wait for their opens, which only a broken server could exceed.
 const EARLY_UPDATES_MAX: usize = 1 << 20;
 
+#[derive(Clone)]
 struct Copy {
     actor: ObjId,
     layout: Arc<Layout>,
@@ -31,6 +32,7 @@ struct Copy {
     received: SlotMap<Received, 1>,
 }
 
+#[derive(Clone)]
 struct Received {
     sequence: Sequence,
     value: Value,
@@ -49,7 +51,7 @@ enum Source {
     Answer,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Copies {
     /// Side by side in about the order in which updates come.
     open: OrderedMap<ChannelId, Copy>,

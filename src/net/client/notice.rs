@@ -13,6 +13,7 @@ use crate::trace::Kind;
 use crate::world::World;
 
 /// What a copy's script is still to be told of one update.
+#[derive(Clone)]
 pub struct Notice {
     actor: ObjId,
     is_first: bool,

@@ -14,6 +14,7 @@ use crate::time::Time;
 
 const UNSENT: Sequence = Sequence::MAX;
 
+#[derive(Clone)]
 pub struct Channel {
     pub id: ChannelId,
     /// By slot: what the client was last sent, where that may not be the latest value. `None` if
@@ -35,7 +36,7 @@ pub struct Channel {
 
 /// All channels: for each seat, a row for each actor that some client has had. One client's lie side by side,
 /// since sending and acknowledging go through them a client at a time.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Channels {
     by_seat: Vec<Vec<Option<Channel>>>,
     rows: usize,

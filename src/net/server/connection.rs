@@ -24,6 +24,7 @@ const MEMORY: Time = Time::millis(30_000);
 /// The most runs of an acknowledgement that are looked at.
 const RUNS_MAX: usize = 32;
 
+#[derive(Clone)]
 pub struct Connection {
     pub id: ConnectionId,
     pub has_version: bool,
@@ -56,6 +57,7 @@ pub struct Connection {
     timed_answer: Option<(Sequence, Time)>,
 }
 
+#[derive(Clone)]
 pub struct Player {
     pub id: PlayerId,
     pub name: String,
@@ -76,6 +78,7 @@ pub struct Player {
 }
 
 /// A datagram of updates.
+#[derive(Clone)]
 pub struct Sent {
     pub sequence: Sequence,
     pub time: Time,

@@ -24,7 +24,7 @@ pub struct Sphere {
 }
 
 /// The actors whose relevancy can depend on distance.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Culled {
     spheres: OrderedMap<ObjId, Sphere>,
     /// Since the viewpoints were last followed.
@@ -32,7 +32,7 @@ pub struct Culled {
 }
 
 /// What one viewpoint keeps.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Horizon {
     anchor: Vector,
     /// How far from the anchor `near` holds. 0 until the viewpoint first moves.

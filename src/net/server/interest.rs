@@ -17,7 +17,7 @@ use crate::source::Map;
 use crate::world::{Outgoing, World, role};
 
 /// What the server keeps about one actor.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Replica {
     actor: ObjId,
     id: NetId,
@@ -31,6 +31,7 @@ pub struct Replica {
 }
 
 /// An actor's replicated values, quantised, as of the last look.
+#[derive(Clone)]
 pub struct Shadow {
     pub layout: Arc<Layout>,
     pub values: Vec<Value>,
@@ -38,7 +39,7 @@ pub struct Shadow {
     row: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Replicas {
     /// By the slot of the actor.
     all: Vec<Option<Box<Replica>>>,

@@ -45,6 +45,7 @@ pub struct Conduct {
     origin: u32,
 }
 
+#[derive(Clone)]
 pub struct Change {
     pub object: ObjId,
     pub spot: Spot,

@@ -20,7 +20,7 @@ use crate::vm::Call;
 /// The most keys that one client may have pending.
 const PENDING_MAX: usize = 256;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Predictions {
     /// Set while a window is open.
     context: Option<Context>,
@@ -44,6 +44,7 @@ struct Context {
 }
 
 /// A call that a client has predicted, for the server.
+#[derive(Clone)]
 pub struct Predicted {
     pub call: RemoteCall,
     pub time: Time,
@@ -52,7 +53,7 @@ pub struct Predicted {
 }
 
 /// What came of a client's call on the server.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Answer {
     pub is_accepted: bool,
     /// The variables whose values the client must be told, by object and offset.

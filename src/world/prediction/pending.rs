@@ -19,7 +19,7 @@ use crate::trace::{Detail, Kind};
 use crate::vm::Random;
 use crate::world::{Outgoing, RemoteCall, World};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Pending {
     calls: VecDeque<Prediction>,
     rollback: Option<Rollback>,
@@ -27,6 +27,7 @@ pub struct Pending {
     answered: Vec<(u32, RemoteCall, bool)>,
 }
 
+#[derive(Clone)]
 struct Prediction {
     context: Context,
     call: RemoteCall,
@@ -39,7 +40,7 @@ struct Prediction {
 }
 
 /// While the calls are taken back: what scripts and the trace last saw, and what has come since.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Rollback {
     states: IndexMap<ObjId, Option<StateId>>,
     destroyed: IndexSet<ObjId>,

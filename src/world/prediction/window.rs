@@ -12,7 +12,7 @@ use crate::trace::Kind;
 use crate::world::waits::{Activity, Wait};
 use crate::world::{World, role};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Window {
     /// As they were before their first change.
     activities: Map<ObjId, Activity>,
@@ -40,7 +40,7 @@ struct Earlier {
 }
 
 /// What an outermost window did.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Effects {
     /// False if it has been undone.
     pub is_kept: bool,
