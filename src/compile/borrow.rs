@@ -2,39 +2,46 @@
 //! and mods use that to borrow a function.
 //!
 //! Bytecode finds variables by offset and virtual functions by slot, and in an object of another
-//! class those mean something else. So a borrowed function is compiled again, with a cast of `self`
+//! class those mean something else. So a borrowed function is compiled with a cast of `self`
 //! before each use of something that a borrower lacks. An object of `C` passes the cast, and for a
 //! borrower it is a fault. What the function calls directly on `self` is borrowed in turn. Code that
 //! nothing borrows is left as it is.
 
-use super::tree::{Call, Dispatch, Expr, Kind, Stmt, Tree};
+use super::tree::{Action, Call, Dispatch, Expr, Kind, Statement, Tree};
 use crate::schema::{ClassId, Flags, FuncId, Schema, Type};
 use crate::source::{Map, Span};
 
+/// Adds the casts that the borrowed functions among `trees` need.
+pub fn guard_borrowed_functions(schema: &Schema, trees: &mut [Tree]) {
+    let mut borrowings = Borrowings::default();
+    for (index, tree) in trees.iter().enumerate() {
+        if tree.borrows {
+            borrowings.stale.push(FuncId(index as u32));
+        }
+    }
+    // A function can gain a borrower after it has been guarded. It then starts over, as checked.
+    let mut as_checked: Map<FuncId, Tree> = Map::default();
+    while let Some(id) = borrowings.stale.pop() {
+        let tree = &mut trees[id.0 as usize];
+        if tree.is_faulty {
+            continue;
+        }
+        *tree = as_checked.entry(id).or_insert_with(|| tree.clone()).clone();
+        let mut classes = borrowings.borrowers.get(&id).cloned().unwrap_or_default();
+        classes.push(schema[id].class);
+        Guard { schema, classes, borrowings: &mut borrowings }.statements(&mut tree.statements);
+    }
+}
+
 /// Which classes borrow which functions.
 #[derive(Default)]
-pub struct Borrowings {
+struct Borrowings {
     borrowers: Map<FuncId, Vec<ClassId>>,
-    /// The functions that have gained a borrower since they were compiled.
+    /// The functions that have yet to be guarded, or have gained a borrower since.
     stale: Vec<FuncId>,
 }
 
 impl Borrowings {
-    /// Adds the casts that the function `id` needs, and notes what it borrows.
-    pub fn guard(&mut self, schema: &Schema, id: FuncId, tree: &mut Tree) {
-        let mut classes = self.borrowers.get(&id).cloned().unwrap_or_default();
-        if tree.is_faulty || (classes.is_empty() && !tree.borrows) {
-            return;
-        }
-        classes.push(schema[id].class);
-        Guard { schema, classes, borrowings: self }.statements(&mut tree.statements);
-    }
-
-    /// A function that must be compiled again, if any is left.
-    pub fn next_stale(&mut self) -> Option<FuncId> {
-        self.stale.pop()
-    }
-
     fn add(&mut self, function: FuncId, borrower: ClassId) {
         let borrowers = self.borrowers.entry(function).or_default();
         if borrowers.contains(&borrower) {
@@ -56,50 +63,53 @@ struct Guard<'a> {
 }
 
 impl Guard<'_> {
-    fn statements(&mut self, statements: &mut [Stmt]) {
+    fn statements(&mut self, statements: &mut [Statement]) {
         for statement in statements {
-            self.statement(statement);
+            self.statement(&mut statement.action);
         }
     }
 
-    fn statement(&mut self, statement: &mut Stmt) {
-        match statement {
-            Stmt::Eval(value)
-            | Stmt::GotoName(value)
-            | Stmt::Return(Some(value))
-            | Stmt::Assert(value)
-            | Stmt::Latent(value) => self.expr(value),
-            Stmt::Assign(target, value) => {
+    fn statement(&mut self, action: &mut Action) {
+        match action {
+            Action::Eval(value)
+            | Action::GotoName(value)
+            | Action::Return(Some(value))
+            | Action::Assert(value)
+            | Action::Latent(value) => self.expr(value),
+            Action::Assign(target, value) => {
                 self.expr(target);
                 self.expr(value);
             }
-            Stmt::If(arms, otherwise) => {
+            Action::If(arms, otherwise) => {
                 for (test, then) in arms {
                     self.expr(test);
                     self.statements(then);
                 }
                 self.statements(otherwise);
             }
-            Stmt::Loop { test, step, body, .. } => {
+            Action::Loop { test, step, body, .. } => {
                 if let Some(test) = test {
                     self.expr(test);
                 }
                 self.statements(step);
                 self.statements(body);
             }
-            Stmt::Foreach { items, variable, body } => {
+            Action::Foreach { items, variable, body } => {
                 self.expr(items);
                 self.expr(variable);
                 self.statements(body);
             }
-            Stmt::Switch { cases, body, .. } => {
+            Action::Switch { cases, body, .. } => {
                 for (test, _) in cases {
                     self.expr(test);
                 }
                 self.statements(body);
             }
-            Stmt::Label(_) | Stmt::Goto(..) | Stmt::Return(None) | Stmt::Break | Stmt::Continue => {
-            }
+            Action::Label(_)
+            | Action::Goto(..)
+            | Action::Return(None)
+            | Action::Break
+            | Action::Continue => {}
         }
     }
 

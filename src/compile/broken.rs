@@ -4,32 +4,34 @@
 //! that never runs. A function that has one is compiled to a fault, which quotes that error. So is
 //! a function that uses a declaration with an error, though nothing is reported in its own text.
 
-use std::sync::Arc;
-
-use super::declare::Unit;
-use crate::schema::{Bytecode, FuncId, Op, Origin, Schema, Type};
-use crate::source::{Diagnostic, Map, Name, Source, Span};
+use super::tree::Tree;
+use super::unit::Unit;
+use crate::schema::{FuncId, Origin, Schema, Type};
+use crate::source::{Code, Diagnostic, Map, Name, Source, SourceId, Span};
+use crate::syntax::ast::File;
 use crate::syntax::skim::{Item, skim};
 
+/// The error behind each faulty tree, where one can be found.
 pub fn causes(
     schema: &Schema,
     units: &[Unit],
-    code: &[Bytecode],
+    trees: &[Tree],
     diagnostics: &[Diagnostic],
 ) -> Map<FuncId, Diagnostic> {
-    let mut blame = Blame { schema, units, errors: Map::default() };
-    for error in diagnostics.iter().filter(|found| found.is_error()) {
-        blame.errors.entry(Arc::as_ptr(&error.compiled)).or_default().push(error);
-    }
     let mut causes = Map::default();
-    if blame.errors.is_empty() {
+    if !trees.iter().any(|tree| tree.is_faulty) {
         return causes;
     }
+    let files = units.iter().flat_map(|unit| &unit.files).map(|file| (file.source.id, file));
+    let mut blame = Blame { schema, units, files: files.collect(), errors: Map::default() };
+    for error in diagnostics.iter().filter(|found| found.is_error()) {
+        blame.errors.entry(error.compiled.id).or_default().push(error);
+    }
     let spoiled = blame.spoiled_names();
-    for (index, code) in code.iter().enumerate() {
+    for (index, tree) in trees.iter().enumerate() {
         let id = FuncId(index as u32);
         let origin = schema[id].origin;
-        if code.ops.first() == Some(&Op::Broken)
+        if tree.is_faulty
             && let Some(error) =
                 blame.error_in(origin).or_else(|| blame.error_used_by(origin, &spoiled))
         {
@@ -42,16 +44,15 @@ pub fn causes(
 struct Blame<'a> {
     schema: &'a Schema,
     units: &'a [Unit],
+    files: Map<SourceId, &'a File>,
     /// By the text that was being compiled.
-    errors: Map<*const Source, Vec<&'a Diagnostic>>,
+    errors: Map<SourceId, Vec<&'a Diagnostic>>,
 }
 
 impl<'a> Blame<'a> {
     /// The text of the innermost declaration around `origin`.
     fn extent(&self, origin: Origin) -> Option<Span> {
-        let source = &self.schema[origin.source];
-        let mut files = self.units.iter().flat_map(|unit| &unit.files);
-        let extents = &files.find(|file| Arc::ptr_eq(&file.source, source))?.extents;
+        let extents = &self.files[&origin.source].extents;
         let around =
             extents.iter().filter(|extent| extent.range().contains(&(origin.span.start as usize)));
         around.min_by_key(|extent| extent.range().len()).copied()
@@ -62,8 +63,8 @@ impl<'a> Blame<'a> {
         self.error_within(&self.schema[origin.source], self.extent(origin)?)
     }
 
-    fn error_within(&self, source: &Arc<Source>, extent: Span) -> Option<&'a Diagnostic> {
-        let errors = self.errors.get(&Arc::as_ptr(source))?;
+    fn error_within(&self, source: &Source, extent: Span) -> Option<&'a Diagnostic> {
+        let errors = self.errors.get(&source.id)?;
         let is_inside = |error: &Diagnostic, span: Span| {
             source
                 .offsets_of(&error.source, span.start)
@@ -71,7 +72,7 @@ impl<'a> Blame<'a> {
         };
         // A missing `}` is reported at the next declaration, with a note at the `{` that is open.
         let is_here = |error: &&Diagnostic| match error.notes.first() {
-            Some(&(note, _)) if error.code == crate::source::Code::Syntax => is_inside(error, note),
+            Some(&(note, _)) if error.code == Code::Syntax => is_inside(error, note),
             _ => is_inside(error, error.span),
         };
         errors.iter().copied().find(is_here)

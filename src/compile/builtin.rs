@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use super::declare::Unit;
-use super::tree::{Argument, Call, Dispatch, Expr, Kind, LocalId, Stmt, Tree};
+use super::tree::{Action, Argument, Call, Dispatch, Expr, Kind, LocalId, Tree};
+use super::unit::Unit;
 use super::{Package, opaque};
-use crate::schema::{ClassId, Flags, FuncId, Schema, Type};
-use crate::source::{Diagnostic, Name, Names, Set, Source};
+use crate::schema::{Flags, Schema, Type};
+use crate::source::{Diagnostic, Name, Names, Set, Source, SourceId};
 use crate::syntax::skim::{Item, skim};
 use crate::syntax::{self, Paster};
 
@@ -87,9 +87,6 @@ const SCRIPTLESS: &[(&str, &str, &str)] = &[
     ("Engine", "VertexStreamBase", "RenderResource"),
     ("Engine", "VertexBuffer", "VertexStreamBase"),
 ];
-
-/// UT2004's names that we lack. A line is a class of ours and its members, or `*` and classes.
-const UT2004_NAMES: &str = include_str!("ut2004-names.txt");
 
 /// Whether the packages bring a `Core` and an `Engine` of their own.
 pub fn has_engine(packages: &[Package]) -> bool {
@@ -217,22 +214,33 @@ pub fn spells(word: &str) -> bool {
     WORDS.contains(word)
 }
 
-/// Makes a game's `Actor.TriggerEvent` write the `event` line first, as ours does.
-pub fn trace_events(schema: &Schema, id: FuncId, tree: &mut Tree) {
-    let function = &schema[id];
-    let find = |name: &str| schema.find_function(schema.core.actor?, schema.names.find(name)?);
-    let is_it = schema.foreign_engine
-        && Some(function.class) == schema.core.actor
-        && find("TriggerEvent") == Some(id);
-    let takes_name = function.params.first().is_some_and(|param| param.ty == Type::Name);
-    let tracer = (is_it && takes_name).then(|| find("TraceEvent")).flatten();
-    if let Some(tracer) = tracer.filter(|&tracer| schema[tracer].flags.contains(Flags::ADDITION)) {
-        let span = function.origin.span;
-        let arguments = vec![Argument::Value(Expr::new(Kind::Local(LocalId(0)), Type::Name, span))];
-        let call = Call { object: None, function: tracer, dispatch: Dispatch::Normal, arguments };
-        tree.statements
-            .insert(0, Stmt::Eval(Expr::new(Kind::Call(Box::new(call)), Type::Void, span)));
+/// The sources among `units` that are ours, where the engine is a game's.
+pub fn sources_of_ours(units: &[Unit]) -> Set<SourceId> {
+    let mut ours = Set::default();
+    for file in units.iter().filter(|unit| !unit.own).flat_map(|unit| &unit.files) {
+        let folder = file.source.path.split('/').next().unwrap_or_default();
+        if [ABILITIES, ADDITIONS, FALLBACKS].contains(&folder) {
+            ours.insert(file.source.id);
+        }
     }
+    ours
+}
+
+/// Makes a game's `Actor.TriggerEvent` write the `event` line first, as ours does.
+pub fn trace_events(schema: &Schema, trees: &mut [Tree]) {
+    let Some(actor) = schema.core.actor.filter(|_| schema.foreign_engine) else { return };
+    let find = |name: &str| schema.find_function(actor, schema.names.find(name)?);
+    let (Some(trigger), Some(tracer)) = (find("TriggerEvent"), find("TraceEvent")) else { return };
+    let takes_name = schema[trigger].params.first().is_some_and(|param| param.ty == Type::Name);
+    let is_ours = schema[tracer].flags.contains(Flags::ADDITION);
+    if schema[trigger].class != actor || !takes_name || !is_ours {
+        return;
+    }
+    let span = schema[trigger].origin.span;
+    let arguments = vec![Argument::Value(Expr::new(Kind::Local(LocalId(0)), Type::Name, span))];
+    let call = Call { object: None, function: tracer, dispatch: Dispatch::Normal, arguments };
+    let statement = Action::Eval(Expr::new(Kind::Call(Box::new(call)), Type::Void, span)).at(span);
+    trees[trigger.0 as usize].statements.insert(0, statement);
 }
 
 fn embedded(package: &str) -> Package {
@@ -240,27 +248,6 @@ fn embedded(package: &str) -> Package {
     let sources = files
         .map(|(_, class, text)| Source::decode(format!("{package}/{class}.uc"), text.as_bytes()));
     Package { own: false, ..Package::new(package, sources.collect()) }
-}
-
-/// Help for an unknown class, or member of `class`, that UT2004 has and we lack.
-pub fn engine_help(schema: &Schema, class: Option<ClassId>, name: &str) -> Option<String> {
-    static LISTED: LazyLock<Set<String>> = LazyLock::new(|| {
-        let lines = UT2004_NAMES.lines().filter_map(|line| line.split_once(' '));
-        lines.flat_map(|(key, names)| names.split(' ').map(move |name| entry(key, name))).collect()
-    });
-    fn entry(key: &str, name: &str) -> String {
-        format!("{key}.{name}").to_ascii_lowercase()
-    }
-    let is_listed = |key: &str| LISTED.contains(&entry(key, name));
-    let known = match class {
-        Some(class) => schema
-            .ancestry(class)
-            .any(|class| !schema[class].own && is_listed(schema.class_name(class))),
-        None => is_listed("*"),
-    };
-    (known && !schema.foreign_engine).then(|| {
-        format!("UT2004 has `{name}`, but the built-in packages do not. Pass `--engine DIR` with the game's exported scripts.")
-    })
 }
 
 #[cfg(test)]

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::emit::{self, Style};
+use super::references::References;
 use super::scope::{Scope, Unresolved};
 use super::tree::LocalRole;
-use super::{Program, check, emit, tidy};
+use super::{Program, check};
 use crate::schema::{Bytecode, ClassId, Function, FunctionKind, Origin, Schema, Type};
-use crate::source::{Diagnostic, Map, Name, Names, Source};
+use crate::source::{Diagnostic, Map, Name, Names, Source, tidy};
 use crate::syntax;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +80,7 @@ impl Program {
             source,
             unresolved: &Unresolved::default(),
             errors: &mut errors,
+            references: &mut References::default(),
         };
         let (mut tree, returns) = match (&statements, &expression) {
             (Some(statements), _) => (check::step(scope, &function, types, statements), Type::Void),
@@ -92,7 +95,8 @@ impl Program {
         };
         (function.returns, function.signature_size) = (returns, schema.width(returns));
         tree.is_faulty |= !errors.is_empty();
-        let code = emit::function(schema, &function, &tree, source, &mut errors);
+        let (code, error) = emit::function(schema, &function, &tree, source, Style::Optimised);
+        errors.extend(error);
         if !errors.is_empty() {
             tidy(&mut errors);
             return Err(errors);

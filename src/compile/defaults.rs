@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::builtin::engine_help;
-use super::declare::Unit;
+use super::references::{Declaration, References};
 use super::scope::Unresolved;
+use super::unit::Unit;
+use super::ut2004::engine_help;
 use crate::heap::{Heap, ObjId};
-use crate::schema::{ClassId, Schema, Type};
+use crate::schema::{ClassId, Origin, Schema, Type};
 use crate::source::{Code, Diagnostic, Source, Span, did_you_mean};
 use crate::syntax::defaults::Line;
 
@@ -15,6 +16,7 @@ struct Applier<'a> {
     schema: &'a Schema,
     unresolved: &'a Unresolved,
     errors: &'a mut Vec<Diagnostic>,
+    references: &'a mut References,
 }
 
 /// Lines, the class in whose file they stand, and the object that they set.
@@ -34,9 +36,10 @@ pub fn apply(
     unresolved: &Unresolved,
     heap: &mut Heap,
     errors: &mut Vec<Diagnostic>,
+    references: &mut References,
 ) {
     let schema = heap.schema.clone();
-    let mut applier = Applier { heap, schema: &schema, unresolved, errors };
+    let mut applier = Applier { heap, schema: &schema, unresolved, errors, references };
     let mut order: Vec<ClassId> =
         schema.class_ids().filter(|class| !unresolved.classes.contains(class)).collect();
     order.sort_by_key(|&class| schema[class].subtree.start);
@@ -112,6 +115,8 @@ impl Applier<'_> {
                 );
                 continue;
             };
+            let at = Origin { source: source.id, span: *class };
+            self.references.note(at, Declaration::Class(class_id));
             if !self.unresolved.classes.contains(&class_id) {
                 let inner = Block {
                     lines,
@@ -147,6 +152,8 @@ impl Applier<'_> {
                 }
                 continue;
             };
+            let at = Origin { source: source.id, span: *name };
+            self.references.note(at, Declaration::Field(field));
             // Exported subobjects repeat their name. An object's identity is not a default.
             let core = &schema.core;
             if schema[field].ty == Type::Error

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::builtin::engine_help;
+use super::ut2004::engine_help;
 use crate::schema::Schema;
 use crate::source::{Code, Diagnostic, OrderedMap, Source};
 use crate::syntax::skim::{Item, skim};
@@ -79,7 +79,7 @@ fn points_to_package(schema: &Schema, uses: &[Use<'_>]) -> bool {
     };
     let unexplained: Vec<&Arc<Source>> =
         uses.iter().filter(is_no_slip).map(|used| &used.error.source).collect();
-    let spans_files = unexplained.iter().any(|file| !Arc::ptr_eq(file, unexplained[0]));
+    let spans_files = unexplained.iter().any(|file| file.id != unexplained[0].id);
     let names_package = uses.iter().filter(|used| used.package.is_some()).count() >= 2;
     uses.len() >= USES_MIN || spans_files || names_package
 }

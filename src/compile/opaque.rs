@@ -4,7 +4,7 @@
 //! its scripts leaves them out. Only a native class can have held one. Each becomes an opaque
 //! class: a child of `Object` with no members, whose references are all `None`.
 
-use super::declare::Unit;
+use super::unit::Unit;
 use crate::source::{Name, OrderedMap, Set};
 use crate::syntax::ast::{Decl, Function, StmtKind, TypeRef};
 

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::declare::file_stem;
+use super::unit::file_stem;
 use crate::source::{OrderedMap, Set, Source};
 use crate::syntax::Includes;
 use crate::syntax::skim::{Item, skim};
@@ -127,4 +127,11 @@ pub fn take_names_from_scripts(packages: &mut [Package], built_in: &[&str]) -> V
         }
     }
     notes
+}
+
+/// Drops each of a game's packages that the user has a copy of.
+pub fn drop_replaced(packages: &mut Vec<Package>) {
+    let own = packages.iter().filter(|package| package.own);
+    let own: Set<String> = own.map(|package| package.name.to_ascii_lowercase()).collect();
+    packages.retain(|package| package.own || !own.contains(&package.name.to_ascii_lowercase()));
 }

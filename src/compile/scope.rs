@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::builtin::{ABILITIES, engine_help};
-use crate::schema::{ClassId, Constant, Flags, Member, Schema, StateId, StructId, Type};
+use super::builtin::ABILITIES;
+use super::references::{Declaration, References};
+use super::ut2004::engine_help;
+use crate::schema::{ClassId, Constant, Flags, Member, Origin, Schema, StateId, StructId, Type};
 use crate::source::{Code, Diagnostic, Name, Names, Set, Source, Span, did_you_mean};
 use crate::syntax::ast::{Expr, ExprKind, Ident, Term, TypeRef};
 
@@ -33,6 +35,7 @@ pub struct Scope<'a> {
     pub source: &'a Arc<Source>,
     pub unresolved: &'a Unresolved,
     pub errors: &'a mut Vec<Diagnostic>,
+    pub references: &'a mut References,
 }
 
 /// Modifiers by the kind of declaration that takes them.
@@ -42,6 +45,30 @@ impl<'a> Scope<'a> {
     pub fn error(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Diagnostic {
         self.errors.push(Diagnostic::new(code, self.source, span, message));
         self.errors.last_mut().expect("just pushed")
+    }
+
+    /// `span` of the text that is being compiled.
+    pub fn origin(&self, span: Span) -> Origin {
+        Origin { source: self.source.id, span }
+    }
+
+    /// Notes that the word at `span` means `target`.
+    pub fn refer(&mut self, span: Span, target: Declaration) {
+        self.references.note(self.origin(span), target);
+    }
+
+    /// Notes that the word at `span` names `ty`, unless that is one of the language's own types.
+    pub fn refer_to_type(&mut self, span: Span, ty: Type) {
+        if let Some(target) = Declaration::of_type(self.schema, ty) {
+            self.refer(span, target);
+        }
+    }
+
+    /// Notes that the word at `span` means a local, unless no script has declared that.
+    pub fn refer_to_local(&mut self, span: Span, declared: Option<Span>) {
+        if let Some(declared) = declared {
+            self.refer(span, Declaration::Local(self.origin(declared)));
+        }
     }
 
     /// Reports an unknown name, unless an earlier error may be why it is unknown.
@@ -121,7 +148,9 @@ impl<'a> Scope<'a> {
         // Exported scripts sometimes name the package that a class used to be in.
         let found =
             self.find_class(package, word.name).or_else(|| self.find_class(None, word.name));
-        if found.is_none() {
+        if let Some(class) = found {
+            self.refer(word.span, Declaration::Class(class));
+        } else {
             let (schema, text) = (self.schema, self.spelling(word.span));
             let similar =
                 || self.similar(text, schema.class_ids().map(|class| schema.class_name(class)));
@@ -230,7 +259,12 @@ impl<'a> Scope<'a> {
                     Some(scope) => self.find_scoped_type(scope.name, name),
                     None => self.find_type(name),
                 };
-                found.unwrap_or_else(|| self.unknown_type(written))
+                let Some(found) = found else { return self.unknown_type(written) };
+                self.refer_to_type(written.name.span, found);
+                if let (Some(scope), Type::Struct(_) | Type::Enum(_)) = (written.scope, found) {
+                    self.class_named(None, scope);
+                }
+                found
             }
         }
     }
@@ -298,7 +332,7 @@ impl<'a> Scope<'a> {
         item: Type,
         name: Ident,
         size: Option<&Expr>,
-        count_of: &dyn Fn(&mut Self, Name) -> Option<u32>,
+        count_of: &dyn Fn(&mut Self, Ident) -> Option<u32>,
     ) -> Type {
         let Some(size) = size else { return item };
         let Some(len) = self.array_len(size, count_of) else { return Type::Error };
@@ -315,10 +349,12 @@ impl<'a> Scope<'a> {
     pub fn array_len(
         &mut self,
         size: &Expr,
-        count_of: &dyn Fn(&mut Self, Name) -> Option<u32>,
+        count_of: &dyn Fn(&mut Self, Ident) -> Option<u32>,
     ) -> Option<u32> {
-        let word =
-            |expr: &Expr| if let ExprKind::Word(name) = expr.kind { Some(name) } else { None };
+        let word = |expr: &Expr| match expr.kind {
+            ExprKind::Word(name) => Some(Ident { name, span: expr.span }),
+            _ => None,
+        };
         let len = match &size.kind {
             ExprKind::Error => return None,
             ExprKind::Word(name)
@@ -328,20 +364,28 @@ impl<'a> Scope<'a> {
             }
             ExprKind::Int(len) => Some(*len as u32),
             ExprKind::Float(len) => whole_number(*len),
-            ExprKind::Word(name) => match self.find_const(*name) {
-                Some((Constant::Word(len), Type::Int)) => Some(*len),
-                Some((Constant::Word(bits), Type::Float)) => whole_number(f32::from_bits(*bits)),
-                _ => None,
-            },
-            ExprKind::Call(callee, arguments) if word(callee) == Some(Name::ARRAY_COUNT) => {
+            ExprKind::Word(name) if let Some((value, ty, origin)) = self.find_const(*name) => {
+                self.refer(size.span, Declaration::Constant(origin));
+                match (value, ty) {
+                    (Constant::Word(len), Type::Int) => Some(*len),
+                    (Constant::Word(bits), Type::Float) => whole_number(f32::from_bits(*bits)),
+                    _ => None,
+                }
+            }
+            ExprKind::Call(callee, arguments)
+                if matches!(callee.kind, ExprKind::Word(Name::ARRAY_COUNT)) =>
+            {
                 match &arguments[..] {
                     [Some(array)] => word(array).and_then(|name| count_of(self, name)),
                     _ => None,
                 }
             }
             ExprKind::Member(base, Ident { name: Name::ENUM_COUNT, .. }) => {
-                match word(base).and_then(|name| self.find_type(name)) {
-                    Some(Type::Enum(id)) => Some(self.schema[id].tags.len() as u32),
+                match word(base).and_then(|word| self.find_type(word.name)) {
+                    Some(Type::Enum(id)) => {
+                        self.refer(base.span, Declaration::Enum(id));
+                        Some(self.schema[id].tags.len() as u32)
+                    }
                     _ => None,
                 }
             }
@@ -359,9 +403,16 @@ impl<'a> Scope<'a> {
         None
     }
 
-    fn find_const(&self, name: Name) -> Option<(&'a Constant, Type)> {
+    /// The length of the variable `word` of this class, if that is a static array.
+    pub fn field_len(&mut self, word: Ident) -> Option<u32> {
+        let field = self.schema.find_field(self.class, word.name)?;
+        self.refer(word.span, Declaration::Field(field));
+        if let Type::Fixed(_, len) = self.schema[field].ty { Some(len) } else { None }
+    }
+
+    fn find_const(&self, name: Name) -> Option<(&'a Constant, Type, Origin)> {
         self.surroundings().find_map(|class| match self.schema[class].members.get(&name)? {
-            Member::Const(value, ty) => Some((value, *ty)),
+            Member::Const(value, ty, origin) => Some((value, *ty, *origin)),
             Member::Field(_) => None,
         })
     }
@@ -451,6 +502,7 @@ impl<'a> Scope<'a> {
                 .or_else(|| self.find_type(word.name))
             {
                 Some(Type::Enum(id)) => {
+                    self.refer(span, Declaration::Enum(id));
                     Some((Constant::Enum(id), Type::Object(schema.core.enumeration)))
                 }
                 _ => {

@@ -3,11 +3,11 @@
 use crate::schema::{Constant, FieldId, FuncId, Type};
 use crate::source::{Name, Span};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tree {
     /// Parameters first.
     pub locals: Vec<Local>,
-    pub statements: Vec<Stmt>,
+    pub statements: Vec<Statement>,
     pub label_count: u32,
     /// The labels of state code.
     pub state_labels: Vec<(Name, Label)>,
@@ -17,8 +17,11 @@ pub struct Tree {
     pub borrows: bool,
 }
 
+#[derive(Clone)]
 pub struct Local {
     pub name: Name,
+    /// Where its name stands in its declaration. One that the script has not declared has none.
+    pub span: Option<Span>,
     pub ty: Type,
     pub role: LocalRole,
 }
@@ -39,28 +42,37 @@ pub struct LocalId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(pub u32);
 
-pub enum Stmt {
+#[derive(Clone)]
+pub struct Statement {
+    pub action: Action,
+    /// The statement as it was written. A `for` or a `switch` becomes several, which share it.
+    pub span: Span,
+}
+
+/// What a statement does.
+#[derive(Clone)]
+pub enum Action {
     Eval(Expr),
     Assign(Expr, Expr),
-    If(Vec<(Expr, Vec<Stmt>)>, Vec<Stmt>),
+    If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
     /// Repeats while `test` holds: tested before each round, or after it if `body_first`.
     Loop {
         test: Option<Expr>,
         body_first: bool,
-        step: Vec<Stmt>,
-        body: Vec<Stmt>,
+        step: Vec<Statement>,
+        body: Vec<Statement>,
         span: Span,
     },
     Foreach {
         items: Expr,
         variable: Expr,
-        body: Vec<Stmt>,
+        body: Vec<Statement>,
     },
     /// Goes to the label of the first test that holds, else to `default`, else past the body.
     Switch {
         cases: Vec<(Expr, Label)>,
         default: Option<Label>,
-        body: Vec<Stmt>,
+        body: Vec<Statement>,
     },
     Label(Label),
     Goto(Label, Span),
@@ -74,6 +86,7 @@ pub enum Stmt {
     Latent(Expr),
 }
 
+#[derive(Clone)]
 pub struct Expr {
     pub kind: Kind,
     pub ty: Type,
@@ -84,6 +97,7 @@ pub struct Expr {
     pub writes_locals: bool,
 }
 
+#[derive(Clone)]
 pub enum Kind {
     Error,
     Const(Constant),
@@ -154,6 +168,7 @@ pub enum Comparison {
     NotEqual,
 }
 
+#[derive(Clone)]
 pub struct Call {
     /// `self` if there is none. With `Global` or `Super` it is `self` too, which must pass a cast.
     pub object: Option<Expr>,
@@ -170,11 +185,18 @@ pub enum Dispatch {
     Super,
 }
 
+#[derive(Clone)]
 pub enum Argument {
     Omitted,
     Value(Expr),
     /// A variable that is copied in, and back.
     Out(Expr),
+}
+
+impl Action {
+    pub fn at(self, span: Span) -> Statement {
+        Statement { action: self, span }
+    }
 }
 
 impl Argument {

@@ -180,6 +180,8 @@ pub enum Op {
     AssertionFailed,
     /// The whole of a body that did not compile, in or because of a game's own scripts. Fatal.
     Broken,
+    /// Stands before each statement of marked code, and does nothing. Its site is the statement.
+    Mark,
     /// Keeps `src`, of the site's type, for the report of a failed `expect`.
     Record { src: Reg },
     /// In an instrumented program: a variable of an actor is read, or has been written.
@@ -415,6 +417,15 @@ pub struct Bytecode {
     /// It calls nothing and reads only its own object's plain variables.
     pub self_contained: bool,
     pub source: Arc<Source>,
+}
+
+/// A parameter or a local variable, for whoever shows a stopped frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NamedLocal {
+    pub name: Name,
+    pub ty: Type,
+    /// The first of the registers that hold it.
+    pub register: u32,
 }
 
 impl Bytecode {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::{
     ClassId, Constant, EnumId, FieldId, FuncId, Hook, Origin, RuleId, StateId, StructId, Type,
 };
-use crate::source::{Map, Name, OrderedMap};
+use crate::source::{Map, Name, OrderedMap, Span};
 
 bitflags::bitflags! {
     /// The modifiers that have an effect. The others are checked for spelling and dropped.
@@ -96,12 +96,13 @@ impl Class {
 #[derive(Debug)]
 pub enum Member {
     Field(FieldId),
-    Const(Constant, Type),
+    Const(Constant, Type, Origin),
 }
 
 #[derive(Debug, Default)]
 pub struct Struct {
     pub name: Name,
+    pub origin: Origin,
     pub class: ClassId,
     pub parent: Option<StructId>,
     /// Inherited ones first.
@@ -114,8 +115,11 @@ pub struct Struct {
 #[derive(Debug)]
 pub struct Enum {
     pub name: Name,
+    pub origin: Origin,
     pub class: ClassId,
     pub tags: Vec<Name>,
+    /// Where each tag stands, in the source of `origin`.
+    pub tag_spans: Vec<Span>,
 }
 
 /// A variable of a class, a member of a struct, or the slot of a delegate.
@@ -190,6 +194,8 @@ impl Function {
 #[derive(Clone, Debug)]
 pub struct Param {
     pub name: Name,
+    /// Where its name stands, in its function's source.
+    pub span: Span,
     pub ty: Type,
     pub flags: Flags,
     /// In the frame.
@@ -199,6 +205,7 @@ pub struct Param {
 #[derive(Debug)]
 pub struct State {
     pub name: Name,
+    pub origin: Origin,
     pub class: ClassId,
     pub parent: Option<StateId>,
     pub flags: Flags,

@@ -11,12 +11,12 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 pub use bytecode::{
-    Address, Bytecode, CallFlags, Constant, Hook, Op, Orders, Reg, Root, Site, SiteKind,
+    Address, Bytecode, CallFlags, Constant, Hook, NamedLocal, Op, Orders, Reg, Root, Site, SiteKind,
 };
 pub use members::*;
 pub use types::{Element, Type};
 
-use crate::source::{Map, Name, Names, Source, Span};
+use crate::source::{Map, Name, Names, Source, SourceId, Span};
 
 macro_rules! tables {
     ($($id:ident => $table:ident: $item:ty,)*) => {$(
@@ -40,7 +40,6 @@ macro_rules! tables {
 }
 
 tables! {
-    SourceId => sources: Arc<Source>,
     ClassId => classes: Class,
     StructId => structs: Struct,
     EnumId => enums: Enum,
@@ -50,8 +49,16 @@ tables! {
     RuleId => rules: Rule,
 }
 
-/// Where something is declared.
-#[derive(Clone, Copy, Debug, Default)]
+impl Index<SourceId> for Schema {
+    type Output = Arc<Source>;
+
+    fn index(&self, id: SourceId) -> &Arc<Source> {
+        &self.sources[&id]
+    }
+}
+
+/// A place in the scripts. For a declaration, it is where its name stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Origin {
     pub source: SourceId,
     pub span: Span,
@@ -74,7 +81,8 @@ pub struct Core {
 #[derive(Debug, Default)]
 pub struct Schema {
     pub names: Arc<Names>,
-    pub sources: Vec<Arc<Source>>,
+    /// The text of each class and of our additions to it, with any includes pasted in.
+    pub sources: Map<SourceId, Arc<Source>>,
     pub classes: Vec<Class>,
     pub structs: Vec<Struct>,
     pub enums: Vec<Enum>,

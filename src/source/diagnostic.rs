@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Code, Source, Span};
+use super::{Code, Set, Source, Span};
 
 /// Whether a diagnostic stops the scripts from running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ impl Diagnostic {
         note: impl Into<String>,
     ) -> &mut Diagnostic {
         let (source, span) = source.locate(span);
-        if Arc::ptr_eq(&source, &self.source) {
+        if source.id == self.source.id {
             self.notes.push((span, note.into()));
         }
         self
@@ -107,4 +107,13 @@ impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}:{}:{}: {}", self.source.path, self.line(), self.column(), self.message)
     }
+}
+
+/// Sorts by place, and says nothing twice about one line, however many classes include it.
+pub fn tidy(diagnostics: &mut Vec<Diagnostic>) {
+    diagnostics.sort_by(|a, b| (&a.source.path, a.span.start).cmp(&(&b.source.path, b.span.start)));
+    let mut said = Set::default();
+    diagnostics.retain(|found| {
+        said.insert((found.source.path.clone(), found.line(), found.message.clone()))
+    });
 }

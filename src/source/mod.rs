@@ -9,10 +9,11 @@ mod names;
 pub mod numbers;
 mod suggest;
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub use code::Code;
-pub use diagnostic::{Diagnostic, Severity};
+pub use diagnostic::{Diagnostic, Severity, tidy};
 pub use names::{Name, Names};
 pub use suggest::{closest, did_you_mean};
 
@@ -54,10 +55,24 @@ impl From<std::ops::Range<usize>> for Span {
     }
 }
 
+/// Tells one [`Source`] from every other in this process, even from an earlier text of the same
+/// file. The number depends on what was read before, so it must never reach any output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct SourceId(u32);
+
+impl SourceId {
+    fn next() -> SourceId {
+        // The default id, 0, is that of no source.
+        static NEXT: AtomicU32 = AtomicU32::new(1);
+        SourceId(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// A text to compile: one decoded file, a piece of script that stands inside another file, or a
 /// class with the files that it includes pasted in.
 #[derive(Debug)]
 pub struct Source {
+    pub id: SourceId,
     pub path: String,
     pub text: String,
     provenance: Provenance,
@@ -88,7 +103,13 @@ impl Source {
     }
 
     fn with_provenance(path: String, text: String, provenance: Provenance) -> Arc<Source> {
-        Arc::new(Source { path, text, provenance, line_starts: OnceLock::new() })
+        Arc::new(Source {
+            id: SourceId::next(),
+            path,
+            text,
+            provenance,
+            line_starts: OnceLock::new(),
+        })
     }
 
     /// Decodes a file as people save it, so that every form of it gives the same text.
@@ -188,8 +209,8 @@ impl Source {
             _ => (Some(offset), &[][..]),
         };
         let pasted = stretches.iter().filter_map(move |(start, stretch)| {
-            let is_there = Arc::ptr_eq(&stretch.file, file)
-                && stretch.span.range().contains(&(offset as usize));
+            let is_there =
+                stretch.file.id == file.id && stretch.span.range().contains(&(offset as usize));
             is_there.then(|| start + offset - stretch.span.start)
         });
         own.into_iter().chain(pasted)

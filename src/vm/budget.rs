@@ -84,6 +84,8 @@ pub(super) struct Budget {
     /// The rounds and the calls that no lap has been given. Stale during the first lap.
     spare_rounds: i64,
     spare_calls: i64,
+    /// Where the jump goes at which the latest lap has ended.
+    pub jump_target: u32,
 }
 
 impl Budget {
@@ -96,7 +98,7 @@ impl Budget {
             work,
             laps: 0,
         };
-        Budget { left: first_lap, first_lap, spare_rounds: 0, spare_calls: 0 }
+        Budget { left: first_lap, first_lap, spare_rounds: 0, spare_calls: 0, jump_target: 0 }
     }
 
     /// False if the entry has gone beyond a limit.

@@ -26,10 +26,16 @@ pub enum Stop {
     },
     /// It has, and the heap is due for a collection.
     Full,
-    /// It is a jump back, for which this lap has no round left. All that remains is to go there.
-    LapEnded {
-        to: u32,
-    },
+    /// It is a jump back, for which this lap has no round left. All that remains is to go to
+    /// `Budget::jump_target`. That is not carried here, which would cost the loop a register.
+    LapEnded,
+}
+
+/// Whether two strings are equal, or `None` if finding out would take long. Inlined, this takes a
+/// register from every other op.
+#[inline(never)]
+fn is_same_short_text(heap: &Heap, a: u32, b: u32) -> Option<bool> {
+    heap.strings.same_if_quick(Str(a), Str(b))
 }
 
 /// The registers of a frame. Any [`Reg`] is within it, so no op checks bounds.
@@ -47,7 +53,6 @@ impl<H: Host> Vm<H> {
         frame: &mut Frame,
     ) -> Stop {
         let Vm { stack, heap, frames, budget, states, .. } = self;
-        let left = &mut budget.left;
         let (codes, schema, stack) =
             (&runtime.program.code[..], &*runtime.program.schema, &mut stack[..]);
         let Frame { mut function, pc, mut base, mut this } = *frame;
@@ -55,7 +60,7 @@ impl<H: Host> Vm<H> {
         let (mut ops, mut pc) = (&code_of(function).ops[..], pc as usize);
         let mut registers = window(stack, base).expect("the stack is reserved before each call");
         let mut this_base = heap.header(this).base as usize;
-        let mut rounds = left.rounds;
+        let mut rounds = budget.left.rounds;
 
         macro_rules! reg {
             ($r:expr) => {
@@ -127,7 +132,8 @@ impl<H: Host> Vm<H> {
                     rounds -= 1;
                     if rounds < 0 {
                         cold_path();
-                        break Stop::LapEnded { to: $to };
+                        budget.jump_target = $to;
+                        break Stop::LapEnded;
                     }
                 };
             }
@@ -238,12 +244,12 @@ impl<H: Host> Vm<H> {
                     if entered.call_flags & header.call_flags != 0
                         || frames.len() + 1 >= CALL_DEPTH_MAX
                         || frames.len() == frames.capacity()
-                        || left.calls <= 0
+                        || budget.left.calls <= 0
                     {
                         slow!();
                     }
                     registers = or_slow!(window(stack, callee_base));
-                    left.calls -= 1;
+                    budget.left.calls -= 1;
                     frames.push(Frame { function, pc: pc as u32 + $skipped, base, this });
                     (function, base, this, this_base) =
                         (callee, callee_base, object, header.base as usize);
@@ -273,9 +279,10 @@ impl<H: Host> Vm<H> {
             let op = &ops[pc];
             pc += 1;
             if COUNTS_OPS {
-                left.work -= sampled_work(op);
+                budget.left.work -= sampled_work(op);
             }
             match *op {
+                Op::Mark => {}
                 Op::Move { dst, src } => reg!(dst) = reg!(src),
                 Op::MoveTwo { dst, src } => {
                     reg!(dst[0]) = reg!(src[0]);
@@ -386,7 +393,7 @@ impl<H: Host> Vm<H> {
                     jump_if!((heap.live(ObjId(reg!(a))) == heap.live(ObjId(reg!(b)))) == when, to)
                 }
                 Op::JumpSameText { a, b, when, to } => {
-                    let is_same = calling!(heap.strings.same_if_quick(Str(reg!(a)), Str(reg!(b))));
+                    let is_same = calling!(is_same_short_text(heap, reg!(a), reg!(b)));
                     jump_if!(or_slow!(is_same) == when, to)
                 }
 
@@ -753,7 +760,7 @@ impl<H: Host> Vm<H> {
                 }
             }
         };
-        (*frame, left.rounds) = (Frame { function, pc: pc as u32, base, this }, rounds);
+        (*frame, budget.left.rounds) = (Frame { function, pc: pc as u32, base, this }, rounds);
         stop
     }
 }

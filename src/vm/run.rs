@@ -51,9 +51,9 @@ impl<H: Host> Vm<H> {
                     )
                 }
                 Stop::Slow => next = self.run_slow(&runtime, code, frame),
-                Stop::LapEnded { to } => {
+                Stop::LapEnded => {
                     self.end_lap();
-                    next = Next::Jump(frame.function, to);
+                    next = Next::Jump(frame.function, self.budget.jump_target);
                 }
                 Stop::Returned | Stop::Full => {}
             }

@@ -3,8 +3,9 @@
 use super::Checker;
 use super::convert::{converted, enum_of, implicit_cost, is_castable};
 use super::words::Base;
-use crate::compile::builtin::engine_help;
+use crate::compile::references::Declaration;
 use crate::compile::tree::{Argument, Call, Dispatch, Expr, Kind};
+use crate::compile::ut2004::engine_help;
 use crate::schema::{ClassId, Flags, FuncId, Param, Type};
 use crate::source::{Code, Diagnostic, Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
@@ -53,6 +54,7 @@ impl Checker<'_> {
                             .or(enum_of(ty)),
                     );
                     if function.is_none() || is_castable(self.schema, value.ty, ty) {
+                        self.scope.refer_to_type(word.span, ty);
                         return self.cast(value, ty, span);
                     }
                     first = Some(value);
@@ -291,8 +293,9 @@ impl Checker<'_> {
         let schema = self.schema;
         let ancestor =
             schema.ancestry(self.function.class).find(|&class| schema[class].name == *name);
-        if ancestor.is_some() {
-            return ancestor;
+        if let Some(ancestor) = ancestor {
+            self.scope.refer(*span, Declaration::Class(ancestor));
+            return Some(ancestor);
         }
         let stranger = self.scope.class_named(None, Ident { name: *name, span: *span })?;
         // A step is compiled against a finished program, whose functions cannot be guarded any more.
@@ -322,6 +325,7 @@ impl Checker<'_> {
         let Target { object, function: id, dispatch, word } = target;
         let (schema, text) = (self.schema, self.scope.spelling(word.span));
         let function = &schema[id];
+        self.scope.refer(word.span, Declaration::Function(id));
         if !function.flags.contains(Flags::STATIC) {
             match object.as_ref().map(|object| &object.kind) {
                 None => self.require_object(word, &format!("the function `{text}`")),

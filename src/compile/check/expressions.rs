@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::words::Base;
+use crate::compile::references::Declaration;
 use crate::compile::tree::{Expr, Kind, LocalRole};
 use crate::schema::{Constant, EnumId, FieldId, Flags, FuncId, Type};
 use crate::source::{Code, Name, Span};
@@ -212,6 +213,7 @@ impl Checker<'_> {
         let Some((object, function)) = self.function_named(object, word) else {
             return self.faulty(span);
         };
+        self.scope.refer(word.span, Declaration::Function(function));
         if !schema.same_signature(function, delegate) {
             self.error(
                 Code::DelegateMismatch,

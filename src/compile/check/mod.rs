@@ -12,7 +12,7 @@ mod words;
 
 use super::declare::Body;
 use super::scope::Scope;
-use super::tree::{Argument, Expr, Kind, Local, LocalId, LocalRole, Stmt, Tree};
+use super::tree::{Action, Argument, Expr, Kind, Local, LocalId, LocalRole, Tree};
 use crate::schema::{Flags, Function, FunctionKind, Schema, Type};
 use crate::source::{Code, Diagnostic, Map, Name, Span};
 use crate::syntax::ast;
@@ -31,15 +31,18 @@ struct Checker<'a> {
 }
 
 pub fn body(scope: Scope<'_>, function: &Function, body: &Body<'_>) -> Tree {
+    let errors_before = scope.errors.len();
     let mut checker = Checker::new(scope, function, None);
     match body {
         Body::Empty => {}
         Body::Statements(statements) => checker.body(statements),
         Body::Condition(condition) => {
             let value = checker.condition(condition);
-            checker.tree.statements.push(Stmt::Return(Some(value)));
+            checker.tree.statements.push(Action::Return(Some(value)).at(condition.span));
         }
     }
+    let has_errors = checker.scope.errors[errors_before..].iter().any(Diagnostic::is_error);
+    checker.tree.is_faulty |= has_errors;
     checker.scope.errors.append(&mut checker.warnings);
     checker.tree
 }
@@ -70,11 +73,8 @@ pub fn expression(
         checker.any_expr(written, None)
     };
     let ty = value.ty;
-    checker.tree.statements.push(if ty == Type::Void {
-        Stmt::Eval(value)
-    } else {
-        Stmt::Return(Some(value))
-    });
+    let action = if ty == Type::Void { Action::Eval(value) } else { Action::Return(Some(value)) };
+    checker.tree.statements.push(action.at(written.span));
     (checker.tree, ty)
 }
 
@@ -134,6 +134,7 @@ impl<'a> Checker<'a> {
         for param in &function.params {
             checker.add_local(
                 param.name,
+                Some(param.span),
                 param.ty,
                 LocalRole::Parameter { is_const: param.flags.contains(Flags::CONST) },
             );
@@ -141,9 +142,9 @@ impl<'a> Checker<'a> {
         checker
     }
 
-    fn add_local(&mut self, name: Name, ty: Type, role: LocalRole) -> LocalId {
+    fn add_local(&mut self, name: Name, span: Option<Span>, ty: Type, role: LocalRole) -> LocalId {
         let id = LocalId(self.tree.locals.len() as u32);
-        self.tree.locals.push(Local { name, ty, role });
+        self.tree.locals.push(Local { name, span, ty, role });
         self.local_names.entry(name).or_insert(id);
         id
     }

@@ -3,6 +3,7 @@
 use super::Checker;
 use super::convert::{COERCE_COST, converted, enum_of, implicit_cost, is_castable};
 use super::joins::is_test;
+use crate::compile::references::Declaration;
 use crate::compile::tree::{Argument, Arithmetic, Call, Comparison, Dispatch, Expr, Kind};
 use crate::schema::{EnumId, Flags, FuncId, Function, FunctionKind, Param, Type};
 use crate::source::{Code, Name, Span};
@@ -257,6 +258,10 @@ impl<'a> Checker<'a> {
             return self.no_operator(operator, fixity, &operands, is_tied);
         };
         let function = &schema[id];
+        // The comparison that a `case` stands for has no operator in the text.
+        if operands.iter().all(|operand| operand.span != operator.span) {
+            self.scope.refer(operator.span, Declaration::Function(id));
+        }
         if !function.flags.intersects(Flags::STATIC | Flags::NATIVE) {
             self.require_object(operator, "an operator that is not `static`");
         }

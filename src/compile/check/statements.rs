@@ -4,7 +4,8 @@ use super::Checker;
 use super::calls::{Position, is_item, limiter};
 use super::convert::{enum_of, implicit_cost};
 use crate::compile::declare::LOCAL_MODIFIERS;
-use crate::compile::tree::{Argument, Expr, Kind, Label, LocalId, LocalRole, Stmt};
+use crate::compile::references::Declaration;
+use crate::compile::tree::{Action, Argument, Expr, Kind, Label, LocalId, LocalRole, Statement};
 use crate::schema::{Constant, Flags, FunctionKind, Type};
 use crate::source::{Code, Map, Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident, LoopHead, StmtKind};
@@ -83,13 +84,13 @@ impl Checker<'_> {
         self.scope.flags(&var.modifiers, LOCAL_MODIFIERS, "a local");
         let item = self.scope.resolve(&var.ty);
         for declarator in &var.names {
-            let (name, locals, names) = (declarator.name, &self.tree.locals, &self.local_names);
+            let name = declarator.name;
+            let (locals, local_names) = (&self.tree.locals, &self.local_names);
             let ty = self.scope.sized(item, name, declarator.size.as_ref(), &|scope, array| {
-                let local = names.get(&array).map(|id| locals[id.0 as usize].ty);
-                let ty = local.or_else(|| {
-                    Some(scope.schema[scope.schema.find_field(scope.class, array)?].ty)
-                })?;
-                if let Type::Fixed(_, len) = ty { Some(len) } else { None }
+                let Some(id) = local_names.get(&array.name) else { return scope.field_len(array) };
+                let local = &locals[id.0 as usize];
+                scope.refer_to_local(array.span, local.span);
+                if let Type::Fixed(_, len) = local.ty { Some(len) } else { None }
             });
             if self.local_names.contains_key(&name.name) {
                 self.error(
@@ -98,17 +99,17 @@ impl Checker<'_> {
                     format!("`{}` is declared twice", self.quote(name.span)),
                 );
             }
-            self.add_local(name.name, ty, LocalRole::Variable);
+            self.add_local(name.name, Some(name.span), ty, LocalRole::Variable);
         }
     }
 
-    fn nested(&mut self, written: &ast::Stmt) -> Vec<Stmt> {
+    fn nested(&mut self, written: &ast::Stmt) -> Vec<Statement> {
         let mut statements = Vec::new();
         self.statement(written, &mut statements);
         statements
     }
 
-    fn inside(&mut self, around: Enclosing, body: &[ast::Stmt]) -> (Vec<Stmt>, Enclosing) {
+    fn inside(&mut self, around: Enclosing, body: &[ast::Stmt]) -> (Vec<Statement>, Enclosing) {
         let mut statements = Vec::new();
         self.flow.enclosing.push(around);
         body.iter().for_each(|statement| self.statement(statement, &mut statements));
@@ -119,8 +120,9 @@ impl Checker<'_> {
         self.error(Code::Misplaced, span, message).help(help);
     }
 
-    fn statement(&mut self, written: &ast::Stmt, out: &mut Vec<Stmt>) {
+    fn statement(&mut self, written: &ast::Stmt, out: &mut Vec<Statement>) {
         let span = written.span;
+        let mut push = |action: Action| out.push(action.at(span));
         match &written.kind {
             StmtKind::Empty => {}
             StmtKind::Error => self.tree.is_faulty = true,
@@ -142,9 +144,9 @@ impl Checker<'_> {
             StmtKind::Block(body) => {
                 body.iter().for_each(|statement| self.statement(statement, out))
             }
-            StmtKind::Expr(value) => out.push(self.once(|checker| checker.effect(value))),
+            StmtKind::Expr(value) => push(self.once(|checker| checker.effect(value))),
             StmtKind::Assign(target, value) => {
-                out.push(self.once(|checker| checker.assignment(target, value)))
+                push(self.once(|checker| checker.assignment(target, value)))
             }
             StmtKind::If(arms, last) => {
                 let arms = arms
@@ -152,17 +154,14 @@ impl Checker<'_> {
                     .rev()
                     .map(|(test, then)| (self.condition(test), self.nested(then)))
                     .collect();
-                out.push(Stmt::If(
-                    arms,
-                    last.as_ref().map_or(Vec::new(), |last| self.nested(last)),
-                ));
+                push(Action::If(arms, last.as_ref().map_or(Vec::new(), |last| self.nested(last))));
             }
             StmtKind::Loop(head, body) => self.repetition(head, body, span, out),
             StmtKind::DoUntil(body, until) => {
                 let body = self.inside(Enclosing::Loop, std::slice::from_ref(body)).0;
                 let test =
                     Expr::new(Kind::Not(Box::new(self.condition(until))), Type::Bool, until.span);
-                out.push(Stmt::Loop {
+                push(Action::Loop {
                     test: Some(test),
                     body_first: true,
                     step: Vec::new(),
@@ -170,16 +169,26 @@ impl Checker<'_> {
                     span,
                 });
             }
-            StmtKind::Switch(value, body) => self.switch(value, body, out),
+            StmtKind::Switch(value, body) => self.switch(value, body, span, out),
             StmtKind::Case(value) => {
-                out.extend(self.once(|checker| checker.case(value, span)).map(Stmt::Label))
+                if let Some(label) = self.once(|checker| checker.case(value, span)) {
+                    push(Action::Label(label));
+                }
             }
-            StmtKind::Label(word) => out.extend(self.label(*word).map(Stmt::Label)),
-            StmtKind::Goto(target) => out.extend(self.once(|checker| checker.goto(target))),
+            StmtKind::Label(word) => {
+                if let Some(label) = self.label(*word) {
+                    push(Action::Label(label));
+                }
+            }
+            StmtKind::Goto(target) => {
+                if let Some(jump) = self.once(|checker| checker.goto(target)) {
+                    push(jump);
+                }
+            }
             StmtKind::Return(value) => {
-                out.push(self.once(|checker| checker.return_statement(value.as_deref(), span)))
+                push(self.once(|checker| checker.return_statement(value.as_deref(), span)))
             }
-            StmtKind::Assert(test) => out.push(Stmt::Assert(self.condition(test))),
+            StmtKind::Assert(test) => push(Action::Assert(self.condition(test))),
             StmtKind::Break if self.flow.enclosing.is_empty() => {
                 self.misplaced(
                     span,
@@ -205,9 +214,9 @@ impl Checker<'_> {
                 "`stop` ends state code",
                 "To leave a function, write `return`.",
             ),
-            StmtKind::Break => out.push(Stmt::Break),
-            StmtKind::Continue => out.push(Stmt::Continue),
-            StmtKind::Stop => out.push(Stmt::Return(None)),
+            StmtKind::Break => push(Action::Break),
+            StmtKind::Continue => push(Action::Continue),
+            StmtKind::Stop => push(Action::Return(None)),
         }
     }
 
@@ -224,7 +233,7 @@ impl Checker<'_> {
         }
     }
 
-    fn effect(&mut self, written: &ast::Expr) -> Stmt {
+    fn effect(&mut self, written: &ast::Expr) -> Action {
         let value = self.call_at(written, Position::Statement);
         if !self.has_effect(&value) {
             let help = matches!(value.kind, Kind::Compare(..))
@@ -233,9 +242,9 @@ impl Checker<'_> {
         }
         match &value.kind {
             Kind::Call(call) if self.schema[call.function].flags.contains(Flags::LATENT) => {
-                Stmt::Latent(value)
+                Action::Latent(value)
             }
-            _ => Stmt::Eval(value),
+            _ => Action::Eval(value),
         }
     }
 
@@ -252,7 +261,7 @@ impl Checker<'_> {
         found
     }
 
-    fn assignment(&mut self, target: &ast::Expr, value: &ast::Expr) -> Stmt {
+    fn assignment(&mut self, target: &ast::Expr, value: &ast::Expr) -> Action {
         let target = self.expr(target, None);
         self.require_assignable(&target);
         let value = match target.ty {
@@ -271,23 +280,32 @@ impl Checker<'_> {
             }
             ty => self.expr_as(value, ty),
         };
-        Stmt::Assign(target, value)
+        Action::Assign(target, value)
     }
 
-    fn repetition(&mut self, head: &LoopHead, body: &ast::Stmt, span: Span, out: &mut Vec<Stmt>) {
+    fn repetition(
+        &mut self,
+        head: &LoopHead,
+        body: &ast::Stmt,
+        span: Span,
+        out: &mut Vec<Statement>,
+    ) {
         let body = std::slice::from_ref(body);
         match head {
             LoopHead::For { init, test, step } => {
                 init.iter().for_each(|init| self.statement(init, out));
                 let test = test.as_ref().map(|test| self.condition(test));
                 let step = step.as_ref().map_or(Vec::new(), |step| self.nested(step));
-                out.push(Stmt::Loop {
-                    test,
-                    body_first: false,
-                    step,
-                    body: self.inside(Enclosing::Loop, body).0,
-                    span,
-                });
+                out.push(
+                    Action::Loop {
+                        test,
+                        body_first: false,
+                        step,
+                        body: self.inside(Enclosing::Loop, body).0,
+                        span,
+                    }
+                    .at(span),
+                );
             }
             LoopHead::Foreach(iterator) => {
                 let (variable, items) = self.once(|checker| {
@@ -295,7 +313,9 @@ impl Checker<'_> {
                     (checker.loop_variable(&mut items), items)
                 });
                 let body = self.inside(Enclosing::Foreach(span), body).0;
-                out.extend(variable.map(|variable| Stmt::Foreach { items, variable, body }));
+                out.extend(
+                    variable.map(|variable| Action::Foreach { items, variable, body }.at(span)),
+                );
             }
         }
     }
@@ -338,15 +358,23 @@ impl Checker<'_> {
         Some(variable)
     }
 
-    fn switch(&mut self, value: &ast::Expr, body: &[ast::Stmt], out: &mut Vec<Stmt>) {
+    fn switch(
+        &mut self,
+        value: &ast::Expr,
+        body: &[ast::Stmt],
+        span: Span,
+        out: &mut Vec<Statement>,
+    ) {
         let value = self.once(|checker| checker.expr(value, None));
         // No script can write the name `None`, so this local hides nothing.
-        let held = self.add_local(Name::NONE, value.ty, LocalRole::Variable);
-        out.push(Stmt::Assign(Expr::new(Kind::Local(held), value.ty, value.span), value));
+        let held = self.add_local(Name::NONE, None, value.ty, LocalRole::Variable);
+        out.push(
+            Action::Assign(Expr::new(Kind::Local(held), value.ty, value.span), value).at(span),
+        );
         if let (body, Enclosing::Switch { cases, default, .. }) =
             self.inside(Enclosing::Switch { value: held, cases: Vec::new(), default: None }, body)
         {
-            out.push(Stmt::Switch { cases, default, body });
+            out.push(Action::Switch { cases, default, body }.at(span));
         }
     }
 
@@ -434,17 +462,17 @@ impl Checker<'_> {
         Some(label)
     }
 
-    fn goto(&mut self, target: &ast::Expr) -> Option<Stmt> {
+    fn goto(&mut self, target: &ast::Expr) -> Option<Action> {
         match target.kind {
             ExprKind::Word(name) if self.is_state_code() && !self.is_variable(name) => {
                 let name = Constant::Name(self.scope.names.text(name).into());
-                Some(Stmt::GotoName(Expr::new(Kind::Const(name), Type::Name, target.span)))
+                Some(Action::GotoName(Expr::new(Kind::Const(name), Type::Name, target.span)))
             }
-            _ if self.is_state_code() => Some(Stmt::GotoName(self.expr_as(target, Type::Name))),
+            _ if self.is_state_code() => Some(Action::GotoName(self.expr_as(target, Type::Name))),
             ExprKind::Word(name) | ExprKind::Name(name) => {
                 let entry = self.label_use(name);
                 entry.gotos.push(target.span);
-                Some(Stmt::Goto(entry.label, target.span))
+                Some(Action::Goto(entry.label, target.span))
             }
             _ => {
                 self.error(
@@ -461,6 +489,9 @@ impl Checker<'_> {
         let labels = std::mem::take(&mut self.flow.labels);
         for (&name, entry) in &labels {
             for &goto in &entry.gotos {
+                if let Some((label, _)) = entry.declared {
+                    self.scope.refer(goto, Declaration::Label(self.scope.origin(label)));
+                }
                 match entry.declared {
                     Some((_, Some(foreach)))
                         if !foreach.range().contains(&(goto.start as usize)) =>
@@ -492,7 +523,7 @@ impl Checker<'_> {
         }
     }
 
-    fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> Stmt {
+    fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> Action {
         match (value, self.function.returns) {
             _ if self.is_state_code() => self.misplaced(
                 span,
@@ -515,8 +546,8 @@ impl Checker<'_> {
                     format!("this function must return `{}`", self.type_name(ty)),
                 )
             }
-            (Some(value), ty) => return Stmt::Return(Some(self.expr_as(value, ty))),
+            (Some(value), ty) => return Action::Return(Some(self.expr_as(value, ty))),
         }
-        Stmt::Return(None)
+        Action::Return(None)
     }
 }

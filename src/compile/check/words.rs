@@ -1,8 +1,9 @@
 //! What a word means, alone or after a dot.
 
 use super::Checker;
-use crate::compile::builtin::engine_help;
+use crate::compile::references::Declaration;
 use crate::compile::tree::{Expr, Kind, LocalRole};
+use crate::compile::ut2004::engine_help;
 use crate::schema::{ClassId, EnumId, FieldId, Flags, Member, Schema, Type};
 use crate::source::{Code, Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
@@ -23,9 +24,10 @@ impl Checker<'_> {
             .and_then(|externs| externs.get(&name))
             .filter(|_| !self.local_names.contains_key(&name))
         {
-            self.add_local(name, *ty, LocalRole::Extern);
+            self.add_local(name, None, *ty, LocalRole::Extern);
         }
         if let Some(&id) = self.local_names.get(&name) {
+            self.scope.refer_to_local(span, self.tree.locals[id.0 as usize].span);
             return Expr::new(Kind::Local(id), self.tree.locals[id.0 as usize].ty, span);
         }
         let schema = self.schema;
@@ -35,7 +37,10 @@ impl Checker<'_> {
             return self.member_of(object, class, word, span).expect("the class has that member");
         }
         match self.tags_for(name, hint)[..] {
-            [(id, value)] => Expr::word(value.into(), Type::Enum(id), span),
+            [(id, value)] => {
+                self.scope.refer(span, Declaration::Tag(id, value));
+                Expr::word(value.into(), Type::Enum(id), span)
+            }
             [] => self.unknown_word(word),
             [(first, _), (second, _), ..] => {
                 let (text, first, second) = (
@@ -197,7 +202,8 @@ impl Checker<'_> {
     ) -> Option<Expr> {
         let schema = self.schema;
         let field = match schema.find_member(class, word.name) {
-            Some(Member::Const(value, ty)) => {
+            Some(Member::Const(value, ty, origin)) => {
+                self.scope.refer(word.span, Declaration::Constant(*origin));
                 return Some(Expr::new(Kind::Const(value.clone()), *ty, span).called(word.span));
             }
             Some(Member::Field(field)) => *field,
@@ -206,6 +212,7 @@ impl Checker<'_> {
         if object.is_none() {
             self.require_object(word, &format!("the variable `{}`", self.quote(word.span)));
         }
+        self.scope.refer(word.span, Declaration::Field(field));
         self.check_access(schema[field].flags, schema[field].class, word);
         Some(self.field(object, class, field, span, word.span))
     }
@@ -230,6 +237,7 @@ impl Checker<'_> {
                 return self.faulty(span);
             }
             (Type::Struct(id), _) => schema.find_struct_field(id, word.name).map(|field| {
+                self.scope.refer(word.span, Declaration::Field(field));
                 if schema[field].flags.contains(Flags::SELF_CONTAINED) {
                     return self.self_contained(ty, word);
                 }
@@ -274,12 +282,13 @@ impl Checker<'_> {
                 span,
             )),
             ExprKind::Word(name) if !self.is_variable(*name) => match self.scope.find_type(*name) {
-                Some(Type::Enum(id)) => Base::Enum(id),
+                Some(Type::Enum(id)) => self.enum_base(id, span),
                 _ => Base::Value(self.expr(written, None)),
             },
             ExprKind::Member(inner, word) => {
                 if let Some(id) = self.enum_of_class(inner, word.name) {
-                    return Base::Enum(id);
+                    self.scope.refer(inner.span, Declaration::Class(self.schema[id].class));
+                    return self.enum_base(id, word.span);
                 }
                 let inner = match self.base(inner) {
                     Base::Enum(id) => return Base::Value(self.tag(id, *word, span)),
@@ -299,12 +308,17 @@ impl Checker<'_> {
                             Some(Box::new(inner)).filter(|inner| !matches!(inner.kind, Kind::This));
                         Base::Value(Expr::new(Kind::Defaults(of), Type::Object(class), span))
                     }
-                    (_, Some(Type::Enum(id))) => Base::Enum(id),
+                    (_, Some(Type::Enum(id))) => self.enum_base(id, word.span),
                     _ => Base::Value(self.member_of_value(inner, *word, span)),
                 }
             }
             _ => Base::Value(self.expr(written, None)),
         }
+    }
+
+    fn enum_base(&mut self, id: EnumId, word: Span) -> Base {
+        self.scope.refer(word, Declaration::Enum(id));
+        Base::Enum(id)
     }
 
     /// `Class.Enum`, where no variable has the class's name.
@@ -319,7 +333,10 @@ impl Checker<'_> {
     fn tag(&mut self, id: EnumId, word: Ident, span: Span) -> Expr {
         let tags = &self.schema[id].tags;
         match tags.iter().position(|&tag| tag == word.name) {
-            Some(value) => Expr::word(value as u32, Type::Enum(id), span),
+            Some(value) => {
+                self.scope.refer(word.span, Declaration::Tag(id, value as u8));
+                Expr::word(value as u32, Type::Enum(id), span)
+            }
             None if word.name == Name::ENUM_COUNT => Expr::word(tags.len() as u32, Type::Int, span),
             None => {
                 let (schema, text) = (self.schema, self.quote(word.span));

@@ -1,17 +1,14 @@
 //! The class tree.
 
 use super::{Declarer, Part, modifiers};
-use crate::schema::{Class, ClassId, Flags, SourceId};
+use crate::compile::references::Declaration;
+use crate::compile::unit::file_stem;
+use crate::schema::{Class, ClassId, Flags};
 use crate::source::{Code, Diagnostic, Name, Span};
 use crate::syntax::ast::{self, Decl};
 
 /// The most ancestors that a class may have; lookups walk them. UT2004's deepest has 12.
 const ANCESTORS_MAX: u32 = 200;
-
-pub fn file_stem(path: &str) -> &str {
-    let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    file.rsplit_once('.').map_or(file, |(stem, _)| stem)
-}
 
 /// Reports a file that parsed without error, but declares no class.
 pub fn check_has_class(file: &ast::File, errors: &mut Vec<Diagnostic>) {
@@ -65,9 +62,10 @@ impl Declarer<'_, '_> {
     fn add_class(&mut self, id: ClassId) {
         let unit = &self.units[id.0 as usize];
         let parts = unit.files.iter().enumerate().map(|(index, file)| {
-            self.schema.sources.push(file.source.clone());
+            let source = file.source.id;
+            self.schema.sources.insert(source, file.source.clone());
             self.unresolved.names.extend(&file.unparsed_words);
-            let source = SourceId(self.schema.sources.len() as u32 - 1);
+
             Part {
                 class: id,
                 source,
@@ -173,7 +171,10 @@ impl Declarer<'_, '_> {
                 .or(parent);
         }
         match parent {
-            Some(parent) => self.schema[class].parent = Some(parent),
+            Some(parent) => {
+                self.schema[class].parent = Some(parent);
+                self.refer(part, written.name, Declaration::Class(parent));
+            }
             None => self.orphan(class),
         }
     }

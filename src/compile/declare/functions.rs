@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 
 use super::{Body, Declarer, Part, modifiers};
-use crate::compile::builtin::engine_help;
+use crate::compile::references::Declaration;
+use crate::compile::ut2004::engine_help;
 use crate::schema::{
     ClassId, Element, Field, Flags, FuncId, Function, FunctionKind, Param, State, StateId, Type,
 };
@@ -129,13 +130,9 @@ impl<'a> Declarer<'a, '_> {
             let flags = scope.flags(&var.modifiers, modifiers::PARAMETER, "a parameter");
             let item = scope.resolve(&var.ty);
             let ty = scope.sized(item, name, declarator.size.as_ref(), &|scope, array| {
-                if let Type::Fixed(_, len) = schema[schema.find_field(scope.class, array)?].ty {
-                    Some(len)
-                } else {
-                    None
-                }
+                scope.field_len(array)
             });
-            params.push(Param { name: name.name, ty, flags, offset: size });
+            params.push(Param { name: name.name, span: name.span, ty, flags, offset: size });
             size = size.saturating_add(schema.width(ty));
         }
         Function {
@@ -406,9 +403,15 @@ impl<'a> Declarer<'a, '_> {
         let (class, name) = (part.class, declared.name);
         let flags = self.scope(part).flags(&declared.modifiers, modifiers::STATE, "a state");
         let parent = self.parent_state(part, declared);
+        if let Some(word) = declared.parent
+            && let Some(extended) = self.schema.find_state(class, word.name)
+        {
+            self.refer(part, word, Declaration::State(extended));
+        }
         let id = StateId(self.schema.states.len() as u32);
         self.schema.states.push(State {
             name: name.name,
+            origin: part.origin(name.span),
             class,
             parent,
             flags,
@@ -500,6 +503,7 @@ impl<'a> Declarer<'a, '_> {
                     .help("Take it out of the `ignores` line.");
             }
             Some(function) => {
+                self.refer(part, word, Declaration::Function(function));
                 let twin = self.empty_twin(function, Some(state));
                 (self.schema[twin].class, self.schema[twin].origin) =
                     (part.class, part.origin(word.span));

@@ -10,33 +10,18 @@ mod variables;
 
 use std::sync::Arc;
 
-pub use classes::{check_has_class, file_stem};
+pub use classes::check_has_class;
 pub use modifiers::LOCAL as LOCAL_MODIFIERS;
 
+use super::references::{Declaration, References};
 use super::scope::{Scope, Unresolved};
-use crate::schema::{ClassId, Flags, FuncId, Origin, Schema, SourceId};
-use crate::source::{Code, Diagnostic, Map, Name, Names, Span};
+use super::unit::Unit;
+use crate::schema::{ClassId, Flags, FuncId, Origin, Schema};
+use crate::source::{Code, Diagnostic, Map, Name, Names, SourceId, Span};
 use crate::syntax::ast::{self, Decl, Ident};
 
 /// The most words in what all classes have of their own, inherited or not.
 const PROGRAM_WORDS_MAX: usize = 32 << 20;
-
-/// The source of one class. The class of the unit at index `i` is `ClassId(i)`.
-pub struct Unit {
-    pub package: Name,
-    pub name: Name,
-    pub own: bool,
-    /// The class's file, then any with our additions to it.
-    pub files: Vec<ast::File>,
-}
-
-impl Unit {
-    pub fn new(package: Name, own: bool, file: ast::File, names: &mut Names) -> Unit {
-        // Other classes know it by its file's name, even if its header is wrong.
-        let name = names.intern(classes::file_stem(&file.source.path));
-        Unit { package, name, own, files: vec![file] }
-    }
-}
 
 /// What a function's bytecode is made from.
 pub enum Body<'a> {
@@ -74,6 +59,7 @@ struct Declarer<'a, 'e> {
     bodies: Vec<Body<'a>>,
     unresolved: Unresolved,
     errors: &'e mut Vec<Diagnostic>,
+    references: &'e mut References,
     /// By class: its files, in the order of `Unit::files`.
     parts: Vec<Vec<Part>>,
     /// By struct: its declaration, until that has been laid out.
@@ -88,6 +74,7 @@ pub fn declare<'a>(
     names: Names,
     foreign_engine: bool,
     errors: &mut Vec<Diagnostic>,
+    references: &mut References,
 ) -> Option<Declared<'a>> {
     let mut declarer = Declarer {
         units,
@@ -95,6 +82,7 @@ pub fn declare<'a>(
         bodies: Vec::new(),
         unresolved: Unresolved::default(),
         errors,
+        references,
         parts: Vec::new(),
         structs: Vec::new(),
         stand_ins: vec![Map::default(); units.len()],
@@ -137,7 +125,13 @@ impl<'a> Declarer<'a, '_> {
             source: &schema[part.source],
             unresolved: &self.unresolved,
             errors: self.errors,
+            references: self.references,
         }
+    }
+
+    /// Notes that `word` means `target`.
+    fn refer(&mut self, part: Part, word: Ident, target: Declaration) {
+        self.references.note(part.origin(word.span), target);
     }
 
     fn error(&mut self, part: Part, code: Code, span: Span, message: String) -> &mut Diagnostic {

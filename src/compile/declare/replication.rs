@@ -1,6 +1,7 @@
 //! Replication blocks: which rule each variable and function travels by.
 
 use super::{Body, Declarer, Part};
+use crate::compile::references::Declaration;
 use crate::schema::{ClassId, Flags, FunctionKind, Rule, RuleId, Type};
 use crate::source::{Code, Name, did_you_mean};
 use crate::syntax::ast::{Decl, Ident};
@@ -50,10 +51,12 @@ impl Declarer<'_, '_> {
         });
         let (known, problem) = match (field, function) {
             (Some((field, owner)), _) if owner == class => {
+                self.refer(part, word, Declaration::Field(field));
                 (self.schema[field].rule.replace(rule), None)
             }
             (_, Some((function, owner))) if owner == class => {
                 let is_predicted = schema[function].flags.contains(Flags::PREDICTED);
+                self.refer(part, word, Declaration::Function(function));
                 (
                     self.schema[function].rule.replace(rule),
                     is_predicted.then(|| "is `predicted`, and so travels by itself".to_owned()),

@@ -1,6 +1,7 @@
 //! Enums, structs, constants and variables, and where each variable lies in its object.
 
 use super::{Declarer, Part, modifiers};
+use crate::compile::references::Declaration;
 use crate::compile::scope::Scope;
 use crate::schema::{
     ClassId, Constant, Enum, EnumId, Field, FieldId, Flags, Hook, Member, Origin, Schema, Struct,
@@ -81,6 +82,7 @@ impl<'a> Declarer<'a, '_> {
                 let id = StructId(self.schema.structs.len() as u32);
                 self.schema.structs.push(Struct {
                     name: declared.name.name,
+                    origin: part.origin(declared.name.span),
                     class: part.class,
                     size: 1,
                     ..Struct::default()
@@ -121,7 +123,14 @@ impl<'a> Declarer<'a, '_> {
             self.schema[part.class].tags.entry(tag.name).or_insert((id, value));
             self.schema.tags_by_name.entry(tag.name).or_default().push((id, value));
         }
-        self.schema.enums.push(Enum { name: declared.name.name, class: part.class, tags });
+        let tag_spans = declared.tags.iter().take(tags.len()).map(|tag| tag.span).collect();
+        self.schema.enums.push(Enum {
+            name: declared.name.name,
+            origin: part.origin(declared.name.span),
+            class: part.class,
+            tags,
+            tag_spans,
+        });
         self.add_type(part, declared.name, Type::Enum(id));
     }
 
@@ -175,7 +184,7 @@ impl<'a> Declarer<'a, '_> {
                 );
                 (Constant::Word(0), Type::Error)
             });
-            self.add_member(part, *name, Member::Const(value, ty));
+            self.add_member(part, *name, Member::Const(value, ty, part.origin(name.span)));
         }
     }
 
@@ -414,37 +423,34 @@ fn needs_instancing(schema: &Schema, ty: Type) -> bool {
     }
 }
 
-/// The variables that some declarations have, with the size that is written after each.
-type Sizes<'d> = Map<Name, Option<&'d ast::Expr>>;
+/// The variables that some declarations have, each with the size that is written after it.
+type Sizes<'d> = Map<Name, &'d ast::Declarator>;
 
 fn sizes(decls: &[Decl]) -> Sizes<'_> {
-    let vars =
-        decls.iter().filter_map(|decl| if let Decl::Var(var) = decl { Some(var) } else { None });
-    // Of two with one name, the first counts.
-    vars.flat_map(|var| &var.names)
-        .rev()
-        .map(|declarator| (declarator.name.name, declarator.size.as_ref()))
-        .collect()
+    let mut sizes = Sizes::default();
+    for decl in decls {
+        let Decl::Var(var) = decl else { continue };
+        for declarator in &var.names {
+            // Of two with one name, the first counts.
+            sizes.entry(declarator.name.name).or_insert(declarator);
+        }
+    }
+    sizes
 }
 
-/// The length of the static array `name`: one of `siblings`, in any order, or an inherited one.
+/// The length of the static array `word`: one of `siblings`, in any order, or an inherited one.
 fn declared_len(
     scope: &mut Scope<'_>,
     siblings: &Sizes<'_>,
-    name: Name,
+    word: Ident,
     depth: u32,
 ) -> Option<u32> {
-    let Some(sibling) = siblings.get(&name) else {
-        let Type::Fixed(_, len) = scope.schema[scope.schema.find_field(scope.class, name)?].ty
-        else {
-            return None;
-        };
-        return Some(len);
-    };
+    let Some(sibling) = siblings.get(&word.name) else { return scope.field_len(word) };
+    scope.refer(word.span, Declaration::CountedArray(scope.origin(sibling.name.span)));
     // Whatever is wrong with that size is reported at its own declaration.
     let errors_before = scope.errors.len();
-    let size = sibling.filter(|_| depth < 8)?;
-    let len = scope.array_len(size, &|scope, name| declared_len(scope, siblings, name, depth + 1));
+    let size = sibling.size.as_ref().filter(|_| depth < 8)?;
+    let len = scope.array_len(size, &|scope, word| declared_len(scope, siblings, word, depth + 1));
     scope.errors.truncate(errors_before);
     len
 }

@@ -1,7 +1,7 @@
 //! Constants that a loop uses are loaded once, before it.
 
 use super::{Emitter, after};
-use crate::compile::tree::{Expr, Kind, Label, Stmt};
+use crate::compile::tree::{Action, Expr, Kind, Label, Statement};
 use crate::schema::{Constant, FunctionKind, Reg};
 
 /// The registers that are set aside for one outermost loop. Each is loaded even if no round needs it.
@@ -17,7 +17,7 @@ pub struct Hoisted {
 
 impl Emitter<'_> {
     /// Has `emit` emit the loop of that body, and puts the loading of its constants before it.
-    pub(super) fn hoisting(&mut self, body: &[Stmt], emit: impl FnOnce(&mut Self)) {
+    pub(super) fn hoisting(&mut self, body: &[Statement], emit: impl FnOnce(&mut Self)) {
         // No register of state code outlasts a wait.
         let is_state_code = self.function.kind == FunctionKind::StateCode;
         if !self.optimises || self.hoisted.is_some() || is_state_code || has_way_in(body, 0) {
@@ -72,17 +72,18 @@ impl Hoisted {
 }
 
 /// Whether something outside could jump into these statements, which have `cases` labels of their own `switch`.
-fn has_way_in(statements: &[Stmt], cases: usize) -> bool {
-    let nested = |statement: &Stmt| match statement {
-        Stmt::If(arms, otherwise) => {
+fn has_way_in(statements: &[Statement], cases: usize) -> bool {
+    let nested = |statement: &Statement| match &statement.action {
+        Action::If(arms, otherwise) => {
             arms.iter().any(|(_, then)| has_way_in(then, 0)) || has_way_in(otherwise, 0)
         }
-        Stmt::Loop { body, .. } | Stmt::Foreach { body, .. } => has_way_in(body, 0),
-        Stmt::Switch { cases, default, body } => {
+        Action::Loop { body, .. } | Action::Foreach { body, .. } => has_way_in(body, 0),
+        Action::Switch { cases, default, body } => {
             has_way_in(body, cases.len() + usize::from(default.is_some()))
         }
         _ => false,
     };
-    statements.iter().filter(|statement| matches!(statement, Stmt::Label(_))).count() > cases
+    statements.iter().filter(|statement| matches!(statement.action, Action::Label(_))).count()
+        > cases
         || statements.iter().any(nested)
 }

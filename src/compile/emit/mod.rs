@@ -20,16 +20,17 @@ use std::sync::Arc;
 
 use super::tree::{Label, LocalRole, Tree};
 use crate::schema::{
-    Address, Bytecode, CallFlags, Constant, Flags, Function, FunctionKind, Op, Reg, Root, Schema,
-    Site, SiteKind, Type,
+    Address, Bytecode, CallFlags, Constant, Flags, Function, FunctionKind, NamedLocal, Op, Reg,
+    Root, Schema, Site, SiteKind, Type,
 };
-use crate::source::{self, Diagnostic, Source, Span};
+use crate::source::{Code, Diagnostic, Source, Span};
 
 struct Emitter<'a> {
     schema: &'a Schema,
     function: &'a Function,
     tree: &'a Tree,
     optimises: bool,
+    has_marks: bool,
     /// By local.
     registers: Vec<u32>,
     first_temporary: u32,
@@ -60,35 +61,36 @@ pub fn local_registers(schema: &Schema, function: &Function, tree: &Tree) -> Vec
     registers.collect()
 }
 
+/// The locals that a script has declared, with their registers.
+pub fn named_locals(schema: &Schema, function: &Function, tree: &Tree) -> Vec<NamedLocal> {
+    let mut named = Vec::new();
+    for (local, register) in tree.locals.iter().zip(local_registers(schema, function, tree)) {
+        if local.span.is_some() {
+            named.push(NamedLocal { name: local.name, ty: local.ty, register });
+        }
+    }
+    named
+}
+
+/// Which kind of bytecode is wanted. All three behave alike.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Optimised,
+    /// It copies every operand and array, and neither fuses nor hoists.
+    Unoptimised,
+    /// Unoptimised, with an [`Op::Mark`] before each statement.
+    Marked,
+}
+
+/// The bytecode of one function. If that needs more registers than there are, it is only a fault,
+/// and comes with an error.
 pub fn function(
     schema: &Schema,
     function: &Function,
     tree: &Tree,
     source: &Arc<Source>,
-    errors: &mut Vec<Diagnostic>,
-) -> Bytecode {
-    emit(schema, function, tree, source, true, errors)
-}
-
-/// As [`function`], but it copies every operand and array, and neither fuses nor hoists.
-pub fn unoptimised_function(
-    schema: &Schema,
-    function: &Function,
-    tree: &Tree,
-    source: &Arc<Source>,
-    errors: &mut Vec<Diagnostic>,
-) -> Bytecode {
-    emit(schema, function, tree, source, false, errors)
-}
-
-fn emit(
-    schema: &Schema,
-    function: &Function,
-    tree: &Tree,
-    source: &Arc<Source>,
-    optimises: bool,
-    errors: &mut Vec<Diagnostic>,
-) -> Bytecode {
+    style: Style,
+) -> (Bytecode, Option<Diagnostic>) {
     let registers = local_registers(schema, function, tree);
     let end = tree
         .locals
@@ -100,7 +102,8 @@ fn emit(
         schema,
         function,
         tree,
-        optimises,
+        optimises: style == Style::Optimised,
+        has_marks: style == Style::Marked,
         registers,
         first_temporary,
         next: first_temporary,
@@ -119,19 +122,18 @@ fn emit(
         emitter.statements(&tree.statements);
         emitter.return_zero();
     }
-    if emitter.frame_size > u32::from(Reg::MAX) {
+    let error = (emitter.frame_size > u32::from(Reg::MAX)).then(|| {
         let message = "the variables and arguments of this code take more than 256 KB";
-        let mut error =
-            Diagnostic::new(source::Code::TooLarge, source, function.origin.span, message);
+        let mut error = Diagnostic::new(Code::TooLarge, source, function.origin.span, message);
         error.help("Use a dynamic `array<Type>` for large tables.");
-        errors.push(error);
-    }
-    if tree.is_faulty || emitter.frame_size > u32::from(Reg::MAX) {
+        error
+    });
+    if tree.is_faulty || error.is_some() {
         (emitter.ops, emitter.sites, emitter.frame_size) =
             (vec![Op::Broken], vec![site(function.origin.span)], 0);
         emitter.labels.fill(0);
     }
-    emitter.finish(source)
+    (emitter.finish(source), error)
 }
 
 impl Emitter<'_> {

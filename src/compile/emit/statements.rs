@@ -1,17 +1,24 @@
 //! Control flow.
 
 use super::{Emitter, after, site};
-use crate::compile::tree::{Expr, Kind, Label, LocalRole, Stmt};
+use crate::compile::tree::{Action, Expr, Kind, Label, LocalRole, Statement};
 use crate::schema::{FunctionKind, Op, Type};
 use crate::source::Span;
 
 impl Emitter<'_> {
-    pub(super) fn statements(&mut self, statements: &[Stmt]) {
+    pub(super) fn statements(&mut self, statements: &[Statement]) {
         for statement in statements {
-            if !matches!(statement, Stmt::Label(_)) {
+            if !matches!(statement.action, Action::Label(_)) {
                 self.checkpoint();
+                self.mark(statement.span);
             }
-            self.scoped(|emitter| emitter.statement(statement));
+            self.scoped(|emitter| emitter.statement(&statement.action));
+        }
+    }
+
+    fn mark(&mut self, statement: Span) {
+        if self.has_marks {
+            self.emit_at(Op::Mark, site(statement));
         }
     }
 
@@ -26,55 +33,55 @@ impl Emitter<'_> {
         self.emit(Op::Jump { to: label.0 });
     }
 
-    fn statement(&mut self, statement: &Stmt) {
-        match statement {
-            Stmt::Eval(value) => self.effect(value),
-            Stmt::Assign(target, value) => self.assign(target, value),
-            Stmt::If(arms, otherwise) => self.choice(arms, otherwise),
-            Stmt::Loop { test, body_first, step, body, span } => self.hoisting(body, |emitter| {
+    fn statement(&mut self, action: &Action) {
+        match action {
+            Action::Eval(value) => self.effect(value),
+            Action::Assign(target, value) => self.assign(target, value),
+            Action::If(arms, otherwise) => self.choice(arms, otherwise),
+            Action::Loop { test, body_first, step, body, span } => self.hoisting(body, |emitter| {
                 emitter.repetition(test.as_ref(), *body_first, step, body, *span)
             }),
-            Stmt::Foreach { items, variable, body } => self.foreach(items, variable, body),
-            Stmt::Switch { cases, default, body } => {
+            Action::Foreach { items, variable, body } => self.foreach(items, variable, body),
+            Action::Switch { cases, default, body } => {
                 let end = self.new_label();
                 cases.iter().for_each(|(test, label)| self.branch(test, true, *label));
                 self.jump(default.unwrap_or(end));
                 self.breakable(end, None, body);
                 self.place_label(end);
             }
-            Stmt::Label(label) => self.place_label(*label),
-            Stmt::Goto(label, span) => self.emit_at(Op::Jump { to: label.0 }, site(*span)),
-            Stmt::GotoName(label) => {
+            Action::Label(label) => self.place_label(*label),
+            Action::Goto(label, span) => self.emit_at(Op::Jump { to: label.0 }, site(*span)),
+            Action::GotoName(label) => {
                 let name = self.value(label);
                 self.checkpoint();
                 self.emit_at(Op::GotoLabel { name }, site(label.span));
             }
-            Stmt::Return(None) => self.return_zero(),
-            Stmt::Return(Some(value)) => self.return_value(value),
-            Stmt::Assert(test) => {
+            Action::Return(None) => self.return_zero(),
+            Action::Return(Some(value)) => self.return_value(value),
+            Action::Assert(test) => {
                 let holds = self.new_label();
                 self.branch(test, true, holds);
                 self.emit_at(Op::AssertionFailed, site(test.span));
                 self.place_label(holds);
             }
-            Stmt::Break => {
+            Action::Break => {
                 self.jump(self.exits.last().expect("the checker allows `break` only in a loop").0)
             }
-            Stmt::Continue => self.jump(
+            Action::Continue => self.jump(
                 self.exits
                     .iter()
                     .rev()
                     .find_map(|exit| exit.1)
                     .expect("the checker allows `continue` only in a loop"),
             ),
-            Stmt::Latent(call) => {
+            Action::Latent(call) => {
                 self.effect(call);
                 self.emit(Op::Wait);
             }
         }
     }
 
-    fn choice(&mut self, arms: &[(Expr, Vec<Stmt>)], otherwise: &[Stmt]) {
+    fn choice(&mut self, arms: &[(Expr, Vec<Statement>)], otherwise: &[Statement]) {
         let end = self.new_label();
         for (index, (test, then)) in arms.iter().enumerate() {
             let next = self.new_label();
@@ -89,7 +96,7 @@ impl Emitter<'_> {
         self.place_label(end);
     }
 
-    fn breakable(&mut self, end: Label, again: Option<Label>, body: &[Stmt]) {
+    fn breakable(&mut self, end: Label, again: Option<Label>, body: &[Statement]) {
         self.exits.push((end, again));
         self.statements(body);
         self.exits.pop();
@@ -100,8 +107,8 @@ impl Emitter<'_> {
         &mut self,
         test: Option<&Expr>,
         body_first: bool,
-        step: &[Stmt],
-        body: &[Stmt],
+        step: &[Statement],
+        body: &[Statement],
         span: Span,
     ) {
         let [start, again, decide, end] = [(); 4].map(|()| self.new_label());
@@ -121,7 +128,7 @@ impl Emitter<'_> {
         self.place_label(end);
     }
 
-    fn foreach(&mut self, items: &Expr, variable: &Expr, body: &[Stmt]) {
+    fn foreach(&mut self, items: &Expr, variable: &Expr, body: &[Statement]) {
         let [again, exhausted, end] = [(); 3].map(|()| self.new_label());
         let list = self.temporary(1);
         self.evaluate(items, list);

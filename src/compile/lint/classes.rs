@@ -2,7 +2,7 @@
 
 use super::engine::Engine;
 use super::guards::{ROLE_DUMB_PROXY, ROLE_SIMULATED_PROXY};
-use crate::compile::declare::Unit;
+use crate::compile::unit::Unit;
 use crate::heap::Heap;
 use crate::schema::{ClassId, FieldId, Schema, StateId};
 use crate::source::Name;

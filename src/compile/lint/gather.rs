@@ -6,7 +6,8 @@ use super::engine::Engine;
 use super::facts::{Act, Body, Fact, Facts};
 use super::guards::{Known, Machines};
 use crate::compile::tree::{
-    Argument, Arithmetic, Call, Comparison, Dispatch, Expr, Kind, Label, LocalId, Stmt, Tree,
+    Action, Argument, Arithmetic, Call, Comparison, Dispatch, Expr, Kind, Label, LocalId,
+    Statement, Tree,
 };
 use crate::schema::{
     ClassId, Constant, FieldId, Flags, FuncId, Function, FunctionKind, Origin, Schema, Type,
@@ -60,18 +61,18 @@ pub fn body(schema: &Schema, engine: &Engine, id: FuncId, tree: &Tree, facts: &m
 }
 
 impl Walker<'_> {
-    fn statements(&mut self, statements: &[Stmt]) {
+    fn statements(&mut self, statements: &[Statement]) {
         statements.iter().for_each(|statement| self.statement(statement));
     }
 
-    fn statement(&mut self, statement: &Stmt) {
-        match statement {
-            Stmt::Eval(value) | Stmt::Latent(value) => match &uncast(value).kind {
+    fn statement(&mut self, statement: &Statement) {
+        match &statement.action {
+            Action::Eval(value) | Action::Latent(value) => match &uncast(value).kind {
                 Kind::Call(call) => self.call(call, uncast(value), false),
                 _ => _ = self.expr(value),
             },
-            Stmt::Assign(target, value) => self.assignment(target, value),
-            Stmt::If(arms, otherwise) => {
+            Action::Assign(target, value) => self.assignment(target, value),
+            Action::If(arms, otherwise) => {
                 let mut after = Machines::empty();
                 for (test, then) in arms {
                     let (before, known) = (self.here, self.expr(test));
@@ -83,7 +84,7 @@ impl Walker<'_> {
                 self.statements(otherwise);
                 self.here |= after;
             }
-            Stmt::Loop { test, body_first, step, body, .. } => {
+            Action::Loop { test, body_first, step, body, .. } => {
                 let (before, mut test) = (self.here, test.as_ref());
                 if let Some(test) = test.take_if(|_| !body_first) {
                     self.here = before & self.expr(test).may_be(true);
@@ -93,34 +94,36 @@ impl Walker<'_> {
                 test.into_iter().for_each(|test| _ = self.expr(test));
                 self.here |= before;
             }
-            Stmt::Foreach { items, variable, body } => {
+            Action::Foreach { items, variable, body } => {
                 self.expr(items);
                 self.write(variable, Stored::default());
                 self.round(body);
             }
-            Stmt::Switch { cases, default, body } => self.switch(cases, *default, body),
+            Action::Switch { cases, default, body } => self.switch(cases, *default, body),
             // Who comes by a `goto`, or to a state's label, is not followed.
-            Stmt::Label(label) => {
+            Action::Label(label) => {
                 self.here |= self.cases.get(&label.0).copied().unwrap_or(Machines::all())
             }
-            Stmt::Assert(test) => _ = self.expr(test),
-            Stmt::Return(Some(value)) | Stmt::GotoName(value) => {
+            Action::Assert(test) => _ = self.expr(test),
+            Action::Return(Some(value)) | Action::GotoName(value) => {
                 self.body.holds_on = self.expr(value).may_be(true);
                 self.here = Machines::empty();
             }
-            Stmt::Break => self.broken_out |= std::mem::take(&mut self.here),
-            Stmt::Return(None) | Stmt::Goto(..) | Stmt::Continue => self.here = Machines::empty(),
+            Action::Break => self.broken_out |= std::mem::take(&mut self.here),
+            Action::Return(None) | Action::Goto(..) | Action::Continue => {
+                self.here = Machines::empty()
+            }
         }
     }
 
     /// The body of a loop. Whoever starts it may come out of it.
-    fn round(&mut self, body: &[Stmt]) {
+    fn round(&mut self, body: &[Statement]) {
         let (before, broken_out) = (self.here, self.broken_out);
         self.statements(body);
         (self.here, self.broken_out) = (self.here | before, broken_out);
     }
 
-    fn switch(&mut self, cases: &[(Expr, Label)], default: Option<Label>, body: &[Stmt]) {
+    fn switch(&mut self, cases: &[(Expr, Label)], default: Option<Label>, body: &[Statement]) {
         for (test, label) in cases {
             let known = self.expr(test);
             self.cases.insert(label.0, self.here & known.may_be(true));
@@ -426,14 +429,13 @@ impl Walker<'_> {
 }
 
 fn is_empty(tree: &Tree) -> bool {
-    let is_idle = |statement: &Stmt| match statement {
-        Stmt::Label(_) | Stmt::Return(None) => true,
-        Stmt::Return(Some(value)) => is_zero(value),
+    let is_idle = |statement: &Statement| match &statement.action {
+        Action::Label(_) | Action::Return(None) => true,
+        Action::Return(Some(value)) => is_zero(value),
         _ => false,
     };
     // A function that begins with its `return` has been switched off.
-    let is_cut_short =
-        matches!(tree.statements.first(), Some(first @ Stmt::Return(_)) if is_idle(first));
+    let is_cut_short = matches!(tree.statements.first(), Some(first) if matches!(first.action, Action::Return(_)) && is_idle(first));
     !tree.is_faulty && (is_cut_short || tree.statements.iter().all(is_idle))
 }
 

@@ -1,6 +1,6 @@
 //! Warns of network bugs that one class gives away: code that works offline and not on a client.
 //!
-//! `gather` boils each typed tree down to a few `facts` as it is checked, so no tree is kept. Once
+//! `gather` boils each typed tree down to a few `facts`. Once
 //! all are in, `reach` finds the code that a client runs, and the rules in `variables`, `calls` and
 //! `events` judge it. Facts come from every package; warnings are only about the user's own.
 //!
@@ -16,13 +16,11 @@ mod guards;
 mod reach;
 mod variables;
 
-use std::sync::Arc;
-
-use super::declare::Unit;
 use super::tree::Tree;
+use super::unit::Unit;
 use crate::heap::Heap;
 use crate::schema::{ClassId, FuncId, Origin, Schema};
-use crate::source::{Code, Diagnostic, Set, Source, Span};
+use crate::source::{Code, Diagnostic, Set, SourceId, Span};
 use classes::Classes;
 use engine::Engine;
 use facts::{Fact, Facts};
@@ -70,23 +68,16 @@ impl<'a> Linter<'a> {
         rules.server_only_timer();
         let doubted = files_with_errors(schema, units, diagnostics);
         diagnostics.extend(
-            rules
-                .warnings
-                .into_iter()
-                .filter(|found| !doubted.contains(&Arc::as_ptr(&found.compiled))),
+            rules.warnings.into_iter().filter(|found| !doubted.contains(&found.compiled.id)),
         );
     }
 }
 
 /// The files of the user's classes that have an error, and of their subclasses.
-fn files_with_errors(
-    schema: &Schema,
-    units: &[Unit],
-    diagnostics: &[Diagnostic],
-) -> Set<*const Source> {
+fn files_with_errors(schema: &Schema, units: &[Unit], diagnostics: &[Diagnostic]) -> Set<SourceId> {
     let errors = diagnostics.iter().filter(|found| found.is_error());
-    let faulty: Set<_> = errors.map(|error| Arc::as_ptr(&error.compiled)).collect();
-    let file = |class: ClassId| Arc::as_ptr(&units[class.0 as usize].file().source);
+    let faulty: Set<_> = errors.map(|error| error.compiled.id).collect();
+    let file = |class: ClassId| units[class.0 as usize].file().source.id;
     let is_faulty = |class: ClassId| schema[class].own && faulty.contains(&file(class));
     schema.class_ids().filter(|&class| schema.ancestry(class).any(is_faulty)).map(file).collect()
 }

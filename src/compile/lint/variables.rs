@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::Rules;
 use super::facts::{Act, Writes};
 use super::guards::Machines;
-use crate::compile::declare::Unit;
+use crate::compile::unit::Unit;
 use crate::schema::{ClassId, FieldId, Flags, Member, Origin, Type};
 use crate::source::{Code, Set, Span};
 use crate::syntax::ast::{Decl, Ident};

@@ -1,0 +1,75 @@
+//! The compiler's back end: from an [`Analysis`] without errors to a [`Program`] that can run.
+//!
+//! Each typed tree becomes bytecode, whose constants are then given a place in the heap that holds
+//! the class defaults. That heap is the image from which every world starts.
+
+use std::sync::Arc;
+
+use super::analysis::Analysis;
+use super::borrow::guard_borrowed_functions;
+use super::builtin;
+use super::emit::{self, Style};
+use crate::heap::Heap;
+use crate::schema::{Bytecode, FuncId, NamedLocal, Schema};
+use crate::source::{Diagnostic, Map, tidy};
+
+/// Compiled scripts. Immutable, and shared by every world that runs them.
+pub struct Program {
+    pub schema: Arc<Schema>,
+    /// By [`FuncId`].
+    pub code: Vec<Bytecode>,
+    /// What each world's heap starts as.
+    pub image: Heap,
+    /// Why each function that did not compile is a fault to run.
+    pub errors: Map<FuncId, Diagnostic>,
+    /// The parameters and locals of each function, by [`FuncId`]. Only marked code has them.
+    #[cfg_attr(not(test), expect(dead_code, reason = "only a debugger asks for these"))]
+    pub locals: Vec<Vec<NamedLocal>>,
+}
+
+/// Turns an analysis into a program. It fails if the analysis has errors, or if a function of the
+/// user's needs more registers than there are. Either way it gives all the diagnostics.
+pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
+    if analysis.has_errors() {
+        return (None, analysis.diagnostics);
+    }
+    let Analysis { schema, mut trees, mut diagnostics, options, .. } = analysis;
+    let mut image = analysis.defaults;
+    let mut errors = analysis.hidden_errors;
+    builtin::trace_events(&schema, &mut trees);
+    guard_borrowed_functions(&schema, &mut trees);
+
+    let style = match (options.marks, options.unoptimised) {
+        (true, _) => Style::Marked,
+        (false, true) => Style::Unoptimised,
+        (false, false) => Style::Optimised,
+    };
+    let mut code = Vec::with_capacity(trees.len());
+    let mut locals = Vec::new();
+    let mut is_whole = true;
+    for (index, tree) in trees.into_iter().enumerate() {
+        let id = FuncId(index as u32);
+        let function = &schema[id];
+        let source = &schema[function.origin.source];
+        let (mut bytecode, error) = emit::function(&schema, function, &tree, source, style);
+        match error {
+            Some(error) if schema[function.class].own => {
+                diagnostics.push(error);
+                is_whole = false;
+            }
+            Some(error) => _ = errors.insert(id, error),
+            None => {}
+        }
+        image.link(&mut bytecode);
+        code.push(bytecode);
+        if style == Style::Marked {
+            locals.push(emit::named_locals(&schema, function, &tree));
+        }
+    }
+    if !is_whole {
+        tidy(&mut diagnostics);
+        return (None, diagnostics);
+    }
+    image.collect(&[], &[], false);
+    (Some(Program { schema, code, image, errors, locals }), diagnostics)
+}
