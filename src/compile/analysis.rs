@@ -39,7 +39,7 @@ pub struct Analysis {
 /// Analyses `packages` on top of the built-in ones, or of their own `Core` and `Engine`. It fails
 /// only if no class can be laid out: `Core` lacks what the language needs, or they are too large.
 pub fn analyse(mut packages: Vec<Package>, options: Options) -> Result<Analysis, Vec<Diagnostic>> {
-    let notes = package::take_names_from_scripts(&mut packages, &builtin::PACKAGES);
+    let notes = package::take_names_from_scripts(&mut packages, &builtin::summary());
     package::drop_replaced(&mut packages);
     let has_engine = builtin::has_engine(&packages);
     let mut names = Names::new();

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::package::BuiltIn;
 use super::tree::{Action, Argument, Call, Dispatch, Expr, Kind, LocalId, Tree};
 use super::unit::Unit;
 use super::{Package, opaque};
@@ -22,9 +23,6 @@ const FALLBACKS: &str = "Fallbacks";
 
 /// Our own package, which goes with a game's engine as with the built-in one.
 pub const ABILITIES: &str = "Abilities";
-
-/// The packages that a program has without being given them.
-pub const PACKAGES: [&str; 3] = ["Core", "Engine", ABILITIES];
 
 /// The words of our `Core` and `Engine` that print as they are spelled here, however a user spells
 /// them. Stored goldens depend on that, so this list never changes. Every other built-in word gives
@@ -87,6 +85,12 @@ const SCRIPTLESS: &[(&str, &str, &str)] = &[
     ("Engine", "VertexStreamBase", "RenderResource"),
     ("Engine", "VertexBuffer", "VertexStreamBase"),
 ];
+
+/// The packages that a program has without being given them, and their scripts.
+pub fn summary() -> BuiltIn {
+    let scripts = SCRIPTS.iter().map(|&(_, _, text)| text).collect();
+    BuiltIn { packages: &["Core", "Engine", ABILITIES], scripts }
+}
 
 /// Whether the packages bring a `Core` and an `Engine` of their own.
 pub fn has_engine(packages: &[Package]) -> bool {

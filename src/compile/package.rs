@@ -4,6 +4,7 @@
 //! repository, and authors rename it to build: `UT2004-Betrayal` becomes `BetrayalV1`. Its scripts
 //! load their own classes by that name, as in `"BetrayalV1.BetrayalHud"`, which is how we learn it.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::unit::file_stem;
@@ -46,36 +47,70 @@ impl Package {
     }
 
     /// The names that the scripts put before their own classes, each with how often they do.
-    fn qualifiers(&self) -> Vec<(&str, usize)> {
+    fn qualifiers(&self, built_in: &BuiltIn) -> Vec<(&str, usize)> {
         let classes: Set<String> =
             self.sources.iter().map(|source| file_stem(&source.path).to_lowercase()).collect();
+        let non_strings = LazyCell::new(|| {
+            let own = self.sources.iter().map(|source| source.text.as_str());
+            variables_of_other_types(own.chain(built_in.scripts.iter().copied()))
+        });
         let mut counts: OrderedMap<String, (&str, usize)> = OrderedMap::default();
         for source in &self.sources {
             let mut is_in_defaults = false;
-            let mut previous = "";
+            // The latest word that is no number. In the defaults, it names the variable being set.
+            let mut word = "";
             for (item, span) in skim(&source.text) {
                 let text = source.slice(span);
-                is_in_defaults |=
-                    item == Item::Word && text.eq_ignore_ascii_case("defaultproperties");
-                // Code may well ask for another package's class that is named like one of its own,
-                // to see whether that is there. So a string in code is weak evidence.
-                let may_name_class = match item {
-                    Item::Name => previous.eq_ignore_ascii_case("class"),
-                    Item::String => is_in_defaults || self.naming == Naming::Repository,
-                    _ => false,
+                if item == Item::Word && !text.starts_with(|first: char| first.is_ascii_digit()) {
+                    is_in_defaults |= text.eq_ignore_ascii_case("defaultproperties");
+                    word = text;
+                }
+                let Some((package, class)) = text.split_once('.') else { continue };
+                if !is_package_name(package) || !classes.contains(&class.to_lowercase()) {
+                    continue;
+                }
+                let names_class = match item {
+                    Item::Name => word.eq_ignore_ascii_case("class"),
+                    Item::String if is_in_defaults => !non_strings.contains(&word.to_lowercase()),
+                    // Code may well ask for another package's class that is named like one of its
+                    // own, to see whether that is there. So a string in code is weak evidence.
+                    Item::String => self.naming == Naming::Repository,
+                    Item::Word | Item::Directive => false,
                 };
-                if may_name_class
-                    && let Some((package, class)) = text.split_once('.')
-                    && is_package_name(package)
-                    && classes.contains(&class.to_lowercase())
-                {
+                if names_class {
                     counts.entry(package.to_lowercase()).or_insert((package, 0)).1 += 1;
                 }
-                previous = text;
             }
         }
         counts.into_values().collect()
     }
+}
+
+/// What every program has without being given it.
+pub struct BuiltIn {
+    pub packages: &'static [&'static str],
+    pub scripts: Vec<&'static str>,
+}
+
+/// The variables, in lower case, that are declared as names or assets. A default of theirs, such as
+/// the tag `"State.Stunned"`, may look like the path of a class, and is none.
+fn variables_of_other_types<'t>(scripts: impl Iterator<Item = &'t str>) -> Set<String> {
+    const TYPES: [&str; 6] = ["name", "sound", "texture", "material", "mesh", "staticmesh"];
+    let mut variables = Set::default();
+    for text in scripts {
+        let mut follows_type = false;
+        for (item, span) in skim(text) {
+            let word = &text[span.range()];
+            if word.eq_ignore_ascii_case("defaultproperties") {
+                break;
+            }
+            if follows_type && item == Item::Word {
+                variables.insert(word.to_lowercase());
+            }
+            follows_type = TYPES.iter().any(|known| known.eq_ignore_ascii_case(word));
+        }
+    }
+    variables
 }
 
 /// Whether scripts can write `name` before a class's.
@@ -85,7 +120,7 @@ pub fn is_package_name(name: &str) -> bool {
 
 /// Renames each of the user's packages whose scripts call it by one other name than its folder's.
 /// Gives a note for each that is renamed, and for each that is called by several.
-pub fn take_names_from_scripts(packages: &mut [Package], built_in: &[&str]) -> Vec<String> {
+pub fn take_names_from_scripts(packages: &mut [Package], built_in: &BuiltIn) -> Vec<String> {
     let mut notes = Vec::new();
     for index in 0..packages.len() {
         let package = &packages[index];
@@ -93,7 +128,7 @@ pub fn take_names_from_scripts(packages: &mut [Package], built_in: &[&str]) -> V
             continue;
         }
         let folder = package.name.clone();
-        let qualifiers = package.qualifiers();
+        let qualifiers = package.qualifiers(built_in);
         let folder_uses = qualifiers
             .iter()
             .find(|(name, _)| name.eq_ignore_ascii_case(&folder))
@@ -102,7 +137,7 @@ pub fn take_names_from_scripts(packages: &mut [Package], built_in: &[&str]) -> V
             let mut known = packages
                 .iter()
                 .map(|package| package.name.as_str())
-                .chain(built_in.iter().copied());
+                .chain(built_in.packages.iter().copied());
             known.any(|known| known.eq_ignore_ascii_case(name))
         };
         let mut others = Vec::new();
