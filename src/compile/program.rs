@@ -23,7 +23,6 @@ pub struct Program {
     /// Why each function that did not compile is a fault to run.
     pub errors: Map<FuncId, Diagnostic>,
     /// The parameters and locals of each function, by [`FuncId`]. Only marked code has them.
-    #[cfg_attr(not(test), expect(dead_code, reason = "only a debugger asks for these"))]
     pub locals: Vec<Vec<NamedLocal>>,
 }
 
