@@ -28,7 +28,8 @@ impl Default for ScriptLimits {
     }
 }
 
-/// The work that an entry may do for each round that it may take, which comes to two or three seconds.
+/// The work that an entry may do for each round that it may take, which comes to two or three
+/// seconds.
 const WORK_PER_ROUND: i64 = 250;
 
 /// The rounds, or the calls, of a lap whose ops are counted.
@@ -44,7 +45,8 @@ pub mod work {
     pub const SLOW_OP: usize = 20;
     /// A native that looks something up by name, or changes what the engine keeps about an actor.
     pub const ENGINE_CALL: usize = 200;
-    /// A warning. It costs the same whether or not anyone listens, so that a filter cannot change a run.
+    /// A warning. It costs the same whether or not anyone listens, so that a filter cannot change a
+    /// run.
     pub const FAULT: usize = 1000;
     /// Making an actor.
     pub const SPAWN: usize = 1000;
@@ -135,13 +137,15 @@ pub(super) fn sampled_work(op: &Op) -> i64 {
         | Op::SetPart { width, .. }
         | Op::GetSelfPart { width, .. }
         | Op::SetSelfPart { width, .. } => 2 + i64::from(width) / 8,
-        _ => 1,
+        // In a long body each op waits for the one before, and takes a few nanoseconds.
+        _ => 3,
     };
     work * SAMPLE_WEIGHT
 }
 
 impl<H: Host> Vm<H> {
-    /// Counts what a native does for a script as so many calls, so that a loop of costly ones ends soon too.
+    /// Counts what a native does for a script as so many calls, so that a loop of costly ones ends
+    /// soon too.
     #[inline]
     pub fn charge(&mut self, calls: usize) {
         if !self.frames.is_empty() {

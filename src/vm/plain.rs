@@ -1,7 +1,13 @@
-//! The interpreter's loop: the plain case of each op, with all that it needs in locals.
+//! The interpreter's inner loop: one `match` that runs the plain case of each op.
 //!
-//! Whatever calls a function does so within `calling!`. Otherwise the compiler keeps the busiest locals in
-//! memory for the sake of those calls, and every op pays.
+//! The plain case is the one that needs nothing of the engine: no warning, no replicated call, no
+//! growing array. When an op meets anything else, the loop stops before it has changed a thing, and
+//! `run` hands the same op to `slow`. So the two always agree, and only this file has to be fast.
+//!
+//! It is one long function with macros, because speed here depends on a handful of locals staying
+//! in the processor's registers: the ops, the position, the frame's registers and `self`. A call
+//! to another function would make the Rust compiler keep them in memory, and every op would pay.
+//! So each such call goes through `calling!`, which looks those locals up again afterwards.
 
 use std::hint::{black_box, cold_path};
 
@@ -15,20 +21,24 @@ use crate::source::Name;
 
 /// Why [`Vm::run_plain`] stopped.
 pub enum Stop {
+    /// The outermost frame has returned.
     Returned,
-    /// The op before the frame's `pc` has not been run.
+    /// The op before the frame's `pc` has met a case that is not plain, and has done nothing.
     Slow,
-    /// Nor has it here, and it is this call.
-    Native {
-        at: Reg,
-        given: u16,
-        function: FuncId,
-    },
-    /// It has, and the heap is due for a collection.
+    /// The op before the frame's `pc` is a call of a native that needs the whole machine. Its
+    /// frame starts at the register `at`, and `given` says which arguments were passed.
+    Native { at: Reg, given: u16, function: FuncId },
+    /// The op has run, and has left the heap due for a collection.
     Full,
-    /// It is a jump back, for which this lap has no round left. All that remains is to go to
+    /// The op is a jump back, for which this lap has no round left. All that remains is to go to
     /// `Budget::jump_target`. That is not carried here, which would cost the loop a register.
     LapEnded,
+}
+
+/// Whether a loop goes on with this value of its counter.
+#[inline(always)]
+fn is_below(counter: i32, limit: i32, is_inclusive: bool) -> bool {
+    i64::from(counter) < i64::from(limit) + i64::from(is_inclusive)
 }
 
 /// Whether two strings are equal, or `None` if finding out would take long. Inlined, this takes a
@@ -42,8 +52,11 @@ fn is_same_short_text(heap: &Heap, a: u32, b: u32) -> Option<bool> {
 type Registers = [u32; WINDOW];
 
 impl<H: Host> Vm<H> {
+    /// Runs `frame`, and the script functions that it calls, until something is not plain or the
+    /// frame at depth `floor` returns. Leaves the running frame in `frame`.
+    ///
     /// `first` is the code of the frame at `floor`, which the program lacks if that is a chunk.
-    /// The copy that `COUNTS_OPS` is slower, and runs only the short laps of the budget.
+    /// The copy with `COUNTS_OPS` is slower, and runs only the short laps of the budget.
     #[inline(never)]
     pub(super) fn run_plain<const COUNTS_OPS: bool>(
         &mut self,
@@ -149,7 +162,9 @@ impl<H: Host> Vm<H> {
             }
             // Adds to a loop's counter, and goes back if that has not reached its end.
             macro_rules! step {
-                ($a:expr, $step:expr, $counter:ident => $goes_on:expr, $to:expr, $skipped:expr) => {{
+                (
+                    $a:expr, $step:expr, $counter:ident => $goes_on:expr, $to:expr, $skipped:expr
+                ) => {{
                     let $counter = int!($a).wrapping_add($step);
                     set_int!($a, $counter);
                     if $goes_on {
@@ -203,7 +218,8 @@ impl<H: Host> Vm<H> {
                     pc += 2;
                 }};
             }
-            // Marks the work as rare, and finds the locals again after it, so that none has to outlast it.
+            // Marks the work as rare, and finds the locals again after it, so that none has to
+            // outlast it.
             macro_rules! calling {
                 ($work:expr) => {{
                     cold_path();
@@ -436,13 +452,13 @@ impl<H: Host> Vm<H> {
                 }
 
                 Op::Step { a, step, limit, is_inclusive, to } => {
-                    step!(a, step, counter => i64::from(counter) < i64::from(int!(limit)) + i64::from(is_inclusive), to, 1)
+                    step!(a, step, counter => is_below(counter, int!(limit), is_inclusive), to, 1)
                 }
                 Op::StepBy { a, step, limit, is_inclusive, to } => {
-                    step!(a, int!(step), counter => i64::from(counter) < i64::from(int!(limit)) + i64::from(is_inclusive), to, 1)
+                    step!(a, int!(step), next => is_below(next, int!(limit), is_inclusive), to, 1)
                 }
                 Op::StepWithin { step, a, low, span, to } => {
-                    step!(a, step.into(), counter => (counter as u32).wrapping_sub(low) <= span, to, 1)
+                    step!(a, step.into(), next => (next as u32).wrapping_sub(low) <= span, to, 1)
                 }
                 Op::StepToLength { a, step, array, to } => {
                     step!(a, step, counter => counter < array!(reg!(array)).len as i32, to, 2)
@@ -840,8 +856,8 @@ fn store(
     Some(())
 }
 
-/// Runs the rounds of an [`Op::Fill`] that are within the array and after which `step` goes back. Gives the
-/// rounds that are left.
+/// Runs the rounds of an [`Op::Fill`] that are within the array and after which `step` goes back.
+/// Gives the rounds that are left.
 #[inline(never)]
 fn fill(
     arrays: &mut Arrays,

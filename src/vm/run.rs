@@ -1,7 +1,9 @@
-//! Running a frame to its end.
+//! The interpreter's outer loop, which runs a frame to its end.
 //!
 //! `plain` runs ops for as long as nothing out of the ordinary happens. It leaves any other op,
-//! untouched, to a native or to `slow`, which may warn, allocate, and call the host.
+//! untouched, to a native or to `slow`, which may warn, allocate, and call the host. The host may
+//! call script in turn, so this loop nests: each level owns the frames above its `floor`. A fatal
+//! fault sets `is_aborting`, on which every level drops its frames and returns.
 
 use super::plain::Stop;
 use super::slow::Next;
@@ -10,8 +12,9 @@ use super::{CALL_DEPTH_MAX, CHUNK, Call, Frame, Host, Vm, work};
 impl<H: Host> Vm<H> {
     /// Runs a frame until it returns.
     pub(super) fn execute(&mut self, mut frame: Frame) {
-        let (floor, top) = (self.frames.len(), self.top);
-        let (event, object) = (frame.function, frame.this);
+        let floor = self.frames.len();
+        let top = self.top;
+        let Frame { function: event, this: object, .. } = frame;
         if floor == 0 {
             if self.runaways.is_wary && self.refuses(event, object) {
                 return;
@@ -21,10 +24,8 @@ impl<H: Host> Vm<H> {
         if !self.admits_call() {
             return;
         }
-        let (runtime, chunk) = (
-            self.runtime.clone(),
-            self.chunk.as_ref().filter(|_| frame.function == CHUNK).cloned(),
-        );
+        let runtime = self.runtime.clone();
+        let chunk = self.chunk.as_ref().filter(|_| frame.function == CHUNK).cloned();
         let codes = &runtime.program.code[..];
         let first = chunk.as_deref().unwrap_or_else(|| &codes[frame.function.0 as usize]);
         self.reserve(frame.base as usize);
