@@ -1,4 +1,8 @@
-//! A game's own native functions.
+//! Lets an embedding game implement `native` functions as Rust closures.
+//!
+//! A closure is registered under the function's path. When the program is linked, its parameter and
+//! result types are checked against the script's declaration, so a call only has to convert values.
+//! The macro at the end implements that for each number of parameters.
 
 use std::sync::Arc;
 
@@ -11,23 +15,25 @@ use crate::world::{self, Engine};
 /// Closures for the functions that scripts declare as `native`.
 #[derive(Clone, Default)]
 pub struct Natives {
-    entries: Vec<Entry>,
+    entries: Vec<Registration>,
 }
 
+/// One closure, waiting to be matched to its declaration.
 #[derive(Clone)]
-struct Entry {
+struct Registration {
     path: String,
     /// The closure's parameters and result, as Rust would write them.
     signature: String,
+    /// Whether a declaration has the closure's parameter and result types.
     fits: fn(&Function, &Schema) -> bool,
     native: Native<Engine>,
 }
 
-/// A closure that can be a native function: `Fn(A, B, ...) -> R`, or `Fn(&mut World, Object, A, B, ...) -> R`, which
-/// also gets the world and the script's `self`.
+/// A closure that can be a native function: `Fn(A, B, ...) -> R`, or `Fn(&mut World, Object, A, B,
+/// ...) -> R`, which also gets the world and the script's `self`.
 ///
-/// It has up to eight parameters, each [`FromScript`] and with its type written out, and `R` is [`IntoScript`].
-/// An omitted `optional` argument is zero. `Signature` only tells the forms apart.
+/// It has up to eight parameters, each [`FromScript`] and with its type written out, and `R` is
+/// [`IntoScript`]. An omitted `optional` argument is zero. `Signature` only tells the forms apart.
 pub trait NativeFn<Signature>: sealed::Closure<Signature> {}
 
 impl<Signature, F: sealed::Closure<Signature>> NativeFn<Signature> for F {}
@@ -51,15 +57,15 @@ impl Natives {
         Natives::default()
     }
 
-    /// Gives the function at `path`, as in `"Door.PlayCreak"`, its closure. It may be a built-in one's too.
-    /// [`Program::link`](super::Program::link) checks it against the declaration.
+    /// Gives the function at `path`, as in `"Door.PlayCreak"`, its closure. It may be a built-in
+    /// one's too. [`Program::link`](super::Program::link) checks it against the declaration.
     pub fn add<Signature, F: NativeFn<Signature>>(
         &mut self,
         path: &str,
         closure: F,
     ) -> &mut Natives {
         let native = Native::Method(Arc::new(move |world, call| closure.run(world, call)));
-        self.entries.push(Entry {
+        self.entries.push(Registration {
             path: path.to_owned(),
             signature: F::signature(),
             fits: F::fits,
@@ -68,6 +74,7 @@ impl Natives {
         self
     }
 
+    /// Matches each closure to its function, or says why one does not fit.
     pub(super) fn bind(&self, schema: &Schema) -> Result<Vec<(FuncId, Native<Engine>)>, Error> {
         self.entries
             .iter()
@@ -76,7 +83,7 @@ impl Natives {
     }
 }
 
-impl Entry {
+impl Registration {
     fn find(&self, schema: &Schema) -> Result<FuncId, String> {
         let path = &self.path;
         let (class, name) = path
@@ -89,7 +96,8 @@ impl Entry {
         let &id = declared.ok_or_else(|| {
             format!("`{}` declares no function for the native `{path}`", schema.class_name(class))
         })?;
-        let (function, source) = (&schema[id], &schema[schema[id].origin.source]);
+        let function = &schema[id];
+        let source = &schema[function.origin.source];
         let (file, line) = source.file_and_line(function.origin.span.start);
         let place = format!("{}:{line}", file.path);
         let has_outs = function.params.iter().any(|param| param.flags.contains(Flags::OUT));
@@ -97,7 +105,8 @@ impl Entry {
             Err(format!("{place}: `{path}` has a closure, so declare it `native`"))
         } else if has_outs || function.flags.intersects(Flags::LATENT | Flags::ITERATOR) {
             Err(format!(
-                "{place}: a closure cannot be `{path}`, as that is latent, an iterator, or has an `out` parameter"
+                "{place}: a closure cannot be `{path}`, as that is latent, an iterator, or has \
+                 an `out` parameter"
             ))
         } else if !(self.fits)(function, schema) {
             Err(format!(
@@ -111,20 +120,22 @@ impl Entry {
     }
 }
 
-/// The argument at `index`, which then moves on.
+/// Reads the argument at `index`, and advances `index` to the next.
 fn argument<T: FromScript>(world: &world::World, call: Call, index: &mut usize) -> T {
-    let param = &world.schema()[call.function].params[std::mem::replace(index, *index + 1)];
+    let param = &world.schema()[call.function].params[*index];
+    *index += 1;
     T::read(world.heap.load(param.ty, &world.frame_of(call)[param.offset as usize..]), &world.heap)
 }
 
+/// Gives the script the closure's result. One that its type forbids becomes zero, with a warning.
 fn finish<R: IntoScript>(world: &mut world::World, call: Call, result: R) {
     let ty = world.schema()[call.function].returns;
     match checked(result, ty, &world.heap) {
         Ok(_) if ty == Type::Void => {}
         Ok(value) => world.set_result(call, &value),
         Err(why) => {
-            let (path, ty) =
-                (world.schema().function_path(call.function), world.schema().type_name(ty));
+            let path = world.schema().function_path(call.function);
+            let ty = world.schema().type_name(ty);
             world.warn(|_| format!("The result of '{path}' is {ty}, and {why}"));
             world.zero_result(call);
         }
@@ -133,13 +144,22 @@ fn finish<R: IntoScript>(world: &mut world::World, call: Call, result: R) {
 
 macro_rules! closures {
     ($(($($param:ident)*))*) => {$(
-        closures!(@impl Plain, Fn($($param),*) -> R, [$($param)*], closure world call => closure($($param),*));
-        closures!(@impl WithWorld, Fn(&mut World<'_>, Object, $($param),*) -> R, [$($param)*], closure world call => {
-            let this = Object::new(&world.heap, call.this);
-            closure(&mut World(world), this, $($param),*)
-        });
+        closures!(
+            @impl Plain, Fn($($param),*) -> R, [$($param)*],
+            closure world call => closure($($param),*)
+        );
+        closures!(
+            @impl WithWorld, Fn(&mut World<'_>, Object, $($param),*) -> R, [$($param)*],
+            closure world call => {
+                let this = Object::new(&world.heap, call.this);
+                closure(&mut World(world), this, $($param),*)
+            }
+        );
     )*};
-    (@impl $form:ident, $bound:path, [$($param:ident)*], $closure:ident $world:ident $call:ident => $invoke:expr) => {
+    (
+        @impl $form:ident, $bound:path, [$($param:ident)*],
+        $closure:ident $world:ident $call:ident => $invoke:expr
+    ) => {
         #[allow(non_snake_case, unused_variables, unused_mut)]
         impl<R: IntoScript, Body: $bound + Send + Sync + 'static, $($param: FromScript),*>
             sealed::Closure<(sealed::$form, R, $($param),*)> for Body
@@ -166,4 +186,6 @@ macro_rules! closures {
     };
 }
 
-closures! { () (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G) (A B C D E F G H) }
+closures! {
+    () (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G) (A B C D E F G H)
+}

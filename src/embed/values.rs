@@ -1,16 +1,22 @@
-//! Rust types that stand for script types. Whatever goes into a script is checked first, so no call can make
-//! a variable hold what its type forbids.
+//! Rust types that stand for script types, and the conversions between the two.
+//!
+//! Whatever goes into a script is checked first, so no call can make a variable hold what its type
+//! forbids. The public traits are sealed: their methods live in `sealed`, where they can use the
+//! crate's own types.
 
 use crate::heap::{Heap, LENGTH_MAX, ObjId, Value};
 use crate::schema::{Schema, Type};
 
 /// An actor or another object of one [`World`](super::World).
 ///
-/// It does not keep the object alive. Once that is gone, this refers to nothing, and never to a later object.
+/// It does not keep the object alive. Once that is gone, this refers to nothing, and never to a
+/// later object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Object {
     id: ObjId,
+    /// Tells this object from a later one that gets the same id.
     birth: u32,
+    /// Tells this object's world from any other.
     heap: u32,
 }
 
@@ -66,11 +72,12 @@ impl Object {
 /// | `()` | anything, which is dropped |
 pub trait FromScript: sealed::Read {}
 
-/// A Rust type that can be given to a script: those of [`FromScript`], and also `&str` and [`Object`].
-/// Here `()` is only for no value.
+/// A Rust type that can be given to a script: those of [`FromScript`], and also `&str` and
+/// [`Object`]. Here `()` is only for no value.
 pub trait IntoScript: sealed::Write {}
 
-/// The arguments of a call: a tuple of up to eight [`IntoScript`] values, such as `()`, `(5,)` or `(5, "five")`.
+/// The arguments of a call: a tuple of up to eight [`IntoScript`] values, such as `()`, `(5,)` or
+/// `(5, "five")`.
 pub trait Arguments: sealed::WriteAll {}
 
 impl<T: sealed::Read> FromScript for T {}
@@ -108,7 +115,7 @@ pub(super) mod sealed {
 
 use sealed::{Read, Typed, Write, WriteAll};
 
-/// `value` as one of `ty`. The error goes after "it is `Type`, and ".
+/// Converts `value` for a variable of type `ty`. The error completes "it is `Type`, and ...".
 pub(super) fn checked<T: Write>(value: T, ty: Type, heap: &Heap) -> Result<Value, String> {
     if !T::fits(ty, &heap.schema) {
         return Err(format!("`{}` does not fit that", rust_name::<T>()));
@@ -122,8 +129,14 @@ pub(super) fn rust_name<T>() -> String {
     parts.map(|part| part.rsplit("::").next().unwrap_or(part)).collect()
 }
 
+/// Implements the conversions for types that need no heap. Each entry has the test of a script
+/// type, how to read a value, and how to write one.
 macro_rules! plain {
-    ($($rust:ty: |$ty:ident, $schema:pat_param| $fits:expr, $held:pat => $read:expr, $value:pat => $write:expr;)*) => {$(
+    ($(
+        $rust:ty: |$ty:ident, $schema:pat_param| $fits:expr,
+        $held:pat => $read:expr,
+        $value:pat => $write:expr;
+    )*) => {$(
         impl Typed for $rust {
             fn fits($ty: Type, $schema: &Schema) -> bool {
                 $fits
@@ -147,18 +160,38 @@ macro_rules! plain {
 }
 
 plain! {
-    i32: |ty, _| ty == Type::Int, Value::Word(word) => word as i32, value => Ok(Value::Word(value as u32));
-    u8: |ty, _| matches!(ty, Type::Byte | Type::Enum(_)), Value::Word(word) => word as u8, value => Ok(Value::Word(value.into()));
-    f32: |ty, _| ty == Type::Float, Value::Word(word) => f32::from_bits(word), value => Ok(Value::Word(value.to_bits()));
-    bool: |ty, _| ty == Type::Bool, Value::Word(word) => word != 0, value => Ok(Value::Word(value.into()));
-    String: |ty, _| ty == Type::String, Value::Text(held) => held.into(), value => text(&value);
-    Name: |ty, _| ty == Type::Name, Value::Text(held) => Name(held.into()), Name(value) => text(&value);
+    i32: |ty, _| ty == Type::Int,
+        Value::Word(word) => word as i32,
+        value => Ok(Value::Word(value as u32));
+    u8: |ty, _| matches!(ty, Type::Byte | Type::Enum(_)),
+        Value::Word(word) => word as u8,
+        value => Ok(Value::Word(value.into()));
+    f32: |ty, _| ty == Type::Float,
+        Value::Word(word) => f32::from_bits(word),
+        value => Ok(Value::Word(value.to_bits()));
+    bool: |ty, _| ty == Type::Bool,
+        Value::Word(word) => word != 0,
+        value => Ok(Value::Word(value.into()));
+    String: |ty, _| ty == Type::String,
+        Value::Text(held) => held.into(),
+        value => text(&value);
+    Name: |ty, _| ty == Type::Name,
+        Value::Text(held) => Name(held.into()),
+        Name(value) => text(&value);
     Vector: |ty, schema| ty == schema.vector(),
-        Value::Triple([x, y, z]) => Vector { x: f32::from_bits(x), y: f32::from_bits(y), z: f32::from_bits(z) },
+        Value::Triple(parts) => {
+            let [x, y, z] = parts.map(f32::from_bits);
+            Vector { x, y, z }
+        },
         Vector { x, y, z } => Ok(Value::Triple([x, y, z].map(f32::to_bits)));
     Rotator: |ty, schema| ty == schema.rotator(),
-        Value::Triple([pitch, yaw, roll]) => Rotator { pitch: pitch as i32, yaw: yaw as i32, roll: roll as i32 },
-        Rotator { pitch, yaw, roll } => Ok(Value::Triple([pitch, yaw, roll].map(i32::cast_unsigned)));
+        Value::Triple(parts) => {
+            let [pitch, yaw, roll] = parts.map(u32::cast_signed);
+            Rotator { pitch, yaw, roll }
+        },
+        Rotator { pitch, yaw, roll } => {
+            Ok(Value::Triple([pitch, yaw, roll].map(i32::cast_unsigned)))
+        };
 }
 
 fn text(text: &str) -> Result<Value, &'static str> {
@@ -237,7 +270,7 @@ impl Write for Option<Object> {
 
 impl<T: Typed> Typed for Vec<T> {
     fn fits(ty: Type, schema: &Schema) -> bool {
-        matches!(ty, Type::Array(element) | Type::Fixed(element, _) if T::fits(element.ty(), schema))
+        matches!(ty, Type::Array(_) | Type::Fixed(..)) && T::fits(ty.item(), schema)
     }
 }
 
@@ -262,13 +295,18 @@ impl<T: Write> Write for Vec<T> {
     }
 }
 
+/// Implements `WriteAll` for tuples of each length.
 macro_rules! tuples {
     ($($len:literal ($($item:ident $at:tt)*))*) => {$(
         impl<$($item: Write),*> WriteAll for ($($item,)*) {
             const LEN: usize = $len;
 
             #[allow(unused_variables)]
-            fn write_all(self, types: &[Type], heap: &Heap) -> Result<Vec<Value>, (usize, String)> {
+            fn write_all(
+                self,
+                types: &[Type],
+                heap: &Heap,
+            ) -> Result<Vec<Value>, (usize, String)> {
                 Ok(vec![$(checked(self.$at, types[$at], heap).map_err(|why| ($at, why))?),*])
             }
         }
@@ -276,6 +314,7 @@ macro_rules! tuples {
 }
 
 tuples! {
-    0 () 1 (A 0) 2 (A 0 B 1) 3 (A 0 B 1 C 2) 4 (A 0 B 1 C 2 D 3) 5 (A 0 B 1 C 2 D 3 E 4) 6 (A 0 B 1 C 2 D 3 E 4 F 5)
-    7 (A 0 B 1 C 2 D 3 E 4 F 5 G 6) 8 (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7)
+    0 () 1 (A 0) 2 (A 0 B 1) 3 (A 0 B 1 C 2) 4 (A 0 B 1 C 2 D 3) 5 (A 0 B 1 C 2 D 3 E 4)
+    6 (A 0 B 1 C 2 D 3 E 4 F 5) 7 (A 0 B 1 C 2 D 3 E 4 F 5 G 6)
+    8 (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7)
 }

@@ -1,4 +1,8 @@
-//! One machine's actors, as a game reaches them.
+//! One machine's actors, as an embedding game reaches them.
+//!
+//! This is a checked layer over the engine's own world. The game names classes, variables and
+//! functions as text, and each call looks the name up, checks the types, and returns an error that
+//! says what is wrong. Nothing that the game passes in can break a script's types.
 
 use std::time::Duration;
 
@@ -11,7 +15,8 @@ use crate::time::Time;
 use crate::trace::{self, Cause, Detail, Kind};
 use crate::world;
 
-/// The actors of a [`Server`](super::Server) or a [`Client`](super::Client). Names are as in scripts, in any letter case.
+/// The actors of a [`Server`](super::Server) or a [`Client`](super::Client). Names are as in
+/// scripts, in any letter case.
 pub struct World<'a>(pub(super) &'a mut world::World);
 
 /// Something that has happened in a world.
@@ -26,7 +31,8 @@ pub struct Event {
     pub text: String,
     /// How far in an animation or a sound starts.
     pub offset: Duration,
-    /// Of a warning: the script calls in progress, innermost first, each as `Class.Function at File.uc:12`.
+    /// Of a warning: the script calls in progress, innermost first, each as `Class.Function at
+    /// File.uc:12`.
     pub stack: Vec<String>,
     /// It is a warning that has ended those calls.
     pub is_fatal: bool,
@@ -38,7 +44,8 @@ impl World<'_> {
         duration(self.0.server_time())
     }
 
-    /// What has been traced since the last call. Call it after each tick: beyond 64 MB, events are dropped.
+    /// What has been traced since the last call. Call it after each tick: beyond 64 MB, events are
+    /// dropped.
     pub fn take_events(&mut self) -> Vec<Event> {
         self.0.tracer.take().into_iter().map(Event::new).collect()
     }
@@ -55,8 +62,8 @@ impl World<'_> {
         location: Vector,
         owner: Option<Object>,
     ) -> Result<Object, Error> {
-        let (found, owner) =
-            (self.actor_class(class)?, owner.map(|owner| self.id(owner)).transpose()?);
+        let found = self.actor_class(class)?;
+        let owner = owner.map(|owner| self.id(owner)).transpose()?;
         if owner.is_some_and(|owner| !self.0.is_in_world(owner)) {
             return Err(Error::new("only an actor can be an owner"));
         }
@@ -67,7 +74,8 @@ impl World<'_> {
             .map(|actor| self.object(actor));
         spawned.ok_or_else(|| {
             Error::new(format!(
-                "no `{class}` was spawned: it is abstract, `bStatic` or `bNoDelete`, or was destroyed at once"
+                "no `{class}` was spawned: it is abstract, `bStatic` or `bNoDelete`, or was \
+                 destroyed at once"
             ))
         })
     }
@@ -120,15 +128,16 @@ impl World<'_> {
     /// Reads a variable.
     pub fn get<T: FromScript>(&mut self, object: Object, variable: &str) -> Result<T, Error> {
         let (id, field) = self.variable(object, variable)?;
-        let (heap, ty) = (&self.0.heap, self.0.schema()[field].ty);
-        if !T::reads(ty, &heap.schema) {
+        let ty = self.0.schema()[field].ty;
+        if !T::reads(ty, self.0.schema()) {
             return Err(self.mismatch(
                 variable,
                 ty,
                 &format!("cannot be read as `{}`", rust_name::<T>()),
             ));
         }
-        Ok(T::read(heap.load(ty, heap.field(id, field)), heap))
+        let words = self.0.read_field(id, field).to_vec();
+        Ok(T::read(self.0.heap.load(ty, &words), &self.0.heap))
     }
 
     /// Writes a variable, as a script would: it replicates, and a `const` one is refused.
@@ -139,7 +148,7 @@ impl World<'_> {
         value: impl IntoScript,
     ) -> Result<(), Error> {
         let (id, field) = self.variable(object, variable)?;
-        let &crate::schema::Field { ty, offset, flags, hook, .. } = &self.0.schema()[field];
+        let &crate::schema::Field { ty, offset, flags, .. } = &self.0.schema()[field];
         if flags.contains(Flags::CONST) {
             return Err(Error::new(format!(
                 "`{variable}` is `const`: call the function that sets it, such as `SetLocation`"
@@ -147,15 +156,17 @@ impl World<'_> {
         }
         let value =
             checked(value, ty, &self.0.heap).map_err(|why| self.mismatch(variable, ty, &why))?;
-        let mut words = self.0.heap.field(id, field).to_vec();
-        self.0.heap.store(ty, &value, &mut words);
-        self.0.heap.write(id, offset, &words);
-        hook.into_iter().for_each(|hook| self.0.notify(id, hook));
+        self.0.write_field(id, field, |heap| {
+            let mut words = heap.field(id, field).to_vec();
+            heap.store(ty, &value, &mut words);
+            heap.write(id, offset, &words);
+        });
         Ok(())
     }
 
-    /// Calls a function as a script would: in the object's state, and on the other machine if it is replicated.
-    /// `optional` arguments at the end may be left out. A fatal fault is an error, after which the world goes on.
+    /// Calls a function as a script would: in the object's state, and on the other machine if it is
+    /// replicated. `optional` arguments at the end may be left out. A fatal fault is an error,
+    /// after which the world goes on.
     pub fn call<R: FromScript>(
         &mut self,
         object: Object,
@@ -163,8 +174,10 @@ impl World<'_> {
         arguments: impl Arguments,
     ) -> Result<R, Error> {
         let id = self.id(object)?;
-        let (found, schema) = (self.function(id, function)?, self.0.heap.schema.clone());
-        let (returns, values) = (schema[found].returns, self.arguments(found, arguments)?);
+        let found = self.function(id, function)?;
+        let schema = self.0.heap.schema.clone();
+        let returns = schema[found].returns;
+        let values = self.arguments(found, arguments)?;
         if !R::reads(returns, &schema) {
             return Err(Error::new(format!(
                 "the result of `{}` cannot be read as `{}`",
@@ -172,7 +185,9 @@ impl World<'_> {
                 rust_name::<R>()
             )));
         }
-        let (faults, given) = (self.0.fatal_faults, (1 << values.len()) - 1);
+        let faults = self.0.fatal_faults;
+        // One bit for each argument that is not left out.
+        let given = (1 << values.len()) - 1;
         let frame = self.0.invoke_giving(id, found, false, given, |heap, frame| {
             for (param, value) in schema[found].params.iter().zip(&values) {
                 heap.store(param.ty, value, &mut frame[param.offset as usize..]);
@@ -212,9 +227,10 @@ impl World<'_> {
         found.ok_or_else(|| unknown(format!("there is no actor class `{path}`"), path, actors()))
     }
 
-    /// Brings it up to date, too.
-    fn variable(&mut self, object: Object, name: &str) -> Result<(ObjId, FieldId), Error> {
-        let (id, schema) = (self.id(object)?, self.0.schema());
+    /// Finds a variable of an object by name.
+    fn variable(&self, object: Object, name: &str) -> Result<(ObjId, FieldId), Error> {
+        let id = self.id(object)?;
+        let schema = self.0.schema();
         let class = self.0.heap.class_of(id);
         let found = schema.names.find(name).and_then(|name| schema.find_field(class, name));
         let field = found.ok_or_else(|| {
@@ -224,12 +240,13 @@ impl World<'_> {
                 schema.field_names(class),
             )
         })?;
-        schema[field].hook.into_iter().for_each(|hook| self.0.refresh(id, hook));
         Ok((id, field))
     }
 
+    /// Finds the function that a call of this name reaches in the object's current state.
     fn function(&self, object: ObjId, text: &str) -> Result<FuncId, Error> {
-        let (schema, header) = (self.0.schema(), self.0.heap.header(object));
+        let schema = self.0.schema();
+        let header = self.0.heap.header(object);
         let find = |name| {
             schema
                 .find_state_function(header.state, name)
@@ -246,16 +263,18 @@ impl World<'_> {
                 known,
             )
         })?;
-        match schema[found].flags.intersects(Flags::LATENT | Flags::ITERATOR) {
-            true => Err(Error::new(format!(
+        if schema[found].flags.intersects(Flags::LATENT | Flags::ITERATOR) {
+            return Err(Error::new(format!(
                 "`{text}` is latent or an iterator, which only a script can call"
-            ))),
-            false => Ok(found),
+            )));
         }
+        Ok(found)
     }
 
+    /// Checks the arguments of a call against the function's parameters, and converts them.
     fn arguments<A: Arguments>(&self, function: FuncId, arguments: A) -> Result<Vec<Value>, Error> {
-        let (schema, params) = (self.0.schema(), &self.0.schema()[function].params);
+        let schema = self.0.schema();
+        let params = &schema[function].params;
         if !params
             .get(A::LEN..)
             .is_some_and(|rest| rest.iter().all(|param| param.flags.contains(Flags::OPTIONAL)))
@@ -277,7 +296,7 @@ impl World<'_> {
         Error::new(format!("`{name}` is `{}`, and {why}", self.0.schema().type_name(ty)))
     }
 
-    /// For the end of a tick.
+    /// Fails if the scripts hold more memory than they may. Each tick ends with this.
     pub(super) fn check_memory(&self) -> Result<(), Error> {
         if self.0.is_out_of_memory {
             Err(Error::new(format!("the {}", self.0.memory_complaint())))
@@ -287,12 +306,12 @@ impl World<'_> {
     }
 }
 
+/// The error for a name that does not exist, with a suggestion if one of `known` is close.
 fn unknown<'a>(message: String, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
-    Error::new(
-        did_you_mean(name, known)
-            .into_iter()
-            .fold(message, |message, help| format!("{message}. {help}")),
-    )
+    match did_you_mean(name, known) {
+        Some(help) => Error::new(format!("{message}. {help}")),
+        None => Error::new(message),
+    }
 }
 
 fn duration(time: Time) -> Duration {

@@ -1,13 +1,15 @@
-//! Script values on the wire. Nothing says what type a value has: both sides know.
+//! Encodes and decodes script values. Nothing on the wire says what type a value has, because both
+//! sides know.
 //!
-//! [`quantise`] makes a value what the other side will see. The encoding itself loses nothing.
+//! [`quantise`] rounds a value to what the other side will see, and the encoding itself loses
+//! nothing more. The decoder trusts no byte: it returns a value of the type asked for, or an error.
 
 use super::ProtocolError;
 use super::message::{NetId, put, take};
 use crate::heap::{Heap, ObjId, ObjectFlags, Value};
-use crate::schema::{ClassId, FuncId, Schema, Type};
+use crate::schema::{ClassId, FuncId, Type};
 
-/// A reference as it travels.
+/// An object reference on the wire. Classes go by number, and assets by class and path.
 #[derive(serde::Serialize, serde::Deserialize)]
 enum Reference<'a> {
     None,
@@ -16,7 +18,8 @@ enum Reference<'a> {
     Asset(u32, &'a str),
 }
 
-/// Rounds vectors and rotators, unless `is_exact`, and empties what does not travel at all.
+/// Rounds vectors and rotators, unless `is_exact`. Also empties what is never sent: dynamic arrays,
+/// and references to anything but an actor, a class or an asset.
 pub fn quantise(heap: &Heap, ty: Type, value: &mut Value, is_exact: bool) {
     let schema = &heap.schema;
     // Adding zero turns -0 into 0, which must not count as a change.
@@ -29,11 +32,15 @@ pub fn quantise(heap: &Heap, ty: Type, value: &mut Value, is_exact: bool) {
             let travels = heap.header(*object).flags.contains(ObjectFlags::ACTOR)
                 || heap.as_class(*object).is_some()
                 || heap.asset_path(*object).is_some();
-            *object = if travels { *object } else { ObjId::NONE };
+            if !travels {
+                *object = ObjId::NONE;
+            }
         }
         (Value::List(items), Type::Array(_)) => items.clear(),
         (Value::List(items), Type::Fixed(element, _)) => {
-            items.iter_mut().for_each(|item| quantise(heap, element.ty(), item, is_exact))
+            for item in items {
+                quantise(heap, element.ty(), item, is_exact);
+            }
         }
         (Value::List(members), Type::Struct(id)) => {
             let is_plane = schema[id].parent == Some(schema.core.vector)
@@ -49,22 +56,7 @@ pub fn quantise(heap: &Heap, ty: Type, value: &mut Value, is_exact: bool) {
     }
 }
 
-/// Gives `new` the dynamic arrays of `old`: they do not travel, and the receiver keeps its own.
-pub fn keep_arrays(schema: &Schema, ty: Type, new: &mut Value, old: Value) {
-    let (Value::List(new), Value::List(old)) = (new, old) else { return };
-    match ty {
-        Type::Array(_) => *new = old,
-        Type::Struct(id) => new
-            .iter_mut()
-            .zip(old)
-            .zip(&schema[id].fields)
-            .for_each(|((new, old), &field)| keep_arrays(schema, schema[field].ty, new, old)),
-        _ => {
-            new.iter_mut().zip(old).for_each(|(new, old)| keep_arrays(schema, ty.item(), new, old))
-        }
-    }
-}
-
+/// Writes values for one receiver.
 pub struct Encoder<'a, F> {
     pub heap: &'a Heap,
     /// The id by which the other side knows an actor, if it could.
@@ -72,6 +64,7 @@ pub struct Encoder<'a, F> {
 }
 
 impl<F: Fn(ObjId) -> Option<NetId>> Encoder<'_, F> {
+    /// Appends a value of type `ty` to `out`.
     pub fn value(&self, out: &mut Vec<u8>, ty: Type, value: &Value) {
         let schema = &self.heap.schema;
         match (value, ty) {
@@ -79,30 +72,34 @@ impl<F: Fn(ObjId) -> Option<NetId>> Encoder<'_, F> {
             (Value::Word(word), Type::Int | Type::Pointer) => put(out, &(*word as i32)),
             (Value::Word(word), _) => put(out, &(*word as u8)),
             (Value::Triple(parts), _) => {
-                parts.iter().for_each(|&part| put(out, &pack_part(part, ty == schema.vector())))
+                for &part in parts {
+                    put(out, &pack_part(part, ty == schema.vector()));
+                }
             }
             (Value::Text(text), _) => put(out, &**text),
             (Value::Object(object), _) => put(out, &self.reference(*object)),
-            (Value::List(members), Type::Struct(id)) => members
-                .iter()
-                .zip(&schema[id].fields)
-                .for_each(|(member, &field)| self.value(out, schema[field].ty, member)),
+            (Value::List(members), Type::Struct(id)) => {
+                for (member, &field) in members.iter().zip(&schema[id].fields) {
+                    self.value(out, schema[field].ty, member);
+                }
+            }
             (Value::List(items), Type::Fixed(element, _)) => {
-                items.iter().for_each(|item| self.value(out, element.ty(), item))
+                for item in items {
+                    self.value(out, element.ty(), item);
+                }
             }
             (Value::List(_), _) => {}
         }
     }
 
     fn reference(&self, object: ObjId) -> Reference<'_> {
-        let heap = self.heap;
-        let class = || heap.as_class(object).map(|class| Reference::Class(class.0));
-        let asset =
-            || heap.asset_path(object).map(|path| Reference::Asset(heap.class_of(object).0, path));
-        class()
-            .or_else(asset)
-            .or_else(|| (self.id_of)(object).map(Reference::Actor))
-            .unwrap_or(Reference::None)
+        if let Some(class) = self.heap.as_class(object) {
+            Reference::Class(class.0)
+        } else if let Some(path) = self.heap.asset_path(object) {
+            Reference::Asset(self.heap.class_of(object).0, path)
+        } else {
+            (self.id_of)(object).map_or(Reference::None, Reference::Actor)
+        }
     }
 
     /// Quantises the arguments of a call, unless `is_exact`, and encodes them.
@@ -117,19 +114,21 @@ impl<F: Fn(ObjId) -> Option<NetId>> Encoder<'_, F> {
     }
 }
 
-/// A part of a vector or rotator as one number, which is small if the part has been quantised.
-/// Its lowest bit says that the rest is just the part's 32 bits.
+/// Packs one component of a vector or a rotator into a number that is small if the component has
+/// been quantised. If its lowest bit is set, the rest is just the component's 32 bits.
 fn pack_part(word: u32, is_float: bool) -> u64 {
     let whole = f32::from_bits(word) as i32;
-    match is_float {
-        true if (whole as f32).to_bits() == word => {
-            u64::from(((whole << 1) ^ (whole >> 31)) as u32) << 1
-        }
-        false if word & !0xFF00 == 0 => u64::from(word >> 8) << 1,
-        _ => u64::from(word) << 1 | 1,
+    if is_float && (whole as f32).to_bits() == word {
+        // Zigzag encoding keeps small negative numbers small.
+        u64::from(((whole << 1) ^ (whole >> 31)) as u32) << 1
+    } else if !is_float && word & !0xFF00 == 0 {
+        u64::from(word >> 8) << 1
+    } else {
+        u64::from(word) << 1 | 1
     }
 }
 
+/// The inverse of [`pack_part`].
 fn unpack_part(packed: u64, is_float: bool) -> u32 {
     let rest = (packed >> 1) as u32;
     match (packed & 1, is_float) {
@@ -139,6 +138,7 @@ fn unpack_part(packed: u64, is_float: bool) -> u32 {
     }
 }
 
+/// Reads values from one sender.
 pub struct Decoder<'a, F> {
     /// Assets that are new to this side get their placeholders here.
     pub heap: &'a mut Heap,
@@ -174,6 +174,7 @@ impl<F: FnMut(NetId) -> ObjId> Decoder<'_, F> {
         })
     }
 
+    /// Resolves a reference, and checks that a variable of type `ty` may hold it.
     fn reference(&mut self, reference: Reference<'_>, ty: Type) -> Result<ObjId, ProtocolError> {
         let schema = &self.heap.schema;
         let known = |class: u32| {
@@ -201,6 +202,7 @@ impl<F: FnMut(NetId) -> ObjId> Decoder<'_, F> {
         }
     }
 
+    /// Reads the arguments of a call, which must take up all of `bytes`.
     pub fn arguments(
         &mut self,
         mut bytes: &[u8],

@@ -1,4 +1,7 @@
-//! The replicated variables of each class, numbered alike on every machine.
+//! Numbers the replicated variables of each class, so that an update can name one in a byte or two.
+//!
+//! A layout follows from the compiled program alone. The handshake has checked that both sides run
+//! the same program, so they agree on every number without sending any.
 
 use std::sync::Arc;
 
@@ -8,30 +11,37 @@ use crate::schema::{ClassId, FieldId, RuleId, Type};
 use crate::source::Map;
 use crate::world::World;
 
-/// One value that travels: a variable, or an element of a static array.
+/// One value that is replicated: a variable, or an element of a static array.
 #[derive(Clone)]
 pub struct Slot {
     pub field: FieldId,
     pub element: Option<u32>,
+    /// Where the value is in the actor, in words.
     pub offset: u32,
     pub ty: Type,
     /// An index into [`Layout::rules`].
     pub rule: usize,
+    /// The engine works the variable out only when it is read, as it does `LifeSpan`.
+    pub is_computed: bool,
 }
 
+/// The replicated variables of one class.
 #[derive(Clone)]
 pub struct Layout {
     /// In the order of declaration, base classes first.
     pub slots: Vec<Slot>,
+    /// The replication conditions that its slots depend on, each once.
     pub rules: Vec<RuleId>,
     /// The class's defaults as compiled: what a new copy starts with.
     pub defaults: Arc<[Value]>,
-    /// Some condition can change without a write to the actor.
+    /// Some condition can change without a write to the actor, so it must be evaluated regularly.
     pub is_polled: bool,
-    /// The slots of `Role`, `RemoteRole` and `bNetOwner`, whose values differ from client to client.
+    /// The slots of `Role`, `RemoteRole` and `bNetOwner`, whose values differ from client to
+    /// client.
     pub personal: [Option<usize>; 3],
 }
 
+/// The layouts of the classes seen so far, each made when it is first needed.
 #[derive(Clone, Default)]
 pub struct Layouts(Map<ClassId, Arc<Layout>>);
 
@@ -44,8 +54,11 @@ impl Layouts {
 
 impl Layout {
     fn new(world: &World, class: ClassId) -> Layout {
-        let (program, schema, vars) = (world.program(), world.schema(), world.host.bound.actor);
-        let (mut slots, mut rules) = (Vec::new(), Vec::new());
+        let program = world.program();
+        let schema = world.schema();
+        let vars = &world.bindings().actor;
+        let mut slots = Vec::new();
+        let mut rules = Vec::new();
         let ancestry: Vec<ClassId> = schema.ancestry(class).collect();
         for &id in ancestry.iter().rev().flat_map(|&class| &schema[class].fields) {
             let field = &schema[id];
@@ -54,22 +67,22 @@ impl Layout {
             else {
                 continue;
             };
-            let rule = rules.iter().position(|&known| known == rule).unwrap_or_else(|| {
+            if !rules.contains(&rule) {
                 rules.push(rule);
-                rules.len() - 1
-            });
-            let (ty, len) = (
-                field.ty.item(),
-                if let Type::Fixed(_, len) = field.ty { Some(len) } else { None },
-            );
-            let slot = |index: u32| Slot {
-                field: id,
-                element: len.and(Some(index)),
-                offset: field.offset + index * schema.width(ty),
-                ty,
-                rule,
-            };
-            slots.extend((0..len.unwrap_or(1)).map(slot));
+            }
+            let rule = rules.iter().position(|&known| known == rule).expect("added above");
+            let ty = field.ty.item();
+            let len = if let Type::Fixed(_, len) = field.ty { Some(len) } else { None };
+            for index in 0..len.unwrap_or(1) {
+                slots.push(Slot {
+                    field: id,
+                    element: len.and(Some(index)),
+                    offset: field.offset + index * schema.width(ty),
+                    ty,
+                    rule,
+                    is_computed: field.hook.is_some_and(|hook| hook.refreshes()),
+                });
+            }
         }
         let image = &program.image;
         Layout {
@@ -84,7 +97,8 @@ impl Layout {
         }
     }
 
-    /// The values of a placed actor that every client starts with.
+    /// The values that a placed actor starts with on every client. Clients drop the placed actors
+    /// that are not permanent, so references to those are `None`.
     pub fn placed_values(&self, world: &World, actor: ObjId) -> Arc<[Value]> {
         fn forget_dropped(world: &World, value: &mut Value) {
             match value {
@@ -93,18 +107,25 @@ impl Layout {
                 {
                     *object = ObjId::NONE
                 }
-                Value::List(items) => items.iter_mut().for_each(|item| forget_dropped(world, item)),
+                Value::List(items) => {
+                    for item in items {
+                        forget_dropped(world, item);
+                    }
+                }
                 _ => {}
             }
         }
         let mut values: Vec<Value> =
             self.slots.iter().map(|slot| slot.read(&world.heap, actor)).collect();
-        values.iter_mut().for_each(|value| forget_dropped(world, value));
+        for value in &mut values {
+            forget_dropped(world, value);
+        }
         values.into()
     }
 }
 
 impl Slot {
+    /// The actor's value as it is stored.
     pub fn words<'h>(&self, heap: &'h Heap, actor: ObjId) -> &'h [u32] {
         heap.span(actor, self.offset, heap.schema.width(self.ty))
     }

@@ -1,9 +1,11 @@
-//! Something for each of a few slots of an actor.
+//! A small sorted map, keyed by the number of a slot in an actor's `Layout`.
+//!
+//! A server has two of these for each actor and client, and nearly all hold one entry or none. So
+//! the entries are a sorted vector, whose first few take no allocation.
 
 use smallvec::SmallVec;
 
-/// A map in the order of its slots. A server has two for each actor and client, and nearly all hold one entry
-/// or none, so the first `N` take no allocation.
+/// A map that iterates in the order of its slots, and holds `N` entries without allocating.
 #[derive(Clone)]
 pub struct SlotMap<T, const N: usize>(SmallVec<[(u32, T); N]>);
 

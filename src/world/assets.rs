@@ -1,10 +1,13 @@
-//! All that is known of animations and sounds: how long they last.
+//! The lengths of animations and sounds, which is all that is known of them.
+//!
+//! No mesh or sound file is ever read. A scenario lists the lengths that matter to it, and anything
+//! else lasts one second.
 
 use std::collections::BTreeMap;
 
 use crate::time::Time;
 
-/// Of an animation or sound that the scenario does not list.
+/// The length of an animation or a sound that the scenario does not list.
 const UNDECLARED: Time = Time::millis(1000);
 
 /// Lengths by name in lower case.
@@ -17,6 +20,7 @@ pub struct Assets {
 }
 
 impl Assets {
+    /// The length of a sequence. An entry for this mesh wins over one for the sequence alone.
     pub fn animation(&self, mesh: Option<&str>, sequence: &str) -> Time {
         if self.animations.is_empty() {
             return UNDECLARED;
@@ -27,6 +31,7 @@ impl Assets {
             .unwrap_or(UNDECLARED)
     }
 
+    /// The length of a sound. An entry for the whole path wins over one for its last part.
     pub fn sound(&self, path: &str) -> Time {
         let path = path.to_ascii_lowercase();
         let name = path.rsplit('.').next().unwrap_or(&path);

@@ -1,5 +1,8 @@
-//! The classes, variables and events that the engine itself uses, found by name and checked by
-//! type, so that a game's own `Engine` can take the place of ours.
+//! The classes, variables and events that the engine itself uses.
+//!
+//! Each is found by name and checked by type when a program is linked, and none has a fixed offset.
+//! That is what lets a game's own `Engine` take the place of ours. Everything here is required, and
+//! what is optional is in `hosted`.
 
 use super::hosted::Hosted;
 use crate::heap::math::{Rotator, Vector};
@@ -8,8 +11,9 @@ use crate::schema::{ClassId, Flags, Schema};
 use crate::source::{Code, Diagnostic, Name};
 use crate::vm::Event;
 
-type Found<T> = Result<T, Box<Diagnostic>>;
+type BindResult<T> = Result<T, Box<Diagnostic>>;
 
+/// The error for an `Engine` that lacks `what`, placed at `class`.
 fn lacking(schema: &Schema, class: ClassId, what: String) -> Box<Diagnostic> {
     let origin = schema[class].origin;
     Box::new(Diagnostic::new(
@@ -20,15 +24,21 @@ fn lacking(schema: &Schema, class: ClassId, what: String) -> Box<Diagnostic> {
     ))
 }
 
+/// Declares structs of typed variables and events, each with a `find` that binds them in a class.
 macro_rules! members {
     ($($group:ident { $($field:ident: $ty:ty = $name:literal,)* })*) => {$(
         #[derive(Clone, Copy)]
         pub struct $group { $(pub $field: $ty,)* }
 
         impl $group {
-            fn find(schema: &Schema, class: ClassId) -> Found<$group> {
-                let missing = |name: &str| lacking(schema, class, format!("`{}.{name}`, as UT2004 declares it", schema.class_name(class)));
-                Ok($group { $($field: <$ty>::bind(schema, class, $name).ok_or_else(|| missing($name))?,)* })
+            fn find(schema: &Schema, class: ClassId) -> BindResult<$group> {
+                let missing = |name: &str| {
+                    let owner = schema.class_name(class);
+                    lacking(schema, class, format!("`{owner}.{name}`, as UT2004 declares it"))
+                };
+                Ok($group {
+                    $($field: <$ty>::bind(schema, class, $name).ok_or_else(|| missing($name))?,)*
+                })
             }
         }
     )*};
@@ -164,11 +174,13 @@ members! {
     }
 }
 
+/// The actor classes of `Engine` that the engine spawns or treats specially.
 #[derive(Clone, Copy)]
-pub struct Classes {
+pub struct EngineClasses {
     pub actor: ClassId,
     pub level: ClassId,
     pub game: ClassId,
+    /// `GameReplicationInfo`, whereas `game` is `GameInfo`.
     pub game_info: ClassId,
     pub controller: ClassId,
     pub player_info: ClassId,
@@ -176,21 +188,22 @@ pub struct Classes {
     pub projectile: ClassId,
 }
 
-impl Classes {
+impl EngineClasses {
     /// A plain `Pawn` can be spawned even in a game whose own is abstract.
     pub fn is_abstract(&self, schema: &Schema, class: ClassId) -> bool {
         schema[class].flags.contains(Flags::ABSTRACT) && class != self.pawn
     }
 }
 
+/// All that the engine has found in one program.
 #[derive(Clone, Copy)]
 pub struct Bindings {
-    pub classes: Classes,
+    pub classes: EngineClasses,
     pub actor: ActorVars,
     pub events: ActorEvents,
     pub level: LevelMembers,
     pub game: GameMembers,
-    /// Of `PlayerController`.
+    /// The members of `PlayerController`.
     pub controller: ControllerMembers,
     pub player_info: PlayerInfoMembers,
     pub projectile: ProjectileMembers,
@@ -198,7 +211,7 @@ pub struct Bindings {
 }
 
 impl Bindings {
-    pub fn find(schema: &Schema) -> Found<Bindings> {
+    pub fn find(schema: &Schema) -> BindResult<Bindings> {
         let class = |name: &str| {
             let found = schema
                 .class_by_path(&format!("Engine.{name}"), None)
@@ -207,7 +220,7 @@ impl Bindings {
                 lacking(schema, schema.core.object, format!("the actor class `Engine.{name}`"))
             })
         };
-        let classes = Classes {
+        let classes = EngineClasses {
             actor: class("Actor")?,
             level: class("LevelInfo")?,
             game: class("GameInfo")?,

@@ -1,77 +1,37 @@
-//! Upright cylinders that block, touch and encroach on each other.
+//! Moves actors, and calls the events of blocking, touching and encroaching.
+//!
+//! `grid` finds the candidates and `cylinder` tests them. Any event may move or destroy any actor,
+//! so each step checks again that it still applies. Events go in order of creation, or along a
+//! sweep in order of distance, so the grid's hash order never shows.
+//!
+//! Invariants: `update_grid` follows each change to an actor's location, radius or collision, and
+//! two actors that touch are each in the other's `Touching`.
 
 use super::World;
+use super::cylinder::Cylinder;
 use super::grid::Cells;
 use crate::heap::ObjId;
-use crate::heap::math::{Precise, Vector, unit};
+use crate::heap::math::Vector;
 use crate::vm::work;
 
 /// How far short of contact a move stops, so that rounding does not leave the two overlapping.
 const SKIN: f64 = 0.125;
 
-/// What an overlap costs a script, in calls. Each actor of a heap in one place overlaps all the others.
+/// What an overlap costs a script, in calls. In a pile of actors each overlaps all the others, so
+/// the work grows with the square of their number.
 const CALLS_PER_OVERLAP: usize = 16;
 
 /// The work of each cell and each actor that a search of the grid looks at.
 const WORK_PER_VISIT: usize = 120;
 
-#[derive(Clone, Copy)]
-pub struct Cylinder {
-    pub centre: Vector,
-    pub radius: f32,
-    /// Half of it.
-    pub height: f32,
-}
-
-/// Where a sweep first overlaps something, as a part of its way.
+/// Where a sweep first overlaps an actor.
 #[derive(Clone, Copy)]
 pub struct Hit {
     pub actor: ObjId,
+    /// The fraction of the sweep that comes before the hit.
     pub part: f64,
     /// Points out of what was hit.
     pub normal: Vector,
-}
-
-impl Cylinder {
-    fn offset_from(self, other: Cylinder) -> (Precise, f64, f64) {
-        let (a, b) = (self.centre.precise(), other.centre.precise());
-        (
-            [a[0] - b[0], a[1] - b[1], a[2] - b[2]],
-            f64::from(self.radius) + f64::from(other.radius),
-            f64::from(self.height) + f64::from(other.height),
-        )
-    }
-
-    fn overlaps(self, other: Cylinder) -> bool {
-        let ([x, y, z], radius, height) = self.offset_from(other);
-        radius > 0.0 && x * x + y * y < radius * radius && z.abs() < height
-    }
-
-    /// The part of `delta` after which this first overlaps `other`, and the normal there.
-    fn sweep(self, delta: Vector, other: Cylinder) -> Option<(f64, Vector)> {
-        const ALWAYS: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
-        let (([x, y, z], radius, height), [dx, dy, dz]) =
-            (self.offset_from(other), delta.precise());
-        let (a, b, c) = (dx * dx + dy * dy, x * dx + y * dy, x * x + y * y - radius * radius);
-        let across = if a == 0.0 {
-            (c < 0.0).then_some(ALWAYS)?
-        } else {
-            ((-b - (b * b - a * c).sqrt()) / a, (-b + (b * b - a * c).sqrt()) / a)
-        };
-        let upright = if dz == 0.0 {
-            (z.abs() < height).then_some(ALWAYS)?
-        } else {
-            ((-height * dz.signum() - z) / dz, (height * dz.signum() - z) / dz)
-        };
-        let (enter, leave) = (across.0.max(upright.0).max(0.0), across.1.min(upright.1).min(1.0));
-        let normal = if upright.0 > across.0 {
-            [0.0, 0.0, -dz.signum()]
-        } else {
-            unit([x + dx * enter, y + dy * enter, 0.0])
-        };
-        (radius > 0.0 && across.0 < across.1 && enter < leave)
-            .then(|| (enter, Vector::rounded(normal)))
-    }
 }
 
 impl World {
@@ -99,16 +59,14 @@ impl World {
     }
 
     /// Brings the index up to date with the actor's place, size and collision.
-    pub fn regrid(&mut self, actor: ObjId) {
+    pub(super) fn update_grid(&mut self, actor: ObjId) {
         let shape = self.collides(actor).then(|| self.cylinder(actor));
         let cells = shape.map(|shape| Cells::swept(shape.centre, shape.centre, shape.radius));
         let Some(record) = self.record_mut(actor).filter(|record| record.cells != cells) else {
             return;
         };
-        if let Some(old) = std::mem::replace(&mut record.cells, cells) {
-            self.host.grid.remove(actor, old);
-        }
-        cells.into_iter().for_each(|cells| self.host.grid.insert(actor, cells));
+        let old = std::mem::replace(&mut record.cells, cells);
+        self.host.grid.relocate(actor, old, cells);
     }
 
     /// The colliding actors in `cells` that pass `test`, in list order.
@@ -136,6 +94,7 @@ impl World {
         })
     }
 
+    /// The actors that would block this one at `centre`.
     pub(super) fn blockers_at(&self, actor: ObjId, centre: Vector) -> Vec<ObjId> {
         let mut blockers = self.overlapped_at(actor, centre);
         blockers.retain(|&other| self.block_each_other(actor, other));
@@ -165,7 +124,7 @@ impl World {
         self.get(actor, vars.movable) && !self.get(actor, vars.is_static)
     }
 
-    /// `SetLocation`, for an actor that can move. False if it refuses the place.
+    /// `SetLocation`, for an actor that can move. Returns false if its `EncroachingOn` refuses.
     pub(super) fn teleport(&mut self, actor: ObjId, location: Vector) -> bool {
         let events = self.host.bound.events;
         let blockers = self.blockers_at(actor, location);
@@ -176,7 +135,7 @@ impl World {
                 return false;
             }
         }
-        self.put(actor, location);
+        self.place_at(actor, location);
         for other in blockers {
             if self.block_each_other(actor, other) {
                 self.fire(other, events.encroached_by, (actor,));
@@ -186,16 +145,16 @@ impl World {
         true
     }
 
-    /// Moves an actor, with no event.
-    pub(super) fn put(&mut self, actor: ObjId, location: Vector) {
+    /// Moves an actor and whatever is attached to it. No event is called.
+    pub(super) fn place_at(&mut self, actor: ObjId, location: Vector) {
         let delta = location - self.get(actor, self.host.bound.actor.location);
         self.set(actor, self.host.bound.actor.location, location);
-        self.regrid(actor);
+        self.update_grid(actor);
         self.carry_attached(actor, delta);
     }
 
     /// Ends the touches that no longer overlap, and begins new ones.
-    pub fn update_touches(&mut self, actor: ObjId) {
+    pub(super) fn update_touches(&mut self, actor: ObjId) {
         self.end_stale_touches(actor);
         let overlapped = self.overlapped_at(actor, self.get(actor, self.host.bound.actor.location));
         self.charge(overlapped.len() * CALLS_PER_OVERLAP);
@@ -207,8 +166,9 @@ impl World {
         }
     }
 
-    /// `Move`, for an actor that can move. Gives what blocked it.
-    pub(super) fn slide(&mut self, actor: ObjId, delta: Vector) -> Option<Hit> {
+    /// `Move`, for an actor that can move. It touches what it passes, and stops just short of the
+    /// first actor that blocks it, which is returned. It can always move out of an overlap.
+    pub(super) fn sweep_move(&mut self, actor: ObjId, delta: Vector) -> Option<Hit> {
         let shape = self.cylinder(actor);
         let hits = if self.collides(actor) { self.sweep(actor, shape, delta) } else { Vec::new() };
         self.charge_for_search();
@@ -217,16 +177,16 @@ impl World {
         });
         let part =
             blocked.map_or(1.0, |hit| (hit.part - SKIN / delta.size_squared().sqrt()).max(0.0));
-        self.put(actor, shape.centre + delta * part as f32);
+        self.place_at(actor, shape.centre + delta * part as f32);
         if let Some(Hit { actor: blocker, .. }) = blocked {
             self.fire(blocker, self.host.bound.events.bump, (actor,));
             if self.heap.is_live(blocker) {
                 self.fire(actor, self.host.bound.events.bump, (blocker,));
             }
         }
-        hits.iter()
-            .take_while(|hit| hit.part <= part)
-            .for_each(|hit| self.begin_touch(actor, hit.actor));
+        for hit in hits.iter().take_while(|hit| hit.part <= part) {
+            self.begin_touch(actor, hit.actor);
+        }
         self.end_stale_touches(actor);
         blocked
     }
@@ -249,6 +209,7 @@ impl World {
         }
     }
 
+    /// Calls `Touch` on both actors, unless they block each other or touch already.
     fn begin_touch(&mut self, mover: ObjId, other: ObjId) {
         if !self.collides(mover)
             || !self.collides(other)
@@ -265,7 +226,7 @@ impl World {
     }
 
     /// Ends the actor's touches with those that it no longer overlaps, or can no longer touch.
-    pub fn end_stale_touches(&mut self, actor: ObjId) {
+    fn end_stale_touches(&mut self, actor: ObjId) {
         for other in self.touching(actor) {
             if self.heap.is_live(actor) && self.touches(actor, other) && !self.overlap(actor, other)
             {
@@ -278,8 +239,8 @@ impl World {
         }
     }
 
-    /// For an actor that is being destroyed: only the others hear of it.
-    pub(super) fn leave_touches(&mut self, actor: ObjId) {
+    /// Ends the touches of an actor that is being destroyed. Only the others get `UnTouch`.
+    pub(super) fn end_all_touches(&mut self, actor: ObjId) {
         for other in self.touching(actor) {
             if self.touches(actor, other) {
                 self.set_touching(actor, other, false);
@@ -288,9 +249,10 @@ impl World {
         }
     }
 
-    /// Its place, size or `bCollideActors` has been written. Begins no touch.
-    pub fn collision_changed(&mut self, actor: ObjId) {
-        self.regrid(actor);
+    /// Call this after an actor's location, size or `bCollideActors` is written. It begins no
+    /// touch.
+    pub(super) fn collision_changed(&mut self, actor: ObjId) {
+        self.update_grid(actor);
         if !self.collides(actor) {
             self.end_stale_touches(actor);
         }

@@ -1,4 +1,10 @@
-//! A spatial index of the actors that collide: square cells, seen from above.
+//! A spatial index of the actors that collide: a grid of square cells, seen from above.
+//!
+//! A search gives candidates only, which the caller tests exactly. It also counts its work, so that
+//! a script can be charged for it.
+//!
+//! Invariant: an actor is either listed in each cell that it covers, or is in `large`. No cell in
+//! the map is empty.
 
 use std::cell::Cell;
 
@@ -20,10 +26,10 @@ pub struct Cells {
 }
 
 impl Cells {
-    /// Those that a disc covers on its way between two points.
+    /// The cells that a disc covers on its way between two points.
     pub fn swept(from: Vector, to: Vector, radius: f32) -> Cells {
-        let (radius, cell) =
-            (radius.max(0.0), |coordinate: f32| (coordinate / CELL).floor() as i32);
+        let radius = radius.max(0.0);
+        let cell = |coordinate: f32| (coordinate / CELL).floor() as i32;
         Cells {
             low: [cell(from.x.min(to.x) - radius), cell(from.y.min(to.y) - radius)],
             high: [cell(from.x.max(to.x) + radius), cell(from.y.max(to.y) + radius)],
@@ -45,21 +51,34 @@ impl Cells {
 #[derive(Clone, Default)]
 pub struct Grid {
     cells: Map<[i32; 2], Vec<ObjId>>,
+    /// The actors that cover more than [`CELLS_PER_ACTOR_MAX`] cells.
     large: Set<ObjId>,
     /// How many cells and actors the searches have looked at.
     visits: Cell<usize>,
 }
 
 impl Grid {
-    pub fn insert(&mut self, actor: ObjId, cells: Cells) {
-        if cells.count() > CELLS_PER_ACTOR_MAX {
-            self.large.insert(actor);
-        } else {
-            cells.each().for_each(|cell| self.cells.entry(cell).or_default().push(actor));
+    /// Moves an actor from the cells that it was listed in to others. `None` means not listed.
+    pub fn relocate(&mut self, actor: ObjId, old: Option<Cells>, new: Option<Cells>) {
+        if let Some(old) = old {
+            self.remove(actor, old);
+        }
+        if let Some(new) = new {
+            self.insert(actor, new);
         }
     }
 
-    pub fn remove(&mut self, actor: ObjId, cells: Cells) {
+    fn insert(&mut self, actor: ObjId, cells: Cells) {
+        if cells.count() > CELLS_PER_ACTOR_MAX {
+            self.large.insert(actor);
+        } else {
+            for cell in cells.each() {
+                self.cells.entry(cell).or_default().push(actor);
+            }
+        }
+    }
+
+    fn remove(&mut self, actor: ObjId, cells: Cells) {
         if self.large.remove(&actor) {
             return;
         }
@@ -78,10 +97,9 @@ impl Grid {
         if cells.count() > self.cells.len() as i64 {
             found.extend(self.cells.values().flatten());
         } else {
-            cells
-                .each()
-                .filter_map(|cell| self.cells.get(&cell))
-                .for_each(|actors| found.extend(actors));
+            for actors in cells.each().filter_map(|cell| self.cells.get(&cell)) {
+                found.extend(actors);
+            }
         }
         self.visits
             .update(|visits| visits + self.cells.len().min(cells.count() as usize) + found.len());

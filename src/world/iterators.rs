@@ -1,5 +1,7 @@
-//! The iterators of `Actor`. Each gives all of its items at once, in list order; `foreach` then
-//! skips those that are destroyed on the way.
+//! The iterators of `Actor`, such as `AllActors` and `RadiusActors`.
+//!
+//! Each returns all of its actors at once as an array, in order of creation. `foreach` then skips
+//! those that are destroyed on the way, and never sees one that is spawned on the way.
 
 use super::grid::Cells;
 use super::{Engine, World};
@@ -10,9 +12,9 @@ use crate::vm::Natives;
 
 /// Which of the actors in a radius count.
 #[derive(Clone, Copy)]
-struct Filter {
+struct RadiusFilter {
     must_collide: bool,
-    must_show: bool,
+    must_be_visible: bool,
 }
 
 pub fn register(natives: &mut Natives<Engine>) {
@@ -40,7 +42,7 @@ pub fn register(natives: &mut Natives<Engine>) {
         ("CollidingActors", true, false),
         ("VisibleActors", false, true),
     ];
-    for (name, must_collide, must_show) in filters {
+    for (name, must_collide, must_be_visible) in filters {
         natives.add(
             name,
             move |world: &mut World,
@@ -49,8 +51,14 @@ pub fn register(natives: &mut Natives<Engine>) {
                   _: ObjId,
                   radius: f32,
                   centre: Option<Vector>| {
-                let radius = if must_show && radius == 0.0 { f32::INFINITY } else { radius };
-                world.list_near(this, class, radius, centre, Filter { must_collide, must_show })
+                let radius = if must_be_visible && radius == 0.0 { f32::INFINITY } else { radius };
+                world.list_near(
+                    this,
+                    class,
+                    radius,
+                    centre,
+                    RadiusFilter { must_collide, must_be_visible },
+                )
             },
         );
     }
@@ -67,20 +75,21 @@ pub fn register(natives: &mut Natives<Engine>) {
                 class,
                 radius,
                 centre,
-                Filter { must_collide: true, must_show: true },
+                RadiusFilter { must_collide: true, must_be_visible: true },
             )
         },
     );
 }
 
 impl World {
+    /// The actors of `class` that pass `test`. The script is charged for looking at every actor.
     pub(super) fn list_where(
         &mut self,
         class: ObjId,
         test: impl Fn(&World, ObjId) -> bool,
     ) -> ArrayId {
         let Some(class) = self.heap.as_class(class) else { return self.heap.new_object_array([]) };
-        self.charge(self.host.list.len());
+        self.charge(self.host.actors.list_len());
         let found: Vec<ObjId> = self
             .actors()
             .filter(|&actor| self.heap.is_a(actor, class) && test(self, actor))
@@ -88,26 +97,29 @@ impl World {
         self.heap.new_object_array(found)
     }
 
+    /// Those of `actors` that are of `class`.
     fn list_of(&mut self, class: ObjId, mut actors: Vec<ObjId>) -> ArrayId {
         let class = self.heap.as_class(class);
         actors.retain(|&actor| class.is_some_and(|class| self.heap.is_a(actor, class)));
         self.heap.new_object_array(actors)
     }
 
+    /// The actors of `class` whose edge is within `radius` of `centre`, or of `this`. Only
+    /// colliding actors are in the grid, so any other search has to look at all.
     fn list_near(
         &mut self,
         this: ObjId,
         class: ObjId,
         radius: f32,
         centre: Option<Vector>,
-        filter: Filter,
+        filter: RadiusFilter,
     ) -> ArrayId {
         let vars = self.host.bound.actor;
         let centre = centre.unwrap_or_else(|| self.get(this, vars.location));
         let counts = |world: &World, actor: ObjId| {
             let distance = (world.get(actor, vars.location) - centre).size();
             distance < radius + world.get(actor, vars.radius)
-                && !(filter.must_show && world.get(actor, vars.hidden))
+                && !(filter.must_be_visible && world.get(actor, vars.hidden))
         };
         if !filter.must_collide {
             return self.list_where(class, counts);

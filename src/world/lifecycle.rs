@@ -1,6 +1,10 @@
-//! Start-up, `Spawn`, owners and `Destroy`.
+//! The life of an actor: placement, start-up, `Spawn`, changes of owner, and `Destroy`.
+//!
+//! A new actor is first created, which gives it a record and its default values. It is then
+//! activated, which enters it in the grid, the schedule and replication. Only then does script run.
+//! Any event may destroy the actor, after which `fire` on it does nothing.
 
-use super::{Actor, Outgoing, World, role};
+use super::{Outgoing, World, role};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, ObjectFlags};
 use crate::schema::{ClassId, FieldId};
@@ -26,13 +30,15 @@ pub struct Property {
 
 /// The arguments of `Spawn`, and what the spawner hands down.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Birth<'a> {
+pub(super) struct SpawnRequest<'a> {
     pub owner: ObjId,
     pub instigator: ObjId,
     pub tag: Name,
     pub location: Vector,
     pub rotation: Rotator,
+    /// The name and the properties of an actor that the scenario spawns.
     pub placement: Option<&'a Placement>,
+    /// The engine spawns it for its own use, so the trace leaves it out.
     pub is_untraced: bool,
 }
 
@@ -41,39 +47,21 @@ impl World {
     pub(super) fn create(&mut self, class: ClassId, name: Name, flags: ObjectFlags) -> ObjId {
         let actor = self.heap.instantiate(class, ObjId::NONE, name, flags | ObjectFlags::ACTOR);
         if name != Name::NONE {
-            self.host.named.insert(self.name_text(name).to_ascii_lowercase(), actor);
+            self.host.actors.register_name(self.heap.names.text(name), actor);
         }
         while name == Name::NONE && self.is_name_reserved(actor) {
             self.heap.renumber(actor);
         }
-        let host = &mut self.host;
-        host.next_serial += 1;
-        let (activity, slot, net_update) = Default::default();
-        let record = Actor {
-            id: actor,
-            serial: host.next_serial,
-            is_copy: false,
-            is_torn_off: false,
-            is_dying: false,
-            activity,
-            slot,
-            net_update,
-            cells: None,
-        };
-        if host.actors.len() <= actor.slot() {
-            host.actors.resize_with(actor.slot() + 1, || None);
-        }
-        host.actors[actor.slot()] = Some(Box::new(record));
-        if !flags.contains(ObjectFlags::UNLISTED) {
-            host.list.push(actor);
-        }
+        let serial = self.host.actors.insert(actor, !flags.contains(ObjectFlags::UNLISTED));
+        self.host.schedule.insert(actor, serial);
         self.initialise(actor);
         actor
     }
 
     /// Sets the variables of a new actor that do not come from its defaults.
     pub(super) fn initialise(&mut self, actor: ObjId) {
-        let (vars, class) = (self.host.bound.actor, self.heap.class_of(actor));
+        let vars = self.host.bound.actor;
+        let class = self.heap.class_of(actor);
         self.set(actor, vars.level, self.host.level);
         self.set(actor, vars.role, role::AUTHORITY);
         self.set(actor, vars.net_dirty, true);
@@ -83,12 +71,13 @@ impl World {
         }
     }
 
+    /// Whether the actor's default name is one that the scenario gives to another actor.
     fn is_name_reserved(&self, actor: ObjId) -> bool {
         let reserved = &self.host.setup.reserved_names;
         !reserved.is_empty() && reserved.contains(&self.heap.name_text(actor).to_ascii_lowercase())
     }
 
-    /// Has the engine take note of an actor whose variables have their first values.
+    /// Enters an actor in replication, the grid and the schedule, once it has its first values.
     pub(super) fn activate(&mut self, actor: ObjId, is_traced: bool) {
         let classes = self.host.bound.classes;
         if is_traced && !self.heap.is_a(actor, classes.game_info) {
@@ -97,7 +86,7 @@ impl World {
         if self.is_server() {
             self.heap.watch(actor);
         }
-        self.regrid(actor);
+        self.update_grid(actor);
         self.net_update_written(actor);
         self.role_changed(actor);
     }
@@ -115,7 +104,8 @@ impl World {
         }
     }
 
-    /// Makes the actors of the map, and gives them. No script runs before [`World::start`].
+    /// Creates the actors of the map, and returns them with the `LevelInfo` first. A client keeps
+    /// only the permanent ones. No script runs before [`World::start`].
     pub fn place(&mut self, placements: &[Placement]) -> Vec<ObjId> {
         let vars = self.host.bound.actor;
         let mut placed = vec![self.host.level];
@@ -123,18 +113,18 @@ impl World {
             let name = self.heap.names.intern(&placement.name);
             placed.push(self.create(placement.class, name, ObjectFlags::empty()));
         }
-        // One may refer to another that comes later.
-        placed[1..]
-            .iter()
-            .zip(placements)
-            .for_each(|(&actor, placement)| self.apply_properties(actor, placement));
-        let added = self.lay_out_paths(&placed);
+        // Properties come after all are created, because one actor may refer to a later one.
+        for (&actor, placement) in placed[1..].iter().zip(placements) {
+            self.apply_properties(actor, placement);
+        }
+        let added = self.link_navigation_points(&placed);
         placed.extend(added);
         for &actor in &placed {
             if self.is_client() && !self.is_permanent(actor) {
                 self.remove(actor);
                 continue;
-            } else if self.is_client() && !self.get(actor, vars.client_authoritative) {
+            }
+            if self.is_client() && !self.get(actor, vars.client_authoritative) {
                 self.become_copy(actor, self.get(actor, vars.remote_role));
             }
             self.activate(actor, actor != self.host.level && Some(actor) != added);
@@ -143,9 +133,9 @@ impl World {
         placed
     }
 
-    /// Takes the placed actors through start-up.
+    /// Takes the placed actors through start-up. All get each event before any gets the next.
     pub fn start(&mut self, placed: &[ObjId]) {
-        self.show_start_up(true);
+        self.set_start_up_flags(true);
         let game = if self.is_client() { None } else { self.start_game(placed) };
         let events = self.host.bound.events;
         for event in [
@@ -155,9 +145,11 @@ impl World {
             events.post_net_begin_play,
             events.set_initial_state,
         ] {
-            placed.iter().chain(&game).for_each(|&actor| self.fire(actor, event, ()));
+            for &actor in placed.iter().chain(&game) {
+                self.fire(actor, event, ());
+            }
         }
-        self.show_start_up(false);
+        self.set_start_up_flags(false);
     }
 
     /// Whether an actor can be neither spawned nor destroyed, and so is on every machine.
@@ -168,14 +160,20 @@ impl World {
 
     /// Spawns an actor of the scenario. `None` where `Spawn` would give that.
     pub fn spawn_placement(&mut self, placement: &Placement, owner: ObjId) -> Option<ObjId> {
-        self.spawn(placement.class, Birth { owner, placement: Some(placement), ..Birth::default() })
+        self.spawn(
+            placement.class,
+            SpawnRequest { owner, placement: Some(placement), ..SpawnRequest::default() },
+        )
     }
 
+    /// Spawns an actor with its default values. Returns `None` where `Spawn` would.
     pub fn spawn_at(&mut self, class: ClassId, location: Vector, owner: ObjId) -> Option<ObjId> {
-        self.spawn(class, Birth { owner, location, ..Birth::default() })
+        self.spawn(class, SpawnRequest { owner, location, ..SpawnRequest::default() })
     }
 
-    pub(super) fn spawn(&mut self, class: ClassId, birth: Birth<'_>) -> Option<ObjId> {
+    /// `Spawn`. Returns `None` if the class cannot be spawned, or the actor is destroyed in
+    /// start-up.
+    pub(super) fn spawn(&mut self, class: ClassId, request: SpawnRequest<'_>) -> Option<ObjId> {
         let vars = self.host.bound.actor;
         if !self.schema().is_actor(class)
             || self.host.bound.classes.is_abstract(self.schema(), class)
@@ -184,37 +182,41 @@ impl World {
             return None;
         }
         self.charge_work(work::SPAWN);
-        let name =
-            birth.placement.map_or(Name::NONE, |placement| self.heap.names.intern(&placement.name));
+        let name = request
+            .placement
+            .map_or(Name::NONE, |placement| self.heap.names.intern(&placement.name));
         let actor = if self.is_in_window() {
             self.create_in_window(class)
         } else {
             self.create(class, name, ObjectFlags::empty())
         };
-        self.set(actor, vars.location, self.free_spot_for(actor, birth.location));
-        self.set(actor, vars.rotation, birth.rotation);
-        birth.placement.into_iter().for_each(|placement| self.apply_properties(actor, placement));
-        self.activate(actor, !birth.is_untraced);
-        if self.heap.is_live(birth.owner) {
-            self.fire(birth.owner, self.host.bound.events.gained_child, (actor,));
-            self.change_owner(actor, birth.owner);
+        self.set(actor, vars.location, self.find_free_location(actor, request.location));
+        self.set(actor, vars.rotation, request.rotation);
+        if let Some(placement) = request.placement {
+            self.apply_properties(actor, placement);
         }
-        if self.heap.is_live(birth.instigator) {
-            self.set(actor, vars.instigator, birth.instigator);
+        self.activate(actor, !request.is_untraced);
+        if self.heap.is_live(request.owner) {
+            self.fire(request.owner, self.host.bound.events.gained_child, (actor,));
+            self.change_owner(actor, request.owner);
         }
-        self.starting_up(actor, |world| world.begin_play(actor));
-        if birth.tag != Name::NONE {
-            self.set(actor, vars.tag, birth.tag);
+        if self.heap.is_live(request.instigator) {
+            self.set(actor, vars.instigator, request.instigator);
+        }
+        self.run_start_up(actor, |world| world.begin_play(actor));
+        if request.tag != Name::NONE {
+            self.set(actor, vars.tag, request.tag);
         }
         self.heap.live(actor)
     }
 
+    /// The start-up of a spawned actor. It is destroyed if it refuses the place where it appears.
     fn begin_play(&mut self, actor: ObjId) {
         let (vars, events) = (self.host.bound.actor, self.host.bound.events);
         self.fire(actor, events.pre_begin_play, ());
         self.fire(actor, events.begin_play, ());
         if self.heap.is_live(actor) && !self.teleport(actor, self.get(actor, vars.location)) {
-            self.destroy_anyway(actor);
+            self.force_destroy(actor);
         }
         for event in [events.post_begin_play, events.set_initial_state, events.post_net_begin_play]
         {
@@ -222,24 +224,26 @@ impl World {
         }
     }
 
+    /// `SetOwner`. A change that would make an actor its own owner, however indirectly, is ignored.
     pub(super) fn set_owner(&mut self, actor: ObjId, new: ObjId) {
         let events = self.host.bound.events;
-        let (old, new) =
-            (self.heap.get_live(actor, self.host.bound.actor.owner), self.heap.live(new));
-        let closes_circle = |world: &World| {
+        let old = self.heap.get_live(actor, self.host.bound.actor.owner);
+        let new = self.heap.live(new);
+        let makes_cycle = |world: &World| {
             new.is_some_and(|new| world.owner_chain(new).any(|owner| owner == actor))
         };
-        if old == new || closes_circle(self) {
+        if old == new || makes_cycle(self) {
             return;
         }
         self.fire(old.unwrap_or_default(), events.lost_child, (actor,));
         // The event may have changed other owners.
-        if !closes_circle(self) {
+        if !makes_cycle(self) {
             self.change_owner(actor, new.unwrap_or_default());
             self.fire(new.unwrap_or_default(), events.gained_child, (actor,));
         }
     }
 
+    /// Writes `Owner`, unless that would make a cycle. No event is called.
     fn change_owner(&mut self, actor: ObjId, new: ObjId) {
         let owner = self.host.bound.actor.owner;
         if self
@@ -252,25 +256,26 @@ impl World {
         }
     }
 
-    /// The script's `Destroy`.
+    /// The script's `Destroy`. Returns false for a permanent actor, and for a client's copy outside
+    /// a prediction, which only the server may destroy.
     pub fn destroy(&mut self, actor: ObjId) -> bool {
         let vars = self.host.bound.actor;
-        let is_servers = self.is_client()
+        let belongs_to_server = self.is_client()
             && self.get(actor, vars.role) < role::AUTHORITY
             && !self.get(actor, vars.net_temporary);
         if self.record(actor).is_some_and(|record| !record.is_dying)
             && (self.is_permanent(actor)
-                || (is_servers && !self.is_in_window())
+                || (belongs_to_server && !self.is_in_window())
                 || actor == self.host.stepper)
         {
             return false;
         }
-        self.destroy_anyway(actor);
+        self.force_destroy(actor);
         true
     }
 
     /// Destroys an actor whatever its role.
-    pub fn destroy_anyway(&mut self, actor: ObjId) {
+    pub fn force_destroy(&mut self, actor: ObjId) {
         let (vars, events) = (self.host.bound.actor, self.host.bound.events);
         match self.record_mut(actor) {
             Some(record) if !record.is_dying => record.is_dying = true,
@@ -280,8 +285,8 @@ impl World {
         self.begin_destruction(actor);
         self.end_state(actor);
         self.fire(actor, events.destroyed, ());
-        self.leave_touches(actor);
-        self.leave_bases(actor);
+        self.end_all_touches(actor);
+        self.detach_all(actor);
         self.fire(self.get(actor, vars.owner), events.lost_child, (actor,));
         self.trace_life(Kind::Destroy, actor);
         self.set(actor, vars.delete_me, true);
@@ -293,37 +298,15 @@ impl World {
 
     /// Takes an actor out of the world for good, with no event.
     pub(super) fn remove(&mut self, actor: ObjId) {
-        self.record_mut(actor).into_iter().for_each(|record| record.is_dying = true);
-        self.vanish(actor);
-        self.host.destroyed.push(actor);
+        self.deactivate(actor);
+        self.host.actors.mark_destroyed(actor);
     }
 
-    /// From now on no reference, collision or turn finds the actor.
-    pub(super) fn vanish(&mut self, actor: ObjId) {
+    /// Makes references to the actor read as `None`, and takes it out of the grid and the schedule.
+    pub(super) fn deactivate(&mut self, actor: ObjId) {
         self.heap.kill(actor);
         self.interrupt(actor);
-        self.regrid(actor);
-        self.unschedule(actor);
-    }
-
-    /// Forgets the actors that have been destroyed.
-    pub(super) fn bury(&mut self) {
-        for actor in std::mem::take(&mut self.host.destroyed) {
-            self.host.actors[actor.slot()] = None;
-            self.host.list_gaps += 1;
-            let key = self.heap.name_text(actor).to_ascii_lowercase();
-            if self.host.named.get(&key) == Some(&actor) {
-                self.host.named.remove(&key);
-            }
-        }
-        // A stale id must be gone before its slot's generation can come round again.
-        if self.host.list_gaps > 0
-            && (self.host.list_gaps * 4 > self.host.list.len() || self.heap.wants_full_collection())
-        {
-            let mut list = std::mem::take(&mut self.host.list);
-            list.retain(|&actor| self.record(actor).is_some());
-            self.host.list = list;
-            self.host.list_gaps = 0;
-        }
+        self.update_grid(actor);
+        self.host.schedule.remove(actor, self.host.tick);
     }
 }

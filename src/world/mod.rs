@@ -1,21 +1,46 @@
 //! One machine's actors: their lives, their turns, and the natives of `Engine`.
 //!
-//! A world is handed its ticks, and knows no other machine. What must reach one goes into its
-//! outbox, which `net` drains.
+//! A [`World`] is a VM whose host is an [`Engine`]. It is handed its ticks, and knows no other
+//! machine. What must reach one goes into its outbox, which `net` drains.
+//!
+//! The engine's state is divided into parts that keep their own invariants and run no script:
+//! `actors`, `schedule`, `roster`, `grid`, `anim_channels` and `clocks`. The other files add
+//! methods to `World`, where script must be called or two parts meet.
+//!
+//! Other modules use only the `pub` methods, which are these:
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Start a world | `empty`, `place`, `start` |
+//! | Run a tick | `begin_tick`, `tick_actors`, `take_outbox`, `end_tick` |
+//! | Read its settings and clocks | `setup`, `bindings`, `now`, `server_time`, `tick_number` |
+//! | Find and read actors | `actors`, `find_actor`, `level`, `serial`, `get`, the `is_*` tests |
+//! | Make and destroy actors | `spawn_at`, `spawn_placement`, `destroy` |
+//! | Manage players | `login`, `logout`, and the queries in `players` |
+//! | Replicate, as a server | `net_update`, `remote`, `run_client_prediction` |
+//! | Replicate, as a client | `copies`, `receive_call`, `resolve_prediction`, `close_copy` |
 
+mod activity;
+mod actors;
+mod anim_channels;
 mod animation;
 mod assets;
 mod bindings;
+mod clocks;
 mod collision;
+mod copies;
+mod cylinder;
 mod grid;
 mod hosted;
 mod iterators;
 mod lifecycle;
 mod natives;
+mod net_update;
 mod physics;
 mod players;
 mod prediction;
 mod remote;
+mod roster;
 mod schedule;
 mod shared_clock;
 mod sound;
@@ -26,19 +51,24 @@ use std::sync::Arc;
 
 pub use assets::Assets;
 pub use bindings::Bindings;
+pub use copies::{ReceivedValue, ReceivedValues, UpdateKind};
 pub use lifecycle::{Placement, Property};
-pub use players::{Login, PlayerId};
-pub use prediction::{Answer, Cue, Predicted, Verdict};
+pub use players::Login;
+pub use prediction::{Answer, Cue, Predicted, ServerAnswer};
 pub use remote::{Outgoing, RemoteCall, Viewer};
+pub use roster::PlayerId;
 
+use self::actors::{ActorRecord, ActorTable};
+use self::clocks::{Clocks, SharedClock};
 use crate::compile::Program;
 use crate::heap::{ObjId, ObjectFlags, Var, Words};
 use crate::schema::{ClassId, FuncId, Hook};
-use crate::source::{Diagnostic, Map, Name, Set};
+use crate::source::{Diagnostic, Name, Set};
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
 use crate::vm::{Call, CodePosition, FaultPolicy, Host, Native, Runtime, ScriptLimits, Vm};
 
+/// The scripts and the actors of one machine. A clone goes on independently of the original.
 pub type World = Vm<Engine>;
 
 /// `ENetRole`.
@@ -59,7 +89,7 @@ pub enum NetMode {
     Client,
 }
 
-/// A program whose natives, events and variables the engine has found. Shared by its worlds.
+/// A program whose natives, events and variables the engine has found. Its worlds share it.
 #[derive(Clone)]
 pub struct Game {
     runtime: Runtime<Engine>,
@@ -67,13 +97,13 @@ pub struct Game {
 }
 
 impl Game {
-    /// Its worlds give up on an event that keeps running away.
+    /// Binds the engine to a program. Its worlds stop calling an event that keeps running away.
     pub fn link(program: Arc<Program>) -> Result<Game, Box<Diagnostic>> {
         Ok(Game::link_with(program, Vec::new())?.with_policy(FaultPolicy::GiveUp))
     }
 
-    /// For a host, whose `own` natives take the place of ours. Its worlds go on after any fault,
-    /// since it sets the limits and sees each fault.
+    /// Binds the engine for an embedding game, whose `own` natives take the place of ours. Its
+    /// worlds go on after any fault, since that game sets the limits and sees each fault.
     pub fn link_with(
         program: Arc<Program>,
         own: Vec<(FuncId, Native<Engine>)>,
@@ -98,18 +128,21 @@ impl Game {
 pub struct Setup {
     pub mode: NetMode,
     pub seed: u64,
+    /// The kinds of event that are traced.
     pub kinds: Kinds,
     pub rate: TickRate,
     /// `Level.TimeSeconds` at start-up.
     pub uptime: Time,
-    /// The server's tick rate, and `Level.ServerTime` at start-up.
+    /// The server's tick rate, which is the shortest wait on the shared clock.
     pub server_rate: TickRate,
+    /// `Level.ServerTime` at start-up.
     pub server_time: Time,
     pub assets: Arc<Assets>,
     /// The names, in lower case, that the scenario has given or will give to actors.
     pub reserved_names: Arc<Set<String>>,
-    /// The class of `Level.Game`, unless one is placed, and what its `InitGame` is given.
+    /// The class of `Level.Game`, unless one is placed.
     pub game_type: ClassId,
+    /// The argument of `InitGame`.
     pub options: Arc<str>,
     pub limits: ScriptLimits,
 }
@@ -119,45 +152,23 @@ pub struct Setup {
 pub struct Engine {
     pub bound: Bindings,
     pub setup: Setup,
-    /// `Level.TimeSeconds`, the length of this tick, and its number.
+    /// The local clock, `Level.TimeSeconds`.
     pub now: Time,
+    /// The length of this tick.
     delta: Time,
     pub tick: i64,
-    clock: shared_clock::Clock,
+    clock: SharedClock,
     pub level: ObjId,
-    /// The hidden actor that runs steps.
+    /// The hidden actor that runs a scenario's steps.
     pub stepper: ObjId,
-    /// By slot. A destroyed actor keeps its record until it is buried.
-    actors: Vec<Option<Box<Actor>>>,
-    /// In the order of creation, with some that have been destroyed.
-    list: Vec<ObjId>,
-    destroyed: Vec<ObjId>,
-    /// How many entries of `list` have been buried.
-    list_gaps: usize,
-    next_serial: u64,
-    /// The actors whose names the scenario or the server chose, by name in lower case.
-    named: Map<String, ObjId>,
+    actors: ActorTable,
     schedule: schedule::Schedule,
     grid: grid::Grid,
-    players: players::Players,
+    roster: roster::Roster,
     predictions: prediction::Predictions,
+    /// On a client: the events of the updates that are written but not yet finished.
+    update_events: Vec<copies::UpdateEvents>,
     pub outbox: Vec<Outgoing>,
-}
-
-/// What the engine keeps about an actor, beyond its variables.
-#[derive(Clone)]
-struct Actor {
-    id: ObjId,
-    /// Its place in the list.
-    serial: u64,
-    /// A copy of an actor of the server, which has not been torn off.
-    is_copy: bool,
-    is_torn_off: bool,
-    is_dying: bool,
-    activity: waits::Activity,
-    slot: schedule::Slot,
-    net_update: remote::NetUpdate,
-    cells: Option<grid::Cells>,
 }
 
 impl Host for Engine {
@@ -173,9 +184,9 @@ impl Host for Engine {
 
     fn refresh(world: &mut World, actor: ObjId, hook: Hook) {
         match hook {
-            Hook::LifeSpan => world.show_life_span(actor),
-            Hook::Timer => world.show_timer(actor),
-            Hook::NetUpdate => world.show_net_update_time(actor),
+            Hook::LifeSpan => world.refresh_life_span(actor),
+            Hook::Timer => world.refresh_timer(actor),
+            Hook::NetUpdate => world.refresh_net_update(actor),
             Hook::Name | Hook::Schedule => {}
         }
     }
@@ -202,25 +213,22 @@ impl Host for Engine {
 impl World {
     /// A world with its `LevelInfo` and no other actor, before start-up.
     pub fn empty(game: &Game, setup: Setup) -> World {
-        let (seed, kinds, limits, bound) = (setup.seed, setup.kinds, setup.limits, game.bindings);
+        let Setup { seed, kinds, limits, .. } = setup;
+        let bound = game.bindings;
         let engine = Engine {
             bound,
             now: setup.uptime,
             delta: setup.rate.interval(),
             tick: 0,
-            clock: shared_clock::Clock::new(setup.server_time, setup.rate),
+            clock: SharedClock::new(setup.server_time, setup.rate),
             setup,
             level: ObjId::NONE,
             stepper: ObjId::NONE,
-            actors: Vec::new(),
-            list: Vec::new(),
-            destroyed: Vec::new(),
-            list_gaps: 0,
-            next_serial: 0,
-            named: Map::default(),
+            actors: ActorTable::default(),
             schedule: schedule::Schedule::default(),
             grid: grid::Grid::default(),
-            players: players::Players::default(),
+            roster: roster::Roster::default(),
+            update_events: Vec::new(),
             predictions: prediction::Predictions::default(),
             outbox: Vec::new(),
         };
@@ -234,8 +242,8 @@ impl World {
         world.host.level = level;
         world.set(level, bound.actor.level, level);
         world.set(level, bound.level.net_mode, world.host.setup.mode as u8);
-        world.show_time();
-        world.furnish();
+        world.write_level_time();
+        world.spawn_level_actors();
         let name = world.heap.names.intern("Scenario");
         let stepper = world.create(bound.classes.actor, name, ObjectFlags::UNLISTED);
         world.host.stepper = stepper;
@@ -246,22 +254,24 @@ impl World {
     /// Starts the tick at which `Level.TimeSeconds` is `now` and the shared clock `server_time`.
     pub fn begin_tick(&mut self, now: Time, server_time: Time) {
         let host = &mut self.host;
-        (host.delta, host.now) = (now - host.now, now);
+        host.delta = now - host.now;
+        host.now = now;
         host.tick = host.setup.rate.first_meeting(now - host.setup.uptime).max(host.tick + 1);
         host.clock.advance(server_time);
-        self.show_time();
+        self.write_level_time();
     }
 
     /// Ends a tick, after `net` has drained the outbox.
     pub fn end_tick(&mut self) {
-        self.bury();
+        self.host.actors.forget_destroyed(&self.heap);
         self.collect_between_ticks();
     }
 
     /// Sets both clocks, for running a call again as of its first time.
     fn set_clocks(&mut self, now: Time, server_time: Time) {
-        (self.host.now, self.host.clock.now) = (now, server_time);
-        self.show_time();
+        self.host.now = now;
+        self.host.clock.now = server_time;
+        self.write_level_time();
     }
 
     /// This machine's clock, of which `Level.TimeSeconds` is the nearest float.
@@ -314,7 +324,14 @@ impl World {
         self.host.clock.now
     }
 
-    fn show_time(&mut self) {
+    #[inline]
+    fn clocks(&self) -> Clocks {
+        let host = &self.host;
+        Clocks { local: host.now, shared: host.clock.now, server_rate: host.setup.server_rate }
+    }
+
+    /// Copies both clocks into the `LevelInfo`, without that counting as a change to replicate.
+    fn write_level_time(&mut self) {
         let host = &self.host;
         self.heap.set_unnoticed(host.level, host.bound.level.time_seconds, host.now.as_float());
         self.heap.set_unnoticed(
@@ -324,7 +341,7 @@ impl World {
         );
     }
 
-    pub fn is_client(&self) -> bool {
+    fn is_client(&self) -> bool {
         self.host.setup.mode == NetMode::Client
     }
 
@@ -333,25 +350,27 @@ impl World {
         matches!(self.host.setup.mode, NetMode::Dedicated | NetMode::Listen)
     }
 
+    /// Reads a variable as it is stored. For a hooked one, such as `LifeSpan`, use `read_field`.
     #[inline]
     pub fn get<T: Words>(&self, object: ObjId, var: Var<T>) -> T {
         self.heap.get(object, var)
     }
 
+    /// Writes a variable through the write barrier, without running its hook.
     #[inline]
-    pub fn set<T: Words>(&mut self, object: ObjId, var: Var<T>, value: T) {
+    fn set<T: Words>(&mut self, object: ObjId, var: Var<T>, value: T) {
         self.heap.set(object, var, value);
     }
 
-    /// The record of an actor that has not been buried.
+    /// The record of an actor. A destroyed actor has one until the end of the tick.
     #[inline]
-    fn record(&self, actor: ObjId) -> Option<&Actor> {
-        self.host.actors.get(actor.slot())?.as_deref().filter(|record| record.id == actor)
+    fn record(&self, actor: ObjId) -> Option<&ActorRecord> {
+        self.host.actors.get(actor)
     }
 
     #[inline]
-    fn record_mut(&mut self, actor: ObjId) -> Option<&mut Actor> {
-        self.host.actors.get_mut(actor.slot())?.as_deref_mut().filter(|record| record.id == actor)
+    fn record_mut(&mut self, actor: ObjId) -> Option<&mut ActorRecord> {
+        self.host.actors.get_mut(actor)
     }
 
     /// Whether `object` is an actor that has not been destroyed.
@@ -360,26 +379,27 @@ impl World {
         self.heap.is_live(object) && self.record(object).is_some()
     }
 
-    /// A number that counts up in list order, and is never used again.
+    /// The actor's number in order of creation, which is never used again. 0 if it is no actor.
     pub fn serial(&self, actor: ObjId) -> u64 {
         self.record(actor).map_or(0, |record| record.serial)
     }
 
     /// All actors, in list order.
     pub fn actors(&self) -> impl Iterator<Item = ObjId> {
-        self.host.list.iter().copied().filter(|&actor| self.heap.is_live(actor))
+        self.host.actors.list().iter().copied().filter(|&actor| self.heap.is_live(actor))
     }
 
     /// The actor that the scenario or the server has given this name.
     pub fn find_actor(&self, name: &str) -> Option<ObjId> {
-        self.heap.live(*self.host.named.get(&name.to_ascii_lowercase())?)
+        self.heap.live(self.host.actors.find(name)?)
     }
 
-    /// The actor, its owner, and so on. On a client, stale values can make a circle of them.
-    pub fn owner_chain(&self, actor: ObjId) -> impl Iterator<Item = ObjId> {
+    /// The actor, its owner, and so on. On a client stale values can form a cycle, so it is
+    /// bounded.
+    fn owner_chain(&self, actor: ObjId) -> impl Iterator<Item = ObjId> {
         let owner = self.host.bound.actor.owner;
         std::iter::successors(Some(actor), move |&actor| self.heap.get_live(actor, owner))
-            .take(self.host.list.len() + 1)
+            .take(self.host.actors.list_len() + 1)
     }
 
     fn name_text(&self, name: Name) -> &str {

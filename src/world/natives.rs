@@ -1,9 +1,14 @@
-//! The natives of `Engine`, each a thin layer over the world.
+//! The natives of the built-in `Engine`, each a thin layer over a method of the world.
+//!
+//! A native is a closure that takes the world, the script's `self` and then the script's arguments.
+//! It is matched to its declaration by name and by those types. It may leave out arguments at the
+//! end, and an `Option` is an `optional` argument that has no zero default.
 
-use super::animation::{Play, Style};
-use super::collision::Cylinder;
-use super::lifecycle::Birth;
-use super::shared_clock::Start;
+use super::activity::StampedStart;
+use super::anim_channels::{AnimRequest, AnimStyle};
+use super::cylinder::Cylinder;
+use super::lifecycle::SpawnRequest;
+
 use super::sound::Audience;
 use super::{Engine, World, hosted, iterators};
 use crate::heap::math::{Rotator, Vector};
@@ -12,10 +17,11 @@ use crate::source::Name;
 use crate::trace::Kind;
 use crate::vm::{Natives, Observation, Out, work};
 
+/// Every native that the engine has, including those that only a game's own `Engine` declares.
 pub fn all() -> Natives<Engine> {
     let mut natives = Natives::new();
     natives.of_class("Actor");
-    lives(&mut natives);
+    life_cycle(&mut natives);
     movement(&mut natives);
     animations(&mut natives);
     sounds(&mut natives);
@@ -33,7 +39,7 @@ pub fn all() -> Natives<Engine> {
     natives
 }
 
-fn lives(natives: &mut Natives<Engine>) {
+fn life_cycle(natives: &mut Natives<Engine>) {
     natives.add(
         "Spawn",
         |world: &mut World,
@@ -44,23 +50,20 @@ fn lives(natives: &mut Natives<Engine>) {
          location: Option<Vector>,
          rotation: Option<Rotator>| {
             let vars = world.host.bound.actor;
-            let (location, rotation) = (
-                location.unwrap_or_else(|| world.get(this, vars.location)),
-                rotation.unwrap_or_else(|| world.get(this, vars.rotation)),
-            );
-            let birth = Birth {
+            let location = location.unwrap_or_else(|| world.get(this, vars.location));
+            let rotation = rotation.unwrap_or_else(|| world.get(this, vars.rotation));
+            let request = SpawnRequest {
                 owner,
                 instigator: world.get(this, vars.instigator),
                 tag,
                 location,
                 rotation,
-                ..Birth::default()
+                ..SpawnRequest::default()
             };
-            let actor = world
-                .heap
-                .as_class(class)
-                .and_then(|class| world.spawn(class, birth))
-                .unwrap_or_default();
+            let actor = match world.heap.as_class(class) {
+                Some(class) => world.spawn(class, request).unwrap_or_default(),
+                None => ObjId::NONE,
+            };
             world.observe(|world| {
                 Observation::Spawned(actor, world.heap.name_text(this).into_owned())
             });
@@ -122,7 +125,7 @@ fn movement(natives: &mut Natives<Engine>) {
     });
     for name in ["Move", "MoveSmooth"] {
         natives.add(name, |world: &mut World, this: ObjId, delta: Vector| {
-            world.can_move(this) && world.slide(this, delta).is_none()
+            world.can_move(this) && world.sweep_move(this, delta).is_none()
         });
     }
     natives.add("SetRotation", |world: &mut World, this: ObjId, rotation: Rotator| {
@@ -142,7 +145,9 @@ fn movement(natives: &mut Natives<Engine>) {
                 (vars.blocks, blocks),
                 (vars.blocks_players, blocks_players),
             ] {
-                value.into_iter().for_each(|value| world.set(this, var, value));
+                if let Some(value) = value {
+                    world.set(this, var, value);
+                }
             }
             world.collision_changed(this);
         },
@@ -153,10 +158,12 @@ fn movement(natives: &mut Natives<Engine>) {
         world.collision_changed(this);
         true
     });
+    // It tests only against level geometry, and there is none.
     natives.add("FastTrace", || true);
     natives.add("Trace", trace);
 }
 
+/// `Trace`: the first actor on the line that blocks or is a projectile target.
 #[expect(clippy::too_many_arguments, reason = "the script's signature")]
 fn trace(
     world: &mut World,
@@ -188,27 +195,23 @@ fn trace(
     hit.map_or(ObjId::NONE, |hit| hit.actor)
 }
 
-fn play(animation: Play, world: &mut World, actor: ObjId) -> bool {
+/// Plays an animation from now, and forwards it if this is in a prediction window.
+fn play(request: AnimRequest, world: &mut World, actor: ObjId) -> bool {
     world.charge_work(work::ENGINE_CALL);
-    let passed_on = world.is_in_window().then(|| animation.clone());
-    let has_started = world.play_animation(actor, animation, world.moment_of(actor));
-    passed_on
-        .filter(|_| has_started)
-        .into_iter()
-        .for_each(|animation| world.pass_on_animation(actor, animation));
+    let to_forward = world.is_in_window().then(|| request.clone());
+    let has_started = world.play_animation(actor, request, world.moment_of(actor));
+    if has_started && let Some(request) = to_forward {
+        world.forward_animation(actor, request);
+    }
     has_started
 }
 
 fn animations(natives: &mut Natives<Engine>) {
     let describe =
-        |world: &World, sequence: Name, rate: f32, tween: f32, channel: i32, style: Style| Play {
-            sequence: world.name_text(sequence).into(),
-            channel,
-            rate,
-            tween,
-            style,
+        |world: &World, sequence: Name, rate: f32, tween: f32, channel: i32, style: AnimStyle| {
+            AnimRequest { sequence: world.name_text(sequence).into(), channel, rate, tween, style }
         };
-    for (name, style) in [("PlayAnim", Style::Once), ("LoopAnim", Style::Loop)] {
+    for (name, style) in [("PlayAnim", AnimStyle::Once), ("LoopAnim", AnimStyle::Loop)] {
         natives.add(
             name,
             move |world: &mut World,
@@ -224,7 +227,7 @@ fn animations(natives: &mut Natives<Engine>) {
     natives.add(
         "TweenAnim",
         move |world: &mut World, this: ObjId, sequence: Name, time: f32, channel: i32| {
-            play(describe(world, sequence, 1.0, time, channel, Style::Tween), world, this)
+            play(describe(world, sequence, 1.0, time, channel, AnimStyle::Tween), world, this)
         },
     );
     natives.add(
@@ -232,7 +235,7 @@ fn animations(natives: &mut Natives<Engine>) {
         move |world: &mut World, this: ObjId, sequence: Name, stamp: f32, rate: f32| {
             world.start_since(
                 this,
-                Start::Animation(describe(world, sequence, rate, 0.0, 0, Style::Once)),
+                StampedStart::Animation(describe(world, sequence, rate, 0.0, 0, AnimStyle::Once)),
                 stamp,
             )
         },
@@ -242,7 +245,7 @@ fn animations(natives: &mut Natives<Engine>) {
         move |world: &mut World, this: ObjId, sequence: Name, stamp: f32, rate: f32| {
             world.start_since(
                 this,
-                Start::Animation(describe(world, sequence, rate, 0.0, 0, Style::Loop)),
+                StampedStart::Animation(describe(world, sequence, rate, 0.0, 0, AnimStyle::Loop)),
                 stamp,
             );
         },
@@ -268,11 +271,10 @@ fn animations(natives: &mut Natives<Engine>) {
          sequence: Out<Name>,
          played: Out<f32>,
          rate: Out<f32>| {
-            let (name, part, speed) = world
-                .animation_params(this, channel)
-                .map_or((String::new(), 0.0, 0.0), |(name, part, speed)| {
-                    (name.to_owned(), part, speed)
-                });
+            let channel = world.activity(this).and_then(|activity| activity.channels.get(channel));
+            let name = channel.map_or(String::new(), |channel| channel.sequence().to_owned());
+            let (part, speed) =
+                channel.map_or((0.0, 0.0), |channel| channel.progress_and_rate(world.clocks()));
             let name = world.heap.names.intern(&name);
             sequence.set(world, name);
             played.set(world, part);
@@ -297,9 +299,8 @@ fn sounds(natives: &mut Natives<Engine>) {
         );
     }
     natives.add("PlaySoundSince", |world: &mut World, this: ObjId, sound: ObjId, stamp: f32| {
-        world
-            .sound_path(sound)
-            .is_some_and(|path| world.start_since(this, Start::Sound(path), stamp))
+        let Some(path) = world.sound_path(sound) else { return false };
+        world.start_since(this, StampedStart::Sound(path), stamp)
     });
     natives.add("GetSoundDuration", |world: &mut World, _: ObjId, sound: ObjId| {
         world.sound_path(sound).map_or(0.0, |path| world.host.setup.assets.sound(&path).as_float())

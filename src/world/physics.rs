@@ -1,4 +1,7 @@
-//! The three physics modes that move an actor.
+//! The three physics modes that move an actor: falling, projectile and rotating.
+//!
+//! Each takes one step in the actor's turn, of the length of the tick. The level has no geometry,
+//! so only other actors can be hit. Every other mode leaves the actor where it is.
 
 use super::{World, role};
 use crate::heap::ObjId;
@@ -11,6 +14,7 @@ const FALLING: u8 = 2;
 const ROTATING: u8 = 5;
 const PROJECTILE: u8 = 6;
 
+/// The greatest speed of a falling actor, in units a second.
 const TERMINAL_SPEED: f32 = 2500.0;
 
 impl World {
@@ -30,6 +34,7 @@ impl World {
         self.reschedule(actor);
     }
 
+    /// Takes one step, for an actor that [has physics](World::has_physics).
     pub(super) fn apply_physics(&mut self, actor: ObjId) {
         let seconds = self.host.delta.as_float();
         match self.get(actor, self.host.bound.actor.physics) {
@@ -40,6 +45,7 @@ impl World {
         }
     }
 
+    /// `PHYS_Projectile`.
     fn fly(&mut self, actor: ObjId, seconds: f32) {
         let bound = self.host.bound;
         let old = self.get(actor, bound.actor.velocity);
@@ -50,23 +56,26 @@ impl World {
             velocity = limited(velocity, self.get(actor, bound.projectile.max_speed));
         }
         self.set(actor, bound.actor.velocity, velocity);
-        if let Some(hit) = self.slide(actor, velocity * seconds) {
+        if let Some(hit) = self.sweep_move(actor, velocity * seconds) {
             self.fire(actor, bound.events.hit_wall, (hit.normal, hit.actor));
         }
     }
 
+    /// `PHYS_Falling`. It moves by the mean of the old and new velocities, which is exact under
+    /// constant gravity at any tick rate.
     fn fall(&mut self, actor: ObjId, seconds: f32) {
-        let (bound, level) = (self.host.bound, self.host.level);
+        let bound = self.host.bound;
+        let level = self.host.level;
         let old = self.get(actor, bound.actor.velocity);
         let pull = self.get(actor, bound.actor.acceleration)
             + Vector::new(0.0, 0.0, self.get(level, bound.level.gravity));
         let velocity = limited(old + pull * seconds, TERMINAL_SPEED);
         self.set(actor, bound.actor.velocity, velocity);
         let delta = (old + velocity) * (0.5 * seconds);
-        let to_floor = self.way_to_floor(actor, delta);
-        match self.slide(actor, to_floor.unwrap_or(delta)) {
+        let to_floor = self.move_to_floor(actor, delta);
+        match self.sweep_move(actor, to_floor.unwrap_or(delta)) {
             None if to_floor.is_some() => {
-                // The game reads the speed of the fall.
+                // The game's `Landed` reads the speed of the fall, so that is cleared only after.
                 self.set_physics(actor, WALKING);
                 self.fire(actor, bound.events.landed, (Vector::new(0.0, 0.0, 1.0),));
                 self.set(actor, bound.actor.velocity, Vector::ZERO);
@@ -84,36 +93,39 @@ impl World {
         }
     }
 
+    /// `PHYS_Rotating`. Rotators are whole numbers, so fractions are carried over to the next tick.
     fn rotate(&mut self, actor: ObjId, seconds: f64) {
         let vars = self.host.bound.actor;
         let seeks = self.get(actor, vars.rotates_to_desired);
-        let Some(mut carry) = self
-            .activity(actor)
-            .map(|activity| activity.rotation_carry)
-            .filter(|_| seeks || self.get(actor, vars.fixed_rotation_dir))
-        else {
+        if !seeks && !self.get(actor, vars.fixed_rotation_dir) {
             return;
-        };
-        let (old, rate, desired) = (
-            self.get(actor, vars.rotation),
-            self.get(actor, vars.rotation_rate),
-            self.get(actor, vars.desired_rotation),
-        );
+        }
+        let Some(activity) = self.activity(actor) else { return };
+        let mut carry = activity.rotation_carry;
+        let old = self.get(actor, vars.rotation);
+        let rate = self.get(actor, vars.rotation_rate);
+        let desired = self.get(actor, vars.desired_rotation);
         let way_left =
             |from: Rotator| desired.zip(from, |to, from| wrap_angle(to.wrapping_sub(from)));
-        let turned = Rotator::from_parts([0, 1, 2].map(|axis| {
-            let (rate, left) = (f64::from(rate.parts()[axis]), way_left(old).parts()[axis]);
-            let exact = if seeks { rate.abs() * f64::from(left.signum()) } else { rate } * seconds
-                + f64::from(carry[axis]);
+        let mut parts = old.parts();
+        for (axis, part) in parts.iter_mut().enumerate() {
+            let rate = f64::from(rate.parts()[axis]);
+            let left = way_left(old).parts()[axis];
+            let speed = if seeks { rate.abs() * f64::from(left.signum()) } else { rate };
+            let exact = speed * seconds + f64::from(carry[axis]);
             // The carry is rounded, which must not cost a whole unit.
             let whole = (exact + 1e-3 * exact.signum()).trunc();
             if seeks && whole.abs() >= f64::from(left.abs()) {
                 carry[axis] = 0.0;
-                return if left == 0 { old.parts()[axis] } else { desired.parts()[axis] };
+                if left != 0 {
+                    *part = desired.parts()[axis];
+                }
+            } else {
+                carry[axis] = (exact - whole) as f32;
+                *part = part.wrapping_add(whole as i32);
             }
-            carry[axis] = (exact - whole) as f32;
-            old.parts()[axis].wrapping_add(whole as i32)
-        }));
+        }
+        let turned = Rotator::from_parts(parts);
         self.edit_activity(actor, |activity| activity.rotation_carry = carry);
         if turned != old {
             self.set(actor, vars.rotation, turned);
@@ -124,6 +136,7 @@ impl World {
     }
 }
 
+/// `velocity`, shortened to `speed` if it is faster.
 fn limited(velocity: Vector, speed: f32) -> Vector {
     if velocity.size() > speed { velocity.normal() * speed } else { velocity }
 }

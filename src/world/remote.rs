@@ -1,24 +1,26 @@
-//! A world's side of replication: which calls leave it, when its actors are up for an update,
-//! and making copies of the server's. What travels, and how, is left to `net`.
+//! Replication conditions and replicated calls, and the outbox through which they leave a world.
+//!
+//! A world never sees a packet. It puts what other machines must hear of in its outbox, in order,
+//! and `net` encodes that at the end of the tick. A replication condition is script, which reads
+//! `Role`, `bNetOwner` and the like. These are set for one client while it runs, and put back
+//! after.
 
-use super::waits::duration;
 use super::{Answer, Cue, PlayerId, Predicted, World, role};
-use crate::heap::math::{Rotator, Vector};
-use crate::heap::{ObjId, ObjectFlags, Value};
-use crate::schema::{ClassId, FuncId, RuleId, Type};
-use crate::time::Time;
+use crate::heap::math::Vector;
+use crate::heap::{ObjId, Value};
+use crate::schema::{FuncId, RuleId, Type};
 use crate::trace::Kind;
 use crate::vm::{Call, Loss, Observation, work};
 
 /// What the arguments of a call cost a script. The charge also bounds what one event can queue.
 const WORK_PER_SENT_BYTE: usize = 20;
 
-/// Something that other machines must hear of.
+/// Something that other machines must be told.
 #[derive(Clone)]
 pub enum Outgoing {
-    /// To that player, or from a client to the server.
+    /// A replicated call to that player, or with `None` from a client to the server.
     Call(Option<PlayerId>, RemoteCall),
-    /// For the clients whose viewpoint is within `reach` of `location`.
+    /// A sound for the clients whose viewpoint is within `reach` of `location`.
     Sound {
         actor: String,
         path: String,
@@ -27,10 +29,11 @@ pub enum Outgoing {
         except: Option<PlayerId>,
     },
     Destroyed(ObjId),
+    /// A call that this client has predicted, for the server to accept or reject.
     Predicted(Predicted),
-    /// To the next of that player's predictions.
+    /// The answer to the oldest of that player's unanswered predictions.
     Answer(PlayerId, Answer),
-    /// For the clients that have the actor.
+    /// A sound or an animation from an accepted prediction, for the clients that have the actor.
     Cue {
         actor: ObjId,
         cue: Cue,
@@ -51,6 +54,7 @@ impl Outgoing {
     }
 }
 
+/// A call with its arguments copied out of the heap, so that it can be sent or run again.
 #[derive(Clone)]
 pub struct RemoteCall {
     pub actor: ObjId,
@@ -58,20 +62,7 @@ pub struct RemoteCall {
     pub arguments: Vec<Value>,
 }
 
-/// When the server next considers an actor. It does so in that tick and then at a steady period,
-/// whether or not anything has changed, so this is worked out only when someone asks.
-#[derive(Clone, Default)]
-pub struct NetUpdate {
-    tick: i64,
-    /// The tick in which it last did.
-    last: i64,
-    /// In ticks; 0 if only a write to `NetUpdateTime` brings another.
-    period: i64,
-    /// The value of `NetUpdateTime` that `tick` stands for.
-    shown: Option<f32>,
-}
-
-/// Whom a condition is evaluated for.
+/// The client that a condition is evaluated for, as `bNetInitial` and `bNetOwner` describe it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Viewer {
     pub is_initial: bool,
@@ -79,66 +70,6 @@ pub struct Viewer {
 }
 
 impl World {
-    /// The tick, this one or later, in which the server next considers the actor.
-    pub fn next_net_update(&mut self, actor: ObjId) -> Option<i64> {
-        self.show_net_update_time(actor);
-        self.record(actor).map(|record| record.net_update.tick).filter(|&tick| tick != i64::MAX)
-    }
-
-    /// The latest tick before this one in which the server considered the actor.
-    pub fn last_net_update(&mut self, actor: ObjId) -> i64 {
-        self.show_net_update_time(actor);
-        self.record(actor).map_or(0, |record| record.net_update.last)
-    }
-
-    pub(super) fn show_net_update_time(&mut self, actor: ObjId) {
-        let (vars, now) = (self.host.bound.actor, self.host.tick);
-        let Some(&NetUpdate { tick, period, .. }) =
-            self.record(actor).map(|record| &record.net_update)
-        else {
-            return;
-        };
-        if tick >= now || self.is_client() {
-            return;
-        }
-        let (setup, mut last, mut next, mut shown) =
-            (&self.host.setup, tick, i64::MAX, f32::INFINITY);
-        if period > 0 {
-            last = tick + (now - 1 - tick) / period * period;
-            next = last.saturating_add(period);
-            shown = (setup.uptime + setup.rate.time_of(last) + self.net_interval(actor)).as_float();
-        }
-        self.heap.set_unnoticed(actor, vars.net_update_time, shown);
-        self.record_mut(actor).into_iter().for_each(|record| {
-            record.net_update = NetUpdate { tick: next, last, period, shown: Some(shown) }
-        });
-    }
-
-    fn net_interval(&self, actor: ObjId) -> Time {
-        Time::from_seconds(
-            1.0 / duration(self.get(actor, self.host.bound.actor.net_update_frequency)).seconds(),
-        )
-    }
-
-    /// `NetUpdateTime` or `NetUpdateFrequency` has been written.
-    pub(super) fn net_update_written(&mut self, actor: ObjId) {
-        let (vars, setup) = (self.host.bound.actor, &self.host.setup);
-        let written = self.get(actor, vars.net_update_time);
-        let is_periodic = self.get(actor, vars.net_update_frequency) > 0.0;
-        let period =
-            if is_periodic { setup.rate.first_meeting(self.net_interval(actor)).max(1) } else { 0 };
-        let tick =
-            setup.rate.first_meeting(duration(written) - setup.uptime).max(self.host.tick).max(1);
-        if let Some(NetUpdate { tick: next, period: old_period, shown, .. }) =
-            self.record_mut(actor).map(|record| &mut record.net_update)
-        {
-            if *shown != Some(written) {
-                (*next, *shown) = (tick, Some(written));
-            }
-            *old_period = period;
-        }
-    }
-
     /// `RemoteRole` as it is for a client: only the owner's copy is autonomous.
     pub fn role_for(&self, actor: ObjId, is_owner: bool) -> u8 {
         match self.get(actor, self.host.bound.actor.remote_role) {
@@ -171,9 +102,11 @@ impl World {
         self.holds_with(actor, rule, viewer, [role::AUTHORITY, self.get(actor, vars.role)])
     }
 
+    /// Evaluates a condition with `roles` as the actor's `Role` and `RemoteRole`. The temporary
+    /// values bypass the write barrier, so they do not count as changes.
     fn holds_with(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer, roles: [u8; 2]) -> bool {
         let vars = self.host.bound.actor;
-        let show = |world: &mut World, viewer: Viewer, [role, remote_role]: [u8; 2]| {
+        let set_view = |world: &mut World, viewer: Viewer, [role, remote_role]: [u8; 2]| {
             world.heap.set_unnoticed(actor, vars.net_initial, viewer.is_initial);
             world.heap.set_unnoticed(actor, vars.net_owner, viewer.is_owner);
             world.heap.set_unnoticed(actor, vars.role, role);
@@ -181,9 +114,9 @@ impl World {
         };
         let own_roles = [self.get(actor, vars.role), self.get(actor, vars.remote_role)];
         let own_view = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
-        show(self, viewer, roles);
+        set_view(self, viewer, roles);
         let holds = self.holds(actor, rule);
-        show(self, own_view, own_roles);
+        set_view(self, own_view, own_roles);
         holds
     }
 
@@ -203,15 +136,18 @@ impl World {
         self.record(actor).is_some_and(|record| record.is_copy)
     }
 
+    /// Whether [`World::tear_off`] has been called for the actor.
     pub fn is_torn_off(&self, actor: ObjId) -> bool {
         self.record(actor).is_some_and(|record| record.is_torn_off)
     }
 
+    /// Whether a replicated function is declared `reliable`.
     pub fn is_reliable(&self, function: FuncId) -> bool {
         self.schema()[function].rule.is_some_and(|rule| self.schema()[rule].reliable)
     }
 
-    /// Puts a call of a replicated function in the outbox, if it is to be sent.
+    /// Puts a call of a replicated function in the outbox. Returns false if it is to run here
+    /// instead.
     pub(super) fn send_call(&mut self, call: Call) -> bool {
         let actor = call.this;
         let (Some(rule), Some(record)) = (self.schema()[call.function].rule, self.record(actor))
@@ -244,7 +180,8 @@ impl World {
 
     /// A call in progress, with its arguments as they are now.
     pub(super) fn remote_call(&self, call: Call) -> RemoteCall {
-        let (frame, params) = (self.frame_of(call), &self.schema()[call.function].params);
+        let frame = self.frame_of(call);
+        let params = &self.schema()[call.function].params;
         let arguments = params
             .iter()
             .map(|param| self.heap.load(param.ty, &frame[param.offset as usize..]))
@@ -271,9 +208,8 @@ impl World {
 
     /// Makes a call in the actor's present state, if the actor is there. True if it returns true.
     pub(super) fn invoke_remote(&mut self, call: &RemoteCall) -> bool {
-        let (schema, Some(actor)) = (self.heap.schema.clone(), self.heap.live(call.actor)) else {
-            return false;
-        };
+        let Some(actor) = self.heap.live(call.actor) else { return false };
+        let schema = self.heap.schema.clone();
         let function = self.dispatch(actor, call.function);
         let frame = self.invoke(actor, function, true, |heap, frame| {
             for (param, value) in schema[function].params.iter().zip(&call.arguments) {
@@ -281,67 +217,5 @@ impl World {
             }
         });
         schema[function].returns == Type::Bool && frame[0] != 0
-    }
-
-    /// Gives an actor the roles of a client's copy.
-    pub(super) fn become_copy(&mut self, actor: ObjId, role: u8) {
-        let vars = self.host.bound.actor;
-        self.set(actor, vars.role, role);
-        self.set(actor, vars.remote_role, role::AUTHORITY);
-        self.record_mut(actor).into_iter().for_each(|record| record.is_copy = true);
-    }
-
-    /// Makes a client's copy of an actor from the defaults of its class. No script runs.
-    pub fn create_copy(
-        &mut self,
-        class: ClassId,
-        name: &str,
-        role: u8,
-        location: Vector,
-        rotation: Option<Rotator>,
-    ) -> ObjId {
-        let (vars, name) = (self.host.bound.actor, self.heap.names.intern(name));
-        let actor = self.create(class, name, ObjectFlags::empty());
-        self.become_copy(actor, role);
-        self.set(actor, vars.location, location);
-        rotation.into_iter().for_each(|rotation| self.set(actor, vars.rotation, rotation));
-        self.activate(actor, true);
-        actor
-    }
-
-    /// Makes an actor that a prediction spawned the copy of the server's twin of it.
-    pub fn adopt(&mut self, actor: ObjId, name: &str, role: u8) {
-        let interned = self.heap.names.intern(name);
-        self.heap.set_identity(actor, ObjId::NONE, interned);
-        self.host.named.insert(name.to_ascii_lowercase(), actor);
-        self.become_copy(actor, role);
-        self.role_changed(actor);
-    }
-
-    /// Takes a new copy as far as its first state.
-    pub fn begin_copy(&mut self, actor: ObjId) {
-        let events = self.host.bound.events;
-        for event in [
-            events.pre_begin_play,
-            events.begin_play,
-            events.post_begin_play,
-            events.set_initial_state,
-        ] {
-            self.fire(actor, event, ());
-        }
-    }
-
-    /// From now on the server's actor and its copies are unrelated. A copy gets authority.
-    pub fn tear_off(&mut self, actor: ObjId) {
-        let vars = self.host.bound.actor;
-        self.record_mut(actor)
-            .into_iter()
-            .for_each(|record| (record.is_copy, record.is_torn_off) = (false, true));
-        if self.is_client() {
-            self.set(actor, vars.role, role::AUTHORITY);
-            self.set(actor, vars.remote_role, role::NONE);
-            self.role_changed(actor);
-            self.fire(actor, self.host.bound.events.torn_off, ());
-        }
     }
 }

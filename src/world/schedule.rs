@@ -1,278 +1,283 @@
-//! Which actors take a turn in a tick, and in what order.
+//! Decides which actors take a turn in a tick, and in what order.
 //!
-//! An idle actor costs nothing: it is in a queue under its next deadline, or nowhere. Only one
-//! with a `Tick` that would run, or with physics, is looked at in every tick. A turn that finds
-//! nothing due does no harm, so an entry that is out of date stays until there are many such.
+//! An idle actor costs nothing: it is in a queue under its next deadline, or nowhere. Only a busy
+//! actor, which is one with physics or with a `Tick` that would run, is looked at in every tick.
+//! Turns go in order of creation, except that an actor always comes after its owner.
+//!
+//! Invariants:
+//! - An actor that is not busy is queued no later than its next deadline on each clock.
+//! - A turn that finds nothing due does no harm, so outdated queue entries may stay.
+//! - No actor takes two turns in one tick.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
-use super::World;
-use super::waits::{Moment, Wait};
-use crate::heap::ObjId;
+use super::actors::ActorTable;
+use crate::heap::{Heap, ObjId, Var};
 use crate::source::Map;
 use crate::time::Time;
 
 /// The most owners that count towards an actor's place in the order.
 const OWNERS_MAX: usize = 256;
 
-/// The entries that the queues may hold beyond four for each actor, half of which at most are in use.
+/// The queues are cleaned when they hold this many entries more than four for each actor. At most
+/// two for each actor are in use, so a cleaning removes at least half.
 const SPARE_ENTRIES: usize = 1024;
 
-/// An actor's place among the turns: a place in the list, then, for an actor that waits for an
-/// owner that comes later, the way down from that owner.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Order(u64, Box<[u64]>);
+/// One time for each clock: first the local one, then the shared one.
+pub type PerClock = [Time; 2];
+
+/// When an actor needs a turn.
+pub struct TurnDemand {
+    /// It needs one in every tick.
+    pub is_busy: bool,
+    /// It needs one in this tick.
+    pub is_due: bool,
+    pub deadlines: PerClock,
+}
+
+/// An actor's place among the turns. This is its serial number, unless it has to wait for an owner
+/// that was created later. Then it is that owner's, followed by the serial numbers on the way down
+/// from that owner to the actor.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct TurnOrder(u64, Box<[u64]>);
 
 #[derive(Clone, Default)]
 pub struct Schedule {
-    /// By deadline: on this machine's clock, and on the shared one.
+    /// Indexed by the actor's slot in the heap.
+    actors: Vec<ScheduledActor>,
+    /// For each clock, the actors by deadline.
     queues: [BTreeMap<Time, Vec<ObjId>>; 2],
-    /// How many entries the queues hold.
+    /// How many entries the queues hold in all.
     entries: usize,
-    /// By place in the list.
+    /// The busy actors, by serial number.
     busy: BTreeMap<u64, ObjId>,
+    /// The turns that were due when the round began and are still to be taken, in order.
+    turns: VecDeque<(TurnOrder, ObjId)>,
     round: Option<Round>,
-    /// Empty between ticks, and kept for its memory.
-    turns: Vec<(Order, ObjId)>,
 }
 
 /// The part of a tick in which actors take their turns.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Round {
-    current: (Order, ObjId),
+    /// The place of the latest turn. An actor that is woken behind it waits for the next tick.
+    position: TurnOrder,
+    /// The actor that is taking its turn, if any is.
+    current: ObjId,
     /// Actors created later than this wait for the next tick.
     last_serial: u64,
-    /// Woken by the turns of others.
-    woken: BinaryHeap<Reverse<(Order, ObjId)>>,
+    /// The actors that the turns of others have made due.
+    woken: BinaryHeap<Reverse<(TurnOrder, ObjId)>>,
     /// The owners, as they were when the round began, of actors that have another now.
     old_owners: Map<ObjId, ObjId>,
 }
 
-/// What the schedule keeps in an actor.
 #[derive(Clone)]
-pub struct Slot {
-    /// The earliest deadline under which it is in each queue.
-    queued: [Time; 2],
+struct ScheduledActor {
+    id: ObjId,
+    serial: u64,
+    /// The earliest deadline under which it is in each queue. Its other entries are outdated.
+    queued: PerClock,
     is_busy: bool,
+    /// The tick of its latest turn.
     last_tick: i64,
 }
 
-impl Default for Slot {
-    fn default() -> Slot {
-        Slot { queued: [Time::NEVER; 2], is_busy: false, last_tick: 0 }
+impl ScheduledActor {
+    fn idle(id: ObjId, serial: u64) -> ScheduledActor {
+        ScheduledActor { id, serial, queued: [Time::NEVER; 2], is_busy: false, last_tick: 0 }
+    }
+
+    fn is_queued_as(&self, actor: ObjId, clock: usize, deadline: Time) -> bool {
+        self.id == actor && self.queued[clock] == deadline
     }
 }
 
 impl Schedule {
-    /// An actor is about to get another owner.
+    /// Enters an actor that is new, or back after [`Schedule::remove`], with nothing to do.
+    pub fn insert(&mut self, actor: ObjId, serial: u64) {
+        if self.actors.len() <= actor.slot() {
+            self.actors.resize(actor.slot() + 1, ScheduledActor::idle(ObjId::NONE, 0));
+        }
+        self.actors[actor.slot()] = ScheduledActor::idle(actor, serial);
+    }
+
+    /// Cancels an actor's turns, including any that it is still due in `tick`.
+    pub fn remove(&mut self, actor: ObjId, tick: i64) {
+        let entry = &mut self.actors[actor.slot()];
+        if entry.is_busy {
+            self.busy.remove(&entry.serial);
+        }
+        *entry = ScheduledActor { last_tick: tick, ..ScheduledActor::idle(entry.id, entry.serial) };
+    }
+
+    /// Call this before an actor's owner changes. The order of a round stays as it began.
     pub fn remember_owner(&mut self, actor: ObjId, owner: ObjId) {
         if let Some(round) = &mut self.round {
             round.old_owners.entry(actor).or_insert(owner);
         }
     }
-}
 
-impl World {
-    /// Gives each actor that has something to do its turn.
-    pub fn tick_actors(&mut self) {
-        self.tick_players();
-        if self.host.schedule.entries > 4 * self.host.list.len() + SPARE_ENTRIES {
+    #[inline]
+    pub fn is_taking_turn(&self, actor: ObjId) -> bool {
+        self.round.as_ref().is_some_and(|round| round.current == actor)
+    }
+
+    /// Records when an actor next needs a turn. If that is in this tick, and the round has not yet
+    /// passed its place, it joins the round.
+    #[inline]
+    pub fn update(&mut self, actor: ObjId, demand: TurnDemand, tick: i64, owners: Ownership<'_>) {
+        let entry = &mut self.actors[actor.slot()];
+        if demand.is_busy && !entry.is_busy {
+            self.busy.insert(entry.serial, actor);
+        } else if !demand.is_busy && entry.is_busy {
+            self.busy.remove(&entry.serial);
+        }
+        entry.is_busy = demand.is_busy;
+        for (clock, queued) in entry.queued.iter_mut().enumerate() {
+            if !demand.is_busy && demand.deadlines[clock] < *queued {
+                *queued = demand.deadlines[clock];
+                self.queues[clock].entry(*queued).or_default().push(actor);
+                self.entries += 1;
+            }
+        }
+        if demand.is_due
+            && entry.last_tick != tick
+            && let Some(round) = &mut self.round
+            && entry.serial <= round.last_serial
+        {
+            let order = owners.order_by_chain(actor, Some(&round.old_owners));
+            if order > round.position {
+                round.woken.push(Reverse((order, actor)));
+            }
+        }
+    }
+
+    /// Lines up the busy actors and those whose deadlines have come by `now`.
+    pub fn begin_round(&mut self, now: PerClock, owners: Ownership<'_>) {
+        if self.entries > 4 * owners.actors.list_len() + SPARE_ENTRIES {
             self.drop_outdated_entries();
         }
-        let mut turns = std::mem::take(&mut self.host.schedule.turns);
-        turns.extend(self.host.schedule.busy.values().map(|&actor| (self.order(actor), actor)));
-        for (clock, now) in [self.host.now, self.host.clock.now].into_iter().enumerate() {
-            while let Some(entry) = self.host.schedule.queues[clock]
-                .first_entry()
-                .filter(|entry| now.meets(*entry.key()))
+        // It is empty already. This rewinds its buffer, so that the sort need not rotate it.
+        self.turns.clear();
+        self.turns.extend(self.busy.values().map(|&actor| (owners.order(actor), actor)));
+        for (clock, queue) in self.queues.iter_mut().enumerate() {
+            while let Some(first) = queue.first_entry()
+                && now[clock].meets(*first.key())
             {
-                let (deadline, actors) = entry.remove_entry();
-                self.host.schedule.entries -= actors.len();
+                let (deadline, actors) = first.remove_entry();
+                self.entries -= actors.len();
                 for actor in actors {
-                    if let Some(record) = self
-                        .record_mut(actor)
-                        .filter(|record| record.slot.queued[clock] == deadline)
-                    {
-                        record.slot.queued[clock] = Time::NEVER;
-                        turns.push((self.order(actor), actor));
+                    let entry = &mut self.actors[actor.slot()];
+                    if entry.is_queued_as(actor, clock, deadline) {
+                        entry.queued[clock] = Time::NEVER;
+                        self.turns.push_back((owners.order(actor), actor));
                     }
                 }
             }
         }
-        if !turns.is_empty() {
-            turns.sort_by(|a, b| a.0.cmp(&b.0));
-            self.go_round(turns.drain(..));
+        if !self.turns.is_empty() {
+            self.turns.make_contiguous().sort_by(|a, b| a.0.cmp(&b.0));
+            self.round =
+                Some(Round { last_serial: owners.actors.last_serial(), ..Round::default() });
         }
-        self.host.schedule.turns = turns;
     }
 
-    fn go_round(&mut self, turns: impl Iterator<Item = (Order, ObjId)>) {
-        let current = (Order(0, Box::default()), ObjId::NONE);
-        self.host.schedule.round = Some(Round {
-            current,
-            last_serial: self.host.next_serial,
-            woken: BinaryHeap::new(),
-            old_owners: Map::default(),
-        });
-        let mut turns = turns.peekable();
-        while let Some(round) = &mut self.host.schedule.round {
-            let woken_is_first = round
-                .woken
-                .peek()
-                .is_some_and(|Reverse(woken)| turns.peek().is_none_or(|next| woken < next));
-            let Some(next) = (if woken_is_first {
-                round.woken.pop().map(|Reverse(woken)| woken)
-            } else {
-                turns.next()
-            }) else {
-                break;
-            };
-            let (actor, tick) = (next.1, self.host.tick);
-            round.current = next;
-            if self
-                .record_mut(actor)
-                .is_some_and(|record| std::mem::replace(&mut record.slot.last_tick, tick) != tick)
-            {
-                self.take_turn(actor);
-            }
-            self.host.schedule.round.iter_mut().for_each(|round| round.current.1 = ObjId::NONE);
-            self.schedule_next_turn(actor);
-        }
-        self.host.schedule.round = None;
+    /// Moves on to the next actor of the round. When there is none, the round is over.
+    #[inline]
+    pub fn next_in_round(&mut self) -> Option<ObjId> {
+        let round = self.round.as_mut()?;
+        let woken_is_first = round
+            .woken
+            .peek()
+            .is_some_and(|Reverse(woken)| self.turns.front().is_none_or(|next| woken < next));
+        let next = if woken_is_first {
+            round.woken.pop().map(|Reverse(woken)| woken)
+        } else {
+            self.turns.pop_front()
+        };
+        let Some((order, actor)) = next else {
+            self.round = None;
+            return None;
+        };
+        round.position = order;
+        round.current = actor;
+        Some(actor)
     }
 
-    /// A deadline that was replaced, or whose actor is gone, may be due only in years.
+    /// Counts the actor's turn in `tick`. Returns false if it has had that turn already.
+    #[inline]
+    pub fn claim_turn(&mut self, actor: ObjId, tick: i64) -> bool {
+        let entry = &mut self.actors[actor.slot()];
+        entry.id == actor && std::mem::replace(&mut entry.last_tick, tick) != tick
+    }
+
+    #[inline]
+    pub fn end_turn(&mut self) {
+        if let Some(round) = &mut self.round {
+            round.current = ObjId::NONE;
+        }
+    }
+
+    /// Bounds the queues. A deadline that was replaced, or whose actor is gone, may be years away.
     fn drop_outdated_entries(&mut self) {
-        let mut queues = std::mem::take(&mut self.host.schedule.queues);
-        for (clock, queue) in queues.iter_mut().enumerate() {
+        for (clock, queue) in self.queues.iter_mut().enumerate() {
             queue.retain(|&deadline, actors| {
                 actors.retain(|&actor| {
-                    self.record(actor).is_some_and(|record| record.slot.queued[clock] == deadline)
+                    self.actors[actor.slot()].is_queued_as(actor, clock, deadline)
                 });
                 actors.sort_unstable();
                 actors.dedup();
                 !actors.is_empty()
             });
         }
-        self.host.schedule.entries = queues.iter().flat_map(BTreeMap::values).map(Vec::len).sum();
-        self.host.schedule.queues = queues;
+        self.entries = self.queues.iter().flat_map(BTreeMap::values).map(Vec::len).sum();
+    }
+}
+
+/// A view of who owns whom, from which the order of turns follows.
+#[derive(Clone, Copy)]
+pub struct Ownership<'a> {
+    pub heap: &'a Heap,
+    pub actors: &'a ActorTable,
+    /// `Actor.Owner`.
+    pub owner: Var<ObjId>,
+}
+
+impl Ownership<'_> {
+    /// The actor's place in a round that is about to begin.
+    #[inline]
+    fn order(&self, actor: ObjId) -> TurnOrder {
+        if self.heap.get(actor, self.owner) == ObjId::NONE {
+            return self.order_without_owner(actor);
+        }
+        self.order_by_chain(actor, None)
     }
 
     #[inline]
-    fn order(&self, actor: ObjId) -> Order {
-        let is_plain = self.host.schedule.round.is_none()
-            && self.get(actor, self.host.bound.actor.owner) == ObjId::NONE;
-        if is_plain {
-            Order(self.serial(actor), Box::default())
-        } else {
-            self.order_by_owners(actor)
-        }
+    fn order_without_owner(&self, actor: ObjId) -> TurnOrder {
+        TurnOrder(self.actors.get(actor).map_or(0, |record| record.serial), Box::default())
     }
 
-    fn order_by_owners(&self, actor: ObjId) -> Order {
-        let old_owners = self.host.schedule.round.as_ref().map(|round| &round.old_owners);
+    /// The actor's place, given its chain of owners. During a round, pass its `old_owners`.
+    fn order_by_chain(&self, actor: ObjId, old_owners: Option<&Map<ObjId, ObjId>>) -> TurnOrder {
         let owner_of = |actor: ObjId| {
-            let owner = old_owners.and_then(|owners| owners.get(&actor).copied());
-            // One that is destroyed during the round keeps its place in it.
-            self.record(owner.unwrap_or_else(|| self.get(actor, self.host.bound.actor.owner)))
-                .filter(|owner| old_owners.is_some() || self.heap.is_live(owner.id))
+            let old_owner = old_owners.and_then(|owners| owners.get(&actor).copied());
+            let owner = old_owner.unwrap_or_else(|| self.heap.get(actor, self.owner));
+            // An owner that is destroyed during the round keeps its place in it.
+            self.actors.get(owner).filter(|_| old_owners.is_some() || self.heap.is_live(owner))
         };
         if owner_of(actor).is_none() {
-            return Order(self.serial(actor), Box::default());
+            return self.order_without_owner(actor);
         }
         let chain: Vec<u64> =
-            std::iter::successors(self.record(actor), |record| owner_of(record.id))
+            std::iter::successors(self.actors.get(actor), |record| owner_of(record.id))
                 .take(OWNERS_MAX)
                 .map(|record| record.serial)
                 .collect();
-        // The way down starts at the latest of them.
-        let (latest, &place) = chain
-            .iter()
-            .enumerate()
-            .rev()
-            .max_by_key(|&(_, serial)| serial)
-            .expect("it has an owner");
-        Order(place, chain[..latest].iter().rev().copied().collect())
-    }
-
-    /// The actor's next deadline on each clock.
-    fn next_deadlines(&self, actor: ObjId) -> [Time; 2] {
-        let mut next = [Time::NEVER; 2];
-        let Some(activity) = self.activity(actor) else { return next };
-        let mut consider = |moment: Moment| {
-            next[usize::from(moment.is_shared)] =
-                next[usize::from(moment.is_shared)].min(moment.time)
-        };
-        if let Some((_, Wait::Until(moment))) =
-            activity.code.filter(|_| self.runs_state_code(actor))
-        {
-            consider(moment);
-        }
-        if let Some(timer) = activity.timer.filter(|_| self.keeps_time(actor)) {
-            consider(timer.due);
-        }
-        activity.life_end.into_iter().for_each(|time| consider(Moment { time, is_shared: false }));
-        activity.starts.iter().for_each(|&(time, _)| consider(Moment { time, is_shared: true }));
-        for channel in activity.channels.iter().filter(|channel| channel.is_playing) {
-            consider(if channel.is_untraced { channel.start } else { channel.end });
-        }
-        next
-    }
-
-    /// Sees that the actor gets a turn when it next needs one. Call it after any change to that.
-    #[inline]
-    pub(super) fn reschedule(&mut self, actor: ObjId) {
-        // An actor is looked at after its own turn anyway.
-        if self.host.schedule.round.as_ref().is_none_or(|round| round.current.1 != actor) {
-            self.schedule_next_turn(actor);
-        }
-    }
-
-    fn schedule_next_turn(&mut self, actor: ObjId) {
-        if !self.is_in_world(actor) || self.get(actor, self.host.bound.actor.is_static) {
-            return;
-        }
-        let is_busy = (self.listens(actor, self.host.bound.events.tick) && self.keeps_time(actor))
-            || self.has_physics(actor);
-        let next = self.next_deadlines(actor);
-        let is_due = is_busy || self.host.now.meets(next[0]) || self.host.clock.now.meets(next[1]);
-        let host = &mut self.host;
-        let Some(record) = host.actors[actor.slot()].as_deref_mut() else { return };
-        match (std::mem::replace(&mut record.slot.is_busy, is_busy), is_busy) {
-            (false, true) => _ = host.schedule.busy.insert(record.serial, actor),
-            (true, false) => _ = host.schedule.busy.remove(&record.serial),
-            _ => {}
-        }
-        for (clock, queued) in record.slot.queued.iter_mut().enumerate() {
-            if !is_busy && next[clock] < *queued {
-                *queued = next[clock];
-                host.schedule.queues[clock].entry(*queued).or_default().push(actor);
-                host.schedule.entries += 1;
-            }
-        }
-        let (serial, has_had_turn) = (record.serial, record.slot.last_tick == host.tick);
-        if is_due
-            && !has_had_turn
-            && host.schedule.round.as_ref().is_some_and(|round| serial <= round.last_serial)
-        {
-            let order = self.order(actor);
-            if let Some(round) =
-                self.host.schedule.round.as_mut().filter(|round| order > round.current.0)
-            {
-                round.woken.push(Reverse((order, actor)));
-            }
-        }
-    }
-
-    /// For an actor that has been destroyed.
-    pub(super) fn unschedule(&mut self, actor: ObjId) {
-        let host = &mut self.host;
-        let Some(record) = host.actors[actor.slot()].as_deref_mut() else { return };
-        let slot =
-            std::mem::replace(&mut record.slot, Slot { last_tick: host.tick, ..Slot::default() });
-        if slot.is_busy {
-            host.schedule.busy.remove(&record.serial);
-        }
+        // The way down starts at the newest actor of the chain.
+        let links = chain.iter().enumerate().rev();
+        let (newest, &serial) = links.max_by_key(|&(_, serial)| serial).expect("it has an owner");
+        TurnOrder(serial, chain[..newest].iter().rev().copied().collect())
     }
 }

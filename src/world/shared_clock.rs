@@ -1,59 +1,25 @@
-//! Starting things as of a stamp of the shared clock, and catching up with them.
+//! Starts states, animations and sounds as of a stamp of the shared clock, and catches up with
+//! them.
 //!
-//! An actor that keeps to the shared clock has all its deadlines on it. Its turn replays them in
-//! order, each as of its own time, so the next wait counts from that deadline and not from the
-//! tick that met it. Catching up is the same replay, with more of it to do.
+//! From `GotoStateSince` on, an actor has all its deadlines on the shared clock. Its turn replays
+//! them in order, each as of its own time, so the next wait counts from that deadline and not from
+//! the tick that met it. That is why every machine reaches the same state at the same stamp. An
+//! actor whose stamp is long past catches up by the same replay, with more of it to do.
 
 use super::World;
-use super::animation::{Play, Style};
-use super::waits::{Moment, Wait};
+use super::activity::{StampedStart, Wait};
+use super::anim_channels::{AnimChannels, AnimStyle};
+use super::clocks::Moment;
 use crate::heap::ObjId;
 use crate::source::Name;
-use crate::time::{TickRate, Time};
-use crate::vm::{Random, mix, work};
+use crate::time::Time;
+use crate::vm::{Random, work};
 
 /// The most wake-ups that one turn replays.
 const WAKE_UPS_MAX: u32 = 100_000;
 
 /// The most things that one actor may have waiting for a later stamp.
 const STARTS_MAX: usize = 1024;
-
-/// This machine's reading of the shared clock.
-#[derive(Clone)]
-pub struct Clock {
-    pub now: Time,
-    /// Its reading in the tick before. What was due by then is in the past.
-    previous: Time,
-    /// The actor whose deadline is being replayed, and that deadline.
-    replay: Option<(ObjId, Time)>,
-}
-
-impl Clock {
-    pub fn new(now: Time, rate: TickRate) -> Clock {
-        Clock { now, previous: now - rate.interval(), replay: None }
-    }
-
-    pub fn advance(&mut self, now: Time) {
-        (self.previous, self.now) = (self.now, now.max(self.now));
-    }
-}
-
-/// What an actor has while it keeps to the shared clock.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Shared {
-    /// `SharedRand` draws number `draws` of the stream that `seed` names.
-    seed: u64,
-    draws: u64,
-}
-
-/// Something that begins at a stamp.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Start {
-    Sound(String),
-    Animation(Play),
-    /// The state and the label, as text: a name that no script holds can be collected.
-    State(Box<str>, Box<str>),
-}
 
 /// What comes next in a replay. Of two that are due together, the first here goes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,29 +30,36 @@ enum WakeUp {
 }
 
 impl World {
-    /// The present for an actor: what its waits count from.
+    /// The time from which the actor's next wait counts. In a replay it is the replayed deadline.
     #[inline]
     pub(super) fn moment_of(&self, actor: ObjId) -> Moment {
-        match self.host.clock.replay {
-            Some((replayed, time)) if replayed == actor => Moment { time, is_shared: true },
-            _ if self.activity(actor).is_some_and(|activity| activity.shared.is_some()) => {
+        match self.host.clock.replayed_time(actor) {
+            Some(time) => Moment { time, is_shared: true },
+            _ if self.is_on_shared_clock(actor) => {
                 Moment { time: self.host.clock.now, is_shared: true }
             }
             _ => Moment { time: self.host.now, is_shared: false },
         }
     }
 
+    #[inline]
+    pub(super) fn is_on_shared_clock(&self, actor: ObjId) -> bool {
+        self.activity(actor).is_some_and(|activity| activity.shared.is_some())
+    }
+
+    /// Whether one of the actor's deadlines is being replayed.
     pub(super) fn is_replaying(&self, actor: ObjId) -> bool {
-        self.host.clock.replay.is_some_and(|(replayed, _)| replayed == actor)
+        self.host.clock.replayed_time(actor).is_some()
     }
 
+    /// Whether the deadline being replayed had passed before this tick. This is `bCatchingUp`.
     pub(super) fn is_catching_up(&self, actor: ObjId) -> bool {
-        self.host.clock.replay.is_some_and(|(replayed, time)| {
-            replayed == actor && self.host.clock.previous.meets(time)
-        })
+        let clock = &self.host.clock;
+        clock.replayed_time(actor).is_some_and(|time| clock.was_due_earlier(time))
     }
 
-    /// A `GotoState` from outside ends it, and cancels one that was to come.
+    /// A `GotoState` from outside the replay puts the actor back on the local clock, and cancels a
+    /// `GotoStateSince` that was still to come.
     pub(super) fn leave_shared_clock_unless_replaying(&mut self, actor: ObjId) {
         let is_affected = self
             .activity(actor)
@@ -94,56 +67,63 @@ impl World {
         if is_affected && !self.is_replaying(actor) {
             self.edit_activity(actor, |activity| {
                 activity.shared = None;
-                activity.starts.retain(|(_, start)| !matches!(start, Start::State(..)));
+                activity.cancel_stamped_state();
             });
         }
     }
 
     /// Runs `act` as if the shared clock read `time` for `actor`.
     fn as_of(&mut self, actor: ObjId, time: Time, act: impl FnOnce(&mut World)) {
-        let (bound, level) = (self.host.bound, self.host.level);
-        let outer = (
-            self.host.clock.replay.replace((actor, time)),
-            self.get(actor, bound.actor.catching_up),
-            self.get(level, bound.level.server_time),
-        );
+        let level = self.host.level;
+        let catching_up = self.host.bound.actor.catching_up;
+        let server_time = self.host.bound.level.server_time;
+        let outer_replay = self.host.clock.replace_replay(Some((actor, time)));
+        let outer_catching_up = self.get(actor, catching_up);
+        let outer_server_time = self.get(level, server_time);
+
         let is_catching_up = self.is_catching_up(actor);
-        self.heap.set_unnoticed(actor, bound.actor.catching_up, is_catching_up);
-        self.heap.set_unnoticed(
-            level,
-            bound.level.server_time,
-            if is_catching_up { time } else { self.host.clock.now }.as_float(),
-        );
+        let apparent_time = if is_catching_up { time } else { self.host.clock.now };
+        self.heap.set_unnoticed(actor, catching_up, is_catching_up);
+        self.heap.set_unnoticed(level, server_time, apparent_time.as_float());
         act(self);
-        self.host.clock.replay = outer.0;
-        self.heap.set_unnoticed(actor, bound.actor.catching_up, outer.1);
-        self.heap.set_unnoticed(level, bound.level.server_time, outer.2);
+
+        self.host.clock.replace_replay(outer_replay);
+        self.heap.set_unnoticed(actor, catching_up, outer_catching_up);
+        self.heap.set_unnoticed(level, server_time, outer_server_time);
     }
 
     /// Starts something as of `stamp`, now or when that time comes. False if it is over already.
-    pub(super) fn start_since(&mut self, actor: ObjId, start: Start, stamp: f32) -> bool {
+    pub(super) fn start_since(&mut self, actor: ObjId, start: StampedStart, stamp: f32) -> bool {
         self.charge_work(work::ENGINE_CALL);
         let time = Time::from_seconds(stamp);
         // A stamp taken in this tick may have been rounded up.
         if stamp <= self.host.clock.now.as_float() || self.host.clock.now.meets(time) {
             return self.begin(actor, start, time);
         }
-        if let Start::Animation(play) = &start
-            && self.measure(actor, play).is_none()
+        if let StampedStart::Animation(play) = &start
+            && self.require_animation(actor, &play.sequence).is_none()
         {
             return false;
         }
         let is_queued = self.edit_activity(actor, |activity| {
-            activity.starts.retain(|(_, earlier)| !start.replaces(earlier));
-            let at = activity.starts.partition_point(|&(earlier, _)| earlier <= time);
-            (activity.starts.len() < STARTS_MAX).then(|| activity.starts.insert(at, (time, start)))
+            // An actor is in one state, so a later `GotoStateSince` replaces an earlier one.
+            if matches!(start, StampedStart::State(..)) {
+                activity.cancel_stamped_state();
+            }
+            let has_room = activity.starts.len() < STARTS_MAX;
+            if has_room {
+                let at = activity.starts.partition_point(|&(earlier, _)| earlier <= time);
+                activity.starts.insert(at, (time, start));
+            }
+            has_room
         });
-        if is_queued == Some(None) {
+        if is_queued == Some(false) {
             self.warn(|_| format!("More than {STARTS_MAX} things wait for a later stamp"));
         }
-        is_queued.flatten().is_some()
+        is_queued == Some(true)
     }
 
+    /// Starts whatever was waiting for a stamp that has now come.
     pub(super) fn begin_due_starts(&mut self, actor: ObjId) {
         let now = self.host.clock.now;
         while self
@@ -159,16 +139,20 @@ impl World {
         }
     }
 
-    fn begin(&mut self, actor: ObjId, start: Start, time: Time) -> bool {
+    /// Starts something as of `time`, which has come. Returns false if it is missing or over.
+    fn begin(&mut self, actor: ObjId, start: StampedStart, time: Time) -> bool {
         let moment = Moment { time, is_shared: true };
         match start {
-            Start::Sound(path) => self.start_sound(actor, &path, moment, true),
-            Start::Animation(play) => {
-                let Some((_, round)) = self.measure(actor, &play) else { return false };
-                (play.style == Style::Loop || self.host.clock.now < time + round)
+            StampedStart::Sound(path) => self.start_sound(actor, &path, moment, true),
+            StampedStart::Animation(play) => {
+                let Some(length) = self.require_animation(actor, &play.sequence) else {
+                    return false;
+                };
+                let round = play.round_length(length);
+                (play.style == AnimStyle::Loop || self.host.clock.now < time + round)
                     && self.play_animation(actor, play, moment)
             }
-            Start::State(state, label) => {
+            StampedStart::State(state, label) => {
                 self.join_shared_clock(actor, time);
                 let (state, label) =
                     (self.heap.names.intern(&state), self.heap.names.intern(&label));
@@ -178,30 +162,11 @@ impl World {
         }
     }
 
+    /// The seed depends only on the stamp and the actor's name, which all machines agree on.
     fn join_shared_clock(&mut self, actor: ObjId, time: Time) {
         let seed = Random::derive(time.as_float().to_bits().into(), &self.heap.name_text(actor));
-        let offset = self.host.clock.now - self.host.now;
-        let share = |moment: &mut Moment| {
-            *moment = if moment.is_shared {
-                *moment
-            } else {
-                Moment { time: moment.time + offset, is_shared: true }
-            }
-        };
-        self.edit_activity(actor, |activity| {
-            activity.shared = Some(Box::new(Shared { seed, draws: 0 }));
-            activity.starts.retain(|(_, start)| !matches!(start, Start::State(..)));
-            activity
-                .timer
-                .iter_mut()
-                .flat_map(|timer| [&mut timer.since, &mut timer.due])
-                .for_each(share);
-            activity
-                .channels
-                .iter_mut()
-                .flat_map(|channel| [&mut channel.start, &mut channel.round_end, &mut channel.end])
-                .for_each(share);
-        });
+        let clocks = self.clocks();
+        self.edit_activity(actor, |activity| activity.join_shared_clock(seed, clocks));
     }
 
     /// The earliest thing that is due, and when it was.
@@ -211,9 +176,8 @@ impl World {
             .filter(|activity| activity.shared.is_some() && self.heap.is_live(actor))?;
         let animations = activity
             .channels
-            .iter()
-            .filter(|channel| channel.is_playing)
-            .map(|channel| (channel.end, WakeUp::Animation(channel.number)));
+            .playing()
+            .map(|channel| (channel.end(), WakeUp::Animation(channel.number())));
         let code = match activity.code {
             Some((_, Wait::Until(moment))) if self.runs_state_code(actor) => {
                 Some((moment, WakeUp::Code))
@@ -222,10 +186,14 @@ impl World {
         };
         let timer = activity
             .timer
-            .filter(|_| self.keeps_time(actor))
+            .filter(|_| self.runs_timers(actor))
             .map(|timer| (timer.due, WakeUp::Timer));
         let due = || {
-            animations.clone().chain(code).chain(timer).filter(|&(moment, _)| self.has_come(moment))
+            animations
+                .clone()
+                .chain(code)
+                .chain(timer)
+                .filter(|&(moment, _)| self.clocks().is_due(moment))
         };
         let first = due().map(|(moment, _)| moment.time).min()?;
         due()
@@ -245,17 +213,20 @@ impl World {
                     &format!("Catching up takes more than {WAKE_UPS_MAX} wake-ups"),
                 );
                 self.edit_activity(actor, |activity| {
-                    (activity.shared, activity.code, activity.timer, activity.channels) =
-                        Default::default()
+                    activity.shared = None;
+                    activity.code = None;
+                    activity.timer = None;
+                    activity.channels = AnimChannels::default();
                 });
                 break;
-            } else if !self.host.clock.previous.meets(time) {
+            }
+            if !self.host.clock.was_due_earlier(time) {
                 self.trace_caught_up_animations(actor);
             }
             self.as_of(actor, time, |world| {
                 match (what, world.activity(actor).and_then(|activity| activity.timer)) {
                     (WakeUp::Animation(number), _) => world.end_animation(actor, number),
-                    (WakeUp::Timer, Some(timer)) => world.ring_timer(actor, timer),
+                    (WakeUp::Timer, Some(timer)) => world.fire_timer(actor, timer),
                     _ => world.resume_code(actor),
                 }
             });
@@ -266,28 +237,17 @@ impl World {
     pub(super) fn goto_state_since(&mut self, actor: ObjId, state: Name, stamp: f32, label: Name) {
         self.start_since(
             actor,
-            Start::State(self.name_text(state).into(), self.name_text(label).into()),
+            StampedStart::State(self.name_text(state).into(), self.name_text(label).into()),
             stamp,
         );
     }
 
-    /// Before any `GotoStateSince` there is no stamp to share, and this is `Rand`.
+    /// `SharedRand`. Before any `GotoStateSince` there is no stamp to share, so it acts as `Rand`.
     pub(super) fn shared_random(&mut self, actor: ObjId, limit: i32) -> i32 {
-        let draw = self.edit_activity(actor, |activity| {
-            let shared = activity.shared.as_mut()?;
-            shared.draws += 1;
-            Some(mix(shared.seed, shared.draws))
-        });
+        let draw = self.edit_activity(actor, |activity| Some(activity.shared.as_mut()?.draw()));
         match draw.flatten() {
             Some(draw) => Random::new(draw).below(limit),
             None => self.random.below(limit),
         }
-    }
-}
-
-impl Start {
-    /// An actor is in one state, so a later `GotoStateSince` takes the place of an earlier one.
-    fn replaces(&self, earlier: &Start) -> bool {
-        matches!((self, earlier), (Start::State(..), Start::State(..)))
     }
 }

@@ -1,6 +1,10 @@
-//! Sounds: traced here, and on a server perhaps sent to the clients in range.
+//! Plays sounds, which means tracing them, and on a server sending them to the clients in range.
+//!
+//! A sound is only a path and a length. It reaches a client in one of three ways: the client runs
+//! the same simulated code, the server sends it unreliably, or it was played in a prediction window
+//! and is forwarded reliably. `play_sound` picks the way, so that no client hears it twice.
 
-use super::waits::Moment;
+use super::clocks::Moment;
 use super::{Cue, Outgoing, World};
 use crate::heap::ObjId;
 use crate::schema::Flags;
@@ -26,6 +30,7 @@ impl World {
         self.heap.live(sound).map(|sound| self.heap.object_text(sound))
     }
 
+    /// `PlaySound` and `PlayOwnedSound`. A `radius` of 0 stands for the actor's own.
     pub(super) fn play_sound(
         &mut self,
         actor: ObjId,
@@ -35,10 +40,11 @@ impl World {
     ) {
         let Some(path) = self.sound_path(sound) else { return };
         self.charge_work(work::MESSAGE);
-        let (vars, start) = (self.host.bound.actor, self.moment_of(actor));
-        // What has only just been due is never too late.
+        let vars = self.host.bound.actor;
+        let start = self.moment_of(actor);
+        // Only an actor that is catching up can be too late for a sound.
         let is_heard = self.start_sound(actor, &path, start, self.is_catching_up(actor));
-        if is_heard && self.pass_on(actor, || Cue::Sound(path.clone())) {
+        if is_heard && self.forward_playback(actor, || Cue::Sound(path.clone())) {
             return;
         }
         let is_simulated = self
@@ -47,8 +53,8 @@ impl World {
         if is_heard && self.is_server() && (audience == Audience::NotOwner || !is_simulated) {
             let radius = if radius > 0.0 { radius } else { self.get(actor, vars.sound_radius) };
             let except = self.player_owning(actor).filter(|_| audience == Audience::NotOwner);
-            let (name, location) =
-                (self.heap.name_text(actor).into_owned(), self.get(actor, vars.location));
+            let name = self.heap.name_text(actor).into_owned();
+            let location = self.get(actor, vars.location);
             self.host.outbox.push(Outgoing::Sound {
                 actor: name,
                 path,
@@ -59,7 +65,8 @@ impl World {
         }
     }
 
-    /// Plays a sound here, as far in as it is by now. False if it `can_miss` and would be over.
+    /// Plays a sound on this machine as of `start`. If it `can_miss` and would be over by now, it
+    /// is not played, and this returns false.
     pub(super) fn start_sound(
         &mut self,
         actor: ObjId,
@@ -67,7 +74,7 @@ impl World {
         start: Moment,
         can_miss: bool,
     ) -> bool {
-        let offset = (self.present(start) - start.time).max(Time::ZERO);
+        let offset = (self.clocks().now_for(start) - start.time).max(Time::ZERO);
         if can_miss && offset >= self.host.setup.assets.sound(path) {
             self.observe(|world| {
                 sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Missed)
@@ -79,18 +86,18 @@ impl World {
                 sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Sent)
             });
         }
-        self.hear(self.heap.name_text(actor).into_owned(), path, offset);
+        self.trace_sound(self.heap.name_text(actor).into_owned(), path, offset);
         true
     }
 
     /// Plays a sound that the server has sent unreliably.
     pub fn hear_sent(&mut self, actor: String, path: &str) {
         self.observe(|_| sound_line(actor.clone(), path, LineCause::Sent));
-        self.hear(actor, path, Time::ZERO);
+        self.trace_sound(actor, path, Time::ZERO);
     }
 
     /// Traces a sound under the name of an actor, which this machine need not have.
-    pub(super) fn hear(&mut self, actor: String, path: &str, offset: Time) {
+    pub(super) fn trace_sound(&mut self, actor: String, path: &str, offset: Time) {
         if self.tracer.admits(Kind::Sound) {
             let detail =
                 Detail::Playback { offset, remaining: self.host.setup.assets.sound(path) - offset };
@@ -99,10 +106,12 @@ impl World {
     }
 }
 
+/// The last part of a path.
 fn name_in(path: &str) -> String {
     path.rsplit('.').next().unwrap_or(path).to_owned()
 }
 
+/// Tells `explore` why a sound's line in the trace may differ between machines.
 fn sound_line(actor: String, path: &str, cause: LineCause) -> Observation {
     Observation::Line(Kind::Sound, actor, name_in(path), cause)
 }

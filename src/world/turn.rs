@@ -1,49 +1,67 @@
-//! One actor's turn: animations, `Tick`, state code, timer, `LifeSpan`, physics.
+//! Runs the actors' turns, and tells the schedule when each actor needs its next.
+//!
+//! A turn has these parts, in order: stamped starts, `AnimEnd`, `Tick`, state code, `Timer`,
+//! `LifeSpan` and physics. An actor on the shared clock replays its animations, state code and
+//! timer in the order of their deadlines instead; see `shared_clock`.
 
 use super::World;
-use super::waits::Wait;
+use super::activity::Wait;
+use super::clocks::Moment;
+use super::schedule::{Ownership, PerClock, TurnDemand};
 use crate::heap::ObjId;
 use crate::time::Time;
-use crate::vm::CodeExit;
+use crate::vm::{CodeExit, CodePosition};
 
 /// State code may change state this often in one turn. Then the rest waits a tick.
 const STATE_CHANGES_MAX: u32 = 4;
 
 impl World {
-    /// Each part does nothing once the actor has been destroyed.
-    pub(super) fn take_turn(&mut self, actor: ObjId) {
+    /// Gives each actor that has something to do its turn.
+    pub fn tick_actors(&mut self) {
+        self.tick_players();
+        let host = &mut self.host;
+        let owners =
+            Ownership { heap: &self.heap, actors: &host.actors, owner: host.bound.actor.owner };
+        host.schedule.begin_round([host.now, host.clock.now], owners);
+        while let Some(actor) = self.host.schedule.next_in_round() {
+            if self.host.schedule.claim_turn(actor, self.host.tick) {
+                self.take_turn(actor);
+            }
+            self.host.schedule.end_turn();
+            self.schedule_next_turn(actor);
+        }
+    }
+
+    /// Any part may destroy the actor or move it between the clocks, so each checks again.
+    fn take_turn(&mut self, actor: ObjId) {
         let Some(activity) = self.activity(actor).filter(|_| self.heap.is_live(actor)) else {
             return;
         };
-        let is_shared =
-            |world: &World| world.activity(actor).is_some_and(|activity| activity.shared.is_some());
         if !(activity.starts.is_empty() && activity.channels.is_empty()) {
             self.begin_due_starts(actor);
-            if !is_shared(self) {
+            if !self.is_on_shared_clock(actor) {
                 self.end_due_animations(actor);
             }
         }
-        if self.keeps_time(actor) {
+        if self.runs_timers(actor) {
             self.fire(actor, self.host.bound.events.tick, (self.host.delta.as_float(),));
         }
-        if !is_shared(self) {
+        if !self.is_on_shared_clock(actor) {
             self.resume_code(actor);
         }
-        if !is_shared(self) {
-            let timer = self.activity(actor).and_then(|activity| activity.timer);
-            if let Some(timer) =
-                timer.filter(|timer| self.has_come(timer.due) && self.keeps_time(actor))
-            {
-                self.ring_timer(actor, timer);
-            }
+        if let Some(activity) = self.activity(actor)
+            && activity.shared.is_none()
+            && let Some(timer) = activity.timer
+            && self.clocks().is_due(timer.due)
+            && self.runs_timers(actor)
+        {
+            self.fire_timer(actor, timer);
         }
-        if is_shared(self) {
+        if self.is_on_shared_clock(actor) {
             self.catch_up(actor);
         }
-        if self
-            .activity(actor)
-            .and_then(|activity| activity.life_end)
-            .is_some_and(|end| self.host.now.meets(end))
+        if let Some(end) = self.activity(actor).and_then(|activity| activity.life_end)
+            && self.host.now.meets(end)
             && self.heap.is_live(actor)
         {
             self.edit_activity(actor, |activity| activity.life_end = None);
@@ -57,41 +75,104 @@ impl World {
 
     /// Runs the actor's state code, if it has any that is not waiting.
     pub(super) fn resume_code(&mut self, actor: ObjId) {
-        let ready = |world: &World| match world.activity(actor)?.code? {
-            (position, Wait::Until(moment))
-                if world.has_come(moment)
-                    && world.heap.is_live(actor)
-                    && world.runs_state_code(actor) =>
-            {
-                Some(position)
-            }
-            _ => None,
-        };
         for _ in 0..=STATE_CHANGES_MAX {
-            let Some(position) = ready(self) else { return };
-            if self.host.predictions.has_opened_a_window {
+            let Some(position) = self.ready_code(actor) else { return };
+            if self.host.predictions.has_opened_a_window() {
                 self.clear_temporaries(position);
             }
             let exit = self.run_state_code(actor, position);
-            if exit == CodeExit::Interrupted {
-                continue;
+            if exit != CodeExit::Interrupted {
+                self.suspend_code(actor, exit);
+                return;
             }
-            // A latent native that we lack has set no wait, and so waits a tick.
-            let next_tick = self.deadline(self.moment_of(actor), Time::ZERO);
-            let is_stale = |wait: Wait| matches!(wait, Wait::Until(moment) if moment.is_shared == next_tick.is_shared && moment.time < next_tick.time);
-            self.edit_activity(actor, |activity| {
-                activity.code = match (exit, activity.code) {
-                    (CodeExit::Waiting(position), Some((_, wait))) => {
-                        Some((position, if is_stale(wait) { Wait::Until(next_tick) } else { wait }))
-                    }
-                    _ => None,
-                };
-            });
+        }
+        let next_tick = self.clocks().deadline(self.moment_of(actor), Time::ZERO);
+        self.edit_activity(actor, |activity| activity.set_wait(Wait::Until(next_tick)));
+    }
+
+    /// Where the actor's state code goes on, if it may do so now.
+    #[inline]
+    fn ready_code(&self, actor: ObjId) -> Option<CodePosition> {
+        let (position, Wait::Until(moment)) = self.activity(actor)?.code? else { return None };
+        let is_ready =
+            self.clocks().is_due(moment) && self.heap.is_live(actor) && self.runs_state_code(actor);
+        is_ready.then_some(position)
+    }
+
+    /// Records where state code has stopped, or that it has ended.
+    #[inline]
+    fn suspend_code(&mut self, actor: ObjId, exit: CodeExit) {
+        let next_tick = self.clocks().deadline(self.moment_of(actor), Time::ZERO);
+        // A latent native that we lack has set no wait, and so waits a tick.
+        let at_least_a_tick = |wait: Wait| match wait {
+            Wait::Until(moment)
+                if moment.is_shared == next_tick.is_shared && moment.time < next_tick.time =>
+            {
+                Wait::Until(next_tick)
+            }
+            _ => wait,
+        };
+        self.edit_activity(actor, |activity| {
+            activity.code = match (exit, activity.code) {
+                (CodeExit::Waiting(position), Some((_, wait))) => {
+                    Some((position, at_least_a_tick(wait)))
+                }
+                _ => None,
+            };
+        });
+    }
+
+    /// Sees that the actor gets a turn when it next needs one. Call it after any change to that.
+    #[inline]
+    pub(super) fn reschedule(&mut self, actor: ObjId) {
+        // An actor is scheduled after its own turn anyway.
+        if !self.host.schedule.is_taking_turn(actor) {
+            self.schedule_next_turn(actor);
+        }
+    }
+
+    fn schedule_next_turn(&mut self, actor: ObjId) {
+        if !self.is_in_world(actor) || self.get(actor, self.host.bound.actor.is_static) {
             return;
         }
-        let next_tick = self.deadline(self.moment_of(actor), Time::ZERO);
-        self.edit_activity(actor, |activity| {
-            activity.code.iter_mut().for_each(|code| code.1 = Wait::Until(next_tick))
-        });
+        let is_busy = (self.listens(actor, self.host.bound.events.tick) && self.runs_timers(actor))
+            || self.has_physics(actor);
+        let deadlines = self.next_deadlines(actor);
+        let host = &mut self.host;
+        let is_due = is_busy || host.now.meets(deadlines[0]) || host.clock.now.meets(deadlines[1]);
+        let owners =
+            Ownership { heap: &self.heap, actors: &host.actors, owner: host.bound.actor.owner };
+        host.schedule.update(actor, TurnDemand { is_busy, is_due, deadlines }, host.tick, owners);
+    }
+
+    /// The actor's next deadline on each clock. Waits that its role keeps from running do not
+    /// count.
+    fn next_deadlines(&self, actor: ObjId) -> PerClock {
+        let mut next = [Time::NEVER; 2];
+        let Some(activity) = self.activity(actor) else { return next };
+        let mut consider = |moment: Moment| {
+            let earliest = &mut next[usize::from(moment.is_shared)];
+            *earliest = moment.time.min(*earliest);
+        };
+        if let Some((_, Wait::Until(moment))) = activity.code
+            && self.runs_state_code(actor)
+        {
+            consider(moment);
+        }
+        if let Some(timer) = activity.timer
+            && self.runs_timers(actor)
+        {
+            consider(timer.due);
+        }
+        if let Some(time) = activity.life_end {
+            consider(Moment { time, is_shared: false });
+        }
+        for &(time, _) in &activity.starts {
+            consider(Moment { time, is_shared: true });
+        }
+        for channel in activity.channels.playing() {
+            consider(channel.next_deadline());
+        }
+        next
     }
 }

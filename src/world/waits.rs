@@ -1,72 +1,16 @@
-//! What an actor is waiting for: its state code, its timer and its `LifeSpan`.
+//! Starts and ends an actor's waits: those of its state code, its timer and its `LifeSpan`.
 //!
-//! Nothing counts down. Each wait is a deadline, and the variables that show one are worked
-//! out when a script reads them.
+//! Nothing counts down. Each wait is a deadline in the actor's `Activity`. The variables that seem
+//! to count, such as `LifeSpan`, are hooked: a `refresh_*` function computes one before it is read,
+//! and a write sets a new deadline.
 
-use super::animation::Channel;
-use super::shared_clock::{Shared, Start};
+use super::activity::{Activity, Timer, Wait};
+use super::clocks::{Moment, duration};
 use super::{World, role};
 use crate::heap::ObjId;
 use crate::schema::{CallFlags, Flags};
 use crate::time::Time;
 use crate::vm::CodePosition;
-
-/// A moment on this machine's clock, or on the shared one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Moment {
-    pub time: Time,
-    pub is_shared: bool,
-}
-
-impl Moment {
-    pub fn plus(self, duration: Time) -> Moment {
-        Moment { time: self.time + duration, ..self }
-    }
-}
-
-/// All that an actor has going on.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Activity {
-    pub code: Option<(CodePosition, Wait)>,
-    pub timer: Option<Timer>,
-    /// When `LifeSpan` runs out, while it is running.
-    pub life_end: Option<Time>,
-    /// In the order of their numbers.
-    pub channels: Vec<Channel>,
-    /// The parts of a unit of rotation that are owed.
-    pub rotation_carry: [f32; 3],
-    /// Set while the actor keeps to the shared clock.
-    pub shared: Option<Box<Shared>>,
-    /// What is to start at a later stamp.
-    pub starts: Vec<(Time, Start)>,
-    /// The keys of the predictions that set the state code and the timer going, or 0.
-    pub code_origin: u32,
-    pub timer_origin: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wait {
-    Until(Moment),
-    /// For that channel to end an animation or a round.
-    Animation(i32),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Timer {
-    pub rate: f32,
-    pub loops: bool,
-    /// When it was set, or last due. The next deadline counts from here, so it does not drift.
-    pub since: Moment,
-    pub due: Moment,
-}
-
-/// A script's length of time. Where a whole number of microseconds gives the same float, that is
-/// what the script meant: 0.1 is a tenth, however often it is added.
-pub fn duration(seconds: f32) -> Time {
-    let exact = Time::from_seconds(seconds);
-    let neat = Time(exact.0.saturating_add(500) / 1000 * 1000);
-    if neat.as_float() == seconds { neat } else { exact }
-}
 
 impl World {
     #[inline]
@@ -74,7 +18,8 @@ impl World {
         self.record(actor).map(|record| &record.activity)
     }
 
-    /// Changes what an actor has going on, and sees that it gets its turn for it.
+    /// Changes what an actor has in progress. An open prediction window saves the old activity
+    /// first, and the actor is rescheduled afterwards. Returns `None` if the actor has no record.
     #[inline]
     pub(super) fn edit_activity<T>(
         &mut self,
@@ -89,91 +34,76 @@ impl World {
         Some(result)
     }
 
-    /// The present, on the clock of `moment`.
-    #[inline]
-    pub(super) fn present(&self, moment: Moment) -> Time {
-        if moment.is_shared { self.host.clock.now } else { self.host.now }
-    }
-
-    #[inline]
-    pub(super) fn has_come(&self, moment: Moment) -> bool {
-        self.present(moment).meets(moment.time)
-    }
-
-    /// When a wait that begins at `from` ends: in a later tick, or on the shared clock at least
-    /// one tick of the server later.
-    #[inline]
-    pub(super) fn deadline(&self, from: Moment, wait: Time) -> Moment {
-        let earliest = if from.is_shared {
-            from.time + self.host.setup.server_rate.interval()
-        } else {
-            self.host.now.just_after()
-        };
-        Moment { time: (from.time + wait).max(earliest), ..from }
-    }
-
+    /// Starts state code at `position` after a change of state, or ends it if there is none.
     pub(super) fn restart_code(&mut self, actor: ObjId, position: Option<CodePosition>) {
         self.leave_shared_clock_unless_replaying(actor);
-        let (now, key) = (self.moment_of(actor), self.prediction_key());
-        // A state that the state code itself goes on to is still the doing of whoever started that.
-        let is_sequel = key == 0 && self.is_running_code_of(actor);
+        let now = self.moment_of(actor);
+        let key = self.prediction_key();
+        // When state code itself changes state, that still belongs to the prediction that began it.
+        let keeps_origin = key == 0 && self.is_running_code_of(actor);
         self.edit_activity(actor, |activity| {
             activity.code = position.map(|position| (position, Wait::Until(now)));
-            activity.code_origin = if is_sequel { activity.code_origin } else { key };
+            activity.code_origin = if keeps_origin { activity.code_origin } else { key };
         });
     }
 
     /// Has the running state code wait. Where it goes on is filled in when it has stopped.
     pub(super) fn wait(&mut self, actor: ObjId, wait: Wait) {
         self.begin_wait();
-        self.edit_activity(actor, |activity| {
-            activity.code.iter_mut().for_each(|code| code.1 = wait)
-        });
+        self.edit_activity(actor, |activity| activity.set_wait(wait));
     }
 
     pub(super) fn sleep(&mut self, actor: ObjId, seconds: f32) {
-        self.wait(actor, Wait::Until(self.deadline(self.moment_of(actor), duration(seconds))));
+        self.wait(
+            actor,
+            Wait::Until(self.clocks().deadline(self.moment_of(actor), duration(seconds))),
+        );
     }
 
     pub(super) fn set_timer(&mut self, actor: ObjId, rate: f32, loops: bool) {
         self.start_timer(actor, rate, loops, self.moment_of(actor));
     }
 
+    /// Sets the timer to count from `since`. A rate of 0 or less stops it.
     fn start_timer(&mut self, actor: ObjId, rate: f32, loops: bool, since: Moment) {
         let timer = (rate > 0.0).then(|| Timer {
             rate,
             loops,
             since,
-            due: self.deadline(since, duration(rate)),
+            due: self.clocks().deadline(since, duration(rate)),
         });
         let key = self.prediction_key();
         self.edit_activity(actor, |activity| {
-            (activity.timer, activity.timer_origin) = (timer, key)
+            activity.timer = timer;
+            activity.timer_origin = key;
         });
     }
 
     /// Calls `Timer`, which is due.
-    pub(super) fn ring_timer(&mut self, actor: ObjId, timer: Timer) {
+    pub(super) fn fire_timer(&mut self, actor: ObjId, timer: Timer) {
         let period = duration(timer.rate).max(Time(1));
-        let since = match timer.due.is_shared && self.is_replaying(actor) {
-            true => timer.due,
-            // Further deadlines that this tick meets are dropped.
-            false => timer.since.plus(
-                period
-                    * ((self.present(timer.since).horizon() - timer.since.time).0 / period.0)
-                        .max(1),
-            ),
+        let since = if timer.due.is_shared && self.is_replaying(actor) {
+            timer.due
+        } else {
+            // If several periods have passed in one tick, the timer still fires only once.
+            let elapsed = self.clocks().now_for(timer.since).horizon() - timer.since.time;
+            timer.since.plus(period * (elapsed.0 / period.0).max(1))
         };
-        let next = timer.loops.then(|| Timer { since, due: self.deadline(since, period), ..timer });
+        let next = timer.loops.then(|| Timer {
+            since,
+            due: self.clocks().deadline(since, period),
+            ..timer
+        });
         self.edit_activity(actor, |activity| activity.timer = next);
         self.fire(actor, self.host.bound.events.timer, ());
     }
 
-    pub(super) fn show_timer(&mut self, actor: ObjId) {
-        let (vars, timer) =
-            (self.host.bound.actor, self.activity(actor).and_then(|activity| activity.timer));
+    /// Computes `TimerRate`, `bTimerLoop` and `TimerCounter`.
+    pub(super) fn refresh_timer(&mut self, actor: ObjId) {
+        let vars = self.host.bound.actor;
+        let timer = self.activity(actor).and_then(|activity| activity.timer);
         let counter = timer.map_or(Time::ZERO, |timer| {
-            (self.present(timer.since) - timer.since.time).max(Time::ZERO)
+            (self.clocks().now_for(timer.since) - timer.since.time).max(Time::ZERO)
         });
         self.heap.set_unnoticed(actor, vars.timer_rate, timer.map_or(0.0, |timer| timer.rate));
         self.heap.set_unnoticed(actor, vars.timer_loops, timer.is_some_and(|timer| timer.loops));
@@ -191,9 +121,10 @@ impl World {
         self.start_timer(actor, rate, loops, since);
     }
 
-    pub(super) fn show_life_span(&mut self, actor: ObjId) {
+    /// Computes `LifeSpan`, if it is running.
+    pub(super) fn refresh_life_span(&mut self, actor: ObjId) {
         if let Some(end) = self.activity(actor).and_then(|activity| activity.life_end) {
-            // Until its turn comes it is above 0, which would mean for ever.
+            // It stays above 0 until the actor's turn comes, because 0 would mean for ever.
             let left = (end - self.host.now).max(Time(1000));
             self.heap.set_unnoticed(actor, self.host.bound.actor.life_span, left.as_float());
         }
@@ -202,17 +133,18 @@ impl World {
     /// Starts the countdown from the value of `LifeSpan`, if the actor's role lets it run.
     pub(super) fn restart_life_span(&mut self, actor: ObjId) {
         let left = self.get(actor, self.host.bound.actor.life_span);
-        let end = (left > 0.0 && self.keeps_time(actor)).then(|| self.host.now + duration(left));
+        let end = (left > 0.0 && self.runs_timers(actor)).then(|| self.host.now + duration(left));
         self.edit_activity(actor, |activity| activity.life_end = end);
     }
 
-    /// Whether `Tick`, the timer and `LifeSpan` run.
+    /// Whether the actor's role lets `Tick`, the timer and `LifeSpan` run.
     #[inline]
-    pub(super) fn keeps_time(&self, actor: ObjId) -> bool {
+    pub(super) fn runs_timers(&self, actor: ObjId) -> bool {
         let vars = &self.host.bound.actor;
         self.get(actor, vars.role) >= role::SIMULATED_PROXY && !self.get(actor, vars.is_static)
     }
 
+    /// Whether the actor's role lets its state code run. A simulated proxy needs a simulated state.
     #[inline]
     pub(super) fn runs_state_code(&self, actor: ObjId) -> bool {
         let is_simulated = || {
@@ -225,17 +157,18 @@ impl World {
         role >= role::AUTONOMOUS_PROXY || (role == role::SIMULATED_PROXY && is_simulated())
     }
 
-    /// `Role` or `Physics` has been written.
-    pub fn role_changed(&mut self, actor: ObjId) {
+    /// Call this after `Role` or `Physics` is written. They decide which functions the actor skips,
+    /// whether its `LifeSpan` runs, and whether it needs turns.
+    pub(super) fn role_changed(&mut self, actor: ObjId) {
         let is_proxy = self.get(actor, self.host.bound.actor.role) < role::AUTONOMOUS_PROXY;
         let call_flags = &mut self.heap.header_mut(actor).call_flags;
         *call_flags =
             if is_proxy { *call_flags | CallFlags::PROXY } else { *call_flags & !CallFlags::PROXY };
         let is_running = self.activity(actor).is_some_and(|activity| activity.life_end.is_some());
-        if is_running && self.keeps_time(actor) {
+        if is_running && self.runs_timers(actor) {
             return self.reschedule(actor);
         }
-        self.show_life_span(actor);
+        self.refresh_life_span(actor);
         self.restart_life_span(actor);
     }
 }

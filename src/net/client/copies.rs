@@ -1,30 +1,35 @@
-//! A client's copies of the server's actors, and applying updates to them.
+//! Decodes what the server sends about its actors, and hands the values to the client's world.
 //!
-//! Invariant: each variable remembers the update that last set it, so it never goes back, and the
-//! value, so that sending it again does nothing.
+//! The server opens a channel for each actor that it replicates, and names actors by `NetId`. This
+//! file maps both to the client's copies. What a value then means to a script is for
+//! [`World::apply_update`] to decide.
+//!
+//! Updates are unreliable, so they can be late, repeated, or ahead of the open of their channel.
+//! Invariant: each variable remembers the sequence number of the update that last set it, so it
+//! never goes back, and the value, so that sending it again does nothing.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use super::notice::Notice;
 use crate::heap::math::{Rotator, Vector};
-use crate::heap::{ObjId, Value};
+use crate::heap::{Heap, ObjId, Value};
 use crate::net::ProtocolError;
 use crate::net::codec::{Decoder, function_of, quantise};
-use crate::net::layout::{Layout, Layouts};
+use crate::net::layout::{Layout, Layouts, Slot};
 use crate::net::message::{self, Birth, Call, ChannelId, NetId, Open, Sequence, Update, take};
 use crate::net::slots::SlotMap;
 use crate::schema::ClassId;
 use crate::source::{Map, OrderedMap};
-use crate::world::{Cue, RemoteCall, Verdict, World};
+use crate::world::{
+    Cue, ReceivedValue, ReceivedValues, RemoteCall, ServerAnswer, UpdateKind, World,
+};
 
 /// The most updates that may wait for their opens, which only a broken server could exceed.
 const EARLY_UPDATES_MAX: usize = 1 << 20;
 
+/// The client's end of an open channel.
 #[derive(Clone)]
-struct Copy {
+struct OpenCopy {
     actor: ObjId,
     layout: Arc<Layout>,
     /// What counts as received until something else is.
@@ -32,49 +37,53 @@ struct Copy {
     received: SlotMap<Received, 1>,
 }
 
+/// The latest value that has come for one slot.
 #[derive(Clone)]
 struct Received {
     sequence: Sequence,
+    /// Quantised, so that an exact value and a rounded one compare as the same.
     value: Value,
-    /// The actors that it names, and if there are any its bytes: it is read again when one arrives.
+    /// The actors that the value refers to.
     names: Vec<NetId>,
+    /// Its encoding, if it refers to any actor. It is decoded again when that actor arrives.
     bytes: Vec<u8>,
 }
 
-/// The slots of a copy to write, with their values, and whether each is news.
-type Changes = SmallVec<[(usize, Value, bool); 2]>;
-
+/// The kind of message that an update came in.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Source {
+enum Carrier {
     Update,
-    /// Its values are written even if they are no news, since they are exact.
+    /// The answer to a prediction. Its values are exact, so even the unchanged ones are written.
     Answer,
 }
 
+/// All that a client knows of the server's actors.
 #[derive(Clone, Default)]
 pub struct Copies {
-    /// Side by side in about the order in which updates come.
-    open: OrderedMap<ChannelId, Copy>,
+    /// In the order of opening, which is about the order in which updates come and so is kind to
+    /// the cache.
+    open: OrderedMap<ChannelId, OpenCopy>,
     actors: Map<NetId, ObjId>,
     ids: Map<ObjId, NetId>,
     /// The values that the placed actors started with.
     kept: Map<NetId, Arc<[Value]>>,
     layouts: Layouts,
-    /// The highest channel that the server has opened, and those whose opens are being held back.
+    /// The highest channel that the server has opened.
     last_channel: ChannelId,
+    /// The channels whose opens have arrived but are being held back.
     announced: BTreeSet<ChannelId>,
     /// Updates that have overtaken their opens.
     early: Map<ChannelId, Vec<(Sequence, Update)>>,
     early_count: usize,
-    /// An actor, and the channel and slot of a value that names it.
+    /// For each actor, the channels and slots whose values refer to it.
     mentions: BTreeSet<(NetId, ChannelId, usize)>,
     /// The actors that accepted predictions spawned here, until the server's twins are opened.
     twins: Map<NetId, ObjId>,
-    notices: Vec<Notice>,
 }
 
 impl Copies {
-    /// Every machine creates the placed actors first and in one order, so their ids are known.
+    /// Registers the placed actors. Every machine creates those first and in the same order, so
+    /// their ids are known without being sent.
     pub fn keep(&mut self, world: &World, placed: &[ObjId]) {
         for &actor in placed {
             let id = NetId(world.serial(actor));
@@ -88,11 +97,12 @@ impl Copies {
         self.ids.insert(actor, id);
     }
 
+    /// The id by which the server knows an actor, if it does.
     pub fn id_of(&self, actor: ObjId) -> Option<NetId> {
         self.ids.get(&actor).copied()
     }
 
-    /// The actor has been destroyed.
+    /// Drops the id of an actor that has been destroyed.
     pub fn forget(&mut self, actor: ObjId) {
         if let Some(id) = self.ids.remove(&actor).filter(|id| self.actors.get(id) == Some(&actor)) {
             self.actors.remove(&id);
@@ -107,60 +117,19 @@ impl Copies {
         }
     }
 
-    /// All get as far as their first state before any gets its values, so that their references
-    /// to each other are good from the start.
+    /// Opens channels. All the new copies get as far as their first state before any gets its
+    /// values, so that their references to each other are good from the start.
     pub fn open(&mut self, world: &mut World, opens: Vec<Open>) -> Result<(), ProtocolError> {
-        let mut is_twin = Vec::with_capacity(opens.len());
-        for Open { actor: id, birth, first } in &opens {
-            self.announced.remove(&first.channel);
-            let twin = self.twins.remove(id);
-            is_twin.push(twin.is_some_and(|twin| world.heap.is_live(twin)));
-            let (actor, baseline) = match (birth, twin) {
-                (Some(birth), Some(twin)) if world.heap.is_live(twin) => {
-                    world.adopt(twin, &birth.name, birth.role);
-                    (twin, None)
-                }
-                // It has had its short life here already.
-                (Some(birth), Some(_)) if birth.is_temporary => continue,
-                (Some(birth), _) => (create(world, birth)?, None),
-                (None, _) => (
-                    *self.actors.get(id).ok_or(ProtocolError("there is no such placed actor"))?,
-                    Some(
-                        self.kept
-                            .get(id)
-                            .cloned()
-                            .ok_or(ProtocolError("there is no such placed actor"))?,
-                    ),
-                ),
-            };
-            let layout = self.layouts.of(world, actor);
-            self.link(*id, actor);
-            let baseline = baseline
-                .filter(|values: &Arc<[Value]>| values.len() == layout.slots.len())
-                .unwrap_or_else(|| layout.defaults.clone());
-            self.open.insert(
-                first.channel,
-                Copy { actor, baseline, layout, received: SlotMap::default() },
-            );
-            if birth.is_some() && twin != Some(actor) {
-                world.begin_copy(actor);
-            }
+        let mut kinds = Vec::with_capacity(opens.len());
+        for open in &opens {
+            kinds.push(self.open_channel(world, open)?);
         }
-        for (Open { birth, first, .. }, is_twin) in opens.iter().zip(is_twin) {
-            let Some(Copy { actor, layout, .. }) = self.open.get(&first.channel) else { continue };
-            let (actor, layout, movement) = (*actor, layout.clone(), world.movement_offsets());
-            if is_twin || birth.is_none() {
-                world.roll_back();
-            }
-            let mut changes = self.read(world, 0, first, Source::Update)?;
-            // A twin keeps the place that it has reached.
-            changes.retain(|&mut (slot, ..)| {
-                !is_twin || !movement.contains(&layout.slots[slot].offset)
-            });
-            self.write(world, first.channel, changes, true);
-            self.settle(world);
-            if birth.is_some() && !is_twin {
-                world.fire(actor, world.host.bound.events.post_net_begin_play, ());
+        for (Open { birth, first, .. }, kind) in opens.iter().zip(kinds) {
+            let Some(actor) = self.actor_on(first.channel) else { continue };
+            world.apply_update(actor, kind, |heap| self.decode(heap, 0, first, Carrier::Update))?;
+            world.finish_updates();
+            if kind == UpdateKind::FirstOfNew {
+                world.finish_copy(actor);
             }
             if birth.as_ref().is_some_and(|birth| birth.is_temporary) {
                 self.end(first.channel);
@@ -172,43 +141,97 @@ impl Copies {
                 self.update(world, sequence, update)?;
             }
         }
-        self.fill_references(world, opens.iter().map(|open| open.actor))
+        self.fill_references(world, &opens)
+    }
+
+    /// Finds or creates the copy for one open, and returns which of those it was.
+    fn open_channel(
+        &mut self,
+        world: &mut World,
+        open: &Open,
+    ) -> Result<UpdateKind, ProtocolError> {
+        let channel = open.first.channel;
+        self.announced.remove(&channel);
+        let mut placed_values = None;
+        let (actor, kind) = match (&open.birth, self.twins.remove(&open.actor)) {
+            (Some(birth), Some(twin)) if world.heap.is_live(twin) => {
+                world.adopt(twin, &birth.name, birth.role);
+                (twin, UpdateKind::FirstOfAdopted)
+            }
+            // The predicted twin has had its short life here already, so no channel is opened.
+            (Some(birth), Some(_)) if birth.is_temporary => return Ok(UpdateKind::FirstOfNew),
+            (Some(birth), _) => (create(world, birth)?, UpdateKind::FirstOfNew),
+            (None, _) => {
+                let (Some(&actor), Some(values)) =
+                    (self.actors.get(&open.actor), self.kept.get(&open.actor))
+                else {
+                    return Err(ProtocolError("there is no such placed actor"));
+                };
+                placed_values = Some(values.clone());
+                (actor, UpdateKind::FirstOfPlaced)
+            }
+        };
+        let layout = self.layouts.of(world, actor);
+        self.link(open.actor, actor);
+        let baseline = placed_values
+            .filter(|values| values.len() == layout.slots.len())
+            .unwrap_or_else(|| layout.defaults.clone());
+        self.open
+            .insert(channel, OpenCopy { actor, baseline, layout, received: SlotMap::default() });
+        if kind == UpdateKind::FirstOfNew {
+            world.begin_copy(actor);
+        }
+        Ok(kind)
+    }
+
+    fn actor_on(&self, channel: ChannelId) -> Option<ObjId> {
+        self.open.get(&channel).map(|copy| copy.actor)
     }
 
     /// Sets the variables that were waiting for actors which have now arrived.
     fn fill_references(
         &mut self,
         world: &mut World,
-        arrived: impl Iterator<Item = NetId>,
+        arrived: &[Open],
     ) -> Result<(), ProtocolError> {
-        let mentions_of = |id: NetId| {
-            self.mentions.range((id, ChannelId(0), 0)..).take_while(move |entry| entry.0 == id)
-        };
-        let waiting: Vec<(ChannelId, usize)> = arrived
-            .flat_map(mentions_of)
-            .map(|entry| (entry.1, entry.2))
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
-        for slots in waiting.chunk_by(|a, b| a.0 == b.0) {
-            let (channel, mut changes) = (slots[0].0, Changes::new());
-            for &(_, slot) in slots {
-                let Some(received) =
-                    self.open.get(&channel).and_then(|copy| copy.received.get(slot))
-                else {
-                    continue;
-                };
-                let (sequence, bytes) = (received.sequence, received.bytes.clone());
-                world.roll_back();
-                let value = self.read_slot(world, channel, slot, sequence, &mut &bytes[..])?;
-                changes.extend(
-                    value.filter(|&(_, is_news)| is_news).map(|(value, _)| (slot, value, true)),
-                );
+        let mut waiting = Vec::new();
+        for open in arrived {
+            let mentions = self.mentions.range((open.actor, ChannelId(0), 0)..);
+            for &(_, channel, slot) in mentions.take_while(|mention| mention.0 == open.actor) {
+                waiting.push((channel, slot));
             }
-            self.write(world, channel, changes, false);
         }
-        self.settle(world);
+        waiting.sort_unstable();
+        waiting.dedup();
+        for slots in waiting.chunk_by(|a, b| a.0 == b.0) {
+            let Some(actor) = self.actor_on(slots[0].0) else { continue };
+            world.apply_update(actor, UpdateKind::Later, |heap| self.decode_again(heap, slots))?;
+        }
+        world.finish_updates();
         Ok(())
+    }
+
+    /// Decodes the stored bytes of these slots once more, and returns the values that now differ.
+    fn decode_again(
+        &mut self,
+        heap: &mut Heap,
+        slots: &[(ChannelId, usize)],
+    ) -> Result<ReceivedValues, ProtocolError> {
+        let mut values = ReceivedValues::new();
+        for &(channel, slot) in slots {
+            let Some(received) = self.open.get(&channel).and_then(|copy| copy.received.get(slot))
+            else {
+                continue;
+            };
+            let sequence = received.sequence;
+            let bytes = received.bytes.clone();
+            if let Some(value) = self.decode_slot(heap, channel, slot, sequence, &mut &bytes[..])?
+                && value.is_new
+            {
+                values.push(value);
+            }
+        }
+        Ok(values)
     }
 
     /// Takes in an update. With no prediction pending, its script is told at once.
@@ -218,19 +241,18 @@ impl Copies {
         sequence: Sequence,
         update: Update,
     ) -> Result<(), ProtocolError> {
-        self.take_update(world, sequence, update, Source::Update)?;
-        if !world.has_pending_predictions() {
-            self.settle(world);
-        }
+        self.take_update(world, sequence, update, Carrier::Update)?;
+        world.finish_updates_unless_predicting();
         Ok(())
     }
 
+    /// Hands an update to the world, or keeps it for later if its channel is not open yet.
     fn take_update(
         &mut self,
         world: &mut World,
         sequence: Sequence,
         update: Update,
-        source: Source,
+        carrier: Carrier,
     ) -> Result<(), ProtocolError> {
         if update.channel > self.last_channel || self.announced.contains(&update.channel) {
             self.early_count += 1;
@@ -241,97 +263,85 @@ impl Copies {
                 Ok(())
             };
         }
-        world.roll_back();
-        let changes = self.read(world, sequence, &update, source)?;
-        self.write(world, update.channel, changes, false);
-        Ok(())
+        let actor = self.actor_on(update.channel).unwrap_or_default();
+        world.apply_update(actor, UpdateKind::Later, |heap| {
+            self.decode(heap, sequence, &update, carrier)
+        })
     }
 
-    /// Decodes an update, and gives what is to be written of it.
-    fn read(
+    /// Decodes an update, and returns the values that are to be written. One for a channel that has
+    /// been closed has none.
+    fn decode(
         &mut self,
-        world: &mut World,
+        heap: &mut Heap,
         sequence: Sequence,
         update: &Update,
-        source: Source,
-    ) -> Result<Changes, ProtocolError> {
-        let (mut bytes, mut changes) = (&update.values[..], Changes::new());
+        carrier: Carrier,
+    ) -> Result<ReceivedValues, ProtocolError> {
+        let mut bytes = &update.values[..];
+        let mut values = ReceivedValues::new();
         while !bytes.is_empty() && self.open.contains_key(&update.channel) {
             let slot = take::<u32>(&mut bytes)? as usize;
-            let value = self.read_slot(world, update.channel, slot, sequence, &mut bytes)?;
-            if let Some((value, is_news)) =
-                value.filter(|&(_, is_news)| is_news || source == Source::Answer)
+            if let Some(value) =
+                self.decode_slot(heap, update.channel, slot, sequence, &mut bytes)?
+                && (value.is_new || carrier == Carrier::Answer)
             {
-                changes.push((slot, value, is_news));
+                values.push(value);
             }
         }
-        Ok(changes)
+        Ok(values)
     }
 
-    /// A value, and whether it differs from the last one received. `None` if a later one has come.
-    fn read_slot(
+    /// Decodes one value and remembers it. Returns `None` if a later one has come already.
+    fn decode_slot(
         &mut self,
-        world: &mut World,
+        heap: &mut Heap,
         channel: ChannelId,
         slot: usize,
         sequence: Sequence,
         bytes: &mut &[u8],
-    ) -> Result<Option<(Value, bool)>, ProtocolError> {
+    ) -> Result<Option<ReceivedValue>, ProtocolError> {
         let Some(copy) = self.open.get_mut(&channel) else { return Ok(None) };
-        let ty = copy
-            .layout
-            .slots
-            .get(slot)
-            .ok_or(ProtocolError("an update has a variable that its actor does not"))?
-            .ty;
-        let (start, mut names) = (*bytes, Vec::new());
+        let Some(declared) = copy.layout.slots.get(slot) else {
+            return Err(ProtocolError("an update has a variable that its actor does not"));
+        };
+        let ty = declared.ty;
+        let start = *bytes;
+        let mut names = Vec::new();
         let actor_of = |id: NetId| {
             names.push(id);
             self.actors.get(&id).copied().unwrap_or_default()
         };
-        let exact = Decoder { heap: &mut world.heap, actor_of }.value(bytes, ty)?;
+        let exact = Decoder { heap, actor_of }.value(bytes, ty)?;
         let mut value = exact.clone();
-        quantise(&world.heap, ty, &mut value, false);
+        quantise(heap, ty, &mut value, false);
         let old = copy.received.get(slot);
         if old.is_some_and(|old| old.sequence > sequence) {
             return Ok(None);
         }
         // The roles in the defaults are the server's, and say nothing of what the copy has had.
-        let is_news = match old {
+        let is_new = match old {
             None if copy.layout.personal.contains(&Some(slot)) => {
-                copy.layout.slots[slot].read(&world.heap, copy.actor) != value
+                declared.read(heap, copy.actor) != value
             }
             old => *old.map_or(&copy.baseline[slot], |old| &old.value) != value,
         };
-        old.iter()
-            .flat_map(|old| &old.names)
-            .for_each(|&id| _ = self.mentions.remove(&(id, channel, slot)));
+        if let Some(old) = old {
+            for &id in &old.names {
+                self.mentions.remove(&(id, channel, slot));
+            }
+        }
         self.mentions.extend(names.iter().map(|&id| (id, channel, slot)));
         let bytes =
             if names.is_empty() { Vec::new() } else { start[..start.len() - bytes.len()].to_vec() };
         copy.received.insert(slot, Received { sequence, value, names, bytes });
-        Ok(Some((exact, is_news)))
-    }
-
-    /// Writes values to a copy. Its script is told when the values have [settled](Copies::settle).
-    fn write(&mut self, world: &mut World, channel: ChannelId, changes: Changes, is_first: bool) {
-        let Some(Copy { actor, layout, .. }) =
-            self.open.get(&channel).filter(|copy| world.heap.is_live(copy.actor))
-        else {
-            return;
-        };
-        let mut notice = Notice::new(*actor, is_first);
-        changes.into_iter().for_each(|(slot, value, is_news)| {
-            notice.write(world, &layout.slots[slot], value, is_news)
-        });
-        self.notices.push(notice);
+        let Slot { field, element, offset, .. } = *declared;
+        Ok(Some(ReceivedValue { field, element, offset, value: exact, is_new }))
     }
 
     /// Applies the pending predictions again, and then tells scripts what has come.
     pub fn settle(&mut self, world: &mut World) {
-        world.reapply();
-        self.notices.drain(..).for_each(|notice| notice.deliver(world));
-        world.announce_answers();
+        world.finish_updates();
     }
 
     /// Ends the oldest pending predictions, and writes the exact values of their answers.
@@ -350,20 +360,28 @@ impl Copies {
                 self.id_of(actor).is_some_and(|id| !destroyed.contains(&id)) && is_followed(actor)
             };
             let spawned = world
-                .settle(&Verdict { is_accepted, twins: &classes, survives: &survives })
+                .resolve_prediction(&ServerAnswer {
+                    is_accepted,
+                    twins: &classes,
+                    survives: &survives,
+                })
                 .ok_or(ProtocolError("an answer is to no prediction"))?;
             for (id, actor) in
                 twins.iter().zip(spawned).filter_map(|(&(_, id), actor)| id.zip(actor))
             {
                 self.twins.insert(id, actor);
-                world.heap.is_live(actor).then(|| self.link(id, actor));
+                if world.heap.is_live(actor) {
+                    self.link(id, actor);
+                }
             }
         }
-        updates
-            .into_iter()
-            .try_for_each(|update| self.take_update(world, sequence, update, Source::Answer))
+        for update in updates {
+            self.take_update(world, sequence, update, Carrier::Answer)?;
+        }
+        Ok(())
     }
 
+    /// Plays a sound or an animation from another player's prediction, if its actor is here.
     pub fn cue(&mut self, world: &mut World, id: NetId, cue: Cue) {
         if let Some(actor) = self.actors.get(&id).and_then(|&actor| world.heap.live(actor)) {
             world.play_cue(actor, cue);
@@ -374,25 +392,32 @@ impl Copies {
     fn end(&mut self, channel: ChannelId) -> Option<ObjId> {
         let copy = self.open.swap_remove(&channel)?;
         for (slot, received) in copy.received.iter() {
-            received.names.iter().for_each(|&id| _ = self.mentions.remove(&(id, channel, slot)));
+            for &id in &received.names {
+                self.mentions.remove(&(id, channel, slot));
+            }
         }
         Some(copy.actor)
     }
 
+    /// Ends a channel, and destroys its copy.
     pub fn close(&mut self, world: &mut World, channel: ChannelId) {
-        self.end(channel).into_iter().for_each(|actor| world.close_copy(actor));
+        if let Some(actor) = self.end(channel) {
+            world.close_copy(actor);
+        }
     }
 
+    /// Applies a channel's last update, ends the channel, and leaves its copy to this client.
     pub fn tear_off(&mut self, world: &mut World, last: Update) -> Result<(), ProtocolError> {
         let channel = last.channel;
         self.update(world, Sequence::MAX, last)?;
-        self.settle(world);
+        world.finish_updates();
         if let Some(actor) = self.end(channel).filter(|&actor| world.heap.is_live(actor)) {
             world.tear_off(actor);
         }
         Ok(())
     }
 
+    /// Makes a replicated call, unless its actor is gone or torn off.
     pub fn call(&mut self, world: &mut World, call: &Call) -> Result<(), ProtocolError> {
         let actor_of = |id: NetId| self.actors.get(&id).copied().unwrap_or_default();
         let Some(actor) =
@@ -411,17 +436,19 @@ impl Copies {
     }
 }
 
+/// Checks the description of a new actor, and creates its copy.
 fn create(world: &mut World, birth: &Birth) -> Result<ObjId, ProtocolError> {
-    let (schema, class) = (world.schema(), ClassId(birth.class));
+    let schema = world.schema();
+    let class = ClassId(birth.class);
     if birth.class as usize >= schema.classes.len() || !schema.is_actor(class) {
         return Err(ProtocolError("an actor is of no actor class"));
-    } else if birth.is_controller && !schema.descends(class, world.host.bound.classes.controller) {
+    }
+    if birth.is_controller && !schema.descends(class, world.bindings().classes.controller) {
         return Err(ProtocolError("the client's controller is no `PlayerController`"));
     }
-    let ([x, y, z], rotation) = (
-        birth.location,
-        birth.rotation.map(|parts| Rotator::from_parts(parts.map(|part| i32::from(part) << 8))),
-    );
+    let [x, y, z] = birth.location;
+    let rotation =
+        birth.rotation.map(|parts| Rotator::from_parts(parts.map(|part| i32::from(part) << 8)));
     let actor = world.create_copy(class, &birth.name, birth.role, Vector::new(x, y, z), rotation);
     if birth.is_controller {
         world.set_local_controller(actor);

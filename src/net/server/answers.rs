@@ -1,19 +1,28 @@
-//! Predicted calls on the server: judging each as it arrives, and answering it in the same tick.
+//! The server's side of predicted calls: running each as it arrives, and answering in the same
+//! tick.
+//!
+//! An answer says whether the call was accepted, and carries the exact values that it wrote. So the
+//! client can replace its guess with the truth in one step, with no rounding in between. Answers
+//! are reliable and in the order of the calls, which is how the client matches them up.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Server, net_id};
+use crate::heap::ObjId;
 use crate::net::codec::{Decoder, Encoder, function_of, quantise};
 use crate::net::message::{self, NetId, ToClient, Update, Verdict, put};
 use crate::net::{ProtocolError, Traffic};
 use crate::time::Time;
-use crate::world::{Answer, Outgoing, RemoteCall};
+use crate::world::{Answer, Outgoing, RemoteCall, Viewer};
 
-/// A call may claim to be older than the client's round trip by this, and at most this old.
+/// A call may claim to be older than the client's round trip by this much.
 const AGE_MARGIN: Time = Time::millis(100);
+/// No call may claim to be older than this, however slow its client is.
 const AGE_MAX: Time = Time::millis(1000);
 
 impl Server {
+    /// Runs a client's predicted call, which it claims to have made at `time`. The replicated
+    /// `calls` that it made on the client are run only if it is accepted.
     pub(super) fn receive_prediction(
         &mut self,
         seat: usize,
@@ -30,7 +39,7 @@ impl Server {
         let mut decoded = None;
         if let Some(actor) = world.heap.live(replicas.actor_of(call.actor)) {
             let function = function_of(&world.heap, actor, call.function)?;
-            if !world.is_callable_from_afar(function) {
+            if !world.is_public_predicted(function) {
                 return Err(ProtocolError(
                     "a prediction is of a function that is not public and `predicted`",
                 ));
@@ -39,11 +48,18 @@ impl Server {
                 .arguments(&call.arguments, function)?;
             decoded = Some(RemoteCall { actor, function, arguments });
         }
-        let now = world.host.now;
+        let now = world.now();
         player.last_key += 1;
         player.last_time = time.clamp(now - age_max, now).max(player.last_time);
-        if world.judge(player.id, player.last_key, player.last_time, decoded.as_ref()) {
-            calls.iter().try_for_each(|call| self.receive_call(seat, call))?;
+        if world.run_client_prediction(
+            player.id,
+            player.last_key,
+            player.last_time,
+            decoded.as_ref(),
+        ) {
+            for call in calls {
+                self.receive_call(seat, call)?;
+            }
         }
         Ok(())
     }
@@ -61,22 +77,17 @@ impl Server {
         if answers.is_empty() && player.is_timed {
             return;
         }
-        let mut written: BTreeMap<u64, (_, BTreeSet<u32>)> = BTreeMap::new();
-        for &(actor, offset) in answers
-            .iter()
-            .flat_map(|answer| &answer.written)
-            .filter(|(actor, _)| self.world.is_in_world(*actor))
-        {
-            written
-                .entry(self.world.serial(actor))
-                .or_insert((actor, BTreeSet::new()))
-                .1
-                .insert(offset);
+        // The offsets that were written, for each actor in order of creation.
+        let mut written: BTreeMap<(u64, ObjId), BTreeSet<u32>> = BTreeMap::new();
+        for &(actor, offset) in answers.iter().flat_map(|answer| &answer.written) {
+            if self.world.is_in_world(actor) {
+                written.entry((self.world.serial(actor), actor)).or_default().insert(offset);
+            }
         }
-        let updates = written
-            .into_values()
-            .filter_map(|(actor, offsets)| self.exact_update(seat, actor, &offsets))
-            .collect();
+        let mut updates = Vec::new();
+        for ((_, actor), offsets) in written {
+            updates.extend(self.exact_update(seat, actor, &offsets));
+        }
         let (world, replicas) = (&self.world, &mut self.replicas);
         let verdicts = answers.iter().map(|answer| Verdict {
             is_accepted: answer.is_accepted,
@@ -91,7 +102,7 @@ impl Server {
         });
         let verdicts = verdicts.collect();
         if let Some(connection) = &mut self.seats[seat] {
-            let sequence = connection.time_answer(world.host.now);
+            let sequence = connection.time_answer(world.now());
             connection
                 .outbound
                 .send(Traffic::Reliable, &ToClient::Answers { sequence, verdicts, updates });
@@ -102,7 +113,7 @@ impl Server {
     fn exact_update(
         &mut self,
         seat: usize,
-        actor: crate::heap::ObjId,
+        actor: ObjId,
         offsets: &BTreeSet<u32>,
     ) -> Option<Update> {
         let connection = self.seats[seat].as_ref()?;
@@ -112,7 +123,7 @@ impl Server {
             return None;
         }
         let world = &mut self.world;
-        let viewer = crate::world::Viewer {
+        let viewer = Viewer {
             is_initial: false,
             is_owner: world.player_owning(actor)
                 == connection.player.as_ref().map(|player| player.id),

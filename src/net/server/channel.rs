@@ -12,30 +12,36 @@ use crate::net::message::{ChannelId, Sequence};
 use crate::net::slots::SlotMap;
 use crate::time::Time;
 
+/// Stands for the sequence number of a slot that is selected but has not yet been sent.
 const UNSENT: Sequence = Sequence::MAX;
 
+/// The server's record of one actor's replication to one client.
 #[derive(Clone)]
 pub struct Channel {
     pub id: ChannelId,
-    /// By slot: what the client was last sent, where that may not be the latest value. `None` if
+    /// For each slot whose latest value the client may lack: what it was last sent, or `None` if
     /// that is not known.
     behind: SlotMap<Option<Value>, 1>,
-    /// The slots that are in each update until one is acknowledged, with the first that had them.
+    /// The slots that go in every update until one is acknowledged, each with the sequence number
+    /// of the first update that had its value.
     unconfirmed: SlotMap<Sequence, 2>,
+    /// The sequence number of the latest datagram with an update of this actor.
     last_sequence: Sequence,
     /// Since when an update has been waiting to be sent.
     pub pending_since: Option<Time>,
     /// The values of `Layout::personal` for this client.
     pub personal: [u32; 3],
-    /// The tick in which the actor was last found relevant, and whether it still is.
+    /// The latest tick in which the actor was known to be relevant.
     pub relevant_at: i64,
+    /// Whether the actor was relevant when it was last visited.
     pub is_relevant: bool,
     /// The actor is `bNetTemporary`, and the client has had all that it will get.
     pub is_spent: bool,
 }
 
-/// All channels: for each seat, a row for each actor that some client has had. One client's lie side by side,
-/// since sending and acknowledging go through them a client at a time.
+/// All channels, as a table with a column for each seat and a row for each actor that some client
+/// has had. A client's channels are adjacent in memory, since sending and acknowledging go through
+/// them one client at a time.
 #[derive(Clone, Default)]
 pub struct Channels {
     by_seat: Vec<Vec<Option<Channel>>>,
@@ -52,15 +58,18 @@ impl Channels {
     }
 
     pub fn free_row(&mut self, row: usize) {
-        self.by_seat
-            .iter_mut()
-            .filter_map(|rows| rows.get_mut(row))
-            .for_each(|channel| *channel = None);
+        for rows in &mut self.by_seat {
+            if let Some(channel) = rows.get_mut(row) {
+                *channel = None;
+            }
+        }
         self.free_rows.push(row);
     }
 
     pub fn free_seat(&mut self, seat: usize) {
-        self.by_seat.get_mut(seat).into_iter().for_each(|rows| *rows = Vec::new());
+        if let Some(rows) = self.by_seat.get_mut(seat) {
+            *rows = Vec::new();
+        }
     }
 
     #[inline]
@@ -73,6 +82,7 @@ impl Channels {
         self.by_seat.get_mut(seat)?.get_mut(row)?.as_mut()
     }
 
+    /// One actor's channels to all clients.
     pub fn of_row(&mut self, row: usize) -> impl Iterator<Item = &mut Channel> {
         self.by_seat.iter_mut().filter_map(move |rows| rows.get_mut(row)?.as_mut())
     }
@@ -87,11 +97,10 @@ impl Channels {
 
 impl Channel {
     pub fn new(id: ChannelId, personal: [u32; 3], tick: i64) -> Channel {
-        let (behind, unconfirmed) = Default::default();
         Channel {
             id,
-            behind,
-            unconfirmed,
+            behind: SlotMap::default(),
+            unconfirmed: SlotMap::default(),
             last_sequence: 0,
             pending_since: None,
             personal,
@@ -101,7 +110,8 @@ impl Channel {
         }
     }
 
-    /// The latest value of a slot is no longer `old`.
+    /// Records that a slot has changed from `old`. If it was behind already, the client still has
+    /// the older value, so that is kept.
     #[inline]
     pub fn note_change(&mut self, slot: usize, old: &Value) {
         if !self.is_spent && self.behind.get(slot).is_none() {
@@ -110,7 +120,10 @@ impl Channel {
     }
 
     /// Picks the slots for an update: those that are unconfirmed, and if `takes_changes` those that
-    /// have changed. True if any has a value that the client has not been sent.
+    /// have changed. Returns true if any has a value that the client has not been sent.
+    ///
+    /// `is_latest` says whether a value is the slot's current one, and `holds` whether the slot's
+    /// replication condition holds for this client.
     #[inline]
     pub fn select(
         &mut self,
@@ -131,6 +144,7 @@ impl Channel {
             }
             !is_picked
         });
+        // A slot whose condition no longer holds is not repeated, so the client's value is unknown.
         unconfirmed.retain(|slot, _| {
             let may_go = holds(slot);
             if !may_go {
@@ -146,6 +160,7 @@ impl Channel {
         self.unconfirmed.iter().map(|(slot, _)| slot)
     }
 
+    /// Whether the client is still owed a change that no update has selected.
     pub fn is_behind(&self) -> bool {
         !self.behind.is_empty() && !self.is_spent
     }
@@ -157,8 +172,11 @@ impl Channel {
     /// The selected slots have gone in a datagram.
     #[inline]
     pub fn sent(&mut self, sequence: Sequence) {
-        self.unconfirmed.values_mut().for_each(|first| *first = sequence.min(*first));
-        (self.last_sequence, self.pending_since) = (sequence, None);
+        for first in self.unconfirmed.values_mut() {
+            *first = sequence.min(*first);
+        }
+        self.last_sequence = sequence;
+        self.pending_since = None;
     }
 
     /// The selected slots have gone in a reliable message.
@@ -173,12 +191,13 @@ impl Channel {
         self.unconfirmed.retain(|other, _| other != slot);
     }
 
+    /// The client has the datagram `sequence`, and so every value that was first sent by then.
     #[inline]
     pub fn acknowledge(&mut self, sequence: Sequence) {
         self.unconfirmed.retain(|_, first| *first > sequence);
     }
 
-    /// Whether nothing later than that datagram has what the client lacks.
+    /// Whether that datagram is the latest with values that the client has not acknowledged.
     pub fn awaits(&self, sequence: Sequence) -> bool {
         self.last_sequence == sequence && self.has_selected()
     }

@@ -1,4 +1,8 @@
 //! One client as the server sees it, and which of the updates sent to it have arrived.
+//!
+//! Each datagram of updates has a sequence number, and is remembered until the client acknowledges
+//! it. One that goes unacknowledged for about a round trip is taken to be lost, and its actors are
+//! updated again. If it was only slow, its late acknowledgement still counts.
 
 use std::collections::VecDeque;
 
@@ -11,8 +15,8 @@ use crate::net::message::{ChannelId, Open, Outbound, Sequence, ToClient};
 use crate::time::Time;
 use crate::world::PlayerId;
 
-/// The longest that an update is waited for. It does not grow with the measured round trip: a link may
-/// heal to be faster than every sample, and all that is owed must arrive soon after.
+/// The longest that an update is waited for. It does not grow with the measured round trip: a link
+/// may heal to be faster than every sample, and all that is owed must arrive soon after.
 const TIMEOUT_MAX: Time = Time::millis(800);
 
 /// How long the acknowledgement of an answer is waited for before a later answer is timed instead.
@@ -24,60 +28,69 @@ const MEMORY: Time = Time::millis(30_000);
 /// The most runs of an acknowledgement that are looked at.
 const RUNS_MAX: usize = 32;
 
+/// A client from the moment that it connects. It has a `player` once it has been admitted.
 #[derive(Clone)]
 pub struct Connection {
     pub id: ConnectionId,
+    /// It has said that it speaks our version of the protocol.
     pub has_version: bool,
     /// It has sent something after which nothing more is read.
     pub is_ending: bool,
     pub player: Option<Player>,
     pub outbound: Outbound,
+    /// How many bytes of updates the transport can take in this tick.
     pub update_bytes_max: usize,
-    /// The messages that it may still send, as of a time.
+    /// A token bucket: how many messages it may still send, and when that was worked out.
     allowance: (f64, Time),
 
     // What this tick has produced.
+    /// The clock probes to answer, each with the time at which it arrived.
     pub probes: Vec<(u16, Time)>,
     pub opens: Vec<Open>,
     pub closes: Vec<ToClient>,
-    /// The actors that those close or tear off. This tick's calls on them go first.
+    /// The actors that `closes` closes or tears off. This tick's calls on them are still sent,
+    /// first.
     pub ended_now: Vec<ObjId>,
     /// The actors with an update that waits to be sent.
     pub pending: Vec<ObjId>,
 
     pub last_channel: ChannelId,
     pub last_sequence: Sequence,
-    /// In order. Those before `overdue` have been given up.
+    /// The datagrams sent, oldest first. The first `overdue` of them have been given up as lost.
     in_flight: VecDeque<Sent>,
     overdue: usize,
-    /// Its mean, and its mean deviation.
+    /// The smoothed round trip of updates, and its mean deviation, as TCP estimates them.
     round_trip: Option<(Time, Time)>,
-    /// That of answers, which bounds how old a prediction may claim to be, and the one being timed.
+    /// The smoothed round trip of answers, which bounds how old a prediction may claim to be.
     pub answer_round_trip: Option<Time>,
+    /// The message of answers that is being timed, and when it left.
     timed_answer: Option<(Sequence, Time)>,
 }
 
+/// The player of an admitted client.
 #[derive(Clone)]
 pub struct Player {
     pub id: PlayerId,
     pub name: String,
     pub controller: ObjId,
+    /// When the server's time is next sent, if clocks are synchronised that way.
     pub next_push: Time,
-    /// Every actor is still to be considered for it.
+    /// It has just joined, so every actor is still to be considered for it.
     pub is_new: bool,
-    /// It has been sent a message of answers.
+    /// It has been sent a message of answers. The first goes even if it is empty, to be timed.
     pub is_timed: bool,
-    /// Of its latest prediction.
+    /// The key of its latest prediction.
     pub last_key: u32,
+    /// The time of its latest prediction. No later one may claim an earlier time.
     pub last_time: Time,
-    // As of the latest network out.
+    // These are as of the latest tick's replication.
     pub pawn: ObjId,
     pub view_target: ObjId,
     pub viewpoint: Vector,
     pub horizon: Horizon,
 }
 
-/// A datagram of updates.
+/// A datagram of updates that has been sent.
 #[derive(Clone)]
 pub struct Sent {
     pub sequence: Sequence,
@@ -130,20 +143,22 @@ impl Connection {
         }
     }
 
-    /// Counts a message. False if it is one too many.
+    /// Counts a message against the client's rate limit, which allows bursts of five seconds'
+    /// worth. Returns false if it is one too many.
     pub fn spend_message(&mut self, now: Time, per_second: u32) -> bool {
-        let ((left, since), rate) = (self.allowance, f64::from(per_second));
-        self.allowance = (
-            (left + (now - since).seconds().max(0.0) * rate).min(5.0 * rate) - 1.0,
-            now.max(since),
-        );
+        let (left, since) = self.allowance;
+        let rate = f64::from(per_second);
+        let refilled = (left + (now - since).seconds().max(0.0) * rate).min(5.0 * rate);
+        self.allowance = (refilled - 1.0, now.max(since));
         self.allowance.0 >= 0.0
     }
 
     /// The sequence number for a message of answers that leaves `now`.
     pub fn time_answer(&mut self, now: Time) -> Sequence {
         self.last_sequence += 1;
-        self.player.iter_mut().for_each(|player| player.is_timed = true);
+        if let Some(player) = &mut self.player {
+            player.is_timed = true;
+        }
         if self.timed_answer.is_none_or(|(_, sent)| now > sent + ANSWER_TIMING_MAX) {
             self.timed_answer = Some((self.last_sequence, now));
         }
@@ -154,6 +169,8 @@ impl Connection {
         self.in_flight.push_back(sent);
     }
 
+    /// Takes in an acknowledgement. Each run is a sequence number that has arrived, and how many
+    /// directly before it have too.
     pub fn acknowledge(
         &mut self,
         runs: &[(Sequence, u64)],
@@ -181,11 +198,11 @@ impl Connection {
             {
                 newest = newest.max(Some(sent.time));
                 for (actor, id) in std::mem::take(&mut sent.actors) {
-                    replicas
-                        .channel_mut(actor, seat)
-                        .filter(|channel| channel.id == id)
-                        .into_iter()
-                        .for_each(|channel| channel.acknowledge(sent.sequence));
+                    if let Some(channel) = replicas.channel_mut(actor, seat)
+                        && channel.id == id
+                    {
+                        channel.acknowledge(sent.sequence);
+                    }
                 }
             }
         }
@@ -198,7 +215,7 @@ impl Connection {
         }
     }
 
-    /// The actors whose latest update is now taken to be lost.
+    /// Gives up on the overdue datagrams, and returns the actors whose latest update was in one.
     pub fn take_lost(&mut self, now: Time, replicas: &mut Replicas, seat: usize) -> Vec<ObjId> {
         let timeout = self.round_trip.map_or(TIMEOUT_MAX, |(mean, deviation)| {
             (mean + deviation * 4 + mean / 8 + Time::millis(60)).min(TIMEOUT_MAX)

@@ -1,19 +1,21 @@
-//! Finds the actors whose cull distance a moving viewpoint has crossed, without looking at all of them.
+//! Finds the actors whose cull distance a moving viewpoint has crossed, without looking at all of
+//! them.
 //!
-//! Each viewpoint keeps the few actors whose edge lies near some earlier place of it. Only those can be crossed
-//! until it has gone a long way from there, and only then are all looked at again.
+//! Each viewpoint has an anchor, which is an earlier place of it, and keeps the few actors whose
+//! cull sphere has its surface near that anchor. While the viewpoint stays in reach of the anchor,
+//! only those can be crossed. When it leaves, all actors are looked at again for a new anchor.
 
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
 use crate::source::OrderedMap;
 
-/// A viewpoint that keeps its speed needs a look at all actors once in so many ticks.
+/// A viewpoint that keeps its speed needs a new anchor once in this many ticks.
 const TICKS_AHEAD: f64 = 64.0;
 
-/// After one leap the reach is far too long, so none is kept for more ticks of moving than this.
+/// A teleport makes the reach far too long, so an anchor lasts at most this many ticks of moving.
 const MOVES_MAX: u32 = 4 * TICKS_AHEAD as u32;
 
-/// For the rounding of far coordinates, as a part of the distances.
+/// The margin for the rounding of far coordinates, as a fraction of the distances.
 const TOLERANCE: f64 = 1e-5;
 
 /// Where an actor is, and from how far it is relevant.
@@ -25,13 +27,13 @@ pub struct Sphere {
 
 /// The actors whose relevancy can depend on distance.
 #[derive(Clone, Default)]
-pub struct Culled {
+pub struct CullSpheres {
     spheres: OrderedMap<ObjId, Sphere>,
-    /// Since the viewpoints were last followed.
+    /// The spheres that have been set or removed since the viewpoints were last followed.
     changes: Vec<(ObjId, Option<Sphere>)>,
 }
 
-/// What one viewpoint keeps.
+/// The cull spheres that one viewpoint may cross soon.
 #[derive(Clone, Default)]
 pub struct Horizon {
     anchor: Vector,
@@ -48,13 +50,16 @@ impl Sphere {
     }
 }
 
-impl Culled {
+impl CullSpheres {
+    /// Sets an actor's sphere, or with `None` says that distance no longer matters to it.
     pub fn set(&mut self, actor: ObjId, sphere: Option<Sphere>) {
         let old = match sphere {
             Some(sphere) => self.spheres.insert(actor, sphere),
             None => self.spheres.swap_remove(&actor),
         };
-        self.changes.extend((old != sphere).then_some((actor, sphere)));
+        if old != sphere {
+            self.changes.push((actor, sphere));
+        }
     }
 
     /// Call it in each tick, once every viewpoint has been through [`Horizon::crossed`].
@@ -64,8 +69,8 @@ impl Culled {
 }
 
 impl Horizon {
-    /// The actors that are relevant to only one of the two places.
-    pub fn crossed(&mut self, culled: &Culled, from: Vector, to: Vector) -> Vec<ObjId> {
+    /// Follows the viewpoint's move, and returns the actors whose sphere it has entered or left.
+    pub fn crossed(&mut self, culled: &CullSpheres, from: Vector, to: Vector) -> Vec<ObjId> {
         let is_in_reach = |place: Vector| (place - self.anchor).size_squared().sqrt() < self.reach;
         self.moves += u32::from(from != to);
         if is_in_reach(from) && is_in_reach(to) && self.moves <= MOVES_MAX {
@@ -76,26 +81,32 @@ impl Horizon {
                 };
             }
         } else {
-            (self.anchor, self.reach, self.moves) =
-                (from, (to - from).size_squared().sqrt() * TICKS_AHEAD, 0);
-            let all = (from != to).then_some(&culled.spheres).into_iter().flatten();
-            self.near = all
-                .filter(|&(_, &sphere)| !self.is_far(sphere))
-                .map(|(&actor, &sphere)| (actor, sphere))
-                .collect();
+            self.anchor = from;
+            self.reach = (to - from).size_squared().sqrt() * TICKS_AHEAD;
+            self.moves = 0;
+            self.near.clear();
+            if from != to {
+                for (&actor, &sphere) in &culled.spheres {
+                    if !self.is_far(sphere) {
+                        self.near.insert(actor, sphere);
+                    }
+                }
+            }
         }
-        let near = (from != to).then_some(&self.near).into_iter().flatten();
-        near.filter(|(_, sphere)| sphere.contains(from) != sphere.contains(to))
+        if from == to {
+            return Vec::new();
+        }
+        self.near
+            .iter()
+            .filter(|(_, sphere)| sphere.contains(from) != sphere.contains(to))
             .map(|(&actor, _)| actor)
             .collect()
     }
 
-    /// False for what is not a number.
+    /// Whether the sphere's surface is out of reach of the anchor. With a NaN it counts as near.
     fn is_far(&self, sphere: Sphere) -> bool {
-        let (distance, radius) = (
-            (sphere.centre - self.anchor).size_squared().sqrt(),
-            f64::from(sphere.radius_squared).sqrt(),
-        );
+        let distance = (sphere.centre - self.anchor).size_squared().sqrt();
+        let radius = f64::from(sphere.radius_squared).sqrt();
         (distance - radius).abs() > self.reach + (distance + self.reach) * TOLERANCE
     }
 }
@@ -107,12 +118,14 @@ mod tests {
 
     #[test]
     fn a_leap_is_forgotten() {
-        let (mut culled, mut horizon) = (Culled::default(), Horizon::default());
+        let (mut culled, mut horizon) = (CullSpheres::default(), Horizon::default());
         let at = |x: u32| Vector::new(x as f32, 0.0, 0.0);
         culled.set(ObjId(1), Some(Sphere { centre: at(20_000), radius_squared: 100.0 }));
         horizon.crossed(&culled, at(0), at(5000));
         assert_eq!(horizon.near.len(), 1);
-        (5000..5300).for_each(|x| _ = horizon.crossed(&culled, at(x), at(x + 1)));
+        for x in 5000..5300 {
+            horizon.crossed(&culled, at(x), at(x + 1));
+        }
         assert_eq!(horizon.near.len(), 0);
     }
 
@@ -121,7 +134,7 @@ mod tests {
         let mut random = Random::new(7);
         let mut draw = move |size: f32| (random.fraction() - 0.5) * size;
         let (mut culled, mut horizon, mut viewpoint) =
-            (Culled::default(), Horizon::default(), Vector::ZERO);
+            (CullSpheres::default(), Horizon::default(), Vector::ZERO);
         let (mut crossings, mut fewest_near) = (0, usize::MAX);
         for tick in 0..4000 {
             let sphere = Sphere {
@@ -142,12 +155,11 @@ mod tests {
             wanted.sort();
             assert_eq!(found, wanted, "in tick {tick}");
             culled.forget_changes();
-            (viewpoint, crossings) = (next, crossings + found.len());
-            fewest_near = if tick > 1000 && pace > 0.0 {
-                fewest_near.min(horizon.near.len())
-            } else {
-                fewest_near
-            };
+            viewpoint = next;
+            crossings += found.len();
+            if tick > 1000 && pace > 0.0 {
+                fewest_near = fewest_near.min(horizon.near.len());
+            }
         }
         assert!(
             crossings > 1000 && fewest_near < culled.spheres.len(),

@@ -1,15 +1,18 @@
-//! Which actors the server must look at in a tick.
+//! Decides which actors the server must visit in a tick, and keeps their last known values.
 //!
-//! By the rules it considers every actor at its `NetUpdateFrequency`. But considering one finds
-//! nothing unless the actor has been written, or something that its relevancy or its values rest
-//! on has changed. Such an actor is woken, and looked at when it is next up.
+//! By the rules of replication, the server considers every actor at its `NetUpdateFrequency`. But
+//! that finds nothing unless the actor has been written, or something that its relevancy or its
+//! values rest on has changed: its owners, an actor that it refers to, or a viewpoint. Such an
+//! actor is woken, and visited at its next net update. All others cost nothing.
+//!
+//! Invariant: an actor that is neither woken nor queued has nothing to send to any client.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::channel::{Channel, Channels};
 use super::connection::Player;
-use super::horizon::{Culled, Sphere};
+use super::horizon::{CullSpheres, Sphere};
 use crate::heap::{ObjId, Value};
 use crate::net::layout::{Layout, Layouts};
 use crate::net::message::NetId;
@@ -21,24 +24,26 @@ use crate::world::{Outgoing, World, role};
 pub struct Replica {
     actor: ObjId,
     id: NetId,
+    /// Its owner when it was last written, to notice a change by.
     owner: ObjId,
     /// The tick under which it is in the queue.
     queued: Option<i64>,
-    /// From when some client first gets the actor.
+    /// Set from when some client first gets the actor.
     pub shadow: Option<Shadow>,
     /// For a placed actor that clients keep: its values, and their role, as they start there.
     pub placed: Option<(Arc<[Value]>, u8)>,
 }
 
-/// An actor's replicated values, quantised, as of the last look.
+/// An actor's replicated values, quantised, as of the last visit.
 #[derive(Clone)]
 pub struct Shadow {
     pub layout: Arc<Layout>,
     pub values: Vec<Value>,
-    /// Of its channels.
+    /// The actor's row in [`Channels`].
     row: usize,
 }
 
+/// The replication state of all actors.
 #[derive(Clone, Default)]
 pub struct Replicas {
     /// By the slot of the actor.
@@ -46,41 +51,45 @@ pub struct Replicas {
     channels: Channels,
     by_id: Map<NetId, ObjId>,
     layouts: Layouts,
+    /// The actors that may have something to send, until [`Replicas::take_due`] sorts them out.
     woken: Vec<ObjId>,
+    /// The woken actors that wait for their next net update, by tick.
     queue: BTreeMap<i64, Vec<ObjId>>,
-    /// Owner and child.
+    /// Pairs of an owner and an actor that it owns directly.
     children: BTreeSet<(ObjId, ObjId)>,
     /// An actor, and the holder and slot of a replicated value that refers to it.
     referrers: BTreeSet<(ObjId, ObjId, usize)>,
-    pub culled: Culled,
+    pub culled: CullSpheres,
 }
 
-/// Whether an actor is relevant to a client that has no special tie to it.
+/// Which clients an actor is relevant to.
 #[derive(Clone, Copy)]
-pub enum Reach {
+pub enum Relevancy {
     Nobody,
-    /// Only those that own it, view it or instigated it.
+    /// Only those that are tied to it: they own it, view it or instigated it.
     Tied,
+    /// Those that are tied to it, and those whose viewpoint is in this sphere.
     Within(Sphere),
     Everybody,
 }
 
-impl Reach {
-    fn of(world: &World, actor: ObjId) -> Reach {
-        let vars = &world.host.bound.actor;
+impl Relevancy {
+    fn of(world: &World, actor: ObjId) -> Relevancy {
+        let vars = &world.bindings().actor;
         let is_noticeable = !world.get(actor, vars.hidden)
             || world.get(actor, vars.blocks)
             || world.heap.get_live(actor, vars.ambient_sound).is_some();
-        match () {
-            _ if world.get(actor, vars.remote_role) == role::NONE => Reach::Nobody,
-            _ if world.get(actor, vars.always_relevant) || world.is_permanent(actor) => {
-                Reach::Everybody
-            }
-            _ if world.get(actor, vars.only_relevant_to_owner) || !is_noticeable => Reach::Tied,
-            _ => Reach::Within(Sphere {
+        if world.get(actor, vars.remote_role) == role::NONE {
+            Relevancy::Nobody
+        } else if world.get(actor, vars.always_relevant) || world.is_permanent(actor) {
+            Relevancy::Everybody
+        } else if world.get(actor, vars.only_relevant_to_owner) || !is_noticeable {
+            Relevancy::Tied
+        } else {
+            Relevancy::Within(Sphere {
                 centre: world.get(actor, vars.location),
                 radius_squared: world.get(actor, vars.cull_distance_squared),
-            }),
+            })
         }
     }
 
@@ -89,14 +98,14 @@ impl Reach {
         let is_tied = || {
             is_owner
                 || actor == player.view_target
-                || world.heap.get_live(actor, world.host.bound.actor.instigator)
+                || world.heap.get_live(actor, world.bindings().actor.instigator)
                     == Some(player.pawn)
         };
         match self {
-            Reach::Nobody => false,
-            Reach::Tied => is_tied(),
-            Reach::Within(sphere) => sphere.contains(player.viewpoint) || is_tied(),
-            Reach::Everybody => true,
+            Relevancy::Nobody => false,
+            Relevancy::Tied => is_tied(),
+            Relevancy::Within(sphere) => sphere.contains(player.viewpoint) || is_tied(),
+            Relevancy::Everybody => true,
         }
     }
 }
@@ -109,7 +118,7 @@ impl Replicas {
         {
             let values = replicas.layouts.of(world, actor).placed_values(world, actor);
             replicas.entry(world, actor).placed =
-                Some((values, world.get(actor, world.host.bound.actor.remote_role)));
+                Some((values, world.get(actor, world.bindings().actor.remote_role)));
         }
         replicas
     }
@@ -124,6 +133,7 @@ impl Replicas {
         self.all.get(actor.slot())?.as_deref().filter(|replica| replica.actor == actor)
     }
 
+    /// The actor's replica, which is made if it has none.
     #[inline]
     pub fn entry(&mut self, world: &World, actor: ObjId) -> &mut Replica {
         if self.get(actor).is_none() {
@@ -170,6 +180,8 @@ impl Replicas {
         }
     }
 
+    /// Whether the client in `seat` has an open channel for the actor, and so can be sent its
+    /// calls.
     pub fn takes_calls(&self, actor: ObjId, seat: usize) -> bool {
         self.row_of(actor)
             .and_then(|row| self.channels.get(row, seat))
@@ -181,7 +193,7 @@ impl Replicas {
         self.channels.free_seat(seat);
     }
 
-    /// Has the actor looked at when it is next up, in that tick or later.
+    /// Has the actor visited at its first net update in or after `tick`.
     pub fn wake_at(&mut self, actor: ObjId, tick: i64) {
         if let Some(replica) =
             self.get_mut(actor).filter(|replica| replica.queued.is_none_or(|queued| tick < queued))
@@ -194,11 +206,13 @@ impl Replicas {
     /// Wakes what has been written, and what depends on the actors that have been destroyed.
     pub fn notice_changes(&mut self, world: &mut World, outbox: &[Outgoing]) {
         for actor in world.heap.take_dirty().into_iter().filter(|&actor| world.is_in_world(actor)) {
-            let owner = world.get(actor, world.host.bound.actor.owner);
+            let owner = world.get(actor, world.bindings().actor.owner);
             let old_owner = std::mem::replace(&mut self.entry(world, actor).owner, owner);
             if owner != old_owner {
                 self.children.remove(&(old_owner, actor));
-                self.children.extend((owner != ObjId::NONE).then_some((owner, actor)));
+                if owner != ObjId::NONE {
+                    self.children.insert((owner, actor));
+                }
                 self.wake_descendants(actor);
             }
             self.woken.push(actor);
@@ -214,13 +228,19 @@ impl Replicas {
         }
     }
 
+    /// Wakes all that the actor owns, however indirectly, since their owning player may have
+    /// changed.
     fn wake_descendants(&mut self, actor: ObjId) {
         let mut seen = BTreeSet::new();
         let mut owners = vec![actor];
         while let Some(owner) = owners.pop() {
             let children =
                 self.children.range((owner, ObjId::NONE)..).take_while(|entry| entry.0 == owner);
-            owners.extend(children.map(|entry| entry.1).filter(|&child| seen.insert(child)));
+            for &(_, child) in children {
+                if seen.insert(child) {
+                    owners.push(child);
+                }
+            }
         }
         self.woken.extend(seen);
     }
@@ -230,32 +250,31 @@ impl Replicas {
         if !world.heap.is_live(player.controller) {
             return;
         }
-        let (pawn, view_target) = (
-            world
-                .heap
-                .get_live(player.controller, world.host.bound.controller.pawn)
-                .unwrap_or_default(),
-            world.view_target(player.controller),
-        );
-        let viewpoint = world.get(view_target, world.host.bound.actor.location);
+        let pawn = world.heap.get_live(player.controller, world.bindings().controller.pawn);
+        let pawn = pawn.unwrap_or_default();
+        let view_target = world.view_target(player.controller);
+        let viewpoint = world.get(view_target, world.bindings().actor.location);
         // For a new player, everything is about to be considered.
         let from = if player.is_new { viewpoint } else { player.viewpoint };
         self.woken.extend(player.horizon.crossed(&self.culled, from, viewpoint));
         if !player.is_new && (pawn, view_target) != (player.pawn, player.view_target) {
             self.woken.extend(world.actors());
         }
-        (player.pawn, player.view_target, player.viewpoint) = (pawn, view_target, viewpoint);
+        player.pawn = pawn;
+        player.view_target = view_target;
+        player.viewpoint = viewpoint;
     }
 
-    /// The woken actors that are up in this tick. The others are queued for when they are.
+    /// Returns the woken actors whose net update is in this tick, and queues the others for theirs.
     pub fn take_due(&mut self, world: &mut World) -> Vec<ObjId> {
-        let now = world.host.tick;
+        let now = world.tick_number();
         while let Some(entry) = self.queue.first_entry().filter(|entry| *entry.key() <= now) {
             let (tick, actors) = entry.remove_entry();
             for actor in actors {
-                if self.get_mut(actor).is_some_and(|replica| {
-                    replica.queued.take_if(|queued| *queued == tick).is_some()
-                }) {
+                if let Some(replica) = self.get_mut(actor)
+                    && replica.queued == Some(tick)
+                {
+                    replica.queued = None;
                     self.woken.push(actor);
                 }
             }
@@ -273,11 +292,12 @@ impl Replicas {
         due
     }
 
-    /// The actor's reach, which from now on is watched for viewpoints that cross it.
-    pub fn reach(&mut self, world: &World, actor: ObjId) -> Reach {
-        let reach = Reach::of(world, actor);
-        self.culled.set(actor, if let Reach::Within(sphere) = reach { Some(sphere) } else { None });
-        reach
+    /// The actor's relevancy. From now on, a viewpoint that crosses its cull sphere wakes it.
+    pub fn relevancy(&mut self, world: &World, actor: ObjId) -> Relevancy {
+        let relevancy = Relevancy::of(world, actor);
+        let sphere = if let Relevancy::Within(sphere) = relevancy { Some(sphere) } else { None };
+        self.culled.set(actor, sphere);
+        relevancy
     }
 
     /// Reads the actor's present values, and tells its channels which have changed.
@@ -291,29 +311,38 @@ impl Replicas {
             row: self.channels.new_row(),
         });
         for (index, (slot, known)) in layout.slots.iter().zip(&mut shadow.values).enumerate() {
-            if let Some(hook) = world.schema()[slot.field].hook.filter(|hook| hook.refreshes()) {
-                world.refresh(actor, hook);
+            if slot.is_computed {
+                // Reading it brings the stored words up to date.
+                world.read_field(actor, slot.field);
             }
-            let is_same_word = matches!(known, Value::Word(word) if *word == world.heap.span(actor, slot.offset, 1)[0]);
-            let Some(value) = (!is_same_word)
-                .then(|| slot.read(&world.heap, actor))
-                .filter(|value| value != known)
-            else {
+            // Most values are one word and unchanged, which is told without loading them.
+            if let Value::Word(word) = *known
+                && word == world.heap.span(actor, slot.offset, 1)[0]
+            {
                 continue;
-            };
-            known.references(&mut |target| _ = self.referrers.remove(&(target, actor, index)));
+            }
+            let value = slot.read(&world.heap, actor);
+            if value == *known {
+                continue;
+            }
+            known.references(&mut |target| {
+                self.referrers.remove(&(target, actor, index));
+            });
             value.references(&mut |target| {
-                self.referrers.extend(world.is_in_world(target).then_some((target, actor, index)))
+                if world.is_in_world(target) {
+                    self.referrers.insert((target, actor, index));
+                }
             });
             if !layout.personal.contains(&Some(index)) {
-                self.channels
-                    .of_row(shadow.row)
-                    .for_each(|channel| channel.note_change(index, known));
+                for channel in self.channels.of_row(shadow.row) {
+                    channel.note_change(index, known);
+                }
             }
             *known = value;
         }
     }
 
+    /// Drops all that is kept about the actors destroyed in this tick, once their closes are sent.
     pub fn forget_destroyed(&mut self, outbox: &[Outgoing]) {
         for actor in outbox.iter().filter_map(Outgoing::destroyed) {
             let Some(replica) = self
@@ -324,13 +353,14 @@ impl Replicas {
                 continue;
             };
             self.by_id.remove(&replica.id);
-            replica.shadow.iter().for_each(|shadow| self.channels.free_row(shadow.row));
             self.children.remove(&(replica.owner, actor));
             self.culled.set(actor, None);
-            for (index, value) in
-                replica.shadow.iter().flat_map(|shadow| shadow.values.iter().enumerate())
-            {
-                value.references(&mut |target| _ = self.referrers.remove(&(target, actor, index)));
+            let Some(shadow) = replica.shadow else { continue };
+            self.channels.free_row(shadow.row);
+            for (index, value) in shadow.values.iter().enumerate() {
+                value.references(&mut |target| {
+                    self.referrers.remove(&(target, actor, index));
+                });
             }
         }
     }

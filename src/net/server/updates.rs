@@ -1,12 +1,22 @@
-//! Network out: opening, updating, tearing off and closing actors, for each client.
+//! The server's replication step: opening, updating, tearing off and closing actors for each
+//! client.
+//!
+//! At the end of each tick it lists the actors that need a visit, and visits them in order of
+//! creation. A visit decides, for each client, what becomes of the actor's channel and which slots
+//! it is owed. Then each client's opens and updates are encoded and sent, as far as its link has
+//! room.
+//!
+//! A visit reads the actor's values once, and evaluates each condition once for each kind of
+//! client, however many clients there are.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::channel::Channel;
 use super::connection::{Connection, Sent};
-use super::interest::Shadow;
+use super::interest::{Replicas, Shadow};
 use super::{Server, net_id};
 use crate::heap::{ObjId, Value};
 use crate::net::Traffic;
@@ -19,13 +29,14 @@ use crate::world::{Outgoing, Viewer, World, role};
 /// How long an actor that is no longer relevant stays open.
 const LINGER: Time = Time::millis(5000);
 
-/// The most that a message of updates takes besides its values: once, and for each actor.
+/// The most bytes that a message of updates takes besides the updates.
 const HEADER_BYTES_MAX: usize = 24;
+/// The most bytes that one update takes besides its values.
 const UPDATE_HEADER_BYTES_MAX: usize = 8;
 
-/// Why an actor is looked at.
+/// Why an actor is visited.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Occasion {
+enum VisitReason {
     /// Its `NetUpdateTime` has come.
     Due,
     /// The client in that seat has just joined, or is sent a call on it.
@@ -34,42 +45,40 @@ enum Occasion {
     Lost(usize),
 }
 
-/// One look at one actor.
-struct Look {
+/// What has been worked out during one visit to an actor, for all clients to share.
+struct Visit {
     actor: ObjId,
-    /// For each rule, and each kind of viewer: whether it holds, once that has been asked.
-    verdicts: Vec<[Option<bool>; 4]>,
+    /// For each rule, and each of the four kinds of [`Viewer`]: whether it holds, once that is
+    /// known.
+    conditions: Vec<[Option<bool>; 4]>,
+    /// The actor's shadow has been brought up to date.
     is_refreshed: bool,
 }
 
-impl Look {
+impl Visit {
+    /// Whether a slot's replication condition holds for `viewer`.
     #[inline]
     fn holds(&mut self, world: &mut World, layout: &Layout, slot: usize, viewer: Viewer) -> bool {
-        if self.verdicts.is_empty() {
-            self.verdicts.resize(layout.rules.len(), [None; 4]);
+        if self.conditions.is_empty() {
+            self.conditions.resize(layout.rules.len(), [None; 4]);
         }
-        let (rule, kind) = (
-            layout.slots[slot].rule,
-            usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner),
-        );
-        *self.verdicts[rule][kind]
+        let rule = layout.slots[slot].rule;
+        let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
+        *self.conditions[rule][kind]
             .get_or_insert_with(|| world.holds_for(self.actor, layout.rules[rule], viewer))
     }
 }
 
 /// A slot's latest value for one client.
-fn value_for<'v>(
-    shadow: &'v Shadow,
-    personal: &[u32; 3],
-    slot: usize,
-) -> std::borrow::Cow<'v, Value> {
+fn value_for<'v>(shadow: &'v Shadow, personal: &[u32; 3], slot: usize) -> Cow<'v, Value> {
     match shadow.layout.personal.iter().position(|&personal| personal == Some(slot)) {
-        Some(index) => std::borrow::Cow::Owned(Value::Word(personal[index])),
-        None => std::borrow::Cow::Borrowed(&shadow.values[slot]),
+        Some(index) => Cow::Owned(Value::Word(personal[index])),
+        None => Cow::Borrowed(&shadow.values[slot]),
     }
 }
 
-/// `buffer` is for its memory.
+/// Encodes the slots that `channel` has selected. `buffer` is cleared and reused, so that a small
+/// update does not allocate.
 #[inline]
 fn encode(world: &World, shadow: &Shadow, channel: &Channel, buffer: &mut Vec<u8>) -> Update {
     let encoder = Encoder { heap: &world.heap, id_of: |actor| net_id(world, actor) };
@@ -86,53 +95,24 @@ fn encode(world: &World, shadow: &Shadow, channel: &Channel, buffer: &mut Vec<u8
 }
 
 impl Server {
+    /// Works out what each client is owed after this tick, and queues it for sending.
     pub(super) fn replicate(&mut self, outbox: &[Outgoing]) {
-        let (world, replicas) = (&mut self.world, &mut self.replicas);
-        replicas.notice_changes(world, outbox);
-        let mut work = Vec::new();
-        for (seat, connection) in self.seats.iter_mut().enumerate() {
-            let Some(connection) = connection else { continue };
-            work.extend(
-                connection
-                    .take_lost(world.host.now, replicas, seat)
-                    .into_iter()
-                    .map(|actor| (actor, Occasion::Lost(seat))),
-            );
-            let Some(player) = &mut connection.player else { continue };
-            replicas.follow(world, player);
-            if std::mem::take(&mut player.is_new) {
-                work.extend(world.actors().map(|actor| (actor, Occasion::Needed(seat))));
-            }
-            for outgoing in outbox {
-                match outgoing {
-                    Outgoing::Call(to, call)
-                        if *to == Some(player.id)
-                            && replicas.channel_mut(call.actor, seat).is_none() =>
-                    {
-                        work.push((call.actor, Occasion::Needed(seat)))
-                    }
-                    Outgoing::Answer(to, answer) if *to == player.id => work.extend(
-                        answer.spawned.iter().map(|&(_, actor)| (actor, Occasion::Needed(seat))),
-                    ),
-                    Outgoing::Destroyed(actor)
-                        if let Some(channel) = replicas
-                            .channel_mut(*actor, seat)
-                            .filter(|channel| !channel.is_spent) =>
-                    {
-                        connection.closes.push(ToClient::Close(channel.id));
-                    }
-                    _ => {}
-                }
-            }
+        self.replicas.notice_changes(&mut self.world, outbox);
+        let mut visits = Vec::new();
+        for seat in 0..self.seats.len() {
+            self.plan_visits_for(seat, outbox, &mut visits);
         }
-        replicas.culled.forget_changes();
-        work.extend(replicas.take_due(world).into_iter().map(|actor| (actor, Occasion::Due)));
-        work.sort_by_cached_key(|&(actor, occasion)| (world.serial(actor), occasion));
-        work.dedup();
-        for occasions in work.chunk_by(|a, b| a.0 == b.0) {
-            let mut look =
-                Look { actor: occasions[0].0, verdicts: Vec::new(), is_refreshed: false };
-            occasions.iter().for_each(|&(_, occasion)| self.look_at(&mut look, occasion));
+        self.replicas.culled.forget_changes();
+        let due = self.replicas.take_due(&mut self.world);
+        visits.extend(due.into_iter().map(|actor| (actor, VisitReason::Due)));
+        visits.sort_by_cached_key(|&(actor, reason)| (self.world.serial(actor), reason));
+        visits.dedup();
+        for reasons in visits.chunk_by(|a, b| a.0 == b.0) {
+            let mut visit =
+                Visit { actor: reasons[0].0, conditions: Vec::new(), is_refreshed: false };
+            for &(_, reason) in reasons {
+                self.visit_actor(&mut visit, reason);
+            }
         }
         for seat in 0..self.seats.len() {
             self.answer(seat, outbox);
@@ -140,15 +120,58 @@ impl Server {
         }
     }
 
-    fn look_at(&mut self, look: &mut Look, occasion: Occasion) {
-        let (actor, vars) = (look.actor, self.world.host.bound.actor);
+    /// Adds the visits that one client needs whether or not the actors are due, and closes its
+    /// channels for the actors that have been destroyed.
+    fn plan_visits_for(
+        &mut self,
+        seat: usize,
+        outbox: &[Outgoing],
+        visits: &mut Vec<(ObjId, VisitReason)>,
+    ) {
+        let (world, replicas) = (&self.world, &mut self.replicas);
+        let Some(connection) = &mut self.seats[seat] else { return };
+        for actor in connection.take_lost(world.now(), replicas, seat) {
+            visits.push((actor, VisitReason::Lost(seat)));
+        }
+        let Some(player) = &mut connection.player else { return };
+        replicas.follow(world, player);
+        let needed = VisitReason::Needed(seat);
+        if std::mem::take(&mut player.is_new) {
+            visits.extend(world.actors().map(|actor| (actor, needed)));
+        }
+        for outgoing in outbox {
+            match outgoing {
+                Outgoing::Call(to, call)
+                    if *to == Some(player.id)
+                        && replicas.channel_mut(call.actor, seat).is_none() =>
+                {
+                    visits.push((call.actor, needed));
+                }
+                Outgoing::Answer(to, answer) if *to == player.id => {
+                    visits.extend(answer.spawned.iter().map(|&(_, actor)| (actor, needed)));
+                }
+                Outgoing::Destroyed(actor) => {
+                    if let Some(channel) = replicas.channel_mut(*actor, seat)
+                        && !channel.is_spent
+                    {
+                        connection.closes.push(ToClient::Close(channel.id));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Decides what becomes of the actor's channel to each client that `reason` concerns.
+    fn visit_actor(&mut self, visit: &mut Visit, reason: VisitReason) {
+        let actor = visit.actor;
         if !self.world.heap.is_live(actor) || self.world.is_torn_off(actor) {
             return;
         }
-        let (reach, owner) =
-            (self.replicas.reach(&self.world, actor), self.world.player_owning(actor));
-        let is_tearing_off = self.world.get(actor, vars.tear_off);
-        let seats = if let Occasion::Needed(seat) | Occasion::Lost(seat) = occasion {
+        let relevancy = self.replicas.relevancy(&self.world, actor);
+        let owner = self.world.player_owning(actor);
+        let is_tearing_off = self.world.get(actor, self.world.bindings().actor.tear_off);
+        let seats = if let VisitReason::Needed(seat) | VisitReason::Lost(seat) = reason {
             seat..seat + 1
         } else {
             0..self.seats.len()
@@ -156,39 +179,49 @@ impl Server {
         for seat in seats {
             let Some(Connection { player: Some(player), .. }) = &self.seats[seat] else { continue };
             let is_owner = owner == Some(player.id);
-            let is_relevant = reach.includes(&self.world, actor, player, is_owner);
-            match (self.replicas.channel_mut(actor, seat).map(|channel| channel.is_spent), occasion)
-            {
-                (None, Occasion::Lost(_)) | (Some(true), _) | (Some(_), Occasion::Needed(_)) => {}
-                (None, _) if is_relevant && !is_tearing_off => self.open(look, seat, is_owner),
-                (None, _) => {}
-                (Some(_), Occasion::Lost(_)) => self.update(look, seat, is_owner, false),
-                (Some(_), _) if is_tearing_off => self.tear_off(look, seat, is_owner),
-                (Some(_), _) if self.has_lingered(actor, seat, is_relevant) => {
-                    self.end_channel(actor, seat, |_, _, channel| ToClient::Close(channel.id))
+            let is_relevant = relevancy.includes(&self.world, actor, player, is_owner);
+            let Some(channel) = self.replicas.channel_mut(actor, seat) else {
+                if is_relevant && !is_tearing_off && !matches!(reason, VisitReason::Lost(_)) {
+                    self.open(visit, seat, is_owner);
                 }
-                (Some(_), _) => self.update(look, seat, is_owner, true),
+                continue;
+            };
+            if channel.is_spent {
+                continue;
+            }
+            match reason {
+                VisitReason::Needed(_) => {}
+                VisitReason::Lost(_) => self.update(visit, seat, is_owner, false),
+                VisitReason::Due if is_tearing_off => self.tear_off(visit, seat, is_owner),
+                VisitReason::Due => {
+                    if self.has_lingered(actor, seat, is_relevant) {
+                        self.end_channel(actor, seat, |_, _, channel| ToClient::Close(channel.id));
+                    } else {
+                        self.update(visit, seat, is_owner, true);
+                    }
+                }
             }
         }
-        if occasion == Occasion::Due && is_tearing_off {
+        if reason == VisitReason::Due && is_tearing_off {
             self.world.tear_off(actor);
         } else if self.replicas.get(actor).is_some_and(|replica| {
             replica.shadow.as_ref().is_some_and(|shadow| shadow.layout.is_polled)
         }) {
-            self.replicas.wake_at(actor, self.world.host.tick + 1);
+            self.replicas.wake_at(actor, self.world.tick_number() + 1);
         }
     }
 
     /// Notes whether an open actor is relevant. True if it has not been for long enough to close.
     fn has_lingered(&mut self, actor: ObjId, seat: usize, is_relevant: bool) -> bool {
-        let (now, world) = (self.world.host.tick, &mut self.world);
+        let world = &mut self.world;
+        let now = world.tick_number();
         let is_relevant = is_relevant || world.is_permanent(actor);
         let Some(channel) = self.replicas.channel_mut(actor, seat) else { return false };
         if std::mem::replace(&mut channel.is_relevant, is_relevant) && !is_relevant {
-            // Nothing had changed when it was last up, so it was relevant then.
+            // Nothing had woken it by its last net update, so it was still relevant then.
             channel.relevant_at = channel.relevant_at.max(world.last_net_update(actor));
         }
-        let closes_at = channel.relevant_at + world.host.setup.rate.first_meeting(LINGER);
+        let closes_at = channel.relevant_at + world.setup().rate.first_meeting(LINGER);
         if is_relevant {
             channel.relevant_at = now;
         } else if now < closes_at {
@@ -200,18 +233,18 @@ impl Server {
     /// Picks what the client in `seat` is to get of the actor. True if there is anything new.
     fn select(
         &mut self,
-        look: &mut Look,
+        visit: &mut Visit,
         seat: usize,
         viewer: Viewer,
         takes_changes: bool,
     ) -> bool {
-        let (world, actor) = (&mut self.world, look.actor);
-        if !std::mem::replace(&mut look.is_refreshed, true) {
+        let (world, actor) = (&mut self.world, visit.actor);
+        if !std::mem::replace(&mut visit.is_refreshed, true) {
             self.replicas.refresh(world, actor);
         }
         let personal = [
             world.role_for(actor, viewer.is_owner).into(),
-            world.get(actor, world.host.bound.actor.role).into(),
+            world.get(actor, world.bindings().actor.role).into(),
             viewer.is_owner.into(),
         ];
         let Some((shadow, channel)) = self.replicas.with_channel(actor, seat) else { return false };
@@ -225,13 +258,15 @@ impl Server {
         channel.select(
             takes_changes,
             |slot, known| *value_for(shadow, &personal, slot) == *known,
-            |slot| look.holds(world, &shadow.layout, slot, viewer),
+            |slot| visit.holds(world, &shadow.layout, slot, viewer),
         )
     }
 
-    fn open(&mut self, look: &mut Look, seat: usize, is_owner: bool) {
-        let (vars, actor, world) = (self.world.host.bound.actor, look.actor, &mut self.world);
-        if !std::mem::replace(&mut look.is_refreshed, true) {
+    /// Opens a channel. Its first update has all that differs from what the client starts with.
+    fn open(&mut self, visit: &mut Visit, seat: usize, is_owner: bool) {
+        let actor = visit.actor;
+        let world = &mut self.world;
+        if !std::mem::replace(&mut visit.is_refreshed, true) {
             self.replicas.refresh(world, actor);
         }
         let replica = self.replicas.entry(world, actor);
@@ -246,30 +281,19 @@ impl Server {
         let mut channel = Channel::new(
             connection.last_channel,
             [role.into(), role::AUTHORITY.into(), 0],
-            world.host.tick,
+            world.tick_number(),
         );
-        let is_shared = |&slot: &usize| !shadow.layout.personal.contains(&Some(slot));
-        (0..known.len())
-            .filter(is_shared)
-            .filter(|&slot| known[slot] != shadow.values[slot])
-            .for_each(|slot| channel.note_change(slot, &known[slot]));
-        let location = world.get(actor, vars.location);
-        let birth = replica.placed.is_none().then(|| Birth {
-            class: world.heap.class_of(actor).0,
-            name: world.heap.name_text(actor).into_owned(),
-            role,
-            location: [location.x, location.y, location.z].map(|part| part.round() + 0.0),
-            rotation: world
-                .get(actor, vars.net_initial_rotation)
-                .then(|| world.get(actor, vars.rotation).parts().map(|part| (part >> 8) as u8)),
-            is_temporary: world.get(actor, vars.net_temporary),
-            is_controller: connection
-                .player
-                .as_ref()
-                .is_some_and(|player| player.controller == actor),
-        });
+        for (slot, (known, latest)) in known.iter().zip(&shadow.values).enumerate() {
+            if known != latest && !shadow.layout.personal.contains(&Some(slot)) {
+                channel.note_change(slot, known);
+            }
+        }
+        let is_controller =
+            connection.player.as_ref().is_some_and(|player| player.controller == actor);
+        let birth =
+            replica.placed.is_none().then(|| describe_new(world, actor, role, is_controller));
         self.replicas.set_channel(actor, seat, Some(channel));
-        self.select(look, seat, Viewer { is_initial: true, is_owner }, true);
+        self.select(visit, seat, Viewer { is_initial: true, is_owner }, true);
 
         let (Some(connection), Some((shadow, channel))) =
             (&mut self.seats[seat], self.replicas.with_channel(actor, seat))
@@ -280,43 +304,47 @@ impl Server {
         channel.sent_reliably();
         channel.is_spent = birth.as_ref().is_some_and(|birth| birth.is_temporary);
         connection.opens.push(Open { actor: NetId(self.world.serial(actor)), birth, first });
-        // What `!bNetInitial` has held back goes next time.
+        // Variables whose condition is `!bNetInitial` were held back, and go in the next update.
         if channel.is_behind() {
-            self.replicas.wake_at(actor, self.world.host.tick + 1);
+            self.replicas.wake_at(actor, self.world.tick_number() + 1);
         }
     }
 
-    fn update(&mut self, look: &mut Look, seat: usize, is_owner: bool, takes_changes: bool) {
+    /// Queues an update if the client is owed anything new. Without `takes_changes` it only repeats
+    /// what was lost, since changes must wait for the actor's net update.
+    fn update(&mut self, visit: &mut Visit, seat: usize, is_owner: bool, takes_changes: bool) {
         let has_news =
-            self.select(look, seat, Viewer { is_initial: false, is_owner }, takes_changes);
+            self.select(visit, seat, Viewer { is_initial: false, is_owner }, takes_changes);
         let (Some(channel), Some(connection)) =
-            (self.replicas.channel_mut(look.actor, seat), &mut self.seats[seat])
+            (self.replicas.channel_mut(visit.actor, seat), &mut self.seats[seat])
         else {
             return;
         };
         if (has_news || !takes_changes) && channel.pending_since.is_none() {
-            channel.pending_since = Some(self.world.host.now);
-            connection.pending.push(look.actor);
+            channel.pending_since = Some(self.world.now());
+            connection.pending.push(visit.actor);
         }
     }
 
-    fn tear_off(&mut self, look: &mut Look, seat: usize, is_owner: bool) {
-        self.select(look, seat, Viewer { is_initial: false, is_owner }, true);
-        self.end_channel(look.actor, seat, |world, shadow, channel| {
+    /// Ends a channel with a last update, after which the client keeps its copy.
+    fn tear_off(&mut self, visit: &mut Visit, seat: usize, is_owner: bool) {
+        self.select(visit, seat, Viewer { is_initial: false, is_owner }, true);
+        self.end_channel(visit.actor, seat, |world, shadow, channel| {
             ToClient::TearOff(encode(world, shadow, channel, &mut Vec::new()))
         });
     }
 
+    /// Ends a channel, and queues the message that `last_message` makes for it.
     fn end_channel(
         &mut self,
         actor: ObjId,
         seat: usize,
-        last_word: impl FnOnce(&World, &Shadow, &Channel) -> ToClient,
+        last_message: impl FnOnce(&World, &Shadow, &Channel) -> ToClient,
     ) {
         if let (Some(connection), Some((shadow, channel))) =
             (&mut self.seats[seat], self.replicas.with_channel(actor, seat))
         {
-            connection.closes.push(last_word(&self.world, shadow, channel));
+            connection.closes.push(last_message(&self.world, shadow, channel));
             connection.ended_now.push(actor);
             self.replicas.set_channel(actor, seat, None);
         }
@@ -324,7 +352,8 @@ impl Server {
 
     /// Sends a client its opens, and as many of its updates as the transport can take.
     fn flush(&mut self, seat: usize) {
-        let (world, now) = (&self.world, self.world.host.now);
+        let world = &self.world;
+        let now = world.now();
         let Some(connection) = &mut self.seats[seat] else { return };
         if !connection.opens.is_empty() {
             connection
@@ -345,10 +374,11 @@ impl Server {
         if updates.iter().map(|(_, _, update)| size(update)).sum::<usize>()
             > connection.update_bytes_max
         {
-            // The time waited grows without bound, so nothing starves.
+            // Not all fit, so the most urgent go first. Urgency grows with waiting, so none
+            // starves.
             let urgency = |actor: ObjId, since: Time| {
-                f64::from(world.get(actor, world.host.bound.actor.net_priority).max(0.01))
-                    * (now - since + world.host.setup.rate.interval()).seconds()
+                f64::from(world.get(actor, world.bindings().actor.net_priority).max(0.01))
+                    * (now - since + world.setup().rate.interval()).seconds()
             };
             updates.sort_by(|a, b| urgency(b.0, b.1).total_cmp(&urgency(a.0, a.1)));
         }
@@ -369,10 +399,27 @@ impl Server {
                     seat,
                 );
             }
-            (batch_bytes, sent_bytes) = (batch_bytes + size(&update), sent_bytes + size(&update));
+            batch_bytes += size(&update);
+            sent_bytes += size(&update);
             batch.push((actor, update));
         }
         send_batch(connection, batch, batch_bytes > room, now, &mut self.replicas, seat);
+    }
+}
+
+/// What a client needs to create its copy of an actor, before it has any replicated values.
+fn describe_new(world: &World, actor: ObjId, role: u8, is_controller: bool) -> Birth {
+    let vars = &world.bindings().actor;
+    let location = world.get(actor, vars.location);
+    let rotation = world.get(actor, vars.rotation).parts().map(|part| (part >> 8) as u8);
+    Birth {
+        class: world.heap.class_of(actor).0,
+        name: world.heap.name_text(actor).into_owned(),
+        role,
+        location: [location.x, location.y, location.z].map(|part| part.round() + 0.0),
+        rotation: world.get(actor, vars.net_initial_rotation).then_some(rotation),
+        is_temporary: world.get(actor, vars.net_temporary),
+        is_controller,
     }
 }
 
@@ -382,12 +429,12 @@ fn send_batch(
     batch: Vec<(ObjId, Update)>,
     is_oversized: bool,
     now: Time,
-    replicas: &mut super::Replicas,
+    replicas: &mut Replicas,
     seat: usize,
 ) {
     let sequence = connection.last_sequence + 1;
-    let (mut actors, mut updates) =
-        (Vec::with_capacity(batch.len()), Vec::with_capacity(batch.len()));
+    let mut actors = Vec::with_capacity(batch.len());
+    let mut updates = Vec::with_capacity(batch.len());
     for (actor, update) in batch {
         let Some(channel) = replicas.channel_mut(actor, seat) else { continue };
         if is_oversized || update.values.is_empty() {

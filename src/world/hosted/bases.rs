@@ -1,5 +1,8 @@
-//! Actors that stand on, or are attached to, another and move with it. Turning the base does not
-//! swing them round, and a bone is at its actor's origin.
+//! Actors that stand on, or are attached to, another actor, which is their base, and move with it.
+//!
+//! Turning the base does not swing them round, and every bone is at its actor's origin.
+//!
+//! Invariant: `set_base` never makes a cycle, and keeps `Base` and the base's `Attached` in step.
 
 use crate::heap::ObjId;
 use crate::heap::math::{Vector, transpose};
@@ -7,76 +10,86 @@ use crate::world::World;
 
 impl World {
     pub(super) fn base_of(&self, actor: ObjId) -> Option<ObjId> {
-        self.get_if(actor, self.hosted().base)
+        self.get_optional(actor, self.hosted().base)
     }
 
-    /// The actor's base, its base, and so on. On a client, stale values can make a circle of them.
+    /// The actor's base, that one's base, and so on. On a client stale values can form a cycle, so
+    /// it is bounded.
     pub(super) fn bases_of(&self, actor: ObjId) -> impl Iterator<Item = ObjId> {
         std::iter::successors(self.base_of(actor), |&base| self.base_of(base))
-            .take(self.host.list.len())
+            .take(self.host.actors.list_len())
     }
 
+    /// The live actors whose base this is.
     pub(super) fn attached_to(&self, base: ObjId) -> Vec<ObjId> {
-        let listed =
-            self.hosted().attached.into_iter().flat_map(|var| self.heap.object_list(base, var));
-        listed
+        let Some(attached) = self.hosted().attached else { return Vec::new() };
+        self.heap
+            .object_list(base, attached)
             .filter(|&actor| self.heap.is_live(actor) && self.base_of(actor) == Some(base))
             .collect()
     }
 
-    /// A change that would make a circle is ignored.
+    /// `SetBase`. A change that would make a cycle is ignored.
     pub(super) fn set_base(&mut self, actor: ObjId, new: ObjId) {
-        let (hosted, old, new) = (*self.hosted(), self.base_of(actor), self.heap.live(new));
-        let closes_circle =
+        let hosted = *self.hosted();
+        let old = self.base_of(actor);
+        let new = self.heap.live(new);
+        let makes_cycle =
             new.is_some_and(|new| new == actor || self.bases_of(new).any(|base| base == actor));
-        if old == new || closes_circle {
+        if old == new || makes_cycle {
             return;
         }
-        self.set_if(actor, hosted.base, new.unwrap_or_default());
+        self.set_optional(actor, hosted.base, new.unwrap_or_default());
         for (base, joins) in [(old, false), (new, true)] {
             let Some(base) = base else { continue };
             let rest = self.attached_to(base).into_iter().filter(|&other| other != actor);
             let list = self.heap.new_object_array(rest.chain(joins.then_some(actor)));
-            self.set_if(base, hosted.attached, list);
+            self.set_optional(base, hosted.attached, list);
         }
         if let Some(base) = new {
             let vars = self.host.bound.actor;
             let offset = self.get(actor, vars.location) - self.get(base, vars.location);
             let axes = transpose(self.get(base, vars.rotation).axes());
-            self.set_if(actor, hosted.relative_location, offset.along(axes));
+            self.set_optional(actor, hosted.relative_location, offset.along(axes));
         }
-        old.zip(hosted.detach)
-            .into_iter()
-            .for_each(|(base, event)| self.fire(base, event, (actor,)));
-        new.zip(hosted.attach)
-            .into_iter()
-            .for_each(|(base, event)| self.fire(base, event, (actor,)));
-        hosted.base_change.into_iter().for_each(|event| self.fire(actor, event, ()));
+        if let (Some(base), Some(event)) = (old, hosted.detach) {
+            self.fire(base, event, (actor,));
+        }
+        if let (Some(base), Some(event)) = (new, hosted.attach) {
+            self.fire(base, event, (actor,));
+        }
+        if let Some(event) = hosted.base_change {
+            self.fire(actor, event, ());
+        }
     }
 
-    /// Moves all that is attached to an actor as it has just moved. That touches nothing.
+    /// Moves all that is attached to `base` by the `delta` that it has just moved. No touch begins.
     #[inline]
     pub(in crate::world) fn carry_attached(&mut self, base: ObjId, delta: Vector) {
         if self.hosted().attached.is_none() {
             return;
         }
-        let (location, mut waiting) = (self.host.bound.actor.location, self.attached_to(base));
+        let location = self.host.bound.actor.location;
+        let mut waiting = self.attached_to(base);
         while let Some(actor) = waiting.pop() {
             if actor != base {
                 self.set(actor, location, self.get(actor, location) + delta);
-                self.regrid(actor);
+                self.update_grid(actor);
                 waiting.extend(self.attached_to(actor));
             }
         }
     }
 
+    /// Sets `bPendingDelete`, which a game's scripts test during `Destroyed`.
     pub(in crate::world) fn begin_destruction(&mut self, actor: ObjId) {
-        self.set_if(actor, self.hosted().pending_delete, true);
+        self.set_optional(actor, self.hosted().pending_delete, true);
     }
 
-    /// For an actor that is being destroyed.
-    pub(in crate::world) fn leave_bases(&mut self, actor: ObjId) {
+    /// Takes an actor that is being destroyed off its base, and other actors off it.
+    pub(in crate::world) fn detach_all(&mut self, actor: ObjId) {
         self.set_base(actor, ObjId::NONE);
-        self.attached_to(actor).into_iter().for_each(|other| self.set_base(other, ObjId::NONE));
+        for other in self.attached_to(actor) {
+            self.set_base(other, ObjId::NONE);
+        }
     }
 }

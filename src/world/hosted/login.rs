@@ -1,19 +1,23 @@
-//! Players enter through the game's own `Login`, and have a `Player` as they do in that game.
+//! Logs players in through a game's own `PreLogin` and `Login`.
+//!
+//! Such a game also expects each controller to have a `Player` object, to get `PlayerTick` on the
+//! machine where its player sits, and to have its moves acknowledged by the server.
 
 use crate::heap::{ObjId, ObjectFlags, Str};
 use crate::source::Name;
 use crate::world::{Login, World};
 
-/// In bytes a second: what the game's menu calls a cable modem.
+/// `CurrentNetSpeed` in bytes a second, which is what the game's menu calls a cable modem.
 const NET_SPEED: i32 = 10_000;
 
 impl World {
-    pub(in crate::world) fn game_logs_in(&self) -> bool {
+    /// Whether `GameInfo` has a `Login` event, and so makes controllers itself.
+    pub(in crate::world) fn game_handles_login(&self) -> bool {
         self.hosted().login.is_some()
     }
 
     /// Asks the game for a controller. The error is the game's reason.
-    pub(in crate::world) fn ask_game(
+    pub(in crate::world) fn login_through_game(
         &mut self,
         game: ObjId,
         login: &Login,
@@ -34,60 +38,63 @@ impl World {
                 return Err(refusal(self, error));
             }
         }
-        // The scenario's choice holds for this one player.
-        let choice = hosted.controller_class.zip(login.controller);
-        let usual = choice.map(|(var, class)| {
-            (var, self.get(game, var), self.set(game, var, ObjId::of_class(class)))
-        });
+        // The scenario's choice of controller holds for this one player.
+        let mut usual_class = None;
+        if let (Some(var), Some(class)) = (hosted.controller_class, login.controller) {
+            usual_class = Some(self.get(game, var));
+            self.set(game, var, ObjId::of_class(class));
+        }
         let arguments = (Str::default(), self.heap.strings.add(&options), Str::default());
-        let (controller, (.., error)) = hosted
-            .login
-            .map_or(Default::default(), |event| self.fire_with_outs(game, event, arguments));
-        usual.into_iter().for_each(|(var, class, ())| self.set(game, var, class));
+        let (controller, (.., error)) = match hosted.login {
+            Some(event) => self.fire_with_outs(game, event, arguments),
+            None => Default::default(),
+        };
+        if let Some(class) = usual_class {
+            self.set_optional(game, hosted.controller_class, class);
+        }
         if !self.heap.is_a(controller, self.host.bound.classes.controller) {
             return Err(refusal(self, error));
         }
-        login
-            .pawn
-            .into_iter()
-            .for_each(|class| self.set_if(controller, hosted.pawn_class, ObjId::of_class(class)));
+        if let Some(class) = login.pawn {
+            self.set_optional(controller, hosted.pawn_class, ObjId::of_class(class));
+        }
         Ok(controller)
     }
 
     /// Gives a controller its `Player`: a viewport on the machine where its player sits.
-    pub(in crate::world) fn seat_player(&mut self, controller: ObjId, is_local: bool) {
+    pub(in crate::world) fn attach_player_object(&mut self, controller: ObjId, is_local: bool) {
         let hosted = *self.hosted();
         let class = if is_local { hosted.classes.viewport } else { hosted.classes.connection };
         let Some((class, var)) = class.zip(hosted.player) else { return };
         let player = self.heap.instantiate(class, ObjId::NONE, Name::NONE, ObjectFlags::empty());
         self.set(controller, var, player);
-        self.set_if(player, hosted.player_actor, controller);
-        self.set_if(player, hosted.net_speed, NET_SPEED);
-        hosted
-            .init_input
-            .filter(|_| is_local)
-            .into_iter()
-            .for_each(|event| self.fire(controller, event, ()));
+        self.set_optional(player, hosted.player_actor, controller);
+        self.set_optional(player, hosted.net_speed, NET_SPEED);
+        if is_local && let Some(event) = hosted.init_input {
+            self.fire(controller, event, ());
+        }
     }
 
     /// Has the game give a player a pawn now, even if its match has not begun.
     pub(in crate::world) fn restart_player(&mut self, game: ObjId, controller: ObjId) {
-        self.hosted()
-            .restart_player
-            .into_iter()
-            .for_each(|event| self.fire(game, event, (controller,)));
+        if let Some(event) = self.hosted().restart_player {
+            self.fire(game, event, (controller,));
+        }
     }
 
-    /// Calls `PlayerTick` for whoever sits at this machine, where no key is ever pressed, and answers
-    /// the moves that the other players have sent.
+    /// Calls `PlayerTick` for whoever sits at this machine, where no key is ever pressed, and
+    /// answers the moves that the other players have sent.
     #[inline]
     pub(in crate::world) fn tick_players(&mut self) {
         if let Some((stamp, event)) =
             self.hosted().adjustment_stamp.zip(self.hosted().send_adjustment)
         {
-            let waiting: Vec<ObjId> =
-                self.controllers().filter(|&player| self.get(player, stamp) > 0.0).collect();
-            waiting.into_iter().for_each(|player| self.fire(player, event, ()));
+            let is_waiting =
+                |&player: &ObjId| self.heap.is_live(player) && self.get(player, stamp) > 0.0;
+            let waiting: Vec<ObjId> = self.host.roster.controllers().filter(is_waiting).collect();
+            for player in waiting {
+                self.fire(player, event, ());
+            }
         }
         if let Some((event, controller)) = self.hosted().player_tick.zip(self.local_controller()) {
             self.fire(controller, event, (self.host.delta.as_float(),));

@@ -18,12 +18,13 @@ use crate::vm::Event;
 
 use super::World;
 
+/// Declares `Hosted`, with a field for each member listed under the name of its class.
 macro_rules! optional_members {
     ($($class:literal { $($field:ident: $ty:ty = $name:literal,)* })*) => {
-        /// Classes, variables and events of package `Engine`, each if it is there and has this type.
+        /// The optional members of package `Engine`. Each is `None` unless it has this type.
         #[derive(Clone, Copy, Default)]
         pub struct Hosted {
-            classes: Classes,
+            classes: HostedClasses,
             /// `Region.Zone` of `Actor`.
             zone: Option<Var<ObjId>>,
             /// `PendingAdjustment.TimeStamp` of `PlayerController`.
@@ -33,13 +34,20 @@ macro_rules! optional_members {
 
         impl Hosted {
             pub fn find(schema: &Schema) -> Hosted {
-                let class = |name: &str| schema.class_by_path(&format!("Engine.{name}"), None).filter(|_| schema.foreign_engine);
+                let class = |name: &str| {
+                    let found = schema.class_by_path(&format!("Engine.{name}"), None);
+                    found.filter(|_| schema.foreign_engine)
+                };
                 Hosted {
-                    classes: Classes::find(class),
-                    zone: class("Actor").and_then(|actor| Var::bind_member(schema, actor, "Region", "Zone")),
-                    adjustment_stamp: class("PlayerController")
-                        .and_then(|controller| Var::bind_member(schema, controller, "PendingAdjustment", "TimeStamp")),
-                    $($($field: class($class).and_then(|class| <$ty>::bind(schema, class, $name)),)*)*
+                    classes: HostedClasses::find(class),
+                    zone: class("Actor")
+                        .and_then(|actor| Var::bind_member(schema, actor, "Region", "Zone")),
+                    adjustment_stamp: class("PlayerController").and_then(|controller| {
+                        Var::bind_member(schema, controller, "PendingAdjustment", "TimeStamp")
+                    }),
+                    $($(
+                        $field: class($class).and_then(|class| <$ty>::bind(schema, class, $name)),
+                    )*)*
                 }
             }
         }
@@ -98,8 +106,9 @@ optional_members! {
     }
 }
 
+/// The optional classes of package `Engine`.
 #[derive(Clone, Copy, Default)]
-struct Classes {
+struct HostedClasses {
     level_object: Option<ClassId>,
     volume: Option<ClassId>,
     navigation_point: Option<ClassId>,
@@ -108,9 +117,9 @@ struct Classes {
     connection: Option<ClassId>,
 }
 
-impl Classes {
-    fn find(class: impl Fn(&str) -> Option<ClassId>) -> Classes {
-        Classes {
+impl HostedClasses {
+    fn find(class: impl Fn(&str) -> Option<ClassId>) -> HostedClasses {
+        HostedClasses {
             level_object: class("Level"),
             volume: class("DefaultPhysicsVolume"),
             navigation_point: class("NavigationPoint"),
@@ -127,12 +136,19 @@ impl World {
     }
 
     /// Sets a variable that the game may not have.
-    fn set_if<T: crate::heap::Words>(&mut self, object: ObjId, var: Option<Var<T>>, value: T) {
-        var.into_iter().for_each(|var| self.set(object, var, value));
+    fn set_optional<T: crate::heap::Words>(
+        &mut self,
+        object: ObjId,
+        var: Option<Var<T>>,
+        value: T,
+    ) {
+        if let Some(var) = var {
+            self.set(object, var, value);
+        }
     }
 
     /// The object that a variable refers to, if the game has that variable.
-    fn get_if(&self, object: ObjId, var: Option<Var<ObjId>>) -> Option<ObjId> {
+    fn get_optional(&self, object: ObjId, var: Option<Var<ObjId>>) -> Option<ObjId> {
         self.heap.get_live(object, var?)
     }
 }

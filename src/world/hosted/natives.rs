@@ -1,5 +1,7 @@
-//! The natives that only a game's own `Engine` declares, and that mean something with no rendering
-//! and no level geometry.
+//! The natives that only a game's own `Engine` declares.
+//!
+//! There is no rendering and no level geometry here. A native that still means something is
+//! implemented, and one whose effect no script can observe does nothing.
 
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{LENGTH_MAX, ObjId, Str, Words};
@@ -8,19 +10,20 @@ use crate::source::Name;
 use crate::vm::Natives;
 use crate::world::{Engine, World};
 
-/// Of every machine.
+/// The network address that every machine reports to scripts.
 const ADDRESS: &str = "127.0.0.1:7777";
 
-/// These only change what is drawn or heard, or tell the game's own C++ side something. No script can
-/// tell that they have done nothing.
+/// These only change what is drawn or heard, or tell the game's own C++ side something. No script
+/// can tell that they have done nothing.
 const UNOBSERVABLE: [(&str, &str); 9] = [
     (
         "Actor",
-        "AnimBlendParams AnimBlendToAlpha EnableChannelNotify LinkSkelAnim BoneRefresh LockRootMotion SetBoneScale \
-         SetBoneDirection SetBoneLocation SetBoneRotation DrawDebugLine DrawStayingDebugLine DrawDebugCircle \
-         DrawDebugSphere ClearStayingDebugLines AddToPackageMap ResetStaticFilterState TextToSpeech AllowMusicPlayback \
-         StopMusic StopAllMusic StopStream PlayFeedbackEffect StopFeedbackEffect ChangeSpringFeedbackEffect \
-         ChangeBaseParamsFeedbackEffect",
+        "AnimBlendParams AnimBlendToAlpha EnableChannelNotify LinkSkelAnim BoneRefresh \
+         LockRootMotion SetBoneScale SetBoneDirection SetBoneLocation SetBoneRotation \
+         DrawDebugLine DrawStayingDebugLine DrawDebugCircle DrawDebugSphere \
+         ClearStayingDebugLines AddToPackageMap ResetStaticFilterState TextToSpeech \
+         AllowMusicPlayback StopMusic StopAllMusic StopStream PlayFeedbackEffect \
+         StopFeedbackEffect ChangeSpringFeedbackEffect ChangeBaseParamsFeedbackEffect",
     ),
     ("LevelInfo", "ForceLoadTexture UpdateDistanceFogLOD"),
     ("GameInfo", "LoadSRGrammar"),
@@ -43,17 +46,21 @@ const CONSTANT: [(&str, &str, bool); 4] = [
 
 pub fn register(natives: &mut Natives<Engine>) {
     for (class, names) in UNOBSERVABLE {
-        names.split_whitespace().for_each(|name| natives.of_class(class).add(name, || ()));
+        for name in names.split_whitespace() {
+            natives.of_class(class).add(name, || ());
+        }
     }
     for (class, names, answer) in CONSTANT {
-        names.split_whitespace().for_each(|name| natives.of_class(class).add(name, move || answer));
+        for name in names.split_whitespace() {
+            natives.of_class(class).add(name, move || answer);
+        }
     }
     // Every actor's physics runs in its own turn, a player's pawn's too.
     natives.of_class("Actor").add("AutonomousPhysics", || ());
     // With no particles, there is none to wait for.
-    natives
-        .of_class("Emitter")
-        .add("Kill", |world: &mut World, this: ObjId| _ = world.destroy(this));
+    natives.of_class("Emitter").add("Kill", |world: &mut World, this: ObjId| {
+        world.destroy(this);
+    });
     for class in ["Actor", "PlayerController"] {
         natives.of_class(class).add("ConsoleCommand", console_command);
     }
@@ -62,7 +69,7 @@ pub fn register(natives: &mut Natives<Engine>) {
     controllers(natives);
 }
 
-/// Every player's record asks for its ping. That is no news to the user, but any other command is.
+/// Warns that there is no console. `GetPing` is exempt, since every player's record calls it.
 fn console_command(world: &mut World, _: ObjId, command: Str) -> Str {
     if !world.heap.strings.get(command).eq_ignore_ascii_case("GetPing") {
         world.warn(|heap| format!("There is no console to run '{}'", heap.strings.get(command)));
@@ -78,24 +85,24 @@ fn bases(natives: &mut Natives<Engine>) {
     });
     natives.add("AttachToBone", |world: &mut World, this: ObjId, actor: ObjId, bone: Name| {
         let Some(actor) = world.heap.live(actor) else { return false };
-        world.put(actor, world.get(this, world.host.bound.actor.location));
-        world.set_if(actor, world.hosted().bone, bone);
+        world.place_at(actor, world.get(this, world.host.bound.actor.location));
+        world.set_optional(actor, world.hosted().bone, bone);
         world.set_base(actor, this);
         world.base_of(actor) == Some(this)
     });
     natives.add("DetachFromBone", |world: &mut World, this: ObjId, actor: ObjId| {
         let is_attached = world.heap.is_live(actor) && world.base_of(actor) == Some(this);
         if is_attached {
-            world.set_if(actor, world.hosted().bone, Name::NONE);
+            world.set_optional(actor, world.hosted().bone, Name::NONE);
             world.set_base(actor, ObjId::NONE);
         }
         is_attached
     });
     natives.add("SetRelativeLocation", |world: &mut World, this: ObjId, offset: Vector| {
         let vars = world.host.bound.actor;
-        world.set_if(this, world.hosted().relative_location, offset);
+        world.set_optional(this, world.hosted().relative_location, offset);
         if let Some(base) = world.base_of(this) {
-            world.put(
+            world.place_at(
                 this,
                 world.get(base, vars.location)
                     + offset.along(world.get(base, vars.rotation).axes()),
@@ -105,7 +112,7 @@ fn bases(natives: &mut Natives<Engine>) {
     });
     natives.add("SetRelativeRotation", |world: &mut World, this: ObjId, turn: Rotator| {
         let rotation = world.host.bound.actor.rotation;
-        world.set_if(this, world.hosted().relative_rotation, turn);
+        world.set_optional(this, world.hosted().relative_rotation, turn);
         if let Some(base) = world.base_of(this) {
             world.set(this, rotation, world.get(base, rotation).zip(turn, i32::wrapping_add));
         }
@@ -145,13 +152,13 @@ fn level(natives: &mut Natives<Engine>) {
         .add("GetLocalURL", move |world: &mut World, _: ObjId| url(world, true));
     natives.add("GetAddressURL", |world: &mut World, _: ObjId| world.heap.strings.add(ADDRESS));
     natives.add("GetPhysicsVolume", |world: &mut World, this: ObjId| {
-        world.get_if(this, world.hosted().physics_volume).unwrap_or_default()
+        world.get_optional(this, world.hosted().physics_volume).unwrap_or_default()
     });
     natives.of_class("ZoneInfo").add(
         "ZoneActors",
         |world: &mut World, this: ObjId, class: ObjId| {
             world.list_where(class, |world, actor| {
-                world.get_if(actor, world.hosted().zone) == Some(this)
+                world.get_optional(actor, world.hosted().zone) == Some(this)
             })
         },
     );
@@ -159,7 +166,7 @@ fn level(natives: &mut Natives<Engine>) {
         "ParseKillMessage",
         |world: &mut World, _: ObjId, killer: Str, victim: Str, message: Str| {
             let text = |string: Str| world.heap.strings.get(string);
-            // Around the killer's name, which may itself have a `%o`.
+            // Split at `%k` first, so that a `%o` in the killer's name is left alone.
             let mut parts: Vec<String> = text(message).splitn(2, "%k").map(str::to_owned).collect();
             if let Some(part) = parts.iter_mut().find(|part| part.contains("%o")) {
                 *part = part.replacen("%o", text(victim), 1);
@@ -178,13 +185,14 @@ fn controllers(natives: &mut Natives<Engine>) {
     natives.of_class("Actor").add("MakeNoise", World::make_noise);
     natives.of_class("Controller").add("AddController", |world: &mut World, this: ObjId| {
         world.unlist_controller(this);
-        let (hosted, level) = (*world.hosted(), world.host.level);
-        world.set_if(
+        let hosted = *world.hosted();
+        let level = world.host.level;
+        world.set_optional(
             this,
             hosted.next_controller,
-            world.get_if(level, hosted.controllers).unwrap_or_default(),
+            world.get_optional(level, hosted.controllers).unwrap_or_default(),
         );
-        world.set_if(level, hosted.controllers, this);
+        world.set_optional(level, hosted.controllers, this);
     });
     natives.add("RemoveController", |world: &mut World, this: ObjId| world.unlist_controller(this));
     natives.add("LineOfSightTo", |world: &mut World, _: ObjId, other: ObjId| {
@@ -195,16 +203,16 @@ fn controllers(natives: &mut Natives<Engine>) {
         "SetNetSpeed",
         |world: &mut World, this: ObjId, speed: i32| {
             let hosted = *world.hosted();
-            world
-                .get_if(this, hosted.player)
-                .into_iter()
-                .for_each(|player| world.set_if(player, hosted.net_speed, speed));
+            if let Some(player) = world.get_optional(this, hosted.player) {
+                world.set_optional(player, hosted.net_speed, speed);
+            }
         },
     );
     natives.add("GetPlayerIDHash", |world: &mut World, this: ObjId| {
-        let id = world
-            .player_name(this)
-            .map_or(String::new(), |name| format!("{:032x}", crate::vm::Random::derive(0, name)));
+        let id =
+            world.host.roster.name_of(this).map_or(String::new(), |name| {
+                format!("{:032x}", crate::vm::Random::derive(0, name))
+            });
         world.heap.strings.add(&id)
     });
     for name in ["GetPlayerNetworkAddress", "GetServerNetworkAddress"] {
@@ -215,26 +223,29 @@ fn controllers(natives: &mut Natives<Engine>) {
 impl World {
     /// Tells each controller whose pawn is in earshot, unless that is who made the noise.
     fn make_noise(&mut self, maker: ObjId, loudness: f32) {
-        let (hosted, vars) = (*self.hosted(), self.host.bound.actor);
+        let hosted = *self.hosted();
+        let vars = self.host.bound.actor;
         let (Some(hearing), Some(event)) = (hosted.hearing, hosted.hear_noise) else { return };
         let hears = |pawn: ObjId| {
             let distance = (self.get(pawn, vars.location) - self.get(maker, vars.location)).size();
             ![maker, self.get(maker, vars.instigator)].contains(&pawn)
                 && distance <= self.get(pawn, hearing) * loudness
         };
-        let first = self.get_if(self.host.level, hosted.controllers);
+        let first = self.get_optional(self.host.level, hosted.controllers);
         let listeners: Vec<ObjId> =
-            std::iter::successors(first, |&last| self.get_if(last, hosted.next_controller))
-                .take(self.host.list.len())
-                .filter(|&controller| self.get_if(controller, hosted.pawn).is_some_and(hears))
+            std::iter::successors(first, |&last| self.get_optional(last, hosted.next_controller))
+                .take(self.host.actors.list_len())
+                .filter(|&controller| self.get_optional(controller, hosted.pawn).is_some_and(hears))
                 .collect();
-        listeners
-            .into_iter()
-            .for_each(|controller| self.fire(controller, event, (loudness, maker)));
+        for controller in listeners {
+            self.fire(controller, event, (loudness, maker));
+        }
     }
 
+    /// Takes a controller out of the linked list that starts at `Level.ControllerList`.
     fn unlist_controller(&mut self, controller: ObjId) {
-        let (hosted, level) = (*self.hosted(), self.host.level);
+        let hosted = *self.hosted();
+        let level = self.host.level;
         let (Some(first), Some(next)) = (hosted.controllers, hosted.next_controller) else {
             return;
         };
@@ -243,11 +254,11 @@ impl World {
             Some((self.heap.get_live(holder, var)?, next))
         });
         let found = links
-            .take(self.host.list.len() + 1)
+            .take(self.host.actors.list_len() + 1)
             .find(|&(holder, var)| self.get(holder, var) == controller);
-        found
-            .into_iter()
-            .for_each(|(holder, var)| self.set(holder, var, self.get(controller, next)));
+        if let Some((holder, var)) = found {
+            self.set(holder, var, self.get(controller, next));
+        }
     }
 }
 
@@ -268,6 +279,8 @@ impl Words for Coords {
     }
 
     fn write(self, words: &mut [u32]) {
-        self.0.into_iter().zip(words.chunks_mut(3)).for_each(|(vector, words)| vector.write(words));
+        for (vector, words) in self.0.into_iter().zip(words.chunks_mut(3)) {
+            vector.write(words);
+        }
     }
 }

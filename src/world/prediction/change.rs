@@ -1,30 +1,36 @@
-//! One thing about one object that a window has changed, as it was before and after.
+//! The unit in which a prediction is undone: one aspect of one object, before and after.
+//!
+//! A window's work is split into such changes so that undoing it does not rewind the whole object.
+//! Whatever else has been written to the object since is left as it is.
 
 use crate::heap::{Cell, ObjId, Value};
 use crate::schema::{CallFlags, Hook, StateId};
 use crate::time::Time;
 use crate::vm::CodePosition;
 use crate::world::World;
-use crate::world::animation::Channel;
-use crate::world::shared_clock::{Shared, Start};
-use crate::world::waits::{Activity, Timer, Wait};
+use crate::world::activity::{Activity, SharedRandom, StampedStart, Timer, Wait};
+use crate::world::anim_channels::AnimChannel;
 
+/// A part of an object that is undone as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spot {
+pub enum Aspect {
     Variable(Cell),
     /// The state, with its place in the state code.
     State,
+    /// The events that `Disable` has turned off.
     Disabled,
     Timer,
+    /// `LifeSpan`.
     Life,
+    /// The animation channel of that number.
     Channel(i32),
 }
 
-/// What is at a [`Spot`]. An `origin` is the key of the window that set it going, or 0.
+/// The value of an [`Aspect`]. An `origin` is the key of the prediction that started it, or 0.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Piece {
+pub enum AspectValue {
     Variable(Value),
-    State(Box<Conduct>),
+    State(Box<StateSnapshot>),
     Disabled(u32),
     Timer {
         timer: Option<Timer>,
@@ -32,47 +38,57 @@ pub enum Piece {
     },
     /// The end of `LifeSpan`; if it is not running, its value.
     Life(Result<Time, f32>),
-    Channel(Option<Box<Channel>>),
+    Channel(Option<Box<AnimChannel>>),
 }
 
+/// An object's state, and all that a change of state resets.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Conduct {
+pub struct StateSnapshot {
     pub state: Option<StateId>,
+    /// The state's dispatch table.
     table: u32,
     code: Option<(CodePosition, Wait)>,
-    shared: Option<Box<Shared>>,
-    starts: Vec<(Time, Start)>,
+    shared: Option<Box<SharedRandom>>,
+    starts: Vec<(Time, StampedStart)>,
     origin: u32,
 }
 
 #[derive(Clone)]
 pub struct Change {
     pub object: ObjId,
-    pub spot: Spot,
-    pub before: Piece,
-    pub after: Piece,
+    pub aspect: Aspect,
+    pub before: AspectValue,
+    pub after: AspectValue,
     /// What was there instead of `after` when the change was last taken back.
-    pub since: Option<Piece>,
+    pub superseded_by: Option<AspectValue>,
 }
 
 impl Change {
-    /// Whether `since` is `after` having run on, as opposed to a later write that has replaced it.
-    pub fn has_progressed(&self, key: u32) -> bool {
-        match (&self.since, &self.after) {
-            (Some(Piece::State(now)), _) => now.origin == key,
-            (Some(Piece::Timer { origin, .. }), _) => *origin == key,
-            (Some(Piece::Channel(Some(now))), Piece::Channel(Some(then))) => {
-                (now.start, &now.sequence) == (then.start, &then.sequence)
+    /// The later value, if that is only `after` having run on, such as state code that has got
+    /// further. Returns `None` if there is none, or if something other than the call `key` wrote
+    /// it.
+    pub fn progress(&self, key: u32) -> Option<&AspectValue> {
+        let later = self.superseded_by.as_ref()?;
+        let has_run_on = match (later, &self.after) {
+            (AspectValue::State(now), _) => now.origin == key,
+            (AspectValue::Timer { origin, .. }, _) => *origin == key,
+            (AspectValue::Channel(Some(now)), AspectValue::Channel(Some(then))) => {
+                now.has_same_start(then)
             }
             _ => false,
-        }
+        };
+        has_run_on.then_some(later)
+    }
+
+    pub fn has_same_result(&self, other: &Change) -> bool {
+        self.object == other.object && self.aspect == other.aspect && self.after == other.after
     }
 
     /// Calls `visit` with each object that undoing or redoing it would need.
     pub fn references(&self, visit: &mut impl FnMut(ObjId)) {
         visit(self.object);
-        for piece in [&self.before, &self.after].into_iter().chain(&self.since) {
-            if let Piece::Variable(value) = piece {
+        for value in [&self.before, &self.after].into_iter().chain(&self.superseded_by) {
+            if let AspectValue::Variable(value) = value {
                 value.references(visit);
             }
         }
@@ -89,105 +105,109 @@ impl World {
     ) -> Vec<Change> {
         let now = self.activity(object);
         let then = activity.or(now);
-        // These only show what the activity holds, or are made when they are first read.
+        // These variables are computed when read, so the stored words say nothing.
         let is_stored = |cell: &Cell| {
             !matches!(
                 self.schema()[cell.field].hook,
                 Some(Hook::Name | Hook::Timer | Hook::LifeSpan)
             )
         };
-        let variables =
-            self.heap.changed_cells(object, copy).into_iter().filter(is_stored).map(Spot::Variable);
+        let variables = self
+            .heap
+            .changed_cells(object, copy)
+            .into_iter()
+            .filter(is_stored)
+            .map(Aspect::Variable);
         let timed = now.into_iter().flat_map(|now| {
-            [Spot::Timer, Spot::Life]
+            [Aspect::Timer, Aspect::Life]
                 .into_iter()
-                .chain(now.channels.iter().map(|channel| Spot::Channel(channel.number)))
+                .chain(now.channels.numbers().map(Aspect::Channel))
         });
         let changes =
-            variables.chain([Spot::State, Spot::Disabled]).chain(timed).map(|spot| Change {
+            variables.chain([Aspect::State, Aspect::Disabled]).chain(timed).map(|aspect| Change {
                 object,
-                spot,
-                before: self.piece_of(copy, then, spot),
-                after: self.piece_of(object, now, spot),
-                since: None,
+                aspect,
+                before: self.aspect_in(copy, then, aspect),
+                after: self.aspect_in(object, now, aspect),
+                superseded_by: None,
             });
         changes.filter(|change| change.before != change.after).collect()
     }
 
-    pub(super) fn piece(&self, object: ObjId, spot: Spot) -> Piece {
-        self.piece_of(object, self.activity(object), spot)
+    pub(super) fn read_aspect(&self, object: ObjId, aspect: Aspect) -> AspectValue {
+        self.aspect_in(object, self.activity(object), aspect)
     }
 
-    fn piece_of(&self, object: ObjId, activity: Option<&Activity>, spot: Spot) -> Piece {
-        let (header, idle) = (self.heap.header(object), Activity::default());
+    /// Reads an aspect from an object, or a saved copy of one, and the activity that goes with it.
+    fn aspect_in(&self, object: ObjId, activity: Option<&Activity>, aspect: Aspect) -> AspectValue {
+        let header = self.heap.header(object);
+        let idle = Activity::default();
         let activity = activity.unwrap_or(&idle);
-        match spot {
-            Spot::Variable(Cell { offset, ty, .. }) => Piece::Variable(
+        match aspect {
+            Aspect::Variable(Cell { offset, ty, .. }) => AspectValue::Variable(
                 self.heap.load_exact(ty, self.heap.span(object, offset, self.schema().width(ty))),
             ),
-            Spot::State => {
-                let (code, shared, starts, origin) = (
-                    activity.code,
-                    activity.shared.clone(),
-                    activity.starts.clone(),
-                    activity.code_origin,
-                );
-                Piece::State(Box::new(Conduct {
-                    state: header.state,
-                    table: header.table,
-                    code,
-                    shared,
-                    starts,
-                    origin,
-                }))
+            Aspect::State => AspectValue::State(Box::new(StateSnapshot {
+                state: header.state,
+                table: header.table,
+                code: activity.code,
+                shared: activity.shared.clone(),
+                starts: activity.starts.clone(),
+                origin: activity.code_origin,
+            })),
+            Aspect::Disabled => AspectValue::Disabled(header.call_flags & CallFlags::DISABLED),
+            Aspect::Timer => {
+                AspectValue::Timer { timer: activity.timer, origin: activity.timer_origin }
             }
-            Spot::Disabled => Piece::Disabled(header.call_flags & CallFlags::DISABLED),
-            Spot::Timer => Piece::Timer { timer: activity.timer, origin: activity.timer_origin },
-            Spot::Life => Piece::Life(
+            Aspect::Life => AspectValue::Life(
                 activity.life_end.ok_or(self.get(object, self.host.bound.actor.life_span)),
             ),
-            Spot::Channel(number) => Piece::Channel(
-                activity
-                    .channels
-                    .iter()
-                    .find(|channel| channel.number == number)
-                    .cloned()
-                    .map(Box::new),
-            ),
+            Aspect::Channel(number) => {
+                AspectValue::Channel(activity.channels.get(number).cloned().map(Box::new))
+            }
         }
     }
 
-    /// Puts a piece in its place. No script runs, and nothing is traced.
-    pub(super) fn put_piece(&mut self, object: ObjId, spot: Spot, piece: &Piece) {
+    /// Puts back a value that [`World::read_aspect`] gave. No script runs, and nothing is traced.
+    pub(super) fn write_aspect(&mut self, object: ObjId, aspect: Aspect, value: &AspectValue) {
         self.heap.touch(object);
-        match (piece.clone(), spot) {
-            (Piece::Variable(value), Spot::Variable(Cell { field, offset, ty })) => {
+        match (value.clone(), aspect) {
+            (AspectValue::Variable(value), Aspect::Variable(Cell { field, offset, ty })) => {
                 let mut words = vec![0; self.schema().width(ty) as usize];
                 self.heap.store(ty, &value, &mut words);
+                // This is not `write_field`: an undo is nobody's write, and must not be observed as
+                // one.
                 self.heap.write(object, offset, &words);
-                self.schema()[field].hook.into_iter().for_each(|hook| self.notify(object, hook));
-                self.regrid_if_in_world(object);
+                if let Some(hook) = self.schema()[field].hook {
+                    self.notify(object, hook);
+                }
+                if self.is_in_world(object) {
+                    self.update_grid(object);
+                }
             }
-            (Piece::State(conduct), _) => {
-                let (header, Conduct { state, table, code, shared, starts, origin }) =
-                    (self.heap.header_mut(object), *conduct);
-                (header.state, header.table) = (state, table);
+            (AspectValue::State(snapshot), _) => {
+                let header = self.heap.header_mut(object);
+                header.state = snapshot.state;
+                header.table = snapshot.table;
                 self.edit_activity(object, |activity| {
-                    (activity.code, activity.shared, activity.starts, activity.code_origin) =
-                        (code, shared, starts, origin)
+                    activity.code = snapshot.code;
+                    activity.shared = snapshot.shared;
+                    activity.starts = snapshot.starts;
+                    activity.code_origin = snapshot.origin;
                 });
             }
-            (Piece::Disabled(disabled), _) => {
+            (AspectValue::Disabled(disabled), _) => {
                 let call_flags = &mut self.heap.header_mut(object).call_flags;
                 *call_flags = *call_flags & !CallFlags::DISABLED | disabled;
                 self.reschedule(object);
             }
-            (Piece::Timer { timer, origin }, _) => {
-                _ = self.edit_activity(object, |activity| {
-                    (activity.timer, activity.timer_origin) = (timer, origin)
-                })
+            (AspectValue::Timer { timer, origin }, _) => {
+                self.edit_activity(object, |activity| {
+                    activity.timer = timer;
+                    activity.timer_origin = origin;
+                });
             }
-            (Piece::Life(life), _) => {
+            (AspectValue::Life(life), _) => {
                 self.heap.set_unnoticed(
                     object,
                     self.host.bound.actor.life_span,
@@ -195,20 +215,13 @@ impl World {
                 );
                 self.edit_activity(object, |activity| activity.life_end = life.ok());
             }
-            (Piece::Channel(channel), Spot::Channel(number)) => {
-                self.edit_activity(object, |activity| {
-                    activity.channels.retain(|known| known.number != number);
-                    let at = activity.channels.partition_point(|known| known.number < number);
-                    channel.into_iter().for_each(|channel| activity.channels.insert(at, *channel));
+            (AspectValue::Channel(channel), Aspect::Channel(number)) => {
+                self.edit_activity(object, |activity| match channel {
+                    Some(channel) => activity.channels.insert(*channel),
+                    None => activity.channels.remove(number),
                 });
             }
-            _ => unreachable!("a piece goes back to the spot that it was read from"),
-        }
-    }
-
-    fn regrid_if_in_world(&mut self, object: ObjId) {
-        if self.is_in_world(object) {
-            self.regrid(object);
+            _ => unreachable!("a value goes back to the aspect that it was read from"),
         }
     }
 }

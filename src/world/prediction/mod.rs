@@ -1,18 +1,25 @@
 //! `predicted` functions: the owner acts at once, the server decides, and a wrong guess is undone.
 //!
-//! `window` runs a call so that all it does can be taken back, `change` is what it is taken back
-//! with, and `pending` keeps a client's unanswered calls on top of the server's values.
+//! A predicted call runs in a window, which records all that it does so that it can be undone. A
+//! client numbers its calls with keys, and sends each to the server, which runs it in a window of
+//! its own and answers. This file has both ends of that exchange.
+//!
+//! - `window` runs script in a window.
+//! - `change` is the unit in which a window's work is undone and redone.
+//! - `pending` keeps a client's unanswered calls applied on top of the server's values.
+//! - `resolve` ends a pending call when its answer comes.
 
 mod change;
 mod pending;
+mod resolve;
 mod window;
 
-pub use pending::Verdict;
+pub use resolve::ServerAnswer;
 
-use super::animation::Play;
+use super::anim_channels::{AnimRequest, AnimStyle};
 use super::{Outgoing, PlayerId, RemoteCall, World};
 use crate::heap::{ObjId, Value};
-use crate::schema::{ClassId, Flags, Type};
+use crate::schema::{ClassId, Flags, FuncId, Type};
 use crate::time::Time;
 use crate::trace::{Detail, Kind};
 use crate::vm::Call;
@@ -20,22 +27,37 @@ use crate::vm::Call;
 /// The most keys that one client may have pending.
 const PENDING_MAX: usize = 256;
 
+/// A world's prediction state. `context` is set exactly while `windows` is not empty.
 #[derive(Clone, Default)]
 pub struct Predictions {
     /// Set while a window is open.
-    context: Option<Context>,
-    windows: Vec<window::Window>,
-    pending: pending::Pending,
+    context: Option<WindowContext>,
+    /// The open windows, outermost first.
+    windows: Vec<window::OpenWindow>,
+    pending: pending::PendingCalls,
+    /// The key of this client's latest prediction.
     last_key: u32,
-    /// Until then no state code can have been put back to the middle of a statement.
-    pub has_opened_a_window: bool,
+    has_opened_a_window: bool,
 }
 
-/// What an open window, and those inside it, belong to.
+impl Predictions {
+    /// Until a window has been opened, no undo can have left state code in mid-statement.
+    pub fn has_opened_a_window(&self) -> bool {
+        self.has_opened_a_window
+    }
+
+    /// Records that the server has set a variable, which replaces any write of the client's there.
+    pub fn note_received(&mut self, actor: ObjId, offset: u32) {
+        self.pending.note_received(actor, offset);
+    }
+}
+
+/// The call that the open windows belong to.
 #[derive(Clone, Copy)]
-struct Context {
-    /// 0 for the server's own call.
+struct WindowContext {
+    /// `PredictionKey()`, which is 0 for the server's own call.
     key: u32,
+    /// `PredictionTime()`: the shared clock when the call was first made.
     time: Time,
     /// On the server: whose call it is.
     player: Option<PlayerId>,
@@ -63,79 +85,84 @@ pub struct Answer {
     pub destroyed: Vec<ObjId>,
 }
 
-/// Something played in an accepted window, for the clients that did not predict it.
+/// A sound or an animation from an accepted call, for the clients that did not predict it.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Cue {
     Sound(String),
     Animation { sequence: Box<str>, channel: i32, rate: f32, tween: f32, style: u8 },
 }
 
-const STYLES: [super::animation::Style; 3] = {
-    use super::animation::Style;
-    [Style::Once, Style::Loop, Style::Tween]
-};
+/// The animation styles, by their numbers on the wire.
+const STYLES: [AnimStyle; 3] = [AnimStyle::Once, AnimStyle::Loop, AnimStyle::Tween];
 
 impl World {
     /// A script has called a `predicted` function. Gives its result.
     pub(super) fn call_predicted(&mut self, call: Call) -> bool {
         let body = |world: &mut World| world.run_predicted_body(call);
         if self.is_in_window() {
-            self.nested_window(body)
+            self.run_nested_window(body)
         } else if self.is_client() {
             self.predict(call)
         } else {
-            self.window(
-                Context { key: 0, time: self.host.clock.now, player: None, is_starting_up: false },
+            self.run_window(
+                WindowContext {
+                    key: 0,
+                    time: self.host.clock.now,
+                    player: None,
+                    is_starting_up: false,
+                },
                 body,
             )
             .is_kept
         }
     }
 
+    /// On a client: runs a call at once, and if it returns true sends it and keeps it pending.
     fn predict(&mut self, call: Call) -> bool {
-        let (actor, predictions) = (call.this, &self.host.predictions);
+        let actor = call.this;
+        let pending = &self.host.predictions.pending;
         let is_owned = self.is_copy(actor) && self.get(actor, self.host.bound.actor.net_owner);
-        if !is_owned
-            || !self.is_callable_from_afar(call.function)
-            || predictions.pending.is_rolled_back()
-        {
+        if !is_owned || !self.is_public_predicted(call.function) || pending.is_rolled_back() {
             return false;
-        } else if predictions.pending.len() >= PENDING_MAX {
+        }
+        if pending.len() >= PENDING_MAX {
             self.warn(|_| format!("More than {PENDING_MAX} predictions are pending"));
             return false;
         }
-        let context = Context {
-            key: predictions.last_key + 1,
-            time: self.host.clock.now,
-            player: None,
-            is_starting_up: false,
-        };
-        let (remote, random, sent_before) =
-            (self.remote_call(call), self.random.clone(), self.host.outbox.len());
-        let effects = self.window(context, |world| world.run_predicted_body(call));
+        let key = self.host.predictions.last_key + 1;
+        let time = self.host.clock.now;
+        let context = WindowContext { key, time, player: None, is_starting_up: false };
+        let remote = self.remote_call(call);
+        let random = self.random.clone();
+        let sent_before = self.host.outbox.len();
+        let effects = self.run_window(context, |world| world.run_predicted_body(call));
         if !effects.is_kept {
             return false;
         }
-        let calls = self.host.outbox.drain(sent_before..).filter_map(|outgoing| {
-            if let Outgoing::Call(_, call) = outgoing { Some(call) } else { None }
-        });
-        let predicted =
-            Predicted { call: remote.clone(), time: context.time, calls: calls.collect() };
-        self.host.outbox.push(Outgoing::Predicted(predicted));
-        self.host.predictions.last_key = context.key;
+        // The replicated calls that it made travel with it, since they depend on its acceptance.
+        let mut calls = Vec::new();
+        for outgoing in self.host.outbox.drain(sent_before..) {
+            if let Outgoing::Call(_, call) = outgoing {
+                calls.push(call);
+            }
+        }
+        self.host.outbox.push(Outgoing::Predicted(Predicted { call: remote.clone(), time, calls }));
+        self.host.predictions.last_key = key;
         self.add_pending(context, remote, random, effects);
         self.trace_with(Kind::Predict, actor, Detail::Key(context.key), |_| "start".to_owned());
         true
     }
 
-    pub fn is_callable_from_afar(&self, function: crate::schema::FuncId) -> bool {
+    /// Whether a client may ask the server to run this function as a prediction.
+    pub fn is_public_predicted(&self, function: FuncId) -> bool {
         let flags = self.schema()[function].flags;
         flags.contains(Flags::PREDICTED) && !flags.intersects(Flags::PRIVATE | Flags::PROTECTED)
     }
 
-    /// On the server: runs a client's call, or rejects it unheard if there is none or it is not
-    /// the client's to make. The answer goes in the outbox. True if it is accepted.
-    pub fn judge(
+    /// On the server: runs a client's predicted call, and puts the answer in the outbox. It is
+    /// rejected without running if its actor is gone (`call` is `None`) or is not that player's.
+    /// Returns whether it was accepted.
+    pub fn run_client_prediction(
         &mut self,
         player: PlayerId,
         key: u32,
@@ -143,46 +170,45 @@ impl World {
         call: Option<&RemoteCall>,
     ) -> bool {
         let mut answer = Answer::default();
-        if let Some(call) = call.filter(|call| {
-            self.player_owning(call.actor) == Some(player) && self.is_replicated(call.actor)
-        }) {
-            let params = self.schema()[call.function].params.iter().zip(&call.arguments);
-            let is_sound = params.into_iter().all(|(param, value)| self.is_finite(param.ty, value))
-                && self.is_callable_from_afar(self.dispatch(call.actor, call.function));
-            let effects = self.window(
-                Context { key, time, player: Some(player), is_starting_up: false },
-                |world| is_sound && world.invoke_remote(call),
-            );
-            answer = Answer {
-                is_accepted: effects.is_kept,
-                written: effects.written().collect(),
-                spawned: Vec::new(),
-                destroyed: effects.destroyed,
-            };
-            answer.spawned.extend(
-                effects
-                    .spawned
-                    .iter()
-                    .filter(|spawn| spawn.is_replicated)
-                    .map(|spawn| (spawn.class, spawn.actor)),
-            );
-            let movement = self.movement_offsets();
-            let moved = answer
-                .written
-                .iter()
-                .filter(|(object, offset)| movement.contains(offset) && self.is_in_world(*object))
-                .map(|&(actor, _)| actor);
-            let moved: Vec<ObjId> =
-                moved.chain((!answer.is_accepted).then_some(call.actor)).collect();
-            answer
-                .written
-                .extend(moved.into_iter().flat_map(|actor| movement.map(|offset| (actor, offset))));
+        if let Some(call) = call
+            && self.player_owning(call.actor) == Some(player)
+            && self.is_replicated(call.actor)
+        {
+            let mut params = self.schema()[call.function].params.iter().zip(&call.arguments);
+            let is_valid = params.all(|(param, value)| self.is_finite(param.ty, value))
+                && self.is_public_predicted(self.dispatch(call.actor, call.function));
+            let context = WindowContext { key, time, player: Some(player), is_starting_up: false };
+            let effects = self.run_window(context, |world| is_valid && world.invoke_remote(call));
+            answer = self.answer_from(call.actor, effects);
         }
         let is_accepted = answer.is_accepted;
         self.host.outbox.push(Outgoing::Answer(player, answer));
         is_accepted
     }
 
+    /// What the client must be told of a call on `target` that had these effects.
+    fn answer_from(&self, target: ObjId, effects: window::WindowEffects) -> Answer {
+        let mut written: Vec<(ObjId, u32)> = effects.written().collect();
+        // Movement is corrected as a whole: for whatever moved, and for a rejected call's actor.
+        let movement = self.movement_offsets();
+        let mut moved = Vec::new();
+        for &(object, offset) in &written {
+            if movement.contains(&offset) && self.is_in_world(object) {
+                moved.push(object);
+            }
+        }
+        if !effects.is_kept {
+            moved.push(target);
+        }
+        for actor in moved {
+            written.extend(movement.map(|offset| (actor, offset)));
+        }
+        let replicated = effects.spawned.iter().filter(|spawn| spawn.is_replicated);
+        let spawned = replicated.map(|spawn| (spawn.class, spawn.actor)).collect();
+        Answer { is_accepted: effects.is_kept, written, spawned, destroyed: effects.destroyed }
+    }
+
+    /// Whether every float in a value is finite. A client is not trusted with NaN or infinity.
     fn is_finite(&self, ty: Type, value: &Value) -> bool {
         let schema = self.schema();
         match (value, ty) {
@@ -209,18 +235,20 @@ impl World {
         self.host.predictions.context.is_some()
     }
 
+    /// `PredictionKey()`, which is 0 outside a window.
     pub(super) fn prediction_key(&self) -> u32 {
         self.host.predictions.context.map_or(0, |context| context.key)
     }
 
+    /// `PredictionTime()`, which is `Level.ServerTime` outside a window.
     pub(super) fn prediction_time(&self) -> f32 {
-        let shown = || self.get(self.host.level, self.host.bound.level.server_time);
-        self.host.predictions.context.map_or_else(shown, |context| context.time.as_float())
+        let server_time = || self.get(self.host.level, self.host.bound.level.server_time);
+        self.host.predictions.context.map_or_else(server_time, |context| context.time.as_float())
     }
 
-    /// Passes on what an actor has played, if that was in a window on the server. True if it was,
-    /// and so must not be sent in any other way.
-    pub(super) fn pass_on(&mut self, actor: ObjId, cue: impl FnOnce() -> Cue) -> bool {
+    /// In a window on the server, forwards a sound or an animation to the clients that did not
+    /// predict it. Returns true there, since the playback must then not be sent in any other way.
+    pub(super) fn forward_playback(&mut self, actor: ObjId, cue: impl FnOnce() -> Cue) -> bool {
         let Some(context) = self.host.predictions.context.filter(|_| self.is_server()) else {
             return false;
         };
@@ -230,23 +258,23 @@ impl World {
         true
     }
 
-    pub(super) fn pass_on_animation(
+    pub(super) fn forward_animation(
         &mut self,
         actor: ObjId,
-        Play { sequence, channel, rate, tween, style }: Play,
+        AnimRequest { sequence, channel, rate, tween, style }: AnimRequest,
     ) {
         let style = STYLES.iter().position(|&known| known == style).unwrap_or_default() as u8;
-        self.pass_on(actor, || Cue::Animation { sequence, channel, rate, tween, style });
+        self.forward_playback(actor, || Cue::Animation { sequence, channel, rate, tween, style });
     }
 
-    /// On a client: plays what the server has passed on.
+    /// On a client: plays what the server has forwarded from another player's prediction.
     pub fn play_cue(&mut self, actor: ObjId, cue: Cue) {
         match cue {
             Cue::Sound(path) => {
-                self.hear(self.heap.name_text(actor).into_owned(), &path, Time::ZERO)
+                self.trace_sound(self.heap.name_text(actor).into_owned(), &path, Time::ZERO)
             }
             Cue::Animation { sequence, channel, rate, tween, style } => {
-                let play = Play {
+                let play = AnimRequest {
                     sequence,
                     channel,
                     rate,

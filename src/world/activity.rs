@@ -1,0 +1,116 @@
+//! What an actor has in progress: state code, a timer, a `LifeSpan`, animations and stamped starts.
+//!
+//! This is plain data. Nothing in it counts down: each wait is a deadline, so an actor that is only
+//! waiting costs nothing. It is changed through `World::edit_activity`, which keeps the schedule
+//! and the prediction journal in step.
+
+use super::anim_channels::{AnimChannels, AnimRequest};
+use super::clocks::{Clocks, Moment};
+use crate::time::Time;
+use crate::vm::{CodePosition, mix};
+
+/// Everything that one actor has in progress.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Activity {
+    /// Where its state code goes on, and what that is waiting for.
+    pub code: Option<(CodePosition, Wait)>,
+    pub timer: Option<Timer>,
+    /// When `LifeSpan` runs out, while it is running.
+    pub life_end: Option<Time>,
+    /// Its animations.
+    pub channels: AnimChannels,
+    /// The fractions of a rotator unit that earlier ticks have left over, for each axis.
+    pub rotation_carry: [f32; 3],
+    /// Set while the actor runs on the shared clock, which it does from `GotoStateSince` on.
+    pub shared: Option<Box<SharedRandom>>,
+    /// What is to start at a later stamp, earliest first.
+    pub starts: Vec<(Time, StampedStart)>,
+    /// The key of the prediction that started the state code, or 0.
+    pub code_origin: u32,
+    /// The key of the prediction that set the timer, or 0.
+    pub timer_origin: u32,
+}
+
+/// What state code is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    Until(Moment),
+    /// For that channel to end an animation or a round.
+    Animation(i32),
+}
+
+/// A running `SetTimer`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timer {
+    pub rate: f32,
+    pub loops: bool,
+    /// When it was set, or last due. The next deadline counts from here, so it does not drift.
+    pub since: Moment,
+    pub due: Moment,
+}
+
+/// The stream behind `SharedRand`, which gives the same numbers on every machine.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SharedRandom {
+    seed: u64,
+    draws: u64,
+}
+
+impl SharedRandom {
+    pub fn draw(&mut self) -> u64 {
+        self.draws += 1;
+        mix(self.seed, self.draws)
+    }
+}
+
+/// Something that begins at a stamp of the shared clock.
+#[derive(Clone, Debug, PartialEq)]
+pub enum StampedStart {
+    Sound(String),
+    Animation(AnimRequest),
+    /// The state and the label, as text: a name that no script holds can be collected.
+    State(Box<str>, Box<str>),
+}
+
+impl Activity {
+    /// Changes what the state code is waiting for, if there is any state code.
+    #[inline]
+    pub fn set_wait(&mut self, new: Wait) {
+        if let Some((_, wait)) = &mut self.code {
+            *wait = new;
+        }
+    }
+
+    /// Lets state code go on at `moment`, if it is in a `FinishAnim` for this channel.
+    pub fn end_animation_wait(&mut self, channel: i32, moment: Moment) {
+        if matches!(self.code, Some((_, Wait::Animation(awaited))) if awaited == channel) {
+            self.set_wait(Wait::Until(moment));
+        }
+    }
+
+    /// Stops every channel, and lets state code that waits for one go on at `moment`.
+    pub fn stop_animating(&mut self, moment: Moment) {
+        self.channels.stop_all();
+        if let Some((_, Wait::Animation(channel))) = self.code
+            && self.channels.get(channel).is_some()
+        {
+            self.set_wait(Wait::Until(moment));
+        }
+    }
+
+    /// Cancels a `GotoStateSince` whose stamp has not yet come.
+    pub fn cancel_stamped_state(&mut self) {
+        self.starts.retain(|(_, start)| !matches!(start, StampedStart::State(..)));
+    }
+
+    /// Moves the timer and the animations to the shared clock, and seeds `SharedRand`.
+    pub fn join_shared_clock(&mut self, seed: u64, clocks: Clocks) {
+        self.shared = Some(Box::new(SharedRandom { seed, draws: 0 }));
+        self.cancel_stamped_state();
+        if let Some(timer) = &mut self.timer {
+            timer.since = clocks.to_shared(timer.since);
+            timer.due = clocks.to_shared(timer.due);
+        }
+        self.channels.move_to_shared_clock(clocks);
+    }
+}
