@@ -212,7 +212,8 @@ impl World {
 
     /// The start-up of a spawned actor. It is destroyed if it refuses the place where it appears.
     fn begin_play(&mut self, actor: ObjId) {
-        let (vars, events) = (self.host.bound.actor, self.host.bound.events);
+        let vars = self.host.bound.actor;
+        let events = self.host.bound.events;
         self.fire(actor, events.pre_begin_play, ());
         self.fire(actor, events.begin_play, ());
         if self.heap.is_live(actor) && !self.teleport(actor, self.get(actor, vars.location)) {
@@ -274,9 +275,10 @@ impl World {
         true
     }
 
-    /// Destroys an actor whatever its role.
-    pub fn force_destroy(&mut self, actor: ObjId) {
-        let (vars, events) = (self.host.bound.actor, self.host.bound.events);
+    /// Destroys an actor whatever its role, with all the events of `Destroy`.
+    pub(super) fn force_destroy(&mut self, actor: ObjId) {
+        let vars = self.host.bound.actor;
+        let events = self.host.bound.events;
         match self.record_mut(actor) {
             Some(record) if !record.is_dying => record.is_dying = true,
             _ => return,

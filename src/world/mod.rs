@@ -42,6 +42,7 @@ mod prediction;
 mod remote;
 mod roster;
 mod schedule;
+mod setup;
 mod shared_clock;
 mod sound;
 mod turn;
@@ -57,16 +58,16 @@ pub use players::Login;
 pub use prediction::{Answer, Cue, Predicted, ServerAnswer};
 pub use remote::{Outgoing, RemoteCall, Viewer};
 pub use roster::PlayerId;
+pub use setup::{NetMode, Setup};
 
 use self::actors::{ActorRecord, ActorTable};
 use self::clocks::{Clocks, SharedClock};
 use crate::compile::Program;
 use crate::heap::{ObjId, ObjectFlags, Var, Words};
-use crate::schema::{ClassId, FuncId, Hook};
-use crate::source::{Diagnostic, Name, Set};
-use crate::time::{TickRate, Time};
-use crate::trace::Kinds;
-use crate::vm::{Call, CodePosition, FaultPolicy, Host, Native, Runtime, ScriptLimits, Vm};
+use crate::schema::{FuncId, Hook};
+use crate::source::{Diagnostic, Name};
+use crate::time::Time;
+use crate::vm::{Call, CodePosition, FaultPolicy, Host, Native, Runtime, Vm};
 
 /// The scripts and the actors of one machine. A clone goes on independently of the original.
 pub type World = Vm<Engine>;
@@ -78,15 +79,6 @@ pub mod role {
     pub const SIMULATED_PROXY: u8 = 2;
     pub const AUTONOMOUS_PROXY: u8 = 3;
     pub const AUTHORITY: u8 = 4;
-}
-
-/// `ENetMode`, in its order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NetMode {
-    Standalone,
-    Dedicated,
-    Listen,
-    Client,
 }
 
 /// A program whose natives, events and variables the engine has found. Its worlds share it.
@@ -121,30 +113,6 @@ impl Game {
     pub fn program(&self) -> &Arc<Program> {
         &self.runtime.program
     }
-}
-
-/// What a world is made from, besides its game.
-#[derive(Clone)]
-pub struct Setup {
-    pub mode: NetMode,
-    pub seed: u64,
-    /// The kinds of event that are traced.
-    pub kinds: Kinds,
-    pub rate: TickRate,
-    /// `Level.TimeSeconds` at start-up.
-    pub uptime: Time,
-    /// The server's tick rate, which is the shortest wait on the shared clock.
-    pub server_rate: TickRate,
-    /// `Level.ServerTime` at start-up.
-    pub server_time: Time,
-    pub assets: Arc<Assets>,
-    /// The names, in lower case, that the scenario has given or will give to actors.
-    pub reserved_names: Arc<Set<String>>,
-    /// The class of `Level.Game`, unless one is placed.
-    pub game_type: ClassId,
-    /// The argument of `InitGame`.
-    pub options: Arc<str>,
-    pub limits: ScriptLimits,
 }
 
 /// The part of a world that is not script.

@@ -154,8 +154,8 @@ impl World {
             }
             StampedStart::State(state, label) => {
                 self.join_shared_clock(actor, time);
-                let (state, label) =
-                    (self.heap.names.intern(&state), self.heap.names.intern(&label));
+                let state = self.heap.names.intern(&state);
+                let label = self.heap.names.intern(&label);
                 self.as_of(actor, time, |world| world.goto_state(actor, Some(state), label));
                 true
             }

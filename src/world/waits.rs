@@ -113,7 +113,8 @@ impl World {
     /// A script has assigned `TimerRate` or `bTimerLoop`. The time counted so far stands.
     pub(super) fn timer_written(&mut self, actor: ObjId) {
         let vars = self.host.bound.actor;
-        let (rate, loops) = (self.get(actor, vars.timer_rate), self.get(actor, vars.timer_loops));
+        let rate = self.get(actor, vars.timer_rate);
+        let loops = self.get(actor, vars.timer_loops);
         let since = self
             .activity(actor)
             .and_then(|activity| activity.timer)

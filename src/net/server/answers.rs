@@ -30,7 +30,8 @@ impl Server {
         time: Time,
         calls: &[message::Call],
     ) -> Result<(), ProtocolError> {
-        let (world, replicas) = (&mut self.world, &self.replicas);
+        let world = &mut self.world;
+        let replicas = &self.replicas;
         let Some(connection) = &mut self.seats[seat] else { return Ok(()) };
         let age_max = connection
             .answer_round_trip
@@ -88,25 +89,25 @@ impl Server {
         for ((_, actor), offsets) in written {
             updates.extend(self.exact_update(seat, actor, &offsets));
         }
-        let (world, replicas) = (&self.world, &mut self.replicas);
-        let verdicts = answers.iter().map(|answer| Verdict {
-            is_accepted: answer.is_accepted,
-            twins: answer
-                .spawned
-                .iter()
-                .map(|&(class, actor)| {
-                    (class.0, replicas.channel_mut(actor, seat).and(net_id(world, actor)))
-                })
-                .collect(),
-            destroyed: answer.destroyed.iter().map(|&actor| NetId(world.serial(actor))).collect(),
-        });
-        let verdicts = verdicts.collect();
+        let verdicts = answers.iter().map(|answer| self.verdict(seat, answer)).collect();
         if let Some(connection) = &mut self.seats[seat] {
-            let sequence = connection.time_answer(world.now());
+            let sequence = connection.time_answer(self.world.now());
             connection
                 .outbound
                 .send(Traffic::Reliable, &ToClient::Answers { sequence, verdicts, updates });
         }
+    }
+
+    /// An answer as it goes on the wire. A twin has an id only if the client is getting it.
+    fn verdict(&mut self, seat: usize, answer: &Answer) -> Verdict {
+        let world = &self.world;
+        let mut twins = Vec::new();
+        for &(class, actor) in &answer.spawned {
+            let is_open = self.replicas.channel_mut(actor, seat).is_some();
+            twins.push((class.0, net_id(world, actor).filter(|_| is_open)));
+        }
+        let destroyed = answer.destroyed.iter().map(|&actor| NetId(world.serial(actor))).collect();
+        Verdict { is_accepted: answer.is_accepted, twins, destroyed }
     }
 
     /// The actor's variables at `offsets` that go to this client, unquantised.
@@ -131,9 +132,10 @@ impl Server {
         self.replicas.refresh(world, actor);
         let layout = self.replicas.get(actor)?.shadow.as_ref()?.layout.clone();
         let mut values = Vec::new();
-        for (index, slot) in layout.slots.iter().enumerate().filter(|(index, slot)| {
-            offsets.contains(&slot.offset) && !layout.personal.contains(&Some(*index))
-        }) {
+        for (index, slot) in layout.slots.iter().enumerate() {
+            if !offsets.contains(&slot.offset) || layout.personal.contains(&Some(index)) {
+                continue;
+            }
             if world.movement_offsets().contains(&slot.offset)
                 || world.holds_for(actor, layout.rules[slot.rule], viewer)
             {

@@ -128,7 +128,7 @@ impl Server {
         outbox: &[Outgoing],
         visits: &mut Vec<(ObjId, VisitReason)>,
     ) {
-        let (world, replicas) = (&self.world, &mut self.replicas);
+        let Server { world, replicas, .. } = self;
         let Some(connection) = &mut self.seats[seat] else { return };
         for actor in connection.take_lost(world.now(), replicas, seat) {
             visits.push((actor, VisitReason::Lost(seat)));
@@ -238,7 +238,8 @@ impl Server {
         viewer: Viewer,
         takes_changes: bool,
     ) -> bool {
-        let (world, actor) = (&mut self.world, visit.actor);
+        let world = &mut self.world;
+        let actor = visit.actor;
         if !std::mem::replace(&mut visit.is_refreshed, true) {
             self.replicas.refresh(world, actor);
         }
@@ -383,7 +384,9 @@ impl Server {
             updates.sort_by(|a, b| urgency(b.0, b.1).total_cmp(&urgency(a.0, a.1)));
         }
         let room = connection.outbound.datagram_bytes_max.saturating_sub(HEADER_BYTES_MAX);
-        let (mut batch, mut batch_bytes, mut sent_bytes) = (Vec::new(), 0, 0);
+        let mut batch = Vec::new();
+        let mut batch_bytes = 0;
+        let mut sent_bytes = 0;
         for (actor, _, update) in updates {
             if sent_bytes >= connection.update_bytes_max {
                 connection.pending.push(actor);

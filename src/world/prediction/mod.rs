@@ -96,7 +96,7 @@ pub enum Cue {
 const STYLES: [AnimStyle; 3] = [AnimStyle::Once, AnimStyle::Loop, AnimStyle::Tween];
 
 impl World {
-    /// A script has called a `predicted` function. Gives its result.
+    /// Runs a script's call of a `predicted` function in a window, and returns its result.
     pub(super) fn call_predicted(&mut self, call: Call) -> bool {
         let body = |world: &mut World| world.run_predicted_body(call);
         if self.is_in_window() {
@@ -104,16 +104,9 @@ impl World {
         } else if self.is_client() {
             self.predict(call)
         } else {
-            self.run_window(
-                WindowContext {
-                    key: 0,
-                    time: self.host.clock.now,
-                    player: None,
-                    is_starting_up: false,
-                },
-                body,
-            )
-            .is_kept
+            let time = self.host.clock.now;
+            let context = WindowContext { key: 0, time, player: None, is_starting_up: false };
+            self.run_window(context, body).is_kept
         }
     }
 
@@ -225,7 +218,8 @@ impl World {
         }
     }
 
-    /// Where an actor has `Location`, `Rotation`, `Velocity` and `Physics`.
+    /// The offsets of `Location`, `Rotation`, `Velocity` and `Physics`, which a prediction's answer
+    /// corrects together.
     pub fn movement_offsets(&self) -> [u32; 4] {
         let vars = &self.host.bound.actor;
         [vars.location.offset, vars.rotation.offset, vars.velocity.offset, vars.physics.offset]

@@ -248,7 +248,8 @@ impl World {
 
     /// Runs a call again, with its first time and random draws.
     pub(super) fn replay_at_original_time(&mut self, prediction: &mut Prediction) {
-        let (now, server_time) = (self.host.now, self.host.clock.now);
+        let now = self.host.now;
+        let server_time = self.host.clock.now;
         let random = std::mem::replace(&mut self.random, prediction.random.clone());
         self.set_clocks(prediction.now, prediction.context.time);
         self.run_again(prediction);
@@ -256,6 +257,7 @@ impl World {
         self.random = random;
     }
 
+    /// Runs a rolled-back call again. If it now returns false, it stays pending but is not applied.
     fn run_again(&mut self, prediction: &mut Prediction) {
         let key = prediction.context.key;
         let traced = self.tracer.len();

@@ -1,0 +1,44 @@
+//! The settings that a world is made with. They never change while it runs.
+
+use std::sync::Arc;
+
+use super::assets::Assets;
+use crate::schema::ClassId;
+use crate::source::Set;
+use crate::time::{TickRate, Time};
+use crate::trace::Kinds;
+use crate::vm::ScriptLimits;
+
+/// `ENetMode`, in its order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NetMode {
+    Standalone,
+    Dedicated,
+    Listen,
+    Client,
+}
+
+/// What a world is made from, besides its game.
+#[derive(Clone)]
+pub struct Setup {
+    pub mode: NetMode,
+    pub seed: u64,
+    /// The kinds of event that are traced.
+    pub kinds: Kinds,
+    /// How often this machine ticks.
+    pub rate: TickRate,
+    /// `Level.TimeSeconds` at start-up.
+    pub uptime: Time,
+    /// The server's tick rate, which is the shortest wait on the shared clock.
+    pub server_rate: TickRate,
+    /// `Level.ServerTime` at start-up.
+    pub server_time: Time,
+    pub assets: Arc<Assets>,
+    /// The names, in lower case, that the scenario has given or will give to actors.
+    pub reserved_names: Arc<Set<String>>,
+    /// The class of `Level.Game`, unless one is placed.
+    pub game_type: ClassId,
+    /// The argument of `InitGame`.
+    pub options: Arc<str>,
+    pub limits: ScriptLimits,
+}
