@@ -1,4 +1,5 @@
-//! A server and a client on a transport of the game's own: here, queues that delay every packet and lose some.
+//! A server and a client on a transport of the game's own: here, queues that delay every packet and
+//! lose some.
 //!
 //! `cargo run --example transport`
 
@@ -28,11 +29,11 @@ defaultproperties
 }
 "#;
 
-/// One way of a connection.
+/// One direction of a connection. It takes three ticks, and loses every third packet if it may.
 #[derive(Default)]
 struct Link {
     sent: u32,
-    /// With the tick in which each arrives.
+    /// The packets on their way, each with the tick in which it arrives.
     queue: VecDeque<(u32, Vec<u8>)>,
 }
 
@@ -58,7 +59,9 @@ fn main() -> Result<(), Error> {
 
     let mut server = Server::new(&game, &settings)?;
     let mut client = Client::new(&game, &settings, "alice")?;
-    let (connection, mut up, mut down) = (server.connect(), Link::default(), Link::default());
+    let connection = server.connect();
+    let mut up = Link::default();
+    let mut down = Link::default();
     let bell = server.world().find("Tenor").expect("it is placed");
 
     for tick in 1..200 {
@@ -69,7 +72,9 @@ fn main() -> Result<(), Error> {
             server.world().set(bell, "Rings", tick as i32 / 50)?;
         }
         server.tick()?;
-        server.take_packets().into_iter().for_each(|(_, packet)| down.send(tick, packet));
+        for (_, packet) in server.take_packets() {
+            down.send(tick, packet);
+        }
         for news in server.take_news() {
             if let News::Joined { name, .. } = news {
                 println!("{name} has joined");
@@ -80,8 +85,12 @@ fn main() -> Result<(), Error> {
             client.receive(&bytes)?;
         }
         client.tick()?;
-        client.take_packets().into_iter().for_each(|packet| up.send(tick, packet));
-        client.world().into_iter().for_each(print_events);
+        for packet in client.take_packets() {
+            up.send(tick, packet);
+        }
+        if let Some(world) = client.world() {
+            print_events(world);
+        }
     }
     Ok(())
 }

@@ -1,11 +1,15 @@
-//! What `fuzz/run` feeds, which must neither panic nor hang on any bytes. It is compiled only for that and for tests.
+//! The fuzz targets, which must neither panic nor hang on any bytes.
+//!
+//! `fuzz/run` feeds them with libFuzzer, and a test replays the inputs that are kept in
+//! `tests/fuzz/`. Each target takes its input as far as it will go: what compiles is also run. This
+//! module is compiled only for those two uses.
 
 use std::sync::{Arc, LazyLock};
 
 use crate::compile::{Options, Package, compile};
 use crate::heap::{ObjId, ObjectFlags};
-use crate::net::{Client, Limits};
-use crate::scenario::{Plan, Scenario};
+use crate::net::{Limits, NoHooks, Packet, StartRule};
+use crate::scenario::{Machine, Plan, Scenario};
 use crate::sim::Simulation;
 use crate::source::{Name, Names, Source, Span};
 use crate::time::Time;
@@ -13,7 +17,17 @@ use crate::trace::Kinds;
 use crate::vm::ScriptLimits;
 use crate::world::Game;
 
+/// These are low, so that a script which runs away costs little time.
 const LIMITS: ScriptLimits = ScriptLimits { rounds: 2000, calls: 2000, memory_bytes: 4 << 20 };
+
+/// How many instants of a scenario are played, and how many ticks of the game of `packets`.
+const SCENARIO_TICKS: usize = 12;
+const PACKET_TICKS: u8 = 24;
+
+/// The flags of a packet in an input of `packets`: it is for the server and not the client, and it
+/// takes the place of the true packets of its tick.
+const TO_SERVER: u8 = 1;
+const REPLACES: u8 = 2;
 
 const HAVOC: [(&str, &str); 4] = [
     ("Anchored.uc", include_str!("sim/tests/Havoc/Anchored.uc")),
@@ -22,12 +36,15 @@ const HAVOC: [(&str, &str); 4] = [
     ("Subject.uc", include_str!("sim/tests/Havoc/Subject.uc")),
 ];
 
-/// A class with a variable of each kind.
+/// A class with a variable of each kind, up to the start of its default properties.
 const HOLDER: &str = "class Holder extends Actor;
 enum EMode { Off, On };
-struct Inner { var string Text; var array<int> List; var byte Pair[2]; var EMode Mode; var Object Thing; };
-var int Count, Slots[4]; var string Title; var name Word; var class<Actor> Kind; var Sound Noise; var EMode Mode;
-var Inner Part, Parts[2]; var array<Inner> Route; var array<string> Words; var Holder Other; var Color Tint;
+struct Inner { var string Text; var array<int> List; var byte Pair[2];
+    var EMode Mode; var Object Thing; };
+var int Count, Slots[4]; var string Title; var name Word; var class<Actor> Kind;
+var Sound Noise; var EMode Mode;
+var Inner Part, Parts[2]; var array<Inner> Route; var array<string> Words;
+var Holder Other; var Color Tint;
 delegate OnClick();
 function Clicked();
 defaultproperties
@@ -40,24 +57,27 @@ static GAME: LazyLock<Game> = LazyLock::new(|| {
         .expect("these compile")
 });
 
+/// A target's name, and the function that takes its input.
+type FuzzTarget = (&'static str, fn(&[u8]));
+
+const TARGETS: [FuzzTarget; 4] =
+    [("source", source), ("defaults", defaults), ("scenario", scenario), ("packets", packets)];
+
 /// Runs the target of that name: `source`, `defaults`, `scenario` or `packets`.
 pub fn fuzz(target: &str, bytes: &[u8]) {
-    match target {
-        "source" => source(bytes),
-        "defaults" => defaults(bytes),
-        "scenario" => {
-            _ = Scenario::parse(&Source::decode("scenario.toml", bytes))
-                .map(|scenario| play(scenario, &GAME))
-        }
-        "packets" => _ = exchange(bytes),
-        _ => panic!("there is no target `{target}`"),
-    }
+    let Some((_, run)) = TARGETS.iter().find(|(name, _)| *name == target) else {
+        panic!("there is no target `{target}`");
+    };
+    run(bytes);
 }
 
+/// Compiles and links a package. Its diagnostics are formatted too, since that could panic.
 fn link(sources: Vec<Arc<Source>>) -> Option<Game> {
     let options = Options { lint: true, ..Options::default() };
     let compiled = compile(vec![Package::new("Demo", sources)], options);
-    compiled.diagnostics.iter().for_each(|found| _ = found.to_string());
+    for diagnostic in &compiled.diagnostics {
+        std::hint::black_box(diagnostic.to_string());
+    }
     Game::link(compiled.program?).ok()
 }
 
@@ -76,11 +96,13 @@ fn source(bytes: &[u8]) {
     }
 }
 
-/// Each line is also given to `SetPropertyText`. Compiling is far slower, so only some inputs get that.
+/// Parses the input as default properties, and sets each of its lines as `SetPropertyText` would.
+/// Compiling is far slower than either, so only one input in eight is compiled as well.
 fn defaults(bytes: &[u8]) {
     let source = Source::decode("Holder.uc", &[HOLDER.as_bytes(), bytes].concat());
     crate::syntax::parse_file(&source, &mut Names::new(), &mut Vec::new());
-    let (schema, mut heap) = (&GAME.program().schema, GAME.program().image.clone());
+    let schema = &GAME.program().schema;
+    let mut heap = GAME.program().image.clone();
     let class = schema.class_by_path("Holder", None).expect("it is compiled");
     let holder = heap.instantiate(class, ObjId::NONE, Name::NONE, ObjectFlags::ACTOR);
     for (name, text) in
@@ -96,71 +118,116 @@ fn defaults(bytes: &[u8]) {
     }
 }
 
-/// The first ticks of a scenario.
+/// Reads the input as a scenario for the scripts of `Havoc`, and plays it if that works.
+fn scenario(bytes: &[u8]) {
+    if let Ok(scenario) = Scenario::parse(&Source::decode("scenario.toml", bytes)) {
+        play(scenario, &GAME);
+    }
+}
+
+/// Plays the first ticks of a scenario, if it binds to the game.
 fn play(scenario: Scenario, game: &Game) {
     let Ok(plan) = Plan::new(Scenario { limits: LIMITS, ..scenario }, game.clone()) else { return };
     let mut simulation = Simulation::new(&plan, Kinds::ALL);
-    _ = (0..12).take_while(|_| simulation.advance(plan.scenario.duration)).count();
+    for _ in 0..SCENARIO_TICKS {
+        simulation.advance(plan.scenario.duration);
+    }
     simulation.finish();
 }
 
-/// Plays a real game, in which the input's packets arrive besides or in place of the true ones. Each is a tick, a byte
-/// with a bit for the server and a bit for replacing, a length of two bytes, and its bytes. Gives the true ones in that form.
-fn exchange(mut input: &[u8]) -> Vec<Vec<u8>> {
-    static PLAN: LazyLock<Plan> = LazyLock::new(|| {
-        let text = "tick_rate = 10\nseed = 3\n[[actor]]\nclass = 'Havoc'\nproperties = { StopAt = 100 }\n\
-                    [[actor]]\nclass = 'Subject'\nproperties = { bNoDelete = true }\n\
-                    [[client]]\nname = 'alice'\ncontroller = 'Anchored'\npawn = 'Pawn'";
-        let scenario = Scenario::parse(&Source::new("scenario.toml", text)).expect("it is valid");
-        Plan::new(Scenario { limits: LIMITS, ..scenario }, GAME.clone()).expect("it is valid")
-    });
-    let mut forged = Vec::new();
-    while let [tick, flags, low, high, rest @ ..] = input {
-        let (bytes, rest) =
-            rest.split_at(usize::from(u16::from_le_bytes([*low, *high])).min(rest.len()));
-        forged.push((*tick % 24, *flags, bytes));
-        input = rest;
+/// Plays a real game, in which the input's packets arrive besides or in place of the true ones.
+fn packets(bytes: &[u8]) {
+    exchange(bytes);
+}
+
+static PACKET_PLAN: LazyLock<Plan> = LazyLock::new(|| {
+    let text = "tick_rate = 10\nseed = 3\n\
+                [[actor]]\nclass = 'Havoc'\nproperties = { StopAt = 100 }\n\
+                [[actor]]\nclass = 'Subject'\nproperties = { bNoDelete = true }\n\
+                [[client]]\nname = 'alice'\ncontroller = 'Anchored'\npawn = 'Pawn'";
+    let scenario = Scenario::parse(&Source::new("scenario.toml", text)).expect("it is valid");
+    Plan::new(Scenario { limits: LIMITS, ..scenario }, GAME.clone()).expect("it is valid")
+});
+
+/// A packet of the input. It is written as its tick, its flags, a length of two bytes with the low
+/// one first, and its bytes.
+struct ForgedPacket<'a> {
+    tick: u8,
+    flags: u8,
+    bytes: &'a [u8],
+}
+
+/// A link without delay, which mixes the forged packets in with the true ones.
+struct ForgingLink<'a> {
+    forged: Vec<ForgedPacket<'a>>,
+    /// For each tick and direction, the true packets, written as an input that would replace them.
+    captured: Vec<Vec<u8>>,
+}
+
+impl ForgingLink<'_> {
+    fn parse(mut input: &[u8]) -> ForgingLink<'_> {
+        let mut forged = Vec::new();
+        while let [tick, flags, low, high, rest @ ..] = input {
+            let len = usize::from(u16::from_le_bytes([*low, *high])).min(rest.len());
+            forged.push(ForgedPacket {
+                tick: tick % PACKET_TICKS,
+                flags: *flags,
+                bytes: &rest[..len],
+            });
+            input = &rest[len..];
+        }
+        ForgingLink { forged, captured: Vec::new() }
     }
-    let mut true_ones = Vec::new();
-    let mut arriving = |tick: u8, side: u8, sent: Vec<crate::net::Packet>| {
-        let frame = |bytes: &Vec<u8>| {
-            [&[tick, side | 2][..], &(bytes.len() as u16).to_le_bytes(), bytes].concat()
+
+    /// Gives what arrives when `sent` is sent in that tick. `direction` is [`TO_SERVER`] or 0.
+    fn carry(&mut self, tick: u8, direction: u8, sent: Vec<Packet>) -> Vec<Vec<u8>> {
+        let mut capture = Vec::new();
+        for packet in &sent {
+            capture.extend([tick, direction | REPLACES]);
+            capture.extend((packet.bytes.len() as u16).to_le_bytes());
+            capture.extend(&packet.bytes);
+        }
+        self.captured.push(capture);
+
+        let is_due = |forged: &&ForgedPacket<'_>| {
+            forged.tick == tick && forged.flags & TO_SERVER == direction
         };
-        true_ones.push(sent.iter().flat_map(|packet| frame(&packet.bytes)).collect());
-        let due = || forged.iter().filter(|&&(when, flags, _)| when == tick && flags & 1 == side);
-        let kept = sent
-            .into_iter()
-            .map(|packet| packet.bytes)
-            .filter(|_| due().all(|&(_, flags, _)| flags & 2 == 0));
-        kept.chain(due().map(|&(.., bytes)| bytes.to_vec())).collect::<Vec<_>>()
-    };
-    let mut server = PLAN.start_server(Kinds::ALL, String::new(), Limits::NONE);
-    let mut client = Client::new(GAME.clone(), PLAN.client_setup(0, Kinds::ALL, String::new()));
+        let due = self.forged.iter().filter(is_due);
+        let mut arriving = Vec::new();
+        if due.clone().all(|forged| forged.flags & REPLACES == 0) {
+            arriving.extend(sent.into_iter().map(|packet| packet.bytes));
+        }
+        arriving.extend(due.map(|forged| forged.bytes.to_vec()));
+        arriving
+    }
+}
+
+/// Plays the game of `packets` until its end, or until the client gives up. Gives the true packets.
+fn exchange(input: &[u8]) -> Vec<Vec<u8>> {
+    let plan = &*PACKET_PLAN;
+    let config = |machine| plan.machine_config(machine, Kinds::ALL);
+    let mut server = plan.start_server(config(Machine::Server), Limits::NONE);
+    let mut client =
+        plan.start_client(0, config(Machine::Client(0)), StartRule::AfterReady(Time::ZERO));
     let connection = server.connect();
-    for tick in 0..24 {
-        let now = PLAN.scenario.rate.time_of(i64::from(tick) + 1);
-        arriving(tick, 1, client.take_packets())
-            .iter()
-            .for_each(|bytes| server.handle_packet(connection, now, bytes));
-        server.begin_tick(now);
-        server.world.tick_actors();
-        server.end_tick(now);
-        let packets = arriving(tick, 0, server.take_packets(connection));
-        if packets
-            .iter()
-            .try_for_each(|bytes| client.handle_packet(now, bytes))
-            .and_then(|()| client.begin_tick(now, now))
-            .is_err()
-        {
+    let mut link = ForgingLink::parse(input);
+    for tick in 0..PACKET_TICKS {
+        let number = i64::from(tick) + 1;
+        let now = plan.scenario.rate.time_of(number);
+        for bytes in link.carry(tick, TO_SERVER, client.take_packets()) {
+            server.handle_packet(connection, now, &bytes, None);
+        }
+        server.tick(number, &mut NoHooks);
+        for bytes in link.carry(tick, 0, server.take_packets(connection)) {
+            if client.handle_packet(now, &bytes, None).is_err() {
+                return link.captured;
+            }
+        }
+        if client.tick(number, now, &mut NoHooks).is_err() {
             break;
         }
-        client.world.iter_mut().for_each(|world| world.tick_actors());
-        if client.world.is_none() && client.is_ready() {
-            client.start(now);
-        }
-        client.end_tick(now);
     }
-    true_ones
+    link.captured
 }
 
 /// Inputs to start `packets` from: what each side sends in each tick.
@@ -170,6 +237,8 @@ pub fn packet_seeds() -> Vec<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
+    use std::path::{Path, PathBuf};
+
     use super::*;
 
     #[test]
@@ -180,24 +249,38 @@ mod tests {
         assert_ne!(exchange(&[0, 3, 1, 0, 0xFF]), exchange(&[]));
     }
 
-    /// `tests/fuzz/TARGET/` has the inputs that once made it panic or hang, and one that is well formed.
+    fn kept_inputs(target: &str) -> Vec<PathBuf> {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz").join(target);
+        let files = folder.read_dir().unwrap_or_else(|error| panic!("{target}: {error}"));
+        files.map(|file| file.unwrap().path()).collect()
+    }
+
+    /// `tests/fuzz/TARGET/` has the inputs that once made a target panic or hang, and at least one
+    /// that is well formed.
     #[test]
-    fn no_kept_input_panics() {
-        let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz");
-        let files =
-            root.read_dir().unwrap().flat_map(|folder| folder.unwrap().path().read_dir().unwrap());
-        let run = |path: std::path::PathBuf| {
-            let target = path.parent().unwrap().file_name().unwrap().to_str().unwrap().to_owned();
-            let thread = std::thread::Builder::new()
-                .name(path.display().to_string())
-                .stack_size(crate::compile::STACK_BYTES);
-            thread
-                .spawn(move || fuzz(&target, &std::fs::read(path).unwrap()))
-                .unwrap()
-                .join()
-                .is_ok()
-        };
-        let outcomes: Vec<bool> = files.map(|file| run(file.unwrap().path())).collect();
-        assert!(!outcomes.is_empty() && !outcomes.contains(&false));
+    fn no_kept_input_of_any_target_panics() {
+        for (target, _) in TARGETS {
+            let paths = kept_inputs(target);
+            assert!(!paths.is_empty(), "`{target}` has no kept input");
+            for path in paths {
+                let input = std::fs::read(&path).unwrap();
+                let thread = std::thread::Builder::new().stack_size(crate::compile::STACK_BYTES);
+                let result = thread.spawn(move || fuzz(target, &input)).unwrap().join();
+                assert!(result.is_ok(), "{} makes `{target}` panic", path.display());
+            }
+        }
+    }
+
+    /// An input that is refused at once would replay without reaching much of its target.
+    #[test]
+    fn the_well_formed_inputs_get_as_far_as_a_running_game() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz");
+        let read = |path: &str| std::fs::read(root.join(path)).unwrap();
+        let class = Source::decode("Lamp.uc", &read("source/replicated-state.txt"));
+        assert!(link(vec![class]).is_some());
+        let file = Source::decode("scenario.toml", &read("scenario/every-table.txt"));
+        assert!(Scenario::parse(&file).and_then(|read| Plan::new(read, GAME.clone())).is_ok());
+        let played = exchange(&read("packets/forged-after-joining"));
+        assert!(played.len() == 2 * usize::from(PACKET_TICKS) && played != exchange(&[]));
     }
 }

@@ -1,6 +1,6 @@
 #![doc = include_str!("../docs/embedding.md")]
-// Each module uses only those before it: `docs/architecture.md` has the map. Without the command, nothing
-// uses the parts that read scenario files or serve `explore`.
+// Each module uses only those before it: `docs/architecture.md` has the map. Without the command,
+// nothing uses the parts that read scenario files or serve `explore`.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod time;
@@ -20,6 +20,8 @@ mod compile;
 mod vm;
 
 mod world;
+
+mod config;
 
 mod net;
 

@@ -1,4 +1,7 @@
 //! Time as an integer, so that a run gives the same result on every platform.
+//!
+//! Scripts give times as floats, which are not exact: ten ticks of 0.02 s need not add up to 0.2.
+//! So deadlines are not compared with `>=` but with [`Time::meets`], which allows a tolerance.
 
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
@@ -20,6 +23,7 @@ pub struct Time(pub i64);
 
 impl Time {
     pub const ZERO: Time = Time(0);
+    /// Later than any real time. Adding to it leaves it as it is.
     pub const NEVER: Time = Time(i64::MAX);
 
     /// A deadline this little ahead counts as met, since scripts' floats are not exact.
@@ -29,9 +33,9 @@ impl Time {
         Time(millis * 1_000_000)
     }
 
-    /// Not a number counts as 0.
+    /// Rounds to the nearest nanosecond. A NaN counts as 0.
     pub fn from_seconds(seconds: impl Into<f64>) -> Time {
-        // The same as `round`, which is a call into the C library on most processors.
+        // This gives the same result as `round`, which on most processors is a slow library call.
         let nanos = seconds.into() * 1e9;
         Time((nanos + 0.5f64.next_down().copysign(nanos)) as i64)
     }
@@ -40,11 +44,12 @@ impl Time {
         self.0 as f64 / 1e9
     }
 
-    /// As a script sees it.
+    /// The seconds as a script sees them.
     pub fn as_float(self) -> f32 {
         self.seconds() as f32
     }
 
+    /// Whether `deadline` has come at this time, within the tolerance.
     pub fn meets(self, deadline: Time) -> bool {
         self.horizon() >= deadline
     }
@@ -105,7 +110,8 @@ impl Div<i64> for Time {
     }
 }
 
-/// Ticks a second. Tick `k` is at `k / rate`, computed and never summed.
+/// Ticks a second. The time of tick `k` is worked out as `k / rate`, and never by adding up
+/// intervals, so that rounding errors cannot pile up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TickRate(pub f64);
 
@@ -114,6 +120,7 @@ impl TickRate {
         Time::from_seconds(tick as f64 / self.0)
     }
 
+    /// The time from one tick to the next.
     pub fn interval(self) -> Time {
         self.time_of(1)
     }

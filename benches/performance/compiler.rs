@@ -22,7 +22,8 @@ pub fn run() {
     );
 
     let Some(game) = std::env::var_os("USCRIPT_GAME") else {
-        return println!("Set USCRIPT_GAME to a folder of exported packages to time that too.");
+        println!("Set USCRIPT_GAME to a folder of exported packages to time that too.");
+        return;
     };
     // A real game has errors, so any status will do but that of unreadable input.
     let [time] = medians(5, |_| {
@@ -36,31 +37,36 @@ pub fn run() {
     );
 }
 
-/// A tree of actor classes that call each other. Gives the number of lines.
+/// Writes a tree of actor classes that call each other. Gives the number of lines.
 fn write_package(folder: &Path, classes: usize) -> usize {
     std::fs::create_dir(folder).unwrap();
-    let write_class = |number: usize| {
+    let mut lines = 0;
+    for number in 0..classes {
         let parent =
             if number == 0 { "Actor".to_owned() } else { format!("Part{}", (number - 1) / 8) };
         let other = number * 7 % classes;
         let mut text = format!(
-            "class Part{number} extends {parent};\nvar int Count{number};\nvar Part{other} Link{number};\n"
+            "class Part{number} extends {parent};\nvar int Count{number};\n\
+             var Part{other} Link{number};\n"
         );
         for function in 0..FUNCTIONS_PER_CLASS {
             _ = write!(
                 text,
-                "simulated function float Work{number}_{function}(int Times, Vector From)\n{{\n    local int I;\n\
+                "simulated function float Work{number}_{function}(int Times, Vector From)\n\
+                 {{\n    local int I;\n\
                  for (I = 0; I < Times; I++)\n        Count{number} += I * {function};\n\
-                 if (Link{number} != None && Times > 0)\n        return Link{number}.Work{other}_{function}(Times - 1, From);\n\
+                 if (Link{number} != None && Times > 0)\n        \
+                 return Link{number}.Work{other}_{function}(Times - 1, From);\n\
                  Log(\"done\" @ Name @ Count{number});\n    return VSize(From - Location);\n}}\n"
             );
         }
         _ = write!(
             text,
-            "state Idle{number}\n{{\nBegin:\n    Sleep(1);\n}}\ndefaultproperties\n{{\n    Count{number}=5\n}}\n"
+            "state Idle{number}\n{{\nBegin:\n    Sleep(1);\n}}\n\
+             defaultproperties\n{{\n    Count{number}=5\n}}\n"
         );
         std::fs::write(folder.join(format!("Part{number}.uc")), &text).unwrap();
-        text.lines().count()
-    };
-    (0..classes).map(write_class).sum()
+        lines += text.lines().count();
+    }
+    lines
 }

@@ -1,4 +1,6 @@
-//! The workloads against their twins in Lua, and start-up.
+//! Times each workload against the same program in Lua, and times start-up.
+//!
+//! Both versions print a checksum, which must be the one in the workload's `expected` file.
 
 use std::path::Path;
 use std::process::Command;
@@ -28,7 +30,9 @@ pub fn run() {
             .map(|time| format!(" {time:.0} ms ({:.2}) |", best[0] / time))
             .collect();
         println!("| {} | {:.0} ms |{cells}", folder.file_name().unwrap().display(), best[0]);
-        logarithms.iter_mut().zip(&best[1..]).for_each(|(sum, time)| *sum += (best[0] / time).ln());
+        for (sum, time) in logarithms.iter_mut().zip(&best[1..]) {
+            *sum += (best[0] / time).ln();
+        }
     }
     let means: String = logarithms
         .iter()
@@ -48,7 +52,7 @@ pub fn run() {
     println!("`run` of a one-line script: {start_up:.1} ms");
 }
 
-/// Ours, and then each peer's.
+/// The fewest milliseconds that a workload takes in `uscript`, and then in each of `peers`.
 fn best_times(folder: &Path, peers: &[&[&str]]) -> Vec<f64> {
     let checksum = std::fs::read_to_string(folder.join("expected")).unwrap();
     let mut commands = vec![uscript()];

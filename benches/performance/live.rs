@@ -11,17 +11,20 @@ const CLIENTS: usize = 64;
 
 pub fn run() {
     println!(
-        "| each actor changes | server's ticks, of 3,000 | changes that the worst client saw | server's MB, every 10 s |"
+        "| each actor changes | server's ticks, of 3,000 | changes that the worst client saw | \
+         server's MB, every 10 s |"
     );
     println!("| --- | --- | --- | --- |");
-    [5, 2, 1].into_iter().for_each(play);
+    for period in [5, 2, 1] {
+        play(period);
+    }
 }
 
 /// Each of the 1,000 actors changes once in `period` ticks, and all are relevant to everyone.
 fn play(period: u32) {
     let folder = tempfile::tempdir().unwrap();
-    let (scenario, package) =
-        (folder.path().join("scenario.toml"), in_project("benches/scripts/Stadium"));
+    let scenario = folder.path().join("scenario.toml");
+    let package = in_project("benches/scripts/Stadium");
     let meter = format!("[[actor]]\nclass = 'Meter'\nproperties = {{ Period = {period} }}");
     std::fs::write(
         &scenario,
@@ -58,14 +61,16 @@ fn play(period: u32) {
     };
     let clients: Vec<Child> = (0..CLIENTS).map(client).collect();
 
-    let sizes = [(); 7].map(|()| {
+    let mut sizes = Vec::new();
+    for _ in 0..7 {
         std::thread::sleep(Duration::from_secs(10));
-        format!("{:.1}", size_of(server.id(), "VmRSS") / 1e6)
-    });
+        sizes.push(format!("{:.1}", size_of(server.id(), "VmRSS") / 1e6));
+    }
     let fewest = clients.into_iter().map(reading).min().unwrap();
     let dropped: Vec<String> = news.filter(|line| line.starts_with("dropped")).collect();
     assert!(dropped.is_empty(), "{dropped:?}");
-    let (rate, changes) = (50 / period, 3000 / period);
+    let rate = 50 / period;
+    let changes = 3000 / period;
     println!(
         "| {rate} times a second | {} | {fewest} of {changes} | {} |",
         reading(server),
@@ -73,7 +78,7 @@ fn play(period: u32) {
     );
 }
 
-/// What its `Meter` has logged.
+/// Waits for a process to end, and gives the number that its `Meter` has logged.
 fn reading(process: Child) -> u32 {
     let output = process.wait_with_output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);

@@ -1,7 +1,7 @@
 //! Prints the tables of `docs/performance.md`. `cargo bench -- NAME` runs only that part.
 //!
-//! Each part checks that its work was really done. Where two things are compared they take turns, so that a
-//! busy machine slows both.
+//! Each part checks that its work was really done. Where two things are compared they take turns,
+//! so that a busy machine slows both.
 
 mod compiler;
 mod interpreter;
@@ -27,12 +27,11 @@ fn main() {
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let names = PARTS.map(|(name, _)| name);
     assert!(wanted.iter().all(|name| names.contains(&&**name)), "the parts are {names:?}");
-    for (name, run) in PARTS
-        .into_iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name))
-    {
-        println!("\n## {name}\n");
-        run();
+    for (name, run) in PARTS {
+        if wanted.is_empty() || wanted.iter().any(|one| one == name) {
+            println!("\n## {name}\n");
+            run();
+        }
     }
 }
 
@@ -40,6 +39,7 @@ fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// How many milliseconds `work` takes.
 fn millis(work: impl FnOnce()) -> f64 {
     let start = Instant::now();
     work();

@@ -13,15 +13,16 @@ const CHANGING: usize = 100;
 struct Session {
     server: Server,
     clients: Vec<(ConnectionId, Client)>,
-    /// To the clients, and from them.
+    /// The bytes sent to the clients, and by them.
     bytes: [usize; 2],
 }
 
 impl Session {
     fn new(game: &Game, clients: usize, controller: Option<&str>) -> Session {
         let mut settings = Settings::default();
-        (settings.traced, settings.max_clients, settings.controller) =
-            (Vec::new(), clients, controller.map(str::to_owned));
+        settings.traced = Vec::new();
+        settings.max_clients = clients;
+        settings.controller = controller.map(str::to_owned);
         let mut server = Server::new(game, &settings).unwrap();
         let client = |number: usize| {
             (server.connect(), Client::new(game, &settings, &format!("player{number}")).unwrap())
@@ -36,7 +37,9 @@ impl Session {
         let mut sent = Vec::new();
         let time = millis(|| {
             for (id, packets) in &arrived {
-                packets.iter().for_each(|packet| self.server.receive(*id, &packet.bytes));
+                for packet in packets {
+                    self.server.receive(*id, &packet.bytes);
+                }
             }
             self.server.tick().unwrap();
             sent = self.server.take_packets();
@@ -48,9 +51,9 @@ impl Session {
             .map(|packet| packet.bytes.len())
             .sum::<usize>();
         for (id, client) in &mut self.clients {
-            sent.iter()
-                .filter(|(to, _)| to == id)
-                .for_each(|(_, packet)| client.receive(&packet.bytes).unwrap());
+            for (_, packet) in sent.iter().filter(|(to, _)| to == id) {
+                client.receive(&packet.bytes).unwrap();
+            }
             client.tick().unwrap();
         }
         time
@@ -59,16 +62,16 @@ impl Session {
     /// The bytes each way in so many seconds.
     fn play(&mut self, seconds: usize) -> [usize; 2] {
         self.bytes = [0; 2];
-        (0..seconds * 50).for_each(|_| _ = self.tick());
+        for _ in 0..seconds * 50 {
+            self.tick();
+        }
         self.bytes
     }
 
     /// A variable of the last client's copy of an actor.
     fn seen<T: uscript::FromScript>(&mut self, actor: Object, variable: &str) -> T {
-        let (name, mut world) = (
-            self.server.world().name(actor).unwrap(),
-            self.clients.last_mut().unwrap().1.world().unwrap(),
-        );
+        let name = self.server.world().name(actor).unwrap();
+        let mut world = self.clients.last_mut().unwrap().1.world().unwrap();
         world.get(world.find(&name).unwrap(), variable).unwrap()
     }
 }
@@ -90,7 +93,8 @@ pub fn run() {
     spider();
 }
 
-/// The changing actors are in everyone's range, and the others cover a map 60,000 across. Gives one that changes.
+/// The changing actors are in everyone's range, and the others cover a map 60,000 across. Gives one
+/// that changes.
 fn crowded(game: &Game, count: usize, is_always_relevant: bool) -> (Session, Object) {
     let mut session = Session::new(game, CLIENTS, Some("Roamer"));
     let counters = spread(&mut session.server, "Counter", CHANGING, 100.0);
@@ -104,6 +108,7 @@ fn crowded(game: &Game, count: usize, is_always_relevant: bool) -> (Session, Obj
     (session, counters[0])
 }
 
+/// Prints the bytes of an idle client, and those that one changed variable adds.
 fn wire(game: &Game) {
     let [idle, toggled] = [false, true].map(|toggles| {
         let mut session = Session::new(game, 1, None);
@@ -121,7 +126,8 @@ fn wire(game: &Game) {
 /// `test` compiles once for many copies of a scenario, and checks each against its golden.
 fn spider() {
     const COPIES: usize = 500;
-    let (example, folder) = (in_project("scripts/spider"), tempfile::tempdir().unwrap());
+    let example = in_project("scripts/spider");
+    let folder = tempfile::tempdir().unwrap();
     let scenario = std::fs::read_to_string(example.join("scenario.toml")).unwrap();
     let seconds: f64 =
         scenario.lines().find_map(|line| line.strip_prefix("duration = ")?.parse().ok()).unwrap();

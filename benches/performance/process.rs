@@ -28,8 +28,8 @@ pub fn size_of(process: u32, key: &str) -> f64 {
 
 /// The most megabytes that a command is seen to take, with a look every two milliseconds.
 pub fn peak_megabytes(command: &mut Command) -> f64 {
-    let (mut child, mut peak) =
-        (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), f64::NAN);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut peak = f64::NAN;
     while child.try_wait().unwrap().is_none() {
         peak = peak.max(size_of(child.id(), "VmHWM"));
         std::thread::sleep(Duration::from_millis(2));

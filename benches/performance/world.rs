@@ -8,11 +8,13 @@ pub fn run() {
     let game = crowd();
     let standalone = || {
         let mut settings = Settings::default();
-        (settings.mode, settings.traced) = (Mode::Standalone, Vec::new());
+        settings.mode = Mode::Standalone;
+        settings.traced = Vec::new();
         Server::new(&game, &settings).unwrap()
     };
 
-    let (mut server, before) = (standalone(), process::size_of(std::process::id(), "VmRSS"));
+    let mut server = standalone();
+    let before = process::size_of(std::process::id(), "VmRSS");
     spread(&mut server, "Plain", 100_000, 0.0);
     println!(
         "A plain actor: {:.0} bytes",
@@ -49,6 +51,7 @@ pub fn run() {
     );
 }
 
+/// The game of `benches/scripts/Crowd`.
 pub fn crowd() -> Game {
     Sources::new()
         .add_folder(in_project("benches/scripts/Crowd"))

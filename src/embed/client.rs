@@ -1,39 +1,45 @@
 //! A player's machine, driven by a game's own loop and transport.
+//!
+//! This is a thin driver around `net::Client`. Its only clock is the count of its ticks, and a
+//! packet counts as having arrived at the time of the next one.
 
 use super::{Error, Game, Packet, Settings, World};
-use crate::net::{self, PLAYER_NAME_RULE, ProtocolError, is_player_name};
+use crate::net::{
+    self, ClientError, ClientSetup, Fingerprint, NoHooks, PLAYER_NAME_RULE, StartRule,
+    is_player_name,
+};
 use crate::time::{TickRate, Time};
+use crate::world::NetMode;
 
 /// A player's machine, with copies of the server's actors.
 ///
-/// Call [`Client::tick`] at [`Settings::tick_rate`] from the start, and carry its packets. Its ticks are its clock,
-/// so after a hitch make up for those that were missed.
+/// Call [`Client::tick`] at [`Settings::tick_rate`] from the start, and carry its packets. Its
+/// ticks are its clock, so after a hitch make up for those that were missed.
 pub struct Client {
     inner: net::Client,
     rate: TickRate,
+    /// How many ticks it has run.
     ticks: i64,
-    /// The tick in which its world started.
-    start: i64,
 }
 
 impl Client {
-    /// A client whose first packets ask to join under `name`, which is a word of up to 32 letters, digits and `_`.
+    /// A client whose first packets ask to join under `name`, which is a word of up to 32 letters,
+    /// digits and `_`.
     pub fn new(game: &Game, settings: &Settings, name: &str) -> Result<Client, Error> {
         if !is_player_name(name) {
             return Err(Error::new(format!(
                 "no player can be called `{name}`: use {PLAYER_NAME_RULE}"
             )));
         }
-        let mut plan = settings.plan(game)?;
-        name.clone_into(&mut plan.scenario.clients[0].name.value);
-        let setup = plan.client_setup(
-            0,
-            settings.traced.iter().copied().collect(),
-            settings.password.clone(),
-        );
-        let mut inner = net::Client::new(plan.game, setup);
+        let (config, _) = settings.resolve(game, name, NetMode::Client)?;
+        let setup = ClientSetup {
+            fingerprint: Fingerprint::new(&config.game.program().schema, &config.level),
+            start: StartRule::AfterReady(Time::ZERO),
+            arrival_spread: Time::ZERO,
+        };
+        let mut inner = net::Client::new(config, setup);
         inner.set_datagram_bytes_max(settings.datagram_bytes);
-        Ok(Client { inner, rate: TickRate(settings.tick_rate), ticks: 0, start: 0 })
+        Ok(Client { inner, rate: TickRate(settings.tick_rate), ticks: 0 })
     }
 
     /// Its actors, once the server has let it in and its clock is set.
@@ -41,27 +47,17 @@ impl Client {
         self.inner.world.as_mut().map(World)
     }
 
-    /// Runs one tick. It fails if the server has refused or dropped this client, or has broken the protocol, or if
-    /// scripts hold more than [`Settings::max_memory_bytes`]. The client is of no more use then.
+    /// Runs one tick. It fails if the server has refused or dropped this client, or has broken the
+    /// protocol, or if scripts hold more than [`Settings::max_memory_bytes`]. The client is of no
+    /// more use then.
     pub fn tick(&mut self) -> Result<(), Error> {
-        if let Some(goodbye) = &self.inner.goodbye {
-            return Err(Error::new(format!(
-                "the server has closed the connection: {}",
-                goodbye.reason
-            )));
+        // A game has no last tick to wait for, so a server that has just stopped ends it too.
+        if let Some(goodbye) = self.inner.goodbye() {
+            return Err(connection_closed(&goodbye.reason));
         }
         let wall = self.next_time();
         self.ticks += 1;
-        if self.inner.world.is_some() {
-            self.inner
-                .begin_tick(self.rate.time_of(self.ticks - self.start), wall)
-                .map_err(broken)?;
-            self.inner.world.iter_mut().for_each(|world| world.tick_actors());
-        } else if self.inner.is_ready() {
-            self.start = self.ticks;
-            self.inner.start(wall);
-        }
-        self.inner.end_tick(wall);
+        self.inner.tick(self.ticks, wall, &mut NoHooks).map_err(client_error)?;
         self.world().map_or(Ok(()), |world| world.check_memory())
     }
 
@@ -71,7 +67,8 @@ impl Client {
 
     /// Takes the bytes of one of the server's packets, for the next tick.
     pub fn receive(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.inner.handle_packet(self.next_time(), bytes).map_err(broken)
+        let result = self.inner.handle_packet(self.next_time(), bytes, None);
+        result.map_err(|error| client_error(error.into()))
     }
 
     /// The packets to send since the last call, in order.
@@ -86,6 +83,15 @@ impl Client {
     }
 }
 
-fn broken(error: ProtocolError) -> Error {
-    Error::new(format!("the server has broken the protocol: {error}"))
+fn client_error(error: ClientError) -> Error {
+    match error {
+        ClientError::Rejected(reason) => connection_closed(&reason),
+        ClientError::Protocol(error) => {
+            Error::new(format!("the server has broken the protocol: {error}"))
+        }
+    }
+}
+
+fn connection_closed(reason: &str) -> Error {
+    Error::new(format!("the server has closed the connection: {reason}"))
 }

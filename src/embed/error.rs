@@ -1,4 +1,7 @@
-//! What goes wrong, in words.
+//! The one error type of the public interface, and the compiler's diagnostics as plain data.
+//!
+//! A message may repeat text from a script or from the other side of a connection, so control
+//! characters in it are spelled out before it is stored or printed.
 
 use std::fmt;
 
@@ -16,15 +19,15 @@ pub struct Error {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
-    /// False for a warning.
+    /// This is false for a warning.
     pub is_error: bool,
     /// A name that stays the same in later versions, such as `unknown-class`.
     pub code: &'static str,
     /// The path or the name under which the script was added.
     pub file: String,
-    /// From 1.
+    /// The line, counting from 1.
     pub line: u32,
-    /// In characters, from 1.
+    /// The column, in characters and counting from 1.
     pub column: u32,
     /// What is wrong.
     pub message: String,
@@ -42,6 +45,7 @@ impl Error {
         Error { message: printable(message.as_ref()).into_owned(), diagnostics: Vec::new() }
     }
 
+    /// An error whose message lists the errors among `found`, and which keeps the warnings too.
     pub(super) fn of_scripts(found: &[source::Diagnostic]) -> Error {
         let diagnostics: Vec<Diagnostic> = found.iter().map(Diagnostic::new).collect();
         let lines: Vec<String> =
@@ -77,7 +81,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// The message again, since this is what `unwrap` and a failing `main` print.
+/// Prints the message as `Display` does, since this is what `unwrap` and a failing `main` print.
 impl fmt::Debug for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.message)

@@ -26,8 +26,8 @@ use crate::net::{self, Traffic};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Packet {
-    /// Reliable packets must arrive exactly once, in the order sent. The others may be lost or come out of
-    /// order, and fit in [`Settings::datagram_bytes`].
+    /// Reliable packets must arrive exactly once, in the order sent. The others may be lost or come
+    /// out of order, and fit in [`Settings::datagram_bytes`].
     pub is_reliable: bool,
     /// What to hand to [`Server::receive`] or [`Client::receive`].
     pub bytes: Vec<u8>,

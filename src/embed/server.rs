@@ -1,19 +1,28 @@
 //! The machine with authority, driven by a game's own loop and transport.
+//!
+//! This is a thin driver around `net::Server`. Its only clock is the count of its ticks, and a
+//! packet counts as having arrived at the time of the next one.
 
 use super::{Error, Game, Mode, Object, Packet, Settings, World};
-use crate::net::{self, Limits, PLAYER_NAME_RULE, ServerEvent, is_player_name};
+use crate::config::SERVER_NAME;
+use crate::net::{
+    self, ClockMethod, Fingerprint, Limits, NoHooks, PLAYER_NAME_RULE, ServerEvent, ServerSetup,
+    is_player_name,
+};
 use crate::time::{TickRate, Time};
-use crate::world::Login;
 
 /// The machine that has authority over the actors, with any number of clients.
 ///
-/// It has no clock, thread or socket: call [`Server::tick`] at [`Settings::tick_rate`], and carry its packets.
+/// It has no clock, thread or socket: call [`Server::tick`] at [`Settings::tick_rate`], and carry
+/// its packets.
 pub struct Server {
     inner: net::Server,
     settings: Settings,
-    login: Login,
+    /// How many ticks it has run.
     ticks: i64,
+    /// The connections that are open, oldest first.
     connections: Vec<ConnectionId>,
+    /// The last packets of connections that have closed, until the game takes them.
     farewells: Vec<(ConnectionId, Packet)>,
     news: Vec<News>,
 }
@@ -37,9 +46,9 @@ pub enum News {
     /// A connection is over. Send its last packets, and close it.
     #[non_exhaustive]
     Closed {
-        /// Which.
+        /// The connection that is over.
         connection: ConnectionId,
-        /// Why the server has refused or dropped the client. `None` if that has just left.
+        /// Why the server has refused or dropped the client. It is `None` if the client just left.
         reason: Option<String>,
     },
 }
@@ -47,25 +56,27 @@ pub enum News {
 impl Server {
     /// Places the actors, and takes them through `PreBeginPlay` and the other events of start-up.
     pub fn new(game: &Game, settings: &Settings) -> Result<Server, Error> {
-        let plan = settings.plan(game)?;
+        let (config, default_login) =
+            settings.resolve(game, SERVER_NAME, settings.mode.net_mode())?;
         let players = if settings.mode == Mode::Standalone { 0 } else { settings.max_clients };
         let mut limits = Limits::usual(players, settings.tick_rate);
-        limits.messages_per_second =
-            settings.max_messages_per_second.unwrap_or(limits.messages_per_second);
-        let inner = plan.start_server(
-            settings.traced.iter().copied().collect(),
-            settings.password.clone(),
+        if let Some(most) = settings.max_messages_per_second {
+            limits.messages_per_second = most;
+        }
+        let setup = ServerSetup {
+            fingerprint: Fingerprint::new(&config.game.program().schema, &config.level),
+            clock: ClockMethod::RoundTrip,
+            logins: Vec::new(),
+            default_login,
             limits,
-        );
-        let (connections, farewells, news) = Default::default();
+        };
         Ok(Server {
-            inner,
+            inner: net::Server::start(config, setup),
             settings: settings.clone(),
-            login: plan.stranger,
             ticks: 0,
-            connections,
-            farewells,
-            news,
+            connections: Vec::new(),
+            farewells: Vec::new(),
+            news: Vec::new(),
         })
     }
 
@@ -74,48 +85,50 @@ impl Server {
         World(&mut self.inner.world)
     }
 
-    /// Lets in the one player who sits at a listen server or a standalone game, and gives that one's controller.
+    /// Lets in the one player who sits at a listen server or a standalone game, and gives that
+    /// player's controller.
     pub fn add_local_player(&mut self, name: &str) -> Result<Object, Error> {
+        let login = self.inner.login_for(name.to_owned());
         let world = &mut self.inner.world;
         if self.settings.mode == Mode::Dedicated || world.local_controller().is_some() {
             return Err(Error::new(
                 "one player can sit at a server, if its `mode` is not `Dedicated`",
             ));
-        } else if !is_player_name(name) || world.controller_of(name).is_some() {
+        }
+        if !is_player_name(name) || world.controller_of(name).is_some() {
             return Err(Error::new(format!(
                 "no further player can be called `{name}`: use {PLAYER_NAME_RULE}"
             )));
         }
-        let (_, controller) = world
-            .login(&Login { name: name.to_owned(), ..self.login.clone() }, false)
-            .map_err(Error::new)?;
+        let (_, controller) = world.login(&login, false).map_err(Error::new)?;
         Ok(Object::new(&world.heap, controller))
     }
 
-    /// Runs one tick: what has arrived, then the actors, then replication. It fails only if scripts hold more than
-    /// [`Settings::max_memory_bytes`].
+    /// Runs one tick: what has arrived, then the actors, then replication. It fails only if scripts
+    /// hold more than [`Settings::max_memory_bytes`].
     pub fn tick(&mut self) -> Result<(), Error> {
-        let now = self.next_time();
         self.ticks += 1;
-        self.inner.begin_tick(now);
-        self.inner.world.tick_actors();
-        self.inner.end_tick(now);
+        self.inner.tick(self.ticks, &mut NoHooks);
         while let Some(event) = self.inner.poll_event() {
-            self.news.push(match event {
-                ServerEvent::Joined { connection, name } => {
-                    News::Joined { connection: ConnectionId(connection), name }
-                }
-                ServerEvent::Closed { connection, reason, farewell, .. } => {
-                    let connection = ConnectionId(connection);
-                    self.connections.retain(|&other| other != connection);
-                    self.farewells.extend(
-                        farewell.into_iter().map(|packet| (connection, Packet::new(packet))),
-                    );
-                    News::Closed { connection, reason }
-                }
-            });
+            self.handle_event(event);
         }
         self.world().check_memory()
+    }
+
+    fn handle_event(&mut self, event: ServerEvent) {
+        match event {
+            ServerEvent::Joined { connection, name } => {
+                self.news.push(News::Joined { connection: ConnectionId(connection), name });
+            }
+            ServerEvent::Closed { connection, reason, farewell, .. } => {
+                let connection = ConnectionId(connection);
+                self.connections.retain(|&other| other != connection);
+                for packet in farewell {
+                    self.farewells.push((connection, Packet::new(packet)));
+                }
+                self.news.push(News::Closed { connection, reason });
+            }
+        }
     }
 
     fn next_time(&self) -> Time {
@@ -130,15 +143,16 @@ impl Server {
         ConnectionId(id)
     }
 
-    /// Ends a connection in the next tick, and tells the client the reason, if there is one. The server has no
-    /// time-out of its own, so call this too when a client has gone silent.
+    /// Ends a connection in the next tick, and tells the client the reason, if there is one. The
+    /// server has no time-out of its own, so call this too when a client has gone silent.
     pub fn disconnect(&mut self, connection: ConnectionId, reason: Option<&str>) {
         self.inner.disconnect(connection.0, reason.map(str::to_owned));
     }
 
-    /// Takes the bytes of a client's packet, for the next tick. Whatever they are, they can end only that connection.
+    /// Takes the bytes of a client's packet, for the next tick. Whatever they are, they can end
+    /// only that connection.
     pub fn receive(&mut self, from: ConnectionId, bytes: &[u8]) {
-        self.inner.handle_packet(from.0, self.next_time(), bytes);
+        self.inner.handle_packet(from.0, self.next_time(), bytes, None);
     }
 
     /// The packets to send since the last call, in order.

@@ -1,23 +1,26 @@
-//! What a server or a client is started with. It becomes a scenario, and is checked as one.
+//! What a server or a client is started with, as an embedding game gives it.
+//!
+//! [`Settings`] holds plain names and numbers, and can be filled in before any script is compiled.
+//! Nothing is checked until a machine is created. Then it is resolved against a game into the same
+//! `MachineConfig` that a scenario gives, with all its mistakes in one error.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Error, Game};
+use crate::config::TICK_RATES;
+use crate::config::{self, ActorNames, ConfigError, LevelConfig, MachineConfig, PropertyChecker};
 use crate::net::DATAGRAM_BYTES_MAX;
-use crate::scenario::{ActorEntry, ClientEntry, Given, Plan, Scenario, Spanned, TICK_RATES};
-use crate::source::{Source, Span};
+use crate::schema::ClassId;
 use crate::time::{TickRate, Time};
 use crate::trace::Kind;
 use crate::vm::ScriptLimits;
-use crate::world::{Assets, NetMode};
-
-/// Stands for all players in the plan. No actor can be called this.
-const ANY_PLAYER: &str = "<player>";
+use crate::world::{self, Assets, Login, NetMode, Placement, Property};
 
 /// The heap's offsets have 32 bits, and garbage comes on top of what scripts hold.
 const MEMORY_BYTES_MAX: usize = 768 << 20;
 
-/// The acknowledgements of a tick fit.
+/// A datagram must have room for the acknowledgements of one tick.
 const DATAGRAM_BYTES_MIN: usize = 256;
 
 /// What kind of server it is, as scripts see in `Level.NetMode`.
@@ -35,47 +38,51 @@ pub enum Mode {
 
 /// The map, and how to run it. Start from the default, and change what you need.
 ///
-/// A server and its clients must have placed the same actors, and have the same lengths of animations and sounds.
+/// A server and its clients must have placed the same actors, and have the same lengths of
+/// animations and sounds.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Of the server.
+    /// What kind of server it is. A client ignores this.
     pub mode: Mode,
     /// Ticks a second, from 1 to 1,000. The default is 50.
     pub tick_rate: f64,
-    /// Of the random numbers. The same seed and the same input give the same run.
+    /// The seed of the random numbers. The same seed and the same input give the same run.
     pub seed: u64,
-    /// The kinds of event that [`World::take_events`](super::World::take_events) gives. The default is all, and one
-    /// that is left out costs nothing.
+    /// The kinds of event that [`World::take_events`](super::World::take_events) gives. The default
+    /// is all, and one that is left out costs nothing.
     pub traced: Vec<Kind>,
-    /// The most loop rounds, and the most calls, in one event or call from outside. One more is a fatal fault. The
-    /// default is 10 million rounds and 200 million calls.
+    /// The most loop rounds, and the most calls, in one event or call from outside. One more is a
+    /// fatal fault. The default is 10 million rounds and 200 million calls.
     pub max_steps: Option<u64>,
-    /// The most that scripts may hold: 256 MB by default, and up to 768 MB. More is a fatal fault, and if that
-    /// frees nothing, `tick` fails.
+    /// The most that scripts may hold: 256 MB by default, and up to 768 MB. More is a fatal fault,
+    /// and if that frees nothing, `tick` fails.
     pub max_memory_bytes: usize,
     /// The class of `Level.Game`.
     pub game_type: Option<String>,
-    /// For its `InitGame`, as in `?TimeLimit=5`.
+    /// The options for the game's `InitGame`, as in `?TimeLimit=5`.
     pub options: String,
     /// The class of each player's controller.
     pub controller: Option<String>,
     /// The class of each player's pawn. By default there is none.
     pub pawn: Option<String>,
-    /// What a client must give. Empty if there is none. Packets are not encrypted: that is for the transport.
+    /// The password that a client must give, or empty if there is none. Packets are not encrypted:
+    /// that is for the transport.
     pub password: String,
-    /// The server refuses more. The default is 32.
+    /// The most clients that the server lets in. The default is 32.
     pub max_clients: usize,
-    /// The server drops a client that sends more calls and other messages. The default is ten for each tick.
+    /// The server drops a client that sends more calls and other messages. The default is ten for
+    /// each tick.
     pub max_messages_per_second: Option<u32>,
     /// The most bytes in a packet that is not reliable: 1,100 by default, and at least 256.
     pub datagram_bytes: usize,
-    placed: Vec<Placed>,
+    placed: Vec<PlacedActor>,
     assets: Assets,
 }
 
+/// An actor in the map, as it was given to [`Settings::place`].
 #[derive(Clone, Debug)]
-struct Placed {
+struct PlacedActor {
     class: String,
     name: String,
     properties: Vec<(String, String)>,
@@ -105,15 +112,21 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Puts an actor in the map. Its properties are as in `defaultproperties`: `("Location", "(X=100)")`.
+    /// Puts an actor in the map. Its properties are as in `defaultproperties`:
+    /// `("Location", "(X=100)")`.
     pub fn place(&mut self, class: &str, name: &str, properties: &[(&str, &str)]) -> &mut Settings {
         let properties =
             properties.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
-        self.placed.push(Placed { class: class.to_owned(), name: name.to_owned(), properties });
+        self.placed.push(PlacedActor {
+            class: class.to_owned(),
+            name: name.to_owned(),
+            properties,
+        });
         self
     }
 
-    /// Says how long `Sequence` or `Mesh.Sequence` lasts. Any other lasts a second, and one of no length is missing.
+    /// Says how long `Sequence` or `Mesh.Sequence` lasts. Any other lasts a second, and one of no
+    /// length is missing.
     pub fn animation(&mut self, name: &str, length: Duration) -> &mut Settings {
         self.assets
             .animations
@@ -129,83 +142,150 @@ impl Settings {
         self
     }
 
-    /// A plan whose one client is `player`. It is also how the server lets anyone in.
-    pub(super) fn plan(&self, game: &Game) -> Result<Plan, Error> {
-        let limits = [
-            (
-                TICK_RATES.contains(&self.tick_rate),
-                format!("`tick_rate` must be from {} to {}", TICK_RATES.start(), TICK_RATES.end()),
-            ),
-            (
-                self.max_memory_bytes <= MEMORY_BYTES_MAX,
-                format!("`max_memory_bytes` must be at most {} MB", MEMORY_BYTES_MAX >> 20),
-            ),
-            (
-                self.datagram_bytes >= DATAGRAM_BYTES_MIN,
-                format!("`datagram_bytes` must be at least {DATAGRAM_BYTES_MIN}"),
-            ),
-        ];
-        if let Some((_, message)) = limits.into_iter().find(|&(holds, _)| !holds) {
-            return Err(Error::new(message));
+    /// Checks the settings against `game`. Gives the configuration of the machine called `name`,
+    /// and how each player enters the game.
+    pub(super) fn resolve(
+        &self,
+        game: &Game,
+        name: &str,
+        mode: NetMode,
+    ) -> Result<(MachineConfig, Login), Error> {
+        self.check_ranges()?;
+        let classes = game.0.bindings.classes;
+        let mut resolver = SettingsResolver { game: &game.0, errors: Vec::new() };
+        let login = Login {
+            controller: resolver.spawnable_class(self.controller.as_deref(), classes.controller),
+            pawn: resolver.spawnable_class(self.pawn.as_deref(), classes.pawn),
+            ..Login::default()
+        };
+        let placements = resolver.placements(&self.placed);
+        if self.game_type.is_some() {
+            resolver.check(config::check_game_is_not_placed(&game.0, &placements));
         }
-        let mut plan = Plan::new(self.scenario(), game.0.clone()).map_err(|errors| {
-            let said: Vec<String> = errors
-                .iter()
-                .map(|error| format!("{}. {}", error.message, error.help.as_deref().unwrap_or("")))
-                .collect();
-            Error::new(said.join(" ").trim_end())
-        })?;
-        plan.stranger = plan.logins[0].clone();
-        Ok(plan)
+        let game_type = resolver.spawnable_class(self.game_type.as_deref(), classes.game);
+        resolver.finish()?;
+
+        let names = placements.iter().map(|placement| placement.name.to_ascii_lowercase());
+        let level = LevelConfig {
+            reserved_names: Arc::new(names.collect()),
+            placements: placements.into(),
+            assets: Arc::new(self.assets.clone()),
+            game_type: game_type.unwrap_or(classes.game),
+            options: self.options.as_str().into(),
+        };
+        let config = MachineConfig {
+            game: game.0.clone(),
+            level,
+            name: name.to_owned(),
+            mode,
+            seed: self.seed,
+            rate: TickRate(self.tick_rate),
+            uptime: Time::ZERO,
+            traced: self.traced.iter().copied().collect(),
+            limits: self.script_limits(),
+            password: self.password.clone(),
+        };
+        Ok((config, login))
     }
 
-    fn scenario(&self) -> Scenario {
-        let text = |value: &str| Spanned { value: value.to_owned(), span: Span::default() };
-        let actor = |Placed { class, name, properties }: &Placed| {
-            let given = |value: &String| Spanned {
-                value: Given::Text(value.clone()),
-                span: Span::default(),
-            };
-            let properties =
-                properties.iter().map(|(key, value)| (text(key), given(value))).collect();
-            ActorEntry {
-                class: text(class),
-                name: Some(text(name)),
-                at: None,
-                owner: None,
-                properties,
-            }
-        };
-        let client = ClientEntry {
-            stays: Vec::new(),
-            controller: self.controller.as_deref().map(text),
-            pawn: self.pawn.as_deref().map(text),
-            ..ClientEntry::named(text(ANY_PLAYER))
-        };
-        let (usual, steps) = (
-            ScriptLimits::default(),
-            self.max_steps.map(|steps| i64::try_from(steps).unwrap_or(i64::MAX)),
-        );
-        let mode = match self.mode {
+    fn check_ranges(&self) -> Result<(), Error> {
+        if !TICK_RATES.contains(&self.tick_rate) {
+            let (least, most) = TICK_RATES.into_inner();
+            return Err(Error::new(format!("`tick_rate` must be from {least} to {most}")));
+        }
+        if self.max_memory_bytes > MEMORY_BYTES_MAX {
+            let most = MEMORY_BYTES_MAX >> 20;
+            return Err(Error::new(format!("`max_memory_bytes` must be at most {most} MB")));
+        }
+        if self.datagram_bytes < DATAGRAM_BYTES_MIN {
+            let message = format!("`datagram_bytes` must be at least {DATAGRAM_BYTES_MIN}");
+            return Err(Error::new(message));
+        }
+        Ok(())
+    }
+
+    fn script_limits(&self) -> ScriptLimits {
+        let mut limits =
+            ScriptLimits { memory_bytes: self.max_memory_bytes, ..ScriptLimits::default() };
+        if let Some(steps) = self.max_steps {
+            limits.rounds = i64::try_from(steps).unwrap_or(i64::MAX);
+            limits.calls = limits.rounds;
+        }
+        limits
+    }
+}
+
+impl Mode {
+    pub(super) fn net_mode(self) -> NetMode {
+        match self {
             Mode::Standalone => NetMode::Standalone,
             Mode::Dedicated => NetMode::Dedicated,
             Mode::Listen => NetMode::Listen,
-        };
-        Scenario {
-            game: self.game_type.as_deref().map(text),
-            options: self.options.clone(),
-            rate: TickRate(self.tick_rate),
-            seed: self.seed,
-            mode: Some(mode),
-            limits: ScriptLimits {
-                rounds: steps.unwrap_or(usual.rounds),
-                calls: steps.unwrap_or(usual.calls),
-                memory_bytes: self.max_memory_bytes,
-            },
-            assets: self.assets.clone(),
-            actors: self.placed.iter().map(actor).collect(),
-            clients: vec![client],
-            ..Scenario::blank(Source::new("settings", ""))
         }
+    }
+}
+
+/// Looks up what the settings name, and goes on after a mistake so as to report them all.
+struct SettingsResolver<'a> {
+    game: &'a world::Game,
+    errors: Vec<ConfigError>,
+}
+
+impl SettingsResolver<'_> {
+    /// Gives the value of `result`, or keeps its error and gives `None`.
+    fn check<T>(&mut self, result: Result<T, ConfigError>) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.errors.push(error);
+                None
+            }
+        }
+    }
+
+    fn spawnable_class(&mut self, path: Option<&str>, base: ClassId) -> Option<ClassId> {
+        self.check(config::find_spawnable_class(self.game, path?, base))
+    }
+
+    /// Resolves the placed actors. One whose class is unusable is reported and left out.
+    fn placements(&mut self, actors: &[PlacedActor]) -> Vec<Placement> {
+        let actor_class = self.game.bindings.classes.actor;
+        let mut names = ActorNames::default();
+        names.reserve_level_name();
+        let mut checker = PropertyChecker::new(self.game);
+        let mut declared = Vec::new();
+        for actor in actors {
+            let class = self.check(config::find_class(self.game, &actor.class, actor_class));
+            self.check(config::check_actor_name(&actor.name));
+            self.check(names.claim(&actor.name));
+            if let Some(class) = class {
+                declared.push((actor, class, checker.add_actor(class, &actor.name)));
+            }
+        }
+        let mut placements = Vec::new();
+        for (actor, class, stand_in) in declared {
+            let mut properties = Vec::new();
+            for (key, text) in &actor.properties {
+                let Some((field, index)) = self.check(checker.find(stand_in, key)) else {
+                    continue;
+                };
+                let property = Property { field, index, text: text.clone() };
+                properties.extend(self.check(checker.check(stand_in, key, property)));
+            }
+            placements.push(Placement { class, name: actor.name.clone(), properties });
+        }
+        placements
+    }
+
+    /// Fails with all the mistakes that were found, if there are any.
+    fn finish(self) -> Result<(), Error> {
+        if self.errors.is_empty() {
+            return Ok(());
+        }
+        let mut sentences = Vec::new();
+        for ConfigError { message, help, .. } in self.errors {
+            sentences.push(format!("{message}. {}", help.unwrap_or_default()));
+        }
+        Err(Error::new(sentences.join(" ").trim_end()))
     }
 }

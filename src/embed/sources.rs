@@ -1,4 +1,7 @@
-//! From text to a program, and from that to a game.
+//! The three stages from text to something that can run.
+//!
+//! [`Sources`] collects scripts, compiling them gives a [`Program`], and linking that with the
+//! natives gives a [`Game`]. Each stage leaves the one before it as it was, so it can be reused.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -22,18 +25,19 @@ pub struct Program {
     warnings: Vec<Diagnostic>,
 }
 
-/// A program that is ready to run. It is cheap to clone, and any number of servers and clients can share it,
-/// on any threads.
+/// A program that is ready to run. It is cheap to clone, and any number of servers and clients can
+/// share it, on any threads.
 #[derive(Clone)]
 pub struct Game(pub(super) world::Game);
 
 impl Sources {
-    /// No scripts.
+    /// An empty set of scripts.
     pub fn new() -> Sources {
         Sources::default()
     }
 
-    /// Adds a class from memory. `file` is its name with `.uc`, and `text` may be in any encoding that a file may.
+    /// Adds a class from memory. `file` is its name with `.uc`, and `text` may be in any encoding
+    /// that a file may.
     pub fn add(&mut self, package: &str, file: &str, text: impl AsRef<[u8]>) -> &mut Sources {
         self.add_package(Package::new(package, vec![Source::decode(file, text.as_ref())]));
         self
@@ -79,18 +83,17 @@ impl Sources {
         Ok(self)
     }
 
-    /// Takes `Core`, `Engine` and the other packages from a game's exported scripts, as `--engine` does.
+    /// Takes `Core`, `Engine` and the other packages from a game's exported scripts, as `--engine`
+    /// does.
     pub fn add_engine(&mut self, folder: impl AsRef<Path>) -> Result<&mut Sources, Error> {
         self.packages.extend(Folder::read_game(folder.as_ref(), &self.packages).map_err(unusable)?);
         Ok(self)
     }
 
+    /// Adds a package, or merges it into one of the same name that the user has added before.
     fn add_package(&mut self, added: Package) {
-        match self
-            .packages
-            .iter_mut()
-            .find(|known| known.own && known.name.eq_ignore_ascii_case(&added.name))
-        {
+        let is_same = |known: &Package| known.own && known.name.eq_ignore_ascii_case(&added.name);
+        match self.packages.iter_mut().find(|known| is_same(known)) {
             Some(known) => {
                 known.sources.extend(added.sources);
                 known.includes.extend(added.includes);
@@ -99,7 +102,8 @@ impl Sources {
         }
     }
 
-    /// Compiles them, on a thread of its own. A server and its clients must have the same scripts, in the same order.
+    /// Compiles them, on a thread of its own. A server and its clients must have the same scripts,
+    /// in the same order.
     pub fn compile(&self) -> Result<Program, Error> {
         let mut sources = self.packages.iter().flat_map(|package| &package.sources);
         if let Some(large) = sources.find(|source| source.text.len() > FILE_BYTES_MAX) {
@@ -109,6 +113,7 @@ impl Sources {
                 FILE_BYTES_MAX >> 20
             )));
         }
+        // The compiler recurses, and the caller's thread may have too small a stack for it.
         let packages = self.packages.clone();
         let work = move || compile::compile(packages, Options { lint: true, ..Options::default() });
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
@@ -132,7 +137,8 @@ impl Program {
         &self.warnings
     }
 
-    /// Binds the built-in natives and `natives`. It fails if one of those has no declaration, or another signature.
+    /// Binds the built-in natives and `natives`. It fails if one of those has no declaration, or
+    /// another signature.
     ///
     /// A native function that is left without a closure warns when it is called, and gives zero.
     pub fn link(&self, natives: &Natives) -> Result<Game, Error> {

@@ -1,68 +1,85 @@
-//! One client as a real process. Its steps and its trace are on the shared clock.
+//! Drives one client as a real process: sleeps until each tick, and carries packets over QUIC.
+//!
+//! Its ticks are on its own stopwatch, but its steps and its trace are on the shared clock, so that
+//! they line up with the server's. Packets in both directions also pass through the simulator's
+//! model of a link, which adds the latency, jitter and loss that the command line asks for.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use quinn::{Endpoint, Side};
 use tokio::time::{sleep, timeout};
 
-use super::identity::{Pin, SERVER_NAME};
+use super::identity::{CERTIFICATE_NAME, KeyVerifier};
 use super::peer::{self, Ending, Incoming, Peer, SILENCE_MAX};
-use super::stage::{Stage, check_memory};
+use super::runner::{ScriptRunner, check_memory};
 use super::{
-    Controls, Error, KeyFingerprint, NAP, Report, Sink, Stopwatch, latest_tick, network_thread,
-    span,
+    Controls, KeyFingerprint, LiveError, LiveReport, STOP_POLL_INTERVAL, Sink, Stopwatch,
+    latest_tick, network_thread, to_time,
 };
-use crate::net::{Client, Goodbye, ProtocolError};
+use crate::net::{Client, ClientError, ClientTick, Goodbye, StartRule, TickHooks};
 use crate::scenario::{ClientEntry, Link, Machine, Plan};
-use crate::sim::link::{Direction, Pipe};
+use crate::sim::link::{Delivery, Direction, Pipe, link_seed};
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
-use crate::vm::Random;
+use crate::world::World;
 
-/// From the first reading of the clock to the start of the world, so that more probes come back.
+/// The world starts this long after the clock's first reading, so that more probes come back first.
 const SETTLING_TIME: Time = Time::millis(100);
 
 /// Both sides end at the same moment, by clocks that differ a little. Within this of the end,
 /// neither cuts the other's last tick short.
 const END_MARGIN: Time = Time::millis(200);
 
+/// What the command line says about a client.
 pub struct ClientOptions {
     pub server: SocketAddr,
-    /// Needed unless the server is on loopback.
+    /// The server's key. It is needed unless the server is on loopback.
     pub fingerprint: Option<KeyFingerprint>,
     /// An index into the scenario's clients.
     pub client: usize,
     pub password: String,
     /// What to add to the real link.
     pub link: Link,
+    /// The kinds of event to report.
     pub kinds: Kinds,
-    /// In scenario time.
+    /// When to stop, in scenario time.
     pub end: Time,
 }
 
-#[derive(Clone, Copy)]
-enum Phase {
-    Joining,
-    /// It has been admitted, and its world starts at this time of the stopwatch.
-    Settling(Time),
-    /// Its world started in this tick.
-    Playing(i64),
+/// The live client's part in one tick.
+struct ClientHooks<'a, 'r> {
+    runner: &'a mut ScriptRunner<'r>,
+    /// The client's index among the scenario's.
+    client: usize,
+    watch: Stopwatch,
+    server_uptime: Time,
+    stall: Time,
 }
 
-struct Visitor<'a> {
+impl TickHooks for ClientHooks<'_, '_> {
+    fn before_actors(&mut self, world: &mut World) {
+        self.stall = self.runner.run_due(world, world.server_time() - self.server_uptime);
+    }
+
+    fn clock_after_actors(&self, _at_start: Time) -> Time {
+        self.runner.plan.wall_clock(self.client, self.watch.now())
+    }
+}
+
+struct ClientProcess<'a> {
     client: Client,
-    stage: Stage<'a>,
+    runner: ScriptRunner<'a>,
     options: ClientOptions,
     entry: &'a ClientEntry,
     rate: TickRate,
     watch: Stopwatch,
     peer: Peer,
-    down: Pipe,
-    up: Pipe,
-    phase: Phase,
-    /// Scenario time in the latest tick.
+    /// The modelled link, which packets pass after the real one or before it.
+    from_server: Pipe,
+    to_server: Pipe,
+    /// The scenario time of the latest tick, by the shared clock.
     time: Time,
-    /// How the server has closed the connection, and when that is through `down`.
+    /// How the server has closed the connection, and when that news is through `from_server`.
     closed: Option<(Goodbye, Time)>,
 }
 
@@ -72,130 +89,140 @@ pub fn join<'a>(
     options: ClientOptions,
     controls: &'a Controls,
     sink: Sink<'a>,
-) -> Result<(), Error> {
-    let local: IpAddr = match options.server.ip() {
-        host if host.is_loopback() && host.is_ipv4() => Ipv4Addr::LOCALHOST.into(),
-        host if host.is_loopback() => host,
-        host if options.fingerprint.is_none() => {
-            return Err(Error::Setup(format!(
-                "{host} is not a loopback address, so add --fingerprint with the one that the server prints"
-            )));
-        }
-        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-    };
+) -> Result<(), LiveError> {
+    let local = local_address(&options)?;
     let network = network_thread()?;
     let endpoint = network.block_on(async { Endpoint::client((local, 0).into()) });
     let endpoint =
-        endpoint.map_err(|error| Error::Setup(format!("cannot open a socket: {error}")))?;
+        endpoint.map_err(|error| LiveError::Setup(format!("cannot open a socket: {error}")))?;
     let Some(peer) = network.block_on(connect(&endpoint, &options, controls))? else {
         return Ok(());
     };
 
     let entry = &plan.scenario.clients[options.client];
-    let seed = Random::derive(Random::derive(plan.scenario.seed, "link"), &entry.name.value);
+    let machine = Machine::Client(options.client);
+    let mut config = plan.machine_config(machine, options.kinds);
+    config.password = options.password.clone();
+    let seed = link_seed(plan.scenario.seed, &entry.name.value);
     let pipe = |direction| Pipe::new(seed, direction, vec![(Time::ZERO, options.link)]);
-    let mut visitor = Visitor {
-        client: Client::new(
-            plan.game.clone(),
-            plan.client_setup(options.client, options.kinds, options.password.clone()),
-        ),
-        stage: Stage::new(plan, Machine::Client(options.client), controls, sink),
+    let mut process = ClientProcess {
+        client: plan.start_client(options.client, config, StartRule::AfterReady(SETTLING_TIME)),
+        runner: ScriptRunner::new(plan, machine, controls, sink),
         entry,
-        rate: entry.rate.unwrap_or(plan.scenario.rate),
+        rate: plan.tick_rate(machine),
         watch: Stopwatch::start(),
         peer,
-        down: pipe(Direction::ToClient),
-        up: pipe(Direction::ToServer),
+        from_server: pipe(Direction::ToClient),
+        to_server: pipe(Direction::ToServer),
         options,
-        phase: Phase::Joining,
         time: Time::ZERO,
         closed: None,
     };
-    visitor.note_virtual_keys();
-    let result = visitor.run();
+    process.note_virtual_keys();
+    let result = process.run();
     if result.is_ok() {
-        visitor.stage.skip_to(Time::NEVER, "after the last tick");
+        process.runner.skip_to(Time::NEVER, "after the last tick");
     }
-    let result = result.and(visitor.stage.flush());
-    visitor.client.leave();
-    _ = visitor.transmit(Time::NEVER);
+    let result = result.and(process.runner.flush());
+    process.client.leave();
+    _ = process.transmit(Time::NEVER);
     let closing =
-        visitor.peer.close(&network, Goodbye { is_refusal: false, reason: String::new() });
+        process.peer.close(&network, Goodbye { is_refusal: false, reason: String::new() });
     // After a failure there may be nobody left to wait for.
-    let awaited = if matches!(result, Err(Error::Ended(_))) { Vec::new() } else { vec![closing] };
+    let awaited =
+        if matches!(result, Err(LiveError::Ended(_))) { Vec::new() } else { vec![closing] };
     peer::shut_down(&network, &endpoint, awaited);
     result
 }
 
-/// `None` if told to stop meanwhile.
+/// The address to send from. A server elsewhere must be known by its fingerprint, or anyone on the
+/// way could pose as it.
+fn local_address(options: &ClientOptions) -> Result<IpAddr, LiveError> {
+    let host = options.server.ip();
+    if !host.is_loopback() && options.fingerprint.is_none() {
+        return Err(LiveError::Setup(format!(
+            "{host} is not a loopback address, so add --fingerprint with the one that the server \
+             prints"
+        )));
+    }
+    Ok(match host {
+        IpAddr::V4(_) if host.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(_) if host.is_loopback() => host,
+        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+    })
+}
+
+/// Makes the QUIC connection. It gives `None` if told to stop meanwhile.
 async fn connect(
     endpoint: &Endpoint,
     options: &ClientOptions,
     controls: &Controls,
-) -> Result<Option<Peer>, Error> {
-    let (server, pin) = (options.server, Pin::new(options.fingerprint));
-    let mut config = pin.client_config();
+) -> Result<Option<Peer>, LiveError> {
+    let server = options.server;
+    let verifier = KeyVerifier::new(options.fingerprint);
+    let mut config = verifier.client_config();
     config.transport_config(peer::transport(Side::Client));
-    let connecting = endpoint.connect_with(config, server, SERVER_NAME).map_err(|error| {
-        Error::Setup(format!(
+    let connecting = endpoint.connect_with(config, server, CERTIFICATE_NAME).map_err(|error| {
+        LiveError::Setup(format!(
             "{error}. Give --connect an address of the server's machine, and the server's port"
         ))
     })?;
     let stopped = async {
         while !controls.is_stopped() {
-            sleep(NAP).await;
+            sleep(STOP_POLL_INTERVAL).await;
         }
     };
     let outcome = tokio::select! {
         outcome = timeout(SILENCE_MAX, connecting) => outcome,
         () = stopped => return Ok(None),
     };
-    Err(Error::Ended(match (outcome, pin.mismatch()) {
+    Err(LiveError::Ended(match (outcome, verifier.mismatch()) {
         (Ok(Ok(connection)), _) => return Ok(Some(Peer::start(connection))),
         (_, Some((seen, wanted))) => format!(
-            "the server at {server} has the fingerprint {seen}, not {wanted}. Ask whoever runs it: without --identity, it has a new one at each start"
+            "the server at {server} has the fingerprint {seen}, not {wanted}. Ask whoever runs \
+             it: without --identity, it has a new one at each start"
         ),
         (Ok(Err(error)), None) => format!("cannot connect to {server}: {error}"),
         (Err(_), None) => format!(
-            "no server has answered at {server} within {} s. Check that it runs, what it listens on, and that UDP gets through",
+            "no server has answered at {server} within {} s. Check that it runs, what it \
+             listens on, and that UDP gets through",
             SILENCE_MAX.as_secs()
         ),
     }))
 }
 
-impl Visitor<'_> {
+impl ClientProcess<'_> {
     /// Says what the scenario asks of this client that only virtual time can give.
     fn note_virtual_keys(&mut self) {
-        let (entry, plain) = (self.entry, ClientEntry::named(self.entry.name.clone()));
-        let notes = [
-            (
-                entry.link != plain.link && self.options.link == Link::PERFECT,
-                "this client's `latency`, `jitter` and `loss` are for virtual time: --latency, --jitter and --loss worsen a real link",
-            ),
-            (
-                self.stage.plan.link_settings(self.options.client).len() > 1,
-                "`link` steps are for virtual time, and change nothing here",
-            ),
-            (
-                entry.stays != plain.stays,
+        let defaults = ClientEntry::named(self.entry.name.clone());
+        if self.entry.link != defaults.link && self.options.link == Link::PERFECT {
+            self.note(
+                "this client's `latency`, `jitter` and `loss` are for virtual time: --latency, \
+                 --jitter and --loss worsen a real link",
+            );
+        }
+        if self.runner.plan.link_settings(self.options.client).len() > 1 {
+            self.note("`link` steps are for virtual time, and change nothing here");
+        }
+        if self.entry.stays != defaults.stays {
+            self.note(
                 "`join` and `leave` are for virtual time: this client is in the game while it runs",
-            ),
-        ];
-        for (_, note) in notes.into_iter().filter(|&(applies, _)| applies) {
-            self.stage.report(Report::Note(note.to_owned()));
+            );
         }
     }
 
-    fn run(&mut self) -> Result<(), Error> {
+    fn note(&mut self, note: &str) {
+        self.runner.report(LiveReport::Note(note.to_owned()));
+    }
+
+    fn run(&mut self) -> Result<(), LiveError> {
         let mut next = 0;
         loop {
+            // A packet that the modelled link holds back must leave on time, even between ticks.
             let due = self.rate.time_of(next);
-            if !self
-                .stage
-                .controls
-                .sleep_until(self.watch, self.up.next_arrival().map_or(due, |at| at.min(due)))
-            {
+            let wakes_at = self.to_server.next_arrival().map_or(due, |arrival| arrival.min(due));
+            if !self.runner.controls.sleep_until(self.watch, wakes_at) {
                 return Ok(());
             }
             let now = self.watch.now();
@@ -205,10 +232,13 @@ impl Visitor<'_> {
             }
             let tick = latest_tick(self.rate, now).max(next);
             let goodbye = self.receive(now)?;
-            let stall = self.tick(tick, now)?;
+            let stall = self.tick(tick)?;
+            self.check_admitted_in_time(now)?;
             self.transmit(self.watch.now())?;
-            self.stage.flush()?;
-            self.client.world.iter().try_for_each(check_memory)?;
+            self.runner.flush()?;
+            if let Some(world) = &self.client.world {
+                check_memory(world)?;
+            }
             if self.is_over(goodbye)? {
                 return Ok(());
             }
@@ -218,134 +248,140 @@ impl Visitor<'_> {
 
     /// What this machine's wall clock reads at a time of the stopwatch.
     fn wall(&self, time: Time) -> Time {
-        time + self.entry.clock_offset
-            + Time::from_seconds(time.seconds() * self.entry.clock_drift * 1e-6)
+        self.runner.plan.wall_clock(self.options.client, time)
     }
 
-    /// Hands the endpoint what has arrived. Gives the server's goodbye, if that is among it.
-    fn receive(&mut self, now: Time) -> Result<Option<Goodbye>, Error> {
-        let (link, mut lost) = (self.options.link, None);
+    /// Hands the endpoint what has arrived. Gives the server's goodbye, if that has come, either
+    /// as a message or with the end of the connection.
+    fn receive(&mut self, now: Time) -> Result<Option<Goodbye>, LiveError> {
+        let link = self.options.link;
+        let mut lost = None;
         for incoming in self.peer.receive() {
             match incoming {
-                Incoming::Packet(arrived, packet) => self.down.send(self.watch.at(arrived), packet),
+                Incoming::Packet(arrived, packet) => {
+                    self.from_server.send(self.watch.at(arrived), packet);
+                }
                 Incoming::End(Ending::Closed(goodbye)) => {
-                    self.closed = Some((goodbye, now + link.latency + link.jitter))
+                    self.closed = Some((goodbye, now + link.latency + link.jitter));
                 }
                 Incoming::End(Ending::Lost(why)) => lost = Some(why),
             }
         }
-        while let Some((arrival, packet)) = self.down.receive(self.watch.now()) {
-            self.client
-                .handle_packet(self.wall(arrival), &packet.bytes)
-                .map_err(broken_protocol)?;
+        while let Some(Delivery { arrival, packet, .. }) =
+            self.from_server.receive(self.watch.now())
+        {
+            let result = self.client.handle_packet(self.wall(arrival), &packet.bytes, None);
+            result.map_err(|error| self.explain(error.into()))?;
         }
-        let closed = self
-            .closed
-            .as_ref()
-            .filter(|&&(_, through)| now >= through)
-            .map(|(goodbye, _)| goodbye);
-        match (self.client.goodbye.as_ref().or(closed), lost) {
-            (None, Some(why)) => Err(lost_server(why)),
-            (goodbye, _) => Ok(goodbye.cloned()),
+        if let Some(goodbye) = self.client.goodbye() {
+            return Ok(Some(goodbye.clone()));
+        }
+        if let Some((goodbye, through)) = &self.closed
+            && now >= *through
+        {
+            return Ok(Some(goodbye.clone()));
+        }
+        match lost {
+            Some(why) => Err(lost_server(why)),
+            None => Ok(None),
         }
     }
 
-    /// Gives how long the client is then to stall.
-    fn tick(&mut self, tick: i64, now: Time) -> Result<Time, Error> {
-        let (wall, mut stall) = (self.wall(self.rate.time_of(tick)), Time::ZERO);
-        match self.phase {
-            Phase::Joining if self.client.is_ready() => {
-                self.phase = Phase::Settling(now + SETTLING_TIME)
-            }
-            Phase::Joining if now > span(SILENCE_MAX) + self.options.link.round_trip() * 3 => {
-                return Err(lost_server(format!(
-                    "it has not let this client in after {:.0} s",
-                    now.seconds()
-                )));
-            }
-            Phase::Settling(start) if now >= start => {
-                self.client.start(wall);
-                self.phase = Phase::Playing(tick);
-                self.read_shared_clock();
-                self.report_start();
-            }
-            Phase::Joining | Phase::Settling(_) => {}
-            Phase::Playing(start) => {
-                self.client
-                    .begin_tick(self.rate.time_of(tick - start), wall)
-                    .map_err(broken_protocol)?;
-                self.read_shared_clock();
-                stall = self
-                    .client
-                    .world
-                    .as_mut()
-                    .map_or(stall, |world| self.stage.play(world, self.time));
-            }
-        }
+    /// Runs one tick. Gives how long the client is then to stall.
+    fn tick(&mut self, number: i64) -> Result<Time, LiveError> {
+        let wall = self.wall(self.rate.time_of(number));
+        let server_uptime = self.client.server_uptime();
         self.client.set_datagram_bytes_max(self.peer.datagram_bytes_max());
-        // A probe is stamped with this, so it must be when the probe leaves and not when the tick began.
-        self.client.end_tick(self.wall(self.watch.now()));
-        self.client.world.iter_mut().for_each(|world| self.stage.take_trace(world, self.time));
+        let mut hooks = ClientHooks {
+            runner: &mut self.runner,
+            client: self.options.client,
+            watch: self.watch,
+            server_uptime,
+            stall: Time::ZERO,
+        };
+        let result = self.client.tick(number, wall, &mut hooks);
+        let stall = hooks.stall;
+        let progress = result.map_err(|error| self.explain(error))?;
+        if let Some(world) = &self.client.world {
+            self.time = world.server_time() - server_uptime;
+        }
+        if progress == ClientTick::Started {
+            self.report_start();
+        }
+        if let Some(world) = &mut self.client.world {
+            self.runner.take_trace(world, self.time);
+        }
         Ok(stall)
     }
 
-    fn read_shared_clock(&mut self) {
-        if let Some(world) = &self.client.world {
-            self.time = world.server_time() - self.client.server_uptime();
+    fn check_admitted_in_time(&self, now: Time) -> Result<(), LiveError> {
+        let deadline = to_time(SILENCE_MAX) + self.options.link.round_trip() * 3;
+        if self.client.is_ready() || now <= deadline {
+            return Ok(());
         }
+        Err(lost_server(format!("it has not let this client in after {:.0} s", now.seconds())))
     }
 
     fn report_start(&mut self) {
-        let (name, server, seconds) =
-            (&self.entry.name.value, self.options.server, self.time.seconds());
-        self.stage.report(Report::News(format!("joined {server} as {name} at {seconds:.3} s")));
-        self.stage.skip_to(self.time, "before this client had joined");
+        let name = &self.entry.name.value;
+        let news =
+            format!("joined {} as {name} at {:.3} s", self.options.server, self.time.seconds());
+        self.runner.report(LiveReport::News(news));
+        self.runner.skip_to(self.time, "before this client had joined");
         if self.time > self.options.end {
             let end = self.options.end.seconds();
-            self.stage.report(Report::Note(format!(
-                "the scenario ended at {end} s: add --forever to stay"
-            )));
+            self.note(&format!("the scenario ended at {end} s: add --forever to stay"));
         }
     }
 
-    /// Puts the endpoint's packets on the link, and sends those that are through it by `time`.
-    fn transmit(&mut self, time: Time) -> Result<(), Error> {
-        let now = time.min(self.watch.now());
-        self.client.take_packets().into_iter().for_each(|packet| self.up.send(now, packet));
-        self.peer.send(std::iter::from_fn(|| Some(self.up.receive(time)?.1))).map_err(lost_server)
-    }
-
-    fn is_over(&mut self, goodbye: Option<Goodbye>) -> Result<bool, Error> {
-        let (is_playing, end) = (matches!(self.phase, Phase::Playing(_)), self.options.end);
-        match goodbye {
-            Some(Goodbye { is_refusal: true, reason }) => {
-                let verb = if matches!(self.phase, Phase::Joining) { "refused" } else { "dropped" };
-                Err(Error::Ended(format!("the server has {verb} this client: {reason}")))
-            }
-            _ if is_playing && self.time.meets(end) => {
-                self.stage.controls.sleep_until(self.watch, self.watch.now() + END_MARGIN);
-                Ok(true)
-            }
-            Some(_) if !is_playing || self.time + END_MARGIN < end || self.has_overstayed() => {
-                self.stage.report(Report::News("the server has stopped".to_owned()));
-                Ok(true)
-            }
-            _ => Ok(false),
+    /// Puts the endpoint's packets on the modelled link, and really sends those that are through
+    /// it by `time`.
+    fn transmit(&mut self, time: Time) -> Result<(), LiveError> {
+        self.to_server.send_all(time.min(self.watch.now()), self.client.take_packets());
+        let mut through = Vec::new();
+        while let Some(delivery) = self.to_server.receive(time) {
+            through.push(delivery.packet);
         }
+        self.peer.send(through).map_err(lost_server)
     }
 
-    /// The shared clock can stand still, so the wait for the last tick also has an end in real time.
-    fn has_overstayed(&self) -> bool {
-        self.closed
-            .as_ref()
-            .is_some_and(|&(_, through)| self.watch.now() > through + END_MARGIN * 2)
+    /// Whether to stop after this tick: at the end of the scenario, or because the server has.
+    fn is_over(&mut self, goodbye: Option<Goodbye>) -> Result<bool, LiveError> {
+        if let Some(Goodbye { is_refusal: true, reason }) = goodbye {
+            return Err(self.explain(ClientError::Rejected(reason)));
+        }
+        let is_playing = self.client.world.is_some();
+        if is_playing && self.time.meets(self.options.end) {
+            // The server may be a little behind, and should not see this client leave early.
+            self.runner.controls.sleep_until(self.watch, self.watch.now() + END_MARGIN);
+            return Ok(true);
+        }
+        // The server may also be a little ahead, and then the last ticks are played without it.
+        let is_about_to_end = is_playing && self.time + END_MARGIN >= self.options.end;
+        if goodbye.is_some() && (!is_about_to_end || self.has_waited_too_long()) {
+            self.runner.report(LiveReport::News("the server has stopped".to_owned()));
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// The shared clock can stand still, so the wait for the last tick has an end in real time too.
+    fn has_waited_too_long(&self) -> bool {
+        let Some((_, through)) = self.closed else { return false };
+        self.watch.now() > through + END_MARGIN * 2
+    }
+
+    fn explain(&self, error: ClientError) -> LiveError {
+        LiveError::Ended(match error {
+            ClientError::Rejected(reason) => {
+                let verb = if self.client.is_ready() { "dropped" } else { "refused" };
+                format!("the server has {verb} this client: {reason}")
+            }
+            ClientError::Protocol(error) => format!("the server has broken the protocol: {error}"),
+        })
     }
 }
 
-fn lost_server(why: String) -> Error {
-    Error::Ended(format!("lost the server: {why}"))
-}
-
-fn broken_protocol(error: ProtocolError) -> Error {
-    Error::Ended(format!("the server has broken the protocol: {error}"))
+fn lost_server(why: String) -> LiveError {
+    LiveError::Ended(format!("lost the server: {why}"))
 }

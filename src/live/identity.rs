@@ -16,10 +16,10 @@ use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, U
 use quinn::rustls::server::ParsedCertificate;
 use quinn::rustls::{self, CertificateError, DigitallySignedStruct, SignatureScheme};
 
-/// The name in every server's certificate. It means nothing.
-pub(super) const SERVER_NAME: &str = "uscript";
+/// The name in every server's certificate. TLS needs one, but it is never checked.
+pub(super) const CERTIFICATE_NAME: &str = "uscript";
 
-/// A server's private key.
+/// A server's private key, with a self-signed certificate for it.
 pub struct Identity {
     key: rcgen::KeyPair,
     pub(super) config: quinn::ServerConfig,
@@ -44,7 +44,7 @@ impl Identity {
     }
 
     fn of_key(key: rcgen::KeyPair) -> Result<Identity, Box<dyn std::error::Error>> {
-        let certificate = rcgen::CertificateParams::new([SERVER_NAME.to_owned()])?
+        let certificate = rcgen::CertificateParams::new([CERTIFICATE_NAME.to_owned()])?
             .self_signed(&key)?
             .der()
             .clone();
@@ -68,13 +68,17 @@ impl KeyFingerprint {
 
 impl fmt::Display for KeyFingerprint {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(out, "{byte:02x}"))
+        for byte in self.0 {
+            write!(out, "{byte:02x}")?;
+        }
+        Ok(())
     }
 }
 
 impl FromStr for KeyFingerprint {
     type Err = &'static str;
 
+    /// Reads hexadecimal digits, which may have colons between them.
     fn from_str(text: &str) -> Result<KeyFingerprint, &'static str> {
         let digits = text
             .trim()
@@ -92,21 +96,22 @@ impl FromStr for KeyFingerprint {
     }
 }
 
-/// Accepts one key, or any if none is wanted.
+/// Accepts only the server whose key has the wanted fingerprint, or any if none is wanted.
 #[derive(Debug)]
-pub(super) struct Pin {
+pub(super) struct KeyVerifier {
     wanted: Option<KeyFingerprint>,
+    /// The fingerprint that the server has shown, kept for the error message.
     seen: OnceLock<KeyFingerprint>,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-impl Pin {
-    pub fn new(wanted: Option<KeyFingerprint>) -> Arc<Pin> {
+impl KeyVerifier {
+    pub fn new(wanted: Option<KeyFingerprint>) -> Arc<KeyVerifier> {
         let algorithms = provider().signature_verification_algorithms;
-        Arc::new(Pin { wanted, seen: OnceLock::new(), algorithms })
+        Arc::new(KeyVerifier { wanted, seen: OnceLock::new(), algorithms })
     }
 
-    pub fn client_config(self: &Arc<Pin>) -> quinn::ClientConfig {
+    pub fn client_config(self: &Arc<KeyVerifier>) -> quinn::ClientConfig {
         let tls = rustls::ClientConfig::builder_with_provider(Arc::new(provider()))
             .with_protocol_versions(&[&rustls::version::TLS13])
             .expect("ring has TLS 1.3")
@@ -125,15 +130,12 @@ impl Pin {
 }
 
 /// The same cryptography as quinn uses for the server.
-#[allow(
-    deprecated,
-    reason = "rustls frowns on it for having no post-quantum key exchange, which the manual says"
-)]
+#[allow(deprecated, reason = "it has no post-quantum key exchange, and the manual says so")]
 fn provider() -> crypto::CryptoProvider {
     crypto::ring::default_provider()
 }
 
-impl ServerCertVerifier for Pin {
+impl ServerCertVerifier for KeyVerifier {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer<'_>,
@@ -144,10 +146,10 @@ impl ServerCertVerifier for Pin {
     ) -> Result<ServerCertVerified, rustls::Error> {
         let seen = KeyFingerprint::of(certificate)?;
         self.seen.get_or_init(|| seen);
-        match self.wanted.is_none_or(|wanted| wanted == seen) {
-            true => Ok(ServerCertVerified::assertion()),
-            false => Err(CertificateError::ApplicationVerificationFailure.into()),
+        if self.wanted.is_some_and(|wanted| wanted != seen) {
+            return Err(CertificateError::ApplicationVerificationFailure.into());
         }
+        Ok(ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(

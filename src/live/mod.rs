@@ -1,15 +1,16 @@
-//! The server and a client as real processes: the simulator's endpoints, on QUIC and the wall clock.
+//! Drives the server and a client as real processes, on QUIC and the wall clock.
 //!
-//! A world blocks while it ticks, so it stays on the caller's thread, and the sockets have one of
-//! their own that stamps each packet as it arrives. Files and the terminal are the caller's: it
-//! brings [`Controls`], and is handed [`Report`]s.
+//! The endpoints are the same that the simulator drives. A world blocks while it ticks, so it stays
+//! on the caller's thread. The sockets have a thread of their own, which stamps each packet as it
+//! arrives. Files and the terminal are left to the caller: it brings [`Controls`], and is handed
+//! each [`LiveReport`].
 
 mod client;
-mod door;
 mod identity;
+mod listener;
 mod peer;
+mod runner;
 mod server;
-mod stage;
 
 use std::io;
 use std::sync::Arc;
@@ -22,24 +23,25 @@ use tokio::runtime::Runtime;
 pub use client::{ClientOptions, join};
 pub use identity::{Identity, KeyFingerprint};
 pub use server::{ServerOptions, serve};
+pub use {LiveError as Error, LiveReport as Report};
 
 use crate::source::Diagnostic;
 use crate::time::{TickRate, Time};
 use crate::trace::{Event, MissingNatives};
 
 /// The longest sleep between two looks at [`Controls::stop`].
-const NAP: Duration = Duration::from_millis(50);
+const STOP_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How the person at the machine steers it.
 pub struct Controls {
-    /// Script, a line at a time. The machine goes on when they end.
+    /// Script to run, a line at a time. The machine goes on when there are no more lines.
     pub lines: Receiver<String>,
-    /// Set to say goodbye and stop.
+    /// Setting this makes the machine say goodbye and stop.
     pub stop: Arc<AtomicBool>,
 }
 
 /// What a machine has to say. Any text may come from the other side.
-pub enum Report {
+pub enum LiveReport {
     /// An event of the trace, in scenario time.
     Trace(Time, Event),
     /// Calls of natives that we lack.
@@ -57,10 +59,10 @@ pub enum Report {
 }
 
 /// Takes the reports of one tick.
-pub type Sink<'a> = &'a mut dyn FnMut(Vec<Report>) -> io::Result<()>;
+pub type Sink<'a> = &'a mut dyn FnMut(Vec<LiveReport>) -> io::Result<()>;
 
 /// Why a machine has stopped early.
-pub enum Error {
+pub enum LiveError {
     /// It could not begin, as when its port is taken.
     Setup(String),
     /// It was refused or dropped, has lost its server, or has run out of memory.
@@ -74,13 +76,14 @@ impl Controls {
         self.stop.load(Ordering::Relaxed)
     }
 
-    /// Sleeps until `watch` reads `time`. False if told to stop.
+    /// Sleeps until `watch` reads `time`. It gives false, perhaps early, if told to stop.
     fn sleep_until(&self, watch: Stopwatch, time: Time) -> bool {
         while !self.is_stopped() {
-            match u64::try_from((time - watch.now()).0) {
-                Ok(left @ 1..) => std::thread::sleep(Duration::from_nanos(left).min(NAP)),
-                _ => return true,
+            let left = time - watch.now();
+            if left <= Time::ZERO {
+                return true;
             }
+            std::thread::sleep(Duration::from_nanos(left.0 as u64).min(STOP_POLL_INTERVAL));
         }
         false
     }
@@ -100,11 +103,11 @@ impl Stopwatch {
     }
 
     fn at(self, instant: Instant) -> Time {
-        span(instant.saturating_duration_since(self.0))
+        to_time(instant.saturating_duration_since(self.0))
     }
 }
 
-fn span(duration: Duration) -> Time {
+fn to_time(duration: Duration) -> Time {
     Time::from_seconds(duration.as_secs_f64())
 }
 
@@ -113,8 +116,8 @@ fn latest_tick(rate: TickRate, time: Time) -> i64 {
     rate.first_meeting(time.just_after() + Time(1000)) - 1
 }
 
-/// The thread of the sockets.
-fn network_thread() -> Result<Runtime, Error> {
+/// Starts the thread on which the sockets are read and written.
+fn network_thread() -> Result<Runtime, LiveError> {
     let built = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
-    built.map_err(|error| Error::Setup(format!("cannot start a thread: {error}")))
+    built.map_err(|error| LiveError::Setup(format!("cannot start a thread: {error}")))
 }

@@ -16,35 +16,39 @@ use tokio::time::timeout;
 
 use crate::net::{DATAGRAM_BYTES_MAX, Goodbye, Packet, Traffic};
 
-/// Longer than a suspension of 5 s, and short enough to report a dead server within 10 s.
+/// A peer from which nothing comes for this long is lost. It is longer than a suspension of 5 s,
+/// and short enough to report a dead server within 10 s.
 pub const SILENCE_MAX: Duration = Duration::from_secs(7);
 const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(250);
 
 /// How long the last packets of a connection get to arrive.
 const LINGER: Duration = Duration::from_secs(2);
 
-/// A hello that lists a thousand classes with the longest names fits.
+/// The largest reliable packet from a client. A hello fits that lists a thousand long class names.
 const CLIENT_MESSAGE_BYTES_MAX: usize = 256 << 10;
-/// Reliable bytes that wait to be sent. All that a joiner is first sent must fit, as one message.
+/// The most reliable bytes that may wait to be sent. All that a new client is first sent must fit,
+/// since that is one message.
 const BACKLOG_BYTES_MAX: usize = 8 << 20;
-/// Reliable bytes that are on their way and not yet read.
+/// The most reliable bytes that may be on their way and not yet read.
 const WINDOW_BYTES: u32 = 512 << 10;
 
-/// Datagrams that wait to be sent or read. A larger buffer would only make them stale.
+/// The room for datagrams that wait to be sent. A larger buffer would only make them stale.
 const DATAGRAM_BUFFER_BYTES: usize = 64 << 10;
-/// Of which updates leave room for calls, sounds and the clock.
+/// The part of that room that updates may take. The rest is for calls, sounds and the clock.
 const UPDATE_BYTES_MAX: usize = DATAGRAM_BUFFER_BYTES * 3 / 4;
 
 /// What a waiting packet costs beyond its bytes.
 const PACKET_OVERHEAD_BYTES: usize = 64;
 
+/// What the network's thread has for the ticking one.
 pub enum Incoming {
-    /// With when it arrived. Any datagram counts as [`Traffic::Updates`].
+    /// A packet, and when it arrived. Any datagram counts as [`Traffic::Updates`].
     Packet(Instant, Packet),
     /// Nothing more will come.
     End(Ending),
 }
 
+/// How a connection has ended.
 pub enum Ending {
     /// The other side has closed the connection.
     Closed(Goodbye),
@@ -52,13 +56,15 @@ pub enum Ending {
     Lost(String),
 }
 
+/// The ticking thread's end of a connection. None of its methods blocks.
 pub struct Peer {
     connection: Connection,
     /// Each packet holds its share of the queue's room until it is taken.
     incoming: mpsc::UnboundedReceiver<(Incoming, Option<OwnedSemaphorePermit>)>,
     outgoing: mpsc::UnboundedSender<Vec<u8>>,
+    /// The bytes in `outgoing` that have not been written to the stream yet.
     backlog_bytes: Arc<AtomicUsize>,
-    /// Ends once nothing more can be delivered on the stream.
+    /// This ends once nothing more can be delivered on the stream.
     delivered: oneshot::Receiver<()>,
     last_datagram: Instant,
 }
@@ -93,12 +99,10 @@ impl Peer {
             BACKLOG_BYTES_MAX
         };
         let room = Arc::new(Semaphore::new(2 * message_bytes_max));
-        let reader = Reader { connection: connection.clone(), arrivals, room, message_bytes_max };
-        tokio::spawn(reader.run(Writer {
-            unsent,
-            backlog_bytes: backlog_bytes.clone(),
-            _done: done,
-        }));
+        let reader =
+            PeerReader { connection: connection.clone(), arrivals, room, message_bytes_max };
+        let writer = PeerWriter { unsent, backlog_bytes: backlog_bytes.clone(), _done: done };
+        tokio::spawn(reader.run(writer));
         Peer {
             connection,
             incoming,
@@ -116,20 +120,19 @@ impl Peer {
 
     /// Sends packets, or else a heartbeat if one is due. Fails if too much is waiting already.
     pub fn send(&mut self, packets: impl IntoIterator<Item = Packet>) -> Result<(), String> {
-        // If the connection has ended, `receive` says so.
+        // Sending fails only if the connection has ended, which `receive` reports.
         for Packet { traffic, bytes } in packets {
             if traffic != Traffic::Reliable {
                 self.send_datagram(bytes);
-            } else if self.backlog_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len()
-                > BACKLOG_BYTES_MAX
-            {
-                return Err(format!(
-                    "more than {} MiB are waiting to be sent to it",
-                    BACKLOG_BYTES_MAX >> 20
-                ));
-            } else {
-                _ = self.outgoing.send(bytes);
+                continue;
             }
+            let backlog =
+                self.backlog_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len();
+            if backlog > BACKLOG_BYTES_MAX {
+                let megabytes = BACKLOG_BYTES_MAX >> 20;
+                return Err(format!("more than {megabytes} MiB are waiting to be sent to it"));
+            }
+            _ = self.outgoing.send(bytes);
         }
         if self.last_datagram.elapsed() >= HEARTBEAT_INTERVAL {
             self.send_datagram(Vec::new());
@@ -176,16 +179,17 @@ pub fn shut_down(network: &Runtime, endpoint: &Endpoint, closing: Vec<JoinHandle
     });
 }
 
-struct Reader {
+/// The task that reads a connection's stream and datagrams, and queues them for [`Peer::receive`].
+struct PeerReader {
     connection: Connection,
     arrivals: mpsc::UnboundedSender<(Incoming, Option<OwnedSemaphorePermit>)>,
-    /// In bytes. Without room the stream waits, and datagrams are lost.
+    /// The free bytes of the queue. Without room the stream waits, and datagrams are dropped.
     room: Arc<Semaphore>,
     message_bytes_max: usize,
 }
 
-impl Reader {
-    async fn run(self, writer: Writer) {
+impl PeerReader {
+    async fn run(self, writer: PeerWriter) {
         let ending = tokio::select! {
             ending = self.read_stream(writer) => ending,
             ending = self.read_datagrams() => ending,
@@ -193,7 +197,8 @@ impl Reader {
         _ = self.arrivals.send((Incoming::End(ending), None));
     }
 
-    async fn read_stream(&self, writer: Writer) -> Ending {
+    /// Opens or accepts the stream, starts `writer` on it, and reads it to its end.
+    async fn read_stream(&self, writer: PeerWriter) -> Ending {
         let streams = match self.connection.side() {
             Side::Client => self.connection.open_bi().await,
             Side::Server => self.connection.accept_bi().await,
@@ -201,15 +206,14 @@ impl Reader {
         if let Ok((send, mut receive)) = streams {
             tokio::spawn(writer.run(send));
             while let Some(message) = self.read_message(&mut receive).await {
-                let (arrived, bytes) = match message {
-                    Ok(bytes) => (Instant::now(), bytes),
+                let arrived = Instant::now();
+                let bytes = match message {
+                    Ok(bytes) => bytes,
                     Err(why) => return Ending::Lost(why),
                 };
                 let share = self.room.clone().acquire_many_owned(cost(&bytes)).await.ok();
-                _ = self.arrivals.send((
-                    Incoming::Packet(arrived, Packet { traffic: Traffic::Reliable, bytes }),
-                    share,
-                ));
+                let packet = Packet { traffic: Traffic::Reliable, bytes };
+                _ = self.arrivals.send((Incoming::Packet(arrived, packet), share));
             }
         }
         match timeout(2 * LINGER, self.connection.closed()).await {
@@ -222,11 +226,12 @@ impl Reader {
         }
     }
 
-    /// `None` at the end of the stream.
+    /// Reads one reliable packet. It gives `None` at the end of the stream.
     async fn read_message(&self, stream: &mut RecvStream) -> Option<Result<Vec<u8>, String>> {
         let mut prefix = [0; 4];
         stream.read_exact(&mut prefix).await.ok()?;
-        let (len, len_max) = (u32::from_be_bytes(prefix) as usize, self.message_bytes_max);
+        let len = u32::from_be_bytes(prefix) as usize;
+        let len_max = self.message_bytes_max;
         if !(1..=len_max).contains(&len) {
             return Some(Err(format!(
                 "it has sent a message of {len} bytes, and one may have from 1 to {len_max}"
@@ -237,6 +242,7 @@ impl Reader {
         Some(Ok(bytes))
     }
 
+    /// Reads datagrams until none has come for too long, not even a heartbeat.
     async fn read_datagrams(&self) -> Ending {
         loop {
             let bytes = match timeout(SILENCE_MAX, self.connection.read_datagram()).await {
@@ -259,18 +265,20 @@ impl Reader {
     }
 }
 
+/// The room that a packet takes in the queue.
 fn cost(bytes: &[u8]) -> u32 {
     (bytes.len() + PACKET_OVERHEAD_BYTES) as u32
 }
 
-struct Writer {
+/// The task that writes reliable packets to the stream, and ends it when the [`Peer`] is dropped.
+struct PeerWriter {
     unsent: mpsc::UnboundedReceiver<Vec<u8>>,
     backlog_bytes: Arc<AtomicUsize>,
-    /// Dropped with the writer.
+    /// Dropping this with the writer is what ends [`Peer::delivered`].
     _done: oneshot::Sender<()>,
 }
 
-impl Writer {
+impl PeerWriter {
     async fn run(mut self, mut stream: SendStream) -> Option<()> {
         while let Some(bytes) = self.unsent.recv().await {
             stream.write_all(&(bytes.len() as u32).to_be_bytes()).await.ok()?;

@@ -1,18 +1,26 @@
 //! A client's estimate of the server's time, from its own wall clock and its packets alone.
 //!
-//! A probe bounds the offset between the clocks from both sides: the server cannot have got it
-//! before it left, nor the client the reply before that left. Delay only loosens a bound, so the
-//! tightest of each side are the least delayed, and the offset is half-way between them. Drift is
-//! the slope at which the band between the bounds is about widest.
+//! The client sends numbered probes, and the server replies with its time. A reply bounds the
+//! offset between the two clocks from both sides: the server cannot have got the probe before it
+//! left, nor the client the reply before that left. Delay only loosens a bound, so the tightest
+//! bound of each side is the least delayed one, and the offset is taken to be half-way between
+//! them. If the clocks run at different speeds the offset drifts. The drift is taken to be the
+//! slope at which the band between the bounds is about widest.
+//!
+//! Invariant: [`Estimator::read`] never goes backwards, however the estimate changes.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use crate::time::Time;
 
+/// How a client learns the server's time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum ClockMethod {
+    /// The client sends probes, and allows for the latency that they measure.
     #[default]
     RoundTrip,
+    /// The server sends its time now and then, so the client is one latency behind.
     Push,
 }
 
@@ -21,29 +29,42 @@ pub const PUSH_INTERVAL: Time = Time::millis(5000);
 const PUSH_INTERVALS_AVERAGED: usize = 10;
 
 const PROBE_INTERVAL: Time = Time::millis(250);
-/// After joining, and after the link or a clock has changed, so many probes go at the short interval.
+/// After joining, and after the link or a clock has changed, this many probes go in a quick burst.
+/// The burst lasts up to four times as long while no reply has come.
 const BURST_LEN: u32 = 16;
 const BURST_INTERVAL: Time = Time::millis(19);
+/// Probe numbers wrap here, so that one takes at most two bytes on the wire.
+const PROBE_NUMBERS: u16 = 1 << 14;
+/// With more unanswered probes than this, the oldest is forgotten.
+const PROBES_IN_FLIGHT_MAX: usize = 256;
 
-const WINDOW: Time = Time::millis(30_000);
-/// Drift is fitted once the samples span this long, and again every so many samples.
+/// Older samples are dropped.
+const SAMPLE_WINDOW: Time = Time::millis(30_000);
+/// Drift is fitted once the samples span this many seconds, and again every few samples.
 const DRIFT_SPAN_MIN: f64 = 8.0;
 const SAMPLES_PER_FIT: u32 = 8;
+/// The largest drift that is believed, and how finely it is fitted, in seconds per second.
 const DRIFT_MAX: f64 = 0.02;
 const DRIFT_STEP: f64 = 1e-7;
-/// Two samples move the drift only if they are this share of the window apart.
-const LEVER_MIN: f64 = 1.0 / 3.0;
-/// So many samples in a row, all faster or all slower than the earlier ones, mean a new latency.
-const SAMPLES_TO_CHANGE: usize = 6;
+/// Two samples move the drift only if they are at least this share of the window apart.
+const SAMPLE_SEPARATION_MIN: f64 = 1.0 / 3.0;
+/// This many samples in a row, all faster or all slower than every earlier one by the margin in
+/// seconds, mean that the link has a new latency.
+const SAMPLES_FOR_NEW_LATENCY: usize = 6;
+const NEW_LATENCY_MARGIN: f64 = 0.002;
+/// A sample whose bounds miss the estimate by more seconds than this means that a clock has jumped.
+const JUMP_MARGIN: f64 = 0.02;
 
 /// An error up to this is slewed out, by running at most a tenth too fast or too slow. Beyond
 /// it the clock jumps forward, or stands still.
 const SLEW_ERROR_MAX: Time = Time::millis(250);
 const SLEW_DIVISOR: i64 = 10;
 
-/// Seconds, relative to the first sample.
+/// The bounds that one reply puts on the offset. All are seconds, relative to the first sample's
+/// wall time and offset, which keeps them small enough to be exact as floats.
 #[derive(Clone, Copy)]
 struct Sample {
+    /// The middle of the round trip, by the wall clock.
     at: f64,
     upper: f64,
     lower: f64,
@@ -55,23 +76,29 @@ impl Sample {
     }
 }
 
-#[derive(Default)]
+/// Works out the server's time by either [`ClockMethod`].
+#[derive(Clone, Default)]
 pub struct Estimator {
-    /// The probes in flight, and when each left.
-    sent: VecDeque<(u16, Time)>,
+    /// The unanswered probes, and when each left.
+    in_flight: VecDeque<(u16, Time)>,
+    /// The number of the next probe, and when it is due. The first is due at once.
     next_probe: Option<(u16, Time)>,
-    burst_sent: u32,
+    /// How many probes have gone since the latest burst began.
+    probes_since_burst: u32,
     /// The wall time and the offset that samples are relative to.
-    origin: (Time, Time),
+    base_wall: Time,
+    base_offset: Time,
     samples: VecDeque<Sample>,
-    count: u32,
-    /// The offset at the origin, and its growth a second.
-    line: (f64, f64),
-    /// For the push method: when the latest times arrived, and the offset.
-    pushes: VecDeque<Time>,
+    /// How many samples there have ever been.
+    sample_count: u32,
+    /// The fitted line: the relative offset at `base_wall`, and how much it grows in a second.
+    offset: f64,
+    drift: f64,
+    /// For the push method: when the latest times arrived, and the offset that they give.
+    push_arrivals: VecDeque<Time>,
     pushed_offset: Option<Time>,
-    /// The latest reading, and the wall time then.
-    shown: Option<(Time, Time)>,
+    /// The latest reading, and the wall time at which it was taken.
+    last_reading: Option<(Time, Time)>,
 }
 
 impl Estimator {
@@ -81,103 +108,107 @@ impl Estimator {
         if wall < due {
             return None;
         }
-        self.burst_sent = self.burst_sent.saturating_add(1);
-        let is_bursting = self.burst_sent < BURST_LEN
-            || (self.samples.is_empty() && self.burst_sent < 4 * BURST_LEN);
-        self.next_probe = Some((
-            probe.wrapping_add(1) % (1 << 14),
-            wall + if is_bursting { BURST_INTERVAL } else { PROBE_INTERVAL },
-        ));
-        if self.sent.len() == 256 {
-            self.sent.pop_front();
+        self.probes_since_burst = self.probes_since_burst.saturating_add(1);
+        let burst_len = if self.samples.is_empty() { 4 * BURST_LEN } else { BURST_LEN };
+        let interval =
+            if self.probes_since_burst < burst_len { BURST_INTERVAL } else { PROBE_INTERVAL };
+        self.next_probe = Some(((probe + 1) % PROBE_NUMBERS, wall + interval));
+        if self.in_flight.len() == PROBES_IN_FLIGHT_MAX {
+            self.in_flight.pop_front();
         }
-        self.sent.push_back((probe, wall));
+        self.in_flight.push_back((probe, wall));
         Some(probe)
     }
 
-    /// The server got `probe` at its time `received` and replied `held` later, which came at `arrived`.
+    /// Takes the reply to `probe`. The server got the probe at its own time `received`, and
+    /// replied `held` later. The reply came at the wall time `arrived`.
     pub fn handle_reply(&mut self, probe: u16, received: Time, held: Time, arrived: Time) {
-        let Some((_, left)) = self
-            .sent
-            .iter()
-            .position(|&(sent, _)| sent == probe)
-            .and_then(|at| self.sent.remove(at))
-        else {
-            return;
-        };
+        let Some(left) = self.take_departure_time(probe) else { return };
         if self.samples.is_empty() {
-            self.origin = (left, received - left);
+            self.base_wall = left;
+            self.base_offset = received - left;
         }
-        let (wall, offset) = self.origin;
-        let at = ((left - wall) / 2 + (arrived - wall) / 2).seconds();
         let sample = Sample {
-            at,
-            upper: (received - left - offset).seconds(),
-            lower: (received + held - arrived - offset).seconds(),
+            at: ((left - self.base_wall) / 2 + (arrived - self.base_wall) / 2).seconds(),
+            upper: (received - left - self.base_offset).seconds(),
+            lower: (received + held - arrived - self.base_offset).seconds(),
         };
-        let (expected, slack) = (self.line.0 + self.line.1 * at, 0.02);
         // No delay can explain this: one of the clocks has jumped, as after a suspension.
-        if sample.lower > expected + slack || sample.upper < expected - slack {
+        let expected = self.offset_at(sample.at);
+        if sample.lower > expected + JUMP_MARGIN || sample.upper < expected - JUMP_MARGIN {
             self.restart(0);
         }
         self.samples.push_back(sample);
-        while self.samples.front().is_some_and(|oldest| oldest.at < at - WINDOW.seconds()) {
+        let window_start = sample.at - SAMPLE_WINDOW.seconds();
+        while self.samples.front().is_some_and(|oldest| oldest.at < window_start) {
             self.samples.pop_front();
         }
         if self.has_latency_changed() {
-            self.restart(SAMPLES_TO_CHANGE);
+            self.restart(SAMPLES_FOR_NEW_LATENCY);
         }
         self.fit();
     }
 
+    /// When a probe left. It is `None` for one that was never sent or has been answered before.
+    fn take_departure_time(&mut self, probe: u16) -> Option<Time> {
+        let position = self.in_flight.iter().position(|&(sent, _)| sent == probe)?;
+        let (_, left) = self.in_flight.remove(position)?;
+        Some(left)
+    }
+
+    fn offset_at(&self, seconds: f64) -> f64 {
+        self.offset + self.drift * seconds
+    }
+
+    /// Drops all but the `kept` newest samples, and begins a burst of probes to replace them.
     fn restart(&mut self, kept: usize) {
         self.samples.drain(..self.samples.len() - kept);
-        self.burst_sent = 0;
+        self.probes_since_burst = 0;
     }
 
     fn has_latency_changed(&self) -> bool {
-        let Some(earlier) = self
-            .samples
-            .len()
-            .checked_sub(SAMPLES_TO_CHANGE)
-            .filter(|&earlier| earlier >= SAMPLES_TO_CHANGE)
-        else {
+        let len = self.samples.len();
+        if len < 2 * SAMPLES_FOR_NEW_LATENCY {
             return false;
-        };
-        let span = |samples: std::ops::Range<usize>| {
-            self.samples
-                .range(samples)
-                .map(Sample::round_trip)
-                .fold((f64::INFINITY, 0.0f64), |(least, most), trip| {
-                    (least.min(trip), most.max(trip))
-                })
-        };
-        let (old, new) = (span(0..earlier), span(earlier..self.samples.len()));
-        new.0 > old.1 + 0.002 || new.1 < old.0 - 0.002
+        }
+        let first_new = len - SAMPLES_FOR_NEW_LATENCY;
+        let (old_least, old_most) = self.round_trip_range(0..first_new);
+        let (new_least, new_most) = self.round_trip_range(first_new..len);
+        new_least > old_most + NEW_LATENCY_MARGIN || new_most < old_least - NEW_LATENCY_MARGIN
     }
 
-    /// The tightest bounds on the offset at the origin, for a given drift.
+    /// The shortest and the longest round trip among some of the samples.
+    fn round_trip_range(&self, samples: Range<usize>) -> (f64, f64) {
+        let mut least = f64::INFINITY;
+        let mut most = 0.0f64;
+        for sample in self.samples.range(samples) {
+            least = least.min(sample.round_trip());
+            most = most.max(sample.round_trip());
+        }
+        (least, most)
+    }
+
+    /// The tightest lower and upper bound on the offset at `base_wall`, for a given drift.
     fn band(&self, drift: f64) -> (f64, f64) {
+        // This is the hottest loop of an idle client, and `fold` runs it on plain slices.
         self.samples.iter().fold((f64::NEG_INFINITY, f64::INFINITY), |(lower, upper), sample| {
-            (
-                lower.max(sample.lower - drift * sample.at),
-                upper.min(sample.upper - drift * sample.at),
-            )
+            let drifted = drift * sample.at;
+            (lower.max(sample.lower - drifted), upper.min(sample.upper - drifted))
         })
     }
 
+    /// Fits the line to the samples, after one has been added.
     fn fit(&mut self) {
-        self.count += 1;
-        let span = self
-            .samples
-            .back()
-            .zip(self.samples.front())
-            .map_or(0.0, |(newest, oldest)| newest.at - oldest.at);
-        if span >= DRIFT_SPAN_MIN && self.count.is_multiple_of(SAMPLES_PER_FIT) {
-            self.line.1 = self.fit_drift(span);
+        self.sample_count += 1;
+        let span = match (self.samples.front(), self.samples.back()) {
+            (Some(oldest), Some(newest)) => newest.at - oldest.at,
+            _ => 0.0,
+        };
+        if span >= DRIFT_SPAN_MIN && self.sample_count.is_multiple_of(SAMPLES_PER_FIT) {
+            self.drift = self.fit_drift(span);
         }
-        let (lower, upper) = self.band(self.line.1);
-        self.line.0 = (lower + upper) / 2.0;
+        let (lower, upper) = self.band(self.drift);
+        self.offset = (lower + upper) / 2.0;
     }
 
     /// The drift nearest to the present one at which the band has all but stopped widening.
@@ -190,34 +221,42 @@ impl Estimator {
             let (lower, upper) = self.band(drift);
             upper - lower
         };
-        let gains = |drift: f64, step: f64| {
-            (width(drift + step) - width(drift)) / step.abs() > span * LEVER_MIN
+        let widens = |drift: f64, step: f64| {
+            (width(drift + step) - width(drift)) / step.abs() > span * SAMPLE_SEPARATION_MIN
         };
-        let Some(step) =
-            [DRIFT_STEP, -DRIFT_STEP].into_iter().find(|&step| gains(self.line.1, step))
-        else {
-            return self.line.1;
+        let directions = [DRIFT_STEP, -DRIFT_STEP];
+        let Some(step) = directions.into_iter().find(|&step| widens(self.drift, step)) else {
+            return self.drift;
         };
-        // The width is concave in the drift, so the gain only falls on the way.
-        let (mut near, mut far) = (self.line.1, DRIFT_MAX.copysign(step));
+        // The width is concave in the drift, so bisection finds where it stops widening.
+        let mut near = self.drift;
+        let mut far = DRIFT_MAX.copysign(step);
         while (far - near).abs() > DRIFT_STEP {
             let middle = (near + far) / 2.0;
-            if gains(middle, step) { near = middle } else { far = middle }
+            if widens(middle, step) {
+                near = middle;
+            } else {
+                far = middle;
+            }
         }
         far
     }
 
-    /// The server's time came, for the push method.
+    /// Takes the server's `time`, which it has pushed and which came at the wall time `arrived`.
+    /// Once enough have come, the offset is corrected by how much their mean interval is off.
     pub fn handle_push(&mut self, time: Time, arrived: Time) {
-        self.pushes.push_back(arrived);
+        self.push_arrivals.push_back(arrived);
         let mut offset = time - arrived;
-        if self.pushes.len() > PUSH_INTERVALS_AVERAGED {
-            let first = self.pushes.pop_front().unwrap_or(arrived);
-            offset = offset - ((arrived - first) / PUSH_INTERVALS_AVERAGED as i64 - PUSH_INTERVAL);
+        if self.push_arrivals.len() > PUSH_INTERVALS_AVERAGED
+            && let Some(first) = self.push_arrivals.pop_front()
+        {
+            let mean_interval = (arrived - first) / PUSH_INTERVALS_AVERAGED as i64;
+            offset = offset - (mean_interval - PUSH_INTERVAL);
         }
         self.pushed_offset = Some(offset);
     }
 
+    /// Whether it has heard enough from the server to be read.
     pub fn is_ready(&self, method: ClockMethod) -> bool {
         match method {
             ClockMethod::RoundTrip => !self.samples.is_empty(),
@@ -227,21 +266,24 @@ impl Estimator {
 
     /// The server's time at `wall`. It never runs backwards.
     pub fn read(&mut self, wall: Time) -> Time {
-        let measured = || {
-            self.origin.1
-                + Time::from_seconds(self.line.0 + self.line.1 * (wall - self.origin.0).seconds())
-        };
-        let target = wall + self.pushed_offset.unwrap_or_else(measured);
-        let reading = self.shown.map_or(target, |(last, then)| {
-            let elapsed = (wall - then).max(Time::ZERO);
-            match target - (last + elapsed) {
-                error if error.abs() > SLEW_ERROR_MAX => target.max(last),
-                error => {
-                    last + elapsed + error.clamp(-elapsed / SLEW_DIVISOR, elapsed / SLEW_DIVISOR)
-                }
-            }
+        let offset = self.pushed_offset.unwrap_or_else(|| {
+            self.base_offset + Time::from_seconds(self.offset_at((wall - self.base_wall).seconds()))
         });
-        self.shown = Some((reading, wall));
+        let target = wall + offset;
+        let reading = match self.last_reading {
+            Some((last, last_wall)) => slew(last, (wall - last_wall).max(Time::ZERO), target),
+            None => target,
+        };
+        self.last_reading = Some((reading, wall));
         reading
     }
+}
+
+/// The next reading of a clock that read `last` a time `elapsed` ago, and should read `target`.
+fn slew(last: Time, elapsed: Time, target: Time) -> Time {
+    let error = target - (last + elapsed);
+    if error.abs() > SLEW_ERROR_MAX {
+        return target.max(last);
+    }
+    last + elapsed + error.clamp(-elapsed / SLEW_DIVISOR, elapsed / SLEW_DIVISOR)
 }

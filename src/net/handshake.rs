@@ -1,7 +1,12 @@
-//! What a server and a client must have in common, and naming the difference where they do not.
+//! What a server and a client must have in common before they can play together.
+//!
+//! Classes, functions and placed actors travel as numbers, which mean the same on both sides only
+//! if both have compiled the same scripts and built the same level. So a client's hello carries a
+//! [`Fingerprint`] of those, and the server names the first difference that it finds.
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::{LevelConfig, SERVER_NAME};
 use crate::schema::Schema;
 use crate::vm::mix;
 use crate::world::{Assets, Placement};
@@ -11,117 +16,137 @@ const CLASSES_LISTED_MAX: usize = 1000;
 
 const PLAYER_NAME_LEN_MAX: usize = 32;
 
+/// The most characters of a client's class or package name that a message repeats.
+const QUOTED_NAME_LEN_MAX: usize = 100;
+
+/// What [`is_player_name`] asks for, in words.
+pub const PLAYER_NAME_RULE: &str =
+    "a word of up to 32 letters, digits and `_`, other than `server`, `clients` and `all`";
+
+/// The name of a package or a class, and the digest of its source.
+type NamedDigest = (String, u64);
+
 /// Digests of the decoded sources, the placed actors and the asset lengths. Steps are no part of
-/// it. They guard against mistakes, not against malice: the server trusts no client anyway.
+/// it. It guards against mistakes and not against malice: the server trusts no client anyway.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint {
-    /// In the order compiled, which decides the numbers of classes and functions.
-    packages: Vec<(String, u64)>,
-    /// The user's own, as `Package.Class`.
-    classes: Vec<(String, u64)>,
+    /// These are in the order compiled, which decides the numbers of classes and functions.
+    packages: Vec<NamedDigest>,
+    /// The user's own classes, as `Package.Class`. They serve only to name a difference.
+    classes: Vec<NamedDigest>,
     placed: u64,
     assets: u64,
 }
 
-fn digest(seed: u64, text: &str) -> u64 {
-    let (words, rest) = text.as_bytes().as_chunks();
-    let words = words
-        .iter()
-        .map(|word| u64::from_le_bytes(*word))
-        .chain(rest.iter().map(|&byte| byte.into()));
-    words.fold(mix(seed, text.len() as u64), mix)
-}
-
 impl Fingerprint {
-    pub fn new(schema: &Schema, placements: &[Placement], assets: &Assets) -> Fingerprint {
-        let (mut packages, mut classes) = (Vec::<(String, u64)>::new(), Vec::new());
+    pub fn new(schema: &Schema, level: &LevelConfig) -> Fingerprint {
+        let mut packages: Vec<NamedDigest> = Vec::new();
+        let mut classes = Vec::new();
         for class in &schema.classes {
-            let (package, source) =
-                (schema.text(class.package), digest(0, &schema[class.origin.source].text));
+            let package = schema.text(class.package);
+            let source = digest_text(0, &schema[class.origin.source].text);
             match packages.iter_mut().find(|(known, _)| known == package) {
-                Some((_, sum)) => *sum = mix(*sum, source),
+                Some((_, digest)) => *digest = mix(*digest, source),
                 None => packages.push((package.to_owned(), source)),
             }
             if class.own && classes.len() < CLASSES_LISTED_MAX {
                 classes.push((format!("{package}.{}", schema.text(class.name)), source));
             }
         }
-        let placed = placements.iter().fold(0, |sum, placement| {
-            let sum = digest(mix(sum, placement.class.0.into()), &placement.name);
-            placement.properties.iter().fold(sum, |sum, property| {
-                digest(
-                    mix(mix(sum, property.field.0.into()), property.index.unwrap_or(0) as u64),
-                    &property.text,
-                )
-            })
-        });
-        let lengths = assets
-            .animations
-            .iter()
-            .map(|entry| (1, entry))
-            .chain(assets.sounds.iter().map(|entry| (2, entry)));
-        let assets = lengths.fold(0, |sum, (kind, (name, length))| {
-            digest(mix(mix(sum, kind), length.0 as u64), name)
-        });
-        Fingerprint { packages, classes, placed, assets }
-    }
-
-    /// How a client's fingerprint differs from this one of the server. The letter case of a package's name does not count.
-    pub fn difference(&self, client: &Fingerprint) -> Option<String> {
-        let names = |list: &[(String, u64)]| {
-            list.iter().map(|(name, _)| name.to_lowercase()).collect::<Vec<_>>()
-        };
-        let digests =
-            |list: &[(String, u64)]| list.iter().map(|&(_, digest)| digest).collect::<Vec<_>>();
-        let package = || first_difference("package", &self.packages, &client.packages);
-        match () {
-            _ if names(&self.packages) != names(&client.packages) => package()
-                .map(|said| said + ", and a package is named as its folder")
-                .or(Some("the packages are listed in another order".to_owned())),
-            _ if digests(&self.packages) != digests(&client.packages) => {
-                first_difference("class", &self.classes, &client.classes).or_else(package)
-            }
-            _ if self.assets != client.assets => {
-                Some("the lengths in [anims] or [sounds] differ".to_owned())
-            }
-            _ if self.placed != client.placed => {
-                Some("the placed actors or their properties differ".to_owned())
-            }
-            _ => None,
+        Fingerprint {
+            packages,
+            classes,
+            placed: digest_placements(&level.placements),
+            assets: digest_assets(&level.assets),
         }
     }
+
+    /// Says how a client's fingerprint differs from this one, which is the server's. The letter
+    /// case of a package's name does not count.
+    pub fn difference(&self, client: &Fingerprint) -> Option<String> {
+        let package_difference = || first_difference("package", &self.packages, &client.packages);
+        let pairs = || self.packages.iter().zip(&client.packages);
+        let has_same_names = self.packages.len() == client.packages.len()
+            && pairs().all(|(ours, theirs)| ours.0.to_lowercase() == theirs.0.to_lowercase());
+        if !has_same_names {
+            return Some(match package_difference() {
+                Some(difference) => format!("{difference}, and a package is named as its folder"),
+                None => "the packages are listed in another order".to_owned(),
+            });
+        }
+        if pairs().any(|(ours, theirs)| ours.1 != theirs.1) {
+            let class_difference = first_difference("class", &self.classes, &client.classes);
+            return class_difference.or_else(package_difference);
+        }
+        if self.assets != client.assets {
+            return Some("the lengths in [anims] or [sounds] differ".to_owned());
+        }
+        if self.placed != client.placed {
+            return Some("the placed actors or their properties differ".to_owned());
+        }
+        None
+    }
 }
 
-fn first_difference(
-    what: &str,
-    server: &[(String, u64)],
-    client: &[(String, u64)],
-) -> Option<String> {
-    let find = |list: &[(String, u64)], wanted: &str| {
-        list.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|&(_, digest)| digest)
-    };
-    let ours = server.iter().find_map(|(name, digest)| match find(client, name) {
-        None => Some(format!("the client lacks the {what} {name}")),
-        Some(other) if other != *digest => Some(format!("the {what} {name} differs")),
-        Some(_) => None,
-    });
-    let theirs = || client.iter().find(|(name, _)| find(server, name).is_none());
-    ours.or_else(|| {
-        theirs().map(|(name, _)| {
-            format!("the server lacks the {what} {}", name.chars().take(100).collect::<String>())
-        })
-    })
+/// Mixes `text` into `seed`, eight bytes at a time.
+fn digest_text(seed: u64, text: &str) -> u64 {
+    let (words, rest) = text.as_bytes().as_chunks();
+    let mut digest = mix(seed, text.len() as u64);
+    for word in words {
+        digest = mix(digest, u64::from_le_bytes(*word));
+    }
+    for &byte in rest {
+        digest = mix(digest, byte.into());
+    }
+    digest
 }
 
-/// What [`is_player_name`] asks for.
-pub const PLAYER_NAME_RULE: &str =
-    "a word of up to 32 letters, digits and `_`, other than `server`, `clients` and `all`";
+fn digest_placements(placements: &[Placement]) -> u64 {
+    let mut digest = 0;
+    for placement in placements {
+        digest = digest_text(mix(digest, placement.class.0.into()), &placement.name);
+        for property in &placement.properties {
+            digest = mix(digest, property.field.0.into());
+            digest = mix(digest, property.index.unwrap_or(0) as u64);
+            digest = digest_text(digest, &property.text);
+        }
+    }
+    digest
+}
+
+fn digest_assets(assets: &Assets) -> u64 {
+    let mut digest = 0;
+    for (kind, lengths) in [(1, &assets.animations), (2, &assets.sounds)] {
+        for (name, length) in lengths {
+            digest = digest_text(mix(mix(digest, kind), length.0 as u64), name);
+        }
+    }
+    digest
+}
+
+/// Names the first entry that only one side has, or that differs. `what` is the kind of entry.
+fn first_difference(what: &str, server: &[NamedDigest], client: &[NamedDigest]) -> Option<String> {
+    for (name, digest) in server {
+        match find_digest(client, name) {
+            None => return Some(format!("the client lacks the {what} {name}")),
+            Some(other) if other != *digest => return Some(format!("the {what} {name} differs")),
+            Some(_) => {}
+        }
+    }
+    let (extra, _) = client.iter().find(|(name, _)| find_digest(server, name).is_none())?;
+    let quoted: String = extra.chars().take(QUOTED_NAME_LEN_MAX).collect();
+    Some(format!("the server lacks the {what} {quoted}"))
+}
+
+fn find_digest(list: &[NamedDigest], wanted: &str) -> Option<u64> {
+    list.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|&(_, digest)| digest)
+}
 
 /// Whether a player may be called this. Steps use the name as a variable, and `on` as a machine.
 pub fn is_player_name(name: &str) -> bool {
     let is_word = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    is_word
-        && name.len() <= PLAYER_NAME_LEN_MAX
-        && !["server", "clients", "all"].iter().any(|taken| taken.eq_ignore_ascii_case(name))
+    let is_reserved =
+        [SERVER_NAME, "clients", "all"].iter().any(|reserved| reserved.eq_ignore_ascii_case(name));
+    is_word && !is_reserved && name.len() <= PLAYER_NAME_LEN_MAX
 }

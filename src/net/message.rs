@@ -1,6 +1,8 @@
 //! The messages of the protocol. A packet is any number of them, each encoded by postcard.
 //!
-//! Script values stay bytes here, since reading them takes the types of a program.
+//! Script values stay bytes here, since reading them takes the types of a program: `codec` does
+//! that. The order of variants and fields below is the wire format, so a change to it must raise
+//! [`PROTOCOL_VERSION`].
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -11,29 +13,32 @@ use super::{ClockMethod, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic};
 use crate::time::Time;
 use crate::world::Cue;
 
-/// Changes with any change to the messages.
+/// A server refuses a client that speaks another version.
 pub const PROTOCOL_VERSION: u32 = 1;
 
-/// An actor of the server, on every connection and for good.
+/// Names an actor of the server. It is the same on every connection, and is never used again.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 pub struct NetId(pub u64);
 
-/// One copy of an actor on one client. They count up, so an update for an earlier copy can
-/// never reach a later one.
+/// Names one copy of an actor on one client. Ids count up, so an update for an earlier copy
+/// can never reach a later one.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 pub struct ChannelId(pub u64);
 
-/// Counts the messages with updates on one connection, from 1.
+/// Numbers the messages with updates on one connection, from 1.
 pub type Sequence = u64;
 
+/// A message from a client.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToServer {
-    /// First in every version of the protocol, so that any server can refuse any client in words.
+    /// This is the first variant in every version of the protocol, so that any server can tell
+    /// any client why it is refused.
     Version(u32),
+    /// Asks to join the game.
     Hello {
         name: String,
         password: String,
@@ -41,10 +46,13 @@ pub enum ToServer {
     },
     Leave,
     Call(Call),
-    /// The latest runs of updates that have arrived: the last of each, and how many before it.
+    /// The latest runs of sequence numbers that have arrived. Each is given as its last number,
+    /// and how many come before that.
     Acknowledge(Vec<(Sequence, u64)>),
+    /// Asks for the server's time. The number pairs the reply with it.
     Probe(u16),
-    /// A call that has the next key, the client's `Level.ServerTime` at it, and the calls made in it.
+    /// A predicted call, which takes the next prediction key. `time` is the client's
+    /// `Level.ServerTime` at the call, and `calls` are the replicated calls made inside it.
     Predict {
         call: Call,
         time: Time,
@@ -59,34 +67,39 @@ impl ToServer {
     }
 }
 
+/// A message from the server.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToClient {
-    /// The server ends the connection, for this reason. First in every version of the protocol.
+    /// The server ends the connection. This is the first variant in every version of the protocol.
     Goodbye {
         is_refusal: bool,
         reason: String,
     },
+    /// The client has been admitted to the game.
     Welcome {
         tick_rate: f64,
         uptime: Time,
         clock: ClockMethod,
     },
-    /// The actors opened in one tick, in list order.
+    /// The actors that became relevant to the client in one tick, oldest first.
     Opens(Vec<Open>),
-    /// `key` is the last prediction whose effects the values include.
+    /// New values of variables. `key` is the last prediction whose effects the values include.
     Updates {
         sequence: Sequence,
         key: u32,
         updates: Vec<Update>,
     },
+    /// The last values of an actor, whose copy then lives on by itself.
     TearOff(Update),
+    /// The actor has been destroyed, or is no longer relevant.
     Close(ChannelId),
     Call(Call),
+    /// A sound to play. The client need not have the actor, which is therefore given by name.
     Sound {
         actor: String,
         path: String,
     },
-    /// The server's time when the probe came, and how much later this left.
+    /// The server's time when the probe came, and how much later this reply left.
     ProbeReply {
         probe: u16,
         received: Time,
@@ -94,32 +107,50 @@ pub enum ToClient {
     },
     /// The server's time, for the push clock.
     Time(Time),
-    /// For the next keys, in order, with the exact values that those calls wrote. The first on a
-    /// connection may have none: its acknowledgement tells the server the round trip.
+    /// The answers to the oldest pending predictions, in order, with the exact values that those
+    /// calls wrote. The first on a connection may be empty: it is sent so that its acknowledgement
+    /// tells the server the round trip.
     Answers {
         sequence: Sequence,
         verdicts: Vec<Verdict>,
         updates: Vec<Update>,
     },
+    /// A sound or an animation from a predicted call, for a client that did not predict it.
     Cue(NetId, Cue),
 }
 
+impl ToClient {
+    /// The number to acknowledge, if the message has one.
+    pub fn sequence(&self) -> Option<Sequence> {
+        match self {
+            ToClient::Updates { sequence, .. } | ToClient::Answers { sequence, .. } => {
+                Some(*sequence)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The server's answer to one prediction.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     pub is_accepted: bool,
-    /// The class of each replicated actor that the call spawned, and its id if this client gets it.
+    /// The class of each replicated actor that the call spawned, with its id if this client is
+    /// sent that actor. The client pairs them with the actors that it spawned itself.
     pub twins: Vec<(u32, Option<NetId>)>,
     pub destroyed: Vec<NetId>,
 }
 
+/// Opens a channel for an actor, with its first values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Open {
     pub actor: NetId,
-    /// `None` for a placed actor that the client has kept.
+    /// This is `None` for a placed actor, which the client already has.
     pub birth: Option<Birth>,
     pub first: Update,
 }
 
+/// What a client needs to create its copy of an actor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Birth {
     pub class: u32,
@@ -128,11 +159,13 @@ pub struct Birth {
     pub location: [f32; 3],
     /// The high byte of each angle.
     pub rotation: Option<[u8; 3]>,
+    /// It is `bNetTemporary`: the channel ends with its first values.
     pub is_temporary: bool,
     /// It is this client's own controller.
     pub is_controller: bool,
 }
 
+/// New values for some variables of one actor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Update {
     pub channel: ChannelId,
@@ -140,6 +173,7 @@ pub struct Update {
     pub values: SmallVec<[u8; 16]>,
 }
 
+/// A replicated call, in either direction.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub actor: NetId,
@@ -147,13 +181,15 @@ pub struct Call {
     pub arguments: Vec<u8>,
 }
 
+/// Appends the encoding of one value to `bytes`.
 #[inline]
 pub fn put<T: Serialize + ?Sized>(bytes: &mut Vec<u8>, value: &T) {
     postcard::serialize_with_flavor(value, Appending(bytes))
         .expect("writing to memory does not fail");
 }
 
-/// Unlike a `Write`, it takes a single byte without a call to `memcpy`.
+/// Lets postcard append to a vector. It is faster than going through `Write`, which calls
+/// `memcpy` even for a single byte.
 struct Appending<'a>(&'a mut Vec<u8>);
 
 impl postcard::ser_flavors::Flavor for Appending<'_> {
@@ -178,23 +214,30 @@ pub fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, ProtocolE
     Ok(value)
 }
 
-/// The messages of a packet, up to and with the first bad one.
+/// The messages of a packet. After one that is malformed, there are no more.
 pub fn unpack<T: DeserializeOwned>(
     mut bytes: &[u8],
 ) -> impl Iterator<Item = Result<T, ProtocolError>> {
     std::iter::from_fn(move || {
-        (!bytes.is_empty()).then(|| take(&mut bytes).inspect_err(|_| bytes = &[]))
+        if bytes.is_empty() {
+            return None;
+        }
+        let message = take(&mut bytes);
+        if message.is_err() {
+            bytes = &[];
+        }
+        Some(message)
     })
 }
 
-/// Gathers messages into packets.
+/// Gathers the messages for one connection into packets.
 #[derive(Clone)]
 pub struct Outbound {
     packets: Vec<Packet>,
     pub datagram_bytes_max: usize,
 }
 
-/// A reliable packet is closed at this size, so that only a single large message makes a large one.
+/// No message is added to a reliable packet beyond this size, so a larger one has a single message.
 const RELIABLE_BYTES_TARGET: usize = 8 << 10;
 
 impl Outbound {
@@ -202,7 +245,8 @@ impl Outbound {
         Outbound { packets: Vec::new(), datagram_bytes_max: DATAGRAM_BYTES_MAX }
     }
 
-    /// Adds a message. One that is too large for a datagram goes reliably.
+    /// Adds a message to the last packet if that has room and is of the same kind, and otherwise
+    /// starts a new packet. A message that is too large for a datagram goes reliably.
     pub fn send(&mut self, traffic: Traffic, message: &impl Serialize) {
         let mut bytes = Vec::new();
         put(&mut bytes, message);
@@ -213,13 +257,13 @@ impl Outbound {
         } else {
             self.datagram_bytes_max
         };
-        match self
-            .packets
-            .last_mut()
-            .filter(|last| last.traffic == traffic && last.bytes.len() + bytes.len() <= room)
+        if let Some(last) = self.packets.last_mut()
+            && last.traffic == traffic
+            && last.bytes.len() + bytes.len() <= room
         {
-            Some(last) => last.bytes.append(&mut bytes),
-            None => self.packets.push(Packet { traffic, bytes }),
+            last.bytes.append(&mut bytes);
+        } else {
+            self.packets.push(Packet { traffic, bytes });
         }
     }
 
@@ -230,6 +274,7 @@ impl Outbound {
         self.packets.push(Packet { traffic, bytes });
     }
 
+    /// Takes the packets gathered so far, in the order to send them.
     pub fn take(&mut self) -> Vec<Packet> {
         std::mem::take(&mut self.packets)
     }

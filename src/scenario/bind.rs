@@ -1,361 +1,366 @@
-//! Finds what a scenario names in a program: classes, properties, machines and the script of steps.
+//! Makes a [`Plan`] from a scenario, by finding all that the scenario names in a program.
+//!
+//! `config` looks up the classes and properties, and this adds the place in the file to each of
+//! its errors. Binding goes on after an error, with a base class in place of an unknown one, so
+//! that one run reports all that is wrong.
 
 use std::sync::Arc;
 
-use super::plan::{Machine, Step};
-use super::properties::split_key;
-use super::reader::Reader;
+use super::plan::{Machine, Plan, PlannedSpawn, PlannedStep, StepTarget};
 use super::{ActorEntry, ClientEntry, Scenario, Spanned, StepEntry};
-use crate::compile::{ChunkKind, Externs, engine_help};
-use crate::heap::{Heap, ObjId, ObjectFlags};
+use crate::compile::{Chunk, ChunkKind, Externs};
+use crate::config::{self, ActorNames, ConfigError, LevelConfig, PropertyChecker};
+use crate::heap::ObjId;
+use crate::net::Fingerprint;
 use crate::schema::{ClassId, Schema};
-use crate::source::{Code, Map, Set, Source, did_you_mean};
+use crate::source::{Code, Diagnostic, Map, Set, Source, Span, did_you_mean};
 use crate::world::{Game, Login, Placement, Property};
 
-/// After so many errors no more steps are compiled: each error's suggestion looks at all actors' names.
+/// After this many errors no more steps are compiled, because the suggestion for each unknown name
+/// has to look at the names of all actors.
 const STEP_ERRORS_MAX: usize = 200;
 
-pub(super) struct Binder<'a> {
-    pub reader: Reader<'a>,
-    pub game: &'a Game,
-    pub schema: &'a Schema,
-    pub variables: Vec<(String, ClassId)>,
+const THE_SERVER: StepTarget = (Machine::Server, true);
+
+impl Plan {
+    /// Binds `scenario` to `game`. The errors come in the order of the file.
+    pub fn new(scenario: Scenario, game: Game) -> Result<Plan, Vec<Diagnostic>> {
+        let schema = &game.program().schema;
+        let mut binder = Binder {
+            scenario: &scenario,
+            game: &game,
+            schema,
+            names: ActorNames::default(),
+            variables: Vec::new(),
+            errors: Vec::new(),
+        };
+        let logins: Vec<Login> =
+            scenario.clients.iter().map(|client| binder.bind_client(client)).collect();
+        let (placed, spawns) = binder.bind_actors();
+        let game_type = binder.bind_game_type(&placed);
+        let options = binder.bind_options();
+
+        // With a class unknown, each step that uses its actor would fail too, so none is compiled.
+        let externs = Arc::new(Externs::new(schema, &binder.variables));
+        let usable_externs = binder.errors.is_empty().then_some(&*externs);
+        let steps =
+            scenario.steps.iter().map(|step| binder.bind_step(step, usable_externs)).collect();
+
+        let Binder { mut errors, variables, .. } = binder;
+        if !errors.is_empty() {
+            errors.sort_by_key(|error| error.span.start);
+            return Err(errors);
+        }
+        let actors = &variables[logins.len()..];
+        let reserved_names = actors.iter().map(|(name, _)| name.to_ascii_lowercase()).collect();
+        let level = LevelConfig {
+            placements: placed.into(),
+            assets: Arc::new(scenario.assets.clone()),
+            reserved_names: Arc::new(reserved_names),
+            game_type,
+            options: options.into(),
+        };
+        Ok(Plan {
+            fingerprint: Fingerprint::new(schema, &level),
+            placed: level.placements.clone(),
+            game,
+            scenario,
+            spawns,
+            steps,
+            variables,
+            logins,
+            externs,
+            level,
+        })
+    }
+}
+
+struct Binder<'a> {
+    scenario: &'a Scenario,
+    game: &'a Game,
+    schema: &'a Schema,
+    /// The names that clients and actors have taken so far.
+    names: ActorNames,
+    /// What becomes [`Plan::variables`].
+    variables: Vec<(String, ClassId)>,
+    errors: Vec<Diagnostic>,
 }
 
 impl Binder<'_> {
-    /// A class that is `base` or descends from it. `None` after reporting it.
-    fn class(
-        &mut self,
-        written: &Spanned<String>,
-        base: ClassId,
-        is_spawned: bool,
-    ) -> Option<ClassId> {
-        let (schema, text) = (self.schema, &written.value);
-        let (code, message, help) = match schema.class_by_path(text, None) {
-            None => {
-                let name = text.rsplit('.').next().unwrap_or(text);
-                let known = schema
-                    .class_ids()
-                    .filter(|&class| schema.descends(class, base))
-                    .map(|class| schema.class_name(class));
-                let help = name
-                    .eq_ignore_ascii_case("uc")
-                    .then(|| "Name the class and not its file: leave out `.uc`.".to_owned())
-                    .or_else(|| did_you_mean(name, known))
-                    .or_else(|| engine_help(schema, None, name));
-                (
-                    Code::UnknownClass,
-                    format!("there is no class `{text}`"),
-                    help.unwrap_or(
-                        "Check the spelling, and that `packages` lists its folder.".to_owned(),
-                    ),
-                )
-            }
-            Some(class) if !schema.descends(class, base) => {
-                let base = schema.class_name(base);
-                (
-                    Code::ScenarioValue,
-                    format!("`{text}` does not descend from `{base}`"),
-                    format!("Only a class that extends `{base}` can be used here."),
-                )
-            }
-            Some(class) if is_spawned && self.game.bindings.classes.is_abstract(schema, class) => (
-                Code::ScenarioValue,
-                format!("`{text}` is abstract, so it cannot be spawned"),
-                "Name a subclass of it.".to_owned(),
-            ),
-            Some(class) if is_spawned && self.is_permanent(class) => (
-                Code::ScenarioValue,
-                format!("`{text}` is `bStatic` or `bNoDelete`, so it cannot be spawned"),
-                "Leave out `at`, to place it in the map.".to_owned(),
-            ),
-            found => return found,
-        };
-        self.reader.error(code, written.span, message).help(help);
-        None
+    fn report(&mut self, span: Span, error: ConfigError) {
+        let mut diagnostic =
+            Diagnostic::new(error.code, &self.scenario.source, span, error.message);
+        diagnostic.suggest(error.help);
+        self.errors.push(diagnostic);
     }
 
-    fn is_permanent(&self, class: ClassId) -> bool {
-        let (image, vars) = (&self.game.program().image, self.game.bindings.actor);
-        [vars.is_static, vars.no_delete].iter().any(|&var| image.get(image.defaults(class), var))
+    /// Gives the value of `result`, or reports its error at `span` and gives `None`.
+    fn check<T>(&mut self, span: Span, result: Result<T, ConfigError>) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.report(span, error);
+                None
+            }
+        }
     }
 
-    fn declare(&mut self, name: &Spanned<String>, class: ClassId, taken: &mut Set<String>) {
-        if !taken.insert(name.value.to_ascii_lowercase()) {
-            self.reader.error(
-                Code::Duplicate,
-                name.span,
-                format!("two actors or clients are called `{}`", name.value),
-            );
+    fn spawnable_class(&mut self, path: &Spanned<String>, base: ClassId) -> Option<ClassId> {
+        self.check(path.span, config::find_spawnable_class(self.game, &path.value, base))
+    }
+
+    /// Makes the name of a client or an actor a variable that steps can use.
+    fn declare(&mut self, name: &Spanned<String>, class: ClassId) {
+        if let Err(error) = self.names.claim(&name.value) {
+            self.report(name.span, error);
         }
         self.variables.push((name.value.clone(), class));
     }
 
-    pub fn login(&mut self, client: &ClientEntry) -> Login {
+    fn bind_client(&mut self, client: &ClientEntry) -> Login {
         let classes = self.game.bindings.classes;
-        let controller = client
-            .controller
-            .as_ref()
-            .and_then(|written| self.class(written, classes.controller, true));
-        let mut taken = self
-            .variables
-            .iter()
-            .filter(|(name, _)| name.eq_ignore_ascii_case(&client.name.value))
-            .map(|(name, _)| name.to_ascii_lowercase())
-            .collect();
-        self.declare(&client.name, controller.unwrap_or(classes.controller), &mut taken);
-        let pawn = client.pawn.as_ref().and_then(|written| self.class(written, classes.pawn, true));
-        Login {
+        let mut login = Login {
             name: client.name.value.clone(),
-            controller,
-            pawn,
+            controller: None,
+            pawn: None,
             start: client.start,
             options: client.options.clone(),
-        }
-    }
-
-    pub fn game_type(&mut self, scenario: &Scenario, placements: &[Placement]) -> ClassId {
-        let base = self.game.bindings.classes.game;
-        let Some(written) = &scenario.game else { return base };
-        let mut actors = scenario.actors.iter().zip(placements);
-        if let Some((_, placed)) = actors
-            .find(|(entry, actor)| entry.at.is_none() && self.schema.descends(actor.class, base))
-        {
-            self.reader
-                .error(
-                    Code::ScenarioKey,
-                    written.span,
-                    format!("the placed actor `{}` is the game already", placed.name),
-                )
-                .help("Remove `game`, or that `[[actor]]`.");
-        }
-        self.class(written, base, true).unwrap_or(base)
-    }
-
-    /// The scenario's options, and its mutators as the game's `InitGame` expects them.
-    pub fn options(&mut self, scenario: &Scenario) -> String {
-        let (schema, Some(first)) = (self.schema, scenario.mutators.first()) else {
-            return scenario.options.clone();
         };
-        let Some(base) = schema.class_by_path("Engine.Mutator", None) else {
-            self.reader
-                .error(Code::ScenarioKey, first.span, "this `Engine` has no mutators")
-                .help("They are part of a game's own scripts. Name the folder of those with `engine` or `--engine`.");
+        if let Some(path) = &client.controller {
+            login.controller = self.spawnable_class(path, classes.controller);
+        }
+        self.declare(&client.name, login.controller.unwrap_or(classes.controller));
+        if let Some(path) = &client.pawn {
+            login.pawn = self.spawnable_class(path, classes.pawn);
+        }
+        login
+    }
+
+    fn bind_game_type(&mut self, placed: &[Placement]) -> ClassId {
+        let base = self.game.bindings.classes.game;
+        let Some(path) = &self.scenario.game else { return base };
+        self.check(path.span, config::check_game_is_not_placed(self.game, placed));
+        self.spawnable_class(path, base).unwrap_or(base)
+    }
+
+    /// The scenario's options, after its mutators in the form that a game's `InitGame` expects.
+    fn bind_options(&mut self) -> String {
+        let scenario = self.scenario;
+        let Some(first) = scenario.mutators.first() else { return scenario.options.clone() };
+        let Some(base) = self.schema.class_by_path("Engine.Mutator", None) else {
+            let error = ConfigError::new(
+                Code::ScenarioKey,
+                "this `Engine` has no mutators",
+                "They are part of a game's own scripts. Name the folder of those with `engine` or \
+                 `--engine`.",
+            );
+            self.report(first.span, error);
             return String::new();
         };
-        let classes =
-            scenario.mutators.iter().filter_map(|written| self.class(written, base, true));
-        let paths: Vec<String> = classes
-            .map(|class| {
-                format!("{}.{}", schema.text(schema[class].package), schema.class_name(class))
-            })
-            .collect();
+        let mut paths = Vec::new();
+        for mutator in &scenario.mutators {
+            if let Some(class) = self.spawnable_class(mutator, base) {
+                let package = self.schema.text(self.schema[class].package);
+                paths.push(format!("{package}.{}", self.schema.class_name(class)));
+            }
+        }
         format!("?Mutator={}{}", paths.join(","), scenario.options)
     }
 
-    pub fn placements(&mut self, entries: &[ActorEntry]) -> Vec<Placement> {
-        let actor_class = self.game.bindings.classes.actor;
-        let mut taken: Set<String> = self
-            .variables
-            .iter()
-            .map(|(name, _)| name.to_ascii_lowercase())
-            .chain(["levelinfo0".to_owned()])
-            .collect();
-        let given: Set<String> = entries
-            .iter()
-            .filter_map(|entry| Some(entry.name.as_ref()?.value.to_ascii_lowercase()))
-            .collect();
-        let mut counts: Map<ClassId, u32> = Map::default();
-        // The properties are tried on these, so that one actor can name another.
-        let mut heap = self.game.program().image.clone();
-        let mut trials = Vec::new();
-        for entry in entries {
-            let found = self.class(&entry.class, actor_class, entry.at.is_some());
-            let (class, count) = (
-                found.unwrap_or(actor_class),
-                counts.entry(found.unwrap_or(actor_class)).or_default(),
-            );
-            let mut numbered = std::iter::repeat_with(|| {
-                format!("{}{}", self.schema.class_name(class), std::mem::replace(count, *count + 1))
-            });
-            let is_free = |name: &String| {
-                !given.contains(&name.to_ascii_lowercase())
-                    && !taken.contains(&name.to_ascii_lowercase())
-            };
-            let name = entry.name.clone().unwrap_or_else(|| Spanned {
-                value: numbered.find(is_free).expect("the numbers never end"),
-                span: entry.class.span,
-            });
-            if !is_variable_name(&name.value) {
-                self.reader
-                    .error(Code::ScenarioName, name.span, format!("an actor cannot be called `{}`", name.value))
-                    .help("Steps use the name as a variable, so make it a word of letters, digits and `_`.");
+    /// Gives the actors that are placed in the map, and those that are spawned later.
+    fn bind_actors(&mut self) -> (Vec<Placement>, Vec<PlannedSpawn>) {
+        let mut checker = PropertyChecker::new(self.game);
+        let declared = self.declare_actors(&mut checker);
+        let mut placed = Vec::new();
+        let mut spawns = Vec::new();
+        for (entry, (mut placement, stand_in)) in self.scenario.actors.iter().zip(declared) {
+            if let Some(stand_in) = stand_in {
+                placement.properties = self.bind_properties(entry, &mut checker, stand_in);
             }
-            self.declare(&name, class, &mut taken);
-            let interned = heap.names.intern(&name.value);
-            trials.push((
-                found.map(|class| {
-                    heap.instantiate(class, ObjId::NONE, interned, ObjectFlags::ACTOR)
-                }),
-                class,
-                name.value,
-            ));
+            if let Some(at) = &entry.at {
+                let owner = entry.owner.as_ref().and_then(|owner| self.find_variable(owner));
+                spawns.push(PlannedSpawn { at: at.clone(), placement, owner });
+            } else {
+                placed.push(placement);
+            }
         }
-        let bound = entries.iter().zip(trials).map(|(entry, (trial, class, name))| Placement {
-            class,
-            name,
-            properties: trial.map_or(Vec::new(), |trial| self.properties(entry, &mut heap, trial)),
-        });
-        bound.collect()
+        (placed, spawns)
     }
 
-    fn properties(&mut self, entry: &ActorEntry, heap: &mut Heap, trial: ObjId) -> Vec<Property> {
-        let (schema, class) = (self.schema, heap.class_of(trial));
+    /// Finds the class and the name of each actor. Gives it without its properties, and with its
+    /// stand-in in `checker` unless its class is unusable.
+    fn declare_actors(&mut self, checker: &mut PropertyChecker) -> Vec<(Placement, Option<ObjId>)> {
+        let entries = &self.scenario.actors;
+        let actor_class = self.game.bindings.classes.actor;
+        let written_names = entries.iter().filter_map(|entry| entry.name.as_ref());
+        let written: Set<String> =
+            written_names.map(|name| name.value.to_ascii_lowercase()).collect();
+        let mut next_numbers: Map<ClassId, u32> = Map::default();
+        let mut declared = Vec::new();
+        self.names.reserve_level_name();
+        for entry in entries {
+            let find =
+                if entry.at.is_some() { config::find_spawnable_class } else { config::find_class };
+            let found =
+                self.check(entry.class.span, find(self.game, &entry.class.value, actor_class));
+            let class = found.unwrap_or(actor_class);
+            let name = match &entry.name {
+                Some(name) => name.clone(),
+                None => {
+                    let next = next_numbers.entry(class).or_default();
+                    let value = self.default_name(class, next, &written);
+                    Spanned { value, span: entry.class.span }
+                }
+            };
+            self.check(name.span, config::check_actor_name(&name.value));
+            self.declare(&name, class);
+            let stand_in = found.is_some().then(|| checker.add_actor(class, &name.value));
+            let placement = Placement { class, name: name.value, properties: Vec::new() };
+            declared.push((placement, stand_in));
+        }
+        declared
+    }
+
+    /// The class's name with the first number from `next` on that makes it free. It also avoids
+    /// the names that are `written` further down in the file.
+    fn default_name(&self, class: ClassId, next: &mut u32, written: &Set<String>) -> String {
+        loop {
+            let name = format!("{}{next}", self.schema.class_name(class));
+            *next += 1;
+            if !written.contains(&name.to_ascii_lowercase()) && !self.names.contains(&name) {
+                return name;
+            }
+        }
+    }
+
+    fn bind_properties(
+        &mut self,
+        entry: &ActorEntry,
+        checker: &mut PropertyChecker,
+        stand_in: ObjId,
+    ) -> Vec<Property> {
         let mut properties = Vec::new();
         for (key, given) in &entry.properties {
-            let (name, index) = split_key(&key.value);
-            let Some(field) = schema.find_property(class, name) else {
-                let help = did_you_mean(name, schema.field_names(class))
-                    .or_else(|| engine_help(schema, Some(class), name));
-                self.reader
-                    .error(
-                        Code::UnknownMember,
-                        key.span,
-                        format!("`{}` has no variable `{name}`", schema.class_name(class)),
-                    )
-                    .help(help.unwrap_or("A property is a `var` of the actor's class.".to_owned()));
+            let Some((field, index)) = self.check(key.span, checker.find(stand_in, &key.value))
+            else {
                 continue;
             };
-            if schema[field].class == schema.core.object {
-                self.reader
-                    .error(Code::ScenarioValue, key.span, format!("`{name}` is not a property"))
-                    .help("An actor has the keys `class` and `name` for that.");
-                continue;
-            }
-            for (index, text) in given.value.lines(schema, schema[field].ty, index) {
-                match heap.set_literal(trial, field, index, &text, class) {
-                    Ok(()) => properties.push(Property { field, index, text }),
-                    Err(bad) => {
-                        _ = self
-                            .reader
-                            .error(
-                                Code::ScenarioValue,
-                                given.span,
-                                format!("`{name}` cannot be set: {}", bad.message),
-                            )
-                            .suggest(bad.help)
-                    }
+            for (index, text) in given.value.lines(self.schema, self.schema[field].ty, index) {
+                match checker.check(stand_in, &key.value, Property { field, index, text }) {
+                    Ok(property) => properties.push(property),
+                    Err(error) => self.report(given.span, error),
                 }
             }
         }
         properties
     }
 
-    pub fn variable(&mut self, written: &Spanned<String>) -> Option<Spanned<usize>> {
-        let found =
-            self.variables.iter().position(|(name, _)| name.eq_ignore_ascii_case(&written.value));
-        if found.is_none() {
-            let help =
-                did_you_mean(&written.value, self.variables.iter().map(|(name, _)| name.as_str()));
-            self.reader
-                .error(
-                    Code::ScenarioName,
-                    written.span,
-                    format!("there is no client or actor called `{}`", written.value),
-                )
-                .suggest(help);
+    /// The index among the variables of the client or actor that is named.
+    fn find_variable(&mut self, name: &Spanned<String>) -> Option<Spanned<usize>> {
+        let known = || self.variables.iter().map(|(known, _)| known.as_str());
+        if let Some(index) = known().position(|known| known.eq_ignore_ascii_case(&name.value)) {
+            return Some(Spanned { value: index, span: name.span });
         }
-        found.map(|value| Spanned { value, span: written.span })
+        let error = ConfigError {
+            code: Code::ScenarioName,
+            message: format!("there is no client or actor called `{}`", name.value),
+            help: did_you_mean(&name.value, known()),
+        };
+        self.report(name.span, error);
+        None
     }
 
-    fn machines(&mut self, step: &StepEntry, scenario: &Scenario) -> Vec<(Machine, bool)> {
-        let machine_of = |index: usize| {
-            if scenario.clients[index].is_host { Machine::Server } else { Machine::Client(index) }
-        };
-        let clients = || {
-            let takers =
-                (0..scenario.clients.len()).filter(|&index| !scenario.clients[index].is_bystander);
-            takers.map(|index| (machine_of(index), false))
-        };
-        let everywhere = || clients().chain([(Machine::Server, true)]);
-        let mut machines: Vec<(Machine, bool)> = match (step.on.is_empty(), &step.agreement) {
-            (true, Some(_)) if step.statements.is_none() && step.expectation.is_none() => {
-                everywhere().collect()
-            }
-            (true, _) => vec![(Machine::Server, true)],
-            (false, _) => Vec::new(),
-        };
-        for written in &step.on {
-            let client = scenario
-                .clients
-                .iter()
-                .position(|client| client.name.value.eq_ignore_ascii_case(&written.value));
-            match (written.value.to_ascii_lowercase().as_str(), client) {
-                ("server", _) => machines.push((Machine::Server, true)),
-                ("clients", _) => machines.extend(clients()),
-                ("all", _) => machines.extend(everywhere()),
-                (_, Some(index)) => {
-                    machines.push((machine_of(index), !scenario.clients[index].stays.is_empty()))
-                }
-                (_, None) => {
-                    let known: Vec<&str> = ["server", "clients", "all"]
-                        .into_iter()
-                        .chain(scenario.clients.iter().map(|client| client.name.value.as_str()))
-                        .collect();
-                    let help = did_you_mean(&written.value, known.iter().copied())
-                        .unwrap_or_else(|| format!("`on` takes `{}`.", known.join("`, `")));
-                    self.reader
-                        .error(
-                            Code::ScenarioName,
-                            written.span,
-                            format!("there is no client called `{}`", written.value),
-                        )
-                        .help(help);
-                }
-            }
+    /// Without `externs` the step is checked but its script is not compiled.
+    fn bind_step(&mut self, step: &StepEntry, externs: Option<&Externs>) -> PlannedStep {
+        let targets = self.bind_targets(step);
+        if let Some(link) = &step.link
+            && targets == [THE_SERVER]
+        {
+            let help = "Add `on = \"NAME\"`, or `on = \"clients\"`.";
+            let error = ConfigError::new(Code::ScenarioKey, "a link belongs to a client", help);
+            self.report(link.span, error);
         }
-        machines.sort_by_key(|&(machine, is_named)| (machine, !is_named));
-        machines.dedup_by_key(|&mut (machine, _)| machine);
-        machines
+        PlannedStep {
+            machines: targets,
+            statements: self.compile(&step.statements, ChunkKind::Statements, externs),
+            expectation: self.compile(&step.expectation, ChunkKind::Expectation, externs),
+            agreement: self.compile(&step.agreement, ChunkKind::Expression, externs),
+        }
     }
 
-    pub fn step(
+    fn compile(
         &mut self,
-        step: &StepEntry,
-        scenario: &Scenario,
+        source: &Option<Arc<Source>>,
+        kind: ChunkKind,
         externs: Option<&Externs>,
-    ) -> Step {
-        let machines = self.machines(step, scenario);
-        if let Some(link) = step.link.as_ref().filter(|_| machines == [(Machine::Server, true)]) {
-            self.reader
-                .error(Code::ScenarioKey, link.span, "a link belongs to a client")
-                .help("Add `on = \"NAME\"`, or `on = \"clients\"`.");
+    ) -> Option<Chunk> {
+        if self.errors.len() >= STEP_ERRORS_MAX {
+            return None;
         }
-        let mut compile = |source: &Option<Arc<Source>>, kind: ChunkKind| {
-            let compiled = self.game.program().compile_chunk(
-                source.as_ref().filter(|_| self.reader.errors.len() < STEP_ERRORS_MAX)?,
-                kind,
-                self.game.bindings.classes.actor,
-                externs?,
-            );
-            compiled.map_err(|errors| self.reader.errors.extend(errors)).ok()
-        };
-        let (statements, expectation) = (
-            compile(&step.statements, ChunkKind::Statements),
-            compile(&step.expectation, ChunkKind::Expectation),
-        );
-        Step {
-            machines,
-            statements,
-            expectation,
-            agreement: compile(&step.agreement, ChunkKind::Expression),
+        let actor_class = self.game.bindings.classes.actor;
+        match self.game.program().compile_chunk(source.as_ref()?, kind, actor_class, externs?) {
+            Ok(chunk) => Some(chunk),
+            Err(errors) => {
+                self.errors.extend(errors);
+                None
+            }
         }
     }
-}
 
-fn is_variable_name(name: &str) -> bool {
-    let is_word = name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    is_word
-        && !["none", "self", "true", "false"].iter().any(|taken| taken.eq_ignore_ascii_case(name))
+    /// The machines that a step's `on` stands for, each once. Without `on` a step runs on the
+    /// server, except that one with nothing but an `agree` runs everywhere.
+    fn bind_targets(&mut self, step: &StepEntry) -> Vec<StepTarget> {
+        let mut targets = Vec::new();
+        if step.on.is_empty() {
+            targets.push(THE_SERVER);
+            if step.agreement.is_some() && step.statements.is_none() && step.expectation.is_none() {
+                targets.extend(self.all_clients());
+            }
+        }
+        for name in &step.on {
+            match name.value.to_ascii_lowercase().as_str() {
+                "server" => targets.push(THE_SERVER),
+                "clients" => targets.extend(self.all_clients()),
+                "all" => targets.extend(self.all_clients().chain([THE_SERVER])),
+                _ => targets.extend(self.named_client(name)),
+            }
+        }
+        // If a machine is there twice, the entry that requires it is the one to keep.
+        targets.sort_by_key(|&(machine, is_required)| (machine, !is_required));
+        targets.dedup_by_key(|&mut (machine, _)| machine);
+        targets
+    }
+
+    /// The machines of all clients but the bystanders. None of them is required.
+    fn all_clients(&self) -> impl Iterator<Item = StepTarget> {
+        let clients = &self.scenario.clients;
+        (0..clients.len())
+            .filter(|&index| !clients[index].is_bystander)
+            .map(|index| (self.machine_of(index), false))
+    }
+
+    fn named_client(&mut self, name: &Spanned<String>) -> Option<StepTarget> {
+        let clients = &self.scenario.clients;
+        let names = || clients.iter().map(|client| client.name.value.as_str());
+        if let Some(index) = names().position(|known| known.eq_ignore_ascii_case(&name.value)) {
+            // A client that `--clients` has left out never joins, and its steps are skipped.
+            let is_required = !clients[index].stays.is_empty();
+            return Some((self.machine_of(index), is_required));
+        }
+        let known: Vec<&str> = ["server", "clients", "all"].into_iter().chain(names()).collect();
+        let help = did_you_mean(&name.value, known.iter().copied())
+            .unwrap_or_else(|| format!("`on` takes `{}`.", known.join("`, `")));
+        let message = format!("there is no client called `{}`", name.value);
+        self.report(name.span, ConfigError::new(Code::ScenarioName, message, help));
+        None
+    }
+
+    /// The host of a listen server plays on the server's own machine.
+    fn machine_of(&self, client: usize) -> Machine {
+        if self.scenario.clients[client].is_host {
+            Machine::Server
+        } else {
+            Machine::Client(client)
+        }
+    }
 }

@@ -1,10 +1,17 @@
 //! Plays one machine's part of a plan: spawns its actors, runs its steps, checks each `expect`.
+//!
+//! A driver calls [`Director::run_due`] once in each tick, before the actors take their turns.
+//! What is due in one tick runs in the order of the file, spawns first. The director knows no
+//! other machine and no clock: it is told the scenario time, and leaves failures, stalls and the
+//! values of `agree` to the driver.
+//!
+//! A lenient scenario runs on a network that its steps were not written for. There nothing fails:
+//! the server waits for clients that are late, and a client skips a step whose actors it lacks.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::plan::Step;
-use super::{Machine, Plan};
+use super::plan::{Machine, Plan, PlannedSpawn, PlannedStep, StepTarget};
 use crate::compile::Chunk;
 use crate::heap::{ObjId, Value};
 use crate::schema::Bytecode;
@@ -13,182 +20,176 @@ use crate::time::Time;
 use crate::vm::Outcome;
 use crate::world::World;
 
-/// In a lenient scenario: how long after its `join` the server waits for a client that a step names.
-const PATIENCE: Time = Time::millis(5000);
+/// In a lenient scenario, the server waits for a client until this long after its `join`.
+const LATE_JOIN_TIMEOUT: Time = Time::millis(5000);
 
-/// What the machine's driver must act on.
+/// A result of a step that the machine's driver must act on.
 pub enum Cue {
+    /// An `expect` does not hold, or an actor has no owner to be spawned with.
     Failed(Box<Diagnostic>),
-    /// The machine is to skip its ticks for so long.
+    /// The machine is to skip its ticks for this long.
     Stall(Time),
-    /// This machine's value for the `agree` of that step.
-    Value(usize, String),
+    /// This machine's value for the `agree` of a step.
+    Agreement { step: usize, value: String },
 }
 
+/// How far one machine has come in a plan.
+#[derive(Clone)]
 pub struct Director {
     machine: Machine,
-    /// The spawns and the steps still to come, by time, as indices into the plan.
+    /// The spawns and the steps still to come, as indices into the plan, in order of time.
     spawns: VecDeque<usize>,
     steps: VecDeque<usize>,
-    /// The steps whose `expect` has to go on holding, with its code.
-    watched: Map<usize, Arc<Bytecode>>,
+    /// The steps whose `expect` has to go on holding until their `until`, with its linked code.
+    ongoing: Map<usize, Arc<Bytecode>>,
 }
 
 impl Director {
     pub fn new(plan: &Plan, machine: Machine) -> Director {
-        let mut spawns: Vec<usize> =
-            (0..plan.spawned.len()).filter(|_| machine == Machine::Server).collect();
-        spawns.sort_by_key(|&index| plan.spawned[index].at.value);
-        // A step that only changes a link is the driver's business.
-        let needs_world = |index: usize| {
-            let step = &plan.scenario.steps[index];
-            step.link.is_none()
-                || step.statements.is_some()
-                || step.expectation.is_some()
-                || step.agreement.is_some()
-                || step.stall.is_some()
-        };
+        let mut spawns = Vec::new();
+        if machine == Machine::Server {
+            spawns.extend(0..plan.spawns.len());
+            spawns.sort_by_key(|&index| plan.spawns[index].at.value);
+        }
         let mut steps: Vec<usize> = (0..plan.steps.len())
-            .filter(|&index| {
-                needs_world(index)
-                    && plan.steps[index].machines.iter().any(|&(on, _)| on == machine)
-            })
+            .filter(|&index| plan.steps[index].runs_on(machine) && !only_changes_link(plan, index))
             .collect();
-        steps.sort_by_key(|&index| plan.scenario.steps[index].at.value);
-        Director { machine, spawns: spawns.into(), steps: steps.into(), watched: Map::default() }
+        steps.sort_by_key(|&index| step_time(plan, index));
+        Director { machine, spawns: spawns.into(), steps: steps.into(), ongoing: Map::default() }
     }
 
-    /// The machine has had no world up to and not including `time`. Gives an error for each step
-    /// that names it and has been missed.
-    pub fn skip_to(&mut self, plan: &Plan, time: Time, why: &str) -> Vec<Diagnostic> {
-        let missed = self.pass_over(plan, time).into_iter().filter(|_| !plan.scenario.is_lenient);
-        let errors = missed
-            .filter(|&index| plan.steps[index].machines.contains(&(self.machine, true)))
-            .map(|index| {
-                let at = &plan.scenario.steps[index].at;
-                let message = format!(
-                    "`{}` is not in the game at {} s: {why}",
-                    plan.machine_name(self.machine),
-                    at.value.seconds()
-                );
-                Diagnostic::new(Code::StepFailed, &plan.scenario.source, at.span, message)
-            });
-        errors.collect()
+    /// Drops the steps before `time`, for which the machine had no world, and gives their indices
+    /// in order of time.
+    pub fn skip_to(&mut self, plan: &Plan, time: Time) -> Vec<usize> {
+        self.ongoing.clear();
+        let missed = self.steps.partition_point(|&step| step_time(plan, step).just_after() <= time);
+        self.steps.drain(..missed).collect()
     }
 
-    /// Drops the steps before `time`, and gives their indices in order of time.
-    pub fn pass_over(&mut self, plan: &Plan, time: Time) -> Vec<usize> {
-        self.watched.clear();
-        let is_missed =
-            |&mut index: &mut usize| plan.scenario.steps[index].at.value.just_after() <= time;
-        std::iter::from_fn(|| self.steps.pop_front_if(is_missed)).collect()
+    /// As [`Director::skip_to`], but gives an error for each missed step that required this
+    /// machine. `why` says why the machine was not in the game.
+    pub fn fail_steps_before(&mut self, plan: &Plan, time: Time, why: &str) -> Vec<Diagnostic> {
+        let required: StepTarget = (self.machine, true);
+        let mut errors = Vec::new();
+        for index in self.skip_to(plan, time) {
+            if plan.scenario.is_lenient || !plan.steps[index].machines.contains(&required) {
+                continue;
+            }
+            let at = &plan.scenario.steps[index].at;
+            let name = plan.machine_name(self.machine);
+            let message = format!("`{name}` is not in the game at {} s: {why}", at.value.seconds());
+            errors.push(Diagnostic::new(Code::StepFailed, &plan.scenario.source, at.span, message));
+        }
+        errors
     }
 
     /// Does what is due in the tick at scenario time `time`.
-    pub fn direct(&mut self, plan: &Plan, world: &mut World, time: Time, cues: &mut Vec<Cue>) {
-        if !plan.scenario.is_lenient {
-            return self.play(plan, world, time, cues);
+    pub fn run_due(&mut self, plan: &Plan, world: &mut World, time: Time) -> Vec<Cue> {
+        let mut cues = Vec::new();
+        if plan.scenario.is_lenient && self.is_waiting_for_client(plan, world, time) {
+            return cues;
         }
-        if !self.awaits_a_client(plan, world, time) {
-            self.play(plan, world, time, cues);
+        for index in take_due(&mut self.spawns, |index| time.meets(plan.spawns[index].at.value)) {
+            self.spawn(plan, world, &plan.spawns[index], &mut cues);
+        }
+        self.run_steps(plan, world, time, &mut cues);
+        if plan.scenario.is_lenient {
             cues.retain(|cue| matches!(cue, Cue::Stall(_)));
         }
+        cues
     }
 
     /// On the server: whether something that is due names a client whose join is still on its way.
-    fn awaits_a_client(&self, plan: &Plan, world: &World, time: Time) -> bool {
-        let spawns = self
-            .spawns
-            .iter()
-            .map(|&index| &plan.spawned[index])
-            .take_while(|spawn| time.meets(spawn.at.value));
-        let steps =
-            self.steps.iter().take_while(|&&index| time.meets(plan.scenario.steps[index].at.value));
-        let owners = spawns.filter_map(|spawn| Some(spawn.owner.as_ref()?.value));
-        let is_on_its_way = |variable: usize| {
-            let join =
-                plan.scenario.clients.get(variable).and_then(|client| client.joined_before(time));
-            join.is_some_and(|join| time < join + PATIENCE)
-                && self.variable(plan, world, variable) == ObjId::NONE
-        };
-        self.machine == Machine::Server
-            && owners
-                .chain(steps.flat_map(|&index| plan.steps[index].variables()))
-                .any(is_on_its_way)
+    fn is_waiting_for_client(&self, plan: &Plan, world: &World, time: Time) -> bool {
+        if self.machine != Machine::Server {
+            return false;
+        }
+        let spawns = self.spawns.iter().map(|&index| &plan.spawns[index]);
+        let due_spawns = spawns.take_while(|spawn| time.meets(spawn.at.value));
+        let owners = due_spawns.filter_map(|spawn| Some(spawn.owner.as_ref()?.value));
+        let due_steps = self.steps.iter().take_while(|&&index| time.meets(step_time(plan, index)));
+        let named_in_steps = due_steps.flat_map(|&index| plan.steps[index].variables());
+        owners.chain(named_in_steps).any(|variable| {
+            let Some(client) = plan.scenario.clients.get(variable) else { return false };
+            client.joined_before(time).is_some_and(|join| time < join + LATE_JOIN_TIMEOUT)
+                && self.resolve(plan, world, variable) == ObjId::NONE
+        })
     }
 
-    fn play(&mut self, plan: &Plan, world: &mut World, time: Time, cues: &mut Vec<Cue>) {
-        for index in take_due(&mut self.spawns, |index| time.meets(plan.spawned[index].at.value)) {
-            let spawned = &plan.spawned[index];
-            let owner = spawned
-                .owner
-                .as_ref()
-                .map(|owner| (self.variable(plan, world, owner.value), owner));
-            if let Some((ObjId::NONE, owner)) = owner {
+    /// Spawns an actor. If its owner is missing that is a failure, and it is spawned without one.
+    fn spawn(&self, plan: &Plan, world: &mut World, spawn: &PlannedSpawn, cues: &mut Vec<Cue>) {
+        let mut owner = ObjId::NONE;
+        if let Some(variable) = &spawn.owner {
+            owner = self.resolve(plan, world, variable.value);
+            if owner == ObjId::NONE {
                 let message = format!(
                     "`{}` is not on the server at {} s, to own this actor",
-                    plan.variables[owner.value].0,
-                    spawned.at.value.seconds()
+                    plan.variables[variable.value].0,
+                    spawn.at.value.seconds()
                 );
-                let mut error =
-                    Diagnostic::new(Code::StepFailed, &plan.scenario.source, owner.span, message);
-                error.help("Give the actor a later `at`. A client is on the server one latency after its `join`.");
+                let source = &plan.scenario.source;
+                let mut error = Diagnostic::new(Code::StepFailed, source, variable.span, message);
+                error.help(
+                    "Give the actor a later `at`. A client is on the server one latency after its \
+                     `join`.",
+                );
                 cues.push(Cue::Failed(Box::new(error)));
             }
-            world
-                .spawn_placement(&spawned.placement, owner.map_or(ObjId::NONE, |(owner, _)| owner));
         }
-        let fresh =
-            take_due(&mut self.steps, |index| time.meets(plan.scenario.steps[index].at.value));
-        if fresh.is_empty() && self.watched.is_empty() {
+        world.spawn_placement(&spawn.placement, owner);
+    }
+
+    /// Runs the steps that have come due, and checks the ongoing `expect`s of earlier ones again.
+    fn run_steps(&mut self, plan: &Plan, world: &mut World, time: Time, cues: &mut Vec<Cue>) {
+        let newly_due = take_due(&mut self.steps, |index| time.meets(step_time(plan, index)));
+        if newly_due.is_empty() && self.ongoing.is_empty() {
             return;
         }
-        self.watched.retain(|&index, _| {
+        self.ongoing.retain(|&index, _| {
             plan.scenario.steps[index].until.is_some_and(|until| until.meets(time))
         });
-        let mut due: Vec<(usize, bool)> = fresh
-            .into_iter()
-            .map(|index| (index, true))
-            .chain(self.watched.keys().map(|&index| (index, false)))
-            .collect();
+        let mut due = newly_due;
+        due.extend(self.ongoing.keys());
         due.sort_unstable();
-        for (index, is_fresh) in due {
-            let step = &plan.steps[index];
+        for index in due {
             if world.is_halted() {
                 return;
             }
-            if plan.scenario.is_lenient && self.awaits_an_actor(plan, world, step) {
+            let step = &plan.steps[index];
+            if plan.scenario.is_lenient && self.lacks_an_actor(plan, world, step) {
                 continue;
             }
-            if let Some(statements) = step.statements.as_ref().filter(|_| is_fresh) {
+            let is_first_run = !self.ongoing.contains_key(&index);
+            if is_first_run && let Some(statements) = &step.statements {
                 self.run(plan, world, statements);
             }
-            if let Some(expectation) = step.expectation.as_ref().filter(|_| !world.is_halted()) {
-                cues.extend(
-                    self.check(plan, world, index, expectation, time)
-                        .map(|failure| Cue::Failed(Box::new(failure))),
-                );
-            }
-            if let Some(agreement) =
-                step.agreement.as_ref().filter(|_| is_fresh && !world.is_halted())
+            if !world.is_halted()
+                && let Err(failure) = self.check_expectation(plan, world, index, time)
             {
-                cues.push(Cue::Value(
-                    index,
-                    self.run(plan, world, agreement)
-                        .value
-                        .map_or("nothing".to_owned(), |(_, text)| text),
-                ));
+                cues.push(Cue::Failed(failure));
             }
-            cues.extend(plan.scenario.steps[index].stall.filter(|_| is_fresh).map(Cue::Stall));
+            if !is_first_run {
+                continue;
+            }
+            if !world.is_halted()
+                && let Some(agreement) = &step.agreement
+            {
+                let outcome = self.run(plan, world, agreement);
+                let value = outcome.value.map_or("nothing".to_owned(), |(_, text)| text);
+                cues.push(Cue::Agreement { step: index, value });
+            }
+            if let Some(length) = plan.scenario.steps[index].stall {
+                cues.push(Cue::Stall(length));
+            }
         }
     }
 
     /// On a client: whether a step names an actor, or this client's controller, that it lacks.
-    fn awaits_an_actor(&self, plan: &Plan, world: &World, step: &Step) -> bool {
+    fn lacks_an_actor(&self, plan: &Plan, world: &World, step: &PlannedStep) -> bool {
         let Machine::Client(own) = self.machine else { return false };
-        let mut expected =
-            step.variables().filter(|&variable| variable == own || variable >= plan.logins.len());
-        expected.any(|variable| self.variable(plan, world, variable) == ObjId::NONE)
+        step.variables()
+            .filter(|&variable| variable == own || !plan.is_client_variable(variable))
+            .any(|variable| self.resolve(plan, world, variable) == ObjId::NONE)
     }
 
     /// Runs script as a step.
@@ -207,74 +208,112 @@ impl Director {
         let externs: Vec<(u32, ObjId)> = chunk
             .externs
             .iter()
-            .map(|&(variable, register)| (register, self.variable(plan, world, variable)))
+            .map(|&(variable, register)| (register, self.resolve(plan, world, variable)))
             .collect();
-        world.run_chunk(code, chunk.returns, world.host.stepper, &externs)
+        world.run_chunk(code, chunk.returns, world.step_actor(), &externs)
     }
 
-    /// The actor or the client's controller that a name of the scenario stands for on this machine.
-    fn variable(&self, plan: &Plan, world: &World, index: usize) -> ObjId {
-        let (name, class) = &plan.variables[index];
-        let found = match self.machine {
-            _ if index >= plan.logins.len() => world.find_actor(name),
-            Machine::Server => world.controller_of(name),
-            Machine::Client(own) => world.local_controller().filter(|_| own == index),
+    /// The actor or the client's controller that a variable of the plan stands for on this
+    /// machine. It is `None`, as a script sees that, if the machine does not have it.
+    fn resolve(&self, plan: &Plan, world: &World, variable: usize) -> ObjId {
+        let (name, class) = &plan.variables[variable];
+        let found = if !plan.is_client_variable(variable) {
+            world.find_actor(name)
+        } else if self.machine == Machine::Server {
+            world.controller_of(name)
+        } else if self.machine == Machine::Client(variable) {
+            world.local_controller()
+        } else {
+            None
         };
         found.filter(|&actor| world.heap.is_a(actor, *class)).unwrap_or_default()
     }
 
-    fn check(
+    /// Evaluates a step's `expect`, if it has one. One that holds and has an `until` is kept for
+    /// the next tick, and one that fails is reported only this once.
+    fn check_expectation(
         &mut self,
         plan: &Plan,
         world: &mut World,
         index: usize,
-        chunk: &Chunk,
         time: Time,
-    ) -> Option<Diagnostic> {
-        let code = self.watched.remove(&index).unwrap_or_else(|| link(world, chunk));
+    ) -> Result<(), Box<Diagnostic>> {
+        let Some(chunk) = &plan.steps[index].expectation else { return Ok(()) };
+        let code = self.ongoing.remove(&index).unwrap_or_else(|| link(world, chunk));
         let outcome = self.run_linked(plan, world, chunk, &code);
-        if matches!(outcome.value, Some((Value::Word(1..), _))) {
-            self.watched.extend(plan.scenario.steps[index].until.map(|_| (index, code)));
-            return None;
+        if !matches!(outcome.value, Some((Value::Word(1..), _))) {
+            return Err(Box::new(self.describe_failure(plan, world, chunk, &outcome, time)));
         }
+        if plan.scenario.steps[index].until.is_some() {
+            self.ongoing.insert(index, code);
+        }
+        Ok(())
+    }
+
+    /// The error for an `expect` that does not hold, with the values of its operands as help.
+    fn describe_failure(
+        &self,
+        plan: &Plan,
+        world: &World,
+        chunk: &Chunk,
+        outcome: &Outcome,
+        time: Time,
+    ) -> Diagnostic {
         let source = &chunk.code.source;
-        let message = format!(
-            "this `expect` does not hold on `{}` at {:.3} s",
-            plan.machine_name(self.machine),
-            time.seconds()
-        );
-        let mut failure = Diagnostic::new(Code::ExpectFailed, source, source.trimmed(), message);
-        let operands = outcome.recorded.iter().filter(|operand| operand.span != source.trimmed());
-        let mut values: Vec<String> = operands
-            .map(|operand| format!("{} = {}", source.slice(operand.span), operand.text))
-            .collect();
-        for &(variable, _) in &chunk.externs {
-            let why = match self.machine {
-                _ if self.variable(plan, world, variable) != ObjId::NONE => continue,
-                Machine::Server if variable < plan.logins.len() => {
-                    "it has not joined yet, or has left"
-                }
-                Machine::Server => "it is not spawned yet, or has been destroyed",
-                Machine::Client(_) if variable < plan.logins.len() => {
-                    "a client has only its own controller"
-                }
-                Machine::Client(_) => {
-                    "it needs a `RemoteRole`, must be relevant, and takes a latency to arrive"
-                }
-            };
-            values.push(format!(
-                "`{}` is `None` on this machine: {why}.",
-                plan.variables[variable].0
-            ));
+        let mut help = Vec::new();
+        for operand in &outcome.recorded {
+            if operand.span != source.trimmed() {
+                help.push(format!("{} = {}", source.slice(operand.span), operand.text));
+            }
         }
+        for &(variable, _) in &chunk.externs {
+            if self.resolve(plan, world, variable) == ObjId::NONE {
+                let name = &plan.variables[variable].0;
+                let why = self.why_missing(plan, variable);
+                help.push(format!("`{name}` is `None` on this machine: {why}."));
+            }
+        }
+        let name = plan.machine_name(self.machine);
+        let message = format!("this `expect` does not hold on `{name}` at {:.3} s", time.seconds());
+        let mut failure = Diagnostic::new(Code::ExpectFailed, source, source.trimmed(), message);
         if outcome.value.is_none() {
             failure.label("ended in a fatal fault");
         }
-        failure.suggest((!values.is_empty()).then(|| values.join("\n")));
-        Some(failure)
+        if !help.is_empty() {
+            failure.help(help.join("\n"));
+        }
+        failure
+    }
+
+    /// The likely reason that this machine lacks a client's controller or an actor.
+    fn why_missing(&self, plan: &Plan, variable: usize) -> &'static str {
+        let is_client = plan.is_client_variable(variable);
+        match self.machine {
+            Machine::Server if is_client => "it has not joined yet, or has left",
+            Machine::Server => "it is not spawned yet, or has been destroyed",
+            Machine::Client(_) if is_client => "a client has only its own controller",
+            Machine::Client(_) => {
+                "it needs a `RemoteRole`, must be relevant, and takes a latency to arrive"
+            }
+        }
     }
 }
 
+fn step_time(plan: &Plan, index: usize) -> Time {
+    plan.scenario.steps[index].at.value
+}
+
+/// Such a step needs no world: the driver reads it from [`Plan::link_settings`].
+fn only_changes_link(plan: &Plan, index: usize) -> bool {
+    let step = &plan.scenario.steps[index];
+    step.link.is_some()
+        && step.statements.is_none()
+        && step.expectation.is_none()
+        && step.agreement.is_none()
+        && step.stall.is_none()
+}
+
+/// A copy of the chunk's code whose constants live in this world's heap.
 fn link(world: &mut World, chunk: &Chunk) -> Arc<Bytecode> {
     let mut code = chunk.code.clone();
     world.heap.link(&mut code);
@@ -283,8 +322,10 @@ fn link(world: &mut World, chunk: &Chunk) -> Arc<Bytecode> {
 
 /// Takes the indices that are due off the front, and gives them in file order.
 fn take_due(queue: &mut VecDeque<usize>, is_due: impl Fn(usize) -> bool) -> Vec<usize> {
-    let mut due: Vec<usize> =
-        std::iter::from_fn(|| queue.pop_front_if(|index| is_due(*index))).collect();
+    let mut due = Vec::new();
+    while let Some(index) = queue.pop_front_if(|index| is_due(*index)) {
+        due.push(index);
+    }
     due.sort_unstable();
     due
 }

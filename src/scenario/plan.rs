@@ -1,19 +1,21 @@
-//! A scenario bound to a program: classes found, properties tried, steps compiled.
+//! A scenario bound to a program: its classes found, its properties checked, its steps compiled.
+//!
+//! `bind` makes a plan. A plan does not change while it is played, so any number of runs can
+//! share one. It gives each machine its configuration, and each driver what it needs to know of
+//! links and clocks.
 
 use std::sync::Arc;
 
-use super::bind::Binder;
-use super::reader::Reader;
 use super::{Link, Scenario, Spanned};
 use crate::compile::{Chunk, ChunkKind, Externs};
+use crate::config::{LevelConfig, MachineConfig, SERVER_NAME};
 use crate::heap::ObjId;
-use crate::net::{ClientSetup, Fingerprint, Limits, Server, ServerSetup};
+use crate::net::{Client, ClientSetup, Fingerprint, Limits, Server, ServerSetup, StartRule};
 use crate::schema::ClassId;
-use crate::source::{Diagnostic, Set, Source};
-use crate::time::Time;
+use crate::source::{Diagnostic, Source};
+use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
-use crate::vm::Random;
-use crate::world::{Assets, Game, Login, NetMode, Placement, Setup, World};
+use crate::world::{Game, Login, NetMode, Placement};
 
 /// Where a step runs. A client is an index into [`Scenario::clients`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,54 +25,65 @@ pub enum Machine {
 }
 
 impl Machine {
-    /// Its place in [`Plan::machine_names`].
+    /// Its position in [`Plan::machine_names`].
     pub fn index(self) -> usize {
-        if let Machine::Client(client) = self { client + 1 } else { 0 }
+        match self {
+            Machine::Server => 0,
+            Machine::Client(client) => client + 1,
+        }
     }
 }
 
+/// A scenario that is ready to be played.
 #[derive(Clone)]
 pub struct Plan {
     pub game: Game,
     pub scenario: Scenario,
+    /// The actors that are in the map from the start. They are those of `level`.
     pub placed: Arc<[Placement]>,
-    pub spawned: Vec<Spawned>,
-    /// By client.
-    pub logins: Vec<Login>,
-    /// For a player whom the scenario does not name.
-    pub stranger: Login,
-    /// By step of the scenario.
-    pub steps: Vec<Step>,
-    /// The names that steps can use: the clients', then the actors'.
+    /// The actors that the server spawns later.
+    pub spawns: Vec<PlannedSpawn>,
+    /// One for each step of the scenario, in the same order.
+    pub steps: Vec<PlannedStep>,
+    /// The names that steps can use, with their classes: first the clients', then the actors'.
     pub variables: Vec<(String, ClassId)>,
-    externs: Arc<Externs>,
-    assets: Arc<Assets>,
-    reserved_names: Arc<Set<String>>,
-    fingerprint: Fingerprint,
-    game_type: ClassId,
-    /// For the game's `InitGame`, with the mutators.
-    options: Arc<str>,
+    /// How each client of the scenario enters the game.
+    pub(super) logins: Vec<Login>,
+    /// `variables`, in the form that the compiler takes.
+    pub(super) externs: Arc<Externs>,
+    pub(super) level: LevelConfig,
+    /// It digests every source, so it is worked out once for all machines.
+    pub(super) fingerprint: Fingerprint,
 }
 
-/// An actor that the server spawns.
+/// An actor that the server spawns at a given time.
 #[derive(Clone)]
-pub struct Spawned {
+pub struct PlannedSpawn {
     pub at: Spanned<Time>,
     pub placement: Placement,
     /// An index into [`Plan::variables`].
     pub owner: Option<Spanned<usize>>,
 }
 
+/// Where a step runs, and its compiled `do`, `expect` and `agree`.
 #[derive(Clone)]
-pub struct Step {
-    /// With whether `on` names the machine itself, which must then be in the game.
-    pub machines: Vec<(Machine, bool)>,
+pub struct PlannedStep {
+    pub machines: Vec<StepTarget>,
     pub statements: Option<Chunk>,
     pub expectation: Option<Chunk>,
     pub agreement: Option<Chunk>,
 }
 
-impl Step {
+/// A machine on which a step runs, and whether it is required: the step fails if a required machine
+/// is not in the game at the time. A client that only `"clients"` or `"all"` includes is not
+/// required.
+pub type StepTarget = (Machine, bool);
+
+impl PlannedStep {
+    pub fn runs_on(&self, machine: Machine) -> bool {
+        self.machines.iter().any(|&(on, _)| on == machine)
+    }
+
     /// The clients and actors that its script names, as indices into [`Plan::variables`].
     pub fn variables(&self) -> impl Iterator<Item = usize> {
         let chunks = [&self.statements, &self.expectation, &self.agreement].into_iter().flatten();
@@ -79,178 +92,116 @@ impl Step {
 }
 
 impl Plan {
-    pub fn new(scenario: Scenario, game: Game) -> Result<Plan, Vec<Diagnostic>> {
-        let source = scenario.source.clone();
-        let mut binder = Binder {
-            reader: Reader { source: &source, errors: Vec::new() },
-            game: &game,
-            schema: &game.program().schema,
-            variables: Vec::new(),
-        };
-        let logins: Vec<Login> =
-            scenario.clients.iter().map(|client| binder.login(client)).collect();
-        let placements = binder.placements(&scenario.actors);
-        let (game_type, options) =
-            (binder.game_type(&scenario, &placements), binder.options(&scenario));
-        let (mut placed, mut spawned) = (Vec::new(), Vec::new());
-        for (entry, placement) in scenario.actors.iter().zip(placements) {
-            match &entry.at {
-                Some(at) => spawned.push(Spawned {
-                    at: at.clone(),
-                    owner: entry.owner.as_ref().and_then(|owner| binder.variable(owner)),
-                    placement,
-                }),
-                None => placed.push(placement),
-            }
-        }
-        // With a class unknown, the steps that use its actor would fail too.
-        let externs = Arc::new(Externs::new(binder.schema, &binder.variables));
-        let usable = binder.reader.errors.is_empty().then_some(&*externs);
-        let steps =
-            scenario.steps.iter().map(|step| binder.step(step, &scenario, usable)).collect();
-        let Binder { reader: Reader { mut errors, .. }, variables, .. } = binder;
-        if !errors.is_empty() {
-            errors.sort_by_key(|error| error.span.start);
-            return Err(errors);
-        }
-        let reserved_names =
-            variables[logins.len()..].iter().map(|(name, _)| name.to_ascii_lowercase()).collect();
-        let fingerprint = Fingerprint::new(&game.program().schema, &placed, &scenario.assets);
-        let assets = Arc::new(scenario.assets.clone());
-        Ok(Plan {
-            game,
-            scenario,
-            placed: placed.into(),
-            spawned,
-            logins,
-            stranger: Login::default(),
-            steps,
-            variables,
-            externs,
-            assets,
-            reserved_names: Arc::new(reserved_names),
-            fingerprint,
-            game_type,
-            options: options.into(),
-        })
-    }
-
     pub fn machine_name(&self, machine: Machine) -> &str {
         match machine {
-            Machine::Server => "server",
+            Machine::Server => SERVER_NAME,
             Machine::Client(client) => &self.scenario.clients[client].name.value,
         }
     }
 
+    /// The server's name, and then each client's.
     pub fn machine_names(&self) -> Vec<String> {
-        std::iter::once("server".to_owned())
-            .chain(self.scenario.clients.iter().map(|client| client.name.value.clone()))
-            .collect()
+        let clients = self.scenario.clients.iter().map(|client| client.name.value.clone());
+        std::iter::once(SERVER_NAME.to_owned()).chain(clients).collect()
     }
 
+    /// Whether an index into [`Plan::variables`] stands for a client, as opposed to an actor.
+    pub(super) fn is_client_variable(&self, variable: usize) -> bool {
+        variable < self.logins.len()
+    }
+
+    /// Whether it has an `expect` or an `agree` that can fail a run.
     pub fn has_checks(&self) -> bool {
         !self.scenario.is_lenient
             && self.steps.iter().any(|step| step.expectation.is_some() || step.agreement.is_some())
     }
 
-    /// What a client's link is like from each time on, in order.
+    /// What a client's link is like from each time on, in order of time.
     pub fn link_settings(&self, client: usize) -> Vec<(Time, Link)> {
-        let steps =
-            self.scenario.steps.iter().zip(&self.steps).filter(|(_, step)| {
-                step.machines.iter().any(|&(on, _)| on == Machine::Client(client))
-            });
-        let mut changes: Vec<_> = steps
-            .filter_map(|(entry, _)| Some((entry.at.value, entry.link.as_ref()?.value)))
-            .collect();
+        let mut changes = Vec::new();
+        for (entry, step) in self.scenario.steps.iter().zip(&self.steps) {
+            if let Some(change) = &entry.link
+                && step.runs_on(Machine::Client(client))
+            {
+                changes.push((entry.at.value, change.value));
+            }
+        }
         changes.sort_by_key(|&(at, _)| at);
         let mut link = self.scenario.clients[client].link;
-        let later = changes.into_iter().map(|(at, change)| {
+        let mut settings = vec![(Time::ZERO, link)];
+        for (at, change) in changes {
             link = link.changed(change);
-            (at, link)
-        });
-        std::iter::once((Time::ZERO, self.scenario.clients[client].link)).chain(later).collect()
+            settings.push((at, link));
+        }
+        settings
     }
 
-    /// Compiles script as the scenario's steps are.
-    pub fn compile(&self, source: &Arc<Source>, kind: ChunkKind) -> Result<Chunk, Vec<Diagnostic>> {
-        self.game.program().compile_chunk(
-            source,
-            kind,
-            self.game.bindings.classes.actor,
-            &self.externs,
-        )
-    }
-
-    fn setup(&self, machine: Machine, kinds: Kinds) -> Setup {
-        let scenario = &self.scenario;
-        let (mode, rate, uptime) = match machine {
-            Machine::Server => (scenario.net_mode(), scenario.rate, scenario.uptime),
-            Machine::Client(client) => (
-                NetMode::Client,
-                scenario.clients[client].rate.unwrap_or(scenario.rate),
-                Time::ZERO,
-            ),
-        };
-        let (seed, assets, reserved_names) = (
-            Random::derive(scenario.seed, self.machine_name(machine)),
-            self.assets.clone(),
-            self.reserved_names.clone(),
-        );
-        Setup {
-            mode,
-            seed,
-            kinds,
-            rate,
-            uptime,
-            server_rate: scenario.rate,
-            server_time: uptime,
-            assets,
-            reserved_names,
-            game_type: self.game_type,
-            options: self.options.clone(),
-            limits: scenario.limits,
+    pub fn tick_rate(&self, machine: Machine) -> TickRate {
+        match machine {
+            Machine::Server => self.scenario.rate,
+            Machine::Client(client) => {
+                self.scenario.clients[client].rate.unwrap_or(self.scenario.rate)
+            }
         }
     }
 
-    /// A server that has been through start-up, with its host logged in.
-    pub fn start_server(&self, kinds: Kinds, password: String, limits: Limits) -> Server {
+    /// What a client's wall clock reads at a true time, given its `clock_offset` and `clock_drift`.
+    pub fn wall_clock(&self, client: usize, time: Time) -> Time {
+        let entry = &self.scenario.clients[client];
+        time + entry.clock_offset + Time::from_seconds(time.seconds() * entry.clock_drift * 1e-6)
+    }
+
+    /// Compiles script as the scenario's steps are, so that it can name the same actors.
+    pub fn compile(&self, source: &Arc<Source>, kind: ChunkKind) -> Result<Chunk, Vec<Diagnostic>> {
+        let actor_class = self.game.bindings.classes.actor;
+        self.game.program().compile_chunk(source, kind, actor_class, &self.externs)
+    }
+
+    /// The configuration of one machine, which has no password.
+    pub fn machine_config(&self, machine: Machine, traced: Kinds) -> MachineConfig {
+        let is_server = machine == Machine::Server;
+        MachineConfig {
+            game: self.game.clone(),
+            level: self.level.clone(),
+            name: self.machine_name(machine).to_owned(),
+            mode: if is_server { self.scenario.net_mode() } else { NetMode::Client },
+            seed: self.scenario.seed,
+            rate: self.tick_rate(machine),
+            uptime: if is_server { self.scenario.uptime } else { Time::ZERO },
+            traced,
+            limits: self.scenario.limits,
+            password: String::new(),
+        }
+    }
+
+    /// A server that has been through start-up, with its host, if it has one, logged in.
+    pub fn start_server(&self, config: MachineConfig, limits: Limits) -> Server {
         let setup = ServerSetup {
             fingerprint: self.fingerprint.clone(),
             clock: self.scenario.clock,
-            password,
             logins: self.logins.clone(),
-            stranger: self.stranger.clone(),
+            default_login: Login::default(),
             limits,
         };
-        let mut server = Server::start(
-            World::empty(&self.game, self.setup(Machine::Server, kinds)),
-            &self.placed,
-            setup,
-        );
-        for (login, _) in
-            self.logins.iter().zip(&self.scenario.clients).filter(|(_, client)| client.is_host)
-        {
-            if let Err(why) = server.world.login(login, false) {
-                server
-                    .world
-                    .fatal_for(ObjId::NONE, &format!("{} cannot join, as {why}", login.name));
+        let mut server = Server::start(config, setup);
+        for (login, client) in self.logins.iter().zip(&self.scenario.clients) {
+            if client.is_host
+                && let Err(why) = server.world.login(login, false)
+            {
+                let message = format!("{} cannot join, as {why}", login.name);
+                server.world.fatal_for(ObjId::NONE, &message);
             }
         }
         server
     }
 
-    pub fn client_setup(&self, client: usize, kinds: Kinds, password: String) -> ClientSetup {
-        let (entry, world) =
-            (&self.scenario.clients[client], self.setup(Machine::Client(client), kinds));
-        let (name, fingerprint, placements) =
-            (entry.name.value.clone(), self.fingerprint.clone(), self.placed.clone());
-        ClientSetup {
-            name,
-            password,
-            fingerprint,
-            world,
-            placements,
-            arrival_spread: entry.arrival_spread,
-        }
+    /// One of the scenario's clients, about to ask to join.
+    pub fn start_client(&self, client: usize, config: MachineConfig, start: StartRule) -> Client {
+        let setup = ClientSetup {
+            fingerprint: self.fingerprint.clone(),
+            start,
+            arrival_spread: self.scenario.clients[client].arrival_spread,
+        };
+        Client::new(config, setup)
     }
 }

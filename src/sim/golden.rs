@@ -3,9 +3,7 @@
 //! A format version fixes the kinds and fields of its lines. A later kind of event is left out of
 //! the goldens of earlier versions, which are then still compared as they were written.
 
-use std::fmt::Write;
-
-use super::Record;
+use super::recorder::Record;
 use crate::compile::is_built_in_spelling;
 use crate::scenario::Plan;
 use crate::trace::{Detail, Kind, Kinds, printable};
@@ -16,7 +14,7 @@ const VERSION: u32 = 1;
 /// A longer word is not taken for the name of an actor.
 const ACTOR_NAME_BYTES_MAX: usize = 100;
 
-/// The kinds of version 1.
+/// The kinds of event that a golden of version 1 has.
 pub fn kinds() -> Kinds {
     use Kind::*;
     [Log, Warn, State, Anim, Sound, Event, Spawn, Destroy, Rep, Rpc, Predict, Join, Leave]
@@ -24,6 +22,7 @@ pub fn kinds() -> Kinds {
         .collect()
 }
 
+/// The text of a golden file: a header, and then one line for each record.
 pub struct Golden {
     pub text: String,
 }
@@ -33,12 +32,10 @@ impl Golden {
         Golden { text: format!("{HEADER} {VERSION}\n") }
     }
 
-    /// Columns have fixed widths, so that one long name cannot change every line.
+    /// Adds a line. Columns have fixed widths, so that one long name cannot change every line.
     pub fn push(&mut self, plan: &Plan, Record { time, machine, event }: &Record) {
-        let (machine, actor) = (
-            plan.machine_name(*machine),
-            if event.actor.is_empty() { "-".into() } else { printable(&event.actor) },
-        );
+        let machine = plan.machine_name(*machine);
+        let actor = if event.actor.is_empty() { "-".into() } else { printable(&event.actor) };
         let mut line = format!(
             "{:>8.3}  {machine:<7} {actor:<22} {:<7} {}",
             time.seconds(),
@@ -47,10 +44,10 @@ impl Golden {
         );
         match &event.detail {
             Detail::Playback { offset, .. } if offset.seconds() >= 0.005 => {
-                _ = write!(line, " (from {:.2})", offset.seconds())
+                line += &format!(" (from {:.2})", offset.seconds());
             }
             Detail::Fault(fault) if let Some(frame) = fault.stack.first() => {
-                _ = write!(line, " (in {})", frame.function)
+                line += &format!(" (in {})", frame.function);
             }
             _ => {}
         }
@@ -79,10 +76,12 @@ impl Golden {
                 text: stored.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect(),
             }),
             Some(other) => Err(format!(
-                "it has format version {other}, and this uscript reads version {VERSION}: use a newer uscript"
+                "it has format version {other}, and this uscript reads version {VERSION}: \
+                 use a newer uscript"
             )),
             None => Err(format!(
-                "its first line is not `{HEADER} {VERSION}`: if it is damaged, delete it and run with --bless"
+                "its first line is not `{HEADER} {VERSION}`: if it is damaged, delete it and \
+                 run with --bless"
             )),
         }
     }

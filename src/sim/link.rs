@@ -1,23 +1,30 @@
-//! A model of a connection: reliable ordered messages and unreliable datagrams, one direction.
+//! A model of one direction of a connection: reliable ordered messages and unreliable datagrams.
 //!
-//! A packet's fate is a hash of the seed, the kind of traffic and the time it was sent, not a
-//! draw from a running stream, so other traffic does not shift it.
+//! Each packet is delayed by the link's latency and a random part of its jitter, or lost. A lost
+//! reliable packet is sent again until it gets through, and holds up the reliable ones behind it.
+//! All of that is worked out when the packet is sent.
+//!
+//! Invariant: a packet's fate is a hash of the seed, its kind of traffic and the time it was sent.
+//! It is not a draw from a running stream, so other traffic does not shift it.
 
 use std::collections::VecDeque;
 
 use crate::net::{Packet, Traffic};
 use crate::scenario::Link;
 use crate::time::Time;
-use crate::vm::mix;
+use crate::vm::{Random, mix};
 
-/// A lost reliable packet goes again after a round trip, its jitter and this.
+/// A lost reliable packet goes again after a round trip, the jitter of both ways, and this.
 const RESEND_MARGIN: Time = Time::millis(25);
 
-/// What a lost update had is sent again within this and a round trip.
+/// The server sends the values of a lost update again within this and a round trip.
 const REPAIR_TIME: Time = Time::millis(1000);
 
-/// After so many losses in a row a reliable packet gets through, unless the loss is total.
+/// After this many losses in a row a reliable packet gets through, unless the loss is total.
 const ATTEMPTS_MAX: u64 = 10_000;
+
+/// The number of variants of [`Traffic`].
+const TRAFFIC_KINDS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -25,121 +32,161 @@ pub enum Direction {
     ToServer,
 }
 
+/// A packet that gets through, with when it left and when it arrives.
+#[derive(Clone)]
+pub struct Delivery {
+    pub sent: Time,
+    pub arrival: Time,
+    pub packet: Packet,
+}
+
+/// The seed of one client's link, in a run with the seed `run_seed`.
+pub fn link_seed(run_seed: u64, client_name: &str) -> u64 {
+    Random::derive(Random::derive(run_seed, "link"), client_name)
+}
+
+/// One direction of a link, with the packets that are on their way.
+#[derive(Clone)]
 pub struct Pipe {
     seed: u64,
     direction: Direction,
-    /// What the link is like from each time on, in order.
+    /// What the link is like from each time on, in order of time. It is never empty.
     settings: Vec<(Time, Link)>,
-    /// By time of arrival, then in the order sent.
-    in_flight: VecDeque<(Time, Packet)>,
+    /// These are sorted by time of arrival, and then in the order sent.
+    in_flight: VecDeque<Delivery>,
     last_reliable_arrival: Time,
-    /// When the latest packet was sent, and how many of each kind were then.
-    sent_at: (Time, [u64; 5]),
+    /// When the latest packet was sent, and how many of each kind were sent at that same time.
+    last_sent: Time,
+    sent_at_once: [u64; TRAFFIC_KINDS],
     pub bytes_sent: u64,
     /// Until then the receiver may lack a message or an update because a packet was lost.
-    pub owes_until: Time,
+    pub repaired_by: Time,
 }
 
 impl Pipe {
     pub fn new(seed: u64, direction: Direction, settings: Vec<(Time, Link)>) -> Pipe {
-        let (seed, in_flight) = (mix(seed, direction as u64), VecDeque::new());
         Pipe {
             seed,
             direction,
             settings,
-            in_flight,
+            in_flight: VecDeque::new(),
             last_reliable_arrival: Time::ZERO,
-            sent_at: Default::default(),
+            last_sent: Time::ZERO,
+            sent_at_once: [0; TRAFFIC_KINDS],
             bytes_sent: 0,
-            owes_until: Time::ZERO,
+            repaired_by: Time::ZERO,
         }
     }
 
-    /// The link at `time`, and when it next changes.
-    pub fn setting(&self, time: Time) -> (Link, Time) {
-        let next = self.settings.partition_point(|&(from, _)| time.meets(from)).max(1);
-        (self.settings[next - 1].1, self.settings.get(next).map_or(Time::NEVER, |&(from, _)| from))
+    /// Changes the fate of the packets that are sent from now on.
+    pub fn reseed(&mut self, seed: u64) {
+        self.seed = seed;
     }
 
-    pub fn send(&mut self, now: Time, packet: Packet) {
-        self.carry(now, packet);
+    /// What the link is like at `time`.
+    pub fn link_at(&self, time: Time) -> Link {
+        self.settings[self.setting_index(time)].1
+    }
+
+    fn setting_index(&self, time: Time) -> usize {
+        self.settings.partition_point(|&(from, _)| time.meets(from)).saturating_sub(1)
+    }
+
+    fn next_change_after(&self, time: Time) -> Time {
+        self.settings.get(self.setting_index(time) + 1).map_or(Time::NEVER, |&(from, _)| from)
+    }
+
+    pub fn send_all(&mut self, now: Time, packets: Vec<Packet>) {
+        for packet in packets {
+            self.send(now, packet);
+        }
     }
 
     /// Sends a packet, and gives when it will arrive, unless it is lost.
-    pub fn carry(&mut self, now: Time, packet: Packet) -> Option<Time> {
-        if self.sent_at.0 != now {
-            self.sent_at = (now, [0; 5]);
-        }
-        let count = &mut self.sent_at.1[packet.traffic as usize];
-        let identity = mix(
-            mix(mix(self.seed, packet.traffic as u64), now.0 as u64),
-            std::mem::replace(count, *count + 1),
-        );
+    pub fn send(&mut self, now: Time, packet: Packet) -> Option<Time> {
         self.bytes_sent += packet.bytes.len() as u64;
-        let arrival = match packet.traffic {
-            Traffic::Reliable => {
-                self.last_reliable_arrival =
-                    self.last_reliable_arrival.max(self.reliable_arrival(identity, now));
-                Some(self.last_reliable_arrival)
+        let hash = self.hash_next_packet(packet.traffic, now);
+        let link = self.link_at(now);
+        let arrival = if packet.traffic == Traffic::Reliable {
+            let arrival = self.last_reliable_arrival.max(self.reliable_arrival(hash, now));
+            self.last_reliable_arrival = arrival;
+            // Only a loss, of this packet or of one before it, can make it this late.
+            if arrival > now + link.latency.max(link.up()) + link.jitter {
+                self.repaired_by = self.repaired_by.max(arrival);
             }
-            _ => self.attempt(identity, now, true),
-        };
-        let link = self.setting(now).0;
-        let due = match (packet.traffic, arrival) {
-            (Traffic::Updates, None) => now + REPAIR_TIME + link.round_trip() + link.jitter * 2,
-            (Traffic::Reliable, Some(arrival))
-                if arrival > now + link.latency.max(link.up()) + link.jitter =>
-            {
-                arrival
+            arrival
+        } else if is_lost(link, hash) {
+            if packet.traffic == Traffic::Updates {
+                let repair = now + REPAIR_TIME + link.round_trip() + link.jitter * 2;
+                self.repaired_by = self.repaired_by.max(repair);
             }
-            _ => Time::ZERO,
+            return None;
+        } else {
+            self.arrival(link, hash, now)
         };
-        self.owes_until = self.owes_until.max(due);
-        if let Some(arrival) = arrival {
-            self.in_flight.insert(
-                self.in_flight.partition_point(|&(earlier, _)| earlier <= arrival),
-                (arrival, packet),
-            );
+        let position = self.in_flight.partition_point(|earlier| earlier.arrival <= arrival);
+        self.in_flight.insert(position, Delivery { sent: now, arrival, packet });
+        Some(arrival)
+    }
+
+    /// The hash that decides a packet's fate. Packets of one kind that leave at the same time are
+    /// told apart by their order.
+    fn hash_next_packet(&mut self, traffic: Traffic, now: Time) -> u64 {
+        if self.last_sent != now {
+            self.last_sent = now;
+            self.sent_at_once = [0; TRAFFIC_KINDS];
         }
-        arrival
+        let order = self.sent_at_once[traffic as usize];
+        self.sent_at_once[traffic as usize] += 1;
+        [self.direction as u64, traffic as u64, now.0 as u64, order]
+            .into_iter()
+            .fold(self.seed, mix)
     }
 
-    /// When a packet that leaves at `time` arrives, if it does.
-    fn attempt(&self, identity: u64, time: Time, can_be_lost: bool) -> Option<Time> {
-        let (link, draw) = (self.setting(time).0, |salt: u64| {
-            (mix(identity, salt) >> 11) as f64 / (1u64 << 53) as f64
-        });
-        let latency = if self.direction == Direction::ToServer { link.up() } else { link.latency };
-        (!can_be_lost || draw(0) >= link.loss)
-            .then(|| time + latency + Time::from_seconds(link.jitter.seconds() * draw(1)))
+    /// When a packet that leaves at `time`, and is not lost, arrives.
+    fn arrival(&self, link: Link, hash: u64, time: Time) -> Time {
+        let latency = match self.direction {
+            Direction::ToClient => link.latency,
+            Direction::ToServer => link.up(),
+        };
+        time + latency + Time::from_seconds(link.jitter.seconds() * fraction(mix(hash, 1)))
     }
 
-    fn reliable_arrival(&self, identity: u64, mut time: Time) -> Time {
+    /// When a reliable packet that first leaves at `time` arrives, after as many attempts as that
+    /// takes. It never does if the link stays dead.
+    fn reliable_arrival(&self, hash: u64, mut time: Time) -> Time {
         let mut attempts = 0;
         while time != Time::NEVER {
-            let (link, until) = self.setting(time);
-            if let Some(arrival) = self.attempt(
-                mix(identity, attempts),
-                time,
-                attempts < ATTEMPTS_MAX || link.loss >= 1.0,
-            ) {
-                return arrival;
+            let link = self.link_at(time);
+            let is_dead = link.loss >= 1.0;
+            let attempt = mix(hash, attempts);
+            if !is_dead && (attempts >= ATTEMPTS_MAX || !is_lost(link, attempt)) {
+                return self.arrival(link, attempt, time);
             }
             let wait = link.round_trip() + link.jitter * 2 + RESEND_MARGIN;
             // Nothing gets through a dead link, so the attempts until it changes are skipped.
-            time = if link.loss >= 1.0 { until + wait / 2 } else { time + wait };
+            time = if is_dead { self.next_change_after(time) + wait / 2 } else { time + wait };
             attempts += 1;
         }
         Time::NEVER
     }
 
-    /// The next packet that has arrived by `now`, and when it did.
-    pub fn receive(&mut self, now: Time) -> Option<(Time, Packet)> {
-        self.in_flight.pop_front_if(|(arrival, _)| now.meets(*arrival))
+    /// Takes the next packet that has arrived by `now`.
+    pub fn receive(&mut self, now: Time) -> Option<Delivery> {
+        self.in_flight.pop_front_if(|next| now.meets(next.arrival))
     }
 
     /// When the next packet arrives.
     pub fn next_arrival(&self) -> Option<Time> {
-        self.in_flight.front().map(|&(arrival, _)| arrival)
+        self.in_flight.front().map(|next| next.arrival)
     }
+}
+
+fn is_lost(link: Link, hash: u64) -> bool {
+    fraction(mix(hash, 0)) < link.loss
+}
+
+/// The top 53 bits of a hash, as a number from 0 up to but not including 1.
+fn fraction(hash: u64) -> f64 {
+    (hash >> 11) as f64 / (1u64 << 53) as f64
 }

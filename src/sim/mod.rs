@@ -1,195 +1,160 @@
-//! A server and its clients in one process and in virtual time, and golden traces of that.
+//! Runs a server and its clients in one process and in virtual time.
 //!
-//! The machines share nothing but the bytes that their links carry. At one instant the server
-//! ticks first, then the clients in file order.
+//! The simulator is a driver: it gives each endpoint its ticks, and carries the packets over
+//! modelled links. It jumps from one tick to the next, whichever machine's that is. At one instant
+//! the server ticks first, and then the clients in the order of the file.
+//!
+//! Invariant: the machines share nothing but the bytes that their links carry, and a run depends
+//! on nothing but its plan. So a clone of a simulation goes on exactly as the original does.
 
+mod client;
 pub mod golden;
 pub mod link;
 mod origins;
-mod seat;
+mod recorder;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+pub use recorder::{Record, RunOutcome, RunOutcome as Verdict};
 
-use crate::net::{Limits, Server, ServerEvent, Traffic};
-use crate::scenario::{Cue, Director, Machine, Plan};
-use crate::source::{Code, Diagnostic, Span};
+use crate::net::{Limits, PacketTag, Server, ServerEvent};
+use crate::scenario::{Director, Machine, Plan};
 use crate::time::Time;
-use crate::trace::{Detail, Event, Kind, Kinds, MissingNatives};
+use crate::trace::Kinds;
 use crate::world::World;
-use seat::{ClientView, Seat};
+use client::{ClientView, SimulatedClient};
+use recorder::{Recorder, StepHooks};
 
-/// Something that happened, with where and when.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Record {
-    /// True scenario time.
-    pub time: Time,
-    pub machine: Machine,
-    pub event: Event,
-}
-
-/// How a run has gone.
-#[derive(Default)]
-pub struct Verdict {
-    /// Each `expect` or `agree` that did not hold, and each step that could not run.
-    pub failures: Vec<Diagnostic>,
-    /// When a failure came, and where if on one machine, by its index. A missed step has neither.
-    pub moments: BTreeMap<usize, (Time, Option<Machine>)>,
-    pub fatal_faults: u64,
-    /// The run ended early because a script ran away, and one of the failures says where.
-    pub has_run_away: bool,
-    pub missing_natives: MissingNatives,
-}
-
-impl Verdict {
-    fn fail(&mut self, failure: Diagnostic, time: Time, machine: Option<Machine>) {
-        self.moments.insert(self.failures.len(), (time, machine));
-        self.failures.push(failure);
-    }
-}
-
-/// What the machines of a run have produced.
-struct Log<'p> {
-    plan: &'p Plan,
-    records: Vec<Record>,
-    verdict: Verdict,
-    /// By step: each machine's value of its `agree`.
-    agreements: BTreeMap<usize, Vec<(Machine, String)>>,
-    /// A machine cannot go on, and so the run cannot.
-    is_broken: bool,
-    /// That is because of a fault, at which the run is to stop without finishing the tick.
-    is_halted: bool,
-}
-
+/// One run of a plan. Cloning it forks the run, with its worlds, endpoints, links and directors.
+#[derive(Clone)]
 pub struct Simulation<'p> {
-    pub server: Server,
-    director: Director,
+    plan: &'p Plan,
+    server: Server,
+    server_director: Director,
+    /// The number of the server's next tick.
     next_tick: i64,
-    seats: Vec<Seat>,
-    log: Log<'p>,
+    /// The scenario's clients that connect at some time, which leaves out a host.
+    clients: Vec<SimulatedClient<'p>>,
+    recorder: Recorder<'p>,
+    /// The scenario time of the latest tick.
     pub now: Time,
 }
 
 impl<'p> Simulation<'p> {
-    /// Takes the server through start-up. Only events of `kinds` are recorded.
-    pub fn new(plan: &'p Plan, kinds: Kinds) -> Simulation<'p> {
-        let mut log = Log {
-            plan,
-            records: Vec::new(),
-            verdict: Verdict::default(),
-            agreements: BTreeMap::new(),
-            is_broken: false,
-            is_halted: false,
-        };
-        let mut server = plan.start_server(kinds, String::new(), Limits::NONE);
-        log.drain(&mut server.world, Machine::Server, Time::ZERO);
-        let remote = (0..plan.scenario.clients.len())
-            .filter(|&client| plan.scenario.clients[client].is_remote());
-        let seats = remote.map(|client| Seat::new(plan, client, kinds)).collect();
+    /// Takes the server through start-up. Only events of the `traced` kinds are recorded.
+    pub fn new(plan: &'p Plan, traced: Kinds) -> Simulation<'p> {
+        let mut server =
+            plan.start_server(plan.machine_config(Machine::Server, traced), Limits::NONE);
+        let mut recorder = Recorder::new(plan);
+        recorder.collect(&mut server.world, Machine::Server, Time::ZERO);
+        let clients = (0..plan.scenario.clients.len())
+            .filter(|&index| plan.scenario.clients[index].is_remote())
+            .map(|index| SimulatedClient::new(plan, index, traced))
+            .collect();
         Simulation {
+            plan,
             server,
-            director: Director::new(plan, Machine::Server),
+            server_director: Director::new(plan, Machine::Server),
             next_tick: 1,
-            seats,
-            log,
+            clients,
+            recorder,
             now: Time::ZERO,
         }
     }
 
     /// Runs a whole plan, handing each record to `sink`.
-    pub fn run(plan: &Plan, kinds: Kinds, mut sink: impl FnMut(Record)) -> Verdict {
-        let mut simulation = Simulation::new(plan, kinds);
+    pub fn run(plan: &Plan, traced: Kinds, mut sink: impl FnMut(Record)) -> RunOutcome {
+        let mut simulation = Simulation::new(plan, traced);
         loop {
-            simulation.take_records().for_each(&mut sink);
+            for record in simulation.take_records() {
+                sink(record);
+            }
             if !simulation.advance(plan.scenario.duration) {
                 return simulation.finish();
             }
         }
     }
 
-    /// Runs the machines that tick next. False, with nothing done, if that is after `end`.
+    /// Runs the machines that tick next. It does nothing and gives false if that would be after
+    /// `end`, or if a machine cannot go on.
     pub fn advance(&mut self, end: Time) -> bool {
-        let server_time = self.log.plan.scenario.rate.time_of(self.next_tick);
-        let now = self.seats.iter().map(Seat::next_time).fold(server_time, Time::min);
-        if !end.meets(now) || self.log.is_broken {
+        let server_time = self.plan.scenario.rate.time_of(self.next_tick);
+        let now = self.clients.iter().map(SimulatedClient::next_time).fold(server_time, Time::min);
+        if !end.meets(now) || self.recorder.is_aborted {
             return false;
         }
         self.now = now;
         if now == server_time {
-            self.tick_server(now);
+            self.tick_server();
         }
-        for seat in self.seats.iter_mut().filter(|seat| seat.next_time() == now) {
-            if self.log.is_halted {
-                break;
+        for client in &mut self.clients {
+            if client.next_time() == now && !self.recorder.is_halted {
+                client.tick(&mut self.server, &mut self.recorder);
             }
-            seat.tick(&mut self.server, &mut self.log);
         }
         true
     }
 
-    fn tick_server(&mut self, now: Time) {
-        let (scenario, server) = (&self.log.plan.scenario, &mut self.server);
-        let mut arrivals: Vec<_> =
-            self.seats.iter_mut().flat_map(|seat| seat.take_for_server(now)).collect();
-        arrivals.sort_by_key(|&(arrival, _, _)| arrival);
-        for (arrival, connection, packet) in arrivals {
-            server.handle_packet(connection, scenario.uptime + arrival, &packet.bytes);
+    fn tick_server(&mut self) {
+        let now = self.now;
+        self.deliver_to_server();
+        let mut hooks =
+            StepHooks::new(&mut self.recorder, &mut self.server_director, Machine::Server, now);
+        self.server.tick(self.next_tick, &mut hooks);
+        let resumes = self.plan.scenario.rate.first_meeting(now + hooks.stall);
+        self.next_tick = resumes.max(self.next_tick + 1);
+
+        let records = self.recorder.collect(&mut self.server.world, Machine::Server, now);
+        origins::mark_calls(records, self.server.tagged_calls());
+        for client in &mut self.clients {
+            client.take_from_server(&mut self.server, now);
         }
-        server.begin_tick(scenario.uptime + now);
-        let stall = self.log.play(&mut self.director, &mut server.world, Machine::Server, now);
-        let calls: Vec<_> = self.seats.iter().map(|seat| seat.calls_from(&server.world)).collect();
-        server.end_tick(scenario.uptime + now);
-        let first = self.log.records.len();
-        self.log.drain(&mut server.world, Machine::Server, now);
-        self.next_tick = scenario.rate.first_meeting(now + stall).max(self.next_tick + 1);
-        self.seats
-            .iter_mut()
-            .zip(calls)
-            .for_each(|(seat, calls)| seat.take_from_server(server, now, calls));
-        while let Some(event) = server.poll_event() {
+        while let Some(event) = self.server.poll_event() {
             if let ServerEvent::Closed { connection, farewell, .. } = event {
-                self.seats
-                    .iter_mut()
-                    .for_each(|seat| seat.connection_closed(connection, &farewell, now));
+                for client in &mut self.clients {
+                    client.take_farewell(connection, &farewell, now);
+                }
             }
         }
-        self.find_callers(first, now);
     }
 
-    /// Says where each call came from, among the server's records from `first` on.
-    fn find_callers(&mut self, first: usize, now: Time) {
-        for Record { event, .. } in
-            self.log.records[first..].iter_mut().filter(|record| record.event.kind == Kind::Rpc)
-        {
-            let named = self
-                .seats
-                .iter_mut()
-                .filter_map(Seat::origins)
-                .find_map(|sent| sent.of_call(event, now));
-            // An actor that a prediction spawned has another name on its client at first, and a large
-            // call goes reliably. Then the caller is known if only one client has sent anything.
-            let origin = named.or_else(|| {
-                let mut senders = self
-                    .seats
-                    .iter_mut()
-                    .filter_map(Seat::origins)
-                    .filter_map(|sent| sent.of_any(Traffic::Events, now));
-                senders.next().filter(|_| senders.next().is_none())
-            });
-            event.detail = origin.unwrap_or(Detail::None);
+    /// Hands the server the packets that have reached it from all clients, in order of arrival.
+    fn deliver_to_server(&mut self) {
+        let mut arrived = Vec::new();
+        for client in &mut self.clients {
+            while let Some((connection, delivery)) = client.next_for_server(self.now) {
+                let tag =
+                    PacketTag { sender: client.machine().index() as u32, sent: delivery.sent };
+                arrived.push((connection, delivery, tag));
+            }
         }
-        self.seats.iter_mut().filter_map(Seat::origins).for_each(|sent| sent.retire(now));
+        arrived.sort_by_key(|(_, delivery, _)| delivery.arrival);
+        for (connection, delivery, tag) in arrived {
+            let bytes = &delivery.packet.bytes;
+            self.server.handle_packet(connection, delivery.arrival, bytes, Some(tag));
+        }
     }
 
+    /// Makes chance go on as if the scenario's seed were `seed`: the random numbers of every
+    /// machine, and the fate of every packet that is sent from now on. That includes clients that
+    /// join later. Packets that are already on their way arrive as they would have.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no command forks a run yet"))]
+    pub fn reseed(&mut self, seed: u64) {
+        self.server.reseed(seed);
+        for client in &mut self.clients {
+            client.reseed(seed);
+        }
+    }
+
+    /// Takes what has been recorded since the last call.
     pub fn take_records(&mut self) -> impl Iterator<Item = Record> {
-        self.log.records.drain(..)
+        self.recorder.records.drain(..)
     }
 
     /// The server's world, and the clients that connect at some time.
     pub fn machines(&mut self) -> (&mut World, impl Iterator<Item = ClientView<'_>>) {
         let now = self.now;
-        (&mut self.server.world, self.seats.iter_mut().map(move |seat| seat.view(now)))
+        (&mut self.server.world, self.clients.iter_mut().map(move |client| client.view(now)))
     }
 
     /// The world of each machine that has one.
@@ -201,124 +166,17 @@ impl<'p> Simulation<'p> {
         std::iter::once((Machine::Server, server)).chain(clients)
     }
 
-    /// The bytes that each client has been sent, and has sent.
-    #[cfg(test)]
-    pub fn traffic(&self) -> impl Iterator<Item = (u64, u64)> {
-        self.seats.iter().map(Seat::traffic)
-    }
-
-    /// Ends the run. The worlds just stop.
-    pub fn finish(mut self) -> Verdict {
-        let (plan, log) = (self.log.plan, &mut self.log);
-        if !log.is_broken {
-            let end = plan.scenario.duration.just_after();
-            log.verdict.failures.extend(self.director.skip_to(
-                plan,
-                end,
-                "it has no tick from then to the end",
-            ));
-            self.seats.iter_mut().for_each(|seat| seat.finish(end, log));
-        }
-        for (&step, values) in log
-            .agreements
-            .iter()
-            .filter(|(_, values)| values.iter().any(|(_, value)| *value != values[0].1))
-        {
-            let entry = &plan.scenario.steps[step];
-            let Some(source) = &entry.agreement else { continue };
-            let message =
-                format!("the machines do not agree on this at {:.3} s", entry.at.value.seconds());
-            let mut failure =
-                Diagnostic::new(Code::ExpectFailed, source, source.trimmed(), message);
-            let lines: Vec<String> = values
-                .iter()
-                .map(|(machine, value)| format!("on {}: {value}", plan.machine_name(*machine)))
-                .collect();
-            failure.label("differs").help(lines.join("\n"));
-            log.verdict.fail(failure, entry.at.value, None);
-        }
-        self.log.verdict
-    }
-}
-
-impl Log<'_> {
-    /// Runs a tick's steps and actors. Gives how long the machine is then to stall.
-    fn play(
-        &mut self,
-        director: &mut Director,
-        world: &mut World,
-        machine: Machine,
-        now: Time,
-    ) -> Time {
-        let (mut cues, mut stall) = (Vec::new(), Time::ZERO);
-        director.direct(self.plan, world, now, &mut cues);
-        world.tick_actors();
-        for cue in cues {
-            match cue {
-                Cue::Failed(failure) => self.verdict.fail(*failure, now, Some(machine)),
-                Cue::Stall(time) => stall = stall.max(time),
-                Cue::Value(step, value) => {
-                    self.agreements.entry(step).or_default().push((machine, value))
-                }
+    /// Ends the run: fails the steps that never ran, and compares the values of each `agree`. The
+    /// worlds just stop, so no script runs.
+    pub fn finish(mut self) -> RunOutcome {
+        if !self.recorder.is_aborted {
+            let end = self.plan.scenario.duration.just_after();
+            let why = "it has no tick from then to the end";
+            self.recorder.fail_steps_before(&mut self.server_director, end, why);
+            for client in &mut self.clients {
+                client.finish(end, &mut self.recorder);
             }
         }
-        stall
-    }
-
-    fn drain(&mut self, world: &mut World, machine: Machine, time: Time) {
-        self.records.extend(world.tracer.take().into_iter().map(|event| Record {
-            time,
-            machine,
-            event,
-        }));
-        if world.is_halted() {
-            self.halt(world, machine, time);
-        }
-        self.verdict.fatal_faults += std::mem::take(&mut world.fatal_faults);
-        world.count_missing_natives(&mut self.verdict.missing_natives);
-        if world.is_out_of_memory {
-            let message = format!("its {}", world.memory_complaint());
-            self.break_off(
-                machine,
-                time,
-                &message,
-                "Look for actors, objects or arrays that pile up without end.",
-            );
-        }
-    }
-
-    /// Ends the run at a fault, as the game's policy asks.
-    fn halt(&mut self, world: &World, machine: Machine, time: Time) {
-        (self.is_broken, self.is_halted) = (true, true);
-        if let Some((place, fault)) = world.halting_runaway() {
-            let name = self.plan.machine_name(machine);
-            let message =
-                format!("a script runs away on `{name}` at {:.3} s: {fault}", time.seconds());
-            let mut failure =
-                Diagnostic::new(Code::MachineFailed, &place.source, place.span, message);
-            failure.label("it was stopped here").help(
-                "See that this loop or recursion ends. Nothing else is looked for until it does.",
-            );
-            self.verdict.fail(failure, time, Some(machine));
-            self.verdict.has_run_away = true;
-        }
-    }
-
-    fn break_off(&mut self, machine: Machine, time: Time, why: &str, help: &str) {
-        let span = if let Machine::Client(client) = machine {
-            self.plan.scenario.clients[client].name.span
-        } else {
-            Span::default()
-        };
-        let message = format!(
-            "`{}` cannot go on at {:.3} s: {why}",
-            self.plan.machine_name(machine),
-            time.seconds()
-        );
-        let mut failure =
-            Diagnostic::new(Code::MachineFailed, &self.plan.scenario.source, span, message);
-        failure.help(help);
-        self.verdict.fail(failure, time, Some(machine));
-        self.is_broken = true;
+        self.recorder.finish()
     }
 }

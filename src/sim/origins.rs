@@ -1,173 +1,112 @@
-//! Which machine sent a value or a call that has arrived, and when. None of this is on the wire.
+//! Says which machine sent a call or a value that has arrived, and when, for the timeline's arrows.
 //!
-//! Packets stay bytes here. A call is followed by name from its sender's outbox. A value is known
-//! only to have come in one of the packets that its machine was acting on, so if those left in
+//! None of this is on the wire. A call has the tag of the packet that carried it, so its origin is
+//! exact. A value may be kept for a prediction's answer or for an actor that it names, so it is
+//! known only to have come in one of the packets that its client was acting on. If those left in
 //! different ticks, its origin is a range of times.
 
 use std::collections::VecDeque;
 
-use super::link::Pipe;
-use crate::net::{Packet, Traffic};
+use super::recorder::Record;
+use crate::net::{PacketTag, TaggedCall, Traffic};
 use crate::scenario::Machine;
-use crate::source::Map;
-use crate::time::Time;
-use crate::trace::{Detail, Event, Kind, Kinds};
-use crate::world::{Outgoing, RemoteCall, World};
+use crate::time::{TickRate, Time};
+use crate::trace::{Detail, Kind};
 
-/// How often each function was called on each actor, by their names.
-type Counts = Map<(String, String), u32>;
-
-/// The calls of one tick to one machine.
-#[derive(Default)]
-pub struct Calls {
-    reliable: Counts,
-    unreliable: Counts,
-}
-
-impl Calls {
-    /// Those in the world's outbox: a client's for the server, or the server's for `player`.
-    pub fn leaving(world: &World, player: Option<&str>) -> Calls {
-        let mut calls = Calls::default();
-        if !world.tracer.kinds.contains(Kind::Rpc) {
-            return calls;
+/// Gives each call among the records of one tick the origin that its packet's tag names.
+pub fn mark_calls(records: &mut [Record], calls: &[TaggedCall]) {
+    for &TaggedCall { event, tag: PacketTag { sender, sent } } in calls {
+        // If calls are not traced, the event is something that the call did.
+        if let Some(record) = records.get_mut(event)
+            && record.event.kind == Kind::Rpc
+        {
+            record.event.detail = Detail::Origin { machine: sender, earliest: sent, latest: sent };
         }
-        let addressee = |name: &str| {
-            world.controller_of(name).and_then(|controller| world.player_owning(controller))
-        };
-        for outgoing in &world.host.outbox {
-            match outgoing {
-                Outgoing::Call(to, call) if player.is_none_or(|name| *to == addressee(name)) => {
-                    calls.add(world, call, world.is_reliable(call.function))
-                }
-                Outgoing::Predicted(predicted) => {
-                    predicted.calls.iter().for_each(|call| calls.add(world, call, true))
-                }
-                _ => {}
-            }
-        }
-        calls
-    }
-
-    fn add(&mut self, world: &World, call: &RemoteCall, is_reliable: bool) {
-        let (schema, counts) =
-            (world.schema(), if is_reliable { &mut self.reliable } else { &mut self.unreliable });
-        let key = (
-            world.heap.name_text(call.actor).into_owned(),
-            schema.text(schema[call.function].name).to_owned(),
-        );
-        *counts.entry(key).or_default() += 1;
     }
 }
 
-/// The packets of one kind that left in one tick and get through.
-struct Batch {
+/// The packets of one kind that left the server in one tick and get through.
+#[derive(Clone, Copy)]
+struct PacketBatch {
     traffic: Traffic,
     sent: Time,
     first_arrival: Time,
     last_arrival: Time,
-    /// Those that have not been traced yet.
-    calls: Counts,
 }
 
-/// What has gone down one pipe, until its receiver has acted on it.
-pub struct Origins {
-    sender: Machine,
-    is_wanted: bool,
-    /// How long the receiver may hold back what has arrived.
+/// The packets that may carry values to one client, until the client has acted on them.
+#[derive(Clone)]
+pub struct ValueOrigins {
+    /// How long the client may hold back what has arrived.
     hold: Time,
-    /// By first arrival.
-    batches: VecDeque<Batch>,
-    /// When the latest of the retired updates was sent.
-    latest_update: Time,
+    /// The batches of which nothing has arrived yet, sorted by their first arrival.
+    in_flight: VecDeque<PacketBatch>,
+    /// The batches that have begun to arrive, and that the client may still be acting on.
+    arrived: Vec<PacketBatch>,
+    /// When the latest datagram of updates was sent that the client is done with.
+    latest_retired_update: Time,
 }
 
-impl Origins {
-    pub fn new(sender: Machine, kinds: Kinds, hold: Time) -> Origins {
-        let is_wanted = kinds.contains(Kind::Rep) || kinds.contains(Kind::Rpc);
-        Origins { sender, is_wanted, hold, batches: VecDeque::new(), latest_update: Time::ZERO }
-    }
-
-    /// Sends a tick's packets, which carry `calls`.
-    pub fn send(&mut self, pipe: &mut Pipe, now: Time, packets: Vec<Packet>, mut calls: Calls) {
-        let mut batches: Vec<Batch> = Vec::new();
-        for packet in packets {
-            let traffic = packet.traffic;
-            let Some(arrival) = pipe.carry(now, packet).filter(|_| self.is_wanted) else {
-                continue;
-            };
-            if let Some(batch) = batches.iter_mut().find(|batch| batch.traffic == traffic) {
-                batch.first_arrival = batch.first_arrival.min(arrival);
-                batch.last_arrival = batch.last_arrival.max(arrival);
-                continue;
-            }
-            let calls = match traffic {
-                Traffic::Reliable => std::mem::take(&mut calls.reliable),
-                Traffic::Events => std::mem::take(&mut calls.unreliable),
-                Traffic::Updates => Counts::default(),
-                Traffic::Acknowledgements | Traffic::Clock => continue,
-            };
-            batches.push(Batch {
-                traffic,
-                sent: now,
-                first_arrival: arrival,
-                last_arrival: arrival,
-                calls,
-            });
-        }
-        for batch in batches {
-            let place = self
-                .batches
-                .partition_point(|earlier| earlier.first_arrival <= batch.first_arrival);
-            self.batches.insert(place, batch);
-        }
-    }
-
-    fn arrived(&self, now: Time) -> impl Iterator<Item = &Batch> {
-        self.batches.iter().take_while(move |batch| now.meets(batch.first_arrival))
-    }
-
-    /// The origin of the call that `event` traces, if it came this way. Each call is found once.
-    pub fn of_call(&mut self, event: &Event, now: Time) -> Option<Detail> {
-        let key = (event.actor.clone(), event.text.clone());
-        let mut arrived =
-            self.batches.iter_mut().take_while(|batch| now.meets(batch.first_arrival));
-        let sent = arrived.find_map(|batch| {
-            let count = batch.calls.get_mut(&key)?;
-            *count = count.checked_sub(1)?;
-            Some(batch.sent)
-        })?;
-        Some(self.origin(sent, sent))
-    }
-
-    /// The origin of whatever is acted on at `now`, of what goes reliably or as `traffic`.
-    pub fn of_any(&self, traffic: Traffic, now: Time) -> Option<Detail> {
-        let carriers = || {
-            self.arrived(now).filter(|batch| [traffic, Traffic::Reliable].contains(&batch.traffic))
+impl ValueOrigins {
+    pub fn new(arrival_spread: Time, rate: TickRate) -> ValueOrigins {
+        // An actor that is held back is let go in a tick, which may be up to one after its time.
+        let hold = if arrival_spread == Time::ZERO {
+            Time::ZERO
+        } else {
+            arrival_spread + rate.interval()
         };
-        let (earliest, mut latest) =
-            (carriers().map(|batch| batch.sent).min()?, carriers().map(|batch| batch.sent).max()?);
-        // Updates that overtook a reliable packet may have been waiting for it.
-        if traffic == Traffic::Updates && carriers().any(|batch| batch.traffic == Traffic::Reliable)
-        {
-            latest = latest.max(self.latest_update);
+        ValueOrigins {
+            hold,
+            in_flight: VecDeque::new(),
+            arrived: Vec::new(),
+            latest_retired_update: Time::ZERO,
         }
-        Some(self.origin(earliest, latest))
     }
 
-    fn origin(&self, earliest: Time, latest: Time) -> Detail {
-        Detail::Origin { machine: self.sender.index() as u32, earliest, latest }
+    /// Notes the packets that the server has sent in one tick and that get through, each as its
+    /// kind and its time of arrival.
+    pub fn record(&mut self, sent: Time, packets: &[(Traffic, Time)]) {
+        for traffic in [Traffic::Reliable, Traffic::Updates] {
+            let of_kind = packets.iter().filter(|&&(kind, _)| kind == traffic);
+            let arrivals = of_kind.map(|&(_, arrival)| arrival);
+            let (Some(first_arrival), Some(last_arrival)) =
+                (arrivals.clone().min(), arrivals.max())
+            else {
+                continue;
+            };
+            let position =
+                self.in_flight.partition_point(|earlier| earlier.first_arrival <= first_arrival);
+            self.in_flight
+                .insert(position, PacketBatch { traffic, sent, first_arrival, last_arrival });
+        }
     }
 
-    /// The receiver has acted on what had arrived by `now`.
-    pub fn retire(&mut self, now: Time) {
-        for index in (0..self.arrived(now).count()).rev() {
-            let Batch { traffic, sent, last_arrival, .. } = self.batches[index];
-            if now.meets(last_arrival + self.hold) {
-                self.batches.remove(index);
-                if traffic == Traffic::Updates {
-                    self.latest_update = self.latest_update.max(sent);
-                }
+    /// Gives each value among the records of the client's tick at `now` its origin, and forgets
+    /// the packets that the client is then done with.
+    pub fn mark_values(&mut self, records: &mut [Record], now: Time) {
+        while let Some(batch) = self.in_flight.pop_front_if(|next| now.meets(next.first_arrival)) {
+            self.arrived.push(batch);
+        }
+        if let Some(origin) = self.origin_of_arrived() {
+            for record in records.iter_mut().filter(|record| record.event.kind == Kind::Rep) {
+                record.event.detail = origin.clone();
             }
         }
+        for done in self.arrived.extract_if(.., |batch| now.meets(batch.last_arrival + self.hold)) {
+            if done.traffic == Traffic::Updates {
+                self.latest_retired_update = self.latest_retired_update.max(done.sent);
+            }
+        }
+    }
+
+    /// The range of times at which the packets left that the client is acting on.
+    fn origin_of_arrived(&self) -> Option<Detail> {
+        let earliest = self.arrived.iter().map(|batch| batch.sent).min()?;
+        let mut latest = self.arrived.iter().map(|batch| batch.sent).max()?;
+        // Updates that overtook a reliable packet may have been waiting for it.
+        if self.arrived.iter().any(|batch| batch.traffic == Traffic::Reliable) {
+            latest = latest.max(self.latest_retired_update);
+        }
+        Some(Detail::Origin { machine: Machine::Server.index() as u32, earliest, latest })
     }
 }

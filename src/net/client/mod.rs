@@ -1,34 +1,72 @@
-//! A client's endpoint: joining, the clock, and handing what arrives to its world.
+//! A client's endpoint, and its life cycle from asking to join until it leaves.
+//!
+//! A driver hands it each packet that arrives, calls [`Client::tick`] at the client's tick rate,
+//! and sends what [`Client::take_packets`] gives. At first a tick only sends clock probes. Once
+//! the server has welcomed the client, its clock is set and its [`StartRule`] allows, one tick
+//! starts the world. Each later tick acts on what has arrived, runs the actors, and sends their
+//! calls.
+//!
+//! Invariant: no script runs outside `tick`. Only the handshake and the clock are updated when a
+//! packet arrives; all else waits in the inbox.
 
+mod acknowledgements;
 mod copies;
+mod inbox;
 mod notice;
-
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 
 use super::clock::Estimator;
 use super::codec::Encoder;
-use super::message::{
-    self, Open, Outbound, PROTOCOL_VERSION, Sequence, ToClient, ToServer, unpack,
+use super::message::{self, Outbound, PROTOCOL_VERSION, ToClient, ToServer, unpack};
+use super::{
+    ClockMethod, Fingerprint, Packet, PacketTag, ProtocolError, TaggedCall, TickHooks, Traffic,
 };
-use super::{ClockMethod, Fingerprint, Packet, ProtocolError, Traffic};
+use crate::config::MachineConfig;
 use crate::time::{TickRate, Time};
-use crate::vm::Random;
-use crate::world::{Game, Outgoing, Placement, Predicted, RemoteCall, Setup, World};
+use crate::world::{Outgoing, Predicted, RemoteCall, World};
+use acknowledgements::Acknowledgements;
 use copies::Copies;
+use inbox::Inbox;
 
-/// The runs of arrived updates that each acknowledgement repeats, in case earlier ones are lost.
-const RUNS_ACKNOWLEDGED: usize = 8;
-
+/// How a client joins, besides what its [`MachineConfig`] says.
 pub struct ClientSetup {
-    pub name: String,
-    pub password: String,
     pub fingerprint: Fingerprint,
-    /// Its server's rate and time are filled in when the world starts.
-    pub world: Setup,
-    pub placements: Arc<[Placement]>,
-    /// Each open is held back by a random part of this, as on a link short of bandwidth.
+    pub start: StartRule,
+    /// Each new actor is held back by a random part of this, as on a link short of bandwidth.
     pub arrival_spread: Time,
+}
+
+/// When a client's world starts. It never does before the client is ready, which is when the
+/// server has welcomed it and its clock has a first reading.
+#[derive(Clone, Copy, Debug)]
+pub enum StartRule {
+    /// This long after it is ready. A delay lets more clock probes come back first.
+    AfterReady(Time),
+    /// In the tick of this number, or as soon after that as it is ready.
+    AtTick(i64),
+}
+
+/// What a call of [`Client::tick`] has done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClientTick {
+    /// The client has no world yet.
+    Waited,
+    /// The world has been through start-up. Its actors take their first turns in the next tick.
+    Started,
+    Played,
+}
+
+/// Why a client cannot go on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ClientError {
+    /// The server has refused or dropped it, for this reason.
+    Rejected(String),
+    Protocol(ProtocolError),
+}
+
+impl From<ProtocolError> for ClientError {
+    fn from(error: ProtocolError) -> ClientError {
+        ClientError::Protocol(error)
+    }
 }
 
 /// Why a connection is over.
@@ -47,109 +85,174 @@ struct Welcome {
     clock: ClockMethod,
 }
 
+/// One player's machine, for the length of one connection.
+#[derive(Clone)]
 pub struct Client {
-    game: Game,
-    setup: ClientSetup,
-    /// From when it has started.
+    config: MachineConfig,
+    /// It is `None` until the world has started.
     pub world: Option<World>,
-    pub goodbye: Option<Goodbye>,
+    /// Once the world has started, this is the tick in which it did.
+    start: StartRule,
     welcome: Option<Welcome>,
+    goodbye: Option<Goodbye>,
     clock: Estimator,
-    outbound: Outbound,
-    /// In the order of arrival, until the next tick.
-    inbox: VecDeque<ToClient>,
-    /// The latest runs of update messages that have arrived, as first and last.
-    arrived: BTreeMap<Sequence, Sequence>,
-    owes_acknowledgement: bool,
+    inbox: Inbox,
+    acknowledgements: Acknowledgements,
     copies: Copies,
-    /// Opens that `arrival_spread` holds back, by when they are let go, and the messages behind them.
-    delayed: Vec<(Time, Open)>,
-    blocked: VecDeque<ToClient>,
-    random: Random,
-    /// The last prediction that has been answered, and the updates that include later ones.
-    answered_key: u32,
-    ahead: Vec<(u32, Sequence, Vec<message::Update>)>,
+    outbound: Outbound,
 }
 
 impl Client {
-    /// A client that has asked to join.
-    pub fn new(game: Game, setup: ClientSetup) -> Client {
+    /// A client whose first packet asks to join.
+    pub fn new(config: MachineConfig, setup: ClientSetup) -> Client {
+        let hello = ToServer::Hello {
+            name: config.name.clone(),
+            password: config.password.clone(),
+            fingerprint: setup.fingerprint,
+        };
         let mut outbound = Outbound::new();
         outbound.send(Traffic::Reliable, &ToServer::Version(PROTOCOL_VERSION));
-        outbound.send(
-            Traffic::Reliable,
-            &ToServer::Hello {
-                name: setup.name.clone(),
-                password: setup.password.clone(),
-                fingerprint: setup.fingerprint.clone(),
-            },
-        );
+        outbound.send(Traffic::Reliable, &hello);
         Client {
-            game,
             world: None,
-            goodbye: None,
+            start: setup.start,
             welcome: None,
+            goodbye: None,
             clock: Estimator::default(),
-            outbound,
-            inbox: VecDeque::new(),
-            arrived: BTreeMap::new(),
-            owes_acknowledgement: false,
+            inbox: Inbox::new(setup.arrival_spread, config.world_seed()),
+            acknowledgements: Acknowledgements::default(),
             copies: Copies::default(),
-            delayed: Vec::new(),
-            blocked: VecDeque::new(),
-            answered_key: 0,
-            ahead: Vec::new(),
-            random: Random::new(Random::derive(setup.world.seed, "arrivals")),
-            setup,
+            outbound,
+            config,
         }
     }
 
     /// Takes a packet that arrived when this machine's wall clock read `arrived`.
-    pub fn handle_packet(&mut self, arrived: Time, bytes: &[u8]) -> Result<(), ProtocolError> {
+    pub fn handle_packet(
+        &mut self,
+        arrived: Time,
+        bytes: &[u8],
+        tag: Option<PacketTag>,
+    ) -> Result<(), ProtocolError> {
         for message in unpack(bytes) {
             match message? {
                 ToClient::Goodbye { is_refusal, reason } => {
-                    self.goodbye = Some(Goodbye { is_refusal, reason })
-                }
-                ToClient::Welcome { tick_rate, .. }
-                    if !(tick_rate > 0.0 && tick_rate.is_finite()) =>
-                {
-                    return Err(ProtocolError("the server has no tick rate"));
+                    self.goodbye = Some(Goodbye { is_refusal, reason });
                 }
                 ToClient::Welcome { tick_rate, uptime, clock } => {
-                    self.welcome = Some(Welcome { rate: TickRate(tick_rate), uptime, clock })
+                    if !(tick_rate > 0.0 && tick_rate.is_finite()) {
+                        return Err(ProtocolError("the server has no tick rate"));
+                    }
+                    self.welcome = Some(Welcome { rate: TickRate(tick_rate), uptime, clock });
                 }
                 ToClient::ProbeReply { probe, received, held } => {
-                    self.clock.handle_reply(probe, received, held, arrived)
+                    self.clock.handle_reply(probe, received, held, arrived);
                 }
                 ToClient::Time(time) => self.clock.handle_push(time, arrived),
-                // There was nobody to hear it.
+                // Nobody was there to hear it, so it is not kept for later.
                 ToClient::Sound { .. } if self.world.is_none() => {}
                 message => {
-                    if let ToClient::Updates { sequence, .. } | ToClient::Answers { sequence, .. } =
-                        message
-                    {
-                        self.note_arrival(sequence);
+                    if let Some(sequence) = message.sequence() {
+                        self.acknowledgements.record(sequence);
                     }
-                    self.inbox.push_back(message);
+                    self.inbox.push(message, tag);
                 }
             }
         }
         Ok(())
     }
 
-    fn note_arrival(&mut self, sequence: Sequence) {
-        let last = self.arrived.remove(&sequence.wrapping_add(1)).unwrap_or(sequence);
-        match self
-            .arrived
-            .range_mut(..=sequence)
-            .next_back()
-            .filter(|(_, end)| end.saturating_add(1) >= sequence)
-        {
-            Some((_, end)) => *end = last.max(*end),
-            None => _ = self.arrived.insert(sequence, last),
+    /// Runs the tick of that `number`, at which this machine's wall clock reads `wall`.
+    ///
+    /// The numbers must go up, and a driver that has fallen behind may skip some.
+    /// `Level.TimeSeconds` counts the ticks since the world started, skipped ones included.
+    pub fn tick(
+        &mut self,
+        number: i64,
+        wall: Time,
+        hooks: &mut impl TickHooks,
+    ) -> Result<ClientTick, ClientError> {
+        if let Some(Goodbye { is_refusal: true, reason }) = &self.goodbye {
+            return Err(ClientError::Rejected(reason.clone()));
         }
-        self.owes_acknowledgement = true;
+        let progress =
+            if let (Some(world), StartRule::AtTick(start)) = (&mut self.world, self.start) {
+                world.begin_tick(self.config.rate.time_of(number - start), self.clock.read(wall));
+                self.inbox.deliver(world, &mut self.copies)?;
+                hooks.before_actors(world);
+                world.tick_actors();
+                ClientTick::Played
+            } else {
+                self.start_world_if_due(number, wall)
+            };
+        self.end_world_tick();
+        if let Some(acknowledgement) = self.acknowledgements.take_message() {
+            self.outbound.send(Traffic::Acknowledgements, &acknowledgement);
+        }
+        self.send_probe_if_due(hooks.clock_after_actors(wall));
+        Ok(progress)
+    }
+
+    fn start_world_if_due(&mut self, number: i64, wall: Time) -> ClientTick {
+        let Some(welcome) = self.welcome.filter(|_| self.is_ready()) else {
+            return ClientTick::Waited;
+        };
+        let earliest = match self.start {
+            StartRule::AfterReady(delay) => number + self.config.rate.first_meeting(delay),
+            StartRule::AtTick(tick) => tick,
+        };
+        self.start = StartRule::AtTick(earliest.max(number));
+        if number < earliest {
+            return ClientTick::Waited;
+        }
+        let mut world = self.config.create_world(welcome.rate, self.clock.read(wall));
+        let placed = world.place(&self.config.level.placements);
+        self.copies.keep(&world, &placed);
+        world.start(&placed);
+        self.world = Some(world);
+        ClientTick::Started
+    }
+
+    /// Sends the calls and predictions that scripts have made, and lets the world end its tick.
+    fn end_world_tick(&mut self) {
+        let Some(world) = &mut self.world else { return };
+        let outbox = world.take_outbox();
+        let encoder = Encoder { heap: &world.heap, id_of: |actor| self.copies.id_of(actor) };
+        // An actor that the server does not know gets the id 0, which no actor has there.
+        let encode = |call: &RemoteCall, is_exact: bool| message::Call {
+            actor: self.copies.id_of(call.actor).unwrap_or_default(),
+            function: call.function.0,
+            arguments: encoder.arguments(call.function, &call.arguments, is_exact),
+        };
+        for outgoing in &outbox {
+            match outgoing {
+                Outgoing::Call(_, call) => {
+                    let traffic = Traffic::of_call(world.is_reliable(call.function));
+                    self.outbound.send(traffic, &ToServer::Call(encode(call, false)));
+                }
+                Outgoing::Predicted(Predicted { call, time, calls }) => {
+                    let calls = calls.iter().map(|call| encode(call, false)).collect();
+                    let message =
+                        ToServer::Predict { call: encode(call, true), time: *time, calls };
+                    self.outbound.send(Traffic::Reliable, &message);
+                }
+                _ => {}
+            }
+        }
+        // The calls above may name these actors, so their ids are dropped only now.
+        for actor in outbox.iter().filter_map(Outgoing::destroyed) {
+            self.copies.forget(actor);
+        }
+        world.end_tick();
+    }
+
+    /// Probes start before the welcome has said which clock is used, so that no time is lost.
+    fn send_probe_if_due(&mut self, wall: Time) {
+        if self.welcome.is_none_or(|welcome| welcome.clock == ClockMethod::RoundTrip)
+            && let Some(probe) = self.clock.poll_probe(wall)
+        {
+            self.outbound.send(Traffic::Clock, &ToServer::Probe(probe));
+        }
     }
 
     /// Whether the server has admitted it and its clock is set, so that its world can start.
@@ -157,180 +260,37 @@ impl Client {
         self.welcome.is_some_and(|welcome| self.clock.is_ready(welcome.clock))
     }
 
-    /// The server's `Level.TimeSeconds` at scenario time 0, once it has said.
+    /// The server's last word, if that has come. A refusal makes the next tick fail. A server that
+    /// has only stopped does not, so that the driver can finish what it was playing.
+    pub fn goodbye(&self) -> Option<&Goodbye> {
+        self.goodbye.as_ref()
+    }
+
+    /// The server's `Level.TimeSeconds` at its start-up, or zero until it has said.
     pub fn server_uptime(&self) -> Time {
         self.welcome.map_or(Time::ZERO, |welcome| welcome.uptime)
     }
 
-    /// Starts the world of a client that is ready.
-    pub fn start(&mut self, wall: Time) {
-        let server_rate = self.welcome.map_or(self.setup.world.rate, |welcome| welcome.rate);
-        let mut world = World::empty(
-            &self.game,
-            Setup { server_rate, server_time: self.clock.read(wall), ..self.setup.world.clone() },
-        );
-        let placed = world.place(&self.setup.placements);
-        self.copies.keep(&world, &placed);
-        world.start(&placed);
-        self.world = Some(world);
+    /// The calls of the latest tick that came in tagged packets.
+    pub fn tagged_calls(&self) -> &[TaggedCall] {
+        self.inbox.tagged_calls()
     }
 
-    /// Begins the tick at which `Level.TimeSeconds` is `now`, with what has arrived.
-    pub fn begin_tick(&mut self, now: Time, wall: Time) -> Result<(), ProtocolError> {
-        let Some(mut world) = self.world.take() else { return Ok(()) };
-        world.begin_tick(now, self.clock.read(wall));
-        let result = self.receive(&mut world);
-        self.world = Some(world);
-        result
-    }
-
-    fn receive(&mut self, world: &mut World) -> Result<(), ProtocolError> {
-        while let Some(message) = self.inbox.pop_front() {
-            match message {
-                ToClient::Updates { sequence, key, updates } => {
-                    self.ahead.push((key, sequence, updates));
-                    self.apply_updates(world)?;
-                }
-                ToClient::Sound { actor, path } => world.hear_sent(actor, &path),
-                message => {
-                    self.blocked.push_back(message);
-                    self.unblock(world)?;
-                }
-            }
-        }
-        self.unblock(world)?;
-        self.copies.settle(world);
-        Ok(())
-    }
-
-    /// An update that includes a prediction waits for its answer, or the prediction would count twice.
-    fn apply_updates(&mut self, world: &mut World) -> Result<(), ProtocolError> {
-        for (_, sequence, updates) in
-            self.ahead.extract_if(.., |(key, ..)| *key <= self.answered_key)
-        {
-            updates
-                .into_iter()
-                .try_for_each(|update| self.copies.update(world, sequence, update))?;
-        }
-        Ok(())
-    }
-
-    /// Handles the messages that must keep their order, as far as none is about a delayed open.
-    fn unblock(&mut self, world: &mut World) -> Result<(), ProtocolError> {
-        let now = world.host.now;
-        let due = self.delayed.partition_point(|&(time, _)| time <= now);
-        if due > 0 {
-            self.copies.settle(world);
-        }
-        self.delayed.drain(..due).try_for_each(|(_, open)| self.copies.open(world, vec![open]))?;
-        let must_wait = |message: &ToClient, delayed: &[(Time, Open)]| {
-            delayed.iter().any(|(_, open)| match message {
-                ToClient::Call(message::Call { actor, .. }) | ToClient::Cue(actor, _) => {
-                    *actor == open.actor
-                }
-                ToClient::Close(channel) | ToClient::TearOff(message::Update { channel, .. }) => {
-                    *channel == open.first.channel
-                }
-                _ => false,
-            })
-        };
-        while let Some(message) =
-            self.blocked.pop_front_if(|message| !must_wait(message, &self.delayed))
-        {
-            // No script may run while the predictions are taken back.
-            if !matches!(message, ToClient::Answers { .. }) {
-                self.copies.settle(world);
-            }
-            match message {
-                ToClient::Answers { sequence, verdicts, updates } => {
-                    self.answered_key = self.answered_key.saturating_add(verdicts.len() as u32);
-                    self.copies.answer(world, sequence, verdicts, updates)?;
-                    self.apply_updates(world)?;
-                }
-                ToClient::Cue(actor, cue) => self.copies.cue(world, actor, cue),
-                ToClient::Opens(opens) => {
-                    self.copies.announce(&opens);
-                    if self.setup.arrival_spread == Time::ZERO {
-                        self.copies.open(world, opens)?;
-                        continue;
-                    }
-                    let spread = self.setup.arrival_spread.seconds();
-                    self.delayed.extend(opens.into_iter().map(|open| {
-                        (now + Time::from_seconds(spread * f64::from(self.random.fraction())), open)
-                    }));
-                    self.delayed.sort_by_key(|&(time, _)| time);
-                }
-                ToClient::Close(channel) => self.copies.close(world, channel),
-                ToClient::TearOff(update) => self.copies.tear_off(world, update)?,
-                ToClient::Call(call) => self.copies.call(world, &call)?,
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Ends a tick. Before the world has started, call this alone at the same rate.
-    pub fn end_tick(&mut self, wall: Time) {
+    /// Restarts its random streams as if the run's seed were `seed`.
+    pub fn reseed(&mut self, seed: u64) {
+        self.config.seed = seed;
+        self.inbox.reseed(self.config.world_seed());
         if let Some(world) = &mut self.world {
-            let outbox = std::mem::take(&mut world.host.outbox);
-            let encoder = Encoder { heap: &world.heap, id_of: |actor| self.copies.id_of(actor) };
-            // For an actor that the server does not know, the id is one that it does not have.
-            let encode = |call: &RemoteCall, is_exact: bool| message::Call {
-                actor: self.copies.id_of(call.actor).unwrap_or_default(),
-                function: call.function.0,
-                arguments: encoder.arguments(call.function, &call.arguments, is_exact),
-            };
-            for outgoing in &outbox {
-                match outgoing {
-                    Outgoing::Call(_, call) => {
-                        let traffic = if world.is_reliable(call.function) {
-                            Traffic::Reliable
-                        } else {
-                            Traffic::Events
-                        };
-                        self.outbound.send(traffic, &ToServer::Call(encode(call, false)));
-                    }
-                    Outgoing::Predicted(Predicted { call, time, calls }) => {
-                        let calls = calls.iter().map(|call| encode(call, false)).collect();
-                        self.outbound.send(
-                            Traffic::Reliable,
-                            &ToServer::Predict { call: encode(call, true), time: *time, calls },
-                        );
-                    }
-                    _ => {}
-                }
-            }
-            outbox
-                .iter()
-                .filter_map(Outgoing::destroyed)
-                .for_each(|actor| self.copies.forget(actor));
-            world.end_tick();
-        }
-        if std::mem::take(&mut self.owes_acknowledgement) {
-            let runs = self
-                .arrived
-                .iter()
-                .rev()
-                .take(4 * RUNS_ACKNOWLEDGED)
-                .map(|(&first, &last)| (last, last - first))
-                .collect();
-            self.outbound.send(Traffic::Acknowledgements, &ToServer::Acknowledge(runs));
-            while self.arrived.len() > RUNS_ACKNOWLEDGED {
-                self.arrived.pop_first();
-            }
-        }
-        let uses_probes =
-            self.welcome.is_none_or(|welcome| welcome.clock == ClockMethod::RoundTrip);
-        if let Some(probe) = uses_probes.then(|| self.clock.poll_probe(wall)).flatten() {
-            self.outbound.send(Traffic::Clock, &ToServer::Probe(probe));
+            world.reseed(self.config.world_seed());
         }
     }
 
-    /// Tells the server that this client is leaving. Its world just stops.
+    /// Tells the server that this client is leaving. Its world just stops: no script runs.
     pub fn leave(&mut self) {
         self.outbound.send(Traffic::Reliable, &ToServer::Leave);
     }
 
+    /// Says how large a datagram the transport can take.
     pub fn set_datagram_bytes_max(&mut self, bytes: usize) {
         self.outbound.datagram_bytes_max = bytes;
     }

@@ -4,7 +4,7 @@
 //! which expects them, and then plays on. Nothing here knows the messages: whatever the scripts in
 //! `Havoc/` cause to be sent is covered.
 
-use super::pair::Pair;
+use super::manual::ManualDriver;
 use super::{for_each_seed, plan};
 use crate::net::{Packet, ServerEvent, Traffic};
 use crate::scenario::{Machine, Plan};
@@ -30,19 +30,22 @@ fn game(seed: u64) -> Plan {
 /// Plays until the end or until one side gives up on the other. `tamper` gets each packet with
 /// its number, counting both ways. Gives whether the server, and the client, has given up.
 fn play(plan: &Plan, mut tamper: impl FnMut(usize, &mut Packet)) -> [bool; 2] {
-    let (mut pair, mut numbers) = (Pair::new(plan), 0..);
+    let mut driver = ManualDriver::new(plan);
+    let mut numbers = 0..;
     let mut tamper = |packet: &mut Packet| tamper(numbers.next().unwrap(), packet);
-    for now in (1..=TICKS).map(|tick| plan.scenario.rate.time_of(tick)) {
-        pair.tick_server(now, &mut tamper);
-        if matches!(pair.server.poll_event(), Some(ServerEvent::Closed { .. })) {
+    for tick in 1..=TICKS {
+        driver.tick_server(tick, &mut tamper);
+        if matches!(driver.server.poll_event(), Some(ServerEvent::Closed { .. })) {
             return [true, false];
-        } else if pair.tick_client(now, |time| time, &mut tamper).is_err() {
+        }
+        if driver.tick_client(tick, |time| time, &mut tamper).is_err() {
             return [false, true];
         }
     }
     [false, false]
 }
 
+/// The packets of an undamaged game, in the order in which they arrive.
 fn capture(plan: &Plan) -> Vec<Packet> {
     let mut packets = Vec::new();
     assert_eq!(
@@ -93,9 +96,9 @@ fn the_game_that_is_damaged_has_calls_predictions_and_closes() {
     let plan = game(THOROUGH_SEED);
     let mut seen = Vec::new();
     Simulation::run(&plan, Kinds::ALL, |record| {
-        seen.extend(
-            (record.machine != Machine::Server).then_some((record.event.kind, record.event.text)),
-        )
+        if record.machine != Machine::Server {
+            seen.push((record.event.kind, record.event.text));
+        }
     });
     for (kind, text) in [
         (Kind::Rpc, "ClientReliable"),
@@ -116,7 +119,9 @@ fn a_packet_may_end_anywhere() {
 /// No machine has room for 2^62 of anything, so an endpoint that reserved it would end the test.
 #[test]
 fn any_length_may_be_enormous() {
-    damage_everywhere(|bytes, at| _ = bytes.splice(at..=at, varint(1 << 62)));
+    damage_everywhere(|bytes, at| {
+        bytes.splice(at..=at, varint(1 << 62));
+    });
 }
 
 fn varint(number: u64) -> Vec<u8> {
@@ -125,16 +130,20 @@ fn varint(number: u64) -> Vec<u8> {
 
 #[test]
 fn packets_may_be_mutated_or_random() {
-    let (others, mut outcomes) = (capture(&game(0)), Vec::new());
+    let others = capture(&game(0));
+    let mut outcomes = Vec::new();
     for_each_seed(2000, |seed| {
         let mut random = Random::new(seed);
         let mut below = |limit: usize| random.below(limit as i32) as usize;
-        let (first, rarity) = (below(others.len()), 1 + below(8));
+        // From the packet `first` on, one in `rarity` is damaged.
+        let first = below(others.len());
+        let rarity = 1 + below(8);
         outcomes.push(play(&game(seed), |number, Packet { bytes, .. }| {
             if number < first || below(rarity) > 0 {
                 return;
             }
-            let (at, other) = (below(bytes.len()), &others[below(others.len())].bytes);
+            let at = below(bytes.len());
+            let other = &others[below(others.len())].bytes;
             let extremes = [0, 1 << 31, u32::MAX.into(), u64::MAX >> 1, u64::MAX - 1, u64::MAX];
             match below(9) {
                 0 | 1 => bytes[at] ^= 1 << below(8),
@@ -144,7 +153,10 @@ fn packets_may_be_mutated_or_random() {
                     let last = (at..bytes.len()).find(|&end| bytes[end] < 0x80).unwrap_or(at);
                     bytes.splice(at..=last, varint(extremes[below(extremes.len())]));
                 }
-                5 => _ = bytes.splice(at.., other[below(other.len())..].iter().copied()),
+                5 => {
+                    bytes.truncate(at);
+                    bytes.extend(&other[below(other.len())..]);
+                }
                 6 => bytes.extend(other),
                 7 => bytes.extend_from_within(..),
                 _ => *bytes = (0..below(40)).map(|_| (below(256) >> below(8)) as u8).collect(),

@@ -1,9 +1,13 @@
 //! Tests of what the network code promises under any seed, which no single scenario can show.
+//!
+//! They play two small games: `Havoc/` does everything that replication has to carry, at random,
+//! and `Duel/` makes predicted calls whose results a simple model can follow.
 
 mod bandwidth;
 mod clock;
 mod damaged_packets;
-mod pair;
+mod forks;
+mod manual;
 mod prediction;
 mod promises;
 
@@ -14,7 +18,7 @@ use crate::scenario::{Plan, Scenario};
 use crate::source::{Diagnostic, Source};
 use crate::world::Game;
 
-static GAME: LazyLock<Game> = LazyLock::new(|| {
+static HAVOC: LazyLock<Game> = LazyLock::new(|| {
     let files = [
         ("Anchored.uc", include_str!("Havoc/Anchored.uc")),
         ("Havoc.uc", include_str!("Havoc/Havoc.uc")),
@@ -22,6 +26,12 @@ static GAME: LazyLock<Game> = LazyLock::new(|| {
         ("Subject.uc", include_str!("Havoc/Subject.uc")),
     ];
     game_of("Havoc", &files)
+});
+
+static DUEL: LazyLock<Game> = LazyLock::new(|| {
+    let files =
+        [("Caster.uc", include_str!("Duel/Caster.uc")), ("Shot.uc", include_str!("Duel/Shot.uc"))];
+    game_of("Duel", &files)
 });
 
 fn game_of(package: &str, files: &[(&str, &str)]) -> Game {
@@ -33,7 +43,7 @@ fn game_of(package: &str, files: &[(&str, &str)]) -> Game {
 
 /// The plan of a scenario file that uses the scripts in `Havoc/`.
 fn plan(text: &str) -> Plan {
-    plan_in(&GAME, text)
+    plan_in(&HAVOC, text)
 }
 
 fn plan_in(game: &Game, text: &str) -> Plan {

@@ -4,25 +4,17 @@
 //! the pending calls. In the end all machines agree, and nothing is doubled or left over.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::sync::LazyLock;
 
-use super::{for_each_seed, game_of, plan_in};
+use super::{DUEL, for_each_seed, plan_in};
 use crate::heap::Var;
 use crate::scenario::{Machine, Plan};
 use crate::sim::{Record, Simulation};
 use crate::trace::{Kind, Kinds};
 use crate::vm::Random;
-use crate::world::{Game, World};
+use crate::world::World;
 
 const OWNER: Machine = Machine::Client(0);
 const WATCHER: Machine = Machine::Client(1);
-
-static GAME: LazyLock<Game> = LazyLock::new(|| {
-    game_of(
-        "Duel",
-        &[("Caster.uc", include_str!("Duel/Caster.uc")), ("Shot.uc", include_str!("Duel/Shot.uc"))],
-    )
-});
 
 /// Every other seed has more than it can spend, so that no call returns false when it runs again.
 const PLENTY: i32 = 100_000;
@@ -33,24 +25,37 @@ fn first_mana(seed: u64) -> i32 {
 
 fn plan(seed: u64) -> Plan {
     let mut random = Random::new(seed);
-    let (latency, jitter, loss) = (random.below(150), random.below(200), random.below(51));
-    let (frequency, rate) =
-        ([2, 10, 100][random.below(3) as usize], [20, 50, 60][random.below(3) as usize]);
+    let latency = random.below(150);
+    let jitter = random.below(200);
+    let loss = random.below(51);
+    let frequency = [2, 10, 100][random.below(3) as usize];
+    let rate = [20, 50, 60][random.below(3) as usize];
     let mana = first_mana(seed);
     let text = format!(
         r#"
         seed = {seed}
         duration = 9
-        actor = [{{ class = "Caster", name = "Mage", at = 0.5, owner = "owner", properties = {{ Mana = {mana}, NetUpdateFrequency = {frequency} }} }}]
-        client = [{{ name = "owner", latency = "{latency}ms", tick_rate = {rate} }}, {{ name = "watcher" }}]
         step = [
             {{ at = 1.2, do = "Mage.bBusy = true;" }},
             {{ at = 1.2, on = "clients", link = {{ jitter = "{jitter}ms", loss = "{loss}%" }} }},
             {{ at = 4.0, do = "Mage.bBusy = false;" }},
             {{ at = 4.0, on = "clients", link = {{ jitter = 0, loss = 0 }} }},
-        ]"#
+        ]
+        [[actor]]
+        class = "Caster"
+        name = "Mage"
+        at = 0.5
+        owner = "owner"
+        properties = {{ Mana = {mana}, NetUpdateFrequency = {frequency} }}
+        [[client]]
+        name = "owner"
+        latency = "{latency}ms"
+        tick_rate = {rate}
+        [[client]]
+        name = "watcher"
+        "#
     );
-    plan_in(&GAME, &text)
+    plan_in(&DUEL, &text)
 }
 
 /// A variable of the caster, if the machine has it.
@@ -79,12 +84,17 @@ impl Model {
             (Kind::Predict, ("start", _)) => self.pending.push_back(self.cost),
             (Kind::Predict, (answer, _)) => {
                 self.pending.pop_front().expect("only a pending call is answered");
-                *if answer == "accept" { &mut self.accepted } else { &mut self.rejected } += 1;
+                if answer == "accept" {
+                    self.accepted += 1;
+                } else {
+                    self.rejected += 1;
+                }
             }
             _ => {}
         }
     }
 
+    /// The mana and the digest, after the pending calls that can be afforded.
     fn view(&self) -> (i32, i32) {
         let cast = |(mana, digest), &cost: &i32| {
             if mana < cost { (mana, digest) } else { (mana - cost, (digest * 31 + cost) & 0xFFFF) }
@@ -105,7 +115,9 @@ fn check(seed: u64) -> (i32, i32) {
     let mut history = BTreeSet::from([(0, mana)]);
     while simulation.advance(plan.scenario.duration) {
         for record in simulation.take_records() {
-            (record.machine == OWNER).then(|| model.follow(record.event.kind, &record.event.text));
+            if record.machine == OWNER {
+                model.follow(record.event.kind, &record.event.text);
+            }
             records.push(record);
         }
         let now = simulation.now.seconds();
@@ -127,6 +139,14 @@ fn check(seed: u64) -> (i32, i32) {
         }
     }
 
+    check_final_state(&mut simulation, &model, mana);
+    check_effects(&records, &model);
+    assert!(simulation.finish().failures.is_empty());
+    (model.accepted, model.rejected)
+}
+
+/// Once the link has healed, every machine has the server's values and one shot for each cast.
+fn check_final_state(simulation: &mut Simulation<'_>, model: &Model, first_mana: i32) {
     assert!(model.pending.is_empty());
     for (machine, world) in simulation.worlds() {
         assert_eq!(
@@ -139,7 +159,7 @@ fn check(seed: u64) -> (i32, i32) {
             .filter(|&actor| world.schema().class_name(world.heap.class_of(actor)) == "Shot");
         assert_eq!(shots.count() as i32, model.accepted, "the shots of {machine:?}");
         // An accepted call whose rerun returns false leaves what its last good run wrote.
-        if machine != OWNER || mana == PLENTY {
+        if machine != OWNER || first_mana == PLENTY {
             assert_eq!(
                 read(world, "Casts"),
                 Some(if machine == WATCHER { 0 } else { model.accepted }),
@@ -147,6 +167,10 @@ fn check(seed: u64) -> (i32, i32) {
             );
         }
     }
+}
+
+/// Each machine has played each cast once, and only the owner has seen the rejected ones.
+fn check_effects(records: &[Record], model: &Model) {
     let count = |machine: Machine, kind: Kind, text: &str| {
         records
             .iter()
@@ -168,8 +192,6 @@ fn check(seed: u64) -> (i32, i32) {
         assert_eq!(seen, [begun, begun, undone], "the sounds, spawns and destroys of {machine:?}");
     }
     assert!(!records.iter().any(|record| record.event.kind == Kind::Warn));
-    assert!(simulation.finish().failures.is_empty());
-    (model.accepted, model.rejected)
 }
 
 #[test]
@@ -177,7 +199,8 @@ fn the_owner_always_shows_the_newest_values_with_its_pending_calls_on_top() {
     let (mut accepted, mut rejected) = (0, 0);
     for_each_seed(150, |seed| {
         let counts = check(seed);
-        (accepted, rejected) = (accepted + counts.0, rejected + counts.1);
+        accepted += counts.0;
+        rejected += counts.1;
     });
     assert!(accepted > 0 && rejected > 0, "the test needs both kinds of answer");
 }

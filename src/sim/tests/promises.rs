@@ -26,8 +26,11 @@ fn clients_get_the_servers_values_and_calls_through_any_link() {
     let (mut copies, mut calls) = (0, 0);
     for_each_seed(300, |seed| {
         let text = scenario(seed);
-        match judge(&plan(&text)) {
-            Ok(checked) => (copies, calls) = (copies + checked.0, calls + checked.1),
+        match check_run(&plan(&text)) {
+            Ok(checked) => {
+                copies += checked.0;
+                calls += checked.1;
+            }
             Err(why) => panic!(
                 "{why}\n\n# To see its trace, save this in src/sim/tests/Havoc and run it.\n{text}"
             ),
@@ -50,7 +53,8 @@ fn scenario(seed: u64) -> String {
     );
     let mut latency_max = 0.0f64;
     for name in &["alice", "bob", "carol"][..=(seed % 3) as usize] {
-        let (join, latency) = (up_to(3.0), up_to(0.2));
+        let join = up_to(3.0);
+        let latency = up_to(0.2);
         let leave = join + 0.1 + up_to(3.0);
         let stays = match up_to(1.0) {
             ..0.5 => format!("join = {join}"),
@@ -59,13 +63,16 @@ fn scenario(seed: u64) -> String {
             }
             _ => format!("join = {join}\nleave = {:.3}", leave + 3.0),
         };
-        let (jitter, loss, spread) = (up_to(0.3), up_to(0.7).min(0.5), (up_to(0.5) - 0.4).max(0.0));
+        let jitter = up_to(0.3);
+        let loss = up_to(0.7).min(0.5);
+        let spread = (up_to(0.5) - 0.4).max(0.0);
         let rate = [10, 20, 20, 30][up_to(3.9) as usize];
         latency_max = latency_max.max(latency);
         _ = write!(
             text,
             "[[client]]\nname = '{name}'\ncontroller = 'Anchored'\n{stays}\ntick_rate = {rate}\n\
-             latency = {latency}\njitter = {jitter}\nloss = {loss}\narrival_spread = {spread:.3}\n"
+             latency = {latency}\njitter = {jitter}\nloss = {loss}\n\
+             arrival_spread = {spread:.3}\n"
         );
     }
     _ = writeln!(
@@ -80,7 +87,7 @@ fn scenario(seed: u64) -> String {
 
 /// What one end of a connection has logged about the other, in the client's latest stay.
 #[derive(Default)]
-struct Ledger {
+struct ConnectionLog {
     /// By number: `certain`, `doubtful` (reliable, but the rules may drop it) or `unreliable`.
     sent: BTreeMap<u32, String>,
     got: Vec<u32>,
@@ -89,7 +96,7 @@ struct Ledger {
 }
 
 /// Runs the plan. Gives how many copies and calls were checked, or the promise that was broken.
-fn judge(plan: &Plan) -> Result<(usize, usize), String> {
+fn check_run(plan: &Plan) -> Result<(usize, usize), String> {
     let mut simulation =
         Simulation::new(plan, [Kind::Log, Kind::Warn, Kind::Join].into_iter().collect());
     while simulation.advance(Time::from_seconds(HEAL)) {}
@@ -102,8 +109,36 @@ fn judge(plan: &Plan) -> Result<(usize, usize), String> {
         return Err(messages(&failures));
     }
 
-    // By client: the server's ledger and its own.
-    let mut ledgers: BTreeMap<String, [Ledger; 2]> = BTreeMap::new();
+    let (logs, mut calls) = read_logs(plan, records)?;
+    let mut copies = 0;
+    for (index, client) in plan.scenario.clients.iter().enumerate() {
+        let (machine, name) = (Machine::Client(index), &client.name.value);
+        let has_stayed = client.stays.last().is_some_and(|&(_, leave)| leave == Time::NEVER);
+        if has_stayed != present.contains(&machine) {
+            return Err(format!("{name} is not where it should be at the end"));
+        }
+        let Some(logs) = logs.get(name) else { continue };
+        calls += check_calls(logs, has_stayed).map_err(|why| format!("{name}: {why}"))?;
+        // Joining and `arrival_spread` take time of their own.
+        if has_stayed && early.contains(&machine) && client.arrival_spread == Time::ZERO {
+            copies += check_copies(logs, false)
+                .map_err(|why| format!("{name}, soon after the healing: {why}"))?;
+        }
+        if has_stayed {
+            copies +=
+                check_copies(logs, true).map_err(|why| format!("{name}, at the end: {why}"))?;
+        }
+    }
+    Ok((copies, calls))
+}
+
+/// Sorts the records into two logs for each client: the server's, and its own. When a client joins
+/// again, the calls of its earlier connection are checked, and their number is given too.
+fn read_logs(
+    plan: &Plan,
+    records: Vec<Record>,
+) -> Result<(BTreeMap<String, [ConnectionLog; 2]>, usize), String> {
+    let mut logs: BTreeMap<String, [ConnectionLog; 2]> = BTreeMap::new();
     let mut calls = 0;
     for Record { time, machine, event } in records {
         let name = plan.machine_name(machine);
@@ -114,23 +149,23 @@ fn judge(plan: &Plan) -> Result<(usize, usize), String> {
                 time.seconds(),
                 event.text
             ));
-        } else if event.kind == Kind::Join {
-            let earlier =
-                ledgers.insert(event.text.clone(), Default::default()).unwrap_or_default();
+        }
+        if event.kind == Kind::Join {
+            let earlier = logs.insert(event.text.clone(), Default::default()).unwrap_or_default();
             calls += check_calls(&earlier, false)
                 .map_err(|why| format!("{}, before it left: {why}", event.text))?;
             continue;
         }
         let words: Vec<&str> = event.text.splitn(5, ' ').collect();
         let (client, side) = if name == "server" { (words[1], 0) } else { (name, 1) };
-        let ledger = &mut ledgers.get_mut(client).expect("it has joined")[side];
+        let log = &mut logs.get_mut(client).expect("it has joined")[side];
         match words[..] {
             ["sent", _, number, promise] => {
-                _ = ledger.sent.insert(number.parse().unwrap(), promise.to_owned())
+                log.sent.insert(number.parse().unwrap(), promise.to_owned());
             }
-            ["got", _, number] => ledger.got.push(number.parse().unwrap()),
+            ["got", _, number] => log.got.push(number.parse().unwrap()),
             ["has", _, actor, relevancy, values] => {
-                let report = &mut ledger.reports[usize::from(time.meets(Time::from_seconds(END)))];
+                let report = &mut log.reports[usize::from(time.meets(Time::from_seconds(END)))];
                 if report
                     .insert(actor.to_owned(), (relevancy.to_owned(), values.to_owned()))
                     .is_some()
@@ -142,29 +177,11 @@ fn judge(plan: &Plan) -> Result<(usize, usize), String> {
         }
     }
 
-    let mut copies = 0;
-    for (index, client) in plan.scenario.clients.iter().enumerate() {
-        let (machine, name) = (Machine::Client(index), &client.name.value);
-        let has_stayed = client.stays.last().is_some_and(|&(_, leave)| leave == Time::NEVER);
-        if has_stayed != present.contains(&machine) {
-            return Err(format!("{name} is not where it should be at the end"));
-        }
-        let Some(ledgers) = ledgers.get(name) else { continue };
-        calls += check_calls(ledgers, has_stayed).map_err(|why| format!("{name}: {why}"))?;
-        // Joining and `arrival_spread` take time of their own.
-        if has_stayed && early.contains(&machine) && client.arrival_spread == Time::ZERO {
-            copies += check_copies(ledgers, false)
-                .map_err(|why| format!("{name}, soon after the healing: {why}"))?;
-        }
-        if has_stayed {
-            copies +=
-                check_copies(ledgers, true).map_err(|why| format!("{name}, at the end: {why}"))?;
-        }
-    }
-    Ok((copies, calls))
+    Ok((logs, calls))
 }
 
-fn check_calls([server, client]: &[Ledger; 2], has_stayed: bool) -> Result<usize, String> {
+/// No call came twice or out of order, and none that was certain is missing. Gives how many came.
+fn check_calls([server, client]: &[ConnectionLog; 2], has_stayed: bool) -> Result<usize, String> {
     for (sender, receiver, way) in
         [(server, client, "from the server"), (client, server, "to the server")]
     {
@@ -176,11 +193,14 @@ fn check_calls([server, client]: &[Ledger; 2], has_stayed: bool) -> Result<usize
                 .ok_or_else(|| format!("call {number} {way} was never made"))?;
             if !seen.insert(number) {
                 return Err(format!("call {number} {way} came twice"));
-            } else if promise != "unreliable"
-                && std::mem::replace(&mut last_reliable, number) > number
-            {
+            }
+            if promise == "unreliable" {
+                continue;
+            }
+            if number < last_reliable {
                 return Err(format!("call {number} {way} was overtaken"));
             }
+            last_reliable = number;
         }
         // Leaving cuts off the last calls, but leaves no gap.
         let is_owed = |number: u32| has_stayed || number < last_reliable;
@@ -196,9 +216,10 @@ fn check_calls([server, client]: &[Ledger; 2], has_stayed: bool) -> Result<usize
     Ok(server.got.len() + client.got.len())
 }
 
-fn check_copies([server, client]: &[Ledger; 2], is_end: bool) -> Result<usize, String> {
-    let (actors, copies) =
-        (&server.reports[usize::from(is_end)], &client.reports[usize::from(is_end)]);
+/// The client has the actors that are relevant to it, with the server's values. Gives how many.
+fn check_copies([server, client]: &[ConnectionLog; 2], is_end: bool) -> Result<usize, String> {
+    let actors = &server.reports[usize::from(is_end)];
+    let copies = &client.reports[usize::from(is_end)];
     if let Some(ghost) = copies.keys().find(|name| !actors.contains_key(*name)) {
         return Err(format!("it has {ghost}, and the server does not"));
     }

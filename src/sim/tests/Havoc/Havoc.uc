@@ -1,4 +1,5 @@
-// Does random things to Subjects on every machine until StopAt. What it logs is read by promises.rs.
+// Does random things to Subjects on every machine until StopAt. What it logs is read by
+// promises.rs.
 class Havoc extends Actor;
 
 const SUBJECTS_MAX = 10;
@@ -33,7 +34,8 @@ simulated event Tick(float DeltaTime)
         else if (Role == ROLE_Authority || (Each.bAnchor && Each.bNetOwner))
             Each.Call(++LastCall, "certain");
         else
-            Each.Call(++LastCall, "doubtful");  // the server drops it unless this client is then the owner
+            // The server drops it unless this client is then the owner.
+            Each.Call(++LastCall, "doubtful");
     }
 }
 
@@ -98,7 +100,8 @@ function Controller AnyPlayer()
 {
     local Controller Player;
 
-    for (Player = Level.ControllerList; Player != None && Rand(2) == 0; Player = Player.nextController);
+    for (Player = Level.ControllerList; Player != None && Rand(2) == 0;
+        Player = Player.nextController);
     return Player;
 }
 
@@ -117,7 +120,8 @@ simulated function Report()
     foreach DynamicActors(class'Subject', Each)
     {
         for (Player = Level.ControllerList; Player != None; Player = Player.nextController)
-            Log("has" @ Player.PlayerReplicationInfo.PlayerName @ Each.Name @ Each.RelevancyFor(Player)
+            Log("has" @ Player.PlayerReplicationInfo.PlayerName @ Each.Name
+                @ Each.RelevancyFor(Player)
                 @ Each.Describe(Each.IsBelow(Player)));
         if (Level.NetMode == NM_Client)
             Log("has server" @ Each.Name @ "copy" @ Each.Describe(Each.bNetOwner));

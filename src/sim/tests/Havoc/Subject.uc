@@ -126,7 +126,10 @@ simulated function Call(int Number, string Promise)
 
 simulated function ClientReliable(int Number, Parcel Extra) { Log("got" @ Peer() @ Number); }
 simulated function ClientUnreliable(int Number, Actor Extra) { Log("got" @ Peer() @ Number); }
-function ServerUnreliable(int Number, Actor Extra, Sound Noise, Vector Place) { Log("got" @ Peer() @ Number); }
+function ServerUnreliable(int Number, Actor Extra, Sound Noise, Vector Place)
+{
+    Log("got" @ Peer() @ Number);
+}
 
 // At times its actor ends while the server takes in calls, before any actor has ticked.
 function ServerReliable(int Number, Parcel Extra)
@@ -171,7 +174,8 @@ function string RelevancyFor(Controller Viewer)
         return "torn";
     if (bAlwaysRelevant || bNoDelete || IsBelow(Viewer))
         return "relevant";
-    if (bOnlyRelevantToOwner || (bHidden && AmbientSound == None) || VSize(Location - Viewer.Location) > 15000)
+    if (bOnlyRelevantToOwner || (bHidden && AmbientSound == None)
+        || VSize(Location - Viewer.Location) > 15000)
         return "irrelevant";
     return "relevant";
 }
@@ -181,7 +185,8 @@ simulated function string Describe(bool bForOwner)
 {
     local string Words;
 
-    Words = Rising @ Slots[0] @ Slots[1] @ Slots[2] @ Left @ Len(Text) @ Mid(Text, 0, 1) @ Load.Weight @ Load.Label
+    Words = Rising @ Slots[0] @ Slots[1] @ Slots[2] @ Left @ Len(Text) @ Mid(Text, 0, 1)
+        @ Load.Weight @ Load.Label
         @ Load.Kind @ AmbientSound @ bHidden @ bTearOff @ Location;
     if (!bTearOff)
         Words = Words @ "Charges=" $ Charges;

@@ -1,0 +1,156 @@
+//! What a real server and a real client do alike in a tick: run steps and typed lines, and report.
+//!
+//! Reports are gathered during a tick and handed to the sink at its end, in the order in which
+//! things happened. So the trace of a typed line comes before its value.
+
+use super::{Controls, LiveError, LiveReport, Sink};
+use crate::compile::{Chunk, ChunkKind};
+use crate::scenario::{Cue, Director, Machine, Plan};
+use crate::source::{Diagnostic, Names, Source};
+use crate::syntax;
+use crate::time::Time;
+use crate::trace::MissingNatives;
+use crate::world::World;
+
+/// The most typed lines that run in one tick, so that a long paste cannot hold it up.
+const LINES_PER_TICK_MAX: usize = 16;
+
+/// Runs one machine's steps and typed lines, and gathers its reports.
+pub struct ScriptRunner<'a> {
+    pub plan: &'a Plan,
+    pub controls: &'a Controls,
+    director: Director,
+    sink: Sink<'a>,
+    reports: Vec<LiveReport>,
+    lines_typed: u64,
+}
+
+impl<'a> ScriptRunner<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        machine: Machine,
+        controls: &'a Controls,
+        sink: Sink<'a>,
+    ) -> ScriptRunner<'a> {
+        ScriptRunner {
+            plan,
+            controls,
+            director: Director::new(plan, machine),
+            sink,
+            reports: Vec::new(),
+            lines_typed: 0,
+        }
+    }
+
+    pub fn report(&mut self, report: LiveReport) {
+        self.reports.push(report);
+    }
+
+    /// Runs the steps that are due at scenario time `time`, and then the lines that have been
+    /// typed. Gives how long the machine is to stall after this tick.
+    pub fn run_due(&mut self, world: &mut World, time: Time) -> Time {
+        let cues = self.director.run_due(self.plan, world, time);
+        self.take_trace(world, time);
+        let mut stall = Time::ZERO;
+        for cue in cues {
+            match cue {
+                Cue::Failed(failure) => self.report(LiveReport::Failed(failure)),
+                Cue::Stall(length) => stall = stall.max(length),
+                Cue::Agreement { step, value } => self.report_agreement(step, &value),
+            }
+        }
+        for line in self.controls.lines.try_iter().take(LINES_PER_TICK_MAX) {
+            self.run_line(world, line.trim(), time);
+        }
+        stall
+    }
+
+    fn run_line(&mut self, world: &mut World, line: &str, time: Time) {
+        match self.compile(line) {
+            Ok(chunk) => {
+                let outcome = self.director.run(self.plan, world, &chunk);
+                self.take_trace(world, time);
+                if let Some((_, text)) = outcome.value {
+                    self.report(LiveReport::Value(text));
+                }
+            }
+            Err(errors) => {
+                if let Some(first) = errors.into_iter().next() {
+                    self.report(LiveReport::Mistake(Box::new(first)));
+                }
+            }
+        }
+    }
+
+    /// A line is an expression if it reads as one. Otherwise it is statements, whose last `;` is
+    /// optional.
+    fn compile(&mut self, line: &str) -> Result<Chunk, Vec<Diagnostic>> {
+        self.lines_typed += 1;
+        let path = format!("<console {}>", self.lines_typed);
+        let source = Source::new(&path, line);
+        let mut names = Names::extending(&self.plan.game.program().schema.names);
+        if syntax::parse_expression(&source, &mut names, &mut Vec::new()).is_some() {
+            return self.plan.compile(&source, ChunkKind::Expression);
+        }
+        let completed = Source::new(path, format!("{line};"));
+        let lacks_semicolon = syntax::parse_statements(&source, &mut names, &mut Vec::new())
+            .is_none()
+            && syntax::parse_statements(&completed, &mut names, &mut Vec::new()).is_some();
+        self.plan.compile(if lacks_semicolon { &completed } else { &source }, ChunkKind::Statements)
+    }
+
+    fn report_agreement(&mut self, step: usize, value: &str) {
+        let entry = &self.plan.scenario.steps[step];
+        let expression = entry.agreement.as_ref().map_or("", |source| source.text.trim());
+        self.report(LiveReport::Note(format!(
+            "`agree` is not compared between processes: at {} s, `{expression}` is {value} here",
+            entry.at.value.seconds()
+        )));
+    }
+
+    /// Skips the steps before `time`, with a note that they were due `when`.
+    pub fn skip_to(&mut self, time: Time, when: &str) {
+        let times: Vec<String> = self
+            .director
+            .skip_to(self.plan, time)
+            .into_iter()
+            .map(|step| self.plan.scenario.steps[step].at.value.seconds().to_string())
+            .collect();
+        let steps = match &times[..] {
+            [] => return,
+            [only] => format!("the step at {only} s was"),
+            [first, .., last] => format!("{} steps, from {first} s to {last} s, were", times.len()),
+        };
+        self.report(LiveReport::Note(format!("{steps} due {when}, and did not run here")));
+    }
+
+    /// Reports what the world has traced since the last call, as of scenario time `time`.
+    pub fn take_trace(&mut self, world: &mut World, time: Time) {
+        self.reports
+            .extend(world.tracer.take().into_iter().map(|event| LiveReport::Trace(time, event)));
+        let mut missing = MissingNatives::default();
+        world.count_missing_natives(&mut missing);
+        if !missing.0.is_empty() {
+            self.report(LiveReport::Missing(missing));
+        }
+    }
+
+    /// Hands over what has been reported.
+    pub fn flush(&mut self) -> Result<(), LiveError> {
+        if self.reports.is_empty() {
+            return Ok(());
+        }
+        (self.sink)(std::mem::take(&mut self.reports)).map_err(LiveError::Output)
+    }
+}
+
+/// Fails if scripts hold more memory than they may, after which the machine cannot go on.
+pub fn check_memory(world: &World) -> Result<(), LiveError> {
+    if !world.is_out_of_memory {
+        return Ok(());
+    }
+    Err(LiveError::Ended(format!(
+        "the {}: look for actors, objects or arrays that pile up without end",
+        world.memory_complaint()
+    )))
+}

@@ -1,0 +1,93 @@
+//! Replicated calls in both directions, and the sounds and cues that the server sends.
+//!
+//! These are events and not state: each is sent once, in the tick that made it, to the clients
+//! that it concerns then. A client that joins later never hears of it.
+
+use super::connection::Connection;
+use super::{Server, net_id};
+use crate::net::codec::{Decoder, Encoder, function_of};
+use crate::net::message::{self, NetId, ToClient};
+use crate::net::{ProtocolError, Traffic};
+use crate::vm::Observation;
+use crate::world::{Outgoing, RemoteCall, World};
+
+impl Server {
+    /// Makes a call from the client of that slot, if the client may make it.
+    ///
+    /// A call on an actor that is gone, or that the client does not own, is dropped in silence:
+    /// an honest client can send one while the news is on its way.
+    pub(super) fn receive_call(
+        &mut self,
+        slot: usize,
+        call: &message::Call,
+    ) -> Result<(), ProtocolError> {
+        let world = &mut self.world;
+        let Some(Connection { player: Some(player), .. }) = &self.seats[slot] else {
+            return Ok(());
+        };
+        let actor_of = |id| self.replicas.actor_of(id);
+        let Some(actor) = world.heap.live(actor_of(call.actor)) else { return Ok(()) };
+        let function = function_of(&world.heap, actor, call.function)?;
+        let Some(rule) = world.schema()[function].rule else {
+            return Err(ProtocolError("a call is of a function that is not replicated"));
+        };
+        let mut decoder = Decoder { heap: &mut world.heap, actor_of };
+        let arguments = decoder.arguments(&call.arguments, function)?;
+        if !world.is_replicated(actor) {
+            return Ok(());
+        }
+        if world.player_owning(actor) != Some(player.id) {
+            world.observe(|world| {
+                Observation::Refused(actor, world.dispatch(actor, function), player.name.clone())
+            });
+        } else if world.holds_on_owner(actor, rule) {
+            let first_event = world.tracer.len();
+            world.receive_call(&RemoteCall { actor, function, arguments });
+            self.tagged_calls.record(self.current_tag, first_event..world.tracer.len());
+        }
+        Ok(())
+    }
+
+    /// Sends a call, a cue or a sound from the world's outbox to each client that should get it.
+    pub(super) fn send_to_recipients(&mut self, outgoing: &Outgoing) {
+        let world = &self.world;
+        for (slot, connection) in self.seats.iter_mut().enumerate() {
+            let Some(Connection { player: Some(player), outbound, ended_now, .. }) = connection
+            else {
+                continue;
+            };
+            let has_copy = |actor| self.replicas.takes_calls(actor, slot);
+            match outgoing {
+                Outgoing::Call(to, call) if *to == Some(player.id) => {
+                    if has_copy(call.actor) || ended_now.contains(&call.actor) {
+                        let traffic = Traffic::of_call(world.is_reliable(call.function));
+                        outbound.send(traffic, &ToClient::Call(encode_call(world, call)));
+                    }
+                }
+                Outgoing::Cue { actor, cue, except } if *except != Some(player.id) => {
+                    if has_copy(*actor) {
+                        let message = ToClient::Cue(NetId(world.serial(*actor)), cue.clone());
+                        outbound.send(Traffic::Reliable, &message);
+                    }
+                }
+                Outgoing::Sound { actor, path, location, reach, except } => {
+                    let is_in_reach = (*location - player.viewpoint).size() <= *reach;
+                    if is_in_reach && *except != Some(player.id) {
+                        let message = ToClient::Sound { actor: actor.clone(), path: path.clone() };
+                        outbound.send(Traffic::Events, &message);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn encode_call(world: &World, call: &RemoteCall) -> message::Call {
+    let encoder = Encoder { heap: &world.heap, id_of: |actor| net_id(world, actor) };
+    message::Call {
+        actor: NetId(world.serial(call.actor)),
+        function: call.function.0,
+        arguments: encoder.arguments(call.function, &call.arguments, false),
+    }
+}

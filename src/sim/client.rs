@@ -1,0 +1,276 @@
+//! Drives one `[[client]]` of a simulation: when it joins and leaves, its link and its wall clock.
+//!
+//! Each time that the client joins, it gets a new session with a new endpoint, connection and
+//! link. Its steps go on from one session to the next. Its ticks are numbered from scenario time 0
+//! whether or not it is in the game then.
+
+use super::link::{Delivery, Direction, Pipe, link_seed};
+use super::origins::{self, ValueOrigins};
+use super::recorder::{Recorder, StepHooks};
+use crate::net::{
+    Client, ClientError, ClientTick, ConnectionId, Packet, PacketTag, Server, StartRule,
+};
+use crate::scenario::{Director, Machine, Plan};
+use crate::time::{TickRate, Time};
+use crate::trace::{Kind, Kinds};
+use crate::world::World;
+
+/// A client's world starts this long, and three round trips, after it joins. The time does not
+/// depend on the fate of any packet, unless the client is not ready by then.
+const START_MARGIN: Time = Time::millis(100);
+
+#[derive(Clone)]
+pub struct SimulatedClient<'p> {
+    plan: &'p Plan,
+    /// Its index among the scenario's clients.
+    index: usize,
+    traced: Kinds,
+    rate: TickRate,
+    /// The seed for its next session, which is the scenario's unless the run has been reseeded.
+    seed: u64,
+    director: Director,
+    /// How many times it has joined.
+    joins: usize,
+    /// The number of its next tick. It is `None` once the client has left for good.
+    next_tick: Option<i64>,
+    /// The present session, or else the latest, whose last packets may still be on their way.
+    session: Option<ClientSession>,
+}
+
+/// A client as it is between two ticks.
+pub struct ClientView<'a> {
+    /// Its index among the scenario's clients.
+    pub index: usize,
+    /// It is `None` while the client is not in the game.
+    pub world: Option<&'a mut World>,
+    /// It may be waiting for something that its link has lost.
+    pub is_owed: bool,
+}
+
+/// One connection of a client, from a `join` to the `leave` after it.
+#[derive(Clone)]
+struct ClientSession {
+    /// It is `None` once the client has left.
+    endpoint: Option<Client>,
+    connection: ConnectionId,
+    leaves_at: Time,
+    from_server: Pipe,
+    to_server: Pipe,
+    /// It is `None` unless replicated values are traced.
+    value_origins: Option<ValueOrigins>,
+}
+
+impl<'p> SimulatedClient<'p> {
+    pub fn new(plan: &'p Plan, index: usize, traced: Kinds) -> SimulatedClient<'p> {
+        let rate = plan.tick_rate(Machine::Client(index));
+        let first_stay = plan.scenario.clients[index].stays.first();
+        SimulatedClient {
+            plan,
+            index,
+            traced,
+            rate,
+            seed: plan.scenario.seed,
+            director: Director::new(plan, Machine::Client(index)),
+            joins: 0,
+            next_tick: first_stay.map(|&(join, _)| rate.first_meeting(join)),
+            session: None,
+        }
+    }
+
+    pub fn machine(&self) -> Machine {
+        Machine::Client(self.index)
+    }
+
+    /// The scenario time of its next tick.
+    pub fn next_time(&self) -> Time {
+        self.next_tick.map_or(Time::NEVER, |tick| self.rate.time_of(tick))
+    }
+
+    /// Runs its next tick, in which it may also join or leave.
+    pub fn tick(&mut self, server: &mut Server, recorder: &mut Recorder<'p>) {
+        let Some(tick) = self.next_tick else { return };
+        let now = self.rate.time_of(tick);
+        let leaves_at = match &self.session {
+            Some(session) if session.endpoint.is_some() => session.leaves_at,
+            _ => self.join(server),
+        };
+        if now.meets(leaves_at) {
+            self.leave(tick);
+            return;
+        }
+        match self.tick_endpoint(tick, now, recorder) {
+            Ok(stall) => {
+                // A stalled client still wakes up to leave.
+                let resumes = self.rate.first_meeting((now + stall).min(leaves_at));
+                self.next_tick = Some(resumes.max(tick + 1));
+            }
+            Err(error) => {
+                let why = match error {
+                    ClientError::Rejected(why) => format!("the server has dropped it, as {why}"),
+                    ClientError::Protocol(error) => error.to_string(),
+                };
+                let help = "Run the scenario with `uscript run`, and look at the server's lines.";
+                recorder.abort(self.machine(), now, &why, help);
+            }
+        }
+    }
+
+    /// Begins its next session, and gives the time at which that is to end.
+    fn join(&mut self, server: &mut Server) -> Time {
+        let entry = &self.plan.scenario.clients[self.index];
+        let (joins_at, leaves_at) = entry.stays[self.joins];
+        self.joins += 1;
+        // The server may not have heard it leave, and would refuse a second player of one name.
+        if let Some(earlier) = &self.session {
+            server.disconnect(earlier.connection, None);
+        }
+        let seed = link_seed(self.seed, &entry.name.value);
+        let settings = self.plan.link_settings(self.index);
+        let from_server = Pipe::new(seed, Direction::ToClient, settings.clone());
+        let to_server = Pipe::new(seed, Direction::ToServer, settings);
+
+        let starts_at = joins_at + from_server.link_at(joins_at).round_trip() * 3 + START_MARGIN;
+        let start = StartRule::AtTick(self.rate.first_meeting(starts_at));
+        let mut config = self.plan.machine_config(self.machine(), self.traced);
+        config.seed = self.seed;
+        let traces_values = self.traced.contains(Kind::Rep);
+        self.session = Some(ClientSession {
+            endpoint: Some(self.plan.start_client(self.index, config, start)),
+            connection: server.connect(),
+            leaves_at,
+            from_server,
+            to_server,
+            value_origins: traces_values
+                .then(|| ValueOrigins::new(entry.arrival_spread, self.rate)),
+        });
+        leaves_at
+    }
+
+    /// Ends its session, and waits for the next `join` if there is one.
+    fn leave(&mut self, tick: i64) {
+        if let Some(session) = &mut self.session
+            && let Some(mut endpoint) = session.endpoint.take()
+        {
+            endpoint.leave();
+            session.to_server.send_all(self.rate.time_of(tick), endpoint.take_packets());
+        }
+        let next_stay = self.plan.scenario.clients[self.index].stays.get(self.joins);
+        self.next_tick = next_stay.map(|&(join, _)| self.rate.first_meeting(join).max(tick));
+    }
+
+    /// Delivers the packets that have arrived, ticks, and sends. Gives how long the client is then
+    /// to stall.
+    fn tick_endpoint(
+        &mut self,
+        tick: i64,
+        now: Time,
+        recorder: &mut Recorder<'p>,
+    ) -> Result<Time, ClientError> {
+        let machine = self.machine();
+        let session = self.session.as_mut().expect("the client has joined");
+        let endpoint = session.endpoint.as_mut().expect("the client has not left");
+        while let Some(Delivery { sent, arrival, packet }) = session.from_server.receive(now) {
+            let tag = PacketTag { sender: Machine::Server.index() as u32, sent };
+            let arrived = self.plan.wall_clock(self.index, arrival);
+            endpoint.handle_packet(arrived, &packet.bytes, Some(tag))?;
+        }
+
+        let mut hooks = StepHooks::new(recorder, &mut self.director, machine, now);
+        let progress = endpoint.tick(tick, self.plan.wall_clock(self.index, now), &mut hooks)?;
+        let stall = hooks.stall;
+        if progress == ClientTick::Started {
+            let why = format!("its world starts at {} s", now.seconds());
+            recorder.fail_steps_before(&mut self.director, now, &why);
+        }
+
+        if let Some(world) = &mut endpoint.world {
+            let records = recorder.collect(world, machine, now);
+            origins::mark_calls(records, endpoint.tagged_calls());
+            if progress == ClientTick::Played
+                && let Some(origins) = &mut session.value_origins
+            {
+                origins.mark_values(records, now);
+            }
+        }
+        session.to_server.send_all(now, endpoint.take_packets());
+        Ok(stall)
+    }
+
+    /// The next of its packets that has reached the server by `now`.
+    pub fn next_for_server(&mut self, now: Time) -> Option<(ConnectionId, Delivery)> {
+        let session = self.session.as_mut()?;
+        Some((session.connection, session.to_server.receive(now)?))
+    }
+
+    /// Puts the packets that the server has for it on the link. If it has left, they are dropped.
+    pub fn take_from_server(&mut self, server: &mut Server, now: Time) {
+        let Some(session) = &mut self.session else { return };
+        let packets = server.take_packets(session.connection);
+        if session.endpoint.is_none() {
+            return;
+        }
+        let Some(origins) = &mut session.value_origins else {
+            session.from_server.send_all(now, packets);
+            return;
+        };
+        let mut arrivals = Vec::new();
+        for packet in packets {
+            let traffic = packet.traffic;
+            if let Some(arrival) = session.from_server.send(now, packet) {
+                arrivals.push((traffic, arrival));
+            }
+        }
+        origins.record(now, &arrivals);
+    }
+
+    /// Puts the last packets of a closed connection on the link, if that connection is its own.
+    pub fn take_farewell(&mut self, connection: ConnectionId, farewell: &[Packet], now: Time) {
+        if let Some(session) = &mut self.session
+            && session.connection == connection
+        {
+            session.from_server.send_all(now, farewell.to_vec());
+        }
+    }
+
+    /// Reseeds its present session, and all later ones.
+    pub fn reseed(&mut self, seed: u64) {
+        self.seed = seed;
+        let link_seed = link_seed(seed, self.plan.machine_name(self.machine()));
+        let Some(session) = &mut self.session else { return };
+        session.from_server.reseed(link_seed);
+        session.to_server.reseed(link_seed);
+        if let Some(endpoint) = &mut session.endpoint {
+            endpoint.reseed(seed);
+        }
+    }
+
+    pub fn view(&mut self, now: Time) -> ClientView<'_> {
+        let Some(session) = &mut self.session else {
+            return ClientView { index: self.index, world: None, is_owed: false };
+        };
+        ClientView {
+            index: self.index,
+            world: session.endpoint.as_mut().and_then(|endpoint| endpoint.world.as_mut()),
+            is_owed: now < session.from_server.repaired_by,
+        }
+    }
+
+    /// The link of its latest session: first from the server, and then to it.
+    #[cfg(test)]
+    pub fn pipes(&self) -> [&Pipe; 2] {
+        let session = self.session.as_ref().expect("the client has joined");
+        [&session.from_server, &session.to_server]
+    }
+
+    /// Fails the steps before `end` that it never ran.
+    pub fn finish(&mut self, end: Time, recorder: &mut Recorder<'p>) {
+        let why = match self.session.as_ref().map(|session| &session.endpoint) {
+            Some(None) => "it has left",
+            Some(Some(endpoint)) if endpoint.world.is_some() => {
+                "it has no tick from then to the end"
+            }
+            _ => "its world has not started",
+        };
+        recorder.fail_steps_before(&mut self.director, end, why);
+    }
+}
