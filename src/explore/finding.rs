@@ -1,4 +1,7 @@
-//! A disagreement between machines, in words and with its place.
+//! A disagreement between machines, as it is reported to the user.
+//!
+//! A finding is a diagnostic that points into script, together with what each machine had or did.
+//! One bug shows on many actors, clients and runs, so findings with the same [`Key`] count as one.
 
 use std::sync::Arc;
 
@@ -10,7 +13,9 @@ use crate::vm::ScriptPlace;
 /// What makes two findings the same one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
+    /// The name of the check, such as `stale-value`.
     pub code: &'static str,
+    /// The class to blame. Empty for a failed step.
     pub class: String,
     /// A variable, a function or a line. Empty if the finding is about the whole class.
     pub member: String,
@@ -19,17 +24,19 @@ pub struct Key {
 pub struct Finding {
     pub key: Key,
     pub diagnostic: Diagnostic,
-    /// `None` for a failed step, whose message has it.
+    /// When it happened. `None` for a failed step, whose message has the time.
     pub time: Option<Time>,
     /// Each machine that is involved, and what it had or did.
     pub values: Vec<(String, String)>,
-    /// Of those with one key, the lowest is the most telling.
+    /// Of a run's findings with one key, the one with the lowest rank is reported.
     pub(super) rank: u8,
+    /// An `// uscript: allow(...)` comment silences it.
     pub(super) is_allowed: bool,
 }
 
 impl Key {
-    pub(super) fn is_of_written_scenario(&self) -> bool {
+    /// Whether one of the scenario's own steps or `expect`s has failed, rather than a check.
+    pub(super) fn is_failed_step(&self) -> bool {
         [Code::ExpectFailed, Code::StepFailed].iter().any(|code| code.name() == self.code)
     }
 }
@@ -53,22 +60,25 @@ impl Finding {
         }
     }
 
-    pub(super) fn of_failure(diagnostic: Diagnostic) -> Finding {
+    pub(super) fn of_failed_step(diagnostic: Diagnostic) -> Finding {
         let member = format!("line {}", diagnostic.line());
         let key = Key { code: diagnostic.code.name(), class: String::new(), member };
         Finding { key, diagnostic, time: None, values: Vec::new(), rank: 0, is_allowed: false }
     }
 
+    /// Sets the words beside the underlined script.
     pub(super) fn label(mut self, label: impl Into<String>) -> Finding {
         self.diagnostic.label(label);
         self
     }
 
-    pub(super) fn fix(mut self, fix: impl Into<String>) -> Finding {
-        self.diagnostic.help(fix);
+    /// Says how to mend it, in place of the code's general advice.
+    pub(super) fn help(mut self, help: impl Into<String>) -> Finding {
+        self.diagnostic.help(help);
         self
     }
 
+    /// Adds what one machine had or did.
     pub(super) fn on(mut self, machine: &str, value: impl Into<String>) -> Finding {
         self.values.push((machine.to_owned(), value.into()));
         self
@@ -78,8 +88,8 @@ impl Finding {
         Finding { rank, ..self }
     }
 
-    /// An allow comment at one of these declarations silences it too.
-    pub(super) fn declared_at(
+    /// Lets an allow comment at any of these declarations silence it, as one on its line does.
+    pub(super) fn allowable_at(
         mut self,
         schema: &Schema,
         origins: impl IntoIterator<Item = Origin>,
@@ -91,11 +101,12 @@ impl Finding {
     }
 }
 
-pub(super) fn place_of(schema: &Schema, origin: Origin) -> ScriptPlace {
+/// The place of a declaration, for a finding that has no statement to point at.
+pub(super) fn place_of_declaration(schema: &Schema, origin: Origin) -> ScriptPlace {
     ScriptPlace { source: schema[origin.source].clone(), span: origin.span, function: None }
 }
 
-/// The text of a line, without its indentation.
+/// The place of a whole line, without its indentation.
 pub(super) fn place_of_line(source: &Arc<Source>, line: u32) -> ScriptPlace {
     let whole = source.line_span(line);
     let text = source.slice(whole);

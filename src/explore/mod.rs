@@ -1,31 +1,40 @@
 //! Plays a scenario under many seeds and networks, and finds where the machines disagree.
 //!
-//! `vary` makes each run's scenario, `watch` follows its actors on every machine, `checks` weighs
-//! what was seen, and `shrink` takes away whatever a finding does not need. A run depends on nothing
-//! but its number, so runs can be spread over threads and machines in any way.
+//! A network bug seldom crashes anything. A client just shows something other than the server, and
+//! only with a certain latency or if it joined at a certain moment. The simulator has every machine
+//! in one process, so it can compare them directly. Each run goes through these modules:
+//!
+//! 1. `vary` makes the run's scenario, with a random network and a client that joins late.
+//! 2. `recording` plays it, and records what each actor does on each machine.
+//! 3. `checks` looks in the recording for disagreements, each of which is a [`Finding`].
+//! 4. `tally` counts the runs that show each finding, and picks the mildest of them.
+//! 5. `shrink` takes out of that run's scenario whatever the finding does not need.
+//!
+//! Invariant: a run depends on nothing but its number, so runs can be spread over threads and
+//! computers in any way and still give the same report.
 //!
 //! A script that runs away takes seconds each time. So the first run in which one does is all that
 //! is reported, and later runs are not played.
 
+mod change_log;
 mod checks;
+mod comparable;
 mod finding;
-mod held;
-mod history;
+mod recording;
 mod shrink;
+mod tally;
 mod vary;
-mod watch;
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use finding::{Finding, Key};
+pub use tally::{Occurrences, Tally};
 
 use crate::scenario::{Plan, Scenario};
-use crate::sim::Verdict;
 use crate::source::Code;
 use crate::trace::MissingNatives;
 use crate::vm::FaultPolicy;
-use watch::Watch;
+use recording::Recorder;
 
 /// Explores one scenario, whose program must be instrumented.
 pub struct Explorer {
@@ -35,29 +44,13 @@ pub struct Explorer {
 }
 
 /// What one run has shown.
-struct Trial {
-    /// As it was played, with its quiet end.
+struct RunResult {
+    /// The scenario as it was played, including its quiet end.
     scenario: Scenario,
+    /// At most one for each key, in the order of the keys.
     findings: Vec<Finding>,
     has_run_away: bool,
     missing_natives: MissingNatives,
-}
-
-/// What some runs have shown. Merging gives the same result in any order.
-#[derive(Default)]
-pub struct Tally {
-    pub runs: u32,
-    pub sightings: BTreeMap<Key, Sightings>,
-    pub missing_natives: MissingNatives,
-    /// The number of the one run that this is about, if a script ran away in it.
-    runaway: Option<u32>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Sightings {
-    pub runs: u32,
-    /// The harshness and the number of the mildest run among them.
-    mildest: (u64, u32),
 }
 
 /// A finding as its smallest scenario shows it.
@@ -74,83 +67,69 @@ impl Explorer {
         Explorer { plan, first_runaway: AtomicU32::new(u32::MAX) }
     }
 
-    /// Plays the run of that number, from 1.
+    /// Plays one run. Runs are numbered from 1.
     pub fn run(&self, number: u32) -> Tally {
         if number > self.first_runaway.load(Ordering::Relaxed) {
             return Tally::default();
         }
         let scenario = vary::scenario_of_run(&self.plan.scenario, number);
-        let seen = Sightings { runs: 1, mildest: (shrink::harshness(&scenario), number) };
-        let Some(Trial { findings, has_run_away, missing_natives, .. }) = self.play(scenario)
-        else {
+        let occurrence = Occurrences::in_run(number, shrink::harshness(&scenario));
+        let Some(result) = self.play(scenario) else {
             return Tally { runs: 1, ..Tally::default() };
         };
-        if has_run_away {
+        if result.has_run_away {
             self.first_runaway.fetch_min(number, Ordering::Relaxed);
         }
-        let sightings = findings.into_iter().map(|finding| (finding.key, seen)).collect();
-        Tally { runs: 1, sightings, missing_natives, runaway: has_run_away.then_some(number) }
-    }
-
-    pub fn shrink(&self, key: &Key, sightings: Sightings) -> Shrunk {
-        let shows = |scenario: &Scenario| {
-            let Trial { scenario, findings, .. } = self.play(scenario.clone())?;
-            Some((findings.into_iter().find(|finding| finding.key == *key)?, scenario))
-        };
-        let scenario = vary::scenario_of_run(&self.plan.scenario, sightings.mildest.1);
-        let first = shows(&scenario).expect("a run gives the same each time");
-        if key.is_of_written_scenario() {
-            return Shrunk { finding: first.0, replay: None };
+        Tally {
+            runs: 1,
+            sightings: result.findings.into_iter().map(|found| (found.key, occurrence)).collect(),
+            missing_natives: result.missing_natives,
+            runaway: result.has_run_away.then_some(number),
         }
-        let has_run_away = self.first_runaway.load(Ordering::Relaxed) == sightings.mildest.1;
-        let (finding, replay) =
-            if has_run_away { first } else { shrink::shrink(scenario, shows).unwrap_or(first) };
-        Shrunk { finding, replay: Some(replay) }
     }
 
-    /// `None` if the scenario's steps do not compile, as when they name a client that is gone.
-    fn play(&self, scenario: Scenario) -> Option<Trial> {
+    /// Plays the mildest run that showed a finding again, and makes its scenario as small as it can.
+    pub fn shrink(&self, key: &Key, occurrences: Occurrences) -> Shrunk {
+        let reproduce = |scenario: &Scenario| {
+            let result = self.play(scenario.clone())?;
+            let finding = result.findings.into_iter().find(|finding| finding.key == *key)?;
+            Some(Shrunk { finding, replay: Some(result.scenario) })
+        };
+        let number = occurrences.mildest_run();
+        let scenario = vary::scenario_of_run(&self.plan.scenario, number);
+        let unshrunk = reproduce(&scenario).expect("a run gives the same each time");
+        if key.is_failed_step() {
+            return Shrunk { replay: None, ..unshrunk };
+        }
+        if self.first_runaway.load(Ordering::Relaxed) == number {
+            // Each attempt would take seconds.
+            return unshrunk;
+        }
+        shrink::shrink(scenario, reproduce).unwrap_or(unshrunk)
+    }
+
+    /// Plays a scenario and checks it. Returns `None` if its steps do not compile, as when they
+    /// name a client that shrinking has removed.
+    fn play(&self, scenario: Scenario) -> Option<RunResult> {
         let plan = Plan::new(vary::with_quiet_end(scenario), self.plan.game.clone()).ok()?;
-        let mut watch = Watch::new(&plan);
-        watch.play_to_quiet_end();
-        let mut findings = checks::all(&mut watch);
-        let (end, Verdict { failures, missing_natives, has_run_away, .. }) =
-            (watch.seen.now, watch.simulation.finish());
-        if has_run_away {
-            // The other checks compare machines that have had time to agree.
+        let mut recorder = Recorder::new(&plan);
+        recorder.play_to_quiet_end();
+        let mut findings = checks::all(&mut recorder);
+        let duration = recorder.recording.now;
+        let verdict = recorder.simulation.finish();
+        if verdict.has_run_away {
+            // The run was cut short, and the other checks need the machines to have caught up.
             findings.retain(|finding| finding.diagnostic.code == Code::ClientOnlyFault);
         }
-        findings.extend(failures.into_iter().map(Finding::of_failure));
+        findings.extend(verdict.failures.into_iter().map(Finding::of_failed_step));
         findings.retain(|finding| !finding.is_allowed);
         findings.sort_by(|a, b| (&a.key, a.rank, a.time).cmp(&(&b.key, b.rank, b.time)));
         findings.dedup_by(|later, first| later.key == first.key);
-        Some(Trial {
-            scenario: Scenario { duration: end, ..plan.scenario },
+        Some(RunResult {
+            scenario: Scenario { duration, ..plan.scenario },
             findings,
-            has_run_away,
-            missing_natives,
+            has_run_away: verdict.has_run_away,
+            missing_natives: verdict.missing_natives,
         })
-    }
-}
-
-impl Tally {
-    pub fn merged(mut self, other: Tally) -> Tally {
-        match (self.runaway, other.runaway) {
-            (None, None) => {}
-            (Some(ours), theirs) if theirs.is_none_or(|theirs| ours < theirs) => return self,
-            _ => return other,
-        }
-        self.runs += other.runs;
-        self.missing_natives.merge(&other.missing_natives);
-        for (key, more) in other.sightings {
-            let add = |seen: &mut Sightings| {
-                *seen = Sightings {
-                    runs: seen.runs + more.runs,
-                    mildest: seen.mildest.min(more.mildest),
-                }
-            };
-            self.sightings.entry(key).and_modify(add).or_insert(more);
-        }
-        self
     }
 }

@@ -1,61 +1,75 @@
-//! The scenario of each run.
+//! Makes the scenario of each run from the one that the user wrote.
+//!
+//! The actors and steps stay as they are. What changes is all that a script's author cannot
+//! control: the seed, each client's link, clock and tick rate, and when a further client joins.
+//!
+//! Invariant: the result depends only on the written scenario and the run's number. Drawing the
+//! random numbers in another order changes every run.
 
 use crate::scenario::{CLIENTS_MAX, ClientEntry, Link, LinkChange, Scenario, Spanned, StepEntry};
 use crate::source::Span;
 use crate::time::{TickRate, Time};
 use crate::vm::{Random, mix};
 
-// Small values are the likelier ones, as they are in real games.
+// The ranges from which each client's settings are drawn.
 const LATENCY_MILLIS_MIN: i64 = 5;
 const LATENCY_MILLIS_MAX: f32 = 300.0;
 const JITTER_MILLIS_MAX: f32 = 100.0;
 const LOSS_PERCENT_MAX: f32 = 20.0;
 const SPREAD_MILLIS_MAX: i32 = 1000;
 const CLOCK_OFFSET_SECONDS_MAX: i32 = 3600;
+/// In parts per million.
 const CLOCK_DRIFT_MAX: i32 = 200;
 const TICK_RATES: [f64; 6] = [20.0, 30.0, 50.0, 60.0, 90.0, 120.0];
 
-/// Run 1 is the scenario as written.
+/// Longer than any quiet end, so a client that joins this long after `duration` never does.
+const NEVER_JOINS: Time = Time::millis(86_400_000);
+
+/// The scenario of the run with that number. Run 1 is the scenario as written.
 pub fn scenario_of_run(written: &Scenario, number: u32) -> Scenario {
     let mut scenario = written.clone();
     if number <= 1 {
         return scenario;
     }
     let random = &mut Random::new(mix(written.seed, number.into()));
-    (scenario.seed, scenario.is_lenient) = (random.below(i32::MAX) as u64, true);
+    scenario.seed = random.below(i32::MAX) as u64;
+    // The user's `expect`s were written for another seed and network.
+    scenario.is_lenient = true;
     // A late joiner is compared with someone who was there before.
     if !scenario.clients.iter().any(ClientEntry::is_remote) {
         add_bystander(&mut scenario, "early", Time::ZERO);
     }
-    let join = Time::millis(
-        (f64::from(random.fraction()) * written.duration.seconds() * 100.0) as i64 * 10,
-    );
-    add_bystander(&mut scenario, "latecomer", join);
-    scenario
-        .clients
-        .iter_mut()
-        .filter(|client| client.is_remote())
-        .for_each(|client| vary(client, random));
+    let hundredths = (f64::from(random.fraction()) * written.duration.seconds() * 100.0) as i64;
+    add_bystander(&mut scenario, "latecomer", Time::millis(hundredths * 10));
+    for client in scenario.clients.iter_mut().filter(|client| client.is_remote()) {
+        randomize_client(client, random);
+    }
     scenario
 }
 
+/// Adds a client that takes no steps, if there is room. It gets the first client's controller and
+/// start, so that the same actors are relevant to it.
 fn add_bystander(scenario: &mut Scenario, name: &str, join: Time) {
     if scenario.clients.len() >= CLIENTS_MAX {
         return;
     }
     let first = scenario.clients.first().cloned();
     let client = scenario.add_client(name);
-    (client.stays, client.is_bystander) = (vec![(join, Time::NEVER)], true);
+    client.stays = vec![(join, Time::NEVER)];
+    client.is_bystander = true;
     if let Some(first) = first {
-        (client.controller, client.start) = (first.controller, first.start);
+        client.controller = first.controller;
+        client.start = first.start;
     }
 }
 
-fn vary(client: &mut ClientEntry, random: &mut Random) {
+fn randomize_client(client: &mut ClientEntry, random: &mut Random) {
+    // Small values are the likelier ones, as they are in real games.
     let mut skewed =
         |max: f32| (random.fraction() * random.fraction().max(0.5) * max).ceil() as i64;
-    let (latency, jitter, loss) =
-        (skewed(LATENCY_MILLIS_MAX), skewed(JITTER_MILLIS_MAX), skewed(LOSS_PERCENT_MAX));
+    let latency = skewed(LATENCY_MILLIS_MAX);
+    let jitter = skewed(JITTER_MILLIS_MAX);
+    let loss = skewed(LOSS_PERCENT_MAX);
     let mut half_the_time = |value: i64| value * i64::from(random.below(2));
     client.link = Link {
         latency: Time::millis(latency.max(LATENCY_MILLIS_MIN)),
@@ -71,38 +85,45 @@ fn vary(client: &mut ClientEntry, random: &mut Random) {
     client.arrival_spread = Time::millis(if random.below(3) == 0 { 0 } else { spread.into() });
 }
 
-/// The scenario such that a run can go on after its `duration`: with no loss, and nobody coming or going.
+/// Prepares a scenario to be played beyond its `duration`. In that quiet end no packet is lost and
+/// nobody joins or leaves, so a difference that outlasts it is not just news on its way.
 pub fn with_quiet_end(mut scenario: Scenario) -> Scenario {
     let end = scenario.duration;
-    let has_lossy_step = scenario
-        .steps
-        .iter()
-        .any(|step| step.link.as_ref().is_some_and(|link| link.value.loss.is_some()));
-    let mut lossy = Vec::new();
+    let sets_loss =
+        |step: &StepEntry| step.link.as_ref().is_some_and(|link| link.value.loss.is_some());
+    let has_lossy_step = scenario.steps.iter().any(sets_loss);
+    let mut lossy_clients = Vec::new();
     for client in scenario.clients.iter_mut().filter(|client| client.is_remote()) {
-        // One that never joins is kept, since steps may name it.
-        let (first_join, _) = client.stays[0];
-        client.stays.retain(|&(join, _)| join <= end);
-        client
-            .stays
-            .iter_mut()
-            .filter(|(_, leave)| *leave > end)
-            .for_each(|(_, leave)| *leave = Time::NEVER);
-        client.stays.extend((first_join > end).then_some((end + NEVER_JOINS, Time::NEVER)));
-        lossy.extend((client.link.loss > 0.0 || has_lossy_step).then(|| client.name.clone()));
+        freeze_presence(client, end);
+        if client.link.loss > 0.0 || has_lossy_step {
+            lossy_clients.push(client.name.clone());
+        }
     }
-    if !lossy.is_empty() {
-        scenario.steps.push(loss_step(end, lossy, 0.0));
+    if !lossy_clients.is_empty() {
+        scenario.steps.push(loss_step(end, lossy_clients, 0.0));
     }
     scenario
 }
 
-/// Longer than any quiet end.
-const NEVER_JOINS: Time = Time::millis(86_400_000);
+/// Keeps a client from joining or leaving after `end`.
+fn freeze_presence(client: &mut ClientEntry, end: Time) {
+    let (first_join, _) = client.stays[0];
+    client.stays.retain(|&(join, _)| join <= end);
+    for (_, leave) in &mut client.stays {
+        if *leave > end {
+            *leave = Time::NEVER;
+        }
+    }
+    // A client that never joins stays in the scenario, since steps may name it.
+    if first_join > end {
+        client.stays.push((end + NEVER_JOINS, Time::NEVER));
+    }
+}
 
+/// A step that sets the share of packets that are lost on the links of the clients named in `on`.
 pub fn loss_step(at: Time, on: Vec<Spanned<String>>, loss: f64) -> StepEntry {
-    let (span, change) =
-        (Span::default(), LinkChange { loss: Some(loss), ..LinkChange::default() });
+    let span = Span::default();
+    let change = LinkChange { loss: Some(loss), ..LinkChange::default() };
     StepEntry {
         at: Spanned { value: at, span },
         on,

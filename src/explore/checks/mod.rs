@@ -1,131 +1,90 @@
-//! From what a run has shown to findings. When in doubt, each check stays quiet.
+//! Looks for network bugs in the recording of a run. Each module is one kind of finding:
+//!
+//! | module | finds |
+//! | --- | --- |
+//! | `unreplicated_reads` | A client reads a variable that only the server has changed. |
+//! | `stale_values` | A replicated variable never catches up with the server's. |
+//! | `faults` | A line faults on a client, and not on the server. |
+//! | `lost_calls` | A call does not run on the machine that it was meant for. |
+//! | `duplicate_actors` | A client spawns an actor that the server sends it as well. |
+//! | `traces` | Machines that had an actor from the start see it do different things. |
+//! | `late_join` | A client that gets an actor late sees something else than one that was there. |
+//!
+//! A false alarm costs the user more than a missed one, which another run may still find. So when
+//! in doubt, each check stays quiet. `blame` has what they share for wording a finding.
 
+mod blame;
+mod duplicate_actors;
 mod faults;
-mod late;
+mod late_join;
+mod lost_calls;
+mod stale_values;
 mod traces;
-mod values;
+mod unreplicated_reads;
 
-use super::finding::{Finding, place_of};
-use super::history::{Copy, Line};
-use super::watch::{Seen, Watch};
-use crate::schema::{ClassId, Origin, StateId};
-use crate::source::Code;
+use super::finding::Finding;
+use super::recording::{ClientCopy, Recorder, Recording};
 use crate::time::Time;
-use crate::trace::Kind;
-use crate::vm::{LineCause, ScriptPlace};
 
-/// An actor that does something as soon as it is made still starts alike for clients that the server
-/// lets in within this time.
-const START_GRACE: Time = Time::millis(100);
+/// A client that the server lets in within this time of an actor's spawning counts as having been
+/// there from the actor's start.
+const LOGIN_GRACE: Time = Time::millis(100);
 
-pub fn all(watch: &mut Watch<'_>) -> Vec<Finding> {
-    let mut findings = values::stale_values(watch);
-    let seen = &watch.seen;
-    findings.extend(values::unreplicated_reads(seen));
-    findings.extend(faults::client_only_faults(seen));
-    findings.extend(faults::lost_calls(seen));
-    findings.extend(faults::duplicate_actors(seen));
-    let mut by_original: Vec<Vec<&Copy>> = seen.originals.iter().map(|_| Vec::new()).collect();
-    seen.copies
+/// Runs every check on a run that has been played to its quiet end.
+pub fn all(recorder: &mut Recorder<'_>) -> Vec<Finding> {
+    let mut findings = stale_values::check(recorder);
+    let recording = &recorder.recording;
+    findings.extend(unreplicated_reads::check(recording));
+    findings.extend(faults::check(recording));
+    findings.extend(lost_calls::check(recording));
+    findings.extend(duplicate_actors::check(recording));
+    let mut copies_by_actor = vec![Vec::new(); recording.server_actors.len()];
+    for copy in recording.copies.iter().filter(|copy| recording.is_compared(copy)) {
+        copies_by_actor[copy.original].push(copy);
+    }
+    for copies in copies_by_actor {
+        findings.extend(compare_copies(recording, &copies));
+    }
+    findings
+}
+
+/// Compares the copies of one actor with each other, and with the server. An owner's copy is
+/// compared only with the server, since an owner is meant to see and do more than other clients.
+fn compare_copies(recording: &Recording<'_>, copies: &[&ClientCopy]) -> Vec<Finding> {
+    let (from_start, late): (Vec<&ClientCopy>, Vec<&ClientCopy>) = copies
         .iter()
-        .filter(|copy| seen.is_compared(copy))
-        .for_each(|copy| by_original[copy.original].push(copy));
-    for copies in by_original {
-        let unowned = copies.iter().filter(|copy| !copy.is_owned);
-        let (from_start, latecomers): (Vec<&Copy>, Vec<&Copy>) =
-            unowned.partition(|copy| seen.is_from_the_start(copy));
-        findings.extend(traces::differing_lines(seen, &from_start));
-        for copy in copies {
-            let is_late = latecomers.iter().any(|&late| std::ptr::eq(late, copy));
-            let mismatch = is_late
-                .then(|| late::mismatch(seen, copy, from_start.iter().chain(&latecomers).copied()));
-            findings.extend(mismatch.flatten().or_else(|| traces::wrong_state(seen, copy)));
+        .filter(|copy| !copy.is_owned)
+        .partition(|copy| is_from_the_start(recording, copy));
+    let mut findings = Vec::from_iter(traces::check_sequences(recording, &from_start));
+    for &copy in copies {
+        let is_late = late.iter().any(|&other| std::ptr::eq(other, copy));
+        let others = from_start.iter().chain(&late).copied();
+        if is_late && let Some(finding) = late_join::check(recording, copy, others) {
+            findings.push(finding);
+        } else {
+            findings.extend(traces::check_final_state(recording, copy));
         }
     }
     findings
 }
 
-impl Seen<'_> {
-    /// Whether the client can have followed all that the actor has done.
-    fn is_from_the_start(&self, copy: &Copy) -> bool {
-        let (original, scenario) = (&self.originals[copy.original], &self.plan.scenario);
-        let (born, arrived, client) =
-            (original.life.began, copy.life.began, &scenario.clients[copy.client]);
-        let login = self.seats[copy.client].logins.first().copied().unwrap_or(Time::NEVER);
-        let is_prompt = login <= born + START_GRACE
-            && arrived <= born + self.window(copy) + client.arrival_spread;
-        let mut steps = scenario.steps.iter().filter(|step| step.statements.is_some());
-        !copy.is_repeat
-            && (arrived < original.stirred
-                || (is_prompt
-                    && !steps.any(|step| born < step.at.value && step.at.value <= arrived)))
+/// Whether the client can have followed all that the actor has done.
+fn is_from_the_start(recording: &Recording<'_>, copy: &ClientCopy) -> bool {
+    if copy.is_repeat {
+        return false;
     }
-
-    /// A finding about what the actors of a class do, which points at the class if it has no better place.
-    fn finding_of_class(
-        &self,
-        code: Code,
-        copy: &Copy,
-        place: Option<&ScriptPlace>,
-        time: Time,
-        message: String,
-    ) -> Finding {
-        let (schema, class) = (self.schema(), self.originals[copy.original].class);
-        let declaration = place_of(schema, schema[class].origin);
-        Finding::new(
-            code,
-            (schema.class_name(class), ""),
-            place.unwrap_or(&declaration),
-            time,
-            message,
-        )
-        .declared_at(schema, self.declarations(class, place))
+    let original = recording.original_of(copy);
+    let (spawned, arrived) = (original.history.began, copy.history.began);
+    if arrived < original.first_activity {
+        return true;
     }
-
-    /// Those of an actor's class, and of the function and the class that `place` is in.
-    fn declarations(&self, class: ClassId, place: Option<&ScriptPlace>) -> Vec<Origin> {
-        let schema = self.schema();
-        let function = place.and_then(|place| place.function).map(|function| &schema[function]);
-        let around = function
-            .into_iter()
-            .flat_map(|function| [function.origin, schema[function.class].origin]);
-        around.chain([schema[class].origin]).collect()
-    }
-
-    /// Whether `place` is in a step or in one of the user's packages.
-    fn is_users(&self, place: &ScriptPlace) -> bool {
-        place.function.is_none_or(|function| self.schema()[self.schema()[function].class].own)
-    }
-
-    fn state_text(&self, state: Option<StateId>) -> String {
-        let schema = self.schema();
-        state.map_or("in no state".to_owned(), |state| {
-            format!("in the state `{}`", schema.text(schema[state].name))
-        })
-    }
-}
-
-impl Line {
-    /// What the actor did, in words.
-    fn deed(&self) -> String {
-        match self.kind {
-            Kind::State => format!("enters the state `{}`", self.text),
-            Kind::Event => format!("triggers the event `{}`", self.text),
-            _ => format!("plays the sound `{}`", self.text),
-        }
-    }
-
-    fn dated_deed(&self) -> String {
-        format!("{} at {:.2} s", self.deed(), self.time.seconds())
-    }
-
-    /// Whether the user's code had a part in it on this machine. The engine's own sounds and events, and those
-    /// that the server sends, may well differ by a moment or a packet.
-    fn is_scripted(&self) -> bool {
-        self.kind == Kind::State || (self.cause != LineCause::Sent && self.place.is_some())
-    }
-
-    fn is_like(&self, other: &Line) -> bool {
-        self.kind == other.kind && self.text.eq_ignore_ascii_case(&other.text)
-    }
+    // An actor that acts at once does so before any client can have it. Then it is enough that the
+    // copy came as soon as it could, and that no step ran in the meantime.
+    let scenario = &recording.plan.scenario;
+    let login = recording.clients[copy.client].first_login.unwrap_or(Time::NEVER);
+    let due = spawned + recording.window(copy) + scenario.clients[copy.client].arrival_spread;
+    let has_missed_step = scenario.steps.iter().any(|step| {
+        step.statements.is_some() && spawned < step.at.value && step.at.value <= arrived
+    });
+    login <= spawned + LOGIN_GRACE && arrived <= due && !has_missed_step
 }

@@ -1,104 +1,140 @@
-//! `trace-mismatch`: machines that should play the same sequence do not.
+//! `trace-mismatch`: machines that should see an actor do the same things do not.
+//!
+//! Two clients that had an actor from its start, and do not own it, run the same script on the same
+//! news. If their copies go through different states, events or sounds, the script depends on when
+//! packets arrive, or on something that is not replicated. The server's sequence is not compared,
+//! since it runs code that clients skip. But a copy should end up in the server's state, if that
+//! state is `simulated`.
+//!
+//! It ignores:
+//! - when things happen, and the order of events or sounds that come within a window;
+//! - a difference so near the end that the other client may yet catch up;
+//! - events and sounds in which the user's code had no part on that client.
 
 use crate::explore::finding::Finding;
-use crate::explore::history::{Copy, Line};
-use crate::explore::watch::Seen;
+use crate::explore::recording::{Action, ClientCopy, Recording};
 use crate::schema::Flags;
 use crate::source::Code;
 use crate::time::Time;
 use crate::trace::Kind;
 
-/// Compares the copies of one actor that clients have had from the start, each with the first.
-pub fn differing_lines(seen: &Seen<'_>, copies: &[&Copy]) -> Option<Finding> {
+/// Compares each of an actor's copies with the first, and returns the earliest difference. Their
+/// clients must have had the actor from the start.
+pub fn check_sequences(recording: &Recording<'_>, copies: &[&ClientCopy]) -> Option<Finding> {
     let (first, others) = copies.split_first()?;
-    let kinds = [Kind::State, Kind::Event, Kind::Sound];
-    let pairs = others.iter().flat_map(|other| kinds.map(|kind| (other, kind)));
-    pairs
-        .filter_map(|(other, kind)| first_difference(seen, [first, other], kind))
-        .min_by_key(|finding| finding.time)
+    let mut findings = Vec::new();
+    for other in others {
+        for kind in [Kind::State, Kind::Event, Kind::Sound] {
+            findings.extend(first_difference(recording, [first, other], kind));
+        }
+    }
+    findings.into_iter().min_by_key(|finding| finding.time)
 }
 
-fn first_difference(seen: &Seen<'_>, copies: [&Copy; 2], kind: Kind) -> Option<Finding> {
-    let [ours, mut theirs] = copies
-        .map(|copy| copy.life.lines_of(kind).filter(|line| line.is_scripted()).collect::<Vec<_>>());
-    // Sounds or events that come close together may overtake each other: that is a matter of time.
-    let (window, reach) =
-        (seen.window(copies[0]), if kind == Kind::State { 1 } else { usize::MAX });
-    let mut shared = 0;
-    while let Some((our, their)) = ours.get(shared).zip(theirs.get(shared)) {
-        let mut near = theirs[shared..]
-            .iter()
-            .take(reach)
-            .take_while(|other| other.time - their.time <= window);
-        let Some(found) = near.position(|other| other.is_like(our)) else { break };
-        theirs[shared..=shared + found].rotate_right(1);
-        shared += 1;
-    }
-    let next = [ours.get(shared).copied(), theirs.get(shared).copied()];
-    let (ahead, line) =
-        (0..2).filter_map(|side| Some((side, next[side]?))).min_by_key(|(_, line)| line.time)?;
-    // The other may just be later, by as much as it has been so far.
-    let lag = match shared.checked_sub(1) {
+/// Finds the first action of one kind that one copy has and the other lacks.
+fn first_difference(
+    recording: &Recording<'_>,
+    copies: [&ClientCopy; 2],
+    kind: Kind,
+) -> Option<Finding> {
+    let histories = copies.map(|copy| &copy.history);
+    let [ours, mut theirs] = histories.map(|history| {
+        history.actions_of(kind).filter(|action| action.is_scripted()).collect::<Vec<_>>()
+    });
+    let window = recording.window(copies[0]);
+    let matched = match_in_order(&ours, &mut theirs, kind, window);
+
+    // The side whose unmatched action comes first is the one that the finding is told from.
+    let unmatched = [ours.get(matched).copied(), theirs.get(matched).copied()];
+    let (side, action) = (0..2)
+        .filter_map(|side| Some((side, unmatched[side]?)))
+        .min_by_key(|(_, action)| action.time)?;
+    let instead = unmatched[1 - side];
+
+    // If the other copy has done nothing more, it may just be as far behind as it was before.
+    let lag = match matched.checked_sub(1) {
         Some(last) => ours[last].time - theirs[last].time,
-        None => copies[0].life.began - copies[1].life.began,
+        None => histories[0].began - histories[1].began,
     };
-    let end = copies[0].life.ended.min(copies[1].life.ended).min(seen.now);
-    let grace = if next[1 - ahead].is_none() { lag.abs() } else { Time::ZERO };
-    if line.time + grace + window > end {
+    let grace = if instead.is_none() { lag.abs() } else { Time::ZERO };
+    let end = histories[0].ended.min(histories[1].ended).min(recording.now);
+    if action.time + grace + window > end {
         return None;
     }
-    let [one, other] = [ahead, 1 - ahead].map(|side| seen.client_name(copies[side].client));
-    let instead = next[1 - ahead].map_or("does not".to_owned(), Line::deed);
+
+    let one = recording.client_name(copies[side].client);
+    let other = recording.client_name(copies[1 - side].client);
     let message = format!(
-        "`{}` {} on `{one}`, but on `{other}` it {instead}",
-        seen.originals[copies[0].original].name,
-        line.deed()
+        "`{}` {} on `{one}`, but on `{other}` it {}",
+        recording.original_of(copies[0]).name,
+        action.describe(),
+        instead.map_or("does not".to_owned(), Action::describe),
     );
-    let finding = seen.finding_of_class(
-        Code::TraceMismatch,
-        copies[0],
-        line.place.as_ref(),
-        line.time,
-        message,
-    );
-    Some(
-        finding
-            .on(one, line.dated_deed())
-            .on(other, next[1 - ahead].map_or("nothing more".to_owned(), Line::dated_deed)),
-    )
+    let place = action.place.as_ref();
+    let finding = recording
+        .finding_of_class(Code::TraceMismatch, copies[0], place, action.time, message)
+        .on(one, action.describe_with_time())
+        .on(other, instead.map_or("nothing more".to_owned(), Action::describe_with_time));
+    Some(finding)
 }
 
-/// At the end, the copy has long been out of the simulated state that the server's actor is in.
-pub fn wrong_state(seen: &Seen<'_>, copy: &Copy) -> Option<Finding> {
-    let (schema, original, start) =
-        (seen.schema(), &seen.originals[copy.original], seen.now - seen.window(copy));
-    let wanted = (*original.life.state.last()?)
-        .filter(|&state| schema[state].flags.contains(Flags::SIMULATED))?;
-    let (since, _) = original.life.state.stretch(seen.now);
-    if !seen.lasts_to_the_end(copy)
-        || since > start
-        || !schema[original.class].own
-        || copy.life.state.during(start, seen.now).any(|&state| state == Some(wanted))
+/// Returns how many of the first actions in `ours` have a match in `theirs`, and moves those
+/// matches to the same positions. Events or sounds within a window may have overtaken each other,
+/// but states must come in the same order.
+fn match_in_order(ours: &[&Action], theirs: &mut [&Action], kind: Kind, window: Time) -> usize {
+    let lookahead = if kind == Kind::State { 1 } else { usize::MAX };
+    let mut matched = 0;
+    while let Some(wanted) = ours.get(matched)
+        && let Some(next) = theirs.get(matched)
     {
+        let distance = theirs[matched..]
+            .iter()
+            .take(lookahead)
+            .take_while(|other| other.time - next.time <= window)
+            .position(|other| other.is_like(wanted));
+        let Some(distance) = distance else { break };
+        theirs[matched..=matched + distance].rotate_right(1);
+        matched += 1;
+    }
+    matched
+}
+
+/// Reports a copy that was never in the `simulated` state in which the server's actor spent the
+/// whole last window. Only the user's classes are checked.
+pub fn check_final_state(recording: &Recording<'_>, copy: &ClientCopy) -> Option<Finding> {
+    let schema = recording.schema();
+    let original = recording.original_of(copy);
+    if !recording.lasts_to_the_end(copy) || !schema[original.class].own {
         return None;
     }
-    let (client, entry) =
-        (seen.client_name(copy.client), original.life.lines_of(Kind::State).last());
-    let (on_server, on_client) =
-        (seen.state_text(Some(wanted)), seen.state_text(*copy.life.state.last()?));
+    let wanted = (*original.history.state.last()?)?;
+    let now = recording.now;
+    let window_start = now - recording.window(copy);
+    let is_settled = original.history.state.steady_period(now).start <= window_start;
+    let has_followed =
+        copy.history.state.during(window_start, now).any(|&state| state == Some(wanted));
+    if !schema[wanted].flags.contains(Flags::SIMULATED) || !is_settled || has_followed {
+        return None;
+    }
+
+    let client = recording.client_name(copy.client);
+    let on_server = recording.describe_state(Some(wanted));
+    let on_client = recording.describe_state(*copy.history.state.last()?);
     let message = format!(
         "`{}` ends {on_server} on the server, but {on_client} on `{client}`",
         original.name
     );
-    let place = entry.and_then(|line| line.place.as_ref());
-    let finding = seen.finding_of_class(Code::TraceMismatch, copy, place, seen.now, message).ranked(1).fix(
-        "A change of state is never sent. Replicate a variable that says which state to be in, and have the client \
-         call `GotoState` when it arrives, in `ReplicatedEvent`.",
-    );
-    Some(
-        finding
-            .label("the client does not follow this")
-            .on("server", on_server)
-            .on(client, on_client),
-    )
+    let last_change = original.history.actions_of(Kind::State).last();
+    let place = last_change.and_then(|action| action.place.as_ref());
+    let finding = recording
+        .finding_of_class(Code::TraceMismatch, copy, place, now, message)
+        .ranked(1)
+        .label("the client does not follow this")
+        .help(
+            "A change of state is never sent. Replicate a variable that says which state to be \
+             in, and have the client call `GotoState` when it arrives, in `ReplicatedEvent`.",
+        )
+        .on("server", on_server)
+        .on(client, on_client);
+    Some(finding)
 }

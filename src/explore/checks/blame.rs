@@ -1,0 +1,80 @@
+//! Decides which class, variable and line a finding is about, for the checks that share a rule.
+//!
+//! That choice matters twice. It is the finding's key, so it says which findings count as one. And
+//! it says where an `// uscript: allow(...)` comment silences the finding.
+
+use crate::explore::finding::{Finding, place_of_declaration};
+use crate::explore::recording::{ClientCopy, Recording};
+use crate::schema::{ClassId, FieldId, Origin, StateId};
+use crate::source::Code;
+use crate::time::Time;
+use crate::vm::ScriptPlace;
+
+impl Recording<'_> {
+    /// A finding about what the actors of a class do. Without a `place` it points at the class.
+    pub(super) fn finding_of_class(
+        &self,
+        code: Code,
+        copy: &ClientCopy,
+        place: Option<&ScriptPlace>,
+        time: Time,
+        message: String,
+    ) -> Finding {
+        let schema = self.schema();
+        let class = self.original_of(copy).class;
+        let declaration = place_of_declaration(schema, schema[class].origin);
+        let key = (schema.class_name(class), "");
+        Finding::new(code, key, place.unwrap_or(&declaration), time, message)
+            .allowable_at(schema, self.declarations_around(class, place))
+    }
+
+    /// A finding about a variable. It blames the class that declares the variable if that is the
+    /// user's, and otherwise the actor's own class.
+    pub(super) fn finding_of_variable(
+        &self,
+        code: Code,
+        copy: &ClientCopy,
+        field: FieldId,
+        place: &ScriptPlace,
+        time: Time,
+        message: String,
+    ) -> Finding {
+        let schema = self.schema();
+        let class = self.original_of(copy).class;
+        let field = &schema[field];
+        let blamed = if schema[field.class].own { field.class } else { class };
+        let key = (schema.class_name(blamed), schema.text(field.name));
+        Finding::new(code, key, place, time, message)
+            .allowable_at(schema, self.declarations_around(class, Some(place)))
+            .allowable_at(schema, [field.origin, schema[field.class].origin])
+    }
+
+    /// The declarations of an actor's class, and of the function and the class that `place` is in.
+    pub(super) fn declarations_around(
+        &self,
+        class: ClassId,
+        place: Option<&ScriptPlace>,
+    ) -> Vec<Origin> {
+        let schema = self.schema();
+        let mut origins = vec![schema[class].origin];
+        if let Some(function) = place.and_then(|place| place.function) {
+            origins.extend([schema[function].origin, schema[schema[function].class].origin]);
+        }
+        origins
+    }
+
+    /// Whether `place` is in a step or in one of the user's packages.
+    pub(super) fn is_user_code(&self, place: &ScriptPlace) -> bool {
+        let schema = self.schema();
+        place.function.is_none_or(|function| schema[schema[function].class].own)
+    }
+
+    /// Words such as "in the state `Idle`".
+    pub(super) fn describe_state(&self, state: Option<StateId>) -> String {
+        let schema = self.schema();
+        match state {
+            Some(state) => format!("in the state `{}`", schema.text(schema[state].name)),
+            None => "in no state".to_owned(),
+        }
+    }
+}

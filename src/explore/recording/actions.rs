@@ -1,0 +1,96 @@
+//! What an actor does that a player would notice: entering a state, triggering an event, and
+//! playing a sound.
+//!
+//! The trace says what happened, and the VM's observations say which line of script did it. This
+//! module joins the two.
+
+use crate::time::Time;
+use crate::trace::{Detail, Event, Kind};
+use crate::vm::{LineCause, Observation, Observations, ScriptPlace};
+
+/// A `state`, `event` or `sound` line of the trace.
+#[derive(Clone)]
+pub struct Action {
+    pub time: Time,
+    pub kind: Kind,
+    /// The name of the state, event or sound.
+    pub text: String,
+    /// When a sound would have started, which is before `time` if it is played from the middle.
+    /// For the other kinds it is `time`.
+    pub start: Time,
+    /// When a sound ends. For the other kinds it is `time`.
+    pub end: Time,
+    pub cause: LineCause,
+    /// The user's script that led to it, if any did.
+    pub place: Option<ScriptPlace>,
+}
+
+impl Action {
+    /// Whether the user's code had a part in it on this machine. The engine's own sounds and
+    /// events, and those that the server sends, may well differ by a moment or a lost packet.
+    pub fn is_scripted(&self) -> bool {
+        self.kind == Kind::State || (self.cause != LineCause::Sent && self.place.is_some())
+    }
+
+    /// Whether both are the same state, event or sound, at whatever time.
+    pub fn is_like(&self, other: &Action) -> bool {
+        self.kind == other.kind && self.text.eq_ignore_ascii_case(&other.text)
+    }
+
+    /// What the actor did, as words that can follow its name.
+    pub fn describe(&self) -> String {
+        match self.kind {
+            Kind::State => format!("enters the state `{}`", self.text),
+            Kind::Event => format!("triggers the event `{}`", self.text),
+            _ => format!("plays the sound `{}`", self.text),
+        }
+    }
+
+    pub fn describe_with_time(&self) -> String {
+        format!("{} at {:.2} s", self.describe(), self.time.seconds())
+    }
+
+    fn new(now: Time, kind: Kind, text: &str, cause: LineCause) -> Action {
+        Action { time: now, kind, text: text.to_owned(), start: now, end: now, cause, place: None }
+    }
+
+    fn from_event(now: Time, event: &Event, observations: &Observations) -> Action {
+        let observed = |cause: LineCause| {
+            let line =
+                Observation::Line(event.kind, event.actor.clone(), event.text.clone(), cause);
+            observations.get(&line)
+        };
+        let was_sent = observed(LineCause::Sent).is_some();
+        let cause = if was_sent { LineCause::Sent } else { LineCause::Script };
+        let mut action = Action::new(now, event.kind, &event.text, cause);
+        action.place = observed(LineCause::Script).cloned().flatten();
+        if let Detail::Playback { offset, remaining } = event.detail {
+            action.start = now - offset;
+            action.end = now + remaining;
+        }
+        action
+    }
+}
+
+/// The actions in one tick of one machine, each with the name of its actor.
+pub(super) fn actions_of_tick<'a>(
+    now: Time,
+    events: &[&'a Event],
+    observations: &'a Observations,
+) -> Vec<(&'a str, Action)> {
+    let mut actions = Vec::new();
+    // A sound that was over before this machine got to it is not in the trace. It counts all the
+    // same, so that a slow client's sequence of sounds matches that of a fast one.
+    for (observation, place) in observations {
+        if let Observation::Line(kind, actor, text, LineCause::Missed) = observation {
+            let action = Action::new(now, *kind, text, LineCause::Missed);
+            actions.push((actor.as_str(), Action { place: place.clone(), ..action }));
+        }
+    }
+    for event in events {
+        if matches!(event.kind, Kind::State | Kind::Event | Kind::Sound) {
+            actions.push((event.actor.as_str(), Action::from_event(now, event, observations)));
+        }
+    }
+    actions
+}

@@ -1,0 +1,117 @@
+//! Plays one run, and hands each machine's ticks to the recorder of that machine.
+//!
+//! After the scenario's `duration` the run goes on to a **quiet end**, in which all news that is on
+//! its way can arrive. Replicated values are compared only then, so only then are they sampled.
+
+use super::Recording;
+use super::client::ClientRecorder;
+use super::server::ServerRecorder;
+use crate::scenario::{Machine, Plan};
+use crate::sim::{Record, Simulation};
+use crate::time::Time;
+use crate::trace::{Detail, Event, Kind};
+
+/// How many windows the quiet end lasts.
+const QUIET_WINDOWS: i64 = 3;
+
+/// A client's values are sampled from this long before the end. Its very last value is not enough,
+/// since on the shared clock it may be a tick ahead of the server.
+pub const LAST_MOMENTS: Time = Time::millis(150);
+
+/// A simulation, and the recording of as much as has been played of it.
+pub struct Recorder<'p> {
+    pub simulation: Simulation<'p>,
+    pub recording: Recording<'p>,
+    server: ServerRecorder,
+    /// By client of the scenario.
+    clients: Vec<ClientRecorder>,
+}
+
+impl<'p> Recorder<'p> {
+    pub fn new(plan: &'p Plan) -> Recorder<'p> {
+        let kinds = [Kind::State, Kind::Event, Kind::Sound, Kind::Warn, Kind::Join];
+        let mut recorder = Recorder {
+            simulation: Simulation::new(plan, kinds.into_iter().collect()),
+            recording: Recording::new(plan),
+            server: ServerRecorder::new(plan),
+            clients: (0..plan.scenario.clients.len()).map(ClientRecorder::new).collect(),
+        };
+        recorder.record_new_ticks();
+        recorder
+    }
+
+    pub fn play_to(&mut self, end: Time) {
+        while self.simulation.advance(end) {
+            self.record_new_ticks();
+        }
+        self.recording.now = end;
+    }
+
+    /// Plays the scenario, and then its quiet end.
+    pub fn play_to_quiet_end(&mut self) {
+        let duration = self.recording.plan.scenario.duration;
+        self.play_to(duration);
+        let window = self.longest_window();
+        // A whole number of milliseconds reads better in the replay.
+        let end = Time::millis((duration + window * QUIET_WINDOWS).0 / Time::millis(1).0 + 1);
+        // A client's last values may be any that the server had in the window before them.
+        self.server.samples_values_from = end - window - LAST_MOMENTS;
+        for client in &mut self.clients {
+            client.samples_values_from = end - LAST_MOMENTS;
+        }
+        self.play_to(end);
+    }
+
+    /// The longest window among the copies that exist now and are compared.
+    fn longest_window(&self) -> Time {
+        let recording = &self.recording;
+        recording
+            .copies
+            .iter()
+            .filter(|copy| recording.is_compared(copy) && !copy.history.has_ended())
+            .map(|copy| recording.window(copy))
+            .max()
+            .unwrap_or(recording.base_window)
+    }
+
+    /// Records each machine that has ticked since the last call. The server comes first, so that an
+    /// actor is known before any copy of it.
+    fn record_new_ticks(&mut self) {
+        let records: Vec<Record> = self.simulation.take_records().collect();
+        let recording = &mut self.recording;
+        recording.now = self.simulation.now;
+        for record in &records {
+            record_fault_or_login(recording, record);
+        }
+        let events_of = |machine: Machine| -> Vec<&Event> {
+            let of_machine = records.iter().filter(|record| record.machine == machine);
+            of_machine.map(|record| &record.event).collect()
+        };
+        let (server, clients) = self.simulation.machines();
+        self.server.record_tick(recording, server, &events_of(Machine::Server));
+        for client in clients {
+            recording.clients[client.index].awaits_resend.record(recording.now, client.is_owed);
+            let recorder = &mut self.clients[client.index];
+            let Some(world) = client.world else {
+                recorder.record_absence(recording);
+                continue;
+            };
+            let events = events_of(Machine::Client(client.index));
+            recorder.record_tick(recording, world, &events, server, &self.server.by_name);
+        }
+    }
+}
+
+fn record_fault_or_login(recording: &mut Recording<'_>, record: &Record) {
+    let Record { time, machine, event } = record;
+    if let Detail::Fault(fault) = &event.detail
+        && let Some(frame) = fault.stack.first()
+    {
+        let key = (frame.file.clone(), frame.line, *machine);
+        recording.faults.entry(key).or_insert_with(|| (*time, event.clone()));
+    } else if event.kind == Kind::Join
+        && let Some(client) = recording.find_client(&event.text)
+    {
+        recording.clients[client].first_login.get_or_insert(*time);
+    }
+}
