@@ -31,7 +31,7 @@ pub struct Strings {
     text: String,
     entries: Vec<Entry>,
     vacant: Vec<u32>,
-    /// What the entries in use take, and what [`Strings::note_read`] has added.
+    /// What the entries in use take, and what [`Strings::charge_for_read`] has added.
     entry_bytes: usize,
     positions: Positions,
 }
@@ -79,7 +79,7 @@ impl Strings {
     /// Counts the bytes of a long comparison or search as garbage. That brings on a collection,
     /// at which the script pays for them as if it had copied them.
     #[inline]
-    pub fn note_read(&mut self, bytes: usize) {
+    pub fn charge_for_read(&mut self, bytes: usize) {
         if bytes > QUICK_BYTES {
             self.entry_bytes += bytes;
         }
@@ -108,7 +108,7 @@ impl Strings {
     }
 
     /// A copy of `string` that `change` has worked on, keeping its characters' lengths.
-    pub fn changed(&mut self, string: Str, change: impl FnOnce(&mut str)) -> Str {
+    pub fn edited_copy(&mut self, string: Str, change: impl FnOnce(&mut str)) -> Str {
         let start = self.text.len();
         self.text.extend_from_within(self.range(string));
         change(&mut self.text[start..]);
@@ -180,7 +180,7 @@ impl Strings {
 
     /// The characters of `string` in `wanted`, as far as they exist.
     #[inline]
-    pub fn part(&mut self, string: Str, wanted: Range<i64>) -> Str {
+    pub fn substring(&mut self, string: Str, wanted: Range<i64>) -> Str {
         let len = self.len(string) as i64;
         let first = wanted.start.clamp(0, len) as usize;
         let end = (wanted.end.clamp(0, len) as usize).max(first);
@@ -209,7 +209,7 @@ impl Strings {
             [only] => memchr::memchr(*only, bytes(string)),
             needle => memchr::memmem::find(bytes(string), needle),
         };
-        self.note_read(found.unwrap_or_else(|| self.len(string)));
+        self.charge_for_read(found.unwrap_or_else(|| self.len(string)));
         let byte = found?;
         Some(if self.is_ascii(string) { byte } else { self.get(string)[..byte].chars().count() })
     }

@@ -103,6 +103,13 @@ impl Heap {
         out
     }
 
+    /// A value as it would stand inside parentheses in `defaultproperties`.
+    pub fn literal_text(&self, ty: Type, words: &[u32]) -> String {
+        let mut out = String::new();
+        self.write_literal(&mut out, ty, words);
+        out
+    }
+
     /// Writes a value as it would stand inside parentheses in `defaultproperties`.
     pub fn write_literal(&self, out: &mut String, ty: Type, words: &[u32]) {
         let schema = &self.schema;

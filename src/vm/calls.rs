@@ -1,12 +1,17 @@
-//! Calls that need a closer look, and calls from the engine into script.
-
-use std::marker::PhantomData;
+//! Decides what becomes of a call: whether it runs, where, and how.
+//!
+//! In UnrealScript a call may be disabled, skipped on a proxy, sent to another machine, forwarded
+//! by a delegate, predicted, or refused because it is `singular`. Nearly all calls are none of
+//! these, and must not pay for them. So each function and each object has a mask of [`CallFlags`],
+//! and if the two have no bit in common the callee simply runs. The rest of this file is for the
+//! calls where they do.
+//!
+//! Invariant: a call that does not run here leaves zero as its result.
 
 use super::natives::Native;
 use super::{Frame, Host, Runtime, Vm, work};
-use crate::compile::Program;
-use crate::heap::{Heap, ObjId, ObjectFlags, Value, Words};
-use crate::schema::{CallFlags, ClassId, Flags, FuncId, Function, Schema};
+use crate::heap::{ObjId, ObjectFlags, Value};
+use crate::schema::{CallFlags, Flags, FuncId};
 use crate::source::Name;
 use crate::trace::{Cause, MissingNatives};
 
@@ -17,240 +22,66 @@ const DELEGATE_HOPS_MAX: usize = 64;
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
     pub this: ObjId,
+    /// The body to run, after any dispatch by class and state.
     pub function: FuncId,
-    /// Where the callee's frame starts.
+    /// Where the callee's frame starts in the stack: first its result, then its arguments.
     pub at: usize,
-    /// A bit for each argument that was not omitted.
+    /// A bit for each argument that was not omitted, the first being the lowest.
     pub given: u16,
-    /// It stays on this machine: a `Super` call, or one that has just arrived.
+    /// It is neither sent to another machine nor forwarded by a delegate. That is so for a `Super`
+    /// call, and for one that has just arrived from another machine.
     pub direct: bool,
 }
 
 impl Call {
+    /// The frame in which the callee starts.
     pub(super) fn frame(self) -> Frame {
         Frame { function: self.function, pc: 0, base: self.at as u32, this: self.this }
     }
 }
 
-/// The arguments of an [`Event`], as a tuple.
-pub trait Arguments {
-    fn fit(function: &Function, schema: &Schema) -> bool;
-    fn write(self, words: &mut [u32]);
-    fn read(words: &[u32]) -> Self;
-}
-
-macro_rules! tuples {
-    ($(($($item:ident)*))*) => {$(
-        #[allow(non_snake_case, unused_variables, unused_mut, unused_assignments)]
-        impl<$($item: Words),*> Arguments for ($($item,)*) {
-            fn fit(function: &Function, schema: &Schema) -> bool {
-                let mut params = function.params.iter();
-                true $(&& params.next().is_some_and(|param| $item::fits(param.ty, schema)))*
-            }
-
-            fn write(self, words: &mut [u32]) {
-                let ($($item,)*) = self;
-                let mut at = 0;
-                $($item.write(&mut words[at..]); at += $item::WIDTH;)*
-            }
-
-            #[allow(clippy::unused_unit)]
-            fn read(words: &[u32]) -> Self {
-                let mut at = 0;
-                $(let $item = $item::read(&words[at..]); at += $item::WIDTH;)*
-                ($($item,)*)
-            }
-        }
-    )*};
-}
-
-tuples! { () (A) (A B) (A B C) (A B C D) }
-
-/// A script function that the engine calls, checked to take `A` and return `R`. Any further
-/// parameters get zero values.
-pub struct Event<A, R = ()> {
-    declared: FuncId,
-    slot: Option<u16>,
-    signature: PhantomData<fn(A) -> R>,
-}
-
-impl<A, R> Clone for Event<A, R> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<A, R> Copy for Event<A, R> {}
-
-impl<A: Arguments, R: Words> Event<A, R> {
-    pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<Event<A, R>> {
-        let declared = schema.find_function(class, schema.names.find(name)?)?;
-        (A::fit(&schema[declared], schema) && R::fits(schema[declared].returns, schema))
-            .then_some(Event { declared, slot: schema[declared].slot, signature: PhantomData })
-    }
-}
-
-impl<A, R> Event<A, R> {
-    #[inline]
-    fn body(self, schema: &Schema, table: u32) -> FuncId {
-        self.slot.map_or(self.declared, |slot| schema.dispatch[table as usize + slot as usize])
-    }
-
-    /// Whether it would do anything on an object with that dispatch table and those call flags.
-    #[inline]
-    pub(super) fn has_effect(self, program: &Program, table: u32, call_flags: u32) -> bool {
-        let barred = program.code[self.body(&program.schema, table).0 as usize].call_flags
-            & (call_flags | CallFlags::EMPTY);
-        barred == 0 || barred & !CallFlags::EMPTY == CallFlags::SPECIAL
-    }
-}
-
 impl<H: Host> Vm<H> {
-    /// The body that a call of `declared` reaches in the object's class and state.
-    #[inline]
-    pub fn dispatch(&self, object: ObjId, declared: FuncId) -> FuncId {
-        let schema = self.schema();
-        schema[declared].slot.map_or(declared, |slot| {
-            schema.dispatch[self.heap.header(object).table as usize + slot as usize]
-        })
-    }
-
-    /// Whether the event would do anything on `object`.
-    #[inline]
-    pub fn listens<A, R>(&self, object: ObjId, event: Event<A, R>) -> bool {
-        let header = self.heap.header(object);
-        event.has_effect(&self.runtime.program, header.table, header.call_flags)
-    }
-
-    /// Whether `object` is a proxy, and the body that a call of `declared` reaches is not simulated.
-    pub fn skips(&self, object: ObjId, declared: FuncId) -> bool {
-        let function = self.dispatch(object, declared);
-        self.runtime.program.code[function.0 as usize].call_flags
-            & self.heap.header(object).call_flags
-            & CallFlags::PROXY
-            != 0
-    }
-
-    /// Calls an event, unless the object has been destroyed.
-    #[inline]
-    pub fn fire<A: Arguments, R: Words + Default>(
-        &mut self,
-        object: ObjId,
-        event: Event<A, R>,
-        arguments: A,
-    ) -> R {
-        if !self.heap.is_live(object) || !self.listens(object, event) {
-            return R::default();
-        }
-        R::read(self.invoke(
-            object,
-            event.body(self.schema(), self.heap.header(object).table),
-            false,
-            |_, words| arguments.write(&mut words[R::WIDTH..]),
-        ))
-    }
-
-    /// As [`Vm::fire`], and also gives the arguments as the call has left them.
-    pub fn fire_with_outs<A: Arguments, R: Words>(
-        &mut self,
-        object: ObjId,
-        event: Event<A, R>,
-        arguments: A,
-    ) -> (R, A) {
-        let function = self.dispatch(object, event.declared);
-        let frame = self
-            .invoke(object, function, false, |_, words| arguments.write(&mut words[R::WIDTH..]));
-        (R::read(frame), A::read(&frame[R::WIDTH..]))
-    }
-
-    /// Calls `function` with the arguments that `fill` writes into its zeroed frame, and gives
-    /// the frame as the call left it. After a fatal fault the result is zero.
-    pub fn invoke(
-        &mut self,
-        this: ObjId,
-        function: FuncId,
-        direct: bool,
-        fill: impl FnOnce(&mut Heap, &mut [u32]),
-    ) -> &[u32] {
-        self.invoke_giving(this, function, direct, u16::MAX, fill)
-    }
-
-    /// The same, with a bit for each argument that is not omitted.
-    #[inline]
-    pub fn invoke_giving(
-        &mut self,
-        this: ObjId,
-        function: FuncId,
-        direct: bool,
-        given: u16,
-        fill: impl FnOnce(&mut Heap, &mut [u32]),
-    ) -> &[u32] {
-        let (at, size, faults) =
-            (self.top, self.schema()[function].signature_size as usize, self.fatal_faults);
-        self.reserve(at + size);
-        match self.stack[at..].first_chunk_mut::<8>() {
-            Some(words) if size <= words.len() => words.fill(0),
-            _ => self.stack[at..at + size].fill(0),
-        }
-        fill(&mut self.heap, &mut self.stack[at..at + size]);
-        self.top = at + size;
-        let call = Call { this, function, at, given, direct };
-        if let Some(frame) = self.begin_call(call, false) {
-            self.execute(frame);
-        }
-        if self.fatal_faults > faults {
-            self.zero_result(call);
-        }
-        self.top = at;
-        &self.stack[at..at + size]
-    }
-
-    /// The return value and the arguments of a call in progress.
-    pub fn frame_of(&self, call: Call) -> &[u32] {
-        &self.stack[call.at..][..self.schema()[call.function].signature_size as usize]
-    }
-
-    pub fn set_result(&mut self, call: Call, value: &Value) {
-        self.heap.store(self.schema()[call.function].returns, value, &mut self.stack[call.at..]);
-    }
-
-    pub fn zero_result(&mut self, call: Call) {
-        let width = self.schema().width(self.schema()[call.function].returns) as usize;
-        self.stack[call.at..call.at + width].fill(0);
-    }
-
-    /// Gives the frame to run for a call, or `None` if the call is over already: skipped, sent
+    /// Returns the frame to run for a call, or `None` if the call is over already: skipped, sent
     /// to another machine, or run by other means.
     #[inline]
     pub(super) fn begin_call(&mut self, call: Call, is_from_script: bool) -> Option<Frame> {
-        if self.barred(call) == 0 {
+        if self.shared_call_flags(call.this, call.function) == 0 {
             Some(call.frame())
         } else {
             self.begin_special_call(call, is_from_script)
         }
     }
 
+    /// The [`CallFlags`] that both have. Each is a reason why the function cannot simply be run.
     #[inline]
-    fn barred(&self, call: Call) -> u32 {
-        self.runtime.program.code[call.function.0 as usize].call_flags
-            & self.heap.header(call.this).call_flags
+    fn shared_call_flags(&self, object: ObjId, function: FuncId) -> u32 {
+        self.runtime.program.code[function.0 as usize].call_flags
+            & self.heap.header(object).call_flags
     }
 
+    /// The order of the tests is the language's: a disabled call is not sent, and a call that is
+    /// sent is not skipped for being unsimulated.
     fn begin_special_call(&mut self, mut call: Call, is_from_script: bool) -> Option<Frame> {
         for _ in 0..DELEGATE_HOPS_MAX {
-            let Some((this, function)) = self.bound_function(call) else { break };
+            let Some((this, function)) = self.delegate_target(call) else { break };
             call = Call { this, function, direct: false, ..call };
         }
-        let (barred, Function { flags, rule, .. }) =
-            (self.barred(call), &self.schema()[call.function]);
-        let (flags, is_replicated) = (*flags, rule.is_some() && !call.direct);
+        let shared = self.shared_call_flags(call.this, call.function);
+        let function = &self.schema()[call.function];
+        let flags = function.flags;
+        let may_be_sent = function.rule.is_some() && !call.direct;
         let is_reentered = flags.contains(Flags::SINGULAR)
             && self.heap.header(call.this).flags.contains(ObjectFlags::SINGULAR);
-        let is_over = barred & CallFlags::DISABLED != 0 || (is_replicated && H::route(self, call));
-        if is_from_script && !is_over && self.observations.is_some() {
-            self.note_call(call, barred & CallFlags::PROXY != 0);
+
+        if shared & CallFlags::DISABLED != 0 || (may_be_sent && H::route(self, call)) {
+            self.zero_result(call);
+            return None;
         }
-        if is_over || barred & CallFlags::PROXY != 0 || is_reentered {
+        let is_skipped = shared & CallFlags::PROXY != 0;
+        if is_from_script && self.observations.is_some() {
+            self.observe_local_call(call, is_skipped);
+        }
+        if is_skipped || is_reentered {
             self.zero_result(call);
         } else if flags.contains(Flags::NATIVE) {
             self.call_native(&self.runtime.clone(), call);
@@ -265,7 +96,7 @@ impl<H: Host> Vm<H> {
         None
     }
 
-    /// Runs a call to its end, during which a `singular` one bars the object's others.
+    /// Runs a call to its end. While a `singular` one runs, the object refuses all such calls.
     fn run_body(&mut self, call: Call) {
         let is_singular = self.schema()[call.function].flags.contains(Flags::SINGULAR);
         let flag = if is_singular { ObjectFlags::SINGULAR } else { ObjectFlags::empty() };
@@ -274,19 +105,21 @@ impl<H: Host> Vm<H> {
         self.heap.header_mut(call.this).flags -= flag;
     }
 
-    /// Runs the body of a `predicted` function, and gives what it returns.
+    /// Runs the body of a `predicted` function, and returns its result.
     pub fn run_predicted_body(&mut self, call: Call) -> bool {
         self.zero_result(call);
         self.run_body(call);
         self.stack[call.at] != 0
     }
 
-    /// Where a call goes, if it is of a delegate that is bound.
-    fn bound_function(&self, call: Call) -> Option<(ObjId, FuncId)> {
+    /// The object and the function to which a call of a delegate is forwarded. Returns `None` if
+    /// the callee is no delegate or is bound to nothing that can run, and so runs its own body.
+    fn delegate_target(&self, call: Call) -> Option<(ObjId, FuncId)> {
         let schema = self.schema();
-        let binding =
-            self.heap.field(call.this, schema[call.function].delegate.filter(|_| !call.direct)?);
-        let (object, name) = (self.heap.live(ObjId(binding[0]))?, Name(binding[1]));
+        let variable = schema[call.function].delegate.filter(|_| !call.direct)?;
+        let binding = self.heap.field(call.this, variable);
+        let object = self.heap.live(ObjId(binding[0]))?;
+        let name = Name(binding[1]);
         let header = self.heap.header(object);
         let function = schema
             .find_state_function(header.state, name)
@@ -294,12 +127,41 @@ impl<H: Host> Vm<H> {
         // The defaults of a class stand for the class, and have only its static functions.
         let can_run = !header.flags.contains(ObjectFlags::DEFAULTS)
             || schema[function].flags.contains(Flags::STATIC);
-        (can_run
-            && schema.same_signature(function, call.function)
-            && (object, function) != (call.this, call.function))
+        let is_itself = object == call.this && function == call.function;
+        (can_run && !is_itself && schema.same_signature(function, call.function))
             .then_some((object, function))
     }
 
+    /// The body that a call of `declared` reaches in the object's class and state.
+    #[inline]
+    pub fn dispatch(&self, object: ObjId, declared: FuncId) -> FuncId {
+        let schema = self.schema();
+        schema[declared].slot.map_or(declared, |slot| {
+            schema.dispatch[self.heap.header(object).table as usize + slot as usize]
+        })
+    }
+
+    /// Whether a call of `declared` is skipped, because `object` is a proxy and the body that the
+    /// call reaches is not `simulated`.
+    pub fn skips(&self, object: ObjId, declared: FuncId) -> bool {
+        self.shared_call_flags(object, self.dispatch(object, declared)) & CallFlags::PROXY != 0
+    }
+
+    /// The result and the arguments of a call in progress.
+    pub fn frame_of(&self, call: Call) -> &[u32] {
+        &self.stack[call.at..][..self.schema()[call.function].signature_size as usize]
+    }
+
+    pub fn set_result(&mut self, call: Call, value: &Value) {
+        self.heap.store(self.schema()[call.function].returns, value, &mut self.stack[call.at..]);
+    }
+
+    pub fn zero_result(&mut self, call: Call) {
+        let width = self.schema().width(self.schema()[call.function].returns) as usize;
+        self.stack[call.at..call.at + width].fill(0);
+    }
+
+    /// `runtime` is the VM's own, which the caller holds so that the native can borrow the VM.
     #[inline]
     pub(super) fn call_native(&mut self, runtime: &Runtime<H>, call: Call) {
         match &runtime.natives[call.function.0 as usize] {
@@ -307,20 +169,14 @@ impl<H: Host> Vm<H> {
                 native(&mut self.heap.strings, &mut self.stack[call.at..], call.given)
             }
             Some(Native::Method(native)) => native(self, call),
-            None => self.missing_native(call),
+            None => self.call_missing_native(call),
         }
     }
 
-    /// Adds the calls of missing natives since the last time to `tally`.
-    pub fn count_missing_natives(&mut self, tally: &mut MissingNatives) {
-        for (function, calls) in std::mem::take(&mut self.missing_calls) {
-            tally.add(self.schema().function_path(function), calls);
-        }
-    }
-
-    /// Warns once, and gives the zero value: nothing from an iterator, a tick's wait from a latent one.
+    /// Stands in for a native that a game declares and we lack. It warns the first time, and gives
+    /// the zero value. So an iterator yields nothing, and a latent function waits for a tick.
     #[cold]
-    fn missing_native(&mut self, call: Call) {
+    fn call_missing_native(&mut self, call: Call) {
         *self.missing_calls.entry(call.function).or_default() += 1;
         if self.missing_natives.insert(call.function) {
             let path = self.schema().function_path(call.function);
@@ -331,6 +187,13 @@ impl<H: Host> Vm<H> {
         self.zero_result(call);
         if self.schema()[call.function].flags.contains(Flags::LATENT) {
             self.begin_wait();
+        }
+    }
+
+    /// Adds to `tally` the calls of missing natives since this was last called.
+    pub fn count_missing_natives(&mut self, tally: &mut MissingNatives) {
+        for (function, calls) in std::mem::take(&mut self.missing_calls) {
+            tally.add(self.schema().function_path(function), calls);
         }
     }
 }

@@ -1,4 +1,9 @@
 //! Warnings and fatal faults, with the script stack that led to them.
+//!
+//! Most mistakes, such as `Accessed None`, are warnings: they are traced, and the script goes on
+//! with a zero. A fatal fault, such as a failed `assert`, abandons every script call in progress.
+//! Rust's stack is not unwound for that. The VM sets a flag, natives run to their end, and each
+//! interpreter returns as soon as it sees the flag. `runaways` decides what happens afterwards.
 
 use super::{CHUNK, Frame, Host, Vm, work};
 use crate::heap::{Heap, ObjId};
@@ -9,12 +14,13 @@ use crate::trace::{Cause, Detail, Event, Fault, Kind, StackFrame};
 const STACK_SHOWN_MAX: usize = 32;
 
 impl<H: Host> Vm<H> {
-    /// Reports a mistake that the script survives.
+    /// Reports a mistake that the script survives. `text` is called only if warnings are traced.
     pub fn warn(&mut self, text: impl FnOnce(&Heap) -> String) {
         self.fault(Cause::Mistake, text);
     }
 
-    /// Reports a fault, and abandons all script calls in progress.
+    /// Reports a fault, and abandons all script calls in progress. Further faults on the way out
+    /// are not reported.
     pub fn fatal(&mut self, text: &str) {
         if !self.is_aborting {
             self.fault(Cause::Fatal, |_| text.to_owned());
@@ -25,7 +31,7 @@ impl<H: Host> Vm<H> {
         }
     }
 
-    /// A fatal fault of `actor` that the engine finds while no script is running.
+    /// Reports a fatal fault of `actor` that the engine finds while no script is running.
     pub fn fatal_for(&mut self, actor: ObjId, text: &str) {
         self.fatal_faults += 1;
         self.runaways.is_wary = true;
@@ -33,7 +39,7 @@ impl<H: Host> Vm<H> {
         self.trace_with(Kind::Warn, actor, detail, |_| text.to_owned());
     }
 
-    /// The fault of running a function that rests on an error in a game's scripts.
+    /// Reports that the running function has no body, because of an error in a game's scripts.
     pub(super) fn did_not_compile(&mut self) {
         let error =
             self.frames.last().and_then(|frame| self.runtime.program.errors.get(&frame.function));
@@ -42,13 +48,15 @@ impl<H: Host> Vm<H> {
         self.fatal(&format!("This code did not compile: {cause}"));
     }
 
+    /// Reports that the running script has asked for more memory than it may have.
     pub fn out_of_memory(&mut self) {
         self.run_away("Out of script memory");
     }
 
+    /// Traces a fault of any kind, and charges the script for one that it survives.
     pub(super) fn fault(&mut self, cause: Cause, text: impl FnOnce(&Heap) -> String) {
         // An endless loop that logs has filled the tick's trace by the time it is stopped, and its
-        // place is what the user needs most.
+        // place is what the user needs most. So that fault is traced even beyond the limit.
         let must_fit = cause == Cause::Fatal && (self.fatal_faults == 0 || self.is_running_away());
         let is_traced = if must_fit {
             self.tracer.kinds.contains(Kind::Warn)
@@ -85,6 +93,7 @@ impl<H: Host> Vm<H> {
         });
     }
 
+    /// The function, file and line of the op that a frame is in.
     fn describe(&self, frame: &Frame) -> StackFrame {
         let code = self.code_of(frame);
         let span = code.sites[(frame.pc as usize).saturating_sub(1)].span;
@@ -97,6 +106,7 @@ impl<H: Host> Vm<H> {
         StackFrame { function, file: file.path.clone(), line }
     }
 
+    /// The bytecode that a frame runs.
     pub(super) fn code_of(&self, frame: &Frame) -> &Bytecode {
         let code =
             self.runtime.program.code.get(frame.function.0 as usize).or(self.chunk.as_deref());

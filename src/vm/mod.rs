@@ -1,18 +1,42 @@
 //! Runs bytecode on a heap: calls, states, faults, and the natives of `Core`.
 //!
-//! The VM knows nothing of time, roles or other machines. It asks its [`Host`].
+//! This is a register machine. A register is one untagged 32-bit word, and a struct takes several
+//! in a row. The compiler knows every type, so it picks an op such as "add two floats", and nothing
+//! is checked at run time but `None` and array bounds.
+//!
+//! All registers are in one stack. A function's frame has its result, then its parameters, then its
+//! locals and temporaries. A caller works out the arguments in its own highest registers, and the
+//! callee's frame starts right there, so neither the arguments nor the result are ever copied:
+//!
+//! ```text
+//! caller | result | parameters | locals | temporaries ...               |
+//! callee                                     | result | parameters | locals | temporaries |
+//! ```
+//!
+//! To follow a call from the engine, read `events`, which sets up the frame, and then `run`, which
+//! drives it to its end. That alternates between the fast loop in `plain` and the general cases in
+//! `slow`. `calls` decides whether and where a call runs, `states` has `GotoState` and state code,
+//! and `natives` and `library` have the functions that are written in Rust. `faults`, `budget` and
+//! `runaways` keep a bad script from taking the machine with it.
+//!
+//! The VM knows that a call may be sent away or skipped, but not why or where to. For time, roles
+//! and other machines it asks its [`Host`].
 
 mod budget;
 mod calls;
+mod chunks;
+mod events;
 mod faults;
 mod fields;
 mod library;
+mod memory;
 mod natives;
 mod observations;
 mod plain;
 mod random;
 mod run;
 mod runaways;
+mod runtime;
 mod slow;
 mod states;
 
@@ -20,149 +44,111 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use budget::{ScriptLimits, work};
-pub use calls::{Call, Event};
+pub use calls::Call;
+pub use chunks::{Outcome, Recorded};
+pub use events::Event;
 pub use natives::{Native, Natives, Out};
 pub use observations::{LineCause, Loss, Observation, Observations, ScriptPlace};
 pub use random::{Random, mix};
 pub use runaways::FaultPolicy;
+pub use runtime::Runtime;
 pub use states::{CodeExit, CodePosition};
 
 use crate::compile::Program;
-use crate::heap::{Heap, ObjId, ObjectFlags, Value};
-use crate::schema::{Bytecode, CallFlags, ClassId, FuncId, Hook, Schema, Type};
-use crate::source::{Set, Span};
+use crate::heap::{Heap, ObjId, ObjectFlags};
+use crate::schema::{Bytecode, FuncId, Hook, Schema};
+use crate::source::Set;
 use crate::trace::{self, Detail, Kind, Kinds, Tracer};
 
-/// The most script calls in progress.
+/// The most script calls in progress. One more is the fault "Infinite script recursion".
 const CALL_DEPTH_MAX: usize = 250;
 
-/// The registers that an op can name, and a few more for the small structs that start at the last of
-/// them. The stack always has so many above the running frame.
+/// The registers that an op can name, and a few more for a small struct that starts at the last of
+/// them. The stack always has this many words from the start of the running frame, so that the
+/// interpreter needs no bounds check on a register.
 const WINDOW: usize = (1 << 16) + 8;
 
-/// Stands for the running step or console line.
+/// How many more words than it needs the stack is given, so that it seldom has to grow.
+const STACK_SLACK: usize = 4096;
+
+/// The function id in the frame of a step or a console line. See `chunks`.
 const CHUNK: FuncId = FuncId(u32::MAX);
 
-/// The engine around a VM.
+/// The engine around a VM. The VM holds its host, so each of these is handed the whole VM.
 pub trait Host: Sized + 'static {
-    /// The object's state code is to go on from `position`, or stop, whatever it was waiting for.
+    /// The object's state code is to go on from `position`, or to stop if that is `None`. Whatever
+    /// it was waiting for no longer counts.
     fn set_state_code(vm: &mut Vm<Self>, object: ObjId, position: Option<CodePosition>);
 
-    /// Calls on the object may now reach other functions.
+    /// The object has changed its state, or enabled or disabled an event. So an event that did
+    /// nothing on it may now have an effect, or the reverse.
     fn dispatch_changed(vm: &mut Vm<Self>, object: ObjId);
 
-    /// A hooked variable of an actor is about to be used.
+    /// A variable that has `hook` is about to be used, and must be brought up to date.
     fn refresh(vm: &mut Vm<Self>, actor: ObjId, hook: Hook);
 
-    /// A hooked variable of an actor has been written.
+    /// A variable that has `hook` has been written.
     fn notify(vm: &mut Vm<Self>, actor: ObjId, hook: Hook);
 
     /// Sends a call of a replicated function to another machine. False if it is to run here.
     fn route(vm: &mut Vm<Self>, call: Call) -> bool;
 
-    /// Decides what becomes of a call of a `predicted` function, and gives its result. Its body
-    /// is run with [`Vm::run_predicted_body`].
+    /// Decides what becomes of a call of a `predicted` function, and returns its result. The host
+    /// runs the body with [`Vm::run_predicted_body`].
     fn predict(vm: &mut Vm<Self>, call: Call) -> bool;
-}
-
-/// A program with its natives bound. All VMs that run it share its parts.
-pub struct Runtime<H: Host> {
-    pub program: Arc<Program>,
-    pub policy: FaultPolicy,
-    /// By function.
-    natives: Arc<[Option<Native<H>>]>,
-    /// By class: whether `new` makes one, and no script runs for that.
-    is_plainly_made: Arc<[bool]>,
-    begin_state: Option<Event<()>>,
-    end_state: Option<Event<()>>,
-    created: Option<Event<()>>,
-}
-
-impl<H: Host> Runtime<H> {
-    /// Binds `natives`, and those of `Core`, by name. Those in `chosen` come last.
-    pub fn new(
-        program: Arc<Program>,
-        mut natives: Natives<H>,
-        chosen: Vec<(FuncId, Native<H>)>,
-    ) -> Runtime<H> {
-        library::register(&mut natives);
-        let schema = &program.schema;
-        let event = |name| Event::bind(schema, schema.core.object, name);
-        let created = event("Created");
-        let is_silent = |class: ClassId| {
-            created.is_none_or(|created| {
-                !created.has_effect(&program, schema[class].table, CallFlags::SPECIAL)
-            })
-        };
-        let is_plainly_made = schema
-            .class_ids()
-            .map(|class| schema.is_concrete(class) && !schema.is_actor(class) && is_silent(class));
-        let mut natives = natives.bind(schema);
-        chosen
-            .into_iter()
-            .for_each(|(function, native)| natives[function.0 as usize] = Some(native));
-        Runtime {
-            policy: FaultPolicy::GoOn,
-            natives: natives.into(),
-            is_plainly_made: is_plainly_made.collect(),
-            begin_state: event("BeginState"),
-            end_state: event("EndState"),
-            created,
-            program,
-        }
-    }
-}
-
-impl<H: Host> Clone for Runtime<H> {
-    fn clone(&self) -> Runtime<H> {
-        let (program, natives, is_plainly_made) =
-            (self.program.clone(), self.natives.clone(), self.is_plainly_made.clone());
-        Runtime { program, natives, is_plainly_made, ..*self }
-    }
 }
 
 /// A script call in progress.
 #[derive(Clone, Copy)]
 struct Frame {
     function: FuncId,
-    /// The next op.
+    /// The index of the next op.
     pc: u32,
     /// Where its registers start in the stack.
     base: u32,
+    /// The script's `self`.
     this: ObjId,
 }
 
+/// The scripts of one machine: all their values, and the calls that are in progress.
 pub struct Vm<H: Host> {
     pub host: H,
     pub heap: Heap,
     pub tracer: Tracer,
+    /// The stream that scripts draw from.
     pub random: Random,
-    /// How many fatal faults there have been.
+    /// How many fatal faults there have been. To learn whether a call had one, compare the counts
+    /// before and after it.
     pub fatal_faults: u64,
-    /// What the latest of them was.
+    /// The message of the latest of them.
     pub last_fatal_fault: String,
     limits: ScriptLimits,
     /// Even between ticks the scripts hold more than they may. The machine cannot go on.
     pub is_out_of_memory: bool,
-    /// Its own, so that threads do not fight over the count of references.
+    /// Each entry from the engine clones this `Arc`. So each VM has one of its own, or threads
+    /// would contend for the reference count.
     runtime: Arc<Runtime<H>>,
+    /// The registers of all calls in progress.
     stack: Vec<u32>,
-    /// The first register that no call in progress uses.
+    /// The first register that no call in progress uses. It is exact only outside the fast loop.
     top: usize,
-    /// The calls that wait for another call, or for a native, to return.
+    /// The calls that wait for another call, a native or a slow op, innermost last. It is empty
+    /// whenever no script is running.
     frames: Vec<Frame>,
     budget: budget::Budget,
     runaways: runaways::Runaways,
     /// A fatal fault is ending all calls in progress, and no new one starts.
     is_aborting: bool,
+    /// The code of the step or console line that is running, and the values that it has recorded.
     chunk: Option<Arc<Bytecode>>,
     recorded: Vec<Recorded>,
     states: states::States,
-    /// The natives that have been warned of, and the calls of those that have not been counted yet.
+    /// The missing natives that have been warned of.
     missing_natives: Set<FuncId>,
+    /// How often each has been called since [`Vm::count_missing_natives`].
     missing_calls: BTreeMap<FuncId, u64>,
     /// `None` unless the program is instrumented.
-    observations: Option<observations::Observations>,
+    observations: Option<Observations>,
 }
 
 /// A clone is a machine of its own that goes on exactly as the original would. Only the program is
@@ -196,21 +182,8 @@ impl<H: Host + Clone> Clone for Vm<H> {
     }
 }
 
-/// A value that an `expect` computed on its way.
-#[derive(Clone)]
-pub struct Recorded {
-    pub span: Span,
-    pub text: String,
-}
-
-/// What a chunk gave.
-pub struct Outcome {
-    /// `None` after a fatal fault, or if it has no value. With its text.
-    pub value: Option<(Value, String)>,
-    pub recorded: Vec<Recorded>,
-}
-
 impl<H: Host> Vm<H> {
+    /// A machine that starts from the program's class defaults, and traces the events of `kinds`.
     pub fn new(
         runtime: &Runtime<H>,
         host: H,
@@ -231,7 +204,7 @@ impl<H: Host> Vm<H> {
             is_out_of_memory: false,
             observations: runtime.program.schema.is_instrumented.then(Default::default),
             runtime: Arc::new(runtime.clone()),
-            stack: vec![0; WINDOW + 4096],
+            stack: vec![0; WINDOW + STACK_SLACK],
             top: 0,
             frames: Vec::new(),
             budget: budget::Budget::new(limits),
@@ -264,6 +237,7 @@ impl<H: Host> Vm<H> {
         self.trace_with(kind, object, Detail::None, text);
     }
 
+    /// Like [`Vm::trace`], for an event that has more to it than its text.
     #[inline]
     pub fn trace_with(
         &mut self,
@@ -282,7 +256,8 @@ impl<H: Host> Vm<H> {
         }
     }
 
-    /// For an event that the tracer has admitted.
+    /// Traces an event that the tracer has admitted. In an instrumented program it also notes which
+    /// script led to the event, if that is one that `explore` compares.
     pub fn push_event(&mut self, event: trace::Event) {
         if matches!(event.kind, Kind::State | Kind::Event | Kind::Sound) {
             self.observe(|_| {
@@ -306,79 +281,16 @@ impl<H: Host> Vm<H> {
             .unwrap_or(this)
     }
 
-    /// The function that called the running native; `None` for a step or the engine.
+    /// The function that called the running native, or `None` if a step or the engine did.
     pub fn caller(&self) -> Option<FuncId> {
         self.frames.last().map(|frame| frame.function).filter(|&function| function != CHUNK)
-    }
-
-    /// Runs a step or a console line as a function of `this`. `externs` are registers to fill.
-    pub fn run_chunk(
-        &mut self,
-        code: &Arc<Bytecode>,
-        returns: Type,
-        this: ObjId,
-        externs: &[(u32, ObjId)],
-    ) -> Outcome {
-        let (base, faults) = (self.top, self.fatal_faults);
-        self.reserve(base);
-        externs
-            .iter()
-            .for_each(|&(register, object)| self.stack[base + register as usize] = object.0);
-        let outer = self.chunk.replace(code.clone());
-        self.execute(Frame { function: CHUNK, pc: 0, base: base as u32, this });
-        self.chunk = outer;
-        let words = &self.stack[base..];
-        let value = (self.fatal_faults == faults && !self.is_halted() && returns != Type::Void)
-            .then(|| (self.heap.load(returns, words), self.show(returns, words)));
-        Outcome { value, recorded: std::mem::take(&mut self.recorded) }
-    }
-
-    /// A value as a person would want to see it: floats in full, and actors by name.
-    pub fn show(&self, ty: Type, words: &[u32]) -> String {
-        let mut text = String::new();
-        match ty {
-            Type::Float => text = format!("{:?}", f32::from_bits(words[0])),
-            Type::Name => text = format!("'{}'", self.heap.cast_text(ty, words)),
-            Type::Object(_) if self.heap.is_live(ObjId(words[0])) => {
-                text = self.heap.name_text(ObjId(words[0])).into_owned()
-            }
-            _ => self.heap.write_literal(&mut text, ty, words),
-        }
-        text
-    }
-
-    /// Collects garbage if enough has piled up. Only when no script is running, so destroyed
-    /// actors go too.
-    pub fn collect_between_ticks(&mut self) {
-        if self.heap.wants_full_collection() {
-            self.heap.collect(&[], &[], false);
-            self.is_out_of_memory = self.heap.bytes() > self.limits.memory_bytes;
-        }
-    }
-
-    /// What to say of a machine that [`Vm::is_out_of_memory`].
-    pub fn memory_complaint(&self) -> String {
-        format!(
-            "scripts hold more than {} MB",
-            (self.limits.memory_bytes as f64 / f64::from(1 << 20) * 100.0).round() / 100.0
-        )
-    }
-
-    /// Collects garbage while script is running.
-    ///
-    /// Whatever a script copies into a new string or array brings a collection nearer. So this is
-    /// where it pays for those bytes, and the ops that copy them count nothing.
-    fn collect_now(&mut self) {
-        self.charge_work(self.heap.work_since_collection());
-        let roots: Vec<ObjId> = self.frames.iter().map(|frame| frame.this).collect();
-        self.heap.collect(&self.stack[..self.top], &roots, true);
     }
 
     /// Makes room for a frame at `base`.
     #[inline]
     fn reserve(&mut self, base: usize) {
         if self.stack.len() < base + WINDOW {
-            self.stack.resize(base + WINDOW + 4096, 0);
+            self.stack.resize(base + WINDOW + STACK_SLACK, 0);
         }
     }
 }

@@ -1,19 +1,29 @@
-//! Native functions as typed closures, bound to their declarations by name and signature.
+//! Lets a Rust closure be the body of a `native` function.
+//!
+//! A native is written with ordinary Rust types, as in
+//! `natives.add("Min", |a: i32, b: i32| a.min(b))`. [`IntoNative`] wraps it in code that reads the
+//! arguments from the callee's frame and writes the result there. A closure that needs more than
+//! its arguments takes `&mut Strings` first, or `&mut Vm<H>` and the script's `self`.
+//!
+//! Invariant: a native is bound only to a declaration with the same name and types, so it never
+//! misreads a frame. If a game declares the function otherwise, it counts as missing.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::{Call, Host, Vm};
 use crate::heap::{ObjId, Strings, Words};
-use crate::schema::{self, Flags, Function, Schema};
+use crate::schema::{Flags, FuncId, Function, Param, Schema};
 
 /// Takes the strings, the call's frame, and the bits of the arguments that are given.
 type Leaf = dyn Fn(&mut Strings, &mut [u32], u16) + Send + Sync;
 type Method<H> = dyn Fn(&mut Vm<H>, Call) + Send + Sync;
 
+/// A native that is ready to be called.
 pub enum Native<H: Host> {
     /// It can neither fault nor run script, so the interpreter calls it without leaving its loop.
     Leaf(Arc<Leaf>),
+    /// It has the whole VM, and may do anything.
     Method(Arc<Method<H>>),
 }
 
@@ -26,16 +36,19 @@ impl<H: Host> Clone for Native<H> {
     }
 }
 
-/// A parameter of a native.
-pub trait Param: 'static {
+/// A Rust type that a native can take as a parameter.
+pub trait NativeParam: 'static {
+    /// How many registers it takes.
     const WIDTH: usize;
-    fn fits(param: &schema::Param, schema: &Schema) -> bool;
+    /// Whether it can stand for the declared parameter.
+    fn fits(param: &Param, schema: &Schema) -> bool;
+    /// Reads the argument that starts at `stack[at]`.
     fn fetch(stack: &[u32], at: usize, is_given: bool) -> Self;
 }
 
-impl<T: Words> Param for T {
+impl<T: Words> NativeParam for T {
     const WIDTH: usize = T::WIDTH;
-    fn fits(param: &schema::Param, schema: &Schema) -> bool {
+    fn fits(param: &Param, schema: &Schema) -> bool {
         T::fits(param.ty, schema)
     }
     #[inline]
@@ -44,10 +57,10 @@ impl<T: Words> Param for T {
     }
 }
 
-/// `None` where the argument was omitted.
-impl<T: Words> Param for Option<T> {
+/// An `optional` parameter, for a native that tells an omitted argument from a zero one.
+impl<T: Words> NativeParam for Option<T> {
     const WIDTH: usize = T::WIDTH;
-    fn fits(param: &schema::Param, schema: &Schema) -> bool {
+    fn fits(param: &Param, schema: &Schema) -> bool {
         T::fits(param.ty, schema)
     }
     #[inline]
@@ -56,15 +69,15 @@ impl<T: Words> Param for Option<T> {
     }
 }
 
-/// An `out` parameter.
+/// An `out` parameter: the place of its argument in the stack, from where the caller copies it back.
 pub struct Out<T> {
     at: usize,
     ty: PhantomData<T>,
 }
 
-impl<T: Words> Param for Out<T> {
+impl<T: Words> NativeParam for Out<T> {
     const WIDTH: usize = T::WIDTH;
-    fn fits(param: &schema::Param, schema: &Schema) -> bool {
+    fn fits(param: &Param, schema: &Schema) -> bool {
         param.flags.contains(Flags::OUT) && T::fits(param.ty, schema)
     }
     fn fetch(_: &[u32], at: usize, _: bool) -> Out<T> {
@@ -83,45 +96,63 @@ impl<T: Words> Out<T> {
 }
 
 /// A closure that can be a native. It may leave out parameters at the end that it has no use for.
+/// `Signature` is inferred, and only keeps the implementations for different closures apart.
 pub trait IntoNative<H: Host, Signature> {
     fn fits(function: &Function, schema: &Schema) -> bool;
     fn into_native(self) -> Native<H>;
 }
 
-/// These mark the signature of a closure that takes only its arguments; first the strings; or first
-/// the VM and `self`.
+/// Marks the signature of a closure that takes only its arguments.
 pub struct Pure;
+/// Marks the signature of a closure that first takes the strings.
 pub struct OnStrings;
+/// Marks the signature of a closure that first takes the VM and `self`.
 pub struct OnVm;
 
+/// Implements [`IntoNative`] for the three kinds of closure that have these parameters. Each type's
+/// name also serves as the name of the variable that holds its argument.
 macro_rules! closures {
     ($($param:ident)*) => {
-        closures!(@impl Pure, Fn($($param),*) -> R, [$($param)*], closure => Native::Leaf(Arc::new(move |_, frame, given| {
-            closures!(@fetch frame, 0, given, $($param)*);
-            closure($($param),*).write(frame);
-        })));
-        closures!(@impl OnStrings, Fn(&mut Strings, $($param),*) -> R, [$($param)*], closure => Native::Leaf(Arc::new(move |strings, frame, given| {
-            closures!(@fetch frame, 0, given, $($param)*);
-            closure(strings, $($param),*).write(frame);
-        })));
-        closures!(@impl OnVm, Fn(&mut Vm<H>, ObjId, $($param),*) -> R, [$($param)*], closure => Native::Method(Arc::new(move |vm, call| {
-            closures!(@fetch &vm.stack, call.at, call.given, $($param)*);
-            closure(vm, call.this, $($param),*).write(&mut vm.stack[call.at..]);
-        })));
+        closures!(@impl Pure, Fn($($param),*) -> R, [$($param)*],
+            closure => Native::Leaf(Arc::new(move |_, frame, given| {
+                closures!(@fetch frame, 0, given, $($param)*);
+                closure($($param),*).write(frame);
+            }))
+        );
+        closures!(@impl OnStrings, Fn(&mut Strings, $($param),*) -> R, [$($param)*],
+            closure => Native::Leaf(Arc::new(move |strings, frame, given| {
+                closures!(@fetch frame, 0, given, $($param)*);
+                closure(strings, $($param),*).write(frame);
+            }))
+        );
+        closures!(@impl OnVm, Fn(&mut Vm<H>, ObjId, $($param),*) -> R, [$($param)*],
+            closure => Native::Method(Arc::new(move |vm, call| {
+                closures!(@fetch &vm.stack, call.at, call.given, $($param)*);
+                closure(vm, call.this, $($param),*).write(&mut vm.stack[call.at..]);
+            }))
+        );
     };
+    // Reads each argument from the frame that starts at `$words[$at]`. They follow the result.
     (@fetch $words:expr, $at:expr, $given:expr, $($param:ident)*) => {
-        let (mut at, mut given) = ($at + R::WIDTH, $given);
+        let mut at = $at + R::WIDTH;
+        let mut given = $given;
         $(
             let $param = $param::fetch($words, at, given & 1 != 0);
-            (at, given) = (at + width_of(&$param), given >> 1);
+            at += width_of(&$param);
+            given >>= 1;
         )*
     };
     (@impl $marker:ty, $bound:path, [$($param:ident)*], $closure:ident => $native:expr) => {
         #[allow(non_snake_case, unused_variables, unused_mut, unused_assignments)]
-        impl<H: Host, R: Words, F: $bound + Send + Sync + 'static, $($param: Param),*> IntoNative<H, ($marker, R, $($param),*)> for F {
+        impl<H: Host, R: Words, F, $($param: NativeParam),*>
+            IntoNative<H, ($marker, R, $($param),*)> for F
+        where
+            F: $bound + Send + Sync + 'static,
+        {
             fn fits(function: &Function, schema: &Schema) -> bool {
                 let mut params = function.params.iter();
-                R::fits(function.returns, schema) $(&& params.next().is_some_and(|param| $param::fits(param, schema)))*
+                R::fits(function.returns, schema)
+                    $(&& params.next().is_some_and(|param| $param::fits(param, schema)))*
             }
 
             fn into_native(self) -> Native<H> {
@@ -132,7 +163,7 @@ macro_rules! closures {
     };
 }
 
-fn width_of<P: Param>(_: &P) -> usize {
+fn width_of<P: NativeParam>(_: &P) -> usize {
     P::WIDTH
 }
 
@@ -144,7 +175,8 @@ closures!(A B C D);
 closures!(A B C D E);
 closures!(A B C D E G);
 
-struct Entry<H: Host> {
+/// A native, and what its declaration must look like.
+struct UnboundNative<H: Host> {
     class: &'static str,
     name: &'static str,
     fits: fn(&Function, &Schema) -> bool,
@@ -153,7 +185,8 @@ struct Entry<H: Host> {
 
 /// Natives that are not yet bound to a program.
 pub struct Natives<H: Host> {
-    entries: Vec<Entry<H>>,
+    entries: Vec<UnboundNative<H>>,
+    /// The class to which [`Natives::add`] adds.
     class: &'static str,
 }
 
@@ -168,9 +201,10 @@ impl<H: Host> Natives<H> {
         self
     }
 
-    /// Operators of one symbol are told apart by their parameters.
+    /// Adds a function, or an operator by its symbol. Operators that share a symbol are told apart
+    /// by their parameters.
     pub fn add<S, F: IntoNative<H, S>>(&mut self, name: &'static str, closure: F) {
-        self.entries.push(Entry {
+        self.entries.push(UnboundNative {
             class: self.class,
             name,
             fits: F::fits,
@@ -178,35 +212,32 @@ impl<H: Host> Natives<H> {
         });
     }
 
-    /// The native of each function, where one has its name and signature.
+    /// Returns, by function, the native that has its name and signature. If several do, the one
+    /// that was added last wins.
     pub(super) fn bind(self, schema: &Schema) -> Vec<Option<Native<H>>> {
         let mut bound = vec![None; schema.functions.len()];
         for entry in self.entries {
-            let (Some(class), Some(name)) =
-                (schema.names.find(entry.class), schema.names.find(entry.name))
-            else {
-                continue;
-            };
-            for class in schema
-                .classes_by_name
-                .get(&class)
-                .into_iter()
-                .flatten()
-                .map(|&class| &schema[class])
-            {
-                for &id in class
-                    .functions
-                    .get(&name)
-                    .into_iter()
-                    .chain(class.operators.get(&name).into_iter().flatten())
-                {
-                    if schema[id].flags.contains(Flags::NATIVE) && (entry.fits)(&schema[id], schema)
-                    {
-                        bound[id.0 as usize] = Some(entry.native.clone());
-                    }
+            for id in declarations(schema, entry.class, entry.name) {
+                if schema[id].flags.contains(Flags::NATIVE) && (entry.fits)(&schema[id], schema) {
+                    bound[id.0 as usize] = Some(entry.native.clone());
                 }
             }
         }
         bound
     }
+}
+
+/// The functions and operators called `name` in every class called `class`, of whatever package.
+fn declarations(schema: &Schema, class: &str, name: &str) -> Vec<FuncId> {
+    let mut found = Vec::new();
+    if let Some(class) = schema.names.find(class)
+        && let Some(name) = schema.names.find(name)
+        && let Some(classes) = schema.classes_by_name.get(&class)
+    {
+        for &class in classes {
+            found.extend(schema[class].functions.get(&name));
+            found.extend(schema[class].operators.get(&name).into_iter().flatten());
+        }
+    }
+    found
 }

@@ -1,8 +1,12 @@
 //! Random numbers that are the same on every platform: PCG32, seeded through SplitMix64's mixer.
+//!
+//! Each machine has a stream of its own, so what one draws does not shift another's numbers.
+//! Goldens hold the results, so no change here may alter a single draw.
 
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 
+/// A stream of random numbers.
 #[derive(Clone, Debug)]
 pub struct Random(Pcg32);
 
@@ -25,12 +29,12 @@ impl Random {
         name.bytes().fold(mix(seed, 0), |seed, byte| mix(seed, byte.to_ascii_lowercase().into()))
     }
 
-    /// From 0 to `limit - 1`; 0 if there is no such number.
+    /// A number from 0 to `limit - 1`, or 0 if `limit` is not positive.
     pub fn below(&mut self, limit: i32) -> i32 {
         ((u64::from(self.0.next_u32()) * limit.max(0) as u64) >> 32) as i32
     }
 
-    /// At least 0 and less than 1.
+    /// A number that is at least 0 and less than 1.
     pub fn fraction(&mut self) -> f32 {
         (self.0.next_u32() >> 8) as f32 / (1 << 24) as f32
     }

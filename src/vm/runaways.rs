@@ -4,6 +4,8 @@
 //! and an event such as `Tick` would do it again in every tick, so a machine can give up on the
 //! event, or halt altogether.
 
+use std::hash::Hash;
+
 use super::{CHUNK, Frame, Host, ScriptPlace, Vm};
 use crate::heap::ObjId;
 use crate::schema::FuncId;
@@ -13,7 +15,8 @@ use crate::trace::{Detail, Event, Kind};
 /// How often an event of one object may run away at one place.
 const RUNAWAYS_OF_OBJECT_MAX: u32 = 3;
 
-/// How often an event may run away in all. Each of a thousand actors may have the same endless loop.
+/// How often an event may run away on all objects together. Without this limit, each of a thousand
+/// actors with the same endless loop would take its turns.
 const RUNAWAYS_OF_EVENT_MAX: u32 = 10;
 
 /// Whether a machine goes on after a fatal fault.
@@ -29,6 +32,8 @@ pub enum FaultPolicy {
     HaltAtFatalFault,
 }
 
+/// What a machine remembers of the scripts that have run away. Here an event is whatever function
+/// the engine called, at the bottom of the stack.
 #[derive(Clone, Default)]
 pub(super) struct Runaways {
     /// There has been a fatal fault, so each entry from the engine must ask [`Vm::refuses`].
@@ -37,11 +42,28 @@ pub(super) struct Runaways {
     pending: Option<Frame>,
     /// Where the first script ran away, and what the fault was.
     first: Option<(ScriptPlace, &'static str)>,
-    /// How often each event has run away: in all, and by its object and the op that was reached.
+    /// How often each event has run away.
     by_event: Map<FuncId, u32>,
-    by_place: Map<(FuncId, ObjId, FuncId, u32), u32>,
+    /// How often each has done so on one object and at one op.
+    by_place: Map<RunawayPlace, u32>,
     /// The events that have been given up for one object.
     given_up: Set<(FuncId, ObjId)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct RunawayPlace {
+    event: FuncId,
+    object: ObjId,
+    /// The function and the op at which the script was stopped.
+    function: FuncId,
+    pc: u32,
+}
+
+/// Adds one to the count of `key`, and returns the new count.
+fn increment<K: Eq + Hash>(counts: &mut Map<K, u32>, key: K) -> u32 {
+    let count = counts.entry(key).or_default();
+    *count += 1;
+    *count
 }
 
 impl<H: Host> Vm<H> {
@@ -59,10 +81,12 @@ impl<H: Host> Vm<H> {
         self.runaways.first.clone().filter(|_| self.runtime.policy == FaultPolicy::HaltAtRunaway)
     }
 
-    /// A fatal fault of a script that would never have ended.
+    /// Reports the fatal fault of a script that would never have ended.
     #[cold]
     pub(super) fn run_away(&mut self, text: &'static str) {
-        if let Some(&frame) = self.frames.last().filter(|_| !self.is_aborting) {
+        if !self.is_aborting
+            && let Some(&frame) = self.frames.last()
+        {
             let place = self.place_of(&frame);
             self.runaways.first.get_or_insert((place, text));
             self.runaways.pending = Some(frame);
@@ -78,16 +102,14 @@ impl<H: Host> Vm<H> {
     /// Whether the engine's call of `event` on `object` is to be skipped.
     #[cold]
     pub(super) fn refuses(&self, event: FuncId, object: ObjId) -> bool {
+        let count = self.runaways.by_event.get(&event).copied().unwrap_or(0);
         self.is_halted()
+            || count >= RUNAWAYS_OF_EVENT_MAX
             || self.runaways.given_up.contains(&(event, object))
-            || self
-                .runaways
-                .by_event
-                .get(&event)
-                .is_some_and(|&count| count >= RUNAWAYS_OF_EVENT_MAX)
     }
 
-    /// A fatal fault has abandoned all calls, back to the engine's call of `event` on `object`.
+    /// Lets scripts run again, once a fatal fault has abandoned all calls back to the engine's call
+    /// of `event` on `object`. If that has now run away too often, it is given up.
     #[cold]
     pub(super) fn end_abort(&mut self, event: FuncId, object: ObjId) {
         self.is_aborting = false;
@@ -96,11 +118,9 @@ impl<H: Host> Vm<H> {
         if self.runtime.policy == FaultPolicy::GoOn || event == CHUNK {
             return;
         }
-        let in_all =
-            *self.runaways.by_event.entry(event).and_modify(|count| *count += 1).or_insert(1);
-        let place = (event, object, reached.function, reached.pc);
-        let here =
-            *self.runaways.by_place.entry(place).and_modify(|count| *count += 1).or_insert(1);
+        let place = RunawayPlace { event, object, function: reached.function, pc: reached.pc };
+        let in_all = increment(&mut self.runaways.by_event, event);
+        let here = increment(&mut self.runaways.by_place, place);
         let (count, whom) = if in_all == RUNAWAYS_OF_EVENT_MAX {
             (in_all, "any actor")
         } else if here == RUNAWAYS_OF_OBJECT_MAX {
@@ -109,11 +129,12 @@ impl<H: Host> Vm<H> {
         } else {
             return;
         };
-        // The runaway may have filled this tick's trace, and this line must not be among those dropped.
+        // The runaway may have filled this tick's trace, and this line must not be dropped.
         if self.tracer.kinds.contains(Kind::Warn) {
             let path = self.schema().function_path(event);
             let text = format!(
-                "Gave up on '{path}', which has run away {count} times: it no longer runs for {whom}"
+                "Gave up on '{path}', which has run away {count} times: it no longer runs for \
+                 {whom}"
             );
             let actor = self.heap.name_text(object).into_owned();
             self.tracer.push(Event { kind: Kind::Warn, actor, text, detail: Detail::None });

@@ -1,8 +1,14 @@
 //! Changes of state, and running state code up to its next wait.
 //!
-//! State code has no locals, so a wait is only a position, which the host keeps.
+//! A state is two things. It overrides functions, and for that each state of each class has a
+//! dispatch table, so a change of state swaps one index in the object's header. It may also have
+//! **state code**, which runs like a coroutine and waits in latent calls such as `Sleep`. State
+//! code has no locals, so a wait is only a [`CodePosition`], which the host keeps.
+//!
+//! The hard part is that `EndState` and `BeginState` may themselves call `GotoState`. The innermost
+//! call then wins, and each one around it stops as soon as its event returns.
 
-use super::{Frame, Host, Vm, work};
+use super::{Event, Frame, Host, Vm, work};
 use crate::heap::ObjId;
 use crate::schema::{CallFlags, FuncId, StateId};
 use crate::source::Name;
@@ -27,16 +33,20 @@ pub enum CodeExit {
     Waiting(CodePosition),
 }
 
+/// The changes of state that are in progress, and the state code that is running.
 #[derive(Clone, Default)]
 pub struct States {
-    /// The `EndState` and `BeginState` calls in progress.
+    /// The `EndState` and `BeginState` calls in progress, innermost last.
     transitions: Vec<Transition>,
     /// The object whose state code is running.
     running: ObjId,
+    /// What [`Vm::run_state_code`] is going to return.
     pub exit: CodeExit,
+    /// A latent native has asked for a wait, which the op after its call begins.
     pub is_waiting: bool,
 }
 
+/// A call of `EndState` or `BeginState`.
 #[derive(Clone)]
 struct Transition {
     object: ObjId,
@@ -46,8 +56,15 @@ struct Transition {
     is_superseded: bool,
 }
 
+impl States {
+    fn transitions_of(&mut self, object: ObjId) -> impl Iterator<Item = &mut Transition> {
+        self.transitions.iter_mut().filter(move |transition| transition.object == object)
+    }
+}
+
 impl<H: Host> Vm<H> {
-    /// The script's `GotoState`. No `state` means the present one.
+    /// The script's `GotoState`. No `state` means the present one. Going to the present state calls
+    /// no event, but does restart the state code at `label`.
     pub fn goto_state(&mut self, object: ObjId, state: Option<Name>, label: Name) {
         if !self.heap.is_live(object) {
             return;
@@ -55,73 +72,77 @@ impl<H: Host> Vm<H> {
         self.charge_work(work::ENGINE_CALL);
         let current = self.heap.header(object).state;
         let target = state.map(|state| self.find_state(object, state));
-        for transition in
-            self.states.transitions.iter_mut().filter(|transition| transition.object == object)
-        {
+        for transition in self.states.transitions_of(object) {
             transition.is_superseded = true;
         }
-        if let Some((state, table)) = target.filter(|&(state, _)| state != current) {
+        if let Some((state, table)) = target
+            && state != current
+        {
             if !self.end_state(object) || self.is_aborting {
                 return;
             }
             self.switch_state(object, state, table);
-            if state.is_some() && !self.transition(object, false) {
+            if state.is_some() && !self.fire_transition(object, self.runtime.begin_state, false) {
                 return;
             }
         }
-        let position =
-            self.find_label(object, if label == Name::NONE { Name::BEGIN } else { label });
+        let label = if label == Name::NONE { Name::BEGIN } else { label };
+        let position = self.find_label(object, label);
         self.interrupt(object);
         H::set_state_code(self, object, position);
     }
 
-    /// The state of that name, and its dispatch table.
+    /// The state of that name, and its dispatch table. An unknown name warns, and means no state.
     fn find_state(&mut self, object: ObjId, name: Name) -> (Option<StateId>, u32) {
         let class = &self.schema()[self.heap.class_of(object)];
-        let wanted = if name == Name::AUTO {
-            class.auto_state
-        } else {
-            Some(name).filter(|&name| name != Name::NONE)
+        let no_state = (None, class.table);
+        let wanted = match name {
+            Name::AUTO => class.auto_state,
+            Name::NONE => None,
+            _ => Some(name),
         };
-        let stateless = (None, class.table);
-        match wanted.map(|name| class.states.get(&name)) {
-            Some(Some(&(state, table))) => return (Some(state), table),
-            Some(None) => self.warn(|heap| format!("State '{}' not found", heap.names.text(name))),
-            None => {}
+        let Some(wanted) = wanted else { return no_state };
+        if let Some(&(state, table)) = class.states.get(&wanted) {
+            return (Some(state), table);
         }
-        stateless
+        self.warn(|heap| format!("State '{}' not found", heap.names.text(name)));
+        no_state
     }
 
-    /// Calls `EndState`, unless there is no state or that call is in progress. False if the
+    /// Calls `EndState`, unless there is no state or that call is in progress. Returns false if the
     /// event changed the state itself, or destroyed the object.
     pub fn end_state(&mut self, object: ObjId) -> bool {
-        let is_leaving = self
-            .states
-            .transitions
-            .iter()
-            .any(|transition| transition.object == object && transition.is_leaving);
-        self.heap.header(object).state.is_none() || is_leaving || self.transition(object, true)
+        let is_leaving = self.states.transitions_of(object).any(|transition| transition.is_leaving);
+        if is_leaving || self.heap.header(object).state.is_none() {
+            return true;
+        }
+        self.fire_transition(object, self.runtime.end_state, true)
     }
 
-    fn transition(&mut self, object: ObjId, is_leaving: bool) -> bool {
-        let event = if is_leaving { self.runtime.end_state } else { self.runtime.begin_state };
+    /// Calls `EndState` or `BeginState`, and returns whether the change of state is to go on.
+    fn fire_transition(
+        &mut self,
+        object: ObjId,
+        event: Option<Event<()>>,
+        is_leaving: bool,
+    ) -> bool {
         let Some(event) = event.filter(|&event| self.listens(object, event)) else { return true };
         self.states.transitions.push(Transition { object, is_leaving, is_superseded: false });
         self.fire(object, event, ());
-        self.states.transitions.pop().is_some_and(|transition| !transition.is_superseded)
-            && self.heap.is_live(object)
+        let transition = self.states.transitions.pop().expect("transitions nest");
+        !transition.is_superseded && self.heap.is_live(object)
     }
 
+    /// Puts the object in a state, with no event. That also enables all that was disabled.
     fn switch_state(&mut self, object: ObjId, state: Option<StateId>, table: u32) {
-        for transition in
-            self.states.transitions.iter_mut().filter(|transition| transition.object == object)
-        {
+        for transition in self.states.transitions_of(object) {
             transition.is_leaving = false;
         }
         self.heap.touch(object);
         let header = self.heap.header_mut(object);
-        (header.state, header.table, header.call_flags) =
-            (state, table, header.call_flags & !CallFlags::DISABLED);
+        header.state = state;
+        header.table = table;
+        header.call_flags &= !CallFlags::DISABLED;
         self.trace_state(object);
         H::dispatch_changed(self, object);
     }
@@ -134,17 +155,17 @@ impl<H: Host> Vm<H> {
         });
     }
 
-    /// The label along the chain of the object's state. A missing one warns, unless it is `Begin`.
+    /// Finds a label in the object's state, or in a state that it inherits from. A missing one
+    /// warns, unless it is `Begin`, which a state need not have.
     pub(super) fn find_label(&mut self, object: ObjId, label: Name) -> Option<CodePosition> {
-        let (schema, state) = (self.schema(), self.heap.header(object).state);
-        let found =
-            schema.chain(state).filter_map(|state| schema[state].code).find_map(|function| {
-                let labels = &self.runtime.program.code[function.0 as usize].labels;
-                labels
-                    .iter()
-                    .find(|&&(name, _)| name == label)
-                    .map(|&(_, pc)| CodePosition { function, pc })
-            });
+        let schema = self.schema();
+        let state = self.heap.header(object).state;
+        let find_in = |function: FuncId| {
+            let labels = &self.runtime.program.code[function.0 as usize].labels;
+            let &(_, pc) = labels.iter().find(|&&(name, _)| name == label)?;
+            Some(CodePosition { function, pc })
+        };
+        let found = schema.chain(state).filter_map(|state| schema[state].code).find_map(find_in);
         if found.is_none() && state.is_some() && !matches!(label, Name::BEGIN | Name::NONE) {
             self.warn(|heap| format!("Label '{}' not found", heap.names.text(label)));
         }
@@ -158,7 +179,7 @@ impl<H: Host> Vm<H> {
         }
     }
 
-    /// For a latent native: suspends the state code that called it.
+    /// Suspends the running state code once the latent native that calls this has returned.
     pub fn begin_wait(&mut self) {
         self.states.is_waiting = true;
     }
@@ -171,10 +192,12 @@ impl<H: Host> Vm<H> {
         Some((frame.this, CodePosition { function: frame.function, pc: frame.pc }))
     }
 
+    /// Whether the object's state code is on the stack, even if it has been interrupted.
     pub fn is_running_code_of(&self, object: ObjId) -> bool {
         self.states.running == object
     }
 
+    /// How the running state code would end, to be put back with [`Vm::set_code_exit`].
     pub fn code_exit(&self) -> CodeExit {
         self.states.exit
     }
@@ -188,25 +211,23 @@ impl<H: Host> Vm<H> {
     /// just after a call, as if that had returned false.
     pub fn clear_temporaries(&mut self, position: CodePosition) {
         self.reserve(self.top);
-        self.stack[self.top..]
-            [..self.runtime.program.code[position.function.0 as usize].frame_size as usize]
-            .fill(0);
+        let size = self.runtime.program.code[position.function.0 as usize].frame_size as usize;
+        self.stack[self.top..][..size].fill(0);
     }
 
+    /// Runs the object's state code from `position` until it waits, ends or is interrupted.
     pub fn run_state_code(&mut self, object: ObjId, position: CodePosition) -> CodeExit {
-        (self.states.running, self.states.exit, self.states.is_waiting) =
-            (object, CodeExit::Ended, false);
-        self.execute(Frame {
-            function: position.function,
-            pc: position.pc,
-            base: self.top as u32,
-            this: object,
-        });
+        self.states.running = object;
+        self.states.exit = CodeExit::Ended;
+        self.states.is_waiting = false;
+        let CodePosition { function, pc } = position;
+        self.execute(Frame { function, pc, base: self.top as u32, this: object });
         self.states.running = ObjId::NONE;
         self.states.exit
     }
 
-    /// `Enable` and `Disable`.
+    /// The script's `Enable` and `Disable`. A **probe** is one of the events that can be disabled,
+    /// such as `Tick`. For any other name this does nothing.
     pub(super) fn set_enabled(&mut self, object: ObjId, probe: Name, is_enabled: bool) {
         self.charge_work(work::ENGINE_CALL);
         let bit = CallFlags::probe(self.heap.names.text(probe));

@@ -67,7 +67,7 @@ fn is_stale(recording: &Recording<'_>, copy: &ClientCopy, index: usize, world: &
 
 /// Whether the variable at `offset` is one with which a client moves or turns an actor.
 fn is_movement(world: &World, offset: u32) -> bool {
-    let vars = &world.host.bound.actor;
+    let vars = &world.bindings().actor;
     let turning = [
         vars.rotation_rate.offset,
         vars.desired_rotation.offset,

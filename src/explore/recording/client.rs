@@ -72,10 +72,10 @@ impl ClientRecorder {
         server: &mut World,
         originals: &Map<String, usize>,
     ) {
-        if self.tick == Some(world.host.tick) {
+        if self.tick == Some(world.tick_number()) {
             return;
         }
-        self.tick = Some(world.host.tick);
+        self.tick = Some(world.tick_number());
         self.add_new_copies(recording, world, originals);
         let observations = world.take_observations();
         for (observation, place) in &observations {
@@ -128,7 +128,7 @@ impl ClientRecorder {
                 continue;
             }
             copy.history.sample(world, now);
-            copy.is_owned |= world.get(actor, world.host.bound.actor.net_owner)
+            copy.is_owned |= world.get(actor, world.bindings().actor.net_owner)
                 || world.local_controller() == Some(actor);
             if now >= self.samples_values_from {
                 let layout = &recording.server_actors[copy.original].layout;
@@ -194,7 +194,7 @@ impl ClientRecorder {
             }
         }
         for local in &mut self.local_actors {
-            let awaits_verdict = world.get(local.object, world.host.bound.actor.spawn_key) != 0
+            let awaits_verdict = world.get(local.object, world.bindings().actor.spawn_key) != 0
                 && world.has_pending_predictions();
             let twin = copies_by_site.get(&local.spawn_site).filter(|_| !awaits_verdict);
             let Some(&copy) = twin else {

@@ -130,7 +130,7 @@ impl ActorHistory {
     /// Records the actor's present state and visibility.
     pub(super) fn sample(&mut self, world: &World, now: Time) {
         self.state.record(now, world.heap.header(self.object).state);
-        self.is_hidden.record(now, world.get(self.object, world.host.bound.actor.hidden));
+        self.is_hidden.record(now, world.get(self.object, world.bindings().actor.hidden));
     }
 
     /// Records the present value of each replicated variable.

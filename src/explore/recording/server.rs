@@ -67,10 +67,10 @@ impl ServerRecorder {
         world: &mut World,
         events: &[&Event],
     ) {
-        if self.tick == Some(world.host.tick) {
+        if self.tick == Some(world.tick_number()) {
             return;
         }
-        self.tick = Some(world.host.tick);
+        self.tick = Some(world.tick_number());
         let now = recording.now;
         let observations = world.take_observations();
         let new_actors: Vec<ObjId> =
@@ -169,14 +169,14 @@ impl ServerActor {
     /// Records what can change without any script's doing, and so has to be polled.
     fn sample(&mut self, world: &mut World, now: Time) {
         let actor = self.history.object;
-        let vars = world.host.bound.actor;
+        let vars = world.bindings().actor;
         self.history.sample(world, now);
         self.is_detached = world.get(actor, vars.net_temporary) || world.get(actor, vars.tear_off);
         self.is_synchronized = !self.is_detached && world.is_replicated(actor);
         let frequency = world.get(actor, vars.net_update_frequency);
         let interval =
             if frequency > 0.0 { Time::from_seconds(1.0 / frequency) } else { Time::ZERO };
-        let tick_interval = world.host.setup.rate.interval();
+        let tick_interval = world.setup().rate.interval();
         self.update_interval = self.update_interval.max(interval).max(tick_interval);
         // The engine writes its own variables without leaving an observation.
         let schema = world.schema();
@@ -209,7 +209,7 @@ fn record_activity(recording: &mut Recording<'_>, index: usize) {
 /// Whether the engine gives the variable another value on each machine on purpose.
 fn differs_by_design(world: &World, field: FieldId) -> bool {
     let field = &world.schema()[field];
-    let bound = &world.host.bound;
+    let bound = world.bindings();
     let vars = &bound.actor;
     let offsets = [vars.net_initial.offset, vars.net_dirty.offset, vars.net_update_time.offset];
     field.flags.contains(Flags::ADDITION)
@@ -238,7 +238,7 @@ fn default_value(world: &World, class: ClassId, field: FieldId) -> Value {
     let image = &world.program().image;
     let defaults = image.defaults(class);
     let declared = &world.schema()[field];
-    let tag = world.host.bound.actor.tag;
+    let tag = world.bindings().actor.tag;
     // An actor without a `Tag` gets the name of its class.
     if declared.offset == tag.offset && image.get(defaults, tag) == Name::NONE {
         return Value::Text(world.schema().class_name(class).into());

@@ -1,4 +1,10 @@
-//! The natives of `Core.Object` that are not ops.
+//! The natives of `Core.Object`, which every script can call.
+//!
+//! The commonest operators, such as `+` on numbers, are not here, because the compiler turns them
+//! into ops. The natives of `Engine` belong to `world`.
+//!
+//! A native whose time grows with its input charges the script for that work, so that a loop of
+//! such calls is stopped about as soon as any other endless loop.
 
 mod geometry;
 mod numbers;
@@ -10,6 +16,7 @@ use super::{Host, Natives};
 /// The name of a native, and the function in which it differs from others like it.
 type Named<A, R> = (&'static str, fn(A) -> R);
 
+/// Adds all natives of `Core.Object`.
 pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.of_class("Object");
     numbers::register(natives);

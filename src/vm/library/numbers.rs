@@ -1,4 +1,7 @@
-//! Numbers, random draws and curves. Functions compute in binary64 and round once.
+//! The natives for numbers, random draws and interpolation curves.
+//!
+//! Each function computes in `f64` and rounds to a script's `float` once, at the end. Sines and the
+//! like come from `libm`, not from the platform, so that every machine gets the same bits.
 
 use super::Named;
 use crate::heap::{ArrayId, ObjId, Words};
@@ -34,8 +37,8 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("FMin", |a: f32, b: f32| if b < a { b } else { a });
     natives.add("FMax", |a: f32, b: f32| if b > a { b } else { a });
     natives.add("FClamp", clamp::<f32>);
-    natives.add("Lerp", |part: f32, a: f32, b: f32, is_held: bool| {
-        lerp(if is_held { clamp(part, 0.0, 1.0) } else { part }.into(), a, b)
+    natives.add("Lerp", |part: f32, a: f32, b: f32, is_clamped: bool| {
+        lerp(if is_clamped { clamp(part, 0.0, 1.0) } else { part }.into(), a, b)
     });
     natives.add("Smerp", |part: f32, a: f32, b: f32| {
         let part = f64::from(part);
@@ -48,25 +51,16 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("/=", |vm: &mut Vm<H>, _: ObjId, target: Out<i32>, divisor: f32| {
         if divisor == 0.0 {
             vm.warn(|_| "Divide by zero".to_owned());
+            return update(vm, &target, |_| 0);
         }
-        update(vm, &target, |value| {
-            if divisor == 0.0 { 0 } else { (f64::from(value) / f64::from(divisor)) as i32 }
-        })
+        update(vm, &target, |value| (f64::from(value) / f64::from(divisor)) as i32)
     });
 
     natives.add("Rand", |vm: &mut Vm<H>, _: ObjId, limit: i32| vm.random.below(limit));
     natives.add("FRand", |vm: &mut Vm<H>, _: ObjId| vm.random.fraction());
 
     natives.add("InterpCurveEval", |vm: &mut Vm<H>, _: ObjId, curve: Curve, input: f32| {
-        let points = curve.points(vm);
-        match points.iter().position(|&[at, _]| at > input) {
-            None => points.last().map_or(0.0, |&[_, value]| value),
-            Some(0) => points[0][1],
-            Some(next) => {
-                let ([from, a], [to, b]) = (points[next - 1], points[next]);
-                lerp(f64::from(input - from) / f64::from(to - from), a, b)
-            }
-        }
+        interpolate(&curve.points(vm), input)
     });
     for (name, column) in [("InterpCurveGetInputDomain", 0), ("InterpCurveGetOutputRange", 1)] {
         natives.add(
@@ -80,7 +74,7 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     }
 }
 
-/// Changes an `out` operand, and gives its new value.
+/// Changes the left operand of an operator such as `*=`, and returns its new value.
 pub fn update<H: Host, T: Words>(
     vm: &mut Vm<H>,
     target: &Out<T>,
@@ -91,7 +85,8 @@ pub fn update<H: Host, T: Words>(
     value
 }
 
-/// Scripts have no `%` for ints, so this one is busy. For a small quotient the short way is exact.
+/// The `%` of floats. Scripts have none for ints, so it is called often, and `fmodf` is slow. While
+/// the quotient is below 2^24, the product below is exact in `f64`, and so gives the same result.
 fn remainder(a: f32, b: f32) -> f32 {
     let quotient = f64::from(a) / f64::from(b);
     if quotient.abs() < f64::from(1 << 24) && b.is_finite() {
@@ -101,11 +96,26 @@ fn remainder(a: f32, b: f32) -> f32 {
     }
 }
 
+/// Unlike Rust's `clamp`, this accepts a `low` above `high`, and a NaN.
 fn clamp<T: PartialOrd>(value: T, low: T, high: T) -> T {
-    match value {
-        _ if value < low => low,
-        _ if value > high => high,
-        _ => value,
+    if value < low {
+        low
+    } else if value > high {
+        high
+    } else {
+        value
+    }
+}
+
+/// The output of a curve that runs straight from point to point, and is level beyond its ends.
+fn interpolate(points: &[[f32; 2]], input: f32) -> f32 {
+    match points.iter().position(|&[at, _]| at > input) {
+        None => points.last().map_or(0.0, |&[_, value]| value),
+        Some(0) => points[0][1],
+        Some(next) => {
+            let ([from, a], [to, b]) = (points[next - 1], points[next]);
+            lerp(f64::from(input - from) / f64::from(to - from), a, b)
+        }
     }
 }
 
@@ -122,7 +132,10 @@ impl Words for Curve {
 
     fn fits(ty: Type, schema: &Schema) -> bool {
         let Type::Struct(id) = ty else { return false };
-        matches!(schema[id].traced[..], [(0, Type::Array(Element::Struct(point)))] if schema[id].size == 1 && schema[point].size == 2)
+        let [(0, Type::Array(Element::Struct(point)))] = schema[id].traced[..] else {
+            return false;
+        };
+        schema[id].size == 1 && schema[point].size == 2
     }
 
     fn read(words: &[u32]) -> Curve {
@@ -135,14 +148,10 @@ impl Words for Curve {
 }
 
 impl Curve {
+    /// The input and the output of each point.
     fn points<H: Host>(self, vm: &Vm<H>) -> Vec<[f32; 2]> {
-        vm.heap.arrays[self.0]
-            .words
-            .as_chunks()
-            .0
-            .iter()
-            .map(|point| point.map(f32::from_bits))
-            .collect()
+        let (points, _) = vm.heap.arrays[self.0].words.as_chunks();
+        points.iter().map(|point| point.map(f32::from_bits)).collect()
     }
 }
 

@@ -1,10 +1,17 @@
-//! Logging, states, and what objects and classes know about themselves.
+//! The natives for logging, states, and what objects and classes know about themselves.
+//!
+//! The original engine also reads and writes files here: packages, `.ini` files and translations. A
+//! VM has none. So an asset is a placeholder that knows only its path, saved settings last until
+//! the machine stops, and the other such natives do nothing.
 
 use crate::heap::{ArrayId, ObjId, ObjectFlags, Str};
 use crate::schema::{Field, FieldId, Flags, Type};
 use crate::source::Name;
 use crate::trace::{Cause, Kind};
 use crate::vm::{Host, Natives, Vm, work};
+
+/// The work of parsing or formatting a value, for each byte of its text.
+const WORK_PER_LITERAL_BYTE: usize = 20;
 
 pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("Log", |vm: &mut Vm<H>, this: ObjId, text: Str| {
@@ -35,16 +42,12 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
         vm.schema().ancestry(vm.heap.class_of(this)).any(|class| vm.schema()[class].name == name)
     });
     natives.add("ClassIsChildOf", |vm: &mut Vm<H>, _: ObjId, class: ObjId, ancestor: ObjId| {
-        vm.heap
-            .as_class(class)
-            .zip(vm.heap.as_class(ancestor))
-            .is_some_and(|(class, ancestor)| vm.schema().descends(class, ancestor))
+        let classes = vm.heap.as_class(class).zip(vm.heap.as_class(ancestor));
+        classes.is_some_and(|(class, ancestor)| vm.schema().descends(class, ancestor))
     });
     natives.add("GetEnum", |vm: &mut Vm<H>, _: ObjId, declared: ObjId, index: i32| {
-        vm.heap
-            .as_enum(declared)
-            .and_then(|id| vm.schema()[id].tags.get(index as usize).copied())
-            .unwrap_or(Name::NONE)
+        let Some(id) = vm.heap.as_enum(declared) else { return Name::NONE };
+        vm.schema()[id].tags.get(index as usize).copied().unwrap_or(Name::NONE)
     });
     natives.add("GetPropertyText", get_property_text);
     natives.add("SetPropertyText", set_property_text);
@@ -56,6 +59,11 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("AllObjects", all_objects);
 
     natives.add("SaveConfig", save_config);
+    register_inert(natives);
+}
+
+/// Adds the natives that ask about files or the platform. They do nothing, and return zero.
+fn register_inert<H: Host>(natives: &mut Natives<H>) {
     for name in [
         "StaticSaveConfig",
         "ClearConfig",
@@ -80,9 +88,7 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("Localize", Str::default);
 }
 
-/// Reading or writing a value as text, for each byte of that.
-const WORK_PER_LITERAL_BYTE: usize = 20;
-
+/// Counts the work of finding something by its name.
 fn charge_for_lookup<H: Host>(vm: &mut Vm<H>, name: Str) {
     vm.charge_work(work::ENGINE_CALL + vm.heap.strings.get(name).len());
 }
@@ -119,15 +125,19 @@ fn set_property_text<H: Host>(vm: &mut Vm<H>, this: ObjId, name: Str, text: Str)
         .is_ok()
 }
 
-/// A compiled class, a subobject, or an asset that has been named before.
+/// Finds a compiled class, a subobject, or an asset that has been named before. It must be of the
+/// class `wanted`.
 fn find_object<H: Host>(vm: &Vm<H>, path: Str, wanted: ObjId) -> Option<ObjId> {
-    let (schema, path, wanted) =
-        (vm.schema(), vm.heap.strings.get(path), vm.heap.as_class(wanted)?);
+    let schema = vm.schema();
+    let path = vm.heap.strings.get(path);
+    let wanted = vm.heap.as_class(wanted)?;
     let class =
         schema.class_by_path(path, None).filter(|_| schema.descends(schema.core.class, wanted));
     class.map(ObjId::of_class).or_else(|| vm.heap.find_by_path(wanted, path))
 }
 
+/// `DynamicLoadObject`. Any asset is taken to exist, and gets a placeholder. A class must have been
+/// compiled.
 fn load_object<H: Host>(
     vm: &mut Vm<H>,
     _: ObjId,
@@ -139,27 +149,34 @@ fn load_object<H: Host>(
     if let Some(found) = find_object(vm, path, wanted) {
         return found;
     }
-    let (schema, text) = (vm.schema(), vm.heap.strings.get(path).to_owned());
-    let is_asset_type = |class| {
+    let schema = vm.schema();
+    let text = vm.heap.strings.get(path).to_owned();
+    let is_none = text.is_empty() || text.eq_ignore_ascii_case("none");
+    // A game's scripts count their assets by asking for `Name_1`, `Name_2`... until one fails.
+    let is_counting =
+        may_fail && schema.foreign_engine && text.ends_with(|last: char| last.is_ascii_digit());
+    let is_asset_class = |class| {
         !schema.is_actor(class) && !schema.descends(schema.core.class, class) && !schema[class].own
     };
-    // A game's scripts count their assets by asking for `Name_1`, `Name_2`... until one fails.
-    let is_probe =
-        may_fail && schema.foreign_engine && text.ends_with(|last: char| last.is_ascii_digit());
-    match vm.heap.as_class(wanted).filter(|&class| {
-        is_asset_type(class) && !is_probe && !text.is_empty() && !text.eq_ignore_ascii_case("none")
-    }) {
-        Some(class) => return vm.heap.asset(class, &text),
-        None if !may_fail => vm.warn(|_| format!("Failed to load '{text}'")),
-        None => {}
+    if let Some(class) = vm.heap.as_class(wanted)
+        && is_asset_class(class)
+        && !is_none
+        && !is_counting
+    {
+        return vm.heap.asset(class, &text);
+    }
+    if !may_fail {
+        vm.warn(|_| format!("Failed to load '{text}'"));
     }
     ObjId::NONE
 }
 
+/// The objects that the iterator `AllObjects` visits, oldest first.
 fn all_objects<H: Host>(vm: &mut Vm<H>, _: ObjId, class: ObjId) -> ArrayId {
     // Otherwise the answer would depend on when garbage was last collected.
     vm.collect_now();
-    let (heap, class) = (&vm.heap, vm.heap.as_class(class));
+    let heap = &vm.heap;
+    let class = heap.as_class(class);
     let is_listed = |object: ObjId| {
         !heap.header(object).flags.intersects(ObjectFlags::DEFAULTS | ObjectFlags::UNLISTED)
     };
@@ -171,17 +188,16 @@ fn all_objects<H: Host>(vm: &mut Vm<H>, _: ObjId, class: ObjId) -> ArrayId {
     vm.heap.new_object_array(found)
 }
 
-/// There are no files, so the values only become the defaults of the object's class.
+/// There are no files, so the object's `config` variables only become the defaults of its class.
 fn save_config<H: Host>(vm: &mut Vm<H>, this: ObjId) {
-    let (schema, class) = (vm.heap.schema.clone(), vm.heap.class_of(this));
+    let schema = vm.heap.schema.clone();
+    let class = vm.heap.class_of(this);
     vm.charge_work(work::ENGINE_CALL + schema[class].size as usize);
-    for &field in schema
-        .ancestry(class)
-        .flat_map(|class| &schema[class].fields)
-        .filter(|&&field| schema[field].flags.contains(Flags::CONFIG))
-    {
-        let mut words = vm.heap.field(this, field).to_vec();
-        vm.heap.unshare(schema[field].ty, &mut words);
-        vm.heap.write(vm.heap.defaults(class), schema[field].offset, &words);
+    for &field in schema.ancestry(class).flat_map(|class| &schema[class].fields) {
+        if schema[field].flags.contains(Flags::CONFIG) {
+            let mut words = vm.heap.field(this, field).to_vec();
+            vm.heap.unshare(schema[field].ty, &mut words);
+            vm.heap.write(vm.heap.defaults(class), schema[field].offset, &words);
+        }
     }
 }

@@ -1,0 +1,181 @@
+//! Calls from the engine into script.
+//!
+//! An [`Event`] is a script function that the engine has found by name and checked against a Rust
+//! signature, once, so that each call is just a table lookup. [`Vm::invoke`] is the untyped form,
+//! for a function that is known only at run time, such as one that arrives from another machine.
+//!
+//! Either way the callee's frame is put on top of the stack, so a native may call back into script.
+
+use std::marker::PhantomData;
+
+use super::{Call, Host, Vm};
+use crate::compile::Program;
+use crate::heap::{Heap, ObjId, Words};
+use crate::schema::{CallFlags, ClassId, FuncId, Function, Schema};
+
+/// The arguments of an [`Event`], as a tuple.
+pub trait EventArguments {
+    /// Whether the function's first parameters have these types.
+    fn fit(function: &Function, schema: &Schema) -> bool;
+    fn write(self, words: &mut [u32]);
+    fn read(words: &[u32]) -> Self;
+}
+
+/// Implements [`EventArguments`] for a tuple of each length. Each type's name also serves as the
+/// name of the variable that holds its value.
+macro_rules! tuples {
+    ($(($($item:ident)*))*) => {$(
+        #[allow(non_snake_case, unused_variables, unused_mut, unused_assignments)]
+        impl<$($item: Words),*> EventArguments for ($($item,)*) {
+            fn fit(function: &Function, schema: &Schema) -> bool {
+                let mut params = function.params.iter();
+                true $(&& params.next().is_some_and(|param| $item::fits(param.ty, schema)))*
+            }
+
+            fn write(self, words: &mut [u32]) {
+                let ($($item,)*) = self;
+                let mut at = 0;
+                $($item.write(&mut words[at..]); at += $item::WIDTH;)*
+            }
+
+            #[allow(clippy::unused_unit)]
+            fn read(words: &[u32]) -> Self {
+                let mut at = 0;
+                $(let $item = $item::read(&words[at..]); at += $item::WIDTH;)*
+                ($($item,)*)
+            }
+        }
+    )*};
+}
+
+tuples! { () (A) (A B) (A B C) (A B C D) }
+
+/// A script function that the engine calls, checked to take `A` and return `R`. Any further
+/// parameters get zero values.
+pub struct Event<A, R = ()> {
+    declared: FuncId,
+    /// Its index in dispatch tables. `None` if nothing can override it.
+    slot: Option<u16>,
+    signature: PhantomData<fn(A) -> R>,
+}
+
+// Deriving these would ask the same of `A` and `R`.
+impl<A, R> Clone for Event<A, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A, R> Copy for Event<A, R> {}
+
+impl<A: EventArguments, R: Words> Event<A, R> {
+    /// Returns `None` if `class` has no function of that name and signature.
+    pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<Event<A, R>> {
+        let declared = schema.find_function(class, schema.names.find(name)?)?;
+        let function = &schema[declared];
+        let fits = A::fit(function, schema) && R::fits(function.returns, schema);
+        fits.then_some(Event { declared, slot: function.slot, signature: PhantomData })
+    }
+}
+
+impl<A, R> Event<A, R> {
+    /// The override that an object with that dispatch table runs.
+    #[inline]
+    fn body(self, schema: &Schema, table: u32) -> FuncId {
+        self.slot.map_or(self.declared, |slot| schema.dispatch[table as usize + slot as usize])
+    }
+
+    /// Whether it would do anything on an object with that dispatch table and those call flags.
+    /// It would not if it is disabled, skipped on a proxy, or empty. But an empty function that is
+    /// `SPECIAL` may be native or be sent to another machine, and so does count.
+    #[inline]
+    pub(super) fn has_effect(self, program: &Program, table: u32, call_flags: u32) -> bool {
+        let code = &program.code[self.body(&program.schema, table).0 as usize];
+        let obstacles = code.call_flags & (call_flags | CallFlags::EMPTY);
+        obstacles == 0 || obstacles & !CallFlags::EMPTY == CallFlags::SPECIAL
+    }
+}
+
+impl<H: Host> Vm<H> {
+    /// Whether the event would do anything on `object`.
+    #[inline]
+    pub fn listens<A, R>(&self, object: ObjId, event: Event<A, R>) -> bool {
+        let header = self.heap.header(object);
+        event.has_effect(&self.runtime.program, header.table, header.call_flags)
+    }
+
+    /// Calls an event. If the object has been destroyed or does not listen, the result is zero.
+    #[inline]
+    pub fn fire<A: EventArguments, R: Words + Default>(
+        &mut self,
+        object: ObjId,
+        event: Event<A, R>,
+        arguments: A,
+    ) -> R {
+        if !self.heap.is_live(object) || !self.listens(object, event) {
+            return R::default();
+        }
+        let function = event.body(self.schema(), self.heap.header(object).table);
+        let fill = |_: &mut Heap, frame: &mut [u32]| arguments.write(&mut frame[R::WIDTH..]);
+        R::read(self.invoke(object, function, false, fill))
+    }
+
+    /// Calls an event, and also returns the arguments as it has left them, for the sake of `out`
+    /// parameters.
+    pub fn fire_with_outs<A: EventArguments, R: Words>(
+        &mut self,
+        object: ObjId,
+        event: Event<A, R>,
+        arguments: A,
+    ) -> (R, A) {
+        let function = self.dispatch(object, event.declared);
+        let fill = |_: &mut Heap, frame: &mut [u32]| arguments.write(&mut frame[R::WIDTH..]);
+        let frame = self.invoke(object, function, false, fill);
+        (R::read(frame), A::read(&frame[R::WIDTH..]))
+    }
+
+    /// Calls `function` with the arguments that `fill` writes into its zeroed frame, and returns
+    /// the frame as the call left it: first the result, then the arguments. After a fatal fault the
+    /// result is zero. For `direct`, see [`Call::direct`].
+    pub fn invoke(
+        &mut self,
+        this: ObjId,
+        function: FuncId,
+        direct: bool,
+        fill: impl FnOnce(&mut Heap, &mut [u32]),
+    ) -> &[u32] {
+        self.invoke_giving(this, function, direct, u16::MAX, fill)
+    }
+
+    /// Like [`Vm::invoke`], but only the arguments that have a bit in `given` count as given.
+    #[inline]
+    pub fn invoke_giving(
+        &mut self,
+        this: ObjId,
+        function: FuncId,
+        direct: bool,
+        given: u16,
+        fill: impl FnOnce(&mut Heap, &mut [u32]),
+    ) -> &[u32] {
+        let at = self.top;
+        let size = self.schema()[function].signature_size as usize;
+        let faults_before = self.fatal_faults;
+        self.reserve(at + size);
+        // Most frames are small, and zeroing a fixed number of words needs no call of `memset`.
+        match self.stack[at..].first_chunk_mut::<8>() {
+            Some(words) if size <= words.len() => words.fill(0),
+            _ => self.stack[at..at + size].fill(0),
+        }
+        fill(&mut self.heap, &mut self.stack[at..at + size]);
+        self.top = at + size;
+        let call = Call { this, function, at, given, direct };
+        if let Some(frame) = self.begin_call(call, false) {
+            self.execute(frame);
+        }
+        if self.fatal_faults > faults_before {
+            self.zero_result(call);
+        }
+        self.top = at;
+        &self.stack[at..at + size]
+    }
+}

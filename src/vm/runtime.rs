@@ -1,0 +1,70 @@
+//! A program with its natives bound, ready for any number of VMs to run.
+//!
+//! Binding looks up hundreds of names, so it is done once and not for each machine. Nothing in a
+//! runtime changes while scripts run, and a clone shares all its tables.
+
+use std::sync::Arc;
+
+use super::{Event, FaultPolicy, Host, Native, Natives, library};
+use crate::compile::Program;
+use crate::schema::{CallFlags, ClassId, FuncId};
+
+pub struct Runtime<H: Host> {
+    pub program: Arc<Program>,
+    pub policy: FaultPolicy,
+    /// By function: its native, if it is one that we have.
+    pub(super) natives: Arc<[Option<Native<H>>]>,
+    /// By class: whether `new` can make one without warning or running script, so that the
+    /// interpreter need not leave its loop.
+    pub(super) is_plainly_made: Arc<[bool]>,
+    /// The events of `Object` that the VM itself calls. A game's `Core` may lack any of them.
+    pub(super) begin_state: Option<Event<()>>,
+    pub(super) end_state: Option<Event<()>>,
+    pub(super) created: Option<Event<()>>,
+}
+
+impl<H: Host> Runtime<H> {
+    /// Binds `natives`, and those of `Core`, to their declarations by name. `overrides` are bound
+    /// already, and take the place of any other native of the same function.
+    pub fn new(
+        program: Arc<Program>,
+        mut natives: Natives<H>,
+        overrides: Vec<(FuncId, Native<H>)>,
+    ) -> Runtime<H> {
+        let schema = &program.schema;
+        library::register(&mut natives);
+        let mut natives = natives.bind(schema);
+        for (function, native) in overrides {
+            natives[function.0 as usize] = Some(native);
+        }
+        let event = |name| Event::bind(schema, schema.core.object, name);
+        let created = event("Created");
+        let is_plainly_made = |class: ClassId| {
+            let runs_script = created.is_some_and(|created| {
+                created.has_effect(&program, schema[class].table, CallFlags::SPECIAL)
+            });
+            schema.is_concrete(class) && !schema.is_actor(class) && !runs_script
+        };
+        Runtime {
+            policy: FaultPolicy::GoOn,
+            natives: natives.into(),
+            is_plainly_made: schema.class_ids().map(is_plainly_made).collect(),
+            begin_state: event("BeginState"),
+            end_state: event("EndState"),
+            created,
+            program,
+        }
+    }
+}
+
+// Deriving this would ask for `H: Clone`.
+impl<H: Host> Clone for Runtime<H> {
+    fn clone(&self) -> Runtime<H> {
+        Runtime {
+            program: self.program.clone(),
+            natives: self.natives.clone(),
+            is_plainly_made: self.is_plainly_made.clone(),
+            ..*self
+        }
+    }
+}
