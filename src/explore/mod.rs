@@ -88,7 +88,7 @@ impl Explorer {
         }
     }
 
-    /// Plays the mildest run that showed a finding again, and makes its scenario as small as it can.
+    /// Replays the mildest run that showed a finding, and makes its scenario as small as it can.
     pub fn shrink(&self, key: &Key, occurrences: Occurrences) -> Shrunk {
         let reproduce = |scenario: &Scenario| {
             let result = self.play(scenario.clone())?;

@@ -1,4 +1,11 @@
 //! Dynamic arrays, and the copying of values that hold them.
+//!
+//! A variable holds an [`ArrayId`], and the elements are in a `Vec` of words. In UnrealScript an
+//! array is a value: assigning it copies it. So each id is in exactly one variable, and ops change
+//! the array in place with no reference count to check.
+//!
+//! Most array variables stay empty, so they all share [`ArrayId::EMPTY`], which is never changed.
+//! A variable gets an array of its own just before its first change.
 
 use std::ops::{Index, IndexMut};
 
@@ -15,12 +22,14 @@ impl ArrayId {
     pub const VOID: ArrayId = ArrayId(1);
 }
 
+/// The elements of a dynamic array. `words` always has `len * stride` words.
 #[derive(Clone)]
 pub struct Array {
     pub words: Vec<u32>,
     pub len: u32,
-    /// Words in an element.
+    /// How many words an element takes.
     pub stride: u32,
+    /// The type of the elements, which the collector needs.
     pub element: Element,
 }
 
@@ -39,10 +48,14 @@ impl Array {
 /// The most words in one array: 256 MB.
 const WORDS_MAX: usize = 1 << 26;
 
+/// All the dynamic arrays of a heap.
 #[derive(Clone)]
 pub struct Arrays {
+    /// By id. The first two are `EMPTY` and `VOID`.
     items: Vec<Array>,
+    /// The ids that are free.
     vacant: Vec<u32>,
+    /// About how much they take. It goes down only at a collection.
     pub(super) bytes: usize,
 }
 
@@ -82,7 +95,8 @@ impl Arrays {
         }
     }
 
-    /// Sets an element of one word, if that exists or can be appended without allocating.
+    /// Sets an element of one word, if that exists or can be appended without allocating. Otherwise
+    /// it returns `None`, and the interpreter takes its slow path.
     #[inline(always)]
     pub fn put(&mut self, id: ArrayId, index: u32, word: u32) -> Option<()> {
         let array = &mut self.items[id.0 as usize];
@@ -104,7 +118,8 @@ impl Arrays {
     /// Puts `count` zero elements before `index`, which must be at most the length.
     pub fn insert(&mut self, id: ArrayId, index: usize, count: usize) -> Result<(), OutOfMemory> {
         let array = &mut self.items[id.0 as usize];
-        let (len, stride) = (array.len as usize + count, array.stride as usize);
+        let len = array.len as usize + count;
+        let stride = array.stride as usize;
         if len > LENGTH_MAX || len * stride > WORDS_MAX {
             return Err(OutOfMemory);
         }
@@ -128,6 +143,7 @@ impl Arrays {
         array.len -= count as u32;
     }
 
+    /// Drops elements at the end, or adds zero ones there.
     pub fn resize(&mut self, id: ArrayId, len: usize) -> Result<(), OutOfMemory> {
         let old = self[id].len as usize;
         if len < old {
@@ -142,6 +158,7 @@ impl Arrays {
         self.items.len()
     }
 
+    /// Frees the unmarked arrays, and the spare room of those that have shrunk a lot.
     pub(super) fn sweep(&mut self, marked: &[bool]) {
         let count = marked.iter().rposition(|&marked| marked).unwrap_or(0).max(1) + 1;
         self.items.truncate(count);

@@ -1,30 +1,37 @@
-//! Mark and sweep, cycles included.
+//! The garbage collector: mark and sweep, so cycles are freed too.
 //!
-//! Variables are traced exactly, by their types. Registers have no types at run time, so any
-//! word of the stack that could be an id keeps that thing: this lets a script that makes a
-//! gigabyte of strings in one call be collected while it runs.
+//! Marking starts from the permanent objects, the actors in the world, the constants of linked code
+//! and whatever running script holds. Variables are traced exactly, by their types. Registers have
+//! no types at run time, so any word of the stack that could be an id keeps that thing. That may
+//! keep a little garbage, but it lets a script that makes a gigabyte of strings in one call be
+//! collected while it runs.
+//!
+//! Invariant: ids never change, so nothing that holds one has to be updated.
 
-use super::{ArrayId, Header, Heap, ObjId, ObjectFlags};
+use super::{ArrayId, Arrays, Header, Heap, ObjId, ObjectFlags};
 use crate::schema::{Schema, Type};
 
 /// Between two collections scripts may allocate as many bytes as they hold, within these bounds.
 const HEADROOM_MIN: usize = 2 << 20;
 const HEADROOM_MAX: usize = 64 << 20;
 
+/// Decides when the next collection is due.
 #[derive(Clone)]
-pub(super) struct Budget {
+pub(super) struct CollectionPacing {
+    /// About how much all objects take. Strings, arrays and names keep their own counts.
     pub object_bytes: usize,
     /// The size at which the next collection is due.
     threshold: usize,
-    /// The most that scripts may hold, soon after which a collection must come.
+    /// The most that scripts may hold. A collection comes soon after that is passed, to see whether
+    /// they really do.
     limit: usize,
     /// The last collection was made while script ran, and so kept the destroyed actors.
     has_kept_destroyed: bool,
 }
 
-impl Default for Budget {
-    fn default() -> Budget {
-        Budget {
+impl Default for CollectionPacing {
+    fn default() -> CollectionPacing {
+        CollectionPacing {
             object_bytes: 0,
             threshold: HEADROOM_MIN,
             limit: usize::MAX,
@@ -33,15 +40,19 @@ impl Default for Budget {
     }
 }
 
+/// The state of the marking phase.
 struct Marker<'a> {
     schema: &'a Schema,
     headers: &'a [Header],
     /// Script is running, perhaps on an actor that has been destroyed.
     keep_destroyed: bool,
+    /// The marks, by slot or id.
     objects: Vec<bool>,
     strings: Vec<bool>,
     arrays: Vec<bool>,
     names: Vec<bool>,
+    /// What is marked and has not been looked into. With these lists a long chain of references
+    /// needs no recursion.
     pending_objects: Vec<usize>,
     pending_arrays: Vec<ArrayId>,
 }
@@ -50,12 +61,12 @@ impl Heap {
     /// About how many bytes the script's values take, garbage included.
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.budget.object_bytes + self.strings.bytes() + self.arrays.bytes + self.names.bytes()
+        self.pacing.object_bytes + self.strings.bytes() + self.arrays.bytes + self.names.bytes()
     }
 
     #[inline]
     pub fn wants_collection(&self) -> bool {
-        self.bytes() > self.budget.threshold
+        self.bytes() > self.pacing.threshold
     }
 
     /// About how many nanoseconds it has taken to fill the heap since the last collection, and will
@@ -67,10 +78,10 @@ impl Heap {
         of_bytes + 4 * self.strings.capacity() + 40 * (self.arrays.capacity() + self.objects.len())
     }
 
-    /// Between ticks. Scripts nearly always cross the threshold while they run, and the
-    /// collection that they get then frees no actor.
+    /// Whether to collect between ticks. Scripts nearly always cross the threshold while they run,
+    /// and the collection that they get then frees no actor. So another must follow it.
     pub fn wants_full_collection(&self) -> bool {
-        self.budget.has_kept_destroyed || self.wants_collection()
+        self.pacing.has_kept_destroyed || self.wants_collection()
     }
 
     /// Frees what scripts can no longer reach. `stack` is the live registers and `roots` the
@@ -91,57 +102,51 @@ impl Heap {
             let in_world = header.flags.contains(ObjectFlags::ACTOR)
                 && (keep_destroyed || header.live_id != ObjId::GONE);
             if in_world || header.flags.contains(ObjectFlags::PERMANENT) {
-                marker.keep(slot);
+                marker.mark_object(slot);
             }
         }
-        roots.iter().copied().chain(self.journal.roots()).for_each(|root| marker.keep(root.slot()));
-        stack.iter().for_each(|&word| marker.guess(word));
-        self.pinned_strings.iter().for_each(|string| marker.strings[string.0 as usize] = true);
-        self.pinned_names.iter().for_each(|name| marker.names[name.0 as usize] = true);
-        loop {
-            if let Some(slot) = marker.pending_objects.pop() {
-                let Header { base, class, .. } = self.objects[slot];
-                for &(offset, ty) in &self.schema[class].traced {
-                    let at = (base + offset) as usize;
-                    match ty {
-                        // Most references are `None`, and most other values empty.
-                        Type::Object(_) | Type::Name | Type::String | Type::Array(_)
-                            if self.words[at] == 0 => {}
-                        Type::Object(_) => marker.reference(&mut self.words[at]),
-                        _ => marker.value(ty, &mut self.words[at..]),
-                    }
-                }
-            } else if let Some(id) = marker.pending_arrays.pop() {
-                let array = &mut self.arrays[id];
-                marker.value(Type::Fixed(array.element, array.len), &mut array.words);
-            } else {
-                break;
-            }
+        for root in roots.iter().copied().chain(self.journal.roots()) {
+            marker.mark_object(root.slot());
         }
+        for &word in stack {
+            marker.mark_possible_id(word);
+        }
+        for string in &self.pinned_strings {
+            marker.strings[string.0 as usize] = true;
+        }
+        for name in &self.pinned_names {
+            marker.names[name.0 as usize] = true;
+        }
+        marker.mark_reachable(&mut self.words, &mut self.arrays);
         let Marker { objects, strings, arrays, names, .. } = marker;
         self.strings.sweep(&strings);
         self.arrays.sweep(&arrays);
         self.names.retain(|name| names[name.0 as usize]);
         self.sweep_objects(&objects);
-        self.budget.has_kept_destroyed = keep_destroyed;
-        self.set_limit(self.budget.limit);
+        self.pacing.has_kept_destroyed = keep_destroyed;
+        self.set_limit(self.pacing.limit);
     }
 
+    /// Sets the most bytes that scripts may hold, and with it when the next collection is due.
     pub fn set_limit(&mut self, limit: usize) {
         let bytes = self.bytes();
+        let headroom = bytes.clamp(HEADROOM_MIN, HEADROOM_MAX);
+        // A script that stays just below the limit must not be collected at every allocation.
         let to_limit = limit.saturating_sub(bytes).max(bytes / 8);
-        (self.budget.limit, self.budget.threshold) =
-            (limit, bytes + bytes.clamp(HEADROOM_MIN, HEADROOM_MAX).min(to_limit));
+        self.pacing.limit = limit;
+        self.pacing.threshold = bytes + headroom.min(to_limit);
     }
 
+    /// Frees the unmarked objects. It goes downwards, so that the lowest slots are reused first.
     fn sweep_objects(&mut self, marked: &[bool]) {
-        self.budget.object_bytes = 0;
+        self.pacing.object_bytes = 0;
         for (slot, header) in self.objects.iter_mut().enumerate().rev() {
             if marked[slot] {
-                self.budget.object_bytes +=
+                self.pacing.object_bytes +=
                     self.schema[header.class].size as usize * 4 + size_of::<Header>();
             } else if !header.flags.contains(ObjectFlags::VACANT) {
-                (header.live_id, header.flags) = (ObjId::GONE, ObjectFlags::VACANT);
+                header.live_id = ObjId::GONE;
+                header.flags = ObjectFlags::VACANT;
                 header.generation = header.generation.wrapping_add(1);
                 self.vacant[header.class.0 as usize].push(slot as u32);
             }
@@ -156,28 +161,52 @@ impl Heap {
 }
 
 impl Marker<'_> {
+    /// Looks into all that is marked, and marks what it refers to, until nothing new is found.
+    fn mark_reachable(&mut self, words: &mut [u32], arrays: &mut Arrays) {
+        loop {
+            if let Some(slot) = self.pending_objects.pop() {
+                let Header { base, class, .. } = self.headers[slot];
+                for &(offset, ty) in &self.schema[class].traced {
+                    let at = (base + offset) as usize;
+                    match ty {
+                        // Most references are `None`, and most other values empty.
+                        Type::Object(_) | Type::Name | Type::String | Type::Array(_)
+                            if words[at] == 0 => {}
+                        Type::Object(_) => self.mark_reference(&mut words[at]),
+                        _ => self.mark_value(ty, &mut words[at..]),
+                    }
+                }
+            } else if let Some(id) = self.pending_arrays.pop() {
+                let array = &mut arrays[id];
+                self.mark_value(Type::Fixed(array.element, array.len), &mut array.words);
+            } else {
+                break;
+            }
+        }
+    }
+
     #[inline]
-    fn keep(&mut self, slot: usize) {
+    fn mark_object(&mut self, slot: usize) {
         if !self.objects[slot] && !self.headers[slot].flags.contains(ObjectFlags::VACANT) {
             self.objects[slot] = true;
             self.pending_objects.push(slot);
         }
     }
 
-    fn array(&mut self, id: u32) {
+    fn mark_array(&mut self, id: u32) {
         if !std::mem::replace(&mut self.arrays[id as usize], true) {
             self.pending_arrays.push(ArrayId(id));
         }
     }
 
-    /// Keeps whatever `word` would be the id of.
-    fn guess(&mut self, word: u32) {
+    /// Marks every object, array, string and name of which `word` could be the id.
+    fn mark_possible_id(&mut self, word: u32) {
         let slot = ObjId(word).slot();
         if self.headers.get(slot).is_some_and(|header| header.id(slot).0 == word) {
-            self.keep(slot);
+            self.mark_object(slot);
         }
         if (word as usize) < self.arrays.len() {
-            self.array(word);
+            self.mark_array(word);
         }
         for marks in [&mut self.strings, &mut self.names] {
             if let Some(mark) = marks.get_mut(word as usize) {
@@ -189,35 +218,36 @@ impl Marker<'_> {
     /// Follows a reference. One to an actor that is about to be freed is cleared, so that it
     /// cannot come to mean a later tenant of the slot when the generation wraps.
     #[inline]
-    fn reference(&mut self, word: &mut u32) {
+    fn mark_reference(&mut self, word: &mut u32) {
         let slot = ObjId(*word).slot();
         if self.headers[slot].live_id.0 == *word {
-            self.keep(slot);
+            self.mark_object(slot);
         } else if slot != 0 && !self.keep_destroyed && !self.objects[slot] {
             *word = 0;
         }
     }
 
-    fn value(&mut self, ty: Type, words: &mut [u32]) {
+    /// Marks what a value of type `ty` refers to.
+    fn mark_value(&mut self, ty: Type, words: &mut [u32]) {
         match ty {
-            Type::Object(_) => self.reference(&mut words[0]),
+            Type::Object(_) => self.mark_reference(&mut words[0]),
             Type::String => self.strings[words[0] as usize] = true,
             Type::Name => self.names[words[0] as usize] = true,
-            Type::Array(_) => self.array(words[0]),
+            Type::Array(_) => self.mark_array(words[0]),
             Type::Delegate(_) => {
-                self.reference(&mut words[0]);
-                self.value(Type::Name, &mut words[1..]);
+                self.mark_reference(&mut words[0]);
+                self.mark_value(Type::Name, &mut words[1..]);
             }
             Type::Struct(id) => {
                 for &(offset, ty) in &self.schema[id].traced {
-                    self.value(ty, &mut words[offset as usize..]);
+                    self.mark_value(ty, &mut words[offset as usize..]);
                 }
             }
             Type::Fixed(element, len) if self.schema.is_traced(element.ty()) => {
                 for item in
                     words.chunks_mut(self.schema.width(element.ty()) as usize).take(len as usize)
                 {
-                    self.value(element.ty(), item);
+                    self.mark_value(element.ty(), item);
                 }
             }
             _ => {}

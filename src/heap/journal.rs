@@ -1,5 +1,8 @@
 //! Which objects a prediction window has written, and what they were before.
 //!
+//! A client runs a `predicted` function before the server has agreed, and may have to undo it. The
+//! time in which such a function runs is a **window**. Windows nest, as calls do.
+//!
 //! Inside a window the write barrier copies an object before its first write. Comparing the two
 //! when the window closes gives the single variables that changed, so that undoing them later
 //! does not rewind other writes to the object.
@@ -9,17 +12,19 @@ use indexmap::IndexMap;
 use super::{Heap, ObjId};
 use crate::schema::{FieldId, Type};
 
+/// The windows that are open.
 #[derive(Clone, Default)]
 pub struct Journal {
-    /// Innermost last.
-    windows: Vec<Window>,
+    /// The innermost is last.
+    windows: Vec<JournalWindow>,
     /// Objects that the collector must keep, even destroyed actors: undoing needs them.
     pub held: Vec<ObjId>,
 }
 
 #[derive(Clone)]
-struct Window {
-    /// The count of objects made when it opened. Later ones have nothing to go back to.
+struct JournalWindow {
+    /// The heap's count of objects made when the window opened. Those made later have no earlier
+    /// values to go back to.
     births: u32,
     /// Each object that has been written, and its copy.
     snapshots: IndexMap<ObjId, ObjId>,
@@ -34,6 +39,7 @@ pub struct Cell {
 }
 
 impl Journal {
+    /// The objects that the collector must keep for the sake of undoing.
     pub(super) fn roots(&self) -> impl Iterator<Item = ObjId> {
         let snapshots = self.windows.iter().flat_map(|window| &window.snapshots);
         snapshots.flat_map(|(&object, &copy)| [object, copy]).chain(self.held.iter().copied())
@@ -41,16 +47,20 @@ impl Journal {
 }
 
 impl Heap {
+    /// Starts keeping a copy of each object from before its next write.
     pub fn open_window(&mut self) {
-        self.rearm();
-        self.journal.windows.push(Window { births: self.births, snapshots: IndexMap::new() });
+        self.rearm_barrier();
+        self.journal
+            .windows
+            .push(JournalWindow { births: self.births, snapshots: IndexMap::new() });
     }
 
-    /// Gives each object that was written in the innermost window, with its copy from before.
-    /// The copies last until the next collection.
+    /// Ends the innermost window. Returns each object that was written in it, with its copy from
+    /// before. The copies last until the next collection.
     pub fn close_window(&mut self) -> IndexMap<ObjId, ObjId> {
-        self.rearm();
+        self.rearm_barrier();
         let snapshots = self.journal.windows.pop().expect("a window is open").snapshots;
+        // These writes were also made in the window around this one.
         for (&object, &copy) in &snapshots {
             if self.lacks_snapshot(object) {
                 self.keep_snapshot(object, copy);
@@ -59,31 +69,23 @@ impl Heap {
         snapshots
     }
 
-    /// Makes the next write to every object a first one.
-    fn rearm(&mut self) {
-        self.epoch = self.epoch.checked_add(1).unwrap_or_else(|| {
-            self.objects.iter_mut().for_each(|header| header.stamp = 0);
-            1
-        });
-    }
-
+    /// Whether there is a window that would need a copy of `object`, and has none yet.
     fn lacks_snapshot(&self, object: ObjId) -> bool {
-        self.journal.windows.last().is_some_and(|window| {
-            let is_new = (1..=self.births.wrapping_sub(window.births))
-                .contains(&self.header(object).birth.wrapping_sub(window.births));
-            !is_new && !window.snapshots.contains_key(&object)
-        })
+        let Some(window) = self.journal.windows.last() else { return false };
+        // Births wrap around, so both are counted from the opening of the window.
+        let births_in_window = self.births.wrapping_sub(window.births);
+        let birth = self.header(object).birth.wrapping_sub(window.births);
+        let is_new = (1..=births_in_window).contains(&birth);
+        !is_new && !window.snapshots.contains_key(&object)
     }
 
     fn keep_snapshot(&mut self, object: ObjId, copy: ObjId) {
-        self.journal
-            .windows
-            .last_mut()
-            .into_iter()
-            .for_each(|window| _ = window.snapshots.insert(object, copy));
+        if let Some(window) = self.journal.windows.last_mut() {
+            window.snapshots.insert(object, copy);
+        }
     }
 
-    /// For the write barrier.
+    /// Copies an object that is about to be written, if a window needs that.
     pub(super) fn journal_write(&mut self, object: ObjId) {
         if self.lacks_snapshot(object) {
             let copy = self.duplicate(object);
@@ -93,7 +95,8 @@ impl Heap {
 
     /// The cells in which an object differs from its copy.
     pub fn changed_cells(&self, object: ObjId, copy: ObjId) -> Vec<Cell> {
-        let (schema, mut cells) = (&self.schema, Vec::new());
+        let schema = &self.schema;
+        let mut cells = Vec::new();
         for &field in schema.ancestry(self.class_of(object)).flat_map(|class| &schema[class].fields)
         {
             let (ty, len) = if let Type::Fixed(element, len) = schema[field].ty {
@@ -105,7 +108,8 @@ impl Heap {
             for offset in (0..len).map(|index| schema[field].offset + index * width) {
                 let (now, then) =
                     (self.span(object, offset, width), self.span(copy, offset, width));
-                // The copy has dynamic arrays of its own, and equal strings need not be the same one.
+                // Different words may still be equal values: the copy has dynamic arrays of its
+                // own, and equal strings need not have the same id.
                 if now != then
                     && (!schema.is_traced(ty)
                         || self.load_exact(ty, now) != self.load_exact(ty, then))

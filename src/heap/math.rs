@@ -1,5 +1,10 @@
-//! Vectors, rotators and quaternions. Operators round after every step, as scripts' floats do;
-//! functions compute in binary64 with `libm` and round once, the same on every platform.
+//! Vectors, rotators and quaternions, for both the natives and the engine.
+//!
+//! Operators work in `f32` and round after every step, as a script that spelled them out would.
+//! Functions compute in `f64` with `libm` and round once. Both give the same bits on every
+//! platform, so the order of the operations here must not change.
+//!
+//! X points forward, Y to the right and Z up.
 
 use std::f64::consts::TAU;
 use std::ops::{Add, Mul, Neg, Sub};
@@ -11,7 +16,7 @@ pub struct Vector {
     pub z: f32,
 }
 
-/// Angles at 65536 a turn.
+/// Three angles, in units of which 65536 make a full turn. They are not kept within one turn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rotator {
     pub pitch: i32,
@@ -19,6 +24,7 @@ pub struct Rotator {
     pub roll: i32,
 }
 
+/// A rotation as a unit quaternion.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Quat {
     pub x: f32,
@@ -27,7 +33,7 @@ pub struct Quat {
     pub w: f32,
 }
 
-/// A vector in binary64.
+/// A vector in `f64`, for the steps between a function's arguments and its rounded result.
 pub type Precise = [f64; 3];
 
 pub fn dot(a: Precise, b: Precise) -> f64 {
@@ -38,7 +44,7 @@ pub fn cross(a: Precise, b: Precise) -> Precise {
     [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 }
 
-/// The unit vector; zero for zero.
+/// The vector of length 1 in the same direction, or zero for zero.
 pub fn unit(vector: Precise) -> Precise {
     let length = dot(vector, vector).sqrt();
     if length > 0.0 { vector.map(|part| part / length) } else { [0.0; 3] }
@@ -89,6 +95,7 @@ impl Vector {
         )
     }
 
+    /// Combines two vectors component by component.
     #[inline]
     pub fn zip(self, other: Vector, combine: impl Fn(f32, f32) -> f32) -> Vector {
         Vector::new(combine(self.x, other.x), combine(self.y, other.y), combine(self.z, other.z))
@@ -141,11 +148,13 @@ impl Neg for Vector {
     }
 }
 
+/// Radians to a rotator's units.
 fn to_units(radians: f64) -> i32 {
     (radians / TAU * 65536.0).round() as i32
 }
 
-/// Exact at the quarter turns, where scripts most often compare.
+/// The sine and cosine of an angle in a rotator's units. They are exact at the quarter turns, where
+/// scripts most often compare.
 fn sin_cos(units: i32) -> (f64, f64) {
     match units & 0xFFFF {
         0x4000 => (1.0, 0.0),
@@ -177,7 +186,7 @@ impl Rotator {
         Rotator::from_parts([0, 1, 2].map(|part| combine(self.parts()[part], other.parts()[part])))
     }
 
-    /// Forward, right and up.
+    /// The unit vectors that point forward, right and up after this rotation.
     pub fn axes(self) -> [Precise; 3] {
         let [(sp, cp), (sy, cy), (sr, cr)] = self.parts().map(sin_cos);
         [
@@ -207,6 +216,7 @@ impl Quat {
         ([self.x.into(), self.y.into(), self.z.into()], self.w.into())
     }
 
+    /// The quaternion scaled to length 1. Zero gives the one that does not rotate.
     fn normalized(axis: Precise, w: f64) -> Quat {
         let length = (dot(axis, axis) + w * w).sqrt();
         if length > 0.0 {
@@ -243,6 +253,7 @@ impl Quat {
     pub fn between(from: Vector, to: Vector) -> Quat {
         let (from, to) = (unit(from.precise()), unit(to.precise()));
         if dot(from, to) < -1.0 + 1e-9 {
+            // They are opposite, so a half turn about any perpendicular axis will do.
             let aside = if from[0].abs() < 0.9 { [1.0, 0.0, 0.0] } else { [0.0, 1.0, 0.0] };
             return Quat::normalized(cross(from, aside), 0.0);
         }
@@ -268,10 +279,13 @@ impl Quat {
         )
     }
 
+    /// The rotation that is `part` of the way to `other`, going the shorter way at an even speed.
     pub fn slerp(self, other: Quat, part: f32) -> Quat {
-        let ((a, aw), (b, bw), part) = (self.parts(), other.parts(), f64::from(part));
+        let ((a, aw), (b, bw)) = (self.parts(), other.parts());
+        let part = f64::from(part);
         let cos = dot(a, b) + aw * bw;
         let angle = libm::acos(cos.abs().min(1.0));
+        // For a tiny angle the sines vanish, and a straight line is as good.
         let (from, to) = if angle < 1e-4 {
             (1.0 - part, part)
         } else {

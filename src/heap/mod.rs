@@ -1,19 +1,39 @@
 //! Where one machine's script values live: objects, strings, dynamic arrays and names.
 //!
-//! A value is a row of untagged words, and only its static type says what they mean. Strings
-//! are immutable and shared. Each dynamic array belongs to exactly one variable, so copying a
-//! value that holds one takes [`Heap::unshare`]. The compiler fills a heap with class defaults
-//! and constants, and every world starts from a copy of that.
+//! UnrealScript is statically typed, so a value need not say what it is. It is a row of untagged
+//! 32-bit words, and only the type of its variable says what they mean:
 //!
-//! Invariant: a variable of an object is written only after [`Heap::touch`], the one write
-//! barrier.
+//! | type | words |
+//! | --- | --- |
+//! | `int`, `byte`, `bool`, `float`, an enum | One, which is the value itself. |
+//! | an object or a class | One [`ObjId`]. |
+//! | `string` | One [`Str`]. Strings are immutable, so copies share their text. |
+//! | `name` | One index into the table of names. |
+//! | a dynamic array | One [`ArrayId`]. |
+//! | a delegate | Two: an object, and the name of its function. |
+//! | a struct or a static array | Those of its members, one after the other. |
+//!
+//! For every type, all zeros is the value that a variable starts with: `0`, `None`, `""` or an
+//! empty array. Copying the words copies the value, with one exception. Each dynamic array belongs
+//! to exactly one variable, so a value that holds any must then go through [`Heap::unshare`].
+//!
+//! Nothing here is a pointer, so a heap can be cloned as it is. The compiler fills one with the
+//! class defaults and the constants, and every machine starts from a [fork](Heap::fork) of that.
+//! The heap never runs code, and sees it only to link its constants.
+//!
+//! Invariant: a variable of an object is written only after [`Heap::touch`], the one write barrier.
+//! Replication and prediction both rest on that. See `barrier`.
 
 mod arrays;
+mod barrier;
 mod collect;
+mod instancing;
 mod journal;
+mod link;
 mod literal;
 pub mod math;
 mod objects;
+mod paths;
 mod positions;
 mod strings;
 mod text;
@@ -30,7 +50,7 @@ pub use strings::{Str, Strings};
 pub use value::Value;
 pub use word::{Var, Words};
 
-use crate::schema::{Bytecode, ClassId, Constant, Op, Schema};
+use crate::schema::{ClassId, Schema};
 use crate::source::{Map, Name, Names};
 
 /// The most elements in an array, and characters in a string.
@@ -40,36 +60,43 @@ pub const LENGTH_MAX: usize = 1 << 24;
 #[derive(Debug)]
 pub struct OutOfMemory;
 
+/// All the values of one machine.
 #[derive(Clone)]
 pub struct Heap {
     pub schema: Arc<Schema>,
     /// Tells a [`Heap::fork`] from all others in the process. It must never reach any output.
     pub identity: u32,
-    /// By slot. Slot 0 is `None`.
+    /// The header of each object, by its slot. Slot 0 stands for `None`.
     pub objects: Vec<Header>,
-    /// The variables of all objects.
+    /// The variables of all objects, end to end. A header says where its object's start.
     pub words: Vec<u32>,
     pub strings: Strings,
     pub arrays: Arrays,
     pub names: Names,
-    /// An object whose stamp is not this has not been written since the barrier was armed.
+    /// An object whose header has another stamp than this has not been written since the write
+    /// barrier was last armed.
     pub epoch: u32,
     /// The watched objects that were written since [`Heap::take_dirty`].
     dirty: Vec<ObjId>,
-    /// For each class: freed slots, which keep their words, and how many objects it has had.
+    /// By class: the slots that have been freed. A slot keeps its words, so it is reused only for
+    /// the same class.
     vacant: Vec<Vec<u32>>,
-    made: Vec<u32>,
+    /// By class: the number for the next default name, as in `Rocket3`.
+    next_numbers: Vec<u32>,
+    /// How many objects have been made, of all classes. It wraps around.
     births: u32,
-    /// Assets and subobjects by their path in lower case, and assets' paths as spelled.
+    /// Assets and subobjects by their path in lower case. Several classes may share a path.
     by_path: Map<Box<str>, Vec<ObjId>>,
+    /// The path of each asset, as it was first spelled.
     paths: Map<ObjId, Arc<str>>,
-    /// Strings and names that linked code refers to.
+    /// The strings and names that linked code refers to, which are never collected.
     pinned_strings: Vec<Str>,
     pinned_names: Vec<Name>,
-    /// What default names have between the class and the number.
+    /// What default names have between the class and the number, so that the actors that a client
+    /// spawns are not named like the server's.
     pub name_infix: &'static str,
     pub journal: journal::Journal,
-    budget: collect::Budget,
+    pacing: collect::CollectionPacing,
 }
 
 impl Heap {
@@ -85,7 +112,7 @@ impl Heap {
             epoch: 1,
             dirty: Vec::new(),
             vacant: vec![Vec::new(); schema.classes.len()],
-            made: vec![0; schema.classes.len()],
+            next_numbers: vec![0; schema.classes.len()],
             births: 0,
             by_path: Map::default(),
             paths: Map::default(),
@@ -93,87 +120,17 @@ impl Heap {
             pinned_names: Vec::new(),
             name_infix: "",
             journal: journal::Journal::default(),
-            budget: collect::Budget::default(),
+            pacing: collect::CollectionPacing::default(),
             schema,
         };
         heap.make_builtin_objects();
         heap
     }
 
-    /// A copy, for a machine of its own.
+    /// A copy for another machine. Unlike a plain clone, it has an identity of its own.
     pub fn fork(&self) -> Heap {
         static FORKS: AtomicU32 = AtomicU32::new(1);
         Heap { identity: FORKS.fetch_add(1, Ordering::Relaxed), ..self.clone() }
-    }
-
-    /// Gives the code's constants a place in this heap, for good.
-    pub fn link(&mut self, code: &mut Bytecode) {
-        let constants = std::mem::take(&mut code.constants);
-        for op in &mut code.ops {
-            if let Op::Constant { dst, index } = *op {
-                *op = Op::Word { dst, value: self.pin(&constants[index as usize]) };
-            }
-        }
-    }
-
-    fn pin(&mut self, constant: &Constant) -> u32 {
-        match constant {
-            Constant::Word(word) => *word,
-            Constant::Triple(_) => unreachable!("a triple is loaded word by word"),
-            Constant::Text(text) => {
-                let string = self.strings.add(text);
-                self.pinned_strings.push(string);
-                string.0
-            }
-            Constant::Name(text) => {
-                let name = self.names.intern(text);
-                self.pinned_names.extend((name.0 >= self.names.base_len()).then_some(name));
-                name.0
-            }
-            Constant::Class(class) => ObjId::of_class(*class).0,
-            Constant::Enum(id) => self.enum_object(*id).0,
-            Constant::Asset(class, path) => {
-                let asset = self.asset(*class, path);
-                self.header_mut(asset).flags |= ObjectFlags::PERMANENT;
-                asset.0
-            }
-        }
-    }
-
-    /// The write barrier.
-    #[inline]
-    pub fn touch(&mut self, object: ObjId) {
-        if self.header(object).stamp != self.epoch {
-            self.first_write(object);
-        }
-    }
-
-    #[cold]
-    fn first_write(&mut self, object: ObjId) {
-        let header = &mut self.objects[object.slot()];
-        header.stamp = self.epoch;
-        if header.flags.contains(ObjectFlags::WATCHED) && !header.flags.contains(ObjectFlags::DIRTY)
-        {
-            header.flags |= ObjectFlags::DIRTY;
-            self.dirty.push(object);
-        }
-        self.journal_write(object);
-    }
-
-    /// Has `object` listed by [`Heap::take_dirty`] now, and after each write from now on.
-    pub fn watch(&mut self, object: ObjId) {
-        self.header_mut(object).flags |= ObjectFlags::WATCHED;
-        self.first_write(object);
-    }
-
-    /// The watched objects that were written since the last call.
-    pub fn take_dirty(&mut self) -> Vec<ObjId> {
-        for &object in &self.dirty {
-            let header = &mut self.objects[object.slot()];
-            header.flags -= ObjectFlags::DIRTY;
-            header.stamp = 0;
-        }
-        std::mem::take(&mut self.dirty)
     }
 
     pub fn class_of(&self, object: ObjId) -> ClassId {

@@ -1,9 +1,22 @@
-//! Objects: their ids and headers, making them from class defaults, and assets.
+//! Objects: their ids, their headers, and making them from the defaults of a class.
+//!
+//! An object is a [`Header`] in a table of slots, and a row of words that holds its variables.
+//! Those of a superclass come first, so a variable has the same offset in every subclass.
+//!
+//! A destroyed actor must read as `None` at once, through every reference, and finding all those
+//! would be slow. So references are not cleared. Each is compared with the header's `live_id` when
+//! it is used, and destroying an object just changes that.
+//!
+//! The first slots are laid out so that these objects are found by arithmetic:
+//!
+//! ```text
+//! None | each class | the defaults of each class | each enum | all other objects ...
+//! ```
 
 use std::borrow::Cow;
 
-use super::{ArrayId, Heap};
-use crate::schema::{CallFlags, ClassId, EnumId, FieldId, Flags, StateId, Type};
+use super::Heap;
+use crate::schema::{CallFlags, ClassId, EnumId, FieldId, StateId, Type};
 use crate::source::Name;
 
 /// An object in one heap; never sent over the wire. It is a slot and that slot's generation,
@@ -11,27 +24,17 @@ use crate::source::Name;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ObjId(pub u32);
 
+/// The low bits of an id are its slot, and the other eight are the generation.
 const SLOT_BITS: u32 = 24;
-
-/// How deep `instanced` subobjects are copied. Only a cycle of them goes deeper.
-const INSTANCING_DEPTH_MAX: u32 = 8;
-
-/// An object that is being made from `template`, as `holder` or as a part of it.
-#[derive(Clone, Copy)]
-struct Instancing {
-    holder: ObjId,
-    template: ObjId,
-    object: ObjId,
-    depth: u32,
-}
 
 impl ObjId {
     pub const NONE: ObjId = ObjId(0);
-    /// In a delegate of class defaults: whichever object is made from them.
+    /// Stands in a delegate of class defaults for whichever object is made from them.
     pub(super) const HOLDER: ObjId = ObjId(1 << SLOT_BITS);
-    /// What no reference equals.
+    /// The `live_id` of a slot without a live object. No reference is equal to it.
     pub(super) const GONE: ObjId = ObjId(2 << SLOT_BITS);
 
+    /// The object that is the class itself: the value of `class'Name'`.
     pub fn of_class(class: ClassId) -> ObjId {
         ObjId(class.0 + 1)
     }
@@ -51,10 +54,13 @@ bitflags::bitflags! {
         const ACTOR = 1 << 1;
         /// Holds a class's defaults, and is `self` in its static functions.
         const DEFAULTS = 1 << 2;
+        /// Writes to it are reported by [`Heap::take_dirty`].
         const WATCHED = 1 << 3;
+        /// It is in the list that [`Heap::take_dirty`] will return.
         const DIRTY = 1 << 4;
         /// One of its `singular` functions is running.
         const SINGULAR = 1 << 5;
+        /// The slot is free.
         const VACANT = 1 << 6;
         /// Made by a `Begin Object` block.
         const SUBOBJECT = 1 << 7;
@@ -63,6 +69,7 @@ bitflags::bitflags! {
     }
 }
 
+/// What the heap knows of an object besides its variables.
 #[derive(Clone, Debug)]
 pub struct Header {
     /// The object's own id until it is destroyed, so that one comparison tests a reference.
@@ -71,15 +78,17 @@ pub struct Header {
     pub base: u32,
     /// Where the dispatch table of its class and state starts.
     pub table: u32,
-    /// See [`CallFlags`].
+    /// Which calls on it need a closer look. See [`CallFlags`].
     pub call_flags: u32,
+    /// The heap's epoch when it was last written. See [`Heap::touch`].
     pub stamp: u32,
     pub class: ClassId,
     pub state: Option<StateId>,
     /// The number in its default name.
     pub number: u32,
-    /// Counts up with each object made.
+    /// The heap's count of objects made, as of this one. It orders objects by age.
     pub birth: u32,
+    /// How often the slot has been freed. It wraps around.
     pub generation: u8,
     pub flags: ObjectFlags,
 }
@@ -99,12 +108,14 @@ impl Header {
         flags: ObjectFlags::VACANT,
     };
 
+    /// The id of the slot's present object, even if that has been destroyed.
     pub(super) fn id(&self, slot: usize) -> ObjId {
         ObjId(u32::from(self.generation) << SLOT_BITS | slot as u32)
     }
 }
 
 impl Heap {
+    /// The header in the id's slot. It is the object's own only if that has not been freed.
     #[inline]
     pub fn header(&self, object: ObjId) -> &Header {
         &self.objects[object.slot()]
@@ -115,6 +126,7 @@ impl Heap {
         &mut self.objects[object.slot()]
     }
 
+    /// Whether a reference is to an object, as opposed to `None` or a destroyed actor.
     #[inline]
     pub fn is_live(&self, object: ObjId) -> bool {
         self.header(object).live_id == object
@@ -148,7 +160,9 @@ impl Heap {
         self.copy_variables(from, object);
         let Header { state, table, call_flags, .. } = *self.header(from);
         let header = self.header_mut(object);
-        (header.state, header.table, header.call_flags) = (state, table, call_flags);
+        header.state = state;
+        header.table = table;
+        header.call_flags = call_flags;
     }
 
     /// Makes an object as it was when new, under the same name.
@@ -156,14 +170,10 @@ impl Heap {
         let name = Name(self.field(object, self.schema.core.name_field)[0]);
         self.restore(object, self.defaults(self.class_of(object)));
         self.set_identity(object, ObjId::NONE, name);
-        self.instance_parts(Instancing {
-            holder: object,
-            template: ObjId::HOLDER,
-            object,
-            depth: 0,
-        });
+        self.instance_defaults(object);
     }
 
+    /// Whether `object` is live, and of `class` or a subclass.
     pub fn is_a(&self, object: ObjId, class: ClassId) -> bool {
         self.is_live(object) && self.schema.descends(self.class_of(object), class)
     }
@@ -201,6 +211,7 @@ impl Heap {
         ((index as usize) < self.schema.enums.len()).then_some(EnumId(index))
     }
 
+    /// Fills the first slots, in the order that the head of this module shows.
     pub(super) fn make_builtin_objects(&mut self) {
         let schema = self.schema.clone();
         let core = schema.core;
@@ -219,12 +230,14 @@ impl Heap {
         }
     }
 
-    /// The words of one variable.
+    /// The words of one variable, as they are in the heap. The VM's `read_field` also brings them
+    /// up to date.
     pub fn field(&self, object: ObjId, field: FieldId) -> &[u32] {
         let field = &self.schema[field];
         self.span(object, field.offset, self.schema.width(field.ty))
     }
 
+    /// `width` words of an object's variables, from `offset` on.
     pub fn span(&self, object: ObjId, offset: u32, width: u32) -> &[u32] {
         &self.words[(self.header(object).base + offset) as usize..][..width as usize]
     }
@@ -237,20 +250,17 @@ impl Heap {
         self.words[at..at + words.len()].copy_from_slice(words);
     }
 
-    /// An object whose words are those of the slot's last tenant.
+    /// Makes an object whose words are still those of the slot's last tenant. The caller must
+    /// overwrite them all.
     #[inline]
-    fn allocate(&mut self, class: ClassId, flags: ObjectFlags) -> ObjId {
-        let (size, table) = (self.schema[class].size as usize, self.schema[class].table);
-        self.budget.object_bytes += size * 4 + size_of::<Header>();
-        let slot = self.vacant[class.0 as usize].pop().unwrap_or_else(|| {
-            assert!(
-                self.objects.len() < 1 << SLOT_BITS,
-                "the memory limit is reached long before the last slot"
-            );
-            self.objects.push(Header { base: self.words.len() as u32, ..Header::NONE });
-            self.words.resize(self.words.len() + size, 0);
-            self.objects.len() as u32 - 1
-        }) as usize;
+    pub(super) fn allocate(&mut self, class: ClassId, flags: ObjectFlags) -> ObjId {
+        let size = self.schema[class].size as usize;
+        let table = self.schema[class].table;
+        self.pacing.object_bytes += size * 4 + size_of::<Header>();
+        let slot = match self.vacant[class.0 as usize].pop() {
+            Some(slot) => slot as usize,
+            None => self.add_slot(size),
+        };
         let header = &mut self.objects[slot];
         let id = header.id(slot);
         self.births = self.births.wrapping_add(1);
@@ -269,7 +279,17 @@ impl Heap {
         id
     }
 
-    fn allocate_zeroed(&mut self, class: ClassId, flags: ObjectFlags) -> ObjId {
+    /// Adds a slot for an object of `size` words, and returns its index.
+    #[inline]
+    fn add_slot(&mut self, size: usize) -> usize {
+        let slot = self.objects.len();
+        assert!(slot < 1 << SLOT_BITS, "the memory limit is reached long before the last slot");
+        self.objects.push(Header { base: self.words.len() as u32, ..Header::NONE });
+        self.words.resize(self.words.len() + size, 0);
+        slot
+    }
+
+    pub(super) fn allocate_zeroed(&mut self, class: ClassId, flags: ObjectFlags) -> ObjId {
         let object = self.allocate(class, flags);
         let base = self.header(object).base as usize;
         self.words[base..base + self.schema[class].size as usize].fill(0);
@@ -279,7 +299,8 @@ impl Heap {
     /// Sets `Class`, `Outer` and `Name`. `Name::NONE` stands for the default name.
     #[inline]
     pub fn set_identity(&mut self, object: ObjId, outer: ObjId, name: Name) {
-        let (schema, header) = (&self.schema, &self.objects[object.slot()]);
+        let schema = &self.schema;
+        let header = &self.objects[object.slot()];
         let at = |field: FieldId| (header.base + schema[field].offset) as usize;
         self.words[at(schema.core.class_field)] = ObjId::of_class(header.class).0;
         self.words[at(schema.core.outer_field)] = outer.0;
@@ -301,12 +322,7 @@ impl Heap {
         self.copy_variables(self.defaults(class), object);
         self.set_identity(object, outer, name);
         if !self.schema[class].unshared.is_empty() {
-            self.instance_parts(Instancing {
-                holder: object,
-                template: ObjId::HOLDER,
-                object,
-                depth: 0,
-            });
+            self.instance_defaults(object);
         }
         object
     }
@@ -315,8 +331,9 @@ impl Heap {
     #[inline]
     pub fn renumber(&mut self, object: ObjId) {
         let header = &mut self.objects[object.slot()];
-        let made = &mut self.made[header.class.0 as usize];
-        (header.number, *made) = (*made, made.wrapping_add(1));
+        let next = &mut self.next_numbers[header.class.0 as usize];
+        header.number = *next;
+        *next = next.wrapping_add(1);
     }
 
     /// Copies the variables that `from` has into `to`, which must be of its class or a subclass.
@@ -327,87 +344,6 @@ impl Heap {
         self.words.copy_within(from..from + self.schema[class].size as usize, to);
         if !self.schema[class].unshared.is_empty() {
             self.edit_unshared_parts(class, to, Heap::unshare);
-        }
-    }
-
-    /// Lets `edit` change each part of an object that new objects do not share with the defaults.
-    #[inline(never)]
-    fn edit_unshared_parts(
-        &mut self,
-        class: ClassId,
-        base: usize,
-        mut edit: impl FnMut(&mut Heap, Type, &mut [u32]),
-    ) {
-        for index in 0..self.schema[class].unshared.len() {
-            let (offset, ty) = self.schema[class].unshared[index];
-            let range = base + offset as usize..base + (offset + self.schema.width(ty)) as usize;
-            if self.words[range.clone()].iter().any(|&word| word != 0) {
-                let mut words = self.words[range.clone()].to_vec();
-                edit(self, ty, &mut words);
-                self.words[range].copy_from_slice(&words);
-            }
-        }
-    }
-
-    /// Binds an object's default delegates, and gives it its own copies of `instanced` subobjects.
-    fn instance_parts(&mut self, of: Instancing) {
-        let Header { class, base, .. } = *self.header(of.object);
-        self.edit_unshared_parts(class, base as usize, |heap, ty, words| {
-            heap.instance(ty, words, of)
-        });
-    }
-
-    fn instance(&mut self, ty: Type, words: &mut [u32], of: Instancing) {
-        match ty {
-            Type::Delegate(_) if words[0] == ObjId::HOLDER.0 => words[0] = of.holder.0,
-            Type::Delegate(_) if words[0] == of.template.0 => words[0] = of.object.0,
-            Type::Object(_) if of.depth < INSTANCING_DEPTH_MAX => {
-                let template = ObjId(words[0]);
-                let Header { class, flags, .. } = *self.header(template);
-                if flags.contains(ObjectFlags::SUBOBJECT)
-                    && self.schema[class].flags.contains(Flags::INSTANCED)
-                {
-                    let copy = self.allocate(class, ObjectFlags::empty());
-                    self.copy_variables(template, copy);
-                    let name = self.name_of(template);
-                    // Its holder is the object whose class declares it.
-                    let declarer =
-                        self.as_class(ObjId(self.field(template, self.schema.core.outer_field)[0]));
-                    let holder = if declarer.is_some_and(|class| self.is_a(of.object, class)) {
-                        of.object
-                    } else {
-                        of.holder
-                    };
-                    self.set_identity(copy, holder, name);
-                    self.instance_parts(Instancing {
-                        holder,
-                        template,
-                        object: copy,
-                        depth: of.depth + 1,
-                    });
-                    words[0] = copy.0;
-                }
-            }
-            Type::Array(element) if words[0] != 0 => {
-                let array = &mut self.arrays[ArrayId(words[0])];
-                let (mut items, len) = (std::mem::take(&mut array.words), array.len);
-                self.instance(Type::Fixed(element, len), &mut items, of);
-                self.arrays[ArrayId(words[0])].words = items;
-            }
-            Type::Fixed(element, len) if self.schema.is_traced(element.ty()) => {
-                for item in
-                    words.chunks_mut(self.schema.width(element.ty()) as usize).take(len as usize)
-                {
-                    self.instance(element.ty(), item, of);
-                }
-            }
-            Type::Struct(id) => {
-                for index in 0..self.schema[id].traced.len() {
-                    let (offset, ty) = self.schema[id].traced[index];
-                    self.instance(ty, &mut words[offset as usize..], of);
-                }
-            }
-            _ => {}
         }
     }
 
@@ -422,56 +358,19 @@ impl Heap {
         Name(self.words[at])
     }
 
+    /// The text of the object's `Name`, without interning a default one.
     pub fn name_text(&self, object: ObjId) -> Cow<'_, str> {
         let header = self.header(object);
-        match Name(self.field(object, self.schema.core.name_field)[0]) {
-            Name::NONE => format!(
-                "{}{}{}",
-                self.schema.class_name(header.class),
-                self.name_infix,
-                header.number
-            )
-            .into(),
-            name => self.names.text(name).into(),
+        let name = Name(self.field(object, self.schema.core.name_field)[0]);
+        if name != Name::NONE {
+            return self.names.text(name).into();
         }
+        let class = self.schema.class_name(header.class);
+        format!("{class}{}{}", self.name_infix, header.number).into()
     }
 
     /// The objects that are still there, in no order that a script could rely on.
     pub fn live_objects(&self) -> impl Iterator<Item = ObjId> {
         self.objects.iter().map(|header| header.live_id).filter(|&id| id != ObjId::GONE)
-    }
-
-    /// The placeholder for an asset, or the subobject that has this path.
-    pub fn asset(&mut self, class: ClassId, path: &str) -> ObjId {
-        if let Some(found) = self.find_by_path(class, path) {
-            return found;
-        }
-        let asset = self.allocate_zeroed(class, ObjectFlags::empty());
-        let name = self.names.intern(path.rsplit('.').next().unwrap_or(path));
-        self.set_identity(asset, ObjId::NONE, name);
-        self.by_path.entry(path.to_ascii_lowercase().into()).or_default().push(asset);
-        self.paths.insert(asset, path.into());
-        self.budget.object_bytes += 4 * path.len() + 128;
-        asset
-    }
-
-    pub fn find_by_path(&self, class: ClassId, path: &str) -> Option<ObjId> {
-        let candidates = self.by_path.get(path.to_ascii_lowercase().as_str())?;
-        candidates.iter().copied().rfind(|&found| self.is_a(found, class))
-    }
-
-    /// The path of an asset's placeholder.
-    pub fn asset_path(&self, object: ObjId) -> Option<&str> {
-        self.paths.get(&object).map(|path| &**path)
-    }
-
-    /// The object of a `Begin Object` block in the defaults of `owner`, still zeroed.
-    pub fn subobject(&mut self, owner: ClassId, class: ClassId, name: &str) -> ObjId {
-        let object = self.allocate_zeroed(class, ObjectFlags::PERMANENT | ObjectFlags::SUBOBJECT);
-        let interned = self.names.intern(name);
-        self.set_identity(object, ObjId::of_class(owner), interned);
-        let path = self.object_text(object).to_ascii_lowercase();
-        self.by_path.entry(path.into()).or_default().push(object);
-        object
     }
 }

@@ -6,7 +6,8 @@
 /// The index has a count for each block of this many bytes.
 const BLOCK_BYTES: usize = 64;
 
-/// Valid for as long as the buffer only grows. It covers as much as has been asked about.
+/// The index. It is built only as far as it has been needed, and holds for as long as the buffer
+/// only grows.
 #[derive(Clone, Default)]
 pub(super) struct Positions {
     /// By block: how many characters begin before it.
@@ -14,7 +15,8 @@ pub(super) struct Positions {
 }
 
 impl Positions {
-    /// Where the character that is `skipped` after the first of `text[start..end]` begins. There must be one.
+    /// The offset in `text` of character number `skipped` of `text[start..end]`, counting from 0.
+    /// That character must exist.
     pub fn find(&mut self, text: &[u8], start: usize, end: usize, skipped: usize) -> usize {
         if skipped < BLOCK_BYTES {
             return nth_start(text, start, skipped);
@@ -29,7 +31,7 @@ impl Positions {
         nth_start(text, block * BLOCK_BYTES, wanted - self.chars_before[block] as usize)
     }
 
-    /// For when the bytes of the buffer have moved.
+    /// Forgets the index, as is needed when the bytes of the buffer have moved.
     pub fn clear(&mut self) {
         self.chars_before.clear();
     }
@@ -55,7 +57,8 @@ fn count_starts(bytes: &[u8]) -> usize {
     bytes.iter().filter(|&&byte| is_start(byte)).count()
 }
 
-/// Where a character begins, counting those that begin at `from` or later.
+/// The offset of the character that comes after `skipped` others, among those that begin at `from`
+/// or later.
 fn nth_start(text: &[u8], from: usize, skipped: usize) -> usize {
     (from..text.len())
         .filter(|&at| is_start(text[at]))

@@ -1,7 +1,12 @@
 //! Immutable strings, kept end to end in one buffer.
 //!
-//! A part of a string shares its bytes, and appending to the newest string extends it in place,
-//! so `Mid` and `S = S $ T` copy nothing but `T`. The collector compacts the buffer.
+//! A [`Str`] is an index into a table of entries, and an entry is a range of the buffer. Ranges may
+//! overlap. So a part of a string shares its bytes, and appending to the newest string just makes a
+//! longer range: `Mid` copies nothing, and `S = S $ T` copies only `T`. Making a string never calls
+//! the allocator, except when the buffer or the table has to grow.
+//!
+//! Between collections the buffer only grows. The collector compacts it and moves the ranges, and
+//! ids stay as they are. Strings are not interned, so equal ones may have different ids.
 
 use std::ops::Range;
 
@@ -18,18 +23,23 @@ const QUICK_BYTES: usize = 256;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Str(pub u32);
 
+/// Where a string's bytes are in the buffer.
 #[derive(Clone, Copy, Default)]
-struct Entry {
+struct StringEntry {
     start: u32,
     len: u32,
-    /// Equal to `len` exactly if the string is ASCII.
+    /// The length in characters. It equals `len` exactly if the string is ASCII, and then a
+    /// position is also an offset.
     chars: u32,
 }
 
+/// All the strings of a heap.
 #[derive(Clone)]
 pub struct Strings {
     text: String,
-    entries: Vec<Entry>,
+    /// By id. The first is the empty string.
+    entries: Vec<StringEntry>,
+    /// The ids that are free.
     vacant: Vec<u32>,
     /// What the entries in use take, and what [`Strings::charge_for_read`] has added.
     entry_bytes: usize,
@@ -40,7 +50,7 @@ impl Default for Strings {
     fn default() -> Strings {
         Strings {
             text: String::new(),
-            entries: vec![Entry::default()],
+            entries: vec![StringEntry::default()],
             vacant: Vec::new(),
             entry_bytes: 0,
             positions: Positions::default(),
@@ -60,6 +70,7 @@ impl Strings {
         entry.start as usize..(entry.start + entry.len) as usize
     }
 
+    /// Whether two strings have the same text, in the same case.
     #[inline]
     pub fn same(&self, a: Str, b: Str) -> bool {
         let bytes = self.text.as_bytes();
@@ -69,7 +80,8 @@ impl Strings {
     /// As [`Strings::same`], but `None` if that would have to compare long strings.
     #[inline]
     pub fn same_if_quick(&self, a: Str, b: Str) -> Option<bool> {
-        let (bytes, a, b) = (self.text.as_bytes(), self.range(a), self.range(b));
+        let bytes = self.text.as_bytes();
+        let (a, b) = (self.range(a), self.range(b));
         if a.end - a.start != b.end - b.start {
             return Some(false);
         }
@@ -101,30 +113,33 @@ impl Strings {
         self.build(|buffer| buffer.push_str(text))
     }
 
+    /// The decimal text of `value`.
     pub fn add_int(&mut self, value: i32) -> Str {
-        let (start, mut digits) = (self.text.len(), itoa::Buffer::new());
+        let start = self.text.len();
+        let mut digits = itoa::Buffer::new();
         self.text.push_str(digits.format(value));
-        self.entry(start, self.text.len() - start, self.text.len() - start)
+        self.add_entry(start, self.text.len() - start, self.text.len() - start)
     }
 
-    /// A copy of `string` that `change` has worked on, keeping its characters' lengths.
+    /// A copy of `string` that `change` has edited. It must keep the number of characters.
     pub fn edited_copy(&mut self, string: Str, change: impl FnOnce(&mut str)) -> Str {
         let start = self.text.len();
         self.text.extend_from_within(self.range(string));
         change(&mut self.text[start..]);
-        self.entry(start, self.text.len() - start, self.len(string))
+        self.add_entry(start, self.text.len() - start, self.len(string))
     }
 
     /// The parts of `string` between the `divider`s, which must not be empty.
     pub fn split(&mut self, string: Str, divider: Str) -> Vec<Str> {
-        let (whole, divider_len, mut parts) =
-            (self.range(string), self.range(divider).len(), Vec::new());
+        let whole = self.range(string);
+        let divider_len = self.range(divider).len();
+        let mut parts = Vec::new();
         let finder = memchr::memmem::Finder::new(self.get(divider)).into_owned();
         let mut start = whole.start;
         while start <= whole.end {
             let len =
                 finder.find(&self.text.as_bytes()[start..whole.end]).unwrap_or(whole.end - start);
-            parts.push(self.entry(start, len, self.text[start..start + len].chars().count()));
+            parts.push(self.add_entry(start, len, self.text[start..start + len].chars().count()));
             start += len + divider_len;
         }
         parts
@@ -135,16 +150,17 @@ impl Strings {
         let start = self.text.len();
         write(&mut self.text);
         let chars = self.text[start..].chars().count();
-        self.entry(start, self.text.len() - start, chars)
+        self.add_entry(start, self.text.len() - start, chars)
     }
 
+    /// Makes a string of bytes that are already in the buffer.
     #[inline]
-    fn entry(&mut self, start: usize, len: usize, chars: usize) -> Str {
+    fn add_entry(&mut self, start: usize, len: usize, chars: usize) -> Str {
         if len == 0 {
             return Str(0);
         }
-        self.entry_bytes += size_of::<Entry>();
-        let entry = Entry { start: start as u32, len: len as u32, chars: chars as u32 };
+        self.entry_bytes += size_of::<StringEntry>();
+        let entry = StringEntry { start: start as u32, len: len as u32, chars: chars as u32 };
         match self.vacant.pop() {
             Some(index) => {
                 self.entries[index as usize] = entry;
@@ -157,6 +173,8 @@ impl Strings {
         }
     }
 
+    /// The script's `$`, or its `@` if `spaced`. It copies nothing if the two are neighbours in the
+    /// buffer, and only `b` if `a` is at its end.
     pub fn concat(&mut self, a: Str, b: Str, spaced: bool) -> Result<Str, OutOfMemory> {
         let chars = self.len(a) + self.len(b) + usize::from(spaced);
         if chars > LENGTH_MAX {
@@ -164,7 +182,7 @@ impl Strings {
         }
         let (left, right) = (self.range(a), self.range(b));
         if left.end == right.start && !spaced {
-            return Ok(self.entry(left.start, right.end - left.start, chars));
+            return Ok(self.add_entry(left.start, right.end - left.start, chars));
         }
         let mut start = left.start;
         if left.end != self.text.len() {
@@ -175,7 +193,7 @@ impl Strings {
             self.text.push(' ');
         }
         self.text.extend_from_within(right);
-        Ok(self.entry(start, self.text.len() - start, chars))
+        Ok(self.add_entry(start, self.text.len() - start, chars))
     }
 
     /// The characters of `string` in `wanted`, as far as they exist.
@@ -185,9 +203,10 @@ impl Strings {
         let first = wanted.start.clamp(0, len) as usize;
         let end = (wanted.end.clamp(0, len) as usize).max(first);
         let (start_byte, end_byte) = (self.byte_of(string, first), self.byte_of(string, end));
-        self.entry(self.range(string).start + start_byte, end_byte - start_byte, end - first)
+        self.add_entry(self.range(string).start + start_byte, end_byte - start_byte, end - first)
     }
 
+    /// The offset within `string` of the character at `position`, which may be its length.
     #[inline]
     fn byte_of(&mut self, string: Str, position: usize) -> usize {
         if self.is_ascii(string) { position } else { self.find_byte_of(string, position) }
@@ -224,7 +243,7 @@ impl Strings {
         self.entries.len()
     }
 
-    /// Compacts the buffer in place. Strings that share bytes go on doing so.
+    /// Frees the unmarked strings, and compacts the buffer in place.
     pub(super) fn sweep(&mut self, marked: &[bool]) {
         let count = marked.iter().rposition(|&marked| marked).unwrap_or(0) + 1;
         self.entries.truncate(count);
@@ -235,26 +254,34 @@ impl Strings {
             if marked[index] && self.entries[index].len > 0 {
                 kept.push(index as u32);
             } else {
-                self.entries[index] = Entry::default();
+                self.entries[index] = StringEntry::default();
                 self.vacant.push(index as u32);
             }
         }
+        self.entry_bytes = kept.len() * size_of::<StringEntry>();
+        self.compact(kept);
+    }
+
+    /// Moves the bytes of the strings in `kept` to the start of the buffer, and drops the rest.
+    /// Strings that share bytes go on doing so.
+    fn compact(&mut self, mut kept: Vec<u32>) {
         kept.sort_unstable_by_key(|&index| self.entries[index as usize].start);
         let mut bytes = std::mem::take(&mut self.text).into_bytes();
-        // The bytes that are wanted before `read` now end at `written`.
+        // All wanted bytes before `read` have been moved, and now end at `written`.
         let (mut read, mut written) = (0, 0);
         for &index in &kept {
-            let (range, entry) = (self.range(Str(index)), &mut self.entries[index as usize]);
+            let range = self.range(Str(index));
+            let entry = &mut self.entries[index as usize];
             read = read.max(range.start);
             entry.start = (written - (read - range.start)) as u32;
             if range.end > read {
                 bytes.copy_within(read..range.end, written);
-                (read, written) = (range.end, written + range.end - read);
+                written += range.end - read;
+                read = range.end;
             }
         }
         bytes.truncate(written);
         bytes.shrink_to(CAPACITY_KEPT.max(2 * written));
-        self.entry_bytes = kept.len() * size_of::<Entry>();
         self.text = String::from_utf8(bytes).expect("each string is whole characters");
     }
 }

@@ -1,10 +1,15 @@
 //! Values to text and back: the script's casts, and the form that `defaultproperties` reads.
+//!
+//! A value has three forms as text, which differ in small ways. [`Heap::cast_text`] is
+//! `string(value)`. [`Heap::literal_text`] has quotes and member names, so that `literal` can read
+//! it back. [`Heap::property_text`] is a mixture of the two. Scripts parse these texts and goldens
+//! hold them, so every character matters.
 
 use std::fmt::Write;
 
 use super::math::{Rotator, Vector};
 use super::{ArrayId, Heap, ObjId, ObjectFlags, Str, Words};
-use crate::schema::Type;
+use crate::schema::{StructId, Type};
 use crate::source::Name;
 use crate::source::numbers::{leading_float, leading_int};
 
@@ -21,29 +26,31 @@ fn write_float(out: &mut String, value: f32) {
 }
 
 impl Heap {
-    /// `string(object)`.
+    /// `string(object)`: the object's name after those of its outers, as in `Package.Class.Name`.
     pub fn object_text(&self, object: ObjId) -> String {
-        let mut parts = Vec::new();
-        let mut next = self.live(object);
+        let Some(mut object) = self.live(object) else { return "None".to_owned() };
+        let mut names = Vec::new();
         let root = loop {
-            let Some(object) = next.filter(|_| parts.len() < OUTERS_SHOWN_MAX) else {
-                break if parts.is_empty() { "None" } else { "Transient" };
-            };
             if let Some(path) = self.asset_path(object) {
                 break path;
             }
-            parts.push(self.name_text(object));
+            names.push(self.name_text(object));
             if let Some(class) = self.as_class(object) {
                 break self.schema.text(self.schema[class].package);
-            } else if self.header(object).flags.contains(ObjectFlags::ACTOR) {
+            }
+            if self.header(object).flags.contains(ObjectFlags::ACTOR) {
                 break "Map";
             }
-            next = match self.as_enum(object) {
-                Some(id) => Some(ObjId::of_class(self.schema[id].class)),
-                None => self.live(ObjId(self.field(object, self.schema.core.outer_field)[0])),
+            let outer = match self.as_enum(object) {
+                Some(id) => ObjId::of_class(self.schema[id].class),
+                None => ObjId(self.field(object, self.schema.core.outer_field)[0]),
             };
+            if !self.is_live(outer) || names.len() >= OUTERS_SHOWN_MAX {
+                break "Transient";
+            }
+            object = outer;
         };
-        parts.iter().rev().fold(root.to_owned(), |path, part| path + "." + part)
+        names.iter().rev().fold(root.to_owned(), |path, name| path + "." + name)
     }
 
     /// The cast to `string`. Types that have none are written as by [`Heap::property_text`].
@@ -74,7 +81,8 @@ impl Heap {
         out
     }
 
-    /// The cast from `string` to a number, a bool, a vector or a rotator.
+    /// The cast from `string` to a number, a bool, a vector or a rotator. It never fails: what is
+    /// missing or is no number reads as zero.
     pub fn cast_from_text(&self, ty: Type, text: &str, words: &mut [u32]) {
         let int = |text: &str| leading_int(text.trim_start());
         let float = |text: &str| leading_float(text.trim_start()).map_or(0.0, |(value, _)| value);
@@ -95,12 +103,10 @@ impl Heap {
     /// What `GetPropertyText` gives: the cast, but an enum's tag, and structs and arrays in the
     /// form of `defaultproperties`.
     pub fn property_text(&self, ty: Type, words: &[u32]) -> String {
-        let mut out = String::new();
         match ty {
-            Type::Enum(_) | Type::Struct(_) => self.write_literal(&mut out, ty, words),
-            _ => out = self.cast_text(ty, words),
+            Type::Enum(_) | Type::Struct(_) => self.literal_text(ty, words),
+            _ => self.cast_text(ty, words),
         }
-        out
     }
 
     /// A value as it would stand inside parentheses in `defaultproperties`.
@@ -110,8 +116,26 @@ impl Heap {
         out
     }
 
-    /// Writes a value as it would stand inside parentheses in `defaultproperties`.
-    pub fn write_literal(&self, out: &mut String, ty: Type, words: &[u32]) {
+    /// Writes `(A=1,B[0]=2,B[1]=3)`. Each element of a static array counts as a member.
+    fn write_struct_literal(&self, out: &mut String, id: StructId, words: &[u32]) {
+        let schema = &self.schema;
+        let mut members = Vec::new();
+        for member in schema[id].fields.iter().map(|&field| &schema[field]) {
+            let name = schema.text(member.name);
+            let words = &words[member.offset as usize..];
+            let Type::Fixed(element, len) = member.ty else {
+                members.push(format!("{name}={}", self.literal_text(member.ty, words)));
+                continue;
+            };
+            for index in 0..len {
+                let words = &words[(index * schema.width(element.ty())) as usize..];
+                members.push(format!("{name}[{index}]={}", self.literal_text(element.ty(), words)));
+            }
+        }
+        let _ = write!(out, "({})", members.join(","));
+    }
+
+    fn write_literal(&self, out: &mut String, ty: Type, words: &[u32]) {
         let schema = &self.schema;
         match ty {
             Type::String => {
@@ -123,25 +147,7 @@ impl Heap {
                 out.push_str(schema.text(schema[id].tags[words[0] as usize]))
             }
             Type::Delegate(_) => out.push_str(self.names.text(Name(words[1]))),
-            Type::Struct(id) => {
-                let mut separator = "";
-                out.push('(');
-                for member in schema[id].fields.iter().map(|&field| &schema[field]) {
-                    let count = if let Type::Fixed(_, len) = member.ty { Some(len) } else { None };
-                    let ty = count.map_or(member.ty, |_| member.ty.item());
-                    for index in 0..count.unwrap_or(1) {
-                        let subscript = count.map_or(String::new(), |_| format!("[{index}]"));
-                        let _ = write!(out, "{separator}{}{subscript}=", schema.text(member.name));
-                        self.write_literal(
-                            out,
-                            ty,
-                            &words[(member.offset + index * schema.width(ty)) as usize..],
-                        );
-                        separator = ",";
-                    }
-                }
-                out.push(')');
-            }
+            Type::Struct(id) => self.write_struct_literal(out, id, words),
             Type::Fixed(element, len) => {
                 out.push('(');
                 for index in 0..len {

@@ -1,4 +1,9 @@
-//! Values copied out of the heap, for whoever must hold one across a collection.
+//! Values copied out of the heap, and the comparison of values.
+//!
+//! The words of a string or an array are only ids, which a collection may free and a script may
+//! change. Whoever keeps a value for longer, such as replication or a prediction that may be
+//! undone, loads it into a [`Value`], which owns its text and elements. It does not keep the
+//! objects that it refers to alive.
 
 use super::{ArrayId, Heap, ObjId, Str};
 use crate::schema::Type;
@@ -23,7 +28,11 @@ impl Value {
     pub fn references(&self, visit: &mut impl FnMut(ObjId)) {
         match self {
             Value::Object(object) if *object != ObjId::NONE => visit(*object),
-            Value::List(items) => items.iter().for_each(|item| item.references(visit)),
+            Value::List(items) => {
+                for item in items {
+                    item.references(visit);
+                }
+            }
             _ => {}
         }
     }
@@ -38,10 +47,15 @@ impl Value {
         size_of::<Value>() + held
     }
 
+    /// Replaces each reference to a destroyed actor with `None`.
     fn forget_destroyed(&mut self, heap: &Heap) {
         match self {
             Value::Object(object) => *object = heap.live(*object).unwrap_or_default(),
-            Value::List(items) => items.iter_mut().for_each(|item| item.forget_destroyed(heap)),
+            Value::List(items) => {
+                for item in items {
+                    item.forget_destroyed(heap);
+                }
+            }
             _ => {}
         }
     }
@@ -93,7 +107,8 @@ impl Heap {
         }
     }
 
-    /// The reverse of [`Heap::load`].
+    /// The reverse of [`Heap::load`]: writes `value` to `words`, with new strings and arrays. The
+    /// value must be of type `ty`.
     pub fn store(&mut self, ty: Type, value: &Value, words: &mut [u32]) {
         match (value, ty) {
             (Value::Word(word), _) => words[0] = *word,
@@ -133,7 +148,7 @@ impl Heap {
         self.same_value_counting(ty, a, b, &mut 0)
     }
 
-    /// The same, and adds to `work` about how many nanoseconds that takes.
+    /// Like [`Heap::same_value`], and adds to `work` about how many nanoseconds that takes.
     pub fn same_value_counting(&self, ty: Type, a: &[u32], b: &[u32], work: &mut usize) -> bool {
         let schema = &self.schema;
         *work += 4;

@@ -1,4 +1,8 @@
 //! Rust types that stand for script types, and typed access to objects' variables.
+//!
+//! The engine does not know where a variable such as `Location` is, since a game may bring its own
+//! `Actor`. It finds each one by name, once, as a [`Var`] whose type has been checked. After that a
+//! read or a write is an addition and a copy, and cannot mistake the type.
 
 use std::marker::PhantomData;
 
@@ -9,12 +13,18 @@ use crate::source::Name;
 
 /// A Rust type with the layout of a script type.
 pub trait Words: Copy + 'static {
+    /// How many words a value takes.
     const WIDTH: usize;
+    /// Whether it can stand for the script type `ty`.
     fn fits(ty: Type, schema: &Schema) -> bool;
+    /// Reads a value from the start of `words`.
     fn read(words: &[u32]) -> Self;
+    /// Writes a value to the start of `words`.
     fn write(self, words: &mut [u32]);
 }
 
+/// Implements [`Words`] from rows of: the Rust type, the script types that it fits, how to read it
+/// from a word, and how to write it.
 macro_rules! one_word {
     ($($rust:ty: $script:pat, $word:ident => $read:expr, $value:ident => $write:expr;)*) => {$(
         impl Words for $rust {
@@ -56,13 +66,15 @@ impl Words for () {
     fn write(self, _: &mut [u32]) {}
 }
 
+/// Implements [`Words`] for a struct whose members all have one type of one word.
 macro_rules! plain_struct {
     ($($rust:ident: $member:expr, $width:literal, [$($field:ident $at:literal),*];)*) => {$(
         impl Words for $rust {
             const WIDTH: usize = $width;
             fn fits(ty: Type, schema: &Schema) -> bool {
                 let Type::Struct(id) = ty else { return false };
-                schema[id].fields.len() == $width && schema[id].fields.iter().all(|&field| schema[field].ty == $member)
+                let fields = &schema[id].fields;
+                fields.len() == $width && fields.iter().all(|&field| schema[field].ty == $member)
             }
             #[inline]
             fn read(words: &[u32]) -> Self {
@@ -90,12 +102,13 @@ pub struct Var<T> {
 }
 
 impl<T: Words> Var<T> {
+    /// Returns `None` if `class` has no variable of that name and type.
     pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<Var<T>> {
         let field = &schema[schema.find_field(class, schema.names.find(name)?)?];
         T::fits(field.ty, schema).then_some(Var { offset: field.offset, ty: PhantomData })
     }
 
-    /// A member of a variable that is a struct.
+    /// Binds a member of a variable that is a struct.
     pub fn bind_member(
         schema: &Schema,
         class: ClassId,
@@ -121,14 +134,15 @@ impl Heap {
         self.live(self.get(object, var))
     }
 
+    /// Writes a variable, through the write barrier.
     #[inline]
     pub fn set<T: Words>(&mut self, object: ObjId, var: Var<T>, value: T) {
         self.touch(object);
         self.set_unnoticed(object, var, value);
     }
 
-    /// Writes past the barrier: for a value that the engine only shows to scripts, and that
-    /// neither replicates nor needs undoing.
+    /// Writes a variable without the write barrier. This is for a value that the engine works out
+    /// for scripts to read, and that neither replicates nor needs undoing.
     pub fn set_unnoticed<T: Words>(&mut self, object: ObjId, var: Var<T>, value: T) {
         let at = self.header(object).base + var.offset;
         value.write(&mut self.words[at as usize..]);

@@ -69,7 +69,7 @@ impl<T: Words> NativeParam for Option<T> {
     }
 }
 
-/// An `out` parameter: the place of its argument in the stack, from where the caller copies it back.
+/// An `out` parameter: where its argument is in the stack, from which the caller copies it back.
 pub struct Out<T> {
     at: usize,
     ty: PhantomData<T>,

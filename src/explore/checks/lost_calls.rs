@@ -49,7 +49,7 @@ fn check_call(
     Some(finding)
 }
 
-/// Whether a function does nothing but return the zero value, so that losing a call changes nothing.
+/// Whether a function does nothing but return the zero value, so that losing a call is harmless.
 fn is_empty(recording: &Recording<'_>, function: FuncId) -> bool {
     let parameters_end = recording.schema()[function].signature_size;
     let ops = &recording.plan.game.program().code[function.0 as usize].ops;

@@ -45,7 +45,7 @@ pub fn check(recorder: &mut Recorder<'_>) -> Vec<Finding> {
     findings
 }
 
-/// Whether none of the client's last values in a slot is one that the server had in the last window.
+/// Whether the server had none of the client's last values of a slot in the last window.
 fn is_stale(recording: &Recording<'_>, copy: &ClientCopy, index: usize, world: &World) -> bool {
     let original = recording.original_of(copy);
     let slot = &original.layout.slots[index];

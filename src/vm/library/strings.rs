@@ -4,7 +4,8 @@
 //! position outside the string is no fault: the result is as much of the string as exists.
 //!
 //! Most of these take just the [`Strings`], so that the interpreter can call them without leaving
-//! its loop. They cannot reach the budget, and pay for long inputs with [`Strings::charge_for_read`].
+//! its loop. They cannot reach the budget, and pay for long inputs with
+//! [`Strings::charge_for_read`].
 
 use std::cmp::Ordering;
 

@@ -90,13 +90,13 @@ impl<H: Host> Vm<H> {
                 Call { direct, ..call_of(this, function, at, given) }
             }
             Op::CallOn { object, at, given, function } => {
-                call_of(self.register(cx, object), function, at, given)
+                call_of(self.read_register(cx, object), function, at, given)
             }
             Op::CallVirtual { at, given, slot } => {
                 call_of(this, look_up(self.heap.header(this).table, slot), at, given)
             }
             Op::CallVirtualOn { object, at, given, slot } => {
-                let object = self.register(cx, object);
+                let object = self.read_register(cx, object);
                 call_of(object, look_up(self.heap.header(object).table, slot), at, given)
             }
             Op::CallGlobal { at, given, slot } => {
@@ -113,7 +113,7 @@ impl<H: Host> Vm<H> {
         let frame = cx.frame;
         match op {
             Op::Guard { object, at, width, to } => {
-                if self.heap.is_live(self.register(cx, object)) {
+                if self.heap.is_live(self.read_register(cx, object)) {
                     return Next::Go;
                 }
                 self.warn_accessed_none(cx, Access::Read);
@@ -128,13 +128,13 @@ impl<H: Host> Vm<H> {
                 if is_taken { self.jump(frame, to) } else { Next::Go }
             }
             Op::JumpSameText { a, b, when, to } => {
-                let (a, b): (Str, Str) = (self.register(cx, a), self.register(cx, b));
+                let (a, b): (Str, Str) = (self.read_register(cx, a), self.read_register(cx, b));
                 self.spend_work(work::of_bytes(self.heap.strings.get(a).len()));
                 let is_taken = self.heap.strings.same(a, b) == when;
                 if is_taken { self.jump(frame, to) } else { Next::Go }
             }
             Op::GotoLabel { name } => {
-                let Some(label) = self.find_label(frame.this, self.register(cx, name)) else {
+                let Some(label) = self.find_label(frame.this, self.read_register(cx, name)) else {
                     return Next::Return;
                 };
                 // The label may be in other code, so any such jump may close a loop.
@@ -165,52 +165,62 @@ impl<H: Host> Vm<H> {
     /// Runs an op that is no call, jump, load or store.
     fn run_value_op(&mut self, cx: OpContext<'_>, op: Op) {
         match op {
-            Op::Word { dst, value } => self.set_register(cx, dst, value as i32),
+            Op::Word { dst, value } => self.write_register(cx, dst, value as i32),
             // The loop leaves this op only if the result would be too long.
             Op::Concat { .. } => self.out_of_memory(),
             Op::ToText { dst, src } => {
                 let text = self.heap.cast_text(cx.ty(), &self.stack[cx.stack_index(src)..]);
                 self.spend_work(WORK_PER_FORMATTED_BYTE * text.len());
                 let text = self.heap.strings.add(&text);
-                self.set_register(cx, dst, text);
+                self.write_register(cx, dst, text);
             }
             Op::FromText { dst, src } => {
-                let text = self.heap.strings.get(self.register(cx, src));
+                let text = self.heap.strings.get(self.read_register(cx, src));
                 let work = work::of_bytes(text.len());
                 self.heap.cast_from_text(cx.ty(), text, &mut self.stack[cx.stack_index(dst)..]);
                 self.spend_work(work);
             }
             Op::VectorToRotator { dst, src } => {
-                let vector: Vector = self.register(cx, src);
-                self.set_register(cx, dst, vector.rotation());
+                let vector: Vector = self.read_register(cx, src);
+                self.write_register(cx, dst, vector.rotation());
             }
             Op::RotatorToVector { dst, src } => {
-                let [forward, _, _] = self.register::<Rotator>(cx, src).axes();
-                self.set_register(cx, dst, Vector::rounded(forward));
+                let [forward, _, _] = self.read_register::<Rotator>(cx, src).axes();
+                self.write_register(cx, dst, Vector::rounded(forward));
             }
             Op::Unshare { reg } => {
                 self.heap.unshare(cx.ty(), &mut self.stack[cx.stack_index(reg)..]);
             }
             Op::Div { dst, .. } => {
                 self.warn(|_| "Divide by zero".to_owned());
-                self.set_register(cx, dst, 0);
+                self.write_register(cx, dst, 0);
             }
             Op::Bound { dst, index, stride, len } => {
-                let index: i32 = self.register(cx, index);
+                let index: i32 = self.read_register(cx, index);
                 if index as u32 >= len {
                     self.warn_out_of_bounds(cx, index, len);
                 }
-                self.set_register(cx, dst, index.clamp(0, len as i32 - 1) * i32::from(stride));
+                self.write_register(cx, dst, index.clamp(0, len as i32 - 1) * i32::from(stride));
             }
             Op::Reach { array, index } => {
-                self.grow_to_include(cx, array, self.register(cx, index));
+                self.grow_to_include(cx, array, self.read_register(cx, index));
             }
-            Op::SetLength { array, src } => self.set_length(cx, array, self.register(cx, src)),
+            Op::SetLength { array, src } => self.set_length(cx, array, self.read_register(cx, src)),
             Op::Insert { array, index, count } => {
-                self.insert_elements(cx, array, self.register(cx, index), self.register(cx, count));
+                self.insert_elements(
+                    cx,
+                    array,
+                    self.read_register(cx, index),
+                    self.read_register(cx, count),
+                );
             }
             Op::Remove { array, index, count } => {
-                self.remove_elements(cx, array, self.register(cx, index), self.register(cx, count));
+                self.remove_elements(
+                    cx,
+                    array,
+                    self.read_register(cx, index),
+                    self.read_register(cx, count),
+                );
             }
             Op::Refresh { object, hook } => {
                 if let Some(object) = self.object_or_this(cx, object) {
@@ -223,11 +233,11 @@ impl<H: Host> Vm<H> {
                 }
             }
             Op::New { dst, at } => {
-                let outer = self.register(cx, at);
-                let name = self.register(cx, at + 1);
-                let class = self.register(cx, at + 2);
+                let outer = self.read_register(cx, at);
+                let name = self.read_register(cx, at + 1);
+                let class = self.read_register(cx, at + 2);
                 let object = self.new_object(outer, name, class);
-                self.set_register(cx, dst, object);
+                self.write_register(cx, dst, object);
             }
             Op::Record { src } => {
                 let text = self.show(cx.ty(), &self.stack[cx.stack_index(src)..]);
@@ -245,18 +255,18 @@ impl<H: Host> Vm<H> {
         }
     }
 
-    fn register<T: Words>(&self, cx: OpContext<'_>, register: Reg) -> T {
+    fn read_register<T: Words>(&self, cx: OpContext<'_>, register: Reg) -> T {
         T::read(&self.stack[cx.stack_index(register)..])
     }
 
-    fn set_register<T: Words>(&mut self, cx: OpContext<'_>, register: Reg, value: T) {
+    fn write_register<T: Words>(&mut self, cx: OpContext<'_>, register: Reg, value: T) {
         value.write(&mut self.stack[cx.stack_index(register)..]);
     }
 
     /// The object in a register, unless that is `None` or destroyed. No register means `self`.
     fn object_or_this(&self, cx: OpContext<'_>, object: Option<Reg>) -> Option<ObjId> {
         match object {
-            Some(object) => self.heap.live(self.register(cx, object)),
+            Some(object) => self.heap.live(self.read_register(cx, object)),
             None => Some(cx.frame.this),
         }
     }

@@ -117,7 +117,7 @@ impl<H: Host> Vm<H> {
             Some(location) => self.allocated_array(cx, location),
             None => ArrayId::VOID,
         };
-        self.set_register(cx, dst, array);
+        self.write_register(cx, dst, array);
     }
 
     /// The dynamic array at `location`. An empty one that has no storage yet is given some.
@@ -152,7 +152,7 @@ impl<H: Host> Vm<H> {
             Root::Frame => return Some(WordLocation::Stack(cx.stack_index(0) + offset)),
             Root::This => cx.frame.this,
             Root::Object(object) => {
-                let object = self.register(cx, object);
+                let object = self.read_register(cx, object);
                 if !self.heap.is_live(object) {
                     self.warn_accessed_none(cx, access);
                     return None;
@@ -160,11 +160,11 @@ impl<H: Host> Vm<H> {
                 object
             }
             Root::Element { array, index } => {
-                let index: i32 = self.register(cx, index);
+                let index: i32 = self.read_register(cx, index);
                 if access == Access::Grow && !self.grow_to_include(cx, array, index) {
                     return None;
                 }
-                let id: ArrayId = self.register(cx, array);
+                let id: ArrayId = self.read_register(cx, array);
                 let array = &self.heap.arrays[id];
                 if (index as u32) < array.len {
                     let start = index as usize * array.stride as usize;

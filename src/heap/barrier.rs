@@ -1,0 +1,60 @@
+//! The write barrier, which tells the rest of the engine what scripts have changed.
+//!
+//! Two parts need to know. Replication looks only at the actors that were written since it last
+//! looked, and prediction must copy an object before it is changed. Both care only about the
+//! *first* write, so the barrier is one comparison: of the stamp in the object's header with the
+//! heap's epoch. The first write makes the two equal. Clearing a stamp arms the barrier again for
+//! that object, and advancing the epoch does so for all objects at once.
+
+use super::{Heap, ObjId, ObjectFlags};
+
+impl Heap {
+    /// The write barrier. Call it before changing any variable of `object`, or its state.
+    #[inline]
+    pub fn touch(&mut self, object: ObjId) {
+        if self.header(object).stamp != self.epoch {
+            self.first_write(object);
+        }
+    }
+
+    #[cold]
+    fn first_write(&mut self, object: ObjId) {
+        let header = &mut self.objects[object.slot()];
+        header.stamp = self.epoch;
+        if header.flags.contains(ObjectFlags::WATCHED) && !header.flags.contains(ObjectFlags::DIRTY)
+        {
+            header.flags |= ObjectFlags::DIRTY;
+            self.dirty.push(object);
+        }
+        self.journal_write(object);
+    }
+
+    /// Has `object` listed by [`Heap::take_dirty`] now, and after each write from now on.
+    pub fn watch(&mut self, object: ObjId) {
+        self.header_mut(object).flags |= ObjectFlags::WATCHED;
+        self.first_write(object);
+    }
+
+    /// Returns the watched objects that were written since the last call, and arms the barrier for
+    /// them again.
+    pub fn take_dirty(&mut self) -> Vec<ObjId> {
+        for &object in &self.dirty {
+            let header = &mut self.objects[object.slot()];
+            header.flags -= ObjectFlags::DIRTY;
+            header.stamp = 0;
+        }
+        std::mem::take(&mut self.dirty)
+    }
+
+    /// Makes the next write to every object a first one.
+    pub(super) fn rearm_barrier(&mut self) {
+        if self.epoch == u32::MAX {
+            // Epochs are about to be reused, so no old stamp may be left to match one.
+            for header in &mut self.objects {
+                header.stamp = 0;
+            }
+            self.epoch = 0;
+        }
+        self.epoch += 1;
+    }
+}
