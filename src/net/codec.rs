@@ -11,7 +11,7 @@ use crate::schema::{ClassId, FuncId, Type};
 
 /// An object reference on the wire. Classes go by number, and assets by class and path.
 #[derive(serde::Serialize, serde::Deserialize)]
-enum Reference<'a> {
+enum WireReference<'a> {
     None,
     Actor(NetId),
     Class(u32),
@@ -92,13 +92,13 @@ impl<F: Fn(ObjId) -> Option<NetId>> Encoder<'_, F> {
         }
     }
 
-    fn reference(&self, object: ObjId) -> Reference<'_> {
+    fn reference(&self, object: ObjId) -> WireReference<'_> {
         if let Some(class) = self.heap.as_class(object) {
-            Reference::Class(class.0)
+            WireReference::Class(class.0)
         } else if let Some(path) = self.heap.asset_path(object) {
-            Reference::Asset(self.heap.class_of(object).0, path)
+            WireReference::Asset(self.heap.class_of(object).0, path)
         } else {
-            (self.id_of)(object).map_or(Reference::None, Reference::Actor)
+            (self.id_of)(object).map_or(WireReference::None, WireReference::Actor)
         }
     }
 
@@ -175,7 +175,11 @@ impl<F: FnMut(NetId) -> ObjId> Decoder<'_, F> {
     }
 
     /// Resolves a reference, and checks that a variable of type `ty` may hold it.
-    fn reference(&mut self, reference: Reference<'_>, ty: Type) -> Result<ObjId, ProtocolError> {
+    fn reference(
+        &mut self,
+        reference: WireReference<'_>,
+        ty: Type,
+    ) -> Result<ObjId, ProtocolError> {
         let schema = &self.heap.schema;
         let known = |class: u32| {
             ((class as usize) < schema.classes.len())
@@ -183,16 +187,16 @@ impl<F: FnMut(NetId) -> ObjId> Decoder<'_, F> {
                 .ok_or(ProtocolError("there is no class of that number"))
         };
         let object = match reference {
-            Reference::None => return Ok(ObjId::NONE),
-            Reference::Actor(id) => (self.actor_of)(id),
-            Reference::Class(class) => ObjId::of_class(known(class)?),
-            Reference::Asset(class, _) if schema.descends(known(class)?, schema.core.class) => {
+            WireReference::None => return Ok(ObjId::NONE),
+            WireReference::Actor(id) => (self.actor_of)(id),
+            WireReference::Class(class) => ObjId::of_class(known(class)?),
+            WireReference::Asset(class, _) if schema.descends(known(class)?, schema.core.class) => {
                 return Err(ProtocolError("a class is no asset"));
             }
-            Reference::Asset(class, _) if schema.is_actor(ClassId(class)) => {
+            WireReference::Asset(class, _) if schema.is_actor(ClassId(class)) => {
                 return Ok(ObjId::NONE);
             }
-            Reference::Asset(class, path) => self.heap.asset(ClassId(class), path),
+            WireReference::Asset(class, path) => self.heap.asset(ClassId(class), path),
         };
         match self.heap.live(object) {
             Some(_) if !self.heap.is_of_type(object, ty) => {

@@ -16,7 +16,7 @@ impl World {
     pub(super) fn animation_length(&self, actor: ObjId, sequence: &str) -> Option<Time> {
         let mesh = self
             .heap
-            .get_live(actor, self.host.bound.actor.mesh)
+            .get_live(actor, self.host.bindings.actor.mesh)
             .map(|mesh| self.heap.name_text(mesh));
         Some(self.host.setup.assets.animation(mesh.as_deref(), sequence))
             .filter(|&length| length > Time::ZERO)
@@ -113,7 +113,7 @@ impl World {
         channel.end_round(self.is_replaying(actor).then_some(now), self.clocks());
         self.set_channel(actor, channel);
         self.edit_activity(actor, |activity| activity.end_animation_wait(number, now));
-        self.fire(actor, self.host.bound.events.anim_end, (number,));
+        self.fire(actor, self.host.bindings.events.anim_end, (number,));
     }
 
     pub(super) fn stop_looping(&mut self, actor: ObjId, number: i32) {

@@ -36,7 +36,7 @@ pub struct Hit {
 
 impl World {
     pub(super) fn cylinder(&self, actor: ObjId) -> Cylinder {
-        let vars = &self.host.bound.actor;
+        let vars = &self.host.bindings.actor;
         Cylinder {
             centre: self.get(actor, vars.location),
             radius: self.get(actor, vars.radius),
@@ -45,13 +45,13 @@ impl World {
     }
 
     fn collides(&self, actor: ObjId) -> bool {
-        self.heap.is_live(actor) && self.get(actor, self.host.bound.actor.collides)
+        self.heap.is_live(actor) && self.get(actor, self.host.bindings.actor.collides)
     }
 
     fn block_each_other(&self, a: ObjId, b: ObjId) -> bool {
         [a, b]
             .iter()
-            .all(|&actor| self.collides(actor) && self.get(actor, self.host.bound.actor.blocks))
+            .all(|&actor| self.collides(actor) && self.get(actor, self.host.bindings.actor.blocks))
     }
 
     fn overlap(&self, a: ObjId, b: ObjId) -> bool {
@@ -72,7 +72,7 @@ impl World {
     /// The colliding actors in `cells` that pass `test`, in list order.
     pub(super) fn colliders(&self, cells: Cells, test: impl Fn(ObjId) -> bool) -> Vec<ObjId> {
         let mut found = self.host.grid.near(cells);
-        found.retain(|&actor| actor != self.host.stepper && test(actor));
+        found.retain(|&actor| actor != self.host.step_actor && test(actor));
         found.sort_unstable_by_key(|&actor| self.serial(actor));
         found.dedup();
         found
@@ -120,13 +120,13 @@ impl World {
     }
 
     pub(super) fn can_move(&self, actor: ObjId) -> bool {
-        let vars = &self.host.bound.actor;
+        let vars = &self.host.bindings.actor;
         self.get(actor, vars.movable) && !self.get(actor, vars.is_static)
     }
 
     /// `SetLocation`, for an actor that can move. Returns false if its `EncroachingOn` refuses.
     pub(super) fn teleport(&mut self, actor: ObjId, location: Vector) -> bool {
-        let events = self.host.bound.events;
+        let events = self.host.bindings.events;
         let blockers = self.blockers_at(actor, location);
         self.charge(blockers.len() * CALLS_PER_OVERLAP);
         self.charge_for_search();
@@ -147,8 +147,8 @@ impl World {
 
     /// Moves an actor and whatever is attached to it. No event is called.
     pub(super) fn place_at(&mut self, actor: ObjId, location: Vector) {
-        let delta = location - self.get(actor, self.host.bound.actor.location);
-        self.set(actor, self.host.bound.actor.location, location);
+        let delta = location - self.get(actor, self.host.bindings.actor.location);
+        self.set(actor, self.host.bindings.actor.location, location);
         self.update_grid(actor);
         self.carry_attached(actor, delta);
     }
@@ -156,7 +156,8 @@ impl World {
     /// Ends the touches that no longer overlap, and begins new ones.
     pub(super) fn update_touches(&mut self, actor: ObjId) {
         self.end_stale_touches(actor);
-        let overlapped = self.overlapped_at(actor, self.get(actor, self.host.bound.actor.location));
+        let overlapped =
+            self.overlapped_at(actor, self.get(actor, self.host.bindings.actor.location));
         self.charge(overlapped.len() * CALLS_PER_OVERLAP);
         self.charge_for_search();
         for other in overlapped {
@@ -179,9 +180,9 @@ impl World {
             blocked.map_or(1.0, |hit| (hit.part - SKIN / delta.size_squared().sqrt()).max(0.0));
         self.place_at(actor, shape.centre + delta * part as f32);
         if let Some(Hit { actor: blocker, .. }) = blocked {
-            self.fire(blocker, self.host.bound.events.bump, (actor,));
+            self.fire(blocker, self.host.bindings.events.bump, (actor,));
             if self.heap.is_live(blocker) {
-                self.fire(actor, self.host.bound.events.bump, (blocker,));
+                self.fire(actor, self.host.bindings.events.bump, (blocker,));
             }
         }
         for hit in hits.iter().take_while(|hit| hit.part <= part) {
@@ -192,11 +193,13 @@ impl World {
     }
 
     pub(super) fn touching(&self, actor: ObjId) -> Vec<ObjId> {
-        self.heap.object_list(actor, self.host.bound.actor.touching).collect()
+        self.heap.object_list(actor, self.host.bindings.actor.touching).collect()
     }
 
     fn touches(&self, actor: ObjId, other: ObjId) -> bool {
-        self.heap.object_list(actor, self.host.bound.actor.touching).any(|touched| touched == other)
+        self.heap
+            .object_list(actor, self.host.bindings.actor.touching)
+            .any(|touched| touched == other)
     }
 
     /// Lists or unlists two actors in each other's `Touching`.
@@ -204,7 +207,7 @@ impl World {
         for (actor, other) in [(a, b), (b, a)] {
             let rest = self.touching(actor).into_iter().filter(|&touched| touched != other);
             let list = self.heap.new_object_array(rest.chain(is_touching.then_some(other)));
-            self.set(actor, self.host.bound.actor.touching, list);
+            self.set(actor, self.host.bindings.actor.touching, list);
             self.charge(self.heap.arrays[list].len as usize);
         }
     }
@@ -219,9 +222,9 @@ impl World {
             return;
         }
         self.set_touching(mover, other, true);
-        self.fire(mover, self.host.bound.events.touch, (other,));
+        self.fire(mover, self.host.bindings.events.touch, (other,));
         if self.heap.is_live(mover) && self.touches(mover, other) {
-            self.fire(other, self.host.bound.events.touch, (mover,));
+            self.fire(other, self.host.bindings.events.touch, (mover,));
         }
     }
 
@@ -231,9 +234,9 @@ impl World {
             if self.heap.is_live(actor) && self.touches(actor, other) && !self.overlap(actor, other)
             {
                 self.set_touching(actor, other, false);
-                self.fire(actor, self.host.bound.events.untouch, (other,));
+                self.fire(actor, self.host.bindings.events.untouch, (other,));
                 if self.heap.is_live(actor) {
-                    self.fire(other, self.host.bound.events.untouch, (actor,));
+                    self.fire(other, self.host.bindings.events.untouch, (actor,));
                 }
             }
         }
@@ -244,7 +247,7 @@ impl World {
         for other in self.touching(actor) {
             if self.touches(actor, other) {
                 self.set_touching(actor, other, false);
-                self.fire(other, self.host.bound.events.untouch, (actor,));
+                self.fire(other, self.host.bindings.events.untouch, (actor,));
             }
         }
     }

@@ -97,12 +97,12 @@ impl World {
     ) {
         let ReceivedValue { field, element, offset, value, is_new } = received;
         let actor = events.actor;
-        let trigger = self.host.bound.actor.client_trigger;
+        let trigger = self.host.bindings.actor.client_trigger;
         let old_trigger = (offset == trigger.offset).then(|| self.get(actor, trigger));
         self.write_field(actor, field, |heap| store(heap, actor, field, offset, value));
         self.host.predictions.note_received(actor, offset);
 
-        let vars = &self.host.bound.actor;
+        let vars = &self.host.bindings.actor;
         events.has_moved |= offset == vars.location.offset;
         if [vars.location.offset, vars.collides.offset, vars.radius.offset].contains(&offset) {
             events.has_new_shape = true;
@@ -156,19 +156,19 @@ impl World {
             self.update_touches(actor);
         }
         for name in owed.notified {
-            self.fire(actor, self.host.bound.events.replicated_event, (name,));
+            self.fire(actor, self.host.bindings.events.replicated_event, (name,));
         }
         if owed.has_toggled_trigger {
-            self.fire(actor, self.host.bound.events.client_trigger, ());
+            self.fire(actor, self.host.bindings.events.client_trigger, ());
         }
-        if owed.has_new_values && self.get(actor, self.host.bound.actor.net_notify) {
-            self.fire(actor, self.host.bound.events.post_net_receive, ());
+        if owed.has_new_values && self.get(actor, self.host.bindings.actor.net_notify) {
+            self.fire(actor, self.host.bindings.events.post_net_receive, ());
         }
     }
 
     /// Gives an actor the roles of a client's copy.
     pub(super) fn become_copy(&mut self, actor: ObjId, role: u8) {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         self.set(actor, vars.role, role);
         self.set(actor, vars.remote_role, role::AUTHORITY);
         if let Some(record) = self.record_mut(actor) {
@@ -185,7 +185,7 @@ impl World {
         location: Vector,
         rotation: Option<Rotator>,
     ) -> ObjId {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let name = self.heap.names.intern(name);
         let actor = self.create(class, name, ObjectFlags::empty());
         self.become_copy(actor, role);
@@ -210,7 +210,7 @@ impl World {
     /// Takes a new copy through start-up as far as its first state. It has no replicated values
     /// yet.
     pub fn begin_copy(&mut self, actor: ObjId) {
-        let events = self.host.bound.events;
+        let events = self.host.bindings.events;
         for event in [
             events.pre_begin_play,
             events.begin_play,
@@ -224,7 +224,7 @@ impl World {
     /// Ends the tie between the server's actor and its copies. On a client, the copy gets
     /// authority.
     pub fn tear_off(&mut self, actor: ObjId) {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         if let Some(record) = self.record_mut(actor) {
             record.is_copy = false;
             record.is_torn_off = true;
@@ -233,13 +233,13 @@ impl World {
             self.set(actor, vars.role, role::AUTHORITY);
             self.set(actor, vars.remote_role, role::NONE);
             self.role_changed(actor);
-            self.fire(actor, self.host.bound.events.torn_off, ());
+            self.fire(actor, self.host.bindings.events.torn_off, ());
         }
     }
 
     /// Ends the start-up of a new copy, which has now had its first update.
     pub fn finish_copy(&mut self, actor: ObjId) {
-        self.fire(actor, self.host.bound.events.post_net_begin_play, ());
+        self.fire(actor, self.host.bindings.events.post_net_begin_play, ());
     }
 }
 

@@ -20,7 +20,7 @@ struct RadiusFilter {
 pub fn register(natives: &mut Natives<Engine>) {
     for (name, skips_static) in [("AllActors", false), ("DynamicActors", true)] {
         natives.add(name, move |world: &mut World, _: ObjId, class: ObjId, _: ObjId, tag: Name| {
-            let vars = world.host.bound.actor;
+            let vars = world.host.bindings.actor;
             world.list_where(class, |world, actor| {
                 (tag == Name::NONE || world.get(actor, vars.tag) == tag)
                     && !(skips_static && world.get(actor, vars.is_static))
@@ -114,7 +114,7 @@ impl World {
         centre: Option<Vector>,
         filter: RadiusFilter,
     ) -> ArrayId {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let centre = centre.unwrap_or_else(|| self.get(this, vars.location));
         let counts = |world: &World, actor: ObjId| {
             let distance = (world.get(actor, vars.location) - centre).size();

@@ -60,7 +60,7 @@ impl World {
 
     /// Sets the variables of a new actor that do not come from its defaults.
     pub(super) fn initialise(&mut self, actor: ObjId) {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let class = self.heap.class_of(actor);
         self.set(actor, vars.level, self.host.level);
         self.set(actor, vars.role, role::AUTHORITY);
@@ -79,7 +79,7 @@ impl World {
 
     /// Enters an actor in replication, the grid and the schedule, once it has its first values.
     pub(super) fn activate(&mut self, actor: ObjId, is_traced: bool) {
-        let classes = self.host.bound.classes;
+        let classes = self.host.bindings.classes;
         if is_traced && !self.heap.is_a(actor, classes.game_info) {
             self.trace_life(Kind::Spawn, actor);
         }
@@ -107,7 +107,7 @@ impl World {
     /// Creates the actors of the map, and returns them with the `LevelInfo` first. A client keeps
     /// only the permanent ones. No script runs before [`World::start`].
     pub fn place(&mut self, placements: &[Placement]) -> Vec<ObjId> {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let mut placed = vec![self.host.level];
         for placement in placements {
             let name = self.heap.names.intern(&placement.name);
@@ -137,7 +137,7 @@ impl World {
     pub fn start(&mut self, placed: &[ObjId]) {
         self.set_start_up_flags(true);
         let game = if self.is_client() { None } else { self.start_game(placed) };
-        let events = self.host.bound.events;
+        let events = self.host.bindings.events;
         for event in [
             events.pre_begin_play,
             events.begin_play,
@@ -154,7 +154,7 @@ impl World {
 
     /// Whether an actor can be neither spawned nor destroyed, and so is on every machine.
     pub fn is_permanent(&self, actor: ObjId) -> bool {
-        let vars = &self.host.bound.actor;
+        let vars = &self.host.bindings.actor;
         self.get(actor, vars.is_static) || self.get(actor, vars.no_delete)
     }
 
@@ -174,9 +174,9 @@ impl World {
     /// `Spawn`. Returns `None` if the class cannot be spawned, or the actor is destroyed in
     /// start-up.
     pub(super) fn spawn(&mut self, class: ClassId, request: SpawnRequest<'_>) -> Option<ObjId> {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         if !self.schema().is_actor(class)
-            || self.host.bound.classes.is_abstract(self.schema(), class)
+            || self.host.bindings.classes.is_abstract(self.schema(), class)
             || self.is_permanent(self.heap.defaults(class))
         {
             return None;
@@ -197,7 +197,7 @@ impl World {
         }
         self.activate(actor, !request.is_untraced);
         if self.heap.is_live(request.owner) {
-            self.fire(request.owner, self.host.bound.events.gained_child, (actor,));
+            self.fire(request.owner, self.host.bindings.events.gained_child, (actor,));
             self.change_owner(actor, request.owner);
         }
         if self.heap.is_live(request.instigator) {
@@ -212,8 +212,8 @@ impl World {
 
     /// The start-up of a spawned actor. It is destroyed if it refuses the place where it appears.
     fn begin_play(&mut self, actor: ObjId) {
-        let vars = self.host.bound.actor;
-        let events = self.host.bound.events;
+        let vars = self.host.bindings.actor;
+        let events = self.host.bindings.events;
         self.fire(actor, events.pre_begin_play, ());
         self.fire(actor, events.begin_play, ());
         if self.heap.is_live(actor) && !self.teleport(actor, self.get(actor, vars.location)) {
@@ -227,8 +227,8 @@ impl World {
 
     /// `SetOwner`. A change that would make an actor its own owner, however indirectly, is ignored.
     pub(super) fn set_owner(&mut self, actor: ObjId, new: ObjId) {
-        let events = self.host.bound.events;
-        let old = self.heap.get_live(actor, self.host.bound.actor.owner);
+        let events = self.host.bindings.events;
+        let old = self.heap.get_live(actor, self.host.bindings.actor.owner);
         let new = self.heap.live(new);
         let makes_cycle = |world: &World| {
             new.is_some_and(|new| world.owner_chain(new).any(|owner| owner == actor))
@@ -246,7 +246,7 @@ impl World {
 
     /// Writes `Owner`, unless that would make a cycle. No event is called.
     fn change_owner(&mut self, actor: ObjId, new: ObjId) {
-        let owner = self.host.bound.actor.owner;
+        let owner = self.host.bindings.actor.owner;
         if self
             .owner_chain(new)
             .take_while(|&above| above != ObjId::NONE)
@@ -260,14 +260,14 @@ impl World {
     /// The script's `Destroy`. Returns false for a permanent actor, and for a client's copy outside
     /// a prediction, which only the server may destroy.
     pub fn destroy(&mut self, actor: ObjId) -> bool {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let belongs_to_server = self.is_client()
             && self.get(actor, vars.role) < role::AUTHORITY
             && !self.get(actor, vars.net_temporary);
         if self.record(actor).is_some_and(|record| !record.is_dying)
             && (self.is_permanent(actor)
                 || (belongs_to_server && !self.is_in_window())
-                || actor == self.host.stepper)
+                || actor == self.host.step_actor)
         {
             return false;
         }
@@ -277,8 +277,8 @@ impl World {
 
     /// Destroys an actor whatever its role, with all the events of `Destroy`.
     pub(super) fn force_destroy(&mut self, actor: ObjId) {
-        let vars = self.host.bound.actor;
-        let events = self.host.bound.events;
+        let vars = self.host.bindings.actor;
+        let events = self.host.bindings.events;
         match self.record_mut(actor) {
             Some(record) if !record.is_dying => record.is_dying = true,
             _ => return,

@@ -115,20 +115,20 @@ impl Game {
     }
 }
 
-/// The part of a world that is not script.
+/// The part of a world that is not script. Other modules reach it only through methods of `World`.
 #[derive(Clone)]
 pub struct Engine {
-    pub bound: Bindings,
-    pub setup: Setup,
+    bindings: Bindings,
+    setup: Setup,
     /// The local clock, `Level.TimeSeconds`.
-    pub now: Time,
+    now: Time,
     /// The length of this tick.
     delta: Time,
-    pub tick: i64,
+    tick: i64,
     clock: SharedClock,
-    pub level: ObjId,
+    level: ObjId,
     /// The hidden actor that runs a scenario's steps.
-    pub stepper: ObjId,
+    step_actor: ObjId,
     actors: ActorTable,
     schedule: schedule::Schedule,
     grid: grid::Grid,
@@ -136,7 +136,7 @@ pub struct Engine {
     predictions: prediction::Predictions,
     /// On a client: the events of the updates that are written but not yet finished.
     update_events: Vec<copies::UpdateEvents>,
-    pub outbox: Vec<Outgoing>,
+    outbox: Vec<Outgoing>,
 }
 
 impl Host for Engine {
@@ -182,16 +182,16 @@ impl World {
     /// A world with its `LevelInfo` and no other actor, before start-up.
     pub fn empty(game: &Game, setup: Setup) -> World {
         let Setup { seed, kinds, limits, .. } = setup;
-        let bound = game.bindings;
+        let bindings = game.bindings;
         let engine = Engine {
-            bound,
+            bindings,
             now: setup.uptime,
             delta: setup.rate.interval(),
             tick: 0,
             clock: SharedClock::new(setup.server_time, setup.rate),
             setup,
             level: ObjId::NONE,
-            stepper: ObjId::NONE,
+            step_actor: ObjId::NONE,
             actors: ActorTable::default(),
             schedule: schedule::Schedule::default(),
             grid: grid::Grid::default(),
@@ -206,16 +206,16 @@ impl World {
             world.heap.name_infix = "_local";
         }
         let name = world.heap.names.intern("LevelInfo0");
-        let level = world.create(bound.classes.level, name, ObjectFlags::empty());
+        let level = world.create(bindings.classes.level, name, ObjectFlags::empty());
         world.host.level = level;
-        world.set(level, bound.actor.level, level);
-        world.set(level, bound.level.net_mode, world.host.setup.mode as u8);
+        world.set(level, bindings.actor.level, level);
+        world.set(level, bindings.level.net_mode, world.host.setup.mode as u8);
         world.write_level_time();
         world.spawn_level_actors();
         let name = world.heap.names.intern("Scenario");
-        let stepper = world.create(bound.classes.actor, name, ObjectFlags::UNLISTED);
-        world.host.stepper = stepper;
-        world.set(stepper, bound.actor.remote_role, role::NONE);
+        let step_actor = world.create(bindings.classes.actor, name, ObjectFlags::UNLISTED);
+        world.host.step_actor = step_actor;
+        world.set(step_actor, bindings.actor.remote_role, role::NONE);
         world
     }
 
@@ -264,7 +264,7 @@ impl World {
     /// The classes, variables and events of `Engine`, for use with `get`, `set` and `fire`.
     #[inline]
     pub fn bindings(&self) -> &Bindings {
-        &self.host.bound
+        &self.host.bindings
     }
 
     /// The `LevelInfo`.
@@ -274,7 +274,7 @@ impl World {
 
     /// The hidden actor that is `self` in a scenario's steps and in console lines.
     pub fn step_actor(&self) -> ObjId {
-        self.host.stepper
+        self.host.step_actor
     }
 
     /// What other machines have yet to be told, oldest first.
@@ -301,10 +301,10 @@ impl World {
     /// Copies both clocks into the `LevelInfo`, without that counting as a change to replicate.
     fn write_level_time(&mut self) {
         let host = &self.host;
-        self.heap.set_unnoticed(host.level, host.bound.level.time_seconds, host.now.as_float());
+        self.heap.set_unnoticed(host.level, host.bindings.level.time_seconds, host.now.as_float());
         self.heap.set_unnoticed(
             host.level,
-            host.bound.level.server_time,
+            host.bindings.level.server_time,
             host.clock.now.as_float(),
         );
     }
@@ -365,7 +365,7 @@ impl World {
     /// The actor, its owner, and so on. On a client stale values can form a cycle, so it is
     /// bounded.
     fn owner_chain(&self, actor: ObjId) -> impl Iterator<Item = ObjId> {
-        let owner = self.host.bound.actor.owner;
+        let owner = self.host.bindings.actor.owner;
         std::iter::successors(Some(actor), move |&actor| self.heap.get_live(actor, owner))
             .take(self.host.actors.list_len() + 1)
     }

@@ -32,7 +32,7 @@ pub fn all() -> Natives<Engine> {
     natives.of_class("PlayerController").add(
         "SetViewTarget",
         |world: &mut World, this: ObjId, target: ObjId| {
-            world.set(this, world.host.bound.controller.view_target, target);
+            world.set(this, world.host.bindings.controller.view_target, target);
         },
     );
     hosted::register(&mut natives);
@@ -49,7 +49,7 @@ fn life_cycle(natives: &mut Natives<Engine>) {
          tag: Name,
          location: Option<Vector>,
          rotation: Option<Rotator>| {
-            let vars = world.host.bound.actor;
+            let vars = world.host.bindings.actor;
             let location = location.unwrap_or_else(|| world.get(this, vars.location));
             let rotation = rotation.unwrap_or_else(|| world.get(this, vars.rotation));
             let request = SpawnRequest {
@@ -100,19 +100,19 @@ fn life_cycle(natives: &mut Natives<Engine>) {
     });
 
     natives.add("SetDrawScale", |world: &mut World, this: ObjId, scale: f32| {
-        world.set(this, world.host.bound.actor.draw_scale, scale)
+        world.set(this, world.host.bindings.actor.draw_scale, scale)
     });
     natives.add("SetDrawScale3D", |world: &mut World, this: ObjId, scale: Vector| {
-        world.set(this, world.host.bound.actor.draw_scale_3d, scale)
+        world.set(this, world.host.bindings.actor.draw_scale_3d, scale)
     });
     natives.add("SetDrawType", |world: &mut World, this: ObjId, kind: u8| {
-        world.set(this, world.host.bound.actor.draw_type, kind)
+        world.set(this, world.host.bindings.actor.draw_type, kind)
     });
     natives.add("SetStaticMesh", |world: &mut World, this: ObjId, mesh: ObjId| {
-        world.set(this, world.host.bound.actor.static_mesh, mesh)
+        world.set(this, world.host.bindings.actor.static_mesh, mesh)
     });
     natives.add("LinkMesh", |world: &mut World, this: ObjId, mesh: ObjId| {
-        world.set(this, world.host.bound.actor.mesh, mesh)
+        world.set(this, world.host.bindings.actor.mesh, mesh)
     });
 }
 
@@ -129,7 +129,7 @@ fn movement(natives: &mut Natives<Engine>) {
         });
     }
     natives.add("SetRotation", |world: &mut World, this: ObjId, rotation: Rotator| {
-        world.set(this, world.host.bound.actor.rotation, rotation);
+        world.set(this, world.host.bindings.actor.rotation, rotation);
         true
     });
     natives.add(
@@ -139,7 +139,7 @@ fn movement(natives: &mut Natives<Engine>) {
          collides: Option<bool>,
          blocks: Option<bool>,
          blocks_players: Option<bool>| {
-            let vars = world.host.bound.actor;
+            let vars = world.host.bindings.actor;
             for (var, value) in [
                 (vars.collides, collides),
                 (vars.blocks, blocks),
@@ -153,8 +153,8 @@ fn movement(natives: &mut Natives<Engine>) {
         },
     );
     natives.add("SetCollisionSize", |world: &mut World, this: ObjId, radius: f32, height: f32| {
-        world.set(this, world.host.bound.actor.radius, radius);
-        world.set(this, world.host.bound.actor.height, height);
+        world.set(this, world.host.bindings.actor.radius, radius);
+        world.set(this, world.host.bindings.actor.height, height);
         world.collision_changed(this);
         true
     });
@@ -175,7 +175,7 @@ fn trace(
     hits_actors: bool,
     extent: Vector,
 ) -> ObjId {
-    let vars = world.host.bound.actor;
+    let vars = world.host.bindings.actor;
     let start = start.unwrap_or_else(|| world.get(this, vars.location));
     let hits = if hits_actors {
         world.sweep(

@@ -48,7 +48,8 @@ impl World {
 
     fn net_interval(&self, actor: ObjId) -> Time {
         Time::from_seconds(
-            1.0 / duration(self.get(actor, self.host.bound.actor.net_update_frequency)).seconds(),
+            1.0 / duration(self.get(actor, self.host.bindings.actor.net_update_frequency))
+                .seconds(),
         )
     }
 
@@ -66,7 +67,7 @@ impl World {
             f32::INFINITY
         };
         update.time = Some(time);
-        self.heap.set_unnoticed(actor, self.host.bound.actor.net_update_time, time);
+        self.heap.set_unnoticed(actor, self.host.bindings.actor.net_update_time, time);
         if let Some(record) = self.record_mut(actor) {
             record.net_update = update;
         }
@@ -74,7 +75,7 @@ impl World {
 
     /// Call this after `NetUpdateTime` or `NetUpdateFrequency` is written.
     pub(super) fn net_update_written(&mut self, actor: ObjId) {
-        let vars = &self.host.bound.actor;
+        let vars = &self.host.bindings.actor;
         let setup = &self.host.setup;
         let time = self.get(actor, vars.net_update_time);
         let is_periodic = self.get(actor, vars.net_update_frequency) > 0.0;

@@ -21,7 +21,7 @@ impl World {
     /// Whether physics has anything to do for the actor, as far as its role allows.
     #[inline]
     pub(super) fn has_physics(&self, actor: ObjId) -> bool {
-        let vars = &self.host.bound.actor;
+        let vars = &self.host.bindings.actor;
         match self.get(actor, vars.physics) {
             FALLING => self.get(actor, vars.role) >= role::DUMB_PROXY,
             ROTATING | PROJECTILE => self.get(actor, vars.role) >= role::SIMULATED_PROXY,
@@ -30,14 +30,14 @@ impl World {
     }
 
     pub(super) fn set_physics(&mut self, actor: ObjId, physics: u8) {
-        self.set(actor, self.host.bound.actor.physics, physics);
+        self.set(actor, self.host.bindings.actor.physics, physics);
         self.reschedule(actor);
     }
 
     /// Takes one step, for an actor that [has physics](World::has_physics).
     pub(super) fn apply_physics(&mut self, actor: ObjId) {
         let seconds = self.host.delta.as_float();
-        match self.get(actor, self.host.bound.actor.physics) {
+        match self.get(actor, self.host.bindings.actor.physics) {
             ROTATING => self.rotate(actor, self.host.delta.seconds()),
             _ if !self.can_move(actor) => {}
             FALLING => self.fall(actor, seconds),
@@ -47,55 +47,55 @@ impl World {
 
     /// `PHYS_Projectile`.
     fn fly(&mut self, actor: ObjId, seconds: f32) {
-        let bound = self.host.bound;
-        let old = self.get(actor, bound.actor.velocity);
-        let mut velocity = old + self.get(actor, bound.actor.acceleration) * seconds;
-        if self.heap.is_a(actor, bound.classes.projectile)
-            && self.get(actor, bound.projectile.max_speed) > 0.0
+        let bindings = self.host.bindings;
+        let old = self.get(actor, bindings.actor.velocity);
+        let mut velocity = old + self.get(actor, bindings.actor.acceleration) * seconds;
+        if self.heap.is_a(actor, bindings.classes.projectile)
+            && self.get(actor, bindings.projectile.max_speed) > 0.0
         {
-            velocity = limited(velocity, self.get(actor, bound.projectile.max_speed));
+            velocity = limited(velocity, self.get(actor, bindings.projectile.max_speed));
         }
-        self.set(actor, bound.actor.velocity, velocity);
+        self.set(actor, bindings.actor.velocity, velocity);
         if let Some(hit) = self.sweep_move(actor, velocity * seconds) {
-            self.fire(actor, bound.events.hit_wall, (hit.normal, hit.actor));
+            self.fire(actor, bindings.events.hit_wall, (hit.normal, hit.actor));
         }
     }
 
     /// `PHYS_Falling`. It moves by the mean of the old and new velocities, which is exact under
     /// constant gravity at any tick rate.
     fn fall(&mut self, actor: ObjId, seconds: f32) {
-        let bound = self.host.bound;
+        let bindings = self.host.bindings;
         let level = self.host.level;
-        let old = self.get(actor, bound.actor.velocity);
-        let pull = self.get(actor, bound.actor.acceleration)
-            + Vector::new(0.0, 0.0, self.get(level, bound.level.gravity));
+        let old = self.get(actor, bindings.actor.velocity);
+        let pull = self.get(actor, bindings.actor.acceleration)
+            + Vector::new(0.0, 0.0, self.get(level, bindings.level.gravity));
         let velocity = limited(old + pull * seconds, TERMINAL_SPEED);
-        self.set(actor, bound.actor.velocity, velocity);
+        self.set(actor, bindings.actor.velocity, velocity);
         let delta = (old + velocity) * (0.5 * seconds);
         let to_floor = self.move_to_floor(actor, delta);
         match self.sweep_move(actor, to_floor.unwrap_or(delta)) {
             None if to_floor.is_some() => {
                 // The game's `Landed` reads the speed of the fall, so that is cleared only after.
                 self.set_physics(actor, WALKING);
-                self.fire(actor, bound.events.landed, (Vector::new(0.0, 0.0, 1.0),));
-                self.set(actor, bound.actor.velocity, Vector::ZERO);
+                self.fire(actor, bindings.events.landed, (Vector::new(0.0, 0.0, 1.0),));
+                self.set(actor, bindings.actor.velocity, Vector::ZERO);
             }
-            Some(hit) if hit.normal.z > 0.0 && !self.get(actor, bound.actor.bounces) => {
-                self.set(actor, bound.actor.velocity, Vector::ZERO);
+            Some(hit) if hit.normal.z > 0.0 && !self.get(actor, bindings.actor.bounces) => {
+                self.set(actor, bindings.actor.velocity, Vector::ZERO);
                 self.set_physics(actor, NONE);
-                self.fire(actor, bound.events.landed, (hit.normal,));
+                self.fire(actor, bindings.events.landed, (hit.normal,));
             }
-            Some(hit) => self.fire(actor, bound.events.hit_wall, (hit.normal, hit.actor)),
+            Some(hit) => self.fire(actor, bindings.events.hit_wall, (hit.normal, hit.actor)),
             None => {}
         }
-        if self.get(actor, bound.actor.location).z < self.get(level, bound.level.kill_z) {
-            self.fire(actor, bound.events.fell_out_of_world, ());
+        if self.get(actor, bindings.actor.location).z < self.get(level, bindings.level.kill_z) {
+            self.fire(actor, bindings.events.fell_out_of_world, ());
         }
     }
 
     /// `PHYS_Rotating`. Rotators are whole numbers, so fractions are carried over to the next tick.
     fn rotate(&mut self, actor: ObjId, seconds: f64) {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let seeks = self.get(actor, vars.rotates_to_desired);
         if !seeks && !self.get(actor, vars.fixed_rotation_dir) {
             return;
@@ -130,7 +130,7 @@ impl World {
         if turned != old {
             self.set(actor, vars.rotation, turned);
             if seeks && way_left(turned) == Rotator::default() {
-                self.fire(actor, self.host.bound.events.ended_rotation, ());
+                self.fire(actor, self.host.bindings.events.ended_rotation, ());
             }
         }
     }

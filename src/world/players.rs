@@ -31,11 +31,12 @@ impl World {
     /// Finds or makes the game and its `GameReplicationInfo`, and calls `InitGame`. Returns the
     /// game if it is new and has yet to go through start-up with the placed actors.
     pub(super) fn start_game(&mut self, placed: &[ObjId]) -> Option<ObjId> {
-        let bound = self.host.bound;
+        let bindings = self.host.bindings;
         let class = self.host.setup.game_type;
         let untraced = SpawnRequest { is_untraced: true, ..SpawnRequest::default() };
-        let is_traced = class != bound.classes.game;
-        let found = placed.iter().copied().find(|&actor| self.heap.is_a(actor, bound.classes.game));
+        let is_traced = class != bindings.classes.game;
+        let found =
+            placed.iter().copied().find(|&actor| self.heap.is_a(actor, bindings.classes.game));
         // A game's own classes count on `InitGame` having run before their `PreBeginPlay`.
         let mut made = None;
         if found.is_none() && (is_traced || self.schema().foreign_engine) {
@@ -44,13 +45,13 @@ impl World {
             made = Some(game);
         }
         let game = found.or(made).or_else(|| self.spawn(class, untraced))?;
-        self.set(self.host.level, bound.level.game, game);
+        self.set(self.host.level, bindings.level.game, game);
         if !self.game_handles_login() {
-            let info = self.spawn_class_in(game, bound.game.replication_info_class, untraced);
-            self.set(game, bound.game.replication_info, info.unwrap_or_default());
+            let info = self.spawn_class_in(game, bindings.game.replication_info_class, untraced);
+            self.set(game, bindings.game.replication_info, info.unwrap_or_default());
         }
         let options = self.heap.strings.add(&self.host.setup.options);
-        self.fire(game, bound.game.init_game, (options,));
+        self.fire(game, bindings.game.init_game, (options,));
         made
     }
 
@@ -65,11 +66,11 @@ impl World {
     }
 
     fn game(&self) -> Option<ObjId> {
-        self.heap.get_live(self.host.level, self.host.bound.level.game)
+        self.heap.get_live(self.host.level, self.host.bindings.level.game)
     }
 
     fn add_to_player_count(&mut self, change: i32) {
-        let count = self.host.bound.game.player_count;
+        let count = self.host.bindings.game.player_count;
         if let Some(game) = self.game() {
             self.set(game, count, self.get(game, count).wrapping_add(change));
         }
@@ -81,14 +82,14 @@ impl World {
         let controller = match hosted_game {
             Some(game) => self.login_through_game(game, login, is_remote)?,
             None => {
-                let class = login.controller.unwrap_or(self.host.bound.classes.controller);
+                let class = login.controller.unwrap_or(self.host.bindings.classes.controller);
                 self.spawn_at(class, login.start, ObjId::NONE)
                     .ok_or("its controller could not be spawned")?
             }
         };
         let id = self.host.roster.new_id();
         if is_remote {
-            self.set(controller, self.host.bound.actor.remote_role, role::AUTONOMOUS_PROXY);
+            self.set(controller, self.host.bindings.actor.remote_role, role::AUTONOMOUS_PROXY);
         } else {
             self.host.roster.set_local_controller(controller);
         }
@@ -116,36 +117,40 @@ impl World {
     }
 
     fn post_login(&mut self, controller: ObjId) {
-        self.fire(self.game().unwrap_or_default(), self.host.bound.game.post_login, (controller,));
+        self.fire(
+            self.game().unwrap_or_default(),
+            self.host.bindings.game.post_login,
+            (controller,),
+        );
     }
 
     fn has_pawn(&self, controller: ObjId) -> bool {
-        self.heap.get_live(controller, self.host.bound.controller.pawn).is_some()
+        self.heap.get_live(controller, self.host.bindings.controller.pawn).is_some()
     }
 
     /// Spawns the pawn that the login asks for, if any, and has the controller possess it.
     fn give_pawn(&mut self, controller: ObjId, login: &Login) {
         let Some(class) = login.pawn else { return };
         if let Some(pawn) = self.spawn_at(class, login.start, ObjId::NONE) {
-            self.fire(controller, self.host.bound.controller.possess, (pawn,));
+            self.fire(controller, self.host.bindings.controller.possess, (pawn,));
         }
     }
 
     /// Gives a new controller its `PlayerReplicationInfo`, as a game's own `Login` would.
     fn register(&mut self, controller: ObjId, login: &Login, id: PlayerId) {
-        let bound = self.host.bound;
-        let game_info = self.game().map(|game| self.get(game, bound.game.replication_info));
-        self.set(controller, bound.controller.game_info, game_info.unwrap_or_default());
+        let bindings = self.host.bindings;
+        let game_info = self.game().map(|game| self.get(game, bindings.game.replication_info));
+        self.set(controller, bindings.controller.game_info, game_info.unwrap_or_default());
         let request =
             SpawnRequest { owner: controller, location: login.start, ..SpawnRequest::default() };
-        let info = self.heap.get_live(controller, bound.controller.info);
-        if let Some(info) =
-            info.or_else(|| self.spawn_class_in(controller, bound.controller.info_class, request))
+        let info = self.heap.get_live(controller, bindings.controller.info);
+        if let Some(info) = info
+            .or_else(|| self.spawn_class_in(controller, bindings.controller.info_class, request))
         {
             let name = self.heap.strings.add(&login.name);
-            self.set(info, bound.player_info.name, name);
-            self.set(info, bound.player_info.id, id.0 as i32);
-            self.set(controller, bound.controller.info, info);
+            self.set(info, bindings.player_info.name, name);
+            self.set(info, bindings.player_info.id, id.0 as i32);
+            self.set(controller, bindings.controller.info, info);
         }
         self.add_to_player_count(1);
     }
@@ -155,7 +160,7 @@ impl World {
         if start == Vector::ZERO {
             return;
         }
-        let pawn = self.heap.get_live(controller, self.host.bound.controller.pawn);
+        let pawn = self.heap.get_live(controller, self.host.bindings.controller.pawn);
         for actor in pawn.into_iter().chain([controller]) {
             self.teleport(actor, self.find_free_location(actor, start));
         }
@@ -163,7 +168,7 @@ impl World {
 
     /// Takes a player out of the game, and destroys its controller, pawn and record.
     pub fn logout(&mut self, id: PlayerId) {
-        let bound = self.host.bound;
+        let bindings = self.host.bindings;
         let Some((controller, name)) = self.host.roster.remove(id) else { return };
         let controller = self.heap.live(controller).unwrap_or_default();
         self.trace(Kind::Leave, controller, |_| name);
@@ -172,13 +177,13 @@ impl World {
             return self.force_destroy(controller);
         }
         if controller != ObjId::NONE {
-            self.fire(self.game().unwrap_or_default(), bound.game.logout, (controller,));
+            self.fire(self.game().unwrap_or_default(), bindings.game.logout, (controller,));
         }
         self.add_to_player_count(-1);
         if controller != ObjId::NONE {
             for actor in [
-                self.get(controller, bound.controller.pawn),
-                self.get(controller, bound.controller.info),
+                self.get(controller, bindings.controller.pawn),
+                self.get(controller, bindings.controller.info),
                 controller,
             ] {
                 self.destroy(actor);
@@ -209,7 +214,7 @@ impl World {
 
     /// The actor from which a controller's player sees and hears.
     pub fn view_target(&self, controller: ObjId) -> ObjId {
-        let members = self.host.bound.controller;
+        let members = self.host.bindings.controller;
         self.heap
             .get_live(controller, members.view_target)
             .or_else(|| self.heap.get_live(controller, members.pawn))

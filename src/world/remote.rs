@@ -72,7 +72,7 @@ pub struct Viewer {
 impl World {
     /// `RemoteRole` as it is for a client: only the owner's copy is autonomous.
     pub fn role_for(&self, actor: ObjId, is_owner: bool) -> u8 {
-        match self.get(actor, self.host.bound.actor.remote_role) {
+        match self.get(actor, self.host.bindings.actor.remote_role) {
             role::AUTONOMOUS_PROXY if !is_owner => role::SIMULATED_PROXY,
             role => role,
         }
@@ -84,20 +84,20 @@ impl World {
             actor,
             rule,
             viewer,
-            [self.get(actor, self.host.bound.actor.role), self.role_for(actor, viewer.is_owner)],
+            [self.get(actor, self.host.bindings.actor.role), self.role_for(actor, viewer.is_owner)],
         )
     }
 
     /// On the server: whether the actor's owner may make a call, which is so if the condition
     /// holds with the roles swapped.
     pub fn holds_on_owner(&mut self, actor: ObjId, rule: RuleId) -> bool {
-        let roles = [self.role_for(actor, true), self.get(actor, self.host.bound.actor.role)];
+        let roles = [self.role_for(actor, true), self.get(actor, self.host.bindings.actor.role)];
         self.holds_with(actor, rule, Viewer { is_initial: false, is_owner: true }, roles)
     }
 
     /// On a client: whether a condition holds for it, as far as its copy can tell.
     pub(super) fn holds_on_server(&mut self, actor: ObjId, rule: RuleId) -> bool {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let viewer = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
         self.holds_with(actor, rule, viewer, [role::AUTHORITY, self.get(actor, vars.role)])
     }
@@ -105,7 +105,7 @@ impl World {
     /// Evaluates a condition with `roles` as the actor's `Role` and `RemoteRole`. The temporary
     /// values bypass the write barrier, so they do not count as changes.
     fn holds_with(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer, roles: [u8; 2]) -> bool {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let set_view = |world: &mut World, viewer: Viewer, [role, remote_role]: [u8; 2]| {
             world.heap.set_unnoticed(actor, vars.net_initial, viewer.is_initial);
             world.heap.set_unnoticed(actor, vars.net_owner, viewer.is_owner);
@@ -127,7 +127,7 @@ impl World {
     /// On the server: whether clients can have a copy of the actor that is still tied to it.
     pub fn is_replicated(&self, actor: ObjId) -> bool {
         self.is_server()
-            && self.get(actor, self.host.bound.actor.remote_role) != role::NONE
+            && self.get(actor, self.host.bindings.actor.remote_role) != role::NONE
             && !self.is_torn_off(actor)
     }
 

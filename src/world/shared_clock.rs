@@ -75,8 +75,8 @@ impl World {
     /// Runs `act` as if the shared clock read `time` for `actor`.
     fn as_of(&mut self, actor: ObjId, time: Time, act: impl FnOnce(&mut World)) {
         let level = self.host.level;
-        let catching_up = self.host.bound.actor.catching_up;
-        let server_time = self.host.bound.level.server_time;
+        let catching_up = self.host.bindings.actor.catching_up;
+        let server_time = self.host.bindings.level.server_time;
         let outer_replay = self.host.clock.replace_replay(Some((actor, time)));
         let outer_catching_up = self.get(actor, catching_up);
         let outer_server_time = self.get(level, server_time);

@@ -40,7 +40,7 @@ impl World {
     ) {
         let Some(path) = self.sound_path(sound) else { return };
         self.charge_work(work::MESSAGE);
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let start = self.moment_of(actor);
         // Only an actor that is catching up can be too late for a sound.
         let is_heard = self.start_sound(actor, &path, start, self.is_catching_up(actor));

@@ -21,7 +21,7 @@ impl World {
         self.tick_players();
         let host = &mut self.host;
         let owners =
-            Ownership { heap: &self.heap, actors: &host.actors, owner: host.bound.actor.owner };
+            Ownership { heap: &self.heap, actors: &host.actors, owner: host.bindings.actor.owner };
         host.schedule.begin_round([host.now, host.clock.now], owners);
         while let Some(actor) = self.host.schedule.next_in_round() {
             if self.host.schedule.claim_turn(actor, self.host.tick) {
@@ -44,7 +44,7 @@ impl World {
             }
         }
         if self.runs_timers(actor) {
-            self.fire(actor, self.host.bound.events.tick, (self.host.delta.as_float(),));
+            self.fire(actor, self.host.bindings.events.tick, (self.host.delta.as_float(),));
         }
         if !self.is_on_shared_clock(actor) {
             self.resume_code(actor);
@@ -65,7 +65,7 @@ impl World {
             && self.heap.is_live(actor)
         {
             self.edit_activity(actor, |activity| activity.life_end = None);
-            self.set(actor, self.host.bound.actor.life_span, 0.0);
+            self.set(actor, self.host.bindings.actor.life_span, 0.0);
             self.destroy(actor);
         }
         if self.heap.is_live(actor) && self.has_physics(actor) {
@@ -132,16 +132,17 @@ impl World {
     }
 
     fn schedule_next_turn(&mut self, actor: ObjId) {
-        if !self.is_in_world(actor) || self.get(actor, self.host.bound.actor.is_static) {
+        if !self.is_in_world(actor) || self.get(actor, self.host.bindings.actor.is_static) {
             return;
         }
-        let is_busy = (self.listens(actor, self.host.bound.events.tick) && self.runs_timers(actor))
+        let is_busy = (self.listens(actor, self.host.bindings.events.tick)
+            && self.runs_timers(actor))
             || self.has_physics(actor);
         let deadlines = self.next_deadlines(actor);
         let host = &mut self.host;
         let is_due = is_busy || host.now.meets(deadlines[0]) || host.clock.now.meets(deadlines[1]);
         let owners =
-            Ownership { heap: &self.heap, actors: &host.actors, owner: host.bound.actor.owner };
+            Ownership { heap: &self.heap, actors: &host.actors, owner: host.bindings.actor.owner };
         host.schedule.update(actor, TurnDemand { is_busy, is_due, deadlines }, host.tick, owners);
     }
 

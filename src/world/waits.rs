@@ -95,12 +95,12 @@ impl World {
             ..timer
         });
         self.edit_activity(actor, |activity| activity.timer = next);
-        self.fire(actor, self.host.bound.events.timer, ());
+        self.fire(actor, self.host.bindings.events.timer, ());
     }
 
     /// Computes `TimerRate`, `bTimerLoop` and `TimerCounter`.
     pub(super) fn refresh_timer(&mut self, actor: ObjId) {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let timer = self.activity(actor).and_then(|activity| activity.timer);
         let counter = timer.map_or(Time::ZERO, |timer| {
             (self.clocks().now_for(timer.since) - timer.since.time).max(Time::ZERO)
@@ -112,7 +112,7 @@ impl World {
 
     /// A script has assigned `TimerRate` or `bTimerLoop`. The time counted so far stands.
     pub(super) fn timer_written(&mut self, actor: ObjId) {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let rate = self.get(actor, vars.timer_rate);
         let loops = self.get(actor, vars.timer_loops);
         let since = self
@@ -127,13 +127,13 @@ impl World {
         if let Some(end) = self.activity(actor).and_then(|activity| activity.life_end) {
             // It stays above 0 until the actor's turn comes, because 0 would mean for ever.
             let left = (end - self.host.now).max(Time(1000));
-            self.heap.set_unnoticed(actor, self.host.bound.actor.life_span, left.as_float());
+            self.heap.set_unnoticed(actor, self.host.bindings.actor.life_span, left.as_float());
         }
     }
 
     /// Starts the countdown from the value of `LifeSpan`, if the actor's role lets it run.
     pub(super) fn restart_life_span(&mut self, actor: ObjId) {
-        let left = self.get(actor, self.host.bound.actor.life_span);
+        let left = self.get(actor, self.host.bindings.actor.life_span);
         let end = (left > 0.0 && self.runs_timers(actor)).then(|| self.host.now + duration(left));
         self.edit_activity(actor, |activity| activity.life_end = end);
     }
@@ -141,7 +141,7 @@ impl World {
     /// Whether the actor's role lets `Tick`, the timer and `LifeSpan` run.
     #[inline]
     pub(super) fn runs_timers(&self, actor: ObjId) -> bool {
-        let vars = &self.host.bound.actor;
+        let vars = &self.host.bindings.actor;
         self.get(actor, vars.role) >= role::SIMULATED_PROXY && !self.get(actor, vars.is_static)
     }
 
@@ -154,14 +154,14 @@ impl World {
                 .state
                 .is_some_and(|state| self.schema()[state].flags.contains(Flags::SIMULATED))
         };
-        let role = self.get(actor, self.host.bound.actor.role);
+        let role = self.get(actor, self.host.bindings.actor.role);
         role >= role::AUTONOMOUS_PROXY || (role == role::SIMULATED_PROXY && is_simulated())
     }
 
     /// Call this after `Role` or `Physics` is written. They decide which functions the actor skips,
     /// whether its `LifeSpan` runs, and whether it needs turns.
     pub(super) fn role_changed(&mut self, actor: ObjId) {
-        let is_proxy = self.get(actor, self.host.bound.actor.role) < role::AUTONOMOUS_PROXY;
+        let is_proxy = self.get(actor, self.host.bindings.actor.role) < role::AUTONOMOUS_PROXY;
         let call_flags = &mut self.heap.header_mut(actor).call_flags;
         *call_flags =
             if is_proxy { *call_flags | CallFlags::PROXY } else { *call_flags & !CallFlags::PROXY };

@@ -47,7 +47,7 @@ impl World {
             self.set_optional(base, hosted.attached, list);
         }
         if let Some(base) = new {
-            let vars = self.host.bound.actor;
+            let vars = self.host.bindings.actor;
             let offset = self.get(actor, vars.location) - self.get(base, vars.location);
             let axes = transpose(self.get(base, vars.rotation).axes());
             self.set_optional(actor, hosted.relative_location, offset.along(axes));
@@ -69,7 +69,7 @@ impl World {
         if self.hosted().attached.is_none() {
             return;
         }
-        let location = self.host.bound.actor.location;
+        let location = self.host.bindings.actor.location;
         let mut waiting = self.attached_to(base);
         while let Some(actor) = waiting.pop() {
             if actor != base {

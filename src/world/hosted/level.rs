@@ -32,7 +32,7 @@ impl World {
         if let Some(class) = hosted.classes.volume.filter(|&class| self.schema().is_actor(class)) {
             let name = self.heap.names.intern("DefaultPhysicsVolume0");
             let volume = self.create(class, name, ObjectFlags::empty());
-            let vars = self.host.bound.actor;
+            let vars = self.host.bindings.actor;
             self.set(volume, vars.remote_role, role::NONE);
             self.set(volume, vars.collides, false);
             self.set(volume, vars.no_delete, true);
@@ -57,7 +57,7 @@ impl World {
         if let Some(var) = self
             .hosted()
             .head_volume
-            .filter(|_| self.heap.is_a(actor, self.host.bound.classes.pawn))
+            .filter(|_| self.heap.is_a(actor, self.host.bindings.classes.pawn))
         {
             self.set(
                 actor,
@@ -71,13 +71,13 @@ impl World {
     /// pawns of a game's own `Engine` have a floor, because it drops each new pawn and expects it
     /// to land.
     pub(in crate::world) fn move_to_floor(&self, actor: ObjId, delta: Vector) -> Option<Vector> {
-        let height = self.get(actor, self.host.bound.actor.location).z.max(0.0);
+        let height = self.get(actor, self.host.bindings.actor.location).z.max(0.0);
         (self.is_hosted_pawn(actor) && height + delta.z <= 0.0)
             .then_some(Vector { z: -height, ..delta })
     }
 
     fn is_hosted_pawn(&self, actor: ObjId) -> bool {
-        self.schema().foreign_engine && self.heap.is_a(actor, self.host.bound.classes.pawn)
+        self.schema().foreign_engine && self.heap.is_a(actor, self.host.bindings.classes.pawn)
     }
 
     /// Builds `NavigationPointList`. If the map has no `PlayerStart`, adds one and returns it.
@@ -116,7 +116,7 @@ impl World {
         if !self.is_hosted_pawn(actor) {
             return wanted;
         }
-        let step = self.get(actor, self.host.bound.actor.radius) * 2.5;
+        let step = self.get(actor, self.host.bindings.actor.radius) * 2.5;
         let spots = (0..LOCATIONS_MAX)
             .map(|index| wanted + Vector::new((index / 8) as f32, (index % 8) as f32, 0.0) * step);
         spots.into_iter().find(|&spot| self.blockers_at(actor, spot).is_empty()).unwrap_or(wanted)

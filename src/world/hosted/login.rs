@@ -52,7 +52,7 @@ impl World {
         if let Some(class) = usual_class {
             self.set_optional(game, hosted.controller_class, class);
         }
-        if !self.heap.is_a(controller, self.host.bound.classes.controller) {
+        if !self.heap.is_a(controller, self.host.bindings.classes.controller) {
             return Err(refusal(self, error));
         }
         if let Some(class) = login.pawn {

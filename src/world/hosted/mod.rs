@@ -132,7 +132,7 @@ impl HostedClasses {
 
 impl World {
     fn hosted(&self) -> &Hosted {
-        &self.host.bound.hosted
+        &self.host.bindings.hosted
     }
 
     /// Sets a variable that the game may not have.

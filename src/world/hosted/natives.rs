@@ -85,7 +85,7 @@ fn bases(natives: &mut Natives<Engine>) {
     });
     natives.add("AttachToBone", |world: &mut World, this: ObjId, actor: ObjId, bone: Name| {
         let Some(actor) = world.heap.live(actor) else { return false };
-        world.place_at(actor, world.get(this, world.host.bound.actor.location));
+        world.place_at(actor, world.get(this, world.host.bindings.actor.location));
         world.set_optional(actor, world.hosted().bone, bone);
         world.set_base(actor, this);
         world.base_of(actor) == Some(this)
@@ -99,7 +99,7 @@ fn bases(natives: &mut Natives<Engine>) {
         is_attached
     });
     natives.add("SetRelativeLocation", |world: &mut World, this: ObjId, offset: Vector| {
-        let vars = world.host.bound.actor;
+        let vars = world.host.bindings.actor;
         world.set_optional(this, world.hosted().relative_location, offset);
         if let Some(base) = world.base_of(this) {
             world.place_at(
@@ -111,7 +111,7 @@ fn bases(natives: &mut Natives<Engine>) {
         true
     });
     natives.add("SetRelativeRotation", |world: &mut World, this: ObjId, turn: Rotator| {
-        let rotation = world.host.bound.actor.rotation;
+        let rotation = world.host.bindings.actor.rotation;
         world.set_optional(this, world.hosted().relative_rotation, turn);
         if let Some(base) = world.base_of(this) {
             world.set(this, rotation, world.get(base, rotation).zip(turn, i32::wrapping_add));
@@ -119,15 +119,15 @@ fn bases(natives: &mut Natives<Engine>) {
         true
     });
     natives.add("GetBoneCoords", |world: &mut World, this: ObjId| {
-        let vars = world.host.bound.actor;
+        let vars = world.host.bindings.actor;
         let [x, y, z] = world.get(this, vars.rotation).axes().map(Vector::rounded);
         Coords([world.get(this, vars.location), x, y, z])
     });
     natives.add("GetBoneRotation", |world: &mut World, this: ObjId| {
-        world.get(this, world.host.bound.actor.rotation)
+        world.get(this, world.host.bindings.actor.rotation)
     });
     natives.add("GetMeshName", |world: &mut World, this: ObjId| {
-        let mesh = world.heap.get_live(this, world.host.bound.actor.mesh);
+        let mesh = world.heap.get_live(this, world.host.bindings.actor.mesh);
         let name = mesh.map_or(String::new(), |mesh| world.heap.name_text(mesh).into_owned());
         world.heap.strings.add(&name)
     });
@@ -224,7 +224,7 @@ impl World {
     /// Tells each controller whose pawn is in earshot, unless that is who made the noise.
     fn make_noise(&mut self, maker: ObjId, loudness: f32) {
         let hosted = *self.hosted();
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let (Some(hearing), Some(event)) = (hosted.hearing, hosted.hear_noise) else { return };
         let hears = |pawn: ObjId| {
             let distance = (self.get(pawn, vars.location) - self.get(maker, vars.location)).size();

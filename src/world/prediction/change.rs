@@ -160,7 +160,7 @@ impl World {
                 AspectValue::Timer { timer: activity.timer, origin: activity.timer_origin }
             }
             Aspect::Life => AspectValue::Life(
-                activity.life_end.ok_or(self.get(object, self.host.bound.actor.life_span)),
+                activity.life_end.ok_or(self.get(object, self.host.bindings.actor.life_span)),
             ),
             Aspect::Channel(number) => {
                 AspectValue::Channel(activity.channels.get(number).cloned().map(Box::new))
@@ -210,7 +210,7 @@ impl World {
             (AspectValue::Life(life), _) => {
                 self.heap.set_unnoticed(
                     object,
-                    self.host.bound.actor.life_span,
+                    self.host.bindings.actor.life_span,
                     life.err().unwrap_or_default(),
                 );
                 self.edit_activity(object, |activity| activity.life_end = life.ok());

@@ -114,7 +114,7 @@ impl World {
     fn predict(&mut self, call: Call) -> bool {
         let actor = call.this;
         let pending = &self.host.predictions.pending;
-        let is_owned = self.is_copy(actor) && self.get(actor, self.host.bound.actor.net_owner);
+        let is_owned = self.is_copy(actor) && self.get(actor, self.host.bindings.actor.net_owner);
         if !is_owned || !self.is_public_predicted(call.function) || pending.is_rolled_back() {
             return false;
         }
@@ -221,7 +221,7 @@ impl World {
     /// The offsets of `Location`, `Rotation`, `Velocity` and `Physics`, which a prediction's answer
     /// corrects together.
     pub fn movement_offsets(&self) -> [u32; 4] {
-        let vars = &self.host.bound.actor;
+        let vars = &self.host.bindings.actor;
         [vars.location.offset, vars.rotation.offset, vars.velocity.offset, vars.physics.offset]
     }
 
@@ -236,7 +236,7 @@ impl World {
 
     /// `PredictionTime()`, which is `Level.ServerTime` outside a window.
     pub(super) fn prediction_time(&self) -> f32 {
-        let server_time = || self.get(self.host.level, self.host.bound.level.server_time);
+        let server_time = || self.get(self.host.level, self.host.bindings.level.server_time);
         self.host.predictions.context.map_or_else(server_time, |context| context.time.as_float())
     }
 

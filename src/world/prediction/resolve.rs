@@ -125,7 +125,7 @@ impl World {
             world.force_destroy(actor);
             true
         });
-        let touching = self.host.bound.actor.touching.offset;
+        let touching = self.host.bindings.actor.touching.offset;
         for change in effects.changes.iter().rev() {
             if let Aspect::Variable(cell) = change.aspect
                 && cell.offset != touching
@@ -154,7 +154,7 @@ impl World {
     pub(in crate::world) fn announce_answers(&mut self) {
         for answered in self.pending().take_answered() {
             let AnsweredCall { key, call, is_accepted } = answered;
-            let events = &self.host.bound.events;
+            let events = &self.host.bindings.events;
             let event =
                 if is_accepted { events.prediction_accepted } else { events.prediction_rejected };
             let name = self.schema()[call.function].name;

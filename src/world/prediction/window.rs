@@ -209,7 +209,7 @@ impl World {
     /// Makes the actor of a `Spawn` in a window. When a call is run again, the actor that it
     /// spawned before is taken through its start-up once more, for what that does to others.
     pub(in crate::world) fn create_in_window(&mut self, class: ClassId) -> ObjId {
-        let vars = self.host.bound.actor;
+        let vars = self.host.bindings.actor;
         let earlier = self.claim_earlier_spawn(class);
         let (actor, progress) = match earlier.filter(|&actor| self.is_hidden(actor)) {
             Some(actor) => (actor, Some(self.start_over(actor))),
