@@ -19,7 +19,7 @@ use std::cell::OnceCell;
 
 use crate::explore::change_log::ChangeLog;
 use crate::explore::finding::Finding;
-use crate::explore::recording::{Action, ActorHistory, ClientCopy, Recorder, Recording};
+use crate::explore::recording::{ActorAction, ActorHistory, ClientCopy, Recording, RunRecorder};
 use crate::explore::vary::loss_step;
 use crate::scenario::{Machine, Plan};
 use crate::source::Code;
@@ -75,7 +75,7 @@ fn play_control_run(recording: &Recording<'_>, copy: &ClientCopy) -> Option<Acto
     });
     scenario.steps.push(loss_step(arrived, vec![scenario.clients[copy.client].name.clone()], 1.0));
     let plan = Plan::new(scenario, recording.plan.game.clone()).ok()?;
-    let mut recorder = Recorder::new(&plan);
+    let mut recorder = RunRecorder::new(&plan);
     recorder.play_to(recording.now);
     let same_copy = recorder.recording.copies.into_iter().find(|other| {
         other.client == copy.client
@@ -100,7 +100,7 @@ struct LateComparison<'a> {
 
 /// A sound that only one of the two copies plays.
 struct UnmatchedSound<'a> {
-    sound: &'a Action,
+    sound: &'a ActorAction,
     /// When the control run would play it, if it were part of arriving.
     time_in_control: Time,
 }
@@ -113,7 +113,8 @@ impl LateComparison<'_> {
             if !is_noticeable || !action.is_scripted() || self.may_be_news(action) {
                 continue;
             }
-            let is_finished = |other: &&Action| other.is_like(action) && other.end <= action.time;
+            let is_finished =
+                |other: &&ActorAction| other.is_like(action) && other.end <= action.time;
             let Some(before) = self.early.history.actions.iter().rfind(is_finished) else {
                 continue;
             };
@@ -129,10 +130,10 @@ impl LateComparison<'_> {
 
     /// Whether an action of the late copy may be something that is happening now. That is so if the
     /// server or the earlier copy does it at about the same time, or if we cannot tell.
-    fn may_be_news(&self, action: &Action) -> bool {
+    fn may_be_news(&self, action: &ActorAction) -> bool {
         let (late, early) = (&self.late.history, &self.early.history);
         let original = &self.recording.original_of(self.late).history;
-        let is_simultaneous = |other: &Action| {
+        let is_simultaneous = |other: &ActorAction| {
             other.is_like(action) && (other.start - action.start).abs() <= self.window
         };
         let deadline = action.time + self.window;
@@ -232,7 +233,7 @@ impl LateComparison<'_> {
 
     /// A copy's sounds that play at some time from `start` to `end`. Those that the server sends
     /// once both copies exist are left out, as they can be lost or reach only one client.
-    fn comparable_sounds<'c>(&self, copy: &'c ClientCopy) -> Vec<&'c Action> {
+    fn comparable_sounds<'c>(&self, copy: &'c ClientCopy) -> Vec<&'c ActorAction> {
         copy.history
             .actions_of(Kind::Sound)
             .filter(|sound| sound.is_scripted() || sound.time < self.late.history.began)
@@ -241,7 +242,7 @@ impl LateComparison<'_> {
     }
 
     /// Whether `others` has the same sound, started at about the same time.
-    fn has_match(&self, sound: &Action, others: &[&Action]) -> bool {
+    fn has_match(&self, sound: &ActorAction, others: &[&ActorAction]) -> bool {
         others.iter().any(|other| {
             // News that comes once both copies exist reaches them as far apart as their links are.
             let is_news = sound.start.min(other.start) > self.late.history.began;
@@ -260,7 +261,7 @@ impl LateComparison<'_> {
     }
 
     /// Says which of the sounds is playing at `start`, and how far it has got.
-    fn describe_playing(&self, sounds: &[&Action]) -> String {
+    fn describe_playing(&self, sounds: &[&ActorAction]) -> String {
         let Some(sound) = sounds.iter().rfind(|sound| sound.time <= self.start) else {
             return "nothing".to_owned();
         };
@@ -286,18 +287,19 @@ impl LateComparison<'_> {
 
     /// Whether the copy in the control run does the same at about `time`. Without a control it is
     /// taken to, so that nothing is reported.
-    fn is_part_of_arriving(&self, action: &Action, time: Time) -> bool {
+    fn is_part_of_arriving(&self, action: &ActorAction, time: Time) -> bool {
         let Some(control) = self.control() else { return true };
         // Each tick rate rounds waits in its own way, so the copies drift apart as they age.
         let slack = self.window + (time - self.early.history.began) / 10;
-        let is_same = |other: &Action| other.is_like(action) && (other.time - time).abs() <= slack;
+        let is_same =
+            |other: &ActorAction| other.is_like(action) && (other.time - time).abs() <= slack;
         control.actions.iter().any(is_same)
     }
 
     /// A finding that points at the script behind `cause`. `what` ends its message.
     fn finding(
         &self,
-        cause: Option<&Action>,
+        cause: Option<&ActorAction>,
         time: Time,
         what: String,
         [on_late, on_early]: [String; 2],

@@ -14,7 +14,7 @@
 
 use crate::explore::comparable::ComparableValue;
 use crate::explore::finding::{Finding, place_of_declaration};
-use crate::explore::recording::{ClientCopy, LAST_MOMENTS, Recorder, Recording};
+use crate::explore::recording::{ClientCopy, LAST_MOMENTS, Recording, RunRecorder};
 use crate::schema::Type;
 use crate::source::Code;
 use crate::time::Time;
@@ -24,7 +24,7 @@ use crate::world::{Viewer, World};
 const FLOAT_TOLERANCE: f32 = 0.01;
 
 /// This evaluates replication conditions, which are script, so the run must be over.
-pub fn check(recorder: &mut Recorder<'_>) -> Vec<Finding> {
+pub fn check(recorder: &mut RunRecorder<'_>) -> Vec<Finding> {
     let recording = &recorder.recording;
     let mut findings = Vec::new();
     let (server, clients) = recorder.simulation.machines();

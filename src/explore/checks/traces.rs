@@ -12,7 +12,7 @@
 //! - events and sounds in which the user's code had no part on that client.
 
 use crate::explore::finding::Finding;
-use crate::explore::recording::{Action, ClientCopy, Recording};
+use crate::explore::recording::{ActorAction, ClientCopy, Recording};
 use crate::schema::Flags;
 use crate::source::Code;
 use crate::time::Time;
@@ -68,20 +68,25 @@ fn first_difference(
         "`{}` {} on `{one}`, but on `{other}` it {}",
         recording.original_of(copies[0]).name,
         action.describe(),
-        instead.map_or("does not".to_owned(), Action::describe),
+        instead.map_or("does not".to_owned(), ActorAction::describe),
     );
     let place = action.place.as_ref();
     let finding = recording
         .finding_of_class(Code::TraceMismatch, copies[0], place, action.time, message)
         .on(one, action.describe_with_time())
-        .on(other, instead.map_or("nothing more".to_owned(), Action::describe_with_time));
+        .on(other, instead.map_or("nothing more".to_owned(), ActorAction::describe_with_time));
     Some(finding)
 }
 
 /// Returns how many of the first actions in `ours` have a match in `theirs`, and moves those
 /// matches to the same positions. Events or sounds within a window may have overtaken each other,
 /// but states must come in the same order.
-fn match_in_order(ours: &[&Action], theirs: &mut [&Action], kind: Kind, window: Time) -> usize {
+fn match_in_order(
+    ours: &[&ActorAction],
+    theirs: &mut [&ActorAction],
+    kind: Kind,
+    window: Time,
+) -> usize {
     let lookahead = if kind == Kind::State { 1 } else { usize::MAX };
     let mut matched = 0;
     while let Some(wanted) = ours.get(matched)

@@ -10,7 +10,7 @@ use crate::vm::{LineCause, Observation, Observations, ScriptPlace};
 
 /// A `state`, `event` or `sound` line of the trace.
 #[derive(Clone)]
-pub struct Action {
+pub struct ActorAction {
     pub time: Time,
     pub kind: Kind,
     /// The name of the state, event or sound.
@@ -25,7 +25,7 @@ pub struct Action {
     pub place: Option<ScriptPlace>,
 }
 
-impl Action {
+impl ActorAction {
     /// Whether the user's code had a part in it on this machine. The engine's own sounds and
     /// events, and those that the server sends, may well differ by a moment or a lost packet.
     pub fn is_scripted(&self) -> bool {
@@ -33,7 +33,7 @@ impl Action {
     }
 
     /// Whether both are the same state, event or sound, at whatever time.
-    pub fn is_like(&self, other: &Action) -> bool {
+    pub fn is_like(&self, other: &ActorAction) -> bool {
         self.kind == other.kind && self.text.eq_ignore_ascii_case(&other.text)
     }
 
@@ -50,11 +50,19 @@ impl Action {
         format!("{} at {:.2} s", self.describe(), self.time.seconds())
     }
 
-    fn new(now: Time, kind: Kind, text: &str, cause: LineCause) -> Action {
-        Action { time: now, kind, text: text.to_owned(), start: now, end: now, cause, place: None }
+    fn new(now: Time, kind: Kind, text: &str, cause: LineCause) -> ActorAction {
+        ActorAction {
+            time: now,
+            kind,
+            text: text.to_owned(),
+            start: now,
+            end: now,
+            cause,
+            place: None,
+        }
     }
 
-    fn from_event(now: Time, event: &Event, observations: &Observations) -> Action {
+    fn from_event(now: Time, event: &Event, observations: &Observations) -> ActorAction {
         let observed = |cause: LineCause| {
             let line =
                 Observation::Line(event.kind, event.actor.clone(), event.text.clone(), cause);
@@ -62,7 +70,7 @@ impl Action {
         };
         let was_sent = observed(LineCause::Sent).is_some();
         let cause = if was_sent { LineCause::Sent } else { LineCause::Script };
-        let mut action = Action::new(now, event.kind, &event.text, cause);
+        let mut action = ActorAction::new(now, event.kind, &event.text, cause);
         action.place = observed(LineCause::Script).cloned().flatten();
         if let Detail::Playback { offset, remaining } = event.detail {
             action.start = now - offset;
@@ -77,19 +85,19 @@ pub(super) fn actions_of_tick<'a>(
     now: Time,
     events: &[&'a Event],
     observations: &'a Observations,
-) -> Vec<(&'a str, Action)> {
+) -> Vec<(&'a str, ActorAction)> {
     let mut actions = Vec::new();
     // A sound that was over before this machine got to it is not in the trace. It counts all the
     // same, so that a slow client's sequence of sounds matches that of a fast one.
     for (observation, place) in observations {
         if let Observation::Line(kind, actor, text, LineCause::Missed) = observation {
-            let action = Action::new(now, *kind, text, LineCause::Missed);
-            actions.push((actor.as_str(), Action { place: place.clone(), ..action }));
+            let action = ActorAction::new(now, *kind, text, LineCause::Missed);
+            actions.push((actor.as_str(), ActorAction { place: place.clone(), ..action }));
         }
     }
     for event in events {
         if matches!(event.kind, Kind::State | Kind::Event | Kind::Sound) {
-            actions.push((event.actor.as_str(), Action::from_event(now, event, observations)));
+            actions.push((event.actor.as_str(), ActorAction::from_event(now, event, observations)));
         }
     }
     actions

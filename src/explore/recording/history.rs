@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::actions::Action;
+use super::actions::ActorAction;
 use crate::explore::change_log::ChangeLog;
 use crate::explore::comparable::ComparableValue;
 use crate::heap::ObjId;
@@ -26,7 +26,7 @@ pub struct ActorHistory {
     pub ended: Time,
     pub state: ChangeLog<Option<StateId>>,
     pub is_hidden: ChangeLog<bool>,
-    pub actions: Vec<Action>,
+    pub actions: Vec<ActorAction>,
     /// Its replicated variables, by slot of its layout. Only the end of the run is recorded.
     pub values: Vec<ChangeLog<ComparableValue>>,
 }
@@ -123,7 +123,7 @@ impl ActorHistory {
         self.ended != Time::NEVER
     }
 
-    pub fn actions_of(&self, kind: Kind) -> impl Iterator<Item = &Action> {
+    pub fn actions_of(&self, kind: Kind) -> impl Iterator<Item = &ActorAction> {
         self.actions.iter().filter(move |action| action.kind == kind)
     }
 

@@ -19,7 +19,7 @@ const QUIET_WINDOWS: i64 = 3;
 pub const LAST_MOMENTS: Time = Time::millis(150);
 
 /// A simulation, and the recording of as much as has been played of it.
-pub struct Recorder<'p> {
+pub struct RunRecorder<'p> {
     pub simulation: Simulation<'p>,
     pub recording: Recording<'p>,
     server: ServerRecorder,
@@ -27,10 +27,10 @@ pub struct Recorder<'p> {
     clients: Vec<ClientRecorder>,
 }
 
-impl<'p> Recorder<'p> {
-    pub fn new(plan: &'p Plan) -> Recorder<'p> {
+impl<'p> RunRecorder<'p> {
+    pub fn new(plan: &'p Plan) -> RunRecorder<'p> {
         let kinds = [Kind::State, Kind::Event, Kind::Sound, Kind::Warn, Kind::Join];
-        let mut recorder = Recorder {
+        let mut recorder = RunRecorder {
             simulation: Simulation::new(plan, kinds.into_iter().collect()),
             recording: Recording::new(plan),
             server: ServerRecorder::new(plan),
