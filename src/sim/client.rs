@@ -6,7 +6,7 @@
 
 use super::link::{Delivery, Direction, Pipe, link_seed};
 use super::origins::{self, ValueOrigins};
-use super::recorder::{Recorder, StepHooks};
+use super::recorder::{RunRecorder, StepHooks};
 use crate::net::{
     Client, ClientError, ClientTick, ConnectionId, Packet, PacketTag, Server, StartRule,
 };
@@ -87,7 +87,7 @@ impl<'p> SimulatedClient<'p> {
     }
 
     /// Runs its next tick, in which it may also join or leave.
-    pub fn tick(&mut self, server: &mut Server, recorder: &mut Recorder<'p>) {
+    pub fn tick(&mut self, server: &mut Server, recorder: &mut RunRecorder<'p>) {
         let Some(tick) = self.next_tick else { return };
         let now = self.rate.time_of(tick);
         let leaves_at = match &self.session {
@@ -164,7 +164,7 @@ impl<'p> SimulatedClient<'p> {
         &mut self,
         tick: i64,
         now: Time,
-        recorder: &mut Recorder<'p>,
+        recorder: &mut RunRecorder<'p>,
     ) -> Result<Time, ClientError> {
         let machine = self.machine();
         let session = self.session.as_mut().expect("the client has joined");
@@ -263,7 +263,7 @@ impl<'p> SimulatedClient<'p> {
     }
 
     /// Fails the steps before `end` that it never ran.
-    pub fn finish(&mut self, end: Time, recorder: &mut Recorder<'p>) {
+    pub fn finish(&mut self, end: Time, recorder: &mut RunRecorder<'p>) {
         let why = match self.session.as_ref().map(|session| &session.endpoint) {
             Some(None) => "it has left",
             Some(Some(endpoint)) if endpoint.world.is_some() => {

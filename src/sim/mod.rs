@@ -23,7 +23,7 @@ use crate::time::Time;
 use crate::trace::Kinds;
 use crate::world::World;
 use client::{ClientView, SimulatedClient};
-use recorder::{Recorder, StepHooks};
+use recorder::{RunRecorder, StepHooks};
 
 /// One run of a plan. Cloning it forks the run, with its worlds, endpoints, links and directors.
 #[derive(Clone)]
@@ -35,7 +35,7 @@ pub struct Simulation<'p> {
     next_tick: i64,
     /// The scenario's clients that connect at some time, which leaves out a host.
     clients: Vec<SimulatedClient<'p>>,
-    recorder: Recorder<'p>,
+    recorder: RunRecorder<'p>,
     /// The scenario time of the latest tick.
     pub now: Time,
 }
@@ -45,7 +45,7 @@ impl<'p> Simulation<'p> {
     pub fn new(plan: &'p Plan, traced: Kinds) -> Simulation<'p> {
         let mut server =
             plan.start_server(plan.machine_config(Machine::Server, traced), Limits::NONE);
-        let mut recorder = Recorder::new(plan);
+        let mut recorder = RunRecorder::new(plan);
         recorder.collect(&mut server.world, Machine::Server, Time::ZERO);
         let clients = (0..plan.scenario.clients.len())
             .filter(|&index| plan.scenario.clients[index].is_remote())

@@ -54,7 +54,7 @@ impl RunOutcome {
 }
 
 #[derive(Clone)]
-pub struct Recorder<'p> {
+pub struct RunRecorder<'p> {
     plan: &'p Plan,
     /// The records that the caller has not yet taken.
     pub records: Vec<Record>,
@@ -67,9 +67,9 @@ pub struct Recorder<'p> {
     pub is_halted: bool,
 }
 
-impl<'p> Recorder<'p> {
-    pub fn new(plan: &'p Plan) -> Recorder<'p> {
-        Recorder {
+impl<'p> RunRecorder<'p> {
+    pub fn new(plan: &'p Plan) -> RunRecorder<'p> {
+        RunRecorder {
             plan,
             records: Vec::new(),
             outcome: RunOutcome::default(),
@@ -159,7 +159,7 @@ impl<'p> Recorder<'p> {
 
 /// Runs a machine's steps inside one of its ticks, and records what comes of them.
 pub struct StepHooks<'a, 'p> {
-    recorder: &'a mut Recorder<'p>,
+    recorder: &'a mut RunRecorder<'p>,
     director: &'a mut Director,
     machine: Machine,
     now: Time,
@@ -169,7 +169,7 @@ pub struct StepHooks<'a, 'p> {
 
 impl<'a, 'p> StepHooks<'a, 'p> {
     pub fn new(
-        recorder: &'a mut Recorder<'p>,
+        recorder: &'a mut RunRecorder<'p>,
         director: &'a mut Director,
         machine: Machine,
         now: Time,

@@ -58,17 +58,18 @@ impl Server {
             };
             let has_copy = |actor| self.replicas.takes_calls(actor, slot);
             match outgoing {
-                Outgoing::Call(to, call) if *to == Some(player.id) => {
-                    if has_copy(call.actor) || ended_now.contains(&call.actor) {
-                        let traffic = Traffic::of_call(world.is_reliable(call.function));
-                        outbound.send(traffic, &ToClient::Call(encode_call(world, call)));
-                    }
+                Outgoing::Call(to, call)
+                    if *to == Some(player.id)
+                        && (has_copy(call.actor) || ended_now.contains(&call.actor)) =>
+                {
+                    let traffic = Traffic::of_call(world.is_reliable(call.function));
+                    outbound.send(traffic, &ToClient::Call(encode_call(world, call)));
                 }
-                Outgoing::Cue { actor, cue, except } if *except != Some(player.id) => {
-                    if has_copy(*actor) {
-                        let message = ToClient::Cue(NetId(world.serial(*actor)), cue.clone());
-                        outbound.send(Traffic::Reliable, &message);
-                    }
+                Outgoing::Cue { actor, cue, except }
+                    if *except != Some(player.id) && has_copy(*actor) =>
+                {
+                    let message = ToClient::Cue(NetId(world.serial(*actor)), cue.clone());
+                    outbound.send(Traffic::Reliable, &message);
                 }
                 Outgoing::Sound { actor, path, location, reach, except } => {
                     let is_in_reach = (*location - player.viewpoint).size() <= *reach;
