@@ -3,8 +3,8 @@ class CounterBell extends Actor
     placeable;
 
 var byte RingCount;     // wraps, so up to 255 rings may fall between two updates
-var byte HandledCount;  // how far this client has got
-var int Rings;          // on this machine
+var byte HandledCount;  // the count that this client has rung up to
+var int Rings;          // how often it has rung on this machine
 
 replication
 {
@@ -18,7 +18,7 @@ function Trigger(Actor Other, Pawn EventInstigator)
     Ring();
 }
 
-// The first update has been applied. What it counts is history, so listen only from here on.
+// The first update has been applied. Its rings are in the past, so count only from here on.
 simulated event PostNetBeginPlay()
 {
     HandledCount = RingCount;

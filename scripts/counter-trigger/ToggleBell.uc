@@ -5,7 +5,7 @@
 class ToggleBell extends Actor
     placeable;
 
-var int Rings;  // on this machine
+var int Rings;  // how often it has rung on this machine
 
 function Trigger(Actor Other, Pawn EventInstigator)
 {

@@ -5,7 +5,7 @@
 class Elevator extends Actor
     placeable;
 
-var() float Travel;       // in units
+var() float Travel;       // how far it rises, in units
 var() float RideSeconds, WaitSeconds;
 
 var repnotify float CalledAt;
@@ -39,7 +39,7 @@ auto simulated state Parked
 }
 
 // While a late joiner catches up, Level.ServerTime reads as the time being replayed, so
-// RideBegan is what it is on the server.
+// RideBegan gets the same value as on the server.
 simulated function BeginRide(float NewHeight)
 {
     FromHeight = ToHeight;

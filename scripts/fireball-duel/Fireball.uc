@@ -1,4 +1,4 @@
-// Flies on every machine.
+// The projectile of CastFireball. Every machine simulates its flight.
 class Fireball extends Projectile;
 
 simulated event PostBeginPlay()
@@ -6,7 +6,7 @@ simulated event PostBeginPlay()
     Velocity = Vector(Rotation) * Speed;
 }
 
-// No window is open here, so only the server's fireball does harm.
+// This runs outside any prediction, so only the server's fireball does harm.
 simulated function ProcessTouch(Actor Other, Vector HitLocation)
 {
     if (Wizard(Other) != None)

@@ -1,4 +1,4 @@
-// The hit itself.
+// The instant damage of a fireball's hit.
 class Scorched extends GameplayEffect;
 
 defaultproperties

@@ -1,4 +1,4 @@
-// What all spells share.
+// The base class of all spells.
 class Spell extends GameplayAbility;
 
 defaultproperties

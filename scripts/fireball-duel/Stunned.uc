@@ -1,4 +1,4 @@
-// Blocks every spell.
+// An effect that blocks every spell while it lasts.
 class Stunned extends GameplayEffect;
 
 defaultproperties

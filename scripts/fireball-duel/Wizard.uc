@@ -16,7 +16,7 @@ simulated event PredictionRejected(name Call, int Key)
     Log("The spell fizzles. Mana is back at" @ int(GetAttribute('Mana')));
 }
 
-// In the whole world, as this machine sees it.
+// This counts over the whole world, as this machine sees it.
 simulated function int CountFireballs()
 {
     local Fireball Each;

@@ -43,7 +43,7 @@ simulated state Performing
 {
 Begin:
     PlaySoundSince(Song, StartsAt);
-    // Each Sleep counts from the deadline before it, so ticks that round it up never add up.
+    // Each Sleep counts from the previous deadline, so rounding to ticks does not accumulate.
     for (Current = 0; Current < Cues.Length; Current++)
     {
         LoopAnim(Cues[Current].Lights);

@@ -6,7 +6,7 @@ class Runner extends Pawn;
 // One step is this many seconds of running.
 const STEP_TIME = 0.02;
 
-// Unused time is saved up to this much, so that calls which a lost packet held back all count.
+// Up to this much unused time is saved, so that steps delayed by a lost packet still count.
 const SAVED_TIME_MAX = 0.5;
 
 var float Speed;

@@ -6,8 +6,8 @@
 class GiantSpider extends Actor
     placeable;
 
-var() float RiseDelay;      // from the trigger until it appears
-var() int FuseSeconds;      // from when it stands until it explodes
+var() float RiseDelay;      // seconds from the trigger until it appears
+var() int FuseSeconds;      // seconds from when it stands until it explodes
 var() int Damage;
 var() array<name> Fidgets;  // idle animations, of which each machine picks its own
 var() Sound TickSound, BlastSound;

@@ -1,10 +1,10 @@
 // A door that opens when it is triggered, and shuts by itself.
-// The server sends only when it opened. Each machine then plays the rest for itself.
+// The server sends only the time at which it opened. Each machine plays the rest by itself.
 class Door extends Actor
     placeable;
 
 var() float OpenSeconds;
-var repnotify float OpenedAt;   // a stamp of the shared clock
+var repnotify float OpenedAt;   // when it opened, on the clock that all machines share
 
 replication
 {
@@ -19,7 +19,7 @@ function Trigger(Actor Other, Pawn EventInstigator)
     GotoStateSince('Open', OpenedAt);
 }
 
-// On a client: a `repnotify` variable has arrived.
+// A client calls this when a `repnotify` variable arrives.
 simulated event ReplicatedEvent(name VarName)
 {
     if (VarName == 'OpenedAt')
