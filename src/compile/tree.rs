@@ -1,24 +1,33 @@
-//! The typed tree of one body: every name resolved, operators folded, conversions explicit.
+//! The typed tree of one body, which the checker makes and which the lints and the emitter read.
+//!
+//! Nothing in it is left to work out. Names are ids, operators are grouped and have become calls or
+//! nodes of their own, and each conversion is a node. The sugar is gone too: `for`, `while` and
+//! `do` are one kind of loop, and a `case` is a label and a test.
+//!
+//! A tree that is not marked as faulty has no [`Kind::Error`] and no [`Type::Error`] in it.
 
 use crate::schema::{Constant, FieldId, FuncId, Type};
 use crate::source::{Name, Span};
 
+/// The checked body of a function, of a state's code, of a condition or of a step.
 #[derive(Clone, Default)]
 pub struct Tree {
-    /// Parameters first.
-    pub locals: Vec<Local>,
+    /// The locals by [`LocalId`]. The parameters come first.
+    pub locals: Vec<LocalVariable>,
     pub statements: Vec<Statement>,
+    /// How many labels there are. They are numbered from zero.
     pub label_count: u32,
-    /// The labels of state code.
+    /// In state code, the labels that `goto` and `GotoState` can find by name.
     pub state_labels: Vec<(Name, Label)>,
-    /// Part of it rests on something whose error was reported elsewhere.
+    /// It has an error, or uses a declaration that has one, and so cannot be emitted.
     pub is_faulty: bool,
-    /// It has a `Super(C)` whose `C` is no ancestor.
+    /// It has a `Super(C)` whose `C` is no ancestor, which `compile::borrow` must make safe.
     pub borrows: bool,
 }
 
+/// A variable that lives in the function's registers.
 #[derive(Clone)]
-pub struct Local {
+pub struct LocalVariable {
     pub name: Name,
     /// Where its name stands in its declaration. One that the script has not declared has none.
     pub span: Option<Span>,
@@ -26,19 +35,23 @@ pub struct Local {
     pub role: LocalRole,
 }
 
+/// Where a local gets its first value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LocalRole {
     Parameter {
         is_const: bool,
     },
+    /// One that starts as zero: a `local`, or the hidden value of a `switch`.
     Variable,
     /// An actor or client of the scenario, which the caller fills in.
     Extern,
 }
 
+/// An index into [`Tree::locals`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LocalId(pub u32);
 
+/// A place in a body that can be jumped to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(pub u32);
 
@@ -52,8 +65,11 @@ pub struct Statement {
 /// What a statement does.
 #[derive(Clone)]
 pub enum Action {
+    /// Evaluates an expression and drops its value.
     Eval(Expr),
+    /// Assigns the second expression to the first.
     Assign(Expr, Expr),
+    /// Runs the statements of the first test that holds, or else the last list.
     If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
     /// Repeats while `test` holds: tested before each round, or after it if `body_first`.
     Loop {
@@ -63,6 +79,7 @@ pub enum Action {
         body: Vec<Statement>,
         span: Span,
     },
+    /// Calls an iterator for its list of `items`, and runs the body with each in `variable`.
     Foreach {
         items: Expr,
         variable: Expr,
@@ -76,42 +93,53 @@ pub enum Action {
     },
     Label(Label),
     Goto(Label, Span),
-    /// In state code, to a label of any state along the chain.
+    /// A `goto` in state code, which finds its label by name in the state or in a parent of it.
     GotoName(Expr),
-    /// Also `stop`.
+    /// A `return`, or in state code a `stop`.
     Return(Option<Expr>),
     Assert(Expr),
     Break,
     Continue,
+    /// Calls a latent function, and suspends the state code if that begins a wait.
     Latent(Expr),
 }
 
+/// An expression with its type.
 #[derive(Clone)]
 pub struct Expr {
     pub kind: Kind,
     pub ty: Type,
     pub span: Span,
-    /// The last identifier in it, looking through casts: what a warning calls it.
+    /// The word by which a run-time warning names it. That is its last identifier, leaving casts
+    /// and indices aside: `Items` for `Owner.Items[2]`.
     pub word: Span,
-    /// Evaluating it may assign a local.
+    /// Evaluating it may assign a local. The emitter then cannot leave an earlier operand in a
+    /// local's own register.
     pub writes_locals: bool,
 }
 
+/// What an expression computes.
 #[derive(Clone)]
 pub enum Kind {
+    /// Stands for an expression whose error has been reported.
     Error,
     Const(Constant),
+    /// The zero value of the expression's type, however wide that is.
     Zero,
     This,
     Local(LocalId),
-    /// Of an object; of `self` if there is none.
+    /// A variable of an object, or of `self` if none is given.
     Field(Option<Box<Expr>>, FieldId),
     /// The object that holds the defaults of a class, of an object's class, or of that of `self`.
     Defaults(Option<Box<Expr>>),
+    /// A member of a struct.
     Member(Box<Expr>, FieldId),
+    /// An element of a static or a dynamic array.
     Index(Box<Expr>, Box<Expr>),
+    /// The length of a dynamic array.
     Length(Box<Expr>),
-    /// From the operand's type to this expression's.
+    /// Converts from the operand's type to this expression's. An implicit conversion has the same
+    /// span as its operand.
     Convert(Box<Expr>),
     Arithmetic(Arithmetic, Box<Expr>, Box<Expr>),
     /// The operands have one type, which says how they are compared.
@@ -127,7 +155,7 @@ pub enum Kind {
         gives_old: bool,
     },
     Call(Box<Call>),
-    /// The outer, the name and the class.
+    /// A `new`, with the outer, the name and the class.
     New(Box<[Expr; 3]>),
     /// `Insert` or `Remove`, with the array, the index and the count.
     Splice {
@@ -136,10 +164,11 @@ pub enum Kind {
     },
     /// A function of an object, or of `self`, as the value of a delegate.
     Binding(Option<Box<Expr>>, Constant),
-    /// Its operand, whose value a failed `expect` shows.
+    /// Gives the value of its operand, and keeps it for the report of a failed `expect`.
     Record(Box<Expr>),
 }
 
+/// A binary operation that has ops of its own. The types of the operands say which op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
     Add,
@@ -154,7 +183,9 @@ pub enum Arithmetic {
     ShrUnsigned,
     Dot,
     Cross,
+    /// `$`.
     Concat,
+    /// `@`, which puts a space between the strings.
     ConcatSpaced,
 }
 
@@ -168,34 +199,53 @@ pub enum Comparison {
     NotEqual,
 }
 
+/// A call of a function, or of an operator that has no op of its own.
 #[derive(Clone)]
 pub struct Call {
-    /// `self` if there is none. With `Global` or `Super` it is `self` too, which must pass a cast.
+    /// The object that it is called on, or `self` if there is none. A `Global` or `Super` call is
+    /// always on `self`, and has an object only where `compile::borrow` has added a cast of `self`.
     pub object: Option<Expr>,
     pub function: FuncId,
     pub dispatch: Dispatch,
-    /// One for each parameter.
+    /// There is one for each parameter.
     pub arguments: Vec<Argument>,
 }
 
+/// How a call finds the function that runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dispatch {
+    /// It runs the override in the object's current state, or else in its class.
     Normal,
+    /// It runs the override in the object's class, whatever the state.
     Global,
+    /// It runs the very function that the call names.
     Super,
 }
 
+/// What a call passes for one parameter.
 #[derive(Clone)]
 pub enum Argument {
     Omitted,
     Value(Expr),
-    /// A variable that is copied in, and back.
+    /// A variable that is copied in before the call, and copied back after it.
     Out(Expr),
 }
 
 impl Action {
     pub fn at(self, span: Span) -> Statement {
         Statement { action: self, span }
+    }
+}
+
+impl Call {
+    /// The expressions of the arguments that are given, from left to right.
+    pub fn values(&self) -> impl Iterator<Item = &Expr> {
+        self.arguments.iter().filter_map(Argument::expr)
+    }
+
+    /// Whether any argument is copied back after the call.
+    pub fn has_out_arguments(&self) -> bool {
+        self.arguments.iter().any(|argument| matches!(argument, Argument::Out(_)))
     }
 }
 
@@ -209,16 +259,15 @@ impl Argument {
 }
 
 impl Expr {
+    /// Makes a node, and works out its `word` and `writes_locals` from its operands.
     pub fn new(kind: Kind, ty: Type, span: Span) -> Expr {
-        let mut expr = Expr { kind, ty, span, word: span, writes_locals: false };
-        let mut writes_locals = match &expr.kind {
+        let assigns = match &kind {
             Kind::Update { .. } | Kind::Splice { .. } => true,
-            Kind::Call(call) => {
-                call.arguments.iter().any(|argument| matches!(argument, Argument::Out(_)))
-            }
+            Kind::Call(call) => call.has_out_arguments(),
             _ => false,
         };
-        expr.for_each_child(&mut |child| writes_locals |= child.writes_locals);
+        let mut expr = Expr { kind, ty, span, word: span, writes_locals: false };
+        expr.writes_locals = assigns || expr.any_child(|child| child.writes_locals);
         if let Kind::Convert(inner)
         | Kind::Index(inner, _)
         | Kind::Defaults(Some(inner))
@@ -226,14 +275,15 @@ impl Expr {
         {
             expr.word = inner.word;
         }
-        Expr { writes_locals, ..expr }
+        expr
     }
 
-    /// The same expression, which warnings call by `word`.
-    pub fn called(self, word: Span) -> Expr {
+    /// Gives the same expression, which warnings will name by the text at `word`.
+    pub fn with_word(self, word: Span) -> Expr {
         Expr { word, ..self }
     }
 
+    /// Makes a constant that takes one 32-bit word.
     pub fn word(value: u32, ty: Type, span: Span) -> Expr {
         Expr::new(Kind::Const(Constant::Word(value)), ty, span)
     }
@@ -286,12 +336,21 @@ impl Expr {
         }
     }
 
+    /// Whether `test` holds for any direct operand.
+    pub fn any_child(&self, test: impl Fn(&Expr) -> bool) -> bool {
+        let mut found = false;
+        self.for_each_child(&mut |child| found = found || test(child));
+        found
+    }
+
     /// Visits the direct operands, in the order of evaluation.
     pub fn for_each_child<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         match &self.kind {
             Kind::Error | Kind::Const(_) | Kind::Zero | Kind::This | Kind::Local(_) => {}
             Kind::Field(object, _) | Kind::Defaults(object) | Kind::Binding(object, _) => {
-                object.iter().for_each(|object| visit(object))
+                if let Some(object) = object {
+                    visit(object);
+                }
             }
             Kind::Member(inner, _)
             | Kind::Length(inner)
@@ -304,14 +363,19 @@ impl Expr {
             | Kind::And(a, b)
             | Kind::Or(a, b)
             | Kind::Update { place: a, value: b, .. } => {
-                [a, b].into_iter().for_each(|operand| visit(operand))
+                visit(a);
+                visit(b);
             }
-            Kind::Call(call) => call
-                .object
-                .iter()
-                .chain(call.arguments.iter().filter_map(Argument::expr))
-                .for_each(visit),
-            Kind::New(operands) | Kind::Splice { operands, .. } => operands.iter().for_each(visit),
+            Kind::Call(call) => {
+                for operand in call.object.iter().chain(call.values()) {
+                    visit(operand);
+                }
+            }
+            Kind::New(operands) | Kind::Splice { operands, .. } => {
+                for operand in operands.iter() {
+                    visit(operand);
+                }
+            }
         }
     }
 }

@@ -1,21 +1,26 @@
-//! Conversions: which are implicit, which need a cast, and what each costs an overload.
+//! Conversions between types: which are implicit, which need a cast, and what each costs.
+//!
+//! Costs only serve to choose among the overloads of an operator, where the cheapest wins. A step
+//! up a hierarchy of classes or structs costs 1, and any conversion between numbers costs more than
+//! 100 such steps. Widening a number is cheaper than narrowing it.
 
 use super::Checker;
 use crate::compile::tree::{Expr, Kind};
 use crate::schema::{ClassId, Constant, EnumId, Schema, Type};
-use crate::source::{Code, Span};
+use crate::source::Span;
 use crate::syntax::ast;
 
-/// What an explicit cast costs a `coerce` parameter.
+/// The most that going up a hierarchy of classes costs, however deep it is.
+const GENERATIONS_COST_MAX: usize = 100;
+const BYTE_TO_INT_COST: u32 = 101;
+const TO_FLOAT_COST: u32 = 103;
+const NARROWING_COST: u32 = 104;
+
+/// What a `coerce` parameter pays for a conversion that would otherwise need a cast.
 pub const COERCE_COST: u32 = 105;
 
-/// The cost of an implicit conversion; `None` if there is none.
+/// The cost of converting `from` to `to` without a cast, or `None` if that is not allowed.
 pub fn implicit_cost(schema: &Schema, from: Type, to: Type) -> Option<u32> {
-    let generations = |class: ClassId, ancestor: ClassId| {
-        schema.descends(class, ancestor).then(|| {
-            schema.ancestry(class).take_while(|&class| class != ancestor).take(100).count() as u32
-        })
-    };
     match (from, to) {
         _ if from == to => Some(0),
         (Type::Error, _)
@@ -23,51 +28,77 @@ pub fn implicit_cost(schema: &Schema, from: Type, to: Type) -> Option<u32> {
         | (Type::Enum(_), Type::Byte)
         | (Type::None, Type::Object(_) | Type::Class(_)) => Some(0),
         (Type::Object(class), Type::Object(ancestor))
-        | (Type::Class(class), Type::Class(ancestor)) => generations(class, ancestor),
-        (Type::Class(_), Type::Object(ancestor)) => generations(schema.core.class, ancestor),
+        | (Type::Class(class), Type::Class(ancestor)) => generations(schema, class, ancestor),
+        (Type::Class(_), Type::Object(ancestor)) => {
+            generations(schema, schema.core.class, ancestor)
+        }
         (Type::Struct(id), Type::Struct(ancestor)) => {
-            std::iter::successors(Some(id), |&id| schema[id].parent)
-                .position(|id| id == ancestor)
-                .map(|steps| steps as u32)
+            let mut ancestry = std::iter::successors(Some(id), |&id| schema[id].parent);
+            Some(ancestry.position(|id| id == ancestor)? as u32)
         }
         // Arrays are copied, so nothing of the wrong class can get into the original.
         (Type::Array(from), Type::Array(to)) if from.ty().is_reference() => {
             implicit_cost(schema, from.ty(), to.ty())
         }
-        (Type::Byte | Type::Enum(_), Type::Int) => Some(101),
-        (Type::Byte | Type::Enum(_) | Type::Int, Type::Float) => Some(103),
+        (Type::Byte | Type::Enum(_), Type::Int) => Some(BYTE_TO_INT_COST),
+        (Type::Byte | Type::Enum(_) | Type::Int, Type::Float) => Some(TO_FLOAT_COST),
         (Type::Float, Type::Int | Type::Byte)
         | (Type::Int, Type::Byte)
-        | (Type::Byte | Type::Int | Type::Float, Type::Enum(_)) => Some(104),
+        | (Type::Byte | Type::Int | Type::Float, Type::Enum(_)) => Some(NARROWING_COST),
         _ => None,
     }
 }
 
-/// Whether `to(value)` is allowed for a value of type `from`.
-pub fn is_castable(schema: &Schema, from: Type, to: Type) -> bool {
-    let is_triple = |ty: Type| ty == schema.vector() || ty == schema.rotator();
-    let is_scalar = |ty: Type| ty.is_number() || matches!(ty, Type::Bool | Type::String);
-    implicit_cost(schema, from, to).is_some()
-        || match (from, to) {
-            (_, Type::Bool | Type::String) => {
-                is_scalar(from) || is_triple(from) || from.is_reference() || from == Type::Name
-            }
-            (Type::Object(_) | Type::Class(_), Type::Object(_) | Type::Class(_)) => {
-                implicit_cost(schema, to, from).is_some()
-            }
-            _ if to.is_number() => is_scalar(from),
-            _ => is_triple(to) && (is_triple(from) || from == Type::String),
-        }
+/// How many steps lead up from `class` to `ancestor`, if it is one.
+fn generations(schema: &Schema, class: ClassId, ancestor: ClassId) -> Option<u32> {
+    if !schema.descends(class, ancestor) {
+        return None;
+    }
+    let below = schema.ancestry(class).take_while(|&class| class != ancestor);
+    Some(below.take(GENERATIONS_COST_MAX).count() as u32)
 }
 
+/// Whether the cast `to(value)` is allowed for a value of type `from`.
+pub fn is_castable(schema: &Schema, from: Type, to: Type) -> bool {
+    if implicit_cost(schema, from, to).is_some() {
+        return true;
+    }
+    let is_triple = |ty: Type| ty == schema.vector() || ty == schema.rotator();
+    let is_scalar = |ty: Type| ty.is_number() || matches!(ty, Type::Bool | Type::String);
+    match (from, to) {
+        (_, Type::Bool | Type::String) => {
+            is_scalar(from) || is_triple(from) || from.is_reference() || from == Type::Name
+        }
+        // This is a cast down to a subclass, which is tested when it runs.
+        (Type::Object(_) | Type::Class(_), Type::Object(_) | Type::Class(_)) => {
+            implicit_cost(schema, to, from).is_some()
+        }
+        _ if to.is_number() => is_scalar(from),
+        _ => is_triple(to) && (is_triple(from) || from == Type::String),
+    }
+}
+
+/// The enum that `ty` is, if any. It tells which enum an ambiguous tag belongs to.
 pub fn enum_of(ty: Type) -> Option<EnumId> {
     if let Type::Enum(id) = ty { Some(id) } else { None }
 }
 
-/// `value` as type `to`, which the caller has found to be allowed.
+/// Gives `value` as type `to`. The caller has found the conversion to be allowed.
 pub fn converted(value: Expr, to: Type) -> Expr {
+    if value.ty == to {
+        return value;
+    }
     let span = value.span;
-    let folded = value.as_word().and_then(|word| match (value.ty, to) {
+    match fold_conversion(&value, to) {
+        Some(word) => Expr::word(word, to, span).with_word(value.word),
+        None => Expr::new(Kind::Convert(Box::new(value)), to, span),
+    }
+}
+
+/// Does the conversion at compile time, if `value` is a constant and the conversion a simple one.
+fn fold_conversion(value: &Expr, to: Type) -> Option<u32> {
+    let word = value.as_word()?;
+    match (value.ty, to) {
         (Type::Float, Type::Int) => Some(f32::from_bits(word) as i32 as u32),
         (Type::Byte | Type::Int | Type::Enum(_), Type::Float) => {
             Some((word as i32 as f32).to_bits())
@@ -76,89 +107,55 @@ pub fn converted(value: Expr, to: Type) -> Expr {
         (Type::Byte | Type::Enum(_), Type::Int)
         | (Type::None, Type::Object(_) | Type::Class(_)) => Some(word),
         _ => None,
-    });
-    match folded {
-        _ if value.ty == to => value,
-        Some(word) => Expr::word(word, to, span).called(value.word),
-        None => Expr::new(Kind::Convert(Box::new(value)), to, span),
     }
 }
 
 impl Checker<'_> {
-    /// Checks an expression that must convert to `to` by itself.
+    /// Checks an expression that must convert to `to` without a cast.
     pub(super) fn expr_as(&mut self, written: &ast::Expr, to: Type) -> Expr {
         let value = self.expr(written, enum_of(to));
         self.convert_written(written, value, to)
     }
 
-    /// As [`Checker::convert`], for a `value` that was `written` so.
+    /// Does what [`Checker::convert`] does, and looks at how `value` was `written` to explain a
+    /// failure.
     pub(super) fn convert_written(&mut self, written: &ast::Expr, value: Expr, to: Type) -> Expr {
-        let is_joined_test = (value.ty, to) == (Type::String, Type::Bool);
-        let errors_before = self.scope.errors.len();
+        let is_string_for_bool = value.ty == Type::String && to == Type::Bool;
+        let first_error = self.scope.errors.len();
         let value = self.convert(value, to);
-        if is_joined_test {
-            let help = self.join_help(written);
-            self.scope.errors[errors_before].suggest(help);
+        if is_string_for_bool {
+            self.add_join_help(first_error, written);
         }
         value
     }
 
+    /// Converts `value` to `to` implicitly, or reports that it cannot be.
     pub(super) fn convert(&mut self, value: Expr, to: Type) -> Expr {
         if implicit_cost(self.schema, value.ty, to).is_some() {
             self.tree.is_faulty |= to == Type::Error;
             return converted(value, to);
         }
         // The asset behind `Material'Name'` may well be a `Texture`.
-        if let (Kind::Const(Constant::Asset(stated, path)), Type::Object(class)) = (&value.kind, to)
+        if let Kind::Const(Constant::Asset(stated, path)) = &value.kind
+            && let Type::Object(class) = to
             && self.schema.descends(class, *stated)
         {
             return Expr::new(Kind::Const(Constant::Asset(class, path.clone())), to, value.span);
         }
-        let (text, found, wanted) =
-            (self.quote(value.span), self.type_name(value.ty), self.type_name(to));
-        let help = match (value.ty, to) {
-            (Type::String, Type::Name) => Some(
-                "A name goes in single quotes: `'Idle'`. Only `SetPropertyText` makes one from a string.".to_owned(),
-            ),
-            (Type::Name, Type::String) if matches!(value.kind, Kind::Const(_)) => {
-                Some("A string goes in double quotes; single quotes make a name.".to_owned())
-            }
-            (Type::None, Type::Name) => Some("The empty name is `''`.".to_owned()),
-            (Type::None, Type::String) => Some("The empty string is `\"\"`.".to_owned()),
-            (Type::Name | Type::String, Type::Class(_)) => Some("A class is written `class'Name'`.".to_owned()),
-            (Type::Enum(_), Type::Enum(_)) => Some(format!("Use a tag of `{wanted}`, or cast: `{wanted}({text})`.")),
-            (Type::Int, Type::Object(_) | Type::Class(_)) => Some("The empty reference is `None`.".to_owned()),
-            (Type::Class(_), Type::Object(_)) => {
-                Some("This is the class itself. `Spawn` or `new` makes an object of it.".to_owned())
-            }
-            (from, _) if is_castable(self.schema, from, to) => Some(format!("Cast it: `{wanted}({text})`.")),
-            _ => None,
-        };
-        self.error(Code::TypeMismatch, value.span, format!("expected `{wanted}`, found `{found}`"))
-            .label(format!("this is `{found}`"))
-            .suggest(help);
+        self.report_type_mismatch(&value, to);
         self.faulty(value.span)
     }
 
-    /// `to(value)`, which stands at `span`.
+    /// Checks the cast `to(value)`, which stands at `span`.
     pub(super) fn cast(&mut self, value: Expr, to: Type, span: Span) -> Expr {
         if !is_castable(self.schema, value.ty, to) {
-            let help = (value.ty == Type::String && to == Type::Name)
-                .then(|| "Only `SetPropertyText` makes a name from a string.".to_owned());
-            let message = format!(
-                "`{}` cannot be cast to `{}`",
-                self.type_name(value.ty),
-                self.type_name(to)
-            );
-            self.error(Code::BadCast, value.span, message).suggest(help);
+            self.report_bad_cast(&value, to);
             return self.faulty(span);
         }
-        // A cast of a variable is no variable, even to the type that it has.
-        let value = if value.as_word().is_some() {
-            converted(value, to)
-        } else {
-            Expr::new(Kind::Convert(Box::new(value)), to, span)
-        };
-        Expr { span, ..value }
+        if value.as_word().is_some() {
+            return Expr { span, ..converted(value, to) };
+        }
+        // The node is made even for the type that `value` has, since a cast cannot be assigned.
+        Expr::new(Kind::Convert(Box::new(value)), to, span)
     }
 }

@@ -1,116 +1,85 @@
-//! Expressions other than words, calls and operators, and which of them can be assigned.
+//! The way in for every expression, and the small forms: conditions, indexing and `new`.
+//!
+//! Types flow from the leaves upwards, with one exception. Several enums may have a tag of the same
+//! name, so each expression is given a `hint`: the enum that its context expects, if any.
 
 use super::Checker;
-use super::words::Base;
-use crate::compile::references::Declaration;
-use crate::compile::tree::{Expr, Kind, LocalRole};
-use crate::schema::{Constant, EnumId, FieldId, Flags, FuncId, Type};
-use crate::source::{Code, Name, Span};
+use super::calls::{CallPosition, WrittenCall};
+use crate::compile::tree::{Expr, Kind};
+use crate::schema::{EnumId, Type};
+use crate::source::Span;
 use crate::syntax::ast::{self, ExprKind, Ident};
 
 impl Checker<'_> {
-    /// An expression whose value is used. `hint` is the enum that the context expects.
+    /// Checks an expression whose value is used.
     pub(super) fn expr(&mut self, written: &ast::Expr, hint: Option<EnumId>) -> Expr {
         let value = self.any_expr(written, hint);
-        if value.ty != Type::Void {
-            return value;
+        if value.ty == Type::Void {
+            self.report_no_value(&value);
+            return self.faulty(written.span);
         }
-        self.error(
-            Code::NoValue,
-            value.word,
-            format!("`{}` returns no value", self.quote(value.word)),
-        );
-        self.faulty(written.span)
+        value
     }
 
-    /// An expression that may have no value.
+    /// Checks an expression that need not have a value.
     pub(super) fn any_expr(&mut self, written: &ast::Expr, hint: Option<EnumId>) -> Expr {
-        let span = written.span;
         let value = match self.scope.literal(written) {
-            Some((value, ty)) => Expr::new(Kind::Const(value), ty, span),
-            None => match &written.kind {
-                ExprKind::Word(name) => self.word(Ident { name: *name, span }, hint),
-                ExprKind::Member(base, word) => self.member(base, *word, span),
-                ExprKind::Index(base, index) => self.index(base, index, span),
-                ExprKind::Call(callee, arguments) => self.call(callee, arguments, span, None),
-                ExprKind::ClassCast(limit, value) => {
-                    let limit =
-                        self.scope.class_named(limit.scope.map(|scope| scope.name), limit.name);
-                    let (ty, value) =
-                        (self.scope.unless_unresolved(limit, Type::Class), self.expr(value, None));
-                    self.cast(value, ty, span)
-                }
-                ExprKind::New(arguments, class) => self.new_object(arguments, class, span),
-                ExprKind::Postfix(operand, operator) => {
-                    let operand = self.expr(operand, None);
-                    self.postfix(*operator, operand)
-                }
-                ExprKind::Run(terms) => self.run(written, terms, hint),
-                _ => unreachable!("all else is a literal"),
-            },
+            Some((value, ty)) => Expr::new(Kind::Const(value), ty, written.span),
+            None => self.non_literal(written, hint),
         };
         self.tree.is_faulty |= value.ty == Type::Error;
         value
     }
 
+    fn non_literal(&mut self, written: &ast::Expr, hint: Option<EnumId>) -> Expr {
+        let span = written.span;
+        match &written.kind {
+            ExprKind::Word(name) => self.word(Ident { name: *name, span }, hint),
+            ExprKind::Member(base, word) => self.member(base, *word, span),
+            ExprKind::Index(base, index) => self.index(base, index, span),
+            ExprKind::Call(callee, arguments) => {
+                self.call(callee, WrittenCall { arguments, span, position: CallPosition::Nested })
+            }
+            ExprKind::ClassCast(limit, value) => {
+                let limit = self.scope.class_named(limit.scope.map(|scope| scope.name), limit.name);
+                let ty = self.scope.unless_unresolved(limit, Type::Class);
+                let value = self.expr(value, None);
+                self.cast(value, ty, span)
+            }
+            ExprKind::New(arguments, class) => self.new_object(arguments, class, span),
+            ExprKind::Postfix(operand, operator) => {
+                let operand = self.expr(operand, None);
+                self.postfix(*operator, operand)
+            }
+            ExprKind::Run(terms) => self.operator_run(written, terms, hint),
+            _ => unreachable!("all else is a literal"),
+        }
+    }
+
+    /// Checks an expression that must be a `bool`. No other type converts to one by itself.
     pub(super) fn condition(&mut self, written: &ast::Expr) -> Expr {
-        let value = self.once(|checker| checker.expr(written, None));
-        let text = || self.scope.spelling(written.span);
-        let is_compound = matches!(written.kind, ExprKind::Run(_));
-        let help = match value.ty {
-            Type::Bool | Type::Error => return value,
-            Type::Int if value.as_word().is_some() => "Write `True` or `False`.".to_owned(),
-            Type::String if let Some(help) = self.join_help(written) => help,
-            Type::String if is_compound => format!("Compare it: `({}) != \"\"`.", text()),
-            ty if ty.is_number() && is_compound => format!("Compare it: `({}) != 0`.", text()),
-            Type::Object(_) | Type::Class(_) => format!("Write `{} != None`.", text()),
-            Type::String => format!("Write `{} != \"\"`.", text()),
-            Type::Name => format!("Write `{} != ''`.", text()),
-            ty if ty.is_number() => format!("Write `{} != 0`.", text()),
-            _ => "Compare it with something.".to_owned(),
-        };
-        self.error(
-            Code::BadCondition,
-            value.span,
-            format!("a condition must be a `bool`, but this is `{}`", self.type_name(value.ty)),
-        )
-        .help(help);
+        let value = self.first_error_only(|this| this.expr(written, None));
+        if matches!(value.ty, Type::Bool | Type::Error) {
+            return value;
+        }
+        self.report_bad_condition(written, &value);
         self.faulty(written.span)
     }
 
+    /// Checks `base[index]`.
     fn index(&mut self, base: &ast::Expr, index: &ast::Expr, span: Span) -> Expr {
         let array = self.expr(base, None);
         let index = self.expr_as(index, Type::Int);
-        match array.ty {
-            Type::Array(element) | Type::Fixed(element, _) => {
-                return Expr::new(
-                    Kind::Index(Box::new(array), Box::new(index)),
-                    element.ty(),
-                    span,
-                );
-            }
-            Type::Error => {}
-            ty => {
-                let help = if ty == Type::String {
-                    "For one character, write `Mid(S, Index, 1)`."
-                } else {
-                    "Only arrays take an index."
-                };
-                self.error(
-                    Code::BadArray,
-                    array.word,
-                    format!(
-                        "`{}` is `{}`, not an array",
-                        self.quote(array.span),
-                        self.type_name(ty)
-                    ),
-                )
-                .help(help);
-            }
+        if let Type::Array(element) | Type::Fixed(element, _) = array.ty {
+            return Expr::new(Kind::Index(Box::new(array), Box::new(index)), element.ty(), span);
+        }
+        if array.ty != Type::Error {
+            self.report_not_an_array(&array);
         }
         self.faulty(span)
     }
 
+    /// Checks `new(Outer, Name, Flags) class`. The flags are checked and then dropped.
     fn new_object(
         &mut self,
         arguments: &[Option<ast::Expr>],
@@ -118,175 +87,54 @@ impl Checker<'_> {
         span: Span,
     ) -> Expr {
         if arguments.len() > 3 {
-            self.error(
-                Code::ArgumentCount,
-                span,
-                "`new` takes an outer, a name and flags, and no more",
-            );
+            self.report_new_arguments(span);
         }
-        let types = [Type::Object(self.schema.core.object), Type::String, Type::Int];
-        let [outer, name, _flags] = [0, 1, 2].map(|index| match arguments.get(index) {
-            Some(Some(argument)) => {
-                let value = self.expr(argument, None);
-                if index == 1 && value.ty == Type::Name {
-                    self.cast(value, Type::String, argument.span)
-                } else {
-                    self.convert(value, types[index])
-                }
-            }
-            _ => Expr::new(Kind::Zero, types[index], span),
-        });
-        // `new class'C'()` is a habit that the original accepts.
-        let class = match &class.kind {
-            ExprKind::Call(inner, arguments)
-                if arguments.is_empty() && !self.is_function(inner) =>
-            {
-                inner
-            }
-            _ => class,
-        };
-        let class = self.expr(class, None);
-        // A commandlet has no world to spawn in, and one of UT2004's tries `new`. It gets `None`.
-        let is_commandlet = || {
-            self.schema
-                .ancestry(self.function.class)
-                .any(|class| self.schema.class_name(class) == "Commandlet")
-        };
+        let given = |index: usize| arguments.get(index).and_then(Option::as_ref);
+        let outer = self.argument_of_new(given(0), Type::Object(self.schema.core.object), span);
+        let name = self.argument_of_new(given(1), Type::String, span);
+        self.argument_of_new(given(2), Type::Int, span);
+
+        let class = self.expr(self.without_empty_parentheses(class), None);
         match class.ty {
-            Type::Class(limit) if !self.schema.is_actor(limit) || is_commandlet() => {
-                return Expr::new(
-                    Kind::New(Box::new([outer, name, class])),
-                    self.schema.reference_to(limit),
-                    span,
-                );
+            // A commandlet has no world to spawn in, and one of UT2004's tries to make an actor
+            // with `new`. That compiles, and gives `None`.
+            Type::Class(limit) if !self.schema.is_actor(limit) || self.is_in_commandlet() => {
+                let kind = Kind::New(Box::new([outer, name, class]));
+                return Expr::new(kind, self.schema.reference_to(limit), span);
             }
-            Type::Class(limit) => {
-                let name = self.schema.class_name(limit);
-                self.error(
-                    Code::BadNew,
-                    class.span,
-                    format!("`{name}` is an actor, which `new` cannot make"),
-                )
-                .help(format!("Write `Spawn(class'{name}')`."));
-            }
+            Type::Class(limit) => self.report_new_actor(class.span, limit),
             Type::Error => {}
-            ty => {
-                _ = self.error(
-                    Code::BadNew,
-                    class.span,
-                    format!("`new` needs a class, but this is `{}`", self.type_name(ty)),
-                )
-            }
+            _ => self.report_new_without_class(&class),
         }
         self.faulty(span)
     }
 
-    /// Whether `callee()` could be a call.
-    fn is_function(&self, callee: &ast::Expr) -> bool {
-        match callee.kind {
-            ExprKind::Object(..) => false,
+    /// Checks one of the optional arguments of `new`. The object's name may be a string or a name.
+    fn argument_of_new(&mut self, written: Option<&ast::Expr>, ty: Type, span: Span) -> Expr {
+        let Some(written) = written else { return Expr::new(Kind::Zero, ty, span) };
+        let value = self.expr(written, None);
+        if ty == Type::String && value.ty == Type::Name {
+            return self.cast(value, ty, written.span);
+        }
+        self.convert(value, ty)
+    }
+
+    /// Drops the parentheses of `new class'C'()`, a habit that the original accepts. They stay if
+    /// what is before them could be a function.
+    fn without_empty_parentheses<'w>(&self, class: &'w ast::Expr) -> &'w ast::Expr {
+        let ExprKind::Call(callee, arguments) = &class.kind else { return class };
+        let is_no_function = match callee.kind {
+            ExprKind::Object(..) => true,
             ExprKind::Word(name) => {
-                !self.is_variable(name) && self.scope.find_class(None, name).is_none()
+                self.is_variable(name) || self.scope.find_class(None, name).is_some()
             }
-            _ => true,
-        }
+            _ => false,
+        };
+        if arguments.is_empty() && is_no_function { callee } else { class }
     }
 
-    /// The right side of an assignment to `delegate`.
-    pub(super) fn binding(&mut self, written: &ast::Expr, delegate: FuncId) -> Expr {
-        let (schema, span, ty) = (self.schema, written.span, Type::Delegate(delegate));
-        let (object, word) = match &written.kind {
-            ExprKind::Word(Name::NONE) => return Expr::new(Kind::Zero, ty, span),
-            ExprKind::Word(name) => (None, Ident { name: *name, span }),
-            ExprKind::Member(base, word) if let Base::Value(object) = self.base(base) => {
-                (Some(object), *word)
-            }
-            _ => {
-                self.error(
-                    Code::DelegateMismatch,
-                    span,
-                    "a delegate takes the name of a function, without parentheses",
-                );
-                return self.faulty(span);
-            }
-        };
-        let Some((object, function)) = self.function_named(object, word) else {
-            return self.faulty(span);
-        };
-        self.scope.refer(word.span, Declaration::Function(function));
-        if !schema.same_signature(function, delegate) {
-            self.error(
-                Code::DelegateMismatch,
-                word.span,
-                format!("`{}` does not fit the delegate", self.quote(word.span)),
-            )
-            .help(format!("The delegate is `{}`.", schema.declaration(delegate)));
-        }
-        Expr::new(
-            Kind::Binding(object.map(Box::new), Constant::Name(schema.text(word.name).into())),
-            ty,
-            span,
-        )
-    }
-
-    /// Why `target` cannot be assigned: what it is, and the word that makes it so.
-    pub(super) fn immutability(&self, target: &Expr) -> Option<(&'static str, Span)> {
-        let is_const = |field: FieldId| self.schema[field].flags.contains(Flags::CONST);
-        match &target.kind {
-            Kind::Error => None,
-            Kind::Local(id) => match self.tree.locals[id.0 as usize].role {
-                LocalRole::Parameter { is_const: true } => {
-                    Some(("a `const` parameter", target.word))
-                }
-                LocalRole::Extern => Some(("a name of the scenario", target.word)),
-                _ => None,
-            },
-            Kind::Field(_, field) | Kind::Member(_, field) if is_const(*field) => {
-                Some(("a `const` variable", target.word))
-            }
-            Kind::Field(..) => None,
-            Kind::Index(array, _) | Kind::Length(array) if self.is_open_array(array) => None,
-            Kind::Member(base, _) | Kind::Index(base, _) | Kind::Length(base) => {
-                self.immutability(base)
-            }
-            Kind::Const(_) => Some(("a constant", target.word)),
-            _ => Some(("not a variable", target.span)),
-        }
-    }
-
-    /// The original lets scripts change the contents of a `const` dynamic array, and code that was
-    /// written for it does.
-    pub(super) fn is_open_array(&self, array: &Expr) -> bool {
-        let Kind::Field(_, field) = array.kind else { return false };
-        let is_native = self.schema[self.schema[field].class].flags.contains(Flags::NATIVE);
-        matches!(array.ty, Type::Array(_)) && (is_native || self.schema.foreign_engine)
-    }
-
-    pub(super) fn require_assignable(&mut self, target: &Expr) {
-        let Some((what, span)) = self.immutability(target).filter(|_| target.ty != Type::Error)
-        else {
-            return;
-        };
-        let text = self.quote(span);
-        let setter = match text.to_ascii_lowercase().as_str() {
-            "location" => "SetLocation",
-            "rotation" => "SetRotation",
-            "owner" => "SetOwner",
-            "physics" => "SetPhysics",
-            "drawscale" => "SetDrawScale",
-            "drawtype" => "SetDrawType",
-            "mesh" => "LinkMesh",
-            "bcollideactors" => "SetCollision",
-            "collisionradius" | "collisionheight" => "SetCollisionSize",
-            _ => "",
-        };
-        let help = match setter {
-            "" if what.contains("variable") && what.contains("const") => {
-                Some("Only `defaultproperties` and the engine set it.".to_owned())
-            }
-            "" => None,
-            _ => Some(format!("An actor changes it with `{setter}(...)`.")),
-        };
-        self.error(Code::NotAssignable, span, format!("`{text}` is {what}")).suggest(help);
+    fn is_in_commandlet(&self) -> bool {
+        let mut ancestry = self.schema.ancestry(self.function.class);
+        ancestry.any(|class| self.schema.class_name(class) == "Commandlet")
     }
 }

@@ -1,35 +1,59 @@
-//! Checks one body and gives its typed tree.
+//! The type checker: it turns the syntax of one body into its typed [`Tree`].
 //!
-//! A faulty expression gets [`Type::Error`], which fits everywhere and is never reported again.
+//! The checker walks the body once. It resolves each name against the finished schema, groups the
+//! operators that the parser left in a flat run, and makes each conversion explicit. It only reads
+//! the schema, so bodies can be checked alone and in any order. Throughout this module `written`
+//! is a piece of syntax, and `value` is what the checker has made of one.
+//!
+//! The checker carries on after an error. A faulty expression gets [`Type::Error`], which fits
+//! everywhere and is never reported again, and its tree is marked as faulty so that it is not
+//! emitted. The other files here decide *that* something is wrong, and call a `report_*` function
+//! of `errors`, which decides what to say.
 
+mod arguments;
+mod assignment;
+mod callees;
 mod calls;
 mod convert;
+mod errors;
+mod expectations;
 mod expressions;
-mod joins;
+mod intrinsics;
+mod labels;
+mod loops;
+mod members;
 mod operators;
+mod overloads;
 mod statements;
 mod words;
 
 use super::declare::Body;
 use super::scope::Scope;
-use super::tree::{Action, Argument, Expr, Kind, Local, LocalId, LocalRole, Tree};
+use super::tree::{Action, Expr, Kind, LocalId, LocalRole, LocalVariable, Tree};
 use crate::schema::{Flags, Function, FunctionKind, Schema, Type};
-use crate::source::{Code, Diagnostic, Map, Name, Span};
+use crate::source::{Diagnostic, Map, Name, Span};
 use crate::syntax::ast;
 
+/// The state of checking one body.
 struct Checker<'a> {
     scope: Scope<'a>,
     schema: &'a Schema,
+    /// The function, state code or condition whose body this is.
     function: &'a Function,
+    /// The result so far.
     tree: Tree,
     local_names: Map<Name, LocalId>,
-    /// Further variables, which become locals when they are first used.
+    /// In a scenario's step or a console's line, the names of the scenario's actors and clients.
+    /// Each becomes a local when it is first used.
     externs: Option<&'a Map<Name, Type>>,
-    flow: statements::Flow,
-    /// Kept apart until the end, so that none takes the place of a statement's one error.
+    /// The loops and switches around the statement that is being checked, innermost last.
+    enclosing: Vec<loops::Enclosing>,
+    labels: Map<Name, labels::NamedLabel>,
+    /// These are kept apart until the end, so that none takes the place of a statement's one error.
     warnings: Vec<Diagnostic>,
 }
 
+/// Checks the body of a function, of a state's code or of a replication condition.
 pub fn body(scope: Scope<'_>, function: &Function, body: &Body<'_>) -> Tree {
     let errors_before = scope.errors.len();
     let mut checker = Checker::new(scope, function, None);
@@ -47,6 +71,7 @@ pub fn body(scope: Scope<'_>, function: &Function, body: &Body<'_>) -> Tree {
     checker.tree
 }
 
+/// Checks the statements of a scenario's step or of a console's line.
 pub fn step(
     scope: Scope<'_>,
     function: &Function,
@@ -58,7 +83,8 @@ pub fn step(
     checker.tree
 }
 
-/// A body that returns the value of `written`, and the type of that value.
+/// Makes a body that returns the value of `written`, and gives the type of that value too. An
+/// expectation must be a `bool`, and records its operands as it runs.
 pub fn expression(
     scope: Scope<'_>,
     function: &Function,
@@ -68,7 +94,7 @@ pub fn expression(
 ) -> (Tree, Type) {
     let mut checker = Checker::new(scope, function, Some(externs));
     let value = if is_expectation {
-        record_operands(checker.condition(written))
+        expectations::record_operands(checker.condition(written))
     } else {
         checker.any_expr(written, None)
     };
@@ -76,43 +102,6 @@ pub fn expression(
     let action = if ty == Type::Void { Action::Eval(value) } else { Action::Return(Some(value)) };
     checker.tree.statements.push(action.at(written.span));
     (checker.tree, ty)
-}
-
-/// Marks the values that explain a condition's result: the operands of its operators, and the
-/// arguments and objects of its calls.
-fn record_operands(expr: Expr) -> Expr {
-    let inner = |operand: Box<Expr>| Box::new(record_operands(*operand));
-    let Expr { kind, ty, span, .. } = expr;
-    let kind = match kind {
-        Kind::And(a, b) => Kind::And(inner(a), inner(b)),
-        Kind::Or(a, b) => Kind::Or(inner(a), inner(b)),
-        Kind::Not(operand) => Kind::Not(inner(operand)),
-        Kind::Compare(comparison, a, b) => Kind::Compare(comparison, inner(a), inner(b)),
-        Kind::Convert(operand) if operand.span == span => Kind::Convert(inner(operand)),
-        kind @ (Kind::Const(_) | Kind::Zero | Kind::Error) => kind,
-        Kind::Arithmetic(op, a, b) => {
-            return record(Expr::new(Kind::Arithmetic(op, inner(a), inner(b)), ty, span));
-        }
-        Kind::Call(mut call) => {
-            call.object = call.object.take().map(|object| {
-                if matches!(object.kind, Kind::Defaults(_)) { object } else { record(object) }
-            });
-            for argument in &mut call.arguments {
-                *argument = match std::mem::replace(argument, Argument::Omitted) {
-                    Argument::Value(value) => Argument::Value(record_operands(value)),
-                    other => other,
-                };
-            }
-            return record(Expr { kind: Kind::Call(call), ..expr });
-        }
-        kind => return record(Expr { kind, ..expr }),
-    };
-    Expr { kind, ..expr }
-}
-
-fn record(expr: Expr) -> Expr {
-    let (ty, span) = (expr.ty, expr.span);
-    Expr::new(Kind::Record(Box::new(expr)), ty, span)
 }
 
 impl<'a> Checker<'a> {
@@ -128,70 +117,41 @@ impl<'a> Checker<'a> {
             tree: Tree::default(),
             local_names: Map::default(),
             externs,
-            flow: statements::Flow::default(),
+            enclosing: Vec::new(),
+            labels: Map::default(),
             warnings: Vec::new(),
         };
         for param in &function.params {
-            checker.add_local(
-                param.name,
-                Some(param.span),
-                param.ty,
-                LocalRole::Parameter { is_const: param.flags.contains(Flags::CONST) },
-            );
+            let role = LocalRole::Parameter { is_const: param.flags.contains(Flags::CONST) };
+            checker.add_local(param.name, Some(param.span), param.ty, role);
         }
         checker
     }
 
+    /// Adds a local to the tree. If its name is taken, the name goes on meaning the earlier one.
     fn add_local(&mut self, name: Name, span: Option<Span>, ty: Type, role: LocalRole) -> LocalId {
         let id = LocalId(self.tree.locals.len() as u32);
-        self.tree.locals.push(Local { name, span, ty, role });
+        self.tree.locals.push(LocalVariable { name, span, ty, role });
         self.local_names.entry(name).or_insert(id);
         id
-    }
-
-    fn is_static(&self) -> bool {
-        self.function.flags.contains(Flags::STATIC)
     }
 
     fn is_state_code(&self) -> bool {
         self.function.kind == FunctionKind::StateCode
     }
 
-    fn error(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Diagnostic {
-        self.scope.error(code, span, message)
-    }
-
-    /// Keeps only the first error that `check` finds, so that a statement is reported once.
-    fn once<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+    /// Runs `check`, and keeps only the first error that it finds. The later errors of a statement
+    /// mostly follow from its first.
+    fn first_error_only<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let errors_before = self.scope.errors.len();
         let checked = check(self);
         self.scope.errors.truncate(errors_before + 1);
         checked
     }
 
-    /// Whether this is in a state whose parent is unknown, and may have declared any function.
-    fn in_unresolved_state(&self) -> bool {
-        self.function.state.is_some_and(|state| self.scope.unresolved.states.contains(&state))
-    }
-
-    /// Stands for an expression whose error has been reported, here or elsewhere.
+    /// Makes the stand-in for an expression whose error has been reported, here or elsewhere.
     fn faulty(&mut self, span: Span) -> Expr {
         self.tree.is_faulty = true;
         Expr::new(Kind::Error, Type::Error, span)
-    }
-
-    /// The source of an expression, cut short for a message.
-    fn quote(&self, span: Span) -> String {
-        let words: Vec<&str> = self.scope.spelling(span).split_whitespace().take(40).collect();
-        let text = words.join(" ");
-        if text.chars().count() > 40 {
-            text.chars().take(37).chain("...".chars()).collect()
-        } else {
-            text
-        }
-    }
-
-    fn type_name(&self, ty: Type) -> String {
-        self.schema.type_name(ty)
     }
 }
