@@ -1,11 +1,12 @@
-//! Makes `Super(C).F()` safe where `C` is no ancestor. The original runs `F` on `self` all the same,
-//! and mods use that to borrow a function.
+//! Makes `Super(C).F()` safe where `C` is no ancestor. The original runs `F` on `self` all the
+//! same, and mods use that to *borrow* a function from an unrelated class.
 //!
 //! Bytecode finds variables by offset and virtual functions by slot, and in an object of another
-//! class those mean something else. So a borrowed function is compiled with a cast of `self`
-//! before each use of something that a borrower lacks. An object of `C` passes the cast, and for a
-//! borrower it is a fault. What the function calls directly on `self` is borrowed in turn. Code that
-//! nothing borrows is left as it is.
+//! class those mean something else. So a borrowed function is compiled with a cast of `self` before
+//! each use of something that a borrower lacks: `Ammo` becomes `Weapon(Self).Ammo`. An object of
+//! `C` passes the cast, and for a borrower it is a fault. What the function calls directly on
+//! `self` is borrowed in turn, so this works through a list until no function gains a borrower.
+//! Code that nothing borrows is left as it is.
 
 use super::tree::{Action, Call, Dispatch, Expr, Kind, Statement, Tree};
 use crate::schema::{ClassId, Flags, FuncId, Schema, Type};
@@ -16,20 +17,22 @@ pub fn guard_borrowed_functions(schema: &Schema, trees: &mut [Tree]) {
     let mut borrowings = Borrowings::default();
     for (index, tree) in trees.iter().enumerate() {
         if tree.borrows {
-            borrowings.stale.push(FuncId(index as u32));
+            borrowings.worklist.push(FuncId(index as u32));
         }
     }
-    // A function can gain a borrower after it has been guarded. It then starts over, as checked.
-    let mut as_checked: Map<FuncId, Tree> = Map::default();
-    while let Some(id) = borrowings.stale.pop() {
+    // A function can gain a borrower after it has been guarded. It then starts over from the tree
+    // that the checker made.
+    let mut originals: Map<FuncId, Tree> = Map::default();
+    while let Some(id) = borrowings.worklist.pop() {
         let tree = &mut trees[id.0 as usize];
         if tree.is_faulty {
             continue;
         }
-        *tree = as_checked.entry(id).or_insert_with(|| tree.clone()).clone();
+        *tree = originals.entry(id).or_insert_with(|| tree.clone()).clone();
         let mut classes = borrowings.borrowers.get(&id).cloned().unwrap_or_default();
         classes.push(schema[id].class);
-        Guard { schema, classes, borrowings: &mut borrowings }.statements(&mut tree.statements);
+        let mut inserter = CastInserter { schema, classes, borrowings: &mut borrowings };
+        inserter.statements(&mut tree.statements);
     }
 }
 
@@ -38,7 +41,7 @@ pub fn guard_borrowed_functions(schema: &Schema, trees: &mut [Tree]) {
 struct Borrowings {
     borrowers: Map<FuncId, Vec<ClassId>>,
     /// The functions that have yet to be guarded, or have gained a borrower since.
-    stale: Vec<FuncId>,
+    worklist: Vec<FuncId>,
 }
 
 impl Borrowings {
@@ -48,21 +51,21 @@ impl Borrowings {
             return;
         }
         borrowers.push(borrower);
-        if !self.stale.contains(&function) {
-            self.stale.push(function);
+        if !self.worklist.contains(&function) {
+            self.worklist.push(function);
         }
     }
 }
 
-/// Rewrites one body.
-struct Guard<'a> {
+/// Adds the casts to one body, and notes what that body borrows in turn.
+struct CastInserter<'a> {
     schema: &'a Schema,
     /// The class of `self` is one of these, or descends from one.
     classes: Vec<ClassId>,
     borrowings: &'a mut Borrowings,
 }
 
-impl Guard<'_> {
+impl CastInserter<'_> {
     fn statements(&mut self, statements: &mut [Statement]) {
         for statement in statements {
             self.statement(&mut statement.action);
@@ -114,8 +117,9 @@ impl Guard<'_> {
     }
 
     fn expr(&mut self, expr: &mut Expr) {
-        // `Self` and `Class` are typed after the function's class. A conversion of either starts
-        // from what is certain, and so tests the class where it has to.
+        // The checker has typed `Self` and `Class` after the function's class, which is wrong for a
+        // borrower. A conversion of either must start from the type that is certain, so that it
+        // tests the class where it has to.
         if let Kind::Convert(inner) = &mut expr.kind
             && let Some(certain) = self.certain_type(inner)
             && !matches!(expr.ty, Type::Class(_))
@@ -130,8 +134,9 @@ impl Guard<'_> {
             object.ty = certain;
             return;
         }
+        // Any other use of the two is cast to the type that the checker has given it.
         if let Some(certain) = self.certain_type(expr) {
-            let (stated, span) = (expr.ty, expr.span);
+            let Expr { ty: stated, span, .. } = *expr;
             let inner = Expr::new(std::mem::replace(&mut expr.kind, Kind::Zero), certain, span);
             *expr = Expr::new(Kind::Convert(Box::new(inner)), stated, span);
             return;
@@ -142,9 +147,8 @@ impl Guard<'_> {
         let word = expr.word;
         match &mut expr.kind {
             Kind::Field(object, field) => {
-                if let Some(checked) =
-                    self.checked_self(object.as_deref(), self.schema[*field].class, word)
-                {
+                let owner = self.schema[*field].class;
+                if let Some(checked) = self.checked_self(object.as_deref(), owner, word) {
                     *object = Some(Box::new(checked));
                 }
             }
@@ -171,41 +175,51 @@ impl Guard<'_> {
         }
     }
 
+    /// Guards a call on `self` with a cast, or has its function borrowed in turn.
     fn call(&mut self, call: &mut Call, word: Span) {
-        let (schema, function) = (self.schema, &self.schema[call.function]);
         if self_kind(call.object.as_ref()).is_none() {
             return;
         }
-        let is_super = call.dispatch == Dispatch::Super;
-        // For these the engine reads variables of the function's class: a native's own, a delegate's
-        // binding, or those of a replication condition.
-        let needs_own_class = function.flags.intersects(Flags::NATIVE | Flags::PREDICTED)
-            || (!is_super && (function.delegate.is_some() || function.rule.is_some()));
-        let owner = if function.slot.is_some() && !is_super {
-            // Every class below the first declaration has the slot.
-            let mut first = function;
-            while let Some(overridden) = first.overrides {
-                first = &schema[overridden];
-            }
-            first.class
-        } else if needs_own_class {
-            function.class
-        } else {
-            for &class in &self.classes {
-                if !schema.descends(class, function.class) {
-                    self.borrowings.add(call.function, class);
-                }
+        if let Some(required) = self.class_required_by(call) {
+            if let Some(checked) = self.checked_self(call.object.as_ref(), required, word) {
+                call.object = Some(checked);
             }
             return;
-        };
-        if let Some(checked) = self.checked_self(call.object.as_ref(), owner, word) {
-            call.object = Some(checked);
+        }
+        let owner = self.schema[call.function].class;
+        for &class in &self.classes {
+            if !self.schema.descends(class, owner) {
+                self.borrowings.add(call.function, class);
+            }
         }
     }
 
-    /// `object` cast to `class`, if it is `self` or its defaults and might not be of that class.
+    /// The class that `self` must be of for `call` even to start. There is none for a direct call
+    /// of a plain script function, whose own body can be guarded instead.
+    fn class_required_by(&self, call: &Call) -> Option<ClassId> {
+        let function = &self.schema[call.function];
+        let is_super = call.dispatch == Dispatch::Super;
+        if function.slot.is_some() && !is_super {
+            // Every class below the first declaration has the slot.
+            let mut first = function;
+            while let Some(overridden) = first.overrides {
+                first = &self.schema[overridden];
+            }
+            return Some(first.class);
+        }
+        // For these the engine reads variables of the function's class: a native's own, a
+        // delegate's binding, or those of a replication condition.
+        let needs_own_class = function.flags.intersects(Flags::NATIVE | Flags::PREDICTED)
+            || (!is_super && (function.delegate.is_some() || function.rule.is_some()));
+        needs_own_class.then_some(function.class)
+    }
+
+    /// Casts `object` to `class`, if it is `self` or its defaults and might not be of that class.
     fn checked_self(&self, object: Option<&Expr>, class: ClassId, word: Span) -> Option<Expr> {
-        let kind = self_kind(object).filter(|_| !self.is_always(class))?;
+        if self.is_always(class) {
+            return None;
+        }
+        let kind = self_kind(object)?;
         let unchecked = Expr::new(kind, Type::Object(self.schema.core.object), word);
         Some(Expr::new(Kind::Convert(Box::new(unchecked)), Type::Object(class), word))
     }

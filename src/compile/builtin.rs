@@ -1,11 +1,18 @@
-//! The packages that every program has, and what is known of the ones that it lacks.
+//! The scripts that are built into the compiler, and how they join those that it is given.
+//!
+//! Without a game, a program gets our `Core` and `Engine`. With a game's, it gets instead the
+//! members that we need and the game may lack, and an empty class for each that the game has only
+//! in its C++. Either way it gets our additions to `Engine`, and the package `Abilities`.
+//!
+//! A name ignores letter case, and prints as it was first spelled. Our scripts are therefore parsed
+//! after the user's, so that a new word in them never changes what a user's program prints.
 
 use std::sync::LazyLock;
 
-use super::package::BuiltIn;
+use super::opaque;
+use super::package::{BuiltIn, Package};
 use super::tree::{Action, Argument, Call, Dispatch, Expr, Kind, LocalId, Tree};
 use super::unit::Unit;
-use super::{Package, opaque};
 use crate::schema::{Flags, Schema, Type};
 use crate::source::{Diagnostic, Name, Names, Set, Source, SourceId};
 use crate::syntax::skim::{Item, skim};
@@ -14,12 +21,16 @@ use crate::syntax::{self, Paster};
 /// `(package, class, text)` for each file of `scripts/builtin/`, from `build.rs`.
 const SCRIPTS: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
 
-/// Not a package: each of its files adds members to the class of its name in `Engine`, ours or
-/// a game's.
+/// This folder is no package. Each of its files adds members to the class of its name in `Engine`,
+/// whether that is ours or a game's.
 const ADDITIONS: &str = "Additions";
 
-/// The same for a game's `Engine` alone: what we use of each class, in case the game lacks it.
+/// This folder adds members in the same way, but only to a game's `Engine`. It has what we use of
+/// each class, in case the game lacks it.
 const FALLBACKS: &str = "Fallbacks";
+
+/// The folders that are compiled beside a game's engine too.
+const FOLDERS_BESIDE_ENGINE: [&str; 3] = [ABILITIES, ADDITIONS, FALLBACKS];
 
 /// Our own package, which goes with a game's engine as with the built-in one.
 pub const ABILITIES: &str = "Abilities";
@@ -101,7 +112,7 @@ pub fn has_engine(packages: &[Package]) -> bool {
 
 /// Parses `packages` and all that must go with them. The units come with the engine's first.
 ///
-/// A name prints as it was first spelled, so the order of parsing is another: the fixed spellings
+/// They are parsed in another order, which settles how names are spelled: first the fixed spellings
 /// or the game's scripts, then the user's, and ours last.
 pub fn parse_with(
     mut packages: Vec<Package>,
@@ -120,12 +131,14 @@ pub fn parse_with(
         ours.push(embedded(ABILITIES));
     }
     packages.sort_by_key(rank);
-    let mut parsed: Vec<_> =
-        packages.iter().map(|given| (rank(given), parse_package(given, names, errors))).collect();
+    let mut parsed = Vec::new();
+    for package in &packages {
+        parsed.push((rank(package), parse_package(package, names, errors)));
+    }
     names.start_provisional();
-    parsed.extend(
-        ours.iter().map(|built_in| (rank(built_in), parse_package(built_in, names, errors))),
-    );
+    for package in &ours {
+        parsed.push((rank(package), parse_package(package, names, errors)));
+    }
     parsed.sort_by_key(|&(rank, _)| rank);
     let mut units: Vec<Unit> = parsed.into_iter().flat_map(|(_, units)| units).collect();
 
@@ -139,7 +152,7 @@ pub fn parse_with(
     units
 }
 
-/// Where a package's classes stand among all: `Core`, `Engine`, the other given ones, the user's.
+/// The key that sorts packages: `Core`, `Engine`, the game's other packages, and the user's.
 fn rank(package: &Package) -> (usize, bool) {
     let position =
         ["Core", "Engine"].iter().position(|first| package.name.eq_ignore_ascii_case(first));
@@ -185,8 +198,12 @@ fn add_scriptless_classes(units: &mut Vec<Unit>, names: &mut Names, errors: &mut
         Unit::new(package, false, syntax::parse_file(&source, names, errors), names)
     };
     for (package, class, parent) in SCRIPTLESS {
-        let (package, name) = (names.intern(package), names.intern(class));
-        if !units.iter().any(|unit| unit.name == name && (unit.package == package || !unit.own)) {
+        let package = names.intern(package);
+        let name = names.intern(class);
+        // A class of that name in another package of the user's is a different class.
+        let is_its_script =
+            |unit: &Unit| unit.name == name && (unit.package == package || !unit.own);
+        if !units.iter().any(is_its_script) {
             units.push(empty_class(package, class, parent, names));
         }
     }
@@ -203,15 +220,11 @@ fn add_scriptless_classes(units: &mut Vec<Unit>, names: &mut Names, errors: &mut
 pub fn spells(word: &str) -> bool {
     static WORDS: LazyLock<Set<&str>> = LazyLock::new(|| {
         let mut words = Set::from_iter([ABILITIES]);
-        for (_, _, text) in SCRIPTS
-            .iter()
-            .filter(|(folder, _, _)| [ABILITIES, ADDITIONS, FALLBACKS].contains(folder))
-        {
-            words.extend(
-                skim(text)
-                    .filter(|&(item, _)| item != Item::String)
-                    .map(|(_, span)| &text[span.range()]),
-            );
+        for (folder, _, text) in SCRIPTS {
+            if FOLDERS_BESIDE_ENGINE.contains(folder) {
+                let items = skim(text).filter(|&(item, _)| item != Item::String);
+                words.extend(items.map(|(_, span)| &text[span.range()]));
+            }
         }
         words
     });
@@ -223,14 +236,15 @@ pub fn sources_of_ours(units: &[Unit]) -> Set<SourceId> {
     let mut ours = Set::default();
     for file in units.iter().filter(|unit| !unit.own).flat_map(|unit| &unit.files) {
         let folder = file.source.path.split('/').next().unwrap_or_default();
-        if [ABILITIES, ADDITIONS, FALLBACKS].contains(&folder) {
+        if FOLDERS_BESIDE_ENGINE.contains(&folder) {
             ours.insert(file.source.id);
         }
     }
     ours
 }
 
-/// Makes a game's `Actor.TriggerEvent` write the `event` line first, as ours does.
+/// Makes a game's `Actor.TriggerEvent` write an `event` line to the trace, as ours does, by putting
+/// a call of our `TraceEvent` before its first statement.
 pub fn trace_events(schema: &Schema, trees: &mut [Tree]) {
     let Some(actor) = schema.core.actor.filter(|_| schema.foreign_engine) else { return };
     let find = |name: &str| schema.find_function(actor, schema.names.find(name)?);
@@ -247,6 +261,7 @@ pub fn trace_events(schema: &Schema, trees: &mut [Tree]) {
     trees[trigger.0 as usize].statements.insert(0, statement);
 }
 
+/// Makes a package of the built-in scripts in one folder.
 fn embedded(package: &str) -> Package {
     let files = SCRIPTS.iter().filter(|(owner, _, _)| *owner == package);
     let sources = files
@@ -282,13 +297,11 @@ mod tests {
         let script =
             format!("class Main extends Actor; function F() {{ local name N; {literals} }}");
         let mut names = Names::new();
-        parse_with(
-            vec![Package::new("Demo", vec![Source::new("Main.uc", script)])],
-            &mut names,
-            &mut Vec::new(),
-        );
-        for word in words.iter().filter(|word| !["MAIN", "F", "N", "DEMO"].contains(&word.as_str()))
-        {
+        let package = Package::new("Demo", vec![Source::new("Main.uc", script)]);
+        parse_with(vec![package], &mut names, &mut Vec::new());
+        // The user's script spells these itself, before its literals.
+        words.retain(|word| !["MAIN", "F", "N", "DEMO"].contains(&word.as_str()));
+        for word in &words {
             assert_eq!(names.text(names.find(word).unwrap()), word);
         }
     }

@@ -1,16 +1,22 @@
-//! Steps and console lines: script that is compiled against a finished program.
+//! Chunks: the steps of a scenario and the lines of a console, compiled against a finished program.
+//!
+//! A chunk goes through the same parser, checker and emitter as any body, as a nameless function of
+//! the class that it will run on. It can also name the scenario's actors and clients. Each one that
+//! it uses becomes a read-only local, which the caller fills in before each run. Compiling a chunk
+//! changes nothing in the program.
 
 use std::sync::Arc;
 
-use super::emit::{self, Style};
+use super::emit::{self, CodeStyle};
 use super::references::References;
 use super::scope::{Scope, Unresolved};
-use super::tree::LocalRole;
+use super::tree::{LocalRole, Tree};
 use super::{Program, check};
 use crate::schema::{Bytecode, ClassId, Function, FunctionKind, Origin, Schema, Type};
 use crate::source::{Diagnostic, Map, Name, Names, Source, tidy};
 use crate::syntax;
 
+/// What the text of a chunk is parsed as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChunkKind {
     Statements,
@@ -20,57 +26,59 @@ pub enum ChunkKind {
     Expression,
 }
 
-/// Runs as a function of an actor. Its code is not linked, so it fits any world of its program.
+/// Code that runs as a function of an actor. It is not linked, so it fits any world of its program.
 #[derive(Clone, Debug)]
 pub struct Chunk {
     pub code: Bytecode,
     pub returns: Type,
-    /// For each outside variable that it uses: its index among those offered, and its register.
+    /// For each of the [`Externs`] that it uses, the index among those and the register to fill in.
     pub externs: Vec<(usize, u32)>,
 }
 
 /// Read-only variables that chunks can use besides their class's.
 pub struct Externs {
+    /// The program's names, and those of these variables.
     names: Arc<Names>,
     indices: Map<Name, usize>,
     types: Map<Name, Type>,
 }
 
 impl Externs {
+    /// Takes the name and the class of each variable. Of two with one name, the later counts.
     pub fn new(schema: &Schema, variables: &[(String, ClassId)]) -> Externs {
         let mut names = Names::extending(&schema.names);
-        let indices: Map<Name, usize> = variables
-            .iter()
-            .enumerate()
-            .map(|(index, (name, _))| (names.intern(name), index))
-            .collect();
-        let types = indices
-            .iter()
-            .map(|(&name, &index)| (name, Type::Object(variables[index].1)))
-            .collect();
+        let mut indices = Map::default();
+        let mut types = Map::default();
+        for (index, (name, class)) in variables.iter().enumerate() {
+            let name = names.intern(name);
+            indices.insert(name, index);
+            types.insert(name, Type::Object(*class));
+        }
         Externs { names: Arc::new(names), indices, types }
     }
 }
 
 impl Program {
-    /// Compiles `source` as code of `class`.
+    /// Compiles `source` as code of `class`, or gives its errors.
     pub fn compile_chunk(
         &self,
         source: &Arc<Source>,
         kind: ChunkKind,
         class: ClassId,
-        Externs { names, indices, types }: &Externs,
+        externs: &Externs,
     ) -> Result<Chunk, Vec<Diagnostic>> {
         let schema = &*self.schema;
-        let mut names = Names::extending(names);
+        let mut names = Names::extending(&externs.names);
         let mut errors = Vec::new();
-        let statements = (kind == ChunkKind::Statements)
-            .then(|| syntax::parse_statements(source, &mut names, &mut errors))
-            .flatten();
-        let expression = (kind != ChunkKind::Statements)
-            .then(|| syntax::parse_expression(source, &mut names, &mut errors))
-            .flatten();
+        let mut statements = None;
+        let mut expression = None;
+        if kind == ChunkKind::Statements {
+            statements = syntax::parse_statements(source, &mut names, &mut errors);
+        } else {
+            expression = syntax::parse_expression(source, &mut names, &mut errors);
+        }
         errors.retain(Diagnostic::is_error);
+
         let mut function =
             Function::bare(Name::NONE, Origin::default(), class, FunctionKind::Function);
         let scope = Scope {
@@ -82,31 +90,32 @@ impl Program {
             errors: &mut errors,
             references: &mut References::default(),
         };
-        let (mut tree, returns) = match (&statements, &expression) {
-            (Some(statements), _) => (check::step(scope, &function, types, statements), Type::Void),
-            (_, Some(expression)) => check::expression(
-                scope,
-                &function,
-                types,
-                expression,
-                kind == ChunkKind::Expectation,
-            ),
-            _ => (Default::default(), Type::Void),
+        let (mut tree, returns) = if let Some(statements) = &statements {
+            (check::step(scope, &function, &externs.types, statements), Type::Void)
+        } else if let Some(expression) = &expression {
+            let is_expectation = kind == ChunkKind::Expectation;
+            check::expression(scope, &function, &externs.types, expression, is_expectation)
+        } else {
+            (Tree::default(), Type::Void)
         };
-        (function.returns, function.signature_size) = (returns, schema.width(returns));
+        // Only now is it known what the function returns.
+        function.returns = returns;
+        function.signature_size = schema.width(returns);
         tree.is_faulty |= !errors.is_empty();
-        let (code, error) = emit::function(schema, &function, &tree, source, Style::Optimised);
+
+        let (code, error) = emit::function(schema, &function, &tree, source, CodeStyle::Optimised);
         errors.extend(error);
         if !errors.is_empty() {
             tidy(&mut errors);
             return Err(errors);
         }
-        let locals = tree.locals.iter().zip(emit::local_registers(schema, &function, &tree));
-        let used = locals.filter(|(local, _)| local.role == LocalRole::Extern);
-        Ok(Chunk {
-            code,
-            returns,
-            externs: used.map(|(local, register)| (indices[&local.name], register)).collect(),
-        })
+        let registers = emit::local_registers(schema, &function, &tree);
+        let mut used = Vec::new();
+        for (local, register) in tree.locals.iter().zip(registers) {
+            if local.role == LocalRole::Extern {
+                used.push((externs.indices[&local.name], register));
+            }
+        }
+        Ok(Chunk { code, returns, externs: used })
     }
 }

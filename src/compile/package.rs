@@ -18,8 +18,9 @@ pub struct Package {
     pub name: String,
     pub naming: Naming,
     pub sources: Vec<Arc<Source>>,
+    /// The files that its sources name in `#include` lines.
     pub includes: Includes,
-    /// The user's own, as opposed to one that is built in or comes from `--engine`.
+    /// It is the user's own, as opposed to one that is built in or comes from `--engine`.
     pub own: bool,
 }
 
@@ -35,7 +36,7 @@ pub enum Naming {
 }
 
 impl Package {
-    /// One of the user's own, with a given name and nothing to include.
+    /// Makes a package of the user's own, with a given name and nothing to include.
     pub fn new(name: &str, sources: Vec<Arc<Source>>) -> Package {
         Package {
             name: name.to_owned(),
@@ -46,7 +47,8 @@ impl Package {
         }
     }
 
-    /// The names that the scripts put before their own classes, each with how often they do.
+    /// The package names that the scripts put before their own classes, each with how often they
+    /// do. The text is only skimmed, since packages are named before anything is parsed.
     fn qualifiers(&self, built_in: &BuiltIn) -> Vec<(&str, usize)> {
         let classes: Set<String> =
             self.sources.iter().map(|source| file_stem(&source.path).to_lowercase()).collect();
@@ -78,7 +80,8 @@ impl Package {
                     Item::Word | Item::Directive => false,
                 };
                 if names_class {
-                    counts.entry(package.to_lowercase()).or_insert((package, 0)).1 += 1;
+                    let (_, count) = counts.entry(package.to_lowercase()).or_insert((package, 0));
+                    *count += 1;
                 }
             }
         }
@@ -123,45 +126,46 @@ pub fn is_package_name(name: &str) -> bool {
 pub fn take_names_from_scripts(packages: &mut [Package], built_in: &BuiltIn) -> Vec<String> {
     let mut notes = Vec::new();
     for index in 0..packages.len() {
-        let package = &packages[index];
-        if !package.own || package.naming == Naming::Given {
-            continue;
-        }
-        let folder = package.name.clone();
-        let qualifiers = package.qualifiers(built_in);
-        let folder_uses = qualifiers
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(&folder))
-            .map_or(0, |own| own.1);
-        let is_taken = |name: &str| {
-            let mut known = packages
-                .iter()
-                .map(|package| package.name.as_str())
-                .chain(built_in.packages.iter().copied());
-            known.any(|known| known.eq_ignore_ascii_case(name))
-        };
-        let mut others = Vec::new();
-        for (name, uses) in qualifiers {
-            if uses > folder_uses && !is_taken(name) {
-                others.push(name.to_owned());
-            }
-        }
-        match &others[..] {
+        let folder = &packages[index].name;
+        match &better_names(&packages[index], packages, built_in)[..] {
             [] => {}
             [name] => {
                 notes.push(format!(
-                    "the package in the folder `{folder}` is called `{name}`, as its scripts call it. \
-                     To choose its name, give it as NAME=PATH."
+                    "the package in the folder `{folder}` is called `{name}`, as its scripts call \
+                     it. To choose its name, give it as NAME=PATH."
                 ));
                 packages[index].name = name.clone();
             }
             several => notes.push(format!(
-                "the scripts of `{folder}` call their package `{}`. To choose its name, give it as NAME=PATH.",
+                "the scripts of `{folder}` call their package `{}`. To choose its name, give it as \
+                 NAME=PATH.",
                 several.join("` and `")
             )),
         }
     }
     notes
+}
+
+/// The names that the scripts of `package` call it by more often than by that of its folder. A name
+/// that another package has is left out.
+fn better_names(package: &Package, all: &[Package], built_in: &BuiltIn) -> Vec<String> {
+    if !package.own || package.naming == Naming::Given {
+        return Vec::new();
+    }
+    let qualifiers = package.qualifiers(built_in);
+    let by_folder = qualifiers.iter().find(|(name, _)| name.eq_ignore_ascii_case(&package.name));
+    let folder_uses = by_folder.map_or(0, |&(_, uses)| uses);
+    let is_taken = |name: &str| {
+        all.iter().any(|other| other.name.eq_ignore_ascii_case(name))
+            || built_in.packages.iter().any(|other| other.eq_ignore_ascii_case(name))
+    };
+    let mut names = Vec::new();
+    for (name, uses) in qualifiers {
+        if uses > folder_uses && !is_taken(name) {
+            names.push(name.to_owned());
+        }
+    }
+    names
 }
 
 /// Drops each of a game's packages that the user has a copy of.

@@ -11,15 +11,16 @@ use crate::schema::{FuncId, Member, Op, Origin, Schema, Type};
 use crate::source::{Source, Span};
 use crate::syntax::skim::{Item, skim};
 
-/// It has each kind of declaration, and uses each in every way that the language has.
+/// A class that has each kind of declaration, and uses each in every way that the language has. The
+/// tests count its lines.
 const LAMP: &str = "class Lamp extends Actor;
 const SLOTS = 4;
-enum EMode { MODE_Off, MODE_On };
+enum ELampMode { MODE_Off, MODE_On };
 struct Bulb { var int Watts; };
-struct Spot extends Bulb { var Lamp.EMode Beam; };
-var byte Marks[ArrayCount(Bulbs)], PerMode[EMode.EnumCount];
-var Spot Bulbs[SLOTS];
-var EMode Mode;
+struct Spotlight extends Bulb { var Lamp.ELampMode Beam; };
+var byte Marks[ArrayCount(Bulbs)], PerMode[ELampMode.EnumCount];
+var Spotlight Bulbs[SLOTS];
+var ELampMode Mode;
 var class<Lamp> Twin;
 replication { reliable if (Role == ROLE_Authority) Mode, Flash; }
 delegate OnLit();
@@ -32,10 +33,10 @@ function int Total(int Extra)
     for (Index = 0; Index < SLOTS; Index++)
         Sum += Bulbs[Index].Watts Plus Extra;
     switch (Mode) { case MODE_Off: goto Done; }
-    if (Lamp(Owner).Mode == EMode.MODE_On || Mode == Lamp.EMode.MODE_On)
+    if (Lamp(Owner).Mode == ELampMode.MODE_On || Mode == Lamp.ELampMode.MODE_On)
         OnLit = Flash;
     Twin = class<Lamp>(class'Lamp');
-    Log(GetEnum(enum'EMode', Twin.default.Mode));
+    Log(GetEnum(enum'ELampMode', Twin.default.Mode));
     Super(Actor).Tick(0);
 Done:
     return Sum;
@@ -51,7 +52,7 @@ defaultproperties
     Mode=1
 }";
 
-fn lamp(text: &str, options: Options) -> (Analysis, Arc<Source>) {
+fn analyse_lamp(text: &str, options: Options) -> (Analysis, Arc<Source>) {
     let source = Source::new("Lamp.uc", text);
     let analysis = analyse(vec![Package::new("Demo", vec![source.clone()])], options);
     (analysis.unwrap(), source)
@@ -102,7 +103,7 @@ fn every_word_is_a_keyword_a_declaration_or_a_use_of_one_with_its_name() {
         Self None True False new state auto ignores Begin Done out optional coerce skip iterator \
         latent singular exec private protected abstract transient config globalconfig localized \
         predicted repnotify placeable notplaceable vect rot Length Insert Remove";
-    let (analysis, _) = lamp(LAMP, with_references());
+    let (analysis, _) = analyse_lamp(LAMP, with_references());
     assert!(!analysis.has_errors(), "{:?}", analysis.diagnostics);
     let schema = &*analysis.schema;
     let declared = declared_names(&analysis);
@@ -118,21 +119,21 @@ fn every_word_is_a_keyword_a_declaration_or_a_use_of_one_with_its_name() {
             }
             let is_category =
                 previous == "var" && source.text[..span.start as usize].ends_with('(');
-            let is_header_of_addition = previous == "class" || previous == "extends";
+            let is_header = previous == "class" || previous == "extends";
             previous = word;
             if let Some(target) = analysis.declaration_at(source.id, span.start) {
                 let origin = target.origin(schema);
-                assert!(
-                    schema[origin.source].slice(origin.span).eq_ignore_ascii_case(word),
-                    "{word}"
-                );
+                let declared_name = schema[origin.source].slice(origin.span);
+                assert!(declared_name.eq_ignore_ascii_case(word), "{word}");
                 uses += 1;
-            } else if !(word.starts_with(|first: char| first.is_ascii_digit())
+                continue;
+            }
+            let is_explained = word.starts_with(|first: char| first.is_ascii_digit())
                 || is_category
-                || (is_header_of_addition && source.path.starts_with("Additions/"))
+                || (is_header && source.path.starts_with("Additions/"))
                 || KEYWORDS.split_whitespace().any(|keyword| keyword.eq_ignore_ascii_case(word))
-                || declared.contains(&Origin { source: source.id, span }))
-            {
+                || declared.contains(&Origin { source: source.id, span });
+            if !is_explained {
                 unexplained.push(format!("{}:{} {word}", source.path, source.line(span.start)));
             }
         }
@@ -143,23 +144,24 @@ fn every_word_is_a_keyword_a_declaration_or_a_use_of_one_with_its_name() {
 
 #[test]
 fn the_uses_of_a_variable_include_sizes_replication_and_defaults() {
-    let (analysis, source) = lamp(LAMP, with_references());
+    let (analysis, source) = analyse_lamp(LAMP, with_references());
     let lines_using = |declaration: &str, name: &str| {
         let start = LAMP.find(declaration).unwrap() + declaration.find(name).unwrap();
         let origin = Origin { source: source.id, span: Span::from(start..start + name.len()) };
         analysis.uses_of(origin).map(|used| source.line(used.span.start)).collect::<Vec<_>>()
     };
     assert_eq!(lines_using(" Mode;", "Mode"), [10, 20, 21, 21, 24, 37]);
-    assert_eq!(lines_using("Spot Bulbs", "Bulbs"), [6, 19]);
+    assert_eq!(lines_using("Spotlight Bulbs", "Bulbs"), [6, 19]);
     assert_eq!(lines_using("Index, Sum", "Sum"), [19, 27]);
     assert_eq!(lines_using("Done:", "Done"), [20]);
 }
 
 #[test]
 fn an_analysis_survives_errors_and_gives_no_program() {
-    let broken =
-        LAMP.replace("Sum += ", "Nope(); Sum += ").replace("var EMode", "var int 5;\nvar EMode");
-    let (analysis, source) = lamp(&broken, with_references());
+    let broken = LAMP
+        .replace("Sum += ", "Nope(); Sum += ")
+        .replace("var ELampMode", "var int 5;\nvar ELampMode");
+    let (analysis, source) = analyse_lamp(&broken, with_references());
     assert_eq!(analysis.diagnostics.len(), 2, "{:?}", analysis.diagnostics);
     let watts = broken.find("Watts Plus").unwrap() as u32;
     assert!(matches!(analysis.declaration_at(source.id, watts), Some(Declaration::Field(_))));
@@ -169,7 +171,7 @@ fn an_analysis_survives_errors_and_gives_no_program() {
 
 #[test]
 fn a_statement_has_its_span() {
-    let (analysis, source) = lamp(LAMP, Options::default());
+    let (analysis, source) = analyse_lamp(LAMP, Options::default());
     let tree = &analysis.trees[function(&analysis.schema, "Lamp.Total").0 as usize];
     let Action::Loop { body, .. } = &tree.statements[1].action else { panic!("not the loop") };
     assert_eq!(source.slice(body[0].span), "Sum += Bulbs[Index].Watts Plus Extra;");
@@ -178,7 +180,7 @@ fn a_statement_has_its_span() {
 
 #[test]
 fn a_body_can_be_checked_again_alone() {
-    let (analysis, _) = lamp(LAMP, with_references());
+    let (analysis, _) = analyse_lamp(LAMP, with_references());
     let check = |path: &str, from: &str, to: &str| {
         let edited = Source::new("Lamp.uc", format!("// Moved down.\n{}", LAMP.replace(from, to)));
         analysis.check_again(function(&analysis.schema, path), &edited).map(|body| (body, edited))

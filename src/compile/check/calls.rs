@@ -141,7 +141,7 @@ impl Checker<'_> {
         let value = Expr::new(kind, function.returns, call.span).with_word(word.span);
         match product {
             Some(ty) if function.flags.contains(Flags::NATIVE) => Expr { ty, ..value },
-            // A script's own, like `WeaponFire.Spawn`, could return anything, so its result is cast.
+            // One in script, like `WeaponFire.Spawn`, could return anything, so it is cast.
             Some(ty) => converted(value, ty),
             None => value,
         }

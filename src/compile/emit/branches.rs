@@ -1,11 +1,24 @@
-//! Conditions, as jumps. A comparison and its branch are one op.
+//! Conditions, which are emitted as jumps and not as values.
+//!
+//! A comparison and its branch are one op. `!` only flips the sense of a jump, and `&&` and `||`
+//! only choose where the jumps of their two sides go, so none of the three costs an op.
+//!
+//! ```text
+//! if (X > 0 && !bDone)    JumpLessOrEqualImm X <= 0, to End
+//!     X = 0;              JumpNotEqualImm    bDone != 0, to End
+//!                         Word               X = 0
+//!                     End:
+//! ```
+//!
+//! Where a condition's value is wanted, [`Emitter::bool_from_branch`] makes it from the jump.
 
 use super::{Emitter, site};
 use crate::compile::tree::{Comparison, Expr, Kind, Label};
 use crate::schema::{Op, Reg, Type};
 
 impl Comparison {
-    /// The comparison that holds exactly when this does not. Not for floats, which may be NaN.
+    /// The comparison that holds exactly when this one does not. That is not so for floats, which
+    /// may be NaN, so their ops say `when` they jump instead.
     fn negated(self) -> Comparison {
         match self {
             Comparison::Less => Comparison::GreaterOrEqual,
@@ -21,41 +34,45 @@ impl Comparison {
 impl Emitter<'_> {
     /// Jumps to `label` if `test` is `when`, and goes on otherwise.
     pub(super) fn branch(&mut self, test: &Expr, when: bool, label: Label) {
-        let to = label.0;
-        let op = match &test.kind {
-            Kind::Not(inner) => return self.branch(inner, !when, label),
-            Kind::And(a, b) | Kind::Or(a, b) => {
-                // The value of the left side that settles the whole.
+        match &test.kind {
+            Kind::Not(inner) => self.branch(inner, !when, label),
+            Kind::And(left, right) | Kind::Or(left, right) => {
+                // This value of the left side settles the whole, and the right side is skipped.
                 let settles = matches!(test.kind, Kind::Or(..));
                 let skip = self.new_label();
-                self.branch(a, settles, if when == settles { label } else { skip });
-                self.branch(b, when, label);
-                return self.place_label(skip);
+                self.branch(left, settles, if when == settles { label } else { skip });
+                self.branch(right, when, label);
+                self.place_label(skip);
             }
-            Kind::Compare(comparison, a, b) => {
-                self.scoped(|emitter| emitter.comparison(*comparison, a, b, when, to))
-            }
-            _ => match self.immediate(test) {
-                Some(word) if (word != 0) == when => Op::Jump { to },
-                Some(_) => return,
-                None => {
-                    let a = self.scoped(|emitter| emitter.value(test));
-                    if when {
-                        Op::JumpNotEqualImm { a, imm: 0, to }
-                    } else {
-                        Op::JumpEqualImm { a, imm: 0, to }
-                    }
+            Kind::Compare(comparison, left, right) => {
+                let op = self.scoped(|emitter| {
+                    emitter.comparison_op(*comparison, left, right, when, label.0)
+                });
+                let mut site = site(test.span);
+                if matches!(op, Op::JumpSameValue { .. }) {
+                    site = self.typed(site, left.ty);
                 }
-            },
-        };
-        let site = match (&op, &test.kind) {
-            (Op::JumpSameValue { .. }, Kind::Compare(_, a, _)) => self.typed(site(test.span), a.ty),
-            _ => site(test.span),
-        };
-        self.emit_at(op, site);
+                self.emit_at(op, site);
+            }
+            _ => self.branch_on_value(test, when, label.0),
+        }
     }
 
-    fn comparison(
+    /// Branches on a `bool` that is no operator: a constant, a variable or a call's result.
+    fn branch_on_value(&mut self, test: &Expr, when: bool, to: u32) {
+        if let Some(word) = self.immediate(test) {
+            if (word != 0) == when {
+                self.emit_at(Op::Jump { to }, site(test.span));
+            }
+            return;
+        }
+        let a = self.scoped(|emitter| emitter.value(test));
+        let comparison = if when { Comparison::NotEqual } else { Comparison::Equal };
+        self.emit_at(immediate_jump(comparison, a, 0, to), site(test.span));
+    }
+
+    /// Evaluates the operands of a comparison, and gives the op that jumps if its result is `when`.
+    fn comparison_op(
         &mut self,
         comparison: Comparison,
         left: &Expr,
@@ -65,9 +82,7 @@ impl Emitter<'_> {
     ) -> Op {
         // The right side may change in place an array that the left one holds.
         let a = if self.schema.holds_arrays(left.ty) && !self.is_fixed_place(right) {
-            let owned = self.temporary(self.schema.width(left.ty));
-            self.evaluate_owned(left, owned);
-            owned
+            self.owned_value(left)
         } else {
             self.input(left, right.writes_locals)
         };
@@ -100,9 +115,15 @@ impl Emitter<'_> {
         }
     }
 
-    /// Leaves 1 or 0 in `dst`. It is written last, so `test` may read it.
-    pub(super) fn truth(&mut self, dst: Reg, jump_if_false: impl FnOnce(&mut Self, Label)) {
-        let (is_false, end) = (self.new_label(), self.new_label());
+    /// Leaves 0 in `dst` if the code that `jump_if_false` emits jumps to the label that it is
+    /// given, and 1 otherwise. `dst` is written last, so that code may read it.
+    pub(super) fn bool_from_branch(
+        &mut self,
+        dst: Reg,
+        jump_if_false: impl FnOnce(&mut Self, Label),
+    ) {
+        let is_false = self.new_label();
+        let end = self.new_label();
         jump_if_false(self, is_false);
         self.emit(Op::Word { dst, value: 1 });
         self.emit(Op::Jump { to: end.0 });
@@ -112,6 +133,7 @@ impl Emitter<'_> {
     }
 }
 
+/// The jump for two words. There are no ops for `>` and `>=`, which swap their operands instead.
 fn int_jump(comparison: Comparison, a: Reg, b: Reg, to: u32) -> Op {
     match comparison {
         Comparison::Less => Op::JumpLess { a, b, to },

@@ -1,19 +1,25 @@
-//! Values: constants, arithmetic, conversions and updates.
+//! Expressions: getting a value into a register.
+//!
+//! There are several ways to ask for one. They differ in who picks the register, and in what may be
+//! done with it afterwards.
+//!
+//! | function | the value ends up in | and |
+//! | --- | --- | --- |
+//! | `evaluate` | the register that the caller gives | may share its arrays with a variable |
+//! | `evaluate_owned` | the same | has arrays of its own, so it can be stored |
+//! | `value` | a local's own register, or a new temporary | must be used before a local changes |
+//! | `operand` | the same | is copied, if it must outlast such a change |
+//! | `input` | the same, or a hoisted constant's register | must not be written |
+//! | `effect` | no register | is dropped |
 
+use super::arithmetic::BinaryOperation;
 use super::{Emitter, after, site};
-use crate::compile::tree::{Arithmetic, Expr, Kind};
+use crate::compile::tree::{Expr, Kind};
 use crate::schema::{Constant, Op, Reg, Type};
 use crate::source::Span;
 
-/// The right side of an operator.
-#[derive(Clone, Copy)]
-enum Right {
-    Register(Reg),
-    Immediate(u32),
-}
-
 impl Emitter<'_> {
-    /// The register that holds `value`: a local's own, or a new temporary.
+    /// Gives a register that holds `value`: a local's own, or a new temporary.
     pub(super) fn value(&mut self, value: &Expr) -> Reg {
         if let Some(register) = self.in_place(value) {
             return register;
@@ -23,7 +29,8 @@ impl Emitter<'_> {
         dst
     }
 
-    /// As [`Emitter::value`], but if `must_last`, one that later code cannot change.
+    /// Does what [`Emitter::value`] does. If the value `must_last` past code that may assign a
+    /// local, it is never left in a local's own register.
     pub(super) fn operand(&mut self, value: &Expr, must_last: bool) -> Reg {
         let register = self.value(value);
         if !must_last || self.is_temporary(register) {
@@ -35,8 +42,8 @@ impl Emitter<'_> {
         copy
     }
 
-    /// The local's own register, if an op may work on that and not on a copy.
-    fn in_place(&self, value: &Expr) -> Option<Reg> {
+    /// The register of the local that `value` is, if ops may work on that and not on a copy.
+    pub(super) fn in_place(&self, value: &Expr) -> Option<Reg> {
         self.register_of(value).filter(|_| self.optimises)
     }
 
@@ -55,7 +62,9 @@ impl Emitter<'_> {
             Kind::Index(base, index) => {
                 Some(after(self.register_of(base)?, self.constant_offset(base.ty, index)?))
             }
-            Kind::Convert(inner) if self.is_free(inner.ty, value.ty) => self.register_of(inner),
+            Kind::Convert(inner) if self.is_free_conversion(inner.ty, value.ty) => {
+                self.register_of(inner)
+            }
             _ => None,
         }
     }
@@ -63,11 +72,21 @@ impl Emitter<'_> {
     /// Leaves in `dst` a value whose dynamic arrays no variable shares.
     pub(super) fn evaluate_owned(&mut self, value: &Expr, dst: Reg) {
         self.evaluate(value, dst);
-        if !(self.optimises && matches!(value.kind, Kind::Call(_) | Kind::Zero)) {
+        // A function returns arrays that nothing else has, and a zero value has none.
+        let is_owned = self.optimises && matches!(value.kind, Kind::Call(_) | Kind::Zero);
+        if !is_owned {
             self.unshare(dst, value.ty, value.span);
         }
     }
 
+    /// Evaluates `value` into a new temporary, with dynamic arrays that no variable shares.
+    pub(super) fn owned_value(&mut self, value: &Expr) -> Reg {
+        let dst = self.temporary(self.schema.width(value.ty));
+        self.evaluate_owned(value, dst);
+        dst
+    }
+
+    /// Replaces the dynamic arrays of the value in `reg` with copies, if its type has any.
     pub(super) fn unshare(&mut self, reg: Reg, ty: Type, span: Span) {
         if self.schema.holds_arrays(ty) {
             let site = self.typed(site(span), ty);
@@ -75,7 +94,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// Leaves `value` in `dst`, which is written only after all that `value` reads.
+    /// Leaves `value` in `dst`. That is written only after all that `value` reads, so in `X = Y -
+    /// X` it can be the register of `X`.
     pub(super) fn evaluate(&mut self, value: &Expr, dst: Reg) {
         self.scoped(|emitter| emitter.evaluate_unscoped(value, dst));
     }
@@ -96,25 +116,28 @@ impl Emitter<'_> {
                 self.load(&place, dst);
             }
             Kind::Defaults(None) => self.emit(Op::SelfDefaults { dst }),
-            Kind::Defaults(Some(of)) => match (self.value(of), of.ty) {
-                (src, Type::Class(_)) => self.emit(Op::ClassDefaults { dst, src }),
-                (src, _) => self.emit(Op::ObjectDefaults { dst, src }),
-            },
+            Kind::Defaults(Some(of)) => {
+                let src = self.value(of);
+                match of.ty {
+                    Type::Class(_) => self.emit(Op::ClassDefaults { dst, src }),
+                    _ => self.emit(Op::ObjectDefaults { dst, src }),
+                }
+            }
             Kind::Convert(inner) => self.convert(inner, value, dst),
             Kind::Arithmetic(op, left, right) => {
-                let a = self.input(left, right.writes_locals);
-                let b = self.right(*op, left.ty, right);
-                self.arithmetic(*op, (left.ty, right.ty), dst, a, b, value.word);
+                self.arithmetic(BinaryOperation { op: *op, left, right, span: value.word }, dst);
             }
             Kind::Compare(..) | Kind::Not(_) | Kind::And(..) | Kind::Or(..) => {
-                self.truth(dst, |emitter, label| emitter.branch(value, false, label))
+                self.bool_from_branch(dst, |emitter, label| emitter.branch(value, false, label));
             }
-            Kind::Update { op, place, value: right, gives_old } => {
-                self.update(*op, place, right, Some((dst, *gives_old)), value.word)
+            Kind::Update { op, place: left, value: right, gives_old } => {
+                let operation = BinaryOperation { op: *op, left, right, span: value.word };
+                self.update(operation, Some(dst), *gives_old);
             }
             Kind::Call(call) => self.call(call, value, Some(dst)),
             Kind::New(operands) => {
-                let at = self.next as Reg;
+                // The op finds its three operands in a row.
+                let at = self.first_free as Reg;
                 for operand in operands.iter() {
                     let register = self.temporary(1);
                     self.evaluate(operand, register);
@@ -122,6 +145,7 @@ impl Emitter<'_> {
                 self.emit_at(Op::New { dst, at }, site(value.span));
             }
             Kind::Splice { inserts, operands } => self.splice(*inserts, operands),
+            // A delegate is two words: an object, and the name of its function.
             Kind::Binding(object, name) => {
                 match object {
                     Some(object) => self.evaluate(object, dst),
@@ -140,21 +164,28 @@ impl Emitter<'_> {
     /// Evaluates an expression for its effects alone.
     pub(super) fn effect(&mut self, value: &Expr) {
         self.scoped(|emitter| match &value.kind {
-            Kind::Update { op, place, value: right, .. } => {
-                emitter.update(*op, place, right, None, value.word)
+            Kind::Update { op, place: left, value: right, gives_old } => {
+                let operation = BinaryOperation { op: *op, left, right, span: value.word };
+                emitter.update(operation, None, *gives_old);
             }
             Kind::Call(call) => emitter.call(call, value, None),
-            _ => _ = emitter.value(value),
+            _ => {
+                emitter.value(value);
+            }
         });
     }
 
+    /// Loads a constant. Plain words go in the ops themselves. Anything else lives in the heap, so
+    /// it is listed for the linker.
     pub(super) fn constant(&mut self, constant: &Constant, dst: Reg) {
         match constant {
             Constant::Word(value) => self.emit(Op::Word { dst, value: *value }),
             Constant::Triple([0, 0, 0]) => self.zero(dst, 3),
-            Constant::Triple(parts) => (0..)
-                .zip(parts)
-                .for_each(|(index, &value)| self.emit(Op::Word { dst: after(dst, index), value })),
+            Constant::Triple(parts) => {
+                for (index, &value) in parts.iter().enumerate() {
+                    self.emit(Op::Word { dst: after(dst, index as u32), value });
+                }
+            }
             _ => {
                 self.constants.push(constant.clone());
                 self.emit(Op::Constant { dst, index: self.constants.len() as u32 - 1 });
@@ -162,187 +193,17 @@ impl Emitter<'_> {
         }
     }
 
+    /// Emits `target = value`. The place is found first, and the value is evaluated after it.
     pub(super) fn assign(&mut self, target: &Expr, value: &Expr) {
         if let Some(dst) = self.in_place(target) {
             return self.evaluate_owned(value, dst);
         }
         let place = self.place(target, value.writes_locals);
-        let src = match self.schema.holds_arrays(value.ty) {
-            true => {
-                let owned = self.temporary(self.schema.width(value.ty));
-                self.evaluate_owned(value, owned);
-                owned
-            }
-            false => self.input(value, false),
+        let src = if self.schema.holds_arrays(value.ty) {
+            self.owned_value(value)
+        } else {
+            self.input(value, false)
         };
-        self.store(&place, src, false);
-    }
-
-    /// `result` is where the value goes, if it is used, and whether that is the old one.
-    fn update(
-        &mut self,
-        op: Arithmetic,
-        target: &Expr,
-        right: &Expr,
-        result: Option<(Reg, bool)>,
-        span: Span,
-    ) {
-        let width = self.schema.width(target.ty);
-        let place = self.place(target, right.writes_locals);
-        let b = self.right(op, target.ty, right);
-        let local = self.in_place(target);
-        let current = local.unwrap_or_else(|| self.temporary(width));
-        if local.is_none() {
-            self.load_to_change(&place, current);
-        }
-        let mut answer = current;
-        if let Some((_, true)) = result {
-            answer = self.temporary(width);
-            self.copy(answer, current, width);
-        }
-        self.arithmetic(op, (target.ty, right.ty), current, current, b, span);
-        if local.is_none() {
-            self.store(&place, current, true);
-        }
-        if let Some((dst, _)) = result {
-            self.copy(dst, answer, width);
-        }
-    }
-
-    fn right(&mut self, op: Arithmetic, left: Type, right: &Expr) -> Right {
-        let has_immediate_form = match left {
-            Type::Float => right.ty == Type::Float && op != Arithmetic::Div,
-            Type::Int | Type::Byte | Type::Enum(_) => {
-                !matches!(op, Arithmetic::Div | Arithmetic::Or | Arithmetic::ShrUnsigned)
-            }
-            _ => false,
-        };
-        self.immediate(right)
-            .filter(|_| has_immediate_form)
-            .map_or_else(|| Right::Register(self.input(right, false)), Right::Immediate)
-    }
-
-    fn arithmetic(
-        &mut self,
-        op: Arithmetic,
-        (left, right): (Type, Type),
-        dst: Reg,
-        a: Reg,
-        b: Right,
-        span: Span,
-    ) {
-        use Arithmetic as A;
-        let code = match (b, left, right, op) {
-            (Right::Immediate(imm), Type::Float, _, _) => match (op, f32::from_bits(imm)) {
-                (A::Add, imm) => Op::FloatAddImm { dst, a, imm },
-                (A::Sub, imm) => Op::FloatAddImm { dst, a, imm: -imm },
-                (_, imm) => Op::FloatMulImm { dst, a, imm },
-            },
-            (Right::Immediate(imm), ..) => match (op, imm as i32) {
-                (A::Add, imm) => Op::AddImm { dst, a, imm },
-                (A::Sub, imm) => Op::AddImm { dst, a, imm: imm.wrapping_neg() },
-                (A::And, imm) => Op::AndImm { dst, a, imm },
-                (A::Xor, imm) => Op::XorImm { dst, a, imm },
-                (A::Shr, imm) => Op::ShrImm { dst, a, imm },
-                (A::Shl, imm) => Op::MulImm { dst, a, imm: 1i32.wrapping_shl(imm as u32) },
-                (_, imm) => Op::MulImm { dst, a, imm },
-            },
-            (Right::Register(b), Type::String, _, _) => {
-                Op::Concat { dst, a, b, spaced: op == A::ConcatSpaced }
-            }
-            (Right::Register(b), Type::Float, Type::Struct(_), _) => Op::Scale { dst, a: b, b: a },
-            (Right::Register(b), Type::Struct(_), Type::Float, A::Mul) => Op::Scale { dst, a, b },
-            (Right::Register(b), Type::Struct(_), Type::Float, _) => Op::Shrink { dst, a, b },
-            (Right::Register(b), Type::Struct(_), _, _) => match op {
-                A::Add => Op::VectorAdd { dst, a, b },
-                A::Sub => Op::VectorSub { dst, a, b },
-                A::Dot => Op::Dot { dst, a, b },
-                A::Cross => Op::Cross { dst, a, b },
-                _ => Op::VectorMul { dst, a, b },
-            },
-            (Right::Register(b), Type::Float, _, _) => match op {
-                A::Add => Op::FloatAdd { dst, a, b },
-                A::Sub => Op::FloatSub { dst, a, b },
-                A::Div => Op::FloatDiv { dst, a, b },
-                _ => Op::FloatMul { dst, a, b },
-            },
-            (Right::Register(b), ..) => match op {
-                A::Add => Op::Add { dst, a, b },
-                A::Sub => Op::Sub { dst, a, b },
-                A::Div => Op::Div { dst, a, b },
-                A::And => Op::And { dst, a, b },
-                A::Or => Op::Or { dst, a, b },
-                A::Xor => Op::Xor { dst, a, b },
-                A::Shl => Op::Shl { dst, a, b },
-                A::Shr => Op::Shr { dst, a, b },
-                A::ShrUnsigned => Op::ShrUnsigned { dst, a, b },
-                _ => Op::Mul { dst, a, b },
-            },
-        };
-        self.emit_at(code, site(span));
-        if matches!(left, Type::Byte | Type::Enum(_)) {
-            self.emit(Op::AndImm { dst, a: dst, imm: 0xFF });
-        }
-    }
-
-    /// Whether a value of `from` is one of `to` as it stands. A struct starts with the one it extends.
-    fn is_free(&self, from: Type, to: Type) -> bool {
-        let schema = self.schema;
-        match (from, to) {
-            (Type::Bool | Type::Byte | Type::Enum(_), Type::Byte | Type::Enum(_) | Type::Int) => {
-                true
-            }
-            (Type::None, Type::Object(_) | Type::Class(_)) | (Type::Array(_), Type::Array(_)) => {
-                true
-            }
-            (Type::Object(from), Type::Object(to)) | (Type::Class(from), Type::Class(to)) => {
-                schema.descends(from, to)
-            }
-            (Type::Class(_), Type::Object(_)) => true,
-            (Type::Struct(from), Type::Struct(to)) => {
-                std::iter::successors(Some(from), |&id| schema[id].parent).any(|id| id == to)
-            }
-            _ => from == to,
-        }
-    }
-
-    fn convert(&mut self, inner: &Expr, value: &Expr, dst: Reg) {
-        let (from, to) = (inner.ty, value.ty);
-        let width = self.schema.width(to);
-        if self.is_free(from, to) && self.schema.width(from) == width {
-            return self.evaluate(inner, dst);
-        }
-        let src = self.value(inner);
-        let (op, ty) = match (from, to) {
-            _ if self.is_free(from, to) => return self.copy(dst, src, width),
-            (Type::Byte | Type::Int | Type::Enum(_), Type::String) => {
-                (Op::IntToText { dst, src }, from)
-            }
-            (_, Type::String) => (Op::ToText { dst, src }, from),
-            (Type::String, _) => (Op::FromText { dst, src }, to),
-            (_, Type::Bool) => return self.differs_from_zero(src, from, dst),
-            (_, Type::Object(class)) => (Op::CastObject { dst, src, class }, to),
-            (_, Type::Class(class)) => (Op::CastClass { dst, src, class }, to),
-            (_, Type::Float) => (Op::IntToFloat { dst, src }, to),
-            (Type::Float, Type::Int) => (Op::FloatToInt { dst, src }, to),
-            (Type::Float, _) => {
-                self.emit(Op::FloatToInt { dst, src });
-                (Op::AndImm { dst, a: dst, imm: 0xFF }, to)
-            }
-            (Type::Int, _) => (Op::AndImm { dst, a: src, imm: 0xFF }, to),
-            _ if to == self.schema.vector() => (Op::RotatorToVector { dst, src }, to),
-            _ => (Op::VectorToRotator { dst, src }, to),
-        };
-        let site = self.typed(site(value.span), ty);
-        self.emit_at(op, site);
-    }
-
-    fn differs_from_zero(&mut self, a: Reg, ty: Type, dst: Reg) {
-        let b = self.temporary(self.schema.width(ty));
-        self.zero(b, self.schema.width(ty));
-        let site = self.typed(site(self.function.origin.span), ty);
-        self.truth(dst, |emitter, label| {
-            emitter.emit_at(Op::JumpSameValue { a, b, when: true, to: label.0 }, site)
-        });
+        self.store(&place, src);
     }
 }

@@ -1,101 +1,104 @@
-//! Common runs of ops become one, which spares the interpreter their dispatch.
+//! Fusion: a common run of ops becomes one, which spares the interpreter their dispatch.
 //!
-//! Nothing moves: the fused op replaces the first of its run, and the rest stay behind it. It may leave
-//! out the write to a temporary that the next op of the run uses up. A constant that is loaded before a loop is
-//! not used up, so a run that begins with a constant writes it, unless it returns.
+//! ```text
+//! Score += 5;     GetSelf r0 = Score     becomes     AddImmToSelf Score += 5, and skip two ops
+//!                 AddImm  r0 = r0 + 5                AddImm       r0 = r0 + 5
+//!                 SetSelf Score = r0                 SetSelf      Score = r0
+//! ```
+//!
+//! Nothing moves. The fused op replaces only the first of its run, and the rest stay behind it. So
+//! no jump or site changes, a jump into the middle of a run still works, and a fused op that meets
+//! a hard case can do just the first op's work and leave the rest to the ops that follow.
+//!
+//! A fused op may leave out the write to a temporary that the next op of the run uses up. A hoisted
+//! constant is in a temporary but is not used up, so a run that begins with a constant does write
+//! it, unless the run returns.
 
 use super::Emitter;
 use crate::schema::{Address, Op, Orders, Reg, Root};
 
 impl Emitter<'_> {
-    /// Jumps must have their final targets.
+    /// Fuses the finished code. Its jumps must have their final targets.
     pub(super) fn fuse(&mut self) {
-        let runs: Vec<Option<Op>> =
-            (0..self.ops.len()).map(|at| self.run_at(at).or_else(|| self.chain_at(at))).collect();
+        // Runs may overlap, so all of them are found before any op is replaced.
+        let runs: Vec<Option<Op>> = (0..self.ops.len())
+            .map(|at| self.fused_run(at).or_else(|| self.fused_chain(at)))
+            .collect();
         for (at, run) in runs.iter().enumerate() {
-            // A pair is worth less than the run that its second op begins.
-            let pair = || runs.get(at + 1)?.is_none().then(|| pair(&self.ops[at..]))?;
-            self.ops[at] = run.or_else(pair).unwrap_or(self.ops[at]);
+            // A pair would skip its second op, and is worth less than a run that begins there.
+            let next_is_unfused = matches!(runs.get(at + 1), Some(None));
+            if let Some(op) = run {
+                self.ops[at] = *op;
+            } else if next_is_unfused && let Some(op) = fused_pair(&self.ops[at..]) {
+                self.ops[at] = op;
+            }
         }
     }
 
-    fn run_at(&self, at: usize) -> Option<Op> {
-        let ops = &self.ops[at..];
-        match *ops {
-            [Op::GetSelf { dst, offset }, ..] if self.is_temporary(dst) => {
-                after_reading(dst, offset, &ops[1..])
+    /// Fuses the run that starts at op `at`, if it is an access to a variable, the end of a loop,
+    /// or a call on another object.
+    fn fused_run(&self, at: usize) -> Option<Op> {
+        match self.ops[at..] {
+            [Op::GetSelf { dst, offset }, ref rest @ ..] if self.is_temporary(dst) => {
+                fused_self_read(dst, offset, rest)
             }
-            [Op::SetElement { src, array, index }, Op::Add { .. } | Op::AddImm { .. }, ..]
-                if src != index =>
-            {
-                let (counter, to, has_fixed_pace) = match self.run_at(at + 1)? {
-                    Op::Step { a, limit, to, .. } => (a, to, limit != a),
-                    Op::StepBy { a, step, limit, to, .. } => (a, to, limit != a && step != a),
-                    Op::StepWithin { a, to, .. } | Op::StepToLength { a, to, .. } => (a, to, true),
-                    _ => return None,
-                };
-                (counter == index && to as usize == at && has_fixed_pace).then_some(Op::Fill {
-                    src,
-                    array,
-                    index,
-                })
+            [Op::OwnSelf { dst, offset }, next, ..] => fused_self_array_write(dst, offset, next),
+            [Op::SetElement { src, array, index }, Op::Add { .. } | Op::AddImm { .. }, ..] => {
+                let fills = src != index && self.is_whole_loop_body(at, index);
+                fills.then_some(Op::Fill { src, array, index })
             }
-            [Op::OwnSelf { dst, offset }, next, ..] => after_owning(dst, offset, next),
-            [Op::AddImm { dst, a, imm }, ..] if dst == a => {
-                self.step(a, imm, &ops[1..]).filter(|&(_, to)| to as usize <= at).map(|(op, _)| op)
+            [Op::AddImm { dst, a, imm }, ref rest @ ..] if dst == a => {
+                let (op, to) = self.fused_loop_end(a, imm, rest)?;
+                (to as usize <= at).then_some(op)
             }
             [Op::Add { dst, a, b: step }, next, ..] if dst == a => {
-                let (limit, is_inclusive, to) =
-                    limit_of(a, next).filter(|&(.., to)| to as usize <= at)?;
-                Some(Op::StepBy { a, step, limit, is_inclusive, to })
+                let LimitJump { limit, is_inclusive, to } = LimitJump::of(a, next)?;
+                (to as usize <= at).then_some(Op::StepBy { a, step, limit, is_inclusive, to })
             }
             [Op::Bound { dst: bound, index, stride: 1, len }, Op::Load { dst, address }, ..] => {
-                let (offset, of_self) = item(self.addresses[address as usize], bound)?;
+                let (offset, of_self) = static_array_at(self.addresses[address as usize], bound)?;
                 Some(Op::GetItem { dst, bound, index, len, offset, of_self })
             }
             [Op::Bound { dst: bound, index, stride: 1, len }, Op::Store { src, address }, ..]
                 if src != bound =>
             {
-                let (offset, of_self) = item(self.addresses[address as usize], bound)?;
+                let (offset, of_self) = static_array_at(self.addresses[address as usize], bound)?;
                 Some(Op::SetItem { src, bound, index, len, offset, of_self })
             }
             [
                 Op::Guard { object, at, width, to },
                 Op::CallVirtualOn { object: callee, at: frame, slot, .. },
                 ..,
-            ] => ((object, at) == (callee, frame)).then_some(Op::GuardedCall {
-                object,
-                at,
-                width,
-                slot,
-                to,
-            }),
+            ] if object == callee && at == frame => {
+                Some(Op::GuardedCall { object, at, width, slot, to })
+            }
             _ => None,
         }
     }
 
-    /// Two ops, of which the second uses up the result of the first.
-    fn chain_at(&self, at: usize) -> Option<Op> {
-        let [first, second, ..] = self.ops[at..] else { return None };
-        let (Op::Word { dst: made, .. }
-        | Op::Move { dst: made, .. }
-        | Op::Add { dst: made, .. }
-        | Op::AddImm { dst: made, .. }
-        | Op::Mul { dst: made, .. }
-        | Op::MulImm { dst: made, .. }
-        | Op::FloatMul { dst: made, .. }
-        | Op::Scale { dst: made, .. }
-        | Op::GetSelf { dst: made, .. }
-        | Op::GetElement { dst: made, .. }
-        | Op::GetPart { dst: made, .. }) = first
-        else {
-            return None;
+    /// Whether op `at` is the whole body of a loop that counts with `counter`, and whose step and
+    /// limit stay the same from round to round.
+    fn is_whole_loop_body(&self, at: usize, counter: Reg) -> bool {
+        let (stepped, to) = match self.fused_run(at + 1) {
+            Some(Op::Step { a, limit, to, .. }) if limit != a => (a, to),
+            Some(Op::StepBy { a, step, limit, to, .. }) if limit != a && step != a => (a, to),
+            Some(Op::StepWithin { a, to, .. } | Op::StepToLength { a, to, .. }) => (a, to),
+            _ => return false,
         };
-        // The operand of a sum that is not that result.
-        let other =
-            |a: Reg, b: Reg| ((a == made) != (b == made)).then_some(if a == made { b } else { a });
+        stepped == counter && to as usize == at
+    }
+
+    /// Fuses the two ops at `at`, if the second uses up a temporary that the first has made.
+    fn fused_chain(&self, at: usize) -> Option<Op> {
+        let [first, second, ..] = self.ops[at..] else { return None };
+        let made = chain_result(first).filter(|&made| self.is_temporary(made))?;
+        // Of the two operands of a sum, exactly one must be that temporary. This gives the other.
+        let other = |a: Reg, b: Reg| match (a == made, b == made) {
+            (true, false) => Some(b),
+            (false, true) => Some(a),
+            _ => None,
+        };
         Some(match (first, second) {
-            _ if !self.is_temporary(made) => return None,
             (Op::Add { a, b, .. }, Op::AndImm { dst, a: used, imm }) if used == made => {
                 Op::AddAnd { dst, a, b, mask: imm as u32 }
             }
@@ -127,40 +130,41 @@ impl Emitter<'_> {
                 Op::ReturnSelf { offset }
             }
             (Op::Add { a, b, .. }, Op::ReturnWord { src }) if src == made => Op::ReturnSum { a, b },
-            (Op::Move { src, .. }, call) => pass(made, src, 0, call)?,
-            (Op::AddImm { a, imm, .. }, call) => pass(made, a, imm, call)?,
+            (Op::Move { src, .. }, call) => fused_last_argument(made, src, 0, call)?,
+            (Op::AddImm { a, imm, .. }, call) => fused_last_argument(made, a, imm, call)?,
             (Op::GetElement { array, index, .. }, jump) => {
-                compare_part(made, array, index, 0, jump)?
+                fused_element_test(made, array, index, 0, jump)?
             }
             (Op::GetPart { array, index, offset, width: 1, .. }, jump) => {
-                compare_part(made, array, index, offset.try_into().ok()?, jump)?
+                fused_element_test(made, array, index, offset.try_into().ok()?, jump)?
             }
             _ => return None,
         })
     }
 
-    /// The end of a loop whose counter is `a`, and where it jumps.
-    fn step(&self, a: Reg, step: i32, rest: &[Op]) -> Option<(Op, u32)> {
-        let reaches = |length: Reg, jump: Op| {
-            limit_of(a, jump).filter(|&(limit, is_inclusive, _)| {
-                limit == length && !is_inclusive && self.is_temporary(length)
-            })
+    /// Fuses the addition of `step` to the counter `a` with the loop's test, which begins `rest`.
+    /// Gives the op, and where it jumps to.
+    fn fused_loop_end(&self, a: Reg, step: i32, rest: &[Op]) -> Option<(Op, u32)> {
+        let target_while_below = |length: Reg, jump: Op| {
+            let LimitJump { limit, is_inclusive, to } = LimitJump::of(a, jump)?;
+            (limit == length && !is_inclusive && self.is_temporary(length)).then_some(to)
         };
         match *rest {
             [Op::Length { dst, array }, jump, ..] => {
-                reaches(dst, jump).map(|(.., to)| (Op::StepToLength { a, step, array, to }, to))
+                let to = target_while_below(dst, jump)?;
+                Some((Op::StepToLength { a, step, array, to }, to))
             }
             [Op::GetSelf { dst: read, offset }, Op::Length { dst, array }, jump, ..]
                 if read == array && self.is_temporary(read) =>
             {
-                reaches(dst, jump)
-                    .map(|(.., to)| (Op::StepToSelfLength { a, step, offset, to }, to))
-            }
-            [jump, ..] if let Some((limit, is_inclusive, to)) = limit_of(a, jump) => {
-                Some((Op::Step { a, step, limit, is_inclusive, to }, to))
+                let to = target_while_below(dst, jump)?;
+                Some((Op::StepToSelfLength { a, step, offset, to }, to))
             }
             [jump, ..] => {
-                let (low, span, to) = range_of(a, jump)?;
+                if let Some(LimitJump { limit, is_inclusive, to }) = LimitJump::of(a, jump) {
+                    return Some((Op::Step { a, step, limit, is_inclusive, to }, to));
+                }
+                let RangeJump { low, span, to } = RangeJump::of(a, jump)?;
                 Some((Op::StepWithin { step: step.try_into().ok()?, a, low, span, to }, to))
             }
             [] => None,
@@ -168,7 +172,26 @@ impl Emitter<'_> {
     }
 }
 
-fn pair(ops: &[Op]) -> Option<Op> {
+/// The register that `op` writes, if it is an op that can begin a chain.
+fn chain_result(op: Op) -> Option<Reg> {
+    match op {
+        Op::Word { dst, .. }
+        | Op::Move { dst, .. }
+        | Op::Add { dst, .. }
+        | Op::AddImm { dst, .. }
+        | Op::Mul { dst, .. }
+        | Op::MulImm { dst, .. }
+        | Op::FloatMul { dst, .. }
+        | Op::Scale { dst, .. }
+        | Op::GetSelf { dst, .. }
+        | Op::GetElement { dst, .. }
+        | Op::GetPart { dst, .. } => Some(dst),
+        _ => None,
+    }
+}
+
+/// Fuses two ops of one kind that need have nothing to do with each other.
+fn fused_pair(ops: &[Op]) -> Option<Op> {
     match *ops {
         [Op::Move { dst: a, src: from_a }, Op::Move { dst: b, src: from_b }, ..] => {
             Some(Op::MoveTwo { dst: [a, b], src: [from_a, from_b] })
@@ -180,7 +203,8 @@ fn pair(ops: &[Op]) -> Option<Op> {
     }
 }
 
-fn pass(dst: Reg, a: Reg, imm: i32, call: Op) -> Option<Op> {
+/// Fuses `dst = a + imm`, which passes an argument, with the `call` that follows it.
+fn fused_last_argument(dst: Reg, a: Reg, imm: i32, call: Op) -> Option<Op> {
     match call {
         Op::Call { at, function, .. } => Some(Op::PassAndCall { dst, a, imm, at, function }),
         Op::CallVirtual { at, slot, .. } => Some(Op::PassAndCallVirtual { dst, a, imm, at, slot }),
@@ -188,29 +212,27 @@ fn pass(dst: Reg, a: Reg, imm: i32, call: Op) -> Option<Op> {
     }
 }
 
-fn compare_part(dst: Reg, array: Reg, index: Reg, offset: u8, jump: Op) -> Option<Op> {
+/// Fuses the read of one word of an element into `dst` with a `jump` that compares that word.
+fn fused_element_test(dst: Reg, array: Reg, index: Reg, offset: u8, jump: Op) -> Option<Op> {
     let (less, equal, greater) = (Orders::LESS, Orders::EQUAL, Orders::GREATER);
-    let with = |a: Reg, b: Reg, orders: Orders, swapped: Orders, to: u32| {
-        let (b, orders) =
-            if a == dst { (b, orders) } else { Some((a, swapped)).filter(|_| b == dst)? };
-        (b != dst).then_some(Op::JumpPart { dst, array, index, offset, b, orders, to })
+    // The fused op has the element on its left. `swapped` is for a jump that has it on its right.
+    let with_register = |a: Reg, b: Reg, orders: Orders, swapped: Orders, to: u32| {
+        let (b, orders) = match (a == dst, b == dst) {
+            (true, false) => (b, orders),
+            (false, true) => (a, swapped),
+            _ => return None,
+        };
+        Some(Op::JumpPart { dst, array, index, offset, b, orders, to })
     };
     let with_imm = |a: Reg, imm: i32, orders: Orders, to: u32| {
-        (a == dst).then_some(Op::JumpPartImm {
-            dst,
-            array,
-            index,
-            offset,
-            imm: imm.try_into().ok()?,
-            orders,
-            to,
-        })
+        let imm = imm.try_into().ok()?;
+        (a == dst).then_some(Op::JumpPartImm { dst, array, index, offset, imm, orders, to })
     };
     match jump {
-        Op::JumpLess { a, b, to } => with(a, b, less, greater, to),
-        Op::JumpLessOrEqual { a, b, to } => with(a, b, !greater, !less, to),
-        Op::JumpEqual { a, b, to } => with(a, b, equal, equal, to),
-        Op::JumpNotEqual { a, b, to } => with(a, b, !equal, !equal, to),
+        Op::JumpLess { a, b, to } => with_register(a, b, less, greater, to),
+        Op::JumpLessOrEqual { a, b, to } => with_register(a, b, !greater, !less, to),
+        Op::JumpEqual { a, b, to } => with_register(a, b, equal, equal, to),
+        Op::JumpNotEqual { a, b, to } => with_register(a, b, !equal, !equal, to),
         Op::JumpLessImm { a, imm, to } => with_imm(a, imm, less, to),
         Op::JumpLessOrEqualImm { a, imm, to } => with_imm(a, imm, !greater, to),
         Op::JumpGreaterImm { a, imm, to } => with_imm(a, imm, greater, to),
@@ -221,12 +243,14 @@ fn compare_part(dst: Reg, array: Reg, index: Reg, offset: u8, jump: Op) -> Optio
     }
 }
 
-/// The run that begins by reading a variable of `self` into the temporary `read`.
-fn after_reading(read: Reg, offset: u32, rest: &[Op]) -> Option<Op> {
+/// Fuses the read of the variable of `self` at `offset`, into the temporary `read`, with the ops of
+/// `rest` that use it.
+fn fused_self_read(read: Reg, offset: u32, rest: &[Op]) -> Option<Op> {
     match *rest {
         [change, Op::SetSelf { src, offset: written }, ..]
-            if (src, written) == (read, offset)
-                && let Some(op) = sum(read, offset, change) =>
+            if src == read
+                && written == offset
+                && let Some(op) = fused_self_sum(read, offset, change) =>
         {
             Some(op)
         }
@@ -243,29 +267,31 @@ fn after_reading(read: Reg, offset: u32, rest: &[Op]) -> Option<Op> {
             Some(Op::JumpSelfNone { offset, when, to })
         }
         [jump, ..] => {
-            let (low, span, to) = range_of(read, jump)?;
+            let RangeJump { low, span, to } = RangeJump::of(read, jump)?;
             Some(Op::JumpSelfWithin { offset: offset.try_into().ok()?, low, span, to })
         }
         [] => None,
     }
 }
 
-fn sum(read: Reg, offset: u32, change: Op) -> Option<Op> {
+/// The op for `+=` on a variable of `self`, if `change` adds something to the temporary `read`.
+fn fused_self_sum(read: Reg, offset: u32, change: Op) -> Option<Op> {
     match change {
-        Op::AddImm { dst, a, imm } if [dst, a] == [read; 2] => {
+        Op::AddImm { dst, a, imm } if dst == read && a == read => {
             Some(Op::AddImmToSelf { dst, offset, imm })
         }
-        Op::Add { dst, a, b } if [dst, a] == [read; 2] && b != read => {
+        Op::Add { dst, a, b } if dst == read && a == read && b != read => {
             Some(Op::AddToSelf { dst, offset, b })
         }
-        Op::FloatAdd { dst, a, b } if [dst, a] == [read; 2] && b != read => {
+        Op::FloatAdd { dst, a, b } if dst == read && a == read && b != read => {
             Some(Op::FloatAddToSelf { dst, offset, b })
         }
         _ => None,
     }
 }
 
-fn after_owning(owned: Reg, offset: u32, next: Op) -> Option<Op> {
+/// Fuses the lookup of the array of `self` at `offset`, into `owned`, with a write into it.
+fn fused_self_array_write(owned: Reg, offset: u32, next: Op) -> Option<Op> {
     match next {
         Op::SetElement { src, array, index } if array == owned => {
             Some(Op::SetSelfElement { src, array, index, offset })
@@ -277,34 +303,58 @@ fn after_owning(owned: Reg, offset: u32, next: Op) -> Option<Op> {
     }
 }
 
-/// Where a static array of single words starts, and whether that is in `self` and not in the frame.
-fn item(address: Address, bound: Reg) -> Option<(u32, bool)> {
-    let is_it = address.index == Some(bound)
-        && address.width == 1
-        && matches!(address.root, Root::This | Root::Frame);
-    is_it.then_some((address.offset, matches!(address.root, Root::This)))
-}
-
-/// Of a jump that is taken while `counter` is below a register: that, whether it may be equal, and the target.
-fn limit_of(counter: Reg, jump: Op) -> Option<(Reg, bool, u32)> {
-    match jump {
-        Op::JumpLess { a, b, to } if a == counter => Some((b, false, to)),
-        Op::JumpLessOrEqual { a, b, to } if a == counter => Some((b, true, to)),
+/// If `address` is a single word of a static array, indexed by `bound`, this gives where the array
+/// starts, and whether that is in `self` as opposed to the frame.
+fn static_array_at(address: Address, bound: Reg) -> Option<(u32, bool)> {
+    if address.index != Some(bound) || address.width != 1 {
+        return None;
+    }
+    match address.root {
+        Root::This => Some((address.offset, true)),
+        Root::Frame => Some((address.offset, false)),
         _ => None,
     }
 }
 
-/// Of a jump that compares `tested` with an immediate: the lowest value for which it is taken, how many
-/// more follow that, going round at the end of the ints, and the target.
-fn range_of(tested: Reg, jump: Op) -> Option<(u32, u32, u32)> {
-    let (a, low, high, to) = match jump {
-        Op::JumpLessImm { a, imm, to } => (a, i32::MIN, imm.checked_sub(1)?, to),
-        Op::JumpLessOrEqualImm { a, imm, to } => (a, i32::MIN, imm, to),
-        Op::JumpGreaterImm { a, imm, to } => (a, imm.checked_add(1)?, i32::MAX, to),
-        Op::JumpGreaterOrEqualImm { a, imm, to } => (a, imm, i32::MAX, to),
-        Op::JumpEqualImm { a, imm, to } => (a, imm, imm, to),
-        Op::JumpNotEqualImm { a, imm, to } => (a, imm.wrapping_add(1), imm.wrapping_sub(1), to),
-        _ => return None,
-    };
-    (a == tested).then_some((low as u32, high.wrapping_sub(low) as u32, to))
+/// A jump that is taken while a counter is below the register `limit`.
+struct LimitJump {
+    limit: Reg,
+    /// It is also taken when the two are equal.
+    is_inclusive: bool,
+    to: u32,
+}
+
+impl LimitJump {
+    fn of(counter: Reg, jump: Op) -> Option<LimitJump> {
+        let (a, limit, is_inclusive, to) = match jump {
+            Op::JumpLess { a, b, to } => (a, b, false, to),
+            Op::JumpLessOrEqual { a, b, to } => (a, b, true, to),
+            _ => return None,
+        };
+        (a == counter).then_some(LimitJump { limit, is_inclusive, to })
+    }
+}
+
+/// A jump that is taken for the ints from `low` to `low + span`, wrapping round at the end. Every
+/// comparison with an immediate has this form, so one fused op serves all six.
+struct RangeJump {
+    low: u32,
+    span: u32,
+    to: u32,
+}
+
+impl RangeJump {
+    fn of(tested: Reg, jump: Op) -> Option<RangeJump> {
+        let (a, low, high, to) = match jump {
+            Op::JumpLessImm { a, imm, to } => (a, i32::MIN, imm.checked_sub(1)?, to),
+            Op::JumpLessOrEqualImm { a, imm, to } => (a, i32::MIN, imm, to),
+            Op::JumpGreaterImm { a, imm, to } => (a, imm.checked_add(1)?, i32::MAX, to),
+            Op::JumpGreaterOrEqualImm { a, imm, to } => (a, imm, i32::MAX, to),
+            Op::JumpEqualImm { a, imm, to } => (a, imm, imm, to),
+            Op::JumpNotEqualImm { a, imm, to } => (a, imm.wrapping_add(1), imm.wrapping_sub(1), to),
+            _ => return None,
+        };
+        let span = high.wrapping_sub(low) as u32;
+        (a == tested).then_some(RangeJump { low: low as u32, span, to })
+    }
 }

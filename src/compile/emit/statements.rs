@@ -1,9 +1,29 @@
-//! Control flow.
+//! Statements and their control flow.
+//!
+//! A statement frees all its temporaries when it ends. Only a loop keeps some across the statements
+//! of its body: the list of a `foreach`, or hoisted constants. A loop's test stands at its bottom,
+//! so that a round takes one jump and not two.
+//!
+//! ```text
+//! for (I = 0; I < N; I++)         Word     I = 0
+//!     Body;                       Jump     to Test
+//!                         Start:  (the body)
+//!                         Step:   AddImm   I = I + 1      `continue` comes here
+//!                         Test:   JumpLess I < N, to Start
+//!                         End:                            `break` comes here
+//! ```
 
-use super::{Emitter, after, site};
+use super::{Emitter, site};
 use crate::compile::tree::{Action, Expr, Kind, Label, LocalRole, Statement};
-use crate::schema::{FunctionKind, Op, Type};
+use crate::schema::{FunctionKind, Op, Reg, Type};
 use crate::source::Span;
+
+/// Where `break` and `continue` go in one loop or `switch`.
+pub struct ExitLabels {
+    on_break: Label,
+    /// A `switch` has none, so a `continue` in it belongs to the loop around it.
+    on_continue: Option<Label>,
+}
 
 impl Emitter<'_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
@@ -16,13 +36,15 @@ impl Emitter<'_> {
         }
     }
 
+    /// In marked code, notes that a statement begins here.
     fn mark(&mut self, statement: Span) {
         if self.has_marks {
             self.emit_at(Op::Mark, site(statement));
         }
     }
 
-    /// In state code, whatever ran last may have changed the state.
+    /// In state code, whatever ran last may have changed the state, and then the code must end
+    /// here.
     fn checkpoint(&mut self) {
         if self.function.kind == FunctionKind::StateCode {
             self.emit(Op::Checkpoint);
@@ -37,14 +59,18 @@ impl Emitter<'_> {
         match action {
             Action::Eval(value) => self.effect(value),
             Action::Assign(target, value) => self.assign(target, value),
-            Action::If(arms, otherwise) => self.choice(arms, otherwise),
-            Action::Loop { test, body_first, step, body, span } => self.hoisting(body, |emitter| {
-                emitter.repetition(test.as_ref(), *body_first, step, body, *span)
-            }),
+            Action::If(arms, otherwise) => self.if_statement(arms, otherwise),
+            Action::Loop { test, body_first, step, body, span } => {
+                self.with_hoisting(body, |emitter| {
+                    emitter.loop_statement(test.as_ref(), *body_first, step, body, *span);
+                });
+            }
             Action::Foreach { items, variable, body } => self.foreach(items, variable, body),
             Action::Switch { cases, default, body } => {
                 let end = self.new_label();
-                cases.iter().for_each(|(test, label)| self.branch(test, true, *label));
+                for (test, label) in cases {
+                    self.branch(test, true, *label);
+                }
                 self.jump(default.unwrap_or(end));
                 self.breakable(end, None, body);
                 self.place_label(end);
@@ -65,15 +91,13 @@ impl Emitter<'_> {
                 self.place_label(holds);
             }
             Action::Break => {
-                self.jump(self.exits.last().expect("the checker allows `break` only in a loop").0)
+                let exits = self.exits.last().expect("the checker allows `break` only in a loop");
+                self.jump(exits.on_break);
             }
-            Action::Continue => self.jump(
-                self.exits
-                    .iter()
-                    .rev()
-                    .find_map(|exit| exit.1)
-                    .expect("the checker allows `continue` only in a loop"),
-            ),
+            Action::Continue => {
+                let label = self.exits.iter().rev().find_map(|exits| exits.on_continue);
+                self.jump(label.expect("the checker allows `continue` only in a loop"));
+            }
             Action::Latent(call) => {
                 self.effect(call);
                 self.emit(Op::Wait);
@@ -81,7 +105,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn choice(&mut self, arms: &[(Expr, Vec<Statement>)], otherwise: &[Statement]) {
+    fn if_statement(&mut self, arms: &[(Expr, Vec<Statement>)], otherwise: &[Statement]) {
         let end = self.new_label();
         for (index, (test, then)) in arms.iter().enumerate() {
             let next = self.new_label();
@@ -96,14 +120,14 @@ impl Emitter<'_> {
         self.place_label(end);
     }
 
-    fn breakable(&mut self, end: Label, again: Option<Label>, body: &[Statement]) {
-        self.exits.push((end, again));
+    /// Emits the body of a loop or of a `switch`.
+    fn breakable(&mut self, on_break: Label, on_continue: Option<Label>, body: &[Statement]) {
+        self.exits.push(ExitLabels { on_break, on_continue });
         self.statements(body);
         self.exits.pop();
     }
 
-    /// The test stands at the bottom, so that a round takes one jump.
-    fn repetition(
+    fn loop_statement(
         &mut self,
         test: Option<&Expr>,
         body_first: bool,
@@ -111,16 +135,19 @@ impl Emitter<'_> {
         body: &[Statement],
         span: Span,
     ) {
-        let [start, again, decide, end] = [(); 4].map(|()| self.new_label());
+        let start = self.new_label();
+        let before_step = self.new_label();
+        let before_test = self.new_label();
+        let end = self.new_label();
         if test.is_some() && !body_first {
-            self.jump(decide);
+            self.jump(before_test);
         }
         self.place_label(start);
-        self.breakable(end, Some(again), body);
-        self.place_label(again);
+        self.breakable(end, Some(before_step), body);
+        self.place_label(before_step);
         self.statements(step);
         self.checkpoint();
-        self.place_label(decide);
+        self.place_label(before_test);
         match test {
             Some(test) => self.branch(test, true, start),
             None => self.emit_at(Op::Jump { to: start.0 }, site(span)),
@@ -128,48 +155,65 @@ impl Emitter<'_> {
         self.place_label(end);
     }
 
+    /// The iterator is called once, for a list of objects, and `Next` then walks that list.
     fn foreach(&mut self, items: &Expr, variable: &Expr, body: &[Statement]) {
-        let [again, exhausted, end] = [(); 3].map(|()| self.new_label());
+        let next_round = self.new_label();
+        let exhausted = self.new_label();
+        let end = self.new_label();
         let list = self.temporary(1);
         self.evaluate(items, list);
-        let (_position, item) = (self.temporary(1), self.temporary(1));
-        self.zero(after(list, 1), 1);
-        // Through `None` the variable is left alone.
+        // `Next` finds its position in the register after the list.
+        let position = self.temporary(1);
+        let item = self.temporary(1);
+        self.zero(position, 1);
+        // An iterator that is called through `None` gives no list, and the variable is left alone.
         self.emit(Op::JumpEqualImm { a: list, imm: 0, to: end.0 });
-        let store = |emitter: &mut Self| {
-            emitter.scoped(|emitter| {
-                let place = emitter.place(variable, false);
-                emitter.store(&place, item, false);
-            });
-        };
-        self.place_label(again);
+
+        self.place_label(next_round);
         self.emit_at(Op::Next { dst: item, list, to: exhausted.0 }, site(items.span));
-        store(self);
-        self.breakable(end, Some(again), body);
+        self.set_loop_variable(variable, item);
+        self.breakable(end, Some(next_round), body);
         self.checkpoint();
-        self.emit_at(Op::Jump { to: again.0 }, site(items.span));
+        self.emit_at(Op::Jump { to: next_round.0 }, site(items.span));
+
+        // A loop that runs to its end leaves `None` in its variable, and a `break` does not.
         self.place_label(exhausted);
-        store(self);
+        self.set_loop_variable(variable, item);
         self.place_label(end);
     }
 
+    fn set_loop_variable(&mut self, variable: &Expr, item: Reg) {
+        self.scoped(|emitter| {
+            let place = emitter.place(variable, false);
+            emitter.store(&place, item);
+        });
+    }
+
+    /// Returns the zero value of the function's type, as a bare `return` or the end of a body does.
     pub(super) fn return_zero(&mut self) {
         self.zero(0, self.schema.width(self.function.returns));
         self.emit(Op::Return);
     }
 
+    /// Returns `value`. The result of a function is at register 0 of its frame.
     fn return_value(&mut self, value: &Expr) {
         // A local dies here, so its arrays need no copy.
-        let is_dying = self.optimises
-            && matches!(value.kind, Kind::Local(id) if self.tree.locals[id.0 as usize].role == LocalRole::Variable);
-        match value.ty {
-            ty if self.schema.holds_arrays(ty) && !is_dying => self.evaluate_owned(value, 0),
-            Type::Struct(_) | Type::Fixed(..) | Type::Delegate(_) => self.evaluate(value, 0),
-            _ => {
-                let src = self.value(value);
-                return self.emit(Op::ReturnWord { src });
-            }
+        let is_dying = self.optimises && self.is_local_variable(value);
+        if self.schema.holds_arrays(value.ty) && !is_dying {
+            self.evaluate_owned(value, 0);
+            self.emit(Op::Return);
+        } else if matches!(value.ty, Type::Struct(_) | Type::Fixed(..) | Type::Delegate(_)) {
+            self.evaluate(value, 0);
+            self.emit(Op::Return);
+        } else {
+            let src = self.value(value);
+            self.emit(Op::ReturnWord { src });
         }
-        self.emit(Op::Return);
+    }
+
+    /// Whether `value` is a `local`. A parameter is not, since it may be copied back to the caller.
+    fn is_local_variable(&self, value: &Expr) -> bool {
+        let Kind::Local(id) = value.kind else { return false };
+        self.tree.locals[id.0 as usize].role == LocalRole::Variable
     }
 }

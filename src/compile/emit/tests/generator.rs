@@ -30,9 +30,10 @@ impl Storage {
     pub const ALL: [Storage; 3] = [Storage::Locals, Storage::Members, Storage::Remote];
 }
 
+/// One program, which can be written out with its variables in any [`Storage`].
 pub struct Generated {
     seed: u64,
-    /// All of `Helper`.
+    /// The whole text of `Helper`.
     helper: String,
     /// The statements of `Run`, with `#` before each variable.
     body: String,
@@ -68,17 +69,18 @@ impl Generated {
 
     /// The class that has `Run`. Each statement is on the same line in every storage.
     pub fn class(&self, storage: Storage) -> Arc<Source> {
-        let (name, holder) = (self.class_name(storage), self.class_name(Storage::Members));
-        let (members, locals, way) = match storage {
-            Storage::Locals => (String::new(), declarations("local", &[]), ""),
-            Storage::Members => (declarations("var", &[]), String::new(), ""),
-            Storage::Remote => (
-                String::new(),
-                format!("local {holder} Box; Box = Spawn(class'{holder}');"),
-                "Box.",
-            ),
+        let name = self.class_name(storage);
+        let holder = self.class_name(Storage::Members);
+        let (members, locals) = match storage {
+            Storage::Locals => (String::new(), declarations("local", &[])),
+            Storage::Members => (declarations("var", &[]), String::new()),
+            Storage::Remote => {
+                (String::new(), format!("local {holder} Box; Box = Spawn(class'{holder}');"))
+            }
         };
-        let (seed, body) = (self.seed, self.body.replace('#', way));
+        let prefix = if matches!(storage, Storage::Remote) { "Box." } else { "" };
+        let body = self.body.replace('#', prefix);
+        let seed = self.seed;
         let text = format!(
             "class {name} extends Parent{seed}; {members}\nfunction Run() {{ {locals}\n{body}}}"
         );
@@ -87,7 +89,7 @@ impl Generated {
 }
 
 /// Declares all variables but the `parameters`, on one line.
-fn declarations(keyword: &str, parameters: &[Parameter]) -> String {
+fn declarations(keyword: &str, parameters: &[HelperParameter]) -> String {
     let mut text = String::new();
     for sort in SORTS {
         for variable in sort.variables {
@@ -102,6 +104,7 @@ fn declarations(keyword: &str, parameters: &[Parameter]) -> String {
     text
 }
 
+/// Writes a statement that logs the value of every variable.
 fn log_all_variables() -> String {
     let mut text = String::new();
     for sort in SORTS {
@@ -115,8 +118,9 @@ fn log_all_variables() -> String {
     format!("Log({text}\" \" $ {OTHERS_SHOWN});\n")
 }
 
+/// A variable that `Helper` takes as a parameter, and does not declare as a local.
 #[derive(Clone)]
-struct Parameter {
+struct HelperParameter {
     name: &'static str,
     sort: &'static Sort,
     modifier: &'static str,
@@ -124,11 +128,12 @@ struct Parameter {
 
 struct Generator {
     random: Random,
-    /// Those of `Helper`, once it is written and may be called.
-    parameters: Option<Vec<Parameter>>,
+    /// The parameters of `Helper`. They are set only once it is written, so it never calls itself.
+    parameters: Option<Vec<HelperParameter>>,
     /// How many choices and loops are around the statement.
     nesting: usize,
     is_in_loop: bool,
+    /// How many labels have been made, which numbers the next one.
     labels: u32,
 }
 
@@ -141,12 +146,13 @@ impl Generator {
         items[self.random.below(items.len() as i32) as usize]
     }
 
+    /// Writes `Helper`, with a random choice of the variables as its parameters.
     fn helper(&mut self) -> String {
         let mut parameters = Vec::new();
         for sort in SORTS {
             for &name in sort.variables {
                 if self.one_in(4) && parameters.len() < 8 {
-                    parameters.push(Parameter {
+                    parameters.push(HelperParameter {
                         name,
                         sort,
                         modifier: self.pick(&["", "out", "out", "optional"]),
@@ -156,10 +162,12 @@ impl Generator {
         }
         let list: Vec<String> = parameters
             .iter()
-            .map(|Parameter { name, sort, modifier }| format!("{modifier} {} {name}", sort.ty))
+            .map(|HelperParameter { name, sort, modifier }| {
+                format!("{modifier} {} {name}", sort.ty)
+            })
             .collect();
-        let (locals, body) =
-            (declarations("local", &parameters), self.fill("<Block>return <Int>;", 0));
+        let locals = declarations("local", &parameters);
+        let body = self.fill("<Block>return <Int>;", 0);
         self.parameters = Some(parameters);
         format!("function int Helper({}) {{ {locals}{}\n}}", list.join(", "), body.replace('#', ""))
     }
@@ -167,7 +175,7 @@ impl Generator {
     fn helper_call(&mut self, depth: u32) -> String {
         let Some(parameters) = self.parameters.clone() else { return "Next()".to_owned() };
         let mut arguments = Vec::new();
-        for Parameter { sort, modifier, .. } in parameters {
+        for HelperParameter { sort, modifier, .. } in parameters {
             arguments.push(match modifier {
                 "out" => self.place(sort, depth),
                 "optional" if self.one_in(2) => String::new(),
@@ -177,7 +185,7 @@ impl Generator {
         format!("Helper({})", arguments.join(",").trim_end_matches(','))
     }
 
-    /// Some statements, on lines of their own.
+    /// Writes a few statements, on lines of their own.
     fn block(&mut self) -> String {
         let mut text = String::from("\n");
         for _ in 0..=self.random.below(4) {
@@ -188,7 +196,8 @@ impl Generator {
 
     fn statement(&mut self) -> String {
         if self.nesting == STATEMENT_DEPTH_MAX || !self.one_in(3) {
-            let (form, depth) = (self.pick(SIMPLE_STATEMENTS), self.random.below(3) as u32);
+            let form = self.pick(SIMPLE_STATEMENTS);
+            let depth = self.random.below(3) as u32;
             return self.fill(form, depth);
         }
         let forms = self.pick(&[CHOICES, LOOPS]);
@@ -208,6 +217,7 @@ impl Generator {
         body
     }
 
+    /// Writes an expression of `sort` that can be assigned.
     fn place(&mut self, sort: &Sort, depth: u32) -> String {
         if sort.places.is_empty() || depth > EXPRESSION_DEPTH_MAX || self.one_in(2) {
             // The first variable is favoured, so that the places of one statement often overlap.
@@ -218,6 +228,7 @@ impl Generator {
         self.fill(form, depth + 1)
     }
 
+    /// Writes any expression of `sort`.
     fn value(&mut self, sort: &Sort, depth: u32) -> String {
         if self.one_in(3) {
             return self.place(sort, depth);
@@ -242,6 +253,7 @@ impl Generator {
         text
     }
 
+    /// Writes what stands for `<hole>` in a form.
     fn hole(&mut self, hole: &str, depth: u32) -> String {
         let sort =
             |name: &str| SORTS.iter().find(|sort| sort.name == name).expect("each hole has a sort");
