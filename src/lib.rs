@@ -55,4 +55,4 @@ pub use embed::{
 };
 #[cfg(fuzzing)]
 pub use fuzz::{fuzz, packet_seeds};
-pub use trace::Kind as EventKind;
+pub use trace::EventKind;

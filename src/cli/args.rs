@@ -10,7 +10,7 @@ use crate::live::KeyFingerprint;
 use crate::net::{PLAYER_NAME_RULE, is_player_name};
 use crate::scenario::{CLIENTS_MAX, LinkChange, parse_delay, parse_loss, parse_time};
 use crate::time::Time;
-use crate::trace::{Kind, Kinds};
+use crate::trace::{EventKind, Kinds};
 
 /// Runs UnrealScript actors on a server and its clients, and tests what they do.
 #[derive(Parser)]
@@ -129,7 +129,7 @@ pub struct Trace {
     pub format: Format,
     /// Print only these kinds of event
     #[arg(long, value_name = "KIND,...", value_delimiter = ',', ignore_case = true, value_parser = kind_parser())]
-    only: Vec<Kind>,
+    only: Vec<EventKind>,
 }
 
 impl Trace {
@@ -138,15 +138,15 @@ impl Trace {
     }
 }
 
-fn kind_parser() -> impl TypedValueParser<Value = Kind> {
+fn kind_parser() -> impl TypedValueParser<Value = EventKind> {
     let find = |name: String| {
-        Kind::ALL
+        EventKind::ALL
             .iter()
             .copied()
             .find(|kind| kind.name().eq_ignore_ascii_case(&name))
             .expect("clap has checked the name")
     };
-    PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name())).map(find)
+    PossibleValuesParser::new(EventKind::ALL.iter().map(|kind| kind.name())).map(find)
 }
 
 #[derive(Args)]

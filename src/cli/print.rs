@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::args::Format;
 use super::report::{DIM, RED, YELLOW};
 use crate::time::Time;
-use crate::trace::{Cause, Detail, Event, Fault, Kind, StackFrame, printable};
+use crate::trace::{Cause, Detail, Event, EventKind, Fault, StackFrame, printable};
 
 /// The server has the first. Clients have the others, in turn.
 const MACHINE_COLOURS: [AnsiColor; 6] = [
@@ -149,8 +149,8 @@ impl Printer {
         let (dim, own) = (self.style(DIM), self.style(colour.on_default()));
         let emphasis = self.style(match (event.kind, fault_of(event)) {
             (_, Some(Fault { cause: Cause::Fatal, .. })) => RED,
-            (Kind::Warn, _) => YELLOW,
-            (Kind::State | Kind::Event | Kind::Log, _) => Style::new().bold(),
+            (EventKind::Warn, _) => YELLOW,
+            (EventKind::State | EventKind::Event | EventKind::Log, _) => Style::new().bold(),
             _ => Style::new(),
         });
         let (time_width, machine_width, actor_width) = (

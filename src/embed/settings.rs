@@ -13,7 +13,7 @@ use crate::config::{self, ActorNames, ConfigError, LevelConfig, MachineConfig, P
 use crate::net::DATAGRAM_BYTES_MAX;
 use crate::schema::ClassId;
 use crate::time::{TickRate, Time};
-use crate::trace::Kind;
+use crate::trace::EventKind;
 use crate::vm::ScriptLimits;
 use crate::world::{self, Assets, Login, NetMode, Placement, Property};
 
@@ -51,7 +51,7 @@ pub struct Settings {
     pub seed: u64,
     /// The kinds of event that [`World::take_events`](super::World::take_events) gives. The default
     /// is all, and one that is left out costs nothing.
-    pub traced: Vec<Kind>,
+    pub traced: Vec<EventKind>,
     /// The most loop rounds, and the most calls, in one event or call from outside. One more is a
     /// fatal fault. The default is 10 million rounds and 200 million calls.
     pub max_steps: Option<u64>,
@@ -94,7 +94,7 @@ impl Default for Settings {
             mode: Mode::default(),
             tick_rate: 50.0,
             seed: 1,
-            traced: Kind::ALL.to_vec(),
+            traced: EventKind::ALL.to_vec(),
             max_steps: None,
             max_memory_bytes: ScriptLimits::default().memory_bytes,
             game_type: None,

@@ -12,7 +12,7 @@ use crate::heap::{ObjId, Value, math};
 use crate::schema::{ClassId, FieldId, Flags, FuncId, Type};
 use crate::source::did_you_mean;
 use crate::time::Time;
-use crate::trace::{self, Cause, Detail, Kind};
+use crate::trace::{Cause, Detail, EventKind, TraceLine};
 use crate::world;
 
 /// The actors of a [`Server`](super::Server) or a [`Client`](super::Client). Names are as in
@@ -24,7 +24,7 @@ pub struct World<'a>(pub(super) &'a mut world::World);
 #[non_exhaustive]
 pub struct Event {
     /// What it is about.
-    pub kind: Kind,
+    pub kind: EventKind,
     /// The name of the actor that it happened to, or that made the call. Empty if there is none.
     pub actor: String,
     /// What was logged, or the name of the state, the sound, the class and so on.
@@ -47,7 +47,8 @@ impl World<'_> {
     /// What has been traced since the last call. Call it after each tick: beyond 64 MB, events are
     /// dropped.
     pub fn take_events(&mut self) -> Vec<Event> {
-        self.0.tracer.take().into_iter().map(Event::new).collect()
+        let events = self.0.tracer.take();
+        events.iter().map(|event| Event::new(event.to_line(&self.0.heap))).collect()
     }
 
     /// Traces a warning. In a native function it gets the stack of the script that called that.
@@ -319,7 +320,7 @@ fn duration(time: Time) -> Duration {
 }
 
 impl Event {
-    fn new(trace::Event { kind, actor, text, detail }: trace::Event) -> Event {
+    fn new(TraceLine { kind, actor, text, detail }: TraceLine) -> Event {
         let plain =
             Event { kind, actor, text, offset: Duration::ZERO, stack: Vec::new(), is_fatal: false };
         match detail {

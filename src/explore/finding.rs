@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::schema::{Origin, Schema};
 use crate::source::{Code, Diagnostic, Source, Span};
 use crate::time::Time;
-use crate::vm::ScriptPlace;
+use crate::trace::ScriptPlace;
 
 /// What makes two findings the same one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

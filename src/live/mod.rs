@@ -27,7 +27,7 @@ pub use {LiveError as Error, LiveReport as Report};
 
 use crate::source::Diagnostic;
 use crate::time::{TickRate, Time};
-use crate::trace::{Event, MissingNatives};
+use crate::trace::{MissingNatives, TraceLine};
 
 /// The longest sleep between two looks at [`Controls::stop`].
 const STOP_POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -43,7 +43,7 @@ pub struct Controls {
 /// What a machine has to say. Any text may come from the other side.
 pub enum LiveReport {
     /// An event of the trace, in scenario time.
-    Trace(Time, Event),
+    Trace(Time, TraceLine),
     /// Calls of natives that we lack.
     Missing(MissingNatives),
     /// Who came and went.

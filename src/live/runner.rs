@@ -126,8 +126,9 @@ impl<'a> ScriptRunner<'a> {
 
     /// Reports what the world has traced since the last call, as of scenario time `time`.
     pub fn take_trace(&mut self, world: &mut World, time: Time) {
-        self.reports
-            .extend(world.tracer.take().into_iter().map(|event| LiveReport::Trace(time, event)));
+        for event in world.tracer.take() {
+            self.reports.push(LiveReport::Trace(time, event.to_line(&world.heap)));
+        }
         let mut missing = MissingNatives::default();
         world.count_missing_natives(&mut missing);
         if !missing.0.is_empty() {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::{Link, Scenario, Spanned};
 use crate::compile::{Chunk, ChunkKind, Externs};
 use crate::config::{LevelConfig, MachineConfig, SERVER_NAME};
-use crate::heap::ObjId;
+use crate::heap::{Heap, ObjId};
 use crate::net::{Client, ClientSetup, Fingerprint, Limits, Server, ServerSetup, StartRule};
 use crate::schema::ClassId;
 use crate::source::{Diagnostic, Source};
@@ -97,6 +97,11 @@ impl Plan {
             Machine::Server => SERVER_NAME,
             Machine::Client(client) => &self.scenario.clients[client].name.value,
         }
+    }
+
+    /// The heap that every world starts from. It serves to render the events of any of them.
+    pub fn image(&self) -> &Heap {
+        &self.game.program().image
     }
 
     /// The server's name, and then each client's.

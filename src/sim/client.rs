@@ -12,7 +12,7 @@ use crate::net::{
 };
 use crate::scenario::{Director, Machine, Plan};
 use crate::time::{TickRate, Time};
-use crate::trace::{Kind, Kinds};
+use crate::trace::{EventKind, Kinds};
 use crate::world::World;
 
 /// A client's world starts this long, and three round trips, after it joins. The time does not
@@ -133,7 +133,7 @@ impl<'p> SimulatedClient<'p> {
         let start = StartRule::AtTick(self.rate.first_meeting(starts_at));
         let mut config = self.plan.machine_config(self.machine(), self.traced);
         config.seed = self.seed;
-        let traces_values = self.traced.contains(Kind::Rep);
+        let traces_values = self.traced.contains(EventKind::Rep);
         self.session = Some(ClientSession {
             endpoint: Some(self.plan.start_client(self.index, config, start)),
             connection: server.connect(),

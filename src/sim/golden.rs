@@ -6,7 +6,7 @@
 use super::recorder::Record;
 use crate::compile::is_built_in_spelling;
 use crate::scenario::Plan;
-use crate::trace::{Detail, Kind, Kinds, printable};
+use crate::trace::{Detail, EventKind, Kinds, printable};
 
 const HEADER: &str = "uscript golden";
 const VERSION: u32 = 1;
@@ -16,7 +16,7 @@ const ACTOR_NAME_BYTES_MAX: usize = 100;
 
 /// The kinds of event that a golden of version 1 has.
 pub fn kinds() -> Kinds {
-    use Kind::*;
+    use EventKind::*;
     [Log, Warn, State, Anim, Sound, Event, Spawn, Destroy, Rep, Rpc, Predict, Join, Leave]
         .into_iter()
         .collect()
@@ -34,6 +34,7 @@ impl Golden {
 
     /// Adds a line. Columns have fixed widths, so that one long name cannot change every line.
     pub fn push(&mut self, plan: &Plan, Record { time, machine, event }: &Record) {
+        let event = event.to_line(plan.image());
         let machine = plan.machine_name(*machine);
         let actor = if event.actor.is_empty() { "-".into() } else { printable(&event.actor) };
         let mut line = format!(

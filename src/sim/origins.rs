@@ -11,16 +11,16 @@ use super::recorder::Record;
 use crate::net::{PacketTag, TaggedCall, Traffic};
 use crate::scenario::Machine;
 use crate::time::{TickRate, Time};
-use crate::trace::{Detail, Kind};
+use crate::trace::{EventData, Sender};
 
 /// Gives each call among the records of one tick the origin that its packet's tag names.
 pub fn mark_calls(records: &mut [Record], calls: &[TaggedCall]) {
     for &TaggedCall { event, tag: PacketTag { sender, sent } } in calls {
         // If calls are not traced, the event is something that the call did.
         if let Some(record) = records.get_mut(event)
-            && record.event.kind == Kind::Rpc
+            && let EventData::Call { sender: origin, .. } = &mut record.event.data
         {
-            record.event.detail = Detail::Origin { machine: sender, earliest: sent, latest: sent };
+            *origin = Some(Sender { machine: sender, earliest: sent, latest: sent });
         }
     }
 }
@@ -88,8 +88,10 @@ impl ValueOrigins {
             self.arrived.push(batch);
         }
         if let Some(origin) = self.origin_of_arrived() {
-            for record in records.iter_mut().filter(|record| record.event.kind == Kind::Rep) {
-                record.event.detail = origin.clone();
+            for record in records {
+                if let EventData::Value(arrived) = &mut record.event.data {
+                    arrived.sender = Some(origin);
+                }
             }
         }
         for done in self.arrived.extract_if(.., |batch| now.meets(batch.last_arrival + self.hold)) {
@@ -100,13 +102,13 @@ impl ValueOrigins {
     }
 
     /// The range of times at which the packets left that the client is acting on.
-    fn origin_of_arrived(&self) -> Option<Detail> {
+    fn origin_of_arrived(&self) -> Option<Sender> {
         let earliest = self.arrived.iter().map(|batch| batch.sent).min()?;
         let mut latest = self.arrived.iter().map(|batch| batch.sent).max()?;
         // Updates that overtook a reliable packet may have been waiting for it.
         if self.arrived.iter().any(|batch| batch.traffic == Traffic::Reliable) {
             latest = latest.max(self.latest_retired_update);
         }
-        Some(Detail::Origin { machine: Machine::Server.index() as u32, earliest, latest })
+        Some(Sender { machine: Machine::Server.index() as u32, earliest, latest })
     }
 }

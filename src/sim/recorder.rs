@@ -9,7 +9,7 @@ use crate::net::TickHooks;
 use crate::scenario::{Cue, Director, Machine, Plan};
 use crate::source::{Code, Diagnostic, Span};
 use crate::time::Time;
-use crate::trace::{Event, MissingNatives};
+use crate::trace::{MissingNatives, TraceEvent};
 use crate::world::World;
 
 /// Something that happened, with where and when.
@@ -18,7 +18,7 @@ pub struct Record {
     /// The true scenario time, which no client knows exactly.
     pub time: Time,
     pub machine: Machine,
-    pub event: Event,
+    pub event: TraceEvent,
 }
 
 /// How a run has gone.

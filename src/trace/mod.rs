@@ -1,23 +1,37 @@
-//! What happened, as typed events. Text, JSON and goldens are renderings of these.
+//! The trace: what has happened on a machine, as typed events.
+//!
+//! The VM and the world push [`TraceEvent`]s into their machine's [`Tracer`], and the driver takes
+//! them after each tick. `explore` and the tests read the events as they are. Only at the edge,
+//! where a trace is printed, stored or handed to a game, is an event rendered to a [`TraceLine`].
 
-use std::borrow::Cow;
+mod event;
+mod line;
+mod tracer;
 
-use crate::time::Time;
+pub use event::{
+    ArrivedValue, Cause, EventData, Fault, Playback, PredictionStage, ScriptPlace, Sender,
+    TraceEvent, TracedValue,
+};
+pub use line::{Detail, TraceLine, printable};
+#[cfg(feature = "cli")]
+pub use line::{FaultDetail, StackFrame};
+pub use tracer::Tracer;
 
+// Declares each kind once, with its name in the trace and its documentation.
 macro_rules! kinds {
     ($($variant:ident $name:literal $doc:literal,)*) => {
         /// What an event of the trace is about.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
-        pub enum Kind { $(#[doc = $doc] $variant,)* }
+        pub enum EventKind { $(#[doc = $doc] $variant,)* }
 
-        impl Kind {
+        impl EventKind {
             /// Every kind.
-            pub const ALL: &[Kind] = &[$(Kind::$variant,)*];
+            pub const ALL: &[EventKind] = &[$(EventKind::$variant,)*];
 
             /// As the `uscript` command prints it.
             pub fn name(self) -> &'static str {
-                match self { $(Kind::$variant => $name,)* }
+                match self { $(EventKind::$variant => $name,)* }
             }
         }
     };
@@ -39,7 +53,7 @@ kinds! {
     Leave "leave" "On the server: a player has left.",
 }
 
-/// A set of kinds.
+/// A set of kinds, with a bit for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Kinds(u32);
 
@@ -48,77 +62,19 @@ impl Kinds {
     pub const NONE: Kinds = Kinds(0);
 
     #[inline]
-    pub fn contains(self, kind: Kind) -> bool {
+    pub fn contains(self, kind: EventKind) -> bool {
         self.0 & 1 << kind as u32 != 0
     }
 
-    pub fn with(self, kind: Kind) -> Kinds {
+    pub fn with(self, kind: EventKind) -> Kinds {
         Kinds(self.0 | 1 << kind as u32)
     }
 }
 
-impl FromIterator<Kind> for Kinds {
-    fn from_iter<I: IntoIterator<Item = Kind>>(kinds: I) -> Kinds {
+impl FromIterator<EventKind> for Kinds {
+    fn from_iter<I: IntoIterator<Item = EventKind>>(kinds: I) -> Kinds {
         kinds.into_iter().fold(Kinds::NONE, Kinds::with)
     }
-}
-
-/// Something that happened on one machine. Whoever drives the machine knows which, and when.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Event {
-    pub kind: Kind,
-    /// The actor that it happened to, or that made the call. Empty if there is none.
-    pub actor: String,
-    pub text: String,
-    pub detail: Detail,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Detail {
-    None,
-    /// How far in an animation or a sound starts, and how much of it is left.
-    Playback {
-        offset: Time,
-        remaining: Time,
-    },
-    Fault(Box<Fault>),
-    /// Of a prediction.
-    Key(u32),
-    /// Who sent a value or a call, as an index among the machines, and when. Only a simulation
-    /// knows. The times differ if it may have come in packets of several ticks.
-    Origin {
-        machine: u32,
-        earliest: Time,
-        latest: Time,
-    },
-}
-
-/// Where a `warn` comes from.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
-    pub cause: Cause,
-    /// The script calls in progress, innermost first.
-    pub stack: Vec<StackFrame>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// The script called `Warn`.
-    Explicit,
-    /// A mistake that the script survives.
-    Mistake,
-    /// A call of a native that we lack.
-    MissingNative,
-    /// One that ends all script calls in progress.
-    Fatal,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-pub struct StackFrame {
-    /// `Class.Function`, `Class.State.Function`, `Class.State`, or `step`.
-    pub function: String,
-    pub file: String,
-    pub line: u32,
 }
 
 /// How often each native that we lack was called, by `Class.Function`.
@@ -131,85 +87,8 @@ impl MissingNatives {
     }
 
     pub fn merge(&mut self, other: &MissingNatives) {
-        other.0.iter().for_each(|(name, &calls)| self.add(name.clone(), calls));
-    }
-}
-
-/// Collects one machine's events until its driver takes them.
-#[derive(Clone)]
-pub struct Tracer {
-    pub kinds: Kinds,
-    events: Vec<Event>,
-    bytes: usize,
-    /// Events that did not fit since the last [`Tracer::take`].
-    dropped: u64,
-}
-
-/// The most that one tick may trace. A loop that logs can run ten million times.
-const BYTES_PER_TICK_MAX: usize = 64 << 20;
-
-impl Tracer {
-    pub fn new(kinds: Kinds) -> Tracer {
-        Tracer { kinds, events: Vec::new(), bytes: 0, dropped: 0 }
-    }
-
-    /// Whether to build an event of this kind. If so, the caller must [`Tracer::push`] it.
-    #[inline]
-    pub fn admits(&mut self, kind: Kind) -> bool {
-        let is_wanted = self.kinds.contains(kind);
-        self.dropped += u64::from(is_wanted && self.bytes > BYTES_PER_TICK_MAX);
-        is_wanted && self.bytes <= BYTES_PER_TICK_MAX
-    }
-
-    pub fn push(&mut self, event: Event) {
-        let frames =
-            if let Detail::Fault(fault) = &event.detail { fault.stack.len() + 1 } else { 0 };
-        self.bytes += size_of::<Event>() + event.actor.len() + event.text.len() + frames * 256;
-        self.events.push(event);
-    }
-
-    /// How many events have not been taken.
-    pub fn len(&self) -> usize {
-        self.events.len()
-    }
-
-    /// Drops those after the first `len` that `keep` refuses.
-    pub fn retain_from(&mut self, len: usize, keep: impl Fn(&Event) -> bool) {
-        self.events.extract_if(len.., |event| !keep(event)).for_each(drop);
-    }
-
-    pub fn take(&mut self) -> Vec<Event> {
-        if self.dropped > 0 {
-            let text = format!("{} more events of this tick were not traced", self.dropped);
-            self.events.push(Event {
-                kind: Kind::Warn,
-                actor: String::new(),
-                text,
-                detail: Detail::None,
-            });
-        }
-        (self.bytes, self.dropped) = (0, 0);
-        std::mem::take(&mut self.events)
-    }
-}
-
-/// `text` with its control characters spelled out, so that it stays one line of plain text.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    // Besides the controls, these reorder or break the line on a terminal.
-    let is_unsafe = |character: char| {
-        character.is_control()
-            || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
-    };
-    if !text.contains(is_unsafe) {
-        return text.into();
-    }
-    let mut safe = String::with_capacity(text.len() + 8);
-    for character in text.chars() {
-        if is_unsafe(character) {
-            safe.extend(character.escape_default())
-        } else {
-            safe.push(character)
+        for (name, &calls) in &other.0 {
+            self.add(name.clone(), calls);
         }
     }
-    safe.into()
 }

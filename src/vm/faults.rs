@@ -5,10 +5,10 @@
 //! Rust's stack is not unwound for that. The VM sets a flag, natives run to their end, and each
 //! interpreter returns as soon as it sees the flag. `runaways` decides what happens afterwards.
 
-use super::{CHUNK, Frame, Host, Vm, work};
+use super::{Frame, Host, Vm, work};
 use crate::heap::{Heap, ObjId};
 use crate::schema::Bytecode;
-use crate::trace::{Cause, Detail, Event, Fault, Kind, StackFrame};
+use crate::trace::{Cause, EventData, EventKind, Fault, TraceEvent};
 
 /// The innermost frames that a fault keeps. Endless recursion has 250, all alike.
 const STACK_SHOWN_MAX: usize = 32;
@@ -35,8 +35,10 @@ impl<H: Host> Vm<H> {
     pub fn fatal_for(&mut self, actor: ObjId, text: &str) {
         self.fatal_faults += 1;
         self.runaways.is_wary = true;
-        let detail = Detail::Fault(Box::new(Fault { cause: Cause::Fatal, stack: Vec::new() }));
-        self.trace_with(Kind::Warn, actor, detail, |_| text.to_owned());
+        self.trace(EventKind::Warn, actor, |_| {
+            let message = text.to_owned();
+            EventData::Fault(Box::new(Fault { cause: Cause::Fatal, message, stack: Vec::new() }))
+        });
     }
 
     /// Reports that the running function has no body, because of an error in a game's scripts.
@@ -59,9 +61,9 @@ impl<H: Host> Vm<H> {
         // place is what the user needs most. So that fault is traced even beyond the limit.
         let must_fit = cause == Cause::Fatal && (self.fatal_faults == 0 || self.is_running_away());
         let is_traced = if must_fit {
-            self.tracer.kinds.contains(Kind::Warn)
+            self.tracer.kinds.contains(EventKind::Warn)
         } else {
-            self.tracer.admits(Kind::Warn)
+            self.tracer.admits(EventKind::Warn)
         };
         if is_traced {
             self.trace_fault(cause, text);
@@ -72,38 +74,11 @@ impl<H: Host> Vm<H> {
     }
 
     fn trace_fault(&mut self, cause: Cause, text: impl FnOnce(&Heap) -> String) {
-        let stack = self
-            .frames
-            .iter()
-            .rev()
-            .take(STACK_SHOWN_MAX)
-            .map(|frame| self.describe(frame))
-            .collect();
-        let actor = self
-            .frames
-            .last()
-            .map(|frame| self.acting_actor(frame.this))
-            .filter(|&actor| actor != ObjId::NONE);
-        let actor = actor.map_or(String::new(), |actor| self.heap.name_text(actor).into_owned());
-        self.tracer.push(Event {
-            kind: Kind::Warn,
-            actor,
-            text: text(&self.heap),
-            detail: Detail::Fault(Box::new(Fault { cause, stack })),
-        });
-    }
-
-    /// The function, file and line of the op that a frame is in.
-    fn describe(&self, frame: &Frame) -> StackFrame {
-        let code = self.code_of(frame);
-        let span = code.sites[(frame.pc as usize).saturating_sub(1)].span;
-        let function = if frame.function == CHUNK {
-            "step".to_owned()
-        } else {
-            self.schema().function_path(frame.function)
-        };
-        let (file, line) = code.source.file_and_line(span.start);
-        StackFrame { function, file: file.path.clone(), line }
+        let innermost = self.frames.iter().rev().take(STACK_SHOWN_MAX);
+        let stack = innermost.map(|frame| self.place_of(frame)).collect();
+        let actor = self.frames.last().map_or(ObjId::NONE, |frame| self.acting_actor(frame.this));
+        let data = EventData::Fault(Box::new(Fault { cause, message: text(&self.heap), stack }));
+        self.tracer.push(TraceEvent { actor: self.name_in_trace(actor), data });
     }
 
     /// The bytecode that a frame runs.

@@ -48,7 +48,7 @@ pub use calls::Call;
 pub use chunks::{Outcome, Recorded};
 pub use events::Event;
 pub use natives::{Native, Natives, Out};
-pub use observations::{LineCause, Loss, Observation, Observations, ScriptPlace};
+pub use observations::{LineCause, Loss, Observation, Observations};
 pub use random::{Random, mix};
 pub use runaways::FaultPolicy;
 pub use runtime::Runtime;
@@ -58,7 +58,7 @@ use crate::compile::Program;
 use crate::heap::{Heap, ObjId, ObjectFlags};
 use crate::schema::{Bytecode, FuncId, Hook, Schema};
 use crate::source::Set;
-use crate::trace::{self, Detail, Kind, Kinds, Tracer};
+use crate::trace::{EventData, EventKind, Kinds, TraceEvent, Tracer};
 
 /// The most script calls in progress. One more is the fault "Infinite script recursion".
 const CALL_DEPTH_MAX: usize = 250;
@@ -231,42 +231,29 @@ impl<H: Host> Vm<H> {
         &self.runtime.program
     }
 
-    /// Traces something that happened to `object`. `text` is called only if anyone listens.
+    /// Traces an event of `object`. `data` is called only if someone listens to `kind`, which
+    /// must be the kind of what it returns.
     #[inline]
-    pub fn trace(&mut self, kind: Kind, object: ObjId, text: impl FnOnce(&Heap) -> String) {
-        self.trace_with(kind, object, Detail::None, text);
+    pub fn trace(&mut self, kind: EventKind, object: ObjId, data: impl FnOnce(&Heap) -> EventData) {
+        if self.tracer.admits(kind) {
+            let event = TraceEvent { actor: self.name_in_trace(object), data: data(&self.heap) };
+            debug_assert_eq!(event.kind(), kind, "an event must be of the kind that was admitted");
+            self.push_event(event);
+        }
     }
 
-    /// Like [`Vm::trace`], for an event that has more to it than its text.
-    #[inline]
-    pub fn trace_with(
-        &mut self,
-        kind: Kind,
-        object: ObjId,
-        detail: Detail,
-        text: impl FnOnce(&Heap) -> String,
-    ) {
-        if self.tracer.admits(kind) {
-            let actor = if object == ObjId::NONE {
-                String::new()
-            } else {
-                self.heap.name_text(object).into_owned()
-            };
-            self.push_event(trace::Event { kind, actor, text: text(&self.heap), detail });
-        }
+    fn name_in_trace(&self, object: ObjId) -> String {
+        if object == ObjId::NONE { String::new() } else { self.heap.name_text(object).into_owned() }
     }
 
     /// Traces an event that the tracer has admitted. In an instrumented program it also notes which
     /// script led to the event, if that is one that `explore` compares.
-    pub fn push_event(&mut self, event: trace::Event) {
-        if matches!(event.kind, Kind::State | Kind::Event | Kind::Sound) {
-            self.observe(|_| {
-                Observation::Line(
-                    event.kind,
-                    event.actor.clone(),
-                    event.text.clone(),
-                    LineCause::Script,
-                )
+    pub fn push_event(&mut self, event: TraceEvent) {
+        let kind = event.kind();
+        if matches!(kind, EventKind::State | EventKind::Event | EventKind::Sound) {
+            self.observe(|vm| {
+                let text = event.text(&vm.heap).into_owned();
+                Observation::Line(kind, event.actor.clone(), text, LineCause::Script)
             });
         }
         self.tracer.push(event);

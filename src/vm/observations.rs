@@ -7,13 +7,11 @@
 //! Only an instrumented program leaves any, and the others pay just for a test of an `Option`.
 //! Equal observations are kept once, so a loop cannot pile them up.
 
-use std::sync::Arc;
-
 use super::{CHUNK, Call, Frame, Host, Vm};
 use crate::heap::ObjId;
 use crate::schema::{FieldId, FuncId, SiteKind};
-use crate::source::{OrderedMap, Source, Span};
-use crate::trace::Kind;
+use crate::source::OrderedMap;
+use crate::trace::{EventKind, ScriptPlace};
 
 /// Something that has happened on this machine.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +27,7 @@ pub enum Observation {
     /// On the server: a call from the player of that name is dropped, as [`Loss::NotOwner`].
     Refused(ObjId, FuncId, String),
     /// A `state`, `event` or `sound` line of the trace, with its actor's name and its text.
-    Line(Kind, String, String, LineCause),
+    Line(EventKind, String, String, LineCause),
 }
 
 /// Why a call did nothing, or nothing on the machine that it was meant for.
@@ -55,15 +53,6 @@ pub enum LineCause {
     Sent,
     /// A sound that was over before this machine got to it, and so has no line in the trace.
     Missed,
-}
-
-/// A place in script.
-#[derive(Clone, Debug)]
-pub struct ScriptPlace {
-    pub source: Arc<Source>,
-    pub span: Span,
-    /// `None` in a step.
-    pub function: Option<FuncId>,
 }
 
 /// Each observation since they were last taken, with the script that first led to it, if any did.

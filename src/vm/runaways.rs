@@ -6,11 +6,11 @@
 
 use std::hash::Hash;
 
-use super::{CHUNK, Frame, Host, ScriptPlace, Vm};
+use super::{CHUNK, Frame, Host, Vm};
 use crate::heap::ObjId;
 use crate::schema::FuncId;
 use crate::source::{Map, Set};
-use crate::trace::{Detail, Event, Kind};
+use crate::trace::{EventData, EventKind, ScriptPlace, TraceEvent};
 
 /// How often an event of one object may run away at one place.
 const RUNAWAYS_OF_OBJECT_MAX: u32 = 3;
@@ -130,14 +130,14 @@ impl<H: Host> Vm<H> {
             return;
         };
         // The runaway may have filled this tick's trace, and this line must not be dropped.
-        if self.tracer.kinds.contains(Kind::Warn) {
+        if self.tracer.kinds.contains(EventKind::Warn) {
             let path = self.schema().function_path(event);
             let text = format!(
                 "Gave up on '{path}', which has run away {count} times: it no longer runs for \
                  {whom}"
             );
             let actor = self.heap.name_text(object).into_owned();
-            self.tracer.push(Event { kind: Kind::Warn, actor, text, detail: Detail::None });
+            self.tracer.push(TraceEvent { actor, data: EventData::Notice(text) });
         }
     }
 }

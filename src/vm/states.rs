@@ -12,7 +12,7 @@ use super::{Event, Frame, Host, Vm, work};
 use crate::heap::ObjId;
 use crate::schema::{CallFlags, FuncId, StateId};
 use crate::source::Name;
-use crate::trace::Kind;
+use crate::trace::{EventData, EventKind};
 
 /// A place in the code of a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,10 +149,7 @@ impl<H: Host> Vm<H> {
 
     /// Traces the state that the object is in.
     pub fn trace_state(&mut self, object: ObjId) {
-        self.trace(Kind::State, object, |heap| {
-            let state = heap.header(object).state;
-            heap.schema.text(state.map_or(Name::NONE, |state| heap.schema[state].name)).to_owned()
-        });
+        self.trace(EventKind::State, object, |heap| EventData::State(heap.header(object).state));
     }
 
     /// Finds a label in the object's state, or in a state that it inherits from. A missing one

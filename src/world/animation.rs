@@ -9,7 +9,7 @@ use super::anim_channels::{AnimChannel, AnimRequest, AnimStyle};
 use super::clocks::Moment;
 use crate::heap::ObjId;
 use crate::time::Time;
-use crate::trace::{Detail, Kind};
+use crate::trace::{EventData, EventKind, Playback};
 
 impl World {
     /// The length of a sequence of the actor's mesh; `None` if it is missing.
@@ -76,8 +76,9 @@ impl World {
 
     fn trace_animation(&mut self, actor: ObjId, channel: &AnimChannel) {
         let (offset, remaining) = channel.offset_and_remaining(self.clocks());
-        let detail = Detail::Playback { offset, remaining };
-        self.trace_with(Kind::Anim, actor, detail, |_| channel.sequence().to_owned());
+        self.trace(EventKind::Anim, actor, |_| {
+            EventData::Anim(Playback { name: channel.sequence().to_owned(), offset, remaining })
+        });
     }
 
     /// Traces the animations that began while the actor was catching up, and are still going.

@@ -14,7 +14,7 @@ use crate::heap::math::{Rotator, Vector};
 use crate::heap::{Heap, ObjId, ObjectFlags, Value};
 use crate::schema::{ClassId, FieldId, Flags, Schema, Type};
 use crate::source::Name;
-use crate::trace::Kind;
+use crate::trace::{ArrivedValue, EventData, EventKind, TracedValue};
 
 /// One value from the server, for a variable or for an element of a static array.
 pub struct ReceivedValue {
@@ -122,7 +122,10 @@ impl World {
             events.notified.push(declared.name);
         }
         if !is_first {
-            self.trace(Kind::Rep, actor, |heap| describe(heap, actor, field, element, offset));
+            self.trace(EventKind::Rep, actor, |heap| {
+                let value = traced_value(heap, actor, field, offset);
+                EventData::Value(Box::new(ArrivedValue { field, element, value, sender: None }))
+            });
         }
     }
 
@@ -278,22 +281,18 @@ fn keep_arrays(schema: &Schema, ty: Type, new: &mut Value, old: Value) {
     }
 }
 
-/// Formats a value for the trace as `Variable=Value`, with an actor as its name.
-fn describe(
-    heap: &Heap,
-    actor: ObjId,
-    field: FieldId,
-    element: Option<u32>,
-    offset: u32,
-) -> String {
-    let ty = heap.schema[field].ty.item();
-    let words = heap.span(actor, offset, heap.schema.width(ty));
-    let is_actor = |object| heap.is_live(object) && heap.schema.is_actor(heap.class_of(object));
-    let value = if matches!(ty, Type::Object(_)) && is_actor(ObjId(words[0])) {
-        heap.name_text(ObjId(words[0])).into_owned()
-    } else {
-        heap.cast_text(ty, words)
-    };
-    let element = element.map_or(String::new(), |index| format!("[{index}]"));
-    format!("{}{element}={value}", heap.schema.text(heap.schema[field].name))
+/// The value at `offset` of `actor`, which is that of `field` or one of its elements, in a form
+/// that outlasts this machine's heap.
+fn traced_value(heap: &Heap, actor: ObjId, field: FieldId, offset: u32) -> TracedValue {
+    let schema = &heap.schema;
+    let ty = schema[field].ty.item();
+    let words = heap.span(actor, offset, schema.width(ty));
+    let is_actor = |object| heap.is_live(object) && schema.is_actor(heap.class_of(object));
+    match ty {
+        Type::Object(_) if is_actor(ObjId(words[0])) => {
+            TracedValue::Actor(heap.name_text(ObjId(words[0])).into_owned())
+        }
+        _ if schema.is_traced(ty) => TracedValue::Text(heap.cast_text(ty, words)),
+        _ => TracedValue::Plain(words.into()),
+    }
 }

@@ -9,7 +9,7 @@ use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, ObjectFlags};
 use crate::schema::{ClassId, FieldId};
 use crate::source::Name;
-use crate::trace::Kind;
+use crate::trace::{EventData, EventKind};
 use crate::vm::work;
 
 /// An actor as a scenario describes it.
@@ -81,7 +81,7 @@ impl World {
     pub(super) fn activate(&mut self, actor: ObjId, is_traced: bool) {
         let classes = self.host.bindings.classes;
         if is_traced && !self.heap.is_a(actor, classes.game_info) {
-            self.trace_life(Kind::Spawn, actor);
+            self.trace_spawn(actor);
         }
         if self.is_server() {
             self.heap.watch(actor);
@@ -91,9 +91,12 @@ impl World {
         self.role_changed(actor);
     }
 
-    /// Traces that an actor has come or gone.
-    pub(super) fn trace_life(&mut self, kind: Kind, actor: ObjId) {
-        self.trace(kind, actor, |heap| heap.schema.class_name(heap.class_of(actor)).to_owned());
+    pub(super) fn trace_spawn(&mut self, actor: ObjId) {
+        self.trace(EventKind::Spawn, actor, |heap| EventData::Spawn(heap.class_of(actor)));
+    }
+
+    pub(super) fn trace_destroy(&mut self, actor: ObjId) {
+        self.trace(EventKind::Destroy, actor, |heap| EventData::Destroy(heap.class_of(actor)));
     }
 
     fn apply_properties(&mut self, actor: ObjId, placement: &Placement) {
@@ -290,7 +293,7 @@ impl World {
         self.end_all_touches(actor);
         self.detach_all(actor);
         self.fire(self.get(actor, vars.owner), events.lost_child, (actor,));
-        self.trace_life(Kind::Destroy, actor);
+        self.trace_destroy(actor);
         self.set(actor, vars.delete_me, true);
         self.remove(actor);
         if self.is_server() || self.is_client() {

@@ -14,7 +14,7 @@ use super::{Engine, World, hosted, iterators};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Str};
 use crate::source::Name;
-use crate::trace::Kind;
+use crate::trace::{EventData, EventKind};
 use crate::vm::{Natives, Observation, Out, work};
 
 /// Every native that the engine has, including those that only a game's own `Engine` declares.
@@ -84,7 +84,9 @@ fn life_cycle(natives: &mut Natives<Engine>) {
     });
     natives.add("TraceEvent", |world: &mut World, this: ObjId, event: Name| {
         if event != Name::NONE {
-            world.trace(Kind::Event, this, |heap| heap.names.text(event).to_owned())
+            world.trace(EventKind::Event, this, |heap| {
+                EventData::Trigger(heap.names.text(event).to_owned())
+            })
         }
     });
     natives.add(

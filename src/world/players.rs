@@ -11,7 +11,7 @@ use crate::heap::math::Vector;
 use crate::heap::{ObjId, ObjectFlags, Var};
 use crate::schema::ClassId;
 use crate::source::Name;
-use crate::trace::Kind;
+use crate::trace::{EventData, EventKind};
 
 /// How a player enters the game.
 #[derive(Clone, Debug, Default)]
@@ -98,7 +98,7 @@ impl World {
         }
         self.attach_player_object(controller, !is_remote);
         self.host.roster.insert(id, controller, &login.name, is_remote);
-        self.trace(Kind::Join, controller, |_| login.name.clone());
+        self.trace(EventKind::Join, controller, |_| EventData::Join(login.name.clone()));
         if let Some(game) = hosted_game {
             // The game has the first chance to give the player a pawn.
             self.post_login(controller);
@@ -171,7 +171,7 @@ impl World {
         let bindings = self.host.bindings;
         let Some((controller, name)) = self.host.roster.remove(id) else { return };
         let controller = self.heap.live(controller).unwrap_or_default();
-        self.trace(Kind::Leave, controller, |_| name);
+        self.trace(EventKind::Leave, controller, |_| EventData::Leave(name));
         // In such a game, a controller calls `Logout` itself as it is destroyed.
         if self.game_handles_login() {
             return self.force_destroy(controller);

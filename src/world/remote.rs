@@ -9,7 +9,7 @@ use super::{Answer, Cue, PlayerId, Predicted, World, role};
 use crate::heap::math::Vector;
 use crate::heap::{ObjId, Value};
 use crate::schema::{FuncId, RuleId, Type};
-use crate::trace::Kind;
+use crate::trace::{EventData, EventKind};
 use crate::vm::{Call, Loss, Observation, work};
 
 /// What the arguments of a call cost a script. The charge also bounds what one event can queue.
@@ -191,8 +191,9 @@ impl World {
 
     /// Makes a call that has arrived.
     pub fn receive_call(&mut self, call: &RemoteCall) {
-        self.trace(Kind::Rpc, call.actor, |heap| {
-            heap.schema.text(heap.schema[call.function].name).to_owned()
+        self.trace(EventKind::Rpc, call.actor, |_| EventData::Call {
+            function: call.function,
+            sender: None,
         });
         if self.skips(call.actor, call.function) {
             self.observe(|world| {

@@ -9,7 +9,7 @@ use super::{Cue, Outgoing, World};
 use crate::heap::ObjId;
 use crate::schema::Flags;
 use crate::time::Time;
-use crate::trace::{Detail, Event, Kind};
+use crate::trace::{EventData, EventKind, Playback, TraceEvent};
 use crate::vm::{LineCause, Observation, work};
 
 /// A sound is heard up to this many times its radius away.
@@ -98,10 +98,10 @@ impl World {
 
     /// Traces a sound under the name of an actor, which this machine need not have.
     pub(super) fn trace_sound(&mut self, actor: String, path: &str, offset: Time) {
-        if self.tracer.admits(Kind::Sound) {
-            let detail =
-                Detail::Playback { offset, remaining: self.host.setup.assets.sound(path) - offset };
-            self.push_event(Event { kind: Kind::Sound, actor, text: name_in(path), detail });
+        if self.tracer.admits(EventKind::Sound) {
+            let remaining = self.host.setup.assets.sound(path) - offset;
+            let data = EventData::Sound(Playback { name: name_in(path), offset, remaining });
+            self.push_event(TraceEvent { actor, data });
         }
     }
 }
@@ -113,5 +113,5 @@ fn name_in(path: &str) -> String {
 
 /// Tells `explore` why a sound's line in the trace may differ between machines.
 fn sound_line(actor: String, path: &str, cause: LineCause) -> Observation {
-    Observation::Line(Kind::Sound, actor, name_in(path), cause)
+    Observation::Line(EventKind::Sound, actor, name_in(path), cause)
 }

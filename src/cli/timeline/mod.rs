@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::scenario::{ClientEntry, Machine, Plan};
 use crate::sim::{Record, Verdict};
 use crate::time::Time;
-use crate::trace::{Cause, Detail, Kind, printable};
+use crate::trace::{Cause, Detail, EventKind, printable};
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -111,7 +111,7 @@ impl Timeline {
             "end": micros(self.omitted.map_or(end, |(time, _)| time)),
             "shortfall": self.shortfall(),
             "machines": machines,
-            "kinds": Kind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>(),
+            "kinds": EventKind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>(),
             "failureCount": verdict.failures.len(),
             "failures": failures(verdict),
         });
@@ -213,7 +213,8 @@ mod tests {
     use crate::trace::Event;
 
     fn log(text: String) -> Record {
-        let event = Event { kind: Kind::Log, actor: String::new(), text, detail: Detail::None };
+        let event =
+            Event { kind: EventKind::Log, actor: String::new(), text, detail: Detail::None };
         Record { time: Time::millis(1500), machine: Machine::Server, event }
     }
 

@@ -8,7 +8,7 @@ use crate::explore::recording::{ClientCopy, Recording};
 use crate::schema::{ClassId, FieldId, Origin, StateId};
 use crate::source::Code;
 use crate::time::Time;
-use crate::vm::ScriptPlace;
+use crate::trace::ScriptPlace;
 
 impl Recording<'_> {
     /// A finding about what the actors of a class do. Without a `place` it points at the class.

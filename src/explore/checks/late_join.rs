@@ -24,7 +24,7 @@ use crate::explore::vary::loss_step;
 use crate::scenario::{Machine, Plan};
 use crate::source::Code;
 use crate::time::Time;
-use crate::trace::Kind;
+use crate::trace::EventKind;
 use crate::vm::LineCause;
 
 /// How far apart two copies may be in a sound, or in what they do on arriving.
@@ -109,7 +109,8 @@ impl LateComparison<'_> {
     /// Reports the first event or sound of the late copy that the earlier one had finished.
     fn check_repeats(&self) -> Option<Finding> {
         for action in &self.late.history.actions {
-            let is_noticeable = action.kind != Kind::State && action.cause != LineCause::Missed;
+            let is_noticeable =
+                action.kind != EventKind::State && action.cause != LineCause::Missed;
             if !is_noticeable || !action.is_scripted() || self.may_be_news(action) {
                 continue;
             }
@@ -147,7 +148,7 @@ impl LateComparison<'_> {
         let [late, early] = states.map(|state| self.recording.describe_state(state));
         // Point at the `GotoState` that put one of the two where it is.
         let cause = [self.late, self.early].into_iter().find_map(|copy| {
-            let changes = copy.history.actions_of(Kind::State);
+            let changes = copy.history.actions_of(EventKind::State);
             let last_change = changes.filter(|change| change.time <= self.start).last()?;
             last_change.place.is_some().then_some(last_change)
         });
@@ -235,7 +236,7 @@ impl LateComparison<'_> {
     /// once both copies exist are left out, as they can be lost or reach only one client.
     fn comparable_sounds<'c>(&self, copy: &'c ClientCopy) -> Vec<&'c ActorAction> {
         copy.history
-            .actions_of(Kind::Sound)
+            .actions_of(EventKind::Sound)
             .filter(|sound| sound.is_scripted() || sound.time < self.late.history.began)
             .filter(|sound| sound.time <= self.end && sound.end > self.start)
             .collect()

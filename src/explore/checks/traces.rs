@@ -16,7 +16,7 @@ use crate::explore::recording::{ActorAction, ClientCopy, Recording};
 use crate::schema::Flags;
 use crate::source::Code;
 use crate::time::Time;
-use crate::trace::Kind;
+use crate::trace::EventKind;
 
 /// Compares each of an actor's copies with the first, and returns the earliest difference. Their
 /// clients must have had the actor from the start.
@@ -24,7 +24,7 @@ pub fn check_sequences(recording: &Recording<'_>, copies: &[&ClientCopy]) -> Opt
     let (first, others) = copies.split_first()?;
     let mut findings = Vec::new();
     for other in others {
-        for kind in [Kind::State, Kind::Event, Kind::Sound] {
+        for kind in [EventKind::State, EventKind::Event, EventKind::Sound] {
             findings.extend(first_difference(recording, [first, other], kind));
         }
     }
@@ -35,7 +35,7 @@ pub fn check_sequences(recording: &Recording<'_>, copies: &[&ClientCopy]) -> Opt
 fn first_difference(
     recording: &Recording<'_>,
     copies: [&ClientCopy; 2],
-    kind: Kind,
+    kind: EventKind,
 ) -> Option<Finding> {
     let histories = copies.map(|copy| &copy.history);
     let [ours, mut theirs] = histories.map(|history| {
@@ -84,10 +84,10 @@ fn first_difference(
 fn match_in_order(
     ours: &[&ActorAction],
     theirs: &mut [&ActorAction],
-    kind: Kind,
+    kind: EventKind,
     window: Time,
 ) -> usize {
-    let lookahead = if kind == Kind::State { 1 } else { usize::MAX };
+    let lookahead = if kind == EventKind::State { 1 } else { usize::MAX };
     let mut matched = 0;
     while let Some(wanted) = ours.get(matched)
         && let Some(next) = theirs.get(matched)
@@ -129,7 +129,7 @@ pub fn check_final_state(recording: &Recording<'_>, copy: &ClientCopy) -> Option
         "`{}` ends {on_server} on the server, but {on_client} on `{client}`",
         original.name
     );
-    let last_change = original.history.actions_of(Kind::State).last();
+    let last_change = original.history.actions_of(EventKind::State).last();
     let place = last_change.and_then(|action| action.place.as_ref());
     let finding = recording
         .finding_of_class(Code::TraceMismatch, copy, place, now, message)

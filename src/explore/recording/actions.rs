@@ -4,15 +4,16 @@
 //! The trace says what happened, and the VM's observations say which line of script did it. This
 //! module joins the two.
 
+use crate::heap::Heap;
 use crate::time::Time;
-use crate::trace::{Detail, Event, Kind};
-use crate::vm::{LineCause, Observation, Observations, ScriptPlace};
+use crate::trace::{EventData, EventKind, ScriptPlace, TraceEvent};
+use crate::vm::{LineCause, Observation, Observations};
 
 /// A `state`, `event` or `sound` line of the trace.
 #[derive(Clone)]
 pub struct ActorAction {
     pub time: Time,
-    pub kind: Kind,
+    pub kind: EventKind,
     /// The name of the state, event or sound.
     pub text: String,
     /// When a sound would have started, which is before `time` if it is played from the middle.
@@ -29,7 +30,7 @@ impl ActorAction {
     /// Whether the user's code had a part in it on this machine. The engine's own sounds and
     /// events, and those that the server sends, may well differ by a moment or a lost packet.
     pub fn is_scripted(&self) -> bool {
-        self.kind == Kind::State || (self.cause != LineCause::Sent && self.place.is_some())
+        self.kind == EventKind::State || (self.cause != LineCause::Sent && self.place.is_some())
     }
 
     /// Whether both are the same state, event or sound, at whatever time.
@@ -40,8 +41,8 @@ impl ActorAction {
     /// What the actor did, as words that can follow its name.
     pub fn describe(&self) -> String {
         match self.kind {
-            Kind::State => format!("enters the state `{}`", self.text),
-            Kind::Event => format!("triggers the event `{}`", self.text),
+            EventKind::State => format!("enters the state `{}`", self.text),
+            EventKind::Event => format!("triggers the event `{}`", self.text),
             _ => format!("plays the sound `{}`", self.text),
         }
     }
@@ -50,7 +51,7 @@ impl ActorAction {
         format!("{} at {:.2} s", self.describe(), self.time.seconds())
     }
 
-    fn new(now: Time, kind: Kind, text: &str, cause: LineCause) -> ActorAction {
+    fn new(now: Time, kind: EventKind, text: &str, cause: LineCause) -> ActorAction {
         ActorAction {
             time: now,
             kind,
@@ -62,19 +63,23 @@ impl ActorAction {
         }
     }
 
-    fn from_event(now: Time, event: &Event, observations: &Observations) -> ActorAction {
+    fn from_event(
+        now: Time,
+        event: &TraceEvent,
+        text: &str,
+        observations: &Observations,
+    ) -> ActorAction {
         let observed = |cause: LineCause| {
-            let line =
-                Observation::Line(event.kind, event.actor.clone(), event.text.clone(), cause);
+            let line = Observation::Line(event.kind(), event.actor.clone(), text.to_owned(), cause);
             observations.get(&line)
         };
         let was_sent = observed(LineCause::Sent).is_some();
         let cause = if was_sent { LineCause::Sent } else { LineCause::Script };
-        let mut action = ActorAction::new(now, event.kind, &event.text, cause);
+        let mut action = ActorAction::new(now, event.kind(), text, cause);
         action.place = observed(LineCause::Script).cloned().flatten();
-        if let Detail::Playback { offset, remaining } = event.detail {
-            action.start = now - offset;
-            action.end = now + remaining;
+        if let EventData::Sound(sound) = &event.data {
+            action.start = now - sound.offset;
+            action.end = now + sound.remaining;
         }
         action
     }
@@ -83,8 +88,9 @@ impl ActorAction {
 /// The actions in one tick of one machine, each with the name of its actor.
 pub(super) fn actions_of_tick<'a>(
     now: Time,
-    events: &[&'a Event],
+    events: &[&'a TraceEvent],
     observations: &'a Observations,
+    heap: &Heap,
 ) -> Vec<(&'a str, ActorAction)> {
     let mut actions = Vec::new();
     // A sound that was over before this machine got to it is not in the trace. It counts all the
@@ -96,8 +102,9 @@ pub(super) fn actions_of_tick<'a>(
         }
     }
     for event in events {
-        if matches!(event.kind, Kind::State | Kind::Event | Kind::Sound) {
-            actions.push((event.actor.as_str(), ActorAction::from_event(now, event, observations)));
+        if matches!(event.kind(), EventKind::State | EventKind::Event | EventKind::Sound) {
+            let action = ActorAction::from_event(now, event, &event.text(heap), observations);
+            actions.push((event.actor.as_str(), action));
         }
     }
     actions

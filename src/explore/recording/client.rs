@@ -15,8 +15,8 @@ use crate::heap::ObjId;
 use crate::schema::FieldId;
 use crate::source::Map;
 use crate::time::Time;
-use crate::trace::Event;
-use crate::vm::{Observation, ScriptPlace};
+use crate::trace::{ScriptPlace, TraceEvent};
+use crate::vm::Observation;
 use crate::world::World;
 
 pub(super) struct ClientRecorder {
@@ -68,7 +68,7 @@ impl ClientRecorder {
         &mut self,
         recording: &mut Recording<'_>,
         world: &mut World,
-        events: &[&Event],
+        events: &[&TraceEvent],
         server: &mut World,
         originals: &Map<String, usize>,
     ) {
@@ -81,7 +81,9 @@ impl ClientRecorder {
         for (observation, place) in &observations {
             self.record_observation(recording, observation, place.as_ref(), world, server);
         }
-        for (name, action) in actions_of_tick(recording.now, events, &observations) {
+        for (name, action) in
+            actions_of_tick(recording.now, events, &observations, recording.plan.image())
+        {
             if let Some(original) = originals.get(name)
                 && let Some(&index) = self.latest_copy.get(original)
                 && !recording.copies[index].history.has_ended()

@@ -12,8 +12,7 @@ use crate::heap::ObjId;
 use crate::net::Layout;
 use crate::schema::{ClassId, FieldId, StateId};
 use crate::time::Time;
-use crate::trace::Kind;
-use crate::vm::ScriptPlace;
+use crate::trace::{EventKind, ScriptPlace};
 use crate::world::World;
 
 /// What an actor has been and done on one machine.
@@ -123,7 +122,7 @@ impl ActorHistory {
         self.ended != Time::NEVER
     }
 
-    pub fn actions_of(&self, kind: Kind) -> impl Iterator<Item = &ActorAction> {
+    pub fn actions_of(&self, kind: EventKind) -> impl Iterator<Item = &ActorAction> {
         self.actions.iter().filter(move |action| action.kind == kind)
     }
 

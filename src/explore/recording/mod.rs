@@ -26,8 +26,8 @@ use super::change_log::ChangeLog;
 use crate::scenario::{Machine, Plan};
 use crate::schema::{FuncId, Schema};
 use crate::time::Time;
-use crate::trace::Event;
-use crate::vm::{Loss, ScriptPlace};
+use crate::trace::{Fault, ScriptPlace};
+use crate::vm::Loss;
 
 /// The part of a window that depends on neither the network nor the actor.
 const WINDOW_MARGIN: Time = Time::millis(500);
@@ -50,7 +50,7 @@ pub struct Recording<'p> {
     /// By client of the scenario.
     pub clients: Vec<ClientHistory>,
     /// The first fault of each line on each machine, by file, line and machine.
-    pub faults: BTreeMap<(String, u32, Machine), (Time, Event)>,
+    pub faults: BTreeMap<(String, u32, Machine), (Time, Fault)>,
     /// The first call of each function that was lost in each way.
     pub lost_calls: IndexMap<(FuncId, Loss), LostCall>,
     /// The first duplicate from each call of `Spawn`, by its file and line.

@@ -9,7 +9,7 @@ use super::server::ServerRecorder;
 use crate::scenario::{Machine, Plan};
 use crate::sim::{Record, Simulation};
 use crate::time::Time;
-use crate::trace::{Detail, Event, Kind};
+use crate::trace::{EventData, EventKind, Fault, TraceEvent};
 
 /// How many windows the quiet end lasts.
 const QUIET_WINDOWS: i64 = 3;
@@ -29,7 +29,13 @@ pub struct RunRecorder<'p> {
 
 impl<'p> RunRecorder<'p> {
     pub fn new(plan: &'p Plan) -> RunRecorder<'p> {
-        let kinds = [Kind::State, Kind::Event, Kind::Sound, Kind::Warn, Kind::Join];
+        let kinds = [
+            EventKind::State,
+            EventKind::Event,
+            EventKind::Sound,
+            EventKind::Warn,
+            EventKind::Join,
+        ];
         let mut recorder = RunRecorder {
             simulation: Simulation::new(plan, kinds.into_iter().collect()),
             recording: Recording::new(plan),
@@ -83,7 +89,7 @@ impl<'p> RunRecorder<'p> {
         for record in &records {
             record_fault_or_login(recording, record);
         }
-        let events_of = |machine: Machine| -> Vec<&Event> {
+        let events_of = |machine: Machine| -> Vec<&TraceEvent> {
             let of_machine = records.iter().filter(|record| record.machine == machine);
             of_machine.map(|record| &record.event).collect()
         };
@@ -104,14 +110,14 @@ impl<'p> RunRecorder<'p> {
 
 fn record_fault_or_login(recording: &mut Recording<'_>, record: &Record) {
     let Record { time, machine, event } = record;
-    if let Detail::Fault(fault) = &event.detail
-        && let Some(frame) = fault.stack.first()
-    {
-        let key = (frame.file.clone(), frame.line, *machine);
-        recording.faults.entry(key).or_insert_with(|| (*time, event.clone()));
-    } else if event.kind == Kind::Join
-        && let Some(client) = recording.find_client(&event.text)
-    {
-        recording.clients[client].first_login.get_or_insert(*time);
+    match &event.data {
+        EventData::Fault(fault) if let Some(place) = fault.stack.first() => {
+            let key = (place.source.path.clone(), place.line(), *machine);
+            recording.faults.entry(key).or_insert_with(|| (*time, Fault::clone(fault)));
+        }
+        EventData::Join(name) if let Some(client) = recording.find_client(name) => {
+            recording.clients[client].first_login.get_or_insert(*time);
+        }
+        _ => {}
     }
 }

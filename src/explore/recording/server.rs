@@ -20,8 +20,8 @@ use crate::scenario::Plan;
 use crate::schema::{ClassId, FieldId, Flags, Op};
 use crate::source::{Map, Name};
 use crate::time::Time;
-use crate::trace::Event;
-use crate::vm::{Loss, Observation, ScriptPlace};
+use crate::trace::{ScriptPlace, TraceEvent};
+use crate::vm::{Loss, Observation};
 use crate::world::World;
 
 pub(super) struct ServerRecorder {
@@ -65,7 +65,7 @@ impl ServerRecorder {
         &mut self,
         recording: &mut Recording<'_>,
         world: &mut World,
-        events: &[&Event],
+        events: &[&TraceEvent],
     ) {
         if self.tick == Some(world.tick_number()) {
             return;
@@ -81,7 +81,7 @@ impl ServerRecorder {
         for (observation, place) in &observations {
             self.record_observation(recording, world, observation, place.as_ref());
         }
-        for (name, action) in actions_of_tick(now, events, &observations) {
+        for (name, action) in actions_of_tick(now, events, &observations, recording.plan.image()) {
             if let Some(&index) = self.by_name.get(name) {
                 record_activity(recording, index);
                 recording.server_actors[index].history.actions.push(action);

@@ -5,7 +5,7 @@
 use super::plan;
 use crate::sim::Simulation;
 use crate::time::Time;
-use crate::trace::{Kind, Kinds};
+use crate::trace::{EventKind, Kinds};
 
 /// The bytes to and from a client between 10 and 20 s, and how many values reached it.
 fn traffic(steps: &str) -> (u64, u64, usize) {
@@ -14,7 +14,7 @@ fn traffic(steps: &str) -> (u64, u64, usize) {
          properties = {{ bNoDelete = true }}\n\
          [[client]]\nname = 'alice'\npawn = 'Pawn'\n{steps}"
     ));
-    let mut simulation = Simulation::new(&plan, Kinds::NONE.with(Kind::Rep));
+    let mut simulation = Simulation::new(&plan, Kinds::NONE.with(EventKind::Rep));
     let [before, after] = [10_000, 20_000].map(|millis| {
         while simulation.advance(Time::millis(millis)) {}
         simulation.clients[0].pipes().map(|pipe| pipe.bytes_sent)

@@ -9,7 +9,7 @@ use super::{for_each_seed, plan};
 use crate::net::{Packet, ServerEvent, Traffic};
 use crate::scenario::{Machine, Plan};
 use crate::sim::Simulation;
-use crate::trace::{Kind, Kinds};
+use crate::trace::{EventKind, Kinds};
 use crate::vm::Random;
 
 const TICKS: i64 = 40;
@@ -97,15 +97,15 @@ fn the_game_that_is_damaged_has_calls_predictions_and_closes() {
     let mut seen = Vec::new();
     Simulation::run(&plan, Kinds::ALL, |record| {
         if record.machine != Machine::Server {
-            seen.push((record.event.kind, record.event.text));
+            seen.push((record.event.kind(), record.event.text(plan.image()).into_owned()));
         }
     });
     for (kind, text) in [
-        (Kind::Rpc, "ClientReliable"),
-        (Kind::Rpc, "ClientUnreliable"),
-        (Kind::Predict, "accept"),
-        (Kind::Predict, "reject"),
-        (Kind::Destroy, "Subject"),
+        (EventKind::Rpc, "ClientReliable"),
+        (EventKind::Rpc, "ClientUnreliable"),
+        (EventKind::Predict, "accept"),
+        (EventKind::Predict, "reject"),
+        (EventKind::Destroy, "Subject"),
     ] {
         assert!(seen.contains(&(kind, text.to_owned())), "no {kind:?} {text}: choose another seed");
     }

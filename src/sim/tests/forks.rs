@@ -8,7 +8,7 @@ use crate::net::{Packet, Traffic};
 use crate::scenario::{Machine, Plan};
 use crate::sim::{Record, Simulation};
 use crate::time::Time;
-use crate::trace::{Kind, Kinds};
+use crate::trace::{EventKind, Kinds};
 
 const LATE_CLIENT: Machine = Machine::Client(1);
 
@@ -55,8 +55,9 @@ fn a_fork_and_its_original_both_give_the_trace_of_the_unforked_run() {
         let unforked = play_to_end(Simulation::new(&plan, Kinds::ALL));
         let (records, failures) = &unforked;
         assert!(failures.contains("does not hold on `server` at 7.500 s"), "{failures}");
-        let is_late_update =
-            |record: &Record| record.machine == LATE_CLIENT && record.event.kind == Kind::Rep;
+        let is_late_update = |record: &Record| {
+            record.machine == LATE_CLIENT && record.event.kind() == EventKind::Rep
+        };
         assert!(records.iter().any(is_late_update), "the late client got no update");
 
         let original = play_to_fork(&plan);
@@ -88,12 +89,12 @@ fn reseeding_reaches_the_random_stream_of_every_machine() {
         "duration = 4\n[[client]]\nname = 'early'\n[[client]]\nname = 'late'\njoin = 2\n\
          [[step]]\nat = 3\non = 'all'\ndo = 'Log(Rand(1000000000));'",
     );
-    let mut original = Simulation::new(&plan, Kinds::NONE.with(Kind::Log));
+    let mut original = Simulation::new(&plan, Kinds::NONE.with(EventKind::Log));
     while original.advance(Time::millis(1000)) {}
     let (first, second) = (play_reseeded(&original, 100), play_reseeded(&original, 101));
     assert_eq!((first.len(), second.len()), (3, 3));
     for (one, other) in first.iter().zip(&second) {
-        assert_ne!(one.event.text, other.event.text, "on {:?}", one.machine);
+        assert_ne!(one.event.data, other.event.data, "on {:?}", one.machine);
     }
 }
 

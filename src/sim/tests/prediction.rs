@@ -9,7 +9,7 @@ use super::{DUEL, for_each_seed, plan_in};
 use crate::heap::Var;
 use crate::scenario::{Machine, Plan};
 use crate::sim::{Record, Simulation};
-use crate::trace::{Kind, Kinds};
+use crate::trace::{EventKind, Kinds};
 use crate::vm::Random;
 use crate::world::World;
 
@@ -76,13 +76,13 @@ struct Model {
 }
 
 impl Model {
-    fn follow(&mut self, kind: Kind, text: &str) {
+    fn follow(&mut self, kind: EventKind, text: &str) {
         match (kind, text.split_once('=').unwrap_or((text, ""))) {
-            (Kind::Rep, ("Mana", value)) => self.mana = value.parse().unwrap(),
-            (Kind::Rep, ("Digest", value)) => self.digest = value.parse().unwrap(),
-            (Kind::Log, _) => self.cost = text.parse().unwrap(),
-            (Kind::Predict, ("start", _)) => self.pending.push_back(self.cost),
-            (Kind::Predict, (answer, _)) => {
+            (EventKind::Rep, ("Mana", value)) => self.mana = value.parse().unwrap(),
+            (EventKind::Rep, ("Digest", value)) => self.digest = value.parse().unwrap(),
+            (EventKind::Log, _) => self.cost = text.parse().unwrap(),
+            (EventKind::Predict, ("start", _)) => self.pending.push_back(self.cost),
+            (EventKind::Predict, (answer, _)) => {
                 self.pending.pop_front().expect("only a pending call is answered");
                 if answer == "accept" {
                     self.accepted += 1;
@@ -116,7 +116,7 @@ fn check(seed: u64) -> (i32, i32) {
     while simulation.advance(plan.scenario.duration) {
         for record in simulation.take_records() {
             if record.machine == OWNER {
-                model.follow(record.event.kind, &record.event.text);
+                model.follow(record.event.kind(), &record.event.text(plan.image()));
             }
             records.push(record);
         }
@@ -171,11 +171,13 @@ fn check_final_state(simulation: &mut Simulation<'_>, model: &Model, first_mana:
 
 /// Each machine has played each cast once, and only the owner has seen the rejected ones.
 fn check_effects(records: &[Record], model: &Model) {
-    let count = |machine: Machine, kind: Kind, text: &str| {
+    let count = |machine: Machine, kind: EventKind, text: &str| {
         records
             .iter()
             .filter(|record| {
-                record.machine == machine && record.event.kind == kind && record.event.text == text
+                record.machine == machine
+                    && record.event.kind() == kind
+                    && record.event.text(plan.image()) == text
             })
             .count() as i32
     };
@@ -185,13 +187,13 @@ fn check_effects(records: &[Record], model: &Model) {
         (WATCHER, model.accepted, 0),
     ] {
         let seen = [
-            count(machine, Kind::Sound, "Whoosh"),
-            count(machine, Kind::Spawn, "Shot"),
-            count(machine, Kind::Destroy, "Shot"),
+            count(machine, EventKind::Sound, "Whoosh"),
+            count(machine, EventKind::Spawn, "Shot"),
+            count(machine, EventKind::Destroy, "Shot"),
         ];
         assert_eq!(seen, [begun, begun, undone], "the sounds, spawns and destroys of {machine:?}");
     }
-    assert!(!records.iter().any(|record| record.event.kind == Kind::Warn));
+    assert!(!records.iter().any(|record| record.event.kind() == EventKind::Warn));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::{for_each_seed, messages, plan};
 use crate::scenario::{Machine, Plan};
 use crate::sim::{Record, Simulation};
 use crate::time::Time;
-use crate::trace::Kind;
+use crate::trace::EventKind;
 use crate::vm::Random;
 
 /// The scripts stop, and half a second later, when the slowest actor has been considered, the
@@ -97,8 +97,10 @@ struct ConnectionLog {
 
 /// Runs the plan. Gives how many copies and calls were checked, or the promise that was broken.
 fn check_run(plan: &Plan) -> Result<(usize, usize), String> {
-    let mut simulation =
-        Simulation::new(plan, [Kind::Log, Kind::Warn, Kind::Join].into_iter().collect());
+    let mut simulation = Simulation::new(
+        plan,
+        [EventKind::Log, EventKind::Warn, EventKind::Join].into_iter().collect(),
+    );
     while simulation.advance(Time::from_seconds(HEAL)) {}
     let early: Vec<_> = simulation.worlds().map(|(machine, _)| machine).collect();
     while simulation.advance(plan.scenario.duration) {}
@@ -142,7 +144,8 @@ fn read_logs(
     let mut calls = 0;
     for Record { time, machine, event } in records {
         let name = plan.machine_name(machine);
-        if event.kind == Kind::Warn {
+        let event = event.to_line(plan.image());
+        if event.kind == EventKind::Warn {
             return Err(format!(
                 "{} on {name} at {} s: {}",
                 event.actor,
@@ -150,7 +153,7 @@ fn read_logs(
                 event.text
             ));
         }
-        if event.kind == Kind::Join {
+        if event.kind == EventKind::Join {
             let earlier = logs.insert(event.text.clone(), Default::default()).unwrap_or_default();
             calls += check_calls(&earlier, false)
                 .map_err(|why| format!("{}, before it left: {why}", event.text))?;

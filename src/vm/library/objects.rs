@@ -7,7 +7,7 @@
 use crate::heap::{ArrayId, ObjId, ObjectFlags, Str};
 use crate::schema::{Field, FieldId, Flags, Type};
 use crate::source::Name;
-use crate::trace::{Cause, Kind};
+use crate::trace::{Cause, EventData, EventKind};
 use crate::vm::{Host, Natives, Vm, work};
 
 /// The work of parsing or formatting a value, for each byte of its text.
@@ -15,7 +15,9 @@ const WORK_PER_LITERAL_BYTE: usize = 20;
 
 pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("Log", |vm: &mut Vm<H>, this: ObjId, text: Str| {
-        vm.trace(Kind::Log, vm.acting_actor(this), |heap| heap.strings.get(text).to_owned())
+        vm.trace(EventKind::Log, vm.acting_actor(this), |heap| {
+            EventData::Log(heap.strings.get(text).to_owned())
+        })
     });
     natives.add("Warn", |vm: &mut Vm<H>, _: ObjId, text: Str| {
         vm.fault(Cause::Explicit, |heap| heap.strings.get(text).to_owned())

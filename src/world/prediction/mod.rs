@@ -21,7 +21,7 @@ use super::{Outgoing, PlayerId, RemoteCall, World};
 use crate::heap::{ObjId, Value};
 use crate::schema::{ClassId, Flags, FuncId, Type};
 use crate::time::Time;
-use crate::trace::{Detail, Kind};
+use crate::trace::{EventData, EventKind, PredictionStage};
 use crate::vm::Call;
 
 /// The most keys that one client may have pending.
@@ -142,7 +142,10 @@ impl World {
         self.host.outbox.push(Outgoing::Predicted(Predicted { call: remote.clone(), time, calls }));
         self.host.predictions.last_key = key;
         self.add_pending(context, remote, random, effects);
-        self.trace_with(Kind::Predict, actor, Detail::Key(context.key), |_| "start".to_owned());
+        self.trace(EventKind::Predict, actor, |_| EventData::Prediction {
+            key: context.key,
+            stage: PredictionStage::Started,
+        });
         true
     }
 

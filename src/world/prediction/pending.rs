@@ -15,7 +15,6 @@ use crate::heap::ObjId;
 use crate::schema::StateId;
 use crate::source::Set;
 use crate::time::Time;
-use crate::trace::Kind;
 use crate::vm::Random;
 use crate::world::{RemoteCall, World};
 
@@ -232,11 +231,11 @@ impl World {
         let destroyed_now: IndexSet<ObjId> =
             applied.flat_map(|prediction| &prediction.effects.destroyed).copied().collect();
         for &actor in destroyed_now.difference(&before.destroyed) {
-            self.trace_life(Kind::Destroy, actor);
+            self.trace_destroy(actor);
         }
         for actor in before.destroyed {
             if self.heap.is_live(actor) {
-                self.trace_life(Kind::Spawn, actor);
+                self.trace_spawn(actor);
             }
         }
         for (object, state) in before.states {
@@ -275,7 +274,7 @@ impl World {
         self.fatal_faults = faults;
         if effects.is_kept {
             for spawn in effects.spawned.iter().filter(|spawn| !known.contains(&spawn.actor)) {
-                self.trace_life(Kind::Spawn, spawn.actor);
+                self.trace_spawn(spawn.actor);
             }
             self.host.actors.keep_records(&effects.destroyed);
             for change in &effects.changes {

@@ -11,7 +11,7 @@ use super::pending::{AnsweredCall, Prediction};
 use super::window::{SpawnRecord, WindowEffects};
 use crate::heap::ObjId;
 use crate::schema::{ClassId, Type};
-use crate::trace::{Detail, Kind};
+use crate::trace::{EventData, EventKind, PredictionStage};
 use crate::world::{Outgoing, World};
 
 /// The server's answer to the oldest pending call.
@@ -158,9 +158,9 @@ impl World {
             let event =
                 if is_accepted { events.prediction_accepted } else { events.prediction_rejected };
             let name = self.schema()[call.function].name;
-            self.trace_with(Kind::Predict, call.actor, Detail::Key(key), |_| {
-                if is_accepted { "accept" } else { "reject" }.to_owned()
-            });
+            let stage =
+                if is_accepted { PredictionStage::Accepted } else { PredictionStage::Rejected };
+            self.trace(EventKind::Predict, call.actor, |_| EventData::Prediction { key, stage });
             self.fire(call.actor, event, (name, key as i32));
         }
     }

@@ -12,7 +12,7 @@ use super::change::{Aspect, Change};
 use crate::heap::{ObjId, ObjectFlags};
 use crate::schema::ClassId;
 use crate::source::{Map, Name};
-use crate::trace::Kind;
+use crate::trace::EventKind;
 use crate::world::activity::{Activity, Wait};
 use crate::world::{World, role};
 
@@ -158,7 +158,9 @@ impl World {
                 self.undo_spawn(spawn, &mut unclaimed);
             }
             // Logs and warnings are never undone.
-            self.tracer.retain_from(traced, |event| matches!(event.kind, Kind::Log | Kind::Warn));
+            self.tracer.retain_from(traced, |event| {
+                matches!(event.kind(), EventKind::Log | EventKind::Warn)
+            });
             self.host.outbox.truncate(sent);
             self.set_code_exit(exit);
         }

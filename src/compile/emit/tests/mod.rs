@@ -14,7 +14,7 @@ use crate::scenario::{Plan, Scenario};
 use crate::schema::Op;
 use crate::sim::Simulation;
 use crate::source::Source;
-use crate::trace::{Detail, Kind};
+use crate::trace::{Detail, EventKind};
 use crate::world::Game;
 use generator::{Generated, Storage};
 
@@ -130,16 +130,18 @@ fn play(game: Game) -> Vec<ProgramOutput> {
         Scenario::parse(&Source::new("scenario.toml", "duration = 0.1\n[[actor]]\nclass = 'Main'"));
     let plan = Plan::new(scenario.expect("it is valid"), game).expect("`Main` is there");
     let mut traces: Vec<ProgramOutput> = Vec::new();
-    let verdict = Simulation::run(&plan, [Kind::Log, Kind::Warn].into_iter().collect(), |record| {
-        let line = match &record.event.detail {
-            Detail::Fault(fault) => format!("line {}: {}", fault.stack[0].line, record.event.text),
-            _ => record.event.text,
-        };
-        match traces.last_mut() {
-            Some(trace) if line != "==" => trace.push(line),
-            _ => traces.push(Vec::new()),
-        }
-    });
+    let verdict =
+        Simulation::run(&plan, [EventKind::Log, EventKind::Warn].into_iter().collect(), |record| {
+            let event = record.event.to_line(plan.image());
+            let line = match &event.detail {
+                Detail::Fault(fault) => format!("line {}: {}", fault.stack[0].line, event.text),
+                _ => event.text,
+            };
+            match traces.last_mut() {
+                Some(trace) if line != "==" => trace.push(line),
+                _ => traces.push(Vec::new()),
+            }
+        });
     assert_eq!(verdict.fatal_faults, 0, "{:?}", traces.last().and_then(|trace| trace.last()));
     traces
 }

@@ -1,0 +1,173 @@
+//! One event of the trace, as typed data.
+//!
+//! An event names what the program declares by its id, and a place in script by its source and
+//! span. It holds text only where the text is the data, as a log's is, or where the thing lives
+//! in one machine's heap and may be gone before anyone reads the trace, as an actor may. So an
+//! event stays valid for as long as its program does, on any thread.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::EventKind;
+use crate::schema::{ClassId, FieldId, FuncId, StateId};
+use crate::source::{Source, Span};
+use crate::time::Time;
+
+/// Something that happened on one machine. Whoever drives the machine knows which, and when.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TraceEvent {
+    /// The name of the actor that it happened to, or that made the call. An actor has the same
+    /// name on every machine. Empty if there is no such actor.
+    pub actor: String,
+    pub data: EventData,
+}
+
+/// What has happened.
+#[derive(Clone, Debug, PartialEq)]
+pub enum EventData {
+    Log(String),
+    /// A script has a fault, or has called `Warn`.
+    Fault(Box<Fault>),
+    /// A warning about the run as a whole, which no line of script has caused.
+    Notice(String),
+    /// The actor has entered this state, or has left all states.
+    State(Option<StateId>),
+    Anim(Playback),
+    Sound(Playback),
+    /// A script has called `TriggerEvent` with this name.
+    Trigger(String),
+    Spawn(ClassId),
+    Destroy(ClassId),
+    /// A replicated value has arrived, after the actor's first update.
+    Value(Box<ArrivedValue>),
+    /// A replicated call has arrived.
+    Call {
+        function: FuncId,
+        sender: Option<Sender>,
+    },
+    Prediction {
+        key: u32,
+        stage: PredictionStage,
+    },
+    /// On the server: the player of this name has joined.
+    Join(String),
+    /// On the server: the player of this name has left.
+    Leave(String),
+}
+
+impl TraceEvent {
+    pub fn kind(&self) -> EventKind {
+        match self.data {
+            EventData::Log(_) => EventKind::Log,
+            EventData::Fault(_) | EventData::Notice(_) => EventKind::Warn,
+            EventData::State(_) => EventKind::State,
+            EventData::Anim(_) => EventKind::Anim,
+            EventData::Sound(_) => EventKind::Sound,
+            EventData::Trigger(_) => EventKind::Event,
+            EventData::Spawn(_) => EventKind::Spawn,
+            EventData::Destroy(_) => EventKind::Destroy,
+            EventData::Value(_) => EventKind::Rep,
+            EventData::Call { .. } => EventKind::Rpc,
+            EventData::Prediction { .. } => EventKind::Predict,
+            EventData::Join(_) => EventKind::Join,
+            EventData::Leave(_) => EventKind::Leave,
+        }
+    }
+
+    pub fn fault(&self) -> Option<&Fault> {
+        if let EventData::Fault(fault) = &self.data { Some(fault) } else { None }
+    }
+}
+
+/// A mistake of a script, or its own call of `Warn`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub cause: Cause,
+    pub message: String,
+    /// The script calls in progress, innermost first.
+    pub stack: Vec<ScriptPlace>,
+}
+
+/// Why a fault is in the trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The script called `Warn`.
+    Explicit,
+    /// A mistake that the script survives.
+    Mistake,
+    /// A call of a native that we lack.
+    MissingNative,
+    /// A mistake that ends all script calls in progress.
+    Fatal,
+}
+
+/// A place in script.
+#[derive(Clone, Debug)]
+pub struct ScriptPlace {
+    /// The file that a user would open, which may be an included one or a scenario.
+    pub source: Arc<Source>,
+    pub span: Span,
+    /// `None` in a step.
+    pub function: Option<FuncId>,
+}
+
+impl ScriptPlace {
+    pub fn line(&self) -> u32 {
+        self.source.line(self.span.start)
+    }
+}
+
+impl PartialEq for ScriptPlace {
+    fn eq(&self, other: &ScriptPlace) -> bool {
+        (self.source.id, self.span, self.function) == (other.source.id, other.span, other.function)
+    }
+}
+
+/// An animation or a sound that starts on this machine.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Playback {
+    /// Without its package.
+    pub name: String,
+    /// How far in it starts.
+    pub offset: Time,
+    pub remaining: Time,
+}
+
+/// The new value of a replicated variable, or of one element of a static array.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ArrivedValue {
+    pub field: FieldId,
+    pub element: Option<u32>,
+    pub value: TracedValue,
+    pub sender: Option<Sender>,
+}
+
+/// A script value, detached from the heap that it was in.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TracedValue {
+    /// The words of a value that refers to nothing, such as a number or a vector.
+    Plain(SmallVec<[u32; 4]>),
+    /// An actor, by its name.
+    Actor(String),
+    /// Anything else that refers into the heap, as its cast to `string`.
+    Text(String),
+}
+
+/// Who sent a value or a call, and when. Only a simulation knows that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sender {
+    /// An index among the machines, of which the server is the first.
+    pub machine: u32,
+    /// The two times differ if it may have come in the packets of several ticks.
+    pub earliest: Time,
+    pub latest: Time,
+}
+
+/// How far a predicted call has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PredictionStage {
+    Started,
+    Accepted,
+    Rejected,
+}
