@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::values::{checked, rust_name};
 use super::{Error, FromScript, IntoScript, Object, World};
 use crate::schema::{Flags, FuncId, Function, Schema, Type};
-use crate::vm::{Call, Native};
+use crate::vm::{Native, StackCall};
 use crate::world::{self, Engine};
 
 /// Closures for the functions that scripts declare as `native`.
@@ -39,12 +39,12 @@ pub trait NativeFn<Signature>: sealed::Closure<Signature> {}
 impl<Signature, F: sealed::Closure<Signature>> NativeFn<Signature> for F {}
 
 mod sealed {
-    use super::{Call, Function, Schema, world};
+    use super::{Function, Schema, StackCall, world};
 
     pub trait Closure<Signature>: Send + Sync + 'static {
         fn signature() -> String;
         fn fits(function: &Function, schema: &Schema) -> bool;
-        fn run(&self, world: &mut world::World, call: Call);
+        fn run(&self, world: &mut world::World, call: StackCall);
     }
 
     pub struct Plain;
@@ -121,14 +121,14 @@ impl Registration {
 }
 
 /// Reads the argument at `index`, and advances `index` to the next.
-fn argument<T: FromScript>(world: &world::World, call: Call, index: &mut usize) -> T {
+fn argument<T: FromScript>(world: &world::World, call: StackCall, index: &mut usize) -> T {
     let param = &world.schema()[call.function].params[*index];
     *index += 1;
     T::read(world.heap.load(param.ty, &world.frame_of(call)[param.offset as usize..]), &world.heap)
 }
 
 /// Gives the script the closure's result. One that its type forbids becomes zero, with a warning.
-fn finish<R: IntoScript>(world: &mut world::World, call: Call, result: R) {
+fn finish<R: IntoScript>(world: &mut world::World, call: StackCall, result: R) {
     let ty = world.schema()[call.function].returns;
     match checked(result, ty, &world.heap) {
         Ok(_) if ty == Type::Void => {}
@@ -176,7 +176,7 @@ macro_rules! closures {
                     && params.next().is_none()
             }
 
-            fn run(&self, $world: &mut world::World, $call: Call) {
+            fn run(&self, $world: &mut world::World, $call: StackCall) {
                 let ($closure, mut index) = (self, 0);
                 $(let $param: $param = argument($world, $call, &mut index);)*
                 let result = $invoke;

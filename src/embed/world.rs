@@ -189,7 +189,7 @@ impl World<'_> {
         let faults = self.0.fatal_faults;
         // One bit for each argument that is not left out.
         let given = (1 << values.len()) - 1;
-        let frame = self.0.invoke_giving(id, found, false, given, |heap, frame| {
+        let frame = self.0.invoke_with_given(id, found, false, given, |heap, frame| {
             for (param, value) in schema[found].params.iter().zip(&values) {
                 heap.store(param.ty, value, &mut frame[param.offset as usize..]);
             }
@@ -300,7 +300,7 @@ impl World<'_> {
     /// Fails if the scripts hold more memory than they may. Each tick ends with this.
     pub(super) fn check_memory(&self) -> Result<(), Error> {
         if self.0.is_out_of_memory {
-            Err(Error::new(format!("the {}", self.0.memory_complaint())))
+            Err(Error::new(format!("the {}", self.0.out_of_memory_message())))
         } else {
             Ok(())
         }

@@ -34,7 +34,7 @@ use crate::scenario::{Plan, Scenario};
 use crate::source::Code;
 use crate::trace::MissingNatives;
 use crate::vm::FaultPolicy;
-use recording::RunRecorder;
+use recording::RecordedRun;
 
 /// Explores one scenario, whose program must be instrumented.
 pub struct Explorer {
@@ -112,7 +112,7 @@ impl Explorer {
     /// name a client that shrinking has removed.
     fn play(&self, scenario: Scenario) -> Option<RunResult> {
         let plan = Plan::new(vary::with_quiet_end(scenario), self.plan.game.clone()).ok()?;
-        let mut recorder = RunRecorder::new(&plan);
+        let mut recorder = RecordedRun::new(&plan);
         recorder.play_to_quiet_end();
         let mut findings = checks::all(&mut recorder);
         let duration = recorder.recording.now;

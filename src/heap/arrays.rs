@@ -9,7 +9,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::{Heap, LENGTH_MAX, ObjId, OutOfMemory, Var};
+use super::{BoundVar, Heap, LENGTH_MAX, ObjId, OutOfMemory};
 use crate::schema::{Element, Type};
 
 /// A dynamic array. The zero value is an empty one that has no storage yet.
@@ -190,7 +190,11 @@ impl Heap {
     }
 
     /// The objects in an array variable that are still there.
-    pub fn object_list(&self, object: ObjId, var: Var<ArrayId>) -> impl Iterator<Item = ObjId> {
+    pub fn object_list(
+        &self,
+        object: ObjId,
+        var: BoundVar<ArrayId>,
+    ) -> impl Iterator<Item = ObjId> {
         self.arrays[self.get(object, var)].words.iter().filter_map(|&word| self.live(ObjId(word)))
     }
 

@@ -18,7 +18,7 @@ pub struct Journal {
     /// The innermost is last.
     windows: Vec<JournalWindow>,
     /// Objects that the collector must keep, even destroyed actors: undoing needs them.
-    pub held: Vec<ObjId>,
+    pub pinned: Vec<ObjId>,
 }
 
 #[derive(Clone)]
@@ -42,7 +42,7 @@ impl Journal {
     /// The objects that the collector must keep for the sake of undoing.
     pub(super) fn roots(&self) -> impl Iterator<Item = ObjId> {
         let snapshots = self.windows.iter().flat_map(|window| &window.snapshots);
-        snapshots.flat_map(|(&object, &copy)| [object, copy]).chain(self.held.iter().copied())
+        snapshots.flat_map(|(&object, &copy)| [object, copy]).chain(self.pinned.iter().copied())
     }
 }
 

@@ -48,7 +48,7 @@ pub use journal::Cell;
 pub use objects::{Header, ObjId, ObjectFlags};
 pub use strings::{Str, Strings};
 pub use value::Value;
-pub use word::{Var, Words};
+pub use word::{BoundVar, Words};
 
 use crate::schema::{ClassId, Schema};
 use crate::source::{Map, Name, Names};

@@ -1,8 +1,8 @@
 //! Rust types that stand for script types, and typed access to objects' variables.
 //!
 //! The engine does not know where a variable such as `Location` is, since a game may bring its own
-//! `Actor`. It finds each one by name, once, as a [`Var`] whose type has been checked. After that a
-//! read or a write is an addition and a copy, and cannot mistake the type.
+//! `Actor`. It finds each one by name, once, as a [`BoundVar`] whose type has been checked. After
+//! that a read or a write is an addition and a copy, and cannot mistake the type.
 
 use std::marker::PhantomData;
 
@@ -96,16 +96,16 @@ plain_struct! {
 
 /// A variable of a class, bound by name and checked to have type `T`.
 #[derive(Clone, Copy, Debug)]
-pub struct Var<T> {
+pub struct BoundVar<T> {
     pub offset: u32,
     ty: PhantomData<T>,
 }
 
-impl<T: Words> Var<T> {
+impl<T: Words> BoundVar<T> {
     /// Returns `None` if `class` has no variable of that name and type.
-    pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<Var<T>> {
+    pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<BoundVar<T>> {
         let field = &schema[schema.find_field(class, schema.names.find(name)?)?];
-        T::fits(field.ty, schema).then_some(Var { offset: field.offset, ty: PhantomData })
+        T::fits(field.ty, schema).then_some(BoundVar { offset: field.offset, ty: PhantomData })
     }
 
     /// Binds a member of a variable that is a struct.
@@ -114,36 +114,36 @@ impl<T: Words> Var<T> {
         class: ClassId,
         name: &str,
         member: &str,
-    ) -> Option<Var<T>> {
+    ) -> Option<BoundVar<T>> {
         let field = &schema[schema.find_field(class, schema.names.find(name)?)?];
         let Type::Struct(id) = field.ty else { return None };
         let member = &schema[schema.find_struct_field(id, schema.names.find(member)?)?];
         T::fits(member.ty, schema)
-            .then_some(Var { offset: field.offset + member.offset, ty: PhantomData })
+            .then_some(BoundVar { offset: field.offset + member.offset, ty: PhantomData })
     }
 }
 
 impl Heap {
     #[inline]
-    pub fn get<T: Words>(&self, object: ObjId, var: Var<T>) -> T {
+    pub fn get<T: Words>(&self, object: ObjId, var: BoundVar<T>) -> T {
         T::read(&self.words[(self.header(object).base + var.offset) as usize..])
     }
 
     /// The object that a variable refers to, unless that is `None` or destroyed.
-    pub fn get_live(&self, object: ObjId, var: Var<ObjId>) -> Option<ObjId> {
+    pub fn get_live(&self, object: ObjId, var: BoundVar<ObjId>) -> Option<ObjId> {
         self.live(self.get(object, var))
     }
 
     /// Writes a variable, through the write barrier.
     #[inline]
-    pub fn set<T: Words>(&mut self, object: ObjId, var: Var<T>, value: T) {
+    pub fn set<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
         self.touch(object);
-        self.set_unnoticed(object, var, value);
+        self.set_without_barrier(object, var, value);
     }
 
     /// Writes a variable without the write barrier. This is for a value that the engine works out
     /// for scripts to read, and that neither replicates nor needs undoing.
-    pub fn set_unnoticed<T: Words>(&mut self, object: ObjId, var: Var<T>, value: T) {
+    pub fn set_without_barrier<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
         let at = self.header(object).base + var.offset;
         value.write(&mut self.words[at as usize..]);
     }

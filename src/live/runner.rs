@@ -5,7 +5,7 @@
 
 use super::{Controls, LiveError, LiveReport, Sink};
 use crate::compile::{Chunk, ChunkKind};
-use crate::scenario::{Cue, Director, Machine, Plan};
+use crate::scenario::{Director, Machine, Plan, StepEffect};
 use crate::source::{Diagnostic, Names, Source};
 use crate::syntax;
 use crate::time::Time;
@@ -49,14 +49,14 @@ impl<'a> ScriptRunner<'a> {
     /// Runs the steps that are due at scenario time `time`, and then the lines that have been
     /// typed. Gives how long the machine is to stall after this tick.
     pub fn run_due(&mut self, world: &mut World, time: Time) -> Time {
-        let cues = self.director.run_due(self.plan, world, time);
+        let effects = self.director.run_due(self.plan, world, time);
         self.take_trace(world, time);
         let mut stall = Time::ZERO;
-        for cue in cues {
-            match cue {
-                Cue::Failed(failure) => self.report(LiveReport::Failed(failure)),
-                Cue::Stall(length) => stall = stall.max(length),
-                Cue::Agreement { step, value } => self.report_agreement(step, &value),
+        for effect in effects {
+            match effect {
+                StepEffect::Failed(failure) => self.report(LiveReport::Failed(failure)),
+                StepEffect::Stall(length) => stall = stall.max(length),
+                StepEffect::Agreement { step, value } => self.report_agreement(step, &value),
             }
         }
         for line in self.controls.lines.try_iter().take(LINES_PER_TICK_MAX) {
@@ -152,6 +152,6 @@ pub fn check_memory(world: &World) -> Result<(), LiveError> {
     }
     Err(LiveError::Ended(format!(
         "the {}: look for actors, objects or arrays that pile up without end",
-        world.memory_complaint()
+        world.out_of_memory_message()
     )))
 }

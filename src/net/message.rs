@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::handshake::Fingerprint;
 use super::{ClockMethod, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic};
 use crate::time::Time;
-use crate::world::Cue;
+use crate::world::ForwardedPlayback;
 
 /// A server refuses a client that speaks another version.
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -45,7 +45,7 @@ pub enum ToServer {
         fingerprint: Fingerprint,
     },
     Leave,
-    Call(Call),
+    Call(CallMessage),
     /// The latest runs of sequence numbers that have arrived. Each is given as its last number,
     /// and how many come before that.
     Acknowledge(Vec<(Sequence, u64)>),
@@ -54,9 +54,9 @@ pub enum ToServer {
     /// A predicted call, which takes the next prediction key. `time` is the client's
     /// `Level.ServerTime` at the call, and `calls` are the replicated calls made inside it.
     Predict {
-        call: Call,
+        call: CallMessage,
         time: Time,
-        calls: Vec<Call>,
+        calls: Vec<CallMessage>,
     },
 }
 
@@ -93,7 +93,7 @@ pub enum ToClient {
     TearOff(Update),
     /// The actor has been destroyed, or is no longer relevant.
     Close(ChannelId),
-    Call(Call),
+    Call(CallMessage),
     /// A sound to play. The client need not have the actor, which is therefore given by name.
     Sound {
         actor: String,
@@ -112,11 +112,11 @@ pub enum ToClient {
     /// tells the server the round trip.
     Answers {
         sequence: Sequence,
-        verdicts: Vec<Verdict>,
+        verdicts: Vec<PredictionAnswer>,
         updates: Vec<Update>,
     },
     /// A sound or an animation from a predicted call, for a client that did not predict it.
-    Cue(NetId, Cue),
+    Playback(NetId, ForwardedPlayback),
 }
 
 impl ToClient {
@@ -133,7 +133,7 @@ impl ToClient {
 
 /// The server's answer to one prediction.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Verdict {
+pub struct PredictionAnswer {
     pub is_accepted: bool,
     /// The class of each replicated actor that the call spawned, with its id if this client is
     /// sent that actor. The client pairs them with the actors that it spawned itself.
@@ -175,7 +175,7 @@ pub struct Update {
 
 /// A replicated call, in either direction.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Call {
+pub struct CallMessage {
     pub actor: NetId,
     pub function: u32,
     pub arguments: Vec<u8>,

@@ -20,7 +20,7 @@ use crate::world::{Game, Login, Placement, Property};
 /// has to look at the names of all actors.
 const STEP_ERRORS_MAX: usize = 200;
 
-const THE_SERVER: StepTarget = (Machine::Server, true);
+const THE_SERVER: StepTarget = StepTarget { machine: Machine::Server, is_required: true };
 
 impl Plan {
     /// Binds `scenario` to `game`. The errors come in the order of the file.
@@ -326,8 +326,8 @@ impl Binder<'_> {
             }
         }
         // If a machine is there twice, the entry that requires it is the one to keep.
-        targets.sort_by_key(|&(machine, is_required)| (machine, !is_required));
-        targets.dedup_by_key(|&mut (machine, _)| machine);
+        targets.sort_by_key(|target| (target.machine, !target.is_required));
+        targets.dedup_by_key(|target| target.machine);
         targets
     }
 
@@ -336,7 +336,7 @@ impl Binder<'_> {
         let clients = &self.scenario.clients;
         (0..clients.len())
             .filter(|&index| !clients[index].is_bystander)
-            .map(|index| (self.machine_of(index), false))
+            .map(|index| StepTarget { machine: self.machine_of(index), is_required: false })
     }
 
     fn named_client(&mut self, name: &Spanned<String>) -> Option<StepTarget> {
@@ -345,7 +345,7 @@ impl Binder<'_> {
         if let Some(index) = names().position(|known| known.eq_ignore_ascii_case(&name.value)) {
             // A client that `--clients` has left out never joins, and its steps are skipped.
             let is_required = !clients[index].stays.is_empty();
-            return Some((self.machine_of(index), is_required));
+            return Some(StepTarget { machine: self.machine_of(index), is_required });
         }
         let known: Vec<&str> = ["server", "clients", "all"].into_iter().chain(names()).collect();
         let help = did_you_mean(&name.value, known.iter().copied())

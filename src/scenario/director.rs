@@ -17,14 +17,14 @@ use crate::heap::{ObjId, Value};
 use crate::schema::Bytecode;
 use crate::source::{Code, Diagnostic, Map};
 use crate::time::Time;
-use crate::vm::Outcome;
+use crate::vm::ChunkResult;
 use crate::world::World;
 
 /// In a lenient scenario, the server waits for a client until this long after its `join`.
 const LATE_JOIN_TIMEOUT: Time = Time::millis(5000);
 
 /// A result of a step that the machine's driver must act on.
-pub enum Cue {
+pub enum StepEffect {
     /// An `expect` does not hold, or an actor has no owner to be spawned with.
     Failed(Box<Diagnostic>),
     /// The machine is to skip its ticks for this long.
@@ -69,7 +69,7 @@ impl Director {
     /// As [`Director::skip_to`], but gives an error for each missed step that required this
     /// machine. `why` says why the machine was not in the game.
     pub fn fail_steps_before(&mut self, plan: &Plan, time: Time, why: &str) -> Vec<Diagnostic> {
-        let required: StepTarget = (self.machine, true);
+        let required = StepTarget { machine: self.machine, is_required: true };
         let mut errors = Vec::new();
         for index in self.skip_to(plan, time) {
             if plan.scenario.is_lenient || !plan.steps[index].machines.contains(&required) {
@@ -84,19 +84,19 @@ impl Director {
     }
 
     /// Does what is due in the tick at scenario time `time`.
-    pub fn run_due(&mut self, plan: &Plan, world: &mut World, time: Time) -> Vec<Cue> {
-        let mut cues = Vec::new();
+    pub fn run_due(&mut self, plan: &Plan, world: &mut World, time: Time) -> Vec<StepEffect> {
+        let mut effects = Vec::new();
         if plan.scenario.is_lenient && self.is_waiting_for_client(plan, world, time) {
-            return cues;
+            return effects;
         }
         for index in take_due(&mut self.spawns, |index| time.meets(plan.spawns[index].at.value)) {
-            self.spawn(plan, world, &plan.spawns[index], &mut cues);
+            self.spawn(plan, world, &plan.spawns[index], &mut effects);
         }
-        self.run_steps(plan, world, time, &mut cues);
+        self.run_steps(plan, world, time, &mut effects);
         if plan.scenario.is_lenient {
-            cues.retain(|cue| matches!(cue, Cue::Stall(_)));
+            effects.retain(|effect| matches!(effect, StepEffect::Stall(_)));
         }
-        cues
+        effects
     }
 
     /// On the server: whether something that is due names a client whose join is still on its way.
@@ -117,7 +117,13 @@ impl Director {
     }
 
     /// Spawns an actor. If its owner is missing that is a failure, and it is spawned without one.
-    fn spawn(&self, plan: &Plan, world: &mut World, spawn: &PlannedSpawn, cues: &mut Vec<Cue>) {
+    fn spawn(
+        &self,
+        plan: &Plan,
+        world: &mut World,
+        spawn: &PlannedSpawn,
+        effects: &mut Vec<StepEffect>,
+    ) {
         let mut owner = ObjId::NONE;
         if let Some(variable) = &spawn.owner {
             owner = self.resolve(plan, world, variable.value);
@@ -133,14 +139,20 @@ impl Director {
                     "Give the actor a later `at`. A client is on the server one latency after its \
                      `join`.",
                 );
-                cues.push(Cue::Failed(Box::new(error)));
+                effects.push(StepEffect::Failed(Box::new(error)));
             }
         }
         world.spawn_placement(&spawn.placement, owner);
     }
 
     /// Runs the steps that have come due, and checks the ongoing `expect`s of earlier ones again.
-    fn run_steps(&mut self, plan: &Plan, world: &mut World, time: Time, cues: &mut Vec<Cue>) {
+    fn run_steps(
+        &mut self,
+        plan: &Plan,
+        world: &mut World,
+        time: Time,
+        effects: &mut Vec<StepEffect>,
+    ) {
         let newly_due = take_due(&mut self.steps, |index| time.meets(step_time(plan, index)));
         if newly_due.is_empty() && self.ongoing.is_empty() {
             return;
@@ -166,7 +178,7 @@ impl Director {
             if !world.is_halted()
                 && let Err(failure) = self.check_expectation(plan, world, index, time)
             {
-                cues.push(Cue::Failed(failure));
+                effects.push(StepEffect::Failed(failure));
             }
             if !is_first_run {
                 continue;
@@ -176,10 +188,10 @@ impl Director {
             {
                 let outcome = self.run(plan, world, agreement);
                 let value = outcome.value.map_or("nothing".to_owned(), |(_, text)| text);
-                cues.push(Cue::Agreement { step: index, value });
+                effects.push(StepEffect::Agreement { step: index, value });
             }
             if let Some(length) = plan.scenario.steps[index].stall {
-                cues.push(Cue::Stall(length));
+                effects.push(StepEffect::Stall(length));
             }
         }
     }
@@ -193,7 +205,7 @@ impl Director {
     }
 
     /// Runs script as a step.
-    pub fn run(&self, plan: &Plan, world: &mut World, chunk: &Chunk) -> Outcome {
+    pub fn run(&self, plan: &Plan, world: &mut World, chunk: &Chunk) -> ChunkResult {
         let code = link(world, chunk);
         self.run_linked(plan, world, chunk, &code)
     }
@@ -204,7 +216,7 @@ impl Director {
         world: &mut World,
         chunk: &Chunk,
         code: &Arc<Bytecode>,
-    ) -> Outcome {
+    ) -> ChunkResult {
         let externs: Vec<(u32, ObjId)> = chunk
             .externs
             .iter()
@@ -256,7 +268,7 @@ impl Director {
         plan: &Plan,
         world: &World,
         chunk: &Chunk,
-        outcome: &Outcome,
+        outcome: &ChunkResult,
         time: Time,
     ) -> Diagnostic {
         let source = &chunk.code.source;

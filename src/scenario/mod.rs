@@ -13,7 +13,7 @@ mod writer;
 
 use std::sync::Arc;
 
-pub use director::{Cue, Director};
+pub use director::{Director, StepEffect};
 pub use plan::{Machine, Plan};
 pub use properties::Given;
 pub use reader::{parse_delay, parse_loss, parse_time};

@@ -74,14 +74,18 @@ pub struct PlannedStep {
     pub agreement: Option<Chunk>,
 }
 
-/// A machine on which a step runs, and whether it is required: the step fails if a required machine
-/// is not in the game at the time. A client that only `"clients"` or `"all"` includes is not
-/// required.
-pub type StepTarget = (Machine, bool);
+/// A machine on which a step runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct StepTarget {
+    pub machine: Machine,
+    /// The step fails if this machine is not in the game at the time. A client that only
+    /// `"clients"` or `"all"` includes is not required.
+    pub is_required: bool,
+}
 
 impl PlannedStep {
     pub fn runs_on(&self, machine: Machine) -> bool {
-        self.machines.iter().any(|&(on, _)| on == machine)
+        self.machines.iter().any(|target| target.machine == machine)
     }
 
     /// The clients and actors that its script names, as indices into [`Plan::variables`].

@@ -44,7 +44,7 @@ pub struct ClientView<'a> {
     /// It is `None` while the client is not in the game.
     pub world: Option<&'a mut World>,
     /// It may be waiting for something that its link has lost.
-    pub is_owed: bool,
+    pub awaits_resend: bool,
 }
 
 /// One connection of a client, from a `join` to the `leave` after it.
@@ -246,12 +246,12 @@ impl<'p> SimulatedClient<'p> {
 
     pub fn view(&mut self, now: Time) -> ClientView<'_> {
         let Some(session) = &mut self.session else {
-            return ClientView { index: self.index, world: None, is_owed: false };
+            return ClientView { index: self.index, world: None, awaits_resend: false };
         };
         ClientView {
             index: self.index,
             world: session.endpoint.as_mut().and_then(|endpoint| endpoint.world.as_mut()),
-            is_owed: now < session.from_server.repaired_by,
+            awaits_resend: now < session.from_server.repaired_by,
         }
     }
 

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use crate::net::TickHooks;
-use crate::scenario::{Cue, Director, Machine, Plan};
+use crate::scenario::{Director, Machine, Plan, StepEffect};
 use crate::source::{Code, Diagnostic, Span};
 use crate::time::Time;
 use crate::trace::{MissingNatives, TraceEvent};
@@ -22,7 +22,7 @@ pub struct Record {
 }
 
 /// How a run has gone.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct RunOutcome {
     /// Each `expect` or `agree` that did not hold, and each step that could not run.
     pub failures: Vec<Diagnostic>,
@@ -33,17 +33,6 @@ pub struct RunOutcome {
     /// The run ended early because a script ran away, and one of the failures says where.
     pub has_run_away: bool,
     pub missing_natives: MissingNatives,
-}
-
-impl Clone for RunOutcome {
-    fn clone(&self) -> RunOutcome {
-        RunOutcome {
-            failures: self.failures.clone(),
-            moments: self.moments.clone(),
-            missing_natives: MissingNatives(self.missing_natives.0.clone()),
-            ..*self
-        }
-    }
 }
 
 impl RunOutcome {
@@ -91,7 +80,7 @@ impl<'p> RunRecorder<'p> {
         self.outcome.fatal_faults += std::mem::take(&mut world.fatal_faults);
         world.count_missing_natives(&mut self.outcome.missing_natives);
         if world.is_out_of_memory {
-            let why = format!("its {}", world.memory_complaint());
+            let why = format!("its {}", world.out_of_memory_message());
             let help = "Look for actors, objects or arrays that pile up without end.";
             self.abort(machine, time, &why, help);
         }
@@ -181,13 +170,13 @@ impl<'a, 'p> StepHooks<'a, 'p> {
 impl TickHooks for StepHooks<'_, '_> {
     fn before_actors(&mut self, world: &mut World) {
         let recorder = &mut *self.recorder;
-        for cue in self.director.run_due(recorder.plan, world, self.now) {
-            match cue {
-                Cue::Failed(failure) => {
+        for effect in self.director.run_due(recorder.plan, world, self.now) {
+            match effect {
+                StepEffect::Failed(failure) => {
                     recorder.outcome.fail(*failure, self.now, Some(self.machine))
                 }
-                Cue::Stall(length) => self.stall = self.stall.max(length),
-                Cue::Agreement { step, value } => {
+                StepEffect::Stall(length) => self.stall = self.stall.max(length),
+                StepEffect::Agreement { step, value } => {
                     recorder.agreements.entry(step).or_default().push((self.machine, value));
                 }
             }

@@ -78,7 +78,7 @@ impl FromIterator<EventKind> for Kinds {
 }
 
 /// How often each native that we lack was called, by `Class.Function`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct MissingNatives(pub std::collections::BTreeMap<String, u64>);
 
 impl MissingNatives {

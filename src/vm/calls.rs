@@ -20,7 +20,7 @@ const DELEGATE_HOPS_MAX: usize = 64;
 
 /// A call whose arguments are in place on the stack.
 #[derive(Clone, Copy, Debug)]
-pub struct Call {
+pub struct StackCall {
     pub this: ObjId,
     /// The body to run, after any dispatch by class and state.
     pub function: FuncId,
@@ -33,7 +33,7 @@ pub struct Call {
     pub direct: bool,
 }
 
-impl Call {
+impl StackCall {
     /// The frame in which the callee starts.
     pub(super) fn frame(self) -> Frame {
         Frame { function: self.function, pc: 0, base: self.at as u32, this: self.this }
@@ -44,7 +44,7 @@ impl<H: Host> Vm<H> {
     /// Returns the frame to run for a call, or `None` if the call is over already: skipped, sent
     /// to another machine, or run by other means.
     #[inline]
-    pub(super) fn begin_call(&mut self, call: Call, is_from_script: bool) -> Option<Frame> {
+    pub(super) fn begin_call(&mut self, call: StackCall, is_from_script: bool) -> Option<Frame> {
         if self.shared_call_flags(call.this, call.function) == 0 {
             Some(call.frame())
         } else {
@@ -61,10 +61,10 @@ impl<H: Host> Vm<H> {
 
     /// The order of the tests is the language's: a disabled call is not sent, and a call that is
     /// sent is not skipped for being unsimulated.
-    fn begin_special_call(&mut self, mut call: Call, is_from_script: bool) -> Option<Frame> {
+    fn begin_special_call(&mut self, mut call: StackCall, is_from_script: bool) -> Option<Frame> {
         for _ in 0..DELEGATE_HOPS_MAX {
             let Some((this, function)) = self.delegate_target(call) else { break };
-            call = Call { this, function, direct: false, ..call };
+            call = StackCall { this, function, direct: false, ..call };
         }
         let shared = self.shared_call_flags(call.this, call.function);
         let function = &self.schema()[call.function];
@@ -97,7 +97,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// Runs a call to its end. While a `singular` one runs, the object refuses all such calls.
-    fn run_body(&mut self, call: Call) {
+    fn run_body(&mut self, call: StackCall) {
         let is_singular = self.schema()[call.function].flags.contains(Flags::SINGULAR);
         let flag = if is_singular { ObjectFlags::SINGULAR } else { ObjectFlags::empty() };
         self.heap.header_mut(call.this).flags |= flag;
@@ -106,7 +106,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// Runs the body of a `predicted` function, and returns its result.
-    pub fn run_predicted_body(&mut self, call: Call) -> bool {
+    pub fn run_predicted_body(&mut self, call: StackCall) -> bool {
         self.zero_result(call);
         self.run_body(call);
         self.stack[call.at] != 0
@@ -114,7 +114,7 @@ impl<H: Host> Vm<H> {
 
     /// The object and the function to which a call of a delegate is forwarded. Returns `None` if
     /// the callee is no delegate or is bound to nothing that can run, and so runs its own body.
-    fn delegate_target(&self, call: Call) -> Option<(ObjId, FuncId)> {
+    fn delegate_target(&self, call: StackCall) -> Option<(ObjId, FuncId)> {
         let schema = self.schema();
         let variable = schema[call.function].delegate.filter(|_| !call.direct)?;
         let binding = self.heap.field(call.this, variable);
@@ -148,22 +148,22 @@ impl<H: Host> Vm<H> {
     }
 
     /// The result and the arguments of a call in progress.
-    pub fn frame_of(&self, call: Call) -> &[u32] {
+    pub fn frame_of(&self, call: StackCall) -> &[u32] {
         &self.stack[call.at..][..self.schema()[call.function].signature_size as usize]
     }
 
-    pub fn set_result(&mut self, call: Call, value: &Value) {
+    pub fn set_result(&mut self, call: StackCall, value: &Value) {
         self.heap.store(self.schema()[call.function].returns, value, &mut self.stack[call.at..]);
     }
 
-    pub fn zero_result(&mut self, call: Call) {
+    pub fn zero_result(&mut self, call: StackCall) {
         let width = self.schema().width(self.schema()[call.function].returns) as usize;
         self.stack[call.at..call.at + width].fill(0);
     }
 
     /// `runtime` is the VM's own, which the caller holds so that the native can borrow the VM.
     #[inline]
-    pub(super) fn call_native(&mut self, runtime: &Runtime<H>, call: Call) {
+    pub(super) fn call_native(&mut self, runtime: &Runtime<H>, call: StackCall) {
         match &runtime.natives[call.function.0 as usize] {
             Some(Native::Leaf(native)) => {
                 native(&mut self.heap.strings, &mut self.stack[call.at..], call.given)
@@ -176,7 +176,7 @@ impl<H: Host> Vm<H> {
     /// Stands in for a native that a game declares and we lack. It warns the first time, and gives
     /// the zero value. So an iterator yields nothing, and a latent function waits for a tick.
     #[cold]
-    fn call_missing_native(&mut self, call: Call) {
+    fn call_missing_native(&mut self, call: StackCall) {
         *self.missing_calls.entry(call.function).or_default() += 1;
         if self.missing_natives.insert(call.function) {
             let path = self.schema().function_path(call.function);

@@ -11,7 +11,7 @@ use crate::schema::{Bytecode, Type};
 use crate::source::Span;
 
 /// What a chunk gave.
-pub struct Outcome {
+pub struct ChunkResult {
     /// Its value, and that as text. `None` if it has no value, or after a fatal fault.
     pub value: Option<(Value, String)>,
     pub recorded: Vec<Recorded>,
@@ -34,7 +34,7 @@ impl<H: Host> Vm<H> {
         returns: Type,
         this: ObjId,
         externs: &[(u32, ObjId)],
-    ) -> Outcome {
+    ) -> ChunkResult {
         let base = self.top;
         let faults_before = self.fatal_faults;
         self.reserve(base);
@@ -48,12 +48,12 @@ impl<H: Host> Vm<H> {
         let has_finished = self.fatal_faults == faults_before && !self.is_halted();
         let words = &self.stack[base..];
         let value = (has_finished && returns != Type::Void)
-            .then(|| (self.heap.load(returns, words), self.show(returns, words)));
-        Outcome { value, recorded: std::mem::take(&mut self.recorded) }
+            .then(|| (self.heap.load(returns, words), self.display_value(returns, words)));
+        ChunkResult { value, recorded: std::mem::take(&mut self.recorded) }
     }
 
     /// A value as a person would want to see it: floats in full, and actors by name.
-    pub fn show(&self, ty: Type, words: &[u32]) -> String {
+    pub fn display_value(&self, ty: Type, words: &[u32]) -> String {
         match ty {
             Type::Float => format!("{:?}", f32::from_bits(words[0])),
             Type::Name => format!("'{}'", self.heap.cast_text(ty, words)),

@@ -1,19 +1,20 @@
 //! Calls from the engine into script.
 //!
-//! An [`Event`] is a script function that the engine has found by name and checked against a Rust
-//! signature, once, so that each call is just a table lookup. [`Vm::invoke`] is the untyped form,
-//! for a function that is known only at run time, such as one that arrives from another machine.
+//! An [`ScriptEvent`] is a script function that the engine has found by name and checked against a
+//! Rust signature, once, so that each call is just a table lookup. [`Vm::invoke`] is the untyped
+//! form, for a function that is known only at run time, such as one that arrives from another
+//! machine.
 //!
 //! Either way the callee's frame is put on top of the stack, so a native may call back into script.
 
 use std::marker::PhantomData;
 
-use super::{Call, Host, Vm};
+use super::{Host, StackCall, Vm};
 use crate::compile::Program;
 use crate::heap::{Heap, ObjId, Words};
 use crate::schema::{CallFlags, ClassId, FuncId, Function, Schema};
 
-/// The arguments of an [`Event`], as a tuple.
+/// The arguments of an [`ScriptEvent`], as a tuple.
 pub trait EventArguments {
     /// Whether the function's first parameters have these types.
     fn fit(function: &Function, schema: &Schema) -> bool;
@@ -52,7 +53,7 @@ tuples! { () (A) (A B) (A B C) (A B C D) }
 
 /// A script function that the engine calls, checked to take `A` and return `R`. Any further
 /// parameters get zero values.
-pub struct Event<A, R = ()> {
+pub struct ScriptEvent<A, R = ()> {
     declared: FuncId,
     /// Its index in dispatch tables. `None` if nothing can override it.
     slot: Option<u16>,
@@ -60,25 +61,25 @@ pub struct Event<A, R = ()> {
 }
 
 // Deriving these would ask the same of `A` and `R`.
-impl<A, R> Clone for Event<A, R> {
+impl<A, R> Clone for ScriptEvent<A, R> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<A, R> Copy for Event<A, R> {}
+impl<A, R> Copy for ScriptEvent<A, R> {}
 
-impl<A: EventArguments, R: Words> Event<A, R> {
+impl<A: EventArguments, R: Words> ScriptEvent<A, R> {
     /// Returns `None` if `class` has no function of that name and signature.
-    pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<Event<A, R>> {
+    pub fn bind(schema: &Schema, class: ClassId, name: &str) -> Option<ScriptEvent<A, R>> {
         let declared = schema.find_function(class, schema.names.find(name)?)?;
         let function = &schema[declared];
         let fits = A::fit(function, schema) && R::fits(function.returns, schema);
-        fits.then_some(Event { declared, slot: function.slot, signature: PhantomData })
+        fits.then_some(ScriptEvent { declared, slot: function.slot, signature: PhantomData })
     }
 }
 
-impl<A, R> Event<A, R> {
+impl<A, R> ScriptEvent<A, R> {
     /// The override that an object with that dispatch table runs.
     #[inline]
     fn body(self, schema: &Schema, table: u32) -> FuncId {
@@ -99,7 +100,7 @@ impl<A, R> Event<A, R> {
 impl<H: Host> Vm<H> {
     /// Whether the event would do anything on `object`.
     #[inline]
-    pub fn listens<A, R>(&self, object: ObjId, event: Event<A, R>) -> bool {
+    pub fn listens<A, R>(&self, object: ObjId, event: ScriptEvent<A, R>) -> bool {
         let header = self.heap.header(object);
         event.has_effect(&self.runtime.program, header.table, header.call_flags)
     }
@@ -109,7 +110,7 @@ impl<H: Host> Vm<H> {
     pub fn fire<A: EventArguments, R: Words + Default>(
         &mut self,
         object: ObjId,
-        event: Event<A, R>,
+        event: ScriptEvent<A, R>,
         arguments: A,
     ) -> R {
         if !self.heap.is_live(object) || !self.listens(object, event) {
@@ -125,7 +126,7 @@ impl<H: Host> Vm<H> {
     pub fn fire_with_outs<A: EventArguments, R: Words>(
         &mut self,
         object: ObjId,
-        event: Event<A, R>,
+        event: ScriptEvent<A, R>,
         arguments: A,
     ) -> (R, A) {
         let function = self.dispatch(object, event.declared);
@@ -136,7 +137,7 @@ impl<H: Host> Vm<H> {
 
     /// Calls `function` with the arguments that `fill` writes into its zeroed frame, and returns
     /// the frame as the call left it: first the result, then the arguments. After a fatal fault the
-    /// result is zero. For `direct`, see [`Call::direct`].
+    /// result is zero. For `direct`, see [`StackCall::direct`].
     pub fn invoke(
         &mut self,
         this: ObjId,
@@ -144,12 +145,12 @@ impl<H: Host> Vm<H> {
         direct: bool,
         fill: impl FnOnce(&mut Heap, &mut [u32]),
     ) -> &[u32] {
-        self.invoke_giving(this, function, direct, u16::MAX, fill)
+        self.invoke_with_given(this, function, direct, u16::MAX, fill)
     }
 
     /// Like [`Vm::invoke`], but only the arguments that have a bit in `given` count as given.
     #[inline]
-    pub fn invoke_giving(
+    pub fn invoke_with_given(
         &mut self,
         this: ObjId,
         function: FuncId,
@@ -168,7 +169,7 @@ impl<H: Host> Vm<H> {
         }
         fill(&mut self.heap, &mut self.stack[at..at + size]);
         self.top = at + size;
-        let call = Call { this, function, at, given, direct };
+        let call = StackCall { this, function, at, given, direct };
         if let Some(frame) = self.begin_call(call, false) {
             self.execute(frame);
         }

@@ -25,7 +25,7 @@ impl<H: Host> Vm<H> {
         if !self.is_aborting {
             self.fault(Cause::Fatal, |_| text.to_owned());
             self.fatal_faults += 1;
-            self.runaways.is_wary = true;
+            self.runaways.has_had_fatal_fault = true;
             text.clone_into(&mut self.last_fatal_fault);
             self.is_aborting = !self.frames.is_empty();
         }
@@ -34,7 +34,7 @@ impl<H: Host> Vm<H> {
     /// Reports a fatal fault of `actor` that the engine finds while no script is running.
     pub fn fatal_for(&mut self, actor: ObjId, text: &str) {
         self.fatal_faults += 1;
-        self.runaways.is_wary = true;
+        self.runaways.has_had_fatal_fault = true;
         self.trace(EventKind::Warn, actor, |_| {
             let message = text.to_owned();
             EventData::Fault(Box::new(Fault { cause: Cause::Fatal, message, stack: Vec::new() }))

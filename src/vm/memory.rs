@@ -16,7 +16,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// The message for a machine that [`Vm::is_out_of_memory`].
-    pub fn memory_complaint(&self) -> String {
+    pub fn out_of_memory_message(&self) -> String {
         let megabytes = self.limits.memory_bytes as f64 / f64::from(1 << 20);
         format!("scripts hold more than {} MB", (megabytes * 100.0).round() / 100.0)
     }

@@ -44,11 +44,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use budget::{ScriptLimits, work};
-pub use calls::Call;
-pub use chunks::{Outcome, Recorded};
-pub use events::Event;
+pub use calls::StackCall;
+pub use chunks::{ChunkResult, Recorded};
+pub use events::ScriptEvent;
 pub use natives::{Native, Natives, Out};
-pub use observations::{LineCause, Loss, Observation, Observations};
+pub use observations::{ActionCause, Loss, Observation, Observations};
 pub use random::{Random, mix};
 pub use runaways::FaultPolicy;
 pub use runtime::Runtime;
@@ -91,11 +91,11 @@ pub trait Host: Sized + 'static {
     fn notify(vm: &mut Vm<Self>, actor: ObjId, hook: Hook);
 
     /// Sends a call of a replicated function to another machine. False if it is to run here.
-    fn route(vm: &mut Vm<Self>, call: Call) -> bool;
+    fn route(vm: &mut Vm<Self>, call: StackCall) -> bool;
 
     /// Decides what becomes of a call of a `predicted` function, and returns its result. The host
     /// runs the body with [`Vm::run_predicted_body`].
-    fn predict(vm: &mut Vm<Self>, call: Call) -> bool;
+    fn predict(vm: &mut Vm<Self>, call: StackCall) -> bool;
 }
 
 /// A script call in progress.
@@ -253,7 +253,7 @@ impl<H: Host> Vm<H> {
         if matches!(kind, EventKind::State | EventKind::Event | EventKind::Sound) {
             self.observe(|vm| {
                 let text = event.text(&vm.heap).into_owned();
-                Observation::Line(kind, event.actor.clone(), text, LineCause::Script)
+                Observation::Action(kind, event.actor.clone(), text, ActionCause::Script)
             });
         }
         self.tracer.push(event);

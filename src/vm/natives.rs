@@ -11,13 +11,13 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{Call, Host, Vm};
+use super::{Host, StackCall, Vm};
 use crate::heap::{ObjId, Strings, Words};
 use crate::schema::{Flags, FuncId, Function, Param, Schema};
 
 /// Takes the strings, the call's frame, and the bits of the arguments that are given.
 type Leaf = dyn Fn(&mut Strings, &mut [u32], u16) + Send + Sync;
-type Method<H> = dyn Fn(&mut Vm<H>, Call) + Send + Sync;
+type Method<H> = dyn Fn(&mut Vm<H>, StackCall) + Send + Sync;
 
 /// A native that is ready to be called.
 pub enum Native<H: Host> {

@@ -7,7 +7,7 @@
 //! Only an instrumented program leaves any, and the others pay just for a test of an `Option`.
 //! Equal observations are kept once, so a loop cannot pile them up.
 
-use super::{CHUNK, Call, Frame, Host, Vm};
+use super::{CHUNK, Frame, Host, StackCall, Vm};
 use crate::heap::ObjId;
 use crate::schema::{FieldId, FuncId, SiteKind};
 use crate::source::OrderedMap;
@@ -27,7 +27,7 @@ pub enum Observation {
     /// On the server: a call from the player of that name is dropped, as [`Loss::NotOwner`].
     Refused(ObjId, FuncId, String),
     /// A `state`, `event` or `sound` line of the trace, with its actor's name and its text.
-    Line(EventKind, String, String, LineCause),
+    Action(EventKind, String, String, ActionCause),
 }
 
 /// Why a call did nothing, or nothing on the machine that it was meant for.
@@ -45,7 +45,7 @@ pub enum Loss {
 
 /// How a line of the trace came about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum LineCause {
+pub enum ActionCause {
     /// This machine's own script or engine did it.
     Script,
     /// A sound that the server sent, or that a prediction plays before the server sends it to the
@@ -72,7 +72,7 @@ impl<H: Host> Vm<H> {
             return;
         }
         // A line is blamed on the user's code, even if that went through the engine's scripts.
-        let is_line = matches!(observation, Observation::Line(..));
+        let is_line = matches!(observation, Observation::Action(..));
         let blamed = self.frames.iter().rfind(|frame| !is_line || self.runs_user_code(frame));
         let place = blamed.map(|frame| self.place_of(frame));
         self.observations.get_or_insert_default().insert(observation, place);
@@ -99,7 +99,7 @@ impl<H: Host> Vm<H> {
 
     /// Notes what is suspect about a call that script has made, and that stays on this machine.
     #[cold]
-    pub(super) fn observe_local_call(&mut self, call: Call, is_skipped: bool) {
+    pub(super) fn observe_local_call(&mut self, call: StackCall, is_skipped: bool) {
         let is_result_used = self.frames.last().is_some_and(|caller| {
             self.code_of(caller).sites[caller.pc as usize - 1].kind == SiteKind::ResultUsed
         });

@@ -7,7 +7,7 @@
 
 use super::plain::Stop;
 use super::slow::Next;
-use super::{CALL_DEPTH_MAX, CHUNK, Call, Frame, Host, Vm, work};
+use super::{CALL_DEPTH_MAX, CHUNK, Frame, Host, StackCall, Vm, work};
 
 impl<H: Host> Vm<H> {
     /// Runs a frame until it returns.
@@ -16,7 +16,7 @@ impl<H: Host> Vm<H> {
         let top = self.top;
         let Frame { function: event, this: object, .. } = frame;
         if floor == 0 {
-            if self.runaways.is_wary && self.refuses(event, object) {
+            if self.runaways.has_had_fatal_fault && self.refuses(event, object) {
                 return;
             }
             self.budget.left = self.budget.first_lap;
@@ -48,7 +48,7 @@ impl<H: Host> Vm<H> {
                     let at = frame.base as usize + at as usize;
                     self.call_native(
                         &runtime,
-                        Call { this: frame.this, function, at, given, direct: true },
+                        StackCall { this: frame.this, function, at, given, direct: true },
                     )
                 }
                 Stop::Slow => next = self.run_slow(&runtime, code, frame),

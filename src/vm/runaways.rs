@@ -37,7 +37,7 @@ pub enum FaultPolicy {
 #[derive(Clone, Default)]
 pub(super) struct Runaways {
     /// There has been a fatal fault, so each entry from the engine must ask [`Vm::refuses`].
-    pub is_wary: bool,
+    pub has_had_fatal_fault: bool,
     /// The innermost frame of the script that is being abandoned, if it has run away.
     pending: Option<Frame>,
     /// Where the first script ran away, and what the fault was.

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Event, FaultPolicy, Host, Native, Natives, library};
+use super::{FaultPolicy, Host, Native, Natives, ScriptEvent, library};
 use crate::compile::Program;
 use crate::schema::{CallFlags, ClassId, FuncId};
 
@@ -18,9 +18,9 @@ pub struct Runtime<H: Host> {
     /// interpreter need not leave its loop.
     pub(super) is_plainly_made: Arc<[bool]>,
     /// The events of `Object` that the VM itself calls. A game's `Core` may lack any of them.
-    pub(super) begin_state: Option<Event<()>>,
-    pub(super) end_state: Option<Event<()>>,
-    pub(super) created: Option<Event<()>>,
+    pub(super) begin_state: Option<ScriptEvent<()>>,
+    pub(super) end_state: Option<ScriptEvent<()>>,
+    pub(super) created: Option<ScriptEvent<()>>,
 }
 
 impl<H: Host> Runtime<H> {
@@ -37,7 +37,7 @@ impl<H: Host> Runtime<H> {
         for (function, native) in overrides {
             natives[function.0 as usize] = Some(native);
         }
-        let event = |name| Event::bind(schema, schema.core.object, name);
+        let event = |name| ScriptEvent::bind(schema, schema.core.object, name);
         let created = event("Created");
         let is_plainly_made = |class: ClassId| {
             let runs_script = created.is_some_and(|created| {

@@ -8,7 +8,7 @@
 //! The hard part is that `EndState` and `BeginState` may themselves call `GotoState`. The innermost
 //! call then wins, and each one around it stops as soon as its event returns.
 
-use super::{Event, Frame, Host, Vm, work};
+use super::{Frame, Host, ScriptEvent, Vm, work};
 use crate::heap::ObjId;
 use crate::schema::{CallFlags, FuncId, StateId};
 use crate::source::Name;
@@ -123,7 +123,7 @@ impl<H: Host> Vm<H> {
     fn fire_transition(
         &mut self,
         object: ObjId,
-        event: Option<Event<()>>,
+        event: Option<ScriptEvent<()>>,
         is_leaving: bool,
     ) -> bool {
         let Some(event) = event.filter(|&event| self.listens(object, event)) else { return true };

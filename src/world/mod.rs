@@ -55,7 +55,7 @@ pub use bindings::Bindings;
 pub use copies::{ReceivedValue, ReceivedValues, UpdateKind};
 pub use lifecycle::{Placement, Property};
 pub use players::Login;
-pub use prediction::{Answer, Cue, Predicted, ServerAnswer};
+pub use prediction::{Answer, ForwardedPlayback, Predicted, ServerAnswer};
 pub use remote::{Outgoing, RemoteCall, Viewer};
 pub use roster::PlayerId;
 pub use setup::{NetMode, Setup};
@@ -63,11 +63,11 @@ pub use setup::{NetMode, Setup};
 use self::actors::{ActorRecord, ActorTable};
 use self::clocks::{Clocks, SharedClock};
 use crate::compile::Program;
-use crate::heap::{ObjId, ObjectFlags, Var, Words};
+use crate::heap::{BoundVar, ObjId, ObjectFlags, Words};
 use crate::schema::{FuncId, Hook};
 use crate::source::{Diagnostic, Name};
 use crate::time::Time;
-use crate::vm::{Call, CodePosition, FaultPolicy, Host, Native, Runtime, Vm};
+use crate::vm::{CodePosition, FaultPolicy, Host, Native, Runtime, StackCall, Vm};
 
 /// The scripts and the actors of one machine. A clone goes on independently of the original.
 pub type World = Vm<Engine>;
@@ -169,11 +169,11 @@ impl Host for Engine {
         }
     }
 
-    fn route(world: &mut World, call: Call) -> bool {
+    fn route(world: &mut World, call: StackCall) -> bool {
         world.send_call(call)
     }
 
-    fn predict(world: &mut World, call: Call) -> bool {
+    fn predict(world: &mut World, call: StackCall) -> bool {
         world.call_predicted(call)
     }
 }
@@ -301,8 +301,12 @@ impl World {
     /// Copies both clocks into the `LevelInfo`, without that counting as a change to replicate.
     fn write_level_time(&mut self) {
         let host = &self.host;
-        self.heap.set_unnoticed(host.level, host.bindings.level.time_seconds, host.now.as_float());
-        self.heap.set_unnoticed(
+        self.heap.set_without_barrier(
+            host.level,
+            host.bindings.level.time_seconds,
+            host.now.as_float(),
+        );
+        self.heap.set_without_barrier(
             host.level,
             host.bindings.level.server_time,
             host.clock.now.as_float(),
@@ -320,13 +324,13 @@ impl World {
 
     /// Reads a variable as it is stored. For a hooked one, such as `LifeSpan`, use `read_field`.
     #[inline]
-    pub fn get<T: Words>(&self, object: ObjId, var: Var<T>) -> T {
+    pub fn get<T: Words>(&self, object: ObjId, var: BoundVar<T>) -> T {
         self.heap.get(object, var)
     }
 
     /// Writes a variable through the write barrier, without running its hook.
     #[inline]
-    fn set<T: Words>(&mut self, object: ObjId, var: Var<T>, value: T) {
+    fn set<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
         self.heap.set(object, var, value);
     }
 

@@ -67,7 +67,7 @@ impl World {
             f32::INFINITY
         };
         update.time = Some(time);
-        self.heap.set_unnoticed(actor, self.host.bindings.actor.net_update_time, time);
+        self.heap.set_without_barrier(actor, self.host.bindings.actor.net_update_time, time);
         if let Some(record) = self.record_mut(actor) {
             record.net_update = update;
         }

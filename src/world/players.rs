@@ -8,7 +8,7 @@ use super::lifecycle::SpawnRequest;
 use super::roster::PlayerId;
 use super::{World, role};
 use crate::heap::math::Vector;
-use crate::heap::{ObjId, ObjectFlags, Var};
+use crate::heap::{BoundVar, ObjId, ObjectFlags};
 use crate::schema::ClassId;
 use crate::source::Name;
 use crate::trace::{EventData, EventKind};
@@ -59,7 +59,7 @@ impl World {
     fn spawn_class_in(
         &mut self,
         holder: ObjId,
-        var: Var<ObjId>,
+        var: BoundVar<ObjId>,
         request: SpawnRequest<'_>,
     ) -> Option<ObjId> {
         self.spawn(self.heap.as_class(self.get(holder, var))?, request)

@@ -5,12 +5,12 @@
 //! `Role`, `bNetOwner` and the like. These are set for one client while it runs, and put back
 //! after.
 
-use super::{Answer, Cue, PlayerId, Predicted, World, role};
+use super::{Answer, ForwardedPlayback, PlayerId, Predicted, World, role};
 use crate::heap::math::Vector;
 use crate::heap::{ObjId, Value};
 use crate::schema::{FuncId, RuleId, Type};
 use crate::trace::{EventData, EventKind};
-use crate::vm::{Call, Loss, Observation, work};
+use crate::vm::{Loss, Observation, StackCall, work};
 
 /// What the arguments of a call cost a script. The charge also bounds what one event can queue.
 const WORK_PER_SENT_BYTE: usize = 20;
@@ -34,9 +34,9 @@ pub enum Outgoing {
     /// The answer to the oldest of that player's unanswered predictions.
     Answer(PlayerId, Answer),
     /// A sound or an animation from an accepted prediction, for the clients that have the actor.
-    Cue {
+    Playback {
         actor: ObjId,
-        cue: Cue,
+        playback: ForwardedPlayback,
         except: Option<PlayerId>,
     },
 }
@@ -79,7 +79,7 @@ impl World {
     }
 
     /// On the server: evaluates a replication condition for one client.
-    pub fn holds_for(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer) -> bool {
+    pub fn condition_holds_for(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer) -> bool {
         self.holds_with(
             actor,
             rule,
@@ -90,13 +90,13 @@ impl World {
 
     /// On the server: whether the actor's owner may make a call, which is so if the condition
     /// holds with the roles swapped.
-    pub fn holds_on_owner(&mut self, actor: ObjId, rule: RuleId) -> bool {
+    pub fn condition_holds_on_owner(&mut self, actor: ObjId, rule: RuleId) -> bool {
         let roles = [self.role_for(actor, true), self.get(actor, self.host.bindings.actor.role)];
         self.holds_with(actor, rule, Viewer { is_initial: false, is_owner: true }, roles)
     }
 
     /// On a client: whether a condition holds for it, as far as its copy can tell.
-    pub(super) fn holds_on_server(&mut self, actor: ObjId, rule: RuleId) -> bool {
+    pub(super) fn condition_holds_on_server(&mut self, actor: ObjId, rule: RuleId) -> bool {
         let vars = self.host.bindings.actor;
         let viewer = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
         self.holds_with(actor, rule, viewer, [role::AUTHORITY, self.get(actor, vars.role)])
@@ -107,10 +107,10 @@ impl World {
     fn holds_with(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer, roles: [u8; 2]) -> bool {
         let vars = self.host.bindings.actor;
         let set_view = |world: &mut World, viewer: Viewer, [role, remote_role]: [u8; 2]| {
-            world.heap.set_unnoticed(actor, vars.net_initial, viewer.is_initial);
-            world.heap.set_unnoticed(actor, vars.net_owner, viewer.is_owner);
-            world.heap.set_unnoticed(actor, vars.role, role);
-            world.heap.set_unnoticed(actor, vars.remote_role, remote_role);
+            world.heap.set_without_barrier(actor, vars.net_initial, viewer.is_initial);
+            world.heap.set_without_barrier(actor, vars.net_owner, viewer.is_owner);
+            world.heap.set_without_barrier(actor, vars.role, role);
+            world.heap.set_without_barrier(actor, vars.remote_role, remote_role);
         };
         let own_roles = [self.get(actor, vars.role), self.get(actor, vars.remote_role)];
         let own_view = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
@@ -148,7 +148,7 @@ impl World {
 
     /// Puts a call of a replicated function in the outbox. Returns false if it is to run here
     /// instead.
-    pub(super) fn send_call(&mut self, call: Call) -> bool {
+    pub(super) fn send_call(&mut self, call: StackCall) -> bool {
         let actor = call.this;
         let (Some(rule), Some(record)) = (self.schema()[call.function].rule, self.record(actor))
         else {
@@ -164,7 +164,8 @@ impl World {
             else {
                 return false;
             };
-            if !self.holds_for(actor, rule, Viewer { is_initial: false, is_owner: true }) {
+            if !self.condition_holds_for(actor, rule, Viewer { is_initial: false, is_owner: true })
+            {
                 return false;
             }
             Some(player)
@@ -179,7 +180,7 @@ impl World {
     }
 
     /// A call in progress, with its arguments as they are now.
-    pub(super) fn remote_call(&self, call: Call) -> RemoteCall {
+    pub(super) fn remote_call(&self, call: StackCall) -> RemoteCall {
         let frame = self.frame_of(call);
         let params = &self.schema()[call.function].params;
         let arguments = params

@@ -13,7 +13,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
 use super::actors::ActorTable;
-use crate::heap::{Heap, ObjId, Var};
+use crate::heap::{BoundVar, Heap, ObjId};
 use crate::source::Map;
 use crate::time::Time;
 
@@ -241,7 +241,7 @@ pub struct Ownership<'a> {
     pub heap: &'a Heap,
     pub actors: &'a ActorTable,
     /// `Actor.Owner`.
-    pub owner: Var<ObjId>,
+    pub owner: BoundVar<ObjId>,
 }
 
 impl Ownership<'_> {

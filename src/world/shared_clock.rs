@@ -83,13 +83,13 @@ impl World {
 
         let is_catching_up = self.is_catching_up(actor);
         let apparent_time = if is_catching_up { time } else { self.host.clock.now };
-        self.heap.set_unnoticed(actor, catching_up, is_catching_up);
-        self.heap.set_unnoticed(level, server_time, apparent_time.as_float());
+        self.heap.set_without_barrier(actor, catching_up, is_catching_up);
+        self.heap.set_without_barrier(level, server_time, apparent_time.as_float());
         act(self);
 
         self.host.clock.replace_replay(outer_replay);
-        self.heap.set_unnoticed(actor, catching_up, outer_catching_up);
-        self.heap.set_unnoticed(level, server_time, outer_server_time);
+        self.heap.set_without_barrier(actor, catching_up, outer_catching_up);
+        self.heap.set_without_barrier(level, server_time, outer_server_time);
     }
 
     /// Starts something as of `stamp`, now or when that time comes. False if it is over already.

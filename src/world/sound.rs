@@ -5,12 +5,12 @@
 //! and is forwarded reliably. `play_sound` picks the way, so that no client hears it twice.
 
 use super::clocks::Moment;
-use super::{Cue, Outgoing, World};
+use super::{ForwardedPlayback, Outgoing, World};
 use crate::heap::ObjId;
 use crate::schema::Flags;
 use crate::time::Time;
 use crate::trace::{EventData, EventKind, Playback, TraceEvent};
-use crate::vm::{LineCause, Observation, work};
+use crate::vm::{ActionCause, Observation, work};
 
 /// A sound is heard up to this many times its radius away.
 const REACH: f32 = 100.0;
@@ -44,7 +44,7 @@ impl World {
         let start = self.moment_of(actor);
         // Only an actor that is catching up can be too late for a sound.
         let is_heard = self.start_sound(actor, &path, start, self.is_catching_up(actor));
-        if is_heard && self.forward_playback(actor, || Cue::Sound(path.clone())) {
+        if is_heard && self.forward_playback(actor, || ForwardedPlayback::Sound(path.clone())) {
             return;
         }
         let is_simulated = self
@@ -77,13 +77,13 @@ impl World {
         let offset = (self.clocks().now_for(start) - start.time).max(Time::ZERO);
         if can_miss && offset >= self.host.setup.assets.sound(path) {
             self.observe(|world| {
-                sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Missed)
+                sound_action(world.heap.name_text(actor).into_owned(), path, ActionCause::Missed)
             });
             return false;
         }
         if self.is_client() && self.is_in_window() {
             self.observe(|world| {
-                sound_line(world.heap.name_text(actor).into_owned(), path, LineCause::Sent)
+                sound_action(world.heap.name_text(actor).into_owned(), path, ActionCause::Sent)
             });
         }
         self.trace_sound(self.heap.name_text(actor).into_owned(), path, offset);
@@ -91,8 +91,8 @@ impl World {
     }
 
     /// Plays a sound that the server has sent unreliably.
-    pub fn hear_sent(&mut self, actor: String, path: &str) {
-        self.observe(|_| sound_line(actor.clone(), path, LineCause::Sent));
+    pub fn play_received_sound(&mut self, actor: String, path: &str) {
+        self.observe(|_| sound_action(actor.clone(), path, ActionCause::Sent));
         self.trace_sound(actor, path, Time::ZERO);
     }
 
@@ -112,6 +112,6 @@ fn name_in(path: &str) -> String {
 }
 
 /// Tells `explore` why a sound's line in the trace may differ between machines.
-fn sound_line(actor: String, path: &str, cause: LineCause) -> Observation {
-    Observation::Line(EventKind::Sound, actor, name_in(path), cause)
+fn sound_action(actor: String, path: &str, cause: ActionCause) -> Observation {
+    Observation::Action(EventKind::Sound, actor, name_in(path), cause)
 }

@@ -105,9 +105,17 @@ impl World {
         let counter = timer.map_or(Time::ZERO, |timer| {
             (self.clocks().now_for(timer.since) - timer.since.time).max(Time::ZERO)
         });
-        self.heap.set_unnoticed(actor, vars.timer_rate, timer.map_or(0.0, |timer| timer.rate));
-        self.heap.set_unnoticed(actor, vars.timer_loops, timer.is_some_and(|timer| timer.loops));
-        self.heap.set_unnoticed(actor, vars.timer_counter, counter.as_float());
+        self.heap.set_without_barrier(
+            actor,
+            vars.timer_rate,
+            timer.map_or(0.0, |timer| timer.rate),
+        );
+        self.heap.set_without_barrier(
+            actor,
+            vars.timer_loops,
+            timer.is_some_and(|timer| timer.loops),
+        );
+        self.heap.set_without_barrier(actor, vars.timer_counter, counter.as_float());
     }
 
     /// A script has assigned `TimerRate` or `bTimerLoop`. The time counted so far stands.
@@ -127,7 +135,11 @@ impl World {
         if let Some(end) = self.activity(actor).and_then(|activity| activity.life_end) {
             // It stays above 0 until the actor's turn comes, because 0 would mean for ever.
             let left = (end - self.host.now).max(Time(1000));
-            self.heap.set_unnoticed(actor, self.host.bindings.actor.life_span, left.as_float());
+            self.heap.set_without_barrier(
+                actor,
+                self.host.bindings.actor.life_span,
+                left.as_float(),
+            );
         }
     }
 

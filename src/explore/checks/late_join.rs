@@ -19,13 +19,13 @@ use std::cell::OnceCell;
 
 use crate::explore::change_log::ChangeLog;
 use crate::explore::finding::Finding;
-use crate::explore::recording::{ActorAction, ActorHistory, ClientCopy, Recording, RunRecorder};
+use crate::explore::recording::{ActorAction, ActorHistory, ClientCopy, RecordedRun, Recording};
 use crate::explore::vary::loss_step;
 use crate::scenario::{Machine, Plan};
 use crate::source::Code;
 use crate::time::Time;
 use crate::trace::EventKind;
-use crate::vm::LineCause;
+use crate::vm::ActionCause;
 
 /// How far apart two copies may be in a sound, or in what they do on arriving.
 const TIMING_TOLERANCE: Time = Time::millis(250);
@@ -68,14 +68,14 @@ fn play_control_run(recording: &Recording<'_>, copy: &ClientCopy) -> Option<Acto
     // The plan has one compiled step for each step of the scenario, in the same order.
     let mut planned_steps = recording.plan.steps.iter();
     scenario.steps.retain(|step| {
-        let runs_on_client = planned_steps.next().is_some_and(|planned| {
-            planned.machines.iter().any(|&(on, _)| on == Machine::Client(copy.client))
-        });
+        let runs_on_client = planned_steps
+            .next()
+            .is_some_and(|planned| planned.runs_on(Machine::Client(copy.client)));
         !runs_on_client || step.at.value <= arrived
     });
     scenario.steps.push(loss_step(arrived, vec![scenario.clients[copy.client].name.clone()], 1.0));
     let plan = Plan::new(scenario, recording.plan.game.clone()).ok()?;
-    let mut recorder = RunRecorder::new(&plan);
+    let mut recorder = RecordedRun::new(&plan);
     recorder.play_to(recording.now);
     let same_copy = recorder.recording.copies.into_iter().find(|other| {
         other.client == copy.client
@@ -110,7 +110,7 @@ impl LateComparison<'_> {
     fn check_repeats(&self) -> Option<Finding> {
         for action in &self.late.history.actions {
             let is_noticeable =
-                action.kind != EventKind::State && action.cause != LineCause::Missed;
+                action.kind != EventKind::State && action.cause != ActionCause::Missed;
             if !is_noticeable || !action.is_scripted() || self.may_be_news(action) {
                 continue;
             }

@@ -23,7 +23,7 @@ mod traces;
 mod unreplicated_reads;
 
 use super::finding::Finding;
-use super::recording::{ClientCopy, Recording, RunRecorder};
+use super::recording::{ClientCopy, RecordedRun, Recording};
 use crate::time::Time;
 
 /// A client that the server lets in within this time of an actor's spawning counts as having been
@@ -31,7 +31,7 @@ use crate::time::Time;
 const LOGIN_GRACE: Time = Time::millis(100);
 
 /// Runs every check on a run that has been played to its quiet end.
-pub fn all(recorder: &mut RunRecorder<'_>) -> Vec<Finding> {
+pub fn all(recorder: &mut RecordedRun<'_>) -> Vec<Finding> {
     let mut findings = stale_values::check(recorder);
     let recording = &recorder.recording;
     findings.extend(unreplicated_reads::check(recording));

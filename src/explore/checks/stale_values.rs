@@ -14,7 +14,7 @@
 
 use crate::explore::comparable::ComparableValue;
 use crate::explore::finding::{Finding, place_of_declaration};
-use crate::explore::recording::{ClientCopy, LAST_MOMENTS, Recording, RunRecorder};
+use crate::explore::recording::{ClientCopy, LAST_MOMENTS, RecordedRun, Recording};
 use crate::schema::Type;
 use crate::source::Code;
 use crate::time::Time;
@@ -24,7 +24,7 @@ use crate::world::{Viewer, World};
 const FLOAT_TOLERANCE: f32 = 0.01;
 
 /// This evaluates replication conditions, which are script, so the run must be over.
-pub fn check(recorder: &mut RunRecorder<'_>) -> Vec<Finding> {
+pub fn check(recorder: &mut RecordedRun<'_>) -> Vec<Finding> {
     let recording = &recorder.recording;
     let mut findings = Vec::new();
     let (server, clients) = recorder.simulation.machines();
@@ -131,7 +131,8 @@ fn explain(
     let message =
         format!("`{client}` is left with an old value of `{}.{name}{element}`", original.name);
     let (label, help) = label_and_help(users_write.is_some(), is_sent_later);
-    let value_text = |world: &World, actor| world.show(slot.ty, slot.words(&world.heap, actor));
+    let value_text =
+        |world: &World, actor| world.display_value(slot.ty, slot.words(&world.heap, actor));
     let finding = recording
         .finding_of_variable(Code::StaleValue, copy, slot.field, place, recording.now, message)
         .label(label)

@@ -7,7 +7,7 @@
 use crate::heap::Heap;
 use crate::time::Time;
 use crate::trace::{EventData, EventKind, ScriptPlace, TraceEvent};
-use crate::vm::{LineCause, Observation, Observations};
+use crate::vm::{ActionCause, Observation, Observations};
 
 /// A `state`, `event` or `sound` line of the trace.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub struct ActorAction {
     pub start: Time,
     /// When a sound ends. For the other kinds it is `time`.
     pub end: Time,
-    pub cause: LineCause,
+    pub cause: ActionCause,
     /// The user's script that led to it, if any did.
     pub place: Option<ScriptPlace>,
 }
@@ -30,7 +30,7 @@ impl ActorAction {
     /// Whether the user's code had a part in it on this machine. The engine's own sounds and
     /// events, and those that the server sends, may well differ by a moment or a lost packet.
     pub fn is_scripted(&self) -> bool {
-        self.kind == EventKind::State || (self.cause != LineCause::Sent && self.place.is_some())
+        self.kind == EventKind::State || (self.cause != ActionCause::Sent && self.place.is_some())
     }
 
     /// Whether both are the same state, event or sound, at whatever time.
@@ -51,7 +51,7 @@ impl ActorAction {
         format!("{} at {:.2} s", self.describe(), self.time.seconds())
     }
 
-    fn new(now: Time, kind: EventKind, text: &str, cause: LineCause) -> ActorAction {
+    fn new(now: Time, kind: EventKind, text: &str, cause: ActionCause) -> ActorAction {
         ActorAction {
             time: now,
             kind,
@@ -69,14 +69,15 @@ impl ActorAction {
         text: &str,
         observations: &Observations,
     ) -> ActorAction {
-        let observed = |cause: LineCause| {
-            let line = Observation::Line(event.kind(), event.actor.clone(), text.to_owned(), cause);
+        let observed = |cause: ActionCause| {
+            let line =
+                Observation::Action(event.kind(), event.actor.clone(), text.to_owned(), cause);
             observations.get(&line)
         };
-        let was_sent = observed(LineCause::Sent).is_some();
-        let cause = if was_sent { LineCause::Sent } else { LineCause::Script };
+        let was_sent = observed(ActionCause::Sent).is_some();
+        let cause = if was_sent { ActionCause::Sent } else { ActionCause::Script };
         let mut action = ActorAction::new(now, event.kind(), text, cause);
-        action.place = observed(LineCause::Script).cloned().flatten();
+        action.place = observed(ActionCause::Script).cloned().flatten();
         if let EventData::Sound(sound) = &event.data {
             action.start = now - sound.offset;
             action.end = now + sound.remaining;
@@ -96,8 +97,8 @@ pub(super) fn actions_of_tick<'a>(
     // A sound that was over before this machine got to it is not in the trace. It counts all the
     // same, so that a slow client's sequence of sounds matches that of a fast one.
     for (observation, place) in observations {
-        if let Observation::Line(kind, actor, text, LineCause::Missed) = observation {
-            let action = ActorAction::new(now, *kind, text, LineCause::Missed);
+        if let Observation::Action(kind, actor, text, ActionCause::Missed) = observation {
+            let action = ActorAction::new(now, *kind, text, ActionCause::Missed);
             actions.push((actor.as_str(), ActorAction { place: place.clone(), ..action }));
         }
     }

@@ -248,7 +248,7 @@ fn record_read(
         return;
     }
     let value_text = |world: &World, actor: ObjId| {
-        world.show(world.schema()[field].ty, world.heap.field(actor, field))
+        world.display_value(world.schema()[field].ty, world.heap.field(actor, field))
     };
     copy.outdated_reads.entry(field).or_default().push(OutdatedRead {
         time: recording.now,

@@ -1,6 +1,6 @@
 //! Records what each actor is and does on each machine in one run, for the checks to compare.
 //!
-//! A [`RunRecorder`] steps the simulation. After each tick of a machine it samples that machine's
+//! A [`RecordedRun`] steps the simulation. After each tick of a machine it samples that machine's
 //! actors, and takes its trace events and its VM's observations. `server` and `client` add those to
 //! the [`Recording`]. Recording runs no script, so it does not change the run.
 //!
@@ -20,7 +20,7 @@ use indexmap::IndexMap;
 
 pub use actions::ActorAction;
 pub use history::{ActorHistory, ClientCopy, ServerActor};
-pub use recorder::{LAST_MOMENTS, RunRecorder};
+pub use recorder::{LAST_MOMENTS, RecordedRun};
 
 use super::change_log::ChangeLog;
 use crate::scenario::{Machine, Plan};

@@ -19,7 +19,7 @@ const QUIET_WINDOWS: i64 = 3;
 pub const LAST_MOMENTS: Time = Time::millis(150);
 
 /// A simulation, and the recording of as much as has been played of it.
-pub struct RunRecorder<'p> {
+pub struct RecordedRun<'p> {
     pub simulation: Simulation<'p>,
     pub recording: Recording<'p>,
     server: ServerRecorder,
@@ -27,8 +27,8 @@ pub struct RunRecorder<'p> {
     clients: Vec<ClientRecorder>,
 }
 
-impl<'p> RunRecorder<'p> {
-    pub fn new(plan: &'p Plan) -> RunRecorder<'p> {
+impl<'p> RecordedRun<'p> {
+    pub fn new(plan: &'p Plan) -> RecordedRun<'p> {
         let kinds = [
             EventKind::State,
             EventKind::Event,
@@ -36,7 +36,7 @@ impl<'p> RunRecorder<'p> {
             EventKind::Warn,
             EventKind::Join,
         ];
-        let mut recorder = RunRecorder {
+        let mut recorder = RecordedRun {
             simulation: Simulation::new(plan, kinds.into_iter().collect()),
             recording: Recording::new(plan),
             server: ServerRecorder::new(plan),
@@ -96,7 +96,9 @@ impl<'p> RunRecorder<'p> {
         let (server, clients) = self.simulation.machines();
         self.server.record_tick(recording, server, &events_of(Machine::Server));
         for client in clients {
-            recording.clients[client.index].awaits_resend.record(recording.now, client.is_owed);
+            recording.clients[client.index]
+                .awaits_resend
+                .record(recording.now, client.awaits_resend);
             let recorder = &mut self.clients[client.index];
             let Some(world) = client.world else {
                 recorder.record_absence(recording);

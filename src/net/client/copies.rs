@@ -16,12 +16,14 @@ use crate::heap::{Heap, ObjId, Value};
 use crate::net::ProtocolError;
 use crate::net::codec::{Decoder, function_of, quantise};
 use crate::net::layout::{Layout, Layouts, Slot};
-use crate::net::message::{self, Birth, Call, ChannelId, NetId, Open, Sequence, Update, take};
+use crate::net::message::{
+    self, Birth, CallMessage, ChannelId, NetId, Open, Sequence, Update, take,
+};
 use crate::net::slots::SlotMap;
 use crate::schema::ClassId;
 use crate::source::{Map, OrderedMap};
 use crate::world::{
-    Cue, ReceivedValue, ReceivedValues, RemoteCall, ServerAnswer, UpdateKind, World,
+    ForwardedPlayback, ReceivedValue, ReceivedValues, RemoteCall, ServerAnswer, UpdateKind, World,
 };
 
 /// The most updates that may wait for their opens, which only a broken server could exceed.
@@ -84,7 +86,7 @@ pub struct Copies {
 impl Copies {
     /// Registers the placed actors. Every machine creates those first and in the same order, so
     /// their ids are known without being sent.
-    pub fn keep(&mut self, world: &World, placed: &[ObjId]) {
+    pub fn register_placed(&mut self, world: &World, placed: &[ObjId]) {
         for &actor in placed {
             let id = NetId(world.serial(actor));
             self.link(id, actor);
@@ -339,20 +341,15 @@ impl Copies {
         Ok(Some(ReceivedValue { field, element, offset, value: exact, is_new }))
     }
 
-    /// Applies the pending predictions again, and then tells scripts what has come.
-    pub fn settle(&mut self, world: &mut World) {
-        world.finish_updates();
-    }
-
     /// Ends the oldest pending predictions, and writes the exact values of their answers.
     pub fn answer(
         &mut self,
         world: &mut World,
         sequence: Sequence,
-        verdicts: Vec<message::Verdict>,
+        verdicts: Vec<message::PredictionAnswer>,
         updates: Vec<Update>,
     ) -> Result<(), ProtocolError> {
-        for message::Verdict { is_accepted, twins, destroyed } in verdicts {
+        for message::PredictionAnswer { is_accepted, twins, destroyed } in verdicts {
             let classes: Vec<(ClassId, bool)> =
                 twins.iter().map(|&(class, id)| (ClassId(class), id.is_some())).collect();
             let is_followed = |actor: ObjId| self.open.values().any(|copy| copy.actor == actor);
@@ -382,9 +379,9 @@ impl Copies {
     }
 
     /// Plays a sound or an animation from another player's prediction, if its actor is here.
-    pub fn cue(&mut self, world: &mut World, id: NetId, cue: Cue) {
+    pub fn play_forwarded(&mut self, world: &mut World, id: NetId, playback: ForwardedPlayback) {
         if let Some(actor) = self.actors.get(&id).and_then(|&actor| world.heap.live(actor)) {
-            world.play_cue(actor, cue);
+            world.play_forwarded(actor, playback);
         }
     }
 
@@ -418,7 +415,7 @@ impl Copies {
     }
 
     /// Makes a replicated call, unless its actor is gone or torn off.
-    pub fn call(&mut self, world: &mut World, call: &Call) -> Result<(), ProtocolError> {
+    pub fn call(&mut self, world: &mut World, call: &CallMessage) -> Result<(), ProtocolError> {
         let actor_of = |id: NetId| self.actors.get(&id).copied().unwrap_or_default();
         let Some(actor) =
             world.heap.live(actor_of(call.actor)).filter(|&actor| !world.is_torn_off(actor))

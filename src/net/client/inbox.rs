@@ -4,13 +4,13 @@
 //!
 //! - An update that includes the effects of a prediction waits for that prediction's answer.
 //!   Otherwise the client would apply the prediction again on top, and it would count twice.
-//! - With an arrival spread, each new actor is held back for a random time. A call, cue or close
+//! - With an arrival spread, each new actor is held back for a random time. A call, playback or close
 //!   for such an actor waits for it, and so does all that must keep its order behind that.
 
 use std::collections::VecDeque;
 
 use super::copies::Copies;
-use crate::net::message::{Call, Open, Sequence, ToClient, Update};
+use crate::net::message::{CallMessage, Open, Sequence, ToClient, Update};
 use crate::net::tags::TaggedCalls;
 use crate::net::{PacketTag, ProtocolError, TaggedCall};
 use crate::time::Time;
@@ -78,7 +78,7 @@ impl Inbox {
                     self.waiting_updates.push(WaitingUpdates { key, sequence, updates });
                     self.deliver_updates(world, copies)?;
                 }
-                ToClient::Sound { actor, path } => world.hear_sent(actor, &path),
+                ToClient::Sound { actor, path } => world.play_received_sound(actor, &path),
                 message => {
                     self.ordered.push_back((message, tag));
                     self.deliver_ordered(world, copies)?;
@@ -86,7 +86,7 @@ impl Inbox {
             }
         }
         self.deliver_ordered(world, copies)?;
-        copies.settle(world);
+        world.finish_updates();
         Ok(())
     }
 
@@ -114,7 +114,7 @@ impl Inbox {
         let now = world.now();
         let due = self.delayed_opens.partition_point(|&(time, _)| time <= now);
         if due > 0 {
-            copies.settle(world);
+            world.finish_updates();
         }
         for (_, open) in self.delayed_opens.drain(..due) {
             copies.open(world, vec![open])?;
@@ -123,7 +123,7 @@ impl Inbox {
             // Anything but an answer may run script, which must not see the world while its
             // predictions are rolled back.
             if !matches!(message, ToClient::Answers { .. }) {
-                copies.settle(world);
+                world.finish_updates();
             }
             match message {
                 ToClient::Answers { sequence, verdicts, updates } => {
@@ -131,7 +131,9 @@ impl Inbox {
                     copies.answer(world, sequence, verdicts, updates)?;
                     self.deliver_updates(world, copies)?;
                 }
-                ToClient::Cue(actor, cue) => copies.cue(world, actor, cue),
+                ToClient::Playback(actor, playback) => {
+                    copies.play_forwarded(world, actor, playback)
+                }
                 ToClient::Opens(opens) => {
                     copies.announce(&opens);
                     if self.arrival_spread == Time::ZERO {
@@ -177,7 +179,9 @@ fn arrival_stream(world_seed: u64) -> Random {
 /// Whether `message` needs the actor that `open` brings.
 fn is_about(message: &ToClient, open: &Open) -> bool {
     match message {
-        ToClient::Call(Call { actor, .. }) | ToClient::Cue(actor, _) => *actor == open.actor,
+        ToClient::Call(CallMessage { actor, .. }) | ToClient::Playback(actor, _) => {
+            *actor == open.actor
+        }
         ToClient::Close(channel) | ToClient::TearOff(Update { channel, .. }) => {
             *channel == open.first.channel
         }

@@ -12,7 +12,6 @@
 mod acknowledgements;
 mod copies;
 mod inbox;
-mod notice;
 
 use super::clock::Estimator;
 use super::codec::Encoder;
@@ -207,7 +206,7 @@ impl Client {
         }
         let mut world = self.config.create_world(welcome.rate, self.clock.read(wall));
         let placed = world.place(&self.config.level.placements);
-        self.copies.keep(&world, &placed);
+        self.copies.register_placed(&world, &placed);
         world.start(&placed);
         self.world = Some(world);
         ClientTick::Started
@@ -219,7 +218,7 @@ impl Client {
         let outbox = world.take_outbox();
         let encoder = Encoder { heap: &world.heap, id_of: |actor| self.copies.id_of(actor) };
         // An actor that the server does not know gets the id 0, which no actor has there.
-        let encode = |call: &RemoteCall, is_exact: bool| message::Call {
+        let encode = |call: &RemoteCall, is_exact: bool| message::CallMessage {
             actor: self.copies.id_of(call.actor).unwrap_or_default(),
             function: call.function.0,
             arguments: encoder.arguments(call.function, &call.arguments, is_exact),

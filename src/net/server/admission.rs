@@ -26,7 +26,7 @@ impl Server {
             clock: self.setup.clock,
         };
         let now = self.world.now();
-        let connection = self.seats[slot].as_mut().expect("the caller found the connection");
+        let connection = self.connections[slot].as_mut().expect("the caller found the connection");
         connection.player = Some(Player::new(id, login.name.clone(), controller, now));
         connection.outbound.send(Traffic::Reliable, &welcome);
         self.events.push_back(ServerEvent::Joined { connection: connection.id, name: login.name });
@@ -54,7 +54,7 @@ impl Server {
         if self.world.controller_of(name).is_some() {
             return Err(format!("a player called {name} is already in the game"));
         }
-        let connections = self.seats.iter().flatten();
+        let connections = self.connections.iter().flatten();
         let players = connections.filter(|connection| connection.player.is_some()).count();
         if players >= self.setup.limits.players {
             return Err(format!("the server is full: it takes {players} clients"));

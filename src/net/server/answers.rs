@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Server, net_id};
 use crate::heap::ObjId;
 use crate::net::codec::{Decoder, Encoder, function_of, quantise};
-use crate::net::message::{self, NetId, ToClient, Update, Verdict, put};
+use crate::net::message::{self, NetId, PredictionAnswer, ToClient, Update, put};
 use crate::net::{ProtocolError, Traffic};
 use crate::time::Time;
 use crate::world::{Answer, Outgoing, RemoteCall, Viewer};
@@ -25,14 +25,14 @@ impl Server {
     /// `calls` that it made on the client are run only if it is accepted.
     pub(super) fn receive_prediction(
         &mut self,
-        seat: usize,
-        call: &message::Call,
+        client_index: usize,
+        call: &message::CallMessage,
         time: Time,
-        calls: &[message::Call],
+        calls: &[message::CallMessage],
     ) -> Result<(), ProtocolError> {
         let world = &mut self.world;
         let replicas = &self.replicas;
-        let Some(connection) = &mut self.seats[seat] else { return Ok(()) };
+        let Some(connection) = &mut self.connections[client_index] else { return Ok(()) };
         let age_max = connection
             .answer_round_trip
             .map_or(AGE_MAX, |round_trip| (round_trip + AGE_MARGIN).min(AGE_MAX));
@@ -59,7 +59,7 @@ impl Server {
             decoded.as_ref(),
         ) {
             for call in calls {
-                self.receive_call(seat, call)?;
+                self.receive_call(client_index, call)?;
             }
         }
         Ok(())
@@ -67,9 +67,10 @@ impl Server {
 
     /// Sends a client this tick's answers as one message, with the exact values that the calls
     /// wrote. Its opens for this tick have been made, and follow.
-    pub(super) fn answer(&mut self, seat: usize, outbox: &[Outgoing]) {
-        let Some(player) =
-            self.seats[seat].as_ref().and_then(|connection| connection.player.as_ref())
+    pub(super) fn answer(&mut self, client_index: usize, outbox: &[Outgoing]) {
+        let Some(player) = self.connections[client_index]
+            .as_ref()
+            .and_then(|connection| connection.player.as_ref())
         else {
             return;
         };
@@ -87,10 +88,10 @@ impl Server {
         }
         let mut updates = Vec::new();
         for ((_, actor), offsets) in written {
-            updates.extend(self.exact_update(seat, actor, &offsets));
+            updates.extend(self.exact_update(client_index, actor, &offsets));
         }
-        let verdicts = answers.iter().map(|answer| self.verdict(seat, answer)).collect();
-        if let Some(connection) = &mut self.seats[seat] {
+        let verdicts = answers.iter().map(|answer| self.verdict(client_index, answer)).collect();
+        if let Some(connection) = &mut self.connections[client_index] {
             let sequence = connection.time_answer(self.world.now());
             connection
                 .outbound
@@ -99,26 +100,27 @@ impl Server {
     }
 
     /// An answer as it goes on the wire. A twin has an id only if the client is getting it.
-    fn verdict(&mut self, seat: usize, answer: &Answer) -> Verdict {
+    fn verdict(&mut self, client_index: usize, answer: &Answer) -> PredictionAnswer {
         let world = &self.world;
         let mut twins = Vec::new();
         for &(class, actor) in &answer.spawned {
-            let is_open = self.replicas.channel_mut(actor, seat).is_some();
+            let is_open = self.replicas.channel_mut(actor, client_index).is_some();
             twins.push((class.0, net_id(world, actor).filter(|_| is_open)));
         }
         let destroyed = answer.destroyed.iter().map(|&actor| NetId(world.serial(actor))).collect();
-        Verdict { is_accepted: answer.is_accepted, twins, destroyed }
+        PredictionAnswer { is_accepted: answer.is_accepted, twins, destroyed }
     }
 
     /// The actor's variables at `offsets` that go to this client, unquantised.
     fn exact_update(
         &mut self,
-        seat: usize,
+        client_index: usize,
         actor: ObjId,
         offsets: &BTreeSet<u32>,
     ) -> Option<Update> {
-        let connection = self.seats[seat].as_ref()?;
-        let id = self.replicas.channel_mut(actor, seat).filter(|channel| !channel.is_spent)?.id;
+        let connection = self.connections[client_index].as_ref()?;
+        let id =
+            self.replicas.channel_mut(actor, client_index).filter(|channel| !channel.is_spent)?.id;
         // An actor that is only now opened has all its values in its first update.
         if connection.opens.iter().any(|open| open.first.channel == id) {
             return None;
@@ -137,7 +139,7 @@ impl Server {
                 continue;
             }
             if world.movement_offsets().contains(&slot.offset)
-                || world.holds_for(actor, layout.rules[slot.rule], viewer)
+                || world.condition_holds_for(actor, layout.rules[slot.rule], viewer)
             {
                 let mut value = world.heap.load(slot.ty, slot.words(&world.heap, actor));
                 quantise(&world.heap, slot.ty, &mut value, true);
@@ -147,7 +149,7 @@ impl Server {
                     slot.ty,
                     &value,
                 );
-                self.replicas.channel_mut(actor, seat)?.deliver(index);
+                self.replicas.channel_mut(actor, client_index)?.deliver(index);
             }
         }
         (!values.is_empty()).then_some(Update { channel: id, values: values.into() })

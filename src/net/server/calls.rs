@@ -1,4 +1,4 @@
-//! Replicated calls in both directions, and the sounds and cues that the server sends.
+//! Replicated calls in both directions, and the sounds and animations that the server sends.
 //!
 //! These are events and not state: each is sent once, in the tick that made it, to the clients
 //! that it concerns then. A client that joins later never hears of it.
@@ -19,10 +19,10 @@ impl Server {
     pub(super) fn receive_call(
         &mut self,
         slot: usize,
-        call: &message::Call,
+        call: &message::CallMessage,
     ) -> Result<(), ProtocolError> {
         let world = &mut self.world;
-        let Some(Connection { player: Some(player), .. }) = &self.seats[slot] else {
+        let Some(Connection { player: Some(player), .. }) = &self.connections[slot] else {
             return Ok(());
         };
         let actor_of = |id| self.replicas.actor_of(id);
@@ -40,7 +40,7 @@ impl Server {
             world.observe(|world| {
                 Observation::Refused(actor, world.dispatch(actor, function), player.name.clone())
             });
-        } else if world.holds_on_owner(actor, rule) {
+        } else if world.condition_holds_on_owner(actor, rule) {
             let first_event = world.tracer.len();
             world.receive_call(&RemoteCall { actor, function, arguments });
             self.tagged_calls.record(self.current_tag, first_event..world.tracer.len());
@@ -48,10 +48,11 @@ impl Server {
         Ok(())
     }
 
-    /// Sends a call, a cue or a sound from the world's outbox to each client that should get it.
+    /// Sends a call, a playback or a sound from the world's outbox to each client that should get
+    /// it.
     pub(super) fn send_to_recipients(&mut self, outgoing: &Outgoing) {
         let world = &self.world;
-        for (slot, connection) in self.seats.iter_mut().enumerate() {
+        for (slot, connection) in self.connections.iter_mut().enumerate() {
             let Some(Connection { player: Some(player), outbound, ended_now, .. }) = connection
             else {
                 continue;
@@ -65,10 +66,10 @@ impl Server {
                     let traffic = Traffic::of_call(world.is_reliable(call.function));
                     outbound.send(traffic, &ToClient::Call(encode_call(world, call)));
                 }
-                Outgoing::Cue { actor, cue, except }
+                Outgoing::Playback { actor, playback, except }
                     if *except != Some(player.id) && has_copy(*actor) =>
                 {
-                    let message = ToClient::Cue(NetId(world.serial(*actor)), cue.clone());
+                    let message = ToClient::Playback(NetId(world.serial(*actor)), playback.clone());
                     outbound.send(Traffic::Reliable, &message);
                 }
                 Outgoing::Sound { actor, path, location, reach, except } => {
@@ -84,9 +85,9 @@ impl Server {
     }
 }
 
-fn encode_call(world: &World, call: &RemoteCall) -> message::Call {
+fn encode_call(world: &World, call: &RemoteCall) -> message::CallMessage {
     let encoder = Encoder { heap: &world.heap, id_of: |actor| net_id(world, actor) };
-    message::Call {
+    message::CallMessage {
         actor: NetId(world.serial(call.actor)),
         function: call.function.0,
         arguments: encoder.arguments(call.function, &call.arguments, false),

@@ -39,12 +39,12 @@ pub struct Channel {
     pub is_spent: bool,
 }
 
-/// All channels, as a table with a column for each seat and a row for each actor that some client
-/// has had. A client's channels are adjacent in memory, since sending and acknowledging go through
-/// them one client at a time.
+/// All channels, as a table with a column for each client and a row for each actor that some
+/// client has had. A client's channels are adjacent in memory, since sending and acknowledging go
+/// through them one client at a time.
 #[derive(Clone, Default)]
 pub struct Channels {
-    by_seat: Vec<Vec<Option<Channel>>>,
+    by_client: Vec<Vec<Option<Channel>>>,
     rows: usize,
     free_rows: Vec<usize>,
 }
@@ -58,7 +58,7 @@ impl Channels {
     }
 
     pub fn free_row(&mut self, row: usize) {
-        for rows in &mut self.by_seat {
+        for rows in &mut self.by_client {
             if let Some(channel) = rows.get_mut(row) {
                 *channel = None;
             }
@@ -66,30 +66,30 @@ impl Channels {
         self.free_rows.push(row);
     }
 
-    pub fn free_seat(&mut self, seat: usize) {
-        if let Some(rows) = self.by_seat.get_mut(seat) {
+    pub fn forget_client(&mut self, client_index: usize) {
+        if let Some(rows) = self.by_client.get_mut(client_index) {
             *rows = Vec::new();
         }
     }
 
     #[inline]
-    pub fn get(&self, row: usize, seat: usize) -> Option<&Channel> {
-        self.by_seat.get(seat)?.get(row)?.as_ref()
+    pub fn get(&self, row: usize, client_index: usize) -> Option<&Channel> {
+        self.by_client.get(client_index)?.get(row)?.as_ref()
     }
 
     #[inline]
-    pub fn get_mut(&mut self, row: usize, seat: usize) -> Option<&mut Channel> {
-        self.by_seat.get_mut(seat)?.get_mut(row)?.as_mut()
+    pub fn get_mut(&mut self, row: usize, client_index: usize) -> Option<&mut Channel> {
+        self.by_client.get_mut(client_index)?.get_mut(row)?.as_mut()
     }
 
     /// One actor's channels to all clients.
     pub fn of_row(&mut self, row: usize) -> impl Iterator<Item = &mut Channel> {
-        self.by_seat.iter_mut().filter_map(move |rows| rows.get_mut(row)?.as_mut())
+        self.by_client.iter_mut().filter_map(move |rows| rows.get_mut(row)?.as_mut())
     }
 
-    pub fn set(&mut self, row: usize, seat: usize, channel: Option<Channel>) {
-        self.by_seat.resize_with(self.by_seat.len().max(seat + 1), Vec::new);
-        let rows = &mut self.by_seat[seat];
+    pub fn set(&mut self, row: usize, client_index: usize, channel: Option<Channel>) {
+        self.by_client.resize_with(self.by_client.len().max(client_index + 1), Vec::new);
+        let rows = &mut self.by_client[client_index];
         rows.resize_with(rows.len().max(row + 1), || None);
         rows[row] = channel;
     }

@@ -176,7 +176,7 @@ impl Connection {
         runs: &[(Sequence, u64)],
         arrived: Time,
         replicas: &mut Replicas,
-        seat: usize,
+        client_index: usize,
     ) {
         let mut newest = None;
         for &(last, before) in runs.iter().take(RUNS_MAX) {
@@ -198,7 +198,7 @@ impl Connection {
             {
                 newest = newest.max(Some(sent.time));
                 for (actor, id) in std::mem::take(&mut sent.actors) {
-                    if let Some(channel) = replicas.channel_mut(actor, seat)
+                    if let Some(channel) = replicas.channel_mut(actor, client_index)
                         && channel.id == id
                     {
                         channel.acknowledge(sent.sequence);
@@ -216,7 +216,12 @@ impl Connection {
     }
 
     /// Gives up on the overdue datagrams, and returns the actors whose latest update was in one.
-    pub fn take_lost(&mut self, now: Time, replicas: &mut Replicas, seat: usize) -> Vec<ObjId> {
+    pub fn take_lost(
+        &mut self,
+        now: Time,
+        replicas: &mut Replicas,
+        client_index: usize,
+    ) -> Vec<ObjId> {
         let timeout = self.round_trip.map_or(TIMEOUT_MAX, |(mean, deviation)| {
             (mean + deviation * 4 + mean / 8 + Time::millis(60)).min(TIMEOUT_MAX)
         });
@@ -226,7 +231,7 @@ impl Connection {
         {
             let is_latest = |&(actor, id): &(ObjId, ChannelId)| {
                 replicas
-                    .channel_mut(actor, seat)
+                    .channel_mut(actor, client_index)
                     .is_some_and(|channel| channel.id == id && channel.awaits(sent.sequence))
             };
             lost.extend(sent.actors.iter().copied().filter(is_latest).map(|(actor, _)| actor));

@@ -152,13 +152,17 @@ impl Replicas {
     }
 
     #[inline]
-    pub fn channel_mut(&mut self, actor: ObjId, seat: usize) -> Option<&mut Channel> {
-        self.with_channel(actor, seat).map(|(_, channel)| channel)
+    pub fn channel_mut(&mut self, actor: ObjId, client_index: usize) -> Option<&mut Channel> {
+        self.with_channel(actor, client_index).map(|(_, channel)| channel)
     }
 
-    /// The actor's values, and its channel to that seat.
+    /// The actor's values, and its channel to the client with that index.
     #[inline]
-    pub fn with_channel(&mut self, actor: ObjId, seat: usize) -> Option<(&Shadow, &mut Channel)> {
+    pub fn with_channel(
+        &mut self,
+        actor: ObjId,
+        client_index: usize,
+    ) -> Option<(&Shadow, &mut Channel)> {
         let shadow = self
             .all
             .get(actor.slot())?
@@ -166,7 +170,7 @@ impl Replicas {
             .filter(|replica| replica.actor == actor)?
             .shadow
             .as_ref()?;
-        Some((shadow, self.channels.get_mut(shadow.row, seat)?))
+        Some((shadow, self.channels.get_mut(shadow.row, client_index)?))
     }
 
     fn row_of(&self, actor: ObjId) -> Option<usize> {
@@ -174,23 +178,23 @@ impl Replicas {
     }
 
     /// Opens or ends a channel of an actor that has been [refreshed](Replicas::refresh).
-    pub fn set_channel(&mut self, actor: ObjId, seat: usize, channel: Option<Channel>) {
+    pub fn set_channel(&mut self, actor: ObjId, client_index: usize, channel: Option<Channel>) {
         if let Some(row) = self.row_of(actor) {
-            self.channels.set(row, seat, channel);
+            self.channels.set(row, client_index, channel);
         }
     }
 
-    /// Whether the client in `seat` has an open channel for the actor, and so can be sent its
-    /// calls.
-    pub fn takes_calls(&self, actor: ObjId, seat: usize) -> bool {
+    /// Whether the client in `client_index` has an open channel for the actor, and so can be sent
+    /// its calls.
+    pub fn takes_calls(&self, actor: ObjId, client_index: usize) -> bool {
         self.row_of(actor)
-            .and_then(|row| self.channels.get(row, seat))
+            .and_then(|row| self.channels.get(row, client_index))
             .is_some_and(|channel| !channel.is_spent)
     }
 
-    /// The connection in that seat has ended.
-    pub fn vacate(&mut self, seat: usize) {
-        self.channels.free_seat(seat);
+    /// The connection with that index has ended.
+    pub fn forget_client(&mut self, client_index: usize) {
+        self.channels.forget_client(client_index);
     }
 
     /// Has the actor visited at its first net update in or after `tick`.

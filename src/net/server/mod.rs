@@ -36,7 +36,7 @@ use interest::Replicas;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ConnectionId {
     number: u64,
-    slot: usize,
+    client_index: usize,
 }
 
 /// Whom a server lets in and how, besides what its [`MachineConfig`] says.
@@ -106,7 +106,7 @@ pub struct Server {
     config: MachineConfig,
     setup: ServerSetup,
     /// The connections by slot. A slot is free again when its connection ends.
-    seats: Vec<Option<Connection>>,
+    connections: Vec<Option<Connection>>,
     connections_made: u64,
     /// What has come since the last tick, in the order of arrival.
     inbox: VecDeque<(ConnectionId, Inbound)>,
@@ -128,7 +128,7 @@ impl Server {
             world,
             config,
             setup,
-            seats: Vec::new(),
+            connections: Vec::new(),
             connections_made: 0,
             inbox: VecDeque::new(),
             current_tag: None,
@@ -140,13 +140,14 @@ impl Server {
 
     /// Opens a connection. Its client joins the game once its hello has come and is accepted.
     pub fn connect(&mut self) -> ConnectionId {
-        let slot = self.seats.iter().position(Option::is_none).unwrap_or(self.seats.len());
-        if slot == self.seats.len() {
-            self.seats.push(None);
+        let client_index =
+            self.connections.iter().position(Option::is_none).unwrap_or(self.connections.len());
+        if client_index == self.connections.len() {
+            self.connections.push(None);
         }
         self.connections_made += 1;
-        let id = ConnectionId { number: self.connections_made, slot };
-        self.seats[slot] = Some(Connection::new(id, self.world.now()));
+        let id = ConnectionId { number: self.connections_made, client_index };
+        self.connections[client_index] = Some(Connection::new(id, self.world.now()));
         id
     }
 
@@ -163,7 +164,7 @@ impl Server {
         datagram_bytes_max: usize,
         update_bytes_max: usize,
     ) {
-        if let Some(connection) = find_connection(&mut self.seats, id) {
+        if let Some(connection) = find_connection(&mut self.connections, id) {
             connection.outbound.datagram_bytes_max = datagram_bytes_max;
             connection.update_bytes_max = update_bytes_max;
         }
@@ -178,7 +179,7 @@ impl Server {
         bytes: &[u8],
         tag: Option<PacketTag>,
     ) {
-        let Some(connection) = find_connection(&mut self.seats, id) else { return };
+        let Some(connection) = find_connection(&mut self.connections, id) else { return };
         if connection.is_ending {
             return;
         }
@@ -215,16 +216,18 @@ impl Server {
     fn handle_inbox(&mut self) {
         self.tagged_calls.clear();
         while let Some((id, inbound)) = self.inbox.pop_front() {
-            if find_connection(&mut self.seats, id).is_none() {
+            if find_connection(&mut self.connections, id).is_none() {
                 continue;
             }
             match inbound {
-                Inbound::End(reason) => self.close(id.slot, reason),
-                Inbound::Message { message: ToServer::Leave, .. } => self.close(id.slot, None),
+                Inbound::End(reason) => self.close(id.client_index, reason),
+                Inbound::Message { message: ToServer::Leave, .. } => {
+                    self.close(id.client_index, None)
+                }
                 Inbound::Message { message, arrived, tag } => {
                     self.current_tag = tag;
-                    if let Err(reason) = self.handle_message(id.slot, message, arrived) {
-                        self.close(id.slot, Some(reason));
+                    if let Err(reason) = self.handle_message(id.client_index, message, arrived) {
+                        self.close(id.client_index, Some(reason));
                     }
                 }
             }
@@ -234,11 +237,12 @@ impl Server {
     /// Acts on one message. An error is the reason to end the connection.
     fn handle_message(
         &mut self,
-        slot: usize,
+        client_index: usize,
         message: ToServer,
         arrived: Time,
     ) -> Result<(), String> {
-        let connection = self.seats[slot].as_mut().expect("the caller found the connection");
+        let connection =
+            self.connections[client_index].as_mut().expect("the caller found the connection");
         let is_admitted = connection.player.is_some();
         match message {
             ToServer::Version(_) => connection.has_version = true,
@@ -246,16 +250,16 @@ impl Server {
             ToServer::Hello { name, password, fingerprint }
                 if connection.has_version && !is_admitted =>
             {
-                self.admit(slot, name, &password, &fingerprint)?;
+                self.admit(client_index, name, &password, &fingerprint)?;
             }
             ToServer::Acknowledge(runs) if is_admitted => {
-                connection.acknowledge(&runs, arrived, &mut self.replicas, slot);
+                connection.acknowledge(&runs, arrived, &mut self.replicas, client_index);
             }
             ToServer::Call(call) if is_admitted => {
-                self.receive_call(slot, &call).map_err(|error| error.to_string())?;
+                self.receive_call(client_index, &call).map_err(|error| error.to_string())?;
             }
             ToServer::Predict { call, time, calls } if is_admitted => {
-                let result = self.receive_prediction(slot, &call, time, &calls);
+                let result = self.receive_prediction(client_index, &call, time, &calls);
                 result.map_err(|error| error.to_string())?;
             }
             _ => return Err("a message is out of turn".to_owned()),
@@ -264,9 +268,9 @@ impl Server {
     }
 
     /// Logs the player out, frees the slot, and leaves the last packets for the driver.
-    fn close(&mut self, slot: usize, reason: Option<String>) {
-        let Some(mut connection) = self.seats[slot].take() else { return };
-        self.replicas.vacate(slot);
+    fn close(&mut self, client_index: usize, reason: Option<String>) {
+        let Some(mut connection) = self.connections[client_index].take() else { return };
+        self.replicas.forget_client(client_index);
         if let Some(player) = &connection.player {
             self.world.logout(player.id);
         }
@@ -284,7 +288,7 @@ impl Server {
 
     /// Replies to this tick's probes, and sends the time to each push clock that is due for it.
     fn send_clock_messages(&mut self, now: Time) {
-        for connection in self.seats.iter_mut().flatten() {
+        for connection in self.connections.iter_mut().flatten() {
             for (probe, received) in connection.probes.drain(..) {
                 let reply = ToClient::ProbeReply { probe, received, held: now - received };
                 connection.outbound.send(Traffic::Clock, &reply);
@@ -310,7 +314,7 @@ impl Server {
         for outgoing in &outbox {
             self.send_to_recipients(outgoing);
         }
-        for connection in self.seats.iter_mut().flatten() {
+        for connection in self.connections.iter_mut().flatten() {
             connection.ended_now.clear();
             for close in std::mem::take(&mut connection.closes) {
                 connection.outbound.send(Traffic::Reliable, &close);
@@ -323,14 +327,14 @@ impl Server {
     pub fn say_goodbye(&mut self) {
         let reason = "the server has stopped".to_owned();
         let goodbye = ToClient::Goodbye { is_refusal: false, reason };
-        for connection in self.seats.iter_mut().flatten() {
+        for connection in self.connections.iter_mut().flatten() {
             connection.outbound.send_alone(Traffic::Reliable, &goodbye);
         }
     }
 
     /// The packets for one client, in the order to send them.
     pub fn take_packets(&mut self, id: ConnectionId) -> Vec<Packet> {
-        find_connection(&mut self.seats, id).map_or(Vec::new(), |found| found.outbound.take())
+        find_connection(&mut self.connections, id).map_or(Vec::new(), |found| found.outbound.take())
     }
 
     /// The oldest event that the driver has not yet taken.
@@ -352,7 +356,7 @@ impl Server {
 
 /// The connection of that id, unless it has ended.
 fn find_connection(slots: &mut [Option<Connection>], id: ConnectionId) -> Option<&mut Connection> {
-    slots.get_mut(id.slot)?.as_mut().filter(|connection| connection.id == id)
+    slots.get_mut(id.client_index)?.as_mut().filter(|connection| connection.id == id)
 }
 
 /// Checks a message as it arrives, and counts it against the client's limit. An error is the

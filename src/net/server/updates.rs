@@ -39,7 +39,7 @@ const UPDATE_HEADER_BYTES_MAX: usize = 8;
 enum VisitReason {
     /// Its `NetUpdateTime` has come.
     Due,
-    /// The client in that seat has just joined, or is sent a call on it.
+    /// The client with that index has just joined, or is sent a call on it.
     Needed(usize),
     /// An update to that client has been lost.
     Lost(usize),
@@ -64,8 +64,9 @@ impl Visit {
         }
         let rule = layout.slots[slot].rule;
         let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
-        *self.conditions[rule][kind]
-            .get_or_insert_with(|| world.holds_for(self.actor, layout.rules[rule], viewer))
+        *self.conditions[rule][kind].get_or_insert_with(|| {
+            world.condition_holds_for(self.actor, layout.rules[rule], viewer)
+        })
     }
 }
 
@@ -99,8 +100,8 @@ impl Server {
     pub(super) fn replicate(&mut self, outbox: &[Outgoing]) {
         self.replicas.notice_changes(&mut self.world, outbox);
         let mut visits = Vec::new();
-        for seat in 0..self.seats.len() {
-            self.plan_visits_for(seat, outbox, &mut visits);
+        for client_index in 0..self.connections.len() {
+            self.plan_visits_for(client_index, outbox, &mut visits);
         }
         self.replicas.culled.forget_changes();
         let due = self.replicas.take_due(&mut self.world);
@@ -114,9 +115,9 @@ impl Server {
                 self.visit_actor(&mut visit, reason);
             }
         }
-        for seat in 0..self.seats.len() {
-            self.answer(seat, outbox);
-            self.flush(seat);
+        for client_index in 0..self.connections.len() {
+            self.answer(client_index, outbox);
+            self.flush(client_index);
         }
     }
 
@@ -124,18 +125,18 @@ impl Server {
     /// channels for the actors that have been destroyed.
     fn plan_visits_for(
         &mut self,
-        seat: usize,
+        client_index: usize,
         outbox: &[Outgoing],
         visits: &mut Vec<(ObjId, VisitReason)>,
     ) {
         let Server { world, replicas, .. } = self;
-        let Some(connection) = &mut self.seats[seat] else { return };
-        for actor in connection.take_lost(world.now(), replicas, seat) {
-            visits.push((actor, VisitReason::Lost(seat)));
+        let Some(connection) = &mut self.connections[client_index] else { return };
+        for actor in connection.take_lost(world.now(), replicas, client_index) {
+            visits.push((actor, VisitReason::Lost(client_index)));
         }
         let Some(player) = &mut connection.player else { return };
         replicas.follow(world, player);
-        let needed = VisitReason::Needed(seat);
+        let needed = VisitReason::Needed(client_index);
         if std::mem::take(&mut player.is_new) {
             visits.extend(world.actors().map(|actor| (actor, needed)));
         }
@@ -143,7 +144,7 @@ impl Server {
             match outgoing {
                 Outgoing::Call(to, call)
                     if *to == Some(player.id)
-                        && replicas.channel_mut(call.actor, seat).is_none() =>
+                        && replicas.channel_mut(call.actor, client_index).is_none() =>
                 {
                     visits.push((call.actor, needed));
                 }
@@ -151,7 +152,7 @@ impl Server {
                     visits.extend(answer.spawned.iter().map(|&(_, actor)| (actor, needed)));
                 }
                 Outgoing::Destroyed(actor) => {
-                    if let Some(channel) = replicas.channel_mut(*actor, seat)
+                    if let Some(channel) = replicas.channel_mut(*actor, client_index)
                         && !channel.is_spent
                     {
                         connection.closes.push(ToClient::Close(channel.id));
@@ -171,18 +172,22 @@ impl Server {
         let relevancy = self.replicas.relevancy(&self.world, actor);
         let owner = self.world.player_owning(actor);
         let is_tearing_off = self.world.get(actor, self.world.bindings().actor.tear_off);
-        let seats = if let VisitReason::Needed(seat) | VisitReason::Lost(seat) = reason {
-            seat..seat + 1
-        } else {
-            0..self.seats.len()
-        };
-        for seat in seats {
-            let Some(Connection { player: Some(player), .. }) = &self.seats[seat] else { continue };
+        let connections =
+            if let VisitReason::Needed(client_index) | VisitReason::Lost(client_index) = reason {
+                client_index..client_index + 1
+            } else {
+                0..self.connections.len()
+            };
+        for client_index in connections {
+            let Some(Connection { player: Some(player), .. }) = &self.connections[client_index]
+            else {
+                continue;
+            };
             let is_owner = owner == Some(player.id);
             let is_relevant = relevancy.includes(&self.world, actor, player, is_owner);
-            let Some(channel) = self.replicas.channel_mut(actor, seat) else {
+            let Some(channel) = self.replicas.channel_mut(actor, client_index) else {
                 if is_relevant && !is_tearing_off && !matches!(reason, VisitReason::Lost(_)) {
-                    self.open(visit, seat, is_owner);
+                    self.open(visit, client_index, is_owner);
                 }
                 continue;
             };
@@ -191,13 +196,15 @@ impl Server {
             }
             match reason {
                 VisitReason::Needed(_) => {}
-                VisitReason::Lost(_) => self.update(visit, seat, is_owner, false),
-                VisitReason::Due if is_tearing_off => self.tear_off(visit, seat, is_owner),
+                VisitReason::Lost(_) => self.update(visit, client_index, is_owner, false),
+                VisitReason::Due if is_tearing_off => self.tear_off(visit, client_index, is_owner),
                 VisitReason::Due => {
-                    if self.has_lingered(actor, seat, is_relevant) {
-                        self.end_channel(actor, seat, |_, _, channel| ToClient::Close(channel.id));
+                    if self.has_lingered(actor, client_index, is_relevant) {
+                        self.end_channel(actor, client_index, |_, _, channel| {
+                            ToClient::Close(channel.id)
+                        });
                     } else {
-                        self.update(visit, seat, is_owner, true);
+                        self.update(visit, client_index, is_owner, true);
                     }
                 }
             }
@@ -212,11 +219,11 @@ impl Server {
     }
 
     /// Notes whether an open actor is relevant. True if it has not been for long enough to close.
-    fn has_lingered(&mut self, actor: ObjId, seat: usize, is_relevant: bool) -> bool {
+    fn has_lingered(&mut self, actor: ObjId, client_index: usize, is_relevant: bool) -> bool {
         let world = &mut self.world;
         let now = world.tick_number();
         let is_relevant = is_relevant || world.is_permanent(actor);
-        let Some(channel) = self.replicas.channel_mut(actor, seat) else { return false };
+        let Some(channel) = self.replicas.channel_mut(actor, client_index) else { return false };
         if std::mem::replace(&mut channel.is_relevant, is_relevant) && !is_relevant {
             // Nothing had woken it by its last net update, so it was still relevant then.
             channel.relevant_at = channel.relevant_at.max(world.last_net_update(actor));
@@ -230,11 +237,12 @@ impl Server {
         !is_relevant && now >= closes_at
     }
 
-    /// Picks what the client in `seat` is to get of the actor. True if there is anything new.
+    /// Picks what the client in `client_index` is to get of the actor. True if there is anything
+    /// new.
     fn select(
         &mut self,
         visit: &mut Visit,
-        seat: usize,
+        client_index: usize,
         viewer: Viewer,
         takes_changes: bool,
     ) -> bool {
@@ -248,7 +256,9 @@ impl Server {
             world.get(actor, world.bindings().actor.role).into(),
             viewer.is_owner.into(),
         ];
-        let Some((shadow, channel)) = self.replicas.with_channel(actor, seat) else { return false };
+        let Some((shadow, channel)) = self.replicas.with_channel(actor, client_index) else {
+            return false;
+        };
         for (index, old) in
             std::mem::replace(&mut channel.personal, personal).into_iter().enumerate()
         {
@@ -264,14 +274,16 @@ impl Server {
     }
 
     /// Opens a channel. Its first update has all that differs from what the client starts with.
-    fn open(&mut self, visit: &mut Visit, seat: usize, is_owner: bool) {
+    fn open(&mut self, visit: &mut Visit, client_index: usize, is_owner: bool) {
         let actor = visit.actor;
         let world = &mut self.world;
         if !std::mem::replace(&mut visit.is_refreshed, true) {
             self.replicas.refresh(world, actor);
         }
         let replica = self.replicas.entry(world, actor);
-        let (Some(connection), Some(shadow)) = (&mut self.seats[seat], &replica.shadow) else {
+        let (Some(connection), Some(shadow)) =
+            (&mut self.connections[client_index], &replica.shadow)
+        else {
             return;
         };
         let (known, role): (&Arc<[Value]>, u8) = match &replica.placed {
@@ -293,11 +305,11 @@ impl Server {
             connection.player.as_ref().is_some_and(|player| player.controller == actor);
         let birth =
             replica.placed.is_none().then(|| describe_new(world, actor, role, is_controller));
-        self.replicas.set_channel(actor, seat, Some(channel));
-        self.select(visit, seat, Viewer { is_initial: true, is_owner }, true);
+        self.replicas.set_channel(actor, client_index, Some(channel));
+        self.select(visit, client_index, Viewer { is_initial: true, is_owner }, true);
 
         let (Some(connection), Some((shadow, channel))) =
-            (&mut self.seats[seat], self.replicas.with_channel(actor, seat))
+            (&mut self.connections[client_index], self.replicas.with_channel(actor, client_index))
         else {
             return;
         };
@@ -313,12 +325,19 @@ impl Server {
 
     /// Queues an update if the client is owed anything new. Without `takes_changes` it only repeats
     /// what was lost, since changes must wait for the actor's net update.
-    fn update(&mut self, visit: &mut Visit, seat: usize, is_owner: bool, takes_changes: bool) {
+    fn update(
+        &mut self,
+        visit: &mut Visit,
+        client_index: usize,
+        is_owner: bool,
+        takes_changes: bool,
+    ) {
         let has_news =
-            self.select(visit, seat, Viewer { is_initial: false, is_owner }, takes_changes);
-        let (Some(channel), Some(connection)) =
-            (self.replicas.channel_mut(visit.actor, seat), &mut self.seats[seat])
-        else {
+            self.select(visit, client_index, Viewer { is_initial: false, is_owner }, takes_changes);
+        let (Some(channel), Some(connection)) = (
+            self.replicas.channel_mut(visit.actor, client_index),
+            &mut self.connections[client_index],
+        ) else {
             return;
         };
         if (has_news || !takes_changes) && channel.pending_since.is_none() {
@@ -328,9 +347,9 @@ impl Server {
     }
 
     /// Ends a channel with a last update, after which the client keeps its copy.
-    fn tear_off(&mut self, visit: &mut Visit, seat: usize, is_owner: bool) {
-        self.select(visit, seat, Viewer { is_initial: false, is_owner }, true);
-        self.end_channel(visit.actor, seat, |world, shadow, channel| {
+    fn tear_off(&mut self, visit: &mut Visit, client_index: usize, is_owner: bool) {
+        self.select(visit, client_index, Viewer { is_initial: false, is_owner }, true);
+        self.end_channel(visit.actor, client_index, |world, shadow, channel| {
             ToClient::TearOff(encode(world, shadow, channel, &mut Vec::new()))
         });
     }
@@ -339,23 +358,23 @@ impl Server {
     fn end_channel(
         &mut self,
         actor: ObjId,
-        seat: usize,
+        client_index: usize,
         last_message: impl FnOnce(&World, &Shadow, &Channel) -> ToClient,
     ) {
         if let (Some(connection), Some((shadow, channel))) =
-            (&mut self.seats[seat], self.replicas.with_channel(actor, seat))
+            (&mut self.connections[client_index], self.replicas.with_channel(actor, client_index))
         {
             connection.closes.push(last_message(&self.world, shadow, channel));
             connection.ended_now.push(actor);
-            self.replicas.set_channel(actor, seat, None);
+            self.replicas.set_channel(actor, client_index, None);
         }
     }
 
     /// Sends a client its opens, and as many of its updates as the transport can take.
-    fn flush(&mut self, seat: usize) {
+    fn flush(&mut self, client_index: usize) {
         let world = &self.world;
         let now = world.now();
-        let Some(connection) = &mut self.seats[seat] else { return };
+        let Some(connection) = &mut self.connections[client_index] else { return };
         if !connection.opens.is_empty() {
             connection
                 .outbound
@@ -364,8 +383,10 @@ impl Server {
         let mut buffer = Vec::new();
         let mut updates: Vec<(ObjId, Time, Update)> = Vec::with_capacity(connection.pending.len());
         for actor in connection.pending.drain(..) {
-            if let Some((shadow, channel)) =
-                self.replicas.with_channel(actor, seat).filter(|_| world.heap.is_live(actor))
+            if let Some((shadow, channel)) = self
+                .replicas
+                .with_channel(actor, client_index)
+                .filter(|_| world.heap.is_live(actor))
                 && let Some(since) = channel.pending_since
             {
                 updates.push((actor, since, encode(world, shadow, channel, &mut buffer)));
@@ -399,14 +420,14 @@ impl Server {
                     std::mem::take(&mut batch_bytes) > room,
                     now,
                     &mut self.replicas,
-                    seat,
+                    client_index,
                 );
             }
             batch_bytes += size(&update);
             sent_bytes += size(&update);
             batch.push((actor, update));
         }
-        send_batch(connection, batch, batch_bytes > room, now, &mut self.replicas, seat);
+        send_batch(connection, batch, batch_bytes > room, now, &mut self.replicas, client_index);
     }
 }
 
@@ -433,13 +454,13 @@ fn send_batch(
     is_oversized: bool,
     now: Time,
     replicas: &mut Replicas,
-    seat: usize,
+    client_index: usize,
 ) {
     let sequence = connection.last_sequence + 1;
     let mut actors = Vec::with_capacity(batch.len());
     let mut updates = Vec::with_capacity(batch.len());
     for (actor, update) in batch {
-        let Some(channel) = replicas.channel_mut(actor, seat) else { continue };
+        let Some(channel) = replicas.channel_mut(actor, client_index) else { continue };
         if is_oversized || update.values.is_empty() {
             channel.sent_reliably()
         } else {

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::{DUEL, for_each_seed, plan_in};
-use crate::heap::Var;
+use crate::heap::BoundVar;
 use crate::scenario::{Machine, Plan};
 use crate::sim::{Record, Simulation};
 use crate::trace::{EventKind, Kinds};
@@ -61,7 +61,7 @@ fn plan(seed: u64) -> Plan {
 /// A variable of the caster, if the machine has it.
 fn read(world: &World, name: &str) -> Option<i32> {
     let mage = world.find_actor("Mage")?;
-    Some(world.get(mage, Var::bind(world.schema(), world.heap.class_of(mage), name)?))
+    Some(world.get(mage, BoundVar::bind(world.schema(), world.heap.class_of(mage), name)?))
 }
 
 /// What the owner's trace says that it should show.
@@ -140,7 +140,7 @@ fn check(seed: u64) -> (i32, i32) {
     }
 
     check_final_state(&mut simulation, &model, mana);
-    check_effects(&records, &model);
+    check_effects(&plan, &records, &model);
     assert!(simulation.finish().failures.is_empty());
     (model.accepted, model.rejected)
 }
@@ -170,7 +170,7 @@ fn check_final_state(simulation: &mut Simulation<'_>, model: &Model, first_mana:
 }
 
 /// Each machine has played each cast once, and only the owner has seen the rejected ones.
-fn check_effects(records: &[Record], model: &Model) {
+fn check_effects(plan: &Plan, records: &[Record], model: &Model) {
     let count = |machine: Machine, kind: EventKind, text: &str| {
         records
             .iter()

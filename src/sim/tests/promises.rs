@@ -206,13 +206,15 @@ fn check_calls([server, client]: &[ConnectionLog; 2], has_stayed: bool) -> Resul
             last_reliable = number;
         }
         // Leaving cuts off the last calls, but leaves no gap.
-        let is_owed = |number: u32| has_stayed || number < last_reliable;
+        let awaits_resend = |number: u32| has_stayed || number < last_reliable;
         let mut certain = sender
             .sent
             .iter()
             .filter(|(_, promise)| *promise == "certain")
             .map(|(&number, _)| number);
-        if let Some(number) = certain.find(|&number| is_owed(number) && !seen.contains(&number)) {
+        if let Some(number) =
+            certain.find(|&number| awaits_resend(number) && !seen.contains(&number))
+        {
             return Err(format!("call {number} {way} never came"));
         }
     }

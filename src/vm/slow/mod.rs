@@ -15,7 +15,7 @@
 mod arrays;
 mod variables;
 
-use super::{Call, Frame, Host, Observation, Recorded, Runtime, Vm, work};
+use super::{Frame, Host, Observation, Recorded, Runtime, StackCall, Vm, work};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, ObjectFlags, Str, Words};
 use crate::schema::{Bytecode, FuncId, Op, Reg, SiteKind, Type};
@@ -77,7 +77,7 @@ impl<H: Host> Vm<H> {
         let cx = OpContext { code, frame };
         let schema = &*runtime.program.schema;
         let this = frame.this;
-        let call_of = |this: ObjId, function: FuncId, at: Reg, given: u16| Call {
+        let call_of = |this: ObjId, function: FuncId, at: Reg, given: u16| StackCall {
             this,
             function,
             at: cx.stack_index(at),
@@ -87,7 +87,7 @@ impl<H: Host> Vm<H> {
         let look_up = |table: u32, slot: u16| schema.dispatch[table as usize + slot as usize];
         let call = match code.ops[cx.pc()].first() {
             Op::Call { at, given, direct, function } => {
-                Call { direct, ..call_of(this, function, at, given) }
+                StackCall { direct, ..call_of(this, function, at, given) }
             }
             Op::CallOn { object, at, given, function } => {
                 call_of(self.read_register(cx, object), function, at, given)
@@ -240,7 +240,7 @@ impl<H: Host> Vm<H> {
                 self.write_register(cx, dst, object);
             }
             Op::Record { src } => {
-                let text = self.show(cx.ty(), &self.stack[cx.stack_index(src)..]);
+                let text = self.display_value(cx.ty(), &self.stack[cx.stack_index(src)..]);
                 self.recorded.push(Recorded { span: cx.code.sites[cx.pc()].span, text });
             }
             Op::Probe { object, field, is_write } => {

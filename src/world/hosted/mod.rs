@@ -11,10 +11,10 @@ mod natives;
 pub use natives::register;
 
 use crate::heap::math::{Rotator, Vector};
-use crate::heap::{ArrayId, ObjId, Str, Var};
+use crate::heap::{ArrayId, BoundVar, ObjId, Str};
 use crate::schema::{ClassId, Schema};
 use crate::source::Name;
-use crate::vm::Event;
+use crate::vm::ScriptEvent;
 
 use super::World;
 
@@ -26,9 +26,9 @@ macro_rules! optional_members {
         pub struct Hosted {
             classes: HostedClasses,
             /// `Region.Zone` of `Actor`.
-            zone: Option<Var<ObjId>>,
+            zone: Option<BoundVar<ObjId>>,
             /// `PendingAdjustment.TimeStamp` of `PlayerController`.
-            adjustment_stamp: Option<Var<f32>>,
+            adjustment_stamp: Option<BoundVar<f32>>,
             $($($field: Option<$ty>,)*)*
         }
 
@@ -41,9 +41,9 @@ macro_rules! optional_members {
                 Hosted {
                     classes: HostedClasses::find(class),
                     zone: class("Actor")
-                        .and_then(|actor| Var::bind_member(schema, actor, "Region", "Zone")),
+                        .and_then(|actor| BoundVar::bind_member(schema, actor, "Region", "Zone")),
                     adjustment_stamp: class("PlayerController").and_then(|controller| {
-                        Var::bind_member(schema, controller, "PendingAdjustment", "TimeStamp")
+                        BoundVar::bind_member(schema, controller, "PendingAdjustment", "TimeStamp")
                     }),
                     $($(
                         $field: class($class).and_then(|class| <$ty>::bind(schema, class, $name)),
@@ -56,53 +56,53 @@ macro_rules! optional_members {
 
 optional_members! {
     "Actor" {
-        outer: Var<ObjId> = "Outer",
-        physics_volume: Var<ObjId> = "PhysicsVolume",
-        level_object: Var<ObjId> = "XLevel",
-        pending_delete: Var<bool> = "bPendingDelete",
-        base: Var<ObjId> = "Base",
-        attached: Var<ArrayId> = "Attached",
-        bone: Var<Name> = "AttachmentBone",
-        relative_location: Var<Vector> = "RelativeLocation",
-        relative_rotation: Var<Rotator> = "RelativeRotation",
-        base_change: Event<()> = "BaseChange",
-        attach: Event<(ObjId,)> = "Attach",
-        detach: Event<(ObjId,)> = "Detach",
+        outer: BoundVar<ObjId> = "Outer",
+        physics_volume: BoundVar<ObjId> = "PhysicsVolume",
+        level_object: BoundVar<ObjId> = "XLevel",
+        pending_delete: BoundVar<bool> = "bPendingDelete",
+        base: BoundVar<ObjId> = "Base",
+        attached: BoundVar<ArrayId> = "Attached",
+        bone: BoundVar<Name> = "AttachmentBone",
+        relative_location: BoundVar<Vector> = "RelativeLocation",
+        relative_rotation: BoundVar<Rotator> = "RelativeRotation",
+        base_change: ScriptEvent<()> = "BaseChange",
+        attach: ScriptEvent<(ObjId,)> = "Attach",
+        detach: ScriptEvent<(ObjId,)> = "Detach",
     }
     "LevelInfo" {
-        begun_play: Var<bool> = "bBegunPlay",
-        startup: Var<bool> = "bStartup",
-        controllers: Var<ObjId> = "ControllerList",
-        navigation_points: Var<ObjId> = "NavigationPointList",
+        begun_play: BoundVar<bool> = "bBegunPlay",
+        startup: BoundVar<bool> = "bStartup",
+        controllers: BoundVar<ObjId> = "ControllerList",
+        navigation_points: BoundVar<ObjId> = "NavigationPointList",
     }
     "NavigationPoint" {
-        next_point: Var<ObjId> = "nextNavigationPoint",
+        next_point: BoundVar<ObjId> = "nextNavigationPoint",
     }
     "GameInfo" {
-        controller_class: Var<ObjId> = "PlayerControllerClass",
-        pre_login: Event<(Str, Str, Str, Str)> = "PreLogin",
-        login: Event<(Str, Str, Str), ObjId> = "Login",
-        restart_player: Event<(ObjId,)> = "RestartPlayer",
+        controller_class: BoundVar<ObjId> = "PlayerControllerClass",
+        pre_login: ScriptEvent<(Str, Str, Str, Str)> = "PreLogin",
+        login: ScriptEvent<(Str, Str, Str), ObjId> = "Login",
+        restart_player: ScriptEvent<(ObjId,)> = "RestartPlayer",
     }
     "Pawn" {
-        head_volume: Var<ObjId> = "HeadVolume",
-        hearing: Var<f32> = "HearingThreshold",
+        head_volume: BoundVar<ObjId> = "HeadVolume",
+        hearing: BoundVar<f32> = "HearingThreshold",
     }
     "Controller" {
-        pawn: Var<ObjId> = "Pawn",
-        hear_noise: Event<(f32, ObjId)> = "HearNoise",
-        next_controller: Var<ObjId> = "nextController",
-        pawn_class: Var<ObjId> = "PawnClass",
+        pawn: BoundVar<ObjId> = "Pawn",
+        hear_noise: ScriptEvent<(f32, ObjId)> = "HearNoise",
+        next_controller: BoundVar<ObjId> = "nextController",
+        pawn_class: BoundVar<ObjId> = "PawnClass",
     }
     "PlayerController" {
-        player: Var<ObjId> = "Player",
-        init_input: Event<()> = "InitInputSystem",
-        player_tick: Event<(f32,)> = "PlayerTick",
-        send_adjustment: Event<()> = "SendClientAdjustment",
+        player: BoundVar<ObjId> = "Player",
+        init_input: ScriptEvent<()> = "InitInputSystem",
+        player_tick: ScriptEvent<(f32,)> = "PlayerTick",
+        send_adjustment: ScriptEvent<()> = "SendClientAdjustment",
     }
     "Player" {
-        player_actor: Var<ObjId> = "Actor",
-        net_speed: Var<i32> = "CurrentNetSpeed",
+        player_actor: BoundVar<ObjId> = "Actor",
+        net_speed: BoundVar<i32> = "CurrentNetSpeed",
     }
 }
 
@@ -139,7 +139,7 @@ impl World {
     fn set_optional<T: crate::heap::Words>(
         &mut self,
         object: ObjId,
-        var: Option<Var<T>>,
+        var: Option<BoundVar<T>>,
         value: T,
     ) {
         if let Some(var) = var {
@@ -148,7 +148,7 @@ impl World {
     }
 
     /// The object that a variable refers to, if the game has that variable.
-    fn get_optional(&self, object: ObjId, var: Option<Var<ObjId>>) -> Option<ObjId> {
+    fn get_optional(&self, object: ObjId, var: Option<BoundVar<ObjId>>) -> Option<ObjId> {
         self.heap.get_live(object, var?)
     }
 }

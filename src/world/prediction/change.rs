@@ -208,7 +208,7 @@ impl World {
                 });
             }
             (AspectValue::Life(life), _) => {
-                self.heap.set_unnoticed(
+                self.heap.set_without_barrier(
                     object,
                     self.host.bindings.actor.life_span,
                     life.err().unwrap_or_default(),

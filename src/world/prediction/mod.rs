@@ -22,7 +22,7 @@ use crate::heap::{ObjId, Value};
 use crate::schema::{ClassId, Flags, FuncId, Type};
 use crate::time::Time;
 use crate::trace::{EventData, EventKind, PredictionStage};
-use crate::vm::Call;
+use crate::vm::StackCall;
 
 /// The most keys that one client may have pending.
 const PENDING_MAX: usize = 256;
@@ -87,7 +87,7 @@ pub struct Answer {
 
 /// A sound or an animation from an accepted call, for the clients that did not predict it.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub enum Cue {
+pub enum ForwardedPlayback {
     Sound(String),
     Animation { sequence: Box<str>, channel: i32, rate: f32, tween: f32, style: u8 },
 }
@@ -97,7 +97,7 @@ const STYLES: [AnimStyle; 3] = [AnimStyle::Once, AnimStyle::Loop, AnimStyle::Twe
 
 impl World {
     /// Runs a script's call of a `predicted` function in a window, and returns its result.
-    pub(super) fn call_predicted(&mut self, call: Call) -> bool {
+    pub(super) fn call_predicted(&mut self, call: StackCall) -> bool {
         let body = |world: &mut World| world.run_predicted_body(call);
         if self.is_in_window() {
             self.run_nested_window(body)
@@ -111,7 +111,7 @@ impl World {
     }
 
     /// On a client: runs a call at once, and if it returns true sends it and keeps it pending.
-    fn predict(&mut self, call: Call) -> bool {
+    fn predict(&mut self, call: StackCall) -> bool {
         let actor = call.this;
         let pending = &self.host.predictions.pending;
         let is_owned = self.is_copy(actor) && self.get(actor, self.host.bindings.actor.net_owner);
@@ -245,12 +245,20 @@ impl World {
 
     /// In a window on the server, forwards a sound or an animation to the clients that did not
     /// predict it. Returns true there, since the playback must then not be sent in any other way.
-    pub(super) fn forward_playback(&mut self, actor: ObjId, cue: impl FnOnce() -> Cue) -> bool {
+    pub(super) fn forward_playback(
+        &mut self,
+        actor: ObjId,
+        playback: impl FnOnce() -> ForwardedPlayback,
+    ) -> bool {
         let Some(context) = self.host.predictions.context.filter(|_| self.is_server()) else {
             return false;
         };
         if !context.is_starting_up {
-            self.host.outbox.push(Outgoing::Cue { actor, cue: cue(), except: context.player });
+            self.host.outbox.push(Outgoing::Playback {
+                actor,
+                playback: playback(),
+                except: context.player,
+            });
         }
         true
     }
@@ -261,16 +269,22 @@ impl World {
         AnimRequest { sequence, channel, rate, tween, style }: AnimRequest,
     ) {
         let style = STYLES.iter().position(|&known| known == style).unwrap_or_default() as u8;
-        self.forward_playback(actor, || Cue::Animation { sequence, channel, rate, tween, style });
+        self.forward_playback(actor, || ForwardedPlayback::Animation {
+            sequence,
+            channel,
+            rate,
+            tween,
+            style,
+        });
     }
 
     /// On a client: plays what the server has forwarded from another player's prediction.
-    pub fn play_cue(&mut self, actor: ObjId, cue: Cue) {
-        match cue {
-            Cue::Sound(path) => {
+    pub fn play_forwarded(&mut self, actor: ObjId, playback: ForwardedPlayback) {
+        match playback {
+            ForwardedPlayback::Sound(path) => {
                 self.trace_sound(self.heap.name_text(actor).into_owned(), &path, Time::ZERO)
             }
-            Cue::Animation { sequence, channel, rate, tween, style } => {
+            ForwardedPlayback::Animation { sequence, channel, rate, tween, style } => {
                 let play = AnimRequest {
                     sequence,
                     channel,

@@ -51,17 +51,17 @@ pub(super) struct Prediction {
 }
 
 impl Prediction {
-    /// Adds each object that it refers to to `held`, so that the collector leaves it.
-    fn hold_references(&self, held: &mut Vec<ObjId>) {
+    /// Adds each object that it refers to to `pinned`, so that the collector leaves it.
+    fn pin_references(&self, pinned: &mut Vec<ObjId>) {
         for change in &self.effects.changes {
-            change.references(&mut |object| held.push(object));
+            change.references(&mut |object| pinned.push(object));
         }
         for argument in &self.call.arguments {
-            argument.references(&mut |object| held.push(object));
+            argument.references(&mut |object| pinned.push(object));
         }
-        held.extend(self.effects.spawned.iter().map(|spawn| spawn.actor));
-        held.extend(&self.effects.destroyed);
-        held.push(self.call.actor);
+        pinned.extend(self.effects.spawned.iter().map(|spawn| spawn.actor));
+        pinned.extend(&self.effects.destroyed);
+        pinned.push(self.call.actor);
     }
 }
 
@@ -149,7 +149,7 @@ impl World {
         let prediction =
             Prediction { context, call, now: self.host.now, random, effects, is_applied: true };
         self.host.actors.keep_records(&prediction.effects.destroyed);
-        prediction.hold_references(&mut self.heap.journal.held);
+        prediction.pin_references(&mut self.heap.journal.pinned);
         self.pending().calls.push_back(prediction);
     }
 
@@ -218,9 +218,9 @@ impl World {
         }
         let rollback = self.pending().rollback.take().unwrap_or_default();
         self.trace_differences(rollback, &calls);
-        self.heap.journal.held.clear();
+        self.heap.journal.pinned.clear();
         for prediction in &calls {
-            prediction.hold_references(&mut self.heap.journal.held);
+            prediction.pin_references(&mut self.heap.journal.pinned);
         }
         self.pending().calls = calls;
     }

@@ -94,7 +94,7 @@ impl World {
         }
         let rule = self.schema()[cell.field].rule.filter(|_| !matches!(cell.ty, Type::Array(_)));
         self.movement_offsets().contains(&cell.offset)
-            || rule.is_some_and(|rule| self.holds_on_server(change.object, rule))
+            || rule.is_some_and(|rule| self.condition_holds_on_server(change.object, rule))
     }
 
     /// Pairs the client's spawns with the server's by class and order, and destroys those left

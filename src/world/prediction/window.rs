@@ -254,7 +254,7 @@ impl World {
     /// Resets a hidden actor to its defaults and revives it. Returns a copy of what it was.
     fn start_over(&mut self, actor: ObjId) -> (ObjId, Activity) {
         let copy = self.heap.duplicate(actor);
-        self.heap.journal.held.push(copy);
+        self.heap.journal.pinned.push(copy);
         self.heap.reset(actor);
         let activity = self
             .record_mut(actor)

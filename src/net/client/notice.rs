@@ -1,1 +1,0 @@
-//! Empty: `World::apply_update` now writes received values and tells the script.
