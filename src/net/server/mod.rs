@@ -105,7 +105,7 @@ pub struct Server {
     pub world: World,
     config: MachineConfig,
     setup: ServerSetup,
-    /// The connections by slot. A slot is free again when its connection ends.
+    /// The connections by client index. An index is free again when its connection ends.
     connections: Vec<Option<Connection>>,
     connections_made: u64,
     /// What has come since the last tick, in the order of arrival.
