@@ -1,14 +1,20 @@
-//! The scenario file: read, checked against a program, and played on a machine.
+//! Scenarios: which actors are in a world, which clients connect to it, and what happens when.
 //!
-//! A [`Scenario`] is the file as written. A [`Plan`] is that with its classes found and its steps
-//! compiled. A [`Director`] plays one machine's part of a plan.
+//! A [`Scenario`] is the file as written, and this file has its types. `keys` declares how each
+//! field is spelled in TOML, for both `file`, which reads it, and `writer`. A [`Plan`] is a
+//! scenario with its classes found and its steps compiled. A [`Director`] plays one machine's part
+//! of a plan, under whichever clock drives it.
 
 mod bind;
 mod director;
 mod file;
+mod formats;
+mod keys;
 mod plan;
 mod properties;
 mod reader;
+mod rules;
+mod units;
 mod writer;
 
 use std::sync::Arc;
@@ -16,7 +22,7 @@ use std::sync::Arc;
 pub use director::{Director, StepEffect};
 pub use plan::{Machine, Plan};
 pub use properties::Given;
-pub use reader::{parse_delay, parse_loss, parse_time};
+pub use units::{parse_delay, parse_loss, parse_time};
 
 use crate::heap::math::Vector;
 use crate::net::ClockMethod;
@@ -25,37 +31,42 @@ use crate::time::{TickRate, Time};
 use crate::vm::ScriptLimits;
 use crate::world::{Assets, NetMode};
 
-/// The most clients in a scenario. Each sees all the others, so memory grows as the square: these take half a GB.
+/// The most clients in a scenario. Each sees all the others, so memory grows with the square of
+/// their number, and this many take half a gigabyte.
 pub const CLIENTS_MAX: usize = 500;
 
-/// A deadline's tolerance must stay well under a tick.
-pub const TICK_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
-
-/// A value, and where the file has it.
-#[derive(Clone, Debug)]
+/// A value with its place in the scenario's file, for errors that are found later.
+#[derive(Clone, Debug, Default)]
 pub struct Spanned<T> {
     pub value: T,
     pub span: Span,
 }
 
+/// A scenario as its file has it. `docs/scenarios.md` says what each key means.
 #[derive(Clone)]
 pub struct Scenario {
     pub source: Arc<Source>,
-    /// Folders, relative to the file, each as `PATH` or `NAME=PATH`. `None` means its own.
+    /// Folders relative to the file, each as `PATH` or `NAME=PATH`. `None` means the file's own.
     pub packages: Option<Vec<Spanned<String>>>,
+    /// The folder of a game's exported scripts, relative to the file.
     pub engine: Option<Spanned<String>>,
-    /// The class of `Level.Game`, its mutators, and what else its `InitGame` is given.
+    /// The class of `Level.Game`.
     pub game: Option<Spanned<String>>,
     pub mutators: Vec<Spanned<String>>,
+    /// What `InitGame` is given, with a `?` before each option.
     pub options: String,
     pub duration: Time,
     pub rate: TickRate,
     pub seed: u64,
+    /// The mode that the file asks for. [`Scenario::net_mode`] gives the one in effect.
     pub mode: Option<NetMode>,
     pub clock: ClockMethod,
+    /// The server's `Level.TimeSeconds` when the scenario starts.
     pub uptime: Time,
-    /// The network is not the one that the steps were written for: no check fails, and no step.
+    /// Set when the steps were written for another network, as in a replay. Checks then cannot
+    /// fail, and a step that cannot run is skipped.
     pub is_lenient: bool,
+    /// No key sets these. They are for callers that need tighter limits, such as the fuzzer.
     pub limits: ScriptLimits,
     pub assets: Assets,
     pub actors: Vec<ActorEntry>,
@@ -63,49 +74,54 @@ pub struct Scenario {
     pub steps: Vec<StepEntry>,
 }
 
-#[derive(Clone)]
+/// One `[[actor]]`.
+#[derive(Clone, Default)]
 pub struct ActorEntry {
     pub class: Spanned<String>,
     pub name: Option<Spanned<String>>,
+    /// When the server spawns the actor. Without a time it is placed in the map.
     pub at: Option<Spanned<Time>>,
     pub owner: Option<Spanned<String>>,
     pub properties: Vec<(Spanned<String>, Spanned<Given>)>,
 }
 
+/// One `[[client]]`.
 #[derive(Clone)]
 pub struct ClientEntry {
     pub name: Spanned<String>,
-    /// When it joins and leaves, in order. Empty if `--clients` has left it out.
+    /// The times at which it joins and leaves, in order. Empty if `--clients` has left it out.
     pub stays: Vec<(Time, Time)>,
     pub link: Link,
-    /// The scenario's, if `None`.
+    /// Its tick rate, where that differs from the scenario's.
     pub rate: Option<TickRate>,
     pub clock_offset: Time,
-    /// In parts per million.
+    /// How much faster than the server's its wall clock runs, in parts per million.
     pub clock_drift: f64,
     pub controller: Option<Spanned<String>>,
     pub pawn: Option<Spanned<String>>,
-    /// For a game's own `Login`.
+    /// What a game's own `Login` is given, with a `?` before each option.
     pub options: String,
+    /// Whether this player sits at the server, and so has no connection.
     pub is_host: bool,
     pub start: Vector,
+    /// Actors that are opened together arrive shuffled over this long.
     pub arrival_spread: Time,
-    /// It is not among `"clients"` or `"all"`.
+    /// Whether steps on `"clients"` or `"all"` pass it by.
     pub is_bystander: bool,
 }
 
 /// What a link does to packets.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Link {
-    /// From the server.
+    /// The delay from the server to the client.
     pub latency: Time,
-    /// To the server, where that differs.
+    /// The delay from the client to the server, where that differs.
     pub latency_up: Option<Time>,
     pub jitter: Time,
     pub loss: f64,
 }
 
-/// Some of the values of a [`Link`].
+/// New values for a [`Link`]. Those that are `None` stay as they are.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LinkChange {
     pub latency: Option<Time>,
@@ -114,12 +130,13 @@ pub struct LinkChange {
     pub loss: Option<f64>,
 }
 
-#[derive(Clone)]
+/// One `[[step]]`.
+#[derive(Clone, Default)]
 pub struct StepEntry {
     pub at: Spanned<Time>,
-    /// Empty if the file does not say.
+    /// The machines that run the step. Empty if the file does not say.
     pub on: Vec<Spanned<String>>,
-    /// `do`, `expect` and `agree`.
+    /// The script of `do`. The next two are those of `expect` and `agree`.
     pub statements: Option<Arc<Source>>,
     pub expectation: Option<Arc<Source>>,
     pub agreement: Option<Arc<Source>>,
@@ -150,12 +167,19 @@ impl Link {
         }
     }
 
+    /// The delay from the client to the server.
     pub fn up(self) -> Time {
         self.latency_up.unwrap_or(self.latency)
     }
 
     pub fn round_trip(self) -> Time {
         self.latency + self.up()
+    }
+}
+
+impl Default for ClientEntry {
+    fn default() -> ClientEntry {
+        ClientEntry::named(Spanned::default())
     }
 }
 
@@ -179,7 +203,7 @@ impl ClientEntry {
         }
     }
 
-    /// When the stay began that it is in at `time`.
+    /// When the client last joined, if it is in the game at `time`.
     pub fn joined_before(&self, time: Time) -> Option<Time> {
         self.stays
             .iter()
@@ -218,73 +242,66 @@ impl Scenario {
         }
     }
 
-    /// One placed actor of the class that a script declares, whose name stands at `span`.
+    /// A scenario that places one actor, for running a script on its own. `span` is where the
+    /// script names its class.
     pub fn of_class(source: Arc<Source>, class: String, span: Span) -> Scenario {
-        let actor = ActorEntry {
-            class: Spanned { value: class, span },
-            name: None,
-            at: None,
-            owner: None,
-            properties: Vec::new(),
-        };
+        let actor = ActorEntry { class: Spanned { value: class, span }, ..ActorEntry::default() };
         Scenario { actors: vec![actor], ..Scenario::blank(source) }
     }
 
+    /// The mode in effect. A world that has remote clients is a server, whatever the file says.
     pub fn net_mode(&self) -> NetMode {
-        let (has_host, has_remote) = (
-            self.clients.iter().any(|client| client.is_host),
-            self.clients.iter().any(ClientEntry::is_remote),
-        );
+        let has_host = self.clients.iter().any(|client| client.is_host);
+        let has_remote = self.clients.iter().any(ClientEntry::is_remote);
         match self.mode {
-            None | Some(NetMode::Standalone) if has_remote => {
-                if has_host {
-                    NetMode::Listen
-                } else {
-                    NetMode::Dedicated
-                }
-            }
-            mode => mode.unwrap_or(NetMode::Standalone),
+            None | Some(NetMode::Standalone) if has_remote && has_host => NetMode::Listen,
+            None | Some(NetMode::Standalone) if has_remote => NetMode::Dedicated,
+            Some(mode) => mode,
+            None => NetMode::Standalone,
         }
     }
 
     /// Adds a client with all the defaults, under the first of `name`, `name2`, ... that is free.
     pub fn add_client(&mut self, name: &str) -> &mut ClientEntry {
-        let taken = self
-            .clients
-            .iter()
-            .map(|client| &client.name)
-            .chain(self.actors.iter().filter_map(|actor| actor.name.as_ref()));
-        let is_free = |candidate: &String| {
-            !taken.clone().any(|name| name.value.eq_ignore_ascii_case(candidate))
-        };
-        let numbered = (2..).map(|number| format!("{name}{number}"));
-        let value = std::iter::once(name.to_owned())
-            .chain(numbered)
-            .find(is_free)
-            .expect("the numbers never end");
+        let mut value = name.to_owned();
+        let mut number = 1;
+        while self.is_name_taken(&value) {
+            number += 1;
+            value = format!("{name}{number}");
+        }
         self.clients.push(ClientEntry::named(Spanned { value, span: Span::default() }));
         self.clients.last_mut().expect("just pushed")
     }
 
+    /// Clients and actors share their names, because both are variables in steps.
+    fn is_name_taken(&self, name: &str) -> bool {
+        let clients = self.clients.iter().map(|client| &client.name);
+        let actors = self.actors.iter().filter_map(|actor| actor.name.as_ref());
+        clients.chain(actors).any(|taken| taken.value.eq_ignore_ascii_case(name))
+    }
+
+    /// Changes the scenario as the command line asks.
     pub fn apply(&mut self, overrides: &Overrides) {
         self.seed = overrides.seed.unwrap_or(self.seed);
         self.duration = overrides.duration.unwrap_or(self.duration);
         if let Some(count) = overrides.clients {
-            // Steps may still name those that are left out.
-            self.clients
-                .iter_mut()
-                .filter(|client| !client.is_host)
-                .skip(count)
-                .for_each(|client| client.stays.clear());
-            for number in self.clients.iter().filter(|client| client.is_remote()).count()..count {
-                self.add_client(&format!("client{}", number + 1));
-            }
+            self.set_remote_client_count(count);
         }
         for client in &mut self.clients {
-            client.link = client.link.changed(LinkChange {
-                latency_up: client.link.latency_up.and(overrides.link.latency),
-                ..overrides.link
-            });
+            // `--latency` is for both directions, so it also replaces a client's `latency_up`.
+            let latency_up = client.link.latency_up.and(overrides.link.latency);
+            client.link = client.link.changed(LinkChange { latency_up, ..overrides.link });
+        }
+    }
+
+    fn set_remote_client_count(&mut self, count: usize) {
+        // Surplus clients stay in the list but never join, because steps may still name them.
+        for client in self.clients.iter_mut().filter(|client| !client.is_host).skip(count) {
+            client.stays.clear();
+        }
+        let present = self.clients.iter().filter(|client| client.is_remote()).count();
+        for number in present + 1..=count {
+            self.add_client(&format!("client{number}"));
         }
     }
 }

@@ -1,11 +1,16 @@
-//! An actor's `properties`: TOML values as the lines of `defaultproperties` that they stand for.
+//! Turns an actor's `properties` from TOML into the lines of `defaultproperties` that they stand
+//! for, so that one parser of literals serves both.
+//!
+//! The text depends on the variable's type, which is known only once the scripts are compiled.
+//! Until then a value is kept as a [`Given`].
 
+use toml::Value;
 use toml::de::DeValue;
 
 use super::reader::number_text;
 use crate::schema::{Schema, Type};
 
-/// A TOML value. A string is taken as `defaultproperties` would take it.
+/// A property's value as the scenario gives it. Text means what it would in `defaultproperties`.
 #[derive(Clone, Debug)]
 pub enum Given {
     Text(String),
@@ -32,7 +37,19 @@ impl Given {
         }
     }
 
-    /// The text of a value that holds no strings.
+    /// A TOML value that reads back as this one.
+    pub fn to_toml(&self) -> Value {
+        match self {
+            Given::Text(text) => text.as_str().into(),
+            Given::List(items) => Value::Array(items.iter().map(Given::to_toml).collect()),
+            Given::Members(members) => {
+                let entries = members.iter().map(|(name, value)| (name.clone(), value.to_toml()));
+                Value::Table(entries.collect())
+            }
+        }
+    }
+
+    /// The value's text where no type is known. Strings within it get no quotes.
     pub fn untyped_text(&self) -> String {
         self.text(&Schema::default(), Type::Error, false)
     }
@@ -50,7 +67,8 @@ impl Given {
             .collect()
     }
 
-    /// A static array is set one element at a time.
+    /// Splits the value into the parts that need an assignment each, with their indices and types.
+    /// A static array is set one element at a time, and anything else at once.
     fn elements(&self, ty: Type, index: Option<usize>) -> Vec<(Option<usize>, Type, &Given)> {
         match (self, ty, index) {
             (Given::List(items), Type::Fixed(..), None) => items
@@ -63,6 +81,7 @@ impl Given {
         }
     }
 
+    /// The value as a literal of type `ty`. A string needs quotes only when it is nested.
     fn text(&self, schema: &Schema, ty: Type, is_nested: bool) -> String {
         let parts: Vec<String> = match self {
             Given::Text(text) if is_nested && ty == Type::String => {
@@ -72,36 +91,30 @@ impl Given {
             Given::List(items) => {
                 items.iter().map(|item| item.text(schema, ty.item(), true)).collect()
             }
-            Given::Members(members) => {
-                let type_of = |name: &str| {
-                    if let Type::Struct(id) = ty {
-                        Some(schema[schema.find_struct_field(id, schema.names.find(name)?)?].ty)
-                    } else {
-                        None
-                    }
-                };
-                let lines = members.iter().flat_map(|(name, value)| {
-                    value.elements(type_of(name).unwrap_or(Type::Error), None).into_iter().map(
-                        move |(index, ty, item)| {
-                            format!(
-                                "{name}{}={}",
-                                index.map_or(String::new(), |index| format!("[{index}]")),
-                                item.text(schema, ty, true)
-                            )
-                        },
-                    )
-                });
-                lines.collect()
-            }
+            Given::Members(members) => member_assignments(schema, ty, members),
         };
         format!("({})", parts.join(","))
     }
 }
 
-/// `Name`, `Name(2)` or `Name[2]`.
-pub fn split_key(key: &str) -> (&str, Option<usize>) {
-    let indexed = key.trim().strip_suffix([')', ']']).and_then(|rest| rest.split_once(['(', '[']));
-    indexed
-        .and_then(|(name, index)| Some((name.trim(), Some(index.trim().parse().ok()?))))
-        .unwrap_or((key.trim(), None))
+/// `Name=value` for each member of a struct of type `ty`, or for each element of such a member.
+fn member_assignments(schema: &Schema, ty: Type, members: &[(String, Given)]) -> Vec<String> {
+    let mut assignments = Vec::new();
+    for (name, value) in members {
+        let member_ty = member_type(schema, ty, name).unwrap_or(Type::Error);
+        for (index, element_ty, element) in value.elements(member_ty, None) {
+            let text = element.text(schema, element_ty, true);
+            assignments.push(match index {
+                Some(index) => format!("{name}[{index}]={text}"),
+                None => format!("{name}={text}"),
+            });
+        }
+    }
+    assignments
+}
+
+fn member_type(schema: &Schema, ty: Type, name: &str) -> Option<Type> {
+    let Type::Struct(id) = ty else { return None };
+    let field = schema.find_struct_field(id, schema.names.find(name)?)?;
+    Some(schema[field].ty)
 }

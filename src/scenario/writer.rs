@@ -1,197 +1,159 @@
-//! A scenario as TOML that reads back as the same scenario. Defaults are left out.
+//! Writes a scenario as TOML that reads back as the same scenario, for `explore`'s replays.
+//!
+//! [`super::keys`] gives the values, and leaves out defaults. This file only lays them out as a
+//! person would: the plain keys first, and then the sections.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use toml::{Table, Value};
 
-use toml::Value;
-
-use super::properties::Given;
-use super::{ActorEntry, ClientEntry, LinkChange, Scenario, Spanned, StepEntry};
-use crate::net::ClockMethod;
-use crate::source::Source;
-use crate::time::Time;
-use crate::world::NetMode;
-
-/// Keys, each with its value if it has one that is worth writing.
-type Entries = Vec<(&'static str, Option<Value>)>;
+use super::Scenario;
+use super::keys::{TOP_KEYS, write_table};
 
 impl Scenario {
     pub fn to_toml(&self) -> String {
-        let blank = Scenario::blank(self.source.clone());
-        let mode = match self.net_mode() {
-            NetMode::Listen => "listen",
-            NetMode::Standalone => "standalone",
-            NetMode::Dedicated | NetMode::Client => "dedicated",
-        };
-        let mut text = lines(vec![
-            (
-                "packages",
-                self.packages.as_ref().map(|paths| Value::Array(paths.iter().map(word).collect())),
-            ),
-            ("engine", self.engine.as_ref().map(word)),
-            ("game", self.game.as_ref().map(word)),
-            ("mutators", one_or_list(self.mutators.iter().map(word).collect())),
-            ("options", nonempty(&self.options)),
-            ("duration", Some(time(self.duration))),
-            ("tick_rate", (self.rate != blank.rate).then(|| self.rate.0.into())),
-            (
-                "seed",
-                Some(
-                    i64::try_from(self.seed)
-                        .map_or_else(|_| self.seed.to_string().into(), Value::from),
-                ),
-            ),
-            ("mode", Some(mode.into())),
-            ("clock", (self.clock == ClockMethod::Push).then(|| "push".into())),
-            ("uptime", nonzero(self.uptime)),
-            ("lenient", flag(self.is_lenient)),
-        ]);
-        text += &lengths("anims", &self.assets.animations);
-        text += &lengths("sounds", &self.assets.sounds);
-        let actors = self.actors.iter().map(|entry| ("actor", actor(entry)));
-        let clients = self.clients.iter().map(|entry| ("client", client(entry)));
-        let steps = self.steps.iter().map(|entry| ("step", step(entry)));
-        text.extend(
-            actors
-                .chain(clients)
-                .chain(steps)
-                .map(|(name, keys)| format!("\n[[{name}]]\n{}", lines(keys))),
-        );
-        text
+        let mut plain_keys = String::new();
+        let mut sections = String::new();
+        for (name, value) in write_table(self, &Scenario::blank(self.source.clone()), TOP_KEYS) {
+            match value {
+                Value::Table(table) => sections += &format!("\n[{name}]\n{table}"),
+                Value::Array(items) if items.first().is_some_and(Value::is_table) => {
+                    for table in items.iter().filter_map(Value::as_table) {
+                        sections += &format!("\n[[{name}]]\n{}", one_line_each(table));
+                    }
+                }
+                value => plain_keys += &format!("{name} = {value}\n"),
+            }
+        }
+        plain_keys + &sections
     }
 }
 
-fn lines(entries: Entries) -> String {
-    entries.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", value?))).collect()
+/// Writes each key on a line of its own, with any table in its value inline.
+fn one_line_each(table: &Table) -> String {
+    table.iter().map(|(name, value)| format!("{name} = {value}\n")).collect()
 }
 
-fn lengths(name: &str, lengths: &BTreeMap<String, Time>) -> String {
-    let table: toml::Table =
-        lengths.iter().map(|(key, &length)| (key.clone(), time(length))).collect();
-    if table.is_empty() { String::new() } else { format!("\n[{name}]\n{table}") }
-}
+#[cfg(test)]
+mod tests {
+    use super::super::keys::{ACTOR_KEYS, CLIENT_KEYS, LINK_KEYS, STEP_KEYS, ScenarioKey};
+    use super::*;
+    use crate::source::Source;
 
-fn actor(actor: &ActorEntry) -> Entries {
-    let properties: toml::Table = actor
-        .properties
-        .iter()
-        .map(|(key, value)| (key.value.clone(), given(&value.value)))
-        .collect();
-    vec![
-        ("class", Some(word(&actor.class))),
-        ("name", actor.name.as_ref().map(word)),
-        ("at", actor.at.as_ref().map(|at| time(at.value))),
-        ("owner", actor.owner.as_ref().map(word)),
-        ("properties", (!properties.is_empty()).then_some(properties.into())),
-    ]
-}
+    /// Gives every key a value that is not its default, spelled as the writer spells it.
+    const EVERY_KEY: &str = r#"packages = ["Mod=mods/one", "two"]
+engine = "UT2004"
+game = "DeathMatch"
+mutators = ["Fast", "Low"]
+options = "?TimeLimit=5"
+duration = 20.0
+tick_rate = 30.0
+seed = "18446744073709551615"
+mode = "listen"
+clock = "push"
+uptime = 100.0
+lenient = true
 
-fn given(value: &Given) -> Value {
-    match value {
-        Given::Text(text) => text.as_str().into(),
-        Given::List(items) => Value::Array(items.iter().map(given).collect()),
-        Given::Members(members) => {
-            Value::Table(members.iter().map(|(key, item)| (key.clone(), given(item))).collect())
+[anims]
+"spider.rise" = 2.5
+
+[sounds]
+boom = 0.5
+
+[[actor]]
+class = "Door"
+name = "Front"
+at = 1.5
+owner = "alice"
+properties = { Tag = "Door", Keys = ["A", "B"], Location = { X = "1" } }
+
+[[client]]
+name = "alice"
+join = [1.0, 9.0]
+leave = 8.0
+latency = "3000ms"
+latency_up = "20ms"
+jitter = "5ms"
+loss = 0.25
+tick_rate = 60.0
+clock_offset = -4.0
+clock_drift = 80.0
+controller = "Pilot"
+pawn = "Ship"
+options = "?Team=1"
+start = "(X=1,Y=2,Z=3.5)"
+arrival_spread = "200ms"
+bystander = true
+
+[[client]]
+name = "bob"
+host = true
+
+[[step]]
+at = 2.0
+on = ["server", "alice"]
+do = "Log(1);"
+expect = "True"
+until = 3.0
+agree = "Front.Tag"
+link = { latency = "10ms", latency_up = "30ms", jitter = "0ms", loss = 0.5 }
+stall = 0.75
+"#;
+
+    fn rewritten(text: &str) -> String {
+        let source = Source::decode("scenario.toml".to_owned(), text.as_bytes());
+        Scenario::parse(&source).expect("the scenario is valid").to_toml()
+    }
+
+    fn names<T>(keys: &[ScenarioKey<T>]) -> Vec<&'static str> {
+        keys.iter().map(|key| key.name).collect()
+    }
+
+    #[test]
+    fn every_key_survives_reading_and_writing() {
+        assert_eq!(rewritten(EVERY_KEY), EVERY_KEY);
+
+        let top = Value::Table(EVERY_KEY.parse().unwrap());
+        for (keys, tables) in [
+            (names(TOP_KEYS), vec![&top]),
+            (names(ACTOR_KEYS), vec![&top["actor"][0]]),
+            (names(CLIENT_KEYS), vec![&top["client"][0], &top["client"][1]]),
+            (names(STEP_KEYS), vec![&top["step"][0]]),
+            (names(LINK_KEYS), vec![&top["step"][0]["link"]]),
+        ] {
+            for key in keys {
+                let is_used = tables.iter().any(|table| table.get(key).is_some());
+                assert!(is_used, "add `{key}` to EVERY_KEY");
+            }
         }
     }
-}
 
-fn client(client: &ClientEntry) -> Entries {
-    let (plain, start) = (ClientEntry::named(client.name.clone()), client.start);
-    let joins = client.stays.iter().map(|&(join, _)| time(join));
-    let leaves = client
-        .stays
-        .iter()
-        .filter(|&&(_, leave)| leave != Time::NEVER)
-        .map(|&(_, leave)| time(leave));
-    let mut entries = vec![
-        ("name", Some(word(&client.name))),
-        ("host", flag(client.is_host)),
-        ("bystander", flag(client.is_bystander)),
-        ("join", one_or_list(joins.collect()).filter(|join| *join != time(Time::ZERO))),
-        ("leave", one_or_list(leaves.collect())),
-    ];
-    entries.extend(link(LinkChange {
-        latency: Some(client.link.latency).filter(|_| !client.is_host),
-        latency_up: client.link.latency_up,
-        jitter: Some(client.link.jitter).filter(|&jitter| jitter != Time::ZERO),
-        loss: Some(client.link.loss).filter(|&loss| loss != 0.0),
-    }));
-    entries.extend([
-        (
-            "arrival_spread",
-            (client.arrival_spread != Time::ZERO).then(|| delay(client.arrival_spread)),
-        ),
-        ("tick_rate", client.rate.map(|rate| rate.0.into())),
-        ("clock_offset", nonzero(client.clock_offset)),
-        ("clock_drift", (client.clock_drift != 0.0).then(|| client.clock_drift.into())),
-        ("controller", client.controller.as_ref().map(word)),
-        ("pawn", client.pawn.as_ref().map(word)),
-        ("options", nonempty(&client.options)),
-        (
-            "start",
-            (start != plain.start)
-                .then(|| format!("(X={},Y={},Z={})", start.x, start.y, start.z).into()),
-        ),
-    ]);
-    entries
-}
+    #[test]
+    fn defaults_are_left_out_unless_a_reader_needs_them() {
+        assert_eq!(
+            rewritten("lenient = false\n[[client]]\nname = 'a'\njoin = 0\n[[step]]\nat = 0"),
+            "duration = 10.0\nseed = 1\nmode = \"dedicated\"\n\n\
+             [[client]]\nname = \"a\"\nlatency = \"50ms\"\n\n[[step]]\nat = 0.0\n"
+        );
+    }
 
-fn link(change: LinkChange) -> Entries {
-    vec![
-        ("latency", change.latency.map(delay)),
-        ("latency_up", change.latency_up.map(delay)),
-        ("jitter", change.jitter.map(delay)),
-        ("loss", change.loss.map(Value::from)),
-    ]
-}
-
-fn step(step: &StepEntry) -> Entries {
-    let script =
-        |source: &Option<Arc<Source>>| source.as_ref().map(|source| source.text.as_str().into());
-    let table = |entries: Entries| {
-        entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)))
-    };
-    vec![
-        ("at", Some(time(step.at.value))),
-        ("until", step.until.map(time)),
-        ("on", one_or_list(step.on.iter().map(word).collect())),
-        ("do", script(&step.statements)),
-        ("expect", script(&step.expectation)),
-        ("agree", script(&step.agreement)),
-        (
-            "link",
-            step.link.as_ref().map(|change| Value::Table(table(link(change.value)).collect())),
-        ),
-        ("stall", step.stall.map(time)),
-    ]
-}
-
-fn word(word: &Spanned<String>) -> Value {
-    word.value.as_str().into()
-}
-
-fn nonempty(text: &str) -> Option<Value> {
-    (!text.is_empty()).then(|| text.into())
-}
-
-fn flag(is_set: bool) -> Option<Value> {
-    is_set.then_some(true.into())
-}
-
-fn time(time: Time) -> Value {
-    time.seconds().into()
-}
-
-fn nonzero(value: Time) -> Option<Value> {
-    (value != Time::ZERO).then(|| time(value))
-}
-
-/// With a unit, without which a long delay is refused.
-fn delay(delay: Time) -> Value {
-    format!("{}ms", delay.0 as f64 / 1e6).into()
-}
-
-fn one_or_list(mut items: Vec<Value>) -> Option<Value> {
-    if items.len() > 1 { Some(Value::Array(items)) } else { items.pop() }
+    #[test]
+    fn the_manual_names_every_key_in_its_section() {
+        let manual = include_str!("../../docs/scenarios.md");
+        for (heading, keys) in [
+            ("top level", names(TOP_KEYS)),
+            ("[[actor]]", names(ACTOR_KEYS)),
+            ("[[client]]", names(CLIENT_KEYS)),
+            ("[[step]]", names(STEP_KEYS)),
+            ("[[step]]", names(LINK_KEYS)),
+        ] {
+            let has_heading =
+                |part: &&str| part.lines().next().unwrap().to_lowercase().contains(heading);
+            let section = manual.split("\n## ").find(has_heading).expect(heading);
+            for key in keys {
+                let is_named = section.contains(&format!("`{key}`"))
+                    || section.contains(&format!("`[{key}]`"))
+                    || manual.contains(&format!("`[[{key}]]`"));
+                assert!(is_named, "docs/scenarios.md lacks `{key}` under {heading}");
+            }
+        }
+    }
 }
