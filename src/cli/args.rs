@@ -27,7 +27,7 @@ Examples:
 
 Exit status: 0 if all is well, 1 if the scripts or the scenario are at fault, 2 for wrong usage or unreadable input."
 )]
-pub struct Arguments {
+pub struct CommandLine {
     #[command(subcommand)]
     pub command: Command,
 }
@@ -43,35 +43,35 @@ Examples:
 pub enum Command {
     /// Start a package, with a script, a scenario and its golden
     #[command(after_help = "Example:\n  uscript new demo")]
-    New(New),
+    New(NewArgs),
     /// Run a server and its clients in virtual time, and print the trace
     #[command(after_help = "\
 Examples:
   uscript run demo --only state,log            Print only some kinds of event
   uscript run demo/Door.uc --clients 2         Place one Door, and connect two clients
   uscript run demo --loss 10% --html run.html  Lose packets, and draw a timeline")]
-    Run(Run),
+    Run(RunArgs),
     /// Run scenarios, check each `expect`, and compare each trace with its golden
     #[command(after_help = "\
 Examples:
   uscript test demo --bless   Keep the present trace as the golden
-  uscript test demo --watch   Test again whenever a file is saved")]
-    Test(Test),
+  uscript test demo --watch   TestArgs again whenever a file is saved")]
+    Test(TestArgs),
     /// Compile without running, and warn of network bugs
     #[command(after_help = "\
 Examples:
   uscript check demo --deny-warnings
   uscript check MyMod --engine UT2004")]
-    Check(Check),
+    Check(CheckArgs),
     /// Play a scenario under many seeds and networks, and report where the machines disagree
     #[command(after_help = "Example:\n  uscript explore demo --runs 1000")]
-    Explore(Explore),
+    Explore(ExploreArgs),
     /// Run the server as a real process, which clients can join
     #[command(after_help = CONSOLE_HELP)]
-    Server(Server),
+    Server(ServerArgs),
     /// Run one client as a real process
     #[command(after_help = CONSOLE_HELP)]
-    Client(Client),
+    Client(ClientArgs),
     /// Print the script that lets a shell complete commands and flags
     #[command(after_help = "\
 Examples:
@@ -81,7 +81,7 @@ Examples:
 }
 
 #[derive(Args)]
-pub struct New {
+pub struct NewArgs {
     /// The folder, which names the package. It is made if it does not exist
     #[arg(value_name = "DIR")]
     pub folder: PathBuf,
@@ -97,14 +97,14 @@ pub enum Format {
 }
 
 #[derive(Args)]
-pub struct Engine {
+pub struct EngineArgs {
     /// Take Core, Engine and the other packages from a game's exported scripts
     #[arg(long, value_name = "DIR")]
     pub engine: Option<PathBuf>,
 }
 
 #[derive(Args)]
-pub struct Network {
+pub struct NetworkArgs {
     /// Delay each packet by this, each way: seconds, or with a unit as in 50ms
     #[arg(long, value_name = "TIME", value_parser = parse_delay)]
     latency: Option<Time>,
@@ -116,14 +116,14 @@ pub struct Network {
     loss: Option<f64>,
 }
 
-impl Network {
+impl NetworkArgs {
     pub fn change(&self) -> LinkChange {
         LinkChange { latency: self.latency, latency_up: None, jitter: self.jitter, loss: self.loss }
     }
 }
 
 #[derive(Args)]
-pub struct Trace {
+pub struct TraceArgs {
     /// How to print the trace
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
@@ -132,7 +132,7 @@ pub struct Trace {
     only: Vec<EventKind>,
 }
 
-impl Trace {
+impl TraceArgs {
     pub fn kinds(&self) -> Kinds {
         if self.only.is_empty() { Kinds::ALL } else { self.only.iter().copied().collect() }
     }
@@ -150,7 +150,7 @@ fn kind_parser() -> impl TypedValueParser<Value = EventKind> {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     /// A scenario file, a folder with a scenario.toml, or a .uc file of which one actor is placed
     pub target: PathBuf,
     /// Connect this many clients: the scenario's first ones, then new ones
@@ -163,18 +163,18 @@ pub struct Run {
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     pub duration: Option<Time>,
     #[command(flatten)]
-    pub network: Network,
+    pub network: NetworkArgs,
     #[command(flatten)]
-    pub trace: Trace,
+    pub trace: TraceArgs,
     /// Also write the whole trace as a timeline: one page to open in a browser
     #[arg(long, value_name = "FILE", value_parser = output::HTML.parser())]
     pub html: Option<OutputFile>,
     #[command(flatten)]
-    pub engine: Engine,
+    pub engine: EngineArgs,
 }
 
 #[derive(Args)]
-pub struct Test {
+pub struct TestArgs {
     /// Scenario files, or folders to search for scenario.toml and NAME.scenario.toml
     #[arg(default_value = ".", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
@@ -188,11 +188,11 @@ pub struct Test {
     #[arg(long, value_name = "FILE", value_parser = output::JUNIT.parser())]
     pub junit: Option<OutputFile>,
     #[command(flatten)]
-    pub engine: Engine,
+    pub engine: EngineArgs,
 }
 
 #[derive(Args)]
-pub struct Check {
+pub struct CheckArgs {
     /// Packages, folders of packages, .uc files or scenarios
     #[arg(default_value = ".", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
@@ -209,11 +209,11 @@ pub struct Check {
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
     #[command(flatten)]
-    pub engine: Engine,
+    pub engine: EngineArgs,
 }
 
 #[derive(Args)]
-pub struct Explore {
+pub struct ExploreArgs {
     /// A scenario file, a folder with a scenario.toml, or a .uc file of which one actor is placed
     pub scenario: PathBuf,
     /// How many runs to make. The first is the scenario as written
@@ -232,7 +232,7 @@ pub struct Explore {
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
     #[command(flatten)]
-    pub engine: Engine,
+    pub engine: EngineArgs,
 }
 
 #[derive(Clone, Copy)]
@@ -254,7 +254,7 @@ fn parse_shard(text: &str) -> Result<Shard, &'static str> {
 
 /// What `server` and `client` have in common.
 #[derive(Args)]
-pub struct Session {
+pub struct SessionArgs {
     /// A scenario file, a folder with a scenario.toml, or a .uc file of which one actor is placed
     pub scenario: PathBuf,
     /// Go on after the scenario's duration, until Ctrl-C
@@ -264,13 +264,13 @@ pub struct Session {
     #[arg(long, value_name = "TEXT")]
     pub password: Option<String>,
     #[command(flatten)]
-    pub trace: Trace,
+    pub trace: TraceArgs,
     #[command(flatten)]
-    pub engine: Engine,
+    pub engine: EngineArgs,
 }
 
 #[derive(Args)]
-pub struct Server {
+pub struct ServerArgs {
     /// Listen on this UDP address: HOST:PORT, a host or a port. Port 0 takes any free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7777")]
     pub listen: String,
@@ -281,11 +281,11 @@ pub struct Server {
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=CLIENTS_MAX as i64))]
     pub max_clients: u16,
     #[command(flatten)]
-    pub session: Session,
+    pub session: SessionArgs,
 }
 
 #[derive(Args)]
-pub struct Client {
+pub struct ClientArgs {
     /// The server's address: HOST:PORT, a host, or a port on this machine
     #[arg(long, value_name = "ADDR")]
     pub connect: String,
@@ -296,9 +296,9 @@ pub struct Client {
     #[arg(long, value_name = "HEX")]
     pub fingerprint: Option<KeyFingerprint>,
     #[command(flatten)]
-    pub network: Network,
+    pub network: NetworkArgs,
     #[command(flatten)]
-    pub session: Session,
+    pub session: SessionArgs,
 }
 
 fn parse_player_name(name: &str) -> Result<String, String> {

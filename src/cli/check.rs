@@ -13,7 +13,7 @@ use crate::source::{Code, Diagnostic, Set, Severity, did_you_mean};
 use crate::syntax::{Includes, included_paths};
 use crate::world::Game;
 
-pub fn check(arguments: &args::Check) -> Outcome {
+pub fn check(arguments: &args::CheckArgs) -> Outcome {
     let (mut diagnostics, checked) = if arguments.syntax_only {
         check_syntax(&arguments.paths)?
     } else {
@@ -97,7 +97,7 @@ fn check_syntax(paths: &[PathBuf]) -> Outcome<(Vec<Diagnostic>, String)> {
 }
 
 /// All the packages are compiled together, with those that their scenarios name.
-fn check_packages(arguments: &args::Check) -> Outcome<(Vec<Diagnostic>, String)> {
+fn check_packages(arguments: &args::CheckArgs) -> Outcome<(Vec<Diagnostic>, String)> {
     let engine = arguments.engine.engine.as_deref();
     let mut inputs = Inputs { packages: Vec::new(), engine: engine.map(PathBuf::from) };
     let mut scenarios = Vec::new();

@@ -10,7 +10,7 @@ use super::load::{Inputs, Target};
 use super::progress::Progress;
 use super::{Failure, Outcome, files, output, report};
 use crate::compile::Options;
-use crate::explore::{Explorer, Finding, Key, Shrunk, Tally};
+use crate::explore::{Explorer, Finding, FindingKey, Shrunk, Tally};
 use crate::scenario::{Scenario, Spanned};
 use crate::source::{Code, Diagnostic, Span};
 use crate::trace::printable;
@@ -23,7 +23,7 @@ struct Found {
     replay: PathBuf,
 }
 
-pub fn explore(arguments: &args::Explore) -> Outcome {
+pub fn explore(arguments: &args::ExploreArgs) -> Outcome {
     output::check_folder("--out", &arguments.out)?;
     let target = Target::find(&arguments.scenario, arguments.engine.engine.as_deref())?;
     let (inputs, written) = (target.inputs.clone(), PathBuf::from(&target.scenario.source.path));
@@ -40,19 +40,20 @@ pub fn explore(arguments: &args::Explore) -> Outcome {
         pool.install(|| (0..runs).into_par_iter().map(play).reduce(Tally::default, Tally::merged));
     drop(progress);
 
-    let progress = Progress::new(tally.sightings.len() as u64, "findings shrunk");
-    let shrink = |(key, &sightings)| (explorer.shrink(key, sightings), progress.advance()).0;
-    let shrunk: Vec<Shrunk> = pool.install(|| tally.sightings.par_iter().map(shrink).collect());
+    let progress = Progress::new(tally.occurrences.len() as u64, "findings shrunk");
+    let shrink = |(key, &occurrences)| (explorer.shrink(key, occurrences), progress.advance()).0;
+    let shrunk: Vec<Shrunk> = pool.install(|| tally.occurrences.par_iter().map(shrink).collect());
     drop(progress);
 
     let mut all = Vec::new();
-    for (Shrunk { finding, replay }, sightings) in shrunk.into_iter().zip(tally.sightings.values())
+    for (Shrunk { finding, replay }, occurrences) in
+        shrunk.into_iter().zip(tally.occurrences.values())
     {
         let replay = match replay {
             Some(scenario) => write_replay(&finding, scenario, &inputs, &written, arguments)?,
             None => written.clone(),
         };
-        all.push(Found { finding, runs_seen: sightings.runs, runs: tally.runs, replay });
+        all.push(Found { finding, runs_seen: occurrences.runs, runs: tally.runs, replay });
     }
     report::missing_natives(&tally.missing_natives);
     // A closed pipe must not hide a finding from the exit status.
@@ -130,7 +131,7 @@ fn write_replay(
     mut scenario: Scenario,
     inputs: &Inputs,
     explored: &Path,
-    arguments: &args::Explore,
+    arguments: &args::ExploreArgs,
 ) -> Outcome<PathBuf> {
     let out = &arguments.out;
     let real = |path: &Path| {
@@ -186,7 +187,7 @@ fn checksum_line(text: &str) -> String {
 }
 
 /// Shards may share a folder.
-fn file_stem(key: &Key, shard: Shard) -> String {
+fn file_stem(key: &FindingKey, shard: Shard) -> String {
     let shard = if shard.count > 1 { format!("shard-{}", shard.index) } else { String::new() };
     let parts = [key.code, &key.class, &key.member, &shard];
     parts

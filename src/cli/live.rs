@@ -21,7 +21,7 @@ const PASSWORD_VARIABLE: &str = "USCRIPT_PASSWORD";
 /// Any key is far smaller.
 const IDENTITY_BYTES_MAX: usize = 1 << 20;
 
-pub fn server(arguments: &args::Server) -> Outcome {
+pub fn server(arguments: &args::ServerArgs) -> Outcome {
     let session = &arguments.session;
     let (listen, password) = (resolve(&arguments.listen, "--listen")?, password(session)?);
     let identity_file = arguments.identity.as_deref();
@@ -51,7 +51,7 @@ pub fn server(arguments: &args::Server) -> Outcome {
     })
 }
 
-pub fn client(arguments: &args::Client) -> Outcome {
+pub fn client(arguments: &args::ClientArgs) -> Outcome {
     let session = &arguments.session;
     let (server, password) = (resolve(&arguments.connect, "--connect")?, password(session)?);
     let mut target = Target::find(&session.scenario, session.engine.engine.as_deref())?;
@@ -77,7 +77,7 @@ fn plan(target: Target) -> Outcome<Plan> {
     Ok(plan)
 }
 
-fn end(session: &args::Session, plan: &Plan) -> Time {
+fn end(session: &args::SessionArgs, plan: &Plan) -> Time {
     if session.forever { Time::NEVER } else { plan.scenario.duration }
 }
 
@@ -94,7 +94,7 @@ fn seat(scenario: &mut Scenario, name: &str) -> Outcome<usize> {
     }
 }
 
-fn password(session: &args::Session) -> Outcome<String> {
+fn password(session: &args::SessionArgs) -> Outcome<String> {
     match session.password.clone().map_or_else(|| env::var(PASSWORD_VARIABLE), Ok) {
         Err(VarError::NotUnicode(_)) => {
             Err(Failure::Usage(format!("{PASSWORD_VARIABLE} must be UTF-8 text")))

@@ -70,7 +70,7 @@ impl From<io::Error> for Failure {
 
 /// Runs the `uscript` command with this process's arguments, and gives its exit status.
 pub fn run_command_line() -> ExitCode {
-    let command = args::Arguments::parse().command;
+    let command = args::CommandLine::parse().command;
     let worker = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(move || conclude(dispatch(command)));
@@ -94,7 +94,12 @@ fn dispatch(command: Command) -> Outcome {
         Command::Completions { shell } => {
             // It would panic on a closed pipe.
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut args::Arguments::command(), "uscript", &mut script);
+            clap_complete::generate(
+                shell,
+                &mut args::CommandLine::command(),
+                "uscript",
+                &mut script,
+            );
             Ok(io::stdout().write_all(&script)?)
         }
     }

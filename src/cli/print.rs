@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::args::Format;
 use super::report::{DIM, RED, YELLOW};
 use crate::time::Time;
-use crate::trace::{Cause, Detail, Event, EventKind, Fault, StackFrame, printable};
+use crate::trace::{Cause, Detail, EventKind, FaultDetail, StackFrame, TraceLine, printable};
 
 /// The server has the first. Clients have the others, in turn.
 const MACHINE_COLOURS: [AnsiColor; 6] = [
@@ -30,10 +30,10 @@ const ACTOR_WIDTH_MAX: usize = 32;
 /// The calls shown under a fault.
 const CALLERS_SHOWN_MAX: usize = 6;
 
-struct Line {
+struct PrintedLine {
     time: Time,
     machine: usize,
-    event: Event,
+    event: TraceLine,
 }
 
 /// The machine, the place, and the text without its numbers.
@@ -47,7 +47,7 @@ pub struct Printer {
     time_width: usize,
     actor_width: usize,
     /// `None` once the columns are settled.
-    held: Option<Vec<Line>>,
+    held: Option<Vec<PrintedLine>>,
     /// Each fault's first text, how often it has come again, and when last.
     faults: IndexMap<FaultKey, (String, u64, Time)>,
 }
@@ -71,8 +71,8 @@ impl Printer {
         }
     }
 
-    pub fn print(&mut self, time: Time, machine: usize, event: Event) -> io::Result<()> {
-        let line = Line { time, machine, event };
+    pub fn print(&mut self, time: Time, machine: usize, event: TraceLine) -> io::Result<()> {
+        let line = PrintedLine { time, machine, event };
         if self.format == Format::Jsonl {
             return self.write_json(&line);
         } else if self.is_repeat(&line) {
@@ -127,7 +127,7 @@ impl Printer {
     }
 
     /// Counts a fault that has been printed before. Those that differ only in numbers are the same.
-    fn is_repeat(&mut self, Line { time, machine, event }: &Line) -> bool {
+    fn is_repeat(&mut self, PrintedLine { time, machine, event }: &PrintedLine) -> bool {
         let Some(fault) = fault_of(event).filter(|fault| fault.cause != Cause::Explicit) else {
             return false;
         };
@@ -143,12 +143,12 @@ impl Printer {
         entry.or_insert_with(|| (event.text.clone(), 0, *time)).1 > 0
     }
 
-    fn write_text(&mut self, Line { time, machine, event }: &Line) -> io::Result<()> {
+    fn write_text(&mut self, PrintedLine { time, machine, event }: &PrintedLine) -> io::Result<()> {
         let colour = MACHINE_COLOURS
             [if *machine == 0 { 0 } else { 1 + (machine - 1) % (MACHINE_COLOURS.len() - 1) }];
         let (dim, own) = (self.style(DIM), self.style(colour.on_default()));
         let emphasis = self.style(match (event.kind, fault_of(event)) {
-            (_, Some(Fault { cause: Cause::Fatal, .. })) => RED,
+            (_, Some(FaultDetail { cause: Cause::Fatal, .. })) => RED,
             (EventKind::Warn, _) => YELLOW,
             (EventKind::State | EventKind::Event | EventKind::Log, _) => Style::new().bold(),
             _ => Style::new(),
@@ -198,7 +198,7 @@ impl Printer {
         writeln!(self.out)
     }
 
-    fn write_json(&mut self, Line { time, machine, event }: &Line) -> io::Result<()> {
+    fn write_json(&mut self, PrintedLine { time, machine, event }: &PrintedLine) -> io::Result<()> {
         #[derive(serde::Serialize)]
         struct Json<'a> {
             t: f64,
@@ -221,7 +221,7 @@ impl Printer {
             fatal: bool,
         }
         let seconds = |time: Time| (time.seconds() * 1e6).round() / 1e6;
-        let fault = fault_of(event).map(|Fault { cause, stack }| JsonFault {
+        let fault = fault_of(event).map(|FaultDetail { cause, stack }| JsonFault {
             file: stack.first().map(|frame| &*frame.file),
             line: stack.first().map(|frame| frame.line),
             stack,
@@ -247,6 +247,6 @@ impl Printer {
     }
 }
 
-fn fault_of(event: &Event) -> Option<&Fault> {
+fn fault_of(event: &TraceLine) -> Option<&FaultDetail> {
     if let Detail::Fault(fault) = &event.detail { Some(fault) } else { None }
 }

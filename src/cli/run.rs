@@ -10,7 +10,7 @@ use crate::scenario::Overrides;
 use crate::sim::Simulation;
 use crate::trace::{Kinds, printable};
 
-pub fn run(arguments: &args::Run) -> Outcome {
+pub fn run(arguments: &args::RunArgs) -> Outcome {
     let mut target = Target::find(&arguments.target, arguments.engine.engine.as_deref())?;
     let overrides = Overrides {
         clients: arguments.clients.map(usize::from),
@@ -30,11 +30,17 @@ pub fn run(arguments: &args::Run) -> Outcome {
     let (mut printing, mut meanwhile) = (Ok(()), Meanwhile::new(end));
     loop {
         for record in simulation.take_records() {
-            page.iter_mut().for_each(|(_, timeline)| timeline.push(&record));
-            if page.is_none() || printed_kinds.contains(record.event.kind) {
+            page.iter_mut().for_each(|(_, timeline)| {
+                timeline.push(record.time, record.machine, &record.event.to_line(plan.image()))
+            });
+            if page.is_none() || printed_kinds.contains(record.event.kind()) {
                 meanwhile.make_way();
                 printing = printing.and_then(|()| {
-                    printer.print(record.time, record.machine.index(), record.event)
+                    printer.print(
+                        record.time,
+                        record.machine.index(),
+                        record.event.to_line(plan.image()),
+                    )
                 });
             }
         }

@@ -13,7 +13,7 @@ use super::args::Format;
 use super::print::Printer;
 use super::report::{self, RED, YELLOW};
 use super::{Failure, Outcome, signals};
-use crate::live::{Controls, Error, Report, Sink};
+use crate::live::{Controls, LiveError, LiveReport, Sink};
 use crate::scenario::{Machine, Plan};
 use crate::time::Time;
 use crate::trace::{MissingNatives, printable};
@@ -31,25 +31,25 @@ pub fn attend(
     plan: &Plan,
     machine: Machine,
     format: Format,
-    play: impl FnOnce(&Controls, Sink<'_>) -> Result<(), Error>,
+    play: impl FnOnce(&Controls, Sink<'_>) -> Result<(), LiveError>,
 ) -> Outcome {
     let cannot = |error| Failure::Usage(format!("cannot watch the terminal: {error}"));
     let controls = controls().map_err(cannot)?;
     let mut screen = Screen::start(plan, machine, format, controls.stop.clone()).map_err(cannot)?;
     let mut has_failed = false;
     let result = play(&controls, &mut |reports| {
-        has_failed |= reports.iter().any(|report| matches!(report, Report::Failed(_)));
+        has_failed |= reports.iter().any(|report| matches!(report, LiveReport::Failed(_)));
         screen.print(reports)
     });
     let finished = screen.finish();
     match result {
-        Err(Error::Setup(message)) => Err(Failure::Usage(message)),
-        Err(Error::Ended(message)) => {
+        Err(LiveError::Setup(message)) => Err(Failure::Usage(message)),
+        Err(LiveError::Ended(message)) => {
             report::say(&format!("{RED}error:{RED:#} {}", plain(&message)));
             Err(Failure::Reported)
         }
         _ if has_failed => Err(Failure::Reported),
-        Err(Error::Output(error)) => Err(error.into()),
+        Err(LiveError::Output(error)) => Err(error.into()),
         Ok(()) => Ok(finished?),
     }
 }
@@ -57,7 +57,7 @@ pub fn attend(
 /// The machine's end of the thread that prints.
 struct Screen {
     /// Dropped to end the trace.
-    batches: Option<Sender<Vec<Report>>>,
+    batches: Option<Sender<Vec<LiveReport>>>,
     /// An answer for each batch, and one for the end of the trace. `None` once nobody is taken to read.
     answers: Option<Receiver<io::Result<()>>>,
     stop: Arc<AtomicBool>,
@@ -73,7 +73,7 @@ impl Screen {
         let (machines, end) =
             (plan.machine_names(), plan.scenario.duration.max(Time::millis(100_000)));
         let actors: Vec<String> = plan.variables.iter().map(|(name, _)| name.to_string()).collect();
-        let (batches, to_print) = mpsc::channel::<Vec<Report>>();
+        let (batches, to_print) = mpsc::channel::<Vec<LiveReport>>();
         let (answer, answers) = mpsc::channel();
         std::thread::Builder::new().spawn(move || {
             let (mut printer, mut missing) =
@@ -96,7 +96,7 @@ impl Screen {
         Ok(Screen { batches: Some(batches), answers: Some(answers), stop })
     }
 
-    fn print(&mut self, reports: Vec<Report>) -> io::Result<()> {
+    fn print(&mut self, reports: Vec<LiveReport>) -> io::Result<()> {
         if let Some(batches) = &self.batches {
             _ = batches.send(reports);
         }
@@ -128,19 +128,19 @@ impl Screen {
 fn show(
     printer: &mut Printer,
     machine: Machine,
-    report: Report,
+    report: LiveReport,
     missing: &mut MissingNatives,
 ) -> io::Result<()> {
     let text = match report {
-        Report::Trace(time, event) => return printer.print(time, machine.index(), event),
-        Report::Missing(more) => {
+        LiveReport::Trace(time, event) => return printer.print(time, machine.index(), event),
+        LiveReport::Missing(more) => {
             missing.merge(&more);
             return Ok(());
         }
-        Report::News(news) => plain(&news),
-        Report::Note(note) => format!("{YELLOW}note:{YELLOW:#} {}", plain(&note)),
-        Report::Value(value) => format!("= {}", printable(&value)),
-        Report::Mistake(error) | Report::Failed(error) => report::render_all(&[*error]),
+        LiveReport::News(news) => plain(&news),
+        LiveReport::Note(note) => format!("{YELLOW}note:{YELLOW:#} {}", plain(&note)),
+        LiveReport::Value(value) => format!("= {}", printable(&value)),
+        LiveReport::Mistake(error) | LiveReport::Failed(error) => report::render_all(&[*error]),
     };
     // Where both streams go to one terminal, they keep their order.
     printer.flush()?;

@@ -25,7 +25,7 @@ const GOLDEN_BYTES_MAX: usize = 64 << 20;
 /// The most lines of a difference that are shown.
 const DIFF_LINES_MAX: usize = 120;
 
-pub fn test(arguments: &args::Test) -> Outcome {
+pub fn test(arguments: &args::TestArgs) -> Outcome {
     for (_, path) in arguments.paths.iter().map(|argument| split_argument(argument)) {
         if path.is_dir() {
             files::note_misnamed(path)?;
@@ -57,7 +57,7 @@ pub struct Listed<'a> {
 }
 
 impl Listed<'_> {
-    pub fn target(&self, arguments: &args::Test) -> Outcome<Target> {
+    pub fn target(&self, arguments: &args::TestArgs) -> Outcome<Target> {
         let mut target = Target::of_scenario(&self.path, arguments.engine.engine.as_deref())?;
         if let (Some(name), path) = split_argument(self.argument) {
             target.inputs.name_package(name, path)?;
@@ -96,7 +96,7 @@ pub fn find(arguments: &[PathBuf]) -> Outcome<Vec<Listed<'_>>> {
 }
 
 /// Scenarios that need the same program share it: a game's scripts take a second to compile.
-fn test_all(scenarios: &[Listed<'_>], arguments: &args::Test) -> Vec<Tested> {
+fn test_all(scenarios: &[Listed<'_>], arguments: &args::TestArgs) -> Vec<Tested> {
     let mut results: Vec<Tested> = scenarios
         .iter()
         .map(|listed| Tested { name: files::shown(&listed.path), ..Tested::default() })
@@ -129,16 +129,16 @@ fn test_all(scenarios: &[Listed<'_>], arguments: &args::Test) -> Vec<Tested> {
 }
 
 /// Runs one scenario, and writes its golden or compares with it.
-fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) -> Outcome {
+fn judge(path: &Path, plan: &Plan, arguments: &args::TestArgs, result: &mut Tested) -> Outcome {
     let (mut traced, mut first_fatal) = (Golden::new(), None);
     let verdict = Simulation::run(plan, golden::kinds(), |record| {
         if traced.text.len() <= GOLDEN_BYTES_MAX {
             traced.push(plan, &record);
         }
-        let Detail::Fault(fault) = &record.event.detail else { return };
+        let Some(fault) = record.event.fault() else { return };
         if fault.cause == Cause::Mistake {
             if result.warnings == 0 {
-                result.first_warning = record.event.text.to_string();
+                result.first_warning = fault.message.clone();
             }
             result.warnings += 1;
         } else if fault.cause == Cause::Fatal {
@@ -150,7 +150,7 @@ fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) 
     if verdict.fatal_faults > 0 {
         problems.push(first_fatal.map_or_else(
             || Problem::new("a script has a fatal fault", String::new()),
-            |record| fatal(plan.machine_name(record.machine), &record),
+            |record| fatal(plan, &record),
         ));
     }
     if !verdict.failures.is_empty() {
@@ -198,7 +198,9 @@ fn judge(path: &Path, plan: &Plan, arguments: &args::Test, result: &mut Tested) 
     Ok(())
 }
 
-fn fatal(machine: &str, Record { time, event, .. }: &Record) -> Problem {
+fn fatal(plan: &Plan, Record { time, machine, event }: &Record) -> Problem {
+    let machine = plan.machine_name(*machine);
+    let event = event.to_line(plan.image());
     let stack = if let Detail::Fault(fault) = &event.detail { &fault.stack[..] } else { &[] };
     let lines = stack.iter().take(6).map(|frame| {
         format!("  in {} at {}:{}\n", frame.function, printable(&frame.file), frame.line)

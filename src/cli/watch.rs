@@ -15,7 +15,7 @@ const INTERVAL: Duration = Duration::from_millis(200);
 /// Each file, with its time and size if it exists.
 type Stamps = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
 
-pub fn watch(arguments: &args::Test) -> Outcome {
+pub fn watch(arguments: &args::TestArgs) -> Outcome {
     // A wrong path is no news to wait for.
     test::find(&arguments.paths)?;
     loop {
@@ -51,7 +51,7 @@ struct Watched {
 
 impl Watched {
     /// The scenarios, the scripts of their packages, and the files that those include.
-    fn inputs(&mut self, arguments: &args::Test) -> Stamps {
+    fn inputs(&mut self, arguments: &args::TestArgs) -> Stamps {
         let mut paths = Vec::new();
         for listed in test::find(&arguments.paths).unwrap_or_default() {
             for package in
@@ -76,7 +76,7 @@ fn included_by(package: &Folder) -> Vec<String> {
     package.read_includes(&scripts).written
 }
 
-fn goldens(arguments: &args::Test) -> Stamps {
+fn goldens(arguments: &args::TestArgs) -> Stamps {
     test::find(&arguments.paths)
         .iter()
         .flatten()

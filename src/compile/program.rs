@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::analysis::Analysis;
 use super::borrow::guard_borrowed_functions;
 use super::builtin;
-use super::emit::{self, Style};
+use super::emit::{self, CodeStyle};
 use crate::heap::Heap;
 use crate::schema::{Bytecode, FuncId, NamedLocal, Schema};
 use crate::source::{Diagnostic, Map, tidy};
@@ -39,9 +39,9 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
     guard_borrowed_functions(&schema, &mut trees);
 
     let style = match (options.marks, options.unoptimised) {
-        (true, _) => Style::Marked,
-        (false, true) => Style::Unoptimised,
-        (false, false) => Style::Optimised,
+        (true, _) => CodeStyle::Marked,
+        (false, true) => CodeStyle::Unoptimised,
+        (false, false) => CodeStyle::Optimised,
     };
     let mut code = Vec::with_capacity(trees.len());
     let mut locals = Vec::new();
@@ -61,7 +61,7 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
         }
         image.link(&mut bytecode);
         code.push(bytecode);
-        if style == Style::Marked {
+        if style == CodeStyle::Marked {
             locals.push(emit::named_locals(&schema, function, &tree));
         }
     }

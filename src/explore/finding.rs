@@ -1,7 +1,7 @@
 //! A disagreement between machines, as it is reported to the user.
 //!
 //! A finding is a diagnostic that points into script, together with what each machine had or did.
-//! One bug shows on many actors, clients and runs, so findings with the same [`Key`] count as one.
+//! One bug shows on many actors, clients and runs, so findings with the same [`FindingKey`] count as one.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::trace::ScriptPlace;
 
 /// What makes two findings the same one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key {
+pub struct FindingKey {
     /// The name of the check, such as `stale-value`.
     pub code: &'static str,
     /// The class to blame. Empty for a failed step.
@@ -22,7 +22,7 @@ pub struct Key {
 }
 
 pub struct Finding {
-    pub key: Key,
+    pub key: FindingKey,
     pub diagnostic: Diagnostic,
     /// When it happened. `None` for a failed step, whose message has the time.
     pub time: Option<Time>,
@@ -34,7 +34,7 @@ pub struct Finding {
     pub(super) is_allowed: bool,
 }
 
-impl Key {
+impl FindingKey {
     /// Whether one of the scenario's own steps or `expect`s has failed, rather than a check.
     pub(super) fn is_failed_step(&self) -> bool {
         [Code::ExpectFailed, Code::StepFailed].iter().any(|code| code.name() == self.code)
@@ -51,7 +51,11 @@ impl Finding {
     ) -> Finding {
         let diagnostic = Diagnostic::new(code, &place.source, place.span, message);
         Finding {
-            key: Key { code: code.name(), class: class.to_owned(), member: member.to_owned() },
+            key: FindingKey {
+                code: code.name(),
+                class: class.to_owned(),
+                member: member.to_owned(),
+            },
             is_allowed: diagnostic.source.allows(diagnostic.span.start, code.name()),
             diagnostic,
             time: Some(time),
@@ -62,7 +66,7 @@ impl Finding {
 
     pub(super) fn of_failed_step(diagnostic: Diagnostic) -> Finding {
         let member = format!("line {}", diagnostic.line());
-        let key = Key { code: diagnostic.code.name(), class: String::new(), member };
+        let key = FindingKey { code: diagnostic.code.name(), class: String::new(), member };
         Finding { key, diagnostic, time: None, values: Vec::new(), rank: 0, is_allowed: false }
     }
 

@@ -27,7 +27,7 @@ mod vary;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-pub use finding::{Finding, Key};
+pub use finding::{Finding, FindingKey};
 pub use tally::{Occurrences, Tally};
 
 use crate::scenario::{Plan, Scenario};
@@ -82,14 +82,14 @@ impl Explorer {
         }
         Tally {
             runs: 1,
-            sightings: result.findings.into_iter().map(|found| (found.key, occurrence)).collect(),
+            occurrences: result.findings.into_iter().map(|found| (found.key, occurrence)).collect(),
             missing_natives: result.missing_natives,
             runaway: result.has_run_away.then_some(number),
         }
     }
 
     /// Replays the mildest run that showed a finding, and makes its scenario as small as it can.
-    pub fn shrink(&self, key: &Key, occurrences: Occurrences) -> Shrunk {
+    pub fn shrink(&self, key: &FindingKey, occurrences: Occurrences) -> Shrunk {
         let reproduce = |scenario: &Scenario| {
             let result = self.play(scenario.clone())?;
             let finding = result.findings.into_iter().find(|finding| finding.key == *key)?;

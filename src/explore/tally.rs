@@ -5,14 +5,14 @@
 
 use std::collections::BTreeMap;
 
-use super::finding::Key;
+use super::finding::FindingKey;
 use crate::trace::MissingNatives;
 
 /// What some runs have shown.
 #[derive(Default)]
 pub struct Tally {
     pub runs: u32,
-    pub sightings: BTreeMap<Key, Occurrences>,
+    pub occurrences: BTreeMap<FindingKey, Occurrences>,
     pub missing_natives: MissingNatives,
     /// If a script ran away, the number of that run. The tally is then of that run alone.
     pub(super) runaway: Option<u32>,
@@ -49,8 +49,8 @@ impl Tally {
         }
         self.runs += other.runs;
         self.missing_natives.merge(&other.missing_natives);
-        for (key, more) in other.sightings {
-            let known = self.sightings.entry(key).or_insert(Occurrences { runs: 0, ..more });
+        for (key, more) in other.occurrences {
+            let known = self.occurrences.entry(key).or_insert(Occurrences { runs: 0, ..more });
             known.runs += more.runs;
             known.mildest = known.mildest.min(more.mildest);
         }

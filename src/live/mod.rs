@@ -23,7 +23,6 @@ use tokio::runtime::Runtime;
 pub use client::{ClientOptions, join};
 pub use identity::{Identity, KeyFingerprint};
 pub use server::{ServerOptions, serve};
-pub use {LiveError as Error, LiveReport as Report};
 
 use crate::source::Diagnostic;
 use crate::time::{TickRate, Time};

@@ -15,7 +15,7 @@ mod recorder;
 #[cfg(test)]
 mod tests;
 
-pub use recorder::{Record, RunOutcome, RunOutcome as Verdict};
+pub use recorder::{Record, RunOutcome};
 
 use crate::net::{Limits, PacketTag, Server, ServerEvent};
 use crate::scenario::{Director, Machine, Plan};

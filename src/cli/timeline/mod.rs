@@ -7,9 +7,9 @@ use indexmap::IndexSet;
 use serde_json::json;
 
 use crate::scenario::{ClientEntry, Machine, Plan};
-use crate::sim::{Record, Verdict};
+use crate::sim::RunOutcome;
 use crate::time::Time;
-use crate::trace::{Cause, Detail, EventKind, printable};
+use crate::trace::{Cause, Detail, EventKind, Sender, TraceLine, printable};
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -47,13 +47,13 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn push(&mut self, Record { time, machine, event }: &Record) {
+    pub fn push(&mut self, time: Time, machine: Machine, event: &TraceLine) {
         if self.events.len() == EVENTS_MAX || self.text_bytes >= TEXT_BYTES_MAX {
-            self.omitted.get_or_insert((*time, 0)).1 += 1;
+            self.omitted.get_or_insert((time, 0)).1 += 1;
             return;
         }
         let (actor, text) = (self.intern(shown(&event.actor)), self.intern(shown(&event.text)));
-        let mut row = vec![micros(*time), machine.index() as i64, actor, event.kind as i64, text];
+        let mut row = vec![micros(time), machine.index() as i64, actor, event.kind as i64, text];
         match &event.detail {
             Detail::None => {}
             Detail::Playback { offset, remaining } => row.extend([
@@ -70,7 +70,7 @@ impl Timeline {
                 row.extend([self.intern(lines.join("\n")), i64::from(fault.cause == Cause::Fatal)]);
             }
             Detail::Key(key) => row.push(i64::from(*key)),
-            Detail::Origin { machine, earliest, latest } => {
+            Detail::Sender(Sender { machine, earliest, latest }) => {
                 row.extend([i64::from(*machine), micros(*earliest), micros(*latest)])
             }
         }
@@ -92,7 +92,7 @@ impl Timeline {
     }
 
     /// The page of a run whose last tick was at `end`.
-    pub fn page(&self, plan: &Plan, end: Time, verdict: &Verdict) -> String {
+    pub fn page(&self, plan: &Plan, end: Time, verdict: &RunOutcome) -> String {
         #[derive(serde::Serialize)]
         struct Data<'a> {
             #[serde(flatten)]
@@ -120,7 +120,7 @@ impl Timeline {
     }
 }
 
-fn failures(verdict: &Verdict) -> Vec<serde_json::Value> {
+fn failures(verdict: &RunOutcome) -> Vec<serde_json::Value> {
     let listed = verdict.failures.iter().take(FAILURES_MAX).enumerate().map(|(index, failure)| {
         let moment = verdict.moments.get(&index);
         json!({
@@ -210,12 +210,11 @@ fn policy_hash(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::trace::Event;
 
-    fn log(text: String) -> Record {
-        let event =
-            Event { kind: EventKind::Log, actor: String::new(), text, detail: Detail::None };
-        Record { time: Time::millis(1500), machine: Machine::Server, event }
+    fn log(timeline: &mut Timeline, text: String) {
+        let line =
+            TraceLine { kind: EventKind::Log, actor: String::new(), text, detail: Detail::None };
+        timeline.push(Time::millis(1500), Machine::Server, &line);
     }
 
     #[test]
@@ -225,10 +224,12 @@ mod tests {
 
     #[test]
     fn a_page_takes_events_up_to_its_limit() {
-        let (mut timeline, record) = (Timeline::default(), log("again".to_owned()));
-        (0..EVENTS_MAX).for_each(|_| timeline.push(&record));
+        let mut timeline = Timeline::default();
+        for _ in 0..EVENTS_MAX {
+            log(&mut timeline, "again".to_owned());
+        }
         assert_eq!(timeline.shortfall(), None);
-        timeline.push(&record);
+        log(&mut timeline, "again".to_owned());
         assert_eq!(timeline.events.len(), EVENTS_MAX);
         assert_eq!(
             timeline.shortfall().unwrap(),
@@ -238,9 +239,11 @@ mod tests {
 
     #[test]
     fn a_page_takes_text_up_to_its_limit() {
-        let (mut timeline, fitting) =
-            (Timeline::default(), TEXT_BYTES_MAX.div_ceil(TEXT_CHARS_MAX));
-        (0..=fitting).for_each(|number| timeline.push(&log(format!("{number:TEXT_CHARS_MAX$}"))));
+        let mut timeline = Timeline::default();
+        let fitting = TEXT_BYTES_MAX.div_ceil(TEXT_CHARS_MAX);
+        for number in 0..=fitting {
+            log(&mut timeline, format!("{number:TEXT_CHARS_MAX$}"));
+        }
         assert_eq!((timeline.events.len(), timeline.omitted.unwrap().1), (fitting, 1));
     }
 

@@ -55,8 +55,6 @@ use crate::schema::{
 };
 use crate::source::{Code, Diagnostic, Source, Span};
 
-pub use CodeStyle as Style;
-
 /// Which kind of bytecode is wanted. All three behave alike.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum CodeStyle {

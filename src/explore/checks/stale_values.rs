@@ -110,8 +110,10 @@ fn explain(
     let player = server.controller_of(client).and_then(|own| server.player_owning(own));
     let is_owner = player.is_some() && server.player_owning(actor) == player;
     let condition = original.layout.rules[slot.rule];
-    let is_sent_later = server.holds_for(actor, condition, Viewer { is_initial: false, is_owner });
-    let is_sent_first = server.holds_for(actor, condition, Viewer { is_initial: true, is_owner });
+    let is_sent_later =
+        server.condition_holds_for(actor, condition, Viewer { is_initial: false, is_owner });
+    let is_sent_first =
+        server.condition_holds_for(actor, condition, Viewer { is_initial: true, is_owner });
     if !is_sent_later && !is_sent_first {
         return None;
     }
