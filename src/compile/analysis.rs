@@ -177,7 +177,7 @@ fn find_again<'f>(
     let state_name = function.state.map(|state| schema[state].name);
     let moved_to =
         |span| Function { origin: Origin { source: file.source.id, span }, ..function.clone() };
-    let mut candidates: Vec<&ast::Function> = Vec::new();
+    let mut candidates: Vec<&ast::FunctionDecl> = Vec::new();
     for decl in &file.decls {
         match decl {
             ast::Decl::Function(declared) if state_name.is_none() => candidates.push(declared),

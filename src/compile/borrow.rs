@@ -8,7 +8,7 @@
 //! `self` is borrowed in turn, so this works through a list until no function gains a borrower.
 //! Code that nothing borrows is left as it is.
 
-use super::tree::{Action, Call, Dispatch, Expr, Kind, Statement, Tree};
+use super::tree::{Action, Call, Dispatch, Kind, Statement, Tree, TypedExpr};
 use crate::schema::{ClassId, Flags, FuncId, Schema, Type};
 use crate::source::{Map, Span};
 
@@ -116,7 +116,7 @@ impl CastInserter<'_> {
         }
     }
 
-    fn expr(&mut self, expr: &mut Expr) {
+    fn expr(&mut self, expr: &mut TypedExpr) {
         // The checker has typed `Self` and `Class` after the function's class, which is wrong for a
         // borrower. A conversion of either must start from the type that is certain, so that it
         // tests the class where it has to.
@@ -136,9 +136,10 @@ impl CastInserter<'_> {
         }
         // Any other use of the two is cast to the type that the checker has given it.
         if let Some(certain) = self.certain_type(expr) {
-            let Expr { ty: stated, span, .. } = *expr;
-            let inner = Expr::new(std::mem::replace(&mut expr.kind, Kind::Zero), certain, span);
-            *expr = Expr::new(Kind::Convert(Box::new(inner)), stated, span);
+            let TypedExpr { ty: stated, span, .. } = *expr;
+            let inner =
+                TypedExpr::new(std::mem::replace(&mut expr.kind, Kind::Zero), certain, span);
+            *expr = TypedExpr::new(Kind::Convert(Box::new(inner)), stated, span);
             return;
         }
         for child in expr.children_mut() {
@@ -158,7 +159,7 @@ impl CastInserter<'_> {
     }
 
     /// For a `Self` or a `Class` that may not be of its stated type, the type that it surely has.
-    fn certain_type(&self, expr: &Expr) -> Option<Type> {
+    fn certain_type(&self, expr: &TypedExpr) -> Option<Type> {
         let core = &self.schema.core;
         match (&expr.kind, expr.ty) {
             (Kind::This, Type::Object(class)) if !self.is_always(class) => {
@@ -215,13 +216,18 @@ impl CastInserter<'_> {
     }
 
     /// Casts `object` to `class`, if it is `self` or its defaults and might not be of that class.
-    fn checked_self(&self, object: Option<&Expr>, class: ClassId, word: Span) -> Option<Expr> {
+    fn checked_self(
+        &self,
+        object: Option<&TypedExpr>,
+        class: ClassId,
+        word: Span,
+    ) -> Option<TypedExpr> {
         if self.is_always(class) {
             return None;
         }
         let kind = self_kind(object)?;
-        let unchecked = Expr::new(kind, Type::Object(self.schema.core.object), word);
-        Some(Expr::new(Kind::Convert(Box::new(unchecked)), Type::Object(class), word))
+        let unchecked = TypedExpr::new(kind, Type::Object(self.schema.core.object), word);
+        Some(TypedExpr::new(Kind::Convert(Box::new(unchecked)), Type::Object(class), word))
     }
 
     /// Whether `self` is sure to be a `class`.
@@ -231,7 +237,7 @@ impl CastInserter<'_> {
 }
 
 /// The object of a variable or a call, if that is `self` or its defaults.
-fn self_kind(object: Option<&Expr>) -> Option<Kind> {
+fn self_kind(object: Option<&TypedExpr>) -> Option<Kind> {
     match object.map(|object| &object.kind) {
         None => Some(Kind::This),
         Some(Kind::Defaults(None)) => Some(Kind::Defaults(None)),

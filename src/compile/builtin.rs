@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 use super::opaque;
 use super::package::{BuiltIn, Package};
-use super::tree::{Action, Argument, Call, Dispatch, Expr, Kind, LocalId, Tree};
+use super::tree::{Action, Argument, Call, Dispatch, Kind, LocalId, Tree, TypedExpr};
 use super::unit::Unit;
 use crate::schema::{Flags, Schema, Type};
 use crate::source::{Diagnostic, Name, Names, Set, Source, SourceId};
@@ -255,9 +255,11 @@ pub fn trace_events(schema: &Schema, trees: &mut [Tree]) {
         return;
     }
     let span = schema[trigger].origin.span;
-    let arguments = vec![Argument::Value(Expr::new(Kind::Local(LocalId(0)), Type::Name, span))];
+    let arguments =
+        vec![Argument::Value(TypedExpr::new(Kind::Local(LocalId(0)), Type::Name, span))];
     let call = Call { object: None, function: tracer, dispatch: Dispatch::Normal, arguments };
-    let statement = Action::Eval(Expr::new(Kind::Call(Box::new(call)), Type::Void, span)).at(span);
+    let statement =
+        Action::Eval(TypedExpr::new(Kind::Call(Box::new(call)), Type::Void, span)).at(span);
     trees[trigger.0 as usize].statements.insert(0, statement);
 }
 

@@ -6,7 +6,7 @@
 
 use super::unit::Unit;
 use crate::source::{Name, OrderedMap, Set};
-use crate::syntax::ast::{Decl, Function, StmtKind, TypeRef};
+use crate::syntax::ast::{Decl, FunctionDecl, StmtKind, TypeRef};
 
 /// The types that need no declaration.
 const SIMPLE_TYPES: [Name; 9] = [
@@ -97,7 +97,7 @@ fn add_used_types<'d>(decl: &'d Decl, used: &mut Vec<&'d TypeRef>) {
     }
 }
 
-fn add_types_of_function<'d>(function: &'d Function, used: &mut Vec<&'d TypeRef>) {
+fn add_types_of_function<'d>(function: &'d FunctionDecl, used: &mut Vec<&'d TypeRef>) {
     used.extend(&function.returns);
     used.extend(function.params.iter().map(|param| &param.ty));
     for statement in &function.body {

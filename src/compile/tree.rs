@@ -66,14 +66,14 @@ pub struct Statement {
 #[derive(Clone)]
 pub enum Action {
     /// Evaluates an expression and drops its value.
-    Eval(Expr),
+    Eval(TypedExpr),
     /// Assigns the second expression to the first.
-    Assign(Expr, Expr),
+    Assign(TypedExpr, TypedExpr),
     /// Runs the statements of the first test that holds, or else the last list.
-    If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
+    If(Vec<(TypedExpr, Vec<Statement>)>, Vec<Statement>),
     /// Repeats while `test` holds: tested before each round, or after it if `body_first`.
     Loop {
-        test: Option<Expr>,
+        test: Option<TypedExpr>,
         body_first: bool,
         step: Vec<Statement>,
         body: Vec<Statement>,
@@ -81,32 +81,32 @@ pub enum Action {
     },
     /// Calls an iterator for its list of `items`, and runs the body with each in `variable`.
     Foreach {
-        items: Expr,
-        variable: Expr,
+        items: TypedExpr,
+        variable: TypedExpr,
         body: Vec<Statement>,
     },
     /// Goes to the label of the first test that holds, else to `default`, else past the body.
     Switch {
-        cases: Vec<(Expr, Label)>,
+        cases: Vec<(TypedExpr, Label)>,
         default: Option<Label>,
         body: Vec<Statement>,
     },
     Label(Label),
     Goto(Label, Span),
     /// A `goto` in state code, which finds its label by name in the state or in a parent of it.
-    GotoName(Expr),
+    GotoName(TypedExpr),
     /// A `return`, or in state code a `stop`.
-    Return(Option<Expr>),
-    Assert(Expr),
+    Return(Option<TypedExpr>),
+    Assert(TypedExpr),
     Break,
     Continue,
     /// Calls a latent function, and suspends the state code if that begins a wait.
-    Latent(Expr),
+    Latent(TypedExpr),
 }
 
 /// An expression with its type.
 #[derive(Clone)]
-pub struct Expr {
+pub struct TypedExpr {
     pub kind: Kind,
     pub ty: Type,
     pub span: Span,
@@ -129,43 +129,43 @@ pub enum Kind {
     This,
     Local(LocalId),
     /// A variable of an object, or of `self` if none is given.
-    Field(Option<Box<Expr>>, FieldId),
+    Field(Option<Box<TypedExpr>>, FieldId),
     /// The object that holds the defaults of a class, of an object's class, or of that of `self`.
-    Defaults(Option<Box<Expr>>),
+    Defaults(Option<Box<TypedExpr>>),
     /// A member of a struct.
-    Member(Box<Expr>, FieldId),
+    Member(Box<TypedExpr>, FieldId),
     /// An element of a static or a dynamic array.
-    Index(Box<Expr>, Box<Expr>),
+    Index(Box<TypedExpr>, Box<TypedExpr>),
     /// The length of a dynamic array.
-    Length(Box<Expr>),
+    Length(Box<TypedExpr>),
     /// Converts from the operand's type to this expression's. An implicit conversion has the same
     /// span as its operand.
-    Convert(Box<Expr>),
-    Arithmetic(Arithmetic, Box<Expr>, Box<Expr>),
+    Convert(Box<TypedExpr>),
+    Arithmetic(Arithmetic, Box<TypedExpr>, Box<TypedExpr>),
     /// The operands have one type, which says how they are compared.
-    Compare(Comparison, Box<Expr>, Box<Expr>),
-    Not(Box<Expr>),
-    And(Box<Expr>, Box<Expr>),
-    Or(Box<Expr>, Box<Expr>),
+    Compare(Comparison, Box<TypedExpr>, Box<TypedExpr>),
+    Not(Box<TypedExpr>),
+    And(Box<TypedExpr>, Box<TypedExpr>),
+    Or(Box<TypedExpr>, Box<TypedExpr>),
     /// `place op= value`, or a `++` or `--`.
     Update {
         op: Arithmetic,
-        place: Box<Expr>,
-        value: Box<Expr>,
+        place: Box<TypedExpr>,
+        value: Box<TypedExpr>,
         gives_old: bool,
     },
     Call(Box<Call>),
     /// A `new`, with the outer, the name and the class.
-    New(Box<[Expr; 3]>),
+    New(Box<[TypedExpr; 3]>),
     /// `Insert` or `Remove`, with the array, the index and the count.
     Splice {
         inserts: bool,
-        operands: Box<[Expr; 3]>,
+        operands: Box<[TypedExpr; 3]>,
     },
     /// A function of an object, or of `self`, as the value of a delegate.
-    Binding(Option<Box<Expr>>, Constant),
+    Binding(Option<Box<TypedExpr>>, Constant),
     /// Gives the value of its operand, and keeps it for the report of a failed `expect`.
-    Record(Box<Expr>),
+    Record(Box<TypedExpr>),
 }
 
 /// A binary operation that has ops of its own. The types of the operands say which op.
@@ -204,7 +204,7 @@ pub enum Comparison {
 pub struct Call {
     /// The object that it is called on, or `self` if there is none. A `Global` or `Super` call is
     /// always on `self`, and has an object only where `compile::borrow` has added a cast of `self`.
-    pub object: Option<Expr>,
+    pub object: Option<TypedExpr>,
     pub function: FuncId,
     pub dispatch: Dispatch,
     /// There is one for each parameter.
@@ -226,9 +226,9 @@ pub enum Dispatch {
 #[derive(Clone)]
 pub enum Argument {
     Omitted,
-    Value(Expr),
+    Value(TypedExpr),
     /// A variable that is copied in before the call, and copied back after it.
-    Out(Expr),
+    Out(TypedExpr),
 }
 
 impl Action {
@@ -239,7 +239,7 @@ impl Action {
 
 impl Call {
     /// The expressions of the arguments that are given, from left to right.
-    pub fn values(&self) -> impl Iterator<Item = &Expr> {
+    pub fn values(&self) -> impl Iterator<Item = &TypedExpr> {
         self.arguments.iter().filter_map(Argument::expr)
     }
 
@@ -250,7 +250,7 @@ impl Call {
 }
 
 impl Argument {
-    pub fn expr(&self) -> Option<&Expr> {
+    pub fn expr(&self) -> Option<&TypedExpr> {
         match self {
             Argument::Omitted => None,
             Argument::Value(expr) | Argument::Out(expr) => Some(expr),
@@ -258,15 +258,15 @@ impl Argument {
     }
 }
 
-impl Expr {
+impl TypedExpr {
     /// Makes a node, and works out its `word` and `writes_locals` from its operands.
-    pub fn new(kind: Kind, ty: Type, span: Span) -> Expr {
+    pub fn new(kind: Kind, ty: Type, span: Span) -> TypedExpr {
         let assigns = match &kind {
             Kind::Update { .. } | Kind::Splice { .. } => true,
             Kind::Call(call) => call.has_out_arguments(),
             _ => false,
         };
-        let mut expr = Expr { kind, ty, span, word: span, writes_locals: false };
+        let mut expr = TypedExpr { kind, ty, span, word: span, writes_locals: false };
         expr.writes_locals = assigns || expr.any_child(|child| child.writes_locals);
         if let Kind::Convert(inner)
         | Kind::Index(inner, _)
@@ -279,13 +279,13 @@ impl Expr {
     }
 
     /// Gives the same expression, which warnings will name by the text at `word`.
-    pub fn with_word(self, word: Span) -> Expr {
-        Expr { word, ..self }
+    pub fn with_word(self, word: Span) -> TypedExpr {
+        TypedExpr { word, ..self }
     }
 
     /// Makes a constant that takes one 32-bit word.
-    pub fn word(value: u32, ty: Type, span: Span) -> Expr {
-        Expr::new(Kind::Const(Constant::Word(value)), ty, span)
+    pub fn word(value: u32, ty: Type, span: Span) -> TypedExpr {
+        TypedExpr::new(Kind::Const(Constant::Word(value)), ty, span)
     }
 
     /// The value of a constant of one word.
@@ -308,7 +308,7 @@ impl Expr {
     }
 
     /// The direct operands, for a pass that rewrites them.
-    pub fn children_mut(&mut self) -> Vec<&mut Expr> {
+    pub fn children_mut(&mut self) -> Vec<&mut TypedExpr> {
         match &mut self.kind {
             Kind::Error | Kind::Const(_) | Kind::Zero | Kind::This | Kind::Local(_) => Vec::new(),
             Kind::Field(object, _) | Kind::Defaults(object) | Kind::Binding(object, _) => {
@@ -337,14 +337,14 @@ impl Expr {
     }
 
     /// Whether `test` holds for any direct operand.
-    pub fn any_child(&self, test: impl Fn(&Expr) -> bool) -> bool {
+    pub fn any_child(&self, test: impl Fn(&TypedExpr) -> bool) -> bool {
         let mut found = false;
         self.for_each_child(&mut |child| found = found || test(child));
         found
     }
 
     /// Visits the direct operands, in the order of evaluation.
-    pub fn for_each_child<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+    pub fn for_each_child<'a>(&'a self, visit: &mut impl FnMut(&'a TypedExpr)) {
         match &self.kind {
             Kind::Error | Kind::Const(_) | Kind::Zero | Kind::This | Kind::Local(_) => {}
             Kind::Field(object, _) | Kind::Defaults(object) | Kind::Binding(object, _) => {

@@ -21,7 +21,7 @@ pub struct File {
 }
 
 impl File {
-    pub fn class(&self) -> Option<&Class> {
+    pub fn class(&self) -> Option<&ClassDecl> {
         self.decls.iter().find_map(|decl| match decl {
             Decl::Class(class) => Some(&**class),
             _ => None,
@@ -31,7 +31,7 @@ impl File {
 
 /// What the grammar's one entry point returns.
 #[derive(Debug)]
-pub enum Unit {
+pub enum Parsed {
     Decls(Vec<Decl>),
     Statements(Vec<Stmt>),
     Expression(Expr),
@@ -54,13 +54,13 @@ pub struct TypeRef {
 
 #[derive(Debug)]
 pub enum Decl {
-    Class(Box<Class>),
+    Class(Box<ClassDecl>),
     Const(Ident, Box<Expr>),
-    Enum(Enum),
-    Struct(Box<Struct>),
-    Var(Box<Var>),
-    Function(Box<Function>),
-    State(Box<State>),
+    Enum(EnumDecl),
+    Struct(Box<StructDecl>),
+    Var(Box<VarDecl>),
+    Function(Box<FunctionDecl>),
+    State(Box<StateDecl>),
     Replication(Vec<Replicated>),
 }
 
@@ -76,7 +76,7 @@ impl Decl {
 }
 
 #[derive(Debug)]
-pub struct Class {
+pub struct ClassDecl {
     pub name: Ident,
     pub parent: Option<TypeRef>,
     pub within: Option<Ident>,
@@ -84,13 +84,13 @@ pub struct Class {
 }
 
 #[derive(Debug)]
-pub struct Enum {
+pub struct EnumDecl {
     pub name: Ident,
     pub tags: Vec<Ident>,
 }
 
 #[derive(Debug)]
-pub struct Struct {
+pub struct StructDecl {
     pub name: Ident,
     pub modifiers: Vec<Ident>,
     pub parent: Option<TypeRef>,
@@ -99,7 +99,7 @@ pub struct Struct {
 
 /// A `var`, a `local` or a parameter.
 #[derive(Debug)]
-pub struct Var {
+pub struct VarDecl {
     /// Declared with `var()`.
     pub editable: bool,
     pub modifiers: Vec<Ident>,
@@ -116,7 +116,7 @@ pub struct Declarator {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FunctionKind {
+pub enum FunctionKeyword {
     Function,
     Delegate,
     /// A binary operator, with its level.
@@ -126,22 +126,22 @@ pub enum FunctionKind {
 }
 
 #[derive(Debug)]
-pub struct Function {
-    pub kind: FunctionKind,
+pub struct FunctionDecl {
+    pub kind: FunctionKeyword,
     pub modifiers: Vec<Ident>,
     pub returns: Option<TypeRef>,
     pub name: Ident,
-    pub params: Vec<Var>,
+    pub params: Vec<VarDecl>,
     pub body: Vec<Stmt>,
 }
 
 #[derive(Debug)]
-pub struct State {
+pub struct StateDecl {
     pub modifiers: Vec<Ident>,
     pub name: Ident,
     pub parent: Option<Ident>,
     pub ignores: Vec<Ident>,
-    pub functions: Vec<Function>,
+    pub functions: Vec<FunctionDecl>,
     pub code: Vec<Stmt>,
 }
 
@@ -171,7 +171,7 @@ pub enum StmtKind {
     Empty,
     /// What a syntax error left behind.
     Error,
-    Local(Box<Var>),
+    Local(Box<VarDecl>),
     Block(Vec<Stmt>),
     Expr(Box<Expr>),
     Assign(Box<Expr>, Box<Expr>),

@@ -43,7 +43,7 @@ pub struct Builder<'a> {
 
 pub enum StateItem {
     Ignores(Vec<Ident>),
-    Function(Option<Function>),
+    Function(Option<FunctionDecl>),
     Code(Stmt),
 }
 
@@ -119,7 +119,7 @@ impl<'a> Builder<'a> {
         let within = within
             .filter(|at| at + 1 < modifiers.len())
             .and_then(|at| modifiers.drain(at..at + 2).next_back());
-        Decl::Class(Box::new(Class { name, parent, within, modifiers }))
+        Decl::Class(Box::new(ClassDecl { name, parent, within, modifiers }))
     }
 
     pub fn generic(&mut self, name: Ident, mut argument: TypeRef, end: u32) -> TypeRef {
@@ -155,7 +155,7 @@ impl<'a> Builder<'a> {
         mut row: Vec<TypeRef>,
         size: Option<Expr>,
         more: Vec<Declarator>,
-    ) -> Option<Var> {
+    ) -> Option<VarDecl> {
         let last = row.pop()?;
         let Some(ty) = row.pop() else {
             self.unparsed_words.push(last.name.name);
@@ -167,7 +167,7 @@ impl<'a> Builder<'a> {
         };
         let mut names = more;
         names.insert(0, Declarator { name: self.word(&last), size });
-        Some(Var { editable, modifiers: self.words(&row), ty, inline: None, names })
+        Some(VarDecl { editable, modifiers: self.words(&row), ty, inline: None, names })
     }
 
     /// `around` is the `array` of `array<struct S { ... }>`.
@@ -188,7 +188,7 @@ impl<'a> Builder<'a> {
         if let Some(around) = around {
             ty = self.generic(around, ty, around.span.end);
         }
-        Decl::Var(Box::new(Var {
+        Decl::Var(Box::new(VarDecl {
             editable,
             modifiers: self.words(&row),
             ty,
@@ -230,22 +230,23 @@ impl<'a> Builder<'a> {
     pub fn function(
         &mut self,
         mut modifiers: Vec<Ident>,
-        kind: FunctionKind,
+        kind: FunctionKeyword,
         mut row: Vec<TypeRef>,
         symbol: Option<Ident>,
-        params: Vec<Option<Var>>,
+        params: Vec<Option<VarDecl>>,
         body: Vec<Stmt>,
-    ) -> Option<Function> {
+    ) -> Option<FunctionDecl> {
         let name = match symbol {
             Some(symbol) => symbol,
             None => self.word(&row.pop()?),
         };
-        if symbol.is_some() && matches!(kind, FunctionKind::Function | FunctionKind::Delegate) {
+        if symbol.is_some() && matches!(kind, FunctionKeyword::Function | FunctionKeyword::Delegate)
+        {
             self.error(Code::Syntax, name.span, "a function is named by a word, not a symbol")
                 .help("To give a symbol a meaning, declare an `operator`.");
             return None;
         }
-        if kind == FunctionKind::Postoperator {
+        if kind == FunctionKeyword::Postoperator {
             self.postoperators.push(name.name);
         }
         let returns = row.pop_if(|last| !is_function_modifier(self.names.text(last.name.name)));
@@ -254,7 +255,7 @@ impl<'a> Builder<'a> {
             self.unparsed_words.push(name.name);
             return None;
         };
-        Some(Function { kind, modifiers, returns, name, params, body })
+        Some(FunctionDecl { kind, modifiers, returns, name, params, body })
     }
 
     pub fn state(
@@ -264,7 +265,7 @@ impl<'a> Builder<'a> {
         parent: Option<Ident>,
         items: Vec<StateItem>,
     ) -> Decl {
-        let mut state = State {
+        let mut state = StateDecl {
             modifiers,
             name,
             parent,

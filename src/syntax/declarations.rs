@@ -4,7 +4,7 @@
 //! must still run. So each function of a state is parsed apart from the state, and a function whose
 //! body cannot be parsed keeps its header, so that its callers still compile.
 
-use super::ast::{Decl, Unit};
+use super::ast::{Decl, Parsed};
 use super::build::Builder;
 use super::lexer::{Keyword, Tok, Token};
 use super::parse;
@@ -49,7 +49,7 @@ fn parse_alone(tokens: &[Token], following: Option<Span>, builder: &mut Builder<
     builder.following = following;
     let extent = tokens[0].span.to(tokens[tokens.len() - 1].span);
     builder.extents.push(extent);
-    let Some(Unit::Decls(mut decls)) = parse(Tok::StartDecls, tokens, builder) else {
+    let Some(Parsed::Decls(mut decls)) = parse(Tok::StartDecls, tokens, builder) else {
         builder.note_unparsed(tokens);
         let decls = parse_header(tokens, builder);
         if decls.is_empty() {
@@ -75,7 +75,7 @@ fn parse_header(tokens: &[Token], builder: &mut Builder<'_>) -> Vec<Decl> {
     };
     let mut header = tokens[..=open].to_vec();
     header.push(Token { kind: Tok::CloseBrace, span: tokens[open].span });
-    let Some(Unit::Decls(mut decls)) =
+    let Some(Parsed::Decls(mut decls)) =
         builder.silently(|builder| parse(Tok::StartDecls, &header, builder))
     else {
         return Vec::new();

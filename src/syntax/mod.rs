@@ -23,7 +23,7 @@ lalrpop_util::lalrpop_mod!(
 use std::sync::Arc;
 
 use crate::source::{Code, Diagnostic, Name, Names, Source, Span};
-use ast::{Decl, Expr, File, Stmt, Unit};
+use ast::{Decl, Expr, File, Parsed, Stmt};
 use build::Builder;
 pub use include::{Includes, NotIncluded, Paster, included_paths};
 use lexer::{Tok, Token};
@@ -81,7 +81,7 @@ pub fn parse_statements(
     errors: &mut Vec<Diagnostic>,
 ) -> Option<Vec<Stmt>> {
     match parse_fragment(Tok::StartStatements, source, names, errors)? {
-        Unit::Statements(statements) => Some(statements),
+        Parsed::Statements(statements) => Some(statements),
         _ => None,
     }
 }
@@ -93,7 +93,7 @@ pub fn parse_expression(
     errors: &mut Vec<Diagnostic>,
 ) -> Option<Expr> {
     match parse_fragment(Tok::StartExpression, source, names, errors)? {
-        Unit::Expression(expression) => Some(expression),
+        Parsed::Expression(expression) => Some(expression),
         _ => None,
     }
 }
@@ -103,7 +103,7 @@ fn parse_fragment(
     source: &Arc<Source>,
     names: &mut Names,
     errors: &mut Vec<Diagnostic>,
-) -> Option<Unit> {
+) -> Option<Parsed> {
     let errors_before = errors.len();
     let mut builder = Builder::new(source, names, errors);
     let lexed = lexer::lex(&mut builder, 0);
@@ -124,11 +124,11 @@ fn parse_fragment(
     unit.filter(|_| !errors[errors_before..].iter().any(Diagnostic::is_error))
 }
 
-fn parse(start: Tok, tokens: &[Token], builder: &mut Builder<'_>) -> Option<Unit> {
+fn parse(start: Tok, tokens: &[Token], builder: &mut Builder<'_>) -> Option<Parsed> {
     let at = tokens.first().map_or(0, |token| token.span.start);
     let stream = tokens.iter().map(|token| (token.span.start, token.kind, token.span.end));
     let result =
-        grammar::UnitParser::new().parse(builder, std::iter::once((at, start, at)).chain(stream));
+        grammar::StartParser::new().parse(builder, std::iter::once((at, start, at)).chain(stream));
     let mut faults = std::mem::take(&mut builder.faults);
     let mut unit = result
         .map_err(|error| {
@@ -136,7 +136,7 @@ fn parse(start: Tok, tokens: &[Token], builder: &mut Builder<'_>) -> Option<Unit
         })
         .ok();
     let derailed = explain::report(faults, tokens, builder);
-    if derailed && let Some(Unit::Decls(decls)) = &mut unit {
+    if derailed && let Some(Parsed::Decls(decls)) = &mut unit {
         builder.note_unparsed(tokens);
         decls.iter_mut().for_each(Decl::forget_code);
     }

@@ -7,7 +7,7 @@
 use super::Checker;
 use super::callees::Callee;
 use super::convert::{converted, enum_of, implicit_cost, is_castable};
-use crate::compile::tree::{Argument, Expr, Kind};
+use crate::compile::tree::{Argument, Kind, TypedExpr};
 use crate::schema::{ClassId, Flags, Function, Param, Type};
 use crate::syntax::ast;
 
@@ -41,7 +41,7 @@ impl Checker<'_> {
     pub(super) fn arguments(
         &mut self,
         function: &Function,
-        mut checked_first: Option<Expr>,
+        mut checked_first: Option<TypedExpr>,
         written: WrittenArguments<'_>,
     ) -> Vec<Argument> {
         let is_iterator = function.flags.contains(Flags::ITERATOR);
@@ -65,13 +65,13 @@ impl Checker<'_> {
         arguments
     }
 
-    fn argument(&mut self, written: &ast::Expr, value: Expr, param: &Param) -> Argument {
+    fn argument(&mut self, written: &ast::Expr, value: TypedExpr, param: &Param) -> Argument {
         let is_out_variable =
             param.flags.contains(Flags::OUT) && self.why_read_only(&value).is_none();
         if is_out_variable && self.can_copy_back(value.ty, param.ty) {
             return Argument::Out(value);
         }
-        let Expr { ty: given, span, .. } = value;
+        let TypedExpr { ty: given, span, .. } = value;
         let is_coerced =
             param.flags.contains(Flags::COERCE) && is_castable(self.schema, given, param.ty);
         let value = if is_coerced {
@@ -104,7 +104,7 @@ pub fn class_limit(arguments: &[Argument]) -> Option<ClassId> {
     limit_as_written(arguments.first()?.expr()?)
 }
 
-fn limit_as_written(value: &Expr) -> Option<ClassId> {
+fn limit_as_written(value: &TypedExpr) -> Option<ClassId> {
     let Type::Class(limit) = value.ty else { return None };
     match &value.kind {
         // An implicit conversion has the span of its operand, and a cast has a longer one.

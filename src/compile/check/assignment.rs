@@ -8,7 +8,7 @@ use super::Checker;
 use super::errors::ReadOnly;
 use super::members::Qualifier;
 use crate::compile::references::Declaration;
-use crate::compile::tree::{Action, Expr, Kind, LocalRole};
+use crate::compile::tree::{Action, Kind, LocalRole, TypedExpr};
 use crate::schema::{Constant, FieldId, Flags, FuncId, Type};
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
@@ -35,11 +35,11 @@ impl Checker<'_> {
     }
 
     /// Checks the right side of an assignment to `delegate`, which names a function or is `None`.
-    fn binding(&mut self, written: &ast::Expr, delegate: FuncId) -> Expr {
+    fn binding(&mut self, written: &ast::Expr, delegate: FuncId) -> TypedExpr {
         let span = written.span;
         let ty = Type::Delegate(delegate);
         let (object, word) = match &written.kind {
-            ExprKind::Word(Name::NONE) => return Expr::new(Kind::Zero, ty, span),
+            ExprKind::Word(Name::NONE) => return TypedExpr::new(Kind::Zero, ty, span),
             ExprKind::Word(name) => (None, Ident { name: *name, span }),
             ExprKind::Member(base, word) if let Qualifier::Value(object) = self.qualifier(base) => {
                 (Some(object), *word)
@@ -57,10 +57,10 @@ impl Checker<'_> {
             self.report_delegate_mismatch(word, delegate);
         }
         let name = Constant::Name(self.schema.text(word.name).into());
-        Expr::new(Kind::Binding(object.map(Box::new), name), ty, span)
+        TypedExpr::new(Kind::Binding(object.map(Box::new), name), ty, span)
     }
 
-    pub(super) fn require_assignable(&mut self, target: &Expr) {
+    pub(super) fn require_assignable(&mut self, target: &TypedExpr) {
         if target.ty != Type::Error
             && let Some((reason, span)) = self.why_read_only(target)
         {
@@ -69,7 +69,7 @@ impl Checker<'_> {
     }
 
     /// If `target` cannot be assigned, gives the reason and the part of it that is to blame.
-    pub(super) fn why_read_only(&self, target: &Expr) -> Option<(ReadOnly, Span)> {
+    pub(super) fn why_read_only(&self, target: &TypedExpr) -> Option<(ReadOnly, Span)> {
         let is_const = |field: FieldId| self.schema[field].flags.contains(Flags::CONST);
         match &target.kind {
             Kind::Error => None,
@@ -97,7 +97,7 @@ impl Checker<'_> {
 
     /// Whether `array` is a dynamic array whose contents may change even if it is `const`. The
     /// original allows that, and code that was written for it relies on it.
-    pub(super) fn has_writable_elements(&self, array: &Expr) -> bool {
+    pub(super) fn has_writable_elements(&self, array: &TypedExpr) -> bool {
         let Kind::Field(_, field) = array.kind else { return false };
         let is_native = self.schema[self.schema[field].class].flags.contains(Flags::NATIVE);
         matches!(array.ty, Type::Array(_)) && (is_native || self.schema.foreign_engine)

@@ -9,7 +9,7 @@
 use super::Checker;
 use super::arguments::WrittenArguments;
 use crate::compile::references::Declaration;
-use crate::compile::tree::{Dispatch, Expr, Kind};
+use crate::compile::tree::{Dispatch, Kind, TypedExpr};
 use crate::schema::{ClassId, FuncId, Type};
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
@@ -17,7 +17,7 @@ use crate::syntax::ast::{self, ExprKind, Ident};
 /// A function that has been found, and how the call reaches it.
 pub struct Callee {
     /// The object that it is called on, unless that is `self`.
-    pub object: Option<Expr>,
+    pub object: Option<TypedExpr>,
     pub function: FuncId,
     pub dispatch: Dispatch,
     /// Its name in the call.
@@ -27,7 +27,7 @@ pub struct Callee {
 impl Checker<'_> {
     /// Finds the callee of `object.Word()` or of `Word()`. Only a call minds `private` and
     /// `protected`: any function can be assigned to a delegate.
-    pub(super) fn callee(&mut self, object: Option<Expr>, word: Ident) -> Option<Callee> {
+    pub(super) fn callee(&mut self, object: Option<TypedExpr>, word: Ident) -> Option<Callee> {
         let (object, function) = self.function_named(object, word)?;
         self.check_access(self.schema[function].flags, self.schema[function].class, word);
         Some(Callee { object, function, dispatch: Dispatch::Normal, word })
@@ -36,9 +36,9 @@ impl Checker<'_> {
     /// Finds the function `word` of `object`, or the one in scope, and the object that has it.
     pub(super) fn function_named(
         &mut self,
-        object: Option<Expr>,
+        object: Option<TypedExpr>,
         word: Ident,
-    ) -> Option<(Option<Expr>, FuncId)> {
+    ) -> Option<(Option<TypedExpr>, FuncId)> {
         let Some(object) = object.filter(|object| !matches!(object.kind, Kind::This)) else {
             let found = self.function_in_scope(word);
             if found.is_none() {
@@ -46,7 +46,7 @@ impl Checker<'_> {
             }
             return found;
         };
-        let Expr { ty, span, .. } = object;
+        let TypedExpr { ty, span, .. } = object;
         if ty == Type::Error {
             return None;
         }
@@ -59,7 +59,7 @@ impl Checker<'_> {
     }
 
     /// Looks up a bare name, and reports nothing.
-    pub(super) fn function_in_scope(&self, word: Ident) -> Option<(Option<Expr>, FuncId)> {
+    pub(super) fn function_in_scope(&self, word: Ident) -> Option<(Option<TypedExpr>, FuncId)> {
         match self.schema.find_state_function(self.function.state, word.name) {
             Some(function) => Some((None, function)),
             None => self.function_of(None, self.function.class, word.span, word.name),
@@ -69,11 +69,11 @@ impl Checker<'_> {
     /// Looks in `class` and in the classes that it is `within`, and reports nothing.
     fn function_of(
         &self,
-        object: Option<Expr>,
+        object: Option<TypedExpr>,
         class: ClassId,
         span: Span,
         name: Name,
-    ) -> Option<(Option<Expr>, FuncId)> {
+    ) -> Option<(Option<TypedExpr>, FuncId)> {
         let find = |class| self.schema.find_function(class, name);
         let (object, class) =
             self.find_owner(object, class, span, |class| find(class).is_some())?;

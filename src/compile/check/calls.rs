@@ -10,7 +10,7 @@ use super::convert::{converted, enum_of, implicit_cost, is_castable};
 use super::errors::{LatentMistake, NeedsObject};
 use super::members::Qualifier;
 use crate::compile::references::Declaration;
-use crate::compile::tree::{Argument, Call, Expr, Kind};
+use crate::compile::tree::{Argument, Call, Kind, TypedExpr};
 use crate::schema::{Flags, Function, Type};
 use crate::source::{Code, Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
@@ -39,7 +39,7 @@ pub struct WrittenCall<'w> {
 
 impl Checker<'_> {
     /// Checks `callee(arguments)`.
-    pub(super) fn call(&mut self, callee: &ast::Expr, call: WrittenCall<'_>) -> Expr {
+    pub(super) fn call(&mut self, callee: &ast::Expr, call: WrittenCall<'_>) -> TypedExpr {
         match &callee.kind {
             ExprKind::Word(Name::ARRAY_COUNT) => self.array_count(call),
             ExprKind::Word(name) => {
@@ -57,7 +57,7 @@ impl Checker<'_> {
 
     /// Checks `Word(arguments)`. Where the word names both a type and a function, this is a cast
     /// if its one argument can be cast to that type.
-    fn call_or_cast(&mut self, word: Ident, call: WrittenCall<'_>) -> Expr {
+    fn call_or_cast(&mut self, word: Ident, call: WrittenCall<'_>) -> TypedExpr {
         let schema = self.schema;
         let mut checked_first = None;
         if let [Some(only)] = call.arguments
@@ -79,7 +79,7 @@ impl Checker<'_> {
     }
 
     /// Checks `base.Word(arguments)`.
-    fn member_call(&mut self, base: &ast::Expr, word: Ident, call: WrittenCall<'_>) -> Expr {
+    fn member_call(&mut self, base: &ast::Expr, word: Ident, call: WrittenCall<'_>) -> TypedExpr {
         let callee = match &base.kind {
             ExprKind::Word(Name::GLOBAL) => self.global_callee(word),
             ExprKind::Word(Name::SUPER) => self.super_callee(word),
@@ -107,7 +107,7 @@ impl Checker<'_> {
     }
 
     /// Gives up on a call that is itself at fault, but still looks for mistakes in its arguments.
-    fn abandon_call(&mut self, call: WrittenCall<'_>) -> Expr {
+    fn abandon_call(&mut self, call: WrittenCall<'_>) -> TypedExpr {
         let tags = &self.schema.tags_by_name;
         for argument in call.arguments.iter().flatten() {
             // A tag is passed over, since it may be ambiguous only for want of a parameter's type.
@@ -123,9 +123,9 @@ impl Checker<'_> {
     fn function_call(
         &mut self,
         callee: Callee,
-        checked_first: Option<Expr>,
+        checked_first: Option<TypedExpr>,
         call: WrittenCall<'_>,
-    ) -> Expr {
+    ) -> TypedExpr {
         let function = &self.schema[callee.function];
         self.scope.refer(callee.word.span, Declaration::Function(callee.function));
         self.check_receiver(&callee);
@@ -138,9 +138,9 @@ impl Checker<'_> {
         let Callee { object, function: id, dispatch, word } = callee;
         let product = self.factory_product(function, word, &arguments);
         let kind = Kind::Call(Box::new(Call { object, function: id, dispatch, arguments }));
-        let value = Expr::new(kind, function.returns, call.span).with_word(word.span);
+        let value = TypedExpr::new(kind, function.returns, call.span).with_word(word.span);
         match product {
-            Some(ty) if function.flags.contains(Flags::NATIVE) => Expr { ty, ..value },
+            Some(ty) if function.flags.contains(Flags::NATIVE) => TypedExpr { ty, ..value },
             // One in script, like `WeaponFire.Spawn`, could return anything, so it is cast.
             Some(ty) => converted(value, ty),
             None => value,
@@ -204,7 +204,7 @@ impl Checker<'_> {
     }
 
     /// Checks `ArrayCount(Array)`, which is a constant.
-    fn array_count(&mut self, call: WrittenCall<'_>) -> Expr {
+    fn array_count(&mut self, call: WrittenCall<'_>) -> TypedExpr {
         let [Some(array)] = call.arguments else {
             self.report_array_count_arguments(call.span);
             return self.faulty(call.span);
@@ -216,7 +216,7 @@ impl Checker<'_> {
         reported.retain(|error| error.code != Code::StaticContext);
         self.scope.errors.append(&mut reported);
         match array.ty {
-            Type::Fixed(_, len) => return Expr::word(len, Type::Int, call.span),
+            Type::Fixed(_, len) => return TypedExpr::word(len, Type::Int, call.span),
             Type::Error => {}
             _ => self.report_uncountable(&array),
         }
@@ -224,7 +224,7 @@ impl Checker<'_> {
     }
 
     /// Checks `array.Insert(Index, Count)` or `array.Remove(Index, Count)`.
-    fn splice(&mut self, array: Expr, word: Ident, call: WrittenCall<'_>) -> Expr {
+    fn splice(&mut self, array: TypedExpr, word: Ident, call: WrittenCall<'_>) -> TypedExpr {
         let [Some(index), Some(count)] = call.arguments else {
             self.report_splice_arguments(word);
             return self.abandon_call(call);
@@ -235,6 +235,6 @@ impl Checker<'_> {
         let operands = [array, self.expr_as(index, Type::Int), self.expr_as(count, Type::Int)];
         let inserts = word.name == Name::INSERT;
         let kind = Kind::Splice { inserts, operands: Box::new(operands) };
-        Expr::new(kind, Type::Void, call.span).with_word(word.span)
+        TypedExpr::new(kind, Type::Void, call.span).with_word(word.span)
     }
 }

@@ -5,7 +5,7 @@
 //! 100 such steps. Widening a number is cheaper than narrowing it.
 
 use super::Checker;
-use crate::compile::tree::{Expr, Kind};
+use crate::compile::tree::{Kind, TypedExpr};
 use crate::schema::{ClassId, Constant, EnumId, Schema, Type};
 use crate::source::Span;
 use crate::syntax::ast;
@@ -84,19 +84,19 @@ pub fn enum_of(ty: Type) -> Option<EnumId> {
 }
 
 /// Gives `value` as type `to`. The caller has found the conversion to be allowed.
-pub fn converted(value: Expr, to: Type) -> Expr {
+pub fn converted(value: TypedExpr, to: Type) -> TypedExpr {
     if value.ty == to {
         return value;
     }
     let span = value.span;
     match fold_conversion(&value, to) {
-        Some(word) => Expr::word(word, to, span).with_word(value.word),
-        None => Expr::new(Kind::Convert(Box::new(value)), to, span),
+        Some(word) => TypedExpr::word(word, to, span).with_word(value.word),
+        None => TypedExpr::new(Kind::Convert(Box::new(value)), to, span),
     }
 }
 
 /// Does the conversion at compile time, if `value` is a constant and the conversion a simple one.
-fn fold_conversion(value: &Expr, to: Type) -> Option<u32> {
+fn fold_conversion(value: &TypedExpr, to: Type) -> Option<u32> {
     let word = value.as_word()?;
     match (value.ty, to) {
         (Type::Float, Type::Int) => Some(f32::from_bits(word) as i32 as u32),
@@ -112,14 +112,19 @@ fn fold_conversion(value: &Expr, to: Type) -> Option<u32> {
 
 impl Checker<'_> {
     /// Checks an expression that must convert to `to` without a cast.
-    pub(super) fn expr_as(&mut self, written: &ast::Expr, to: Type) -> Expr {
+    pub(super) fn expr_as(&mut self, written: &ast::Expr, to: Type) -> TypedExpr {
         let value = self.expr(written, enum_of(to));
         self.convert_written(written, value, to)
     }
 
     /// Does what [`Checker::convert`] does, and looks at how `value` was `written` to explain a
     /// failure.
-    pub(super) fn convert_written(&mut self, written: &ast::Expr, value: Expr, to: Type) -> Expr {
+    pub(super) fn convert_written(
+        &mut self,
+        written: &ast::Expr,
+        value: TypedExpr,
+        to: Type,
+    ) -> TypedExpr {
         let is_string_for_bool = value.ty == Type::String && to == Type::Bool;
         let first_error = self.scope.errors.len();
         let value = self.convert(value, to);
@@ -130,7 +135,7 @@ impl Checker<'_> {
     }
 
     /// Converts `value` to `to` implicitly, or reports that it cannot be.
-    pub(super) fn convert(&mut self, value: Expr, to: Type) -> Expr {
+    pub(super) fn convert(&mut self, value: TypedExpr, to: Type) -> TypedExpr {
         if implicit_cost(self.schema, value.ty, to).is_some() {
             self.tree.is_faulty |= to == Type::Error;
             return converted(value, to);
@@ -140,22 +145,26 @@ impl Checker<'_> {
             && let Type::Object(class) = to
             && self.schema.descends(class, *stated)
         {
-            return Expr::new(Kind::Const(Constant::Asset(class, path.clone())), to, value.span);
+            return TypedExpr::new(
+                Kind::Const(Constant::Asset(class, path.clone())),
+                to,
+                value.span,
+            );
         }
         self.report_type_mismatch(&value, to);
         self.faulty(value.span)
     }
 
     /// Checks the cast `to(value)`, which stands at `span`.
-    pub(super) fn cast(&mut self, value: Expr, to: Type, span: Span) -> Expr {
+    pub(super) fn cast(&mut self, value: TypedExpr, to: Type, span: Span) -> TypedExpr {
         if !is_castable(self.schema, value.ty, to) {
             self.report_bad_cast(&value, to);
             return self.faulty(span);
         }
         if value.as_word().is_some() {
-            return Expr { span, ..converted(value, to) };
+            return TypedExpr { span, ..converted(value, to) };
         }
         // The node is made even for the type that `value` has, since a cast cannot be assigned.
-        Expr::new(Kind::Convert(Box::new(value)), to, span)
+        TypedExpr::new(Kind::Convert(Box::new(value)), to, span)
     }
 }

@@ -4,12 +4,12 @@
 //! the condition runs. For `Health > Limit(3)` those are `Health` and `Limit(3)`. Constants are not
 //! recorded, and neither are the results of comparisons and logical operators.
 
-use crate::compile::tree::{Argument, Call, Expr, Kind};
+use crate::compile::tree::{Argument, Call, Kind, TypedExpr};
 
 /// Wraps the operands of the operators in `expr`, and the arguments and objects of its calls.
-pub fn record_operands(expr: Expr) -> Expr {
-    let inner = |operand: Box<Expr>| Box::new(record_operands(*operand));
-    let Expr { kind, ty, span, .. } = expr;
+pub fn record_operands(expr: TypedExpr) -> TypedExpr {
+    let inner = |operand: Box<TypedExpr>| Box::new(record_operands(*operand));
+    let TypedExpr { kind, ty, span, .. } = expr;
     let kind = match kind {
         Kind::And(a, b) => Kind::And(inner(a), inner(b)),
         Kind::Or(a, b) => Kind::Or(inner(a), inner(b)),
@@ -19,15 +19,15 @@ pub fn record_operands(expr: Expr) -> Expr {
         Kind::Convert(operand) if operand.span == span => Kind::Convert(inner(operand)),
         kind @ (Kind::Const(_) | Kind::Zero | Kind::Error) => kind,
         Kind::Arithmetic(op, a, b) => {
-            return record(Expr::new(Kind::Arithmetic(op, inner(a), inner(b)), ty, span));
+            return record(TypedExpr::new(Kind::Arithmetic(op, inner(a), inner(b)), ty, span));
         }
         Kind::Call(mut call) => {
             record_inputs(&mut call);
-            return record(Expr { kind: Kind::Call(call), ..expr });
+            return record(TypedExpr { kind: Kind::Call(call), ..expr });
         }
-        kind => return record(Expr { kind, ..expr }),
+        kind => return record(TypedExpr { kind, ..expr }),
     };
-    Expr { kind, ..expr }
+    TypedExpr { kind, ..expr }
 }
 
 /// Wraps a call's object and arguments. An `out` argument must stay a variable, so it is left.
@@ -43,7 +43,7 @@ fn record_inputs(call: &mut Call) {
     }
 }
 
-fn record(expr: Expr) -> Expr {
-    let Expr { ty, span, .. } = expr;
-    Expr::new(Kind::Record(Box::new(expr)), ty, span)
+fn record(expr: TypedExpr) -> TypedExpr {
+    let TypedExpr { ty, span, .. } = expr;
+    TypedExpr::new(Kind::Record(Box::new(expr)), ty, span)
 }

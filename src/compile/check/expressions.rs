@@ -5,14 +5,14 @@
 
 use super::Checker;
 use super::calls::{CallPosition, WrittenCall};
-use crate::compile::tree::{Expr, Kind};
+use crate::compile::tree::{Kind, TypedExpr};
 use crate::schema::{EnumId, Type};
 use crate::source::Span;
 use crate::syntax::ast::{self, ExprKind, Ident};
 
 impl Checker<'_> {
     /// Checks an expression whose value is used.
-    pub(super) fn expr(&mut self, written: &ast::Expr, hint: Option<EnumId>) -> Expr {
+    pub(super) fn expr(&mut self, written: &ast::Expr, hint: Option<EnumId>) -> TypedExpr {
         let value = self.any_expr(written, hint);
         if value.ty == Type::Void {
             self.report_no_value(&value);
@@ -22,16 +22,16 @@ impl Checker<'_> {
     }
 
     /// Checks an expression that need not have a value.
-    pub(super) fn any_expr(&mut self, written: &ast::Expr, hint: Option<EnumId>) -> Expr {
+    pub(super) fn any_expr(&mut self, written: &ast::Expr, hint: Option<EnumId>) -> TypedExpr {
         let value = match self.scope.literal(written) {
-            Some((value, ty)) => Expr::new(Kind::Const(value), ty, written.span),
+            Some((value, ty)) => TypedExpr::new(Kind::Const(value), ty, written.span),
             None => self.non_literal(written, hint),
         };
         self.tree.is_faulty |= value.ty == Type::Error;
         value
     }
 
-    fn non_literal(&mut self, written: &ast::Expr, hint: Option<EnumId>) -> Expr {
+    fn non_literal(&mut self, written: &ast::Expr, hint: Option<EnumId>) -> TypedExpr {
         let span = written.span;
         match &written.kind {
             ExprKind::Word(name) => self.word(Ident { name: *name, span }, hint),
@@ -57,7 +57,7 @@ impl Checker<'_> {
     }
 
     /// Checks an expression that must be a `bool`. No other type converts to one by itself.
-    pub(super) fn condition(&mut self, written: &ast::Expr) -> Expr {
+    pub(super) fn condition(&mut self, written: &ast::Expr) -> TypedExpr {
         let value = self.first_error_only(|this| this.expr(written, None));
         if matches!(value.ty, Type::Bool | Type::Error) {
             return value;
@@ -67,11 +67,15 @@ impl Checker<'_> {
     }
 
     /// Checks `base[index]`.
-    fn index(&mut self, base: &ast::Expr, index: &ast::Expr, span: Span) -> Expr {
+    fn index(&mut self, base: &ast::Expr, index: &ast::Expr, span: Span) -> TypedExpr {
         let array = self.expr(base, None);
         let index = self.expr_as(index, Type::Int);
         if let Type::Array(element) | Type::Fixed(element, _) = array.ty {
-            return Expr::new(Kind::Index(Box::new(array), Box::new(index)), element.ty(), span);
+            return TypedExpr::new(
+                Kind::Index(Box::new(array), Box::new(index)),
+                element.ty(),
+                span,
+            );
         }
         if array.ty != Type::Error {
             self.report_not_an_array(&array);
@@ -85,7 +89,7 @@ impl Checker<'_> {
         arguments: &[Option<ast::Expr>],
         class: &ast::Expr,
         span: Span,
-    ) -> Expr {
+    ) -> TypedExpr {
         if arguments.len() > 3 {
             self.report_new_arguments(span);
         }
@@ -100,7 +104,7 @@ impl Checker<'_> {
             // with `new`. That compiles, and gives `None`.
             Type::Class(limit) if !self.schema.is_actor(limit) || self.is_in_commandlet() => {
                 let kind = Kind::New(Box::new([outer, name, class]));
-                return Expr::new(kind, self.schema.reference_to(limit), span);
+                return TypedExpr::new(kind, self.schema.reference_to(limit), span);
             }
             Type::Class(limit) => self.report_new_actor(class.span, limit),
             Type::Error => {}
@@ -110,8 +114,8 @@ impl Checker<'_> {
     }
 
     /// Checks one of the optional arguments of `new`. The object's name may be a string or a name.
-    fn argument_of_new(&mut self, written: Option<&ast::Expr>, ty: Type, span: Span) -> Expr {
-        let Some(written) = written else { return Expr::new(Kind::Zero, ty, span) };
+    fn argument_of_new(&mut self, written: Option<&ast::Expr>, ty: Type, span: Span) -> TypedExpr {
+        let Some(written) = written else { return TypedExpr::new(Kind::Zero, ty, span) };
         let value = self.expr(written, None);
         if ty == Type::String && value.ty == Type::Name {
             return self.cast(value, ty, written.span);

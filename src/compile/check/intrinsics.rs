@@ -4,7 +4,7 @@
 //! its own `Object`. So an operator is recognised here by its symbol and its signature. One that is
 //! not recognised loses only speed: it stays a call of its native.
 
-use crate::compile::tree::{Argument, Arithmetic, Comparison, Expr, Kind};
+use crate::compile::tree::{Argument, Arithmetic, Comparison, Kind, TypedExpr};
 use crate::schema::{Flags, Function, FunctionKind, Schema, Type};
 use crate::source::Span;
 
@@ -58,7 +58,7 @@ impl Intrinsic {
             Some(Argument::Value(operand) | Argument::Out(operand)) => Box::new(operand),
             _ => unreachable!("an operator's operands are all given"),
         };
-        let constant = |word: u32, ty: Type| Box::new(Expr::word(word, ty, span));
+        let constant = |word: u32, ty: Type| Box::new(TypedExpr::word(word, ty, span));
         match self {
             Intrinsic::Arithmetic(op) => Kind::Arithmetic(op, next(), next()),
             Intrinsic::WithMinusOne(op) if returns == Type::Int => {

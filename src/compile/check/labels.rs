@@ -7,7 +7,7 @@
 use super::Checker;
 use super::errors::Misplaced;
 use crate::compile::references::Declaration;
-use crate::compile::tree::{Action, Expr, Kind, Label};
+use crate::compile::tree::{Action, Kind, Label, TypedExpr};
 use crate::schema::{Constant, Type};
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
@@ -83,11 +83,11 @@ impl Checker<'_> {
 
     /// In state code, `goto` takes any expression of type `name`. A bare word that is no variable
     /// stands for itself.
-    fn state_label_name(&mut self, target: &ast::Expr) -> Expr {
+    fn state_label_name(&mut self, target: &ast::Expr) -> TypedExpr {
         match target.kind {
             ExprKind::Word(name) if !self.is_variable(name) => {
                 let name = Constant::Name(self.scope.names.text(name).into());
-                Expr::new(Kind::Const(name), Type::Name, target.span)
+                TypedExpr::new(Kind::Const(name), Type::Name, target.span)
             }
             _ => self.expr_as(target, Type::Name),
         }

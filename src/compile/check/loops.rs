@@ -11,7 +11,9 @@ use super::arguments::{class_limit, receives_items};
 use super::calls::CallPosition;
 use super::convert::{enum_of, implicit_cost};
 use super::errors::Misplaced;
-use crate::compile::tree::{Action, Argument, Expr, Kind, Label, LocalId, LocalRole, Statement};
+use crate::compile::tree::{
+    Action, Argument, Kind, Label, LocalId, LocalRole, Statement, TypedExpr,
+};
 use crate::schema::{Flags, Type};
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, LoopHead};
@@ -28,7 +30,7 @@ pub enum Enclosing {
 pub struct OpenSwitch {
     /// The hidden local that holds the value.
     value: LocalId,
-    cases: Vec<(Expr, Label)>,
+    cases: Vec<(TypedExpr, Label)>,
     pub default: Option<Label>,
 }
 
@@ -107,13 +109,13 @@ impl Checker<'_> {
     pub(super) fn do_until(&mut self, body: &ast::Stmt, until: &ast::Expr, span: Span) -> Action {
         let body = self.loop_body(Enclosing::Loop, body);
         let is_done = self.condition(until);
-        let test = Expr::new(Kind::Not(Box::new(is_done)), Type::Bool, until.span);
+        let test = TypedExpr::new(Kind::Not(Box::new(is_done)), Type::Bool, until.span);
         Action::Loop { test: Some(test), body_first: true, step: Vec::new(), body, span }
     }
 
     /// Takes the variable that receives the items out of an iterator's call, and checks it. At run
     /// time the call gives a list, and the loop itself assigns the variable.
-    fn take_loop_variable(&mut self, items: &mut Expr) -> Option<Expr> {
+    fn take_loop_variable(&mut self, items: &mut TypedExpr) -> Option<TypedExpr> {
         let Kind::Call(call) = &mut items.kind else {
             if items.ty != Type::Error {
                 self.report_foreach_without_call(items.span);
@@ -156,7 +158,7 @@ impl Checker<'_> {
         let value = self.first_error_only(|this| this.expr(value, None));
         // No script can write the name `None`, so this local hides nothing.
         let local = self.add_local(Name::NONE, None, value.ty, LocalRole::Variable);
-        let target = Expr::new(Kind::Local(local), value.ty, value.span);
+        let target = TypedExpr::new(Kind::Local(local), value.ty, value.span);
         out.push(Action::Assign(target, value).at(span));
 
         let switch = OpenSwitch { value: local, cases: Vec::new(), default: None };
@@ -183,14 +185,14 @@ impl Checker<'_> {
     }
 
     /// Makes `switched == written`. Strings are compared with `~=`, which ignores letter case.
-    fn case_test(&mut self, switched: LocalId, written: &ast::Expr) -> Expr {
+    fn case_test(&mut self, switched: LocalId, written: &ast::Expr) -> TypedExpr {
         let span = written.span;
         let ty = self.tree.locals[switched.0 as usize].ty;
         let value =
             if ty == Type::Error { self.faulty(span) } else { self.expr(written, enum_of(ty)) };
         let found = value.ty;
         let name = if ty == Type::String { Name::LIKE } else { Name::EQUAL };
-        let switched = Expr::new(Kind::Local(switched), ty, span);
+        let switched = TypedExpr::new(Kind::Local(switched), ty, span);
 
         // The script has no operator here, so an error about one would make no sense.
         let errors_before = self.scope.errors.len();

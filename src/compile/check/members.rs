@@ -9,7 +9,7 @@
 use super::Checker;
 use super::errors::NeedsObject;
 use crate::compile::references::Declaration;
-use crate::compile::tree::{Expr, Kind};
+use crate::compile::tree::{Kind, TypedExpr};
 use crate::schema::{ClassId, EnumId, FieldId, Flags, Member, Schema, StructId, Type};
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
@@ -19,13 +19,13 @@ const OUTERS_MAX: usize = 4;
 
 /// What stands before a dot.
 pub enum Qualifier {
-    Value(Expr),
+    Value(TypedExpr),
     Enum(EnumId),
 }
 
 impl Checker<'_> {
     /// Checks `base.word`, which stands at `span`.
-    pub(super) fn member(&mut self, base: &ast::Expr, word: Ident, span: Span) -> Expr {
+    pub(super) fn member(&mut self, base: &ast::Expr, word: Ident, span: Span) -> TypedExpr {
         match self.qualifier(base) {
             Qualifier::Enum(id) => self.tag(id, word, span),
             Qualifier::Value(base) => self.value_member(base, word, span),
@@ -38,7 +38,7 @@ impl Checker<'_> {
         match &written.kind {
             ExprKind::Word(Name::DEFAULT | Name::STATIC) => {
                 let ty = Type::Object(self.function.class);
-                Qualifier::Value(Expr::new(Kind::Defaults(None), ty, span))
+                Qualifier::Value(TypedExpr::new(Kind::Defaults(None), ty, span))
             }
             ExprKind::Word(name)
                 if !self.is_variable(*name)
@@ -65,7 +65,7 @@ impl Checker<'_> {
         if let Type::Object(class) | Type::Class(class) = inner.ty {
             if matches!(word.name, Name::DEFAULT | Name::STATIC) {
                 let kind = Kind::Defaults(unless_self(Some(inner)));
-                return Qualifier::Value(Expr::new(kind, Type::Object(class), span));
+                return Qualifier::Value(TypedExpr::new(kind, Type::Object(class), span));
             }
             if self.schema.find_member(class, word.name).is_none()
                 && let Some(Type::Enum(id)) = self.scope.type_in(class, word.name)
@@ -90,26 +90,26 @@ impl Checker<'_> {
     }
 
     /// Checks `Enum.TAG` or `Enum.EnumCount`.
-    fn tag(&mut self, id: EnumId, word: Ident, span: Span) -> Expr {
+    fn tag(&mut self, id: EnumId, word: Ident, span: Span) -> TypedExpr {
         let tags = &self.schema[id].tags;
         if let Some(value) = tags.iter().position(|&tag| tag == word.name) {
             self.scope.refer(word.span, Declaration::Tag(id, value as u8));
-            return Expr::word(value as u32, Type::Enum(id), span);
+            return TypedExpr::word(value as u32, Type::Enum(id), span);
         }
         if word.name == Name::ENUM_COUNT {
-            return Expr::word(tags.len() as u32, Type::Int, span);
+            return TypedExpr::word(tags.len() as u32, Type::Int, span);
         }
         self.report_unknown_tag(id, word);
         self.faulty(span)
     }
 
-    fn value_member(&mut self, base: Expr, word: Ident, span: Span) -> Expr {
+    fn value_member(&mut self, base: TypedExpr, word: Ident, span: Span) -> TypedExpr {
         let schema = self.schema;
         let ty = base.ty;
         let found = match ty {
             Type::Error => return self.faulty(span),
             Type::Array(_) if word.name == Name::LENGTH => {
-                Some(Expr::new(Kind::Length(Box::new(base)), Type::Int, span))
+                Some(TypedExpr::new(Kind::Length(Box::new(base)), Type::Int, span))
             }
             Type::Struct(id) => self.struct_member(base, id, word, span),
             // A constant is the same for every object of a class.
@@ -131,7 +131,13 @@ impl Checker<'_> {
     }
 
     /// Finds a member of a struct. Like the original, this ignores `private` and `protected`.
-    fn struct_member(&mut self, base: Expr, id: StructId, word: Ident, span: Span) -> Option<Expr> {
+    fn struct_member(
+        &mut self,
+        base: TypedExpr,
+        id: StructId,
+        word: Ident,
+        span: Span,
+    ) -> Option<TypedExpr> {
         if self.scope.unresolved.structs.contains(&id) {
             return Some(self.faulty(span));
         }
@@ -143,18 +149,18 @@ impl Checker<'_> {
             return Some(self.faulty(word.span));
         }
         let kind = Kind::Member(Box::new(base), field);
-        Some(Expr::new(kind, declared.ty, span).with_word(word.span))
+        Some(TypedExpr::new(kind, declared.ty, span).with_word(word.span))
     }
 
     /// Finds a variable, constant or delegate of `object`, or of an `Outer` of it. No `object`
     /// means `self`. This reports nothing if there is no such member.
     pub(super) fn object_member(
         &mut self,
-        object: Option<Expr>,
+        object: Option<TypedExpr>,
         class: ClassId,
         word: Ident,
         span: Span,
-    ) -> Option<Expr> {
+    ) -> Option<TypedExpr> {
         let has_it = |class| has_member(self.schema, class, word.name);
         let (object, class) = self.find_owner(object, class, span, has_it)?;
         self.class_member(object, class, word, span)
@@ -164,11 +170,11 @@ impl Checker<'_> {
     /// Gives that class and its object: `object` itself, or `object.Outer`, and so on.
     pub(super) fn find_owner(
         &self,
-        mut object: Option<Expr>,
+        mut object: Option<TypedExpr>,
         mut class: ClassId,
         span: Span,
         has: impl Fn(ClassId) -> bool,
-    ) -> Option<(Option<Expr>, ClassId)> {
+    ) -> Option<(Option<TypedExpr>, ClassId)> {
         for _ in 0..OUTERS_MAX {
             if has(class) {
                 return Some((object, class));
@@ -183,16 +189,18 @@ impl Checker<'_> {
     /// Finds a variable, constant or delegate that `class` declares or inherits.
     fn class_member(
         &mut self,
-        object: Option<Expr>,
+        object: Option<TypedExpr>,
         class: ClassId,
         word: Ident,
         span: Span,
-    ) -> Option<Expr> {
+    ) -> Option<TypedExpr> {
         let schema = self.schema;
         let field = match schema.find_member(class, word.name) {
             Some(Member::Const(value, ty, origin)) => {
                 self.scope.refer(word.span, Declaration::Constant(*origin));
-                return Some(Expr::new(Kind::Const(value.clone()), *ty, span).with_word(word.span));
+                return Some(
+                    TypedExpr::new(Kind::Const(value.clone()), *ty, span).with_word(word.span),
+                );
             }
             Some(Member::Field(field)) => *field,
             None => schema[schema.find_function(class, word.name)?].delegate?,
@@ -209,20 +217,21 @@ impl Checker<'_> {
     /// types than they are declared with.
     fn field(
         &self,
-        object: Option<Expr>,
+        object: Option<TypedExpr>,
         class: ClassId,
         field: FieldId,
         span: Span,
         word: Span,
-    ) -> Expr {
+    ) -> TypedExpr {
         let core = &self.schema.core;
         let ty = if field == core.class_field { Type::Class(class) } else { self.schema[field].ty };
-        let value = Expr::new(Kind::Field(unless_self(object), field), ty, span).with_word(word);
+        let value =
+            TypedExpr::new(Kind::Field(unless_self(object), field), ty, span).with_word(word);
         if field == core.outer_field
             && let Some(within) = self.schema[class].within
         {
             // `new` can give an object any outer, so its class is tested at run time.
-            return Expr::new(Kind::Convert(Box::new(value)), Type::Object(within), span);
+            return TypedExpr::new(Kind::Convert(Box::new(value)), Type::Object(within), span);
         }
         value
     }
@@ -242,7 +251,7 @@ impl Checker<'_> {
 }
 
 /// The tree leaves `Self.` out, so that `Self.Health` and `Health` are the same node.
-fn unless_self(object: Option<Expr>) -> Option<Box<Expr>> {
+fn unless_self(object: Option<TypedExpr>) -> Option<Box<TypedExpr>> {
     object.filter(|object| !matches!(object.kind, Kind::This)).map(Box::new)
 }
 

@@ -29,7 +29,7 @@ mod words;
 
 use super::declare::Body;
 use super::scope::Scope;
-use super::tree::{Action, Expr, Kind, LocalId, LocalRole, LocalVariable, Tree};
+use super::tree::{Action, Kind, LocalId, LocalRole, LocalVariable, Tree, TypedExpr};
 use crate::schema::{Flags, Function, FunctionKind, Schema, Type};
 use crate::source::{Diagnostic, Map, Name, Span};
 use crate::syntax::ast;
@@ -150,8 +150,8 @@ impl<'a> Checker<'a> {
     }
 
     /// Makes the stand-in for an expression whose error has been reported, here or elsewhere.
-    fn faulty(&mut self, span: Span) -> Expr {
+    fn faulty(&mut self, span: Span) -> TypedExpr {
         self.tree.is_faulty = true;
-        Expr::new(Kind::Error, Type::Error, span)
+        TypedExpr::new(Kind::Error, Type::Error, span)
     }
 }

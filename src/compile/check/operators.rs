@@ -8,14 +8,14 @@
 use super::Checker;
 use super::convert::enum_of;
 use super::overloads::Fixity;
-use crate::compile::tree::Expr;
+use crate::compile::tree::TypedExpr;
 use crate::schema::{EnumId, FunctionKind, Type};
 use crate::source::Name;
 use crate::syntax::ast::{self, ExprKind, Ident, Term};
 
 /// An operand and the infix operator after it, which wait for their right side.
 struct PendingOperator {
-    left: Expr,
+    left: TypedExpr,
     operator: Ident,
     level: i32,
 }
@@ -28,7 +28,7 @@ impl Checker<'_> {
         written: &ast::Expr,
         terms: &[Term],
         mut hint: Option<EnumId>,
-    ) -> Expr {
+    ) -> TypedExpr {
         if let Some((before, word)) = self.find_stray_word(terms) {
             self.report_stray_word(before.span, word);
             return self.faulty(word.span);
@@ -53,7 +53,12 @@ impl Checker<'_> {
     }
 
     /// Applies one operator of the run `written`, whose shape may explain why no overload fits.
-    fn reduce(&mut self, written: &ast::Expr, pending: PendingOperator, right: Expr) -> Expr {
+    fn reduce(
+        &mut self,
+        written: &ast::Expr,
+        pending: PendingOperator,
+        right: TypedExpr,
+    ) -> TypedExpr {
         let first_error = self.scope.errors.len();
         let value = self.infix(pending.operator, pending.left, right);
         if self.scope.errors.len() > first_error && self.is_test(pending.operator) {
@@ -78,7 +83,7 @@ impl Checker<'_> {
     }
 
     /// Takes one operand off `rest`, with its prefix and postfix operators.
-    fn take_operand(&mut self, rest: &mut &[Term], hint: Option<EnumId>) -> Expr {
+    fn take_operand(&mut self, rest: &mut &[Term], hint: Option<EnumId>) -> TypedExpr {
         let prefix_count = rest.iter().take_while(|term| !is_operand(term)).count();
         let (prefixes, [Term::Operand(written), after @ ..]) = rest.split_at(prefix_count) else {
             unreachable!("the grammar ends no run with a binary operator")

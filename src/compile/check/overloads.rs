@@ -10,7 +10,7 @@ use super::convert::{COERCE_COST, converted, implicit_cost, is_castable};
 use super::errors::NeedsObject;
 use super::intrinsics::Intrinsic;
 use crate::compile::references::Declaration;
-use crate::compile::tree::{Argument, Call, Comparison, Dispatch, Expr, Kind};
+use crate::compile::tree::{Argument, Call, Comparison, Dispatch, Kind, TypedExpr};
 use crate::schema::{Flags, FuncId, Function, FunctionKind, Param, Type};
 use crate::source::{Name, Span};
 use crate::syntax::ast::Ident;
@@ -65,30 +65,35 @@ impl<'a> Checker<'a> {
     }
 
     /// Applies a prefix operator. A sign before a constant is folded into it.
-    pub(super) fn prefix(&mut self, operator: Ident, operand: Expr) -> Expr {
+    pub(super) fn prefix(&mut self, operator: Ident, operand: TypedExpr) -> TypedExpr {
         let span = operator.span.to(operand.span);
         match (operator.name, operand.ty, operand.as_word()) {
             (Name::MINUS, Type::Int, Some(word)) => {
-                Expr::word(word.wrapping_neg(), Type::Int, span)
+                TypedExpr::word(word.wrapping_neg(), Type::Int, span)
             }
             (Name::MINUS, Type::Float, Some(word)) => {
-                Expr::word((-f32::from_bits(word)).to_bits(), Type::Float, span)
+                TypedExpr::word((-f32::from_bits(word)).to_bits(), Type::Float, span)
             }
             (Name::PLUS, Type::Int | Type::Float, Some(_)) => operand,
             _ => self.apply(operator, Fixity::Prefix, vec![operand], span),
         }
     }
 
-    pub(super) fn postfix(&mut self, operator: Ident, operand: Expr) -> Expr {
+    pub(super) fn postfix(&mut self, operator: Ident, operand: TypedExpr) -> TypedExpr {
         let span = operand.span.to(operator.span);
         self.apply(operator, Fixity::Postfix, vec![operand], span)
     }
 
-    pub(super) fn infix(&mut self, operator: Ident, left: Expr, right: Expr) -> Expr {
+    pub(super) fn infix(
+        &mut self,
+        operator: Ident,
+        left: TypedExpr,
+        right: TypedExpr,
+    ) -> TypedExpr {
         let span = left.span.to(right.span);
         if let Some(comparison) = self.struct_comparison(operator.name, left.ty, right.ty) {
             let kind = Kind::Compare(comparison, Box::new(left), Box::new(right));
-            return Expr::new(kind, Type::Bool, span);
+            return TypedExpr::new(kind, Type::Bool, span);
         }
         self.apply(operator, Fixity::Infix, vec![left, right], span)
     }
@@ -108,7 +113,13 @@ impl<'a> Checker<'a> {
         (!is_declared).then_some(comparison)
     }
 
-    fn apply(&mut self, operator: Ident, fixity: Fixity, operands: Vec<Expr>, span: Span) -> Expr {
+    fn apply(
+        &mut self,
+        operator: Ident,
+        fixity: Fixity,
+        operands: Vec<TypedExpr>,
+        span: Span,
+    ) -> TypedExpr {
         if operands.iter().any(|operand| operand.ty == Type::Error) {
             return self.faulty(span);
         }
@@ -144,10 +155,15 @@ impl<'a> Checker<'a> {
                 Kind::Call(Box::new(Call { object: None, function: id, dispatch, arguments }))
             }
         };
-        Expr::new(kind, function.returns, span).with_word(operator.span)
+        TypedExpr::new(kind, function.returns, span).with_word(operator.span)
     }
 
-    fn choose_overload(&self, name: Name, fixity: Fixity, operands: &[Expr]) -> OverloadChoice {
+    fn choose_overload(
+        &self,
+        name: Name,
+        fixity: Fixity,
+        operands: &[TypedExpr],
+    ) -> OverloadChoice {
         let param_types = |id: FuncId| self.schema[id].params.iter().map(|param| param.ty);
         let mut best: Option<(OverloadCost, FuncId)> = None;
         let mut is_tied = false;
@@ -173,7 +189,7 @@ impl<'a> Checker<'a> {
     }
 
     /// What it costs to pass `operands` to an overload, or `None` if one of them does not fit.
-    fn overload_cost(&self, overload: FuncId, operands: &[Expr]) -> Option<OverloadCost> {
+    fn overload_cost(&self, overload: FuncId, operands: &[TypedExpr]) -> Option<OverloadCost> {
         let mut total = OverloadCost::default();
         for (operand, param) in operands.iter().zip(&self.schema[overload].params) {
             let cost = self.operand_cost(operand.ty, param)?;
@@ -196,7 +212,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn as_argument((operand, param): (Expr, &Param)) -> Argument {
+fn as_argument((operand, param): (TypedExpr, &Param)) -> Argument {
     if param.flags.contains(Flags::OUT) {
         Argument::Out(operand)
     } else {

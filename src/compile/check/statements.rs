@@ -10,7 +10,7 @@ use super::calls::{CallPosition, WrittenCall};
 use super::errors::Misplaced;
 use super::loops::Enclosing;
 use crate::compile::declare::LOCAL_MODIFIERS;
-use crate::compile::tree::{Action, Expr, Kind, LocalRole, Statement};
+use crate::compile::tree::{Action, Kind, LocalRole, Statement, TypedExpr};
 use crate::schema::{Flags, FunctionKind, Type};
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, ExprKind, StmtKind};
@@ -45,7 +45,7 @@ impl Checker<'_> {
         }
     }
 
-    fn declare_locals(&mut self, var: &ast::Var) {
+    fn declare_locals(&mut self, var: &ast::VarDecl) {
         self.scope.flags(&var.modifiers, LOCAL_MODIFIERS, "a local");
         let item = self.scope.resolve(&var.ty);
         for declarator in &var.names {
@@ -120,7 +120,7 @@ impl Checker<'_> {
     }
 
     /// Reports locals that are out of place. They are declared anyway, so that their uses pass.
-    fn late_locals(&mut self, var: &ast::Var, span: Span) {
+    fn late_locals(&mut self, var: &ast::VarDecl, span: Span) {
         let what = if self.is_state_code() { Misplaced::LocalInState } else { Misplaced::Local };
         self.report_misplaced(span, what);
         self.declare_locals(var);
@@ -143,7 +143,7 @@ impl Checker<'_> {
     }
 
     /// Checks an expression that stands at `position`. If it is a call, that may allow it more.
-    pub(super) fn expr_at(&mut self, written: &ast::Expr, position: CallPosition) -> Expr {
+    pub(super) fn expr_at(&mut self, written: &ast::Expr, position: CallPosition) -> TypedExpr {
         let ExprKind::Call(callee, arguments) = &written.kind else {
             return self.any_expr(written, None);
         };
@@ -172,7 +172,7 @@ impl Checker<'_> {
 
     /// Whether evaluating `value` may do anything. A faulty expression is taken to, and so is any
     /// call but that of a native operator.
-    fn has_effect(&self, value: &Expr) -> bool {
+    fn has_effect(&self, value: &TypedExpr) -> bool {
         let acts_itself = match &value.kind {
             Kind::Call(call) => {
                 let function = &self.schema[call.function];

@@ -6,23 +6,23 @@
 use super::Checker;
 use super::errors::NeedsObject;
 use crate::compile::references::Declaration;
-use crate::compile::tree::{Expr, Kind, LocalId, LocalRole};
+use crate::compile::tree::{Kind, LocalId, LocalRole, TypedExpr};
 use crate::schema::{EnumId, Flags, Type};
 use crate::source::Name;
 use crate::syntax::ast::Ident;
 
 impl Checker<'_> {
     /// Checks a word that stands alone. `hint` is the enum that the context expects.
-    pub(super) fn word(&mut self, word: Ident, hint: Option<EnumId>) -> Expr {
+    pub(super) fn word(&mut self, word: Ident, hint: Option<EnumId>) -> TypedExpr {
         let Ident { name, span } = word;
         if name == Name::SELF {
             self.require_object(word, NeedsObject::This);
-            return Expr::new(Kind::This, Type::Object(self.function.class), span);
+            return TypedExpr::new(Kind::This, Type::Object(self.function.class), span);
         }
         if let Some(id) = self.local_named(name) {
             let local = &self.tree.locals[id.0 as usize];
             self.scope.refer_to_local(span, local.span);
-            return Expr::new(Kind::Local(id), local.ty, span);
+            return TypedExpr::new(Kind::Local(id), local.ty, span);
         }
         if let Some(member) = self.object_member(None, self.function.class, word, span) {
             return member;
@@ -30,7 +30,7 @@ impl Checker<'_> {
         match self.tags_for(name, hint)[..] {
             [(id, value)] => {
                 self.scope.refer(span, Declaration::Tag(id, value));
-                return Expr::word(value.into(), Type::Enum(id), span);
+                return TypedExpr::word(value.into(), Type::Enum(id), span);
             }
             [] => self.report_unknown_word(word),
             [(first, _), (second, _), ..] => self.report_ambiguous_tag(word, first, second),

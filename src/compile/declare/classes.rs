@@ -130,7 +130,7 @@ impl Declarer<'_, '_> {
         }
     }
 
-    fn header(&self, class: ClassId) -> (Part, Option<&'_ ast::Class>) {
+    fn header(&self, class: ClassId) -> (Part, Option<&'_ ast::ClassDecl>) {
         (self.parts[class.0 as usize][0], self.units[class.0 as usize].file().class())
     }
 

@@ -26,7 +26,7 @@ impl<'a> Declarer<'a, '_> {
             let class = &mut self.schema[class];
             (class.slots, class.states, class.auto_state) = inherited;
         }
-        let mut states: IndexMap<Name, (Part, &ast::State)> = IndexMap::new();
+        let mut states: IndexMap<Name, (Part, &ast::StateDecl)> = IndexMap::new();
         for (part, decl) in self.decls(class) {
             match decl {
                 Decl::Function(declared) => self.add_function(part, None, declared),
@@ -84,12 +84,14 @@ impl<'a> Declarer<'a, '_> {
         }
     }
 
-    fn signature(&mut self, part: Part, declared: &ast::Function) -> Function {
+    fn signature(&mut self, part: Part, declared: &ast::FunctionDecl) -> Function {
         let kind = match declared.kind {
-            ast::FunctionKind::Function | ast::FunctionKind::Delegate => FunctionKind::Function,
-            ast::FunctionKind::Operator(level) => FunctionKind::Operator(level),
-            ast::FunctionKind::Preoperator => FunctionKind::Preoperator,
-            ast::FunctionKind::Postoperator => FunctionKind::Postoperator,
+            ast::FunctionKeyword::Function | ast::FunctionKeyword::Delegate => {
+                FunctionKind::Function
+            }
+            ast::FunctionKeyword::Operator(level) => FunctionKind::Operator(level),
+            ast::FunctionKeyword::Preoperator => FunctionKind::Preoperator,
+            ast::FunctionKeyword::Postoperator => FunctionKind::Postoperator,
         };
         let mut scope = self.scope(part);
         let schema = scope.schema;
@@ -147,7 +149,7 @@ impl<'a> Declarer<'a, '_> {
     fn fault(
         &self,
         function: &Function,
-        declared: &ast::Function,
+        declared: &ast::FunctionDecl,
     ) -> Option<(&'static str, &'static str)> {
         let has = |flags: Flags| function.flags.intersects(flags);
         let operands = match function.kind {
@@ -155,7 +157,7 @@ impl<'a> Declarer<'a, '_> {
             FunctionKind::Preoperator | FunctionKind::Postoperator => 1,
             _ => function.params.len(),
         };
-        let is_delegate = declared.kind == ast::FunctionKind::Delegate;
+        let is_delegate = declared.kind == ast::FunctionKeyword::Delegate;
         Some(if operands != function.params.len() {
             (
                 "this operator has the wrong number of parameters",
@@ -208,7 +210,12 @@ impl<'a> Declarer<'a, '_> {
         })
     }
 
-    fn add_function(&mut self, part: Part, state: Option<StateId>, declared: &'a ast::Function) {
+    fn add_function(
+        &mut self,
+        part: Part,
+        state: Option<StateId>,
+        declared: &'a ast::FunctionDecl,
+    ) {
         let name = declared.name;
         if part.flags.contains(Flags::ADDITION)
             && self.schema.find_function(part.class, name.name).is_some()
@@ -247,7 +254,7 @@ impl<'a> Declarer<'a, '_> {
             }
             _ => self.bind(part, name, id),
         }
-        if declared.kind == ast::FunctionKind::Delegate && self.schema[id].delegate.is_none() {
+        if declared.kind == ast::FunctionKeyword::Delegate && self.schema[id].delegate.is_none() {
             let (origin, ty, flags) = (part.origin(name.span), Type::Delegate(id), Flags::empty());
             let slot = Field {
                 name: name.name,
@@ -399,7 +406,7 @@ impl<'a> Declarer<'a, '_> {
         )
     }
 
-    fn add_state(&mut self, part: Part, declared: &'a ast::State) {
+    fn add_state(&mut self, part: Part, declared: &'a ast::StateDecl) {
         let (class, name) = (part.class, declared.name);
         let flags = self.scope(part).flags(&declared.modifiers, modifiers::STATE, "a state");
         let parent = self.parent_state(part, declared);
@@ -440,7 +447,7 @@ impl<'a> Declarer<'a, '_> {
         }
     }
 
-    fn parent_state(&mut self, part: Part, declared: &ast::State) -> Option<StateId> {
+    fn parent_state(&mut self, part: Part, declared: &ast::StateDecl) -> Option<StateId> {
         let schema = &self.schema;
         let inherited = schema.find_state(part.class, declared.name.name);
         let Some(written) = declared.parent else { return inherited };

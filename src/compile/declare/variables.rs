@@ -31,7 +31,7 @@ const HOOKS: [(&str, Hook); 8] = [
 
 #[derive(Clone, Copy)]
 pub enum Pending<'a> {
-    Waiting(Part, &'a ast::Struct),
+    Waiting(Part, &'a ast::StructDecl),
     InProgress,
     /// With the depth of its nesting.
     Done(u32),
@@ -103,7 +103,7 @@ impl<'a> Declarer<'a, '_> {
         self.schema.types_by_name.entry(name.name).or_default().push(ty);
     }
 
-    fn add_enum(&mut self, part: Part, declared: &ast::Enum) {
+    fn add_enum(&mut self, part: Part, declared: &ast::EnumDecl) {
         let id = EnumId(self.schema.enums.len() as u32);
         let mut tags: Vec<Name> = Vec::new();
         for &tag in &declared.tags {
@@ -202,7 +202,7 @@ impl<'a> Declarer<'a, '_> {
     fn fields_of(
         &mut self,
         part: Part,
-        var: &ast::Var,
+        var: &ast::VarDecl,
         siblings: &Sizes<'_>,
     ) -> Vec<(Ident, Field)> {
         let mut scope = self.scope(part);
@@ -305,7 +305,12 @@ impl<'a> Declarer<'a, '_> {
         Some(depth)
     }
 
-    fn struct_member(&mut self, part: Part, owner: Ident, decl: &'a Decl) -> Option<&'a ast::Var> {
+    fn struct_member(
+        &mut self,
+        part: Part,
+        owner: Ident,
+        decl: &'a Decl,
+    ) -> Option<&'a ast::VarDecl> {
         let span = match decl {
             Decl::Var(var) => return Some(var),
             Decl::Enum(_) | Decl::Struct(_) => return None,

@@ -5,7 +5,7 @@
 //! `AddImm` of -1. Bytes are computed as ints, and the result is cut to eight bits.
 
 use super::{Emitter, site};
-use crate::compile::tree::{Arithmetic, Expr};
+use crate::compile::tree::{Arithmetic, TypedExpr};
 use crate::schema::{Op, Reg, Type};
 use crate::source::Span;
 
@@ -20,8 +20,8 @@ enum RightOperand {
 #[derive(Clone, Copy)]
 pub struct BinaryOperation<'e> {
     pub op: Arithmetic,
-    pub left: &'e Expr,
-    pub right: &'e Expr,
+    pub left: &'e TypedExpr,
+    pub right: &'e TypedExpr,
     /// The operator itself, which a warning of a division by zero points to.
     pub span: Span,
 }

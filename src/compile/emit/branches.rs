@@ -13,7 +13,7 @@
 //! Where a condition's value is wanted, [`Emitter::bool_from_branch`] makes it from the jump.
 
 use super::{Emitter, site};
-use crate::compile::tree::{Comparison, Expr, Kind, Label};
+use crate::compile::tree::{Comparison, Kind, Label, TypedExpr};
 use crate::schema::{Op, Reg, Type};
 
 impl Comparison {
@@ -33,7 +33,7 @@ impl Comparison {
 
 impl Emitter<'_> {
     /// Jumps to `label` if `test` is `when`, and goes on otherwise.
-    pub(super) fn branch(&mut self, test: &Expr, when: bool, label: Label) {
+    pub(super) fn branch(&mut self, test: &TypedExpr, when: bool, label: Label) {
         match &test.kind {
             Kind::Not(inner) => self.branch(inner, !when, label),
             Kind::And(left, right) | Kind::Or(left, right) => {
@@ -59,7 +59,7 @@ impl Emitter<'_> {
     }
 
     /// Branches on a `bool` that is no operator: a constant, a variable or a call's result.
-    fn branch_on_value(&mut self, test: &Expr, when: bool, to: u32) {
+    fn branch_on_value(&mut self, test: &TypedExpr, when: bool, to: u32) {
         if let Some(word) = self.immediate(test) {
             if (word != 0) == when {
                 self.emit_at(Op::Jump { to }, site(test.span));
@@ -75,8 +75,8 @@ impl Emitter<'_> {
     fn comparison_op(
         &mut self,
         comparison: Comparison,
-        left: &Expr,
-        right: &Expr,
+        left: &TypedExpr,
+        right: &TypedExpr,
         when: bool,
         to: u32,
     ) -> Op {

@@ -23,7 +23,7 @@
 
 use super::places::{VariablePlace, object_site};
 use super::{Emitter, after, site};
-use crate::compile::tree::{Argument, Call, Dispatch, Expr, Kind, LocalId};
+use crate::compile::tree::{Argument, Call, Dispatch, Kind, LocalId, TypedExpr};
 use crate::schema::{CallFlags, Flags, Function, Op, Reg, Site, SiteKind};
 
 /// How the arguments of one call are passed.
@@ -43,7 +43,7 @@ struct CallPlan<'c> {
 enum PreparedArgument<'c> {
     Omitted,
     /// It is yet to be evaluated.
-    Unevaluated(&'c Expr),
+    Unevaluated(&'c TypedExpr),
     /// Its value is in this temporary.
     Staged(Reg),
     /// Its place has been found. `staged` has its value, if that has been read already.
@@ -55,7 +55,7 @@ enum PreparedArgument<'c> {
 
 impl Emitter<'_> {
     /// Emits `call`, which is the expression `whole`. If the result is used, it is left in `dst`.
-    pub(super) fn call(&mut self, call: &Call, whole: &Expr, dst: Option<Reg>) {
+    pub(super) fn call(&mut self, call: &Call, whole: &TypedExpr, dst: Option<Reg>) {
         let function = &self.schema[call.function];
         let width = self.schema.width(function.returns);
         let plan = self.plan_call(call);
@@ -191,7 +191,7 @@ impl Emitter<'_> {
     }
 
     /// Evaluates an argument into a new temporary.
-    fn push_argument(&mut self, plan: CallPlan<'_>, value: &Expr) -> Reg {
+    fn push_argument(&mut self, plan: CallPlan<'_>, value: &TypedExpr) -> Reg {
         let register = self.temporary(self.schema.width(value.ty));
         if plan.may_share_arrays {
             self.evaluate(value, register);
@@ -215,7 +215,7 @@ impl Emitter<'_> {
     /// It cannot see the caller's locals, so a local's arrays will do. But then nothing else may
     /// change them before they are copied back: no later argument, and no other `out` argument,
     /// which would grow them on the way in and write into them on the way back.
-    fn may_lend(&self, call: &Call, index: usize, target: &Expr) -> bool {
+    fn may_lend(&self, call: &Call, index: usize, target: &TypedExpr) -> bool {
         let Kind::Local(local) = target.kind else { return false };
         let overlaps = |argument: &&Argument| match argument {
             Argument::Out(other) => local_of(other) == Some(local),
@@ -265,7 +265,7 @@ impl Emitter<'_> {
 }
 
 /// The local that a place is, or is a part of.
-fn local_of(place: &Expr) -> Option<LocalId> {
+fn local_of(place: &TypedExpr) -> Option<LocalId> {
     match &place.kind {
         Kind::Local(local) => Some(*local),
         Kind::Member(base, _) | Kind::Index(base, _) | Kind::Length(base) | Kind::Convert(base) => {
@@ -276,7 +276,7 @@ fn local_of(place: &Expr) -> Option<LocalId> {
 }
 
 /// Whether evaluating `value` may change any variable.
-fn has_effects(value: &Expr) -> bool {
+fn has_effects(value: &TypedExpr) -> bool {
     value.writes_locals
         || matches!(value.kind, Kind::Call(_) | Kind::New(_))
         || value.any_child(has_effects)

@@ -4,7 +4,7 @@
 //! and nothing is emitted. The checker has already refused the conversions that are not allowed.
 
 use super::{Emitter, site};
-use crate::compile::tree::Expr;
+use crate::compile::tree::TypedExpr;
 use crate::schema::{Op, Reg, Type};
 
 impl Emitter<'_> {
@@ -28,7 +28,7 @@ impl Emitter<'_> {
     }
 
     /// Leaves in `dst` the value of `whole`, which is a conversion of `inner`.
-    pub(super) fn convert(&mut self, inner: &Expr, whole: &Expr, dst: Reg) {
+    pub(super) fn convert(&mut self, inner: &TypedExpr, whole: &TypedExpr, dst: Reg) {
         let (from, to) = (inner.ty, whole.ty);
         let width = self.schema.width(to);
         let is_free = self.is_free_conversion(from, to);

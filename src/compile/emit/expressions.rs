@@ -14,13 +14,13 @@
 
 use super::arithmetic::BinaryOperation;
 use super::{Emitter, after, site};
-use crate::compile::tree::{Expr, Kind};
+use crate::compile::tree::{Kind, TypedExpr};
 use crate::schema::{Constant, Op, Reg, Type};
 use crate::source::Span;
 
 impl Emitter<'_> {
     /// Gives a register that holds `value`: a local's own, or a new temporary.
-    pub(super) fn value(&mut self, value: &Expr) -> Reg {
+    pub(super) fn value(&mut self, value: &TypedExpr) -> Reg {
         if let Some(register) = self.in_place(value) {
             return register;
         }
@@ -31,7 +31,7 @@ impl Emitter<'_> {
 
     /// Does what [`Emitter::value`] does. If the value `must_last` past code that may assign a
     /// local, it is never left in a local's own register.
-    pub(super) fn operand(&mut self, value: &Expr, must_last: bool) -> Reg {
+    pub(super) fn operand(&mut self, value: &TypedExpr, must_last: bool) -> Reg {
         let register = self.value(value);
         if !must_last || self.is_temporary(register) {
             return register;
@@ -43,17 +43,17 @@ impl Emitter<'_> {
     }
 
     /// The register of the local that `value` is, if ops may work on that and not on a copy.
-    pub(super) fn in_place(&self, value: &Expr) -> Option<Reg> {
+    pub(super) fn in_place(&self, value: &TypedExpr) -> Option<Reg> {
         self.register_of(value).filter(|_| self.optimises)
     }
 
     /// The word of a constant, if an op may hold it as an immediate.
-    pub(super) fn immediate(&self, value: &Expr) -> Option<u32> {
+    pub(super) fn immediate(&self, value: &TypedExpr) -> Option<u32> {
         value.as_word().filter(|_| self.optimises)
     }
 
     /// Where `value` already is, if it is a local or a fixed part of one.
-    pub(super) fn register_of(&self, value: &Expr) -> Option<Reg> {
+    pub(super) fn register_of(&self, value: &TypedExpr) -> Option<Reg> {
         match &value.kind {
             Kind::Local(id) => Some(self.registers[id.0 as usize] as Reg),
             Kind::Member(base, field) => {
@@ -70,7 +70,7 @@ impl Emitter<'_> {
     }
 
     /// Leaves in `dst` a value whose dynamic arrays no variable shares.
-    pub(super) fn evaluate_owned(&mut self, value: &Expr, dst: Reg) {
+    pub(super) fn evaluate_owned(&mut self, value: &TypedExpr, dst: Reg) {
         self.evaluate(value, dst);
         // A function returns arrays that nothing else has, and a zero value has none.
         let is_owned = self.optimises && matches!(value.kind, Kind::Call(_) | Kind::Zero);
@@ -80,7 +80,7 @@ impl Emitter<'_> {
     }
 
     /// Evaluates `value` into a new temporary, with dynamic arrays that no variable shares.
-    pub(super) fn owned_value(&mut self, value: &Expr) -> Reg {
+    pub(super) fn owned_value(&mut self, value: &TypedExpr) -> Reg {
         let dst = self.temporary(self.schema.width(value.ty));
         self.evaluate_owned(value, dst);
         dst
@@ -96,11 +96,11 @@ impl Emitter<'_> {
 
     /// Leaves `value` in `dst`. That is written only after all that `value` reads, so in `X = Y -
     /// X` it can be the register of `X`.
-    pub(super) fn evaluate(&mut self, value: &Expr, dst: Reg) {
+    pub(super) fn evaluate(&mut self, value: &TypedExpr, dst: Reg) {
         self.scoped(|emitter| emitter.evaluate_unscoped(value, dst));
     }
 
-    fn evaluate_unscoped(&mut self, value: &Expr, dst: Reg) {
+    fn evaluate_unscoped(&mut self, value: &TypedExpr, dst: Reg) {
         let width = self.schema.width(value.ty);
         match &value.kind {
             Kind::Error => unreachable!("a faulty tree is not emitted"),
@@ -162,7 +162,7 @@ impl Emitter<'_> {
     }
 
     /// Evaluates an expression for its effects alone.
-    pub(super) fn effect(&mut self, value: &Expr) {
+    pub(super) fn effect(&mut self, value: &TypedExpr) {
         self.scoped(|emitter| match &value.kind {
             Kind::Update { op, place: left, value: right, gives_old } => {
                 let operation = BinaryOperation { op: *op, left, right, span: value.word };
@@ -194,7 +194,7 @@ impl Emitter<'_> {
     }
 
     /// Emits `target = value`. The place is found first, and the value is evaluated after it.
-    pub(super) fn assign(&mut self, target: &Expr, value: &Expr) {
+    pub(super) fn assign(&mut self, target: &TypedExpr, value: &TypedExpr) {
         if let Some(dst) = self.in_place(target) {
             return self.evaluate_owned(value, dst);
         }

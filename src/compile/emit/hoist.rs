@@ -16,7 +16,7 @@
 //! registers.
 
 use super::{Emitter, after};
-use crate::compile::tree::{Action, Expr, Kind, Label, Statement};
+use crate::compile::tree::{Action, Kind, Label, Statement, TypedExpr};
 use crate::schema::{Constant, FunctionKind, Reg};
 
 /// How many registers are set aside for one outermost loop. They are few because each constant is
@@ -65,7 +65,7 @@ impl Emitter<'_> {
 
     /// Does what [`Emitter::operand`] does, for a register that will only be read. In a loop, that
     /// may be the register of a hoisted constant.
-    pub(super) fn input(&mut self, value: &Expr, must_last: bool) -> Reg {
+    pub(super) fn input(&mut self, value: &TypedExpr, must_last: bool) -> Reg {
         let width = self.schema.width(value.ty);
         let constant = match &value.kind {
             Kind::Const(constant) => constant,

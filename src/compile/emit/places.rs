@@ -25,7 +25,7 @@
 //! `Probe` beside an access to an actor's variable tells `explore` of it.
 
 use super::{Emitter, site};
-use crate::compile::tree::{Expr, Kind};
+use crate::compile::tree::{Kind, TypedExpr};
 use crate::schema::{Address, FieldId, FunctionKind, Hook, Op, Reg, Root, Site, SiteKind, Type};
 use crate::source::Span;
 
@@ -60,7 +60,7 @@ enum PlaceBase {
 }
 
 /// The site of a warning about `object` being `None`.
-pub fn object_site(object: &Expr) -> Site {
+pub fn object_site(object: &TypedExpr) -> Site {
     let kind = match &object.kind {
         _ if object.is_checked_self() => SiteKind::Borrowed,
         Kind::Defaults(Some(of)) if matches!(of.ty, Type::Class(_)) => SiteKind::ClassContext,
@@ -100,14 +100,14 @@ impl VariablePlace {
 
 impl Emitter<'_> {
     /// The offset of an element of a static array, if its index is a constant within bounds.
-    pub(super) fn constant_offset(&self, array: Type, index: &Expr) -> Option<u32> {
+    pub(super) fn constant_offset(&self, array: Type, index: &TypedExpr) -> Option<u32> {
         let Type::Fixed(element, len) = array else { return None };
         let index = self.immediate(index).filter(|&index| index < len)?;
         Some(index.saturating_mul(self.schema.width(element.ty())))
     }
 
     /// Whether finding the place is known to take no registers and no ops.
-    pub(super) fn is_fixed_place(&self, target: &Expr) -> bool {
+    pub(super) fn is_fixed_place(&self, target: &TypedExpr) -> bool {
         match &target.kind {
             Kind::Local(_) | Kind::Field(None, _) => self.optimises,
             Kind::Member(base, _) | Kind::Length(base) => self.is_fixed_place(base),
@@ -120,7 +120,7 @@ impl Emitter<'_> {
 
     /// Finds the place of `target`. A value that is no variable is given a temporary as its place.
     /// If the place `must_last`, later assignments to locals do not move it.
-    pub(super) fn place(&mut self, target: &Expr, must_last: bool) -> VariablePlace {
+    pub(super) fn place(&mut self, target: &TypedExpr, must_last: bool) -> VariablePlace {
         let ty = target.ty;
         match &target.kind {
             Kind::Field(object, field) => {
@@ -144,8 +144,8 @@ impl Emitter<'_> {
     /// Finds the place of `target`, which is a `field` of `object` or of `self`.
     fn field_place(
         &mut self,
-        target: &Expr,
-        object: Option<&Expr>,
+        target: &TypedExpr,
+        object: Option<&TypedExpr>,
         field: FieldId,
         must_last: bool,
     ) -> VariablePlace {
@@ -158,7 +158,7 @@ impl Emitter<'_> {
         };
         let mut place = VariablePlace::new(base, declared.offset, target.ty, site);
         // A class's defaults are no live object, so neither the engine nor `explore` watches them.
-        if !object.is_some_and(Expr::is_defaults) {
+        if !object.is_some_and(TypedExpr::is_defaults) {
             let is_probed = self.schema.is_instrumented
                 && self.function.kind != FunctionKind::Condition
                 && self.schema.is_actor(declared.class);
@@ -171,8 +171,8 @@ impl Emitter<'_> {
     /// Finds the place of `array[index]`, whose type is `ty`.
     fn element_place(
         &mut self,
-        array: &Expr,
-        index: &Expr,
+        array: &TypedExpr,
+        index: &TypedExpr,
         ty: Type,
         must_last: bool,
     ) -> VariablePlace {
@@ -370,7 +370,7 @@ impl Emitter<'_> {
     }
 
     /// Emits `Insert` or `Remove` on a dynamic array.
-    pub(super) fn splice(&mut self, inserts: bool, [target, index, count]: &[Expr; 3]) {
+    pub(super) fn splice(&mut self, inserts: bool, [target, index, count]: &[TypedExpr; 3]) {
         let place = self.place(target, index.writes_locals || count.writes_locals);
         let index = self.operand(index, count.writes_locals);
         let count = self.value(count);

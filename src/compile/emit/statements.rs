@@ -14,7 +14,7 @@
 //! ```
 
 use super::{Emitter, site};
-use crate::compile::tree::{Action, Expr, Kind, Label, LocalRole, Statement};
+use crate::compile::tree::{Action, Kind, Label, LocalRole, Statement, TypedExpr};
 use crate::schema::{FunctionKind, Op, Reg, Type};
 use crate::source::Span;
 
@@ -105,7 +105,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn if_statement(&mut self, arms: &[(Expr, Vec<Statement>)], otherwise: &[Statement]) {
+    fn if_statement(&mut self, arms: &[(TypedExpr, Vec<Statement>)], otherwise: &[Statement]) {
         let end = self.new_label();
         for (index, (test, then)) in arms.iter().enumerate() {
             let next = self.new_label();
@@ -129,7 +129,7 @@ impl Emitter<'_> {
 
     fn loop_statement(
         &mut self,
-        test: Option<&Expr>,
+        test: Option<&TypedExpr>,
         body_first: bool,
         step: &[Statement],
         body: &[Statement],
@@ -156,7 +156,7 @@ impl Emitter<'_> {
     }
 
     /// The iterator is called once, for a list of objects, and `Next` then walks that list.
-    fn foreach(&mut self, items: &Expr, variable: &Expr, body: &[Statement]) {
+    fn foreach(&mut self, items: &TypedExpr, variable: &TypedExpr, body: &[Statement]) {
         let next_round = self.new_label();
         let exhausted = self.new_label();
         let end = self.new_label();
@@ -182,7 +182,7 @@ impl Emitter<'_> {
         self.place_label(end);
     }
 
-    fn set_loop_variable(&mut self, variable: &Expr, item: Reg) {
+    fn set_loop_variable(&mut self, variable: &TypedExpr, item: Reg) {
         self.scoped(|emitter| {
             let place = emitter.place(variable, false);
             emitter.store(&place, item);
@@ -196,7 +196,7 @@ impl Emitter<'_> {
     }
 
     /// Returns `value`. The result of a function is at register 0 of its frame.
-    fn return_value(&mut self, value: &Expr) {
+    fn return_value(&mut self, value: &TypedExpr) {
         // A local dies here, so its arrays need no copy.
         let is_dying = self.optimises && self.is_local_variable(value);
         if self.schema.holds_arrays(value.ty) && !is_dying {
@@ -212,7 +212,7 @@ impl Emitter<'_> {
     }
 
     /// Whether `value` is a `local`. A parameter is not, since it may be copied back to the caller.
-    fn is_local_variable(&self, value: &Expr) -> bool {
+    fn is_local_variable(&self, value: &TypedExpr) -> bool {
         let Kind::Local(id) = value.kind else { return false };
         self.tree.locals[id.0 as usize].role == LocalRole::Variable
     }

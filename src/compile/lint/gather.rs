@@ -6,8 +6,8 @@ use super::engine::Engine;
 use super::facts::{Act, Body, Fact, Facts};
 use super::guards::{Known, Machines};
 use crate::compile::tree::{
-    Action, Argument, Arithmetic, Call, Comparison, Dispatch, Expr, Kind, Label, LocalId,
-    Statement, Tree,
+    Action, Argument, Arithmetic, Call, Comparison, Dispatch, Kind, Label, LocalId, Statement,
+    Tree, TypedExpr,
 };
 use crate::schema::{
     ClassId, Constant, FieldId, Flags, FuncId, Function, FunctionKind, Origin, Schema, Type,
@@ -123,7 +123,7 @@ impl Walker<'_> {
         (self.here, self.broken_out) = (self.here | before, broken_out);
     }
 
-    fn switch(&mut self, cases: &[(Expr, Label)], default: Option<Label>, body: &[Statement]) {
+    fn switch(&mut self, cases: &[(TypedExpr, Label)], default: Option<Label>, body: &[Statement]) {
         for (test, label) in cases {
             let known = self.expr(test);
             self.cases.insert(label.0, self.here & known.may_be(true));
@@ -138,7 +138,7 @@ impl Walker<'_> {
         self.here |= std::mem::replace(&mut self.broken_out, outer);
     }
 
-    fn assignment(&mut self, target: &Expr, value: &Expr) {
+    fn assignment(&mut self, target: &TypedExpr, value: &TypedExpr) {
         let (known, stored) = self.stored(value);
         match target.kind {
             Kind::Local(id) if self.tree.locals[id.0 as usize].name == Name::NONE => {
@@ -148,13 +148,13 @@ impl Walker<'_> {
         }
     }
 
-    fn stored(&mut self, value: &Expr) -> (Known, Stored) {
+    fn stored(&mut self, value: &TypedExpr) -> (Known, Stored) {
         let (clock_reads, known) = (self.clock_reads, self.expr(value));
         (known, Stored { is_zero: is_zero(value), is_from_clock: self.clock_reads > clock_reads })
     }
 
     /// An expression whose value is used.
-    fn expr(&mut self, expr: &Expr) -> Known {
+    fn expr(&mut self, expr: &TypedExpr) -> Known {
         match &expr.kind {
             Kind::Const(Constant::Word(word)) if expr.ty != Type::Float => {
                 return Known::constant(*word);
@@ -210,7 +210,7 @@ impl Walker<'_> {
     }
 
     /// An operand that only `machines` evaluate.
-    fn guarded(&mut self, machines: Machines, operand: &Expr) -> Known {
+    fn guarded(&mut self, machines: Machines, operand: &TypedExpr) -> Known {
         let before = self.here;
         self.here &= machines;
         let known = self.expr(operand);
@@ -218,7 +218,7 @@ impl Walker<'_> {
         known
     }
 
-    fn conversion(&mut self, operand: &Expr, to: Type) -> Known {
+    fn conversion(&mut self, operand: &TypedExpr, to: Type) -> Known {
         let known = self.expr(operand);
         match (operand.ty, to) {
             (_, Type::Bool) => known.as_bool(),
@@ -234,7 +234,7 @@ impl Walker<'_> {
     }
 
     /// The object before the dot of a member, whose use ends with `member`.
-    fn holder(&mut self, object: Option<&Expr>, member: Span) {
+    fn holder(&mut self, object: Option<&TypedExpr>, member: Span) {
         let Some(object) = object else { return };
         self.expr(object);
         if is_variable(object, self.engine.game) {
@@ -242,12 +242,12 @@ impl Walker<'_> {
         }
     }
 
-    fn read(&mut self, object: Option<&Expr>, field: FieldId, whole: &Expr) -> Known {
+    fn read(&mut self, object: Option<&TypedExpr>, field: FieldId, whole: &TypedExpr) -> Known {
         let engine = self.engine;
         self.holder(object, whole.word);
         match object {
             None => self.note_variable(Act::Read(field), whole.word),
-            Some(Expr { kind: Kind::Defaults(_), .. }) => return Known::NOTHING,
+            Some(TypedExpr { kind: Kind::Defaults(_), .. }) => return Known::NOTHING,
             Some(_) => {}
         }
         if Some(field) == engine.controller_list {
@@ -268,7 +268,7 @@ impl Walker<'_> {
         }
     }
 
-    fn write(&mut self, place: &Expr, stored: Stored) {
+    fn write(&mut self, place: &TypedExpr, stored: Stored) {
         match &place.kind {
             Kind::Index(whole, index) => {
                 self.expr(index);
@@ -285,7 +285,7 @@ impl Walker<'_> {
 
     fn write_variable(
         &mut self,
-        object: Option<&Expr>,
+        object: Option<&TypedExpr>,
         field: FieldId,
         span: Span,
         stored: Stored,
@@ -311,7 +311,7 @@ impl Walker<'_> {
         self.note_variable(Act::Write(field), span);
     }
 
-    fn call(&mut self, call: &Call, whole: &Expr, is_result_used: bool) {
+    fn call(&mut self, call: &Call, whole: &TypedExpr, is_result_used: bool) {
         let (callee, span) = (&self.schema[call.function], whole.word);
         self.holder(call.object.as_ref(), span);
         for argument in &call.arguments {
@@ -384,7 +384,7 @@ impl Walker<'_> {
         }
     }
 
-    fn against_clock(&mut self, a: &Expr, b: &Expr, operator: Span) {
+    fn against_clock(&mut self, a: &TypedExpr, b: &TypedExpr, operator: Span) {
         for (clock, other) in [(a, b), (b, a)] {
             if is_variable(clock, self.engine.time_seconds)
                 && let Some((_, field, _)) = variable_of(uncast(other))
@@ -402,7 +402,7 @@ impl Walker<'_> {
     }
 
     /// The class of `object`, or of `self`. A reference to any actor at all says nothing about one class.
-    fn subject(&self, object: Option<&Expr>) -> Option<ClassId> {
+    fn subject(&self, object: Option<&TypedExpr>) -> Option<ClassId> {
         match object {
             Some(object) => {
                 self.schema.class_of_type(object.ty).filter(|&class| class != self.engine.actor)
@@ -440,7 +440,7 @@ fn is_empty(tree: &Tree) -> bool {
 }
 
 /// Whether it is a literal for the zero value of its type.
-fn is_zero(value: &Expr) -> bool {
+fn is_zero(value: &TypedExpr) -> bool {
     match &uncast(value).kind {
         Kind::Zero | Kind::Const(Constant::Word(0) | Constant::Triple([0, 0, 0])) => {
             value.ty != Type::String
@@ -451,7 +451,7 @@ fn is_zero(value: &Expr) -> bool {
     }
 }
 
-fn uncast(mut value: &Expr) -> &Expr {
+fn uncast(mut value: &TypedExpr) -> &TypedExpr {
     while let Kind::Convert(inner) = &value.kind {
         value = inner;
     }
@@ -459,12 +459,12 @@ fn uncast(mut value: &Expr) -> &Expr {
 }
 
 /// Whether `value` is that variable of some object, or a cast of it.
-fn is_variable(value: &Expr, wanted: Option<FieldId>) -> bool {
+fn is_variable(value: &TypedExpr, wanted: Option<FieldId>) -> bool {
     matches!(uncast(value).kind, Kind::Field(_, field) if Some(field) == wanted)
 }
 
 /// The variable that `place` is, or is a part of: its object, itself, and the expression for it.
-fn variable_of(mut place: &Expr) -> Option<(Option<&Expr>, FieldId, &Expr)> {
+fn variable_of(mut place: &TypedExpr) -> Option<(Option<&TypedExpr>, FieldId, &TypedExpr)> {
     loop {
         match &place.kind {
             Kind::Index(whole, _) | Kind::Member(whole, _) | Kind::Length(whole) => place = whole,

@@ -2,7 +2,7 @@
 
 use crate::compile::check::Checker;
 use crate::compile::check::callees::Callee;
-use crate::compile::tree::Expr;
+use crate::compile::tree::TypedExpr;
 use crate::schema::{Param, Type};
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::Ident;
@@ -113,7 +113,7 @@ impl Checker<'_> {
             .help("Write `ArrayCount(Array)`.");
     }
 
-    pub fn report_uncountable(&mut self, value: &Expr) {
+    pub fn report_uncountable(&mut self, value: &TypedExpr) {
         let found = self.type_name(value.ty);
         let message = format!("`ArrayCount` takes a static array, but this is `{found}`");
         self.error(Code::BadArray, value.span, message).help("A dynamic array has `.Length`.");

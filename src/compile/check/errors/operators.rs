@@ -2,7 +2,7 @@
 
 use crate::compile::check::Checker;
 use crate::compile::check::overloads::Fixity;
-use crate::compile::tree::Expr;
+use crate::compile::tree::TypedExpr;
 use crate::schema::Type;
 use crate::source::{Code, Span};
 use crate::syntax::ast::{self, ExprKind, Ident, Term};
@@ -34,14 +34,14 @@ impl Checker<'_> {
             .help(help);
     }
 
-    pub fn report_ambiguous_operator(&mut self, operator: Ident, operands: &[Expr]) {
+    pub fn report_ambiguous_operator(&mut self, operator: Ident, operands: &[TypedExpr]) {
         let symbol = self.scope.spelling(operator.span);
         let message = format!("several `{symbol}` operators fit {}", self.list_types(operands));
         self.error(Code::NoOperator, operator.span, message)
             .help("Cast an operand, to choose between the overloads.");
     }
 
-    pub fn report_no_operator(&mut self, operator: Ident, fixity: Fixity, operands: &[Expr]) {
+    pub fn report_no_operator(&mut self, operator: Ident, fixity: Fixity, operands: &[TypedExpr]) {
         let has_faulty_declaration = self.scope.unresolved.names.contains(&operator.name);
         if has_faulty_declaration && !self.has_operator(operator.name, fixity) {
             return;
@@ -53,7 +53,7 @@ impl Checker<'_> {
         self.error(Code::NoOperator, operator.span, message).suggest(help);
     }
 
-    fn list_types(&self, operands: &[Expr]) -> String {
+    fn list_types(&self, operands: &[TypedExpr]) -> String {
         let names = operands.iter().map(|operand| format!("`{}`", self.type_name(operand.ty)));
         names.collect::<Vec<_>>().join(" and ")
     }

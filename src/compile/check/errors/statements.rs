@@ -1,7 +1,7 @@
 //! Errors about statements: where they stand, their labels, and what loops and `return` are given.
 
 use crate::compile::check::Checker;
-use crate::compile::tree::{Expr, Kind};
+use crate::compile::tree::{Kind, TypedExpr};
 use crate::schema::Type;
 use crate::source::{Code, Name, Span};
 use crate::syntax::ast::Ident;
@@ -60,7 +60,7 @@ impl Checker<'_> {
         self.error(Code::Duplicate, name.span, message);
     }
 
-    pub fn report_no_effect(&mut self, value: &Expr) {
+    pub fn report_no_effect(&mut self, value: &TypedExpr) {
         let error = self.error(Code::NoEffect, value.span, "this statement does nothing");
         if matches!(value.kind, Kind::Compare(..)) {
             error.help("To assign, write one `=`.");
@@ -85,7 +85,7 @@ impl Checker<'_> {
         self.error(Code::BadIterator, call, "this iterator has no variable to put its items in");
     }
 
-    pub fn report_loop_variable_type(&mut self, variable: &Expr, item: Type) {
+    pub fn report_loop_variable_type(&mut self, variable: &TypedExpr, item: Type) {
         let item = self.type_name(item);
         let found = self.type_name(variable.ty);
         let message = format!("the loop gives `{item}`, but the variable is `{found}`");

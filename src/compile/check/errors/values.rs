@@ -2,7 +2,7 @@
 
 use crate::compile::check::Checker;
 use crate::compile::check::convert::is_castable;
-use crate::compile::tree::{Expr, Kind};
+use crate::compile::tree::{Kind, TypedExpr};
 use crate::schema::{ClassId, FuncId, Type};
 use crate::source::{Code, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
@@ -19,7 +19,7 @@ pub enum ReadOnly {
 }
 
 impl Checker<'_> {
-    pub fn report_type_mismatch(&mut self, value: &Expr, to: Type) {
+    pub fn report_type_mismatch(&mut self, value: &TypedExpr, to: Type) {
         let found = self.type_name(value.ty);
         let message = format!("expected `{}`, found `{found}`", self.type_name(to));
         let help = self.type_mismatch_help(value, to);
@@ -28,7 +28,7 @@ impl Checker<'_> {
             .suggest(help);
     }
 
-    fn type_mismatch_help(&self, value: &Expr, to: Type) -> Option<String> {
+    fn type_mismatch_help(&self, value: &TypedExpr, to: Type) -> Option<String> {
         let text = self.quote(value.span);
         let wanted = self.type_name(to);
         let help = match (value.ty, to) {
@@ -55,7 +55,7 @@ impl Checker<'_> {
         Some(help.to_owned())
     }
 
-    pub fn report_bad_cast(&mut self, value: &Expr, to: Type) {
+    pub fn report_bad_cast(&mut self, value: &TypedExpr, to: Type) {
         let message =
             format!("`{}` cannot be cast to `{}`", self.type_name(value.ty), self.type_name(to));
         let error = self.error(Code::BadCast, value.span, message);
@@ -64,12 +64,12 @@ impl Checker<'_> {
         }
     }
 
-    pub fn report_no_value(&mut self, call: &Expr) {
+    pub fn report_no_value(&mut self, call: &TypedExpr) {
         let message = format!("`{}` returns no value", self.quote(call.word));
         self.error(Code::NoValue, call.word, message);
     }
 
-    pub fn report_bad_condition(&mut self, written: &ast::Expr, value: &Expr) {
+    pub fn report_bad_condition(&mut self, written: &ast::Expr, value: &TypedExpr) {
         let text = self.scope.spelling(written.span);
         let has_operators = matches!(written.kind, ExprKind::Run(_));
         let help = match value.ty {
@@ -88,7 +88,7 @@ impl Checker<'_> {
         self.error(Code::BadCondition, value.span, message).help(help);
     }
 
-    pub fn report_not_an_array(&mut self, value: &Expr) {
+    pub fn report_not_an_array(&mut self, value: &TypedExpr) {
         let help = match value.ty {
             Type::String => "For one character, write `Mid(S, Index, 1)`.",
             _ => "Only arrays take an index.",
@@ -109,7 +109,7 @@ impl Checker<'_> {
             .help(format!("Write `Spawn(class'{name}')`."));
     }
 
-    pub fn report_new_without_class(&mut self, value: &Expr) {
+    pub fn report_new_without_class(&mut self, value: &TypedExpr) {
         let message = format!("`new` needs a class, but this is `{}`", self.type_name(value.ty));
         self.error(Code::BadNew, value.span, message);
     }
