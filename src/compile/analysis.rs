@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::declare::{self, Body};
+use super::declare::{self, BodySyntax};
 use super::lint::Linter;
 use super::references::{Declaration, Reference, References};
 use super::scope::{Scope, Unresolved};
@@ -162,7 +162,7 @@ impl Analysis {
             errors: &mut diagnostics,
             references: &mut references,
         };
-        let tree = check::body(scope, &function, &Body::Statements(statements));
+        let tree = check::body(scope, &function, &BodySyntax::Statements(statements));
         tidy(&mut diagnostics);
         Some(CheckedBody { tree, diagnostics, references: references.finish() })
     }

@@ -27,7 +27,7 @@ mod overloads;
 mod statements;
 mod words;
 
-use super::declare::Body;
+use super::declare::BodySyntax;
 use super::scope::Scope;
 use super::tree::{Action, Kind, LocalId, LocalRole, LocalVariable, Tree, TypedExpr};
 use crate::schema::{Flags, Function, FunctionKind, Schema, Type};
@@ -54,13 +54,13 @@ struct Checker<'a> {
 }
 
 /// Checks the body of a function, of a state's code or of a replication condition.
-pub fn body(scope: Scope<'_>, function: &Function, body: &Body<'_>) -> Tree {
+pub fn body(scope: Scope<'_>, function: &Function, body: &BodySyntax<'_>) -> Tree {
     let errors_before = scope.errors.len();
     let mut checker = Checker::new(scope, function, None);
     match body {
-        Body::Empty => {}
-        Body::Statements(statements) => checker.body(statements),
-        Body::Condition(condition) => {
+        BodySyntax::Empty => {}
+        BodySyntax::Statements(statements) => checker.body(statements),
+        BodySyntax::Condition(condition) => {
             let value = checker.condition(condition);
             checker.tree.statements.push(Action::Return(Some(value)).at(condition.span));
         }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Body, Declarer, Part, modifiers};
+use super::{BodySyntax, Declarer, Part, modifiers};
 use crate::compile::references::Declaration;
 use crate::compile::ut2004::engine_help;
 use crate::schema::{
@@ -62,7 +62,7 @@ impl<'a> Declarer<'a, '_> {
         }
     }
 
-    pub(super) fn push_function(&mut self, function: Function, body: Body<'a>) -> FuncId {
+    pub(super) fn push_function(&mut self, function: Function, body: BodySyntax<'a>) -> FuncId {
         self.schema.functions.push(function);
         self.bodies.push(body);
         FuncId(self.schema.functions.len() as u32 - 1)
@@ -233,9 +233,9 @@ impl<'a> Declarer<'a, '_> {
         let is_operator = function.kind != FunctionKind::Function;
         function.flags.set(Flags::FINAL, is_operator || function.flags.contains(Flags::FINAL));
         let body = if function.flags.contains(Flags::NATIVE) {
-            Body::Empty
+            BodySyntax::Empty
         } else {
-            Body::Statements(&declared.body)
+            BodySyntax::Statements(&declared.body)
         };
         let id = self.push_function(function, body);
         if is_operator {
@@ -248,7 +248,8 @@ impl<'a> Declarer<'a, '_> {
         match siblings.copied() {
             // A state may both ignore and declare a function: the declaration counts.
             Some(first)
-                if state.is_none() || !matches!(self.bodies[first.0 as usize], Body::Empty) =>
+                if state.is_none()
+                    || !matches!(self.bodies[first.0 as usize], BodySyntax::Empty) =>
             {
                 return self.duplicate(part, name, Some(self.schema[first].origin));
             }
@@ -402,7 +403,7 @@ impl<'a> Declarer<'a, '_> {
                 delegate: None,
                 ..model.clone()
             },
-            Body::Empty,
+            BodySyntax::Empty,
         )
     }
 
@@ -443,7 +444,8 @@ impl<'a> Declarer<'a, '_> {
         if !declared.code.is_empty() {
             let code = Self::hidden_function(part, name, FunctionKind::StateCode, Type::Void);
             let code = Function { state: Some(id), flags: flags & Flags::SIMULATED, ..code };
-            self.schema[id].code = Some(self.push_function(code, Body::Statements(&declared.code)));
+            self.schema[id].code =
+                Some(self.push_function(code, BodySyntax::Statements(&declared.code)));
         }
     }
 

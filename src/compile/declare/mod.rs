@@ -24,7 +24,7 @@ use crate::syntax::ast::{self, Decl, Ident};
 const PROGRAM_WORDS_MAX: usize = 32 << 20;
 
 /// What a function's bytecode is made from.
-pub enum Body<'a> {
+pub enum BodySyntax<'a> {
     /// A native, an ignored function, or a stand-in for one that only some states have.
     Empty,
     Statements(&'a [ast::Stmt]),
@@ -34,7 +34,7 @@ pub enum Body<'a> {
 pub struct Declared<'a> {
     pub schema: Schema,
     /// By [`FuncId`].
-    pub bodies: Vec<Body<'a>>,
+    pub bodies: Vec<BodySyntax<'a>>,
     pub unresolved: Unresolved,
 }
 
@@ -56,7 +56,7 @@ impl Part {
 struct Declarer<'a, 'e> {
     units: &'a [Unit],
     schema: Schema,
-    bodies: Vec<Body<'a>>,
+    bodies: Vec<BodySyntax<'a>>,
     unresolved: Unresolved,
     errors: &'e mut Vec<Diagnostic>,
     references: &'e mut References,

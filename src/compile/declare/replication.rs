@@ -1,6 +1,6 @@
 //! Replication blocks: which rule each variable and function travels by.
 
-use super::{Body, Declarer, Part};
+use super::{BodySyntax, Declarer, Part};
 use crate::compile::references::Declaration;
 use crate::schema::{ClassId, Flags, FunctionKind, Rule, RuleId, Type};
 use crate::source::{Code, Name, did_you_mean};
@@ -16,7 +16,7 @@ impl Declarer<'_, '_> {
                     Self::hidden_function(part, name, FunctionKind::Condition, Type::Bool);
                 condition.flags |= Flags::SIMULATED;
                 let condition =
-                    self.push_function(condition, Body::Condition(&statement.condition));
+                    self.push_function(condition, BodySyntax::Condition(&statement.condition));
                 self.schema.rules.push(Rule { reliable: statement.reliable, condition });
                 let rule = RuleId(self.schema.rules.len() as u32 - 1);
                 statement.names.iter().for_each(|&word| self.replicate(part, word, rule));
