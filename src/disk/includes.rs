@@ -18,16 +18,17 @@ use crate::syntax::{Includes, NotIncluded, included_paths};
 #[derive(Default)]
 pub struct Included {
     pub includes: Includes,
-    /// Each path that stands after an `#include`, whether or not there is such a file.
+    /// Each path as it is written after an `#include`, whether or not there is such a file.
     pub written: Vec<String>,
-    /// The paths, as sources have them, of the files that some other file includes.
+    /// The `Source::path` of each included file that declares no class. Such a fragment must not
+    /// be compiled alone.
     pub fragments: Set<String>,
 }
 
 impl Folder {
     /// Reads all that `scripts` include, and what that includes in turn.
     pub fn read_includes(&self, scripts: &[Arc<Source>]) -> Included {
-        let finder = Finder { package: &self.path, by_name: OnceCell::new() };
+        let finder = IncludeFinder { package: &self.path, by_name: OnceCell::new() };
         let mut included = Included::default();
         // Two paths may lead to one file, which must be one source for a loop to be noticed.
         let mut read_before: Map<PathBuf, Arc<Source>> = Map::default();
@@ -35,17 +36,10 @@ impl Folder {
         while let Some(source) = pending.pop() {
             for written in included_paths(&source) {
                 if included.includes.get(written).is_none() {
-                    let found = finder.find(written).and_then(|path| {
-                        let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
-                        if let Some(file) = read_before.get(&identity) {
-                            return Ok(file.clone());
-                        }
-                        let file = read(&path)
-                            .map_err(|Unusable(message)| NotIncluded { message, help: None })?;
-                        read_before.insert(identity, file.clone());
-                        pending.push(file.clone());
-                        Ok(file)
-                    });
+                    let found = match finder.find(written) {
+                        Ok(path) => read_once(&path, &mut read_before, &mut pending),
+                        Err(not_included) => Err(not_included),
+                    };
                     included.includes.insert(written, found);
                     included.written.push(written.to_owned());
                 }
@@ -59,26 +53,47 @@ impl Folder {
         included
     }
 
-    /// The files that these paths after `#include` lead to at present.
+    /// Finds the files that these `#include` paths lead to at present, without reading them.
     pub fn find_includes(&self, written: &[String]) -> Vec<PathBuf> {
-        let finder = Finder { package: &self.path, by_name: OnceCell::new() };
+        let finder = IncludeFinder { package: &self.path, by_name: OnceCell::new() };
         written.iter().filter_map(|path| finder.find(path).ok()).collect()
     }
 }
 
-/// A class that is included stays a class, so that a mistaken include is reported.
+/// Reads an included file, and adds it to `pending` so that its own includes are followed. A file
+/// that has been read before, by whatever path, gives the same source again.
+fn read_once(
+    path: &Path,
+    read_before: &mut Map<PathBuf, Arc<Source>>,
+    pending: &mut Vec<Arc<Source>>,
+) -> Result<Arc<Source>, NotIncluded> {
+    let real_path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    if let Some(file) = read_before.get(&real_path) {
+        return Ok(file.clone());
+    }
+    let file = read(path).map_err(|Unusable(message)| NotIncluded { message, help: None })?;
+    read_before.insert(real_path, file.clone());
+    pending.push(file.clone());
+    Ok(file)
+}
+
+/// Whether a file begins with the word `class`. Such a file stays a class of its package even if it
+/// is included, so that the mistaken include is reported.
 fn declares_class(file: &Source) -> bool {
     let first_word = skim(&file.text).find(|&(item, _)| item == Item::Word);
     first_word.is_some_and(|(_, span)| file.slice(span).eq_ignore_ascii_case("class"))
 }
 
-struct Finder<'a> {
+/// Resolves the `#include` paths of one package.
+struct IncludeFinder<'a> {
     package: &'a Path,
-    /// The files below the script folders, by their names in lower case. Most packages need none.
+    /// The files below the script folders, by their names in lower case. They are listed only
+    /// once a path leads nowhere, which in most packages never happens.
     by_name: OnceCell<Map<String, Vec<PathBuf>>>,
 }
 
-impl Finder<'_> {
+impl IncludeFinder<'_> {
+    /// Finds the file at the written path, or else the only file that has its name.
     fn find(&self, written: &str) -> Result<PathBuf, NotIncluded> {
         let parts: Vec<&str> =
             written.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
@@ -86,7 +101,7 @@ impl Finder<'_> {
             return Ok(path);
         }
         let name = parts.last().copied().unwrap_or_default();
-        let by_name = self.by_name.get_or_init(|| self.list());
+        let by_name = self.by_name.get_or_init(|| self.index_by_name());
         match by_name.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice) {
             [path] => Ok(path.clone()),
             [] => {
@@ -109,7 +124,8 @@ impl Finder<'_> {
         }
     }
 
-    /// The file at a path from the package's folder, whatever the letter case of its parts.
+    /// Follows a path from the package's folder, whatever the letter case of its parts. Where
+    /// names differ only in case, the one that is spelled as written wins.
     fn follow(&self, parts: &[&str]) -> Option<PathBuf> {
         let mut path = self.package.to_owned();
         for part in parts {
@@ -128,7 +144,7 @@ impl Finder<'_> {
         (!path.is_dir()).then_some(path)
     }
 
-    fn list(&self) -> Map<String, Vec<PathBuf>> {
+    fn index_by_name(&self) -> Map<String, Vec<PathBuf>> {
         let mut folders = script_folders(self.package).unwrap_or_default();
         if folders.is_empty() {
             folders.push(self.package.to_owned());

@@ -1,11 +1,16 @@
-//! Reading scripts and packages from disk. This file has the plain reading and listing, `packages`
-//! knows how authors lay out their scripts, and `includes` finds the files that those include.
+//! Reads scripts and packages from disk, for the commands and for an embedding game.
+//!
+//! This file reads files and lists folders. `packages` knows how authors lay out their scripts, and
+//! `includes` finds the files that those include.
+//!
+//! Invariants: nothing here writes. A listing is sorted, so that no result depends on the order in
+//! which the system gives it. A file is read only up to a limit, and every error names its path.
 
 mod includes;
 mod packages;
 
 use std::fs;
-use std::io::{self, Read as _};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,26 +21,28 @@ use crate::source::{FILE_BYTES_MAX, Source};
 /// Says which file or folder cannot be used, and why.
 pub struct Unusable(pub String);
 
-pub type Read<T> = Result<T, Unusable>;
+pub type DiskResult<T> = Result<T, Unusable>;
 
+/// Makes the error "cannot VERB PATH: WHY", without the number that the system adds to its reasons.
 pub fn cannot(verb: &str, path: &Path, why: impl std::fmt::Display) -> Unusable {
     let why = why.to_string();
     let plain = why.split(" (os error").next().unwrap_or(&why);
     Unusable(format!("cannot {verb} {}: {plain}", shown(path)))
 }
 
-/// A path as messages show it.
+/// Formats a path for a message, without the `./` that a default argument puts before it.
 pub fn shown(path: &Path) -> String {
     let tidy: PathBuf =
         path.components().filter(|part| *part != std::path::Component::CurDir).collect();
     if tidy.as_os_str().is_empty() { ".".to_owned() } else { tidy.display().to_string() }
 }
 
-pub fn read(path: &Path) -> Read<Arc<Source>> {
+pub fn read(path: &Path) -> DiskResult<Arc<Source>> {
     read_up_to(path, FILE_BYTES_MAX)
 }
 
-pub fn read_up_to(path: &Path, bytes_max: usize) -> Read<Arc<Source>> {
+/// Reads and decodes a text file. One of more than `bytes_max` is refused, not cut short.
+pub fn read_up_to(path: &Path, bytes_max: usize) -> DiskResult<Arc<Source>> {
     // Opening a pipe would wait for ever.
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return Err(cannot("read", path, "it is not a file"));
@@ -50,6 +57,7 @@ pub fn read_up_to(path: &Path, bytes_max: usize) -> Read<Arc<Source>> {
     Ok(Source::decode(shown(path), &bytes))
 }
 
+/// The folder that holds `file`. For a bare name that is `.`, since an empty path cannot be listed.
 pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -62,8 +70,8 @@ pub fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-/// What a folder holds, but for hidden files, in an order that does not depend on the system.
-pub fn entries(folder: &Path) -> Read<Vec<PathBuf>> {
+/// Lists a folder without its hidden files, in an order that does not depend on the system.
+pub fn entries(folder: &Path) -> DiskResult<Vec<PathBuf>> {
     let listed = fs::read_dir(folder)
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
     let mut paths = listed.map_err(|error| cannot("read", folder, error))?;
@@ -72,12 +80,19 @@ pub fn entries(folder: &Path) -> Read<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// The files below a folder that pass `test`. Hidden folders, build output and links back up are skipped.
-pub fn files_below(folder: &Path, test: impl Fn(&Path) -> bool) -> Read<Vec<PathBuf>> {
+/// Lists the files at any depth below `folder` that pass `test`.
+///
+/// Hidden files and folders are skipped, and so is build output, which tools such as cargo mark
+/// with a `CACHEDIR.TAG`. Links are followed. One that is broken or leads back up is an error only
+/// if its own path passes `test`.
+pub fn files_below(folder: &Path, test: impl Fn(&Path) -> bool) -> DiskResult<Vec<PathBuf>> {
     let is_skipped = |entry: &walkdir::DirEntry| {
         entry.depth() > 0
             && (name_of(entry.path()).starts_with('.')
                 || entry.path().join("CACHEDIR.TAG").exists())
+    };
+    let is_unwanted_link = |error: &walkdir::Error| {
+        error.depth() > 0 && error.path().is_some_and(|path| path.is_symlink() && !test(path))
     };
     let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
     let mut found = Vec::new();
@@ -87,9 +102,7 @@ pub fn files_below(folder: &Path, test: impl Fn(&Path) -> bool) -> Read<Vec<Path
                 found.push(entry.into_path())
             }
             Ok(_) => {}
-            Err(error)
-                if error.depth() > 0
-                    && error.path().is_some_and(|path| path.is_symlink() && !test(path)) => {}
+            Err(error) if is_unwanted_link(&error) => {}
             Err(error) => {
                 let why =
                     error.io_error().map_or("a loop of links".to_owned(), io::Error::to_string);
