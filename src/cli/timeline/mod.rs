@@ -1,7 +1,13 @@
 //! `run --html`: a trace as one page that needs no other file.
 //!
-//! Invariant: all that a script or a scenario wrote reaches the page as JSON without a `<`, and
-//! the page shows it only as text. Its policy lets no other script run and nothing be fetched.
+//! This file gathers a run's events into JSON, and `html` puts that into the page, whose scripts
+//! draw it. To keep the page small, an event is a row of integers: times are in microseconds, and
+//! each distinct text is stored once and referred to by its index.
+//!
+//! Invariant: all that a script or a scenario wrote reaches the page only in that JSON, and the
+//! page shows it only as text.
+
+mod html;
 
 use indexmap::IndexSet;
 use serde_json::json;
@@ -11,17 +17,6 @@ use crate::sim::RunOutcome;
 use crate::time::Time;
 use crate::trace::{Cause, Detail, EventKind, Sender, TraceLine, printable};
 
-const TEMPLATE: &str = include_str!("page.html");
-const STYLE: &str = include_str!("page.css");
-const SCRIPT: &str = concat!(
-    "'use strict';\n",
-    include_str!("model.js"),
-    include_str!("rows.js"),
-    include_str!("draw.js"),
-    include_str!("details.js"),
-    include_str!("main.js"),
-);
-
 /// A page ends after so many events, or so much distinct text, so that a browser can still open it.
 const EVENTS_MAX: usize = 500_000;
 const TEXT_BYTES_MAX: usize = 32 << 20;
@@ -29,10 +24,14 @@ const TEXT_BYTES_MAX: usize = 32 << 20;
 /// A longer text is cut. No more fits in the details on a screen.
 const TEXT_CHARS_MAX: usize = 2000;
 
-/// A copy may lag by its link's round trip and jitter, and this for ticks, before it counts as differing.
+/// A client's copy may lag behind the server for a while before the page marks it as differing.
+/// That slack is its link's round trip and jitter, plus this margin for the waits between ticks.
 const SLACK_MARGIN: Time = Time::millis(100);
 
+/// The most calls that are kept of a fault's stack.
 const CALLERS_MAX: usize = 12;
+
+/// The most failures that the page lists. It counts them all.
 const FAILURES_MAX: usize = 200;
 
 /// Gathers a run's events in the form that `model.js` reads.
@@ -47,12 +46,15 @@ pub struct Timeline {
 }
 
 impl Timeline {
+    /// Adds an event, or only counts it if the page is full.
     pub fn push(&mut self, time: Time, machine: Machine, event: &TraceLine) {
         if self.events.len() == EVENTS_MAX || self.text_bytes >= TEXT_BYTES_MAX {
-            self.omitted.get_or_insert((time, 0)).1 += 1;
+            let (_, count) = self.omitted.get_or_insert((time, 0));
+            *count += 1;
             return;
         }
-        let (actor, text) = (self.intern(shown(&event.actor)), self.intern(shown(&event.text)));
+        let actor = self.intern(shown(&event.actor));
+        let text = self.intern(shown(&event.text));
         let mut row = vec![micros(time), machine.index() as i64, actor, event.kind as i64, text];
         match &event.detail {
             Detail::None => {}
@@ -77,10 +79,13 @@ impl Timeline {
         self.events.push(row);
     }
 
+    /// Gives the index of `text` among the page's texts, and adds it if it is new.
     fn intern(&mut self, text: String) -> i64 {
         let bytes = text.len();
         let (index, is_new) = self.texts.insert_full(text);
-        self.text_bytes += if is_new { bytes } else { 0 };
+        if is_new {
+            self.text_bytes += bytes;
+        }
         index as i64
     }
 
@@ -94,17 +99,20 @@ impl Timeline {
     /// The page of a run whose last tick was at `end`.
     pub fn page(&self, plan: &Plan, end: Time, verdict: &RunOutcome) -> String {
         #[derive(serde::Serialize)]
-        struct Data<'a> {
+        struct PageData<'a> {
             #[serde(flatten)]
             run: serde_json::Value,
             texts: &'a IndexSet<String>,
             events: &'a [Vec<i64>],
         }
         let scenario = &plan.scenario;
-        let server = json!({ "name": plan.machine_name(Machine::Server), "link": "", "slack": 0, "leaves": [] });
-        let machines: Vec<_> = std::iter::once(server)
-            .chain((0..scenario.clients.len()).map(|index| client(plan, index)))
-            .collect();
+        let mut machines = vec![json!({
+            "name": plan.machine_name(Machine::Server),
+            "link": "",
+            "slack": 0,
+            "leaves": [],
+        })];
+        machines.extend((0..scenario.clients.len()).map(|index| client(plan, index)));
         let run = json!({
             "title": shown(&scenario.source.path),
             "seed": scenario.seed.to_string(),
@@ -115,11 +123,13 @@ impl Timeline {
             "failureCount": verdict.failures.len(),
             "failures": failures(verdict),
         });
-        let data = serde_json::to_string(&Data { run, texts: &self.texts, events: &self.events });
-        assemble(&data.expect("the data has only text for keys"))
+        let data =
+            serde_json::to_string(&PageData { run, texts: &self.texts, events: &self.events });
+        html::assemble(&data.expect("the data has only text for keys"))
     }
 }
 
+/// Describes the failures of a run, each with its time and machine if it has those.
 fn failures(verdict: &RunOutcome) -> Vec<serde_json::Value> {
     let listed = verdict.failures.iter().take(FAILURES_MAX).enumerate().map(|(index, failure)| {
         let moment = verdict.moments.get(&index);
@@ -135,6 +145,8 @@ fn failures(verdict: &RunOutcome) -> Vec<serde_json::Value> {
     listed.collect()
 }
 
+/// Describes a client. A scenario can change its link during the run, so its slack is that of the
+/// slowest setting.
 fn client(plan: &Plan, index: usize) -> serde_json::Value {
     let entry = &plan.scenario.clients[index];
     let delays =
@@ -153,58 +165,31 @@ fn describe_link(client: &ClientEntry) -> String {
     if client.is_host {
         return "plays at the server".to_owned();
     }
-    let (link, millis) = (client.link, |time: Time| micros(time) as f64 / 1e3);
-    let parts = [
-        Some(format!("{} ms", millis(link.latency))),
-        (link.up() != link.latency).then(|| format!("{} ms up", millis(link.up()))),
-        (link.jitter > Time::ZERO).then(|| format!("{} ms jitter", millis(link.jitter))),
-        (link.loss > 0.0).then(|| format!("{}% loss", (link.loss * 1e4).round() / 1e2)),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let link = client.link;
+    let millis = |time: Time| micros(time) as f64 / 1e3;
+    let mut parts = vec![format!("{} ms", millis(link.latency))];
+    if link.up() != link.latency {
+        parts.push(format!("{} ms up", millis(link.up())));
+    }
+    if link.jitter > Time::ZERO {
+        parts.push(format!("{} ms jitter", millis(link.jitter)));
+    }
+    if link.loss > 0.0 {
+        parts.push(format!("{}% loss", (link.loss * 1e4).round() / 1e2));
+    }
+    parts.join(", ")
 }
 
 fn micros(time: Time) -> i64 {
     (time.seconds() * 1e6).round() as i64
 }
 
-/// One line of bounded length.
+/// Makes text into one printable line, cut after [`TEXT_CHARS_MAX`] characters.
 fn shown(text: &str) -> String {
     match text.char_indices().nth(TEXT_CHARS_MAX) {
         Some((end, _)) => format!("{}… ({} more bytes)", printable(&text[..end]), text.len() - end),
         None => printable(text).into_owned(),
     }
-}
-
-fn assemble(json: &str) -> String {
-    // A browser hashes these as it has read them, with any other line ends changed to this one.
-    let (style, script) = (STYLE.replace("\r\n", "\n"), SCRIPT.replace("\r\n", "\n"));
-    let policy = format!(
-        "default-src 'none'; script-src '{}'; style-src '{}'; base-uri 'none'; form-action 'none'; \
-         require-trusted-types-for 'script'",
-        policy_hash(&script),
-        policy_hash(&style)
-    );
-    // The data goes in last, so that nothing in it is taken for a slot.
-    TEMPLATE
-        .replacen("{{policy}}", &policy, 1)
-        .replacen("{{style}}", &style, 1)
-        .replacen("{{script}}", &script, 1)
-        .replacen("{{data}}", &json.replace('<', "\\u003c"), 1)
-}
-
-/// SHA-256 in base 64, which is how a Content-Security-Policy names an inline script or style.
-fn policy_hash(text: &str) -> String {
-    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let mut hash = "sha256-".to_owned();
-    for bytes in ring::digest::digest(&ring::digest::SHA256, text.as_bytes()).as_ref().chunks(3) {
-        let bits = bytes
-            .iter()
-            .zip([16, 8, 0])
-            .fold(0, |bits, (&byte, shift)| bits | usize::from(byte) << shift);
-        let digit = |place: usize| char::from(DIGITS[bits >> (18 - 6 * place) & 63]);
-        hash.extend((0..4).map(|place| if place <= bytes.len() { digit(place) } else { '=' }));
-    }
-    hash
 }
 
 #[cfg(test)]
@@ -215,11 +200,6 @@ mod tests {
         let line =
             TraceLine { kind: EventKind::Log, actor: String::new(), text, detail: Detail::None };
         timeline.push(Time::millis(1500), Machine::Server, &line);
-    }
-
-    #[test]
-    fn the_policy_hash_of_no_text_is_the_known_one() {
-        assert_eq!(policy_hash(""), "sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=");
     }
 
     #[test]
