@@ -1,4 +1,7 @@
-//! The commands and their flags.
+//! The commands and their flags, declared for clap.
+//!
+//! The doc comments on commands and fields are the text of `--help`, so they are written for users.
+//! A value is checked by its parser, which refuses a wrong one before any work is done.
 
 use std::path::PathBuf;
 
@@ -25,7 +28,8 @@ Examples:
   uscript explore demo   Hunt for desyncs under many networks
   uscript server demo    Serve the scenario to real clients
 
-Exit status: 0 if all is well, 1 if the scripts or the scenario are at fault, 2 for wrong usage or unreadable input."
+Exit status: 0 if all is well, 1 if the scripts or the scenario are at fault, 2 for wrong usage or \
+unreadable input."
 )]
 pub struct CommandLine {
     #[command(subcommand)]
@@ -33,7 +37,8 @@ pub struct CommandLine {
 }
 
 const CONSOLE_HELP: &str = "\
-A line that you type runs as a step on this machine, and an expression prints its value. Ctrl-C says goodbye and stops.
+A line that you type runs as a step on this machine, and an expression prints its value. \
+Ctrl-C says goodbye and stops.
 
 Examples:
   uscript server demo --forever
@@ -117,6 +122,7 @@ pub struct NetworkArgs {
 }
 
 impl NetworkArgs {
+    /// What the flags change about a link. A flag that was not given changes nothing.
     pub fn change(&self) -> LinkChange {
         LinkChange { latency: self.latency, latency_up: None, jitter: self.jitter, loss: self.loss }
     }
@@ -128,7 +134,13 @@ pub struct TraceArgs {
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
     /// Print only these kinds of event
-    #[arg(long, value_name = "KIND,...", value_delimiter = ',', ignore_case = true, value_parser = kind_parser())]
+    #[arg(
+        long,
+        value_name = "KIND,...",
+        value_delimiter = ',',
+        ignore_case = true,
+        value_parser = kind_parser()
+    )]
     only: Vec<EventKind>,
 }
 
@@ -138,6 +150,8 @@ impl TraceArgs {
     }
 }
 
+/// Parses a value of `--only`. It goes through a list of the names, so that the help and the shell
+/// completions can offer them.
 fn kind_parser() -> impl TypedValueParser<Value = EventKind> {
     let find = |name: String| {
         EventKind::ALL
@@ -154,7 +168,11 @@ pub struct RunArgs {
     /// A scenario file, a folder with a scenario.toml, or a .uc file of which one actor is placed
     pub target: PathBuf,
     /// Connect this many clients: the scenario's first ones, then new ones
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(0..=CLIENTS_MAX as i64))]
+    #[arg(
+        long,
+        value_name = "N",
+        value_parser = clap::value_parser!(u16).range(0..=CLIENTS_MAX as i64)
+    )]
     pub clients: Option<u16>,
     /// Seed the random numbers of scripts and links
     #[arg(long, value_name = "N")]
@@ -202,8 +220,14 @@ pub struct CheckArgs {
     /// Exit with status 1 if there is any warning
     #[arg(long)]
     pub deny_warnings: bool,
-    /// Leave out the warnings of this name, as the comment `// uscript: allow(NAME)` does for one line
-    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = super::check::parse_warning)]
+    /// Leave out the warnings of this name, as the comment `// uscript: allow(NAME)` does for one
+    /// line
+    #[arg(
+        long,
+        value_name = "NAME",
+        value_delimiter = ',',
+        value_parser = super::check::parse_warning
+    )]
     pub allow: Vec<crate::source::Code>,
     /// How to print the diagnostics
     #[arg(long, value_enum, default_value_t)]
@@ -217,7 +241,12 @@ pub struct ExploreArgs {
     /// A scenario file, a folder with a scenario.toml, or a .uc file of which one actor is placed
     pub scenario: PathBuf,
     /// How many runs to make. The first is the scenario as written
-    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 200,
+        value_parser = clap::value_parser!(u32).range(1..)
+    )]
     pub runs: u32,
     /// Make only the Ith of N parts of the runs, counting from 1
     #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = parse_shard)]
@@ -235,21 +264,23 @@ pub struct ExploreArgs {
     pub engine: EngineArgs,
 }
 
+/// One of several equal parts of the runs of `explore`, for sharing them between processes.
 #[derive(Clone, Copy)]
 pub struct Shard {
-    /// From 1.
+    /// Which part this is, counting from 1.
     pub index: u32,
     pub count: u32,
 }
 
 fn parse_shard(text: &str) -> Result<Shard, &'static str> {
-    let numbers = text
-        .split_once('/')
-        .and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok()));
-    let shard = numbers
-        .map(|(index, count)| Shard { index, count })
-        .filter(|shard| (1..=shard.count).contains(&shard.index));
-    shard.ok_or("write which part of how many, from `1/4` to `4/4`")
+    if let Some((index, count)) = text.split_once('/')
+        && let Ok(index) = index.trim().parse::<u32>()
+        && let Ok(count) = count.trim().parse::<u32>()
+        && (1..=count).contains(&index)
+    {
+        return Ok(Shard { index, count });
+    }
+    Err("write which part of how many, from `1/4` to `4/4`")
 }
 
 /// What `server` and `client` have in common.
@@ -260,7 +291,8 @@ pub struct SessionArgs {
     /// Go on after the scenario's duration, until Ctrl-C
     #[arg(long)]
     pub forever: bool,
-    /// The server's password. Other users of this machine can see a flag, so prefer the variable USCRIPT_PASSWORD
+    /// The server's password. Other users of this machine can see a flag, so prefer the variable
+    /// USCRIPT_PASSWORD
     #[arg(long, value_name = "TEXT")]
     pub password: Option<String>,
     #[command(flatten)]
@@ -278,7 +310,12 @@ pub struct ServerArgs {
     #[arg(long, value_name = "FILE")]
     pub identity: Option<PathBuf>,
     /// Refuse clients beyond this many
-    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=CLIENTS_MAX as i64))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 32,
+        value_parser = clap::value_parser!(u16).range(1..=CLIENTS_MAX as i64)
+    )]
     pub max_clients: u16,
     #[command(flatten)]
     pub session: SessionArgs,
@@ -302,5 +339,5 @@ pub struct ClientArgs {
 }
 
 fn parse_player_name(name: &str) -> Result<String, String> {
-    is_player_name(name).then(|| name.to_owned()).ok_or_else(|| format!("use {PLAYER_NAME_RULE}"))
+    if is_player_name(name) { Ok(name.to_owned()) } else { Err(format!("use {PLAYER_NAME_RULE}")) }
 }

@@ -1,4 +1,7 @@
-//! Finding scenarios and scripts below a folder.
+//! Finds scenarios and scripts in folders, and passes on what else the commands need of `disk`.
+//!
+//! A search knows a scenario only by its name, `scenario.toml` or `NAME.scenario.toml`, because a
+//! project has other TOML files too. Files are written in `output`, never here.
 
 use std::path::{Path, PathBuf};
 
@@ -7,6 +10,7 @@ use crate::disk::{self, entries, files_below, name_of};
 pub use crate::disk::{Folder, folder_of, has_extension, read, read_up_to, shown};
 use crate::trace::printable;
 
+/// Makes the usage error "cannot VERB PATH: WHY".
 pub fn cannot(verb: &str, path: &Path, why: impl std::fmt::Display) -> Failure {
     disk::cannot(verb, path, why).into()
 }
@@ -25,11 +29,10 @@ pub fn scenarios_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
 pub fn note_misnamed(folder: &Path) -> Outcome {
     let has_tables =
         |text: &str| text.lines().any(|line| matches!(line.trim(), "[[actor]]" | "[[step]]"));
-    for path in
-        entries(folder)?.iter().filter(|path| has_extension(path, "toml") && !is_scenario(path))
-    {
-        if path.is_file() && read(path).is_ok_and(|source| has_tables(&source.text)) {
-            let name = shown(path);
+    for path in entries(folder)? {
+        let is_other_toml = has_extension(&path, "toml") && !is_scenario(&path) && path.is_file();
+        if is_other_toml && read(&path).is_ok_and(|source| has_tables(&source.text)) {
+            let name = shown(&path);
             report::say(&format!(
                 "{} is left out: call a scenario scenario.toml or NAME.scenario.toml",
                 printable(&name)

@@ -33,7 +33,7 @@ const INPUTS: [(&str, &str); 7] = [
 /// So much of an existing file is read to tell what it is.
 const SAMPLE_BYTES: u64 = 64 << 10;
 
-/// What a flag writes.
+/// The kind of file that a flag writes, with the words for explaining why a name is refused.
 #[derive(Clone, Copy)]
 pub struct OutputKind {
     flag: &'static str,
@@ -60,7 +60,8 @@ impl OutputKind {
         })
     }
 
-    /// Says why `path` may not, or could not, be written after the work.
+    /// Finds out before the work whether `path` may and can be written after it. If not, the error
+    /// says why.
     fn check(self, path: &Path) -> Result<(), String> {
         let OutputKind { flag, noun, example, .. } = self;
         let fix =
@@ -76,7 +77,8 @@ impl OutputKind {
             Ok(found) if found.permissions().readonly() => return Err("it is read-only".to_owned()),
             Ok(_) if !self.may_replace(&target).map_err(|error| error.kind().to_string())? => {
                 return Err(format!(
-                    "it exists, and is no earlier {noun}. {fix}. To replace this file, delete it first"
+                    "it exists, and is no earlier {noun}. {fix}. \
+                     To replace this file, delete it first"
                 ));
             }
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
@@ -91,12 +93,16 @@ impl OutputKind {
         if !folder.is_dir() {
             return Err(format!("there is no folder {}: make it first", files::shown(folder)));
         }
-        let probed = signals::uninterrupted(|| tempfile::tempfile_in(folder)).flatten();
-        probed.map(drop).map_err(|error| error.kind().to_string())
+        // The only sure way to know that the folder takes a new file is to make one.
+        match signals::uninterrupted(|| tempfile::tempfile_in(folder)).flatten() {
+            Ok(_) => Ok(()),
+            Err(error) => Err(error.kind().to_string()),
+        }
     }
 
-    /// A scenario or an included file can have any name, so an existing file is kept if it
-    /// reads like one, and does not begin as this output does.
+    /// Whether an existing file may be overwritten. A scenario or an included file can have any
+    /// name, so the contents decide: the file is kept if it reads like an input, unless it begins
+    /// as this output does.
     fn may_replace(self, file: &Path) -> io::Result<bool> {
         let mut sample = Vec::new();
         File::open(file)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
@@ -123,7 +129,7 @@ impl OutputFile {
     }
 }
 
-/// What kind of input has a name like this one, in any letter case.
+/// Says what kind of input has the extension of `path`, as in "a script", if any has.
 pub fn input_named(path: &Path) -> Option<&'static str> {
     INPUTS
         .iter()
@@ -131,38 +137,49 @@ pub fn input_named(path: &Path) -> Option<&'static str> {
         .map(|&(_, input)| input)
 }
 
-/// Through a link, it is the file behind it that is replaced.
+/// Resolves the links in a path that exists, so that writing replaces the file and not the link.
 fn behind_links(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
-/// Makes or replaces a file in one step. The caller has made sure that an old one is the command's own.
+/// Makes or replaces a file in one step. The caller must have made sure that a file which is
+/// already there is the command's own.
 pub fn replace(path: &Path, contents: &str) -> Outcome {
     let target = behind_links(path);
     let written = match fs::metadata(&target) {
         // A pipe may wait for ever, so a signal must be able to end this.
         Ok(found) if !found.is_file() => fs::write(&target, contents),
-        old => signals::uninterrupted(|| {
-            // Unless it is to get the old file's mode, it has that of any new file.
-            let file =
-                temporary_beside(&target, contents, if old.is_ok() { 0o600 } else { 0o666 })?;
-            if let Ok(old) = old {
-                file.as_file().set_permissions(old.permissions())?;
-            }
-            file.persist(&target).map(drop).map_err(|failed| failed.error)
-        })
-        .flatten(),
+        old => {
+            let permissions = old.ok().map(|old| old.permissions());
+            signals::uninterrupted(|| write_and_rename(&target, contents, permissions)).flatten()
+        }
     };
     written.map_err(|error| cannot("write", path, error.kind()))
+}
+
+/// Writes a temporary file and renames it to `target`, so that nobody ever sees half of it.
+/// `permissions` are those of the file that it replaces, if there is one.
+fn write_and_rename(
+    target: &Path,
+    contents: &str,
+    permissions: Option<fs::Permissions>,
+) -> io::Result<()> {
+    // The old file may be private, so its replacement is too until it has the old file's mode.
+    let mode = if permissions.is_some() { 0o600 } else { 0o666 };
+    let file = temporary_beside(target, contents, mode)?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
+    }
+    file.persist(target).map_err(|failed| failed.error)?;
+    Ok(())
 }
 
 /// Makes a file that only its owner can read. It never replaces one.
 pub fn create_private(path: &Path, contents: &str) -> Outcome {
     let written = signals::uninterrupted(|| {
-        temporary_beside(path, contents, 0o600)?
-            .persist_noclobber(path)
-            .map(drop)
-            .map_err(|failed| failed.error)
+        let file = temporary_beside(path, contents, 0o600)?;
+        file.persist_noclobber(path).map_err(|failed| failed.error)?;
+        io::Result::Ok(())
     });
     written.flatten().map_err(|error| cannot("write", path, error.kind()))
 }
@@ -200,28 +217,29 @@ pub fn make_folder(folder: &Path) -> Outcome {
     fs::create_dir_all(folder).map_err(|error| cannot("make the folder", folder, error))
 }
 
-/// Lets `fill` make files and folders, and removes those again if it fails. A signal waits for that.
-pub fn all_or_nothing(fill: impl FnOnce(&mut Made) -> Outcome) -> Outcome {
+/// Lets `fill` make files and folders, and removes those again if it fails. A signal takes effect
+/// only afterwards, so Ctrl-C cannot leave half of them either.
+pub fn all_or_nothing(fill: impl FnOnce(&mut CreatedPaths) -> Outcome) -> Outcome {
     signals::uninterrupted(|| {
-        let mut made = Made { files: Vec::new(), folders: Vec::new() };
-        let outcome = fill(&mut made);
+        let mut created = CreatedPaths { files: Vec::new(), folders: Vec::new() };
+        let outcome = fill(&mut created);
         if outcome.is_err() {
-            made.remove();
+            created.remove();
         }
         outcome
     })?
 }
 
 /// What [`all_or_nothing`] has made so far. None of it was there before.
-pub struct Made {
+pub struct CreatedPaths {
     files: Vec<PathBuf>,
     /// The outermost first.
     folders: Vec<PathBuf>,
 }
 
-impl Made {
+impl CreatedPaths {
     /// Makes a folder and those above it, as far as they are missing.
-    pub fn folder(&mut self, folder: &Path) -> Outcome {
+    pub fn create_folder(&mut self, folder: &Path) -> Outcome {
         let mut path = PathBuf::new();
         for part in folder.components() {
             path.push(part);
@@ -234,13 +252,14 @@ impl Made {
     }
 
     /// Makes a file, and fails if there is one.
-    pub fn file(&mut self, path: &Path, contents: &str) -> Outcome {
+    pub fn create_file(&mut self, path: &Path, contents: &str) -> Outcome {
         let mut file = File::create_new(path).map_err(|error| cannot("write", path, error))?;
         self.files.push(path.to_owned());
         file.write_all(contents.as_bytes()).map_err(|error| cannot("write", path, error))
     }
 
-    /// The error that led here is the one to report, so those of the removal are not.
+    /// Removes all that was made. Errors are ignored, since the one to report is that which made
+    /// the removal necessary.
     fn remove(self) {
         for file in self.files {
             _ = fs::remove_file(file);

@@ -1,5 +1,9 @@
 //! What Ctrl-C and SIGTERM do.
 //!
+//! A thread receives the signals, and is started when it is first needed. Before it ends the
+//! process it takes a lock, which work that must be finished holds meanwhile. A real server or
+//! client is first asked to stop, so that it can say goodbye.
+//!
 //! Invariant: either one ends the process, and never in the middle of [`uninterrupted`] work. A
 //! command that neither writes a file nor calls [`ask_before_ending`] keeps the system's handling.
 
@@ -11,13 +15,14 @@ use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-/// Signals this close together are one: `timeout` sends its own to the process and again to its group.
+/// Signals this close together count as one, because `timeout` sends its signal to the process and
+/// then again to the process group.
 const SIGNAL_ECHO: Duration = Duration::from_millis(500);
 
 /// How long a command that was asked to stop may take. A goodbye over a dead link needs less.
 const GOODBYE_MAX: Duration = Duration::from_secs(5);
 
-/// As a shell gives it for a process that SIGINT has ended.
+/// The exit status that a shell reports for a process that SIGINT has ended.
 const INTERRUPTED_STATUS: i32 = 130;
 
 /// Held during work that must be finished, and by the thread that ends the process.
@@ -26,9 +31,10 @@ static BUSY: Mutex<()> = Mutex::new(());
 /// Set if the command wants to be asked to stop.
 static STOP: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
-/// Does short work to its end: a signal that comes meanwhile takes effect afterwards. Calls must not nest.
+/// Does short work to its end: a signal that comes meanwhile takes effect afterwards. Calls must
+/// not nest, since each takes the same lock.
 pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> io::Result<T> {
-    watch()?;
+    start_listening()?;
     let _busy = BUSY.lock().unwrap_or_else(PoisonError::into_inner);
     Ok(work())
 }
@@ -37,12 +43,12 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> io::Result<T> {
 /// second signal, or if it has not stopped after [`GOODBYE_MAX`].
 pub fn ask_before_ending() -> io::Result<Arc<AtomicBool>> {
     let stop = STOP.get_or_init(Arc::default).clone();
-    watch()?;
+    start_listening()?;
     Ok(stop)
 }
 
 /// Starts the thread that receives the signals, unless it runs already.
-fn watch() -> io::Result<()> {
+fn start_listening() -> io::Result<()> {
     static STARTED: OnceLock<Result<(), String>> = OnceLock::new();
     let start = || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -56,11 +62,14 @@ fn watch() -> io::Result<()> {
         .map_err(io::Error::other)
 }
 
+/// Waits for a signal, gives the command time to stop if it has asked for that, and then ends the
+/// process.
 async fn end_on_signal(mut signals: Signals) {
     let signal = signals.next().await;
     let stop = STOP.get();
     if let Some(stop) = stop {
         stop.store(true, Ordering::Relaxed);
+        // This ends with the first signal that comes too late to be an echo.
         let second_signal = async {
             let echoes_end = tokio::time::Instant::now() + SIGNAL_ECHO;
             while tokio::time::Instant::now() < echoes_end {
@@ -77,6 +86,7 @@ async fn end_on_signal(mut signals: Signals) {
     std::process::exit(INTERRUPTED_STATUS);
 }
 
+/// The two ways in which the system asks a process to end.
 struct Signals {
     #[cfg(unix)]
     streams: (tokio::signal::unix::Signal, tokio::signal::unix::Signal),
