@@ -1,4 +1,8 @@
-//! `uscript check`.
+//! `uscript check`: compiles scripts without running them, and reports errors and warnings.
+//!
+//! All the packages that the arguments lead to are compiled as one program, with the lints on, and
+//! each scenario among them is planned against that program. With `--syntax-only`, each file is
+//! only parsed, so it needs none of the classes that it names.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -23,9 +27,9 @@ pub fn check(arguments: &args::CheckArgs) -> Outcome {
     match arguments.format {
         Format::Jsonl => {
             let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-            diagnostics
-                .iter()
-                .try_for_each(|diagnostic| writeln!(out, "{}", report::to_json(diagnostic)))?;
+            for diagnostic in &diagnostics {
+                writeln!(out, "{}", report::to_json(diagnostic))?;
+            }
             out.flush()?;
         }
         Format::Text => {
@@ -37,7 +41,7 @@ pub fn check(arguments: &args::CheckArgs) -> Outcome {
     if diagnostics.iter().any(fails) { Err(Failure::Reported) } else { Ok(()) }
 }
 
-/// The value of `--allow`.
+/// Parses a value of `--allow`, which must be the name of a warning.
 pub fn parse_warning(name: &str) -> Result<Code, String> {
     let warnings = || {
         Code::ALL.iter().filter(|code| code.severity() == Severity::Warning).map(|code| code.name())
@@ -63,15 +67,16 @@ fn nothing_in(paths: &[PathBuf]) -> Failure {
     ))
 }
 
-/// The diagnostics, and what was checked, in words.
+/// Parses each script alone. Gives the diagnostics, and what was checked, as in "3 files".
 fn check_syntax(paths: &[PathBuf]) -> Outcome<(Vec<Diagnostic>, String)> {
     let mut scripts = Vec::new();
-    for (_, path) in paths.iter().map(|argument| split_argument(argument)) {
-        scripts.extend(if path.is_dir() {
-            files::scripts_below(path)?
+    for argument in paths {
+        let (_, path) = split_argument(argument);
+        if path.is_dir() {
+            scripts.extend(files::scripts_below(path)?);
         } else {
-            vec![path.to_owned()]
-        });
+            scripts.push(path.to_owned());
+        }
     }
     if scripts.is_empty() {
         return Err(nothing_in(paths));
@@ -90,13 +95,15 @@ fn check_syntax(paths: &[PathBuf]) -> Outcome<(Vec<Diagnostic>, String)> {
         }
         diagnostics.extend(compile::check_syntax(&source, &includes));
     }
-    // A fragment has been parsed where it is included. Alone it is no class.
+    // A fragment has been parsed where it is included. Alone it is not a class, so the errors from
+    // parsing it alone are dropped.
     diagnostics.retain(|found| !fragments.contains(&found.compiled.path));
     compile::tidy(&mut diagnostics);
     Ok((diagnostics, report::counted(scripts.len(), "file")))
 }
 
-/// All the packages are compiled together, with those that their scenarios name.
+/// Compiles all the packages together, with those that their scenarios name. Gives the diagnostics,
+/// and what was checked, as in "3 classes and 1 scenario".
 fn check_packages(arguments: &args::CheckArgs) -> Outcome<(Vec<Diagnostic>, String)> {
     let engine = arguments.engine.engine.as_deref();
     let mut inputs = Inputs { packages: Vec::new(), engine: engine.map(PathBuf::from) };
@@ -111,23 +118,26 @@ fn check_packages(arguments: &args::CheckArgs) -> Outcome<(Vec<Diagnostic>, Stri
             }
             scenarios.extend(files::scenarios_in(path)?);
         } else if files::has_extension(path, "uc") {
+            // A script that cannot be read is an error, even if its package could do without it.
             files::read(path)?;
-            let package = Folder::around(files::folder_of(path))?;
-            inputs.add(
-                package.map(|package| Folder { given_name: name.map(str::to_owned), ..package }),
-            );
+            if let Some(package) = Folder::around(files::folder_of(path))? {
+                inputs.add([Folder { given_name: name.map(str::to_owned), ..package }]);
+            }
         } else {
             scenarios.push(path.to_owned());
-            named_scenarios.extend(name.map(|name| (name, path)));
+            if let Some(name) = name {
+                named_scenarios.push((name, path));
+            }
         }
     }
-    let (mut targets, mut scenario_errors) = (Vec::new(), Vec::new());
+    let mut parsed_scenarios = Vec::new();
+    let mut scenario_errors = Vec::new();
     for path in &scenarios {
         match Target::of_scenario(path, engine) {
             Ok(target) => {
                 inputs.add(target.inputs.packages.iter().cloned());
                 inputs.engine = inputs.engine.or(target.inputs.engine);
-                targets.push(target.scenario);
+                parsed_scenarios.push(target.scenario);
             }
             Err(Failure::Diagnostics(errors)) => scenario_errors.extend(errors),
             Err(other) => return Err(other),
@@ -141,25 +151,25 @@ fn check_packages(arguments: &args::CheckArgs) -> Outcome<(Vec<Diagnostic>, Stri
     }
     let compile::Compiled { program, mut diagnostics, .. } =
         inputs.compile(compile::Options { lint: true, ..Default::default() })?;
-    match program.filter(|_| !targets.is_empty()).map(Game::link) {
-        Some(Ok(game)) => diagnostics.extend(
-            targets
-                .into_iter()
-                .filter_map(|scenario| Plan::new(scenario, game.clone()).err())
-                .flatten(),
-        ),
-        Some(Err(error)) => diagnostics.push(*error),
-        None => {}
+    if let Some(program) = program
+        && !parsed_scenarios.is_empty()
+    {
+        match Game::link(program) {
+            Ok(game) => {
+                for scenario in parsed_scenarios {
+                    if let Err(errors) = Plan::new(scenario, game.clone()) {
+                        diagnostics.extend(errors);
+                    }
+                }
+            }
+            Err(error) => diagnostics.push(*error),
+        }
     }
     diagnostics.extend(scenario_errors);
-    let classes =
-        report::counted(inputs.packages.iter().map(|package| package.scripts.len()).sum(), "class");
-    Ok((
-        diagnostics,
-        if scenarios.is_empty() {
-            classes
-        } else {
-            format!("{classes} and {}", report::counted(scenarios.len(), "scenario"))
-        },
-    ))
+    let classes = inputs.packages.iter().map(|package| package.scripts.len()).sum();
+    let mut checked = report::counted(classes, "class");
+    if !scenarios.is_empty() {
+        checked += &format!(" and {}", report::counted(scenarios.len(), "scenario"));
+    }
+    Ok((diagnostics, checked))
 }

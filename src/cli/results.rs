@@ -1,4 +1,7 @@
-//! What came of testing scenarios, for a terminal and as JUnit XML.
+//! The results of `uscript test`, and their two forms: lines for a terminal, and JUnit XML.
+//!
+//! Scenarios are tested in parallel, so each gathers what it has to say in a [`TestResult`]. Those
+//! are printed afterwards in the order in which the scenarios were found, whichever finished first.
 
 use std::io::Write;
 use std::time::Duration;
@@ -9,15 +12,15 @@ use super::report::{GREEN, RED};
 use super::{Failure, report};
 use crate::trace::{MissingNatives, printable};
 
+/// What came of testing one scenario. It has passed if it has no problems.
 #[derive(Default)]
-pub struct Tested {
+pub struct TestResult {
     pub name: String,
     pub time: Duration,
     /// The golden has been written.
     pub is_blessed: bool,
-    /// It has no golden.
-    pub is_unguarded: bool,
-    /// Faults that the scripts survived, and the first one's text.
+    pub lacks_golden: bool,
+    /// How many faults the scripts survived.
     pub warnings: usize,
     pub first_warning: String,
     pub problems: Vec<Problem>,
@@ -27,7 +30,7 @@ pub struct Tested {
 /// Why a scenario fails.
 pub struct Problem {
     pub summary: String,
-    /// With colours.
+    /// The lines to show under the summary. They have colours, and are already safe to print.
     pub details: String,
     /// Some input could not be read, so that nothing is known about the scripts.
     pub is_unreadable: bool,
@@ -42,13 +45,11 @@ impl Problem {
 impl From<Failure> for Problem {
     fn from(failure: Failure) -> Problem {
         match failure {
-            Failure::Diagnostics(found) => Problem::new(
-                found
-                    .iter()
-                    .find(|first| first.is_error())
-                    .map_or(String::new(), |first| first.to_string()),
-                report::render_all(&found),
-            ),
+            Failure::Diagnostics(found) => {
+                let first_error = found.iter().find(|diagnostic| diagnostic.is_error());
+                let summary = first_error.map_or(String::new(), |error| error.to_string());
+                Problem::new(summary, report::render_all(&found))
+            }
             Failure::Usage(message) => {
                 Problem { is_unreadable: true, ..Problem::new(message, String::new()) }
             }
@@ -60,9 +61,10 @@ impl From<Failure> for Problem {
 }
 
 /// Says what is wrong on standard error, and lists the results on standard output.
-pub fn print(results: &[Tested]) -> std::io::Result<()> {
+pub fn print(results: &[TestResult]) -> std::io::Result<()> {
     for result in results {
-        if result.warnings > 0 && (result.is_blessed || result.is_unguarded) {
+        // A golden has the warnings in it, so they are news only if it is new or there is none.
+        if result.warnings > 0 && (result.is_blessed || result.lacks_golden) {
             report::say(&format!(
                 "{}: scripts made {} that `uscript run --only warn` shows. The first: {}",
                 printable(&result.name),
@@ -83,8 +85,10 @@ pub fn print(results: &[Tested]) -> std::io::Result<()> {
     for result in results {
         let (style, word) = if !result.problems.is_empty() {
             (RED, "FAILED")
+        } else if result.is_blessed {
+            (GREEN, "blessed")
         } else {
-            (GREEN, if result.is_blessed { "blessed" } else { "ok" })
+            (GREEN, "ok")
         };
         writeln!(out, "{style}{word:<7}{style:#} {}", printable(&result.name))?;
     }
@@ -92,7 +96,9 @@ pub fn print(results: &[Tested]) -> std::io::Result<()> {
     writeln!(out, "{} passed, {failed} failed", results.len() - failed)
 }
 
-pub fn junit(results: &[Tested]) -> Result<String, quick_junit::SerializeError> {
+/// Makes a JUnit report with one test case for each scenario. Input that could not be read is an
+/// error in JUnit's terms, and any other problem is a failure.
+pub fn junit(results: &[TestResult]) -> Result<String, quick_junit::SerializeError> {
     let mut suite = TestSuite::new("scenarios");
     for result in results {
         let mut status = TestCaseStatus::success();

@@ -1,6 +1,7 @@
-//! `uscript test --watch`.
+//! `uscript test --watch`: tests again whenever a script, a scenario or a golden is saved.
 //!
-//! It looks at the files' times and sizes, which works alike on every file system, and whatever an editor does to save.
+//! It polls the files' times and sizes, which works alike on every file system, and however an
+//! editor saves. The files are looked for anew each time, so a new one counts as a change too.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -16,10 +17,11 @@ const INTERVAL: Duration = Duration::from_millis(200);
 type Stamps = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
 
 pub fn watch(arguments: &args::TestArgs) -> Outcome {
-    // A wrong path is no news to wait for.
-    test::find(&arguments.paths)?;
+    // A wrong path ends the command at once. Any later failure is only reported.
+    test::find_scenarios(&arguments.paths)?;
     loop {
-        // A script that is saved during the test counts, but a golden that the test has blessed does not.
+        // Inputs are stamped before the test, so that a script saved during it starts another.
+        // Goldens are stamped after it, so that one which the test has blessed does not.
         let mut watched = Watched::default();
         let inputs_before = watched.inputs(arguments);
         match test::test(arguments) {
@@ -28,15 +30,15 @@ pub fn watch(arguments: &args::TestArgs) -> Outcome {
         }
         let tested = (inputs_before, goldens(arguments));
         report::say(&format!("{DIM}Waiting for a change. Ctrl-C stops.{DIM:#}"));
-        let mut seen = tested.clone();
+        let mut previous = tested.clone();
         loop {
             std::thread::sleep(INTERVAL);
-            let before =
-                std::mem::replace(&mut seen, (watched.inputs(arguments), goldens(arguments)));
-            // Only once it is still, since a save can take several steps.
-            if seen != tested && seen == before {
+            let current = (watched.inputs(arguments), goldens(arguments));
+            // A save can take several steps, so the files must have been still for one interval.
+            if current != tested && current == previous {
                 break;
             }
+            previous = current;
         }
     }
 }
@@ -50,13 +52,12 @@ struct Watched {
 }
 
 impl Watched {
-    /// The scenarios, the scripts of their packages, and the files that those include.
+    /// Stamps the scenarios, the scripts of their packages, and the files that those include.
     fn inputs(&mut self, arguments: &args::TestArgs) -> Stamps {
         let mut paths = Vec::new();
-        for listed in test::find(&arguments.paths).unwrap_or_default() {
-            for package in
-                listed.target(arguments).map(|target| target.inputs.packages).unwrap_or_default()
-            {
+        for listed in test::find_scenarios(&arguments.paths).unwrap_or_default() {
+            let inputs = listed.target(arguments).map(|target| target.inputs).unwrap_or_default();
+            for package in inputs.packages {
                 let written =
                     self.included.entry(package.clone()).or_insert_with(|| included_by(&package));
                 paths.extend(package.find_includes(written));
@@ -77,11 +78,8 @@ fn included_by(package: &Folder) -> Vec<String> {
 }
 
 fn goldens(arguments: &args::TestArgs) -> Stamps {
-    test::find(&arguments.paths)
-        .iter()
-        .flatten()
-        .map(|listed| stamp(&listed.path.with_extension("golden")))
-        .collect()
+    let scenarios = test::find_scenarios(&arguments.paths).unwrap_or_default();
+    scenarios.iter().map(|listed| stamp(&listed.path.with_extension("golden"))).collect()
 }
 
 fn stamp(path: &Path) -> (PathBuf, Option<(SystemTime, u64)>) {
