@@ -1,4 +1,8 @@
-//! The trace on standard output: columns for people, or JSON lines.
+//! Prints the trace on standard output: in columns for people, or as JSON lines for programs.
+//!
+//! The first lines of text are held back, so that the column of actors can be made to fit them. A
+//! fault that comes again is printed once and counted, since one in `Tick` would bury the rest of
+//! the trace. JSON lines are neither held back nor left out.
 
 use std::io::{self, BufWriter, Write};
 
@@ -11,7 +15,7 @@ use super::report::{DIM, RED, YELLOW};
 use crate::time::Time;
 use crate::trace::{Cause, Detail, EventKind, FaultDetail, StackFrame, TraceLine, printable};
 
-/// The server has the first. Clients have the others, in turn.
+/// The server has the first colour. The clients have the others, in turn.
 const MACHINE_COLOURS: [AnsiColor; 6] = [
     AnsiColor::Cyan,
     AnsiColor::Green,
@@ -27,7 +31,7 @@ const MEASURED_MAX: usize = 2000;
 /// An actor's name that is longer than this does not widen its column.
 const ACTOR_WIDTH_MAX: usize = 32;
 
-/// The calls shown under a fault.
+/// The most calls that are shown under a fault.
 const CALLERS_SHOWN_MAX: usize = 6;
 
 struct PrintedLine {
@@ -36,8 +40,21 @@ struct PrintedLine {
     event: TraceLine,
 }
 
-/// The machine, the place, and the text without its numbers.
-type FaultKey = (usize, Option<StackFrame>, String);
+/// What two faults must share for one to count as a repeat of the other.
+#[derive(PartialEq, Eq, Hash)]
+struct FaultKey {
+    machine: usize,
+    place: Option<StackFrame>,
+    /// Numbers are left out, since an index or a value often differs each time.
+    text_without_numbers: String,
+}
+
+/// A fault that has been printed, and how often it has come again since.
+struct PrintedFault {
+    text: String,
+    repeats: u64,
+    last_time: Time,
+}
 
 pub struct Printer {
     out: BufWriter<Box<dyn Write>>,
@@ -46,14 +63,14 @@ pub struct Printer {
     has_colours: bool,
     time_width: usize,
     actor_width: usize,
-    /// `None` once the columns are settled.
+    /// The lines that are held back to be measured. It is `None` once they have been written.
     held: Option<Vec<PrintedLine>>,
-    /// Each fault's first text, how often it has come again, and when last.
-    faults: IndexMap<FaultKey, (String, u64, Time)>,
+    faults: IndexMap<FaultKey, PrintedFault>,
 }
 
 impl Printer {
-    /// `machines` are the names that lines refer to by index, the server first. `end` is the latest time.
+    /// `machines` are the names that lines refer to by index, the server first. The column of
+    /// times is made wide enough for `end`.
     pub fn new(format: Format, machines: Vec<String>, end: Time) -> Printer {
         let has_colours = AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
         let out: Box<dyn Write> =
@@ -75,13 +92,17 @@ impl Printer {
         let line = PrintedLine { time, machine, event };
         if self.format == Format::Jsonl {
             return self.write_json(&line);
-        } else if self.is_repeat(&line) {
+        }
+        if self.count_if_repeat(&line) {
             return Ok(());
         }
         self.fit_actor(&line.event.actor);
         match &mut self.held {
             Some(held) if held.len() < MEASURED_MAX => held.push(line),
-            _ => self.release().and_then(|()| self.write_text(&line))?,
+            _ => {
+                self.write_held()?;
+                self.write_text(&line)?;
+            }
         }
         Ok(())
     }
@@ -91,32 +112,38 @@ impl Printer {
         self.actor_width = self.actor_width.max(name.len().min(ACTOR_WIDTH_MAX));
     }
 
-    fn release(&mut self) -> io::Result<()> {
-        self.held.take().iter().flatten().try_for_each(|line| self.write_text(line))
+    /// Writes the lines that were held back. No more are held after this.
+    fn write_held(&mut self) -> io::Result<()> {
+        for line in self.held.take().unwrap_or_default() {
+            self.write_text(&line)?;
+        }
+        Ok(())
     }
 
     /// Writes all that has been printed so far.
     pub fn flush(&mut self) -> io::Result<()> {
-        self.release().and_then(|()| self.out.flush())
+        self.write_held()?;
+        self.out.flush()
     }
 
     /// Ends the trace, with the counts of the faults that came again.
     pub fn finish(mut self) -> io::Result<()> {
-        self.release()?;
+        self.write_held()?;
         let style = self.style(YELLOW);
-        for ((machine, place, _), (text, count, last)) in
-            self.faults.iter().filter(|(_, (_, count, _))| *count > 0)
-        {
+        for (FaultKey { machine, place, .. }, fault) in &self.faults {
+            if fault.repeats == 0 {
+                continue;
+            }
             let place = place.as_ref().map_or(String::new(), |frame| {
                 format!(" at {}:{}", printable(&frame.file), frame.line)
             });
-            let again = super::report::counted(*count as usize, "more time");
+            let again = super::report::counted(fault.repeats as usize, "more time");
             writeln!(
                 self.out,
                 "{style}{}: {}{place} came {again}, last at {:.3}{style:#}",
                 self.machines[*machine],
-                printable(text),
-                last.seconds()
+                printable(&fault.text),
+                fault.last_time.seconds()
             )?;
         }
         self.out.flush()
@@ -126,38 +153,41 @@ impl Printer {
         if self.has_colours { style } else { Style::new() }
     }
 
-    /// Counts a fault that has been printed before. Those that differ only in numbers are the same.
-    fn is_repeat(&mut self, PrintedLine { time, machine, event }: &PrintedLine) -> bool {
+    /// Whether `line` is a fault that has been printed before, in which case it is counted. A
+    /// warning that a script gives on purpose is never taken for a repeat.
+    fn count_if_repeat(&mut self, line: &PrintedLine) -> bool {
+        let PrintedLine { time, machine, event } = line;
         let Some(fault) = fault_of(event).filter(|fault| fault.cause != Cause::Explicit) else {
             return false;
         };
-        let key = (
-            *machine,
-            fault.stack.first().cloned(),
-            event.text.replace(|digit: char| digit.is_ascii_digit() || digit == '-', ""),
-        );
-        let entry = self
-            .faults
-            .entry(key)
-            .and_modify(|(_, count, last)| (*count, *last) = (*count + 1, *time));
-        entry.or_insert_with(|| (event.text.clone(), 0, *time)).1 > 0
+        let is_numeric = |character: char| character.is_ascii_digit() || character == '-';
+        let key = FaultKey {
+            machine: *machine,
+            place: fault.stack.first().cloned(),
+            text_without_numbers: event.text.replace(is_numeric, ""),
+        };
+        if let Some(printed) = self.faults.get_mut(&key) {
+            printed.repeats += 1;
+            printed.last_time = *time;
+            return true;
+        }
+        let first = PrintedFault { text: event.text.clone(), repeats: 0, last_time: *time };
+        self.faults.insert(key, first);
+        false
     }
 
     fn write_text(&mut self, PrintedLine { time, machine, event }: &PrintedLine) -> io::Result<()> {
-        let colour = MACHINE_COLOURS
-            [if *machine == 0 { 0 } else { 1 + (machine - 1) % (MACHINE_COLOURS.len() - 1) }];
-        let (dim, own) = (self.style(DIM), self.style(colour.on_default()));
+        let dim = self.style(DIM);
+        let own = self.style(machine_colour(*machine).on_default());
         let emphasis = self.style(match (event.kind, fault_of(event)) {
             (_, Some(FaultDetail { cause: Cause::Fatal, .. })) => RED,
             (EventKind::Warn, _) => YELLOW,
             (EventKind::State | EventKind::Event | EventKind::Log, _) => Style::new().bold(),
             _ => Style::new(),
         });
-        let (time_width, machine_width, actor_width) = (
-            self.time_width,
-            self.machines.iter().map(String::len).max().unwrap_or(0),
-            self.actor_width,
-        );
+        let time_width = self.time_width;
+        let machine_width = self.machines.iter().map(String::len).max().unwrap_or(0);
+        let actor_width = self.actor_width;
         write!(
             self.out,
             "{dim}{:>time_width$.3}{dim:#}  {own}{:<machine_width$}  {:<actor_width$}{own:#}  ",
@@ -177,12 +207,10 @@ impl Printer {
             }
             Detail::Key(key) => write!(self.out, " {dim}(key {key}){dim:#}")?,
             Detail::Fault(fault) => {
+                // The calls start under the text: 15 is the column of kinds and four gaps of two.
                 let indent = time_width + machine_width + actor_width + 15;
-                for frame in fault.stack.iter().take(if fault.cause == Cause::Explicit {
-                    1
-                } else {
-                    CALLERS_SHOWN_MAX
-                }) {
+                let callers = if fault.cause == Cause::Explicit { 1 } else { CALLERS_SHOWN_MAX };
+                for frame in fault.stack.iter().take(callers) {
                     write!(
                         self.out,
                         "\n{:indent$}{dim}  in {} at {}:{}{dim:#}",
@@ -200,7 +228,7 @@ impl Printer {
 
     fn write_json(&mut self, PrintedLine { time, machine, event }: &PrintedLine) -> io::Result<()> {
         #[derive(serde::Serialize)]
-        struct Json<'a> {
+        struct JsonEvent<'a> {
             t: f64,
             on: &'a str,
             actor: &'a str,
@@ -232,7 +260,7 @@ impl Printer {
         } else {
             None
         };
-        let json = Json {
+        let json = JsonEvent {
             t: seconds(*time),
             on: &self.machines[*machine],
             actor: &event.actor,
@@ -245,6 +273,11 @@ impl Printer {
         serde_json::to_writer(&mut self.out, &json)?;
         writeln!(self.out)
     }
+}
+
+fn machine_colour(machine: usize) -> AnsiColor {
+    let [server, clients @ ..] = MACHINE_COLOURS;
+    if machine == 0 { server } else { clients[(machine - 1) % clients.len()] }
 }
 
 fn fault_of(event: &TraceLine) -> Option<&FaultDetail> {

@@ -1,4 +1,8 @@
-//! How far a long job has got, on standard error.
+//! Shows how far a long job has got, on standard error.
+//!
+//! [`Progress`] counts finished pieces of work, from any thread. [`IdleBar`] shows the virtual time
+//! of a run whose trace has gone quiet. Either bar is erased when it is dropped, so it must be
+//! dropped before the results are printed.
 
 use std::io::IsTerminal;
 use std::sync::Mutex;
@@ -15,10 +19,11 @@ const QUIET: Duration = Duration::from_millis(500);
 /// Where there is no terminal to draw a bar on, a line is written this often.
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 
-/// The bar is gone when this is dropped.
+/// Counts finished pieces of work: as a bar on a terminal, and otherwise as a line now and then.
 pub struct Progress {
     bar: ProgressBar,
     unit: &'static str,
+    /// When the last line was written. It is `None` on a terminal, which has the bar instead.
     last_line: Option<Mutex<Instant>>,
 }
 
@@ -33,7 +38,9 @@ impl Progress {
 
     pub fn advance(&self) {
         self.bar.inc(1);
-        if let Some(Ok(mut last)) = self.last_line.as_ref().map(Mutex::try_lock)
+        // If another thread has the lock, it will write any line that is due.
+        if let Some(last_line) = &self.last_line
+            && let Ok(mut last) = last_line.try_lock()
             && last.elapsed() >= LINE_INTERVAL
         {
             *last = Instant::now();
@@ -55,29 +62,33 @@ fn bar(total: u64, unit: &str) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
-/// A bar of virtual time for a terminal that also shows the trace: it is there only while no line has come for a while.
-pub struct Meanwhile {
+/// A bar of virtual time. The trace may go to the same terminal and would garble it, so it is shown
+/// only while no line has been printed there for a while.
+pub struct IdleBar {
     end: Time,
     /// `None` if there is no terminal to draw on.
     quiet_since: Option<Instant>,
+    /// Whether the trace goes to a terminal too.
     shares_terminal: bool,
     bar: Option<ProgressBar>,
 }
 
-impl Meanwhile {
-    pub fn new(end: Time) -> Meanwhile {
+impl IdleBar {
+    pub fn new(end: Time) -> IdleBar {
         let quiet_since = std::io::stderr().is_terminal().then(Instant::now);
-        Meanwhile { end, quiet_since, shares_terminal: std::io::stdout().is_terminal(), bar: None }
+        IdleBar { end, quiet_since, shares_terminal: std::io::stdout().is_terminal(), bar: None }
     }
 
-    /// Call it before a line of the trace is printed.
+    /// Erases the bar if it is in the trace's way. Call it before a line of the trace is printed.
     pub fn make_way(&mut self) {
-        if let Some(since) = self.quiet_since.as_mut().filter(|_| self.shares_terminal) {
-            (*since, self.bar) = (Instant::now(), None);
+        if self.shares_terminal && self.quiet_since.is_some() {
+            self.quiet_since = Some(Instant::now());
+            self.bar = None;
         }
     }
 
-    /// Whether [`Meanwhile::show`] is to be called, once the trace has been flushed.
+    /// Whether it has been quiet for long enough. If so, flush the trace and call
+    /// [`IdleBar::show`].
     pub fn is_due(&self) -> bool {
         self.quiet_since.is_some_and(|since| since.elapsed() > QUIET)
     }
