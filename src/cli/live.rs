@@ -1,4 +1,8 @@
-//! `uscript server` and `uscript client`.
+//! `uscript server` and `uscript client`: one machine of a scenario, as a real process.
+//!
+//! This file turns the arguments into a plan and the options of `crate::live`, which runs the
+//! machine while `terminal` prints for it. The address, the password and a stored key are checked
+//! before anything is compiled. A new key is written only once the scripts have compiled.
 
 use std::env::{self, VarError};
 use std::io::ErrorKind;
@@ -6,7 +10,6 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::Path;
 
 use super::load::Target;
-use super::report::YELLOW;
 use super::{Failure, Outcome, args, files, output, report, terminal};
 use crate::compile::Options;
 use crate::live::{self, ClientOptions, Identity, ServerOptions};
@@ -18,44 +21,44 @@ use crate::world::NetMode;
 const DEFAULT_PORT: u16 = 7777;
 const PASSWORD_VARIABLE: &str = "USCRIPT_PASSWORD";
 
-/// Any key is far smaller.
+/// The largest identity file that is read. Any real key is far smaller.
 const IDENTITY_BYTES_MAX: usize = 1 << 20;
 
 pub fn server(arguments: &args::ServerArgs) -> Outcome {
     let session = &arguments.session;
-    let (listen, password) = (resolve(&arguments.listen, "--listen")?, password(session)?);
+    let listen = resolve(&arguments.listen, "--listen")?;
+    let password = password(session)?;
     let identity_file = arguments.identity.as_deref();
-    let kept = identity_file.map(read_identity).transpose()?.flatten();
+    let stored_identity = match identity_file {
+        Some(path) => read_identity(path)?,
+        None => None,
+    };
     let mut target = Target::find(&session.scenario, session.engine.engine.as_deref())?;
-    if target.scenario.net_mode() == NetMode::Standalone {
-        let has_host = target.scenario.clients.iter().any(|client| client.is_host);
-        let (mode, name) =
-            if has_host { (NetMode::Listen, "listen") } else { (NetMode::Dedicated, "dedicated") };
-        if target.scenario.mode.replace(mode).is_some() {
-            report::say(&format!(
-                "{YELLOW}note:{YELLOW:#} a standalone world has no clients, so this is a {name} server"
-            ));
-        }
-    }
+    ensure_server_mode(&mut target.scenario);
     let plan = plan(target)?;
+    let identity = match stored_identity {
+        Some(identity) => identity,
+        None => new_identity(identity_file)?,
+    };
     let options = ServerOptions {
         listen,
-        identity: kept.map_or_else(|| new_identity(identity_file), Ok)?,
+        identity,
         password,
         clients_max: arguments.max_clients.into(),
         kinds: session.trace.kinds(),
-        end: end(session, &plan),
+        end: end_time(session, &plan),
     };
-    terminal::attend(&plan, Machine::Server, session.trace.format, |controls, sink| {
+    terminal::run_machine(&plan, Machine::Server, session.trace.format, |controls, sink| {
         live::serve(&plan, options, controls, sink)
     })
 }
 
 pub fn client(arguments: &args::ClientArgs) -> Outcome {
     let session = &arguments.session;
-    let (server, password) = (resolve(&arguments.connect, "--connect")?, password(session)?);
+    let server = resolve(&arguments.connect, "--connect")?;
+    let password = password(session)?;
     let mut target = Target::find(&session.scenario, session.engine.engine.as_deref())?;
-    let client = seat(&mut target.scenario, &arguments.name)?;
+    let client = find_or_add_client(&mut target.scenario, &arguments.name)?;
     let plan = plan(target)?;
     let options = ClientOptions {
         server,
@@ -64,11 +67,26 @@ pub fn client(arguments: &args::ClientArgs) -> Outcome {
         password,
         link: Link::PERFECT.changed(arguments.network.change()),
         kinds: session.trace.kinds(),
-        end: end(session, &plan),
+        end: end_time(session, &plan),
     };
-    terminal::attend(&plan, Machine::Client(client), session.trace.format, |controls, sink| {
+    terminal::run_machine(&plan, Machine::Client(client), session.trace.format, |controls, sink| {
         live::join(&plan, options, controls, sink)
     })
+}
+
+/// Turns a standalone scenario into one that clients can join. The user is told only if the
+/// scenario had asked for its mode, and did not just get it by default.
+fn ensure_server_mode(scenario: &mut Scenario) {
+    if scenario.net_mode() != NetMode::Standalone {
+        return;
+    }
+    let has_host = scenario.clients.iter().any(|client| client.is_host);
+    let (mode, name) =
+        if has_host { (NetMode::Listen, "listen") } else { (NetMode::Dedicated, "dedicated") };
+    if scenario.mode.is_some() {
+        report::note(&format!("a standalone world has no clients, so this is a {name} server"));
+    }
+    scenario.mode = Some(mode);
 }
 
 fn plan(target: Target) -> Outcome<Plan> {
@@ -77,29 +95,39 @@ fn plan(target: Target) -> Outcome<Plan> {
     Ok(plan)
 }
 
-fn end(session: &args::SessionArgs, plan: &Plan) -> Time {
+fn end_time(session: &args::SessionArgs, plan: &Plan) -> Time {
     if session.forever { Time::NEVER } else { plan.scenario.duration }
 }
 
 /// The index of the client of this name, which is added if the scenario has none.
-fn seat(scenario: &mut Scenario, name: &str) -> Outcome<usize> {
+fn find_or_add_client(scenario: &mut Scenario, name: &str) -> Outcome<usize> {
     let taken = |by: &str| {
         Err(Failure::Usage(format!("`{name}` is {by} in this scenario: choose another --name")))
     };
     match scenario.clients.iter().position(|client| client.name.value.eq_ignore_ascii_case(name)) {
         Some(index) if scenario.clients[index].is_host => taken("the player at the server"),
         Some(index) => Ok(index),
-        None if scenario.add_client(name).name.value != name => taken("an actor"),
-        None => Ok(scenario.clients.len() - 1),
+        None => {
+            // A new client gets another name than it asks for if an actor has that one.
+            if scenario.add_client(name).name.value != name {
+                return taken("an actor");
+            }
+            Ok(scenario.clients.len() - 1)
+        }
     }
 }
 
+/// The password from the flag, or else from the environment. It is empty if neither has one.
 fn password(session: &args::SessionArgs) -> Outcome<String> {
-    match session.password.clone().map_or_else(|| env::var(PASSWORD_VARIABLE), Ok) {
+    if let Some(password) = &session.password {
+        return Ok(password.clone());
+    }
+    match env::var(PASSWORD_VARIABLE) {
+        Ok(password) => Ok(password),
+        Err(VarError::NotPresent) => Ok(String::new()),
         Err(VarError::NotUnicode(_)) => {
             Err(Failure::Usage(format!("{PASSWORD_VARIABLE} must be UTF-8 text")))
         }
-        password => Ok(password.unwrap_or_default()),
     }
 }
 
@@ -120,7 +148,8 @@ fn resolve(written: &str, flag: &str) -> Outcome<SocketAddr> {
         found.and_then(|all| all.min_by_key(SocketAddr::is_ipv6).ok_or(ErrorKind::NotFound.into()));
     first.map_err(|error| {
         Failure::Usage(format!(
-            "{flag} cannot use `{written}`: {error}. Write HOST:PORT, as in 127.0.0.1:{DEFAULT_PORT}"
+            "{flag} cannot use `{written}`: {error}. \
+             Write HOST:PORT, as in 127.0.0.1:{DEFAULT_PORT}"
         ))
     })
 }
@@ -128,10 +157,13 @@ fn resolve(written: &str, flag: &str) -> Outcome<SocketAddr> {
 /// The identity in a file, or `None` if there is no such file and one of that name may be made.
 fn read_identity(path: &Path) -> Outcome<Option<Identity>> {
     if path.symlink_metadata().is_ok() {
-        let identity = Identity::from_pem(&files::read_up_to(path, IDENTITY_BYTES_MAX)?.text).map_err(|_| {
-            let path = files::shown(path);
-            Failure::Usage(format!("{path} holds no server's key: give --identity a new file's name to have one made"))
-        })?;
+        let pem = files::read_up_to(path, IDENTITY_BYTES_MAX)?;
+        let Ok(identity) = Identity::from_pem(&pem.text) else {
+            return Err(Failure::Usage(format!(
+                "{} holds no server's key: give --identity a new file's name to have one made",
+                files::shown(path)
+            )));
+        };
         return Ok(Some(identity));
     }
     if let Some(input) = output::input_named(path) {

@@ -1,9 +1,14 @@
-//! From a path to a compiled program, or to a plan that is ready to run.
+//! Turns a path into a compiled program, or into a plan that is ready to run.
+//!
+//! It takes two steps. A [`Target`] is a parsed scenario with the [`Inputs`] that it needs, and
+//! finding one compiles nothing. A command can then change the scenario, or group those that need
+//! the same program, before it compiles and plans them.
+//!
+//! A wrong path in an argument is a usage error. One in a scenario is a diagnostic at its line.
 
 use std::path::{Path, PathBuf};
 
 use super::files::{self, Folder};
-use super::report::YELLOW;
 use super::{Failure, Outcome, report};
 use crate::compile::{self, Compiled, Options};
 use crate::disk::{Unusable, split_name};
@@ -16,10 +21,12 @@ use crate::world::Game;
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Inputs {
     pub packages: Vec<Folder>,
+    /// The folder of a game's exported packages, if the scripts are to run on those.
     pub engine: Option<PathBuf>,
 }
 
 impl Inputs {
+    /// Adds packages. One that is reached twice is kept once, with the first name given to it.
     pub fn add(&mut self, packages: impl IntoIterator<Item = Folder>) {
         for package in packages {
             match self.packages.iter_mut().find(|known| known.real_path == package.real_path) {
@@ -40,7 +47,8 @@ impl Inputs {
             .find(|known| is_only || Some(&known.real_path) == there.as_ref())
         else {
             return Err(Failure::Usage(format!(
-                "{} is not one package, so it cannot be called `{name}`: name each in the scenario's `packages`",
+                "{} is not one package, so it cannot be called `{name}`: name each in the \
+                 scenario's `packages`",
                 files::shown(path)
             )));
         };
@@ -48,19 +56,23 @@ impl Inputs {
         Ok(())
     }
 
+    /// Reads and compiles the packages, and prints the compiler's notes. Errors in the scripts are
+    /// no failure here: they are among the result's diagnostics.
     pub fn compile(&self, options: Options) -> Outcome<Compiled> {
         let own = self.packages.iter().map(|own| own.read(true)).collect::<Result<Vec<_>, _>>()?;
-        let mut packages =
-            self.engine.as_deref().map_or(Ok(Vec::new()), |game| Folder::read_game(game, &own))?;
+        let mut packages = match &self.engine {
+            Some(game) => Folder::read_game(game, &own)?,
+            None => Vec::new(),
+        };
         packages.extend(own);
         let compiled = compile::compile(packages, options);
         for note in &compiled.notes {
-            report::say(&format!("{YELLOW}note:{YELLOW:#} {}", printable(note)));
+            report::note(&printable(note));
         }
         Ok(compiled)
     }
 
-    /// The game, and the compiler's warnings.
+    /// Compiles the packages and links them to the engine. Also gives the compiler's warnings.
     pub fn link(&self, options: Options) -> Outcome<(Game, Vec<Diagnostic>)> {
         let Compiled { program, diagnostics, .. } = self.compile(options)?;
         let Some(program) = program else { return Err(diagnostics.into()) };
@@ -80,7 +92,8 @@ pub struct Target {
 }
 
 impl Target {
-    /// A scenario file, a folder with one, or a script. A `NAME=` before it names its package.
+    /// Reads what an argument names: a scenario file, a folder with one, or a script. A `NAME=`
+    /// before the path names its package.
     pub fn find(argument: &Path, engine: Option<&Path>) -> Outcome<Target> {
         let (name, path) = split_argument(argument);
         let mut target = Target::at(path, engine)?;
@@ -92,36 +105,47 @@ impl Target {
 
     fn at(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
         if path.is_dir() {
-            let found = files::scenarios_in(path)?;
-            if found.is_empty() {
-                files::note_misnamed(path)?;
-            }
-            let plain = found.iter().find(|file| {
-                file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("scenario"))
-            });
-            return match (plain, &found[..]) {
-                (Some(file), _) | (None, [file]) => Target::of_scenario(file, engine),
-                (None, []) => Err(Failure::Usage(format!(
-                    "{} has no scenario.toml: write one, or name a .uc file to run one actor",
-                    files::shown(path)
-                ))),
-                (None, [first, ..]) => Err(Failure::Usage(format!(
-                    "{} has several scenarios: name one, as in {}",
-                    files::shown(path),
-                    files::shown(first)
-                ))),
-            };
+            Target::of_folder(path, engine)
+        } else if files::has_extension(path, "uc") {
+            Target::of_script(path, engine)
+        } else {
+            Target::of_scenario(path, engine)
         }
-        if !files::has_extension(path, "uc") {
-            return Target::of_scenario(path, engine);
+    }
+
+    /// Reads the folder's `scenario.toml`, or else its only scenario.
+    fn of_folder(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
+        let found = files::scenarios_in(path)?;
+        if found.is_empty() {
+            files::note_misnamed(path)?;
         }
+        let plain = found.iter().find(|file| {
+            file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("scenario"))
+        });
+        match (plain, &found[..]) {
+            (Some(file), _) | (None, [file]) => Target::of_scenario(file, engine),
+            (None, []) => Err(Failure::Usage(format!(
+                "{} has no scenario.toml: write one, or name a .uc file to run one actor",
+                files::shown(path)
+            ))),
+            (None, [first, ..]) => Err(Failure::Usage(format!(
+                "{} has several scenarios: name one, as in {}",
+                files::shown(path),
+                files::shown(first)
+            ))),
+        }
+    }
+
+    /// Makes up a scenario that places one actor of the script's class.
+    fn of_script(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
         let source = files::read(path)?;
         let class = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let at =
-            source.text.to_ascii_lowercase().find(&format!("class {}", class.to_ascii_lowercase()));
-        let span = at.map_or(Span::default(), |at| {
-            (at + "class ".len()..at + "class ".len() + class.len()).into()
-        });
+        // There is no scenario file for an error to point into, so it points at the class's name.
+        let declaration = format!("class {}", class.to_ascii_lowercase());
+        let span = match source.text.to_ascii_lowercase().find(&declaration) {
+            Some(at) => Span::from(at + "class ".len()..at + declaration.len()),
+            None => Span::default(),
+        };
         let inputs = Inputs {
             packages: Folder::around(files::folder_of(path))?.into_iter().collect(),
             engine: engine.map(Path::to_owned),
@@ -129,6 +153,8 @@ impl Target {
         Ok(Target { scenario: Scenario::of_class(source, class, span), inputs })
     }
 
+    /// Reads a scenario file, and finds the packages that it lists, or else those in its folder.
+    /// An `engine` from the command line overrides the scenario's own.
     pub fn of_scenario(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
         let scenario = Scenario::parse(&files::read(path)?)?;
         let folder = files::folder_of(path);
@@ -150,6 +176,7 @@ impl Target {
                 }
             } else {
                 let found = Folder::all_in(&path)?;
+                // The scenario's own folder may be listed without having any scripts.
                 if found.is_empty() && path != folder.join(".") {
                     errors.push(bad_path(
                         &scenario,
@@ -160,7 +187,9 @@ impl Target {
                 inputs.add(found);
             }
         }
-        if let (None, Some(written)) = (engine, &scenario.engine) {
+        if engine.is_none()
+            && let Some(written) = &scenario.engine
+        {
             let path = folder.join(written.value.replace('\\', "/"));
             if !path.is_dir() {
                 errors.push(no_folder(&scenario, written, &path));
@@ -180,7 +209,8 @@ impl Target {
 fn bad_path(scenario: &Scenario, written: &Spanned<String>, message: String) -> Diagnostic {
     let mut error = Diagnostic::new(Code::ScenarioValue, &scenario.source, written.span, message);
     error.help(
-        "The path is relative to the scenario's own folder. A package is a folder with `*.uc` or `Classes/*.uc`.",
+        "The path is relative to the scenario's own folder. \
+         A package is a folder with `*.uc` or `Classes/*.uc`.",
     );
     error
 }
@@ -188,10 +218,14 @@ fn bad_path(scenario: &Scenario, written: &Spanned<String>, message: String) -> 
 fn no_folder(scenario: &Scenario, written: &Spanned<String>, path: &Path) -> Diagnostic {
     let mut error =
         bad_path(scenario, written, format!("there is no folder {}", files::shown(path)));
-    // In "mods\new" TOML reads a line break, and no error.
+    // TOML takes the `\n` of "mods\new" for a line break without complaint, so the user needs a
+    // hint as to why the path is not what they typed.
     let typed = scenario.source.slice(written.span);
     if typed.starts_with('"') && typed.replace("\\\\", "").contains('\\') {
-        error.help("In double quotes, `\\` starts an escape. Write the path with `/`, or put it in single quotes.");
+        error.help(
+            "In double quotes, `\\` starts an escape. \
+             Write the path with `/`, or put it in single quotes.",
+        );
     }
     error
 }

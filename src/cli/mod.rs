@@ -1,7 +1,15 @@
 //! The `uscript` command: arguments, files, the terminal and reports.
+//!
+//! `args` declares the commands. They are carried out by `new`, `run`, `test`, `watch`, `check`,
+//! `explore` and `live`, and the other modules are what those share. Most start with `load`, which
+//! turns a path into a plan that is ready to run.
+//!
+//! A command returns an [`Outcome`], and [`conclude`] turns that into a last message and an exit
+//! status. Traces and results go to standard output, and what is said about them to standard error.
 
 mod args;
 mod check;
+mod excerpt;
 mod explore;
 mod files;
 mod live;
@@ -10,6 +18,7 @@ mod new;
 mod output;
 mod print;
 mod progress;
+mod replay;
 mod report;
 mod results;
 mod run;
@@ -35,11 +44,11 @@ use args::Command;
 enum Failure {
     /// The scripts or the scenario are at fault, and this says how. Status 1.
     Diagnostics(Vec<Diagnostic>),
-    /// The same, but it has been said already.
+    /// The scripts or the scenario are at fault, and the command has already said how. Status 1.
     Reported,
     /// Wrong usage or unreadable input. Status 2.
     Usage(String),
-    /// Whoever read the output has stopped.
+    /// Whoever read the output has stopped, as `head` does. That is no error, so the status is 0.
     ClosedPipe,
 }
 
@@ -57,7 +66,8 @@ impl From<Unusable> for Failure {
     }
 }
 
-/// For errors in writing to standard output. Those of files say which file.
+/// Takes a bare I/O error for a failure to write to standard output. An error of a file must go
+/// through `files::cannot` instead, which names the file.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Failure {
         if error.kind() == io::ErrorKind::BrokenPipe {
@@ -71,6 +81,7 @@ impl From<io::Error> for Failure {
 /// Runs the `uscript` command with this process's arguments, and gives its exit status.
 pub fn run_command_line() -> ExitCode {
     let command = args::CommandLine::parse().command;
+    // The compiler recurses, and may need more stack than the system gives the main thread.
     let worker = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(move || conclude(dispatch(command)));
@@ -92,7 +103,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Server(arguments) => live::server(&arguments),
         Command::Client(arguments) => live::client(&arguments),
         Command::Completions { shell } => {
-            // It would panic on a closed pipe.
+            // The script is buffered, because clap would panic if it wrote to a closed pipe.
             let mut script = Vec::new();
             clap_complete::generate(
                 shell,
@@ -105,6 +116,7 @@ fn dispatch(command: Command) -> Outcome {
     }
 }
 
+/// Reports a failure that has not been reported yet, and gives the exit status.
 fn conclude(outcome: Outcome) -> ExitCode {
     match outcome {
         Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
@@ -120,13 +132,14 @@ fn conclude(outcome: Outcome) -> ExitCode {
     }
 }
 
-/// A pool of so many threads, or of one for each core, but of no more than there are jobs.
+/// Starts a pool of `threads` threads. By default it has one for each core, or one for each job if
+/// there are fewer jobs.
 fn thread_pool(threads: Option<u16>, jobs: usize) -> Outcome<rayon::ThreadPool> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    // For 0, rayon also heeds its own variable.
-    let usual = if jobs < cores { jobs } else { 0 };
+    // Given 0, rayon starts one thread for each core, unless `RAYON_NUM_THREADS` says otherwise.
+    let default_threads = if jobs < cores { jobs } else { 0 };
     rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.map_or(usual, usize::from))
+        .num_threads(threads.map_or(default_threads, usize::from))
         .stack_size(STACK_BYTES)
         .build()
         .map_err(|error| Failure::Usage(format!("cannot start threads: {error}")))

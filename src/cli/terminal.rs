@@ -18,23 +18,25 @@ use crate::scenario::{Machine, Plan};
 use crate::time::Time;
 use crate::trace::{MissingNatives, printable};
 
+/// The longest typed line that is run.
 const LINE_BYTES_MAX: u64 = 64 << 10;
 
-/// Of a message, which may quote the other side at any length.
+/// A message is cut after this, since it may quote the other machine at any length.
 const MESSAGE_CHARS_MAX: usize = 1000;
 
-/// How long a machine that is to stop waits for its output to be read. It may take twice this to notice.
+/// How long a machine that is to stop waits for its output to be read. The request to stop is
+/// checked only this often, so the whole wait can be twice as long.
 const READER_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Runs `play`, which is one machine of `plan`, on this terminal.
-pub fn attend(
+pub fn run_machine(
     plan: &Plan,
     machine: Machine,
     format: Format,
     play: impl FnOnce(&Controls, Sink<'_>) -> Result<(), LiveError>,
 ) -> Outcome {
     let cannot = |error| Failure::Usage(format!("cannot watch the terminal: {error}"));
-    let controls = controls().map_err(cannot)?;
+    let controls = start_controls().map_err(cannot)?;
     let mut screen = Screen::start(plan, machine, format, controls.stop.clone()).map_err(cannot)?;
     let mut has_failed = false;
     let result = play(&controls, &mut |reports| {
@@ -45,7 +47,7 @@ pub fn attend(
     match result {
         Err(LiveError::Setup(message)) => Err(Failure::Usage(message)),
         Err(LiveError::Ended(message)) => {
-            report::say(&format!("{RED}error:{RED:#} {}", plain(&message)));
+            report::say(&format!("{RED}error:{RED:#} {}", shortened(&message)));
             Err(Failure::Reported)
         }
         _ if has_failed => Err(Failure::Reported),
@@ -56,9 +58,10 @@ pub fn attend(
 
 /// The machine's end of the thread that prints.
 struct Screen {
-    /// Dropped to end the trace.
+    /// Carries reports to the thread. Dropping it tells the thread to end the trace.
     batches: Option<Sender<Vec<LiveReport>>>,
-    /// An answer for each batch, and one for the end of the trace. `None` once nobody is taken to read.
+    /// Says how the printing went: once for each batch, and once for the end of the trace. It is
+    /// `None` once the machine has given up waiting for a reader.
     answers: Option<Receiver<io::Result<()>>>,
     stop: Arc<AtomicBool>,
 }
@@ -70,24 +73,23 @@ impl Screen {
         format: Format,
         stop: Arc<AtomicBool>,
     ) -> io::Result<Screen> {
-        let (machines, end) =
-            (plan.machine_names(), plan.scenario.duration.max(Time::millis(100_000)));
+        let machines = plan.machine_names();
+        // A machine may outlast its scenario, so the column of times has at least three digits.
+        let end = plan.scenario.duration.max(Time::millis(100_000));
         let actors: Vec<String> = plan.variables.iter().map(|(name, _)| name.to_string()).collect();
         let (batches, to_print) = mpsc::channel::<Vec<LiveReport>>();
         let (answer, answers) = mpsc::channel();
         std::thread::Builder::new().spawn(move || {
-            let (mut printer, mut missing) =
-                (Printer::new(format, machines, end), MissingNatives::default());
-            // Lines cannot be held back to measure them, so the column fits the names that every game has.
+            let mut printer = Printer::new(format, machines, end);
+            let mut missing = MissingNatives::default();
+            // Lines cannot be held back to measure them, so the column of actors is fitted to the
+            // scenario's names, and to a long one that every game has.
             printer.fit_actor("PlayerReplicationInfo0");
             for actor in &actors {
                 printer.fit_actor(actor);
             }
             for reports in to_print {
-                let shown = reports
-                    .into_iter()
-                    .try_for_each(|report| show(&mut printer, machine, report, &mut missing));
-                _ = answer.send(shown.and_then(|()| printer.flush()));
+                _ = answer.send(show_batch(&mut printer, machine, reports, &mut missing));
             }
             let finished = printer.finish();
             report::missing_natives(&missing);
@@ -125,6 +127,21 @@ impl Screen {
     }
 }
 
+/// Prints the reports and flushes them, so that they appear as they happen.
+fn show_batch(
+    printer: &mut Printer,
+    machine: Machine,
+    reports: Vec<LiveReport>,
+    missing: &mut MissingNatives,
+) -> io::Result<()> {
+    for report in reports {
+        show(printer, machine, report, missing)?;
+    }
+    printer.flush()
+}
+
+/// Prints a trace event on standard output, or another report on standard error. Missing natives
+/// are only added to `missing`, to be listed at the end.
 fn show(
     printer: &mut Printer,
     machine: Machine,
@@ -137,47 +154,49 @@ fn show(
             missing.merge(&more);
             return Ok(());
         }
-        LiveReport::News(news) => plain(&news),
-        LiveReport::Note(note) => format!("{YELLOW}note:{YELLOW:#} {}", plain(&note)),
+        LiveReport::News(news) => shortened(&news),
+        LiveReport::Note(note) => format!("{YELLOW}note:{YELLOW:#} {}", shortened(&note)),
         LiveReport::Value(value) => format!("= {}", printable(&value)),
         LiveReport::Mistake(error) | LiveReport::Failed(error) => report::render_all(&[*error]),
     };
-    // Where both streams go to one terminal, they keep their order.
+    // The trace is flushed first, so that the two streams keep their order on one terminal.
     printer.flush()?;
     report::say(text.trim_end());
     Ok(())
 }
 
-fn plain(message: &str) -> String {
-    let kept: String = message.chars().take(MESSAGE_CHARS_MAX).collect();
-    printable(&kept).into_owned() + if kept.len() < message.len() { "..." } else { "" }
+fn shortened(message: &str) -> String {
+    report::truncated(message, MESSAGE_CHARS_MAX)
 }
 
-fn controls() -> io::Result<Controls> {
+/// Starts to listen for typed lines and for Ctrl-C.
+fn start_controls() -> io::Result<Controls> {
     let (typed, lines) = mpsc::sync_channel(64);
     std::thread::Builder::new().spawn(move || read_lines(&typed))?;
     Ok(Controls { lines, stop: signals::ask_before_ending()? })
 }
 
-/// Until standard input ends, which the machine does not notice.
-fn read_lines(typed: &SyncSender<String>) -> Option<()> {
+/// Passes on each typed line that is not blank, until standard input ends or the machine stops. The
+/// machine goes on without any input, so it can be run in the background.
+fn read_lines(typed: &SyncSender<String>) -> io::Result<()> {
     let mut input = io::stdin().lock();
     loop {
         let mut bytes = Vec::new();
-        let len = input
-            .by_ref()
-            .take(LINE_BYTES_MAX + 1)
-            .read_until(b'\n', &mut bytes)
-            .ok()
-            .filter(|&len| len > 0)?;
+        let len = input.by_ref().take(LINE_BYTES_MAX + 1).read_until(b'\n', &mut bytes)?;
+        if len == 0 {
+            return Ok(());
+        }
         if len as u64 > LINE_BYTES_MAX && !bytes.ends_with(b"\n") {
             report::say(&format!(
                 "{RED}error:{RED:#} a line of more than {} KiB is not run",
                 LINE_BYTES_MAX >> 10
             ));
-            input.skip_until(b'\n').ok()?;
+            input.skip_until(b'\n')?;
         } else if !bytes.trim_ascii().is_empty() {
-            typed.send(String::from_utf8_lossy(&bytes).into_owned()).ok()?;
+            let line = String::from_utf8_lossy(&bytes).into_owned();
+            if typed.send(line).is_err() {
+                return Ok(());
+            }
         }
     }
 }
