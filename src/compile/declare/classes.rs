@@ -1,10 +1,14 @@
-//! The class tree.
+//! Builds the class tree: makes each class, links it to its parent, and applies its header.
+//!
+//! Invariant: afterwards every class descends from `Object`, whatever the scripts say, so a walk
+//! up the tree always ends. A class whose parent is missing, circular or too deep becomes a child
+//! of `Object`. It and its descendants are marked as unresolved, and later passes skip them.
 
-use super::{Declarer, Part, modifiers};
+use super::{ClassFile, Declarer, modifiers};
 use crate::compile::references::Declaration;
 use crate::compile::unit::file_stem;
 use crate::schema::{Class, ClassId, Flags};
-use crate::source::{Code, Diagnostic, Name, Span};
+use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::{self, Decl};
 
 /// The most ancestors that a class may have; lookups walk them. UT2004's deepest has 12.
@@ -29,25 +33,13 @@ pub fn check_has_class(file: &ast::File, errors: &mut Vec<Diagnostic>) {
     }
 }
 
-impl Declarer<'_, '_> {
-    /// Makes the classes and links them. Gives them with each parent before its children.
-    pub(super) fn class_tree(&mut self) -> Option<Vec<ClassId>> {
+impl<'a> Declarer<'a, '_> {
+    /// Makes the classes and links them. Returns them with each parent before its children.
+    pub(super) fn build_class_tree(&mut self) -> Option<Vec<ClassId>> {
         for class in 0..self.units.len() {
             self.add_class(ClassId(class as u32));
         }
-        let names = self.schema.names.clone();
-        let in_package = |package: &str, class: &str| {
-            self.schema.find_class(Some(names.find(package)?), names.find(class)?, None)
-        };
-        let (object, class, enumeration) =
-            (in_package("Core", "Object"), in_package("Core", "Class"), in_package("Core", "Enum"));
-        let actor = in_package("Engine", "Actor");
-        let (Some(object), Some(class), Some(enumeration)) = (object, class, enumeration) else {
-            return self.lacks("the class `Object`");
-        };
-        let core = &mut self.schema.core;
-        (core.object, core.class, core.enumeration, core.actor) =
-            (object, class, enumeration, actor);
+        self.find_core_classes()?;
         for class in self.schema.class_ids() {
             self.link_parent(class);
         }
@@ -61,21 +53,19 @@ impl Declarer<'_, '_> {
 
     fn add_class(&mut self, id: ClassId) {
         let unit = &self.units[id.0 as usize];
-        let parts = unit.files.iter().enumerate().map(|(index, file)| {
-            let source = file.source.id;
-            self.schema.sources.insert(source, file.source.clone());
-            self.unresolved.names.extend(&file.unparsed_words);
+        let mut files = Vec::new();
+        for (index, tree) in unit.files.iter().enumerate() {
+            let source = tree.source.id;
+            self.schema.sources.insert(source, tree.source.clone());
+            self.unresolved.names.extend(&tree.unparsed_words);
+            let flags = if index > 0 { Flags::ADDITION } else { Flags::empty() };
+            files.push(ClassFile { class: id, source, flags });
+        }
+        self.files.push(files);
 
-            Part {
-                class: id,
-                source,
-                flags: if index > 0 { Flags::ADDITION } else { Flags::empty() },
-            }
-        });
-        let parts: Vec<Part> = parts.collect();
-        let (part, header) = (parts[0], unit.file().class());
-        self.parts.push(parts);
-        let origin = part.origin(header.map_or(Span::default(), |header| header.name.span));
+        let file = self.main_file(id);
+        let header = self.header(id);
+        let origin = file.origin(header.map_or(Span::default(), |header| header.name.span));
         self.schema.classes.push(Class {
             name: unit.name,
             package: unit.package,
@@ -84,103 +74,93 @@ impl Declarer<'_, '_> {
             ..Class::default()
         });
         check_has_class(unit.file(), self.errors);
-        // A game's own classes stay usable, since their errors are not shown.
-        if unit.file().is_partial
-            && unit.own
-            && unit.file().class().is_some_and(|header| header.parent.is_some())
-        {
+        // Only the user's classes are given up when some of their text is unreadable. A game's
+        // stay usable, since their errors are not shown.
+        let has_parent = header.is_some_and(|header| header.parent.is_some());
+        if unit.file().is_partial && unit.own && has_parent {
             self.unresolved.classes.insert(id);
         }
-        let stem = file_stem(&unit.file().source.path);
-        let mut headers =
-            unit.file().decls.iter().filter_map(|decl| {
-                if let Decl::Class(class) = decl { Some(class.name) } else { None }
-            });
-        if let Some(name) = headers.next().filter(|name| name.name != unit.name) {
-            let spelling = self.spelling(part, name);
-            self.unresolved.names.insert(name.name);
-            self.error(
-                part,
-                Code::ClassName,
-                name.span,
-                format!("the class `{spelling}` is in the file of `{stem}`"),
-            )
-            .help(format!("Rename the class to `{stem}`, or the file to `{spelling}.uc`."));
-        }
-        if let Some(second) = headers.next() {
-            self.unresolved.names.insert(second.name);
-            self.error(
-                part,
-                Code::ClassName,
-                second.span,
-                "this file already has a class".to_owned(),
-            );
-        }
+        self.check_header_names(id);
         match self.schema.find_class(Some(unit.package), unit.name, None) {
             Some(first) => {
-                let first = self.schema[self.schema[first].origin.source].path.clone();
-                self.error(
-                    part,
-                    Code::Duplicate,
-                    origin.span,
-                    format!("the package already has a class `{stem}`, in {first}"),
-                );
+                let stem = file_stem(&unit.file().source.path);
+                let first = &self.schema[self.schema[first].origin.source].path;
+                let message = format!("the package already has a class `{stem}`, in {first}");
+                self.error(file, Code::Duplicate, origin.span, message);
             }
             None => self.schema.classes_by_name.entry(unit.name).or_default().push(id),
         }
     }
 
-    fn header(&self, class: ClassId) -> (Part, Option<&'_ ast::ClassDecl>) {
-        (self.parts[class.0 as usize][0], self.units[class.0 as usize].file().class())
+    /// Checks that the class is named after its file, and is alone in it. A refused name is marked
+    /// as unresolved, so that its uses are not reported as well.
+    fn check_header_names(&mut self, class: ClassId) {
+        let unit = &self.units[class.0 as usize];
+        let file = self.main_file(class);
+        let mut names = unit.file().decls.iter().filter_map(|decl| match decl {
+            Decl::Class(header) => Some(header.name),
+            _ => None,
+        });
+        if let Some(first) = names.next()
+            && first.name != unit.name
+        {
+            self.unresolved.names.insert(first.name);
+            let stem = file_stem(&unit.file().source.path);
+            let spelling = self.spelling(file, first);
+            let message = format!("the class `{spelling}` is in the file of `{stem}`");
+            self.error(file, Code::ClassName, first.span, message)
+                .help(format!("Rename the class to `{stem}`, or the file to `{spelling}.uc`."));
+        }
+        if let Some(second) = names.next() {
+            self.unresolved.names.insert(second.name);
+            self.error(file, Code::ClassName, second.span, "this file already has a class");
+        }
     }
 
-    /// Makes `class` a child of `Object`, about which nothing more is said.
+    fn header(&self, class: ClassId) -> Option<&'a ast::ClassDecl> {
+        self.units[class.0 as usize].file().class()
+    }
+
+    /// Makes `class` an unresolved child of `Object`, because its real parent cannot be used.
     fn orphan(&mut self, class: ClassId) {
         self.schema[class].parent = Some(self.schema.core.object);
         self.unresolved.classes.insert(class);
+    }
+
+    fn has_unresolved_parent(&self, class: ClassId) -> bool {
+        self.schema[class].parent.is_some_and(|parent| self.unresolved.classes.contains(&parent))
     }
 
     fn link_parent(&mut self, class: ClassId) {
         if class == self.schema.core.object {
             return;
         }
-        let part = self.header(class).0;
-        let Some(header) = self.units[class.0 as usize].file().class() else {
-            return self.orphan(class);
-        };
+        let file = self.main_file(class);
+        let Some(header) = self.header(class) else { return self.orphan(class) };
         let Some(written) = &header.parent else {
-            self.error(
-                part,
-                Code::BadDeclaration,
-                header.name.span,
-                "every class but `Object` extends another".to_owned(),
-            )
-            .help(
+            let message = "every class but `Object` extends another";
+            self.error(file, Code::BadDeclaration, header.name.span, message).help(
                 "Add `extends Actor`, or `extends Object` for something that is not in the world.",
             );
             return self.orphan(class);
         };
-        let mut parent =
-            self.scope(part).class_named(written.scope.map(|scope| scope.name), written.name);
+        let package = written.scope.map(|scope| scope.name);
+        let Some(mut parent) = self.scope(file).class_named(package, written.name) else {
+            return self.orphan(class);
+        };
         // `class Trigger extends Trigger;` in another package means the one that it hides.
-        if parent == Some(class) {
-            parent = self.schema.classes_by_name[&written.name.name]
-                .iter()
-                .copied()
-                .rfind(|&other| other != class)
-                .or(parent);
+        if parent == class {
+            let namesakes = &self.schema.classes_by_name[&written.name.name];
+            parent = namesakes.iter().copied().rfind(|&other| other != class).unwrap_or(class);
         }
-        match parent {
-            Some(parent) => {
-                self.schema[class].parent = Some(parent);
-                self.refer(part, written.name, Declaration::Class(parent));
-            }
-            None => self.orphan(class),
-        }
+        self.schema[class].parent = Some(parent);
+        self.refer(file, written.name, Declaration::Class(parent));
     }
 
+    /// Reports and cuts each cycle of inheritance. A walk goes up from each class until it meets
+    /// one that has been visited. If that was by the same walk, the walk has gone round a cycle.
     fn break_cycles(&mut self) {
-        // For each class, the class from which the walk that first reached it began.
+        // For each class, where the latest walk that reached it began.
         let mut reached_from = vec![None; self.schema.classes.len()];
         for start in self.schema.class_ids() {
             let mut next = Some(start);
@@ -200,14 +180,14 @@ impl Declarer<'_, '_> {
     }
 
     fn refuse_parent(&mut self, class: ClassId, code: Code, message: String) {
-        let (part, header) = self.header(class);
-        let span = header
-            .and_then(|header| header.parent.as_ref())
-            .map_or(Span::default(), |parent| parent.span);
-        self.error(part, code, span, message);
+        let written = self.header(class).and_then(|header| header.parent.as_ref());
+        let span = written.map_or(Span::default(), |parent| parent.span);
+        self.error(self.main_file(class), code, span, message);
         self.orphan(class);
     }
 
+    /// Numbers the classes in preorder, and returns them in that order. A class and its descendants
+    /// then have consecutive numbers, so a test of descent is a test of a range.
     fn number_subtrees(&mut self) -> Vec<ClassId> {
         let mut children = vec![Vec::new(); self.schema.classes.len()];
         for class in self.schema.class_ids() {
@@ -219,28 +199,23 @@ impl Declarer<'_, '_> {
         let mut pending = vec![(self.schema.core.object, 0)];
         while let Some((class, depth)) = pending.pop() {
             if depth > ANCESTORS_MAX {
-                if self.schema[class]
-                    .parent
-                    .is_some_and(|parent| !self.unresolved.classes.contains(&parent))
-                {
-                    self.refuse_parent(
-                        class,
-                        Code::TooLarge,
-                        format!("a class has at most {ANCESTORS_MAX} ancestors"),
-                    );
+                // Only the first class that is too deep is reported, not each of its descendants.
+                if !self.has_unresolved_parent(class) {
+                    let message = format!("a class has at most {ANCESTORS_MAX} ancestors");
+                    self.refuse_parent(class, Code::TooLarge, message);
                 }
                 self.orphan(class);
-            } else if self.schema[class]
-                .parent
-                .is_some_and(|parent| self.unresolved.classes.contains(&parent))
-            {
+            } else if self.has_unresolved_parent(class) {
                 self.unresolved.classes.insert(class);
             }
-            self.schema[class].subtree = order.len() as u32..order.len() as u32 + 1;
+            let number = order.len() as u32;
+            self.schema[class].subtree = number..number + 1;
             order.push(class);
-            pending
-                .extend(children[class.0 as usize].iter().rev().map(|&child| (child, depth + 1)));
+            for &child in children[class.0 as usize].iter().rev() {
+                pending.push((child, depth + 1));
+            }
         }
+        // Children come first here, so each range is complete before it extends its parent's.
         for &class in order.iter().rev() {
             if let Some(parent) = self.schema[class].parent {
                 self.schema[parent].subtree.end =
@@ -250,26 +225,24 @@ impl Declarer<'_, '_> {
         order
     }
 
+    /// Applies the modifiers and the `within` clause. Subclasses inherit `instanced` and `within`.
     fn apply_header(&mut self, class: ClassId) {
-        let part = self.header(class).0;
-        let Some(header) = self.units[class.0 as usize].file().class() else { return };
-        let mut scope = self.scope(part);
+        let file = self.main_file(class);
+        let Some(header) = self.header(class) else { return };
+        let mut scope = self.scope(file);
         let flags = scope.flags(&header.modifiers, modifiers::CLASS, "a class");
-        let within = header.within.map(|within| scope.class_named(None::<Name>, within));
+        let within = header.within.and_then(|within| scope.class_named(None, within));
+        let is_within_unknown = header.within.is_some() && within.is_none();
         let parent = self.schema[class].parent.map(|parent| &self.schema[parent]);
         let inherited = parent.map_or(Flags::empty(), |parent| parent.flags & Flags::INSTANCED);
-        self.schema[class].within = within.flatten().or(parent.and_then(|parent| parent.within));
+        self.schema[class].within = within.or(parent.and_then(|parent| parent.within));
         self.schema[class].flags = flags | inherited;
         if flags.contains(Flags::INSTANCED) {
             for ancestor in self.schema.ancestry(class).collect::<Vec<_>>() {
                 self.schema[ancestor].instanced_below = true;
             }
         }
-        if within == Some(None)
-            || self.schema[class]
-                .parent
-                .is_some_and(|parent| self.unresolved.classes.contains(&parent))
-        {
+        if is_within_unknown || self.has_unresolved_parent(class) {
             self.unresolved.classes.insert(class);
         }
     }
