@@ -21,7 +21,8 @@ const SIMPLE_TYPES: [Name; 9] = [
     Name::ARRAY,
 ];
 
-/// Each undeclared type, with the package of the first class that uses it.
+/// Each undeclared type, with the package of the first class that uses it. `is_games` says
+/// whether a class is one of the game's.
 pub fn undeclared_types(
     units: &[Unit],
     is_games: impl Fn(&Unit) -> bool,
@@ -44,6 +45,7 @@ pub fn undeclared_types(
             add_used_types(decl, &mut used);
         }
         for written in used {
+            // Of `array<class<Thing>>`, only `Thing` needs a declaration.
             let innermost =
                 std::iter::successors(Some(written), |outer| outer.argument.as_deref()).last();
             if let Some(TypeRef { scope: None, name, .. }) = innermost
@@ -64,7 +66,9 @@ fn is_native(unit: &Unit) -> bool {
 
 fn add_declared_types(decl: &Decl, declared: &mut Set<Name>) {
     match decl {
-        Decl::Enum(enumeration) => _ = declared.insert(enumeration.name.name),
+        Decl::Enum(enumeration) => {
+            declared.insert(enumeration.name.name);
+        }
         Decl::Struct(structure) => {
             declared.insert(structure.name.name);
             for inner in &structure.decls {

@@ -7,7 +7,7 @@ use crate::syntax::ast;
 pub struct Unit {
     pub package: Name,
     pub name: Name,
-    /// It is in one of the user's packages.
+    /// Whether it is in one of the user's packages.
     pub own: bool,
     /// The class's file, then any with our additions to it.
     pub files: Vec<ast::File>,
