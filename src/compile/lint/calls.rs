@@ -1,26 +1,30 @@
 //! The rules about calls that a client skips, or that run on one machine too many.
+//!
+//! A proxy runs only `simulated` functions. A call of any other does nothing there and gives the
+//! zero value, unless a replication statement sends it to the server.
 
 use super::Rules;
 use super::classes::ByClass;
-use super::facts::Act;
+use super::facts::Operation;
 use super::guards::{Machines, ROLE_NONE};
 use crate::compile::tree::Dispatch;
 use crate::schema::{ClassId, Flags, FuncId, Type};
 use crate::source::{Code, Set};
 
 impl Rules<'_> {
+    /// Warns of a function that is named like `ServerFire` and that a client calls, but that no
+    /// replication statement lists.
     pub(super) fn unlisted_rpc(&mut self) {
         let (schema, classes, is_client_code) = (self.schema, self.classes, self.is_client_code());
+        let may_run_on_client = |id| is_client_code(id) || schema[id].flags.contains(Flags::EXEC);
         let mut reported = Set::default();
-        for (caller, fact) in
-            self.facts_of(|id| is_client_code(id) || schema[id].flags.contains(Flags::EXEC))
-        {
-            let Act::CallServer(callee) = fact.act else { continue };
-            // In a state, the call names that state's override.
-            let id = std::iter::successors(Some(callee), |&id| schema[id].overrides)
-                .last()
-                .unwrap_or(callee);
-            let (first, source) = (&schema[id], &schema[schema[caller].origin.source]);
+        for (caller, fact) in self.facts_of(may_run_on_client) {
+            let Operation::CallServer(callee) = fact.operation else { continue };
+            // In a state, the call names that state's override, but it is the first declaration
+            // that would have to be listed.
+            let overridden = std::iter::successors(Some(callee), |&id| schema[id].overrides);
+            let id = overridden.last().unwrap_or(callee);
+            let first = &schema[id];
             if first.class == schema[caller].class
                 && (classes.is_proxy(first.class)
                     || classes.is_a(first.class, self.engine.player_controller))
@@ -33,12 +37,21 @@ impl Rules<'_> {
                     "`{name}` is not replicated, so a client's call of it never reaches the server"
                 );
                 self.warn_at(Code::UnlistedRpc, first.origin, message)
-                    .note(source, fact.span, "a client calls it here")
-                    .help(format!("Add `reliable if (Role < ROLE_Authority) {name};` to the replication block."));
+                    .note(
+                        &schema[schema[caller].origin.source],
+                        fact.span,
+                        "a client calls it here",
+                    )
+                    .help(format!(
+                        "Add `reliable if (Role < ROLE_Authority) {name};` \
+                         to the replication block."
+                    ));
             }
         }
     }
 
+    /// Warns of an override that calls a simulated `Super` function but is not simulated itself,
+    /// so that clients lose what the parent did for them.
     pub(super) fn override_drops_simulated(&mut self) {
         let (schema, facts, engine) = (self.schema, self.facts, self.engine);
         let works_on_client = |id: FuncId| {
@@ -55,8 +68,8 @@ impl Rules<'_> {
             {
                 continue;
             }
-            let super_call = facts[id].facts.iter().find_map(|fact| match fact.act {
-                Act::Call(base, Dispatch::Super)
+            let super_call = facts[id].facts.iter().find_map(|fact| match fact.operation {
+                Operation::Call(base, Dispatch::Super)
                     if schema[base].name == function.name && works_on_client(base) =>
                 {
                     Some((base, fact.span))
@@ -64,9 +77,11 @@ impl Rules<'_> {
                 _ => None,
             });
             if let Some((base, span)) = super_call {
-                let (name, base) = (self.spelling(function.origin), schema.function_path(base));
+                let name = self.spelling(function.origin);
+                let base = schema.function_path(base);
                 let message = format!(
-                    "`{name}` is not simulated, so a client skips it, and with it the simulated `{base}`"
+                    "`{name}` is not simulated, so a client skips it, \
+                     and with it the simulated `{base}`"
                 );
                 self.warn_at(Code::OverrideDropsSimulated, function.origin, message).note(
                     &schema[function.origin.source],
@@ -77,14 +92,15 @@ impl Rules<'_> {
         }
     }
 
+    /// Warns where client code uses the result of a function that a proxy skips.
     pub(super) fn non_simulated_result(&mut self) {
         let (schema, classes) = (self.schema, self.classes);
         for (function, fact) in self.client_and_hud_facts() {
-            let Act::UseResult(other, callee) = fact.act else { continue };
+            let Operation::UseResult(other, callee) = fact.operation else { continue };
             let class = other.unwrap_or(schema[function].class);
             if classes.is_proxy(class) && !classes.is_pawn(class) && !self.facts[callee].is_empty {
-                let (name, returns) =
-                    (self.spelling(schema[callee].origin), schema[callee].returns);
+                let name = self.spelling(schema[callee].origin);
+                let returns = schema[callee].returns;
                 let zero = match returns {
                     Type::Bool => "`False`",
                     Type::String | Type::Name => "nothing",
@@ -102,39 +118,46 @@ impl Rules<'_> {
         }
     }
 
+    /// Warns of a `Spawn` of a replicated class that both a client and the server run.
     pub(super) fn double_spawn(&mut self) {
         let (schema, facts, classes) = (self.schema, self.facts, self.classes);
         let set_remote_role = ByClass::marking(schema, facts.set_remote_role.iter().copied());
-        let is_sent = |class: ClassId| {
+        // A class that assigns its own `RemoteRole` may be turning replication off.
+        let is_replicated = |class: ClassId| {
             classes.default(class, Some(self.engine.remote_role)) != ROLE_NONE
                 && classes
                     .below_actor(class)
                     .all(|class| set_remote_role.of(schema, class).next().is_none())
         };
-        let spawns = self.client_facts().filter_map(|(function, fact)| match fact.act {
-            Act::Spawn(class) if !facts[function].unlinks_another && is_sent(class) => {
-                Some((function, fact, class))
+        let mut spawns = Vec::new();
+        for (function, fact) in self.client_facts() {
+            if let Operation::Spawn(class) = fact.operation
+                && !facts[function].unlinks_other_actor
+                && is_replicated(class)
+            {
+                spawns.push((function, fact, class));
             }
-            _ => None,
-        });
-        let spawns: Vec<_> = spawns.collect();
+        }
+        // Without a candidate, the three searches below can be saved.
         if spawns.is_empty() {
             return;
         }
         // A predicted spawn gives way to the server's twin, so it leaves one actor.
         let client = self.graph.unpredicted_client_code();
         let servers = [Machines::DEDICATED, Machines::LISTEN]
-            .map(|one| (one, self.graph.server_code(one, self.client)));
+            .map(|server| (server, self.graph.server_code(server, self.client)));
         for (function, fact, class) in spawns {
-            if client.runs(function)
-                && servers.iter().any(|(one, code)| fact.on.contains(*one) && code.runs(function))
-            {
+            let runs_on_server = servers
+                .iter()
+                .any(|(server, code)| fact.on.contains(*server) && code.runs(function));
+            if client.runs(function) && runs_on_server {
                 let name = self.spelling(schema[class].origin);
                 let message = format!(
                     "a client gets two of `{name}`: the one that it spawns here, and the server's"
                 );
                 self.warn(Code::DoubleSpawn, function, fact.span, message).help(format!(
-                    "Spawn it under `if (Role == ROLE_Authority)`, or give `{name}` the default `RemoteRole=ROLE_None`."
+                    "Spawn it under `if (Role == ROLE_Authority)`, \
+                     or give `{name}` the default `RemoteRole=ROLE_None`."
                 ));
             }
         }

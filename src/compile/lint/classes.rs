@@ -1,6 +1,9 @@
-//! What kind of class each is, by its ancestors and its defaults.
+//! Tells what kind of actor a class makes, from its ancestors and its defaults.
+//!
+//! The main question is whether it is a proxy class: one whose actors have copies on clients that
+//! run only simulated code. [`ByClass`] lets a rule ask about a class's ancestors and subclasses.
 
-use super::engine::Engine;
+use super::engine::EngineItems;
 use super::guards::{ROLE_DUMB_PROXY, ROLE_SIMULATED_PROXY};
 use crate::compile::unit::Unit;
 use crate::heap::Heap;
@@ -11,25 +14,26 @@ use crate::syntax::defaults::Line;
 
 pub struct Classes<'a> {
     schema: &'a Schema,
-    engine: &'a Engine,
+    engine: &'a EngineItems,
     image: &'a Heap,
-    /// By [`ClassId`].
+    /// Whether each class is a proxy class, indexed by [`ClassId`].
     proxies: Vec<bool>,
 }
 
 impl<'a> Classes<'a> {
     pub fn new(
         schema: &'a Schema,
-        engine: &'a Engine,
+        engine: &'a EngineItems,
         units: &[Unit],
         image: &'a Heap,
     ) -> Classes<'a> {
         let mut classes = Classes { schema, engine, image, proxies: Vec::new() };
-        let networked: Vec<bool> = units.iter().map(speaks_of_network).collect();
+        let networked: Vec<bool> = units.iter().map(mentions_network).collect();
         let is_proxy = |class: ClassId| {
             let has_copies = match classes.default(class, Some(engine.remote_role)) {
                 ROLE_SIMULATED_PROXY => true,
-                // It is `Actor`'s own default, so most classes that have it never gave it a thought.
+                // This is `Actor`'s own default, so it counts only if the class or an ancestor
+                // shows that it was written with a network in mind.
                 ROLE_DUMB_PROXY => {
                     classes.below_actor(class).any(|class| networked[class.0 as usize])
                 }
@@ -53,7 +57,7 @@ impl<'a> Classes<'a> {
         self.is_a(class, self.engine.hud) || self.is_a(class, self.engine.score_board)
     }
 
-    /// Its owner's copy is autonomous, and runs all of its code.
+    /// Several rules excuse a pawn, since its owner's copy is autonomous and runs all of its code.
     pub fn is_pawn(&self, class: ClassId) -> bool {
         self.is_a(class, self.engine.pawn)
     }
@@ -84,14 +88,18 @@ impl<'a> Classes<'a> {
 }
 
 /// Whether a class has a replication block, or sets `RemoteRole` in its defaults.
-fn speaks_of_network(unit: &Unit) -> bool {
+fn mentions_network(unit: &Unit) -> bool {
     let file = unit.file();
-    let sets_remote_role = |line: &Line| matches!(line, Line::Assign { name, .. } if file.source.slice(*name).eq_ignore_ascii_case("RemoteRole"));
+    let sets_remote_role = |line: &Line| match line {
+        Line::Assign { name, .. } => file.source.slice(*name).eq_ignore_ascii_case("RemoteRole"),
+        Line::Object { .. } => false,
+    };
     file.decls.iter().any(|decl| matches!(decl, Decl::Replication(_)))
         || file.defaults.iter().any(sets_remote_role)
 }
 
-/// Things that belong to classes, in the order of the class tree, so that a subtree's lie together.
+/// A multimap from classes to items. It is sorted by each class's position in the class tree, so
+/// the items of all subclasses of a class are adjacent, and a binary search finds them.
 pub struct ByClass<T> {
     items: Vec<(u32, T)>,
 }
@@ -104,24 +112,20 @@ impl<T: Copy> ByClass<T> {
         ByClass { items }
     }
 
-    /// Those of `class` itself.
+    /// The items of `class` itself.
     pub fn of(&self, schema: &Schema, class: ClassId) -> impl Iterator<Item = T> + use<'_, T> {
         self.between(schema[class].subtree.start, schema[class].subtree.start + 1)
     }
 
-    /// Those of its subclasses.
+    /// The items of its subclasses, at any depth.
     pub fn below(&self, schema: &Schema, class: ClassId) -> impl Iterator<Item = T> + use<'_, T> {
         self.between(schema[class].subtree.start + 1, schema[class].subtree.end)
     }
 
     /// Whether the class, an ancestor or a subclass has one.
-    pub fn in_line_of(&self, schema: &Schema, class: ClassId) -> bool {
-        schema
-            .ancestry(class)
-            .flat_map(|class| self.of(schema, class))
-            .chain(self.below(schema, class))
-            .next()
-            .is_some()
+    pub fn any_in_lineage(&self, schema: &Schema, class: ClassId) -> bool {
+        schema.ancestry(class).any(|class| self.of(schema, class).next().is_some())
+            || self.below(schema, class).next().is_some()
     }
 
     fn between(&self, start: u32, end: u32) -> impl Iterator<Item = T> + use<'_, T> {
@@ -134,6 +138,7 @@ impl<T: Copy> ByClass<T> {
 }
 
 impl ByClass<()> {
+    /// A plain set of classes.
     pub fn marking(schema: &Schema, classes: impl IntoIterator<Item = ClassId>) -> ByClass<()> {
         ByClass::new(schema, classes.into_iter().map(|class| (class, ())))
     }

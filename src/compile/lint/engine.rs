@@ -1,4 +1,6 @@
-//! The engine's declarations that the rules speak of, found by name in ours or in a game's.
+//! The engine's declarations that the rules are about.
+//!
+//! They are looked up by name, once, so the rules work on a game's `Engine` as well as on ours.
 
 use crate::schema::{ClassId, FieldId, FuncId, Function, FunctionKind, Schema};
 use crate::source::Name;
@@ -22,8 +24,9 @@ const ROUTINE: [&str; 9] = [
 /// The events by which a client hears of an update.
 const NOTIFICATIONS: [&str; 3] = ["PostNetReceive", "ClientTrigger", "ReplicatedEvent"];
 
-/// Whatever is optional here, some engine may lack.
-pub struct Engine {
+/// The classes, variables, functions and names that the rules know. A game's engine may lack any
+/// that is optional, which then matches nothing.
+pub struct EngineItems {
     pub actor: ClassId,
     pub pawn: Option<ClassId>,
     pub controller: Option<ClassId>,
@@ -60,8 +63,8 @@ pub struct Engine {
     notifications: Vec<Name>,
 }
 
-impl Engine {
-    pub fn find(schema: &Schema) -> Option<Engine> {
+impl EngineItems {
+    pub fn find(schema: &Schema) -> Option<EngineItems> {
         let name = |text: &str| schema.names.find(text);
         let names = |texts: &[&str]| texts.iter().filter_map(|text| name(text)).collect();
         let class = |text: &str| schema.find_class(Some(name("Engine")?), name(text)?, None);
@@ -69,7 +72,7 @@ impl Engine {
         let of_actor = |text: &str| schema.find_field(actor, name(text)?);
         let of_level = |text: &str| schema.find_field(class("LevelInfo")?, name(text)?);
         let function = |text: &str| schema.find_function(actor, name(text)?);
-        Some(Engine {
+        Some(EngineItems {
             actor,
             pawn: class("Pawn"),
             controller: class("Controller"),
@@ -108,7 +111,7 @@ impl Engine {
         is_among(function, &self.start_up)
     }
 
-    /// Whether the server and a client each start it by themselves.
+    /// Whether the engine runs it on the server and on each client, without a script calling it.
     pub fn runs_unprompted(&self, function: &Function) -> bool {
         function.kind == FunctionKind::StateCode
             || self.is_start_up(function)
@@ -128,7 +131,8 @@ impl Engine {
     }
 }
 
-/// State code has the name of its state, which may be any.
+/// Whether it is a function with one of `names`. The kind matters because state code is named after
+/// its state, and a state may be called `Timer`.
 fn is_among(function: &Function, names: &[Name]) -> bool {
     function.kind == FunctionKind::Function && names.contains(&function.name)
 }

@@ -1,4 +1,7 @@
 //! The rules about events and state code that are written for a client, and never run on one.
+//!
+//! Each rule looks for a sign that code is meant for clients, such as its name or `simulated`, and
+//! then for the missing piece that would make the engine run it there.
 
 use super::Rules;
 use super::classes::ByClass;
@@ -7,6 +10,8 @@ use crate::schema::{Flags, FunctionKind};
 use crate::source::{Code, Set};
 
 impl Rules<'_> {
+    /// Warns of a `PostNetReceive` in a class whose `bNetNotify` is never true: not by its own
+    /// default, nor by that of a subclass, nor by an assignment.
     pub(super) fn missing_net_notify(&mut self) {
         let (schema, engine, classes) = (self.schema, self.engine, self.classes);
         let is_on = |class| classes.default(class, engine.net_notify) != 0;
@@ -19,7 +24,7 @@ impl Rules<'_> {
                 && schema.is_actor(class)
                 && !is_on(class)
                 && by_default.below(schema, class).next().is_none()
-                && !in_code.in_line_of(schema, class)
+                && !in_code.any_in_lineage(schema, class)
             {
                 let message =
                     "`bNetNotify` is false, so a client never calls `PostNetReceive`".to_owned();
@@ -28,9 +33,11 @@ impl Rules<'_> {
         }
     }
 
+    /// Warns of a function that the server prompts a client to run, but that is not simulated.
     pub(super) fn non_simulated_receiver(&mut self) {
         for id in self.own_functions() {
             let function = &self.schema[id];
+            // A replicated function may be meant for a pawn's autonomous copy, or for the server.
             let may_run_elsewhere = function.rule.is_some()
                 && (self.classes.is_pawn(function.class)
                     || self.graph.senders(id).contains(Machines::CLIENT));
@@ -43,28 +50,32 @@ impl Rules<'_> {
         }
     }
 
+    /// Warns of state code that is not simulated, in a state that client code enters by name. The
+    /// state that an actor starts in counts only if its code asks for the local player.
     pub(super) fn non_simulated_state(&mut self) {
         let (schema, classes) = (self.schema, self.classes);
         let named: Set<_> = self.client.states.iter().copied().collect();
         let proxies = schema.class_ids().filter(|&class| classes.is_proxy(class));
         let first: Set<_> = proxies.filter_map(|class| classes.first_state(class)).collect();
         for id in self.own_functions().filter(|&id| schema[id].kind == FunctionKind::StateCode) {
-            let Some(state) = schema[id].state.filter(|_| self.is_skipped_on_proxy(id)) else {
-                continue;
-            };
+            let Some(state) = schema[id].state else { continue };
             let is_named = named.contains(&state);
-            if !(is_named || (first.contains(&state) && self.facts[id].asks_for_local_player)) {
+            let is_meant_for_client =
+                is_named || (first.contains(&state) && self.facts[id].asks_for_local_player);
+            if !is_meant_for_client || !self.is_skipped_on_proxy(id) {
                 continue;
             }
             let how = if is_named { "enters" } else { "starts in" };
             let name = self.spelling(schema[id].origin);
             let message = format!(
-                "a client {how} `{name}`, but the state is not simulated, so its code never runs there"
+                "a client {how} `{name}`, but the state is not simulated, \
+                 so its code never runs there"
             );
             self.warn_at(Code::NonSimulatedState, schema[id].origin, message);
         }
     }
 
+    /// Warns of a simulated `Timer` whose timer only the server starts.
     pub(super) fn server_only_timer(&mut self) {
         let (schema, classes) = (self.schema, self.classes);
         let started = ByClass::marking(schema, self.facts.start_timer.iter().copied());
@@ -76,10 +87,11 @@ impl Rules<'_> {
                 && function.flags.contains(Flags::SIMULATED)
                 && classes.is_proxy(class)
                 && !classes.is_pawn(class)
-                && started.in_line_of(schema, class)
-                && !started_on_client.in_line_of(schema, class)
+                && started.any_in_lineage(schema, class)
+                && !started_on_client.any_in_lineage(schema, class)
             {
-                let message = "`Timer` is simulated, but a client never starts its timer, so it never runs there";
+                let message = "`Timer` is simulated, but a client never starts its timer, \
+                               so it never runs there";
                 self.warn_at(Code::ServerOnlyTimer, function.origin, message.to_owned());
             }
         }

@@ -1,4 +1,7 @@
-//! What is kept of the bodies, once their trees are gone.
+//! The summary of all bodies that the rules work from.
+//!
+//! `gather` fills it in, one body at a time. Each body keeps a list of the operations that matter
+//! on a network, with the machines that can reach each. Writes are also summed up by variable.
 
 use std::ops::Index;
 
@@ -9,43 +12,49 @@ use crate::source::{Name, Span};
 
 #[derive(Default)]
 pub struct Facts {
-    /// By [`FuncId`].
-    pub bodies: Vec<Body>,
-    /// By [`FieldId`].
+    /// Indexed by [`FuncId`].
+    pub bodies: Vec<BodyFacts>,
+    /// Indexed by [`FieldId`].
     pub writes: Vec<Writes>,
     /// The classes whose `bNetNotify` some code may set to true.
     pub set_net_notify: Vec<ClassId>,
     /// The classes that assign their own `RemoteRole`.
     pub set_remote_role: Vec<ClassId>,
-    /// The classes that start their timer anywhere, and those whose timer a client may be the first to start.
+    /// The classes that start their own timer, on any machine.
     pub start_timer: Vec<ClassId>,
+    /// The classes whose timer a client may start. A `Timer` that restarts itself does not count.
     pub start_timer_on_client: Vec<ClassId>,
 }
 
+/// What one function, or the code of one state, does.
 #[derive(Clone, Default)]
-pub struct Body {
-    /// It is missing, has no statement, or only returns the zero value.
+pub struct BodyFacts {
+    /// The body is missing, has no statement, or only returns the zero value.
     pub is_empty: bool,
     /// In the order of evaluation.
     pub facts: Vec<Fact>,
-    /// For the condition of a replication statement: where it may hold.
-    pub holds_on: Machines,
+    /// For the condition of a replication statement: the machines on which it may be true.
+    pub may_hold_on: Machines,
+    /// The body calls `GetLocalPlayerController`, which suggests that it is meant for clients.
     pub asks_for_local_player: bool,
-    /// It assigns `RemoteRole` or `bTearOff` through a reference.
-    pub unlinks_another: bool,
+    /// The body assigns `RemoteRole` or `bTearOff` through a reference, so it may be keeping an
+    /// actor that it spawns from being replicated.
+    pub unlinks_other_actor: bool,
 }
 
+/// One operation at one place in a body.
 #[derive(Clone, Copy)]
 pub struct Fact {
-    pub act: Act,
+    pub operation: Operation,
     /// Which machines get this far, if they run the body at all.
     pub on: Machines,
     pub span: Span,
 }
 
-/// `Call` and `Enter` are kept for every actor's code, the rest only for the user's.
+/// Something that code does. `Call` and `Enter` make up the call graph, so they are kept for every
+/// actor's code. The rest are kept only for the user's actors.
 #[derive(Clone, Copy)]
-pub enum Act {
+pub enum Operation {
     /// Calls a script function on `self` or `Super`.
     Call(FuncId, Dispatch),
     /// Sends `self`, or an actor of that class, to a state.
@@ -54,13 +63,14 @@ pub enum Act {
     Read(FieldId),
     /// Writes a variable of `self`, or a part of one.
     Write(FieldId),
-    /// Uses the result of a function that a proxy skips, called on `self` or on an actor of that class.
+    /// Uses the result of a function that a proxy skips, called on `self` or on an actor of that
+    /// class.
     UseResult(Option<ClassId>, FuncId),
     /// Calls, on any object, a function that is named as if it went to the server.
     CallServer(FuncId),
     /// Calls `Spawn` with a class literal.
     Spawn(ClassId),
-    /// Sets a replicated variable against `Level.TimeSeconds`.
+    /// Compares a replicated variable with `Level.TimeSeconds`, or subtracts one from the other.
     CompareClock(FieldId),
     /// Uses a member of `Level.Game`.
     UseGame,
@@ -74,6 +84,7 @@ pub struct Writes {
     pub on_server: Option<Origin>,
     /// There is a write anywhere else.
     pub on_client: bool,
+    /// There is a write of the form `Other.Variable = ...`.
     pub through_reference: bool,
     /// The first write of a value made from `Level.TimeSeconds`.
     pub from_clock: Option<Origin>,
@@ -82,7 +93,7 @@ pub struct Writes {
 impl Facts {
     pub fn new(schema: &Schema) -> Facts {
         Facts {
-            bodies: vec![Body::default(); schema.functions.len()],
+            bodies: vec![BodyFacts::default(); schema.functions.len()],
             writes: vec![Writes::default(); schema.fields.len()],
             ..Facts::default()
         }
@@ -93,7 +104,7 @@ impl Facts {
     }
 }
 
-impl Body {
+impl BodyFacts {
     /// What it does on `machine`.
     pub fn on(&self, machine: Machines) -> impl Iterator<Item = &Fact> {
         self.facts.iter().filter(move |fact| fact.on.contains(machine))
@@ -101,8 +112,8 @@ impl Body {
 }
 
 impl Index<FuncId> for Facts {
-    type Output = Body;
-    fn index(&self, function: FuncId) -> &Body {
+    type Output = BodyFacts;
+    fn index(&self, function: FuncId) -> &BodyFacts {
         &self.bodies[function.0 as usize]
     }
 }

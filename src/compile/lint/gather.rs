@@ -1,10 +1,14 @@
-//! One walk over a typed tree, which notes what it does and which machines get to each place.
+//! Walks one typed tree, and records what it does and which machines get to each place.
+//!
+//! The walk goes in the order of evaluation, and carries the set of machines that may be at the
+//! current place. A condition narrows that set for each branch, a jump empties it, and branches
+//! that meet unite theirs. Where control flow is not followed, as at a label, any machine may be.
 //!
 //! It recurses only as deep as the tree, which the parser bounds.
 
-use super::engine::Engine;
-use super::facts::{Act, Body, Fact, Facts};
-use super::guards::{Known, Machines};
+use super::engine::EngineItems;
+use super::facts::{BodyFacts, Fact, Facts, Operation};
+use super::guards::{MachineValues, Machines};
 use crate::compile::tree::{
     Action, Argument, Arithmetic, Call, Comparison, Dispatch, Kind, Label, LocalId, Statement,
     Tree, TypedExpr,
@@ -16,38 +20,40 @@ use crate::source::{Map, Name, Span};
 
 struct Walker<'a> {
     schema: &'a Schema,
-    engine: &'a Engine,
+    engine: &'a EngineItems,
     function: &'a Function,
     tree: &'a Tree,
     facts: &'a mut Facts,
-    body: Body,
+    body: BodyFacts,
     /// The machines that get to where the walk is.
     here: Machines,
-    /// Those that have left the innermost loop or `switch` by `break`.
+    /// The machines that have left the innermost loop or `switch` by `break`.
     broken_out: Machines,
-    /// Those that jump to each `case`, by its label.
+    /// The machines that jump to each `case`, by its label.
     cases: Map<u32, Machines>,
-    /// The value of the last `switch`, and the hidden local that holds it.
-    switched: Option<(LocalId, Known)>,
-    /// How often `Level.TimeSeconds` has been read so far.
+    /// The hidden local that holds the value of the latest `switch`, and that value.
+    switched: Option<(LocalId, MachineValues)>,
+    /// How often `Level.TimeSeconds` has been read so far. A value is made from the clock if this
+    /// grows while it is walked.
     clock_reads: usize,
 }
 
 /// What is known of a value that is stored.
 #[derive(Clone, Copy, Default)]
-struct Stored {
+struct StoredValue {
     is_zero: bool,
     is_from_clock: bool,
 }
 
-pub fn body(schema: &Schema, engine: &Engine, id: FuncId, tree: &Tree, facts: &mut Facts) {
+/// Adds the facts of the function `id`, whose body is `tree`, to `facts`.
+pub fn body(schema: &Schema, engine: &EngineItems, id: FuncId, tree: &Tree, facts: &mut Facts) {
     let mut walker = Walker {
         schema,
         engine,
         function: &schema[id],
         tree,
         facts,
-        body: Body { is_empty: is_empty(tree), ..Body::default() },
+        body: BodyFacts { is_empty: is_empty(tree), ..BodyFacts::default() },
         here: Machines::all(),
         broken_out: Machines::empty(),
         cases: Map::default(),
@@ -62,20 +68,23 @@ pub fn body(schema: &Schema, engine: &Engine, id: FuncId, tree: &Tree, facts: &m
 
 impl Walker<'_> {
     fn statements(&mut self, statements: &[Statement]) {
-        statements.iter().for_each(|statement| self.statement(statement));
+        for statement in statements {
+            self.statement(statement);
+        }
     }
 
     fn statement(&mut self, statement: &Statement) {
         match &statement.action {
             Action::Eval(value) | Action::Latent(value) => match &uncast(value).kind {
                 Kind::Call(call) => self.call(call, uncast(value), false),
-                _ => _ = self.expr(value),
+                _ => self.visit(value),
             },
             Action::Assign(target, value) => self.assignment(target, value),
             Action::If(arms, otherwise) => {
                 let mut after = Machines::empty();
                 for (test, then) in arms {
-                    let (before, known) = (self.here, self.expr(test));
+                    let before = self.here;
+                    let known = self.expr(test);
                     self.here = before & known.may_be(true);
                     self.statements(then);
                     after |= self.here;
@@ -85,28 +94,31 @@ impl Walker<'_> {
                 self.here |= after;
             }
             Action::Loop { test, body_first, step, body, .. } => {
-                let (before, mut test) = (self.here, test.as_ref());
-                if let Some(test) = test.take_if(|_| !body_first) {
+                let before = self.here;
+                if !body_first && let Some(test) = test {
                     self.here = before & self.expr(test).may_be(true);
                 }
-                self.round(body);
+                self.loop_body(body);
                 self.statements(step);
-                test.into_iter().for_each(|test| _ = self.expr(test));
+                if *body_first && let Some(test) = test {
+                    self.visit(test);
+                }
                 self.here |= before;
             }
             Action::Foreach { items, variable, body } => {
-                self.expr(items);
-                self.write(variable, Stored::default());
-                self.round(body);
+                self.visit(items);
+                self.write(variable, StoredValue::default());
+                self.loop_body(body);
             }
             Action::Switch { cases, default, body } => self.switch(cases, *default, body),
-            // Who comes by a `goto`, or to a state's label, is not followed.
+            // A `goto` or a change of state is not followed, so any machine may arrive at a label
+            // that is not a `case`.
             Action::Label(label) => {
                 self.here |= self.cases.get(&label.0).copied().unwrap_or(Machines::all())
             }
-            Action::Assert(test) => _ = self.expr(test),
+            Action::Assert(test) => self.visit(test),
             Action::Return(Some(value)) | Action::GotoName(value) => {
-                self.body.holds_on = self.expr(value).may_be(true);
+                self.body.may_hold_on = self.expr(value).may_be(true);
                 self.here = Machines::empty();
             }
             Action::Break => self.broken_out |= std::mem::take(&mut self.here),
@@ -116,11 +128,14 @@ impl Walker<'_> {
         }
     }
 
-    /// The body of a loop. Whoever starts it may come out of it.
-    fn round(&mut self, body: &[Statement]) {
-        let (before, broken_out) = (self.here, self.broken_out);
+    /// Walks the body of a loop. Any machine that starts it is taken to come out of it, so its
+    /// `break`s add nothing, and must not be credited to an enclosing `switch`.
+    fn loop_body(&mut self, body: &[Statement]) {
+        let before = self.here;
+        let broken_out = self.broken_out;
         self.statements(body);
-        (self.here, self.broken_out) = (self.here | before, broken_out);
+        self.here |= before;
+        self.broken_out = broken_out;
     }
 
     fn switch(&mut self, cases: &[(TypedExpr, Label)], default: Option<Label>, body: &[Statement]) {
@@ -133,14 +148,16 @@ impl Walker<'_> {
         if let Some(default) = default {
             self.cases.insert(default.0, std::mem::take(&mut unmatched));
         }
+        // A machine that matches nothing goes on after the `switch`, as if by `break`.
         let outer = std::mem::replace(&mut self.broken_out, unmatched);
         self.statements(body);
         self.here |= std::mem::replace(&mut self.broken_out, outer);
     }
 
     fn assignment(&mut self, target: &TypedExpr, value: &TypedExpr) {
-        let (known, stored) = self.stored(value);
+        let (known, stored) = self.stored_value(value);
         match target.kind {
+            // A local without a name is one in which the checker keeps the value of a `switch`.
             Kind::Local(id) if self.tree.locals[id.0 as usize].name == Name::NONE => {
                 self.switched = Some((id, known))
             }
@@ -148,69 +165,82 @@ impl Walker<'_> {
         }
     }
 
-    fn stored(&mut self, value: &TypedExpr) -> (Known, Stored) {
-        let (clock_reads, known) = (self.clock_reads, self.expr(value));
-        (known, Stored { is_zero: is_zero(value), is_from_clock: self.clock_reads > clock_reads })
+    /// Walks the right side of an assignment.
+    fn stored_value(&mut self, value: &TypedExpr) -> (MachineValues, StoredValue) {
+        let clock_reads = self.clock_reads;
+        let known = self.expr(value);
+        (
+            known,
+            StoredValue { is_zero: is_zero(value), is_from_clock: self.clock_reads > clock_reads },
+        )
     }
 
-    /// An expression whose value is used.
-    fn expr(&mut self, expr: &TypedExpr) -> Known {
+    /// Walks an expression for its facts alone.
+    fn visit(&mut self, expr: &TypedExpr) {
+        self.expr(expr);
+    }
+
+    /// Walks an expression whose value the script uses, and returns what is known of that value.
+    fn expr(&mut self, expr: &TypedExpr) -> MachineValues {
         match &expr.kind {
             Kind::Const(Constant::Word(word)) if expr.ty != Type::Float => {
-                return Known::constant(*word);
+                return MachineValues::constant(*word);
             }
             Kind::Local(id) => {
-                return self
-                    .switched
-                    .filter(|(held, _)| held == id)
-                    .map_or(Known::NOTHING, |held| held.1);
+                if let Some((local, value)) = self.switched
+                    && local == *id
+                {
+                    return value;
+                }
             }
             Kind::Field(object, field) => return self.read(object.as_deref(), *field, expr),
             Kind::Convert(inner) => return self.conversion(inner, expr.ty),
             Kind::Not(inner) => return self.expr(inner).not(),
             Kind::And(a, b) => {
                 let first = self.expr(a);
-                return first.and(self.guarded(first.may_be(true), b));
+                return first.and(self.guarded_operand(first.may_be(true), b));
             }
             Kind::Or(a, b) => {
                 let first = self.expr(a);
-                return first.or(self.guarded(first.may_be(false), b));
+                return first.or(self.guarded_operand(first.may_be(false), b));
             }
             Kind::Compare(comparison, a, b) => {
                 if !matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
-                    self.against_clock(a, b, expr.word);
+                    self.note_clock_comparison(a, b, expr.word);
                 }
                 return self.expr(a).compare(*comparison, self.expr(b));
             }
             Kind::Arithmetic(op, a, b) => {
                 if *op == Arithmetic::Sub {
-                    self.against_clock(a, b, expr.word);
+                    self.note_clock_comparison(a, b, expr.word);
                 }
-                self.expr(a);
-                self.expr(b);
+                self.visit(a);
+                self.visit(b);
             }
             Kind::Update { place, value, .. } => {
                 if let Some((None, field, whole)) = variable_of(place) {
                     self.read(None, field, whole);
                 }
-                let (_, stored) = self.stored(value);
-                self.write(place, Stored { is_zero: false, ..stored });
+                let (_, stored) = self.stored_value(value);
+                self.write(place, StoredValue { is_zero: false, ..stored });
             }
             Kind::Splice { operands, .. } => {
-                operands[1..].iter().for_each(|operand| _ = self.expr(operand));
-                self.write(&operands[0], Stored::default());
+                for operand in &operands[1..] {
+                    self.visit(operand);
+                }
+                self.write(&operands[0], StoredValue::default());
             }
             Kind::Call(call) => self.call(call, expr, true),
             Kind::Defaults(object) | Kind::Binding(object, _) => {
-                self.holder(object.as_deref(), expr.span)
+                self.member_object(object.as_deref(), expr.span)
             }
-            _ => expr.for_each_child(&mut |child| _ = self.expr(child)),
+            _ => expr.for_each_child(&mut |child| self.visit(child)),
         }
-        Known::NOTHING
+        MachineValues::UNKNOWN
     }
 
-    /// An operand that only `machines` evaluate.
-    fn guarded(&mut self, machines: Machines, operand: &TypedExpr) -> Known {
+    /// Walks the right operand of `&&` or `||`, which only `machines` evaluate.
+    fn guarded_operand(&mut self, machines: Machines, operand: &TypedExpr) -> MachineValues {
         let before = self.here;
         self.here &= machines;
         let known = self.expr(operand);
@@ -218,7 +248,7 @@ impl Walker<'_> {
         known
     }
 
-    fn conversion(&mut self, operand: &TypedExpr, to: Type) -> Known {
+    fn conversion(&mut self, operand: &TypedExpr, to: Type) -> MachineValues {
         let known = self.expr(operand);
         match (operand.ty, to) {
             (_, Type::Bool) => known.as_bool(),
@@ -229,54 +259,63 @@ impl Walker<'_> {
             }
             (Type::Object(_), Type::Object(_)) => known.narrowed(),
             (Type::Byte | Type::Enum(_), Type::Byte | Type::Enum(_) | Type::Int) => known,
-            _ => Known::NOTHING,
+            _ => MachineValues::UNKNOWN,
         }
     }
 
-    /// The object before the dot of a member, whose use ends with `member`.
-    fn holder(&mut self, object: Option<&TypedExpr>, member: Span) {
+    /// Walks the `object` of `object.member`, and notes if it is `Level.Game`.
+    fn member_object(&mut self, object: Option<&TypedExpr>, member: Span) {
         let Some(object) = object else { return };
-        self.expr(object);
+        self.visit(object);
         if is_variable(object, self.engine.game) {
-            self.note(Act::UseGame, object.span.to(member));
+            self.note(Operation::UseGame, object.span.to(member));
         }
     }
 
-    fn read(&mut self, object: Option<&TypedExpr>, field: FieldId, whole: &TypedExpr) -> Known {
+    /// Notes a read of `field`, of `object` or else of `self`. `whole` is the expression for it.
+    fn read(
+        &mut self,
+        object: Option<&TypedExpr>,
+        field: FieldId,
+        whole: &TypedExpr,
+    ) -> MachineValues {
         let engine = self.engine;
-        self.holder(object, whole.word);
+        self.member_object(object, whole.word);
         match object {
-            None => self.note_variable(Act::Read(field), whole.word),
-            Some(TypedExpr { kind: Kind::Defaults(_), .. }) => return Known::NOTHING,
+            None => self.note_variable(Operation::Read(field), whole.word),
+            Some(TypedExpr { kind: Kind::Defaults(_), .. }) => return MachineValues::UNKNOWN,
             Some(_) => {}
         }
         if Some(field) == engine.controller_list {
-            self.note(Act::ReadControllerList, whole.span);
+            self.note(Operation::ReadControllerList, whole.span);
         }
-        self.clock_reads += usize::from(Some(field) == engine.time_seconds);
+        if Some(field) == engine.time_seconds {
+            self.clock_reads += 1;
+        }
         match object {
-            _ if Some(field) == engine.net_mode => Known::NET_MODE,
-            _ if Some(field) == engine.game => Known::GAME,
-            None if field == engine.role => Known::ROLE,
-            // Some replication statements tell their direction by it.
+            _ if Some(field) == engine.net_mode => MachineValues::NET_MODE,
+            _ if Some(field) == engine.game => MachineValues::GAME,
+            None if field == engine.role => MachineValues::ROLE,
+            // Some replication conditions test `RemoteRole` to say which way a value goes.
             None if field == engine.remote_role
                 && self.function.kind == FunctionKind::Condition =>
             {
-                Known::REMOTE_ROLE
+                MachineValues::REMOTE_ROLE
             }
-            _ => Known::NOTHING,
+            _ => MachineValues::UNKNOWN,
         }
     }
 
-    fn write(&mut self, place: &TypedExpr, stored: Stored) {
+    /// Notes a write to `place`. Writing an element, a member or a length writes the variable.
+    fn write(&mut self, place: &TypedExpr, stored: StoredValue) {
         match &place.kind {
             Kind::Index(whole, index) => {
-                self.expr(index);
+                self.visit(index);
                 self.write(whole, stored);
             }
             Kind::Member(whole, _) | Kind::Length(whole) => self.write(whole, stored),
             Kind::Field(object, field) => {
-                self.holder(object.as_deref(), place.word);
+                self.member_object(object.as_deref(), place.word);
                 self.write_variable(object.as_deref(), *field, place.word, stored);
             }
             _ => {}
@@ -288,37 +327,46 @@ impl Walker<'_> {
         object: Option<&TypedExpr>,
         field: FieldId,
         span: Span,
-        stored: Stored,
+        stored: StoredValue,
     ) {
-        let (engine, origin, on_client) =
-            (self.engine, Origin { span, ..self.function.origin }, self.may_be_client());
+        let engine = self.engine;
+        let origin = Origin { span, ..self.function.origin };
+        let on_client = self.may_be_client();
         let writes = &mut self.facts.writes[field.0 as usize];
-        writes.on_client |= on_client;
-        writes.on_server = writes.on_server.or((!on_client).then_some(origin));
-        writes.from_clock = writes.from_clock.or(stored.is_from_clock.then_some(origin));
+        if on_client {
+            writes.on_client = true;
+        } else {
+            writes.on_server.get_or_insert(origin);
+        }
+        if stored.is_from_clock {
+            writes.from_clock.get_or_insert(origin);
+        }
         writes.through_reference |= object.is_some();
-        if Some(field) == engine.net_notify && !stored.is_zero {
-            self.facts.set_net_notify.extend(self.subject(object));
+        if Some(field) == engine.net_notify
+            && !stored.is_zero
+            && let Some(class) = self.target_class(object)
+        {
+            self.facts.set_net_notify.push(class);
         }
         if object.is_some() {
-            self.body.unlinks_another |=
+            self.body.unlinks_other_actor |=
                 field == engine.remote_role || Some(field) == engine.tear_off;
             return;
         }
         if field == engine.remote_role {
             self.facts.set_remote_role.push(self.function.class);
         }
-        self.note_variable(Act::Write(field), span);
+        self.note_variable(Operation::Write(field), span);
     }
 
     fn call(&mut self, call: &Call, whole: &TypedExpr, is_result_used: bool) {
         let (callee, span) = (&self.schema[call.function], whole.word);
-        self.holder(call.object.as_ref(), span);
+        self.member_object(call.object.as_ref(), span);
         for argument in &call.arguments {
             match argument {
                 Argument::Omitted => {}
-                Argument::Value(value) => _ = self.expr(value),
-                Argument::Out(place) => self.write(place, Stored::default()),
+                Argument::Value(value) => self.visit(value),
+                Argument::Out(place) => self.write(place, StoredValue::default()),
             }
         }
         self.body.asks_for_local_player |=
@@ -331,67 +379,70 @@ impl Walker<'_> {
         let is_borrowed = call.dispatch == Dispatch::Super
             && !self.schema.descends(self.function.class, callee.class);
         if class.is_none() && !is_borrowed {
-            self.note(Act::Call(call.function, call.dispatch), span);
+            self.note(Operation::Call(call.function, call.dispatch), span);
         }
+        // The remaining facts are about calls that a proxy skips.
         if callee.flags.intersects(Flags::SIMULATED | Flags::STATIC) || callee.rule.is_some() {
             return;
         }
         if is_result_used && call.dispatch != Dispatch::Super && callee.delegate.is_none() {
-            self.note(Act::UseResult(class, call.function), span);
+            self.note(Operation::UseResult(class, call.function), span);
         }
         let name = self.schema[callee.origin.source].slice(callee.origin.span);
-        if name
-            .strip_prefix("Server")
-            .is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_uppercase()))
-        {
-            self.note(Act::CallServer(call.function), span);
+        if is_server_call_name(name) {
+            self.note(Operation::CallServer(call.function), span);
         }
     }
 
+    /// Notes a call of `Spawn`, `GotoState`, `SetTimer` or `SetOwner`. No other native matters.
     fn native_call(&mut self, call: &Call, span: Span) {
         let (engine, native, object) = (self.engine, Some(call.function), call.object.as_ref());
         let Some(first) = call.arguments.first().and_then(Argument::expr) else { return };
         match &uncast(first).kind {
             Kind::Const(Constant::Class(class)) if native == engine.spawn => {
-                self.note(Act::Spawn(*class), span)
+                self.note(Operation::Spawn(*class), span)
             }
             Kind::Const(Constant::Name(state))
                 if native == engine.goto_state || native == engine.goto_state_since =>
             {
                 if let Some(state) = self.schema.names.find(state) {
-                    self.note(
-                        Act::Enter(
-                            object.and_then(|object| self.schema.class_of_type(object.ty)),
-                            state,
-                        ),
-                        span,
-                    );
+                    let class = object.and_then(|object| self.schema.class_of_type(object.ty));
+                    self.note(Operation::Enter(class, state), span);
                 }
             }
-            _ if native == engine.set_timer && !is_zero(first) => {
-                self.facts.start_timer.extend(object.is_none().then_some(self.function.class));
-                if self.may_be_client() && !(object.is_none() && engine.is_timer(self.function)) {
-                    self.facts.start_timer_on_client.extend(self.subject(object));
-                }
-            }
+            _ if native == engine.set_timer && !is_zero(first) => self.note_timer_start(object),
             _ if native == engine.set_owner && object.is_none() => {
-                engine
-                    .owner
-                    .into_iter()
-                    .for_each(|owner| self.note_variable(Act::Write(owner), span));
+                if let Some(owner) = engine.owner {
+                    self.note_variable(Operation::Write(owner), span);
+                }
             }
             _ => {}
         }
     }
 
-    fn against_clock(&mut self, a: &TypedExpr, b: &TypedExpr, operator: Span) {
+    fn note_timer_start(&mut self, object: Option<&TypedExpr>) {
+        if object.is_none() {
+            self.facts.start_timer.push(self.function.class);
+        }
+        // `Timer` can only restart a timer that something else has started on that machine.
+        let is_restart = object.is_none() && self.engine.is_timer(self.function);
+        if self.may_be_client()
+            && !is_restart
+            && let Some(class) = self.target_class(object)
+        {
+            self.facts.start_timer_on_client.push(class);
+        }
+    }
+
+    /// Notes if one operand is `Level.TimeSeconds` and the other is a replicated number.
+    fn note_clock_comparison(&mut self, a: &TypedExpr, b: &TypedExpr, operator: Span) {
         for (clock, other) in [(a, b), (b, a)] {
             if is_variable(clock, self.engine.time_seconds)
                 && let Some((_, field, _)) = variable_of(uncast(other))
                 && self.schema[field].rule.is_some()
                 && self.schema[field].ty.item().is_number()
             {
-                self.note(Act::CompareClock(field), operator);
+                self.note(Operation::CompareClock(field), operator);
             }
         }
     }
@@ -401,8 +452,9 @@ impl Walker<'_> {
         self.function.flags.contains(Flags::SIMULATED) && self.here.contains(Machines::CLIENT)
     }
 
-    /// The class of `object`, or of `self`. A reference to any actor at all says nothing about one class.
-    fn subject(&self, object: Option<&TypedExpr>) -> Option<ClassId> {
+    /// The class of `object`, or of `self`. `None` for a plain `Actor`, since a reference that
+    /// may be to any actor says nothing about one class.
+    fn target_class(&self, object: Option<&TypedExpr>) -> Option<ClassId> {
         match object {
             Some(object) => {
                 self.schema.class_of_type(object.ty).filter(|&class| class != self.engine.actor)
@@ -411,23 +463,32 @@ impl Walker<'_> {
         }
     }
 
-    /// Only simulated code has its variables judged.
-    fn note_variable(&mut self, act: Act, span: Span) {
+    /// Records a read or a write. The rules ask about those only in simulated code.
+    fn note_variable(&mut self, operation: Operation, span: Span) {
         if self.function.flags.contains(Flags::SIMULATED) {
-            self.note(act, span);
+            self.note(operation, span);
         }
     }
 
-    fn note(&mut self, act: Act, span: Span) {
+    /// Records a fact at the current place, if it is one that [`Operation`] says is kept.
+    fn note(&mut self, operation: Operation, span: Span) {
         let class = self.function.class;
         if self.schema.is_actor(class)
-            && (self.schema[class].own || matches!(act, Act::Call(..) | Act::Enter(..)))
+            && (self.schema[class].own
+                || matches!(operation, Operation::Call(..) | Operation::Enter(..)))
         {
-            self.body.facts.push(Fact { act, on: self.here, span });
+            self.body.facts.push(Fact { operation, on: self.here, span });
         }
     }
 }
 
+/// Whether a name follows the convention for calls to the server, as `ServerFire` does.
+fn is_server_call_name(name: &str) -> bool {
+    name.strip_prefix("Server")
+        .is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_uppercase()))
+}
+
+/// Whether running the body is the same as skipping it.
 fn is_empty(tree: &Tree) -> bool {
     let is_idle = |statement: &Statement| match &statement.action {
         Action::Label(_) | Action::Return(None) => true,
@@ -435,7 +496,10 @@ fn is_empty(tree: &Tree) -> bool {
         _ => false,
     };
     // A function that begins with its `return` has been switched off.
-    let is_cut_short = matches!(tree.statements.first(), Some(first) if matches!(first.action, Action::Return(_)) && is_idle(first));
+    let is_cut_short = tree
+        .statements
+        .first()
+        .is_some_and(|first| matches!(first.action, Action::Return(_)) && is_idle(first));
     !tree.is_faulty && (is_cut_short || tree.statements.iter().all(is_idle))
 }
 

@@ -1,10 +1,12 @@
-//! Warns of network bugs that one class gives away: code that works offline and not on a client.
+//! Warns of network bugs that show in a class's text: code that works offline but not on a client.
 //!
-//! `gather` boils each typed tree down to a few `facts`. Once
-//! all are in, `reach` finds the code that a client runs, and the rules in `variables`, `calls` and
-//! `events` judge it. Facts come from every package; warnings are only about the user's own.
+//! `gather` reduces each typed tree to a few `facts`, using `guards` to tell which machines get
+//! past each condition. Once all bodies are in, `reach` finds the code that a client runs, and the
+//! rules in `variables`, `calls` and `events` judge it. `classes` says which classes have copies on
+//! clients, and `engine` finds the declarations that the rules are about.
 //!
-//! When in doubt, a rule stays quiet.
+//! Facts come from every package, but warnings are only about the user's own. When in doubt, a
+//! rule stays quiet.
 
 mod calls;
 mod classes;
@@ -22,24 +24,25 @@ use crate::heap::Heap;
 use crate::schema::{ClassId, FuncId, Origin, Schema};
 use crate::source::{Code, Diagnostic, Set, SourceId, Span};
 use classes::Classes;
-use engine::Engine;
+use engine::EngineItems;
 use facts::{Fact, Facts};
 use guards::Machines;
-use reach::{Graph, Reached};
+use reach::{CallGraph, Reached};
 
+/// Collects facts while the bodies are checked, and runs the rules once all have been.
 pub struct Linter<'a> {
     schema: &'a Schema,
-    engine: Engine,
+    engine: EngineItems,
     facts: Facts,
 }
 
 impl<'a> Linter<'a> {
-    /// `None` if the engine has no network to speak of.
+    /// `None` if there is no `Actor` with a `Role` and a `RemoteRole`, and so nothing to lint.
     pub fn new(schema: &'a Schema) -> Option<Linter<'a>> {
-        Some(Linter { schema, engine: Engine::find(schema)?, facts: Facts::new(schema) })
+        Some(Linter { schema, engine: EngineItems::find(schema)?, facts: Facts::new(schema) })
     }
 
-    /// Takes note of one body.
+    /// Records the facts of one body, so that its tree is not needed afterwards.
     pub fn gather(&mut self, function: FuncId, tree: &Tree) {
         gather::body(self.schema, &self.engine, function, tree, &mut self.facts);
     }
@@ -49,7 +52,7 @@ impl<'a> Linter<'a> {
     pub fn finish(self, units: &[Unit], image: &Heap, diagnostics: &mut Vec<Diagnostic>) {
         let Linter { schema, ref engine, ref facts } = self;
         let classes = &Classes::new(schema, engine, units, image);
-        let graph = &Graph::new(schema, engine, classes, facts);
+        let graph = &CallGraph::new(schema, engine, classes, facts);
         let client = &graph.client_code();
         let mut rules =
             Rules { schema, engine, classes, facts, graph, client, warnings: Vec::new() };
@@ -66,10 +69,9 @@ impl<'a> Linter<'a> {
         rules.non_simulated_receiver();
         rules.non_simulated_state();
         rules.server_only_timer();
-        let doubted = files_with_errors(schema, units, diagnostics);
-        diagnostics.extend(
-            rules.warnings.into_iter().filter(|found| !doubted.contains(&found.compiled.id)),
-        );
+        let faulty = files_with_errors(schema, units, diagnostics);
+        rules.warnings.retain(|warning| !faulty.contains(&warning.compiled.id));
+        diagnostics.extend(rules.warnings);
     }
 }
 
@@ -82,13 +84,14 @@ fn files_with_errors(schema: &Schema, units: &[Unit], diagnostics: &[Diagnostic]
     schema.class_ids().filter(|&class| schema.ancestry(class).any(is_faulty)).map(file).collect()
 }
 
-/// All that the rules go by. Each is a method named after its warning.
+/// What the rules consult, and the warnings so far. Each rule is a method named after its warning.
 struct Rules<'a> {
     schema: &'a Schema,
-    engine: &'a Engine,
+    engine: &'a EngineItems,
     classes: &'a Classes<'a>,
     facts: &'a Facts,
-    graph: &'a Graph<'a>,
+    graph: &'a CallGraph<'a>,
+    /// The code that a client runs.
     client: &'a Reached,
     warnings: Vec<Diagnostic>,
 }
@@ -100,7 +103,8 @@ impl<'a> Rules<'a> {
         facts.functions().filter(move |&id| schema[schema[id].class].own && !facts[id].is_empty)
     }
 
-    /// What a proxy inherits from a class that is none is left alone: it may be written for both uses.
+    /// A test of whether a function runs on a client and is declared in a proxy class. What a proxy
+    /// inherits from any other class is left out, since it may be written for both uses.
     fn is_client_code(&self) -> impl Fn(FuncId) -> bool + use<'a> {
         let (schema, classes, client) = (self.schema, self.classes, self.client);
         move |id| client.runs(id) && classes.is_proxy(schema[id].class)
@@ -111,13 +115,13 @@ impl<'a> Rules<'a> {
         self.facts_of(self.is_client_code())
     }
 
-    /// The same with HUD code, all of which runs on clients.
+    /// What the user's client code and HUD code do. All of a HUD's code runs on clients.
     fn client_and_hud_facts(&self) -> impl Iterator<Item = (FuncId, &'a Fact)> + use<'a> {
         let (schema, classes, is_client_code) = (self.schema, self.classes, self.is_client_code());
         self.facts_of(move |id| is_client_code(id) || classes.is_hud(schema[id].class))
     }
 
-    /// What those of the user's functions that are `wanted` do outside server-only places.
+    /// The facts of the user's `wanted` functions, except from places that only a server reaches.
     fn facts_of<F: Fn(FuncId) -> bool>(
         &self,
         wanted: F,
@@ -144,12 +148,8 @@ impl<'a> Rules<'a> {
     }
 
     fn warn_at(&mut self, code: Code, origin: Origin, message: String) -> &mut Diagnostic {
-        self.warnings.push(Diagnostic::new(
-            code,
-            &self.schema[origin.source],
-            origin.span,
-            message,
-        ));
+        let source = &self.schema[origin.source];
+        self.warnings.push(Diagnostic::new(code, source, origin.span, message));
         self.warnings.last_mut().expect("just pushed")
     }
 }

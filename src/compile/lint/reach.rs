@@ -1,11 +1,12 @@
-//! Which functions a machine runs: from those that the engine calls, along calls on `self`.
+//! Finds which functions a machine runs, by a search of the call graph. It starts from the
+//! functions that the engine calls, and follows calls on `self`.
 //!
 //! A call goes where dispatch would take it, so the search carries the class of the running actor.
 //! A helper that only one subclass calls thus reaches that subclass's overrides, and no sibling's.
 
 use super::classes::{ByClass, Classes};
-use super::engine::Engine;
-use super::facts::{Act, Facts};
+use super::engine::EngineItems;
+use super::facts::{Facts, Operation};
 use super::guards::Machines;
 use crate::compile::tree::Dispatch;
 use crate::schema::{ClassId, Flags, FuncId, FunctionKind, Schema, StateId};
@@ -13,59 +14,63 @@ use crate::source::{Map, Name, Set};
 
 /// For how many unrelated classes one body's calls are followed, which keeps the search linear.
 /// Past it, some overrides are missed, and the rules stay quiet about them.
-const CALLERS_MAX: usize = 64;
+const RUNNERS_MAX: usize = 64;
 
-pub struct Graph<'a> {
+/// The facts of all bodies, with the indexes that resolve a call or a change of state.
+pub struct CallGraph<'a> {
     schema: &'a Schema,
-    engine: &'a Engine,
+    engine: &'a EngineItems,
     classes: &'a Classes<'a>,
     facts: &'a Facts,
     /// The functions that share a name and a dispatch slot.
     versions: Map<(Name, u16), ByClass<FuncId>>,
+    /// The states that share a name.
     states: Map<Name, ByClass<StateId>>,
 }
 
 /// The result of a search.
 pub struct Reached {
-    /// By [`FuncId`]: the classes whose actors run it. Each stands for its subclasses too.
+    /// For each function, the classes whose actors run it. Each stands for its subclasses too.
     runners: Vec<Vec<ClassId>>,
     /// The states that this code names, each once.
     pub states: Vec<StateId>,
 }
 
+/// One search in progress, for one kind of machine.
 struct Search<'a> {
-    graph: &'a Graph<'a>,
+    graph: &'a CallGraph<'a>,
     machine: Machines,
     /// Whether the machine runs a function that is called.
     admits: &'a dyn Fn(FuncId) -> bool,
     reached: Reached,
+    /// The functions whose calls have yet to be followed, each with the class that runs it.
     pending: Vec<(FuncId, ClassId)>,
-    followed_calls: Set<(ClassId, Place, FuncId)>,
-    followed_names: Set<(ClassId, Name)>,
+    followed_calls: Set<(ClassId, StateContext, FuncId)>,
+    followed_states: Set<(ClassId, Name)>,
     entered: Set<StateId>,
 }
 
 /// Which states' functions a call may go to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+enum StateContext {
     AnyState,
     NoState,
     State(Name),
 }
 
-impl<'a> Graph<'a> {
+impl<'a> CallGraph<'a> {
     pub fn new(
         schema: &'a Schema,
-        engine: &'a Engine,
+        engine: &'a EngineItems,
         classes: &'a Classes<'a>,
         facts: &'a Facts,
-    ) -> Graph<'a> {
+    ) -> CallGraph<'a> {
         let functions = facts.functions().filter(|&id| schema.is_actor(schema[id].class));
         let versions = functions
             .filter_map(|id| Some(((schema[id].name, schema[id].slot?), schema[id].class, id)));
         let states =
             (0..).map(StateId).zip(&schema.states).map(|(id, state)| (state.name, state.class, id));
-        Graph {
+        CallGraph {
             schema,
             engine,
             classes,
@@ -75,11 +80,12 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Where the condition under which a function is sent may hold; nowhere if it is not replicated.
+    /// The machines that may send a call of `function`: those on which the condition of its
+    /// replication statement may be true. There are none if it is not replicated.
     pub fn senders(&self, function: FuncId) -> Machines {
         self.schema[function]
             .rule
-            .map_or(Machines::empty(), |rule| self.facts[self.schema[rule].condition].holds_on)
+            .map_or(Machines::empty(), |rule| self.facts[self.schema[rule].condition].may_hold_on)
     }
 
     /// Whether a client calls it on hearing from the server.
@@ -97,13 +103,15 @@ impl<'a> Graph<'a> {
         self.on_client(&|id| self.has(id, Flags::SIMULATED) && !self.has(id, Flags::PREDICTED))
     }
 
+    /// Searches from all that the engine starts on a proxy, through the functions it `admits`.
     fn on_client(&self, admits: &dyn Fn(FuncId) -> bool) -> Reached {
         let mut search = Search::new(self, Machines::CLIENT, admits);
-        for id in self.facts.functions().filter(|&id| self.classes.is_proxy(self.schema[id].class))
-        {
-            if self.engine.runs_unprompted(&self.schema[id])
-                || self.is_receiver(id)
-                || self.has(id, Flags::PREDICTED)
+        for id in self.facts.functions() {
+            let function = &self.schema[id];
+            if self.classes.is_proxy(function.class)
+                && (self.engine.runs_unprompted(function)
+                    || self.is_receiver(id)
+                    || self.has(id, Flags::PREDICTED))
             {
                 search.start(id);
             }
@@ -111,43 +119,47 @@ impl<'a> Graph<'a> {
         search.reached
     }
 
-    /// What `server` runs. Any function may be called there from outside, except receivers, the helpers
-    /// of `client`, and the code of the states that only `client` enters.
+    /// The code that `server` runs.
+    ///
+    /// Other actors may call almost anything there, so every function is a starting point, with
+    /// three exceptions. Receivers never run on the server. A function that `client` reaches by a
+    /// call, and a state that `client` enters, count only if the server's code leads to them too.
     pub fn server_code(&self, server: Machines, client: &Reached) -> Reached {
         let schema = self.schema;
         let admits = |id| !self.is_receiver(id);
         let mut search = Search::new(self, server, &admits);
         let mut unentered: Set<StateId> =
             client.states.iter().flat_map(|&state| schema.chain(Some(state))).collect();
-        for first in
-            schema.class_ids().flat_map(|class| schema.chain(self.classes.first_state(class)))
-        {
-            unentered.remove(&first);
+        for class in schema.class_ids() {
+            for state in schema.chain(self.classes.first_state(class)) {
+                unentered.remove(&state);
+            }
         }
-        let is_entry = |&id: &FuncId| {
+        let is_entry = |id: FuncId| {
             let function = &schema[id];
             schema.is_actor(function.class)
                 && function.kind != FunctionKind::Condition
                 && (!client.runs(id) || self.engine.runs_unprompted(function))
         };
-        let is_entered =
-            |&id: &FuncId| schema[id].state.is_none_or(|state| !unentered.contains(&state));
-        self.facts.functions().filter(is_entry).filter(is_entered).for_each(|id| search.start(id));
+        for id in self.facts.functions() {
+            let is_entered = schema[id].state.is_none_or(|state| !unentered.contains(&state));
+            if is_entry(id) && is_entered {
+                search.start(id);
+            }
+        }
+        // Entering a state makes its code run, which may enter more, so this list grows meanwhile.
         let mut done = 0;
         while let Some(&entered) = search.reached.states.get(done) {
             done += 1;
-            for state in schema
-                .chain(Some(entered))
-                .filter(|state| unentered.remove(state))
-                .map(|state| &schema[state])
-            {
-                state
-                    .functions
-                    .values()
-                    .copied()
-                    .chain(state.code)
-                    .filter(is_entry)
-                    .for_each(|id| search.start(id));
+            for state in schema.chain(Some(entered)) {
+                if !unentered.remove(&state) {
+                    continue;
+                }
+                for id in schema[state].functions.values().copied().chain(schema[state].code) {
+                    if is_entry(id) {
+                        search.start(id);
+                    }
+                }
             }
         }
         search.reached
@@ -166,7 +178,7 @@ impl Reached {
 
 impl<'a> Search<'a> {
     fn new(
-        graph: &'a Graph<'a>,
+        graph: &'a CallGraph<'a>,
         machine: Machines,
         admits: &'a dyn Fn(FuncId) -> bool,
     ) -> Search<'a> {
@@ -180,37 +192,40 @@ impl<'a> Search<'a> {
             },
             pending: Vec::new(),
             followed_calls: Set::default(),
-            followed_names: Set::default(),
+            followed_states: Set::default(),
             entered: Set::default(),
         }
     }
 
     /// Adds `entry`, and all that it leads to.
     fn start(&mut self, entry: FuncId) {
-        let Graph { schema, facts, .. } = *self.graph;
+        let CallGraph { schema, facts, .. } = *self.graph;
         self.add(entry, schema[entry].class);
         while let Some((function, class)) = self.pending.pop() {
-            let place = schema[function]
+            let context = schema[function]
                 .state
-                .map_or(Place::AnyState, |state| Place::State(schema[state].name));
+                .map_or(StateContext::AnyState, |state| StateContext::State(schema[state].name));
             for fact in facts[function].on(self.machine) {
-                match fact.act {
-                    Act::Call(callee, Dispatch::Super) => self.add(callee, class),
-                    Act::Call(callee, Dispatch::Global) => {
-                        self.dispatch(callee, class, Place::NoState)
+                match fact.operation {
+                    Operation::Call(callee, Dispatch::Super) => self.add(callee, class),
+                    Operation::Call(callee, Dispatch::Global) => {
+                        self.dispatch(callee, class, StateContext::NoState)
                     }
-                    Act::Call(callee, Dispatch::Normal) => self.dispatch(callee, class, place),
-                    Act::Enter(other, state) => self.enter(other.unwrap_or(class), state),
+                    Operation::Call(callee, Dispatch::Normal) => {
+                        self.dispatch(callee, class, context)
+                    }
+                    Operation::Enter(other, state) => self.enter(other.unwrap_or(class), state),
                     _ => {}
                 }
             }
         }
     }
 
+    /// Notes that actors of `class` run `function`, and queues its calls if that is news.
     fn add(&mut self, function: FuncId, class: ClassId) {
         let runners = &mut self.reached.runners[function.0 as usize];
         let is_new = !runners.iter().any(|&known| self.graph.schema.descends(class, known));
-        let has_room = runners.len() < CALLERS_MAX || class == self.graph.schema[function].class;
+        let has_room = runners.len() < RUNNERS_MAX || class == self.graph.schema[function].class;
         if is_new && has_room && (self.admits)(function) {
             runners.push(class);
             self.pending.push((function, class));
@@ -218,40 +233,42 @@ impl<'a> Search<'a> {
     }
 
     /// Adds each body that a call of `callee` may run, on an actor of `class` or of a subclass.
-    fn dispatch(&mut self, callee: FuncId, class: ClassId, place: Place) {
+    fn dispatch(&mut self, callee: FuncId, class: ClassId, context: StateContext) {
         let (graph, schema) = (self.graph, self.graph.schema);
         let name = schema[callee].name;
         let Some(versions) = schema[callee].slot.and_then(|slot| graph.versions.get(&(name, slot)))
         else {
             return self.add(callee, class);
         };
-        if !self.followed_calls.insert((class, place, callee)) {
+        if !self.followed_calls.insert((class, context, callee)) {
             return;
         }
         let in_state =
             |class, state| schema.find_state_function(schema.find_state(class, state), name);
-        let is_chosen = |id: FuncId, class: ClassId| match (schema[id].state, place) {
-            (None, Place::State(state)) if in_state(class, state).is_some() => false,
+        // Whether dispatch on an actor of `class` may pick the version `id`.
+        let is_chosen = |id: FuncId, class: ClassId| match (schema[id].state, context) {
+            (None, StateContext::State(state)) if in_state(class, state).is_some() => false,
             (None, _) => schema.find_function(class, name) == Some(id),
-            (Some(_), Place::NoState) => false,
-            (Some(own), Place::AnyState) => in_state(class, schema[own].name) == Some(id),
-            (Some(own), Place::State(state)) => {
+            (Some(_), StateContext::NoState) => false,
+            (Some(own), StateContext::AnyState) => in_state(class, schema[own].name) == Some(id),
+            (Some(own), StateContext::State(state)) => {
                 let extends_it =
                     || schema.chain(Some(own)).any(|parent| schema[parent].name == state);
                 in_state(class, state) == Some(id)
                     || (in_state(class, schema[own].name) == Some(id) && extends_it())
             }
         };
-        let inherited = schema
-            .ancestry(class)
-            .flat_map(|class| versions.of(schema, class))
-            .map(|id| (id, class));
-        let overrides = versions.below(schema, class).map(|id| (id, schema[id].class));
-        for (id, class) in
-            inherited.chain(overrides.filter(|&(_, class)| graph.classes.is_proxy(class)))
-        {
-            if is_chosen(id, class) {
-                self.add(id, class);
+        for ancestor in schema.ancestry(class) {
+            for id in versions.of(schema, ancestor) {
+                if is_chosen(id, class) {
+                    self.add(id, class);
+                }
+            }
+        }
+        for id in versions.below(schema, class) {
+            let subclass = schema[id].class;
+            if graph.classes.is_proxy(subclass) && is_chosen(id, subclass) {
+                self.add(id, subclass);
             }
         }
     }
@@ -259,21 +276,26 @@ impl<'a> Search<'a> {
     /// Adds each declaration that `name` may mean, for an actor of `class` or of a subclass.
     fn enter(&mut self, class: ClassId, name: Name) {
         let schema = self.graph.schema;
-        if let Some(states) =
-            self.graph.states.get(&name).filter(|_| self.followed_names.insert((class, name)))
-        {
-            let meant =
-                schema.find_state(class, name).into_iter().chain(states.below(schema, class));
-            self.reached.states.extend(meant.filter(|&state| self.entered.insert(state)));
+        let Some(states) = self.graph.states.get(&name) else { return };
+        if !self.followed_states.insert((class, name)) {
+            return;
+        }
+        for state in schema.find_state(class, name).into_iter().chain(states.below(schema, class)) {
+            if self.entered.insert(state) {
+                self.reached.states.push(state);
+            }
         }
     }
 }
 
+/// Groups items by their key, and indexes each group by class.
 fn group<K: Eq + std::hash::Hash, T: Copy>(
     schema: &Schema,
     items: impl Iterator<Item = (K, ClassId, T)>,
 ) -> Map<K, ByClass<T>> {
     let mut groups: Map<K, Vec<(ClassId, T)>> = Map::default();
-    items.for_each(|(key, class, item)| groups.entry(key).or_default().push((class, item)));
+    for (key, class, item) in items {
+        groups.entry(key).or_default().push((class, item));
+    }
     groups.into_iter().map(|(key, items)| (key, ByClass::new(schema, items))).collect()
 }
