@@ -130,7 +130,8 @@ pub enum Op {
     /// The dynamic array at the address, made if there is none, to be changed in place.
     Own { dst: Reg, address: u32 },
     OwnSelf { dst: Reg, offset: u32 },
-    /// `index` held to `0..len` with a warning, times `stride`: an offset into a static array.
+    /// Clamps `index` to `0..len`, with a warning, and multiplies it by `stride`. That gives an
+    /// offset into a static array.
     Bound { dst: Reg, index: Reg, stride: u16, len: u32 },
 
     // Dynamic arrays. Those that change one make it, of the site's type, if `array` holds none.
@@ -152,14 +153,15 @@ pub enum Op {
     Next { dst: Reg, list: Reg, to: u32 },
 
     // Calls. `given` has a bit for each argument that was not omitted.
-    /// Of a known function on `self`. A `Super` call is `direct`: never sent to another machine.
+    /// Calls a known function on `self`. A `Super` call is `direct`, which means that it is never
+    /// sent to another machine.
     Call { at: Reg, given: u16, direct: bool, function: FuncId },
     CallVirtual { at: Reg, given: u16, slot: u16 },
-    /// Through the class's table for no state.
+    /// Calls through the class's table for no state, as `Global.F()` does.
     CallGlobal { at: Reg, given: u16, slot: u16 },
     CallOn { object: Reg, at: Reg, given: u16, function: FuncId },
     CallVirtualOn { object: Reg, at: Reg, given: u16, slot: u16 },
-    /// Of a native on `self` that nothing can override, disable or send.
+    /// Calls a native on `self` that nothing can override, disable or send.
     CallNative { at: Reg, given: u16, function: FuncId },
     /// If `object` is `None`: warns, zeroes the result, and jumps past arguments and call.
     Guard { object: Reg, at: Reg, width: u16, to: u32 },
@@ -211,7 +213,8 @@ pub enum Op {
     AddToSelf { dst: Reg, offset: u32, b: Reg },
     /// `GetSelf`, `FloatAdd`, `SetSelf`.
     FloatAddToSelf { dst: Reg, offset: u32, b: Reg },
-    /// `GetSelf`, and a jump that compares with an immediate: if it is at most `span` above `low`.
+    /// `GetSelf`, and a jump that compares with an immediate. The comparison is held as a range:
+    /// the jump is taken if the value minus `low`, wrapping, is at most `span`.
     JumpSelfWithin { offset: u16, low: u32, span: u32, to: u32 },
     /// `GetSelf`, `JumpNone`.
     JumpSelfNone { offset: u32, when: bool, to: u32 },
@@ -219,7 +222,8 @@ pub enum Op {
     SelfLength { dst: Reg, offset: u32 },
     /// `GetSelf`, `GetElement`.
     GetSelfElement { dst: Reg, array: Reg, index: Reg, offset: u32 },
-    /// A `SetElement` that is the whole body of a counted loop. It first runs all rounds but the last.
+    /// A `SetElement` that is the whole body of a counted loop. It first runs all rounds but the
+    /// last.
     Fill { src: Reg, array: Reg, index: Reg },
     /// `OwnSelf`, `SetElement`.
     SetSelfElement { src: Reg, array: Reg, index: Reg, offset: u32 },
@@ -268,6 +272,8 @@ bitflags::bitflags! {
 }
 
 impl Orders {
+    /// Whether the order of `a` and `b` is one of these. The shift is 0 for less, 1 for equal and 2
+    /// for greater, which picks the bit without a branch.
     #[inline]
     pub fn admit(self, a: i32, b: i32) -> bool {
         self.bits() >> (u8::from(a >= b) + u8::from(a > b)) & 1 != 0
@@ -288,6 +294,7 @@ pub enum Hook {
 }
 
 impl Hook {
+    /// Whether the engine must bring the variable up to date before it is used.
     pub fn refreshes(self) -> bool {
         self != Hook::Schedule
     }
@@ -311,7 +318,8 @@ pub enum Root {
     Element { array: Reg, index: Reg },
 }
 
-/// What an op needs only off its fast path.
+/// What an op needs only off its fast path, such as the place for a warning. It is kept apart so
+/// that ops stay small.
 #[derive(Clone, Copy, Debug)]
 pub struct Site {
     /// The word that a warning quotes, or else the expression.
@@ -351,15 +359,18 @@ pub enum Constant {
 pub struct CallFlags;
 
 impl CallFlags {
-    /// Every object has this: the function is native, singular, replicated, predicted or a delegate.
+    /// The function is native, singular, replicated, predicted or a delegate. Every object has this
+    /// bit.
     pub const SPECIAL: u32 = 1 << 31;
     /// The function is not simulated; the object is a proxy.
     pub const PROXY: u32 = 1 << 30;
     /// The function has no statement. No object has this.
     pub const EMPTY: u32 = 1 << 29;
-    /// The function is the probe of that index in [`CallFlags::PROBES`]; the object has it disabled.
+    /// One bit for each of [`CallFlags::PROBES`]. A function has the bit of the probe that it is,
+    /// and an object those of the probes that it has disabled.
     pub const DISABLED: u32 = (1 << CallFlags::PROBES.len()) - 1;
 
+    /// The probe functions: the events that `Disable` and `Enable` work on.
     const PROBES: [&str; 28] = [
         "Tick",
         "Timer",
@@ -412,7 +423,7 @@ pub struct Bytecode {
     pub addresses: Box<[Address]>,
     /// Empty once linked.
     pub constants: Vec<Constant>,
-    /// Of state code: the op that each label stands before.
+    /// In state code, each label with the index of the op that it stands before.
     pub labels: Box<[(Name, u32)]>,
     /// It calls nothing and reads only its own object's plain variables.
     pub self_contained: bool,
@@ -429,13 +440,15 @@ pub struct NamedLocal {
 }
 
 impl Bytecode {
+    /// The type that the op at `pc` works on.
     pub fn site_type(&self, pc: usize) -> Type {
         self.types[self.sites[pc].ty as usize]
     }
 }
 
 impl Op {
-    /// The op itself; or of a fused op that may be unable to go on, the first that it stands for.
+    /// The op to run when a fused op meets a case that is not plain: the first of those that it
+    /// stands for. The others follow it in the code. Any other op is returned as it is.
     #[inline]
     pub fn first(self) -> Op {
         match self {

@@ -1,4 +1,9 @@
-//! One record for each kind of declaration.
+//! One record for each kind of declaration: class, struct, enum, variable, function, state and
+//! replication rule.
+//!
+//! The compiler fills these in. All sizes and offsets are in 32-bit words. A class lists only the
+//! members that it declares itself, so a lookup walks its ancestry, but its layout and its dispatch
+//! tables include all that it inherits.
 
 use std::ops::Range;
 
@@ -39,7 +44,8 @@ bitflags::bitflags! {
         const ADDITION = 1 << 22;
         /// A function with no statement.
         const EMPTY = 1 << 23;
-        /// A member whose type is the struct that it is in. It holds nothing, and code cannot use it.
+        /// A member whose type is the struct that it is in. It holds nothing, and code cannot use
+        /// it.
         const SELF_CONTAINED = 1 << 24;
     }
 }
@@ -59,7 +65,8 @@ pub struct Class {
     pub flags: Flags,
     /// Some descendant is `instanced`.
     pub instanced_below: bool,
-    /// This class and its descendants, as positions in a walk of the class tree.
+    /// The numbers of this class and its descendants in a pre-order walk of the class tree. The
+    /// first is the class's own.
     pub subtree: Range<u32>,
 
     // What the class itself declares.
@@ -77,8 +84,9 @@ pub struct Class {
     pub traced: Vec<Part>,
     /// The parts that a new object cannot just copy from the defaults.
     pub unshared: Vec<Part>,
-    /// Where its dispatch table for no state starts, and how many slots a table has.
+    /// Where in `Schema::dispatch` the table starts that applies outside any state.
     pub table: u32,
+    /// How many functions each of its dispatch tables has.
     pub slots: u32,
     /// Each state's most derived declaration, and where its dispatch table starts.
     pub states: OrderedMap<Name, (StateId, u32)>,
@@ -86,13 +94,15 @@ pub struct Class {
 }
 
 impl Class {
-    /// What its defaults, its lists of parts and its dispatch tables can take.
+    /// An upper bound on the memory, in words, of the class's defaults, lists of parts and dispatch
+    /// tables.
     pub fn words_at_most(&self) -> usize {
         let parts = (self.traced.len() + self.unshared.len()) * size_of::<Part>() / 4;
         self.size as usize + parts + (self.states.len() + 1) * (self.slots as usize + 8)
     }
 }
 
+/// What a name in a class can stand for, other than a function or a type.
 #[derive(Debug)]
 pub enum Member {
     Field(FieldId),
@@ -138,7 +148,7 @@ pub struct Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FunctionKind {
     Function,
-    /// A binary operator, with its level.
+    /// A binary operator, with its precedence.
     Operator(i32),
     Preoperator,
     Postoperator,
@@ -148,7 +158,8 @@ pub enum FunctionKind {
     Condition,
 }
 
-/// A frame holds the return value, then the parameters, then locals and temporaries.
+/// The declaration of something that has code. Its frame holds the return value, then the
+/// parameters, then locals and temporaries.
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: Name,
@@ -159,7 +170,7 @@ pub struct Function {
     pub flags: Flags,
     pub returns: Type,
     pub params: Vec<Param>,
-    /// Words of return value and parameters.
+    /// How many words the return value and the parameters take together.
     pub signature_size: u32,
     /// Its place in dispatch tables, unless nothing can override it.
     pub slot: Option<u16>,
@@ -171,7 +182,7 @@ pub struct Function {
 }
 
 impl Function {
-    /// One that takes and returns nothing, and has no modifier.
+    /// A function that takes and returns nothing, and has no modifier.
     pub fn bare(name: Name, origin: Origin, class: ClassId, kind: FunctionKind) -> Function {
         Function {
             name,
@@ -198,7 +209,7 @@ pub struct Param {
     pub span: Span,
     pub ty: Type,
     pub flags: Flags,
-    /// In the frame.
+    /// Where it stands in its function's frame.
     pub offset: u32,
 }
 

@@ -1,9 +1,13 @@
 //! What the scripts declare, with every name resolved and every layout fixed: classes, types,
 //! variables, functions and states, and the bytecode that bodies compile to.
 //!
-//! A [`Schema`] is immutable once built. It holds no values: those are in a heap.
+//! Each kind of declaration has a table in the [`Schema`], and an id type that indexes it, as in
+//! `schema[class]`. Declarations refer to each other only by those ids.
+//!
+//! A schema is immutable once built. It holds no values: those are in a heap.
 
 mod bytecode;
+mod display;
 mod members;
 mod types;
 
@@ -18,6 +22,7 @@ pub use types::{Element, Type};
 
 use crate::source::{Map, Name, Names, Source, SourceId, Span};
 
+/// Declares an id type for each table of the schema, and lets the schema be indexed with it.
 macro_rules! tables {
     ($($id:ident => $table:ident: $item:ty,)*) => {$(
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -92,7 +97,8 @@ pub struct Schema {
     pub rules: Vec<Rule>,
     /// The dispatch tables of all classes and states, end to end.
     pub dispatch: Vec<FuncId>,
-    /// In the order compiled. Two packages may each have a class of one name.
+    /// The classes of each name, in the order compiled. Two packages may each have a class of one
+    /// name.
     pub classes_by_name: Map<Name, Vec<ClassId>>,
     pub types_by_name: Map<Name, Vec<Type>>,
     pub tags_by_name: Map<Name, Vec<(EnumId, u8)>>,
@@ -126,7 +132,8 @@ impl Schema {
         std::iter::successors(state, |&state| self[state].parent)
     }
 
-    /// Whether `class` is `ancestor` or descends from it.
+    /// Whether `class` is `ancestor` or descends from it. This takes constant time, because the
+    /// descendants of a class are numbered consecutively.
     #[inline]
     pub fn descends(&self, class: ClassId, ancestor: ClassId) -> bool {
         self[ancestor].subtree.contains(&self[class].subtree.start)
@@ -141,8 +148,9 @@ impl Schema {
         self.core.actor.is_some_and(|actor| self.descends(class, actor))
     }
 
-    /// The class of that name in `package`. Without one: that in the package of `viewer`, else
-    /// the one compiled last, so that a user's class hides a built-in one.
+    /// Finds the class called `name` in `package`. If no package is given, that of `viewer`, the
+    /// class that uses the name, is preferred. Otherwise the class compiled last wins, so that a
+    /// user's class hides a built-in one.
     pub fn find_class(
         &self,
         package: Option<Name>,
@@ -236,44 +244,5 @@ impl Schema {
             && function.kind == FunctionKind::Function
             && function.rule.is_none()
             && !function.flags.intersects(Flags::STATIC | Flags::NATIVE | Flags::PREDICTED)
-    }
-
-    /// A function's header as a script would write it.
-    pub fn declaration(&self, function: FuncId) -> String {
-        let function = &self[function];
-        let words = |flags: Flags, known: &[(Flags, &str)]| -> String {
-            known
-                .iter()
-                .filter(|(flag, _)| flags.contains(*flag))
-                .map(|(_, word)| format!("{word} "))
-                .collect()
-        };
-        let params = function.params.iter().map(|param| {
-            let modifiers = words(
-                param.flags,
-                &[(Flags::OPTIONAL, "optional"), (Flags::OUT, "out"), (Flags::COERCE, "coerce")],
-            );
-            format!("{modifiers}{} {}", self.type_name(param.ty), self.text(param.name))
-        });
-        let modifiers =
-            words(function.flags, &[(Flags::STATIC, "static"), (Flags::PREDICTED, "predicted")]);
-        let is_void = function.returns == Type::Void || function.flags.contains(Flags::ITERATOR);
-        let returns = if is_void { String::new() } else { self.type_name(function.returns) + " " };
-        format!(
-            "{modifiers}function {returns}{}({})",
-            self.text(function.name),
-            params.collect::<Vec<_>>().join(", ")
-        )
-    }
-
-    /// `Class.Function` or `Class.State.Function`.
-    pub fn function_path(&self, function: FuncId) -> String {
-        let function = &self[function];
-        let state = function
-            .state
-            .map(|state| self[state].name)
-            .filter(|_| function.kind != FunctionKind::StateCode);
-        let parts = [Some(self[function.class].name), state, Some(function.name)];
-        parts.into_iter().flatten().map(|name| self.text(name)).collect::<Vec<_>>().join(".")
     }
 }

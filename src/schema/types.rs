@@ -1,13 +1,18 @@
-//! Script types, and how many 32-bit words a value of each takes.
+//! Script types, and how a value of each is laid out.
+//!
+//! A [`Type`] is a small value that refers to declarations by id, so questions about its size go
+//! through the [`Schema`]. Most values take one 32-bit word. A struct, a static array or a delegate
+//! is a row of words, and a string or a dynamic array is one word that names something in the heap.
 
 use super::{ClassId, EnumId, FuncId, Schema, StructId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
-    /// Of something whose error has been reported. It fits everywhere.
+    /// The type of something whose error has been reported. It fits everywhere, so that no further
+    /// errors follow from it.
     Error,
     Void,
-    /// Of the literal `None`.
+    /// The type of the literal `None`.
     None,
     Byte,
     Int,
@@ -24,7 +29,7 @@ pub enum Type {
     /// Two words: an object and the name of one of its functions.
     Delegate(FuncId),
     Array(Element),
-    /// A static array.
+    /// A static array, with its length.
     Fixed(Element, u32),
 }
 
@@ -81,7 +86,7 @@ impl Type {
         })
     }
 
-    /// The type of an array's elements; any other type itself.
+    /// The type of an array's elements, or the type itself if it is no array.
     pub fn item(self) -> Type {
         match self {
             Type::Array(element) | Type::Fixed(element, _) => element.ty(),
@@ -107,7 +112,7 @@ impl Schema {
         Type::Struct(self.core.rotator)
     }
 
-    /// The words that a value takes.
+    /// How many words a value of this type takes.
     pub fn width(&self, ty: Type) -> u32 {
         match ty {
             Type::Void => 0,
@@ -152,31 +157,5 @@ impl Schema {
     /// The type of a reference to an object of `class`.
     pub fn reference_to(&self, class: ClassId) -> Type {
         if class == self.core.class { Type::Class(self.core.object) } else { Type::Object(class) }
-    }
-
-    /// The type as a script would write it.
-    pub fn type_name(&self, ty: Type) -> String {
-        match ty {
-            Type::Error => "?".to_owned(),
-            Type::Void => "nothing".to_owned(),
-            Type::None => "None".to_owned(),
-            Type::Byte => "byte".to_owned(),
-            Type::Int => "int".to_owned(),
-            Type::Float => "float".to_owned(),
-            Type::Bool => "bool".to_owned(),
-            Type::String => "string".to_owned(),
-            Type::Name => "name".to_owned(),
-            Type::Pointer => "pointer".to_owned(),
-            Type::Enum(id) => self.text(self[id].name).to_owned(),
-            Type::Struct(id) if id == self.core.vector => "vector".to_owned(),
-            Type::Struct(id) if id == self.core.rotator => "rotator".to_owned(),
-            Type::Struct(id) => self.text(self[id].name).to_owned(),
-            Type::Object(id) => self.class_name(id).to_owned(),
-            Type::Class(id) if id == self.core.object => "class".to_owned(),
-            Type::Class(id) => format!("class<{}>", self.class_name(id)),
-            Type::Delegate(id) => format!("delegate {}", self.text(self[id].name)),
-            Type::Array(element) => format!("array<{}>", self.type_name(element.ty())),
-            Type::Fixed(element, len) => format!("{}[{len}]", self.type_name(element.ty())),
-        }
     }
 }

@@ -1,4 +1,7 @@
 //! The comment `// uscript: allow(name, ...)`, which silences warnings and findings by name.
+//!
+//! It covers its own line and the next. The lexer keeps no comments, so those two lines are
+//! searched in the text when there is something to report.
 
 use super::Source;
 
@@ -17,7 +20,8 @@ impl Source {
 
 /// What follows the first `//` of a line that is not in a string.
 fn comment(line: &str) -> Option<&str> {
-    let (mut bytes, mut in_string) = (line.bytes().enumerate(), false);
+    let mut bytes = line.bytes().enumerate();
+    let mut in_string = false;
     while let Some((at, byte)) = bytes.next() {
         match byte {
             b'"' => in_string = !in_string,
@@ -29,6 +33,7 @@ fn comment(line: &str) -> Option<&str> {
     None
 }
 
+/// The names in each `uscript: allow(...)` of a comment.
 fn allowed_names(comment: &str) -> impl Iterator<Item = &str> {
     let lists = comment.split("uscript:").skip(1).filter_map(|rest| {
         let rest = rest.trim_start().strip_prefix("allow")?.trim_start().strip_prefix('(')?;

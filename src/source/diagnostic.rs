@@ -1,4 +1,7 @@
 //! Errors and warnings as data. Rendering them is left to the caller.
+//!
+//! A diagnostic is made from a span of the text being compiled, and at once translates that to the
+//! file that a user would open. So its `span` and its notes always refer to its `source`.
 
 use std::fmt;
 use std::sync::Arc;
@@ -79,6 +82,7 @@ impl Diagnostic {
         self
     }
 
+    /// The help to show: this diagnostic's own, or else that of its code.
     pub fn advice(&self) -> &str {
         self.help.as_deref().unwrap_or(self.code.advice())
     }
@@ -96,7 +100,7 @@ impl Diagnostic {
         self.source.line(self.span.start)
     }
 
-    /// In characters, from 1.
+    /// The column at which the span starts, in characters, from 1.
     pub fn column(&self) -> u32 {
         let line = self.source.line_span(self.line());
         self.source.slice(Span::new(line.start, self.span.start)).chars().count() as u32 + 1
@@ -109,7 +113,8 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-/// Sorts by place, and says nothing twice about one line, however many classes include it.
+/// Sorts diagnostics by place, and drops each that repeats a message on the same line. Such repeats
+/// come from a file that several classes include.
 pub fn tidy(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.sort_by(|a, b| (&a.source.path, a.span.start).cmp(&(&b.source.path, b.span.start)));
     let mut said = Set::default();

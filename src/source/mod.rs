@@ -1,10 +1,16 @@
-//! Source text, places in it, and what is said about those places.
+//! Source text, places in it, and the names and diagnostics that refer to it.
 //!
-//! Nothing here reads a file: callers bring the bytes.
+//! A [`Source`] is an immutable text, and a [`Span`] a range of its bytes. Not every text is a
+//! file: it may stand inside a scenario, or be pasted together from includes. Such a source
+//! remembers where its bytes came from, so that a diagnostic can point into the file that a user
+//! would open.
+//!
+//! Nothing here reads a file. Callers bring the bytes, and `encoding` decodes them.
 
 mod allow;
 mod code;
 mod diagnostic;
+mod encoding;
 mod names;
 pub mod numbers;
 mod suggest;
@@ -76,6 +82,7 @@ pub struct Source {
     pub path: String,
     pub text: String,
     provenance: Provenance,
+    /// The offset of each line, worked out when a line is first asked for.
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -84,7 +91,7 @@ pub struct Source {
 enum Provenance {
     /// In the file at its path.
     File,
-    /// Inside `host`. There is an offset into that for each byte, and one for the end.
+    /// Inside `host`. `offsets` has the place there of each byte of the text, and of its end.
     Embedded { host: Arc<Source>, offsets: Vec<u32> },
     /// In several files. Each stretch comes with the offset at which it was pasted.
     Pasted(Vec<(u32, Stretch)>),
@@ -114,21 +121,7 @@ impl Source {
 
     /// Decodes a file as people save it, so that every form of it gives the same text.
     pub fn decode(path: impl Into<String>, bytes: &[u8]) -> Arc<Source> {
-        let (encoding, mark_len) =
-            encoding_rs::Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0));
-        let mut body = &bytes[mark_len..];
-        // Tools that append an end mark add one byte, even to UTF-16.
-        if !encoding.is_ascii_compatible()
-            && body.len() % 2 == 1
-            && matches!(body.last(), Some(0 | 0x1a))
-        {
-            body = &body[..body.len() - 1];
-        }
-        let (text, _) = encoding.decode_without_bom_handling(body);
-        let text = text.trim_end_matches(['\0', '\x1a', '\r', '\n']);
-        let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
-        text.push('\n');
-        Source::new(path, text)
+        Source::new(path, encoding::decode(bytes))
     }
 
     /// Text that stands in `host`, where byte `i` of it is at `offsets[i]`.
@@ -153,11 +146,12 @@ impl Source {
         Source::with_provenance(path, text, Provenance::Pasted(placed))
     }
 
+    /// The text of `span`, or nothing if the span does not fit this source.
     pub fn slice(&self, span: Span) -> &str {
         self.text.get(span.range()).unwrap_or("")
     }
 
-    /// All of the text but the space around it.
+    /// The span of the text without the white space around it.
     pub fn trimmed(&self) -> Span {
         let start = self.text.len() - self.text.trim_start().len();
         (start..start + self.text.trim().len()).into()
@@ -245,15 +239,5 @@ impl Source {
             let breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
             std::iter::once(0).chain(breaks).collect()
         })
-    }
-}
-
-/// The encoding of a file with no byte order mark. Windows-1252 has all of Latin-1's letters.
-fn guess_encoding(bytes: &[u8]) -> &'static encoding_rs::Encoding {
-    match bytes {
-        [1..=255, 0, 1..=255, 0, ..] => encoding_rs::UTF_16LE,
-        [0, 1..=255, 0, 1..=255, ..] => encoding_rs::UTF_16BE,
-        _ if std::str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
-        _ => encoding_rs::WINDOWS_1252,
     }
 }

@@ -14,17 +14,19 @@ use super::Map;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Name(pub u32);
 
-macro_rules! known_names {
+/// Declares a constant of [`Name`] for each word. The enum only numbers them, in the order in which
+/// [`Names::new`] interns them.
+macro_rules! predefined_names {
     ($($constant:ident = $text:literal,)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        enum Known { $($constant,)* }
-        impl Name { $(pub const $constant: Name = Name(Known::$constant as u32);)* }
-        const KNOWN: &[&str] = &[$($text,)*];
+        enum PredefinedName { $($constant,)* }
+        impl Name { $(pub const $constant: Name = Name(PredefinedName::$constant as u32);)* }
+        const PREDEFINED_SPELLINGS: &[&str] = &[$($text,)*];
     };
 }
 
 // Words that the language gives a meaning. `None` is first, so that it is the zero value.
-known_names! {
+predefined_names! {
     NONE = "None", TRUE = "True", FALSE = "False", SELF = "Self", SUPER = "Super",
     GLOBAL = "Global", DEFAULT = "Default", STATIC = "Static", NEW = "New",
     CLASS = "Class", EXTENDS = "Extends", EXPANDS = "Expands", WITHIN = "Within", VAR = "Var",
@@ -47,11 +49,14 @@ known_names! {
 /// A table of names, which may extend a finished table that others share.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
+    /// The shared table, which has the names below `base_len`.
     base: Option<Arc<Names>>,
     base_len: u32,
-    /// Empty where a name was forgotten.
+    /// The text of this table's own names, from `base_len` on. It is empty where one was forgotten.
     spellings: Vec<Box<str>>,
-    by_lower_case: Map<Box<str>, Name>,
+    /// The keys are bytes, so that a word which was lowered in a buffer needs no check for UTF-8.
+    by_lower_case: Map<Box<[u8]>, Name>,
+    /// Forgotten names, whose numbers can be used again.
     vacant: Vec<Name>,
     /// The names whose spelling in the first table is provisional.
     provisional: Range<u32>,
@@ -64,12 +69,13 @@ impl Names {
     /// A table that holds the words of the language.
     pub fn new() -> Names {
         let mut names = Names::default();
-        for text in KNOWN {
+        for text in PREDEFINED_SPELLINGS {
             names.intern(text);
         }
         names
     }
 
+    /// A table that has all names of `base`, and keeps any new ones to itself.
     pub fn extending(base: &Arc<Names>) -> Names {
         let provisional = base.provisional.start..base.provisional.end.min(base.len());
         Names { base: Some(base.clone()), base_len: base.len(), provisional, ..Names::default() }
@@ -97,11 +103,13 @@ impl Names {
         self.base_len
     }
 
-    /// About what this table's own names take.
+    /// Roughly how much memory this table's own names take.
     pub fn bytes(&self) -> usize {
         self.bytes
     }
 
+    /// The name for `text`, which is added if it is new. This counts as a use, so in an extending
+    /// table it replaces a provisional spelling.
     pub fn intern(&mut self, text: &str) -> Name {
         if let Some(name) = self.find(text) {
             if self.base.is_some() && self.is_provisional(name) {
@@ -109,16 +117,21 @@ impl Names {
             }
             return name;
         }
-        let name = self.vacant.pop().unwrap_or_else(|| {
-            self.spellings.push(Box::default());
-            Name(self.len() - 1)
-        });
+        let name = match self.vacant.pop() {
+            Some(name) => name,
+            None => {
+                self.spellings.push(Box::default());
+                Name(self.len() - 1)
+            }
+        };
         self.spellings[(name.0 - self.base_len) as usize] = text.into();
-        self.bytes += cost(text);
-        self.by_lower_case.insert(text.to_ascii_lowercase().into(), name);
+        self.bytes += bytes_for(text);
+        self.by_lower_case.insert(text.as_bytes().to_ascii_lowercase().into(), name);
         name
     }
 
+    /// The name for `text`, in any letter case, if there is one. The empty text is `None` in
+    /// scripts, so it gives [`Name::NONE`].
     pub fn find(&self, text: &str) -> Option<Name> {
         if text.is_empty() {
             return Some(Name::NONE);
@@ -129,13 +142,13 @@ impl Names {
             Some(lower) => {
                 lower.copy_from_slice(text.as_bytes());
                 lower.make_ascii_lowercase();
-                self.find_lower_case(std::str::from_utf8(lower).ok()?)
+                self.find_lower_case(lower)
             }
-            None => self.find_lower_case(&text.to_ascii_lowercase()),
+            None => self.find_lower_case(&text.as_bytes().to_ascii_lowercase()),
         }
     }
 
-    fn find_lower_case(&self, lower: &str) -> Option<Name> {
+    fn find_lower_case(&self, lower: &[u8]) -> Option<Name> {
         let inherited = self.base.as_ref().and_then(|base| base.find_lower_case(lower));
         inherited.or_else(|| self.by_lower_case.get(lower).copied())
     }
@@ -157,8 +170,8 @@ impl Names {
         for (index, spelling) in self.spellings.iter_mut().enumerate() {
             let name = Name(self.base_len + index as u32);
             if !spelling.is_empty() && !keep(name) {
-                self.by_lower_case.remove(spelling.to_ascii_lowercase().as_str());
-                self.bytes -= cost(spelling);
+                self.by_lower_case.remove(spelling.to_ascii_lowercase().as_bytes());
+                self.bytes -= bytes_for(spelling);
                 *spelling = Box::default();
                 self.vacant.push(name);
             }
@@ -166,6 +179,7 @@ impl Names {
     }
 }
 
-fn cost(spelling: &str) -> usize {
+/// Roughly the memory that a name takes: its text as spelled and in lower case, and its entries.
+fn bytes_for(spelling: &str) -> usize {
     2 * spelling.len() + 64
 }

@@ -1,4 +1,7 @@
-//! Numbers at the start of a text, as literals, default properties and casts from strings all read them.
+//! Reads the number at the start of a text, and ignores whatever follows it.
+//!
+//! Literals, default properties and casts from strings all use these functions, so that they agree.
+//! An integer that is too large wraps around.
 
 /// The value of a run of digits, modulo 2^32.
 pub fn wrapping_int(digits: &str, radix: u32) -> i32 {

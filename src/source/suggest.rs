@@ -1,4 +1,7 @@
-//! "Did you mean": the known word that a misspelt one most likely stands for.
+//! "Did you mean": finds the known word that a misspelt one most likely stands for.
+//!
+//! Words are compared by edit distance, ignoring case, and a swap of two neighbours counts as one
+//! edit. A tie goes to the candidate that sorts first, so the order of the candidates never shows.
 
 /// The candidate nearest to `wrong`, if one is near enough to be a slip of the hand.
 pub fn closest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

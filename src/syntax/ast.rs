@@ -1,4 +1,8 @@
-//! The tree of a class file, as written. Operators are not yet folded and names not resolved.
+//! The syntax tree of a class file, as it was written.
+//!
+//! Names are not resolved, and modifiers are still plain words. Scripts declare their own operators
+//! and precedences, so an expression with operators stays a flat [`ExprKind::Run`] until the
+//! checker folds it. Code that did not parse is an `Error` node, whose mistake has been reported.
 
 use std::sync::Arc;
 
@@ -10,7 +14,8 @@ pub struct File {
     pub source: Arc<Source>,
     pub decls: Vec<Decl>,
     pub defaults: Vec<Line>,
-    /// Words in declarations that did not parse. Their absence is no news to the user.
+    /// The words in declarations that did not parse. Any of them may have been declared there, so a
+    /// use of one is not reported as unknown.
     pub unparsed_words: Vec<Name>,
     /// Some of the class's text could not be read, so it may declare anything.
     pub is_partial: bool,
@@ -109,6 +114,7 @@ pub struct VarDecl {
     pub names: Vec<Declarator>,
 }
 
+/// One name in a declaration of variables, with its size if it is a static array.
 #[derive(Debug)]
 pub struct Declarator {
     pub name: Ident,
@@ -119,7 +125,7 @@ pub struct Declarator {
 pub enum FunctionKeyword {
     Function,
     Delegate,
-    /// A binary operator, with its level.
+    /// A binary operator, with its precedence.
     Operator(i32),
     Preoperator,
     Postoperator,

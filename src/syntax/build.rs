@@ -1,4 +1,10 @@
-//! The grammar's actions: they sort a header's words into their roles, and keep trees shallow.
+//! The grammar's actions, which build the tree, and the state that all stages of a parse share.
+//!
+//! The grammar reads a header as a `row` of words and types, since only their positions tell
+//! modifiers, type and name apart. The actions here sort a row into those roles.
+//!
+//! Invariant: each statement and expression knows its depth, and one that would be deeper than
+//! `DEPTH_MAX` is replaced by an error node. So later passes can recurse without checking.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -9,9 +15,9 @@ use super::lexer::{Tok, Token};
 use crate::source::{Code, Diagnostic, Name, Names, Source, Span};
 
 /// A syntax error, and the tokens that the parser skipped to get past it.
-pub type Fault = lalrpop_util::ErrorRecovery<u32, Tok, Infallible>;
+pub type SyntaxError = lalrpop_util::ErrorRecovery<u32, Tok, Infallible>;
 
-/// The longest chain of `else if`. Each arm added looks at those before it.
+/// The longest chain of `else if`. Adding an arm scans the others, so the cost is quadratic.
 const ARMS_MAX: usize = 2000;
 
 /// How many earlier constants a new one is compared with, so that a huge file stays cheap.
@@ -22,8 +28,10 @@ pub struct Builder<'a> {
     pub source: &'a Arc<Source>,
     pub names: &'a mut Names,
     pub errors: &'a mut Vec<Diagnostic>,
+    /// How many of `errors` were there before this parse began.
     errors_before: usize,
-    pub faults: Vec<Fault>,
+    /// The errors that the grammar has recovered from, and that are yet to be reported.
+    pub syntax_errors: Vec<SyntaxError>,
     /// See [`File::unparsed_words`].
     pub unparsed_words: Vec<Name>,
     /// See [`File::extents`].
@@ -36,11 +44,13 @@ pub struct Builder<'a> {
     pub following: Option<Span>,
     /// Constants declared inside functions and states. They belong to the class.
     pub inner_constants: Vec<(Ident, Expr)>,
+    /// Whether too deep a nesting has been reported.
     is_too_deep: bool,
     /// The symbols that this file has declared as postoperators.
     postoperators: Vec<Name>,
 }
 
+/// Something that stands directly in a state's braces.
 pub enum StateItem {
     Ignores(Vec<Ident>),
     Function(Option<FunctionDecl>),
@@ -58,7 +68,7 @@ impl<'a> Builder<'a> {
             names,
             errors_before: errors.len(),
             errors,
-            faults: Vec::new(),
+            syntax_errors: Vec::new(),
             unparsed_words: Vec::new(),
             extents: Vec::new(),
             unparsed: Vec::new(),
@@ -75,7 +85,8 @@ impl<'a> Builder<'a> {
         self.errors.last_mut().expect("just pushed")
     }
 
-    /// Runs `parse` over tokens whose mistakes have been reported before.
+    /// Runs `parse` and discards its diagnostics. This is for tokens whose mistakes have been
+    /// reported.
     pub fn silently<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
         let errors_before = self.errors.len();
         let parsed = parse(self);
@@ -88,11 +99,13 @@ impl<'a> Builder<'a> {
         self.errors[self.errors_before..].last().is_some_and(|error| error.line() == line)
     }
 
+    /// Whether only indentation stands between a line break and `span`.
     pub fn starts_line(&self, span: Span) -> bool {
         self.source.text[..span.start as usize].trim_end_matches([' ', '\t']).ends_with('\n')
     }
 
-    /// Notes that `tokens` may have declared any of their words.
+    /// Notes that `tokens` did not parse, and may have declared any of their words. The checker
+    /// then does not report those words as unknown.
     pub fn note_unparsed(&mut self, tokens: &[Token]) {
         self.unparsed_words.extend(tokens.iter().filter_map(|token| match token.kind {
             Tok::Word(name) | Tok::Modifier(name) | Tok::Symbol(name) => Some(name),
@@ -100,8 +113,10 @@ impl<'a> Builder<'a> {
         }));
     }
 
+    /// Reports too deep a nesting, at most once in a file.
     pub fn too_deep(&mut self, span: Span) {
-        if !std::mem::replace(&mut self.is_too_deep, true) {
+        if !self.is_too_deep {
+            self.is_too_deep = true;
             let message =
                 format!("more than {DEPTH_MAX} brackets, operators or statements are nested here");
             self.error(Code::TooLarge, Span::new(span.start, span.start + 1), message)
@@ -109,19 +124,24 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Builds a class header. `within Outer` arrives as two of the `modifiers`, and is taken out.
     pub fn class(
         &mut self,
         name: Ident,
         parent: Option<TypeRef>,
         mut modifiers: Vec<Ident>,
     ) -> Decl {
-        let within = modifiers.iter().position(|word| word.name == Name::WITHIN);
-        let within = within
-            .filter(|at| at + 1 < modifiers.len())
-            .and_then(|at| modifiers.drain(at..at + 2).next_back());
+        let mut within = None;
+        if let Some(at) = modifiers.iter().position(|word| word.name == Name::WITHIN)
+            && at + 1 < modifiers.len()
+        {
+            within = Some(modifiers[at + 1]);
+            modifiers.drain(at..at + 2);
+        }
         Decl::Class(Box::new(ClassDecl { name, parent, within, modifiers }))
     }
 
+    /// Builds the type `name<argument>`, which ends at the offset `end`.
     pub fn generic(&mut self, name: Ident, mut argument: TypeRef, end: u32) -> TypeRef {
         // `array<class<C>>` is the deepest type there is. One more level is kept, to be refused.
         if let Some(third) = argument.argument.as_mut().and_then(|second| second.argument.as_mut())
@@ -136,6 +156,7 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Takes an item of a row as a modifier or a name, which must be a single word.
     fn word(&mut self, item: &TypeRef) -> Ident {
         if item.scope.is_some() || item.argument.is_some() {
             self.error(Code::Syntax, item.span, "expected a single word, found a type")
@@ -145,10 +166,15 @@ impl<'a> Builder<'a> {
     }
 
     fn words(&mut self, row: &[TypeRef]) -> Vec<Ident> {
-        row.iter().map(|item| self.word(item)).collect()
+        let mut words = Vec::with_capacity(row.len());
+        for item in row {
+            words.push(self.word(item));
+        }
+        words
     }
 
-    /// `row` is modifiers, a type and the first name.
+    /// Builds a `var`, a `local` or a parameter. `row` has the modifiers, the type and the first
+    /// name. `size` is the array size of that name, and `more` has the names after it.
     pub fn var(
         &mut self,
         editable: bool,
@@ -170,6 +196,7 @@ impl<'a> Builder<'a> {
         Some(VarDecl { editable, modifiers: self.words(&row), ty, inline: None, names })
     }
 
+    /// Builds a `var` whose type, `inline`, is declared in place. `row` has only modifiers, and
     /// `around` is the `array` of `array<struct S { ... }>`.
     pub fn inline_var(
         &mut self,
@@ -197,7 +224,8 @@ impl<'a> Builder<'a> {
         }))
     }
 
-    /// Several functions may each declare the same constant.
+    /// Moves a constant out of a function or a state into the class. Several functions may each
+    /// declare the same constant, so an exact repetition is dropped.
     pub fn inner_constant(&mut self, name: Ident, value: Expr) -> StmtKind {
         let text = |value: &Expr| self.source.slice(value.span);
         let mut recent = self.inner_constants.iter().rev().take(INNER_CONSTANTS_SEARCHED);
@@ -207,6 +235,8 @@ impl<'a> Builder<'a> {
         StmtKind::Empty
     }
 
+    /// Builds a `local`. The grammar accepts an initial `value` only so that it can be refused with
+    /// advice.
     pub fn local(
         &mut self,
         row: Vec<TypeRef>,
@@ -219,14 +249,18 @@ impl<'a> Builder<'a> {
         };
         if let (Some(value), Some(last)) = (value, var.names.last()) {
             let name = self.source.slice(last.name.span);
-            self.error(Code::Misplaced, value.span, "a `local` cannot have an initial value").help(format!(
-                "Locals start at zero. For another value, write `{name} = ...;` after the last `local`."
-            ));
+            let help = format!(
+                "Locals start at zero. For another value, write `{name} = ...;` after the last \
+                 `local`."
+            );
+            self.error(Code::Misplaced, value.span, "a `local` cannot have an initial value")
+                .help(help);
         }
         StmtKind::Local(Box::new(var))
     }
 
-    /// `row` is further modifiers, perhaps a return type, and the name unless `symbol` is that.
+    /// Builds a function. `modifiers` stood before the keyword. `row` has any further modifiers,
+    /// perhaps a return type, and then the name, unless the name is an operator `symbol`.
     pub fn function(
         &mut self,
         mut modifiers: Vec<Ident>,
@@ -308,6 +342,7 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Builds a statement, or an error node if it would be too deep.
     pub fn stmt(&mut self, kind: StmtKind, start: u32, end: u32) -> Stmt {
         let below = match &kind {
             StmtKind::Block(body) | StmtKind::Switch(_, body) => {
@@ -331,6 +366,7 @@ impl<'a> Builder<'a> {
         Stmt { kind, span, depth: below + 1 }
     }
 
+    /// Builds an expression, or an error node if it would be too deep.
     pub fn expr(&mut self, kind: ExprKind, start: u32, end: u32) -> Expr {
         let deepest = |arguments: &[Option<Expr>]| {
             arguments.iter().flatten().map(|argument| argument.depth).max().unwrap_or(0)
@@ -343,14 +379,19 @@ impl<'a> Builder<'a> {
             ExprKind::Call(inner, arguments) | ExprKind::New(arguments, inner) => {
                 inner.depth.max(deepest(arguments))
             }
-            // Folded, each operator may add a level.
+            // When the checker folds the run into a tree, each operator may add a level.
             ExprKind::Run(terms) => {
-                let (operands, operators) =
-                    terms.iter().fold((0, 0), |(deepest, count), term| match term {
-                        Term::Operand(operand) => (operand.depth.max(deepest), count),
-                        Term::Operator(_) => (deepest, count + 1),
-                    });
-                operands + operators - 1
+                let mut deepest_operand = 0;
+                let mut operators = 0;
+                for term in terms {
+                    match term {
+                        Term::Operand(operand) => {
+                            deepest_operand = deepest_operand.max(operand.depth)
+                        }
+                        Term::Operator(_) => operators += 1,
+                    }
+                }
+                deepest_operand + operators - 1
             }
             _ => 0,
         };
@@ -362,7 +403,8 @@ impl<'a> Builder<'a> {
         Expr { kind, span, depth: below + 1 }
     }
 
-    /// A run that ends in a symbol, which only a postoperator may do.
+    /// Builds a run of terms that ends in the symbol `last`. Unless that can be a postoperator, its
+    /// right operand is missing, which is reported.
     pub fn trailing(&mut self, mut terms: Vec<Term>, last: Ident, start: u32) -> Expr {
         if matches!(last.name, Name::NOT | Name::COMPLEMENT | Name::QUESTION)
             || self.postoperators.contains(&last.name)
@@ -388,18 +430,23 @@ impl<'a> Builder<'a> {
         self.expr(ExprKind::Error, start, last.span.end)
     }
 
-    /// A backslash yields the next character, whatever it is.
+    /// Builds a string from its literal. A backslash escapes the next character, whatever it is, so
+    /// `\n` is the letter n.
     pub fn string(&self, start: u32, end: u32) -> ExprKind {
         let mut characters = self.source.slice(Span::new(start + 1, end - 1)).chars();
-        let unescaped = std::iter::from_fn(|| match characters.next()? {
-            '\\' => characters.next(),
-            character => Some(character),
-        });
-        ExprKind::Str(unescaped.collect::<String>().into())
+        let mut text = String::new();
+        while let Some(character) = characters.next() {
+            if character == '\\' {
+                text.extend(characters.next());
+            } else {
+                text.push(character);
+            }
+        }
+        ExprKind::Str(text.into())
     }
 }
 
-/// The words that may stand between `function` and its name without being the return type.
+/// Whether `word` may stand between `function` and its name without being the return type.
 fn is_function_modifier(word: &str) -> bool {
     [
         "static",

@@ -45,6 +45,8 @@ pub fn parse_declaration(
     decls
 }
 
+/// Runs the grammar over one declaration. If that fails, keeps what it can: the header, or else the
+/// likely name.
 fn parse_alone(tokens: &[Token], following: Option<Span>, builder: &mut Builder<'_>) -> Vec<Decl> {
     builder.following = following;
     let extent = tokens[0].span.to(tokens[tokens.len() - 1].span);
@@ -66,7 +68,8 @@ fn parse_alone(tokens: &[Token], following: Option<Span>, builder: &mut Builder<
     decls
 }
 
-/// The function or state that `tokens` declare, without its code. Its error has been reported.
+/// Parses the function or state that `tokens` declare as if its body were empty. Nothing is
+/// reported, since the failed parse of the whole has done that.
 fn parse_header(tokens: &[Token], builder: &mut Builder<'_>) -> Vec<Decl> {
     let has_code = starts_function(tokens) || keyword_of(tokens) == Some(Keyword::State);
     let Some(open) = tokens.iter().position(|token| has_code && token.kind == Tok::OpenBrace)
@@ -116,7 +119,7 @@ fn starts_function(tokens: &[Token]) -> bool {
     matches!(keyword_of(tokens), Some(Function | Delegate | Operator | Preoperator | Postoperator))
 }
 
-/// How many tokens the function of a state has that `tokens` start with.
+/// The number of tokens in the function that `tokens` start with, which is one of a state's.
 fn function_len(tokens: &[Token]) -> usize {
     let keyword = tokens.iter().take_while(|token| matches!(token.kind, Tok::Modifier(_))).count();
     let mut depth = 0;

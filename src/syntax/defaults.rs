@@ -1,5 +1,11 @@
-//! The lines of `defaultproperties`. How a value is read depends on the property's type, so
-//! values stay text here, for `heap::literal`.
+//! Splits a `defaultproperties` block into its lines.
+//!
+//! The block has a syntax of its own, in which line breaks matter, so it is parsed by hand from the
+//! text. How a value is read depends on the property's type. So values stay text here, and
+//! `heap::literal` reads them later.
+//!
+//! Every mistake here is only a warning. A line that cannot be read is skipped, and the others
+//! still apply.
 
 use std::sync::Arc;
 
@@ -12,9 +18,9 @@ const KEYWORD: &str = "defaultproperties";
 /// The words that can start a declaration after the block.
 #[rustfmt::skip]
 const DECLARING_WORDS: [&str; 24] = [
-    "auto", "const", KEYWORD, "delegate", "enum", "event", "exec", "final", "function", "native", "operator",
-    "postoperator", "predicted", "preoperator", "private", "protected", "public", "replication", "simulated",
-    "singular", "state", "static", "struct", "var",
+    "auto", "const", KEYWORD, "delegate", "enum", "event", "exec", "final", "function", "native",
+    "operator", "postoperator", "predicted", "preoperator", "private", "protected", "public",
+    "replication", "simulated", "singular", "state", "static", "struct", "var",
 ];
 
 #[derive(Debug)]
@@ -25,27 +31,27 @@ pub enum Line {
     Object { header: Span, class: Option<Span>, name: Option<Span>, lines: Vec<Line> },
 }
 
-/// Parses the block that follows the word `defaultproperties`, which ends at `at`. Also gives the
-/// offset of any declaration after the block. The original needs neither brace, so a missing one is
-/// a warning.
+/// Parses the block that follows the word `defaultproperties`, which ends at `at`. Returns its
+/// lines, and the offset of any declaration after it. The original compiler needs neither brace, so
+/// a missing one is only a warning.
 pub fn parse(
     source: &Arc<Source>,
     at: u32,
     errors: &mut Vec<Diagnostic>,
 ) -> (Vec<Line>, Option<u32>) {
-    let mut reader = Reader { source, at: at as usize, errors };
-    let lines = reader.block();
-    reader.skip_stray_text();
-    (lines, (!reader.rest().is_empty()).then_some(reader.at as u32))
+    let mut parser = DefaultsParser { source, at: at as usize, errors };
+    let lines = parser.block();
+    parser.skip_stray_text();
+    (lines, (!parser.rest().is_empty()).then_some(parser.at as u32))
 }
 
-struct Reader<'a> {
+struct DefaultsParser<'a> {
     source: &'a Arc<Source>,
     at: usize,
     errors: &'a mut Vec<Diagnostic>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DefaultsParser<'a> {
     fn rest(&self) -> &'a str {
         &self.source.text[self.at..]
     }
@@ -55,6 +61,7 @@ impl<'a> Reader<'a> {
         self.errors.last_mut().expect("just pushed")
     }
 
+    /// Reads the ASCII character `wanted`, if it comes next.
     fn eat(&mut self, wanted: char) -> bool {
         let found = self.rest().starts_with(wanted);
         self.at += usize::from(found);
@@ -85,29 +92,31 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The rest of the line, up to a comment or the block's closing brace.
+    /// Reads the rest of the line, up to a comment or the block's closing brace. The span leaves
+    /// out trailing spaces and semicolons.
     fn line(&mut self) -> Span {
         let rest = self.rest();
         let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
         let start = self.at;
         // A string at the top level may hold bare quotes, so it is measured by its own rule.
         let mut len = top_level_string_len(line).unwrap_or(0);
-        let (mut quote, first_brace) = (None, line.find('{'));
+        let first_brace = line.find('{');
+        let mut in_string = false;
         while let Some(&byte) = line.as_bytes().get(len) {
-            match (quote, byte) {
-                (None, b'/') if matches!(line.as_bytes().get(len + 1), Some(b'/' | b'*')) => break,
-                (None, b'}') if first_brace.is_none_or(|at| at > len) => break,
-                (None, b'"') => quote = Some(byte),
-                (Some(b'"'), b'\\') => len += 1,
-                (Some(open), _) if open == byte => quote = None,
+            match byte {
+                b'"' => in_string = !in_string,
+                b'\\' if in_string => len += 1,
+                _ if in_string => {}
+                b'/' if matches!(line.as_bytes().get(len + 1), Some(b'/' | b'*')) => break,
+                b'}' if first_brace.is_none_or(|at| at > len) => break,
                 _ => {}
             }
             len += 1;
         }
         let text = &line[..len.min(line.len())];
         self.at += text.len();
-        (start..start + text.trim_end_matches(|end: char| end.is_whitespace() || end == ';').len())
-            .into()
+        let value = text.trim_end_matches(|end: char| end.is_whitespace() || end == ';');
+        Span::from(start..start + value.len())
     }
 
     fn word(&mut self) -> Span {
@@ -118,23 +127,24 @@ impl<'a> Reader<'a> {
     /// Reads `words`, if they come next.
     fn eat_words(&mut self, words: &[&str]) -> bool {
         let start = self.at;
-        let found = words.iter().all(|wanted| {
+        for wanted in words {
             let word = self.word();
-            self.source.slice(word).eq_ignore_ascii_case(wanted)
-        });
-        if !found {
-            self.at = start;
+            if !self.source.slice(word).eq_ignore_ascii_case(wanted) {
+                self.at = start;
+                return false;
+            }
         }
-        found
+        true
     }
 
-    /// The block after the keyword, which has just been read.
+    /// Reads the block after the keyword, and any spare `}` after that.
     fn block(&mut self) -> Vec<Line> {
         let keyword = Span::from(self.at - KEYWORD.len()..self.at);
         self.skip_blank();
         let is_opened = self.eat('{');
         let lines = self.lines(0);
-        if !(self.eat('}') && is_opened) {
+        let is_closed = self.eat('}');
+        if !is_opened || !is_closed {
             self.report(Code::BadDefault, keyword, "a brace of `defaultproperties` is missing")
                 .label("its lines are still applied")
                 .help("Put the lines between `{` and `}`.");
@@ -178,6 +188,8 @@ impl<'a> Reader<'a> {
         !is_assignment && known.iter().any(|known| known.eq_ignore_ascii_case(word))
     }
 
+    /// Reads lines up to the block's `}`, or the `End Object` of the innermost of `depth` open
+    /// objects.
     fn lines(&mut self, depth: u32) -> Vec<Line> {
         let mut lines = Vec::new();
         loop {
@@ -206,8 +218,10 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads an object, whose `Begin Object` stands at `start` and has just been read.
     fn object(&mut self, start: usize, depth: u32) -> Line {
-        let (mut class, mut name) = (None, None);
+        let mut class = None;
+        let mut name = None;
         loop {
             let key = self.word();
             self.skip_spaces();
@@ -230,38 +244,48 @@ impl<'a> Reader<'a> {
         Line::Object { header, class, name, lines: self.lines(depth + 1) }
     }
 
+    /// Reads `Name=Value` or `Name(Index)=Value`. After a failure, the caller must restore the
+    /// position.
     fn assignment(&mut self) -> Option<Line> {
         let name = self.word();
         self.skip_spaces();
         let mut index = None;
         if self.eat('(') || self.eat('[') {
             index = Some(self.take_while(|character| !matches!(character, ')' | ']' | '\n')));
-            (self.eat(')') || self.eat(']')).then(|| self.skip_spaces())?;
+            if !self.eat(')') && !self.eat(']') {
+                return None;
+            }
+            self.skip_spaces();
         }
-        (name.start < name.end && self.eat('=')).then(|| self.skip_spaces())?;
+        if name.start == name.end || !self.eat('=') {
+            return None;
+        }
+        self.skip_spaces();
         Some(Line::Assign { name, index, value: self.line() })
     }
 }
 
-/// The length, with its quotes, of the string that `line` starts with. It ends at the first
-/// quote that only `;`, space or a comment follows, so that bare inner quotes are text.
+/// The length, with its quotes, of the string that `line` starts with. Such a string may hold
+/// unescaped quotes, so it ends at the first quote that ends the value, or else at the last one.
 pub fn top_level_string_len(line: &str) -> Option<usize> {
     let body = line.strip_prefix('"')?;
     let mut escaped = false;
-    let mut quotes = body.bytes().enumerate().filter_map(|(at, byte)| {
-        let is_quote = byte == b'"' && !escaped;
+    let mut last_end = None;
+    for (at, byte) in body.bytes().enumerate() {
+        if byte == b'"' && !escaped {
+            let len_with_quotes = at + 2;
+            if ends_value(&line[len_with_quotes..]) {
+                return Some(len_with_quotes);
+            }
+            last_end = Some(len_with_quotes);
+        }
         escaped = byte == b'\\' && !escaped;
-        is_quote.then_some(at + 2)
-    });
-    let mut last = None;
-    let clean_end = quotes.find(|&end| {
-        last = Some(end);
-        let after =
-            line[end..].trim_start_matches(|next: char| next.is_whitespace() || next == ';');
-        after.is_empty()
-            || after.starts_with("//")
-            || after.starts_with("/*")
-            || after.trim_end() == "}"
-    });
-    clean_end.or(last)
+    }
+    last_end
+}
+
+/// Whether the `rest` of a line has only spaces, semicolons, a comment or the block's `}`.
+fn ends_value(rest: &str) -> bool {
+    let rest = rest.trim_start_matches(|next: char| next.is_whitespace() || next == ';');
+    rest.is_empty() || rest.starts_with("//") || rest.starts_with("/*") || rest.trim_end() == "}"
 }

@@ -1,41 +1,46 @@
-//! Turns the parser's "unexpected token" into advice, and keeps quiet about its echoes.
+//! Turns the parser's "unexpected token" into advice.
+//!
+//! Each error is tried as a habit from another language, as a forgotten `;`, and as a word taken
+//! for an operator. Only then does the message list what the grammar expected.
+//!
+//! One mistake often makes the parser fail several times. Such follow-on errors are not reported:
+//! that is, a second one on a line, one in a statement with a bad token, and any after a brace was
+//! lost.
 
 use lalrpop_util::ParseError;
 
-use super::build::{Builder, Fault};
+use super::build::{Builder, SyntaxError};
 use super::habits;
 use super::lexer::{Keyword, Tok, Token};
 use crate::source::{Code, Span};
 
-/// How many tokens are searched for an open bracket, so that many faults stay cheap.
+/// How many tokens are searched for an open bracket, so that many errors stay cheap.
 const LOOKBACK_MAX: usize = 200;
 
-/// Reports the faults in one declaration. True if recovery skipped a brace: the statements
-/// that were parsed may then be nested wrongly, and later faults are likely echoes.
-pub fn report(faults: Vec<Fault>, tokens: &[Token], builder: &mut Builder<'_>) -> bool {
+/// Reports the syntax errors in one declaration. Returns true if recovery skipped a brace or lost
+/// an `until`, since the statements that were parsed may then be nested wrongly.
+pub fn report(errors: Vec<SyntaxError>, tokens: &[Token], builder: &mut Builder<'_>) -> bool {
     // Recovery may resume inside a `for` header, and fail again at its `)`.
     let mut last_line = 0;
-    for fault in faults {
-        let (at, expected) = match fault.error {
+    for recovery in errors {
+        let (at, expected) = match recovery.error {
             ParseError::UnrecognizedToken { token: (start, kind, _), expected } => {
                 let first = tokens.partition_point(|token| token.span.start < start);
-                (
-                    first
-                        + tokens[first..].iter().position(|token| token.kind == kind).unwrap_or(0),
-                    expected,
-                )
+                // A token that the adapter inserted may share its offset with the next one.
+                let skipped = tokens[first..].iter().position(|token| token.kind == kind);
+                (first + skipped.unwrap_or(0), expected)
             }
             ParseError::UnrecognizedEof { expected, .. } => (tokens.len(), expected),
             _ => (tokens.len(), Vec::new()),
         };
         let mistake = Mistake { tokens, at, expected: &expected };
         let line = builder.source.line(mistake.span().start);
-        let is_echo = line == last_line || builder.reported_on(line) || builder.truncated;
-        if !is_echo && !mistake.statement().iter().any(|token| token.kind == Tok::Bad) {
+        let is_follow_on = line == last_line || builder.reported_on(line) || builder.truncated;
+        if !is_follow_on && !mistake.statement().iter().any(|token| token.kind == Tok::Bad) {
             mistake.explain(builder);
         }
         last_line = line;
-        let end = (at + fault.dropped_tokens.len()).min(tokens.len());
+        let end = (at + recovery.dropped_tokens.len()).min(tokens.len());
         let lost = &tokens[mistake.statement_start()..end.max(mistake.statement_start())];
         builder.note_unparsed(lost);
         let is_structure = |token: &Token| matches!(token.kind, Tok::OpenBrace | Tok::CloseBrace);
@@ -56,10 +61,12 @@ pub struct Mistake<'a> {
 }
 
 impl Mistake<'_> {
-    fn kind(&self, back: usize) -> Option<Tok> {
+    /// The token that stands `back` places before the unexpected one.
+    fn behind(&self, back: usize) -> Option<Tok> {
         Some(self.tokens.get(self.at.checked_sub(back)?)?.kind)
     }
 
+    /// The token that stands `steps` places after the unexpected one.
     pub fn ahead(&self, steps: usize) -> Option<Tok> {
         Some(self.tokens.get(self.at + steps)?.kind)
     }
@@ -68,6 +75,8 @@ impl Mistake<'_> {
         self.tokens.get(self.at).or(self.tokens.last()).map_or(Span::default(), |token| token.span)
     }
 
+    /// Whether the grammar would have accepted `terminal` here. This also tells where the parser
+    /// was: `var` fits where a declaration can start, `while` a statement, and `string` a value.
     pub fn expects(&self, terminal: &str) -> bool {
         self.expected.iter().any(|expected| expected.trim_matches('"') == terminal)
     }
@@ -93,13 +102,17 @@ impl Mistake<'_> {
         let mut kinds = before
             .map(|token| token.kind)
             .take_while(|kind| !matches!(kind, Tok::OpenBrace | Tok::CloseBrace));
-        kinds.find(|&kind| {
-            depth += i32::from(kind == Tok::CloseParen) - i32::from(kind == Tok::OpenParen);
-            depth < 0
-        })?;
+        while depth >= 0 {
+            match kinds.next()? {
+                Tok::CloseParen => depth += 1,
+                Tok::OpenParen => depth -= 1,
+                _ => {}
+            }
+        }
         kinds.next()
     }
 
+    /// Whether the unexpected token is among the tags after `enum Name {`.
     pub fn in_enum(&self) -> bool {
         let keyword = self.statement_start().checked_sub(3).map(|index| self.tokens[index].kind);
         keyword == Some(Tok::Keyword(Keyword::Enum))
@@ -107,7 +120,7 @@ impl Mistake<'_> {
 
     /// The word before the unexpected token, if the grammar took it for an operator.
     fn word_as_operator(&self) -> Option<Span> {
-        let is_infix = matches!(self.kind(1), Some(Tok::Word(_))) && self.expects("string");
+        let is_infix = matches!(self.behind(1), Some(Tok::Word(_))) && self.expects("string");
         is_infix.then(|| self.tokens[self.at - 1].span)
     }
 
@@ -117,19 +130,22 @@ impl Mistake<'_> {
             builder.error(Code::Syntax, habit.span, habit.message).help(habit.help);
         } else if let Some(next) = self.after_missing_semicolon(builder) {
             let end = self.tokens[next - 1].span;
-            match self.tokens.get(next).map(|next| next.span).or(builder.following) {
+            let error = match self.tokens.get(next).map(|next| next.span).or(builder.following) {
                 Some(next) => builder
                     .error(Code::Syntax, next, "a `;` is missing before this")
                     .note(source, end, "add `;` after this"),
                 None => {
                     builder.error(Code::Syntax, end, "a `;` is missing").label("add `;` after this")
                 }
-            }
-            .help("Every statement and declaration ends in `;`.");
+            };
+            error.help("Every statement and declaration ends in `;`.");
         } else if let Some(word) = self.word_as_operator() {
-            builder
-                .error(Code::Syntax, word, format!("expected an operator or the end of the value, found `{}`", source.slice(word)))
-                .help("Look for a missing operator, `,` or `;` before it. A word operator such as `dot` needs a value on each side.");
+            let found = source.slice(word);
+            let message = format!("expected an operator or the end of the value, found `{found}`");
+            builder.error(Code::Syntax, word, message).help(
+                "Look for a missing operator, `,` or `;` before it. A word operator such as `dot` \
+                 needs a value on each side.",
+            );
         } else {
             let found = match source.slice(self.span()) {
                 text if text.is_empty() || self.at >= self.tokens.len() => "the end".to_owned(),
@@ -154,9 +170,9 @@ impl Mistake<'_> {
             return None;
         }
         if self.expects(";")
-            && ends_operand(self.kind(1))
+            && ends_operand(self.behind(1))
             && !self.ends_condition(self.at - 1)
-            && (starts_line(self.at) || self.kind(0) == Some(Tok::CloseBrace))
+            && (starts_line(self.at) || self.behind(0) == Some(Tok::CloseBrace))
         {
             return Some(self.at);
         }
@@ -171,20 +187,22 @@ impl Mistake<'_> {
         )
     }
 
-    /// Whether the token at `index` is the `)` of an `if`, a `while` or a `for`.
+    /// Whether the token at `index` is the `)` of an `if`, a `while`, a `for` or an `until`.
     fn ends_condition(&self, index: usize) -> bool {
         let mut depth = 0;
-        let open = self.tokens[..=index].iter().rposition(|token| {
-            depth +=
-                i32::from(token.kind == Tok::CloseParen) - i32::from(token.kind == Tok::OpenParen);
-            depth == 0
-        });
-        let before =
-            open.filter(|&open| open < index && open > 0).map(|open| self.tokens[open - 1].kind);
-        matches!(
-            before,
-            Some(Tok::Keyword(Keyword::If | Keyword::While | Keyword::For | Keyword::Until))
-        )
+        for at in (1..=index).rev() {
+            match self.tokens[at].kind {
+                Tok::CloseParen => depth += 1,
+                Tok::OpenParen => depth -= 1,
+                _ => {}
+            }
+            if depth == 0 {
+                use Keyword::{For, If, Until, While};
+                let before = self.tokens[at - 1].kind;
+                return at < index && matches!(before, Tok::Keyword(If | While | For | Until));
+            }
+        }
+        false
     }
 
     /// What would have fitted, in a few words.
@@ -205,8 +223,12 @@ impl Mistake<'_> {
             .map(|terminal| format!("`{terminal}`"))
             .collect();
         if !self.expects("symbol") || wanted.is_empty() {
-            wanted.extend(self.expects("(").then(|| "`(`".to_owned()));
-            wanted.extend(self.expects("word").then(|| "a name".to_owned()));
+            if self.expects("(") {
+                wanted.push("`(`".to_owned());
+            }
+            if self.expects("word") {
+                wanted.push("a name".to_owned());
+            }
         }
         match wanted.split_last() {
             None => "something else".to_owned(),
@@ -216,6 +238,7 @@ impl Mistake<'_> {
     }
 }
 
+/// Whether a value, or a statement without its `;`, can end with a token of this kind.
 fn ends_operand(kind: Option<Tok>) -> bool {
     matches!(
         kind,

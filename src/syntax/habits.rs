@@ -1,4 +1,9 @@
-//! Syntax errors that come from the habits of other languages, and what to write instead.
+//! Recognises syntax errors that come from the habits of other languages, and says what to write
+//! instead.
+//!
+//! Each habit is a pattern over the tokens of the statement so far, of which the last is the
+//! unexpected one. The first pattern that matches wins. They are tried only after the grammar has
+//! failed, so a loose one can give poor advice, but cannot refuse a valid script.
 
 use super::build::Builder;
 use super::explain::Mistake;
@@ -12,6 +17,7 @@ pub struct Habit {
     pub help: String,
 }
 
+/// The keywords of which a stray word may be a misspelling.
 const DECLARING_WORDS: [&str; 10] = [
     "class",
     "var",
@@ -25,15 +31,18 @@ const DECLARING_WORDS: [&str; 10] = [
     "defaultproperties",
 ];
 
+/// The habit that explains `mistake`, if there is one.
 pub fn recognise(mistake: &Mistake<'_>, builder: &Builder<'_>) -> Option<Habit> {
     let kinds: Vec<Tok> = mistake.statement().iter().map(|token| token.kind).collect();
-    let found = || in_declaration(mistake, &kinds).or_else(|| in_code(mistake, &kinds, builder));
-    stray_word(mistake, &kinds, builder).or_else(|| {
-        found().map(|(span, message, help)| Habit { span, message, help: help.to_owned() })
-    })
+    if let Some(habit) = stray_word(mistake, &kinds, builder) {
+        return Some(habit);
+    }
+    let (span, message, help) =
+        in_declaration(mistake, &kinds).or_else(|| in_code(mistake, &kinds, builder))?;
+    Some(Habit { span, message, help: help.to_owned() })
 }
 
-/// A word where a declaration should start.
+/// Explains a word that stands where a declaration should start.
 fn stray_word(mistake: &Mistake<'_>, kinds: &[Tok], builder: &Builder<'_>) -> Option<Habit> {
     if !matches!(kinds, [Tok::Word(_)]) || !mistake.expects("var") {
         return None;
@@ -41,7 +50,8 @@ fn stray_word(mistake: &Mistake<'_>, kinds: &[Tok], builder: &Builder<'_>) -> Op
     let word = builder.source.slice(mistake.span()).to_ascii_lowercase();
     let help = match word.as_str() {
         "import" | "using" | "package" | "namespace" => {
-            "Remove the line: classes see each other without imports, and the folder names the package."
+            "Remove the line: classes see each other without imports, and the folder names the \
+             package."
         }
         "const" => "A constant has no type: `const Limit = 3;`.",
         "struct" | "enum" => {
@@ -54,7 +64,8 @@ fn stray_word(mistake: &Mistake<'_>, kinds: &[Tok], builder: &Builder<'_>) -> Op
             "A class's modifiers come last: `class Name extends Parent abstract;`."
         }
         _ => {
-            "A function starts with `function`, a variable with `var`. If this is a statement, a `}` too many ended its function."
+            "A function starts with `function`, a variable with `var`. If this is a statement, a \
+             `}` too many ended its function."
         }
     };
     let misspelt =
@@ -66,6 +77,7 @@ fn stray_word(mistake: &Mistake<'_>, kinds: &[Tok], builder: &Builder<'_>) -> Op
     })
 }
 
+/// Returns the place, the message and the help for a habit in a declaration's header.
 fn in_declaration(
     mistake: &Mistake<'_>,
     kinds: &[Tok],
@@ -111,7 +123,8 @@ fn in_declaration(
         ),
         [.., Tok::Symbol(_)] if in_function && mistake.expects(")") => (
             "a parameter is a type and a name",
-            "Objects are references already. To let the function change the caller's variable, write `out int Count`.",
+            "Objects are references already. To let the function change the caller's variable, \
+             write `out int Count`.",
         ),
         [.., Tok::CloseParen, Tok::Colon | Tok::Symbol(Name::MINUS)] if in_function => {
             ("the return type comes before the function's name", "Write `function int Name()`.")
@@ -121,20 +134,22 @@ fn in_declaration(
     Some((mistake.span(), message, help))
 }
 
+/// Returns the place, the message and the help for a habit in a statement.
 fn in_code(
     mistake: &Mistake<'_>,
     kinds: &[Tok],
     builder: &Builder<'_>,
 ) -> Option<(Span, &'static str, &'static str)> {
     use Keyword::{Case, Else, For, If, Until, While};
-    let (statement, here) = (mistake.statement(), mistake.span());
+    let statement = mistake.statement();
+    let here = mistake.span();
     let back = |steps: usize| statement[statement.len() - 1 - steps].span;
     let is_word = |span: Span, words: &[&str]| {
         words.iter().any(|word| word.eq_ignore_ascii_case(builder.source.slice(span)))
     };
     let question = statement.iter().find(|token| token.kind == Tok::Symbol(Name::QUESTION));
-    let bracket_of = mistake.before_open_paren();
-    let in_for = bracket_of == Some(Tok::Keyword(For));
+    let before_paren = mistake.before_open_paren();
+    let in_for = before_paren == Some(Tok::Keyword(For));
     let first = statement.first()?.span;
     Some(match kinds {
         [.., Tok::Colon] if let Some(question) = question => (
@@ -158,7 +173,8 @@ fn in_code(
             (
                 back(2),
                 "a variable is declared with `local` or `var`",
-                "Write `local int Count;` at the top of the function, and assign it in a statement of its own.",
+                "Write `local int Count;` at the top of the function, and assign it in a \
+                 statement of its own.",
             )
         }
         [.., Tok::Comma] if in_for => (
@@ -169,7 +185,7 @@ fn in_code(
         [.., Tok::Colon | Tok::CloseParen] if in_for && mistake.expects(";") => {
             (here, "a `for` has three parts", "Write `for (I = 0; I < Items.Length; I++)`.")
         }
-        [.., Tok::Assign] if bracket_of.is_some() && mistake.expects(")") => {
+        [.., Tok::Assign] if before_paren.is_some() && mistake.expects(")") => {
             (here, "`=` is a statement, and has no value", "To compare, write `==`.")
         }
         [earlier @ .., Tok::Assign] if mistake.expects(";") && earlier.contains(&Tok::Assign) => (

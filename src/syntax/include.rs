@@ -39,7 +39,8 @@ impl Includes {
         self.0.extend(other.0);
     }
 
-    /// Scripts are written on Windows, where neither letter case nor the kind of slash matters.
+    /// Normalises a path. Scripts are written on Windows, where neither letter case nor the kind of
+    /// slash matters.
     fn key(written: &str) -> String {
         written.replace('\\', "/").to_lowercase()
     }
@@ -56,11 +57,13 @@ struct Directive<'s> {
     path: &'s str,
 }
 
+/// The `#include` directives of `source` that stand outside comments and strings, in order.
 fn directives(source: &Source) -> Vec<Directive<'_>> {
     let text = source.text.as_str();
     let mut found = Vec::new();
     // Nearly all scripts include nothing, and need no closer look.
-    if !text.match_indices('#').any(|(at, _)| after_word(&text[at + 1..], "include").is_some()) {
+    let mut hashes = memchr::memchr_iter(b'#', text.as_bytes());
+    if !hashes.any(|at| after_word(&text[at + 1..], "include").is_some()) {
         return found;
     }
     for (item, span) in skim(text) {
@@ -85,6 +88,7 @@ fn without_comment(line: &str) -> &str {
 /// Pastes includes into the classes of one package.
 pub struct Paster<'a> {
     includes: &'a Includes,
+    /// How much text includes have added to the package so far.
     package_bytes: usize,
 }
 
@@ -113,6 +117,7 @@ impl<'a> Paster<'a> {
         Paster { includes, package_bytes: 0 }
     }
 
+    /// Replaces each `#include` in `class` with its file. One that fails is reported and left out.
     pub fn paste(&mut self, class: &Arc<Source>, errors: &mut Vec<Diagnostic>) -> Pasted {
         if directives(class).is_empty() {
             return Pasted { source: class.clone(), is_whole: true };
@@ -135,6 +140,7 @@ impl<'a> Paster<'a> {
         Pasted { source, is_whole }
     }
 
+    /// Appends the stretches of `file` to the expansion, with those of its includes in between.
     fn expand(&mut self, file: &Arc<Source>, expansion: &mut Expansion<'_>) {
         expansion.open_files.push(file.clone());
         let stretch =
@@ -143,7 +149,7 @@ impl<'a> Paster<'a> {
         for directive in directives(file) {
             expansion.stretches.push(stretch(copied, directive.span.start));
             copied = directive.span.end;
-            if let Some(included) = self.admit(file, &directive, expansion) {
+            if let Some(included) = self.resolve(file, &directive, expansion) {
                 self.expand(included, expansion);
             }
         }
@@ -151,8 +157,9 @@ impl<'a> Paster<'a> {
         expansion.open_files.pop();
     }
 
-    /// The file that a directive names, or `None` after reporting why it is not pasted.
-    fn admit(
+    /// Returns the file that a directive names, and counts it against the limits. If it cannot be
+    /// pasted, reports why and returns `None`.
+    fn resolve(
         &mut self,
         file: &Arc<Source>,
         directive: &Directive<'_>,
@@ -178,11 +185,11 @@ impl<'a> Paster<'a> {
                 if expansion.open_files.iter().any(|open| open.path == included.path) =>
             {
                 let mut error = error(format!("`{path}` includes itself"));
-                let circle: Vec<&str> =
+                let cycle: Vec<&str> =
                     expansion.open_files.iter().map(|open| open.path.as_str()).collect();
                 error.help(format!(
                     "Remove one include of this chain: {}, {}.",
-                    circle.join(", "),
+                    cycle.join(", "),
                     included.path
                 ));
                 error
@@ -207,6 +214,7 @@ impl<'a> Paster<'a> {
 }
 
 impl Expansion<'_> {
+    /// Stops all further expansion, and returns the error for the limit that `excess` describes.
     fn give_up(&mut self, error: impl FnOnce(String) -> Diagnostic, excess: &str) -> Diagnostic {
         self.has_given_up = true;
         let mut error = error(format!("with this file, {} {excess}", self.class.path));

@@ -1,4 +1,8 @@
-//! Characters to tokens. Every word is just a word here; `adapter` finds the keywords.
+//! Splits text into tokens. Every word is just a word here, and `adapter` finds the keywords.
+//!
+//! logos matches the simple tokens. Of comments, quoted text and directives it matches only the
+//! start, and the functions here read the rest. Lexing stops at `defaultproperties`, which has a
+//! syntax of its own.
 //!
 //! A bad character is reported and becomes a token that no rule accepts, so that the parser
 //! recovers as from any other mistake.
@@ -44,6 +48,7 @@ pub enum Tok {
     CloseAngle,
     /// Ends the header of a `foreach`.
     Body,
+    /// This and the next two stand before all other tokens, and tell the grammar what to parse.
     StartDecls,
     StartStatements,
     StartExpression,
@@ -90,12 +95,14 @@ pub enum Keyword {
     ClassCast,
 }
 
+/// A token, with its place in the source.
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
     pub kind: Tok,
     pub span: Span,
 }
 
+/// What logos matches, before words are interned and numbers are read.
 #[derive(Logos, Clone, Copy, PartialEq)]
 #[logos(skip r"[ \t\r\n\x0B\x0C\u{A0}\u{FEFF}]+")]
 enum Raw {
@@ -172,7 +179,7 @@ pub fn lex(builder: &mut Builder<'_>, start: u32) -> Lexed {
                 Name::DEFAULT_PROPERTIES => {
                     return Lexed { tokens, defaults_at: Some(lexer.span().end as u32) };
                 }
-                Name::CPP_TEXT | Name::CPP_STRUCT if skip_raw_block(&mut lexer, builder) => {
+                Name::CPP_TEXT | Name::CPP_STRUCT if skip_cpp_block(&mut lexer, builder) => {
                     continue;
                 }
                 name => Tok::Word(name),
@@ -201,6 +208,8 @@ pub fn lex(builder: &mut Builder<'_>, start: u32) -> Lexed {
     Lexed { tokens, defaults_at: None }
 }
 
+/// Reports a character that starts no token, unless it follows a bad token or its line has an
+/// error.
 fn bad_character(lexer: &Lexer<'_>, previous: Option<&Token>, builder: &mut Builder<'_>) {
     let span = Span::from(lexer.span());
     let line = builder.source.line(span.start);
@@ -223,7 +232,8 @@ fn skip_line(lexer: &mut Lexer<'_>) {
     lexer.bump(rest.find('\n').unwrap_or(rest.len()));
 }
 
-/// Within a line, `#` is a symbol, which mods declare as an operator.
+/// Whether the `#` that has just been read starts a directive. Otherwise it is a symbol, which some
+/// mods declare as an operator.
 fn is_directive(lexer: &Lexer<'_>, builder: &Builder<'_>) -> bool {
     let rest = lexer.remainder();
     let is_first = lexer.span().start == 0 || builder.starts_line(lexer.span().into());
@@ -232,11 +242,12 @@ fn is_directive(lexer: &Lexer<'_>, builder: &Builder<'_>) -> bool {
         || (is_first && !rest.starts_with(|next: char| next.is_ascii_digit() || next == '('))
 }
 
+/// Skips a directive's line. `#exec` is for the editor and is ignored. Any other is an error.
 fn skip_directive(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) {
     skip_line(lexer);
     let text = &lexer.slice()[1..];
     if after_word(text, "include").is_some() {
-        // Those of a class file have been replaced by now.
+        // A class file's includes have been pasted in by now, so this is a step or a console line.
         builder
             .error(
                 Code::BadInclude,
@@ -255,14 +266,22 @@ fn skip_directive(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) {
     }
 }
 
-/// The length of the rest of a block comment whose `/*` has been read. Comments nest.
+/// The length of the rest of a block comment whose `/*` has been read, or `None` if it is never
+/// closed. Comments nest.
 pub fn block_comment_len(rest: &str) -> Option<usize> {
     let bytes = rest.as_bytes();
-    let (mut at, mut depth) = (0, 1);
+    let mut at = 0;
+    let mut depth = 1;
     while depth > 0 {
         match bytes.get(at..at + 2)? {
-            b"/*" => (at, depth) = (at + 2, depth + 1),
-            b"*/" => (at, depth) = (at + 2, depth - 1),
+            b"/*" => {
+                depth += 1;
+                at += 2;
+            }
+            b"*/" => {
+                depth -= 1;
+                at += 2;
+            }
             _ => at += 1,
         }
     }
@@ -270,35 +289,45 @@ pub fn block_comment_len(rest: &str) -> Option<usize> {
 }
 
 fn skip_block_comment(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) {
-    let len = block_comment_len(lexer.remainder()).unwrap_or_else(|| {
+    let len = block_comment_len(lexer.remainder());
+    if len.is_none() {
         builder
             .error(Code::BadToken, lexer.span().into(), "this comment is never closed")
             .help("Comments nest: each `/*` inside needs a `*/` of its own.");
         builder.truncated = true;
-        lexer.remainder().len()
-    });
-    lexer.bump(len);
+    }
+    lexer.bump(len.unwrap_or(lexer.remainder().len()));
 }
 
-/// Skips the C++ in `cpptext { ... }` by counting braces. False if no such block follows.
-fn skip_raw_block(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) -> bool {
+/// Skips the C++ in `cpptext { ... }` by counting braces. Returns false if no block follows.
+fn skip_cpp_block(lexer: &mut Lexer<'_>, builder: &mut Builder<'_>) -> bool {
     let rest = lexer.remainder();
     if !rest.trim_start().starts_with('{') {
         return false;
     }
-    let mut depth = 0;
-    let end = rest.bytes().position(|byte| {
-        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
-        byte == b'}' && depth == 0
-    });
-    if end.is_none() {
+    let len = cpp_block_len(rest);
+    if len.is_none() {
         builder
             .error(Code::BadToken, lexer.span().into(), "this block of C++ is never closed")
             .help("End it with `}`.");
         builder.truncated = true;
     }
-    lexer.bump(end.map_or(rest.len(), |end| end + 1));
+    lexer.bump(len.unwrap_or(rest.len()));
     true
+}
+
+/// The length of `text` up to and including the `}` that closes its first `{`.
+fn cpp_block_len(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            b'{' => depth += 1,
+            b'}' if depth == 1 => return Some(at + 1),
+            b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// Reads on to the closing `quote` on this line, and gives the text between.
@@ -312,7 +341,8 @@ fn quoted<'s>(lexer: &mut Lexer<'s>, quote: u8, builder: &mut Builder<'_>) -> Op
         }
         escaped = quote == b'"' && byte == b'\\' && !escaped;
     }
-    // What ends the line most likely ends the statement or opens its block, so that is kept.
+    // The quote is never closed. A `;` or a brace at the end of the line is most likely code, so
+    // it is left for the next token.
     let line = rest[..rest.find('\n').unwrap_or(rest.len())].trim_end();
     lexer.bump(line.trim_end_matches([';', '{', '}', ' ', '\t']).len());
     let what = if quote == b'"' { "string" } else { "name" };

@@ -1,8 +1,15 @@
-//! Text to tree. Every parse gives a tree and a list of errors; what the words mean is left
-//! to the checker.
+//! Turns a script's text into a syntax tree. What the words mean is left to the checker.
 //!
-//! The stages are `include`, `lexer` (logos), `adapter` (which words are keywords here), the lalrpop
-//! grammar with its actions in `build`, and `defaults` for `defaultproperties`.
+//! The stages are, in order:
+//!
+//! 1. `include` pastes in the included files.
+//! 2. `lexer` makes tokens, and leaves each `defaultproperties` block to `defaults`.
+//! 3. `adapter` marks the words that are keywords where they stand.
+//! 4. `declarations` runs the lalrpop grammar on each declaration. Its actions are in `build`.
+//! 5. `explain` and `habits` turn the grammar's errors into advice.
+//!
+//! Invariants: a class file always gives a tree, whatever errors come with it, and no tree is
+//! deeper than [`DEPTH_MAX`].
 
 mod adapter;
 pub mod ast;
@@ -24,7 +31,7 @@ use std::sync::Arc;
 
 use crate::source::{Code, Diagnostic, Name, Names, Source, Span};
 use ast::{Decl, Expr, File, Parsed, Stmt};
-use build::Builder;
+use build::{Builder, SyntaxError};
 pub use include::{Includes, NotIncluded, Paster, included_paths};
 use lexer::{Tok, Token};
 
@@ -43,9 +50,9 @@ pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diag
         decls.extend(declarations::parse_declaration(tokens, following, &mut builder));
         unparsed_words.append(&mut builder.unparsed_words);
     }
-    decls.extend(
-        builder.inner_constants.drain(..).map(|(name, value)| Decl::Const(name, Box::new(value))),
-    );
+    for (name, value) in builder.inner_constants {
+        decls.push(Decl::Const(name, Box::new(value)));
+    }
     let is_partial = builder.truncated;
     File {
         source: source.clone(),
@@ -58,7 +65,8 @@ pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diag
     }
 }
 
-/// The tokens of the declarations, before and after `defaultproperties`, and the lines of that.
+/// Returns the tokens of a file's declarations, and the lines of its `defaultproperties`. More
+/// declarations may follow that block, so the lexer and the block's parser take turns.
 fn lex_file(builder: &mut Builder<'_>) -> (Vec<Token>, Vec<defaults::Line>) {
     let lexer::Lexed { mut tokens, mut defaults_at } = lexer::lex(builder, 0);
     let mut lines = Vec::new();
@@ -98,6 +106,7 @@ pub fn parse_expression(
     }
 }
 
+/// Parses code that stands outside any class. Unlike a file, it gives no tree if it has an error.
 fn parse_fragment(
     start: Tok,
     source: &Arc<Source>,
@@ -115,30 +124,36 @@ fn parse_fragment(
         );
     }
     let adapted = adapter::adapt(lexed.tokens, &mut builder);
-    let unit = parse(start, &adapted.tokens, &mut builder);
+    let parsed = parse(start, &adapted.tokens, &mut builder);
     if let Some(&(name, _)) = builder.inner_constants.first() {
         builder
             .error(Code::Misplaced, name.span, "a `const` belongs in a class file")
             .help("Use a `local` here.");
     }
-    unit.filter(|_| !errors[errors_before..].iter().any(Diagnostic::is_error))
+    parsed.filter(|_| !errors[errors_before..].iter().any(Diagnostic::is_error))
 }
 
+/// Runs the grammar over `tokens`, and reports its errors. The grammar has one entry point, so the
+/// token `start` is put first to say what is wanted. Returns `None` if it could not recover.
 fn parse(start: Tok, tokens: &[Token], builder: &mut Builder<'_>) -> Option<Parsed> {
     let at = tokens.first().map_or(0, |token| token.span.start);
     let stream = tokens.iter().map(|token| (token.span.start, token.kind, token.span.end));
     let result =
         grammar::StartParser::new().parse(builder, std::iter::once((at, start, at)).chain(stream));
-    let mut faults = std::mem::take(&mut builder.faults);
-    let mut unit = result
-        .map_err(|error| {
-            faults.push(lalrpop_util::ErrorRecovery { error, dropped_tokens: Vec::new() })
-        })
-        .ok();
-    let derailed = explain::report(faults, tokens, builder);
-    if derailed && let Some(Parsed::Decls(decls)) = &mut unit {
+    let mut syntax_errors = std::mem::take(&mut builder.syntax_errors);
+    let mut parsed = match result {
+        Ok(parsed) => Some(parsed),
+        Err(error) => {
+            syntax_errors.push(SyntaxError { error, dropped_tokens: Vec::new() });
+            None
+        }
+    };
+    let is_nesting_lost = explain::report(syntax_errors, tokens, builder);
+    if is_nesting_lost && let Some(Parsed::Decls(decls)) = &mut parsed {
         builder.note_unparsed(tokens);
-        decls.iter_mut().for_each(Decl::forget_code);
+        for decl in decls {
+            decl.forget_code();
+        }
     }
-    unit
+    parsed
 }

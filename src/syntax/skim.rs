@@ -83,7 +83,8 @@ impl Skimmer<'_> {
         after_word(rest, "exec").or(after_word(rest, "include")).is_some()
     }
 
-    /// Reads from an opening quote to the closing one, or else to the end of the line.
+    /// Reads from an opening quote to the closing one, or else to the end of the line. Returns the
+    /// span of the text between.
     fn quoted(&mut self, quote: u8) -> Span {
         let start = self.at + 1;
         let mut is_escaped = false;

@@ -3,7 +3,8 @@
 //! Whatever can be read as the statement is the statement: `If(B);` and `Return(1);` call nothing.
 //! A function of such a name is still reached with `Self.If(B);`.
 
-use super::{Adapter, Scope, statement_keyword};
+use super::statements::statement_keyword;
+use super::{Adapter, BraceKind};
 use crate::source::Name;
 use crate::syntax::lexer::{Keyword, Tok};
 
@@ -16,9 +17,10 @@ impl Adapter<'_, '_> {
             return false;
         };
         if self.peek(1) != Tok::OpenParen {
-            // Without a call, a function is named in a replication block, and in `Delegate = Function;`.
+            // Without a call, a function is named in a replication block, and in
+            // `Delegate = Function;`.
             let is_replicated =
-                self.braces.last().is_some_and(|brace| brace.scope == Scope::Replication);
+                self.braces.last().is_some_and(|brace| brace.kind == BraceKind::Replication);
             let is_bound = self.previous() == Tok::Assign && self.peek(1) == Tok::Semicolon;
             return is_replicated || is_bound || self.peek(1) == Tok::Assign;
         }
@@ -34,22 +36,24 @@ impl Adapter<'_, '_> {
     /// Whether a statement that starts with `keyword(...)` can only be a call. The `)` is `close`
     /// tokens ahead.
     fn starts_with_call(&self, keyword: Keyword, close: usize) -> bool {
-        let (is_whole, has_member) =
-            (self.peek(close + 1) == Tok::Semicolon, self.peek(close + 1) == Tok::Dot);
+        let is_whole = self.peek(close + 1) == Tok::Semicolon;
+        let has_member = self.peek(close + 1) == Tok::Dot;
         if !is_whole && !has_member {
             return false;
         }
-        let is_one_value = close > 2 && !self.holds(close, |kind| kind == Tok::Comma);
+        let is_one_value = close > 2 && !self.arguments_contain(close, |kind| kind == Tok::Comma);
         // `else (N++);` is a statement, and `Else(1);` cannot be one.
         let may_have_effect = || {
             has_member
-                || self.holds(close, |kind| {
+                || self.arguments_contain(close, |kind| {
                     matches!(kind, Tok::OpenParen | Tok::Step(_) | Tok::Symbol(_))
                 })
         };
         let follows_statement = matches!(self.previous(), Tok::Semicolon | Tok::CloseBrace);
         match keyword {
-            Keyword::For => !self.holds(close, |kind| matches!(kind, Tok::Semicolon | Tok::Assign)),
+            Keyword::For => {
+                !self.arguments_contain(close, |kind| matches!(kind, Tok::Semicolon | Tok::Assign))
+            }
             Keyword::Foreach | Keyword::Break | Keyword::Continue => true,
             _ if !is_one_value => true,
             Keyword::If | Keyword::While => has_member,
@@ -65,8 +69,9 @@ impl Adapter<'_, '_> {
         }
     }
 
-    /// Whether a token that `is_wanted` stands before `close`, directly in the brackets that follow.
-    fn holds(&self, close: usize, is_wanted: impl Fn(Tok) -> bool) -> bool {
+    /// Whether a token that `is_wanted` stands in the parentheses after the next word, outside any
+    /// inner brackets. Their `)` is `close` tokens ahead.
+    fn arguments_contain(&self, close: usize, is_wanted: impl Fn(Tok) -> bool) -> bool {
         let mut ahead = 2;
         while ahead < close {
             if is_wanted(self.peek(ahead)) {
