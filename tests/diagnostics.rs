@@ -5,19 +5,17 @@ mod common;
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
-use common::Demo;
+use common::{Demo, fixture};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
 #[test]
 fn each_code_is_drawn_with_its_source_and_help() {
-    for case in include_str!("diagnostics/codes.txt").replace('\r', "").split("\n== ").skip(1) {
-        let (header, text) = case.split_once('\n').unwrap();
-        let (name, command) = header.split_once(": ").unwrap();
-        let text = format!("Main.uc --\nclass Main extends Actor;\n\n{text}");
-        let files: Vec<(&str, &str)> =
-            text.split("\n-- ").map(|file| file.split_once(" --\n").unwrap()).collect();
-        let output = Demo::new(&files).run(&command.split(' ').collect::<Vec<_>>());
+    for case in fixture::parse(include_str!("diagnostics/codes.txt")) {
+        let name = &case.name;
+        let main = format!("class Main extends Actor;\n\n{}", case.body);
+        let arguments: Vec<&str> = case.command.iter().map(String::as_str).collect();
+        let output = Demo::of_case(&[("Main.uc", &main)], &case).run(&arguments);
         let code = name.split('/').next().unwrap();
         let is_error = output.stderr.contains(&format!("error[{code}]"));
         assert!(
@@ -34,7 +32,8 @@ fn each_code_is_drawn_with_its_source_and_help() {
 
 /// The class `T` that a line of `mistakes.txt` or `accepted.txt` stands for.
 fn script_of(line: &str) -> String {
-    const HEADER: &str = "class T extends Actor; var int N, Z[3]; var string S; var Actor A; var bool B; \
+    const HEADER: &str = "class T extends Actor; var int N, Z[3]; var string S; var Actor A; \
+        var bool B; \
         var array<int> D; var vector V; function int G(int X) { return X; }";
     let text = match (line.strip_prefix("file: "), line.strip_prefix("class: ")) {
         (Some(file), _) => file.to_owned(),
@@ -110,7 +109,8 @@ function Three() { Two(); Vanish(); }
 
 #[test]
 fn nothing_is_said_about_the_users_of_a_broken_class() {
-    let user = "class User extends Actor; var EMood Mood; function F(Broken B) { B.Later(); Mood = M_Calm; }";
+    let user = "class User extends Actor; var EMood Mood; function F(Broken B) { B.Later(); \
+        Mood = M_Calm; }";
     let heir = "class Heir extends Broken; function G() { Later(); }";
     for broken in [
         "class Broken extends Nowhere; enum EMood { M_Calm };",
@@ -126,7 +126,8 @@ fn nothing_is_said_about_the_users_of_a_broken_class() {
 
 #[test]
 fn a_class_of_the_user_hides_a_built_in_struct() {
-    let script = "class Box extends Actor; var Object.Box Bounds; function F(Box B) { B = Self; Bounds.IsValid = 1; }";
+    let script = "class Box extends Actor; var Object.Box Bounds; function F(Box B) { B = Self; \
+        Bounds.IsValid = 1; }";
     assert_eq!(places(&[("Box.uc", script)]), [""; 0]);
 }
 
@@ -145,7 +146,8 @@ fn codes(line: &str) -> Vec<String> {
 
 #[test]
 fn using_a_member_of_the_structs_own_type_is_the_error() {
-    let line = "class: struct P { var int X; var P Next; }; var P First; function H() { N = First.Next.X; }";
+    let line = "class: struct P { var int X; var P Next; }; var P First; \
+        function H() { N = First.Next.X; }";
     assert_eq!(codes(line), ["self-containing-struct", "recursive-struct"]);
 }
 
@@ -255,30 +257,50 @@ fn pieces(text: &str) -> Vec<&str> {
     std::iter::from_fn(next).collect()
 }
 
+/// The kind of an edit (delete, replace or insert), then its place, its piece and the script that
+/// the piece comes from.
+type Edit = (i32, [Index; 3]);
+
+/// `script` after `edits`, which take their pieces from `donors`.
+fn damage(script: &str, edits: &[Edit], donors: &[String]) -> String {
+    let mut damaged = pieces(script);
+    for (kind, [at, from, donor]) in edits {
+        let at = at.index(damaged.len());
+        let piece = *from.get(&pieces(&donors[donor.index(donors.len())]));
+        match kind {
+            0 => damaged[at] = "",
+            1 => damaged[at] = piece,
+            _ => damaged.insert(at, piece),
+        }
+    }
+    damaged.concat()
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, cases: mutation_rounds(), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        failure_persistence: None,
+        cases: mutation_rounds(),
+        ..ProptestConfig::default()
+    })]
 
     /// `Demo::run` fails the test on a panic.
     #[test]
-    fn damaged_scripts_get_a_verdict(edits in prop::collection::vec((0..3, any::<[Index; 3]>()), 1..12)) {
-        let mut scripts: Vec<String> = cases(include_str!("diagnostics/accepted.txt")).map(script_of).collect();
-        scripts.push(include_str!("../scripts/spider/GiantSpider.uc").replace("class GiantSpider", "class T"));
+    fn damaged_scripts_get_a_verdict(
+        edits in prop::collection::vec((0..3, any::<[Index; 3]>()), 1..12)
+    ) {
+        let accepted = cases(include_str!("diagnostics/accepted.txt"));
+        let mut scripts: Vec<String> = accepted.map(script_of).collect();
+        let spider = include_str!("../scripts/spider/GiantSpider.uc");
+        scripts.push(spider.replace("class GiantSpider", "class T"));
         let demo = Demo::new(&[]);
         // Each is a package of its own, so that one run tries them all.
         for (package, script) in scripts.iter().enumerate() {
-            let mut pieces = pieces(script);
-            for (kind, [at, from, donor]) in &edits[..1 + package % edits.len()] {
-                let (at, piece) = (at.index(pieces.len()), *from.get(&self::pieces(&scripts[donor.index(scripts.len())])));
-                match kind {
-                    0 => pieces[at] = "",
-                    1 => pieces[at] = piece,
-                    _ => pieces.insert(at, piece),
-                }
-            }
-            demo.write(format!("P{package}/T.uc"), pieces.concat());
+            let edits = &edits[..1 + package % edits.len()];
+            demo.write(format!("P{package}/T.uc"), damage(script, edits, &scripts));
         }
         let output = demo.run(&["check"]);
-        prop_assert_eq!(output.status, i32::from(output.stderr.contains("error[")), "{}", output.stderr);
+        let has_error = output.stderr.contains("error[");
+        prop_assert_eq!(output.status, i32::from(has_error), "{}", output.stderr);
     }
 }
 

@@ -1,17 +1,18 @@
-//! Runs the commands and the scripts of the README and the manual, each page in a folder of its own.
+//! Runs the commands and the scripts of the README and the manual, each page in a folder of its
+//! own.
 //!
 //! The words after a block's language say what it is:
 //!
-//! | block | is |
-//! | --- | --- |
-//! | `unrealscript`, `toml` | written to the path that follows, or else to the page's own package. Members get a class. |
-//! | the same, `from PATH` | lines of that file, in order. Comments may differ. |
-//! | `unrealscript typed` | typed into the running server. |
-//! | `sh` | run. A command succeeds, unless its comment says `exits with 1`. |
-//! | `console` | the same after each `$`, and the lines below are among those that it prints. |
-//! | `rust` | a documentation test of the library. |
+//! - `unrealscript` or `toml` is written to the path that follows, or else to the page's own
+//!   package. Members without a class are given one.
+//! - With `from PATH`, either quotes lines of that file, in order. Comments may differ.
+//! - `unrealscript typed` is typed into the running server.
+//! - `sh` is run. A command must succeed, unless its comment says `exits with 1`.
+//! - `console` is run after each `$`, and the lines below must be among those that it prints.
+//! - `rust` is a documentation test of the library.
 //!
-//! A command on `scripts/` within a line of text is run too. `.ci/run` has those of other programs.
+//! A command on `scripts/` within a line of text is run too. `docs_cargo.rs` runs the `cargo test`
+//! commands, and those of other programs are left to `.ci/run`.
 
 #![cfg(unix)]
 
@@ -76,7 +77,8 @@ fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
 
 /// Gives the number of its blocks.
 fn play(path: &Path) -> usize {
-    let (text, mut page) = (std::fs::read_to_string(path).unwrap(), Page::new());
+    let text = std::fs::read_to_string(path).unwrap();
+    let mut page = Page::new();
     let parts: Vec<&str> = text.split("\n```").collect();
     for (index, part) in parts.iter().enumerate() {
         if index % 2 == 1 {
@@ -84,9 +86,11 @@ fn play(path: &Path) -> usize {
             page.block(&info.split_whitespace().collect::<Vec<_>>(), body, path);
         } else {
             let spans = part.split('`').skip(1).step_by(2);
-            spans
-                .filter(|span| span.starts_with("uscript ") && span.contains(" scripts/"))
-                .for_each(|span| _ = page.run(span));
+            for span in spans {
+                if span.starts_with("uscript ") && span.contains(" scripts/") {
+                    page.run(span);
+                }
+            }
         }
     }
     if page.has_package {
@@ -103,7 +107,9 @@ impl Page {
             in_project("scripts").read_dir().unwrap().map(|entry| entry.unwrap().file_name())
         {
             let folder = format!("scripts/{}", example.display());
-            (example != "builtin").then(|| demo.copy_in(&folder, &folder));
+            if example != "builtin" {
+                demo.copy_in(&folder, &folder);
+            }
         }
         demo.copy_in("scripts/builtin/Core", "UT2004/Core");
         demo.copy_in("tests/engine/Game/Engine", "UT2004/Engine");
@@ -115,9 +121,9 @@ impl Page {
                 format!("class {class} extends {parent};"),
             );
         }
-        ["MyMod", "Jailbreak"]
-            .iter()
-            .for_each(|name| demo.write(format!("{name}/Hat.uc"), "class Hat extends xPawn;"));
+        for name in ["MyMod", "Jailbreak"] {
+            demo.write(format!("{name}/Hat.uc"), "class Hat extends xPawn;");
+        }
         Page { demo, server: None, clients: Vec::new(), has_package: false }
     }
 
@@ -129,7 +135,9 @@ impl Page {
             }
             ["unrealscript", "typed"] => {
                 let (server, _) = self.server.as_mut().unwrap();
-                body.lines().for_each(|line| server.type_line(line));
+                for line in body.lines() {
+                    server.type_line(line);
+                }
                 server.type_line("\"that was\" @ \"all\"");
                 server.wait_for("that was all");
                 let (server, _) = self.server.take().unwrap();
@@ -148,7 +156,11 @@ impl Page {
                 self.demo.write(format!("{}.uc", class.unwrap_or("Part")), text);
                 self.has_package = true;
             }
-            ["sh"] => body.lines().for_each(|line| _ = self.run(line)),
+            ["sh"] => {
+                for line in body.lines() {
+                    self.run(line);
+                }
+            }
             ["console"] => {
                 for command in format!("\n{body}").split("\n$ ").skip(1) {
                     let (line, printed) = command.split_once('\n').unwrap_or((command, ""));
@@ -169,25 +181,28 @@ impl Page {
         let (line, comment) = line.split_once('#').unwrap_or((line, ""));
         let line = line.replace("cargo run -- ", "uscript ");
         let mut words: Vec<String> = line.split_whitespace().map(str::to_owned).collect();
-        let setting = words[0].contains('=').then(|| words.remove(0));
+        let setting = if words[0].contains('=') { Some(words.remove(0)) } else { None };
+        if line.contains("cargo test") {
+            // `docs_cargo.rs` runs these.
+            return String::new();
+        }
         if words[0] != "uscript" {
             let checks = std::fs::read_to_string(in_project(".ci/run")).unwrap_or(line.clone());
             assert!(checks.contains(&words[..2].join(" ")), "nothing runs `{line}`");
             return String::new();
         }
         for (placeholder, value) in self.server.iter().flat_map(|(_, values)| values) {
-            words
-                .iter_mut()
-                .filter(|word| word == placeholder)
-                .for_each(|word| word.clone_from(value));
+            for word in &mut words {
+                if word == placeholder {
+                    word.clone_from(value);
+                }
+            }
         }
         // A test listens on loopback, and on a port that is free.
         if words[1] == "server" {
-            words
-                .iter()
-                .position(|word| word == "--listen")
-                .into_iter()
-                .for_each(|at| _ = words.drain(at..at + 2));
+            if let Some(at) = words.iter().position(|word| word == "--listen") {
+                words.drain(at..at + 2);
+            }
             words.extend(["--listen", "127.0.0.1:0"].map(str::to_owned));
         }
         let mut command =

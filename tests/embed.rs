@@ -67,12 +67,17 @@ fn exchange(
     client: &mut Client,
     ticks: u32,
 ) -> Result<(), Error> {
-    (0..ticks).try_for_each(|_| {
-        client.take_packets().iter().for_each(|packet| server.receive(connection, &packet.bytes));
+    for _ in 0..ticks {
+        for packet in client.take_packets() {
+            server.receive(connection, &packet.bytes);
+        }
         server.tick()?;
-        server.take_packets().iter().try_for_each(|(_, packet)| client.receive(&packet.bytes))?;
-        client.tick()
-    })
+        for (_, packet) in server.take_packets() {
+            client.receive(&packet.bytes)?;
+        }
+        client.tick()?;
+    }
+    Ok(())
 }
 
 #[test]
@@ -118,7 +123,8 @@ fn a_closure_that_does_not_match_is_an_error_at_link_time() {
     link(&|natives| natives.add("Loot.Chest.appraise", |_: String, _: f32| 1)).unwrap();
     assert_refused(
         link(&|natives| natives.add("Chest.Appraise", |_: Name, _: f32| 1)),
-        "Chest.uc:15: the closure for `Chest.Appraise` is `Fn(Name, f32) -> i32`, but the script has \
+        "Chest.uc:15: the closure for `Chest.Appraise` is `Fn(Name, f32) -> i32`, but the script \
+         has \
          `function int Appraise(string Item, optional float Luck)`",
     );
     assert_refused(
@@ -312,7 +318,9 @@ fn a_client_joins_calls_and_leaves() {
 
     // A server and a client can go to other threads.
     let last = std::thread::spawn(|| client.leave()).join().unwrap();
-    last.iter().for_each(|packet| server.receive(connection, &packet.bytes));
+    for packet in last {
+        server.receive(connection, &packet.bytes);
+    }
     let news = std::thread::spawn(move || server.tick().map(|()| server.take_news()))
         .join()
         .unwrap()
@@ -331,10 +339,12 @@ fn a_refused_client_is_told_why() {
         "the server needs a password",
     );
 
-    let (other, _) = (server.connect(), server.take_news());
+    let other = server.connect();
+    server.take_news();
     server.receive(other, &[0xFF; 9]);
     server.tick().unwrap();
-    assert!(
-        matches!(server.take_news()[..], [News::Closed { connection, reason: Some(_), .. }] if connection == other)
-    );
+    assert!(matches!(
+        server.take_news()[..],
+        [News::Closed { connection, reason: Some(_), .. }] if connection == other
+    ));
 }

@@ -1,4 +1,5 @@
-//! An endless loop is stopped and named, whatever it does in each round and whichever command runs it.
+//! An endless loop is stopped and named, whatever it does in each round and whichever command
+//! runs it.
 
 mod common;
 
@@ -11,7 +12,8 @@ const SCENARIO: &str =
 /// `code` is on line 3 of `Main.uc`.
 fn demo(code: &str) -> Demo {
     let main = format!(
-        "class Main extends Actor;\nvar int I; var string S; var array<int> A; var Actor Nobody;\n{code}\n\
+        "class Main extends Actor;\nvar int I; var string S; var array<int> A; var Actor Nobody;\n\
+         {code}\n\
          defaultproperties {{ RemoteRole=ROLE_SimulatedProxy\nbAlwaysRelevant=true }}"
     );
     Demo::new(&[("Main.uc", &main), ("scenario.toml", SCENARIO)])
@@ -40,7 +42,8 @@ fn a_test_stops_at_the_first_fatal_fault() {
     for code in [
         "event PostBeginPlay() { while (true); }",
         "event Tick(float Delta) { while (true); }",
-        "event PostBeginPlay() { SetTimer(0.1, true); } event Timer() { do { I++; } until (false); }",
+        "event PostBeginPlay() { SetTimer(0.1, true); } event Timer() { do { I++; } \
+         until (false); }",
         "auto state Busy { Begin: Sleep(0.1); Again: goto 'Again'; }",
         // Each of these would take its turn in the same tick.
         "event PostBeginPlay() { if (Owner == None) while (I++ < 5000) Spawn(Class, Self); } \
@@ -58,7 +61,8 @@ fn a_test_stops_at_the_first_fatal_fault() {
 
 #[test]
 fn a_loop_that_fills_the_trace_still_has_its_place() {
-    let code = "event Tick(float Delta) { for (S = \"x\"; Len(S) < 60000; S $= S); while (true) if (I++ < 2000) Log(S); }";
+    let code = "event Tick(float Delta) { for (S = \"x\"; Len(S) < 60000; S $= S); \
+        while (true) if (I++ < 2000) Log(S); }";
     assert_test_stops_at_line_3(&demo(code), "server");
 }
 
@@ -79,13 +83,15 @@ fn copying_and_faults_count_towards_the_limit() {
 
 #[test]
 fn heavy_code_that_ends_is_left_alone() {
-    let code = "event PostBeginPlay() { for (I = 0; I < 30000; I++) { S = \"0\" $ S; A.Insert(0, 1); } Log(Len(S) @ A.Length); }";
+    let code = "event PostBeginPlay() { for (I = 0; I < 30000; I++) { S = \"0\" $ S; \
+        A.Insert(0, 1); } Log(Len(S) @ A.Length); }";
     assert_eq!(texts(&demo(code)), ["30000 30000"]);
 }
 
 #[test]
 fn run_gives_up_on_an_event_that_keeps_running_away() {
-    let code = "event Tick(float Delta) { while (true); } auto state Idle { Begin: Sleep(2); Log(\"goes on\"); }";
+    let code = "event Tick(float Delta) { while (true); } auto state Idle { Begin: Sleep(2); \
+        Log(\"goes on\"); }";
     let runaway = "Runaway loop detected";
     let gave_up =
         "Gave up on 'Main.Tick', which has run away 3 times: it no longer runs for this actor";
@@ -124,9 +130,11 @@ fn explore_reports_a_runaway_and_plays_no_more_runs() {
 /// If each `Mid` counted from the start, this would read a hundred gigabytes.
 #[test]
 fn a_long_string_with_accents_can_be_walked() {
-    let code = "event PostBeginPlay() { local int Same; for (S = \"aé€a\"; Len(S) < 200000; S $= S); \
+    let code = "event PostBeginPlay() { local int Same; \
+                for (S = \"aé€a\"; Len(S) < 200000; S $= S); \
                 for (I = 0; I < Len(S); I++) \
-                if (Asc(Mid(S, I, 1)) == Asc(Right(S, I + 1)) && InStr(Right(Left(S, I + 1), 1), \"a\") == 0) Same++; \
+                if (Asc(Mid(S, I, 1)) == Asc(Right(S, I + 1)) \
+                && InStr(Right(Left(S, I + 1), 1), \"a\") == 0) Same++; \
                 Log(Len(S) @ Same @ Mid(S, 200001, 2)); }";
     assert_eq!(texts(&demo(code)), ["262144 131072 é€"]);
 }

@@ -1,4 +1,5 @@
-//! Every scenario of the project passes: the examples in `scripts/`, and those in `tests/scenarios/`.
+//! Every scenario of the project passes: the examples in `scripts/`, and those in
+//! `tests/scenarios/`.
 
 mod common;
 

@@ -1,7 +1,9 @@
-//! `uscript explore`: each finding on a faulty script and on its mended twin, and the command around them.
+//! `uscript explore`: each finding on a faulty script and on its mended twin, and the command
+//! around them.
 
 mod common;
 
+use common::fixture::{self, Case};
 use common::{Demo, in_project};
 use serde_json::Value;
 
@@ -18,63 +20,52 @@ name = "bob"
 latency = "80ms"
 "#;
 
-struct Case {
-    name: &'static str,
-    files: Vec<(&'static str, &'static str)>,
-}
-
 fn cases() -> impl Iterator<Item = Case> {
-    include_str!("explore/cases.txt").split("\n== ").skip(1).map(|case| {
-        let (name, files) = case.split_once("\n-- ").unwrap();
-        Case {
-            name,
-            files: files.split("\n-- ").map(|file| file.split_once('\n').unwrap()).collect(),
-        }
-    })
+    fixture::parse(include_str!("explore/cases.txt")).into_iter()
 }
 
 fn case(name: &str) -> Case {
     cases().find(|case| case.name == name).unwrap()
 }
 
-impl Case {
-    fn package(&self, is_mended: bool) -> Demo {
-        let demo = Demo::new(&[("scenario.toml", &format!("{HEAD}{TAIL}"))]);
-        for &(name, text) in &self.files {
-            let edit = |line: &str| match is_mended {
-                true if line.ends_with("//-") => String::new(),
-                true => line.replacen("//+", "", 1),
-                false if line.starts_with("//+") => String::new(),
-                false => line.to_owned(),
-            };
-            let text = text.lines().map(edit).collect::<Vec<_>>().join("\n");
-            let (code, defaults) = text.split_once("defaultproperties\n{").unwrap_or((&text, "}"));
-            let class = format!(
-                "{code}\ndefaultproperties\n{{\nRemoteRole=ROLE_SimulatedProxy\n{defaults}"
-            );
-            demo.write(
-                name,
-                if name.ends_with(".toml") { format!("{HEAD}{text}{TAIL}") } else { class },
-            );
-        }
-        demo
-    }
+/// A line of the faulty script. Lines are blanked rather than removed, so that numbers stay put.
+fn faulty(line: &str) -> String {
+    if line.starts_with("//+") { String::new() } else { line.to_owned() }
+}
 
-    /// The code, file and line of each finding that it is marked with.
-    fn marks(&self) -> Vec<(String, String, u64)> {
-        let lines = self
-            .files
-            .iter()
-            .flat_map(|&(name, text)| text.lines().zip(1..).map(move |line| (name, line)));
-        let marks = lines.filter_map(|(name, (line, number))| {
-            Some((
-                line.split_once("// finds ")?.1.split(' ').next()?.to_owned(),
-                name.to_owned(),
-                number,
-            ))
-        });
-        marks.collect()
+/// A line of the mended script.
+fn mended(line: &str) -> String {
+    if line.ends_with("//-") { String::new() } else { line.replacen("//+", "", 1) }
+}
+
+/// Writes the files of `case`, with each line passed through `version`: `faulty` or `mended`.
+fn package(case: &Case, version: fn(&str) -> String) -> Demo {
+    let demo = Demo::new(&[("scenario.toml", &format!("{HEAD}{TAIL}"))]);
+    for (path, text) in &case.files {
+        let text = text.lines().map(version).collect::<Vec<_>>().join("\n");
+        if path.ends_with(".toml") {
+            demo.write(path, format!("{HEAD}{text}{TAIL}"));
+        } else {
+            let (code, defaults) = text.split_once("defaultproperties\n{").unwrap_or((&text, "}"));
+            let role = "RemoteRole=ROLE_SimulatedProxy";
+            demo.write(path, format!("{code}\ndefaultproperties\n{{\n{role}\n{defaults}"));
+        }
     }
+    demo
+}
+
+/// The code, file and line of each finding that `case` is marked with.
+fn marks(case: &Case) -> Vec<(String, String, u64)> {
+    let mut marks = Vec::new();
+    for (path, text) in &case.files {
+        for (number, line) in (1..).zip(text.lines()) {
+            if let Some((_, rest)) = line.split_once("// finds ") {
+                let code = rest.split(' ').next().unwrap();
+                marks.push((code.to_owned(), path.clone(), number));
+            }
+        }
+    }
+    marks
 }
 
 fn explore(demo: &Demo, arguments: &[&str]) -> Vec<Value> {
@@ -96,15 +87,15 @@ fn places(findings: &[Value]) -> Vec<(String, String, u64)> {
 
 #[test]
 fn each_faulty_script_is_caught_and_its_replay_shows_the_same() {
-    for case in cases().filter(|case| !case.marks().is_empty()) {
-        let demo = case.package(false);
+    for case in cases().filter(|case| !marks(case).is_empty()) {
+        let demo = package(&case, faulty);
         let findings = explore(&demo, &[".", "--runs", "20"]);
-        assert_eq!(places(&findings), case.marks(), "{}: {findings:#?}", case.name);
+        assert_eq!(places(&findings), marks(&case), "{}: {findings:#?}", case.name);
         for found in findings {
             let replay = found["replay"].as_str().unwrap();
             demo.run(&["run", replay]).expect_status(0);
             let again = explore(&demo, &[replay, "--runs", "1", "--out", "again"]);
-            let same = again.iter().find(|other| other["code"] == found["code"]).expect(case.name);
+            let same = again.iter().find(|other| other["code"] == found["code"]).expect(&case.name);
             assert_eq!(
                 (&same["message"], &same["values"]),
                 (&found["message"], &found["values"]),
@@ -119,7 +110,7 @@ fn each_faulty_script_is_caught_and_its_replay_shows_the_same() {
 fn each_mended_script_passes() {
     let runs = std::env::var("USCRIPT_RUNS").unwrap_or("40".to_owned());
     for case in cases() {
-        let findings = explore(&case.package(true), &[".", "--runs", &runs]);
+        let findings = explore(&package(&case, mended), &[".", "--runs", &runs]);
         assert!(findings.is_empty(), "{}: {findings:#?}", case.name);
     }
 }
@@ -127,8 +118,8 @@ fn each_mended_script_passes() {
 #[test]
 fn the_reports_read_well() {
     let mut all = String::new();
-    for case in cases().filter(|case| !case.marks().is_empty()) {
-        let output = case.package(false).run(&["explore", ".", "--runs", "10"]).expect_status(1);
+    for case in cases().filter(|case| !marks(case).is_empty()) {
+        let output = package(&case, faulty).run(&["explore", ".", "--runs", "10"]).expect_status(1);
         all += &format!("== {}\n{}\n", case.name, output.stderr);
     }
     insta::assert_snapshot!("findings", all);
@@ -182,7 +173,7 @@ fn the_examples_on_the_shared_clock_are_quiet() {
 
 #[test]
 fn threads_change_nothing_and_shards_add_up() {
-    let demo = case("a reference that may arrive after its holder").package(false);
+    let demo = package(&case("a reference that may arrive after its holder"), faulty);
     let [one, five] = ["1", "5"].map(|threads| {
         let findings = explore(&demo, &[".", "--runs", "31", "--threads", threads]);
         (demo.read(findings[0]["replay"].as_str().unwrap()), findings)
@@ -229,7 +220,7 @@ fn a_failed_expect_counts_in_the_first_run_alone() {
 
 #[test]
 fn a_script_alone_gets_clients_and_no_file_of_the_user_is_replaced() {
-    let demo = case("an effect that both the server and the client spawn").package(false);
+    let demo = package(&case("an effect that both the server and the client spawn"), faulty);
     let taken = "findings/duplicate-actor-Thing-line-4.toml";
     demo.write(taken, "mine");
     let findings = explore(&demo, &["Thing.uc", "--runs", "3"]);

@@ -5,7 +5,8 @@ mod common;
 use common::Demo;
 use serde_json::Value;
 
-/// Runs `body` on line 5 of `Helper.uc`, called from line 5 of `Main.uc`, itself called from line 4.
+/// Runs `body` on line 5 of `Helper.uc`, called from line 5 of `Main.uc`, which is itself
+/// called from line 4.
 fn with_body(body: &str) -> Demo {
     let main = "class Main extends Actor;
 function PostBeginPlay() { SetTimer(0.5, false); }
@@ -17,7 +18,8 @@ Begin:
     Log(\"goes on\");
 }";
     let helper = format!(
-        "class Helper extends Actor;\nvar Actor Target; var int Zero, Fixed[2]; var array<int> List; var class<Actor> Kind;
+        "class Helper extends Actor;\nvar Actor Target; var int Zero, Fixed[2]; \
+         var array<int> List; var class<Actor> Kind;
 function Fail()\n{{\n{body}\n}}"
     );
     Demo::new(&[("Main.uc", main), ("Helper.uc", &helper)])
@@ -116,7 +118,9 @@ fn a_repeated_fault_is_counted_in_text_and_kept_in_json() {
     assert!(text.lines().count() < 12, "{text}");
     let counts: Vec<&str> = text.lines().filter(|line| line.contains("more time")).collect();
     assert!(
-        matches!(counts[..], [only] if only.contains("Helper.uc:6") && only.contains("2999 more times")),
+        counts.len() == 1
+            && counts[0].contains("Helper.uc:6")
+            && counts[0].contains("2999 more times"),
         "{text}"
     );
     assert!(

@@ -64,8 +64,9 @@ fn a_changed_trace_shows_as_a_diff() {
     let output = demo.run(&["test"]).expect_status(1);
     let changed: Vec<&str> =
         output.stderr.lines().filter(|line| line.starts_with(['-', '+'])).collect();
+    let [old, new] = changed[..] else { panic!("{}", output.stderr) };
     assert!(
-        matches!(changed[..], [old, new] if old.ends_with("bright 0") && new.starts_with('+') && new.ends_with("dim 0")),
+        old.ends_with("bright 0") && new.starts_with('+') && new.ends_with("dim 0"),
         "{}",
         output.stderr
     );
@@ -164,7 +165,8 @@ fn a_misnamed_scenario_is_pointed_out() {
 
 #[test]
 fn a_failed_expect_says_which_actor_the_machine_lacks() {
-    let steps = "[[client]]\nname = \"ann\"\n[[step]]\nat = 1\non = \"ann\"\nexpect = \"Desk.Watts == 60\"\n";
+    let steps = "[[client]]\nname = \"ann\"\n[[step]]\nat = 1\non = \"ann\"\n\
+        expect = \"Desk.Watts == 60\"\n";
     let hidden = LAMP.replace("Watts=60", "RemoteRole=ROLE_None");
     let demo = Demo::new(&[("Lamp.uc", &hidden), ("scenario.toml", &format!("{SCENARIO}{steps}"))]);
     assert!(
@@ -176,7 +178,8 @@ fn a_failed_expect_says_which_actor_the_machine_lacks() {
 fn other_spellings_of_a_scenario_pass_the_same_golden() {
     let scenario = |class: &str, actor: &str, time: &str, latency: &str| {
         format!(
-            "duration = {time}\n[[actor]]\nclass = '{class}'\nname = 'Desk'\n[[client]]\nname = 'ann'\n\
+            "duration = {time}\n[[actor]]\nclass = '{class}'\nname = 'Desk'\n[[client]]\n\
+             name = 'ann'\n\
              latency = {latency}\n[[step]]\nat = {time}\ndo = '{actor}.Watts = 1;'\n"
         )
     };

@@ -88,7 +88,8 @@ fn a_file_that_is_not_at_its_path_is_found_by_name() {
 
 #[test]
 fn an_included_file_that_ends_in_uc_is_no_class() {
-    let main = "class Main extends Actor;\n#include Classes/Include/Say.uc\nevent PostBeginPlay() { Say(); }";
+    let main = "class Main extends Actor;\n#include Classes/Include/Say.uc\n\
+        event PostBeginPlay() { Say(); }";
     let demo =
         Demo::new(&[(MAIN, main), ("Classes/Include/Say.uc", "function Say() { Log(\"said\"); }")]);
     assert_eq!(logs(&demo), ["said"]);
@@ -133,7 +134,8 @@ fn a_stack_names_the_included_file() {
     let demo = Demo::new(&[
         (
             MAIN,
-            "class Main extends Actor;\n#include Classes/Touchy.uci\nevent PostBeginPlay() { Touchy(); }",
+            "class Main extends Actor;\n#include Classes/Touchy.uci\n\
+             event PostBeginPlay() { Touchy(); }",
         ),
         ("Classes/Touchy.uci", "\n\n\nfunction Touchy() { Owner.Tag = 'A'; }"),
     ]);
@@ -146,7 +148,8 @@ fn a_stack_names_the_included_file() {
 
 #[test]
 fn a_lint_in_an_included_file_can_be_allowed_there() {
-    let main = "class Main extends Actor;\n#include Classes/Game.uci\ndefaultproperties { RemoteRole=ROLE_SimulatedProxy }";
+    let main = "class Main extends Actor;\n#include Classes/Game.uci\n\
+        defaultproperties { RemoteRole=ROLE_SimulatedProxy }";
     let tick = "simulated event Tick(float Delta) { Log(Level.Game.Tag); }";
     let demo = Demo::new(&[(MAIN, main), ("Classes/Game.uci", tick)]);
     assert!(diagnostics(&demo)[0].starts_with("Classes/Game.uci:1 game-on-client"));
@@ -159,7 +162,8 @@ fn explore_finds_a_fault_in_an_included_file() {
     let demo = Demo::new(&[
         (
             MAIN,
-            "class Main extends Actor;\n#include Classes/Game.uci\ndefaultproperties\n{\nRemoteRole=ROLE_SimulatedProxy\nbAlwaysRelevant=True\n}",
+            "class Main extends Actor;\n#include Classes/Game.uci\ndefaultproperties\n{\n\
+             RemoteRole=ROLE_SimulatedProxy\nbAlwaysRelevant=True\n}",
         ),
         ("Classes/Game.uci", "\nsimulated event PostNetBeginPlay() { Log(Level.Game.Tag); }"),
         (

@@ -128,7 +128,8 @@ fn a_name_can_be_given_in_a_scenario() {
 /// A `Main` that logs its class, with `more` after that.
 fn main_with(more: &str) -> String {
     format!(
-        "class Main extends Actor;\nvar string Path;\nevent PostBeginPlay() {{ Log(Class); }}\n{more}"
+        "class Main extends Actor;\nvar string Path;\nevent PostBeginPlay() {{ Log(Class); }}\n\
+         {more}"
     )
 }
 
@@ -212,7 +213,8 @@ function C() { Cuont = 1; }
 defaultproperties { Link=class'Socket' }";
     let demo = Demo::new(&[("Fetcher.uc", "class Fetcher extends Request;"), ("User.uc", user)]);
     let expected = [
-        "missing-package: a package seems to be missing: there are no classes `Socket` and `Request`",
+        "missing-package: a package seems to be missing: there are no classes `Socket` and \
+         `Request`",
         "unknown-variable: there is no variable `Cuont`",
     ];
     assert_eq!(errors(&demo), expected);
@@ -229,14 +231,14 @@ fn a_mod_without_its_game_gets_one_error_that_names_the_flag() {
         ("A.uc", "class A extends Mutator;"),
         (
             "B.uc",
-            "class B extends Actor;\nvar xPawn P;\nfunction F() { Log(Level.GetLocalURL() @ PhysicsVolume); }",
+            "class B extends Actor;\nvar xPawn P;\n\
+             function F() { Log(Level.GetLocalURL() @ PhysicsVolume); }",
         ),
     ]);
     assert_eq!(
         errors(&demo),
-        [
-            "missing-package: the game's packages are missing: there are no classes `Mutator` and `xPawn`"
-        ]
+        ["missing-package: the game's packages are missing: there are no classes `Mutator` and \
+             `xPawn`"]
     );
     assert!(demo.run(&["check"]).stderr.contains("--engine DIR"));
 }

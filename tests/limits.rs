@@ -53,7 +53,9 @@ fn large_declarations_are_refused() {
     assert_says(&script(&chain, ""), "Main.uc", 1, "size must be known");
 
     let demo = script(&(0..12).map(|at| format!("var int V{at}[65535];")).collect::<String>(), "");
-    (0..400).for_each(|at| demo.write(format!("C{at}.uc"), format!("class C{at} extends Main;")));
+    for at in 0..400 {
+        demo.write(format!("C{at}.uc"), format!("class C{at} extends Main;"));
+    }
     assert_says(&demo, "Main.uc", 1, "take more than 128 MB");
 }
 

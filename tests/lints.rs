@@ -1,12 +1,13 @@
 //! The lints of `uscript check`, and the ways to silence them.
 //!
-//! Each file in `lints/` is a package. Exactly its lines that end in `// warns` get the warning.
+//! Each file in `lints/` is a fixture whose cases are named after a warning. Exactly the lines that
+//! end in `// warns` get that warning.
 
 mod common;
 
 use std::path::Path;
 
-use common::{Demo, Output, in_project};
+use common::{Demo, Output, fixture, in_project};
 
 const PROXY: (&str, &str) = (
     "Proxy.uc",
@@ -27,19 +28,22 @@ fn check(demo: &Demo, flags: &[&str]) -> Output {
     demo.run(&[&["check", "--format", "jsonl"], flags].concat())
 }
 
-fn warns_where_marked(package: &str, code: &str) {
-    let text = format!("\n{}", package.replace('\r', ""));
-    let mut files: Vec<_> =
-        text.split("\n-- ").skip(1).map(|file| file.split_once(" --\n").unwrap()).collect();
-    files.push(PROXY);
-    files.sort();
-    let marked = files.iter().flat_map(|(path, text)| {
-        let lines = (1..).zip(text.lines()).filter(|(_, line)| line.ends_with("// warns"));
-        lines.map(move |(number, _)| format!("{path}:{number} {code}"))
-    });
-    let marked: Vec<String> = marked.collect();
-    assert!(!marked.is_empty());
-    assert_eq!(found(&check(&Demo::new(&files), &[]).expect_status(0)), marked);
+fn warns_where_marked(text: &str, code: &str) {
+    for mut case in fixture::parse(text) {
+        assert_eq!(case.name, code);
+        // Warnings come in the order of their files' paths.
+        case.files.sort();
+        let mut marked = Vec::new();
+        for (path, text) in &case.files {
+            for (number, line) in (1..).zip(text.lines()) {
+                if line.ends_with("// warns") {
+                    marked.push(format!("{path}:{number} {code}"));
+                }
+            }
+        }
+        assert!(!marked.is_empty());
+        assert_eq!(found(&check(&Demo::of_case(&[PROXY], &case), &[]).expect_status(0)), marked);
+    }
 }
 
 macro_rules! rules {
@@ -148,7 +152,8 @@ fn an_engine_gives_facts_and_hud_code_but_no_warnings() {
     );
     demo.write(
         "Game/Engine/Beacon.uc",
-        "class Beacon extends Projectile; function Reset() { SetTimer(1, true); } function int Size() { return 8; }",
+        "class Beacon extends Projectile; function Reset() { SetTimer(1, true); } \
+         function int Size() { return 8; }",
     );
     demo.write("Mod/Lamp.uc", "class Lamp extends Beacon;\nsimulated event Timer() { Log(1); }");
     demo.write(

@@ -41,7 +41,8 @@ defaultproperties
     RemoteRole=ROLE_SimulatedProxy
 }";
 
-/// A package with a `Chest` called `Crate`. `top` and `rest` go before and after it in the scenario.
+/// A package with a `Chest` called `Crate`. `top` and `rest` go before and after it in the
+/// scenario.
 fn chests(top: &str, rest: &str) -> Demo {
     let scenario = format!("{top}\n[[actor]]\nclass = \"Chest\"\nname = \"Crate\"\n{rest}");
     Demo::new(&[("Chest.uc", CHEST), ("scenario.toml", &scenario)])
@@ -103,7 +104,11 @@ fn assert_still_replicates(server: &mut Process, client: &mut Process) {
 }
 
 fn side_by_side(cases: &[&(dyn Fn() + Sync)]) {
-    std::thread::scope(|scope| cases.iter().for_each(|case| _ = scope.spawn(case)));
+    std::thread::scope(|scope| {
+        for case in cases {
+            scope.spawn(case);
+        }
+    });
 }
 
 #[test]
@@ -144,9 +149,13 @@ fn play_spider(is_relayed: bool) {
             &flags,
         ))
     });
-    clients.iter_mut().for_each(|client| _ = client.wait_for("Lurking"));
+    for client in &mut clients {
+        client.wait_for("Lurking");
+    }
     server.type_line("TriggerEvent('Execute', None, None);");
-    clients.iter_mut().for_each(|client| _ = client.wait_for("Lurking"));
+    for client in &mut clients {
+        client.wait_for("Lurking");
+    }
     server.wait_for("Boom");
 
     let sequence = |output: &Output, machine: &str| -> Vec<String> {
@@ -213,7 +222,8 @@ fn a_client_can_only_make_declared_calls_on_what_it_owns() {
     let (mut carol, mut dave) =
         (join(&demo, &address, "carol", &[]), join(&demo, &address, "dave", &[]));
     server.type_line(
-        "local PlayerController P; foreach AllActors(class'PlayerController', P) if (Crate.Owner == None) Crate.SetOwner(P); Crate.Count = 1;",
+        "local PlayerController P; foreach AllActors(class'PlayerController', P) if (Crate.Owner \
+         == None) Crate.SetOwner(P); Crate.Count = 1;",
     );
     carol.wait_for("Count=1");
     dave.wait_for("Count=1");
@@ -266,9 +276,12 @@ fn updates_that_do_not_fit_in_one_tick_all_arrive() {
     carol.wait_for("Chest398 ");
     // 200 kB, which is three times what the transport buffers.
     server.type_line(
-        "local Chest C; local string S; while (Len(S) < 500) S $= \"x\"; foreach AllActors(class'Chest', C) C.Text = S;",
+        "local Chest C; local string S; while (Len(S) < 500) S $= \"x\"; \
+         foreach AllActors(class'Chest', C) C.Text = S;",
     );
-    (0..400).for_each(|_| assert_eq!(carol.wait_for("Text=").len(), 500));
+    for _ in 0..400 {
+        assert_eq!(carol.wait_for("Text=").len(), 500);
+    }
 }
 
 #[test]
@@ -492,9 +505,11 @@ fn a_client_that_does_not_read_is_dropped() {
     // A megabyte at a time, which a client that reads keeps up with.
     for round in 1..=12 {
         server.type_line(
-            "local string S; local int I; S = \"x\"; for (I = 0; I < 15; I++) S $= S; for (I = 0; I < 32; I++) Spawn(class'Chest').Text = S;",
+            "local string S; local int I; S = \"x\"; for (I = 0; I < 15; I++) S $= S; for (I = 0; \
+             I < 32; I++) Spawn(class'Chest').Text = S;",
         );
-        let count = "local Chest B; local int N; foreach AllActors(class'Chest', B) N++; Log(\"chests:\" $ N);";
+        let count = "local Chest B; local int N; foreach AllActors(class'Chest', B) N++; \
+            Log(\"chests:\" $ N);";
         let has_all = (0..2000).any(|_| {
             carol.type_line(count);
             carol.wait_for("chests:") == (1 + 32 * round).to_string()

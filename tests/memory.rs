@@ -127,7 +127,8 @@ defaultproperties
             let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
             peak.trim_end_matches("kB").trim().parse::<u64>().unwrap()
         });
-        lines.for_each(drop);
+        // The run can end only once the rest of its output is read.
+        for _line in lines {}
         assert!(child.wait().unwrap().success());
         // 24,000 actors come and go in between, so this allows each some 60 bytes.
         assert!(late_kb < early_kb + 1500, "{early_kb} kB grew to {late_kb} kB");

@@ -94,7 +94,8 @@ fn a_forgotten_name_is_refused_before_anything_is_blessed() {
     let output = demo
         .run(&["test", "--bless", "--junit", "scenario.toml", "second.scenario.toml"])
         .expect_status(2);
-    let fix = "it names a scenario. `--junit` takes the name of the report to write, as in `--junit report.xml`";
+    let fix = "it names a scenario. `--junit` takes the name of the report to write, as in \
+        `--junit report.xml`";
     assert!(output.stderr.contains(fix), "{}", output.stderr);
     assert_eq!(snapshot(&demo.folder()), before);
 }
@@ -162,9 +163,11 @@ fn a_signal_during_a_write_ends_the_command_and_leaves_no_temporary_file() {
         ]);
         let mut command = demo.command(&["test", "--bless", "--watch"]);
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        // The shell's own commands are quick enough to catch the write of 8 MB. `timeout` is the last resort.
+        // The shell's own commands are quick enough to catch the write of 8 MB. `timeout` is the
+        // last resort.
         let ambush = format!(
-            "until set -- .uscript-*; [ -e \"$1\" ] || [ -e scenario.golden ]; do :; done; kill -{name} {}",
+            "until set -- .uscript-*; [ -e \"$1\" ] || [ -e scenario.golden ]; do :; done; \
+             kill -{name} {}",
             child.id()
         );
         let sent = Command::new("timeout")

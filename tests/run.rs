@@ -83,7 +83,10 @@ fn json_lines_are_in_time_order_and_only_selects_kinds() {
     assert!(lines.iter().all(|line| line["kind"] == "anim" || line["kind"] == "sound"));
     assert_eq!(
         lines[0],
-        serde_json::json!({"t": 2.5, "on": "server", "actor": "Boris", "kind": "anim", "text": "Rise", "offset": 0.0})
+        serde_json::json!({
+            "t": 2.5, "on": "server", "actor": "Boris",
+            "kind": "anim", "text": "Rise", "offset": 0.0
+        })
     );
 }
 
@@ -156,7 +159,8 @@ fn wrong_usage_and_unreadable_input_give_status_2() {
 fn a_step_for_a_client_that_is_not_in_the_game_is_an_error_unless_it_came_by_all() {
     let scenario = |on: &str| {
         format!(
-            "[[client]]\nname = \"alice\"\njoin = 3\n[[step]]\nat = 1\non = \"{on}\"\ndo = \"Log(1);\"\n"
+            "[[client]]\nname = \"alice\"\njoin = 3\n[[step]]\nat = 1\non = \"{on}\"\n\
+             do = \"Log(1);\"\n"
         )
     };
     let demo = Demo::new(&[("named.toml", &scenario("alice")), ("all.toml", &scenario("all"))]);
@@ -177,7 +181,8 @@ fn a_step_for_a_client_that_is_not_in_the_game_is_an_error_unless_it_came_by_all
 fn script_text_cannot_control_the_terminal() {
     let demo = Demo::new(&[(
         "Main.uc",
-        "class Main extends Actor;\nevent BeginPlay() { Log(Chr(27) $ \"[2J\" $ Chr(10) $ \"x\"); }",
+        "class Main extends Actor;\nevent BeginPlay() { Log(Chr(27) $ \"[2J\" $ Chr(10) $ \"x\"); \
+         }",
     )]);
     let output = demo.run(&["run", "Main.uc", "--only", "log"]).expect_status(0);
     assert!(output.stdout.ends_with("\\u{1b}[2J\\nx\n"), "{}", output.stdout);
@@ -202,7 +207,8 @@ fn a_closed_pipe_ends_the_run_quietly() {
 
 #[test]
 fn a_scenario_alone_can_use_the_abilities_package() {
-    let scenario = "[[actor]]\nclass = \"AbilitySystem\"\nname = \"S\"\n[[step]]\nat = 1\nexpect = \"S != None\"\n";
+    let scenario = "[[actor]]\nclass = \"AbilitySystem\"\nname = \"S\"\n[[step]]\nat = 1\n\
+        expect = \"S != None\"\n";
     let demo = Demo::new(&[("Main.uc", CHATTER), ("scenario.toml", scenario)]);
     assert!(demo.run(&["run", "."]).expect_status(0).stdout.contains("AbilitySystem"));
 }

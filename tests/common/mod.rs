@@ -3,6 +3,8 @@
 // Each test program uses a part of this.
 #![allow(dead_code)]
 
+pub mod fixture;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -46,7 +48,18 @@ impl Demo {
     pub fn new(files: &[(&str, &str)]) -> Demo {
         let demo = Demo { root: tempfile::tempdir().unwrap() };
         fs::create_dir(demo.folder()).unwrap();
-        files.iter().for_each(|(path, text)| demo.write(path, text));
+        for (path, text) in files {
+            demo.write(path, text);
+        }
+        demo
+    }
+
+    /// The files of a case of a fixture, written over any of the same path in `base`.
+    pub fn of_case(base: &[(&str, &str)], case: &fixture::Case) -> Demo {
+        let demo = Demo::new(base);
+        for (path, text) in &case.files {
+            demo.write(path, text);
+        }
         demo
     }
 

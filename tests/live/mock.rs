@@ -111,7 +111,8 @@ impl Mock {
     }
 }
 
-/// A server that shows a certificate whose key it does not have. It listens while the runtime lives.
+/// A server that shows a certificate whose key it does not have. It listens while the runtime
+/// lives.
 pub fn impostor() -> (String, Runtime) {
     let [shown, held] =
         [(); 2].map(|()| rcgen::generate_simple_self_signed(["uscript".to_owned()]).unwrap());

@@ -44,7 +44,8 @@ impl Process {
         Process { child, lines, seen: Vec::new() }
     }
 
-    /// Waits for a line with `text` that no earlier wait has claimed, and gives what follows the text.
+    /// Waits for a line with `text` that no earlier wait has claimed, and gives what follows the
+    /// text.
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) -> String {
         let deadline = Instant::now() + PATIENCE;
