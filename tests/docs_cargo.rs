@@ -5,12 +5,13 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use common::in_project;
+fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
 
 /// The commands on lines of their own, and those with arguments within a line of text.
 fn commands() -> Vec<String> {

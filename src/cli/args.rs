@@ -60,7 +60,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   uscript test demo --bless   Keep the present trace as the golden
-  uscript test demo --watch   TestArgs again whenever a file is saved")]
+  uscript test demo --watch   Test again whenever a file is saved")]
     Test(TestArgs),
     /// Compile without running, and warn of network bugs
     #[command(after_help = "\

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::unit::file_stem;
 use crate::source::{OrderedMap, Set, Source};
 use crate::syntax::Includes;
-use crate::syntax::skim::{Item, skim};
+use crate::syntax::skim::{Item, is_in_word, skim};
 
 /// A folder of classes.
 #[derive(Clone, Debug)]
@@ -52,6 +52,9 @@ impl Package {
     fn qualifiers(&self, built_in: &BuiltIn) -> Vec<(&str, usize)> {
         let classes: Set<String> =
             self.sources.iter().map(|source| file_stem(&source.path).to_lowercase()).collect();
+        if !self.sources.iter().any(|source| self.may_use_other_name(&source.text, &classes)) {
+            return Vec::new();
+        }
         let non_strings = LazyCell::new(|| {
             let own = self.sources.iter().map(|source| source.text.as_str());
             variables_of_other_types(own.chain(built_in.scripts.iter().copied()))
@@ -87,6 +90,25 @@ impl Package {
         }
         counts.into_values().collect()
     }
+
+    /// Whether a quote in `text` opens the path of one of `classes` in a package of another name.
+    /// Most packages have none, and this test takes a fraction of the time that skimming does.
+    fn may_use_other_name(&self, text: &str, classes: &Set<String>) -> bool {
+        let word_at = |start: usize| {
+            let length = text[start..].bytes().take_while(|&byte| is_in_word(byte)).count();
+            &text[start..start + length]
+        };
+        memchr::memchr2_iter(b'"', b'\'', text.as_bytes()).any(|quote| {
+            let package = word_at(quote + 1);
+            let dot = quote + 1 + package.len();
+            text.as_bytes().get(dot) == Some(&b'.')
+                && !package.eq_ignore_ascii_case(&self.name)
+                && text[dot + 1..]
+                    .split(['"', '\'', '\n'])
+                    .next()
+                    .is_some_and(|class| classes.contains(&class.to_lowercase()))
+        })
+    }
 }
 
 /// What every program has without being given it.
@@ -118,7 +140,7 @@ fn variables_of_other_types<'t>(scripts: impl Iterator<Item = &'t str>) -> Set<S
 
 /// Whether scripts can write `name` before a class's.
 pub fn is_package_name(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    !name.is_empty() && name.bytes().all(is_in_word)
 }
 
 /// Renames each of the user's packages whose scripts call it by one other name than its folder's.

@@ -100,6 +100,7 @@ impl Skimmer<'_> {
     }
 }
 
-fn is_in_word(byte: u8) -> bool {
+/// Whether a name may have this byte in it.
+pub fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }

@@ -1,6 +1,6 @@
 //! Calls from the engine into script.
 //!
-//! An [`ScriptEvent`] is a script function that the engine has found by name and checked against a
+//! A [`ScriptEvent`] is a script function that the engine has found by name and checked against a
 //! Rust signature, once, so that each call is just a table lookup. [`Vm::invoke`] is the untyped
 //! form, for a function that is known only at run time, such as one that arrives from another
 //! machine.
@@ -14,7 +14,7 @@ use crate::compile::Program;
 use crate::heap::{Heap, ObjId, Words};
 use crate::schema::{CallFlags, ClassId, FuncId, Function, Schema};
 
-/// The arguments of an [`ScriptEvent`], as a tuple.
+/// The arguments of a [`ScriptEvent`], as a tuple.
 pub trait EventArguments {
     /// Whether the function's first parameters have these types.
     fn fit(function: &Function, schema: &Schema) -> bool;

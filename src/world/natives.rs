@@ -8,7 +8,6 @@ use super::activity::StampedStart;
 use super::anim_channels::{AnimRequest, AnimStyle};
 use super::cylinder::Cylinder;
 use super::lifecycle::SpawnRequest;
-
 use super::sound::Audience;
 use super::{Engine, World, hosted, iterators};
 use crate::heap::math::{Rotator, Vector};
