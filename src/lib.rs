@@ -15,6 +15,8 @@ mod schema;
 
 mod heap;
 
+mod settings;
+
 mod compile;
 
 mod vm;

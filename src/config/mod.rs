@@ -16,6 +16,7 @@ pub use resolve::{
 };
 
 use crate::schema::ClassId;
+use crate::settings::MachineSettings;
 use crate::source::Set;
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
@@ -86,6 +87,7 @@ impl MachineConfig {
             game_type: self.level.game_type,
             options: self.level.options.clone(),
             limits: self.limits,
+            settings: MachineSettings::default(),
         };
         World::empty(&self.game, setup)
     }

@@ -181,6 +181,12 @@ codes! {
     Error ExpectFailed "expect-failed", "is false",
         "Run the scenario with `uscript run` to see what led here.";
 
+    // Mistakes in settings.
+    Warning BadSetting "bad-setting", "this is skipped",
+        "Write `Key=Value`, with a literal value.";
+    Warning UnusedSetting "unused-setting", "nothing reads this",
+        "Check the spelling, or remove it.";
+
     // The findings of `explore`.
     Error UnreplicatedRead "unreplicated-read", "no replication statement names it",
         "Name the variable in the replication block, under `if (Role == ROLE_Authority)`. Or set \

@@ -37,6 +37,7 @@ mod random;
 mod run;
 mod runaways;
 mod runtime;
+mod settings;
 mod slow;
 mod states;
 
@@ -57,6 +58,7 @@ pub use states::{CodeExit, CodePosition};
 use crate::compile::Program;
 use crate::heap::{Heap, ObjId, ObjectFlags};
 use crate::schema::{Bytecode, FuncId, Hook, Schema};
+use crate::settings::MachineSettings;
 use crate::source::Set;
 use crate::trace::{EventData, EventKind, Kinds, TraceEvent, Tracer};
 
@@ -123,6 +125,8 @@ pub struct Vm<H: Host> {
     /// The message of the latest of them.
     pub last_fatal_fault: String,
     limits: ScriptLimits,
+    /// The settings that it started with, and what scripts have saved since.
+    settings: MachineSettings,
     /// Even between ticks the scripts hold more than they may. The machine cannot go on.
     pub is_out_of_memory: bool,
     /// Each entry from the engine clones this `Arc`. So each VM has one of its own, or threads
@@ -165,6 +169,7 @@ impl<H: Host + Clone> Clone for Vm<H> {
             tracer: self.tracer.clone(),
             random: self.random.clone(),
             last_fatal_fault: self.last_fatal_fault.clone(),
+            settings: self.settings.clone(),
             runtime: Arc::new(Runtime::clone(&self.runtime)),
             stack: self.stack.clone(),
             frames: Vec::new(),
@@ -197,6 +202,7 @@ impl<H: Host> Vm<H> {
             host,
             heap,
             limits,
+            settings: MachineSettings::default(),
             last_fatal_fault: String::new(),
             tracer: Tracer::new(kinds),
             random: Random::new(seed),

@@ -182,6 +182,7 @@ impl World {
     /// A world with its `LevelInfo` and no other actor, before start-up.
     pub fn empty(game: &Game, setup: Setup) -> World {
         let Setup { seed, kinds, limits, .. } = setup;
+        let settings = setup.settings.clone();
         let bindings = game.bindings;
         let engine = Engine {
             bindings,
@@ -201,6 +202,7 @@ impl World {
             outbox: Vec::new(),
         };
         let mut world = Vm::new(&game.runtime, engine, seed, kinds, limits);
+        world.load_settings(settings);
         if world.is_client() {
             // What a client spawns must not be named like anything that the server sends.
             world.heap.name_infix = "_local";
@@ -255,7 +257,7 @@ impl World {
         self.host.tick
     }
 
-    /// The settings that this world was made with.
+    /// What this world was made with.
     #[inline]
     pub fn setup(&self) -> &Setup {
         &self.host.setup

@@ -1,9 +1,10 @@
-//! The settings that a world is made with. They never change while it runs.
+//! What a world is made with. None of it changes while the world runs.
 
 use std::sync::Arc;
 
 use super::assets::Assets;
 use crate::schema::ClassId;
+use crate::settings::MachineSettings;
 use crate::source::Set;
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
@@ -41,4 +42,6 @@ pub struct Setup {
     /// The argument of `InitGame`.
     pub options: Arc<str>,
     pub limits: ScriptLimits,
+    /// The `.ini` and `.int` settings at start-up. What scripts save goes into the VM's own copy.
+    pub settings: MachineSettings,
 }
