@@ -71,3 +71,32 @@ fn mutators_need_a_games_own_engine() {
         demo.run(&["run", "."]).expect_status(1).stderr.contains("this `Engine` has no mutators")
     );
 }
+
+/// The stand-in game, with `tests/engine/Rules`: a scenario for each of the engine's rules.
+fn game_and_rules() -> Demo {
+    let demo = Demo::game_and_mod();
+    demo.copy_in("tests/engine/Rules", "Rules");
+    demo
+}
+
+#[test]
+fn the_rules_that_the_game_declares_hold() {
+    let output = game_and_rules().run(&["test", "Rules"]).expect_status(0);
+    assert!(output.stdout.ends_with("7 passed, 0 failed\n"), "{}", output.stdout);
+}
+
+#[test]
+fn a_spawn_of_none_or_of_an_abstract_class_warns() {
+    let demo = game_and_rules();
+    demo.write(
+        "Rules/scenario.toml",
+        r#"engine = "../Game"
+        step = [{ at = 0.1, do = "Spawn(None); Spawn(class'Actor'); Spawn(class'Target');" }]"#,
+    );
+    let trace = demo.run(&["run", "Rules", "--format", "jsonl", "--only", "warn"]).json();
+    let warnings: Vec<_> = trace.iter().map(|line| &line["text"]).collect();
+    assert_eq!(
+        warnings,
+        ["Spawn failed because its class is None", "Spawn failed because 'Actor' is abstract"]
+    );
+}

@@ -289,14 +289,18 @@ pub enum Hook {
     Timer,
     /// `NetUpdateTime` and `NetUpdateFrequency`.
     NetUpdate,
-    /// `Role` and `Physics`, which decide whether an actor needs a turn.
+    /// `Role`, `Physics` and `PendingTouch`, which decide whether an actor needs a turn.
     Schedule,
+    OverlayMaterial,
+    OverlayTimer,
+    /// `ClientOverlayCounter`.
+    OverlayCounter,
 }
 
 impl Hook {
     /// Whether the engine must bring the variable up to date before it is used.
     pub fn refreshes(self) -> bool {
-        self != Hook::Schedule
+        !matches!(self, Hook::Schedule | Hook::OverlayMaterial | Hook::OverlayTimer)
     }
 }
 

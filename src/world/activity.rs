@@ -1,4 +1,5 @@
-//! What an actor has in progress: state code, a timer, a `LifeSpan`, animations and stamped starts.
+//! What an actor has in progress: state code, a timer, a `LifeSpan`, an overlay, animations and
+//! stamped starts.
 //!
 //! This is plain data. Nothing in it counts down: each wait is a deadline, so an actor that is only
 //! waiting costs nothing. It is changed through `World::edit_activity`, which keeps the schedule
@@ -6,6 +7,7 @@
 
 use super::anim_channels::{AnimChannels, AnimRequest};
 use super::clocks::{Clocks, Moment};
+use crate::heap::ObjId;
 use crate::time::Time;
 use crate::vm::{CodePosition, mix};
 
@@ -17,6 +19,7 @@ pub struct Activity {
     pub timer: Option<Timer>,
     /// When `LifeSpan` runs out, while it is running.
     pub life_end: Option<Time>,
+    pub overlay: Option<Overlay>,
     /// Its animations.
     pub channels: AnimChannels,
     /// The fractions of a rotator unit that earlier ticks have left over, for each axis.
@@ -47,6 +50,20 @@ pub struct Timer {
     /// When it was set, or last due. The next deadline counts from here, so it does not drift.
     pub since: Moment,
     pub due: Moment,
+}
+
+/// The countdown of an `OverlayMaterial`. Its `length` is the `OverlayTimer` that it started from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Overlay {
+    Running {
+        length: f32,
+        end: Time,
+    },
+    /// It has run out on a client's copy, and the server has yet to say the same.
+    Expired {
+        length: f32,
+        material: ObjId,
+    },
 }
 
 /// The stream behind `SharedRand`, which gives the same numbers on every machine.
@@ -98,6 +115,35 @@ impl Activity {
         }
     }
 
+    /// When the overlay runs out, while it is running.
+    #[inline]
+    pub fn overlay_end(&self) -> Option<Time> {
+        match self.overlay {
+            Some(Overlay::Running { end, .. }) => Some(end),
+            _ => None,
+        }
+    }
+
+    /// Makes everything on the local clock as if it had begun `time` earlier.
+    pub fn bring_forward(&mut self, time: Time) {
+        if let Some((_, Wait::Until(moment))) = &mut self.code {
+            moment.bring_forward(time);
+        }
+        if let Some(timer) = &mut self.timer {
+            timer.since.bring_forward(time);
+            timer.due.bring_forward(time);
+        }
+        if let Some(end) = &mut self.life_end {
+            *end = *end - time;
+        }
+        if let Some(Overlay::Running { end, .. }) = &mut self.overlay {
+            *end = *end - time;
+        }
+        for moment in self.channels.moments_mut() {
+            moment.bring_forward(time);
+        }
+    }
+
     /// Cancels a `GotoStateSince` whose stamp has not yet come.
     pub fn cancel_stamped_state(&mut self) {
         self.starts.retain(|(_, start)| !matches!(start, StampedStart::State(..)));
@@ -111,6 +157,8 @@ impl Activity {
             timer.since = clocks.to_shared(timer.since);
             timer.due = clocks.to_shared(timer.due);
         }
-        self.channels.move_to_shared_clock(clocks);
+        for moment in self.channels.moments_mut() {
+            *moment = clocks.to_shared(*moment);
+        }
     }
 }

@@ -245,11 +245,9 @@ impl AnimChannels {
         untraced
     }
 
-    pub fn move_to_shared_clock(&mut self, clocks: Clocks) {
-        for channel in &mut self.0 {
-            for moment in [&mut channel.start, &mut channel.round_end, &mut channel.end] {
-                *moment = clocks.to_shared(*moment);
-            }
-        }
+    /// Every point in time that the channels hold.
+    pub fn moments_mut(&mut self) -> impl Iterator<Item = &mut Moment> {
+        let channels = self.0.iter_mut();
+        channels.flat_map(|channel| [&mut channel.start, &mut channel.round_end, &mut channel.end])
     }
 }

@@ -1,8 +1,8 @@
 //! The classes, variables and events that the engine itself uses.
 //!
 //! Each is found by name and checked by type when a program is linked, and none has a fixed offset.
-//! That is what lets a game's own `Engine` take the place of ours. Everything here is required, and
-//! what is optional is in `hosted`.
+//! That is what lets a game's own `Engine` take the place of ours. All are required but those of
+//! [`OptionalMembers`], and those in `hosted`, which only a game's own `Engine` has.
 
 use super::hosted::Hosted;
 use crate::heap::math::{Rotator, Vector};
@@ -174,6 +174,44 @@ members! {
     }
 }
 
+/// Declares `OptionalMembers`, with a field for each member listed under its class.
+macro_rules! optional_members {
+    ($($class:ident { $($field:ident: $ty:ty = $name:literal,)* })*) => {
+        /// What the world's optional rules need. A rule holds only if the `Engine` in use declares
+        /// its members, with these types.
+        #[derive(Clone, Copy)]
+        pub struct OptionalMembers { $($(pub $field: Option<$ty>,)*)* }
+
+        impl OptionalMembers {
+            fn find(schema: &Schema, classes: EngineClasses) -> OptionalMembers {
+                OptionalMembers { $($($field: <$ty>::bind(schema, classes.$class, $name),)*)* }
+            }
+        }
+    };
+}
+
+optional_members! {
+    actor {
+        blocks_zero_extent: BoundVar<bool> = "bBlockZeroExtentTraces",
+        blocks_non_zero_extent: BoundVar<bool> = "bBlockNonZeroExtentTraces",
+        high_detail: BoundVar<bool> = "bHighDetail",
+        not_on_dedicated_server: BoundVar<bool> = "bNotOnDedServer",
+        always_ticks: BoundVar<bool> = "bAlwaysTick",
+        pending_touch: BoundVar<ObjId> = "PendingTouch",
+        post_touch: ScriptEvent<(ObjId,)> = "PostTouch",
+        overlay_material: BoundVar<ObjId> = "OverlayMaterial",
+        overlay_timer: BoundVar<f32> = "OverlayTimer",
+        client_overlay_timer: BoundVar<f32> = "ClientOverlayTimer",
+        client_overlay_counter: BoundVar<f32> = "ClientOverlayCounter",
+    }
+    level {
+        detail_mode: BoundVar<u8> = "DetailMode",
+        drops_detail: BoundVar<bool> = "bDropDetail",
+        pauser: BoundVar<ObjId> = "Pauser",
+        pause_delay: BoundVar<f32> = "PauseDelay",
+    }
+}
+
 /// The actor classes of `Engine` that the engine spawns or treats specially.
 #[derive(Clone, Copy)]
 pub struct EngineClasses {
@@ -207,6 +245,7 @@ pub struct Bindings {
     pub controller: ControllerMembers,
     pub player_info: PlayerInfoMembers,
     pub projectile: ProjectileMembers,
+    pub optional: OptionalMembers,
     pub hosted: Hosted,
 }
 
@@ -239,6 +278,7 @@ impl Bindings {
             controller: ControllerMembers::find(schema, classes.controller)?,
             player_info: PlayerInfoMembers::find(schema, classes.player_info)?,
             projectile: ProjectileMembers::find(schema, classes.projectile)?,
+            optional: OptionalMembers::find(schema, classes),
             hosted: Hosted::find(schema),
         })
     }

@@ -18,6 +18,13 @@ impl Moment {
     pub fn plus(self, duration: Time) -> Moment {
         Moment { time: self.time + duration, ..self }
     }
+
+    /// Makes a moment on the local clock earlier. One on the shared clock stays as it is.
+    pub fn bring_forward(&mut self, duration: Time) {
+        if !self.is_shared {
+            self.time = self.time - duration;
+        }
+    }
 }
 
 /// Converts a script's length of time. If a whole number of microseconds gives the same float, the

@@ -101,8 +101,15 @@ impl World {
         blockers
     }
 
-    /// What `shape` meets on its way, other than `actor`, nearest first.
+    /// What `shape` meets on its way, other than `actor`, nearest first. An actor can opt out of
+    /// being met by shapes that have no size, and by those that have one.
     pub(super) fn sweep(&self, actor: ObjId, shape: Cylinder, delta: Vector) -> Vec<Hit> {
+        let optional = &self.host.bindings.optional;
+        let can_be_met = if shape.radius == 0.0 && shape.height == 0.0 {
+            optional.blocks_zero_extent
+        } else {
+            optional.blocks_non_zero_extent
+        };
         let hit = |other: ObjId| {
             shape.sweep(delta, self.cylinder(other)).map(|(part, normal)| Hit {
                 actor: other,
@@ -110,12 +117,31 @@ impl World {
                 normal,
             })
         };
-        let met = self
-            .colliders(Cells::swept(shape.centre, shape.centre + delta, shape.radius), |other| {
-                other != actor && hit(other).is_some()
-            });
+        let met = self.colliders(
+            Cells::swept(shape.centre, shape.centre + delta, shape.radius),
+            |other| {
+                other != actor
+                    && can_be_met.is_none_or(|var| self.get(other, var))
+                    && hit(other).is_some()
+            },
+        );
         let mut hits: Vec<Hit> = met.into_iter().filter_map(hit).collect();
         hits.sort_by(|a, b| a.part.total_cmp(&b.part));
+        hits
+    }
+
+    /// What a trace from `start` to `end` meets, nearest first. It passes through the tracer and
+    /// its owners, so that a weapon does not shoot its holder.
+    pub(super) fn trace_hits(
+        &self,
+        tracer: ObjId,
+        start: Vector,
+        end: Vector,
+        extent: Vector,
+    ) -> Vec<Hit> {
+        let shape = Cylinder { centre: start, radius: extent.x.max(extent.y), height: extent.z };
+        let mut hits = self.sweep(tracer, shape, end - start);
+        hits.retain(|hit| self.owner_chain(tracer).all(|owner| owner != hit.actor));
         hits
     }
 

@@ -69,13 +69,14 @@ pub fn register(natives: &mut Natives<Engine>) {
          class: ObjId,
          _: ObjId,
          radius: f32,
-         centre: Option<Vector>| {
+         centre: Option<Vector>,
+         ignores_hidden: bool| {
             world.list_near(
                 this,
                 class,
                 radius,
                 centre,
-                RadiusFilter { must_collide: true, must_be_visible: true },
+                RadiusFilter { must_collide: true, must_be_visible: ignores_hidden },
             )
         },
     );

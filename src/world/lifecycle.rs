@@ -10,7 +10,7 @@ use crate::heap::{ObjId, ObjectFlags};
 use crate::schema::{ClassId, FieldId};
 use crate::source::Name;
 use crate::trace::{EventData, EventKind};
-use crate::vm::work;
+use crate::vm::{ScriptEvent, work};
 
 /// An actor as a scenario describes it.
 #[derive(Clone, Debug)]
@@ -89,6 +89,9 @@ impl World {
         self.update_grid(actor);
         self.net_update_written(actor);
         self.role_changed(actor);
+        self.overlay_material_written(actor);
+        self.exempt_from_pauses(actor);
+        self.note_client_effect(actor);
     }
 
     pub(super) fn trace_spawn(&mut self, actor: ObjId) {
@@ -140,19 +143,22 @@ impl World {
     pub fn start(&mut self, placed: &[ObjId]) {
         self.set_start_up_flags(true);
         let game = if self.is_client() { None } else { self.start_game(placed) };
+        let actors: Vec<ObjId> = placed.iter().copied().chain(game).collect();
         let events = self.host.bindings.events;
-        for event in [
-            events.pre_begin_play,
-            events.begin_play,
-            events.post_begin_play,
-            events.post_net_begin_play,
-            events.set_initial_state,
-        ] {
-            for &actor in placed.iter().chain(&game) {
-                self.fire(actor, event, ());
-            }
+        self.fire_on_all(&actors, events.pre_begin_play);
+        self.fire_on_all(&actors, events.begin_play);
+        self.announce_zone_and_volume(&actors);
+        for event in [events.post_begin_play, events.post_net_begin_play, events.set_initial_state]
+        {
+            self.fire_on_all(&actors, event);
         }
         self.set_start_up_flags(false);
+    }
+
+    fn fire_on_all(&mut self, actors: &[ObjId], event: ScriptEvent<()>) {
+        for &actor in actors {
+            self.fire(actor, event, ());
+        }
     }
 
     /// Whether an actor can be neither spawned nor destroyed, and so is on every machine.
@@ -174,13 +180,35 @@ impl World {
         self.spawn(class, SpawnRequest { owner, location, ..SpawnRequest::default() })
     }
 
-    /// `Spawn`. Returns `None` if the class cannot be spawned, or the actor is destroyed in
-    /// start-up.
+    /// The script's `Spawn`. On a game's own `Engine` it warns where that game logs a failure.
+    pub(super) fn spawn_for_script(
+        &mut self,
+        class: ObjId,
+        request: SpawnRequest<'_>,
+    ) -> Option<ObjId> {
+        let warns = self.schema().foreign_engine;
+        let Some(class) = self.heap.as_class(class) else {
+            if warns {
+                self.warn(|_| "Spawn failed because its class is None".to_owned());
+            }
+            return None;
+        };
+        if warns && self.host.bindings.classes.is_abstract(self.schema(), class) {
+            self.warn(|heap| {
+                format!("Spawn failed because '{}' is abstract", heap.schema.class_name(class))
+            });
+        }
+        self.spawn(class, request)
+    }
+
+    /// Spawns an actor. Returns `None` if the class cannot be spawned, or the actor is destroyed
+    /// in start-up.
     pub(super) fn spawn(&mut self, class: ClassId, request: SpawnRequest<'_>) -> Option<ObjId> {
         let vars = self.host.bindings.actor;
         if !self.schema().is_actor(class)
             || self.host.bindings.classes.is_abstract(self.schema(), class)
             || self.is_permanent(self.heap.defaults(class))
+            || self.is_too_detailed(class)
         {
             return None;
         }
@@ -219,6 +247,7 @@ impl World {
         let events = self.host.bindings.events;
         self.fire(actor, events.pre_begin_play, ());
         self.fire(actor, events.begin_play, ());
+        self.announce_zone_and_volume(&[actor]);
         if self.heap.is_live(actor) && !self.teleport(actor, self.get(actor, vars.location)) {
             self.force_destroy(actor);
         }

@@ -30,12 +30,15 @@ mod clocks;
 mod collision;
 mod copies;
 mod cylinder;
+mod detail;
 mod grid;
 mod hosted;
 mod iterators;
 mod lifecycle;
 mod natives;
 mod net_update;
+mod overlays;
+mod pause;
 mod physics;
 mod players;
 mod prediction;
@@ -120,18 +123,21 @@ impl Game {
 pub struct Engine {
     bindings: Bindings,
     setup: Setup,
-    /// The local clock, `Level.TimeSeconds`.
+    /// The local clock, `Level.TimeSeconds`. It stands still while the game is paused.
     now: Time,
     /// The length of this tick.
     delta: Time,
     tick: i64,
     clock: SharedClock,
+    pause: pause::Pause,
     level: ObjId,
     /// The hidden actor that runs a scenario's steps.
     step_actor: ObjId,
     actors: ActorTable,
     schedule: schedule::Schedule,
     grid: grid::Grid,
+    /// On a dedicated server: the new actors that are `bNotOnDedServer`.
+    client_effects: Vec<ObjId>,
     roster: roster::Roster,
     predictions: prediction::Predictions,
     /// On a client: the events of the updates that are written but not yet finished.
@@ -155,7 +161,8 @@ impl Host for Engine {
             Hook::LifeSpan => world.refresh_life_span(actor),
             Hook::Timer => world.refresh_timer(actor),
             Hook::NetUpdate => world.refresh_net_update(actor),
-            Hook::Name | Hook::Schedule => {}
+            Hook::OverlayCounter => world.refresh_overlay_counter(actor),
+            Hook::Name | Hook::Schedule | Hook::OverlayMaterial | Hook::OverlayTimer => {}
         }
     }
 
@@ -165,6 +172,9 @@ impl Host for Engine {
             Hook::Timer => world.timer_written(actor),
             Hook::NetUpdate => world.net_update_written(actor),
             Hook::Schedule => world.role_changed(actor),
+            Hook::OverlayMaterial => world.overlay_material_written(actor),
+            Hook::OverlayTimer => world.overlay_timer_written(actor),
+            Hook::OverlayCounter => world.overlay_counter_written(actor),
             Hook::Name => {}
         }
     }
@@ -196,6 +206,8 @@ impl World {
             actors: ActorTable::default(),
             schedule: schedule::Schedule::default(),
             grid: grid::Grid::default(),
+            pause: pause::Pause::default(),
+            client_effects: Vec::new(),
             roster: roster::Roster::default(),
             update_events: Vec::new(),
             predictions: prediction::Predictions::default(),
@@ -213,6 +225,8 @@ impl World {
         world.set(level, bindings.actor.level, level);
         world.set(level, bindings.level.net_mode, world.host.setup.mode as u8);
         world.write_level_time();
+        world.write_date();
+        world.write_version();
         world.spawn_level_actors();
         let name = world.heap.names.intern("Scenario");
         let step_actor = world.create(bindings.classes.actor, name, ObjectFlags::UNLISTED);
@@ -221,14 +235,15 @@ impl World {
         world
     }
 
-    /// Starts the tick at which `Level.TimeSeconds` is `now` and the shared clock `server_time`.
+    /// Starts the tick at which this machine's clock reads `now`, and the shared one `server_time`.
     pub fn begin_tick(&mut self, now: Time, server_time: Time) {
+        self.host.delta = now - self.now();
+        self.advance_local_clock();
         let host = &mut self.host;
-        host.delta = now - host.now;
-        host.now = now;
         host.tick = host.setup.rate.first_meeting(now - host.setup.uptime).max(host.tick + 1);
         host.clock.advance(server_time);
         self.write_level_time();
+        self.write_date();
     }
 
     /// Ends a tick, after `net` has drained the outbox.
@@ -244,10 +259,11 @@ impl World {
         self.write_level_time();
     }
 
-    /// This machine's clock, of which `Level.TimeSeconds` is the nearest float.
+    /// This machine's clock, which no pause stops. Until the first pause, `Level.TimeSeconds` is
+    /// its nearest float.
     #[inline]
     pub fn now(&self) -> Time {
-        self.host.now
+        self.host.now + self.time_paused()
     }
 
     /// The number of the current tick. It is 0 during start-up, and skips the ticks that a slow
@@ -328,6 +344,12 @@ impl World {
     #[inline]
     pub fn get<T: Words>(&self, object: ObjId, var: BoundVar<T>) -> T {
         self.heap.get(object, var)
+    }
+
+    /// Whether the `Engine` in use has this flag, and it is true.
+    #[inline]
+    fn is_set(&self, object: ObjId, flag: Option<BoundVar<bool>>) -> bool {
+        flag.is_some_and(|flag| self.get(object, flag))
     }
 
     /// Writes a variable through the write barrier, without running its hook.

@@ -6,7 +6,6 @@
 
 use super::activity::StampedStart;
 use super::anim_channels::{AnimRequest, AnimStyle};
-use super::cylinder::Cylinder;
 use super::lifecycle::SpawnRequest;
 use super::sound::Audience;
 use super::{Engine, World, hosted, iterators};
@@ -59,10 +58,7 @@ fn life_cycle(natives: &mut Natives<Engine>) {
                 rotation,
                 ..SpawnRequest::default()
             };
-            let actor = match world.heap.as_class(class) {
-                Some(class) => world.spawn(class, request).unwrap_or_default(),
-                None => ObjId::NONE,
-            };
+            let actor = world.spawn_for_script(class, request).unwrap_or_default();
             world.observe(|world| {
                 Observation::Spawned(actor, world.heap.name_text(this).into_owned())
             });
@@ -178,15 +174,7 @@ fn trace(
 ) -> ObjId {
     let vars = world.host.bindings.actor;
     let start = start.unwrap_or_else(|| world.get(this, vars.location));
-    let hits = if hits_actors {
-        world.sweep(
-            this,
-            Cylinder { centre: start, radius: extent.x.max(extent.y), height: extent.z },
-            end - start,
-        )
-    } else {
-        Vec::new()
-    };
+    let hits = if hits_actors { world.trace_hits(this, start, end, extent) } else { Vec::new() };
     world.charge_for_search();
     let hit = hits.into_iter().find(|hit| {
         world.get(hit.actor, vars.blocks) || world.get(hit.actor, vars.projectile_target)

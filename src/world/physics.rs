@@ -45,6 +45,38 @@ impl World {
         }
     }
 
+    /// Whether something that the actor touched has asked to be told when its physics is done. An
+    /// actor with no physics is never done: there, `PendingTouch` only links another's list.
+    #[inline]
+    pub(super) fn has_pending_touch(&self, actor: ObjId) -> bool {
+        let Some(pending) = self.host.bindings.optional.pending_touch else { return false };
+        self.heap.is_live(actor)
+            && self.get(actor, self.host.bindings.actor.physics) != NONE
+            && self.heap.get_live(actor, pending).is_some()
+    }
+
+    /// Calls `PostTouch` on each actor of the list that starts at the mover's `PendingTouch`. The
+    /// list is taken apart first, so that a cycle ends, and what the events add waits a tick.
+    pub(super) fn deliver_pending_touches(&mut self, mover: ObjId) {
+        let optional = &self.host.bindings.optional;
+        let (Some(pending), event) = (optional.pending_touch, optional.post_touch) else { return };
+        let mut touched = Vec::new();
+        let mut last = mover;
+        while let Some(next) = self.heap.get_live(last, pending) {
+            self.set(last, pending, ObjId::NONE);
+            if next != mover && !touched.contains(&next) {
+                touched.push(next);
+            }
+            last = next;
+        }
+        let Some(event) = event else { return };
+        for other in touched {
+            if self.heap.is_live(mover) {
+                self.fire(other, event, (mover,));
+            }
+        }
+    }
+
     /// `PHYS_Projectile`.
     fn fly(&mut self, actor: ObjId, seconds: f32) {
         let bindings = self.host.bindings;

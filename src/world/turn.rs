@@ -1,11 +1,11 @@
 //! Runs the actors' turns, and tells the schedule when each actor needs its next.
 //!
 //! A turn has these parts, in order: stamped starts, `AnimEnd`, `Tick`, state code, `Timer`,
-//! `LifeSpan` and physics. An actor on the shared clock replays its animations, state code and
-//! timer in the order of their deadlines instead; see `shared_clock`.
+//! the overlay, `LifeSpan`, physics and `PostTouch`. An actor on the shared clock replays its
+//! animations, state code and timer in the order of their deadlines instead; see `shared_clock`.
 
 use super::World;
-use super::activity::Wait;
+use super::activity::{Activity, Wait};
 use super::clocks::Moment;
 use super::schedule::{Ownership, PerClock, TurnDemand};
 use crate::heap::ObjId;
@@ -18,6 +18,11 @@ const STATE_CHANGES_MAX: u32 = 4;
 impl World {
     /// Gives each actor that has something to do its turn.
     pub fn tick_actors(&mut self) {
+        self.destroy_client_effects();
+        if self.is_paused() {
+            return self.tick_exempt_actors();
+        }
+        self.resume_after_pause();
         self.tick_players();
         let host = &mut self.host;
         let owners =
@@ -33,7 +38,7 @@ impl World {
     }
 
     /// Any part may destroy the actor or move it between the clocks, so each checks again.
-    fn take_turn(&mut self, actor: ObjId) {
+    pub(super) fn take_turn(&mut self, actor: ObjId) {
         let Some(activity) = self.activity(actor).filter(|_| self.heap.is_live(actor)) else {
             return;
         };
@@ -60,6 +65,11 @@ impl World {
         if self.is_on_shared_clock(actor) {
             self.catch_up(actor);
         }
+        if let Some(end) = self.activity(actor).and_then(Activity::overlay_end)
+            && self.host.now.meets(end)
+        {
+            self.expire_overlay(actor);
+        }
         if let Some(end) = self.activity(actor).and_then(|activity| activity.life_end)
             && self.host.now.meets(end)
             && self.heap.is_live(actor)
@@ -70,6 +80,9 @@ impl World {
         }
         if self.heap.is_live(actor) && self.has_physics(actor) {
             self.apply_physics(actor);
+        }
+        if self.has_pending_touch(actor) {
+            self.deliver_pending_touches(actor);
         }
     }
 
@@ -137,7 +150,8 @@ impl World {
         }
         let is_busy = (self.listens(actor, self.host.bindings.events.tick)
             && self.runs_timers(actor))
-            || self.has_physics(actor);
+            || self.has_physics(actor)
+            || self.has_pending_touch(actor);
         let deadlines = self.next_deadlines(actor);
         let host = &mut self.host;
         let is_due = is_busy || host.now.meets(deadlines[0]) || host.clock.now.meets(deadlines[1]);
@@ -165,7 +179,7 @@ impl World {
         {
             consider(timer.due);
         }
-        if let Some(time) = activity.life_end {
+        for time in [activity.life_end, activity.overlay_end()].into_iter().flatten() {
             consider(Moment { time, is_shared: false });
         }
         for &(time, _) in &activity.starts {

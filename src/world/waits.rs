@@ -170,8 +170,8 @@ impl World {
         role >= role::AUTONOMOUS_PROXY || (role == role::SIMULATED_PROXY && is_simulated())
     }
 
-    /// Call this after `Role` or `Physics` is written. They decide which functions the actor skips,
-    /// whether its `LifeSpan` runs, and whether it needs turns.
+    /// Call this after `Role`, `Physics` or `PendingTouch` is written. They decide which functions
+    /// the actor skips, whether its `LifeSpan` runs, and whether it needs turns.
     pub(super) fn role_changed(&mut self, actor: ObjId) {
         let is_proxy = self.get(actor, self.host.bindings.actor.role) < role::AUTONOMOUS_PROXY;
         let call_flags = &mut self.heap.header_mut(actor).call_flags;

@@ -130,7 +130,7 @@ var() ERenderStyle Style;
 var() Material Texture;
 var() array<Material> Skins;
 var() Material OverlayMaterial;
-var() float OverlayTimer;
+var() float OverlayTimer;       // how long OverlayMaterial lasts in all; it does not count down
 var() byte AmbientGlow;
 var() ELightType LightType;
 var() float LightBrightness, LightRadius;
@@ -327,6 +327,9 @@ simulated function SetOverlayMaterial(Material Mat, float Time, bool bOverride)
     if (!bOverride && OverlayMaterial != None && OverlayMaterial != Mat)
         return;
     OverlayMaterial = Mat;
+    // Only a change of OverlayTimer restarts the countdown, here and on clients.
+    if (Mat != None && OverlayTimer == Time)
+        Time += 0.001;
     OverlayTimer = Time;
     NetUpdateTime = Level.TimeSeconds - 1;
 }

@@ -19,7 +19,7 @@ const OBJECT_WORDS_MAX: u32 = 1 << 20;
 const ARRAY_COUNT_DEPTH_MAX: u32 = 8;
 
 /// `Actor`'s variables that the engine computes or watches.
-const HOOKS: [(&str, Hook); 8] = [
+const HOOKS: [(&str, Hook); 12] = [
     ("LifeSpan", Hook::LifeSpan),
     ("TimerRate", Hook::Timer),
     ("bTimerLoop", Hook::Timer),
@@ -28,6 +28,10 @@ const HOOKS: [(&str, Hook); 8] = [
     ("NetUpdateFrequency", Hook::NetUpdate),
     ("Role", Hook::Schedule),
     ("Physics", Hook::Schedule),
+    ("PendingTouch", Hook::Schedule),
+    ("OverlayMaterial", Hook::OverlayMaterial),
+    ("OverlayTimer", Hook::OverlayTimer),
+    ("ClientOverlayCounter", Hook::OverlayCounter),
 ];
 
 /// The variables of `Actor` that each turn reads. They are placed side by side, ahead of its other

@@ -67,6 +67,20 @@ impl World {
         }
     }
 
+    /// Calls `ZoneChange` on new actors, and then `PhysicsVolumeChange`. This belongs between
+    /// `BeginPlay` and `PostBeginPlay`. There is one zone and one volume, so it never recurs.
+    pub(in crate::world) fn announce_zone_and_volume(&mut self, actors: &[ObjId]) {
+        let level = self.host.level;
+        let volume = self.get_optional(level, self.hosted().physics_volume);
+        let changes =
+            [self.hosted().zone_change.zip(Some(level)), self.hosted().volume_change.zip(volume)];
+        for (event, place) in changes.into_iter().flatten() {
+            for &actor in actors {
+                self.fire(actor, event, (place,));
+            }
+        }
+    }
+
     /// The move that takes a falling pawn to the floor, if `delta` would get that far. Only the
     /// pawns of a game's own `Engine` have a floor, because it drops each new pawn and expects it
     /// to land.

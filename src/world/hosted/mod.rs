@@ -4,6 +4,7 @@
 //! Each part applies only if the scripts declare what it needs, so the built-in `Engine` has none.
 
 mod bases;
+mod date;
 mod level;
 mod login;
 mod natives;
@@ -65,6 +66,8 @@ optional_members! {
         bone: BoundVar<Name> = "AttachmentBone",
         relative_location: BoundVar<Vector> = "RelativeLocation",
         relative_rotation: BoundVar<Rotator> = "RelativeRotation",
+        zone_change: ScriptEvent<(ObjId,)> = "ZoneChange",
+        volume_change: ScriptEvent<(ObjId,)> = "PhysicsVolumeChange",
         base_change: ScriptEvent<()> = "BaseChange",
         attach: ScriptEvent<(ObjId,)> = "Attach",
         detach: ScriptEvent<(ObjId,)> = "Detach",
@@ -74,6 +77,17 @@ optional_members! {
         startup: BoundVar<bool> = "bStartup",
         controllers: BoundVar<ObjId> = "ControllerList",
         navigation_points: BoundVar<ObjId> = "NavigationPointList",
+        year: BoundVar<i32> = "Year",
+        month: BoundVar<i32> = "Month",
+        day: BoundVar<i32> = "Day",
+        day_of_week: BoundVar<i32> = "DayOfWeek",
+        hour: BoundVar<i32> = "Hour",
+        minute: BoundVar<i32> = "Minute",
+        second: BoundVar<i32> = "Second",
+        millisecond: BoundVar<i32> = "Millisecond",
+        engine_version: BoundVar<Str> = "EngineVersion",
+        oldest_net_version: BoundVar<Str> = "MinNetVersion",
+        tripwire_version: BoundVar<Str> = "ROVersion",
     }
     "NavigationPoint" {
         next_point: BoundVar<ObjId> = "nextNavigationPoint",

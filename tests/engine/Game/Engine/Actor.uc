@@ -4,7 +4,7 @@ class Actor extends Object
     native;
 
 enum ENetRole { ROLE_None, ROLE_DumbProxy, ROLE_SimulatedProxy, ROLE_AutonomousProxy, ROLE_Authority };
-enum EPhysics { PHYS_None, PHYS_Walking, PHYS_Falling };
+enum EPhysics { PHYS_None, PHYS_Walking, PHYS_Falling, PHYS_Swimming, PHYS_Flying, PHYS_Rotating, PHYS_Projectile };
 
 struct PointRegion
 {
@@ -25,18 +25,27 @@ var name Tag;
 var const Actor Owner;
 var const LevelInfo Level;
 var bool bAlwaysRelevant, bOnlyRelevantToOwner, bNoDelete, bNetOwner;
+var const PhysicsVolume PhysicsVolume;
+var Actor PendingTouch;
+var bool bBlockZeroExtentTraces, bBlockNonZeroExtentTraces, bHighDetail, bNotOnDedServer;
+var const bool bAlwaysTick;
+var Object OverlayMaterial;
+var float OverlayTimer, ClientOverlayTimer, ClientOverlayCounter;
 
 // Unlike ours, this block has Glow and lacks DrawScale.
 replication
 {
     reliable if (Role == ROLE_Authority)
-        Glow, Role, RemoteRole, Owner, bNetOwner;
+        Glow, Role, RemoteRole, Owner, bNetOwner, OverlayMaterial, OverlayTimer;
 }
 
 native final function Actor Spawn(class<Actor> Kind, optional Actor NewOwner, optional name NewTag,
     optional Vector At, optional Rotator Facing);
 native final function bool Destroy();
 native final latent function Sleep(float Seconds);
+native final function SetTimer(float Rate, bool bLoop);
+native final function Actor Trace(out Vector At, out Vector Facing, Vector End, optional Vector Start,
+    optional bool bActors, optional Vector Extent);
 native final function SetPhysics(EPhysics NewPhysics);
 native final function bool SetLocation(Vector NewLocation);
 native final function bool SetRotation(Rotator NewRotation);
@@ -53,6 +62,9 @@ native final latent function FinishRendering();
 native final iterator function LitActors(class<Actor> Kind, out Actor Each);
 
 event PostBeginPlay();
+event ZoneChange(ZoneInfo NewZone);
+event PhysicsVolumeChange(PhysicsVolume NewVolume);
+event PostTouch(Actor Other);
 event Landed(Vector HitNormal);
 event Trigger(Actor Other, Pawn EventInstigator);
 
@@ -72,4 +84,6 @@ simulated function TriggerEvent(name EventName, Actor Other, Pawn EventInstigato
 defaultproperties
 {
     DrawScale=1
+    bBlockZeroExtentTraces=True
+    bBlockNonZeroExtentTraces=True
 }

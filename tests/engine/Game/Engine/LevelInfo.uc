@@ -3,9 +3,22 @@ class LevelInfo extends ZoneInfo;
 var Controller ControllerList;
 var NavigationPoint NavigationPointList;
 var GameInfo Game;
-var float TimeSeconds;
+var float TimeSeconds, PauseDelay;
+var Actor Pauser;
+var bool bDropDetail;
+var int Year, Month, Day, DayOfWeek, Hour, Minute, Second, Millisecond;
+var string EngineVersion, MinNetVersion;
+
+replication
+{
+    reliable if (Role == ROLE_Authority)
+        Pauser;
+}
 
 defaultproperties
 {
     bNoDelete=True
+    bAlwaysRelevant=True
+    RemoteRole=ROLE_DumbProxy
+    MinNetVersion="7"
 }

@@ -31,6 +31,8 @@ function PostBeginPlay()
     foreach VisibleActors(class'Marker', M) Note(M);
     Flush();  // expect: [013]
     foreach VisibleCollidingActors(class'Marker', M, 100) Note(M);
+    Flush();  // expect: [23]
+    foreach VisibleCollidingActors(class'Marker', M, 100,, true) Note(M);
     Flush();  // expect: [3]
     All[3].SetLocation(vect(0,0,40));
     foreach All[3].TouchingActors(class'Marker', M) Note(M);

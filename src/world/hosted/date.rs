@@ -1,0 +1,58 @@
+//! Tells a game's `LevelInfo` the date, the time of day and the engine's version.
+//!
+//! The date follows the shared clock from a fixed start, so it is the same in every run and on
+//! every machine, and goes on during a pause.
+
+use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
+
+use crate::world::World;
+
+/// When the server started: at noon on Saturday, 15 March 2008.
+const SERVER_START: NaiveDateTime = NaiveDateTime::new(
+    NaiveDate::from_ymd_opt(2008, 3, 15).expect("that day exists"),
+    NaiveTime::from_hms_opt(12, 0, 0).expect("that time exists"),
+);
+
+impl World {
+    /// Sets `Year` to `Millisecond`, without that counting as a change to replicate.
+    pub(in crate::world) fn write_date(&mut self) {
+        let hosted = &self.host.bindings.hosted;
+        if !self.heap.schema.foreign_engine {
+            return;
+        }
+        let now = SERVER_START + TimeDelta::nanoseconds(self.host.clock.now.horizon().0);
+        for (var, value) in [
+            (hosted.year, now.year() as u32),
+            (hosted.month, now.month()),
+            (hosted.day, now.day()),
+            (hosted.day_of_week, now.weekday().num_days_from_sunday()),
+            (hosted.hour, now.hour()),
+            (hosted.minute, now.minute()),
+            (hosted.second, now.second()),
+            (hosted.millisecond, now.nanosecond() / 1_000_000),
+        ] {
+            if let Some(var) = var {
+                self.heap.set_without_barrier(self.host.level, var, value as i32);
+            }
+        }
+    }
+
+    /// Gives the level the versions of the last UT2004 and Killing Floor, unless the game's
+    /// defaults have others.
+    pub(in crate::world) fn write_version(&mut self) {
+        let hosted = *self.hosted();
+        let level = self.host.level;
+        for (var, version) in [
+            (hosted.engine_version, "3369"),
+            (hosted.oldest_net_version, "3180"),
+            (hosted.tripwire_version, "1065"),
+        ] {
+            if let Some(var) = var
+                && self.heap.strings.get(self.get(level, var)).is_empty()
+            {
+                let text = self.heap.strings.add(version);
+                self.set(level, var, text);
+            }
+        }
+    }
+}

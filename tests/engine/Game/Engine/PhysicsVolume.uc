@@ -1,0 +1,1 @@
+class PhysicsVolume extends Actor;

@@ -1,0 +1,7 @@
+class Fog extends Actor;
+
+defaultproperties
+{
+    bNotOnDedServer=True
+    RemoteRole=ROLE_None
+}

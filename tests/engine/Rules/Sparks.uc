@@ -1,0 +1,6 @@
+class Sparks extends Actor;
+
+defaultproperties
+{
+    bHighDetail=True
+}

@@ -1,0 +1,6 @@
+class Statue extends Actor;
+
+defaultproperties
+{
+    bAlwaysRelevant=True
+}
