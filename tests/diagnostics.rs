@@ -15,7 +15,13 @@ fn each_code_is_drawn_with_its_source_and_help() {
         let name = &case.name;
         let main = format!("class Main extends Actor;\n\n{}", case.body);
         let arguments: Vec<&str> = case.command.iter().map(String::as_str).collect();
-        let output = Demo::of_case(&[("Main.uc", &main)], &case).run(&arguments);
+        let demo = Demo::of_case(&[("Main.uc", &main)], &case);
+        // `Stock` is a game that has the built-in packages as its own.
+        if arguments.contains(&"Stock") {
+            demo.copy_in("scripts/builtin/Core", "Stock/Core");
+            demo.copy_in("scripts/builtin/Engine", "Stock/Engine");
+        }
+        let output = demo.run(&arguments);
         let code = name.split('/').next().unwrap();
         let is_error = output.stderr.contains(&format!("error[{code}]"));
         assert!(

@@ -1,7 +1,8 @@
 //! The lints of `uscript check`, and the ways to silence them.
 //!
 //! Each file in `lints/` is a fixture whose cases are named after a warning. Exactly the lines that
-//! end in `// warns` get that warning.
+//! end in `// warns` get that warning. A case with `--engine Game` has the built-in packages there as
+//! a game's, and its own in folders beside that.
 
 mod common;
 
@@ -42,8 +43,31 @@ fn warns_where_marked(text: &str, code: &str) {
             }
         }
         assert!(!marked.is_empty());
-        assert_eq!(found(&check(&Demo::of_case(&[PROXY], &case), &[]).expect_status(0)), marked);
+        let output = if case.command.is_empty() {
+            check(&Demo::of_case(&[PROXY], &case), &[])
+        } else {
+            check_on_game(&case)
+        };
+        assert_eq!(found(&output.expect_status(0)), marked);
     }
+}
+
+fn check_on_game(case: &fixture::Case) -> Output {
+    let demo = Demo::of_case(&[], case);
+    demo.copy_in("scripts/builtin/Core", "Game/Core");
+    demo.copy_in("scripts/builtin/Engine", "Game/Engine");
+    for (class, member) in [
+        ("Actor", "native final function AddToPackageMap(optional string Package);"),
+        ("GameInfo", "var string MutatorClass;"),
+    ] {
+        let path = format!("Game/Engine/{class}.uc");
+        let with_member = format!("\n{member}\ndefaultproperties");
+        demo.write(&path, demo.read(&path).replacen("\ndefaultproperties", &with_member, 1));
+    }
+    let folders = case.files.iter().filter_map(|(path, _)| path.split('/').next());
+    let mut arguments: Vec<&str> = folders.filter(|&folder| folder != "Game").collect();
+    arguments.extend(case.command.iter().map(String::as_str));
+    check(&demo, &arguments)
 }
 
 macro_rules! rules {
@@ -70,6 +94,15 @@ rules! {
     local_clock: "local-clock",
     game_on_client: "game-on-client",
     double_spawn: "double-spawn",
+    unsent_package: "unsent-package",
+    bool_array: "bool-array",
+    length_update: "length-update",
+}
+
+#[test]
+fn the_traps_of_a_game_are_none_on_the_built_in_packages() {
+    let script = "class Main extends Actor; var array<bool> Seen; function F() { Seen.Length++; }";
+    assert_eq!(check(&Demo::new(&[("Main.uc", script)]), &[]).expect_status(0).stdout, "");
 }
 
 #[test]

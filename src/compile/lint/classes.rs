@@ -6,8 +6,8 @@
 use super::engine::EngineItems;
 use super::guards::{ROLE_DUMB_PROXY, ROLE_SIMULATED_PROXY};
 use crate::compile::unit::Unit;
-use crate::heap::Heap;
-use crate::schema::{ClassId, FieldId, Schema, StateId};
+use crate::heap::{Heap, Str};
+use crate::schema::{ClassId, FieldId, Schema, StateId, Type};
 use crate::source::Name;
 use crate::syntax::ast::Decl;
 use crate::syntax::defaults::Line;
@@ -71,12 +71,28 @@ impl<'a> Classes<'a> {
         self.schema.ancestry(class).take_while(|&class| class != self.engine.actor)
     }
 
-    /// The default of one of `Actor`'s variables; 0 if the class or the engine lacks it.
+    /// The default of a variable that an actor class has; 0 for any other class, or if the engine
+    /// lacks the variable.
     pub fn default(&self, class: ClassId, field: Option<FieldId>) -> u32 {
         let field = field.filter(|_| self.schema.is_actor(class));
         field
             .and_then(|field| self.image.field(self.image.defaults(class), field).first().copied())
             .unwrap_or(0)
+    }
+
+    /// As [`Classes::default`], for a string.
+    pub fn default_text(&self, class: ClassId, field: Option<FieldId>) -> &str {
+        let field = field.filter(|&field| self.schema[field].ty == Type::String);
+        self.image.strings.get(Str(self.default(class, field)))
+    }
+
+    /// Whether any part of a variable has a default other than zero, false or empty, in its own
+    /// class or in a subclass.
+    pub fn has_nonzero_default(&self, field: FieldId) -> bool {
+        let (schema, image) = (self.schema, self.image);
+        let mut holders =
+            schema.class_ids().filter(|&class| schema.descends(class, schema[field].class));
+        holders.any(|class| image.field(image.defaults(class), field).iter().any(|&word| word != 0))
     }
 
     /// The state that an actor of the class starts in.

@@ -32,6 +32,7 @@ pub struct EngineItems {
     pub controller: Option<ClassId>,
     pub player_controller: Option<ClassId>,
     pub game_info: Option<ClassId>,
+    pub mutator: Option<ClassId>,
     pub hud: Option<ClassId>,
     pub score_board: Option<ClassId>,
 
@@ -48,12 +49,15 @@ pub struct EngineItems {
     pub game: Option<FieldId>,
     pub controller_list: Option<FieldId>,
     pub time_seconds: Option<FieldId>,
+    pub mutator_class: Option<FieldId>,
+    pub add_to_server_packages: Option<FieldId>,
 
     pub spawn: Option<FuncId>,
     pub set_timer: Option<FuncId>,
     pub set_owner: Option<FuncId>,
     pub goto_state: Option<FuncId>,
     pub goto_state_since: Option<FuncId>,
+    pub add_to_package_map: Option<FuncId>,
 
     pub timer: Option<Name>,
     pub post_net_receive: Option<Name>,
@@ -78,6 +82,7 @@ impl EngineItems {
             controller: class("Controller"),
             player_controller: class("PlayerController"),
             game_info: class("GameInfo"),
+            mutator: class("Mutator"),
             hud: class("HUD"),
             score_board: class("ScoreBoard"),
             role: of_actor("Role")?,
@@ -93,11 +98,16 @@ impl EngineItems {
             game: of_level("Game"),
             controller_list: of_level("ControllerList"),
             time_seconds: of_level("TimeSeconds"),
+            mutator_class: class("GameInfo")
+                .and_then(|game| schema.find_property(game, "MutatorClass")),
+            add_to_server_packages: class("Mutator")
+                .and_then(|mutator| schema.find_property(mutator, "bAddToServerPackages")),
             spawn: function("Spawn"),
             set_timer: function("SetTimer"),
             set_owner: function("SetOwner"),
             goto_state: function("GotoState"),
             goto_state_since: function("GotoStateSince"),
+            add_to_package_map: function("AddToPackageMap"),
             timer: name("Timer"),
             post_net_receive: name("PostNetReceive"),
             get_local_player_controller: name("GetLocalPlayerController"),

@@ -8,7 +8,7 @@ use std::ops::Index;
 use super::guards::Machines;
 use crate::compile::tree::Dispatch;
 use crate::schema::{ClassId, FieldId, FuncId, Origin, Schema};
-use crate::source::{Name, Span};
+use crate::source::{Name, Set, Span};
 
 #[derive(Default)]
 pub struct Facts {
@@ -24,6 +24,14 @@ pub struct Facts {
     pub start_timer: Vec<ClassId>,
     /// The classes whose timer a client may start. A `Timer` that restarts itself does not count.
     pub start_timer_on_client: Vec<ClassId>,
+    /// The classes whose own package the user's code may send to clients.
+    pub send_own_package: Vec<ClassId>,
+    /// The packages that the user's code may send to clients by name, in lower case.
+    pub sent_packages: Set<String>,
+    /// The user's locals and parameters that are an `array<bool>`.
+    pub bool_array_locals: Vec<Origin>,
+    /// Where the user's code changes the `Length` of an array by other means than `=`.
+    pub length_updates: Vec<Origin>,
 }
 
 /// What one function, or the code of one state, does.
@@ -84,6 +92,8 @@ pub struct Writes {
     pub on_server: Option<Origin>,
     /// There is a write anywhere else.
     pub on_client: bool,
+    /// One of those stores a literal zero, false or empty value.
+    pub is_cleared_on_client: bool,
     /// There is a write of the form `Other.Variable = ...`.
     pub through_reference: bool,
     /// The first write of a value made from `Level.TimeSeconds`.

@@ -14,7 +14,8 @@ use crate::compile::tree::{
     Tree, TypedExpr,
 };
 use crate::schema::{
-    ClassId, Constant, FieldId, Flags, FuncId, Function, FunctionKind, Origin, Schema, Type,
+    ClassId, Constant, Element, FieldId, Flags, FuncId, Function, FunctionKind, Origin, Schema,
+    Type,
 };
 use crate::source::{Map, Name, Span};
 
@@ -60,6 +61,7 @@ pub fn body(schema: &Schema, engine: &EngineItems, id: FuncId, tree: &Tree, fact
         switched: None,
         clock_reads: 0,
     };
+    walker.note_bool_arrays();
     walker.statements(&tree.statements);
     let mut body = walker.body;
     body.facts.shrink_to_fit();
@@ -222,6 +224,7 @@ impl Walker<'_> {
                     self.read(None, field, whole);
                 }
                 let (_, stored) = self.stored_value(value);
+                self.note_length_update(place);
                 self.write(place, StoredValue { is_zero: false, ..stored });
             }
             Kind::Splice { operands, .. } => {
@@ -335,6 +338,7 @@ impl Walker<'_> {
         let writes = &mut self.facts.writes[field.0 as usize];
         if on_client {
             writes.on_client = true;
+            writes.is_cleared_on_client |= stored.is_zero;
         } else {
             writes.on_server.get_or_insert(origin);
         }
@@ -347,6 +351,9 @@ impl Walker<'_> {
             && let Some(class) = self.target_class(object)
         {
             self.facts.set_net_notify.push(class);
+        }
+        if Some(field) == engine.add_to_server_packages && !stored.is_zero {
+            self.note_own_package_sent(object);
         }
         if object.is_some() {
             self.body.unlinks_other_actor |=
@@ -366,11 +373,17 @@ impl Walker<'_> {
             match argument {
                 Argument::Omitted => {}
                 Argument::Value(value) => self.visit(value),
-                Argument::Out(place) => self.write(place, StoredValue::default()),
+                Argument::Out(place) => {
+                    self.note_length_update(place);
+                    self.write(place, StoredValue::default());
+                }
             }
         }
         self.body.asks_for_local_player |=
             Some(callee.name) == self.engine.get_local_player_controller;
+        if Some(call.function) == self.engine.add_to_package_map {
+            self.note_package_sent(call);
+        }
         if callee.flags.contains(Flags::NATIVE) {
             return self.native_call(call, span);
         }
@@ -432,6 +445,48 @@ impl Walker<'_> {
         {
             self.facts.start_timer_on_client.push(class);
         }
+    }
+
+    /// Notes a call of `AddToPackageMap`. With no name, it sends the package of its actor.
+    fn note_package_sent(&mut self, call: &Call) {
+        let package = match call.values().next().map(|name| &uncast(name).kind) {
+            None => return self.note_own_package_sent(call.object.as_ref()),
+            Some(Kind::Const(Constant::Text(name))) => &**name,
+            // A name that is worked out may well be that of the caller's package.
+            Some(_) => self.schema.text(self.schema[self.function.class].package),
+        };
+        if self.is_own() {
+            self.facts.sent_packages.insert(package.to_ascii_lowercase());
+        }
+    }
+
+    fn note_own_package_sent(&mut self, object: Option<&TypedExpr>) {
+        if self.is_own() {
+            let class = self.target_class(object).unwrap_or(self.function.class);
+            self.facts.send_own_package.push(class);
+        }
+    }
+
+    fn note_bool_arrays(&mut self) {
+        for local in &self.tree.locals {
+            if let (Type::Array(Element::Bool), Some(span)) = (local.ty, local.span)
+                && self.is_own()
+            {
+                self.facts.bool_array_locals.push(Origin { span, ..self.function.origin });
+            }
+        }
+    }
+
+    /// Notes if `place`, which an operator or a call changes, is the length of an array.
+    fn note_length_update(&mut self, place: &TypedExpr) {
+        if matches!(place.kind, Kind::Length(_)) && self.is_own() {
+            self.facts.length_updates.push(Origin { span: place.span, ..self.function.origin });
+        }
+    }
+
+    /// Whether the body is in one of the user's packages.
+    fn is_own(&self) -> bool {
+        self.schema[self.function.class].own
     }
 
     /// Notes if one operand is `Level.TimeSeconds` and the other is a replicated number.

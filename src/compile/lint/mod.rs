@@ -3,7 +3,8 @@
 //! `gather` reduces each typed tree to a few `facts`, using `guards` to tell which machines get
 //! past each condition. Once all bodies are in, `reach` finds the code that a client runs, and the
 //! rules in `variables`, `calls` and `events` judge it. `classes` says which classes have copies on
-//! clients, and `engine` finds the declarations that the rules are about.
+//! clients, and `engine` finds the declarations that the rules are about. The rules in `traps` are
+//! about what only a game's own engine gets wrong.
 //!
 //! Facts come from every package, but warnings are only about the user's own. When in doubt, a
 //! rule stays quiet.
@@ -16,6 +17,7 @@ mod facts;
 mod gather;
 mod guards;
 mod reach;
+mod traps;
 mod variables;
 
 use super::tree::Tree;
@@ -69,6 +71,11 @@ impl<'a> Linter<'a> {
         rules.non_simulated_receiver();
         rules.non_simulated_state();
         rules.server_only_timer();
+        if schema.foreign_engine {
+            rules.unsent_package();
+            rules.bool_array();
+            rules.length_update();
+        }
         let faulty = files_with_errors(schema, units, diagnostics);
         rules.warnings.retain(|warning| !faulty.contains(&warning.compiled.id));
         diagnostics.extend(rules.warnings);

@@ -60,7 +60,7 @@ impl Rules<'_> {
         writes.on_server.filter(|_| is_plain && !is_set_elsewhere && variable.rule.is_none())
     }
 
-    /// Warns of names in a replication block whose values never arrive. The warnings are
+    /// Warns of names in a replication block whose values may not arrive. The warnings are
     /// `replicated-config` and `replicated-array`.
     pub(super) fn unsent_values(&mut self, units: &[Unit]) {
         for (class, unit) in self.schema.class_ids().zip(units).filter(|(_, unit)| unit.own) {
@@ -78,10 +78,16 @@ impl Rules<'_> {
         let origin = Origin { span: word.span, ..schema[class].origin };
         let name = self.spelling(origin);
         if let Some(&Member::Field(field)) = schema[class].members.get(&word.name) {
-            if schema[field].flags.contains(Flags::CONFIG) {
+            if self.may_keep_own_setting(field) {
                 let message = format!(
-                    "`{name}` is a config variable, \
-                     so a client keeps its own setting and never gets the server's"
+                    "`{name}` is a config variable, so in the game a client keeps its own default \
+                     when the server's setting is {}",
+                    match schema[field].ty.item() {
+                        Type::Bool => "false",
+                        Type::String => "empty",
+                        Type::Name | Type::Object(_) | Type::Class(_) => "`None`",
+                        _ => "zero",
+                    }
                 );
                 self.warn_at(Code::ReplicatedConfig, origin, message);
             }
@@ -104,6 +110,20 @@ impl Rules<'_> {
             );
             self.warn_at(Code::ReplicatedArray, origin, message);
         }
+    }
+
+    /// Whether a client may be left with its own value of a `config` variable. The game's first
+    /// update leaves out one that is zero, which is right only if the client's is zero too.
+    fn may_keep_own_setting(&self, field: FieldId) -> bool {
+        let variable = &self.schema[field];
+        let senders = variable
+            .rule
+            .map_or(Machines::empty(), |rule| self.facts[self.schema[rule].condition].may_hold_on);
+        variable.flags.contains(Flags::CONFIG)
+            && senders.intersects(Machines::DEDICATED | Machines::LISTEN)
+            && !matches!(variable.ty, Type::Array(_))
+            && !self.facts[field].is_cleared_on_client
+            && self.classes.has_nonzero_default(field)
     }
 
     /// Warns where a start-up event reads a replicated variable, which a client has yet to receive.
