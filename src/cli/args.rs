@@ -77,6 +77,9 @@ Examples:
     /// Run one client as a real process
     #[command(after_help = CONSOLE_HELP)]
     Client(ClientArgs),
+    /// List the natives of Core and Engine, and say what each does here
+    #[command(after_help = "Example:\n  uscript natives --engine UT2004")]
+    Natives(super::natives::NativesArgs),
     /// Print the script that lets a shell complete commands and flags
     #[command(after_help = "\
 Examples:

@@ -14,6 +14,7 @@ mod explore;
 mod files;
 mod live;
 mod load;
+mod natives;
 mod new;
 mod output;
 mod print;
@@ -102,6 +103,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Explore(arguments) => explore::explore(&arguments),
         Command::Server(arguments) => live::server(&arguments),
         Command::Client(arguments) => live::client(&arguments),
+        Command::Natives(arguments) => natives::natives(&arguments),
         Command::Completions { shell } => {
             // The script is buffered, because clap would panic if it wrote to a closed pipe.
             let mut script = Vec::new();

@@ -34,6 +34,7 @@ use std::sync::Arc;
 
 pub use analysis::analyse;
 pub use builtin::spells as is_built_in_spelling;
+pub use check::is_intrinsic;
 pub use chunk::{Chunk, ChunkKind, Externs};
 pub use package::{Naming, Package, is_package_name};
 pub use program::{Program, emit};

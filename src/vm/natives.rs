@@ -5,15 +5,19 @@
 //! arguments from the callee's frame and writes the result there. A closure that needs more than
 //! its arguments takes `&mut Strings` first, or `&mut Vm<H>` and the script's `self`.
 //!
-//! Invariant: a native is bound only to a declaration with the same name and types, so it never
+//! A native that does nothing on purpose is *inert*. It is added with the reason, which
+//! `uscript natives` shows.
+//!
+//! Invariant: a closure is bound only to a declaration with the same name and types, so it never
 //! misreads a frame. If a game declares the function otherwise, it counts as missing.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{Host, StackCall, Vm};
+use super::{Host, StackCall, Vm, library};
 use crate::heap::{ObjId, Strings, Words};
 use crate::schema::{Flags, FuncId, Function, Param, Schema};
+use crate::source::Map;
 
 /// Takes the strings, the call's frame, and the bits of the arguments that are given.
 type Leaf = dyn Fn(&mut Strings, &mut [u32], u16) + Send + Sync;
@@ -174,13 +178,39 @@ closures!(A B C);
 closures!(A B C D);
 closures!(A B C D E);
 closures!(A B C D E G);
+closures!(A B C D E G I);
+closures!(A B C D E G I J K L);
 
-/// A native, and what its declaration must look like.
+/// A native, and the name of its declaration.
 struct UnboundNative<H: Host> {
     class: &'static str,
     name: &'static str,
-    fits: fn(&Function, &Schema) -> bool,
-    native: Native<H>,
+    body: NativeBody<H>,
+    /// Why it does nothing, if it is inert.
+    reason: Option<&'static str>,
+}
+
+enum NativeBody<H: Host> {
+    /// A closure, and the test of whether a declaration has its types.
+    Closure(Native<H>, fn(&Function, &Schema) -> bool),
+    /// It gives the zero value and reads no argument, so any types will do.
+    Zero,
+}
+
+impl<H: Host> UnboundNative<H> {
+    /// The native to call for `function`, unless that is declared in some other way.
+    fn bound_to(&self, function: &Function, schema: &Schema) -> Option<Native<H>> {
+        if !function.flags.contains(Flags::NATIVE) {
+            return None;
+        }
+        match &self.body {
+            NativeBody::Closure(native, fits) => fits(function, schema).then(|| native.clone()),
+            NativeBody::Zero => {
+                let width = schema.width(function.returns) as usize;
+                Some(Native::Leaf(Arc::new(move |_, frame, _| frame[..width].fill(0))))
+            }
+        }
+    }
 }
 
 /// Natives that are not yet bound to a program.
@@ -204,12 +234,26 @@ impl<H: Host> Natives<H> {
     /// Adds a function, or an operator by its symbol. Operators that share a symbol are told apart
     /// by their parameters.
     pub fn add<S, F: IntoNative<H, S>>(&mut self, name: &'static str, closure: F) {
-        self.entries.push(UnboundNative {
-            class: self.class,
-            name,
-            fits: F::fits,
-            native: closure.into_native(),
-        });
+        self.push(name, NativeBody::Closure(closure.into_native(), F::fits), None);
+    }
+
+    /// Adds an inert native, which gives the zero value. `reason` is a sentence for users.
+    pub fn add_inert(&mut self, name: &'static str, reason: &'static str) {
+        self.push(name, NativeBody::Zero, Some(reason));
+    }
+
+    /// Adds an inert native for which the zero value would be the wrong answer.
+    pub fn add_inert_with<S, F: IntoNative<H, S>>(
+        &mut self,
+        name: &'static str,
+        reason: &'static str,
+        closure: F,
+    ) {
+        self.push(name, NativeBody::Closure(closure.into_native(), F::fits), Some(reason));
+    }
+
+    fn push(&mut self, name: &'static str, body: NativeBody<H>, reason: Option<&'static str>) {
+        self.entries.push(UnboundNative { class: self.class, name, body, reason });
     }
 
     /// Returns, by function, the native that has its name and signature. If several do, the one
@@ -218,12 +262,27 @@ impl<H: Host> Natives<H> {
         let mut bound = vec![None; schema.functions.len()];
         for entry in self.entries {
             for id in declarations(schema, entry.class, entry.name) {
-                if schema[id].flags.contains(Flags::NATIVE) && (entry.fits)(&schema[id], schema) {
-                    bound[id.0 as usize] = Some(entry.native.clone());
+                if let Some(native) = entry.bound_to(&schema[id], schema) {
+                    bound[id.0 as usize] = Some(native);
                 }
             }
         }
         bound
+    }
+
+    /// The functions that these natives and those of `Core` would be bound to. Each inert one comes
+    /// with its reason.
+    pub fn survey(mut self, schema: &Schema) -> Map<FuncId, Option<&'static str>> {
+        library::register(&mut self);
+        let mut found = Map::default();
+        for entry in self.entries {
+            for id in declarations(schema, entry.class, entry.name) {
+                if entry.bound_to(&schema[id], schema).is_some() {
+                    found.insert(id, entry.reason);
+                }
+            }
+        }
+        found
     }
 }
 

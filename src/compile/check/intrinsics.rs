@@ -8,6 +8,11 @@ use crate::compile::tree::{Argument, Arithmetic, Comparison, Kind, TypedExpr};
 use crate::schema::{Flags, Function, FunctionKind, Schema, Type};
 use crate::source::Span;
 
+/// Whether the native `function` needs no implementation, because it is never called.
+pub fn is_intrinsic(schema: &Schema, function: &Function) -> bool {
+    Intrinsic::of(schema, function).is_some()
+}
+
 /// What a recognised operator does.
 #[derive(Clone, Copy)]
 pub enum Intrinsic {

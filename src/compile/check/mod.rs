@@ -27,6 +27,8 @@ mod overloads;
 mod statements;
 mod words;
 
+pub use intrinsics::is_intrinsic;
+
 use super::declare::BodySyntax;
 use super::scope::Scope;
 use super::tree::{Action, Kind, LocalId, LocalRole, LocalVariable, Tree, TypedExpr};

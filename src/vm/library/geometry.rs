@@ -21,6 +21,7 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
 
 fn register_vectors<H: Host>(natives: &mut Natives<H>) {
     natives.add("VSize", Vector::size);
+    natives.add("VSizeSquared", |vector: Vector| vector.size_squared() as f32);
     natives.add("Normal", Vector::normal);
     natives.add("MirrorVectorByNormal", mirror);
     // `>>` turns a vector by a rotator, and `<<` turns it back.

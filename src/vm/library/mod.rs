@@ -7,6 +7,7 @@
 //! such calls is stopped about as soon as any other endless loop.
 
 mod geometry;
+mod inert;
 mod numbers;
 mod objects;
 mod strings;
@@ -23,4 +24,5 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     geometry::register(natives);
     strings::register(natives);
     objects::register(natives);
+    inert::register(natives);
 }

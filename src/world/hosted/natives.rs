@@ -1,80 +1,53 @@
 //! The natives that only a game's own `Engine` declares.
 //!
 //! There is no rendering and no level geometry here. A native that still means something is
-//! implemented, and one whose effect no script can observe does nothing.
+//! implemented, in this file or in a module for its subject. `inert` lists those that do nothing on
+//! purpose, and `missing` says why each of the rest is not implemented.
+
+mod colors;
+mod inert;
+mod karma;
+mod missing;
+mod motion;
+mod play_info;
+mod splines;
+mod urls;
 
 use crate::heap::math::{Rotator, Vector};
-use crate::heap::{LENGTH_MAX, ObjId, Str, Words};
+use crate::heap::{BoundVar, LENGTH_MAX, ObjId, Str, Words};
 use crate::schema::{Schema, Type};
 use crate::source::Name;
-use crate::vm::Natives;
+use crate::vm::{Natives, Random, work};
 use crate::world::{Engine, World};
 
-/// The network address that every machine reports to scripts.
-const ADDRESS: &str = "127.0.0.1:7777";
-
-/// These only change what is drawn or heard, or tell the game's own C++ side something. No script
-/// can tell that they have done nothing.
-const UNOBSERVABLE: [(&str, &str); 9] = [
-    (
-        "Actor",
-        "AnimBlendParams AnimBlendToAlpha EnableChannelNotify LinkSkelAnim BoneRefresh \
-         LockRootMotion SetBoneScale SetBoneDirection SetBoneLocation SetBoneRotation \
-         DrawDebugLine DrawStayingDebugLine DrawDebugCircle DrawDebugSphere \
-         ClearStayingDebugLines AddToPackageMap ResetStaticFilterState TextToSpeech \
-         AllowMusicPlayback StopMusic StopAllMusic StopStream PlayFeedbackEffect \
-         StopFeedbackEffect ChangeSpringFeedbackEffect ChangeBaseParamsFeedbackEffect",
-    ),
-    ("LevelInfo", "ForceLoadTexture UpdateDistanceFogLOD"),
-    ("GameInfo", "LoadSRGrammar"),
-    ("Projector", "AttachProjector DetachProjector AbandonProjector AttachActor DetachActor"),
-    ("ParticleEmitter", "SpawnParticle Trigger Reset"),
-    ("ScriptedTexture", "DrawText DrawTile DrawPortal"),
-    ("Weapon", "InitWeaponFires"),
-    ("Pawn", "SetViewPitch SetTwistLook"),
-    ("PlayerController", "ResetKeyboard ResetInput"),
-];
-
-/// With nothing drawn and no walls, these have one answer.
-const CONSTANT: [(&str, &str, bool); 4] = [
-    ("Actor", "ForceFeedbackSupported ShouldBeHidden", false),
-    ("Actor", "PlayerCanSeeMe", true),
-    ("LevelInfo", "IsEntry IsDemoBuild IsSoftwareRendering IsPendingConnection", false),
-    // No client's clock runs fast enough to count as cheating.
-    ("PlayerController", "CheckSpeedHack", true),
-];
-
 pub fn register(natives: &mut Natives<Engine>) {
-    for (class, names) in UNOBSERVABLE {
-        for name in names.split_whitespace() {
-            natives.of_class(class).add(name, || ());
-        }
-    }
-    for (class, names, answer) in CONSTANT {
-        for name in names.split_whitespace() {
-            natives.of_class(class).add(name, move || answer);
-        }
-    }
-    // Every actor's physics runs in its own turn, a player's pawn's too.
-    natives.of_class("Actor").add("AutonomousPhysics", || ());
-    // With no particles, there is none to wait for.
-    natives.of_class("Emitter").add("Kill", |world: &mut World, this: ObjId| {
-        world.destroy(this);
-    });
-    for class in ["Actor", "PlayerController"] {
-        natives.of_class(class).add("ConsoleCommand", console_command);
-    }
+    inert::register(natives);
+    colors::register(natives);
+    karma::register(natives);
+    motion::register(natives);
+    play_info::register(natives);
+    splines::register(natives);
+    urls::register(natives);
     bases(natives.of_class("Actor"));
+    appearance(natives);
     level(natives);
     controllers(natives);
 }
 
-/// Warns that there is no console. `GetPing` is exempt, since every player's record calls it.
-fn console_command(world: &mut World, _: ObjId, command: Str) -> Str {
-    if !world.heap.strings.get(command).eq_ignore_ascii_case("GetPing") {
-        world.warn(|heap| format!("There is no console to run '{}'", heap.strings.get(command)));
+/// Natives that are inert or missing for one reason.
+struct NativeGroup {
+    /// A sentence for users.
+    reason: &'static str,
+    /// Each class, with the names of its natives between spaces.
+    natives: &'static [(&'static str, &'static str)],
+}
+
+impl NativeGroup {
+    /// The class and the name of each native.
+    fn members(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let classes = self.natives.iter();
+        classes.flat_map(|&(class, names)| names.split_whitespace().map(move |name| (class, name)))
     }
-    Str::default()
 }
 
 fn bases(natives: &mut Natives<Engine>) {
@@ -82,6 +55,11 @@ fn bases(natives: &mut Natives<Engine>) {
         .add("SetBase", |world: &mut World, this: ObjId, base: ObjId| world.set_base(this, base));
     natives.add("BasedActors", |world: &mut World, this: ObjId, class: ObjId| {
         world.list_where(class, |world, actor| world.base_of(actor) == Some(this))
+    });
+    natives.add("IsJoinedTo", |world: &mut World, this: ObjId, other: ObjId| {
+        let rests_on = |actor: ObjId, base: ObjId| world.bases_of(actor).any(|each| each == base);
+        world.heap.is_live(other)
+            && (this == other || rests_on(this, other) || rests_on(other, this))
     });
     natives.add("AttachToBone", |world: &mut World, this: ObjId, actor: ObjId, bone: Name| {
         let Some(actor) = world.heap.live(actor) else { return false };
@@ -123,34 +101,51 @@ fn bases(natives: &mut Natives<Engine>) {
         let [x, y, z] = world.get(this, vars.rotation).axes().map(Vector::rounded);
         Coords([world.get(this, vars.location), x, y, z])
     });
-    natives.add("GetBoneRotation", |world: &mut World, this: ObjId| {
-        world.get(this, world.host.bindings.actor.rotation)
+    for name in ["GetBoneRotation", "GetRootRotation"] {
+        natives.add(name, |world: &mut World, this: ObjId| {
+            world.get(this, world.host.bindings.actor.rotation)
+        });
+    }
+    natives.add("GetRootLocation", |world: &mut World, this: ObjId| {
+        world.get(this, world.host.bindings.actor.location)
     });
+}
+
+fn appearance(natives: &mut Natives<Engine>) {
+    natives.of_class("Actor");
     natives.add("GetMeshName", |world: &mut World, this: ObjId| {
         let mesh = world.heap.get_live(this, world.host.bindings.actor.mesh);
         let name = mesh.map_or(String::new(), |mesh| world.heap.name_text(mesh).into_owned());
         world.heap.strings.add(&name)
     });
+    natives.add("GetAnimDuration", |world: &mut World, this: ObjId, sequence: Name, rate: f32| {
+        let length = world.animation_length(this, world.name_text(sequence));
+        length.map_or(0.0, |length| length.as_float() / if rate > 0.0 { rate } else { 1.0 })
+    });
+    for (name, variable) in
+        [("UpdateDefaultMesh", "Mesh"), ("UpdateDefaultStaticMesh", "StaticMesh")]
+    {
+        natives.add(name, move |world: &mut World, this: ObjId, mesh: ObjId| {
+            let defaults = world.heap.defaults(world.heap.class_of(this));
+            world.set_named(defaults, variable, mesh);
+        });
+    }
+    // With no particles, there is none to wait for.
+    natives.of_class("Emitter").add("Kill", |world: &mut World, this: ObjId| {
+        world.destroy(this);
+    });
+    natives.of_class("ScriptedTexture");
+    natives.add("SetSize", |world: &mut World, this: ObjId, width: i32, height: i32| {
+        world.set_named(this, "USize", width);
+        world.set_named(this, "VSize", height);
+    });
 }
 
 fn level(natives: &mut Natives<Engine>) {
-    natives.of_class("Actor").add("GetUrlOption", |world: &mut World, _: ObjId, name: Str| {
-        let options = world.host.setup.options.clone();
-        let mut pairs = options.split('?').filter_map(|option| option.split_once('='));
-        let found = pairs.find(|(key, _)| key.eq_ignore_ascii_case(world.heap.strings.get(name)));
-        world.heap.strings.add(found.map_or("", |(_, value)| value))
+    natives.of_class("LevelInfo");
+    natives.add("DetailChange", |world: &mut World, this: ObjId, mode: u8| {
+        world.set_named(this, "DetailMode", mode)
     });
-    let url = |world: &mut World, with_options: bool| {
-        let options = if with_options { world.host.setup.options.clone() } else { "".into() };
-        world.heap.strings.add(&format!("Map{options}"))
-    };
-    natives.add("GetURLMap", move |world: &mut World, _: ObjId, with_options: bool| {
-        url(world, with_options)
-    });
-    natives
-        .of_class("LevelInfo")
-        .add("GetLocalURL", move |world: &mut World, _: ObjId| url(world, true));
-    natives.add("GetAddressURL", |world: &mut World, _: ObjId| world.heap.strings.add(ADDRESS));
     natives.add("GetPhysicsVolume", |world: &mut World, this: ObjId| {
         world.get_optional(this, world.hosted().physics_volume).unwrap_or_default()
     });
@@ -208,19 +203,45 @@ fn controllers(natives: &mut Natives<Engine>) {
             }
         },
     );
-    natives.add("GetPlayerIDHash", |world: &mut World, this: ObjId| {
-        let id =
-            world.host.roster.name_of(this).map_or(String::new(), |name| {
-                format!("{:032x}", crate::vm::Random::derive(0, name))
-            });
-        world.heap.strings.add(&id)
-    });
-    for name in ["GetPlayerNetworkAddress", "GetServerNetworkAddress"] {
-        natives.add(name, |world: &mut World, _: ObjId| world.heap.strings.add(ADDRESS));
-    }
+    natives.add("GetPlayerIDHash", World::player_id);
+    natives
+        .of_class("GameStats")
+        .add("GetStatsIdentifier", |world: &mut World, _: ObjId, controller: ObjId| {
+            world.player_id(controller)
+        });
 }
 
 impl World {
+    /// Reads a variable by its name. It is zero if `object` is `None`, or has no such variable.
+    ///
+    /// This is for natives that are seldom called. The others bind their variables once, in
+    /// `Hosted`.
+    fn get_named<T: Words>(&mut self, object: ObjId, name: &str) -> T {
+        match self.find_named(object, name) {
+            Some(var) => self.get(object, var),
+            None => T::read(&vec![0; T::WIDTH]),
+        }
+    }
+
+    /// Writes a variable by its name, if `object` has one of that name and type.
+    fn set_named<T: Words>(&mut self, object: ObjId, name: &str, value: T) {
+        let var = self.find_named(object, name);
+        self.set_optional(object, var, value);
+    }
+
+    fn find_named<T: Words>(&mut self, object: ObjId, name: &str) -> Option<BoundVar<T>> {
+        self.charge_work(work::ENGINE_CALL);
+        let class = self.heap.class_of(self.heap.live(object)?);
+        BoundVar::bind(self.schema(), class, name)
+    }
+
+    /// Stands in for the hash of a player's CD key. It depends only on the client's name.
+    fn player_id(&mut self, controller: ObjId) -> Str {
+        let name = self.host.roster.name_of(controller);
+        let id = name.map_or(String::new(), |name| format!("{:032x}", Random::derive(0, name)));
+        self.heap.strings.add(&id)
+    }
+
     /// Tells each controller whose pawn is in earshot, unless that is who made the noise.
     fn make_noise(&mut self, maker: ObjId, loudness: f32) {
         let hosted = *self.hosted();
