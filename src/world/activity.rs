@@ -115,6 +115,12 @@ impl Activity {
         }
     }
 
+    /// Whether its `LifeSpan` or its overlay is running.
+    #[inline]
+    pub fn has_countdown(&self) -> bool {
+        self.life_end.is_some() || self.overlay_end().is_some()
+    }
+
     /// When the overlay runs out, while it is running.
     #[inline]
     pub fn overlay_end(&self) -> Option<Time> {

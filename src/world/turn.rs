@@ -65,6 +65,19 @@ impl World {
         if self.is_on_shared_clock(actor) {
             self.catch_up(actor);
         }
+        if self.activity(actor).is_some_and(Activity::has_countdown) {
+            self.end_due_countdowns(actor);
+        }
+        if self.heap.is_live(actor) && self.has_physics(actor) {
+            self.apply_physics(actor);
+        }
+        if self.has_pending_touch(actor) {
+            self.deliver_pending_touches(actor);
+        }
+    }
+
+    /// Removes the overlay, and then destroys the actor, each if its time is up.
+    fn end_due_countdowns(&mut self, actor: ObjId) {
         if let Some(end) = self.activity(actor).and_then(Activity::overlay_end)
             && self.host.now.meets(end)
         {
@@ -77,12 +90,6 @@ impl World {
             self.edit_activity(actor, |activity| activity.life_end = None);
             self.set(actor, self.host.bindings.actor.life_span, 0.0);
             self.destroy(actor);
-        }
-        if self.heap.is_live(actor) && self.has_physics(actor) {
-            self.apply_physics(actor);
-        }
-        if self.has_pending_touch(actor) {
-            self.deliver_pending_touches(actor);
         }
     }
 
@@ -152,7 +159,8 @@ impl World {
             && self.runs_timers(actor))
             || self.has_physics(actor)
             || self.has_pending_touch(actor);
-        let deadlines = self.next_deadlines(actor);
+        // A busy actor has a turn in every tick, so its deadlines do not matter.
+        let deadlines = if is_busy { [Time::NEVER; 2] } else { self.next_deadlines(actor) };
         let host = &mut self.host;
         let is_due = is_busy || host.now.meets(deadlines[0]) || host.clock.now.meets(deadlines[1]);
         let owners =
@@ -179,7 +187,10 @@ impl World {
         {
             consider(timer.due);
         }
-        for time in [activity.life_end, activity.overlay_end()].into_iter().flatten() {
+        if let Some(time) = activity.life_end {
+            consider(Moment { time, is_shared: false });
+        }
+        if let Some(time) = activity.overlay_end() {
             consider(Moment { time, is_shared: false });
         }
         for &(time, _) in &activity.starts {
