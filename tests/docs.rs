@@ -3,8 +3,8 @@
 //!
 //! The words after a block's language say what it is:
 //!
-//! - `unrealscript` or `toml` is written to the path that follows, or else to the page's own
-//!   package. Members without a class are given one.
+//! - `unrealscript`, `toml` or `ini` is written to the path that follows, or else to the page's
+//!   own package. Members without a class are given one.
 //! - With `from PATH`, either quotes lines of that file, in order. Comments may differ.
 //! - `unrealscript typed` is typed into the running server.
 //! - `sh` is run. A command must succeed, unless its comment says `exits with 1`.
@@ -145,7 +145,7 @@ impl Page {
                 let said = server.finish().stderr;
                 assert!(!said.contains("<console"), "{said}");
             }
-            ["unrealscript" | "toml", path] => self.demo.write(path, body),
+            ["unrealscript" | "toml" | "ini", path] => self.demo.write(path, body),
             ["unrealscript"] => {
                 let class =
                     body.lines().find_map(|line| line.strip_prefix("class ")?.split(' ').next());

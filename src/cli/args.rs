@@ -294,6 +294,9 @@ pub struct SessionArgs {
     /// Go on after the scenario's duration, until Ctrl-C
     #[arg(long)]
     pub forever: bool,
+    /// Write what scripts save with SaveConfig into this machine's .ini files
+    #[arg(long)]
+    pub save: bool,
     /// The server's password. Other users of this machine can see a flag, so prefer the variable
     /// USCRIPT_PASSWORD
     #[arg(long, value_name = "TEXT")]

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use super::args::{self, Format};
 use super::files::{self, Folder};
-use super::load::{Inputs, Target, split_argument};
+use super::load::{Inputs, Target, UnnamedFiles, split_argument};
 use super::{Failure, Outcome, report};
 use crate::compile;
 use crate::scenario::Plan;
@@ -132,9 +132,11 @@ fn check_packages(arguments: &args::CheckArgs) -> Outcome<(Vec<Diagnostic>, Stri
     }
     let mut parsed_scenarios = Vec::new();
     let mut scenario_errors = Vec::new();
+    let mut unnamed = UnnamedFiles::default();
     for path in &scenarios {
         match Target::of_scenario(path, engine) {
             Ok(target) => {
+                unnamed.add(&target);
                 inputs.add(target.inputs.packages.iter().cloned());
                 inputs.engine = inputs.engine.or(target.inputs.engine);
                 parsed_scenarios.push(target.scenario);
@@ -156,11 +158,17 @@ fn check_packages(arguments: &args::CheckArgs) -> Outcome<(Vec<Diagnostic>, Stri
     {
         match Game::link(program) {
             Ok(game) => {
+                let mut warnings = Vec::new();
                 for scenario in parsed_scenarios {
-                    if let Err(errors) = Plan::new(scenario, game.clone()) {
-                        diagnostics.extend(errors);
+                    match Plan::new(scenario, game.clone()) {
+                        Ok(plan) => warnings.extend(plan.check_settings()),
+                        Err(errors) => diagnostics.extend(errors),
                     }
                 }
+                // Several scenarios may name one file.
+                compile::tidy(&mut warnings);
+                diagnostics.extend(warnings);
+                unnamed.note();
             }
             Err(error) => diagnostics.push(*error),
         }

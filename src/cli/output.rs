@@ -1,8 +1,8 @@
 //! Every file and folder that a command makes is made here.
 //!
 //! Invariants: a file is written whole or not at all, and keeps its mode. No temporary file is
-//! left, even by Ctrl-C. No flag replaces a script, an included file, a scenario, a settings file
-//! or a golden.
+//! left, even by Ctrl-C. No flag replaces a script, an included file, a scenario or a golden,
+//! and only `--save` a settings file.
 //!
 //! A flag that names a file to write has the type [`OutputFile`], so that a wrong name is refused
 //! while the arguments are parsed, before any work is done.
@@ -144,7 +144,8 @@ fn behind_links(path: &Path) -> PathBuf {
 
 /// Makes or replaces a file in one step. The caller must have made sure that a file which is
 /// already there is the command's own.
-pub fn replace(path: &Path, contents: &str) -> Outcome {
+pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Outcome {
+    let contents = contents.as_ref();
     let target = behind_links(path);
     let written = match fs::metadata(&target) {
         // A pipe may wait for ever, so a signal must be able to end this.
@@ -161,7 +162,7 @@ pub fn replace(path: &Path, contents: &str) -> Outcome {
 /// `permissions` are those of the file that it replaces, if there is one.
 fn write_and_rename(
     target: &Path,
-    contents: &str,
+    contents: &[u8],
     permissions: Option<fs::Permissions>,
 ) -> io::Result<()> {
     // The old file may be private, so its replacement is too until it has the old file's mode.
@@ -177,7 +178,7 @@ fn write_and_rename(
 /// Makes a file that only its owner can read. It never replaces one.
 pub fn create_private(path: &Path, contents: &str) -> Outcome {
     let written = signals::uninterrupted(|| {
-        let file = temporary_beside(path, contents, 0o600)?;
+        let file = temporary_beside(path, contents.as_bytes(), 0o600)?;
         file.persist_noclobber(path).map_err(|failed| failed.error)?;
         io::Result::Ok(())
     });
@@ -187,12 +188,12 @@ pub fn create_private(path: &Path, contents: &str) -> Outcome {
 /// A file with these contents in the folder of `path`, which is removed when dropped. On Unix
 /// it has `mode`, less the umask.
 #[cfg_attr(not(unix), expect(unused_variables))]
-fn temporary_beside(path: &Path, contents: &str, mode: u32) -> io::Result<NamedTempFile> {
+fn temporary_beside(path: &Path, contents: &[u8], mode: u32) -> io::Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
     let mut file = builder.prefix(".uscript-").tempfile_in(files::folder_of(path))?;
-    file.write_all(contents.as_bytes())?;
+    file.write_all(contents)?;
     file.as_file().sync_all()?;
     Ok(file)
 }

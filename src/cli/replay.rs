@@ -1,7 +1,7 @@
 //! Writes the scenario files that replay the findings of `uscript explore`.
 //!
-//! A replay is named after its finding, and lists its packages by their paths from its own folder,
-//! so `uscript run` needs nothing but the file.
+//! A replay is named after its finding, and lists its packages and settings by their paths from its
+//! own folder, so `uscript run` needs nothing but the file.
 //!
 //! Invariant: exploring again replaces an earlier replay only if nobody has made it their own. Each
 //! ends with a checksum, which tells whether it has been edited.
@@ -9,7 +9,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::args::{self, Shard};
-use super::load::Inputs;
+use super::load::{Inputs, system_path};
 use super::{Outcome, files, output};
 use crate::explore::{Finding, FindingKey};
 use crate::scenario::{Scenario, Spanned};
@@ -46,6 +46,16 @@ pub fn write_replay(
         Some(engine) => Some(relative(&real(engine)?)),
         None => None,
     };
+    for entry in scenario.settings_entries_mut() {
+        for item in entry.system.iter_mut().flatten() {
+            // A file keeps its own name, even if it is a link, since classes find it by that.
+            let path = system_path(files::folder_of(explored), item);
+            *item = relative(&match path.file_name().filter(|_| path.is_file()) {
+                Some(name) => real(files::folder_of(&path))?.join(name),
+                None => real(&path)?,
+            });
+        }
+    }
 
     let path = free_path(out, &file_stem(&finding.key, arguments.shard), explored);
     let (code, summary) = (finding.key.code, printable(&finding.diagnostic.message));
@@ -53,7 +63,7 @@ pub fn write_replay(
         "# Written by `uscript explore` to show this {code}:\n# {summary}\n\n{}\n",
         scenario.to_toml()
     );
-    output::replace(&path, &format!("{text}{}", checksum_line(&text)))?;
+    output::replace(&path, format!("{text}{}", checksum_line(&text)))?;
     Ok(path)
 }
 

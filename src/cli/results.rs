@@ -10,6 +10,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::report::{GREEN, RED};
 use super::{Failure, report};
+use crate::source::Diagnostic;
 use crate::trace::{MissingNatives, printable};
 
 /// What came of testing one scenario. It has passed if it has no problems.
@@ -23,6 +24,7 @@ pub struct TestResult {
     /// How many faults the scripts survived.
     pub warnings: usize,
     pub first_warning: String,
+    pub settings_warnings: Vec<Diagnostic>,
     pub problems: Vec<Problem>,
     pub missing_natives: MissingNatives,
 }

@@ -15,6 +15,7 @@ use super::report::{self, RED, YELLOW};
 use super::{Failure, Outcome, signals};
 use crate::live::{Controls, LiveError, LiveReport, Sink};
 use crate::scenario::{Machine, Plan};
+use crate::settings::MachineSettings;
 use crate::time::Time;
 use crate::trace::{MissingNatives, printable};
 
@@ -28,15 +29,16 @@ const MESSAGE_CHARS_MAX: usize = 1000;
 /// checked only this often, so the whole wait can be twice as long.
 const READER_PATIENCE: Duration = Duration::from_secs(1);
 
-/// Runs `play`, which is one machine of `plan`, on this terminal.
+/// Runs `play`, which is one machine of `plan`, on this terminal. Changed settings go to `saver`.
 pub fn run_machine(
     plan: &Plan,
     machine: Machine,
     format: Format,
+    saver: Option<Sender<MachineSettings>>,
     play: impl FnOnce(&Controls, Sink<'_>) -> Result<(), LiveError>,
 ) -> Outcome {
     let cannot = |error| Failure::Usage(format!("cannot watch the terminal: {error}"));
-    let controls = start_controls().map_err(cannot)?;
+    let controls = start_controls(saver).map_err(cannot)?;
     let mut screen = Screen::start(plan, machine, format, controls.stop.clone()).map_err(cannot)?;
     let mut has_failed = false;
     let result = play(&controls, &mut |reports| {
@@ -170,10 +172,10 @@ fn shortened(message: &str) -> String {
 }
 
 /// Starts to listen for typed lines and for Ctrl-C.
-fn start_controls() -> io::Result<Controls> {
+fn start_controls(saver: Option<Sender<MachineSettings>>) -> io::Result<Controls> {
     let (typed, lines) = mpsc::sync_channel(64);
     std::thread::Builder::new().spawn(move || read_lines(&typed))?;
-    Ok(Controls { lines, stop: signals::ask_before_ending()? })
+    Ok(Controls { lines, stop: signals::ask_before_ending()?, saver })
 }
 
 /// Passes on each typed line that is not blank, until standard input ends or the machine stops. The

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::load::{Inputs, Target, split_argument};
+use super::load::{Inputs, Target, UnnamedFiles, split_argument};
 use super::progress::Progress;
 use super::report::DIM;
 use super::results::{Problem, TestResult, junit, print};
@@ -21,6 +21,7 @@ use crate::compile::Options;
 use crate::scenario::{Plan, Scenario};
 use crate::sim::golden::{self, Golden};
 use crate::sim::{Record, Simulation};
+use crate::source::tidy;
 use crate::trace::{Cause, Detail, MissingNatives, printable};
 use crate::vm::FaultPolicy;
 use crate::world::Game;
@@ -45,9 +46,13 @@ pub fn test(arguments: &args::TestArgs) -> Outcome {
     let results =
         super::thread_pool(None, scenarios.len())?.install(|| test_all(&scenarios, arguments));
     let mut missing = MissingNatives::default();
+    let mut settings_warnings = Vec::new();
     for result in &results {
         missing.merge(&result.missing_natives);
+        settings_warnings.extend_from_slice(&result.settings_warnings);
     }
+    tidy(&mut settings_warnings);
+    report::show(&settings_warnings);
     report::missing_natives(&missing);
     // A closed pipe must not hide a failure from the exit status.
     let printed = print(&results);
@@ -114,15 +119,22 @@ fn test_all(scenarios: &[ListedScenario<'_>], arguments: &args::TestArgs) -> Vec
         .iter()
         .map(|listed| TestResult { name: files::shown(&listed.path), ..TestResult::default() })
         .collect();
+    let mut unnamed = UnnamedFiles::default();
     let mut groups: IndexMap<Inputs, Vec<_>> = IndexMap::new();
     for (listed, result) in scenarios.iter().zip(&mut results) {
         match listed.target(arguments) {
-            Ok(Target { scenario, inputs }) => {
-                groups.entry(inputs).or_default().push((&listed.path, scenario, result))
+            Ok(target) => {
+                unnamed.add(&target);
+                groups.entry(target.inputs).or_default().push((
+                    &listed.path,
+                    target.scenario,
+                    result,
+                ))
             }
             Err(failure) => result.problems.push(failure.into()),
         }
     }
+    unnamed.note();
     let progress =
         Progress::new(groups.values().map(|members| members.len() as u64).sum(), "scenarios");
     groups.into_iter().collect::<Vec<_>>().into_par_iter().for_each(|(inputs, members)| {
@@ -153,6 +165,7 @@ fn test_one(
     result: &mut TestResult,
 ) -> Outcome {
     let plan = &Plan::new(scenario, game.clone().with_policy(FaultPolicy::HaltAtFatalFault))?;
+    result.settings_warnings = plan.check_settings();
     let mut traced = Golden::new();
     let mut first_fatal = None;
     let verdict = Simulation::run(plan, golden::kinds(), |record| {

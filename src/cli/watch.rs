@@ -1,4 +1,4 @@
-//! `uscript test --watch`: tests again whenever a script, a scenario or a golden is saved.
+//! `uscript test --watch`: tests again whenever a file that the tests read is saved.
 //!
 //! It polls the files' times and sizes, which works alike on every file system, and however an
 //! editor saves. The files are looked for anew each time, so a new one counts as a change too.
@@ -52,18 +52,21 @@ struct Watched {
 }
 
 impl Watched {
-    /// Stamps the scenarios, the scripts of their packages, and the files that those include.
+    /// Stamps the scenarios, their settings, their scripts, and the files that those include.
     fn inputs(&mut self, arguments: &args::TestArgs) -> Stamps {
         let mut paths = Vec::new();
         for listed in test::find_scenarios(&arguments.paths).unwrap_or_default() {
-            let inputs = listed.target(arguments).map(|target| target.inputs).unwrap_or_default();
-            for package in inputs.packages {
+            let target = listed.target(arguments);
+            paths.push(listed.path);
+            let Ok(target) = target else { continue };
+            let settings = target.scenario.settings_entries().flat_map(|entry| &entry.files);
+            paths.extend(settings.flat_map(|file| file.path.clone()));
+            for package in target.inputs.packages {
                 let written =
                     self.included.entry(package.clone()).or_insert_with(|| included_by(&package));
                 paths.extend(package.find_includes(written));
                 paths.extend(package.scripts);
             }
-            paths.push(listed.path);
         }
         paths.sort();
         paths.dedup();

@@ -29,8 +29,11 @@ const ADDITIONS: &str = "Additions";
 /// each class, in case the game lacks it.
 const FALLBACKS: &str = "Fallbacks";
 
+/// This folder adds members as [`ADDITIONS`] does: UT2004's natives for stored data.
+const SETTINGS: &str = "Settings";
+
 /// The folders that are compiled beside a game's engine too.
-const FOLDERS_BESIDE_ENGINE: [&str; 3] = [ABILITIES, ADDITIONS, FALLBACKS];
+const FOLDERS_BESIDE_ENGINE: [&str; 4] = [ABILITIES, ADDITIONS, FALLBACKS, SETTINGS];
 
 /// Our own package, which goes with a game's engine as with the built-in one.
 pub const ABILITIES: &str = "Abilities";
@@ -146,6 +149,7 @@ pub fn parse_with(
         extend_engine(FALLBACKS, &mut units, names, errors);
     }
     extend_engine(ADDITIONS, &mut units, names, errors);
+    extend_engine(SETTINGS, &mut units, names, errors);
     if is_foreign {
         add_scriptless_classes(&mut units, names, errors);
     }

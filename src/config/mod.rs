@@ -63,6 +63,8 @@ pub struct MachineConfig {
     pub limits: ScriptLimits,
     /// What a server asks for, or what a client offers. It is empty if there is none.
     pub password: String,
+    /// What its `.ini` and `.int` files say. To restart a machine, put those of its world here.
+    pub settings: MachineSettings,
 }
 
 impl MachineConfig {
@@ -87,7 +89,7 @@ impl MachineConfig {
             game_type: self.level.game_type,
             options: self.level.options.clone(),
             limits: self.limits,
-            settings: MachineSettings::default(),
+            settings: self.settings.clone(),
         };
         World::empty(&self.game, setup)
     }

@@ -6,6 +6,7 @@
 use crate::compile::engine_help;
 use crate::heap::{Heap, ObjId, ObjectFlags};
 use crate::schema::{ClassId, FieldId, Schema};
+use crate::settings::split_key;
 use crate::source::{Code, Set, did_you_mean};
 use crate::world::{Game, Placement, Property};
 
@@ -189,16 +190,4 @@ impl PropertyChecker {
             }),
         }
     }
-}
-
-/// Splits `Name`, `Name(2)` or `Name[2]` into the name and the index.
-fn split_key(key: &str) -> (&str, Option<usize>) {
-    let key = key.trim();
-    if let Some(unclosed) = key.strip_suffix([')', ']'])
-        && let Some((name, index)) = unclosed.split_once(['(', '['])
-        && let Ok(index) = index.trim().parse()
-    {
-        return (name.trim(), Some(index));
-    }
-    (key, None)
 }

@@ -1,13 +1,14 @@
 //! Reads scripts and packages from disk, for the commands and for an embedding game.
 //!
-//! This file reads files and lists folders. `packages` knows how authors lay out their scripts, and
-//! `includes` finds the files that those include.
+//! This file reads files and lists folders. `packages` knows how authors lay out their scripts,
+//! `includes` finds the files that those include, and `settings` their `.ini` and `.int` files.
 //!
 //! Invariants: nothing here writes. A listing is sorted, so that no result depends on the order in
 //! which the system gives it. A file is read only up to a limit, and every error names its path.
 
 mod includes;
 mod packages;
+pub mod settings;
 
 use std::fs;
 use std::io::{self, Read};
@@ -43,6 +44,11 @@ pub fn read(path: &Path) -> DiskResult<Arc<Source>> {
 
 /// Reads and decodes a text file. One of more than `bytes_max` is refused, not cut short.
 pub fn read_up_to(path: &Path, bytes_max: usize) -> DiskResult<Arc<Source>> {
+    Ok(Source::decode(shown(path), &read_bytes(path, bytes_max)?))
+}
+
+/// As [`read_up_to`], without decoding.
+pub fn read_bytes(path: &Path, bytes_max: usize) -> DiskResult<Vec<u8>> {
     // Opening a pipe would wait for ever.
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return Err(cannot("read", path, "it is not a file"));
@@ -54,7 +60,7 @@ pub fn read_up_to(path: &Path, bytes_max: usize) -> DiskResult<Arc<Source>> {
     if bytes.len() > bytes_max {
         return Err(cannot("read", path, format!("it is larger than {} MB", bytes_max >> 20)));
     }
-    Ok(Source::decode(shown(path), &bytes))
+    Ok(bytes)
 }
 
 /// The folder that holds `file`. For a bare name that is `.`, since an empty path cannot be listed.

@@ -7,11 +7,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Error, Game};
+use super::{Diagnostic, Error, Game};
 use crate::config::TICK_RATES;
 use crate::config::{self, ActorNames, ConfigError, LevelConfig, MachineConfig, PropertyChecker};
 use crate::net::DATAGRAM_BYTES_MAX;
 use crate::schema::ClassId;
+use crate::settings::{MachineSettings, SettingsFile};
+use crate::source::{FILE_BYTES_MAX, Source, tidy};
 use crate::time::{TickRate, Time};
 use crate::trace::EventKind;
 use crate::vm::ScriptLimits;
@@ -78,6 +80,7 @@ pub struct Settings {
     pub datagram_bytes: usize,
     placed: Vec<PlacedActor>,
     assets: Assets,
+    files: Vec<Arc<Source>>,
 }
 
 /// An actor in the map, as it was given to [`Settings::place`].
@@ -107,6 +110,7 @@ impl Default for Settings {
             datagram_bytes: DATAGRAM_BYTES_MAX,
             placed: Vec::new(),
             assets: Assets::default(),
+            files: Vec::new(),
         }
     }
 }
@@ -140,6 +144,28 @@ impl Settings {
             .sounds
             .insert(name.to_ascii_lowercase(), Time::from_seconds(length.as_secs_f64()));
         self
+    }
+
+    /// Gives this machine an `.ini` or `.int` file, in any encoding that a script may have. `name`
+    /// is the file's name, as in `Arena.ini`. Where two files set one variable, the later wins.
+    pub fn file(&mut self, name: &str, contents: impl AsRef<[u8]>) -> &mut Settings {
+        self.files.push(Source::decode(name, contents.as_ref()));
+        self
+    }
+
+    /// A warning for each line of those files that is meant for `game` and will have no effect.
+    pub fn check_files(&self, game: &Game) -> Vec<Diagnostic> {
+        let mut warnings = self.machine_settings().check(&mut game.0.program().image.clone());
+        tidy(&mut warnings);
+        warnings.iter().map(Diagnostic::new).collect()
+    }
+
+    fn machine_settings(&self) -> MachineSettings {
+        let mut settings = MachineSettings::default();
+        for source in self.files.iter().filter(|source| source.text.len() <= FILE_BYTES_MAX) {
+            settings.add_file(Arc::new(SettingsFile::parse(source.clone())));
+        }
+        settings
     }
 
     /// Checks the settings against `game`. Gives the configuration of the machine called `name`,
@@ -184,6 +210,7 @@ impl Settings {
             traced: self.traced.iter().copied().collect(),
             limits: self.script_limits(),
             password: self.password.clone(),
+            settings: self.machine_settings(),
         };
         Ok((config, login))
     }
@@ -200,6 +227,10 @@ impl Settings {
         if self.datagram_bytes < DATAGRAM_BYTES_MIN {
             let message = format!("`datagram_bytes` must be at least {DATAGRAM_BYTES_MIN}");
             return Err(Error::new(message));
+        }
+        if let Some(file) = self.files.iter().find(|file| file.text.len() > FILE_BYTES_MAX) {
+            let most = FILE_BYTES_MAX >> 20;
+            return Err(Error::new(format!("{} is larger than {most} MB", file.path)));
         }
         Ok(())
     }

@@ -51,6 +51,14 @@ impl World<'_> {
         events.iter().map(|event| Event::new(event.to_line(&self.0.heap))).collect()
     }
 
+    /// The name and the whole text of each `.ini` file that scripts have changed, with `SaveConfig`
+    /// or its relatives. To keep them, give them to [`Settings::file`](super::Settings::file) at
+    /// the next start.
+    pub fn saved_files(&self) -> Vec<(String, String)> {
+        let changed = self.0.settings().ini_files().iter().filter(|file| file.revision > 0);
+        changed.map(|file| (file.file_name().to_owned(), file.text())).collect()
+    }
+
     /// Traces a warning. In a native function it gets the stack of the script that called that.
     pub fn warn(&mut self, text: &str) {
         self.0.warn(|_| text.to_owned());

@@ -48,7 +48,7 @@ pub fn scenario_of_run(written: &Scenario, number: u32) -> Scenario {
 }
 
 /// Adds a client that takes no steps, if there is room. It gets the first client's controller and
-/// start, so that the same actors are relevant to it.
+/// start, so that the same actors are relevant to it, and its settings, so that it acts alike.
 fn add_bystander(scenario: &mut Scenario, name: &str, join: Time) {
     if scenario.clients.len() >= CLIENTS_MAX {
         return;
@@ -60,6 +60,7 @@ fn add_bystander(scenario: &mut Scenario, name: &str, join: Time) {
     if let Some(first) = first {
         client.controller = first.controller;
         client.start = first.start;
+        client.settings = first.settings;
     }
 }
 

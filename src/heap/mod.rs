@@ -45,6 +45,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use arrays::{Array, ArrayId, Arrays};
 pub use journal::Cell;
+pub use literal::{BadLiteral, escape_line_breaks, quoted, string_setting, unescape_setting};
 pub use objects::{Header, ObjId, ObjectFlags};
 pub use strings::{Str, Strings};
 pub use value::Value;

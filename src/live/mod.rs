@@ -15,7 +15,7 @@ mod server;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Runtime;
@@ -24,6 +24,7 @@ pub use client::{ClientOptions, join};
 pub use identity::{Identity, KeyFingerprint};
 pub use server::{ServerOptions, serve};
 
+use crate::settings::MachineSettings;
 use crate::source::Diagnostic;
 use crate::time::{TickRate, Time};
 use crate::trace::{MissingNatives, TraceLine};
@@ -37,6 +38,8 @@ pub struct Controls {
     pub lines: Receiver<String>,
     /// Setting this makes the machine say goodbye and stop.
     pub stop: Arc<AtomicBool>,
+    /// It is sent the machine's settings whenever scripts have changed its `.ini` files.
+    pub saver: Option<Sender<MachineSettings>>,
 }
 
 /// What a machine has to say. Any text may come from the other side.

@@ -23,6 +23,8 @@ pub struct ScriptRunner<'a> {
     sink: Sink<'a>,
     reports: Vec<LiveReport>,
     lines_typed: u64,
+    /// The revision of the settings that were last sent to be saved.
+    saved_revision: u64,
 }
 
 impl<'a> ScriptRunner<'a> {
@@ -39,6 +41,7 @@ impl<'a> ScriptRunner<'a> {
             sink,
             reports: Vec::new(),
             lines_typed: 0,
+            saved_revision: 0,
         }
     }
 
@@ -124,7 +127,8 @@ impl<'a> ScriptRunner<'a> {
         self.report(LiveReport::Note(format!("{steps} due {when}, and did not run here")));
     }
 
-    /// Reports what the world has traced since the last call, as of scenario time `time`.
+    /// Reports what the world has traced since the last call, as of scenario time `time`, and
+    /// passes on what its scripts have saved.
     pub fn take_trace(&mut self, world: &mut World, time: Time) {
         for event in world.tracer.take() {
             self.reports.push(LiveReport::Trace(time, event.to_line(&world.heap)));
@@ -133,6 +137,12 @@ impl<'a> ScriptRunner<'a> {
         world.count_missing_natives(&mut missing);
         if !missing.0.is_empty() {
             self.report(LiveReport::Missing(missing));
+        }
+        if let Some(saver) = &self.controls.saver
+            && world.settings().revision() != self.saved_revision
+        {
+            self.saved_revision = world.settings().revision();
+            _ = saver.send(world.settings().clone());
         }
     }
 

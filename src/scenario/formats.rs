@@ -119,14 +119,24 @@ pub const LENGTHS: ValueFormat<BTreeMap<String, Time>> = ValueFormat {
     },
 };
 
-/// An actor's variables, each with the value that it starts with.
-type Properties = Vec<(Spanned<String>, Spanned<Given>)>;
+/// Variables, each with the value that it starts with.
+pub type Properties = Vec<(Spanned<String>, Spanned<Given>)>;
 
 pub const PROPERTIES: ValueFormat<Properties> = ValueFormat {
     read: read_properties,
     write: |properties| {
         let entries =
             properties.iter().map(|(name, given)| (name.value.clone(), given.value.to_toml()));
+        Value::Table(entries.collect())
+    },
+};
+
+/// Sections of settings, each with its name.
+pub const SECTIONS: ValueFormat<Vec<(Spanned<String>, Properties)>> = ValueFormat {
+    read: read_sections,
+    write: |sections| {
+        let entries =
+            sections.iter().map(|(name, keys)| (name.value.clone(), (PROPERTIES.write)(keys)));
         Value::Table(entries.collect())
     },
 };
@@ -210,4 +220,32 @@ fn read_properties(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Properties
         properties.push((key_text(key), given));
     }
     Some(properties)
+}
+
+fn read_sections(
+    reader: &mut Reader<'_>,
+    node: Node<'_>,
+) -> Option<Vec<(Spanned<String>, Properties)>> {
+    let mut sections = Vec::new();
+    for (key, value) in reader.table(node)?.entries {
+        let name = key_text(key);
+        let Some(table) = value.get_ref().as_table() else {
+            let help =
+                "Put settings below the name of their section, as in `[ini.\"Package.Class\"]`.";
+            reader.report_wrong_type(value, "a section", help);
+            continue;
+        };
+        // To TOML, `[ini.Package.Class]` without quotes is a nested table.
+        let is_package = !name.value.contains(['.', ' '])
+            && table.values().all(|value| value.get_ref().is_table());
+        if is_package {
+            for (mut class, keys) in read_sections(reader, value)? {
+                class.value = format!("{}.{}", name.value, class.value);
+                sections.push((class, keys));
+            }
+        } else {
+            sections.push((name, read_properties(reader, value)?));
+        }
+    }
+    Some(sections)
 }

@@ -11,8 +11,9 @@
 use toml::Value;
 
 use super::formats::{
-    BOOL, CLOCK, DELAY, DRIFT, LENGTHS, LOSS, OPTIONS, PROPERTIES, SCRIPT, SEED, SIGNED_TIME,
-    SPANNED_TIME, TEXT, TEXTS, TICK_RATE, TIME, VECTOR, ValueFormat, one_or_list, word_for,
+    BOOL, CLOCK, DELAY, DRIFT, LENGTHS, LOSS, OPTIONS, PROPERTIES, SCRIPT, SECTIONS, SEED,
+    SIGNED_TIME, SPANNED_TIME, TEXT, TEXTS, TICK_RATE, TIME, VECTOR, ValueFormat, one_or_list,
+    word_for,
 };
 use super::reader::{Node, Reader, TomlTable, key_text};
 use super::{ActorEntry, ClientEntry, LinkChange, Scenario, Spanned, StepEntry};
@@ -51,6 +52,7 @@ macro_rules! tables {
 pub const TOP_KEYS: &[ScenarioKey<Scenario>] = &[
     key!("packages", packages, PACKAGES),
     key!("engine", engine, TEXT),
+    key!("system", settings.system, TEXTS),
     key!("game", game, TEXT),
     key!("mutators", mutators, TEXTS),
     key!("options", options, OPTIONS),
@@ -63,6 +65,7 @@ pub const TOP_KEYS: &[ScenarioKey<Scenario>] = &[
     key!("lenient", is_lenient, BOOL),
     key!("anims", assets.animations, LENGTHS),
     key!("sounds", assets.sounds, LENGTHS),
+    key!("ini", settings.ini, SECTIONS),
     tables!("actor", actors, ACTOR_KEYS),
     tables!("client", clients, CLIENT_KEYS),
     tables!("step", steps, STEP_KEYS),
@@ -94,6 +97,8 @@ pub const CLIENT_KEYS: &[ScenarioKey<ClientEntry>] = &[
     key!("start", start, VECTOR),
     remote_only(key!("arrival_spread", arrival_spread, DELAY)),
     key!("bystander", is_bystander, BOOL),
+    key!("system", settings.system, TEXTS),
+    key!("ini", settings.ini, SECTIONS),
 ];
 
 pub const STEP_KEYS: &[ScenarioKey<StepEntry>] = &[

@@ -14,6 +14,7 @@ mod plan;
 mod properties;
 mod reader;
 mod rules;
+mod settings;
 mod units;
 mod writer;
 
@@ -22,6 +23,7 @@ use std::sync::Arc;
 pub use director::{Director, StepEffect};
 pub use plan::{Machine, Plan};
 pub use properties::Given;
+pub use settings::SettingsEntry;
 pub use units::{parse_delay, parse_loss, parse_time};
 
 use crate::heap::math::Vector;
@@ -69,6 +71,8 @@ pub struct Scenario {
     /// No key sets these. They are for callers that need tighter limits, such as the fuzzer.
     pub limits: ScriptLimits,
     pub assets: Assets,
+    /// The server's settings. Its `.int` files are also those of every client.
+    pub settings: SettingsEntry,
     pub actors: Vec<ActorEntry>,
     pub clients: Vec<ClientEntry>,
     pub steps: Vec<StepEntry>,
@@ -108,6 +112,7 @@ pub struct ClientEntry {
     pub arrival_spread: Time,
     /// Whether steps on `"clients"` or `"all"` pass it by.
     pub is_bystander: bool,
+    pub settings: SettingsEntry,
 }
 
 /// What a link does to packets.
@@ -200,6 +205,7 @@ impl ClientEntry {
             start: Vector::ZERO,
             arrival_spread: Time::ZERO,
             is_bystander: false,
+            settings: SettingsEntry::default(),
         }
     }
 
@@ -236,6 +242,7 @@ impl Scenario {
             is_lenient: false,
             limits: ScriptLimits::default(),
             assets: Assets::default(),
+            settings: SettingsEntry::default(),
             actors: Vec::new(),
             clients: Vec::new(),
             steps: Vec::new(),

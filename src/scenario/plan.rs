@@ -180,6 +180,7 @@ impl Plan {
             traced,
             limits: self.scenario.limits,
             password: String::new(),
+            settings: self.settings_of(machine),
         }
     }
 

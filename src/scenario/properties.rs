@@ -69,7 +69,11 @@ impl Given {
 
     /// Splits the value into the parts that need an assignment each, with their indices and types.
     /// A static array is set one element at a time, and anything else at once.
-    fn elements(&self, ty: Type, index: Option<usize>) -> Vec<(Option<usize>, Type, &Given)> {
+    pub(super) fn elements(
+        &self,
+        ty: Type,
+        index: Option<usize>,
+    ) -> Vec<(Option<usize>, Type, &Given)> {
         match (self, ty, index) {
             (Given::List(items), Type::Fixed(..), None) => items
                 .iter()
@@ -82,7 +86,7 @@ impl Given {
     }
 
     /// The value as a literal of type `ty`. A string needs quotes only when it is nested.
-    fn text(&self, schema: &Schema, ty: Type, is_nested: bool) -> String {
+    pub(super) fn text(&self, schema: &Schema, ty: Type, is_nested: bool) -> String {
         let parts: Vec<String> = match self {
             Given::Text(text) if is_nested && ty == Type::String => {
                 return format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));

@@ -14,6 +14,13 @@ impl Scenario {
         let mut sections = String::new();
         for (name, value) in write_table(self, &Scenario::blank(self.source.clone()), TOP_KEYS) {
             match value {
+                Value::Table(table) if table.values().all(Value::is_table) => {
+                    for (inner, keys) in table {
+                        let Value::Table(keys) = keys else { continue };
+                        let inner = Value::from(inner);
+                        sections += &format!("\n[{name}.{inner}]\n{}", one_line_each(&keys));
+                    }
+                }
                 Value::Table(table) => sections += &format!("\n[{name}]\n{table}"),
                 Value::Array(items) if items.first().is_some_and(Value::is_table) => {
                     for table in items.iter().filter_map(Value::as_table) {
@@ -41,6 +48,7 @@ mod tests {
     /// Gives every key a value that is not its default, spelled as the writer spells it.
     const EVERY_KEY: &str = r#"packages = ["Mod=mods/one", "two"]
 engine = "UT2004"
+system = ["System", "Extra.ini"]
 game = "DeathMatch"
 mutators = ["Fast", "Low"]
 options = "?TimeLimit=5"
@@ -57,6 +65,10 @@ lenient = true
 
 [sounds]
 boom = 0.5
+
+[ini."Mod.Rules"]
+Limit = "20"
+Prizes = [{ Label = "Cup" }]
 
 [[actor]]
 class = "Door"
@@ -82,6 +94,8 @@ options = "?Team=1"
 start = "(X=1,Y=2,Z=3.5)"
 arrival_spread = "200ms"
 bystander = true
+system = "Alice"
+ini = { "Mod.Hud" = { Scale = "2" } }
 
 [[client]]
 name = "bob"
@@ -151,6 +165,7 @@ stall = 0.75
             for key in keys {
                 let is_named = section.contains(&format!("`{key}`"))
                     || section.contains(&format!("`[{key}]`"))
+                    || section.contains(&format!("`[{key}."))
                     || manual.contains(&format!("`[[{key}]]`"));
                 assert!(is_named, "docs/scenarios.md lacks `{key}` under {heading}");
             }

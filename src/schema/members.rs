@@ -47,6 +47,10 @@ bitflags::bitflags! {
         /// A member whose type is the struct that it is in. It holds nothing, and code cannot use
         /// it.
         const SELF_CONTAINED = 1 << 24;
+        /// A `config` variable that has one setting for its class and all subclasses.
+        const GLOBAL_CONFIG = 1 << 25;
+        /// A class whose objects each have settings of their own, under their names.
+        const PER_OBJECT_CONFIG = 1 << 26;
     }
 }
 
@@ -62,6 +66,8 @@ pub struct Class {
     pub own: bool,
     pub parent: Option<ClassId>,
     pub within: Option<ClassId>,
+    /// The name in its `config(Name)`, or in that of the nearest ancestor that has one.
+    pub config_file: Option<String>,
     pub flags: Flags,
     /// Some descendant is `instanced`.
     pub instanced_below: bool,

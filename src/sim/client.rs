@@ -1,8 +1,8 @@
 //! Drives one `[[client]]` of a simulation: when it joins and leaves, its link and its wall clock.
 //!
 //! Each time that the client joins, it gets a new session with a new endpoint, connection and
-//! link. Its steps go on from one session to the next. Its ticks are numbered from scenario time 0
-//! whether or not it is in the game then.
+//! link. Its steps and its settings go on from one session to the next. Its ticks are numbered
+//! from scenario time 0 whether or not it is in the game then.
 
 use super::link::{Delivery, Direction, Pipe, link_seed};
 use super::origins::{self, ValueOrigins};
@@ -11,6 +11,7 @@ use crate::net::{
     Client, ClientError, ClientTick, ConnectionId, Packet, PacketTag, Server, StartRule,
 };
 use crate::scenario::{Director, Machine, Plan};
+use crate::settings::MachineSettings;
 use crate::time::{TickRate, Time};
 use crate::trace::{EventKind, Kinds};
 use crate::world::World;
@@ -29,6 +30,8 @@ pub struct SimulatedClient<'p> {
     /// The seed for its next session, which is the scenario's unless the run has been reseeded.
     seed: u64,
     director: Director,
+    /// Its settings as its last world left them, with what scripts had saved.
+    kept_settings: Option<MachineSettings>,
     /// How many times it has joined.
     joins: usize,
     /// The number of its next tick. It is `None` once the client has left for good.
@@ -71,6 +74,7 @@ impl<'p> SimulatedClient<'p> {
             rate,
             seed: plan.scenario.seed,
             director: Director::new(plan, Machine::Client(index)),
+            kept_settings: None,
             joins: 0,
             next_tick: first_stay.map(|&(join, _)| rate.first_meeting(join)),
             session: None,
@@ -133,6 +137,9 @@ impl<'p> SimulatedClient<'p> {
         let start = StartRule::AtTick(self.rate.first_meeting(starts_at));
         let mut config = self.plan.machine_config(self.machine(), self.traced);
         config.seed = self.seed;
+        if let Some(kept) = &self.kept_settings {
+            config.settings = kept.clone();
+        }
         let traces_values = self.traced.contains(EventKind::Rep);
         self.session = Some(ClientSession {
             endpoint: Some(self.plan.start_client(self.index, config, start)),
@@ -152,6 +159,9 @@ impl<'p> SimulatedClient<'p> {
             && let Some(mut endpoint) = session.endpoint.take()
         {
             endpoint.leave();
+            if let Some(world) = &endpoint.world {
+                self.kept_settings = Some(world.settings().clone());
+            }
             session.to_server.send_all(self.rate.time_of(tick), endpoint.take_packets());
         }
         let next_stay = self.plan.scenario.clients[self.index].stays.get(self.joins);

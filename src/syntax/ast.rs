@@ -86,6 +86,8 @@ pub struct ClassDecl {
     pub parent: Option<TypeRef>,
     pub within: Option<Ident>,
     pub modifiers: Vec<Ident>,
+    /// Each modifier that has arguments, as `config(User)` does, with the place of its first.
+    pub arguments: Vec<(Ident, Span)>,
 }
 
 #[derive(Debug)]

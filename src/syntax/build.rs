@@ -129,8 +129,16 @@ impl<'a> Builder<'a> {
         &mut self,
         name: Ident,
         parent: Option<TypeRef>,
-        mut modifiers: Vec<Ident>,
+        written: Vec<(Ident, Option<Vec<Option<Expr>>>)>,
     ) -> Decl {
+        let mut modifiers = Vec::new();
+        let mut arguments = Vec::new();
+        for (modifier, given) in written {
+            modifiers.push(modifier);
+            if let Some([Some(first), ..]) = given.as_deref() {
+                arguments.push((modifier, first.span));
+            }
+        }
         let mut within = None;
         if let Some(at) = modifiers.iter().position(|word| word.name == Name::WITHIN)
             && at + 1 < modifiers.len()
@@ -138,7 +146,7 @@ impl<'a> Builder<'a> {
             within = Some(modifiers[at + 1]);
             modifiers.drain(at..at + 2);
         }
-        Decl::Class(Box::new(ClassDecl { name, parent, within, modifiers }))
+        Decl::Class(Box::new(ClassDecl { name, parent, within, modifiers, arguments }))
     }
 
     /// Builds the type `name<argument>`, which ends at the offset `end`.

@@ -16,8 +16,8 @@
 //! To follow a call from the engine, read `events`, which sets up the frame, and then `run`, which
 //! drives it to its end. That alternates between the fast loop in `plain` and the general cases in
 //! `slow`. `calls` decides whether and where a call runs, `states` has `GotoState` and state code,
-//! and `natives` and `library` have the functions that are written in Rust. `faults`, `budget` and
-//! `runaways` keep a bad script from taking the machine with it.
+//! and `natives`, `library` and `settings` have the functions that are written in Rust. `faults`,
+//! `budget` and `runaways` keep a bad script from taking the machine with it.
 //!
 //! The VM knows that a call may be sent away or skipped, but not why or where to. For time, roles
 //! and other machines it asks its [`Host`].
@@ -127,6 +127,7 @@ pub struct Vm<H: Host> {
     limits: ScriptLimits,
     /// The settings that it started with, and what scripts have saved since.
     settings: MachineSettings,
+    open_packages: settings::OpenPackages,
     /// Even between ticks the scripts hold more than they may. The machine cannot go on.
     pub is_out_of_memory: bool,
     /// Each entry from the engine clones this `Arc`. So each VM has one of its own, or threads
@@ -170,6 +171,7 @@ impl<H: Host + Clone> Clone for Vm<H> {
             random: self.random.clone(),
             last_fatal_fault: self.last_fatal_fault.clone(),
             settings: self.settings.clone(),
+            open_packages: self.open_packages.clone(),
             runtime: Arc::new(Runtime::clone(&self.runtime)),
             stack: self.stack.clone(),
             frames: Vec::new(),
@@ -203,6 +205,7 @@ impl<H: Host> Vm<H> {
             heap,
             limits,
             settings: MachineSettings::default(),
+            open_packages: settings::OpenPackages::default(),
             last_fatal_fault: String::new(),
             tracer: Tracer::new(kinds),
             random: Random::new(seed),

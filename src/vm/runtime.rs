@@ -5,17 +5,17 @@
 
 use std::sync::Arc;
 
-use super::{FaultPolicy, Host, Native, Natives, ScriptEvent, library};
+use super::{FaultPolicy, Host, Native, Natives, ScriptEvent, library, settings};
 use crate::compile::Program;
-use crate::schema::{CallFlags, ClassId, FuncId};
+use crate::schema::{CallFlags, ClassId, Flags, FuncId};
 
 pub struct Runtime<H: Host> {
     pub program: Arc<Program>,
     pub policy: FaultPolicy,
     /// By function: its native, if it is one that we have.
     pub(super) natives: Arc<[Option<Native<H>>]>,
-    /// By class: whether `new` can make one without warning or running script, so that the
-    /// interpreter need not leave its loop.
+    /// By class: whether `new` can make one without warning, running script or reading settings,
+    /// so that the interpreter need not leave its loop.
     pub(super) is_plainly_made: Arc<[bool]>,
     /// The events of `Object` that the VM itself calls. A game's `Core` may lack any of them.
     pub(super) begin_state: Option<ScriptEvent<()>>,
@@ -33,6 +33,7 @@ impl<H: Host> Runtime<H> {
     ) -> Runtime<H> {
         let schema = &program.schema;
         library::register(&mut natives);
+        settings::register(&mut natives);
         let mut natives = natives.bind(schema);
         for (function, native) in overrides {
             natives[function.0 as usize] = Some(native);
@@ -43,7 +44,8 @@ impl<H: Host> Runtime<H> {
             let runs_script = created.is_some_and(|created| {
                 created.has_effect(&program, schema[class].table, CallFlags::SPECIAL)
             });
-            schema.is_concrete(class) && !schema.is_actor(class) && !runs_script
+            let has_settings = schema[class].flags.contains(Flags::PER_OBJECT_CONFIG);
+            schema.is_concrete(class) && !schema.is_actor(class) && !runs_script && !has_settings
         };
         Runtime {
             policy: FaultPolicy::GoOn,

@@ -295,8 +295,7 @@ native static final function Object DynamicLoadObject(string ObjectName, class O
 native static final function Object FindObject(string ObjectName, class ObjectClass);
 native final iterator function AllObjects(class BaseClass, out Object Obj);
 
-// ---- Files and the host, of which there are none. SaveConfig makes this object's `config`
-// values the defaults of its class; the rest do nothing.
+// ---- Settings. These work on this machine's copy of its .ini and .int files.
 
 native final function SaveConfig();
 native static final function StaticSaveConfig();
@@ -305,6 +304,9 @@ native static final function StaticClearConfig(optional string PropName);
 native static final function ResetConfig(optional string PropName);
 native static final function array<string> GetPerObjectNames(string IniName, optional string ObjectClass, optional int MaxResults);
 native static function string Localize(string SectionName, string KeyName, string PackageName);
+
+// ---- The host, of which there is none. These do nothing.
+
 native final function GetReferencers(Object Target, out array<Object> Referencers);
 native static final function StopWatch(optional bool bStop);
 native final function bool IsOnConsole();

@@ -225,7 +225,8 @@ impl<'a> Declarer<'a, '_> {
         order
     }
 
-    /// Applies the modifiers and the `within` clause. Subclasses inherit `instanced` and `within`.
+    /// Applies the modifiers and the `within` clause. Subclasses inherit `instanced`,
+    /// `perobjectconfig`, `config(Name)` and `within`.
     fn apply_header(&mut self, class: ClassId) {
         let file = self.main_file(class);
         let Some(header) = self.header(class) else { return };
@@ -233,9 +234,18 @@ impl<'a> Declarer<'a, '_> {
         let flags = scope.flags(&header.modifiers, modifiers::CLASS, "a class");
         let within = header.within.and_then(|within| scope.class_named(None, within));
         let is_within_unknown = header.within.is_some() && within.is_none();
+        let mut config_file = None;
+        for &(modifier, argument) in &header.arguments {
+            if scope.spelling(modifier.span).eq_ignore_ascii_case("config") {
+                config_file = Some(scope.spelling(argument).trim_matches(['"', '\'']).to_owned());
+            }
+        }
         let parent = self.schema[class].parent.map(|parent| &self.schema[parent]);
-        let inherited = parent.map_or(Flags::empty(), |parent| parent.flags & Flags::INSTANCED);
+        let inheritable = Flags::INSTANCED | Flags::PER_OBJECT_CONFIG;
+        let inherited = parent.map_or(Flags::empty(), |parent| parent.flags & inheritable);
+        let config_file = config_file.or_else(|| parent?.config_file.clone());
         self.schema[class].within = within.or(parent.and_then(|parent| parent.within));
+        self.schema[class].config_file = config_file;
         self.schema[class].flags = flags | inherited;
         if flags.contains(Flags::INSTANCED) {
             for ancestor in self.schema.ancestry(class).collect::<Vec<_>>() {

@@ -130,6 +130,13 @@ impl<'a> Declarer<'a, '_> {
             params.push(Param { name: name.name, span: name.span, ty, flags, offset: size });
             size = size.saturating_add(schema.width(ty));
         }
+        // The games declare this native without `out`, and it fills its array all the same.
+        if flags.contains(Flags::NATIVE)
+            && let [_, entries] = &mut params[..]
+            && scope.spelling(declared.name.span) == "GetAllInt"
+        {
+            entries.flags |= Flags::OUT;
+        }
         Function {
             flags,
             params,

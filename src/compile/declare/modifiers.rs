@@ -14,7 +14,8 @@ pub const CLASS: Modifiers = &[
     ("intrinsic", Flags::NATIVE), ("nativereplication", NO_EFFECT), ("noexport", NO_EFFECT),
     ("exportstructs", NO_EFFECT), ("placeable", NO_EFFECT), ("notplaceable", NO_EFFECT),
     ("nousercreate", NO_EFFECT), ("transient", NO_EFFECT), ("config", NO_EFFECT),
-    ("perobjectconfig", NO_EFFECT), ("parseconfig", NO_EFFECT), ("dependson", NO_EFFECT),
+    ("perobjectconfig", Flags::PER_OBJECT_CONFIG), ("parseconfig", NO_EFFECT),
+    ("dependson", NO_EFFECT),
     ("hidecategories", NO_EFFECT), ("showcategories", NO_EFFECT), ("collapsecategories", NO_EFFECT),
     ("dontcollapsecategories", NO_EFFECT), ("editinlinenew", NO_EFFECT),
     ("noteditinlinenew", NO_EFFECT), ("cacheexempt", NO_EFFECT), ("hidedropdown", NO_EFFECT),
@@ -30,7 +31,8 @@ pub const STRUCT: Modifiers = &[
 #[rustfmt::skip]
 pub const VARIABLE: Modifiers = &[
     ("const", Flags::CONST), ("private", Flags::PRIVATE), ("protected", Flags::PROTECTED),
-    ("config", Flags::CONFIG), ("globalconfig", Flags::CONFIG), ("localized", Flags::LOCALIZED),
+    ("config", Flags::CONFIG), ("globalconfig", Flags::CONFIG.union(Flags::GLOBAL_CONFIG)),
+    ("localized", Flags::LOCALIZED),
     ("repnotify", Flags::REPNOTIFY), ("transient", NO_EFFECT), ("travel", NO_EFFECT),
     ("native", NO_EFFECT), ("input", NO_EFFECT), ("export", NO_EFFECT), ("noexport", NO_EFFECT),
     ("editconst", NO_EFFECT), ("editconstarray", NO_EFFECT), ("edfindable", NO_EFFECT),

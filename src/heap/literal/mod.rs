@@ -6,9 +6,12 @@
 //!
 //! It is lenient on purpose, because released mods rely on that: quotes are optional, an empty
 //! value is zero, and junk after a complete value is ignored. `references` reads the values that
-//! name an object or a function.
+//! name an object or a function. `settings` has the stricter form that `.ini` files use.
 
 mod references;
+mod settings;
+
+pub use settings::{escape_line_breaks, quoted, string_setting, unescape_setting};
 
 use super::{ArrayId, Heap, ObjId};
 use crate::schema::{ClassId, Element, EnumId, FieldId, Schema, StructId, Type};
@@ -43,11 +46,23 @@ impl Heap {
         text: &str,
         viewer: ClassId,
     ) -> ReadResult {
+        self.set_from_text(object, field, index, text, viewer, Dialect::Defaults)
+    }
+
+    fn set_from_text(
+        &mut self,
+        object: ObjId,
+        field: FieldId,
+        index: Option<usize>,
+        text: &str,
+        viewer: ClassId,
+        dialect: Dialect,
+    ) -> ReadResult {
         let (ty, offset) = (self.schema[field].ty, self.schema[field].offset);
         let mut words = self.field(object, field).to_vec();
         // An element of a dynamic array is changed in place.
         self.touch(object);
-        LiteralReader { heap: self, rest: text.trim(), viewer, nested: false }
+        LiteralReader { heap: self, rest: text.trim(), viewer, dialect, nested: false }
             .read_variable(ty, index, &mut words)?;
         self.write(object, offset, &words);
         Ok(())
@@ -66,12 +81,20 @@ impl Heap {
     }
 }
 
+/// Where a text comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    Defaults,
+    Settings,
+}
+
 struct LiteralReader<'a> {
     heap: &'a mut Heap,
     /// The text that has not been read yet.
     rest: &'a str,
     /// The class from which the names of classes, subobjects and functions are looked up.
     viewer: ClassId,
+    dialect: Dialect,
     /// Inside parentheses, where `,` and `)` end a value.
     nested: bool,
 }
@@ -102,7 +125,11 @@ impl<'a> LiteralReader<'a> {
     }
 
     /// The first word of [`LiteralReader::token`]: junk after a complete value is ignored.
+    /// In a setting it is the whole token, so that junk makes the value a bad one.
     fn word(&mut self) -> &'a str {
+        if self.dialect == Dialect::Settings {
+            return self.token().trim_end_matches([';', ',']);
+        }
         self.token()
             .split(|end: char| end.is_whitespace() || matches!(end, ';' | ',' | ')'))
             .next()
@@ -121,7 +148,9 @@ impl<'a> LiteralReader<'a> {
                 format!("there is no element {index}: the array has {len}, counted from 0"),
                 None,
             ),
-            (Type::Array(_), Some(index)) if index > INDEX_MAX => {
+            (Type::Array(_), Some(index))
+                if index > INDEX_MAX.max(self.heap.arrays[ArrayId(words[0])].len as usize) =>
+            {
                 bad(format!("an index here is at most {INDEX_MAX}"), None)
             }
             (Type::Array(element), Some(index)) => self.read_element(element, index, words),
@@ -163,7 +192,18 @@ impl<'a> LiteralReader<'a> {
             words[..self.heap.schema.width(ty) as usize].fill(0);
             return Ok(());
         }
+        let is_setting = self.dialect == Dialect::Settings;
         words[0] = match ty {
+            Type::Int | Type::Pointer if is_setting => self.read_whole_int()? as u32,
+            Type::Float if is_setting => self.read_whole_float()?.to_bits(),
+            Type::String if is_setting => {
+                let text = self.read_string_setting();
+                self.heap.strings.add(&text).0
+            }
+            Type::Name if is_setting && self.rest.starts_with('"') => {
+                let text = self.read_string_setting();
+                self.heap.names.intern(&text).0
+            }
             Type::Int | Type::Pointer => self.read_int()? as u32,
             Type::Byte => self.read_byte(None)?,
             Type::Enum(id) => self.read_byte(Some(id))?,
@@ -178,7 +218,8 @@ impl<'a> LiteralReader<'a> {
                 self.heap.strings.add(&text).0
             }
             Type::Object(_) | Type::Class(_) => self.read_object(ty)?.0,
-            Type::Array(element) => self.read_array(element)?.0,
+            Type::Array(element) if is_setting => self.read_array(element, ArrayId(words[0]))?.0,
+            Type::Array(element) => self.read_array(element, ArrayId::EMPTY)?.0,
             Type::Struct(id) => return self.read_struct(id, words),
             Type::Delegate(delegate) => return self.read_delegate(delegate, words),
             Type::Fixed(..) | Type::Error | Type::Void | Type::None => return Ok(()),
@@ -214,6 +255,9 @@ impl<'a> LiteralReader<'a> {
             .trim_start_matches(['"', '\''])
             .starts_with(|first: char| first.is_alphabetic())
         {
+            if self.dialect == Dialect::Settings {
+                return self.read_whole_byte();
+            }
             return Ok(self.read_int()? as u32 & 0xFF);
         }
         let word = self.word().rsplit('.').next().unwrap_or("");
@@ -291,12 +335,17 @@ impl<'a> LiteralReader<'a> {
         Ok(())
     }
 
-    fn read_array(&mut self, element: Element) -> ReadResult<ArrayId> {
+    /// Reads `(first,second)`. The members that it does not name keep their values from `old`.
+    fn read_array(&mut self, element: Element, old: ArrayId) -> ReadResult<ArrayId> {
         let stride = self.heap.schema.width(element.ty()) as usize;
         let (mut words, mut len) = (Vec::new(), 0);
         self.read_parenthesised("(first,second)", |reader| {
             if len > INDEX_MAX {
                 return bad(format!("a list here has at most {} elements", INDEX_MAX + 1), None);
+            }
+            let old = &reader.heap.arrays[old];
+            if len < old.len as usize {
+                words.extend(old.item(len));
             }
             words.resize((len + 1) * stride, 0);
             len += 1;

@@ -1,8 +1,7 @@
 //! The natives for logging, states, and what objects and classes know about themselves.
 //!
-//! The original engine also reads and writes files here: packages, `.ini` files and translations. A
-//! VM has none. So an asset is a placeholder that knows only its path, saved settings last until
-//! the machine stops, and the other such natives do nothing.
+//! The original engine also reads packages from files here. A VM has none, so an asset is a
+//! placeholder that knows only its path. The natives for settings are in `vm::settings`.
 
 use crate::heap::{ArrayId, ObjId, ObjectFlags, Str};
 use crate::schema::{Field, FieldId, Flags, Type};
@@ -60,20 +59,12 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("DynamicLoadObject", load_object);
     natives.add("AllObjects", all_objects);
 
-    natives.add("SaveConfig", save_config);
     register_inert(natives);
 }
 
 /// Adds the natives that ask about files or the platform. They do nothing, and return zero.
 fn register_inert<H: Host>(natives: &mut Natives<H>) {
-    for name in [
-        "StaticSaveConfig",
-        "ClearConfig",
-        "StaticClearConfig",
-        "ResetConfig",
-        "GetReferencers",
-        "StopWatch",
-    ] {
+    for name in ["GetReferencers", "StopWatch"] {
         natives.add(name, || ());
     }
     for name in [
@@ -86,8 +77,6 @@ fn register_inert<H: Host>(natives: &mut Natives<H>) {
     ] {
         natives.add(name, || false);
     }
-    natives.add("GetPerObjectNames", || ArrayId::EMPTY);
-    natives.add("Localize", Str::default);
 }
 
 /// Counts the work of finding something by its name.
@@ -188,18 +177,4 @@ fn all_objects<H: Host>(vm: &mut Vm<H>, _: ObjId, class: ObjId) -> ArrayId {
         .collect();
     found.sort_by_key(|&object| heap.header(object).birth);
     vm.heap.new_object_array(found)
-}
-
-/// There are no files, so the object's `config` variables only become the defaults of its class.
-fn save_config<H: Host>(vm: &mut Vm<H>, this: ObjId) {
-    let schema = vm.heap.schema.clone();
-    let class = vm.heap.class_of(this);
-    vm.charge_work(work::ENGINE_CALL + schema[class].size as usize);
-    for &field in schema.ancestry(class).flat_map(|class| &schema[class].fields) {
-        if schema[field].flags.contains(Flags::CONFIG) {
-            let mut words = vm.heap.field(this, field).to_vec();
-            vm.heap.unshare(schema[field].ty, &mut words);
-            vm.heap.write(vm.heap.defaults(class), schema[field].offset, &words);
-        }
-    }
 }

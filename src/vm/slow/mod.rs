@@ -272,7 +272,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// The script's `new`. It gives `None` for an abstract class, and warns for an actor's.
-    fn new_object(&mut self, outer: ObjId, name: Str, class: ObjId) -> ObjId {
+    pub(super) fn new_object(&mut self, outer: ObjId, name: Str, class: ObjId) -> ObjId {
         let schema = &self.heap.schema;
         let Some(class) = self.heap.as_class(class).filter(|&class| schema.is_concrete(class))
         else {
@@ -291,6 +291,7 @@ impl<H: Host> Vm<H> {
             self.heap.names.intern(self.heap.strings.get(name))
         };
         let object = self.heap.instantiate(class, outer, name, ObjectFlags::empty());
+        self.load_object_settings(object);
         if let Some(created) = self.runtime.created {
             self.fire(object, created, ());
         }

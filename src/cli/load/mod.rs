@@ -6,7 +6,11 @@
 //!
 //! A wrong path in an argument is a usage error. One in a scenario is a diagnostic at its line.
 
+mod system;
+
 use std::path::{Path, PathBuf};
+
+pub use system::{UnnamedFiles, system_path};
 
 use super::files::{self, Folder};
 use super::{Failure, Outcome, report};
@@ -89,6 +93,8 @@ pub fn split_argument(argument: &Path) -> (Option<&str>, &Path) {
 pub struct Target {
     pub scenario: Scenario,
     pub inputs: Inputs,
+    /// The folder from which the scenario's paths lead.
+    pub folder: PathBuf,
 }
 
 impl Target {
@@ -150,13 +156,14 @@ impl Target {
             packages: Folder::around(files::folder_of(path))?.into_iter().collect(),
             engine: engine.map(Path::to_owned),
         };
-        Ok(Target { scenario: Scenario::of_class(source, class, span), inputs })
+        let folder = files::folder_of(path).to_owned();
+        Ok(Target { scenario: Scenario::of_class(source, class, span), inputs, folder })
     }
 
     /// Reads a scenario file, and finds the packages that it lists, or else those in its folder.
     /// An `engine` from the command line overrides the scenario's own.
     pub fn of_scenario(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
-        let scenario = Scenario::parse(&files::read(path)?)?;
+        let mut scenario = Scenario::parse(&files::read(path)?)?;
         let folder = files::folder_of(path);
         let mut inputs = Inputs { packages: Vec::new(), engine: engine.map(Path::to_owned) };
         let mut errors = Vec::new();
@@ -196,13 +203,22 @@ impl Target {
             }
             inputs.engine = Some(path);
         }
-        if errors.is_empty() { Ok(Target { scenario, inputs }) } else { Err(errors.into()) }
+        errors.extend(system::read_system(&mut scenario, folder)?);
+        if !errors.is_empty() {
+            return Err(errors.into());
+        }
+        Ok(Target { scenario, inputs, folder: folder.to_owned() })
     }
 
-    /// Compiles and binds the scenario. Also gives the compiler's warnings.
+    /// Compiles and binds the scenario. Also gives the warnings about scripts and settings.
     pub fn plan(self, options: Options) -> Outcome<(Plan, Vec<Diagnostic>)> {
-        let (game, warnings) = self.inputs.link(options)?;
-        Ok((Plan::new(self.scenario, game)?, warnings))
+        let mut unnamed = UnnamedFiles::default();
+        unnamed.add(&self);
+        let (game, mut warnings) = self.inputs.link(options)?;
+        let plan = Plan::new(self.scenario, game)?;
+        unnamed.note();
+        warnings.extend(plan.check_settings());
+        Ok((plan, warnings))
     }
 }
 
@@ -216,11 +232,14 @@ fn bad_path(scenario: &Scenario, written: &Spanned<String>, message: String) -> 
 }
 
 fn no_folder(scenario: &Scenario, written: &Spanned<String>, path: &Path) -> Diagnostic {
-    let mut error =
-        bad_path(scenario, written, format!("there is no folder {}", files::shown(path)));
+    no_such_path(bad_path(scenario, written, format!("there is no folder {}", files::shown(path))))
+}
+
+/// Improves the help of an error about a path that leads nowhere, if a backslash is the cause.
+fn no_such_path(mut error: Diagnostic) -> Diagnostic {
     // TOML takes the `\n` of "mods\new" for a line break without complaint, so the user needs a
     // hint as to why the path is not what they typed.
-    let typed = scenario.source.slice(written.span);
+    let typed = error.source.slice(error.span);
     if typed.starts_with('"') && typed.replace("\\\\", "").contains('\\') {
         error.help(
             "In double quotes, `\\` starts an escape. \

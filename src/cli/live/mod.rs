@@ -4,6 +4,8 @@
 //! machine while `terminal` prints for it. The address, the password and a stored key are checked
 //! before anything is compiled. A new key is written only once the scripts have compiled.
 
+mod save;
+
 use std::env::{self, VarError};
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
@@ -17,6 +19,7 @@ use crate::scenario::{Link, Machine, Plan, Scenario};
 use crate::time::Time;
 use crate::trace::printable;
 use crate::world::NetMode;
+use save::{SavePlace, while_saving};
 
 const DEFAULT_PORT: u16 = 7777;
 const PASSWORD_VARIABLE: &str = "USCRIPT_PASSWORD";
@@ -35,6 +38,7 @@ pub fn server(arguments: &args::ServerArgs) -> Outcome {
     };
     let mut target = Target::find(&session.scenario, session.engine.engine.as_deref())?;
     ensure_server_mode(&mut target.scenario);
+    let place = session.save.then(|| SavePlace::find(&target, Machine::Server)).transpose()?;
     let plan = plan(target)?;
     let identity = match stored_identity {
         Some(identity) => identity,
@@ -48,8 +52,14 @@ pub fn server(arguments: &args::ServerArgs) -> Outcome {
         kinds: session.trace.kinds(),
         end: end_time(session, &plan),
     };
-    terminal::run_machine(&plan, Machine::Server, session.trace.format, |controls, sink| {
-        live::serve(&plan, options, controls, sink)
+    while_saving(place, |saver| {
+        terminal::run_machine(
+            &plan,
+            Machine::Server,
+            session.trace.format,
+            saver,
+            |controls, sink| live::serve(&plan, options, controls, sink),
+        )
     })
 }
 
@@ -59,6 +69,8 @@ pub fn client(arguments: &args::ClientArgs) -> Outcome {
     let password = password(session)?;
     let mut target = Target::find(&session.scenario, session.engine.engine.as_deref())?;
     let client = find_or_add_client(&mut target.scenario, &arguments.name)?;
+    let machine = Machine::Client(client);
+    let place = session.save.then(|| SavePlace::find(&target, machine)).transpose()?;
     let plan = plan(target)?;
     let options = ClientOptions {
         server,
@@ -69,8 +81,10 @@ pub fn client(arguments: &args::ClientArgs) -> Outcome {
         kinds: session.trace.kinds(),
         end: end_time(session, &plan),
     };
-    terminal::run_machine(&plan, Machine::Client(client), session.trace.format, |controls, sink| {
-        live::join(&plan, options, controls, sink)
+    while_saving(place, |saver| {
+        terminal::run_machine(&plan, machine, session.trace.format, saver, |controls, sink| {
+            live::join(&plan, options, controls, sink)
+        })
     })
 }
 
