@@ -348,3 +348,24 @@ fn a_refused_client_is_told_why() {
         [News::Closed { connection, reason: Some(_), .. }] if connection == other
     ));
 }
+
+#[test]
+fn a_package_can_be_named_and_given_included_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "class Main extends Actor;\n#include Classes\\Limits.uci\n\
+                  function int F() { Log(class'Named.Main'); return LIMIT; }";
+    std::fs::write(folder.path().join("Main.uc"), script).unwrap();
+    let mut sources = Sources::new();
+    sources.add_folder_as("Named", folder.path()).unwrap();
+    assert!(sources.compile().is_err());
+
+    let mut sources = Sources::new();
+    sources.add("Named", "Main.uc", script);
+    sources.add_include("Named", "classes/limits.uci", "const LIMIT = 3;");
+    sources.compile().unwrap();
+
+    std::fs::create_dir(folder.path().join("Classes")).unwrap();
+    std::fs::write(folder.path().join("Classes/Limits.uci"), "const LIMIT = 3;").unwrap();
+    std::fs::rename(folder.path().join("Main.uc"), folder.path().join("Classes/Main.uc")).unwrap();
+    Sources::new().add_folder_as("Named", folder.path()).unwrap().compile().unwrap();
+}

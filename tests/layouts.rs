@@ -142,6 +142,7 @@ fn the_one_other_name_that_scripts_give_their_package_is_taken() {
         ("my-mod", in_code, "ModV2"),
         // None of these says that the package has another name.
         ("Mod", in_code, "Mod"),
+        ("Mod", "defaultproperties { Tag=\"State.Main\" }", "Mod"),
         ("my-mod", "// Path = \"ModV2.Main\";", "my-mod"),
         ("my-mod", "function F() { Log(Texture'Skins.Main' @ \"Engine.Main\"); }", "my-mod"),
         ("Mod", "function F() { Log(class'Old.Main' @ class'mod.Main'); }", "Mod"),

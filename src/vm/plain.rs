@@ -15,7 +15,7 @@ use super::budget::sampled_work;
 use super::natives::Native;
 use super::{CALL_DEPTH_MAX, CodeExit, CodePosition, Frame, Host, Runtime, Vm, WINDOW};
 use crate::heap::math::Vector;
-use crate::heap::{Array, ArrayId, Arrays, Header, Heap, ObjId, ObjectFlags, Str};
+use crate::heap::{Array, ArrayId, Header, Heap, ObjId, ObjectFlags, Str};
 use crate::schema::{Address, Bytecode, FuncId, Op, Reg, Root};
 use crate::source::Name;
 
@@ -260,12 +260,16 @@ impl<H: Host> Vm<H> {
                     if entered.call_flags & header.call_flags != 0
                         || frames.len() + 1 >= CALL_DEPTH_MAX
                         || frames.len() == frames.capacity()
-                        || budget.left.calls <= 0
                     {
                         slow!();
                     }
                     registers = or_slow!(window(stack, callee_base));
                     budget.left.calls -= 1;
+                    if budget.left.calls < 0 {
+                        // The slow path counts this call itself.
+                        budget.left.calls += 1;
+                        slow!();
+                    }
                     frames.push(Frame { function, pc: pc as u32 + $skipped, base, this });
                     (function, base, this, this_base) =
                         (callee, callee_base, object, header.base as usize);
@@ -615,13 +619,7 @@ impl<H: Host> Vm<H> {
                     or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
                 }
                 Op::Fill { src, array, index } => {
-                    rounds = calling!(fill(
-                        &mut heap.arrays,
-                        registers,
-                        [src, array, index],
-                        &ops[pc],
-                        rounds
-                    ));
+                    rounds = calling!(fill(heap, registers, [src, array, index], &ops[pc], rounds));
                     or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
                 }
                 Op::SetSelfElement { src, index, offset, .. } => {
@@ -857,15 +855,17 @@ fn store(
 }
 
 /// Runs the rounds of an [`Op::Fill`] that are within the array and after which `step` goes back.
-/// Gives the rounds that are left.
+/// Gives the rounds that are left. It takes the whole heap, since a pointer to just the arrays would
+/// hold a register throughout the interpreter's loop.
 #[inline(never)]
 fn fill(
-    arrays: &mut Arrays,
+    heap: &mut Heap,
     registers: &mut Registers,
     [src, array, index]: [Reg; 3],
     step: &Op,
     rounds: i64,
 ) -> i64 {
+    let arrays = &mut heap.arrays;
     let int = |register: Reg| registers[register as usize] as i32;
     let below = |limit: i32, is_inclusive: bool| {
         let high = if is_inclusive { Some(limit) } else { limit.checked_sub(1) };
@@ -884,16 +884,24 @@ fn fill(
     };
     let Some((low, span)) = range else { return rounds };
     let [value, array, mut at] = [src, array, index].map(|register| registers[register as usize]);
-    let (words, mut rounds) = (&mut arrays[ArrayId(array)].words[..], rounds);
-    while let Some(element) = words.get_mut(at as usize) {
-        let next = at.wrapping_add_signed(step);
-        if rounds <= 0 || next.wrapping_sub(low) > span {
-            break;
-        }
-        (*element, at, rounds) = (value, next, rounds - 1);
+    let words = &mut arrays[ArrayId(array)].words[..];
+    let next_from_low = at.wrapping_add_signed(step).wrapping_sub(low);
+    if step == 0 || next_from_low > span || at as usize >= words.len() {
+        return rounds;
+    }
+    // How far the counter can move before it leaves the loop's range, or the array.
+    let room = if step > 0 {
+        (span - next_from_low).min(words.len() as u32 - 1 - at)
+    } else {
+        next_from_low.min(at)
+    };
+    let count = (i64::from(room / step.unsigned_abs()) + 1).min(rounds.max(0));
+    for _ in 0..count {
+        words[at as usize] = value;
+        at = at.wrapping_add_signed(step);
     }
     registers[index as usize] = at;
-    rounds
+    rounds - count
 }
 
 #[inline(always)]

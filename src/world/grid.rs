@@ -29,7 +29,12 @@ impl Cells {
     /// The cells that a disc covers on its way between two points.
     pub fn swept(from: Vector, to: Vector, radius: f32) -> Cells {
         let radius = radius.max(0.0);
-        let cell = |coordinate: f32| (coordinate / CELL).floor() as i32;
+        let cell = |coordinate: f32| {
+            // This rounds down as `floor` does, which is a library call on most processors.
+            let exact = coordinate / CELL;
+            let truncated = exact as i32;
+            truncated.saturating_sub((truncated as f32 > exact).into())
+        };
         Cells {
             low: [cell(from.x.min(to.x) - radius), cell(from.y.min(to.y) - radius)],
             high: [cell(from.x.max(to.x) + radius), cell(from.y.max(to.y) + radius)],
@@ -97,8 +102,12 @@ impl Grid {
         if cells.count() > self.cells.len() as i64 {
             found.extend(self.cells.values().flatten());
         } else {
-            for actors in cells.each().filter_map(|cell| self.cells.get(&cell)) {
-                found.extend(actors);
+            for x in cells.low[0]..=cells.high[0] {
+                for y in cells.low[1]..=cells.high[1] {
+                    if let Some(actors) = self.cells.get(&[x, y]) {
+                        found.extend(actors);
+                    }
+                }
             }
         }
         self.visits
