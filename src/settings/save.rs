@@ -18,6 +18,9 @@ use crate::heap::{ArrayId, Heap, ObjId, ObjectFlags, quoted};
 use crate::schema::{ClassId, FieldId, Flags, Schema, Type};
 use crate::source::Source;
 
+/// About how much memory a changed section takes, without its name and its lines.
+const SECTION_BYTES: usize = 1024;
+
 /// Where a variable is kept.
 struct Home {
     /// The name of the file that its class asks for.
@@ -170,7 +173,9 @@ impl MachineSettings {
         let is_same =
             |(old, new): (&Setting, &Setting)| old.index == new.index && old.text == new.text;
         if old.len() != lines.len() || !old.iter().zip(&lines).all(is_same) {
-            let new_section = if section.is_none() { 3 * home.section.len() + 400 } else { 0 };
+            // The record of a section's changes stays, even if the section is removed.
+            let is_recorded = file.changes.contains_key(&folded(&home.section));
+            let new_section = if is_recorded { 0 } else { SECTION_BYTES + 3 * home.section.len() };
             self.saved_bytes += (new_section + bytes_of(&lines)) as isize - bytes_of(old) as isize;
             Arc::make_mut(file).set(&home.section, name, lines);
         }

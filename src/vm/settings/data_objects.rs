@@ -39,7 +39,8 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
 
 /// Makes a new object, in place of any that has its name.
 fn create<H: Host>(vm: &mut Vm<H>, _: ObjId, class: ObjId, name: Str, package: Str) -> ObjId {
-    if vm.heap.strings.get(name).is_empty() || vm.heap.strings.get(package).is_empty() {
+    let is_unnamed = [name, package].iter().any(|&text| vm.heap.strings.get(text).is_empty());
+    if is_unnamed || !vm.has_room_to_save() {
         return ObjId::NONE;
     }
     let object = vm.new_object(ObjId::NONE, name, class);

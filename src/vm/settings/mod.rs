@@ -16,6 +16,9 @@ use crate::settings::{MachineSettings, PublicObject};
 /// The work of parsing or formatting settings, for each byte that they take.
 const WORK_PER_BYTE: usize = 10;
 
+/// About how much memory an open package takes, without its objects.
+const OPEN_PACKAGE_BYTES: usize = 1024;
+
 /// How many names `GetPerObjectNames` gives, unless it is told otherwise.
 const OBJECT_NAMES_DEFAULT: usize = 1024;
 
@@ -47,7 +50,8 @@ impl<H: Host> Vm<H> {
 
     /// Stops a script that has saved more than it may hold. Gives whether there is room for more.
     fn has_room_to_save(&mut self) -> bool {
-        let has_room = self.settings.saved_bytes() <= self.limits.memory_bytes;
+        let bytes = self.settings.saved_bytes() + OPEN_PACKAGE_BYTES * self.open_packages.len();
+        let has_room = bytes <= self.limits.memory_bytes;
         if !has_room {
             self.out_of_memory();
         }
@@ -120,7 +124,7 @@ fn per_object_names<H: Host>(
     let count_max = if count_max > 0 { count_max as usize } else { OBJECT_NAMES_DEFAULT };
     let settings = vm.settings.clone();
     let names = settings.object_names(vm.heap.strings.get(file), class);
-    vm.charge_for_settings(20 * settings.section_count());
+    vm.charge_for_settings(40 * settings.section_count());
     vm.new_string_array(names.into_iter().take(count_max))
 }
 
