@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::load::Inputs;
 use super::{Outcome, report};
 use crate::compile::Options;
+use crate::schema::Origin;
 use crate::trace::printable;
 
 #[derive(Args)]
@@ -108,12 +109,14 @@ pub fn natives(arguments: &NativesArgs) -> Outcome {
 fn survey(engine: Option<PathBuf>) -> Outcome<Vec<ListedNative>> {
     let (game, _) = Inputs { engine, ..Inputs::default() }.link(Options::default())?;
     let schema = &game.program().schema;
+    // A name prints as it was first spelled anywhere, which need not be as it is declared.
+    let spelling = |origin: Origin| schema[origin.source].slice(origin.span).to_owned();
     let mut list = Vec::new();
     for support in game.survey_natives() {
         let function = &schema[support.function];
         list.push(ListedNative {
-            class: schema.class_name(function.class).to_owned(),
-            name: schema.text(function.name).to_owned(),
+            class: spelling(schema[function.class].origin),
+            name: spelling(function.origin),
             parameters: function.params.iter().map(|param| schema.type_name(param.ty)).collect(),
             status: match (support.is_missing, support.reason) {
                 (false, None) => NativeStatus::Works,
@@ -143,12 +146,10 @@ fn write_lines(out: &mut impl Write, list: &[ListedNative]) -> io::Result<()> {
 fn write_tables(out: &mut impl Write, list: &[ListedNative]) -> io::Result<()> {
     let mut gap = "";
     for status in [NativeStatus::Inert, NativeStatus::Missing, NativeStatus::Unexplained] {
-        let mut rows: BTreeMap<&str, BTreeMap<&str, BTreeSet<String>>> = BTreeMap::new();
+        let mut rows: BTreeMap<&str, BTreeMap<&str, BTreeSet<&str>>> = BTreeMap::new();
         for native in list.iter().filter(|native| native.status == status) {
             let classes = rows.entry(native.reason.unwrap_or("Unknown.")).or_default();
-            // The symbol of an operator may have a `|`, which would end the cell.
-            let name = format!("`{}`", printable(&native.name).replace('|', "\\|"));
-            classes.entry(&native.class).or_default().insert(name);
+            classes.entry(&native.class).or_default().insert(&native.name);
         }
         if rows.is_empty() {
             continue;
@@ -157,8 +158,9 @@ fn write_tables(out: &mut impl Write, list: &[ListedNative]) -> io::Result<()> {
         for (reason, classes) in rows {
             let mut cell = Vec::new();
             for (class, names) in classes {
-                let names = Vec::from_iter(names).join(", ");
-                cell.push(format!("**{}**: {names}.", printable(class)));
+                // The symbol of an operator may have a `|`, which would end the cell.
+                let names = Vec::from_iter(names).join("`, `").replace('|', "\\|");
+                cell.push(format!("**{}**: `{}`.", printable(class), printable(&names)));
             }
             writeln!(out, "| {reason} | {} |", cell.join(" "))?;
         }

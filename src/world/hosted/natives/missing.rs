@@ -100,10 +100,7 @@ const MISSING: &[NativeGroup] = &[
             ("ScriptedTexture", "TextSize"),
         ],
     },
-    NativeGroup {
-        reason: "Consoles and menus are not created.",
-        natives: &[("Interaction", "ConsoleCommand")],
-    },
+    NativeGroup { reason: "There is no console.", natives: &[("Interaction", "ConsoleCommand")] },
     NativeGroup {
         reason: "A run has only one level.",
         natives: &[

@@ -150,6 +150,7 @@ fn add_setting(
     row.set(schema, "Weight", weight);
     row.set(schema, "bMPOnly", is_multiplayer_only);
     row.set(schema, "bAdvanced", is_advanced);
+    row.set(schema, "bGlobal", declared.flags.contains(Flags::GLOBAL_CONFIG));
     row.set(schema, "bStruct", matches!(declared.ty.item(), Type::Struct(_)));
     row.set(schema, "ArrayDim", dimension);
     let mut rows = rows(world, this);
