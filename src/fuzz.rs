@@ -206,7 +206,8 @@ impl ForgingLink<'_> {
 fn exchange(input: &[u8]) -> Vec<Vec<u8>> {
     let plan = &*PACKET_PLAN;
     let config = |machine| plan.machine_config(machine, Kinds::ALL);
-    let mut server = plan.start_server(config(Machine::Server), Limits::NONE);
+    let mut server =
+        plan.start_server(config(Machine::Server), Limits::simulated(plan.fastest_tick_rate()));
     let mut client =
         plan.start_client(0, config(Machine::Client(0)), StartRule::AfterReady(Time::ZERO));
     let connection = server.connect();

@@ -14,7 +14,9 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use crate::net::{DATAGRAM_BYTES_MAX, Goodbye, Packet, Traffic};
+use crate::net::{
+    BACKLOG_BYTES_MAX, CLIENT_PACKET_BYTES_MAX, DATAGRAM_BYTES_MAX, Goodbye, Packet, Traffic,
+};
 
 /// A peer from which nothing comes for this long is lost. It is longer than a suspension of 5 s,
 /// and short enough to report a dead server within 10 s.
@@ -24,11 +26,6 @@ const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(250);
 /// How long the last packets of a connection get to arrive.
 const LINGER: Duration = Duration::from_secs(2);
 
-/// The largest reliable packet from a client. A hello fits that lists a thousand long class names.
-const CLIENT_MESSAGE_BYTES_MAX: usize = 256 << 10;
-/// The most reliable bytes that may wait to be sent. All that a new client is first sent must fit,
-/// since that is one message.
-const BACKLOG_BYTES_MAX: usize = 8 << 20;
 /// The most reliable bytes that may be on their way and not yet read.
 const WINDOW_BYTES: u32 = 512 << 10;
 
@@ -93,11 +90,8 @@ impl Peer {
         let (outgoing, unsent) = mpsc::unbounded_channel();
         let (done, delivered) = oneshot::channel();
         let backlog_bytes = Arc::new(AtomicUsize::new(0));
-        let message_bytes_max = if connection.side().is_server() {
-            CLIENT_MESSAGE_BYTES_MAX
-        } else {
-            BACKLOG_BYTES_MAX
-        };
+        let message_bytes_max =
+            if connection.side().is_server() { CLIENT_PACKET_BYTES_MAX } else { BACKLOG_BYTES_MAX };
         let room = Arc::new(Semaphore::new(2 * message_bytes_max));
         let reader =
             PeerReader { connection: connection.clone(), arrivals, room, message_bytes_max };

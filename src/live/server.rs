@@ -95,9 +95,7 @@ pub fn serve<'a>(
             "there is no password, so anyone who can reach this port may join".to_owned(),
         ));
     }
-    let rates =
-        plan.scenario.clients.iter().filter_map(|client| client.rate).chain([plan.scenario.rate]);
-    let limits = Limits::usual(clients_max, rates.map(|rate| rate.0).fold(0.0, f64::max));
+    let limits = Limits::usual(clients_max, plan.fastest_tick_rate());
     let mut config = plan.machine_config(Machine::Server, kinds);
     config.password = password;
     let server = plan.start_server(config, limits);

@@ -5,9 +5,10 @@
 
 use std::sync::Arc;
 
+use super::ProtocolError;
 use super::codec::quantise;
 use crate::heap::{Heap, ObjId, Value};
-use crate::schema::{ClassId, FieldId, RuleId, Type};
+use crate::schema::{ClassId, FieldId, Flags, RuleId, Type};
 use crate::source::Map;
 use crate::world::World;
 
@@ -32,8 +33,13 @@ pub struct Layout {
     pub slots: Vec<Slot>,
     /// The replication conditions that its slots depend on, each once.
     pub rules: Vec<RuleId>,
-    /// The class's defaults as compiled: what a new copy starts with.
+    /// The class's defaults as compiled.
     pub defaults: Arc<[Value]>,
+    /// The slots of the `config` and `localized` variables, whose defaults each machine's own
+    /// settings can change.
+    pub settings: Vec<usize>,
+    /// For each of `rules`: whether it reads only its own actor.
+    pub is_self_contained: Vec<bool>,
     /// Some condition can change without a write to the actor, so it must be evaluated regularly.
     pub is_polled: bool,
     /// The slots of `Role`, `RemoteRole` and `bNetOwner`, whose values differ from client to
@@ -85,16 +91,30 @@ impl Layout {
             }
         }
         let image = &program.image;
+        let is_self_contained: Vec<bool> = rules
+            .iter()
+            .map(|&rule| program.code[schema[rule].condition.0 as usize].self_contained)
+            .collect();
+        let is_setting =
+            |slot: &Slot| schema[slot.field].flags.intersects(Flags::CONFIG | Flags::LOCALIZED);
         Layout {
+            settings: (0..slots.len()).filter(|&index| is_setting(&slots[index])).collect(),
             defaults: slots.iter().map(|slot| slot.read(image, image.defaults(class))).collect(),
-            is_polled: rules
-                .iter()
-                .any(|&rule| !program.code[schema[rule].condition.0 as usize].self_contained),
+            is_polled: is_self_contained.contains(&false),
+            is_self_contained,
             personal: [vars.role.offset, vars.remote_role.offset, vars.net_owner.offset]
                 .map(|offset| slots.iter().position(|slot| slot.offset == offset)),
             slots,
             rules,
         }
+    }
+
+    /// The slot that an update names.
+    #[inline]
+    pub fn slot(&self, index: usize) -> Result<&Slot, ProtocolError> {
+        self.slots
+            .get(index)
+            .ok_or(ProtocolError("an update has a variable that its actor does not"))
     }
 
     /// The values that a placed actor starts with on every client. Clients drop the placed actors

@@ -5,6 +5,7 @@
 //! as reliable ordered messages and unreliable datagrams. Two endpoints share nothing but those
 //! bytes, which `docs/wire-format.md` describes.
 
+mod baseline;
 mod client;
 mod clock;
 mod codec;
@@ -22,6 +23,8 @@ pub use clock::ClockMethod;
 pub use driver::{NoHooks, TickHooks};
 pub use handshake::{Fingerprint, PLAYER_NAME_RULE, is_player_name};
 pub use layout::{Layout, Layouts};
-pub use packet::{DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic};
-pub use server::{ConnectionId, Limits, Server, ServerEvent, ServerSetup};
+pub use packet::{
+    BACKLOG_BYTES_MAX, CLIENT_PACKET_BYTES_MAX, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic,
+};
+pub use server::{ConnectionId, KICK_REASON, Limits, Server, ServerEvent, ServerSetup};
 pub use tags::{PacketTag, TaggedCall};

@@ -5,6 +5,13 @@
 /// The most bytes in a datagram, unless the transport says otherwise.
 pub const DATAGRAM_BYTES_MAX: usize = 1100;
 
+/// The largest reliable packet from a client. A hello fits that lists a thousand long class names.
+pub const CLIENT_PACKET_BYTES_MAX: usize = 256 << 10;
+
+/// The most reliable bytes that may wait to be sent. All that a new client is first sent must fit,
+/// since that is one message.
+pub const BACKLOG_BYTES_MAX: usize = 8 << 20;
+
 /// What a packet carries. All but the first kind go as datagrams, which may be lost or reordered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Traffic {

@@ -154,6 +154,12 @@ impl Plan {
         }
     }
 
+    /// The ticks a second of the scenario's fastest machine.
+    pub fn fastest_tick_rate(&self) -> f64 {
+        let clients = self.scenario.clients.iter().filter_map(|client| client.rate);
+        clients.fold(self.scenario.rate.0, |fastest, rate| fastest.max(rate.0))
+    }
+
     /// What a client's wall clock reads at a true time, given its `clock_offset` and `clock_drift`.
     pub fn wall_clock(&self, client: usize, time: Time) -> Time {
         let entry = &self.scenario.clients[client];

@@ -8,7 +8,8 @@ use super::link::{Delivery, Direction, Pipe, link_seed};
 use super::origins::{self, ValueOrigins};
 use super::recorder::{RunRecorder, StepHooks};
 use crate::net::{
-    Client, ClientError, ClientTick, ConnectionId, Packet, PacketTag, Server, StartRule,
+    Client, ClientError, ClientTick, ConnectionId, KICK_REASON, Packet, PacketTag, Server,
+    StartRule,
 };
 use crate::scenario::{Director, Machine, Plan};
 use crate::settings::MachineSettings;
@@ -108,6 +109,7 @@ impl<'p> SimulatedClient<'p> {
                 let resumes = self.rate.first_meeting((now + stall).min(leaves_at));
                 self.next_tick = Some(resumes.max(tick + 1));
             }
+            Err(ClientError::Rejected(why)) if why == KICK_REASON => self.leave(tick),
             Err(error) => {
                 let why = match error {
                     ClientError::Rejected(why) => format!("the server has dropped it, as {why}"),
@@ -219,18 +221,19 @@ impl<'p> SimulatedClient<'p> {
         if session.endpoint.is_none() {
             return;
         }
-        let Some(origins) = &mut session.value_origins else {
-            session.from_server.send_all(now, packets);
-            return;
-        };
-        let mut arrivals = Vec::new();
-        for packet in packets {
-            let traffic = packet.traffic;
-            if let Some(arrival) = session.from_server.send(now, packet) {
-                arrivals.push((traffic, arrival));
+        if let Some(origins) = &mut session.value_origins {
+            let mut arrivals = Vec::new();
+            for packet in packets {
+                let traffic = packet.traffic;
+                if let Some(arrival) = session.from_server.send(now, packet) {
+                    arrivals.push((traffic, arrival));
+                }
             }
+            origins.record(now, &arrivals);
+        } else {
+            session.from_server.send_all(now, packets);
         }
-        origins.record(now, &arrivals);
+        server.check_backlog(session.connection, session.from_server.backlog_bytes);
     }
 
     /// Puts the last packets of a closed connection on the link, if that connection is its own.
@@ -275,7 +278,7 @@ impl<'p> SimulatedClient<'p> {
     /// Fails the steps before `end` that it never ran.
     pub fn finish(&mut self, end: Time, recorder: &mut RunRecorder<'p>) {
         let why = match self.session.as_ref().map(|session| &session.endpoint) {
-            Some(None) => "it has left",
+            Some(None) => "it has left, or been kicked",
             Some(Some(endpoint)) if endpoint.world.is_some() => {
                 "it has no tick from then to the end"
             }

@@ -6,7 +6,7 @@
 use super::recorder::Record;
 use crate::compile::is_built_in_spelling;
 use crate::scenario::Plan;
-use crate::trace::{Detail, EventKind, Kinds, printable};
+use crate::trace::{Detail, EventData, EventKind, Kinds, printable};
 
 const HEADER: &str = "uscript golden";
 const VERSION: u32 = 1;
@@ -34,6 +34,10 @@ impl Golden {
 
     /// Adds a line. Columns have fixed widths, so that one long name cannot change every line.
     pub fn push(&mut self, plan: &Plan, Record { time, machine, event }: &Record) {
+        // The limits are this runtime's and may change, so a golden does not depend on them.
+        if matches!(event.data, EventData::Limit(_)) {
+            return;
+        }
         let event = event.to_line(plan.image());
         let machine = plan.machine_name(*machine);
         let actor = if event.actor.is_empty() { "-".into() } else { printable(&event.actor) };

@@ -59,6 +59,8 @@ pub struct Pipe {
     last_sent: Time,
     sent_at_once: [u64; TRAFFIC_KINDS],
     pub bytes_sent: u64,
+    /// The bytes of the reliable packets that have been sent and not yet received.
+    pub backlog_bytes: usize,
     /// Until then the receiver may lack a message or an update because a packet was lost.
     pub repaired_by: Time,
 }
@@ -74,6 +76,7 @@ impl Pipe {
             last_sent: Time::ZERO,
             sent_at_once: [0; TRAFFIC_KINDS],
             bytes_sent: 0,
+            backlog_bytes: 0,
             repaired_by: Time::ZERO,
         }
     }
@@ -110,6 +113,7 @@ impl Pipe {
         let arrival = if packet.traffic == Traffic::Reliable {
             let arrival = self.last_reliable_arrival.max(self.reliable_arrival(hash, now));
             self.last_reliable_arrival = arrival;
+            self.backlog_bytes += packet.bytes.len();
             // Only a loss, of this packet or of one before it, can make it this late.
             if arrival > now + link.latency.max(link.up()) + link.jitter {
                 self.repaired_by = self.repaired_by.max(arrival);
@@ -173,7 +177,11 @@ impl Pipe {
 
     /// Takes the next packet that has arrived by `now`.
     pub fn receive(&mut self, now: Time) -> Option<Delivery> {
-        self.in_flight.pop_front_if(|next| now.meets(next.arrival))
+        let delivery = self.in_flight.pop_front_if(|next| now.meets(next.arrival))?;
+        if delivery.packet.traffic == Traffic::Reliable {
+            self.backlog_bytes -= delivery.packet.bytes.len();
+        }
+        Some(delivery)
     }
 
     /// When the next packet arrives.

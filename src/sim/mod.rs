@@ -43,8 +43,8 @@ pub struct Simulation<'p> {
 impl<'p> Simulation<'p> {
     /// Takes the server through start-up. Only events of the `traced` kinds are recorded.
     pub fn new(plan: &'p Plan, traced: Kinds) -> Simulation<'p> {
-        let mut server =
-            plan.start_server(plan.machine_config(Machine::Server, traced), Limits::NONE);
+        let limits = Limits::simulated(plan.fastest_tick_rate());
+        let mut server = plan.start_server(plan.machine_config(Machine::Server, traced), limits);
         let mut recorder = RunRecorder::new(plan);
         recorder.collect(&mut server.world, Machine::Server, Time::ZERO);
         let clients = (0..plan.scenario.clients.len())

@@ -31,6 +31,8 @@ pub enum EventData {
     Fault(Box<Fault>),
     /// A warning about the run as a whole, which no line of script has caused.
     Notice(String),
+    /// In virtual time: a warning that a real server would have dropped a client by now.
+    Limit(String),
     /// The actor has entered this state, or has left all states.
     State(Option<StateId>),
     Anim(Playback),
@@ -60,7 +62,7 @@ impl TraceEvent {
     pub fn kind(&self) -> EventKind {
         match self.data {
             EventData::Log(_) => EventKind::Log,
-            EventData::Fault(_) | EventData::Notice(_) => EventKind::Warn,
+            EventData::Fault(_) | EventData::Notice(_) | EventData::Limit(_) => EventKind::Warn,
             EventData::State(_) => EventKind::State,
             EventData::Anim(_) => EventKind::Anim,
             EventData::Sound(_) => EventKind::Sound,

@@ -72,6 +72,7 @@ impl TraceEvent {
         let text = match &self.data {
             EventData::Log(text)
             | EventData::Notice(text)
+            | EventData::Limit(text)
             | EventData::Trigger(text)
             | EventData::Join(text)
             | EventData::Leave(text) => text,

@@ -70,6 +70,7 @@ fn held_bytes(data: &EventData) -> usize {
     match data {
         EventData::Log(text)
         | EventData::Notice(text)
+        | EventData::Limit(text)
         | EventData::Trigger(text)
         | EventData::Join(text)
         | EventData::Leave(text) => text.len(),

@@ -209,6 +209,8 @@ optional_members! {
         drops_detail: BoundVar<bool> = "bDropDetail",
         pauser: BoundVar<ObjId> = "Pauser",
         pause_delay: BoundVar<f32> = "PauseDelay",
+        replication_viewer: BoundVar<ObjId> = "ReplicationViewer",
+        replication_view_target: BoundVar<ObjId> = "ReplicationViewTarget",
     }
 }
 

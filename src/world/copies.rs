@@ -129,6 +129,12 @@ impl World {
         }
     }
 
+    /// Writes a value to a new copy in place of this machine's default. Its script is not told.
+    pub fn restore_default(&mut self, actor: ObjId, field: FieldId, offset: u32, value: Value) {
+        self.write_field(actor, field, |heap| store(heap, actor, field, offset, value));
+        self.update_grid(actor);
+    }
+
     /// Runs the pending predictions again, and then tells scripts of the updates and answers that
     /// have come. Call it before anything else that runs script.
     pub fn finish_updates(&mut self) {
@@ -214,14 +220,11 @@ impl World {
     /// yet.
     pub fn begin_copy(&mut self, actor: ObjId) {
         let events = self.host.bindings.events;
-        for event in [
-            events.pre_begin_play,
-            events.begin_play,
-            events.post_begin_play,
-            events.set_initial_state,
-        ] {
-            self.fire(actor, event, ());
-        }
+        self.fire(actor, events.pre_begin_play, ());
+        self.fire(actor, events.begin_play, ());
+        self.announce_zone_and_volume(&[actor]);
+        self.fire(actor, events.post_begin_play, ());
+        self.fire(actor, events.set_initial_state, ());
     }
 
     /// Ends the tie between the server's actor and its copies. On a client, the copy gets

@@ -7,6 +7,7 @@ use super::grid::Cells;
 use super::{Engine, World};
 use crate::heap::math::Vector;
 use crate::heap::{ArrayId, ObjId};
+use crate::schema::ClassId;
 use crate::source::Name;
 use crate::vm::Natives;
 
@@ -83,13 +84,18 @@ pub fn register(natives: &mut Natives<Engine>) {
 }
 
 impl World {
+    /// The class that an iterator was given. `None` stands for `Actor`.
+    fn class_or_actor(&self, class: ObjId) -> ClassId {
+        self.heap.as_class(class).unwrap_or(self.host.bindings.classes.actor)
+    }
+
     /// The actors of `class` that pass `test`. The script is charged for looking at every actor.
     pub(super) fn list_where(
         &mut self,
         class: ObjId,
         test: impl Fn(&World, ObjId) -> bool,
     ) -> ArrayId {
-        let Some(class) = self.heap.as_class(class) else { return self.heap.new_object_array([]) };
+        let class = self.class_or_actor(class);
         self.charge(self.host.actors.list_len());
         let found: Vec<ObjId> = self
             .actors()
@@ -100,8 +106,8 @@ impl World {
 
     /// Those of `actors` that are of `class`.
     fn list_of(&mut self, class: ObjId, mut actors: Vec<ObjId>) -> ArrayId {
-        let class = self.heap.as_class(class);
-        actors.retain(|&actor| class.is_some_and(|class| self.heap.is_a(actor, class)));
+        let class = self.class_or_actor(class);
+        actors.retain(|&actor| self.heap.is_a(actor, class));
         self.heap.new_object_array(actors)
     }
 

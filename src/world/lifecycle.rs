@@ -315,6 +315,7 @@ impl World {
             Some(record) if !record.is_dying => record.is_dying = true,
             _ => return,
         }
+        self.log_out_if_controller(actor);
         self.journal_destruction(actor);
         self.begin_destruction(actor);
         self.end_state(actor);

@@ -46,6 +46,11 @@ impl World {
         self.record(actor).map_or(0, |record| record.net_update.last)
     }
 
+    /// The `Level.TimeSeconds` from which ticks count. They go on in a pause, and that clock stops.
+    fn time_of_tick_zero(&self) -> Time {
+        self.host.setup.uptime - self.time_paused()
+    }
+
     fn net_interval(&self, actor: ObjId) -> Time {
         Time::from_seconds(
             1.0 / duration(self.get(actor, self.host.bindings.actor.net_update_frequency))
@@ -62,7 +67,8 @@ impl World {
         let mut update = record.net_update.advanced_to(self.host.tick);
         let setup = &self.host.setup;
         let time = if update.period > 0 {
-            (setup.uptime + setup.rate.time_of(update.last) + self.net_interval(actor)).as_float()
+            (self.time_of_tick_zero() + setup.rate.time_of(update.last) + self.net_interval(actor))
+                .as_float()
         } else {
             f32::INFINITY
         };
@@ -81,8 +87,11 @@ impl World {
         let is_periodic = self.get(actor, vars.net_update_frequency) > 0.0;
         let period =
             if is_periodic { setup.rate.first_meeting(self.net_interval(actor)).max(1) } else { 0 };
-        let next =
-            setup.rate.first_meeting(duration(time) - setup.uptime).max(self.host.tick).max(1);
+        let next = setup
+            .rate
+            .first_meeting(duration(time) - self.time_of_tick_zero())
+            .max(self.host.tick)
+            .max(1);
         let Some(record) = self.record_mut(actor) else { return };
         let update = &mut record.net_update;
         // A new frequency alone does not move the update that is already planned.

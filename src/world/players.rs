@@ -168,27 +168,44 @@ impl World {
 
     /// Takes a player out of the game, and destroys its controller, pawn and record.
     pub fn logout(&mut self, id: PlayerId) {
+        let Some(controller) = self.leave_game(id) else { return };
+        if self.game_handles_login() {
+            self.force_destroy(controller);
+        } else {
+            self.destroy(controller);
+        }
+    }
+
+    /// Logs out the remote player, if any, whose controller is about to be destroyed. A prediction
+    /// may yet be undone, so there the player stays until the server finds its controller gone.
+    pub(super) fn log_out_if_controller(&mut self, actor: ObjId) {
+        if let Some(id) = self.host.roster.remote_owner(std::iter::once(actor))
+            && !self.is_in_window()
+        {
+            self.leave_game(id);
+        }
+    }
+
+    /// All of logging out but destroying the controller, which it returns if that is still there.
+    fn leave_game(&mut self, id: PlayerId) -> Option<ObjId> {
         let bindings = self.host.bindings;
-        let Some((controller, name)) = self.host.roster.remove(id) else { return };
-        let controller = self.heap.live(controller).unwrap_or_default();
-        self.trace(EventKind::Leave, controller, |_| EventData::Leave(name));
+        let (controller, name) = self.host.roster.remove(id)?;
+        let controller = self.heap.live(controller);
+        self.trace(EventKind::Leave, controller.unwrap_or_default(), |_| EventData::Leave(name));
         // In such a game, a controller calls `Logout` itself as it is destroyed.
         if self.game_handles_login() {
-            return self.force_destroy(controller);
+            return controller;
         }
-        if controller != ObjId::NONE {
+        if let Some(controller) = controller {
             self.fire(self.game().unwrap_or_default(), bindings.game.logout, (controller,));
         }
         self.add_to_player_count(-1);
-        if controller != ObjId::NONE {
-            for actor in [
-                self.get(controller, bindings.controller.pawn),
-                self.get(controller, bindings.controller.info),
-                controller,
-            ] {
-                self.destroy(actor);
-            }
-        }
+        let controller = controller?;
+        let pawn = self.get(controller, bindings.controller.pawn);
+        let info = self.get(controller, bindings.controller.info);
+        self.destroy(pawn);
+        self.destroy(info);
+        Some(controller)
     }
 
     /// On a server: the connected player that owns an actor.

@@ -5,6 +5,7 @@
 //! `Role`, `bNetOwner` and the like. These are set for one client while it runs, and put back
 //! after.
 
+use super::game_packets::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
 use super::{Answer, ForwardedPlayback, PlayerId, Predicted, World, role};
 use crate::heap::math::Vector;
 use crate::heap::{ObjId, Value};
@@ -78,6 +79,24 @@ impl World {
         }
     }
 
+    /// Whether conditions can ask the `LevelInfo` whom they are being evaluated for.
+    #[inline]
+    pub fn has_replication_viewer(&self) -> bool {
+        self.host.bindings.optional.replication_viewer.is_some()
+    }
+
+    /// Sets `Level.ReplicationViewer` and `Level.ReplicationViewTarget`, where they exist.
+    #[inline]
+    pub fn set_replication_viewer(&mut self, controller: ObjId, view_target: ObjId) {
+        let optional = &self.host.bindings.optional;
+        if let Some(var) = optional.replication_viewer {
+            self.heap.set_without_barrier(self.host.level, var, controller);
+        }
+        if let Some(var) = optional.replication_view_target {
+            self.heap.set_without_barrier(self.host.level, var, view_target);
+        }
+    }
+
     /// On the server: evaluates a replication condition for one client.
     pub fn condition_holds_for(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer) -> bool {
         self.holds_with(
@@ -100,6 +119,17 @@ impl World {
         let vars = self.host.bindings.actor;
         let viewer = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
         self.holds_with(actor, rule, viewer, [role::AUTHORITY, self.get(actor, vars.role)])
+    }
+
+    /// On a client: whether a condition is one for what clients send, as `Role < ROLE_Authority`
+    /// is. The server never sends a variable that has such a condition.
+    pub fn condition_is_for_clients(&mut self, actor: ObjId, rule: RuleId) -> bool {
+        self.holds(actor, rule) && !self.condition_holds_on_server(actor, rule)
+    }
+
+    /// Whether `actor` is `owner`, or has it among its owners.
+    pub fn is_or_is_owned_by(&self, actor: ObjId, owner: ObjId) -> bool {
+        self.owner_chain(actor).any(|above| above == owner)
     }
 
     /// Evaluates a condition with `roles` as the actor's `Role` and `RemoteRole`. The temporary
@@ -175,8 +205,27 @@ impl World {
             work::MESSAGE
                 + WORK_PER_SENT_BYTE * sent.arguments.iter().map(Value::bytes).sum::<usize>(),
         );
+        if self.schema().foreign_engine {
+            self.warn_if_call_is_too_big(&sent);
+        }
         self.host.outbox.push(Outgoing::Call(to, sent));
         true
+    }
+
+    fn warn_if_call_is_too_big(&mut self, call: &RemoteCall) {
+        let schema = self.schema();
+        let arguments = schema[call.function].params.iter().zip(&call.arguments);
+        let bytes: usize =
+            arguments.map(|(param, value)| bytes_in_game_packet(schema, param.ty, value)).sum();
+        if bytes > GAME_PACKET_BYTES_MAX {
+            self.warn(|heap| {
+                format!(
+                    "The call of '{}' takes about {bytes} bytes, and a packet of the game holds \
+                     about {GAME_PACKET_BYTES_MAX}. Send the data in several calls.",
+                    heap.schema.text(heap.schema[call.function].name)
+                )
+            });
+        }
     }
 
     /// A call in progress, with its arguments as they are now.

@@ -3,7 +3,8 @@
 //! Only a server has a full roster. A client knows just its own controller.
 //!
 //! Invariants: players are kept in the order in which they joined, and no id is used twice. A
-//! controller may have been destroyed while its player stays, so callers check that it is live.
+//! host's controller, or one that a prediction destroyed, may be gone while its player stays, so
+//! callers check that it is live.
 
 use indexmap::IndexMap;
 

@@ -15,7 +15,7 @@
 
 use super::{Emitter, site};
 use crate::compile::tree::{Action, Kind, Label, LocalRole, Statement, TypedExpr};
-use crate::schema::{FunctionKind, Op, Reg, Type};
+use crate::schema::{Constant, FunctionKind, Op, Reg, Type};
 use crate::source::Span;
 
 /// Where `break` and `continue` go in one loop or `switch`.
@@ -171,6 +171,13 @@ impl Emitter<'_> {
 
         self.place_label(next_round);
         self.emit_at(Op::Next { dst: item, list, to: exhausted.0 }, site(items.span));
+        // Given `None` for its class, an iterator lists all actors, which the variable may not fit.
+        if let Type::Object(class) = variable.ty
+            && has_computed_class(items)
+        {
+            self.emit(Op::CastObject { dst: item, src: item, class });
+            self.emit(Op::JumpEqualImm { a: item, imm: 0, to: next_round.0 });
+        }
         self.set_loop_variable(variable, item);
         self.breakable(end, Some(next_round), body);
         self.checkpoint();
@@ -216,4 +223,19 @@ impl Emitter<'_> {
         let Kind::Local(id) = value.kind else { return false };
         self.tree.locals[id.0 as usize].role == LocalRole::Variable
     }
+}
+
+/// Whether an iterator's call has a class for its first argument that is known only at run time.
+fn has_computed_class(items: &TypedExpr) -> bool {
+    let Kind::Call(call) = &items.kind else { return false };
+    let Some(mut class) = call.arguments.first().and_then(|argument| argument.expr()) else {
+        return false;
+    };
+    // An implicit conversion has the span of its operand, and cannot fail.
+    while let Kind::Convert(inner) = &class.kind
+        && inner.span == class.span
+    {
+        class = inner;
+    }
+    matches!(class.ty, Type::Class(_)) && !matches!(class.kind, Kind::Const(Constant::Class(_)))
 }

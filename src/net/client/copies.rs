@@ -11,15 +11,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::parts;
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{Heap, ObjId, Value};
-use crate::net::ProtocolError;
 use crate::net::codec::{Decoder, function_of, quantise};
 use crate::net::layout::{Layout, Layouts, Slot};
 use crate::net::message::{
     self, Birth, CallMessage, ChannelId, NetId, Open, Sequence, Update, take,
 };
 use crate::net::slots::SlotMap;
+use crate::net::{ProtocolError, baseline};
 use crate::schema::ClassId;
 use crate::source::{Map, OrderedMap};
 use crate::world::{
@@ -126,7 +127,38 @@ impl Copies {
         for open in &opens {
             kinds.push(self.open_channel(world, open)?);
         }
-        for (Open { birth, first, .. }, kind) in opens.iter().zip(kinds) {
+        self.apply_first_updates(world, &opens, &kinds)
+    }
+
+    /// Opens one channel as a game's engine does on a slow link, where a first update that is too
+    /// big for one packet comes in parts. The copy starts up with the first, and the others are
+    /// returned, to be given to [`Copies::update`] with the sequence number 0.
+    pub fn open_in_parts(
+        &mut self,
+        world: &mut World,
+        mut open: Open,
+    ) -> Result<Vec<Update>, ProtocolError> {
+        let kind = self.open_channel(world, &open)?;
+        let mut later = Vec::new();
+        if let Some(copy) = self.open.get(&open.first.channel)
+            && !open.birth.as_ref().is_some_and(|birth| birth.is_temporary)
+        {
+            later = parts::split(&mut world.heap, &copy.layout, &open.first)?;
+            open.first = later.remove(0);
+        }
+        self.apply_first_updates(world, &[open], &[kind])?;
+        Ok(later)
+    }
+
+    /// Gives new copies their first values, ends their start-up, and catches up on what has come
+    /// for them since.
+    fn apply_first_updates(
+        &mut self,
+        world: &mut World,
+        opens: &[Open],
+        kinds: &[UpdateKind],
+    ) -> Result<(), ProtocolError> {
+        for (Open { birth, first, .. }, &kind) in opens.iter().zip(kinds) {
             let Some(actor) = self.actor_on(first.channel) else { continue };
             world.apply_update(actor, kind, |heap| self.decode(heap, 0, first, Carrier::Update))?;
             world.finish_updates();
@@ -137,13 +169,13 @@ impl Copies {
                 self.end(first.channel);
             }
         }
-        for Open { first, .. } in &opens {
+        for Open { first, .. } in opens {
             for (sequence, update) in self.early.remove(&first.channel).unwrap_or_default() {
                 self.early_count -= 1;
                 self.update(world, sequence, update)?;
             }
         }
-        self.fill_references(world, &opens)
+        self.fill_references(world, opens)
     }
 
     /// Finds or creates the copy for one open, and returns which of those it was.
@@ -175,9 +207,10 @@ impl Copies {
         };
         let layout = self.layouts.of(world, actor);
         self.link(open.actor, actor);
-        let baseline = placed_values
-            .filter(|values| values.len() == layout.slots.len())
-            .unwrap_or_else(|| layout.defaults.clone());
+        let baseline = match placed_values.filter(|values| values.len() == layout.slots.len()) {
+            Some(values) => values,
+            None => baseline::on_client(world, &layout, actor),
+        };
         self.open
             .insert(channel, OpenCopy { actor, baseline, layout, received: SlotMap::default() });
         if kind == UpdateKind::FirstOfNew {
@@ -304,9 +337,7 @@ impl Copies {
         bytes: &mut &[u8],
     ) -> Result<Option<ReceivedValue>, ProtocolError> {
         let Some(copy) = self.open.get_mut(&channel) else { return Ok(None) };
-        let Some(declared) = copy.layout.slots.get(slot) else {
-            return Err(ProtocolError("an update has a variable that its actor does not"));
-        };
+        let declared = copy.layout.slot(slot)?;
         let ty = declared.ty;
         let start = *bytes;
         let mut names = Vec::new();
@@ -326,7 +357,13 @@ impl Copies {
             None if copy.layout.personal.contains(&Some(slot)) => {
                 declared.read(heap, copy.actor) != value
             }
-            old => *old.map_or(&copy.baseline[slot], |old| &old.value) != value,
+            // A game's scripts may blank a variable on a new copy, and count on the server's
+            // value being written over that even if it is the default.
+            None if heap.schema.foreign_engine => {
+                copy.baseline[slot] != value || declared.read(heap, copy.actor) != value
+            }
+            None => copy.baseline[slot] != value,
+            Some(old) => old.value != value,
         };
         if let Some(old) = old {
             for &id in &old.names {

@@ -5,7 +5,8 @@
 //! - An update that includes the effects of a prediction waits for that prediction's answer.
 //!   Otherwise the client would apply the prediction again on top, and it would count twice.
 //! - With an arrival spread, each new actor is held back for a random time. A call, playback or close
-//!   for such an actor waits for it, and so does all that must keep its order behind that.
+//!   for such an actor waits for it, and so does all that must keep its order behind that. On a
+//!   game's own `Engine`, a large first update then also comes in parts, one in each tick.
 
 use std::collections::VecDeque;
 
@@ -25,6 +26,8 @@ pub struct Inbox {
     ordered: VecDeque<(ToClient, Option<PacketTag>)>,
     /// The opens that are held back, sorted by the time at which they are let go.
     delayed_opens: Vec<(Time, Open)>,
+    /// For each copy that has had only some of its first update: the other parts, last first.
+    missing_parts: Vec<Vec<Update>>,
     arrival_spread: Time,
     /// Decides how long each open is held back.
     random: Random,
@@ -48,6 +51,7 @@ impl Inbox {
             arrived: VecDeque::new(),
             ordered: VecDeque::new(),
             delayed_opens: Vec::new(),
+            missing_parts: Vec::new(),
             arrival_spread,
             random: arrival_stream(world_seed),
             answered_key: 0,
@@ -64,6 +68,11 @@ impl Inbox {
         self.arrived.push_back((message, tag));
     }
 
+    /// Whether a message has come since the last delivery.
+    pub fn has_arrivals(&self) -> bool {
+        !self.arrived.is_empty()
+    }
+
     /// The calls that the latest delivery made, if they came in tagged packets.
     pub fn tagged_calls(&self) -> &[TaggedCall] {
         self.tagged_calls.as_slice()
@@ -72,6 +81,10 @@ impl Inbox {
     /// Acts on every message that need not wait any longer. Call it at the start of a tick.
     pub fn deliver(&mut self, world: &mut World, copies: &mut Copies) -> Result<(), ProtocolError> {
         self.tagged_calls.clear();
+        for part in self.missing_parts.iter_mut().filter_map(Vec::pop) {
+            copies.update(world, 0, part)?;
+        }
+        self.missing_parts.retain(|parts| !parts.is_empty());
         while let Some((message, tag)) = self.arrived.pop_front() {
             match message {
                 ToClient::Updates { sequence, key, updates } => {
@@ -117,7 +130,13 @@ impl Inbox {
             world.finish_updates();
         }
         for (_, open) in self.delayed_opens.drain(..due) {
-            copies.open(world, vec![open])?;
+            if world.schema().foreign_engine {
+                let mut later = copies.open_in_parts(world, open)?;
+                later.reverse();
+                self.missing_parts.push(later);
+            } else {
+                copies.open(world, vec![open])?;
+            }
         }
         while let Some((message, tag)) = self.pop_ordered() {
             // Anything but an answer may run script, which must not see the world while its
@@ -158,7 +177,10 @@ impl Inbox {
     /// Takes the next ordered message, unless it has to wait.
     fn pop_ordered(&mut self) -> Option<(ToClient, Option<PacketTag>)> {
         self.ordered.pop_front_if(|(message, _)| {
-            !self.delayed_opens.iter().any(|(_, open)| is_about(message, open))
+            // After a tear-off nothing more is taken for its channel, so that waits for all parts.
+            let lacks_parts = matches!(message, ToClient::TearOff(last)
+                if self.missing_parts.iter().flatten().any(|part| part.channel == last.channel));
+            !lacks_parts && !self.delayed_opens.iter().any(|(_, open)| is_about(message, open))
         })
     }
 

@@ -12,6 +12,7 @@
 mod acknowledgements;
 mod copies;
 mod inbox;
+mod parts;
 
 use super::clock::Estimator;
 use super::codec::Encoder;
@@ -171,7 +172,11 @@ impl Client {
         wall: Time,
         hooks: &mut impl TickHooks,
     ) -> Result<ClientTick, ClientError> {
-        if let Some(Goodbye { is_refusal: true, reason }) = &self.goodbye {
+        // A client that is dropped first acts on what came before that, such as a reason to show.
+        let has_last_words = self.world.is_some() && self.inbox.has_arrivals();
+        if let Some(Goodbye { is_refusal: true, reason }) = &self.goodbye
+            && !has_last_words
+        {
             return Err(ClientError::Rejected(reason.clone()));
         }
         let progress =
@@ -259,8 +264,9 @@ impl Client {
         self.welcome.is_some_and(|welcome| self.clock.is_ready(welcome.clock))
     }
 
-    /// The server's last word, if that has come. A refusal makes the next tick fail. A server that
-    /// has only stopped does not, so that the driver can finish what it was playing.
+    /// The server's last word, if that has come. A refusal makes a tick fail once all that came
+    /// before it is played. A server that has only stopped does not, so that the driver can finish
+    /// what it was playing.
     pub fn goodbye(&self) -> Option<&Goodbye> {
         self.goodbye.as_ref()
     }

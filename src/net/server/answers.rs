@@ -79,6 +79,7 @@ impl Server {
         if answers.is_empty() && player.is_timed {
             return;
         }
+        self.world.set_replication_viewer(player.controller, player.view_target);
         // The offsets that were written, for each actor in order of creation.
         let mut written: BTreeMap<(u64, ObjId), BTreeSet<u32>> = BTreeMap::new();
         for &(actor, offset) in answers.iter().flat_map(|answer| &answer.written) {

@@ -119,6 +119,11 @@ impl Channel {
         }
     }
 
+    /// Records that the client's value of a slot is not known, so that any value must be sent.
+    pub fn note_unknown(&mut self, slot: usize) {
+        self.behind.insert(slot, None);
+    }
+
     /// Picks the slots for an update: those that are unconfirmed, and if `takes_changes` those that
     /// have changed. Returns true if any has a value that the client has not been sent.
     ///

@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 use super::ConnectionId;
 use super::horizon::Horizon;
 use super::interest::Replicas;
+use super::limits::Excess;
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
 use crate::net::message::{ChannelId, Open, Outbound, Sequence, ToClient};
@@ -42,6 +43,8 @@ pub struct Connection {
     pub update_bytes_max: usize,
     /// A token bucket: how many messages it may still send, and when that was worked out.
     allowance: (f64, Time),
+    /// In virtual time: the limits that it has been warned of going past.
+    pub excesses: Vec<Excess>,
 
     // What this tick has produced.
     /// The clock probes to answer, each with the time at which it arrived.
@@ -128,6 +131,7 @@ impl Connection {
             outbound: Outbound::new(),
             update_bytes_max: usize::MAX,
             allowance: (f64::INFINITY, now),
+            excesses: Vec::new(),
             probes: Vec::new(),
             opens: Vec::new(),
             closes: Vec::new(),

@@ -66,7 +66,7 @@ pub struct Replicas {
 #[derive(Clone, Copy)]
 pub enum Relevancy {
     Nobody,
-    /// Only those that are tied to it: they own it, view it or instigated it.
+    /// Only those that are tied to it: they own it, instigated it, or view it or an owner of it.
     Tied,
     /// Those that are tied to it, and those whose viewpoint is in this sphere.
     Within(Sphere),
@@ -97,7 +97,7 @@ impl Relevancy {
     pub fn includes(self, world: &World, actor: ObjId, player: &Player, is_owner: bool) -> bool {
         let is_tied = || {
             is_owner
-                || actor == player.view_target
+                || world.is_or_is_owned_by(actor, player.view_target)
                 || world.heap.get_live(actor, world.bindings().actor.instigator)
                     == Some(player.pawn)
         };

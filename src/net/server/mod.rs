@@ -15,6 +15,7 @@ mod channel;
 mod connection;
 mod horizon;
 mod interest;
+mod limits;
 mod updates;
 
 use std::collections::VecDeque;
@@ -23,7 +24,8 @@ use super::clock::PUSH_INTERVAL;
 use super::message::{NetId, PROTOCOL_VERSION, ToClient, ToServer, unpack};
 use super::tags::TaggedCalls;
 use super::{
-    ClockMethod, Fingerprint, Packet, PacketTag, ProtocolError, TaggedCall, TickHooks, Traffic,
+    CLIENT_PACKET_BYTES_MAX, ClockMethod, Fingerprint, Packet, PacketTag, ProtocolError,
+    TaggedCall, TickHooks, Traffic,
 };
 use crate::config::MachineConfig;
 use crate::heap::ObjId;
@@ -31,6 +33,11 @@ use crate::time::Time;
 use crate::world::{Login, World};
 use connection::Connection;
 use interest::Replicas;
+pub use limits::Limits;
+use limits::{Excess, OversizedVariables};
+
+/// What a client is told when a script has destroyed its controller, which is how games kick.
+pub const KICK_REASON: &str = "the game has destroyed its controller";
 
 /// Names one connection. No later connection gets the same id, even if it takes the same slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -49,25 +56,6 @@ pub struct ServerSetup {
     /// How any other player enters, under its own name.
     pub default_login: Login,
     pub limits: Limits,
-}
-
-/// How much a server takes from its clients.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub players: usize,
-    /// The messages of any kind that a client may send a second. A burst may have five times this.
-    pub messages_per_second: u32,
-}
-
-impl Limits {
-    pub const NONE: Limits = Limits { players: usize::MAX, messages_per_second: u32::MAX };
-
-    /// The limits for a game whose fastest machine has that tick rate. A client may send ten
-    /// messages a tick, counting at least 50 ticks a second. Its acknowledgements and probes take
-    /// at most two of the ten.
-    pub fn usual(players: usize, tick_rate: f64) -> Limits {
-        Limits { players, messages_per_second: (tick_rate.max(50.0) * 10.0) as u32 }
-    }
 }
 
 /// What the server's driver must know of.
@@ -114,6 +102,7 @@ pub struct Server {
     current_tag: Option<PacketTag>,
     tagged_calls: TaggedCalls,
     replicas: Replicas,
+    oversized: OversizedVariables,
     events: VecDeque<ServerEvent>,
 }
 
@@ -134,6 +123,7 @@ impl Server {
             current_tag: None,
             tagged_calls: TaggedCalls::default(),
             replicas,
+            oversized: OversizedVariables::default(),
             events: VecDeque::new(),
         }
     }
@@ -184,8 +174,12 @@ impl Server {
             return;
         }
         let arrived = self.config.uptime + since_start;
+        let limits = self.setup.limits;
+        if limits.only_warns && bytes.len() > CLIENT_PACKET_BYTES_MAX {
+            Excess::PacketSize.warn(&mut self.world, connection, limits);
+        }
         for message in unpack(bytes) {
-            match check_message(connection, message, arrived, self.setup.limits) {
+            match check_message(&mut self.world, connection, message, arrived, limits) {
                 Ok(message) => {
                     self.inbox.push_back((id, Inbound::Message { message, arrived, tag }));
                 }
@@ -210,7 +204,20 @@ impl Server {
         self.world.tick_actors();
         self.send_clock_messages(self.config.uptime + hooks.clock_after_actors(since_start));
         self.send_outbox();
+        self.disconnect_kicked();
         self.world.end_tick();
+    }
+
+    /// Ends the connection of each player whose controller is gone. That happens in the next
+    /// tick, so what the game has told the player in this one is sent first.
+    fn disconnect_kicked(&mut self) {
+        for connection in self.connections.iter().flatten() {
+            if let Some(player) = &connection.player
+                && !self.world.heap.is_live(player.controller)
+            {
+                self.inbox.push_back((connection.id, Inbound::End(Some(KICK_REASON.to_owned()))));
+            }
+        }
     }
 
     fn handle_inbox(&mut self) {
@@ -362,6 +369,7 @@ fn find_connection(slots: &mut [Option<Connection>], id: ConnectionId) -> Option
 /// Checks a message as it arrives, and counts it against the client's limit. An error is the
 /// reason to end the connection.
 fn check_message(
+    world: &mut World,
     connection: &mut Connection,
     decoded: Result<ToServer, ProtocolError>,
     arrived: Time,
@@ -377,9 +385,13 @@ fn check_message(
         ));
     }
     for _ in 0..message.cost() {
-        if !connection.spend_message(arrived, limits.messages_per_second) {
-            return Err(format!("more than {} messages a second", limits.messages_per_second));
+        if connection.spend_message(arrived, limits.messages_per_second) {
+            continue;
         }
+        if !limits.only_warns {
+            return Err(Excess::Messages.reason(limits));
+        }
+        Excess::Messages.warn(world, connection, limits);
     }
     Ok(message)
 }

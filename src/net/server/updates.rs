@@ -10,7 +10,6 @@
 //! client, however many clients there are.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -19,10 +18,10 @@ use super::connection::{Connection, Sent};
 use super::interest::{Replicas, Shadow};
 use super::{Server, net_id};
 use crate::heap::{ObjId, Value};
-use crate::net::Traffic;
 use crate::net::codec::Encoder;
 use crate::net::layout::Layout;
 use crate::net::message::{Birth, ChannelId, NetId, Open, ToClient, Update, put};
+use crate::net::{Traffic, baseline};
 use crate::time::Time;
 use crate::world::{Outgoing, Viewer, World, role};
 
@@ -63,6 +62,10 @@ impl Visit {
             self.conditions.resize(layout.rules.len(), [None; 4]);
         }
         let rule = layout.slots[slot].rule;
+        if !layout.is_self_contained[rule] && world.has_replication_viewer() {
+            // It may read `Level.ReplicationViewer`, so no answer serves for two clients.
+            return world.condition_holds_for(self.actor, layout.rules[rule], viewer);
+        }
         let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
         *self.conditions[rule][kind].get_or_insert_with(|| {
             world.condition_holds_for(self.actor, layout.rules[rule], viewer)
@@ -119,6 +122,7 @@ impl Server {
             self.answer(client_index, outbox);
             self.flush(client_index);
         }
+        self.world.set_replication_viewer(ObjId::NONE, ObjId::NONE);
     }
 
     /// Adds the visits that one client needs whether or not the actors are due, and closes its
@@ -256,7 +260,9 @@ impl Server {
             world.get(actor, world.bindings().actor.role).into(),
             viewer.is_owner.into(),
         ];
-        let Some((shadow, channel)) = self.replicas.with_channel(actor, client_index) else {
+        let (Some((shadow, channel)), Some(Connection { player: Some(player), .. })) =
+            (self.replicas.with_channel(actor, client_index), &self.connections[client_index])
+        else {
             return false;
         };
         for (index, old) in
@@ -266,11 +272,20 @@ impl Server {
                 channel.note_change(slot, &Value::Word(old));
             }
         }
-        channel.select(
+        world.set_replication_viewer(player.controller, player.view_target);
+        let has_news = channel.select(
             takes_changes,
             |slot, known| *value_for(shadow, &personal, slot) == *known,
             |slot| visit.holds(world, &shadow.layout, slot, viewer),
-        )
+        );
+        if has_news && world.schema().foreign_engine {
+            for slot in channel.selected() {
+                let field = shadow.layout.slots[slot].field;
+                let value = &shadow.values[slot];
+                self.oversized.warn_if_too_big(world, actor, field, value);
+            }
+        }
+        has_news
     }
 
     /// Opens a channel. Its first update has all that differs from what the client starts with.
@@ -286,10 +301,11 @@ impl Server {
         else {
             return;
         };
-        let (known, role): (&Arc<[Value]>, u8) = match &replica.placed {
-            Some((values, role)) => (values, *role),
-            None => (&shadow.layout.defaults, world.role_for(actor, is_owner)),
+        let (placed, role) = match &replica.placed {
+            Some((values, role)) => (Some(values), *role),
+            None => (None, world.role_for(actor, is_owner)),
         };
+        let known = baseline::on_server(world, &shadow.layout, actor, placed);
         connection.last_channel = ChannelId(connection.last_channel.0 + 1);
         let mut channel = Channel::new(
             connection.last_channel,
@@ -300,6 +316,9 @@ impl Server {
             if known != latest && !shadow.layout.personal.contains(&Some(slot)) {
                 channel.note_change(slot, known);
             }
+        }
+        for &slot in baseline::always_sent(world, &shadow.layout) {
+            channel.note_unknown(slot);
         }
         let is_controller =
             connection.player.as_ref().is_some_and(|player| player.controller == actor);

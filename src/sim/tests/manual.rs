@@ -23,7 +23,8 @@ impl ManualDriver {
     pub fn new(plan: &Plan) -> ManualDriver {
         let config = |machine| plan.machine_config(machine, Kinds::ALL);
         let pipe = |direction| Pipe::new(plan.scenario.seed, direction, plan.link_settings(0));
-        let mut server = plan.start_server(config(Machine::Server), Limits::NONE);
+        let mut server =
+            plan.start_server(config(Machine::Server), Limits::simulated(plan.fastest_tick_rate()));
         let start = StartRule::AfterReady(Time::ZERO);
         ManualDriver {
             connection: server.connect(),

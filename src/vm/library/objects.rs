@@ -167,13 +167,13 @@ fn all_objects<H: Host>(vm: &mut Vm<H>, _: ObjId, class: ObjId) -> ArrayId {
     // Otherwise the answer would depend on when garbage was last collected.
     vm.collect_now();
     let heap = &vm.heap;
-    let class = heap.as_class(class);
+    let class = heap.as_class(class).unwrap_or(heap.schema.core.object);
     let is_listed = |object: ObjId| {
         !heap.header(object).flags.intersects(ObjectFlags::DEFAULTS | ObjectFlags::UNLISTED)
     };
     let mut found: Vec<ObjId> = heap
         .live_objects()
-        .filter(|&object| is_listed(object) && class.is_some_and(|class| heap.is_a(object, class)))
+        .filter(|&object| is_listed(object) && heap.is_a(object, class))
         .collect();
     found.sort_by_key(|&object| heap.header(object).birth);
     vm.heap.new_object_array(found)
