@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use crate::compile::{Options, Package, compile};
 use crate::heap::{ObjId, ObjectFlags};
+use crate::hosted;
 use crate::net::{Limits, NoHooks, Packet, StartRule};
 use crate::scenario::{Machine, Plan, Scenario};
 use crate::sim::Simulation;
@@ -78,7 +79,7 @@ fn link(sources: Vec<Arc<Source>>) -> Option<Game> {
     for diagnostic in &compiled.diagnostics {
         std::hint::black_box(diagnostic.to_string());
     }
-    Game::link(compiled.program?).ok()
+    hosted::link(compiled.program?).ok()
 }
 
 /// Compiles a class under its own name, and runs it if that works.

@@ -23,6 +23,8 @@ mod vm;
 
 mod world;
 
+mod hosted;
+
 mod config;
 
 mod net;

@@ -12,10 +12,10 @@ use super::files::{self, Folder};
 use super::load::{Inputs, Target, UnnamedFiles, split_argument};
 use super::{Failure, Outcome, report};
 use crate::compile;
+use crate::hosted;
 use crate::scenario::Plan;
 use crate::source::{Code, Diagnostic, Set, Severity, did_you_mean};
 use crate::syntax::{Includes, included_paths};
-use crate::world::Game;
 
 pub fn check(arguments: &args::CheckArgs) -> Outcome {
     let (mut diagnostics, checked) = if arguments.syntax_only {
@@ -156,7 +156,7 @@ fn check_packages(arguments: &args::CheckArgs) -> Outcome<(Vec<Diagnostic>, Stri
     if let Some(program) = program
         && !parsed_scenarios.is_empty()
     {
-        match Game::link(program) {
+        match hosted::link(program) {
             Ok(game) => {
                 let mut warnings = Vec::new();
                 for scenario in parsed_scenarios {

@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::load::Inputs;
 use super::{Outcome, report};
 use crate::compile::Options;
+use crate::hosted;
 use crate::schema::Origin;
 use crate::trace::printable;
 
@@ -112,7 +113,7 @@ fn survey(engine: Option<PathBuf>) -> Outcome<Vec<ListedNative>> {
     // A name prints as it was first spelled anywhere, which need not be as it is declared.
     let spelling = |origin: Origin| schema[origin.source].slice(origin.span).to_owned();
     let mut list = Vec::new();
-    for support in game.survey_natives() {
+    for support in hosted::survey_natives(&game) {
         let function = &schema[support.function];
         list.push(ListedNative {
             class: spelling(schema[function.class].origin),

@@ -130,7 +130,8 @@ fn every_word_is_a_keyword_a_declaration_or_a_use_of_one_with_its_name() {
             }
             let is_explained = word.starts_with(|first: char| first.is_ascii_digit())
                 || is_category
-                || (is_header && source.path.starts_with("Additions/"))
+                || (is_header
+                    && ["Additions/", "Settings/"].iter().any(|it| source.path.starts_with(it)))
                 || KEYWORDS.split_whitespace().any(|keyword| keyword.eq_ignore_ascii_case(word))
                 || declared.contains(&Origin { source: source.id, span });
             if !is_explained {

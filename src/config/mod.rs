@@ -21,7 +21,7 @@ use crate::source::Set;
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
 use crate::vm::{Random, ScriptLimits};
-use crate::world::{Assets, Game, NetMode, Placement, Setup, World};
+use crate::world::{Assets, Game, NetMode, Placement, ScreenSize, Setup, World};
 
 /// The name of the machine that has authority. No player may take it.
 pub const SERVER_NAME: &str = "server";
@@ -60,6 +60,8 @@ pub struct MachineConfig {
     pub uptime: Time,
     /// The kinds of event that its world records.
     pub traced: Kinds,
+    /// The screen of whoever plays at this machine, if that player has one.
+    pub screen: Option<ScreenSize>,
     pub limits: ScriptLimits,
     /// What a server asks for, or what a client offers. It is empty if there is none.
     pub password: String,
@@ -88,6 +90,7 @@ impl MachineConfig {
             reserved_names: self.level.reserved_names.clone(),
             game_type: self.level.game_type,
             options: self.level.options.clone(),
+            screen: self.screen,
             limits: self.limits,
             settings: self.settings.clone(),
         };

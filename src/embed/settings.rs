@@ -200,6 +200,7 @@ impl Settings {
             options: self.options.as_str().into(),
         };
         let config = MachineConfig {
+            screen: None,
             game: game.0.clone(),
             level,
             name: name.to_owned(),

@@ -143,7 +143,7 @@ impl Program {
     /// A native function that is left without a closure warns when it is called, and gives zero.
     pub fn link(&self, natives: &Natives) -> Result<Game, Error> {
         let own = natives.bind(&self.compiled.schema)?;
-        world::Game::link_with(self.compiled.clone(), own)
+        crate::hosted::link_with(self.compiled.clone(), own)
             .map(Game)
             .map_err(|error| Error::of_scripts(&[*error]))
     }

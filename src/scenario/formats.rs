@@ -18,9 +18,13 @@ use crate::heap::math::Vector;
 use crate::net::ClockMethod;
 use crate::source::{Code, Source};
 use crate::time::{TickRate, Time};
+use crate::world::ScreenSize;
 
 /// How far a client's clock may drift, in parts per million. A poor crystal drifts by 100.
 const DRIFTS: RangeInclusive<f64> = -10_000.0..=10_000.0;
+
+/// How many pixels a side of a screen may have.
+const SCREEN_SIDES: RangeInclusive<u16> = 64..=16_384;
 
 const CLOCKS: &[(&str, ClockMethod)] =
     &[("roundtrip", ClockMethod::RoundTrip), ("push", ClockMethod::Push)];
@@ -110,6 +114,11 @@ pub const VECTOR: ValueFormat<Vector> = ValueFormat {
     write: |vector| format!("(X={},Y={},Z={})", vector.x, vector.y, vector.z).into(),
 };
 
+pub const SCREEN: ValueFormat<ScreenSize> = ValueFormat {
+    read: |reader, node| reader.parsed(node, parse_screen),
+    write: |screen| format!("{}x{}", screen.width, screen.height).into(),
+};
+
 /// The lengths of animations or sounds, by their names in lower case.
 pub const LENGTHS: ValueFormat<BTreeMap<String, Time>> = ValueFormat {
     read: read_lengths,
@@ -157,6 +166,20 @@ fn parse_seed(text: &str) -> Result<u64, BadValue> {
         BadValue::new(format!("`{text}` is not a seed"))
             .with_help("write a whole number, 0 or more")
     })
+}
+
+fn parse_screen(text: &str) -> Result<ScreenSize, BadValue> {
+    let pixels = |text: &str| text.trim().parse().ok().filter(|side| SCREEN_SIDES.contains(side));
+    if let Some((width, height)) = text.split_once(['x', 'X', '×'])
+        && let (Some(width), Some(height)) = (pixels(width), pixels(height))
+    {
+        return Ok(ScreenSize { width, height });
+    }
+    Err(BadValue::new(format!("`{text}` is not the size of a screen")).with_help(format!(
+        "write it as `\"1024x768\"`, with {} to {} pixels a side",
+        SCREEN_SIDES.start(),
+        SCREEN_SIDES.end()
+    )))
 }
 
 fn read_options(reader: &mut Reader<'_>, node: Node<'_>) -> Option<String> {

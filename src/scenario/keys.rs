@@ -11,7 +11,7 @@
 use toml::Value;
 
 use super::formats::{
-    BOOL, CLOCK, DELAY, DRIFT, LENGTHS, LOSS, OPTIONS, PROPERTIES, SCRIPT, SECTIONS, SEED,
+    BOOL, CLOCK, DELAY, DRIFT, LENGTHS, LOSS, OPTIONS, PROPERTIES, SCREEN, SCRIPT, SECTIONS, SEED,
     SIGNED_TIME, SPANNED_TIME, TEXT, TEXTS, TICK_RATE, TIME, VECTOR, ValueFormat, one_or_list,
     word_for,
 };
@@ -95,6 +95,7 @@ pub const CLIENT_KEYS: &[ScenarioKey<ClientEntry>] = &[
     key!("options", options, OPTIONS),
     key!("host", is_host, BOOL),
     key!("start", start, VECTOR),
+    key!("screen", screen, SCREEN),
     remote_only(key!("arrival_spread", arrival_spread, DELAY)),
     key!("bystander", is_bystander, BOOL),
     key!("system", settings.system, TEXTS),

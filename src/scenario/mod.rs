@@ -31,7 +31,7 @@ use crate::net::ClockMethod;
 use crate::source::{Source, Span};
 use crate::time::{TickRate, Time};
 use crate::vm::ScriptLimits;
-use crate::world::{Assets, NetMode};
+use crate::world::{Assets, NetMode, ScreenSize};
 
 /// The most clients in a scenario. Each sees all the others, so memory grows with the square of
 /// their number, and this many take half a gigabyte.
@@ -108,6 +108,8 @@ pub struct ClientEntry {
     /// Whether this player sits at the server, and so has no connection.
     pub is_host: bool,
     pub start: Vector,
+    /// With a screen, the player's HUD is drawn.
+    pub screen: Option<ScreenSize>,
     /// Actors that are opened together arrive shuffled over this long.
     pub arrival_spread: Time,
     /// Whether steps on `"clients"` or `"all"` pass it by.
@@ -203,6 +205,7 @@ impl ClientEntry {
             options: String::new(),
             is_host: false,
             start: Vector::ZERO,
+            screen: None,
             arrival_spread: Time::ZERO,
             is_bystander: false,
             settings: SettingsEntry::default(),

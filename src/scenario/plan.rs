@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::{Link, Scenario, Spanned};
+use super::{ClientEntry, Link, Scenario, Spanned};
 use crate::compile::{Chunk, ChunkKind, Externs};
 use crate::config::{LevelConfig, MachineConfig, SERVER_NAME};
 use crate::heap::{Heap, ObjId};
@@ -172,6 +172,14 @@ impl Plan {
         self.game.program().compile_chunk(source, kind, actor_class, &self.externs)
     }
 
+    /// The client whose player sits at a machine. A server has one only if that is the host.
+    pub fn player_at(&self, machine: Machine) -> Option<&ClientEntry> {
+        match machine {
+            Machine::Server => self.scenario.clients.iter().find(|client| client.is_host),
+            Machine::Client(client) => Some(&self.scenario.clients[client]),
+        }
+    }
+
     /// The configuration of one machine, which has no password.
     pub fn machine_config(&self, machine: Machine, traced: Kinds) -> MachineConfig {
         let is_server = machine == Machine::Server;
@@ -184,6 +192,7 @@ impl Plan {
             rate: self.tick_rate(machine),
             uptime: if is_server { self.scenario.uptime } else { Time::ZERO },
             traced,
+            screen: self.player_at(machine).and_then(|client| client.screen),
             limits: self.scenario.limits,
             password: String::new(),
             settings: self.settings_of(machine),

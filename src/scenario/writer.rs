@@ -92,6 +92,7 @@ controller = "Pilot"
 pawn = "Ship"
 options = "?Team=1"
 start = "(X=1,Y=2,Z=3.5)"
+screen = "800x600"
 arrival_spread = "200ms"
 bystander = true
 system = "Alice"

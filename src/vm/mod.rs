@@ -47,7 +47,7 @@ use std::sync::Arc;
 pub use budget::{ScriptLimits, work};
 pub use calls::StackCall;
 pub use chunks::{ChunkResult, Recorded};
-pub use events::ScriptEvent;
+pub use events::{EventArguments, ScriptEvent};
 pub use natives::{Native, Natives, Out};
 pub use observations::{ActionCause, Loss, Observation, Observations};
 pub use random::{Random, mix};

@@ -14,7 +14,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{Host, StackCall, Vm, library};
+use super::{Host, StackCall, Vm, library, settings};
 use crate::heap::{ObjId, Strings, Words};
 use crate::schema::{Flags, FuncId, Function, Param, Schema};
 use crate::source::Map;
@@ -256,6 +256,12 @@ impl<H: Host> Natives<H> {
         self.entries.push(UnboundNative { class: self.class, name, body, reason });
     }
 
+    /// Adds the natives that the VM has whatever its host.
+    pub(super) fn add_those_of_core(&mut self) {
+        library::register(self);
+        settings::register(self);
+    }
+
     /// Returns, by function, the native that has its name and signature. If several do, the one
     /// that was added last wins.
     pub(super) fn bind(self, schema: &Schema) -> Vec<Option<Native<H>>> {
@@ -273,7 +279,7 @@ impl<H: Host> Natives<H> {
     /// The functions that these natives and those of `Core` would be bound to. Each inert one comes
     /// with its reason.
     pub fn survey(mut self, schema: &Schema) -> Map<FuncId, Option<&'static str>> {
-        library::register(&mut self);
+        self.add_those_of_core();
         let mut found = Map::default();
         for entry in self.entries {
             for id in declarations(schema, entry.class, entry.name) {

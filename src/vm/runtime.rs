@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{FaultPolicy, Host, Native, Natives, ScriptEvent, library, settings};
+use super::{FaultPolicy, Host, Native, Natives, ScriptEvent};
 use crate::compile::Program;
 use crate::schema::{CallFlags, ClassId, Flags, FuncId};
 
@@ -32,8 +32,7 @@ impl<H: Host> Runtime<H> {
         overrides: Vec<(FuncId, Native<H>)>,
     ) -> Runtime<H> {
         let schema = &program.schema;
-        library::register(&mut natives);
-        settings::register(&mut natives);
+        natives.add_those_of_core();
         let mut natives = natives.bind(schema);
         for (function, native) in overrides {
             natives[function.0 as usize] = Some(native);

@@ -13,7 +13,7 @@ use crate::trace::{EventData, EventKind, Playback};
 
 impl World {
     /// The length of a sequence of the actor's mesh; `None` if it is missing.
-    pub(super) fn animation_length(&self, actor: ObjId, sequence: &str) -> Option<Time> {
+    pub fn animation_length(&self, actor: ObjId, sequence: &str) -> Option<Time> {
         let mesh = self
             .heap
             .get_live(actor, self.host.bindings.actor.mesh)

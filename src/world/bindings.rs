@@ -2,9 +2,8 @@
 //!
 //! Each is found by name and checked by type when a program is linked, and none has a fixed offset.
 //! That is what lets a game's own `Engine` take the place of ours. All are required but those of
-//! [`OptionalMembers`], and those in `hosted`, which only a game's own `Engine` has.
+//! [`OptionalMembers`].
 
-use super::hosted::Hosted;
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ArrayId, BoundVar, ObjId, Str};
 use crate::schema::{ClassId, Flags, Schema};
@@ -248,7 +247,6 @@ pub struct Bindings {
     pub player_info: PlayerInfoMembers,
     pub projectile: ProjectileMembers,
     pub optional: OptionalMembers,
-    pub hosted: Hosted,
 }
 
 impl Bindings {
@@ -281,7 +279,6 @@ impl Bindings {
             player_info: PlayerInfoMembers::find(schema, classes.player_info)?,
             projectile: ProjectileMembers::find(schema, classes.projectile)?,
             optional: OptionalMembers::find(schema, classes),
-            hosted: Hosted::find(schema),
         })
     }
 }

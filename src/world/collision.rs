@@ -35,7 +35,7 @@ pub struct Hit {
 }
 
 impl World {
-    pub(super) fn cylinder(&self, actor: ObjId) -> Cylinder {
+    pub fn cylinder(&self, actor: ObjId) -> Cylinder {
         let vars = &self.host.bindings.actor;
         Cylinder {
             centre: self.get(actor, vars.location),
@@ -59,7 +59,7 @@ impl World {
     }
 
     /// Brings the index up to date with the actor's place, size and collision.
-    pub(super) fn update_grid(&mut self, actor: ObjId) {
+    pub fn update_grid(&mut self, actor: ObjId) {
         let shape = self.collides(actor).then(|| self.cylinder(actor));
         let cells = shape.map(|shape| Cells::swept(shape.centre, shape.centre, shape.radius));
         let Some(record) = self.record_mut(actor).filter(|record| record.cells != cells) else {
@@ -79,7 +79,7 @@ impl World {
     }
 
     /// Has the running script pay for the searches of the grid since the last call.
-    pub(super) fn charge_for_search(&mut self) {
+    pub fn charge_for_search(&mut self) {
         self.charge_work(work::ENGINE_CALL + WORK_PER_VISIT * self.host.grid.take_visits());
     }
 
@@ -95,7 +95,7 @@ impl World {
     }
 
     /// The actors that would block this one at `centre`.
-    pub(super) fn blockers_at(&self, actor: ObjId, centre: Vector) -> Vec<ObjId> {
+    pub fn blockers_at(&self, actor: ObjId, centre: Vector) -> Vec<ObjId> {
         let mut blockers = self.overlapped_at(actor, centre);
         blockers.retain(|&other| self.block_each_other(actor, other));
         blockers
@@ -103,7 +103,7 @@ impl World {
 
     /// What `shape` meets on its way, other than `actor`, nearest first. An actor can opt out of
     /// being met by shapes that have no size, and by those that have one.
-    pub(super) fn sweep(&self, actor: ObjId, shape: Cylinder, delta: Vector) -> Vec<Hit> {
+    pub fn sweep(&self, actor: ObjId, shape: Cylinder, delta: Vector) -> Vec<Hit> {
         let optional = &self.host.bindings.optional;
         let can_be_met = if shape.radius == 0.0 && shape.height == 0.0 {
             optional.blocks_zero_extent
@@ -132,7 +132,7 @@ impl World {
 
     /// What a trace from `start` to `end` meets, nearest first. It passes through the tracer and
     /// its owners, so that a weapon does not shoot its holder.
-    pub(super) fn trace_hits(
+    pub fn trace_hits(
         &self,
         tracer: ObjId,
         start: Vector,
@@ -145,13 +145,13 @@ impl World {
         hits
     }
 
-    pub(super) fn can_move(&self, actor: ObjId) -> bool {
+    pub fn can_move(&self, actor: ObjId) -> bool {
         let vars = &self.host.bindings.actor;
         self.get(actor, vars.movable) && !self.get(actor, vars.is_static)
     }
 
     /// `SetLocation`, for an actor that can move. Returns false if its `EncroachingOn` refuses.
-    pub(super) fn teleport(&mut self, actor: ObjId, location: Vector) -> bool {
+    pub fn teleport(&mut self, actor: ObjId, location: Vector) -> bool {
         let events = self.host.bindings.events;
         let blockers = self.blockers_at(actor, location);
         self.charge(blockers.len() * CALLS_PER_OVERLAP);
@@ -172,15 +172,15 @@ impl World {
     }
 
     /// Moves an actor and whatever is attached to it. No event is called.
-    pub(super) fn place_at(&mut self, actor: ObjId, location: Vector) {
+    pub fn place_at(&mut self, actor: ObjId, location: Vector) {
         let delta = location - self.get(actor, self.host.bindings.actor.location);
         self.set(actor, self.host.bindings.actor.location, location);
         self.update_grid(actor);
-        self.carry_attached(actor, delta);
+        self.extension().actor_moved(self, actor, delta);
     }
 
     /// Ends the touches that no longer overlap, and begins new ones.
-    pub(super) fn update_touches(&mut self, actor: ObjId) {
+    pub fn update_touches(&mut self, actor: ObjId) {
         self.end_stale_touches(actor);
         let overlapped =
             self.overlapped_at(actor, self.get(actor, self.host.bindings.actor.location));
@@ -195,7 +195,7 @@ impl World {
 
     /// `Move`, for an actor that can move. It touches what it passes, and stops just short of the
     /// first actor that blocks it, which is returned. It can always move out of an overlap.
-    pub(super) fn sweep_move(&mut self, actor: ObjId, delta: Vector) -> Option<Hit> {
+    pub fn sweep_move(&mut self, actor: ObjId, delta: Vector) -> Option<Hit> {
         let shape = self.cylinder(actor);
         let hits = if self.collides(actor) { self.sweep(actor, shape, delta) } else { Vec::new() };
         self.charge_for_search();
@@ -218,7 +218,7 @@ impl World {
         blocked
     }
 
-    pub(super) fn touching(&self, actor: ObjId) -> Vec<ObjId> {
+    pub fn touching(&self, actor: ObjId) -> Vec<ObjId> {
         self.heap.object_list(actor, self.host.bindings.actor.touching).collect()
     }
 
@@ -280,7 +280,7 @@ impl World {
 
     /// Call this after an actor's location, size or `bCollideActors` is written. It begins no
     /// touch.
-    pub(super) fn collision_changed(&mut self, actor: ObjId) {
+    pub fn collision_changed(&mut self, actor: ObjId) {
         self.update_grid(actor);
         if !self.collides(actor) {
             self.end_stale_touches(actor);

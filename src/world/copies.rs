@@ -222,7 +222,7 @@ impl World {
         let events = self.host.bindings.events;
         self.fire(actor, events.pre_begin_play, ());
         self.fire(actor, events.begin_play, ());
-        self.announce_zone_and_volume(&[actor]);
+        self.extension().play_begun(self, &[actor]);
         self.fire(actor, events.post_begin_play, ());
         self.fire(actor, events.set_initial_state, ());
     }

@@ -90,11 +90,7 @@ impl World {
     }
 
     /// The actors of `class` that pass `test`. The script is charged for looking at every actor.
-    pub(super) fn list_where(
-        &mut self,
-        class: ObjId,
-        test: impl Fn(&World, ObjId) -> bool,
-    ) -> ArrayId {
+    pub fn list_where(&mut self, class: ObjId, test: impl Fn(&World, ObjId) -> bool) -> ArrayId {
         let class = self.class_or_actor(class);
         self.charge(self.host.actors.list_len());
         let found: Vec<ObjId> = self

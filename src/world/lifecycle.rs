@@ -44,7 +44,7 @@ pub(super) struct SpawnRequest<'a> {
 
 impl World {
     /// Makes an actor from its defaults and puts it at the end of the list. No script runs.
-    pub(super) fn create(&mut self, class: ClassId, name: Name, flags: ObjectFlags) -> ObjId {
+    pub fn create(&mut self, class: ClassId, name: Name, flags: ObjectFlags) -> ObjId {
         let actor = self.heap.instantiate(class, ObjId::NONE, name, flags | ObjectFlags::ACTOR);
         if name != Name::NONE {
             self.host.actors.register_name(self.heap.names.text(name), actor);
@@ -65,7 +65,7 @@ impl World {
         self.set(actor, vars.level, self.host.level);
         self.set(actor, vars.role, role::AUTHORITY);
         self.set(actor, vars.net_dirty, true);
-        self.enter_level(actor);
+        self.extension().actor_created(self, actor);
         if self.get(actor, vars.tag) == Name::NONE {
             self.set(actor, vars.tag, self.schema()[class].name);
         }
@@ -123,7 +123,7 @@ impl World {
         for (&actor, placement) in placed[1..].iter().zip(placements) {
             self.apply_properties(actor, placement);
         }
-        let added = self.link_navigation_points(&placed);
+        let added = self.extension().actors_placed(self, &placed);
         placed.extend(added);
         for &actor in &placed {
             if self.is_client() && !self.is_permanent(actor) {
@@ -141,18 +141,18 @@ impl World {
 
     /// Takes the placed actors through start-up. All get each event before any gets the next.
     pub fn start(&mut self, placed: &[ObjId]) {
-        self.set_start_up_flags(true);
+        self.extension().start_up_changed(self, true);
         let game = if self.is_client() { None } else { self.start_game(placed) };
         let actors: Vec<ObjId> = placed.iter().copied().chain(game).collect();
         let events = self.host.bindings.events;
         self.fire_on_all(&actors, events.pre_begin_play);
         self.fire_on_all(&actors, events.begin_play);
-        self.announce_zone_and_volume(&actors);
+        self.extension().play_begun(self, &actors);
         for event in [events.post_begin_play, events.post_net_begin_play, events.set_initial_state]
         {
             self.fire_on_all(&actors, event);
         }
-        self.set_start_up_flags(false);
+        self.extension().start_up_changed(self, false);
     }
 
     fn fire_on_all(&mut self, actors: &[ObjId], event: ScriptEvent<()>) {
@@ -221,7 +221,8 @@ impl World {
         } else {
             self.create(class, name, ObjectFlags::empty())
         };
-        self.set(actor, vars.location, self.find_free_location(actor, request.location));
+        let location = self.extension().starting_place(self, actor, request.location);
+        self.set(actor, vars.location, location);
         self.set(actor, vars.rotation, request.rotation);
         if let Some(placement) = request.placement {
             self.apply_properties(actor, placement);
@@ -247,7 +248,7 @@ impl World {
         let events = self.host.bindings.events;
         self.fire(actor, events.pre_begin_play, ());
         self.fire(actor, events.begin_play, ());
-        self.announce_zone_and_volume(&[actor]);
+        self.extension().play_begun(self, &[actor]);
         if self.heap.is_live(actor) && !self.teleport(actor, self.get(actor, vars.location)) {
             self.force_destroy(actor);
         }
@@ -317,11 +318,11 @@ impl World {
         }
         self.log_out_if_controller(actor);
         self.journal_destruction(actor);
-        self.begin_destruction(actor);
+        self.extension().destruction_begun(self, actor);
         self.end_state(actor);
         self.fire(actor, events.destroyed, ());
         self.end_all_touches(actor);
-        self.detach_all(actor);
+        self.extension().destruction_ending(self, actor);
         self.fire(self.get(actor, vars.owner), events.lost_child, (actor,));
         self.trace_destroy(actor);
         self.set(actor, vars.delete_me, true);

@@ -19,6 +19,7 @@
 //! | Manage players | `login`, `logout`, and the queries in `players` |
 //! | Replicate, as a server | `net_update`, `remote`, `run_client_prediction` |
 //! | Replicate, as a client | `copies`, `receive_call`, `resolve_prediction`, `close_copy` |
+//! | Add a game's own rules | `Extension`, with `set`, `create` and the methods of `collision` |
 
 mod activity;
 mod actors;
@@ -31,9 +32,9 @@ mod collision;
 mod copies;
 mod cylinder;
 mod detail;
+mod extension;
 mod game_packets;
 mod grid;
-mod hosted;
 mod iterators;
 mod lifecycle;
 mod natives;
@@ -56,14 +57,18 @@ use std::sync::Arc;
 
 pub use assets::Assets;
 pub use bindings::Bindings;
+pub use collision::Hit;
 pub use copies::{ReceivedValue, ReceivedValues, UpdateKind};
+pub use cylinder::Cylinder;
+pub use extension::{Extended, Extension, NoExtension};
 pub use game_packets::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
 pub use lifecycle::{Placement, Property};
+pub use natives::engine_natives;
 pub use players::Login;
 pub use prediction::{Answer, ForwardedPlayback, Predicted, ServerAnswer};
 pub use remote::{Outgoing, RemoteCall, Viewer};
 pub use roster::PlayerId;
-pub use setup::{NetMode, Setup};
+pub use setup::{NetMode, ScreenSize, Setup};
 
 use self::actors::{ActorRecord, ActorTable};
 use self::clocks::{Clocks, SharedClock};
@@ -72,7 +77,7 @@ use crate::heap::{BoundVar, ObjId, ObjectFlags, Words};
 use crate::schema::{FuncId, Hook};
 use crate::source::{Diagnostic, Name};
 use crate::time::Time;
-use crate::vm::{CodePosition, FaultPolicy, Host, Native, Runtime, StackCall, Vm};
+use crate::vm::{CodePosition, FaultPolicy, Host, Native, Natives, Runtime, StackCall, Vm};
 
 /// The scripts and the actors of one machine. A clone goes on independently of the original.
 pub type World = Vm<Engine>;
@@ -91,22 +96,20 @@ pub mod role {
 pub struct Game {
     runtime: Runtime<Engine>,
     pub bindings: Bindings,
+    /// What each new world starts with.
+    extended: Extended,
 }
 
 impl Game {
-    /// Binds the engine to a program. Its worlds stop calling an event that keeps running away.
-    pub fn link(program: Arc<Program>) -> Result<Game, Box<Diagnostic>> {
-        Ok(Game::link_with(program, Vec::new())?.with_policy(FaultPolicy::GiveUp))
-    }
-
-    /// Binds the engine for an embedding game, whose `own` natives take the place of ours. Its
-    /// worlds go on after any fault, since that game sets the limits and sees each fault.
-    pub fn link_with(
+    /// Binds `natives` and the engine to a program. An embedding game's `own` natives win.
+    pub fn new(
         program: Arc<Program>,
+        natives: Natives<Engine>,
         own: Vec<(FuncId, Native<Engine>)>,
+        extended: Extended,
     ) -> Result<Game, Box<Diagnostic>> {
         let bindings = Bindings::find(&program.schema)?;
-        Ok(Game { runtime: Runtime::new(program, natives::all(), own), bindings })
+        Ok(Game { runtime: Runtime::new(program, natives, own), bindings, extended })
     }
 
     /// The same game, whose worlds follow `policy` after a fatal fault.
@@ -124,6 +127,7 @@ impl Game {
 #[derive(Clone)]
 pub struct Engine {
     bindings: Bindings,
+    extended: Extended,
     setup: Setup,
     /// The local clock, `Level.TimeSeconds`. It stands still while the game is paused.
     now: Time,
@@ -198,6 +202,7 @@ impl World {
         let bindings = game.bindings;
         let engine = Engine {
             bindings,
+            extended: game.extended.clone(),
             now: setup.uptime,
             delta: setup.rate.interval(),
             tick: 0,
@@ -227,9 +232,7 @@ impl World {
         world.set(level, bindings.actor.level, level);
         world.set(level, bindings.level.net_mode, world.host.setup.mode as u8);
         world.write_level_time();
-        world.write_date();
-        world.write_version();
-        world.spawn_level_actors();
+        world.extension().level_created(&mut world);
         let name = world.heap.names.intern("Scenario");
         let step_actor = world.create(bindings.classes.actor, name, ObjectFlags::UNLISTED);
         world.host.step_actor = step_actor;
@@ -245,7 +248,7 @@ impl World {
         host.tick = host.setup.rate.first_meeting(now - host.setup.uptime).max(host.tick + 1);
         host.clock.advance(server_time);
         self.write_level_time();
-        self.write_date();
+        self.extension().tick_begun(self);
     }
 
     /// Ends a tick, after `net` has drained the outbox.
@@ -268,6 +271,12 @@ impl World {
         self.host.now + self.time_paused()
     }
 
+    /// The length of this tick.
+    #[inline]
+    pub fn delta(&self) -> Time {
+        self.host.delta
+    }
+
     /// The number of the current tick. It is 0 during start-up, and skips the ticks that a slow
     /// machine has missed.
     #[inline]
@@ -279,6 +288,11 @@ impl World {
     #[inline]
     pub fn setup(&self) -> &Setup {
         &self.host.setup
+    }
+
+    /// Replaces the options of this machine's address, which scripts can change.
+    pub fn set_options(&mut self, options: &str) {
+        self.host.setup.options = options.into();
     }
 
     /// The classes, variables and events of `Engine`, for use with `get`, `set` and `fire`.
@@ -333,7 +347,8 @@ impl World {
         );
     }
 
-    fn is_client(&self) -> bool {
+    /// Whether this machine is a client of another.
+    pub fn is_client(&self) -> bool {
         self.host.setup.mode == NetMode::Client
     }
 
@@ -350,13 +365,13 @@ impl World {
 
     /// Whether the `Engine` in use has this flag, and it is true.
     #[inline]
-    fn is_set(&self, object: ObjId, flag: Option<BoundVar<bool>>) -> bool {
+    pub fn is_set(&self, object: ObjId, flag: Option<BoundVar<bool>>) -> bool {
         flag.is_some_and(|flag| self.get(object, flag))
     }
 
     /// Writes a variable through the write barrier, without running its hook.
     #[inline]
-    fn set<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
+    pub fn set<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
         self.heap.set(object, var, value);
     }
 
@@ -387,6 +402,11 @@ impl World {
         self.host.actors.list().iter().copied().filter(|&actor| self.heap.is_live(actor))
     }
 
+    /// No chain of distinct actors is longer than this, so a walk along one can stop there.
+    pub fn chain_max(&self) -> usize {
+        self.host.actors.list_len() + 1
+    }
+
     /// The actor that the scenario or the server has given this name.
     pub fn find_actor(&self, name: &str) -> Option<ObjId> {
         self.heap.live(self.host.actors.find(name)?)
@@ -394,13 +414,14 @@ impl World {
 
     /// The actor, its owner, and so on. On a client stale values can form a cycle, so it is
     /// bounded.
-    fn owner_chain(&self, actor: ObjId) -> impl Iterator<Item = ObjId> {
+    pub fn owner_chain(&self, actor: ObjId) -> impl Iterator<Item = ObjId> {
         let owner = self.host.bindings.actor.owner;
         std::iter::successors(Some(actor), move |&actor| self.heap.get_live(actor, owner))
-            .take(self.host.actors.list_len() + 1)
+            .take(self.chain_max())
     }
 
-    fn name_text(&self, name: Name) -> &str {
+    /// The text of a name.
+    pub fn name_text(&self, name: Name) -> &str {
         self.heap.names.text(name)
     }
 }

@@ -8,15 +8,15 @@ use super::activity::StampedStart;
 use super::anim_channels::{AnimRequest, AnimStyle};
 use super::lifecycle::SpawnRequest;
 use super::sound::Audience;
-use super::{Engine, World, hosted, iterators};
+use super::{Engine, World, iterators};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Str};
 use crate::source::Name;
 use crate::trace::{EventData, EventKind};
 use crate::vm::{Natives, Observation, Out, work};
 
-/// Every native that the engine has, including those that only a game's own `Engine` declares.
-pub fn all() -> Natives<Engine> {
+/// The natives that the built-in `Engine` declares.
+pub fn engine_natives() -> Natives<Engine> {
     let mut natives = Natives::new();
     natives.of_class("Actor");
     life_cycle(&mut natives);
@@ -33,7 +33,6 @@ pub fn all() -> Natives<Engine> {
             world.set(this, world.host.bindings.controller.view_target, target);
         },
     );
-    hosted::register(&mut natives);
     natives
 }
 

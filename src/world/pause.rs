@@ -22,7 +22,7 @@ pub struct Pause {
 impl World {
     /// Whether somebody has paused the game, and `Level.PauseDelay` has come.
     #[inline]
-    pub(super) fn is_paused(&self) -> bool {
+    pub fn is_paused(&self) -> bool {
         let optional = &self.host.bindings.optional;
         let level = self.host.level;
         let has_come = |delay| self.host.now.as_float() >= self.get(level, delay);

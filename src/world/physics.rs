@@ -9,7 +9,6 @@ use crate::heap::math::{Rotator, Vector, wrap_angle};
 
 // Tags of `EPhysics`.
 const NONE: u8 = 0;
-const WALKING: u8 = 1;
 const FALLING: u8 = 2;
 const ROTATING: u8 = 5;
 const PROJECTILE: u8 = 6;
@@ -22,20 +21,31 @@ impl World {
     #[inline]
     pub(super) fn has_physics(&self, actor: ObjId) -> bool {
         let vars = &self.host.bindings.actor;
-        match self.get(actor, vars.physics) {
+        let mode = self.get(actor, vars.physics);
+        if mode == NONE {
+            return false;
+        }
+        if let Some(answer) = self.extension().has_physics(self, actor) {
+            return answer;
+        }
+        match mode {
             FALLING => self.get(actor, vars.role) >= role::DUMB_PROXY,
             ROTATING | PROJECTILE => self.get(actor, vars.role) >= role::SIMULATED_PROXY,
             _ => false,
         }
     }
 
-    pub(super) fn set_physics(&mut self, actor: ObjId, physics: u8) {
+    /// Writes `Physics`, and gives the actor the turns that the new mode needs.
+    pub fn set_physics(&mut self, actor: ObjId, physics: u8) {
         self.set(actor, self.host.bindings.actor.physics, physics);
         self.reschedule(actor);
     }
 
     /// Takes one step, for an actor that [has physics](World::has_physics).
     pub(super) fn apply_physics(&mut self, actor: ObjId) {
+        if self.extension().has_physics(self, actor).is_some() {
+            return self.extension().apply_physics(self, actor);
+        }
         let seconds = self.host.delta.as_float();
         match self.get(actor, self.host.bindings.actor.physics) {
             ROTATING => self.rotate(actor, self.host.delta.seconds()),
@@ -104,14 +114,7 @@ impl World {
         let velocity = limited(old + pull * seconds, TERMINAL_SPEED);
         self.set(actor, bindings.actor.velocity, velocity);
         let delta = (old + velocity) * (0.5 * seconds);
-        let to_floor = self.move_to_floor(actor, delta);
-        match self.sweep_move(actor, to_floor.unwrap_or(delta)) {
-            None if to_floor.is_some() => {
-                // The game's `Landed` reads the speed of the fall, so that is cleared only after.
-                self.set_physics(actor, WALKING);
-                self.fire(actor, bindings.events.landed, (Vector::new(0.0, 0.0, 1.0),));
-                self.set(actor, bindings.actor.velocity, Vector::ZERO);
-            }
+        match self.sweep_move(actor, delta) {
             Some(hit) if hit.normal.z > 0.0 && !self.get(actor, bindings.actor.bounces) => {
                 self.set(actor, bindings.actor.velocity, Vector::ZERO);
                 self.set_physics(actor, NONE);

@@ -1,7 +1,7 @@
 //! Starts the `GameInfo`, and takes players through login and logout.
 //!
 //! With the built-in `Engine`, the world makes a player's controller, record and pawn itself. A
-//! game's own `Engine` has a `Login` event that does so, which `hosted::login` calls. Either way
+//! game's own `Engine` has a `Login` event that does so, which the extension calls. Either way
 //! the player ends up in the `Roster`.
 
 use super::lifecycle::SpawnRequest;
@@ -65,7 +65,12 @@ impl World {
         self.spawn(self.heap.as_class(self.get(holder, var))?, request)
     }
 
-    fn game(&self) -> Option<ObjId> {
+    fn game_handles_login(&self) -> bool {
+        self.extension().game_handles_login(self)
+    }
+
+    /// `Level.Game`, which a client does not have.
+    pub fn game(&self) -> Option<ObjId> {
         self.heap.get_live(self.host.level, self.host.bindings.level.game)
     }
 
@@ -78,14 +83,13 @@ impl World {
 
     /// Lets a player in, and returns its id and its controller. The error says why it was refused.
     pub fn login(&mut self, login: &Login, is_remote: bool) -> Result<(PlayerId, ObjId), String> {
-        let hosted_game = self.game().filter(|_| self.game_handles_login());
-        let controller = match hosted_game {
-            Some(game) => self.login_through_game(game, login, is_remote)?,
-            None => {
-                let class = login.controller.unwrap_or(self.host.bindings.classes.controller);
-                self.spawn_at(class, login.start, ObjId::NONE)
-                    .ok_or("its controller could not be spawned")?
-            }
+        let is_by_game = self.game().is_some() && self.game_handles_login();
+        let controller = if is_by_game {
+            self.extension().login(self, login, is_remote)?
+        } else {
+            let class = login.controller.unwrap_or(self.host.bindings.classes.controller);
+            self.spawn_at(class, login.start, ObjId::NONE)
+                .ok_or("its controller could not be spawned")?
         };
         let id = self.host.roster.new_id();
         if is_remote {
@@ -93,17 +97,17 @@ impl World {
         } else {
             self.host.roster.set_local_controller(controller);
         }
-        if hosted_game.is_none() {
+        if !is_by_game {
             self.register(controller, login, id);
         }
-        self.attach_player_object(controller, !is_remote);
+        self.extension().player_attached(self, controller, !is_remote);
         self.host.roster.insert(id, controller, &login.name, is_remote);
         self.trace(EventKind::Join, controller, |_| EventData::Join(login.name.clone()));
-        if let Some(game) = hosted_game {
+        if is_by_game {
             // The game has the first chance to give the player a pawn.
             self.post_login(controller);
             if login.pawn.is_some() && !self.has_pawn(controller) {
-                self.restart_player(game, controller);
+                self.extension().restart_player(self, controller);
             }
             self.move_to_start(controller, login.start);
             if !self.has_pawn(controller) {
@@ -162,7 +166,7 @@ impl World {
         }
         let pawn = self.heap.get_live(controller, self.host.bindings.controller.pawn);
         for actor in pawn.into_iter().chain([controller]) {
-            self.teleport(actor, self.find_free_location(actor, start));
+            self.teleport(actor, self.extension().starting_place(self, actor, start));
         }
     }
 
@@ -218,6 +222,16 @@ impl World {
         self.heap.live(self.host.roster.controller_named(name)?)
     }
 
+    /// On a server: the name under which a controller's player joined.
+    pub fn player_name(&self, controller: ObjId) -> Option<&str> {
+        self.host.roster.name_of(controller)
+    }
+
+    /// On a server: the controllers of all players, in the order in which they joined.
+    pub fn player_controllers(&self) -> impl Iterator<Item = ObjId> {
+        self.host.roster.controllers().filter(|&controller| self.heap.is_live(controller))
+    }
+
     /// The controller of whoever plays at this machine.
     pub fn local_controller(&self) -> Option<ObjId> {
         self.heap.live(self.host.roster.local_controller())
@@ -226,7 +240,7 @@ impl World {
     /// On a client: makes a copy that has just arrived the local player's controller.
     pub fn set_local_controller(&mut self, controller: ObjId) {
         self.host.roster.set_local_controller(controller);
-        self.attach_player_object(controller, true);
+        self.extension().player_attached(self, controller, true);
     }
 
     /// The actor from which a controller's player sees and hears.

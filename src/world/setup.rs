@@ -1,4 +1,4 @@
-//! What a world is made with. None of it changes while the world runs.
+//! What a world is made with. Only `options` changes while the world runs.
 
 use std::sync::Arc;
 
@@ -17,6 +17,13 @@ pub enum NetMode {
     Dedicated,
     Listen,
     Client,
+}
+
+/// The size of a player's screen, in pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScreenSize {
+    pub width: u16,
+    pub height: u16,
 }
 
 /// What a world is made from, besides its game.
@@ -41,6 +48,8 @@ pub struct Setup {
     pub game_type: ClassId,
     /// The argument of `InitGame`.
     pub options: Arc<str>,
+    /// The screen of whoever plays at this machine. Without one, nothing is drawn.
+    pub screen: Option<ScreenSize>,
     pub limits: ScriptLimits,
     /// The `.ini` and `.int` settings at start-up. What scripts save goes into the VM's own copy.
     pub settings: MachineSettings,

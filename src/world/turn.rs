@@ -20,10 +20,16 @@ impl World {
     pub fn tick_actors(&mut self) {
         self.destroy_client_effects();
         if self.is_paused() {
-            return self.tick_exempt_actors();
+            self.tick_exempt_actors();
+        } else {
+            self.resume_after_pause();
+            self.extension().before_turns(self);
+            self.run_round();
         }
-        self.resume_after_pause();
-        self.tick_players();
+        self.extension().after_turns(self);
+    }
+
+    fn run_round(&mut self) {
         let host = &mut self.host;
         let owners =
             Ownership { heap: &self.heap, actors: &host.actors, owner: host.bindings.actor.owner };

@@ -16,6 +16,7 @@ use super::files::{self, Folder};
 use super::{Failure, Outcome, report};
 use crate::compile::{self, Compiled, Options};
 use crate::disk::{Unusable, split_name};
+use crate::hosted;
 use crate::scenario::{Plan, Scenario, Spanned};
 use crate::source::{Code, Diagnostic, Span};
 use crate::trace::printable;
@@ -80,7 +81,7 @@ impl Inputs {
     pub fn link(&self, options: Options) -> Outcome<(Game, Vec<Diagnostic>)> {
         let Compiled { program, diagnostics, .. } = self.compile(options)?;
         let Some(program) = program else { return Err(diagnostics.into()) };
-        Ok((Game::link(program).map_err(|error| vec![*error])?, diagnostics))
+        Ok((hosted::link(program).map_err(|error| vec![*error])?, diagnostics))
     }
 }
 

@@ -14,6 +14,7 @@ mod promises;
 use std::sync::LazyLock;
 
 use crate::compile::{Package, compile};
+use crate::hosted;
 use crate::scenario::{Plan, Scenario};
 use crate::source::{Diagnostic, Source};
 use crate::world::Game;
@@ -38,7 +39,7 @@ fn game_of(package: &str, files: &[(&str, &str)]) -> Game {
     let sources = files.iter().map(|&(name, text)| Source::new(name, text)).collect();
     let compiled = compile(vec![Package::new(package, sources)], Default::default());
     let program = compiled.program.unwrap_or_else(|| panic!("{}", messages(&compiled.diagnostics)));
-    Game::link(program).unwrap_or_else(|error| panic!("{}", error.message))
+    hosted::link(program).unwrap_or_else(|error| panic!("{}", error.message))
 }
 
 /// The plan of a scenario file that uses the scripts in `Havoc/`.

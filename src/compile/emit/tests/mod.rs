@@ -10,6 +10,7 @@ mod grammar;
 use std::ops::Range;
 
 use crate::compile::{Options, Package, compile};
+use crate::hosted;
 use crate::scenario::{Plan, Scenario};
 use crate::schema::Op;
 use crate::sim::Simulation;
@@ -120,7 +121,7 @@ fn link(programs: &[Generated], options: Options) -> Game {
             error.source.slice(error.source.line_span(error.line()))
         );
     }
-    Game::link(compiled.program.expect("there is no error"))
+    hosted::link(compiled.program.expect("there is no error"))
         .expect("the engine is the built-in one")
 }
 

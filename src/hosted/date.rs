@@ -15,37 +15,34 @@ const SERVER_START: NaiveDateTime = NaiveDateTime::new(
 
 impl World {
     /// Sets `Year` to `Millisecond`, without that counting as a change to replicate.
-    pub(in crate::world) fn write_date(&mut self) {
-        let hosted = &self.host.bindings.hosted;
-        if !self.heap.schema.foreign_engine {
-            return;
-        }
-        let now = SERVER_START + TimeDelta::nanoseconds(self.host.clock.now.horizon().0);
+    pub(super) fn write_date(&mut self) {
+        let members = *self.members();
+        let now = SERVER_START + TimeDelta::nanoseconds(self.server_time().horizon().0);
         for (var, value) in [
-            (hosted.year, now.year() as u32),
-            (hosted.month, now.month()),
-            (hosted.day, now.day()),
-            (hosted.day_of_week, now.weekday().num_days_from_sunday()),
-            (hosted.hour, now.hour()),
-            (hosted.minute, now.minute()),
-            (hosted.second, now.second()),
-            (hosted.millisecond, now.nanosecond() / 1_000_000),
+            (members.year, now.year() as u32),
+            (members.month, now.month()),
+            (members.day, now.day()),
+            (members.day_of_week, now.weekday().num_days_from_sunday()),
+            (members.hour, now.hour()),
+            (members.minute, now.minute()),
+            (members.second, now.second()),
+            (members.millisecond, now.nanosecond() / 1_000_000),
         ] {
             if let Some(var) = var {
-                self.heap.set_without_barrier(self.host.level, var, value as i32);
+                self.heap.set_without_barrier(self.level(), var, value as i32);
             }
         }
     }
 
     /// Gives the level the versions of the last UT2004 and Killing Floor, unless the game's
     /// defaults have others.
-    pub(in crate::world) fn write_version(&mut self) {
-        let hosted = *self.hosted();
-        let level = self.host.level;
+    pub(super) fn write_version(&mut self) {
+        let members = *self.members();
+        let level = self.level();
         for (var, version) in [
-            (hosted.engine_version, "3369"),
-            (hosted.oldest_net_version, "3180"),
-            (hosted.tripwire_version, "1065"),
+            (members.engine_version, "3369"),
+            (members.oldest_net_version, "3180"),
+            (members.tripwire_version, "1065"),
         ] {
             if let Some(var) = var
                 && self.heap.strings.get(self.get(level, var)).is_empty()

@@ -42,7 +42,7 @@ fn suggest_fall_velocity(
     up_max: f32,
     across_max: f32,
 ) -> Vector {
-    let pull = -world.get(world.host.level, world.host.bindings.level.gravity);
+    let pull = -world.get(world.level(), world.bindings().level.gravity);
     let way = goal - start;
     let across = Vector::new(way.x, way.y, 0.0);
     // A shorter flight needs less lift, unless it would still be rising when it arrives.
@@ -59,7 +59,7 @@ fn suggest_fall_velocity(
 
 /// Which way a pawn moves, as an index into its lists of animations: forward, back, left or right.
 fn four_way_direction(world: &mut World, pawn: ObjId) -> i32 {
-    let vars = world.host.bindings.actor;
+    let vars = world.bindings().actor;
     let heading = Rotator { pitch: 0, roll: 0, ..world.get(pawn, vars.rotation) };
     let own = world.get(pawn, vars.velocity).along(transpose(heading.axes()));
     if own.x.abs() >= own.y.abs() {

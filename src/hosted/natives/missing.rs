@@ -7,7 +7,7 @@
 use super::NativeGroup;
 use crate::compile::is_intrinsic;
 use crate::schema::{Flags, FuncId};
-use crate::world::{Game, natives};
+use crate::world::Game;
 
 /// What becomes of a call of one native.
 pub struct NativeSupport {
@@ -18,30 +18,27 @@ pub struct NativeSupport {
     pub reason: Option<&'static str>,
 }
 
-impl Game {
-    /// Surveys the natives of `Core` and `Engine`.
-    pub fn survey_natives(&self) -> Vec<NativeSupport> {
-        let schema = &self.program().schema;
-        let bound = natives::all().survey(schema);
-        let mut found = Vec::new();
-        for (function, declared) in (0..).map(FuncId).zip(&schema.functions) {
-            let package = schema.text(schema[declared.class].package);
-            let is_surveyed = ["Core", "Engine"].iter().any(|it| it.eq_ignore_ascii_case(package));
-            if !is_surveyed || !declared.flags.contains(Flags::NATIVE) {
-                continue;
-            }
-            let (is_missing, reason) = match bound.get(&function) {
-                Some(&reason) => (false, reason),
-                None if is_intrinsic(schema, declared) => (false, None),
-                None => (
-                    true,
-                    why_missing(schema.class_name(declared.class), schema.text(declared.name)),
-                ),
-            };
-            found.push(NativeSupport { function, is_missing, reason });
+/// Surveys the natives of `Core` and `Engine`.
+pub fn survey_natives(game: &Game) -> Vec<NativeSupport> {
+    let schema = &game.program().schema;
+    let bound = crate::hosted::all_natives().survey(schema);
+    let mut found = Vec::new();
+    for (function, declared) in (0..).map(FuncId).zip(&schema.functions) {
+        let package = schema.text(schema[declared.class].package);
+        let is_surveyed = ["Core", "Engine"].iter().any(|it| it.eq_ignore_ascii_case(package));
+        if !is_surveyed || !declared.flags.contains(Flags::NATIVE) {
+            continue;
         }
-        found
+        let (is_missing, reason) = match bound.get(&function) {
+            Some(&reason) => (false, reason),
+            None if is_intrinsic(schema, declared) => (false, None),
+            None => {
+                (true, why_missing(schema.class_name(declared.class), schema.text(declared.name)))
+            }
+        };
+        found.push(NativeSupport { function, is_missing, reason });
     }
+    found
 }
 
 fn why_missing(class: &str, name: &str) -> Option<&'static str> {

@@ -10,19 +10,19 @@ use crate::world::World;
 
 impl World {
     pub(super) fn base_of(&self, actor: ObjId) -> Option<ObjId> {
-        self.get_optional(actor, self.hosted().base)
+        self.get_optional(actor, self.members().base)
     }
 
     /// The actor's base, that one's base, and so on. On a client stale values can form a cycle, so
     /// it is bounded.
     pub(super) fn bases_of(&self, actor: ObjId) -> impl Iterator<Item = ObjId> {
         std::iter::successors(self.base_of(actor), |&base| self.base_of(base))
-            .take(self.host.actors.list_len())
+            .take(self.chain_max())
     }
 
     /// The live actors whose base this is.
     pub(super) fn attached_to(&self, base: ObjId) -> Vec<ObjId> {
-        let Some(attached) = self.hosted().attached else { return Vec::new() };
+        let Some(attached) = self.members().attached else { return Vec::new() };
         self.heap
             .object_list(base, attached)
             .filter(|&actor| self.heap.is_live(actor) && self.base_of(actor) == Some(base))
@@ -31,7 +31,7 @@ impl World {
 
     /// `SetBase`. A change that would make a cycle is ignored.
     pub(super) fn set_base(&mut self, actor: ObjId, new: ObjId) {
-        let hosted = *self.hosted();
+        let members = *self.members();
         let old = self.base_of(actor);
         let new = self.heap.live(new);
         let makes_cycle =
@@ -39,37 +39,37 @@ impl World {
         if old == new || makes_cycle {
             return;
         }
-        self.set_optional(actor, hosted.base, new.unwrap_or_default());
+        self.set_optional(actor, members.base, new.unwrap_or_default());
         for (base, joins) in [(old, false), (new, true)] {
             let Some(base) = base else { continue };
             let rest = self.attached_to(base).into_iter().filter(|&other| other != actor);
             let list = self.heap.new_object_array(rest.chain(joins.then_some(actor)));
-            self.set_optional(base, hosted.attached, list);
+            self.set_optional(base, members.attached, list);
         }
         if let Some(base) = new {
-            let vars = self.host.bindings.actor;
+            let vars = self.bindings().actor;
             let offset = self.get(actor, vars.location) - self.get(base, vars.location);
             let axes = transpose(self.get(base, vars.rotation).axes());
-            self.set_optional(actor, hosted.relative_location, offset.along(axes));
+            self.set_optional(actor, members.relative_location, offset.along(axes));
         }
-        if let (Some(base), Some(event)) = (old, hosted.detach) {
+        if let (Some(base), Some(event)) = (old, members.detach) {
             self.fire(base, event, (actor,));
         }
-        if let (Some(base), Some(event)) = (new, hosted.attach) {
+        if let (Some(base), Some(event)) = (new, members.attach) {
             self.fire(base, event, (actor,));
         }
-        if let Some(event) = hosted.base_change {
+        if let Some(event) = members.base_change {
             self.fire(actor, event, ());
         }
     }
 
     /// Moves all that is attached to `base` by the `delta` that it has just moved. No touch begins.
     #[inline]
-    pub(in crate::world) fn carry_attached(&mut self, base: ObjId, delta: Vector) {
-        if self.hosted().attached.is_none() {
+    pub(super) fn carry_attached(&mut self, base: ObjId, delta: Vector) {
+        if self.members().attached.is_none() {
             return;
         }
-        let location = self.host.bindings.actor.location;
+        let location = self.bindings().actor.location;
         let mut waiting = self.attached_to(base);
         while let Some(actor) = waiting.pop() {
             if actor != base {
@@ -80,13 +80,8 @@ impl World {
         }
     }
 
-    /// Sets `bPendingDelete`, which a game's scripts test during `Destroyed`.
-    pub(in crate::world) fn begin_destruction(&mut self, actor: ObjId) {
-        self.set_optional(actor, self.hosted().pending_delete, true);
-    }
-
     /// Takes an actor that is being destroyed off its base, and other actors off it.
-    pub(in crate::world) fn detach_all(&mut self, actor: ObjId) {
+    pub(super) fn detach_all(&mut self, actor: ObjId) {
         self.set_base(actor, ObjId::NONE);
         for other in self.attached_to(actor) {
             self.set_base(other, ObjId::NONE);

@@ -13,11 +13,13 @@ mod play_info;
 mod splines;
 mod urls;
 
+pub use missing::survey_natives;
+
 use crate::heap::math::{Rotator, Vector};
-use crate::heap::{BoundVar, LENGTH_MAX, ObjId, Str, Words};
+use crate::heap::{LENGTH_MAX, ObjId, Str, Words};
 use crate::schema::{Schema, Type};
 use crate::source::Name;
-use crate::vm::{Natives, Random, work};
+use crate::vm::{Natives, Random};
 use crate::world::{Engine, World};
 
 pub fn register(natives: &mut Natives<Engine>) {
@@ -63,22 +65,22 @@ fn bases(natives: &mut Natives<Engine>) {
     });
     natives.add("AttachToBone", |world: &mut World, this: ObjId, actor: ObjId, bone: Name| {
         let Some(actor) = world.heap.live(actor) else { return false };
-        world.place_at(actor, world.get(this, world.host.bindings.actor.location));
-        world.set_optional(actor, world.hosted().bone, bone);
+        world.place_at(actor, world.get(this, world.bindings().actor.location));
+        world.set_optional(actor, world.members().bone, bone);
         world.set_base(actor, this);
         world.base_of(actor) == Some(this)
     });
     natives.add("DetachFromBone", |world: &mut World, this: ObjId, actor: ObjId| {
         let is_attached = world.heap.is_live(actor) && world.base_of(actor) == Some(this);
         if is_attached {
-            world.set_optional(actor, world.hosted().bone, Name::NONE);
+            world.set_optional(actor, world.members().bone, Name::NONE);
             world.set_base(actor, ObjId::NONE);
         }
         is_attached
     });
     natives.add("SetRelativeLocation", |world: &mut World, this: ObjId, offset: Vector| {
-        let vars = world.host.bindings.actor;
-        world.set_optional(this, world.hosted().relative_location, offset);
+        let vars = world.bindings().actor;
+        world.set_optional(this, world.members().relative_location, offset);
         if let Some(base) = world.base_of(this) {
             world.place_at(
                 this,
@@ -89,32 +91,32 @@ fn bases(natives: &mut Natives<Engine>) {
         true
     });
     natives.add("SetRelativeRotation", |world: &mut World, this: ObjId, turn: Rotator| {
-        let rotation = world.host.bindings.actor.rotation;
-        world.set_optional(this, world.hosted().relative_rotation, turn);
+        let rotation = world.bindings().actor.rotation;
+        world.set_optional(this, world.members().relative_rotation, turn);
         if let Some(base) = world.base_of(this) {
             world.set(this, rotation, world.get(base, rotation).zip(turn, i32::wrapping_add));
         }
         true
     });
     natives.add("GetBoneCoords", |world: &mut World, this: ObjId| {
-        let vars = world.host.bindings.actor;
+        let vars = world.bindings().actor;
         let [x, y, z] = world.get(this, vars.rotation).axes().map(Vector::rounded);
         Coords([world.get(this, vars.location), x, y, z])
     });
     for name in ["GetBoneRotation", "GetRootRotation"] {
         natives.add(name, |world: &mut World, this: ObjId| {
-            world.get(this, world.host.bindings.actor.rotation)
+            world.get(this, world.bindings().actor.rotation)
         });
     }
     natives.add("GetRootLocation", |world: &mut World, this: ObjId| {
-        world.get(this, world.host.bindings.actor.location)
+        world.get(this, world.bindings().actor.location)
     });
 }
 
 fn appearance(natives: &mut Natives<Engine>) {
     natives.of_class("Actor");
     natives.add("GetMeshName", |world: &mut World, this: ObjId| {
-        let mesh = world.heap.get_live(this, world.host.bindings.actor.mesh);
+        let mesh = world.heap.get_live(this, world.bindings().actor.mesh);
         let name = mesh.map_or(String::new(), |mesh| world.heap.name_text(mesh).into_owned());
         world.heap.strings.add(&name)
     });
@@ -147,13 +149,13 @@ fn level(natives: &mut Natives<Engine>) {
         world.set_named(this, "DetailMode", mode)
     });
     natives.add("GetPhysicsVolume", |world: &mut World, this: ObjId| {
-        world.get_optional(this, world.hosted().physics_volume).unwrap_or_default()
+        world.get_optional(this, world.members().physics_volume).unwrap_or_default()
     });
     natives.of_class("ZoneInfo").add(
         "ZoneActors",
         |world: &mut World, this: ObjId, class: ObjId| {
             world.list_where(class, |world, actor| {
-                world.get_optional(actor, world.hosted().zone) == Some(this)
+                world.get_optional(actor, world.members().zone) == Some(this)
             })
         },
     );
@@ -180,14 +182,14 @@ fn controllers(natives: &mut Natives<Engine>) {
     natives.of_class("Actor").add("MakeNoise", World::make_noise);
     natives.of_class("Controller").add("AddController", |world: &mut World, this: ObjId| {
         world.unlist_controller(this);
-        let hosted = *world.hosted();
-        let level = world.host.level;
+        let members = *world.members();
+        let level = world.level();
         world.set_optional(
             this,
-            hosted.next_controller,
-            world.get_optional(level, hosted.controllers).unwrap_or_default(),
+            members.next_controller,
+            world.get_optional(level, members.controllers).unwrap_or_default(),
         );
-        world.set_optional(level, hosted.controllers, this);
+        world.set_optional(level, members.controllers, this);
     });
     natives.add("RemoveController", |world: &mut World, this: ObjId| world.unlist_controller(this));
     natives.add("LineOfSightTo", |world: &mut World, _: ObjId, other: ObjId| {
@@ -197,9 +199,9 @@ fn controllers(natives: &mut Natives<Engine>) {
     natives.of_class("PlayerController").add(
         "SetNetSpeed",
         |world: &mut World, this: ObjId, speed: i32| {
-            let hosted = *world.hosted();
-            if let Some(player) = world.get_optional(this, hosted.player) {
-                world.set_optional(player, hosted.net_speed, speed);
+            let members = *world.members();
+            if let Some(player) = world.get_optional(this, members.player) {
+                world.set_optional(player, members.net_speed, speed);
             }
         },
     );
@@ -212,51 +214,30 @@ fn controllers(natives: &mut Natives<Engine>) {
 }
 
 impl World {
-    /// Reads a variable by its name. It is zero if `object` is `None`, or has no such variable.
-    ///
-    /// This is for natives that are seldom called. The others bind their variables once, in
-    /// `Hosted`.
-    fn get_named<T: Words>(&mut self, object: ObjId, name: &str) -> T {
-        match self.find_named(object, name) {
-            Some(var) => self.get(object, var),
-            None => T::read(&vec![0; T::WIDTH]),
-        }
-    }
-
-    /// Writes a variable by its name, if `object` has one of that name and type.
-    fn set_named<T: Words>(&mut self, object: ObjId, name: &str, value: T) {
-        let var = self.find_named(object, name);
-        self.set_optional(object, var, value);
-    }
-
-    fn find_named<T: Words>(&mut self, object: ObjId, name: &str) -> Option<BoundVar<T>> {
-        self.charge_work(work::ENGINE_CALL);
-        let class = self.heap.class_of(self.heap.live(object)?);
-        BoundVar::bind(self.schema(), class, name)
-    }
-
     /// Stands in for the hash of a player's CD key. It depends only on the client's name.
     fn player_id(&mut self, controller: ObjId) -> Str {
-        let name = self.host.roster.name_of(controller);
+        let name = self.player_name(controller);
         let id = name.map_or(String::new(), |name| format!("{:032x}", Random::derive(0, name)));
         self.heap.strings.add(&id)
     }
 
     /// Tells each controller whose pawn is in earshot, unless that is who made the noise.
     fn make_noise(&mut self, maker: ObjId, loudness: f32) {
-        let hosted = *self.hosted();
-        let vars = self.host.bindings.actor;
-        let (Some(hearing), Some(event)) = (hosted.hearing, hosted.hear_noise) else { return };
+        let members = *self.members();
+        let vars = self.bindings().actor;
+        let (Some(hearing), Some(event)) = (members.hearing, members.hear_noise) else { return };
         let hears = |pawn: ObjId| {
             let distance = (self.get(pawn, vars.location) - self.get(maker, vars.location)).size();
             ![maker, self.get(maker, vars.instigator)].contains(&pawn)
                 && distance <= self.get(pawn, hearing) * loudness
         };
-        let first = self.get_optional(self.host.level, hosted.controllers);
+        let first = self.get_optional(self.level(), members.controllers);
         let listeners: Vec<ObjId> =
-            std::iter::successors(first, |&last| self.get_optional(last, hosted.next_controller))
-                .take(self.host.actors.list_len())
-                .filter(|&controller| self.get_optional(controller, hosted.pawn).is_some_and(hears))
+            std::iter::successors(first, |&last| self.get_optional(last, members.next_controller))
+                .take(self.chain_max())
+                .filter(|&controller| {
+                    self.get_optional(controller, members.pawn).is_some_and(hears)
+                })
                 .collect();
         for controller in listeners {
             self.fire(controller, event, (loudness, maker));
@@ -265,18 +246,17 @@ impl World {
 
     /// Takes a controller out of the linked list that starts at `Level.ControllerList`.
     fn unlist_controller(&mut self, controller: ObjId) {
-        let hosted = *self.hosted();
-        let level = self.host.level;
-        let (Some(first), Some(next)) = (hosted.controllers, hosted.next_controller) else {
+        let members = *self.members();
+        let level = self.level();
+        let (Some(first), Some(next)) = (members.controllers, members.next_controller) else {
             return;
         };
         // Each holder of a link, with the variable that has it.
         let links = std::iter::successors(Some((level, first)), |&(holder, var)| {
             Some((self.heap.get_live(holder, var)?, next))
         });
-        let found = links
-            .take(self.host.actors.list_len() + 1)
-            .find(|&(holder, var)| self.get(holder, var) == controller);
+        let found =
+            links.take(self.chain_max()).find(|&(holder, var)| self.get(holder, var) == controller);
         if let Some((holder, var)) = found {
             self.set(holder, var, self.get(controller, next));
         }

@@ -61,7 +61,7 @@ pub fn register(natives: &mut Natives<Engine>) {
         world.set_named(this, "bBlockKarma", blocks)
     });
     natives.add("KGetRBQuaternion", |world: &mut World, this: ObjId| {
-        Quat::from_rotator(world.get(this, world.host.bindings.actor.rotation))
+        Quat::from_rotator(world.get(this, world.bindings().actor.rotation))
     });
     // A `KRBVec` is a vector under another name, so that the game does not round it when it is sent.
     for name in ["KRBVecToVector", "KRBVecFromVector"] {

@@ -63,13 +63,13 @@ fn join_path(world: &mut World, folder: Str, name: Str) -> Str {
 }
 
 fn url(world: &mut World, with_options: bool) -> Str {
-    let options = if with_options { &*world.host.setup.options } else { "" };
+    let options = if with_options { &*world.setup().options } else { "" };
     let text = format!("{MAP}{options}");
     world.heap.strings.add(&text)
 }
 
 fn option(world: &mut World, _: ObjId, key: Str) -> Str {
-    let options = world.host.setup.options.clone();
+    let options = world.setup().options.clone();
     world.charge_work(options.len());
     let mut pairs = options.split('?').filter_map(|option| option.split_once('='));
     let found = pairs.find(|(each, _)| each.eq_ignore_ascii_case(world.heap.strings.get(key)));
@@ -81,7 +81,7 @@ fn update(world: &mut World, _: ObjId, key: Str, value: Str) {
     let (key, value) = (world.heap.strings.get(key), world.heap.strings.get(value));
     let new = format!("{key}={value}");
     let mut options: Vec<&str> =
-        world.host.setup.options.split('?').filter(|option| !option.is_empty()).collect();
+        world.setup().options.split('?').filter(|option| !option.is_empty()).collect();
     let has_key =
         |option: &str| option.split('=').next().is_some_and(|each| each.eq_ignore_ascii_case(key));
     match options.iter().position(|option| has_key(option)) {
@@ -93,5 +93,5 @@ fn update(world: &mut World, _: ObjId, key: Str, value: Str) {
     if MAP.len() + options.chars().count() > LENGTH_MAX {
         return world.out_of_memory();
     }
-    world.host.setup.options = options.into();
+    world.set_options(&options);
 }

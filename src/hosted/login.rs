@@ -11,25 +11,20 @@ use crate::world::{Login, World};
 const NET_SPEED: i32 = 10_000;
 
 impl World {
-    /// Whether `GameInfo` has a `Login` event, and so makes controllers itself.
-    pub(in crate::world) fn game_handles_login(&self) -> bool {
-        self.hosted().login.is_some()
-    }
-
     /// Asks the game for a controller. The error is the game's reason.
-    pub(in crate::world) fn login_through_game(
+    pub(super) fn login_through_game(
         &mut self,
-        game: ObjId,
         login: &Login,
         is_remote: bool,
     ) -> Result<ObjId, String> {
-        let hosted = *self.hosted();
+        let members = *self.members();
+        let game = self.game().unwrap_or_default();
         let options = format!("?Name={}{}", login.name, login.options);
         let refusal = |world: &World, error: Str| match world.heap.strings.get(error) {
             "" => "the game has refused it".to_owned(),
             reason => format!("the game has refused it: {reason}"),
         };
-        if let Some(event) = hosted.pre_login.filter(|_| is_remote) {
+        if let Some(event) = members.pre_login.filter(|_| is_remote) {
             let [options, address, id] =
                 [&options, "127.0.0.1", &login.name].map(|text| self.heap.strings.add(text));
             let ((), (.., error)) =
@@ -40,64 +35,57 @@ impl World {
         }
         // The scenario's choice of controller holds for this one player.
         let mut usual_class = None;
-        if let (Some(var), Some(class)) = (hosted.controller_class, login.controller) {
+        if let (Some(var), Some(class)) = (members.controller_class, login.controller) {
             usual_class = Some(self.get(game, var));
             self.set(game, var, ObjId::of_class(class));
         }
         let arguments = (Str::default(), self.heap.strings.add(&options), Str::default());
-        let (controller, (.., error)) = match hosted.login {
+        let (controller, (.., error)) = match members.login {
             Some(event) => self.fire_with_outs(game, event, arguments),
             None => Default::default(),
         };
         if let Some(class) = usual_class {
-            self.set_optional(game, hosted.controller_class, class);
+            self.set_optional(game, members.controller_class, class);
         }
-        if !self.heap.is_a(controller, self.host.bindings.classes.controller) {
+        if !self.heap.is_a(controller, self.bindings().classes.controller) {
             return Err(refusal(self, error));
         }
         if let Some(class) = login.pawn {
-            self.set_optional(controller, hosted.pawn_class, ObjId::of_class(class));
+            self.set_optional(controller, members.pawn_class, ObjId::of_class(class));
         }
         Ok(controller)
     }
 
     /// Gives a controller its `Player`: a viewport on the machine where its player sits.
-    pub(in crate::world) fn attach_player_object(&mut self, controller: ObjId, is_local: bool) {
-        let hosted = *self.hosted();
-        let class = if is_local { hosted.classes.viewport } else { hosted.classes.connection };
-        let Some((class, var)) = class.zip(hosted.player) else { return };
+    pub(super) fn attach_player_object(&mut self, controller: ObjId, is_local: bool) {
+        let members = *self.members();
+        let class = if is_local { members.viewport_class } else { members.connection_class };
+        let Some((class, var)) = class.zip(members.player) else { return };
         let player = self.heap.instantiate(class, ObjId::NONE, Name::NONE, ObjectFlags::empty());
         self.set(controller, var, player);
-        self.set_optional(player, hosted.player_actor, controller);
-        self.set_optional(player, hosted.net_speed, NET_SPEED);
-        if is_local && let Some(event) = hosted.init_input {
-            self.fire(controller, event, ());
-        }
-    }
-
-    /// Has the game give a player a pawn now, even if its match has not begun.
-    pub(in crate::world) fn restart_player(&mut self, game: ObjId, controller: ObjId) {
-        if let Some(event) = self.hosted().restart_player {
-            self.fire(game, event, (controller,));
+        self.set_optional(player, members.player_actor, controller);
+        self.set_optional(player, members.net_speed, NET_SPEED);
+        if is_local {
+            self.equip_viewport(player);
+            self.fire_optional(controller, members.init_input, ());
         }
     }
 
     /// Calls `PlayerTick` for whoever sits at this machine, where no key is ever pressed, and
     /// answers the moves that the other players have sent.
     #[inline]
-    pub(in crate::world) fn tick_players(&mut self) {
+    pub(super) fn tick_players(&mut self) {
         if let Some((stamp, event)) =
-            self.hosted().adjustment_stamp.zip(self.hosted().send_adjustment)
+            self.members().adjustment_stamp.zip(self.members().send_adjustment)
         {
-            let is_waiting =
-                |&player: &ObjId| self.heap.is_live(player) && self.get(player, stamp) > 0.0;
-            let waiting: Vec<ObjId> = self.host.roster.controllers().filter(is_waiting).collect();
+            let is_waiting = |&player: &ObjId| self.get(player, stamp) > 0.0;
+            let waiting: Vec<ObjId> = self.player_controllers().filter(is_waiting).collect();
             for player in waiting {
                 self.fire(player, event, ());
             }
         }
-        if let Some((event, controller)) = self.hosted().player_tick.zip(self.local_controller()) {
-            self.fire(controller, event, (self.host.delta.as_float(),));
+        if let Some((event, controller)) = self.members().player_tick.zip(self.local_controller()) {
+            self.fire(controller, event, (self.delta().as_float(),));
         }
     }
 }

@@ -1,0 +1,156 @@
+//! The engine's side of a game's own scripts: what those expect of us beyond what ours need.
+//!
+//! Each subject has a file, which finds its variables and events by name and does nothing if the
+//! scripts lack them. This file links a program, and passes on what the world tells its
+//! [`Extension`]. On the built-in packages only the console is in use.
+
+mod bases;
+mod console;
+mod date;
+mod level;
+mod login;
+mod members;
+mod natives;
+mod records;
+mod screen;
+
+use std::sync::Arc;
+
+pub use natives::survey_natives;
+
+use self::members::Members;
+use crate::compile::Program;
+use crate::heap::ObjId;
+use crate::heap::math::Vector;
+use crate::schema::FuncId;
+use crate::source::Diagnostic;
+use crate::vm::{FaultPolicy, Native, Natives};
+use crate::world::{Engine, Extended, Extension, Game, Login, NoExtension, World, engine_natives};
+
+/// Binds the engine to a program. Its worlds stop calling an event that keeps running away.
+pub fn link(program: Arc<Program>) -> Result<Game, Box<Diagnostic>> {
+    Ok(link_with(program, Vec::new())?.with_policy(FaultPolicy::GiveUp))
+}
+
+/// Binds the engine for an embedding game, whose `own` natives take the place of ours. Its worlds
+/// go on after any fault, since that game sets the limits and sees each fault.
+pub fn link_with(
+    program: Arc<Program>,
+    own: Vec<(FuncId, Native<Engine>)>,
+) -> Result<Game, Box<Diagnostic>> {
+    let schema = &program.schema;
+    let state = Hosted {
+        members: Members::find(schema),
+        console: console::Console::new(schema),
+        screen: screen::Screen::new(schema),
+    };
+    let rules: &dyn Extension = if schema.foreign_engine { &GameRules } else { &NoExtension };
+    Game::new(program, all_natives(), own, Extended { rules, state: Box::new(state) })
+}
+
+fn all_natives() -> Natives<Engine> {
+    let mut natives = engine_natives();
+    natives::register(&mut natives);
+    console::register(&mut natives);
+    records::register(&mut natives);
+    screen::register(&mut natives);
+    natives
+}
+
+/// What each subject keeps in one world.
+#[derive(Clone)]
+struct Hosted {
+    members: Members,
+    console: console::Console,
+    screen: screen::Screen,
+}
+
+impl World {
+    #[inline]
+    fn hosted(&self) -> &Hosted {
+        self.extension_state()
+    }
+
+    #[inline]
+    fn hosted_mut(&mut self) -> &mut Hosted {
+        self.extension_state_mut()
+    }
+
+    #[inline]
+    fn members(&self) -> &Members {
+        &self.hosted().members
+    }
+}
+
+/// The extension of every world that runs on a game's own `Engine`.
+struct GameRules;
+
+impl Extension for GameRules {
+    fn level_created(&self, world: &mut World) {
+        world.write_date();
+        world.write_version();
+        world.spawn_level_actors();
+    }
+
+    fn actors_placed(&self, world: &mut World, placed: &[ObjId]) -> Option<ObjId> {
+        world.link_navigation_points(placed)
+    }
+
+    fn start_up_changed(&self, world: &mut World, is_starting: bool) {
+        world.set_start_up_flags(is_starting);
+    }
+
+    fn actor_created(&self, world: &mut World, actor: ObjId) {
+        world.enter_level(actor);
+    }
+
+    fn play_begun(&self, world: &mut World, actors: &[ObjId]) {
+        world.announce_zone_and_volume(actors);
+    }
+
+    fn starting_place(&self, world: &World, actor: ObjId, wanted: Vector) -> Vector {
+        world.find_free_location(actor, wanted)
+    }
+
+    fn game_handles_login(&self, world: &World) -> bool {
+        world.members().login.is_some()
+    }
+
+    fn login(&self, world: &mut World, login: &Login, is_remote: bool) -> Result<ObjId, String> {
+        world.login_through_game(login, is_remote)
+    }
+
+    fn player_attached(&self, world: &mut World, controller: ObjId, is_local: bool) {
+        world.attach_player_object(controller, is_local);
+    }
+
+    fn restart_player(&self, world: &mut World, controller: ObjId) {
+        let game = world.game().unwrap_or_default();
+        world.fire_optional(game, world.members().restart_player, (controller,));
+    }
+
+    fn tick_begun(&self, world: &mut World) {
+        world.write_date();
+    }
+
+    fn before_turns(&self, world: &mut World) {
+        world.tick_players();
+    }
+
+    fn after_turns(&self, world: &mut World) {
+        world.tick_screen();
+    }
+
+    fn actor_moved(&self, world: &mut World, actor: ObjId, delta: Vector) {
+        world.carry_attached(actor, delta);
+    }
+
+    fn destruction_begun(&self, world: &mut World, actor: ObjId) {
+        // A game's scripts test this during `Destroyed`.
+        world.set_optional(actor, world.members().pending_delete, true);
+    }
+
+    fn destruction_ending(&self, world: &mut World, actor: ObjId) {
+        world.detach_all(actor);
+    }
+}
