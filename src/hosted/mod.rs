@@ -43,6 +43,7 @@ pub fn link_with(
         members: Members::find(schema),
         console: console::Console::new(schema),
         screen: screen::Screen::new(schema),
+        characters: records::Characters::default(),
     };
     let rules: &dyn Extension = if schema.foreign_engine { &GameRules } else { &NoExtension };
     Game::new(program, all_natives(), own, Extended { rules, state: Box::new(state) })
@@ -63,6 +64,7 @@ struct Hosted {
     members: Members,
     console: console::Console,
     screen: screen::Screen,
+    characters: records::Characters,
 }
 
 impl World {
@@ -89,6 +91,7 @@ impl Extension for GameRules {
     fn level_created(&self, world: &mut World) {
         world.write_date();
         world.write_version();
+        world.apply_stock_settings();
         world.spawn_level_actors();
     }
 

@@ -51,6 +51,8 @@ bitflags::bitflags! {
         const GLOBAL_CONFIG = 1 << 25;
         /// A class whose objects each have settings of their own, under their names.
         const PER_OBJECT_CONFIG = 1 << 26;
+        /// A class that a game leaves out of its lists of game types, mutators and so on.
+        const CACHE_EXEMPT = 1 << 27;
     }
 }
 

@@ -156,6 +156,13 @@ impl<H: Host> Vm<H> {
         self.heap.store(self.schema()[call.function].returns, value, &mut self.stack[call.at..]);
     }
 
+    /// Writes the `out` argument at `index`.
+    pub fn set_argument(&mut self, call: StackCall, index: usize, value: &Value) {
+        let param = &self.schema()[call.function].params[index];
+        let (ty, at) = (param.ty, call.at + param.offset as usize);
+        self.heap.store(ty, value, &mut self.stack[at..]);
+    }
+
     pub fn zero_result(&mut self, call: StackCall) {
         let width = self.schema().width(self.schema()[call.function].returns) as usize;
         self.stack[call.at..call.at + width].fill(0);

@@ -237,6 +237,17 @@ impl<H: Host> Natives<H> {
         self.push(name, NativeBody::Closure(closure.into_native(), F::fits), None);
     }
 
+    /// Adds a native for types that Rust cannot name, such as a struct whose members differ from
+    /// game to game. `fits` tests a declaration, and `body` reads and writes the call's frame.
+    pub fn add_untyped(
+        &mut self,
+        name: &'static str,
+        fits: fn(&Function, &Schema) -> bool,
+        body: impl Fn(&mut Vm<H>, StackCall) + Send + Sync + 'static,
+    ) {
+        self.push(name, NativeBody::Closure(Native::Method(Arc::new(body)), fits), None);
+    }
+
     /// Adds an inert native, which gives the zero value. `reason` is a sentence for users.
     pub fn add_inert(&mut self, name: &'static str, reason: &'static str) {
         self.push(name, NativeBody::Zero, Some(reason));

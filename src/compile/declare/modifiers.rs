@@ -18,7 +18,8 @@ pub const CLASS: Modifiers = &[
     ("dependson", NO_EFFECT),
     ("hidecategories", NO_EFFECT), ("showcategories", NO_EFFECT), ("collapsecategories", NO_EFFECT),
     ("dontcollapsecategories", NO_EFFECT), ("editinlinenew", NO_EFFECT),
-    ("noteditinlinenew", NO_EFFECT), ("cacheexempt", NO_EFFECT), ("hidedropdown", NO_EFFECT),
+    ("noteditinlinenew", NO_EFFECT), ("cacheexempt", Flags::CACHE_EXEMPT),
+    ("hidedropdown", NO_EFFECT),
     ("safereplace", NO_EFFECT), ("guid", NO_EFFECT), ("localized", NO_EFFECT),
 ];
 

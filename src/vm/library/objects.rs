@@ -144,8 +144,11 @@ fn load_object<H: Host>(
     let text = vm.heap.strings.get(path).to_owned();
     let is_none = text.is_empty() || text.eq_ignore_ascii_case("none");
     // A game's scripts count their assets by asking for `Name_1`, `Name_2`... until one fails.
-    let is_counting =
-        may_fail && schema.foreign_engine && text.ends_with(|last: char| last.is_ascii_digit());
+    // That is not so for a name that they spell out.
+    let is_counting = may_fail
+        && schema.foreign_engine
+        && text.ends_with(|last: char| last.is_ascii_digit())
+        && schema.names.find(text.rsplit('.').next().unwrap_or_default()).is_none();
     let is_asset_class = |class| {
         !schema.is_actor(class) && !schema.descends(schema.core.class, class) && !schema[class].own
     };
