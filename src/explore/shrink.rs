@@ -128,7 +128,7 @@ fn remove_network_change(scenario: &mut Scenario, index: usize) {
     let step = &mut scenario.steps[index];
     step.link = None;
     step.stall = None;
-    if scripts_of(step).next().is_none() {
+    if scripts_of(step).next().is_none() && step.command.is_none() {
         scenario.steps.remove(index);
     }
 }

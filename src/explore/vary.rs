@@ -128,11 +128,7 @@ pub fn loss_step(at: Time, on: Vec<Spanned<String>>, loss: f64) -> StepEntry {
     StepEntry {
         at: Spanned { value: at, span },
         on,
-        statements: None,
-        expectation: None,
-        agreement: None,
-        until: None,
         link: Some(Spanned { value: change, span }),
-        stall: None,
+        ..StepEntry::default()
     }
 }

@@ -96,6 +96,8 @@ pub struct Heap {
     /// What default names have between the class and the number, so that the actors that a client
     /// spawns are not named like the server's.
     pub name_infix: &'static str,
+    /// The name of the level's map, which is the package of its actors.
+    pub map_name: Arc<str>,
     pub journal: journal::Journal,
     pacing: collect::CollectionPacing,
 }
@@ -120,6 +122,7 @@ impl Heap {
             pinned_strings: Vec::new(),
             pinned_names: Vec::new(),
             name_infix: "",
+            map_name: FIRST_MAP.into(),
             journal: journal::Journal::default(),
             pacing: collect::CollectionPacing::default(),
             schema,
@@ -138,3 +141,6 @@ impl Heap {
         self.header(object).class
     }
 }
+
+/// What the map is called until a server travels to another.
+pub const FIRST_MAP: &str = "Map";

@@ -39,7 +39,7 @@ impl Heap {
                 break self.schema.text(self.schema[class].package);
             }
             if self.header(object).flags.contains(ObjectFlags::ACTOR) {
-                break "Map";
+                break &self.map_name;
             }
             let outer = match self.as_enum(object) {
                 Some(id) => ObjId::of_class(self.schema[id].class),

@@ -21,7 +21,7 @@ impl World {
         if let Some(class) =
             members.outer.and_then(|_| self.schema().class_by_path("Core.Package", None))
         {
-            let map = self.heap.asset(class, "Map");
+            let map = self.heap.asset(class, &self.heap.map_name.clone());
             self.set_optional(level, members.outer, map);
         }
         if let Some(class) = members.level_class {

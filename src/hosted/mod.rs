@@ -16,6 +16,7 @@ mod screen;
 
 use std::sync::Arc;
 
+pub use console::{CommandError, Travel, TravelUrl, check_commands};
 pub use natives::survey_natives;
 
 use self::members::Members;

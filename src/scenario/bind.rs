@@ -11,6 +11,7 @@ use super::{ActorEntry, ClientEntry, Scenario, Spanned, StepEntry};
 use crate::compile::{Chunk, ChunkKind, Externs};
 use crate::config::{self, ActorNames, ConfigError, LevelConfig, PropertyChecker};
 use crate::heap::ObjId;
+use crate::hosted::{CommandError, check_commands};
 use crate::net::Fingerprint;
 use crate::schema::{ClassId, Schema};
 use crate::source::{Code, Diagnostic, Map, Set, Source, Span, did_you_mean};
@@ -280,6 +281,12 @@ impl Binder<'_> {
             let error = ConfigError::new(Code::ScenarioKey, "a link belongs to a client", help);
             self.report(link.span, error);
         }
+        if let Some(line) = step.command.as_ref().filter(|_| !self.scenario.is_lenient)
+            && self.errors.len() < STEP_ERRORS_MAX
+            && let Err(CommandError { message, help }) = check_commands(self.schema, &line.value)
+        {
+            self.report(line.span, ConfigError { code: Code::ScenarioName, message, help });
+        }
         PlannedStep {
             machines: targets,
             statements: self.compile(&step.statements, ChunkKind::Statements, externs),
@@ -313,7 +320,11 @@ impl Binder<'_> {
         let mut targets = Vec::new();
         if step.on.is_empty() {
             targets.push(THE_SERVER);
-            if step.agreement.is_some() && step.statements.is_none() && step.expectation.is_none() {
+            if step.agreement.is_some()
+                && step.command.is_none()
+                && step.statements.is_none()
+                && step.expectation.is_none()
+            {
                 targets.extend(self.all_clients());
             }
         }

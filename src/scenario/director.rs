@@ -17,6 +17,7 @@ use crate::heap::{ObjId, Value};
 use crate::schema::Bytecode;
 use crate::source::{Code, Diagnostic, Map};
 use crate::time::Time;
+use crate::trace::{EventData, EventKind};
 use crate::vm::ChunkResult;
 use crate::world::World;
 
@@ -175,6 +176,9 @@ impl Director {
             if is_first_run && let Some(statements) = &step.statements {
                 self.run(plan, world, statements);
             }
+            if is_first_run && let Err(failure) = self.type_command(plan, world, index, time) {
+                effects.push(StepEffect::Failed(failure));
+            }
             if !world.is_halted()
                 && let Err(failure) = self.check_expectation(plan, world, index, time)
             {
@@ -194,6 +198,29 @@ impl Director {
                 effects.push(StepEffect::Stall(length));
             }
         }
+    }
+
+    /// Types a step's `command`, if it has one. What that prints is traced as a log.
+    fn type_command(
+        &self,
+        plan: &Plan,
+        world: &mut World,
+        index: usize,
+        time: Time,
+    ) -> Result<(), Box<Diagnostic>> {
+        let Some(line) = &plan.scenario.steps[index].command else { return Ok(()) };
+        let output = world.type_line(&line.value).map_err(|error| {
+            let name = plan.machine_name(self.machine);
+            let message = format!("on `{name}` at {:.3} s, {}", time.seconds(), error.message);
+            let mut failure =
+                Diagnostic::new(Code::StepFailed, &plan.scenario.source, line.span, message);
+            failure.suggest(error.help);
+            Box::new(failure)
+        })?;
+        if !output.is_empty() {
+            world.trace(EventKind::Log, world.step_actor(), |_| EventData::Log(output));
+        }
+        Ok(())
     }
 
     /// On a client: whether a step names an actor, or this client's controller, that it lacks.
@@ -320,6 +347,7 @@ fn only_changes_link(plan: &Plan, index: usize) -> bool {
     let step = &plan.scenario.steps[index];
     step.link.is_some()
         && step.statements.is_none()
+        && step.command.is_none()
         && step.expectation.is_none()
         && step.agreement.is_none()
         && step.stall.is_none()

@@ -106,6 +106,7 @@ pub const STEP_KEYS: &[ScenarioKey<StepEntry>] = &[
     required(key!("at", at, SPANNED_TIME), "1.0"),
     key!("on", on, TEXTS),
     holding_script(key!("do", statements, SCRIPT)),
+    key!("command", command, TEXT),
     holding_script(key!("expect", expectation, SCRIPT)),
     key!("until", until, TIME),
     holding_script(key!("agree", agreement, SCRIPT)),

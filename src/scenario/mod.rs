@@ -147,6 +147,8 @@ pub struct StepEntry {
     pub statements: Option<Arc<Source>>,
     pub expectation: Option<Arc<Source>>,
     pub agreement: Option<Arc<Source>>,
+    /// A line that is typed into the machine's console.
+    pub command: Option<Spanned<String>>,
     pub until: Option<Time>,
     pub link: Option<Spanned<LinkChange>>,
     pub stall: Option<Time>,

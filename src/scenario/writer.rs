@@ -107,6 +107,7 @@ at = 2.0
 on = ["server", "alice"]
 do = "Log(1);"
 expect = "True"
+command = "say hello"
 until = 3.0
 agree = "Front.Tag"
 link = { latency = "10ms", latency_up = "30ms", jitter = "0ms", loss = 0.5 }

@@ -24,11 +24,11 @@ pub use lines::split_key;
 pub use text::PublicObject;
 pub use variables::{assign, settings_of};
 
-use crate::schema::{ClassId, Schema};
+use crate::schema::{ClassId, Schema, Type};
 use crate::source::OrderedMap;
 
 /// The file of a class that has no `config(Name)`. A game calls it after itself, as `UT2004.ini`.
-const SYSTEM_FILE: &str = "System";
+pub const SYSTEM_FILE: &str = "System";
 
 /// The files that have what a game comes with, each with the file that it stands behind.
 const FACTORY_FILES: [(&str, &str); 2] = [("Default", SYSTEM_FILE), ("DefUser", "User")];
@@ -85,6 +85,13 @@ impl MachineSettings {
     /// Each occurrence of the section `name` that is read for the file `file`, the strongest last.
     fn ini_sections(&self, file: &str, name: &str) -> Vec<&Section> {
         self.ini_files_for(file).flat_map(|file| file.section(name)).collect()
+    }
+
+    /// The text of a line that belongs to no variable, such as a key's binding.
+    pub fn line(&self, file: &str, section: &str, key: &str) -> Option<&str> {
+        let sections = self.ini_sections(file, section);
+        let line = sections.into_iter().rev().find_map(|section| section.lines_of(key).last())?;
+        Some(line.split(Type::Name).0.trim())
     }
 
     /// The names of the objects of the class called `class` that have a section in `file`.

@@ -148,8 +148,33 @@ impl MachineSettings {
     }
 
     /// Makes `lines` the only setting of a variable.
-    fn store(&mut self, schema: &Schema, home: &Home, field: FieldId, mut lines: Vec<Setting>) {
-        let name = schema.text(schema[field].name);
+    fn store(&mut self, schema: &Schema, home: &Home, field: FieldId, lines: Vec<Setting>) {
+        self.store_named(schema, home, schema.text(schema[field].name), schema[field].ty, lines);
+    }
+
+    /// Saves a line that belongs to no variable. Its key and its section must be plain words, and
+    /// its text loses any character that would end the line.
+    pub fn set_line(&mut self, schema: &Schema, file: &str, section: &str, key: &str, text: &str) {
+        let is_plain = |name: &str| {
+            !name.is_empty()
+                && name.chars().all(|letter| letter.is_alphanumeric() || "._".contains(letter))
+        };
+        if is_plain(section) && is_plain(key) {
+            let home = Home { file: file.to_owned(), section: section.to_owned(), class: None };
+            let text = text.replace(char::is_control, "");
+            let line = Setting { name: key.to_owned(), text, ..Setting::default() };
+            self.store_named(schema, &home, key, Type::Name, vec![line]);
+        }
+    }
+
+    fn store_named(
+        &mut self,
+        schema: &Schema,
+        home: &Home,
+        name: &str,
+        ty: Type,
+        mut lines: Vec<Setting>,
+    ) {
         let has_variable = |file: &SettingsFile| {
             file.section(&home.section).is_some_and(|section| !section.lines_of(name).is_empty())
         };
@@ -169,7 +194,7 @@ impl MachineSettings {
         let file = &mut self.ini_files[index];
         let section = file.section(&home.section);
         let old = section.map_or(&[][..], |section| section.lines_of(name));
-        keep_comments(schema[field].ty, old, &mut lines);
+        keep_comments(ty, old, &mut lines);
         let is_same =
             |(old, new): (&Setting, &Setting)| old.index == new.index && old.text == new.text;
         if old.len() != lines.len() || !old.iter().zip(&lines).all(is_same) {

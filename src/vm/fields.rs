@@ -37,7 +37,7 @@ impl<H: Host> Vm<H> {
 
     /// Like [`Vm::write_field`], but nobody is told if `write` fails.
     #[inline]
-    pub(super) fn try_write_field<E>(
+    pub fn try_write_field<E>(
         &mut self,
         object: ObjId,
         field: FieldId,

@@ -33,6 +33,9 @@ native final function float PredictionTime();
 simulated event PredictionAccepted(name Call, int Key);
 simulated event PredictionRejected(name Call, int Key);
 
+// Runs a line as if it were typed, and gives what it prints.
+native function string ConsoleCommand(string Command, optional bool bWriteToLog);
+
 // Writes the `event` line of the trace.
 private native final function TraceEvent(name EventName);
 

@@ -3,3 +3,14 @@ class LevelInfo;
 
 // The shared clock: this machine's estimate of the server's TimeSeconds.
 var const float ServerTime;
+
+// On the server: the level that comes next, and the seconds until it starts.
+var string NextURL;
+var float NextSwitchCountdown;
+
+// Ends this level and starts that of the URL, as in "Arena?Game=Duel". The clients follow.
+event ServerTravel(string URL, optional bool bItems)
+{
+    if (NextURL == "")
+        NextURL = URL;
+}

@@ -84,7 +84,8 @@ fn is_from_the_start(recording: &Recording<'_>, copy: &ClientCopy) -> bool {
     let login = recording.clients[copy.client].first_login.unwrap_or(Time::NEVER);
     let due = spawned + recording.window(copy) + scenario.clients[copy.client].arrival_spread;
     let has_missed_step = scenario.steps.iter().any(|step| {
-        step.statements.is_some() && spawned < step.at.value && step.at.value <= arrived
+        let acts = step.statements.is_some() || step.command.is_some();
+        acts && spawned < step.at.value && step.at.value <= arrived
     });
     login <= spawned + LOGIN_GRACE && arrived <= due && !has_missed_step
 }

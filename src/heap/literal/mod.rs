@@ -49,6 +49,19 @@ impl Heap {
         self.set_from_text(object, field, index, text, viewer, Dialect::Defaults)
     }
 
+    /// Reads a value of type `ty` into the start of `words`, which are in no object.
+    pub fn read_literal(
+        &mut self,
+        ty: Type,
+        text: &str,
+        viewer: ClassId,
+        words: &mut [u32],
+    ) -> ReadResult {
+        let dialect = Dialect::Defaults;
+        LiteralReader { heap: self, rest: text.trim(), viewer, dialect, nested: false }
+            .read_variable(ty, None, words)
+    }
+
     fn set_from_text(
         &mut self,
         object: ObjId,

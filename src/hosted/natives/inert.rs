@@ -5,7 +5,7 @@
 //! implemented anywhere else takes the place of its entry here.
 
 use super::NativeGroup;
-use crate::heap::{ObjId, Str};
+use crate::heap::ObjId;
 use crate::vm::{Natives, Out};
 use crate::world::{Engine, World};
 
@@ -138,19 +138,4 @@ pub fn register(natives: &mut Natives<Engine>) {
         "No client's clock runs fast enough to count as cheating, so it gives `True`.",
         || true,
     );
-    for class in ["Actor", "PlayerController"] {
-        natives.of_class(class).add_inert_with(
-            "ConsoleCommand",
-            "There is no console, so it only warns.",
-            console_command,
-        );
-    }
-}
-
-/// Warns that there is no console. `GetPing` is exempt, since every player's record calls it.
-fn console_command(world: &mut World, _: ObjId, command: Str) -> Str {
-    if !world.heap.strings.get(command).eq_ignore_ascii_case("GetPing") {
-        world.warn(|heap| format!("There is no console to run '{}'", heap.strings.get(command)));
-    }
-    Str::default()
 }

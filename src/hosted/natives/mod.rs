@@ -14,6 +14,7 @@ mod splines;
 mod urls;
 
 pub use missing::survey_natives;
+pub use urls::ADDRESS;
 
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{LENGTH_MAX, ObjId, Str, Words};

@@ -1,20 +1,17 @@
 //! The natives for a machine's URL and its network address, and for the paths of files.
 //!
-//! A URL is the name of a map followed by options, as in `Map?Game=Arena?GoalScore=5`. Every level
-//! has the same name here, and every machine the same address. Paths are those of Unix on
-//! every platform.
+//! A URL is the name of a map followed by options, as in `Map?Game=Arena?GoalScore=5`. Every
+//! machine has the same address here. Paths are those of Unix on every platform.
 
 use crate::heap::{LENGTH_MAX, ObjId, Str};
 use crate::vm::{Natives, Out, work};
 use crate::world::{Engine, World};
 
-const MAP: &str = "Map";
-const ADDRESS: &str = "127.0.0.1:7777";
+pub const ADDRESS: &str = "127.0.0.1:7777";
 
 /// The natives that always give the same text.
-const FIXED: [(&str, &str, &str); 8] = [
+const FIXED: [(&str, &str, &str); 7] = [
     ("GameInfo", "GetNetworkNumber", ADDRESS),
-    ("GameStats", "GetMapFileName", MAP),
     ("LevelInfo", "GetAddressURL", ADDRESS),
     ("PlayerController", "GetPlayerNetworkAddress", ADDRESS),
     ("PlayerController", "GetServerIP", ADDRESS),
@@ -32,6 +29,9 @@ pub fn register(natives: &mut Natives<Engine>) {
     natives
         .of_class("LevelInfo")
         .add("GetLocalURL", |world: &mut World, _: ObjId| url(world, true));
+    natives
+        .of_class("GameStats")
+        .add("GetMapFileName", |world: &mut World, _: ObjId| url(world, false));
     natives.of_class("Actor");
     natives.add("GetURLMap", |world: &mut World, _: ObjId, with_options: bool| {
         url(world, with_options)
@@ -64,7 +64,7 @@ fn join_path(world: &mut World, folder: Str, name: Str) -> Str {
 
 fn url(world: &mut World, with_options: bool) -> Str {
     let options = if with_options { &*world.setup().options } else { "" };
-    let text = format!("{MAP}{options}");
+    let text = format!("{}{options}", world.heap.map_name);
     world.heap.strings.add(&text)
 }
 
@@ -90,7 +90,7 @@ fn update(world: &mut World, _: ObjId, key: Str, value: Str) {
     }
     let options = format!("?{}", options.join("?"));
     world.charge_work(work::ENGINE_CALL + options.len());
-    if MAP.len() + options.chars().count() > LENGTH_MAX {
+    if world.heap.map_name.len() + options.chars().count() > LENGTH_MAX {
         return world.out_of_memory();
     }
     world.set_options(&options);

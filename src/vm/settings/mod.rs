@@ -44,6 +44,23 @@ impl<H: Host> Vm<H> {
         }
     }
 
+    /// Saves the `config` variables of an object, or of a class's defaults.
+    pub fn save_config(&mut self, object: ObjId) {
+        if self.has_room_to_save() {
+            let bytes = self.settings.save(&mut self.heap, &self.runtime.program.image, object);
+            let size = self.schema()[self.heap.class_of(object)].size as usize;
+            self.charge_for_settings(bytes + size);
+        }
+    }
+
+    /// Saves a line that belongs to no variable, such as a key's binding.
+    pub fn save_setting(&mut self, file: &str, section: &str, key: &str, text: &str) {
+        if self.has_room_to_save() {
+            self.settings.set_line(&self.heap.schema, file, section, key, text);
+            self.charge_for_settings(text.len() + self.settings.section_count());
+        }
+    }
+
     fn charge_for_settings(&mut self, bytes: usize) {
         self.charge_work(5 * work::ENGINE_CALL + WORK_PER_BYTE * bytes);
     }
@@ -70,9 +87,9 @@ impl<H: Host> Vm<H> {
 
 pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.of_class("Object");
-    natives.add("SaveConfig", save_config);
+    natives.add("SaveConfig", Vm::<H>::save_config);
     natives.add("StaticSaveConfig", |vm: &mut Vm<H>, this: ObjId| {
-        save_config(vm, vm.heap.defaults(vm.heap.class_of(this)))
+        vm.save_config(vm.heap.defaults(vm.heap.class_of(this)))
     });
     natives
         .add("ClearConfig", |vm: &mut Vm<H>, this: ObjId| clear_config(vm, this, Str::default()));
@@ -87,13 +104,6 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("Localize", localize);
     register_public_objects(natives);
     data_objects::register(natives);
-}
-
-fn save_config<H: Host>(vm: &mut Vm<H>, this: ObjId) {
-    if vm.has_room_to_save() {
-        let bytes = vm.settings.save(&mut vm.heap, &vm.runtime.program.image, this);
-        vm.charge_for_settings(bytes + vm.schema()[vm.heap.class_of(this)].size as usize);
-    }
 }
 
 fn clear_config<H: Host>(vm: &mut Vm<H>, this: ObjId, variable: Str) {
