@@ -126,6 +126,7 @@ pub fn loss_step(at: Time, on: Vec<Spanned<String>>, loss: f64) -> StepEntry {
     let span = Span::default();
     let change = LinkChange { loss: Some(loss), ..LinkChange::default() };
     StepEntry {
+        input: None,
         at: Spanned { value: at, span },
         on,
         link: Some(Spanned { value: change, span }),

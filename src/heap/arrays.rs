@@ -9,6 +9,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use super::math::Vector;
 use super::{BoundVar, Heap, LENGTH_MAX, ObjId, OutOfMemory};
 use crate::schema::{Element, Type};
 
@@ -187,6 +188,18 @@ impl Heap {
     pub fn new_object_array(&mut self, objects: impl IntoIterator<Item = ObjId>) -> ArrayId {
         let words: Vec<u32> = objects.into_iter().map(|object| object.0).collect();
         self.new_array(Element::Object(self.schema.core.object), words.len(), words)
+    }
+
+    /// The list of an iterator that gives `N` vectors with each actor. The collector does not
+    /// trace it, which is safe because no actor is freed while a script runs.
+    pub fn new_iterator_rows<const N: usize>(&mut self, rows: &[(ObjId, [Vector; N])]) -> ArrayId {
+        let mut words = Vec::new();
+        for (actor, vectors) in rows {
+            words.push(actor.0);
+            words.extend(vectors.iter().flat_map(|it| [it.x, it.y, it.z].map(f32::to_bits)));
+        }
+        let stride = 1 + 3 * N as u32;
+        self.arrays.add(Array { words, len: rows.len() as u32, stride, element: Element::Int })
     }
 
     /// The objects in an array variable that are still there.

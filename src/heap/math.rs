@@ -82,6 +82,16 @@ impl Vector {
     }
 
     #[inline]
+    /// The same vector, shortened to `size` if it is longer.
+    pub fn limited(self, size: f32) -> Vector {
+        if self.size() > size { self.normal() * size } else { self }
+    }
+
+    /// The same vector, with no height.
+    pub fn flat(self) -> Vector {
+        Vector { z: 0.0, ..self }
+    }
+
     pub fn dot(self, other: Vector) -> f32 {
         self.x * other.x + self.y * other.y + self.z * other.z
     }

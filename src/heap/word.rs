@@ -108,6 +108,20 @@ impl<T: Words> BoundVar<T> {
         T::fits(field.ty, schema).then_some(BoundVar { offset: field.offset, ty: PhantomData })
     }
 
+    /// Binds one element of a static array.
+    pub fn bind_element(
+        schema: &Schema,
+        class: ClassId,
+        name: &str,
+        index: u32,
+    ) -> Option<BoundVar<T>> {
+        let field = &schema[schema.find_field(class, schema.names.find(name)?)?];
+        let Type::Fixed(element, len) = field.ty else { return None };
+        let offset = field.offset + index * T::WIDTH as u32;
+        (index < len && T::fits(element.ty(), schema))
+            .then_some(BoundVar { offset, ty: PhantomData })
+    }
+
     /// Binds a member of a variable that is a struct.
     pub fn bind_member(
         schema: &Schema,

@@ -1,6 +1,6 @@
 //! Actors that stand on, or are attached to, another actor, which is their base, and move with it.
 //!
-//! Turning the base does not swing them round, and every bone is at its actor's origin.
+//! Turning the base does not swing them round. A pawn on the floor has the `LevelInfo` as its base.
 //!
 //! Invariant: `set_base` never makes a cycle, and keeps `Base` and the base's `Attached` in step.
 

@@ -1,9 +1,10 @@
 //! A level with no geometry, for a game's own `Engine`.
 //!
-//! Such a game's scripts assume that every actor is in a zone and a volume, that pawns land on
-//! something, and that players have a place to start. This file supplies the least of each: the
-//! `LevelInfo` as the only zone, one volume, a floor at a height of 0, and one `PlayerStart`.
+//! Such a game's scripts assume that every actor is in a zone and a volume, and that players have
+//! a place to start. This file supplies the least of each: the `LevelInfo` as the only zone, one
+//! volume, and what a map of the game type must have. `floor` has what pawns stand on.
 
+use super::members::game_class;
 use crate::heap::math::Vector;
 use crate::heap::{ObjId, ObjectFlags};
 use crate::source::Name;
@@ -11,6 +12,39 @@ use crate::world::{World, role};
 
 /// How many places around a taken one a new pawn tries.
 const LOCATIONS_MAX: u32 = 64;
+
+/// An actor that every map of some game type has.
+struct Fixture {
+    game_type: &'static str,
+    /// It is added only if the scenario places no actor of this class.
+    unless: &'static str,
+    class: &'static str,
+    /// Where it stands on the X axis.
+    x: f32,
+    /// The `TeamNumber` of a `PlayerStart`.
+    team: u8,
+}
+
+const FIXTURES: &[Fixture] = &[
+    Fixture {
+        game_type: CTF,
+        unless: "XGame.xRedFlagBase",
+        class: "XGame.xRedFlagBase",
+        x: -1500.0,
+        team: 0,
+    },
+    Fixture {
+        game_type: CTF,
+        unless: "XGame.xBlueFlagBase",
+        class: "XGame.xBlueFlagBase",
+        x: 1500.0,
+        team: 1,
+    },
+    Fixture { game_type: CTF, unless: "PlayerStart", class: "PlayerStart", x: -1000.0, team: 0 },
+    Fixture { game_type: CTF, unless: "PlayerStart", class: "PlayerStart", x: 1000.0, team: 1 },
+];
+
+const CTF: &str = "UnrealGame.CTFGame";
 
 impl World {
     /// Gives a new world's `LevelInfo` its volume and its level object.
@@ -81,26 +115,65 @@ impl World {
         }
     }
 
-    /// Builds `NavigationPointList`. If the map has no `PlayerStart`, adds one and returns it.
-    pub(super) fn link_navigation_points(&mut self, placed: &[ObjId]) -> Option<ObjId> {
+    /// Adds what the map lacks, and returns that. Then builds `NavigationPointList`.
+    pub(super) fn complete_map(&mut self, placed: &[ObjId]) -> Vec<ObjId> {
         let members = *self.members();
-        let (point, start) = members.point_class.zip(members.start_class)?;
-        let lacks_start = self.schema().is_actor(start)
-            && !placed.iter().any(|&actor| self.heap.is_a(actor, start));
-        let mut added = None;
-        if lacks_start {
+        let mut added = self.add_fixtures(placed);
+        if let Some(start) = members.start_class.filter(|&class| self.schema().is_actor(class))
+            && !placed.iter().chain(&added).any(|&actor| self.heap.is_a(actor, start))
+        {
             let name = self.heap.names.intern("DefaultPlayerStart0");
-            added = Some(self.create(start, name, ObjectFlags::empty()));
+            added.push(self.create(start, name, ObjectFlags::empty()));
         }
-        let level = self.level();
         let mut next = ObjId::NONE;
-        for actor in placed.iter().copied().chain(added).rev() {
-            if self.heap.is_a(actor, point) {
+        for &actor in placed.iter().chain(&added).rev() {
+            if self.is_of(actor, members.point_class) {
                 self.set_optional(actor, members.next_point, std::mem::replace(&mut next, actor));
             }
         }
-        self.set_optional(level, members.navigation_points, next);
+        self.set_optional(self.level(), members.navigation_points, next);
         added
+    }
+
+    fn add_fixtures(&mut self, placed: &[ObjId]) -> Vec<ObjId> {
+        let game = self.heap.defaults(self.setup().game_type);
+        let mut added = Vec::new();
+        for fixture in FIXTURES {
+            let find = |name: &str| game_class(self.schema(), name);
+            if !self.is_of(game, find(fixture.game_type)) {
+                continue;
+            }
+            let unless = find(fixture.unless);
+            if let Some(class) = find(fixture.class).filter(|&class| self.schema().is_actor(class))
+                && !placed.iter().any(|&actor| self.is_of(actor, unless))
+            {
+                let name = format!("Default{}{}", self.schema().class_name(class), fixture.team);
+                let name = self.heap.names.intern(&name);
+                let actor = self.create(class, name, ObjectFlags::empty());
+                let vars = self.bindings().actor;
+                let place = Vector::new(fixture.x, 0.0, self.get(actor, vars.height));
+                self.set(actor, vars.location, place);
+                self.set_named(actor, "TeamNumber", fixture.team);
+                added.push(actor);
+            }
+        }
+        added
+    }
+
+    /// The navigation points of the map, in order.
+    pub(super) fn navigation_points(&self) -> impl Iterator<Item = ObjId> {
+        let members = self.members();
+        let first = self.get_optional(self.level(), members.navigation_points);
+        std::iter::successors(first, |&last| self.get_optional(last, members.next_point))
+            .take(self.chain_max())
+    }
+
+    /// The controllers that this machine has, newest first.
+    pub(super) fn controllers(&self) -> impl Iterator<Item = ObjId> {
+        let members = self.members();
+        let first = self.get_optional(self.level(), members.controllers);
+        std::iter::successors(first, |&last| self.get_optional(last, members.next_controller))
+            .take(self.chain_max())
     }
 
     /// Sets `bBegunPlay` and `bStartup`.
@@ -117,6 +190,7 @@ impl World {
         if !self.heap.is_a(actor, self.bindings().classes.pawn) {
             return wanted;
         }
+        let wanted = self.lifted_onto_floor(actor, wanted);
         let step = self.get(actor, self.bindings().actor.radius) * 2.5;
         let spots = (0..LOCATIONS_MAX)
             .map(|index| wanted + Vector::new((index / 8) as f32, (index % 8) as f32, 0.0) * step);

@@ -1,7 +1,6 @@
 //! Logs players in through a game's own `PreLogin` and `Login`.
 //!
-//! Such a game also expects each controller to have a `Player` object, to get `PlayerTick` on the
-//! machine where its player sits, and to have its moves acknowledged by the server.
+//! Such a game also expects each controller to have a `Player` object.
 
 use crate::heap::{ObjId, ObjectFlags, Str};
 use crate::source::Name;
@@ -68,24 +67,6 @@ impl World {
         if is_local {
             self.equip_viewport(player);
             self.fire_optional(controller, members.init_input, ());
-        }
-    }
-
-    /// Calls `PlayerTick` for whoever sits at this machine, where no key is ever pressed, and
-    /// answers the moves that the other players have sent.
-    #[inline]
-    pub(super) fn tick_players(&mut self) {
-        if let Some((stamp, event)) =
-            self.members().adjustment_stamp.zip(self.members().send_adjustment)
-        {
-            let is_waiting = |&player: &ObjId| self.get(player, stamp) > 0.0;
-            let waiting: Vec<ObjId> = self.player_controllers().filter(is_waiting).collect();
-            for player in waiting {
-                self.fire(player, event, ());
-            }
-        }
-        if let Some((event, controller)) = self.members().player_tick.zip(self.local_controller()) {
-            self.fire(controller, event, (self.delta().as_float(),));
         }
     }
 }

@@ -44,12 +44,15 @@ pub trait Member: Sized {
     fn find(schema: &Schema, class: ClassId, name: &str) -> Option<Self>;
 }
 
-/// A variable, or with a name such as `Region.Zone` a member of a struct variable.
+/// A variable. Its name may go on to a member or an element, as in `Region.Zone` or `FireMode[1]`.
 impl<T: Words> Member for BoundVar<T> {
     fn find(schema: &Schema, class: ClassId, name: &str) -> Option<BoundVar<T>> {
-        match name.split_once('.') {
-            Some((name, member)) => BoundVar::bind_member(schema, class, name, member),
-            None => BoundVar::bind(schema, class, name),
+        if let Some((name, member)) = name.split_once('.') {
+            BoundVar::bind_member(schema, class, name, member)
+        } else if let Some((name, index)) = name.trim_end_matches(']').split_once('[') {
+            BoundVar::bind_element(schema, class, name, index.parse().ok()?)
+        } else {
+            BoundVar::bind(schema, class, name)
         }
     }
 }
@@ -76,6 +79,7 @@ optional_members! {
         physics_volume: BoundVar<ObjId> = "PhysicsVolume",
         level_object: BoundVar<ObjId> = "XLevel",
         pending_delete: BoundVar<bool> = "bPendingDelete",
+        collides_with_level: BoundVar<bool> = "bCollideWorld",
         base: BoundVar<ObjId> = "Base",
         attached: BoundVar<ArrayId> = "Attached",
         bone: BoundVar<Name> = "AttachmentBone",
@@ -106,6 +110,9 @@ optional_members! {
     }
     "Level" {
         level_class: ClassId = "self",
+    }
+    "PhysicsVolume" {
+        gravity: BoundVar<Vector> = "Gravity",
     }
     "DefaultPhysicsVolume" {
         volume_class: ClassId = "self",
@@ -141,10 +148,7 @@ optional_members! {
     }
     "PlayerController" {
         player: BoundVar<ObjId> = "Player",
-        adjustment_stamp: BoundVar<f32> = "PendingAdjustment.TimeStamp",
         init_input: ScriptEvent<()> = "InitInputSystem",
-        player_tick: ScriptEvent<(f32,)> = "PlayerTick",
-        send_adjustment: ScriptEvent<()> = "SendClientAdjustment",
     }
     "Player" {
         player_actor: BoundVar<ObjId> = "Actor",
@@ -215,7 +219,11 @@ impl World {
         self.set_optional(object, var, value);
     }
 
-    fn find_named<T: Words>(&mut self, object: ObjId, name: &str) -> Option<BoundVar<T>> {
+    pub(super) fn find_named<T: Words>(
+        &mut self,
+        object: ObjId,
+        name: &str,
+    ) -> Option<BoundVar<T>> {
         self.charge_work(work::ENGINE_CALL);
         let class = self.heap.class_of(self.heap.live(object)?);
         BoundVar::bind(self.schema(), class, name)

@@ -5,28 +5,38 @@
 //! [`Extension`]. On the built-in packages only the console is in use.
 
 mod bases;
+mod bots;
 mod console;
 mod date;
+mod floor;
+mod input;
 mod level;
 mod login;
 mod members;
 mod natives;
+mod pawns;
 mod records;
 mod screen;
+mod traces;
+mod walking;
+mod weapons;
 
 use std::sync::Arc;
 
 pub use console::{CommandError, Travel, TravelUrl, check_commands};
+pub use input::{Aim, InputChange, takes_input};
 pub use natives::survey_natives;
 
 use self::members::Members;
 use crate::compile::Program;
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
-use crate::schema::FuncId;
+use crate::schema::{FuncId, Schema};
 use crate::source::Diagnostic;
 use crate::vm::{FaultPolicy, Native, Natives};
-use crate::world::{Engine, Extended, Extension, Game, Login, NoExtension, World, engine_natives};
+use crate::world::{
+    Engine, Extended, Extension, Game, Hit, Login, NoExtension, World, engine_natives,
+};
 
 /// Binds the engine to a program. Its worlds stop calling an event that keeps running away.
 pub fn link(program: Arc<Program>) -> Result<Game, Box<Diagnostic>> {
@@ -42,20 +52,34 @@ pub fn link_with(
     let schema = &program.schema;
     let state = Hosted {
         members: Members::find(schema),
+        default_gravity: None,
+        input: input::Input::new(schema),
+        pawns: pawns::Pawns::new(schema),
+        walking: walking::WalkingMembers::find(schema),
+        weapons: weapons::WeaponMembers::find(schema),
+        bots: bots::Bots::new(schema),
         console: console::Console::new(schema),
         screen: screen::Screen::new(schema),
         characters: records::Characters::default(),
     };
     let rules: &dyn Extension = if schema.foreign_engine { &GameRules } else { &NoExtension };
-    Game::new(program, all_natives(), own, Extended { rules, state: Box::new(state) })
+    let natives = all_natives(schema);
+    Game::new(program, natives, own, Extended { rules, state: Box::new(state) })
 }
 
-fn all_natives() -> Natives<Engine> {
+fn all_natives(schema: &Schema) -> Natives<Engine> {
     let mut natives = engine_natives();
     natives::register(&mut natives);
     console::register(&mut natives);
     records::register(&mut natives);
     screen::register(&mut natives);
+    // Some of these take the place of built-in natives.
+    if schema.foreign_engine {
+        pawns::register(&mut natives);
+        walking::register(&mut natives);
+        traces::register(&mut natives);
+        bots::register(&mut natives);
+    }
     natives
 }
 
@@ -63,6 +87,13 @@ fn all_natives() -> Natives<Engine> {
 #[derive(Clone)]
 struct Hosted {
     members: Members,
+    /// What `Level.DefaultGravity` was in the last tick.
+    default_gravity: Option<f32>,
+    input: input::Input,
+    pawns: pawns::Pawns,
+    walking: walking::WalkingMembers,
+    weapons: weapons::WeaponMembers,
+    bots: bots::Bots,
     console: console::Console,
     screen: screen::Screen,
     characters: records::Characters,
@@ -96,8 +127,8 @@ impl Extension for GameRules {
         world.spawn_level_actors();
     }
 
-    fn actors_placed(&self, world: &mut World, placed: &[ObjId]) -> Option<ObjId> {
-        world.link_navigation_points(placed)
+    fn actors_placed(&self, world: &mut World, placed: &[ObjId]) -> Vec<ObjId> {
+        world.complete_map(placed)
     }
 
     fn start_up_changed(&self, world: &mut World, is_starting: bool) {
@@ -106,6 +137,7 @@ impl Extension for GameRules {
 
     fn actor_created(&self, world: &mut World, actor: ObjId) {
         world.enter_level(actor);
+        world.list_if_pawn(actor);
     }
 
     fn play_begun(&self, world: &mut World, actors: &[ObjId]) {
@@ -138,11 +170,33 @@ impl Extension for GameRules {
     }
 
     fn before_turns(&self, world: &mut World) {
-        world.tick_players();
+        world.follow_default_gravity();
+        world.send_adjustments();
+        world.tick_local_player();
+        world.tick_bots();
     }
 
     fn after_turns(&self, world: &mut World) {
+        if !world.is_paused() {
+            world.tick_pawns();
+        }
         world.tick_screen();
+    }
+
+    fn has_physics(&self, world: &World, actor: ObjId) -> Option<bool> {
+        world.has_game_physics(actor)
+    }
+
+    fn apply_physics(&self, world: &mut World, actor: ObjId) {
+        world.apply_game_physics(actor);
+    }
+
+    fn level_hit(&self, world: &World, actor: ObjId, delta: Vector) -> Option<Hit> {
+        world.floor_hit(world.cylinder(actor), delta).filter(|_| world.collides_with_floor(actor))
+    }
+
+    fn takes_bump(&self, world: &mut World, actor: ObjId, other: ObjId) -> bool {
+        world.notify_bump(actor, other)
     }
 
     fn actor_moved(&self, world: &mut World, actor: ObjId, delta: Vector) {

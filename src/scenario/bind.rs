@@ -6,12 +6,13 @@
 
 use std::sync::Arc;
 
+use super::formats::parse_vector;
 use super::plan::{Machine, Plan, PlannedSpawn, PlannedStep, StepTarget};
-use super::{ActorEntry, ClientEntry, Scenario, Spanned, StepEntry};
+use super::{ActorEntry, ClientEntry, InputEntry, Scenario, Spanned, StepEntry};
 use crate::compile::{Chunk, ChunkKind, Externs};
 use crate::config::{self, ActorNames, ConfigError, LevelConfig, PropertyChecker};
 use crate::heap::ObjId;
-use crate::hosted::{CommandError, check_commands};
+use crate::hosted::{Aim, CommandError, InputChange, check_commands, takes_input};
 use crate::net::Fingerprint;
 use crate::schema::{ClassId, Schema};
 use crate::source::{Code, Diagnostic, Map, Set, Source, Span, did_you_mean};
@@ -287,12 +288,53 @@ impl Binder<'_> {
         {
             self.report(line.span, ConfigError { code: Code::ScenarioName, message, help });
         }
+        let input = step.input.as_ref().map(|input| self.bind_input(input, &targets));
         PlannedStep {
+            input,
             machines: targets,
             statements: self.compile(&step.statements, ChunkKind::Statements, externs),
             expectation: self.compile(&step.expectation, ChunkKind::Expectation, externs),
             agreement: self.compile(&step.agreement, ChunkKind::Expression, externs),
         }
+    }
+
+    fn bind_input(
+        &mut self,
+        input: &Spanned<InputEntry>,
+        targets: &[StepTarget],
+    ) -> InputChange<Aim> {
+        let has_host = self.scenario.clients.iter().any(|client| client.is_host);
+        if !takes_input(self.schema) {
+            let help = "Keys reach a game's own `PlayerController`. Name the folder of the game's \
+                        scripts with `engine` or `--engine`.";
+            let error = ConfigError::new(Code::ScenarioKey, "this `Engine` takes no input", help);
+            self.report(input.span, error);
+        } else if targets == [THE_SERVER] && !has_host {
+            let help = "Add `on = \"NAME\"`, or `on = \"clients\"`.";
+            let error = ConfigError::new(Code::ScenarioKey, "input belongs to a player", help);
+            self.report(input.span, error);
+        }
+        let InputEntry { forward, strafe, jump, duck, fire, alt_fire, .. } = input.value;
+        let aim = input.value.aim.as_ref().and_then(|aim| self.bind_aim(aim));
+        InputChange { forward, strafe, jump, duck, fire, alt_fire, aim }
+    }
+
+    /// A client or an actor that is called `enemy` wins over the word.
+    fn bind_aim(&mut self, aim: &Spanned<String>) -> Option<Aim> {
+        if aim.value.is_empty() {
+            return Some(Aim::Nothing);
+        }
+        if aim.value.starts_with('(') {
+            let help = "Write it as `\"(X=0,Y=0,Z=64)\"`.";
+            let error = ConfigError::new(Code::ScenarioValue, "this is not a place", help);
+            return self.check(aim.span, parse_vector(&aim.value).ok_or(error)).map(Aim::Point);
+        }
+        if aim.value.eq_ignore_ascii_case("enemy") && !self.names.contains("enemy") {
+            return Some(Aim::Enemy);
+        }
+        let index = self.find_variable(aim)?.value;
+        let name = self.variables[index].0.clone();
+        Some(if index < self.scenario.clients.len() { Aim::Player(name) } else { Aim::Actor(name) })
     }
 
     fn compile(

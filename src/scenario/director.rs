@@ -173,6 +173,9 @@ impl Director {
                 continue;
             }
             let is_first_run = !self.ongoing.contains_key(&index);
+            if is_first_run && let Some(input) = &step.input {
+                world.change_input(input);
+            }
             if is_first_run && let Some(statements) = &step.statements {
                 self.run(plan, world, statements);
             }
@@ -350,6 +353,7 @@ fn only_changes_link(plan: &Plan, index: usize) -> bool {
         && step.command.is_none()
         && step.expectation.is_none()
         && step.agreement.is_none()
+        && step.input.is_none()
         && step.stall.is_none()
 }
 

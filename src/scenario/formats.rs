@@ -86,6 +86,12 @@ pub const LOSS: ValueFormat<f64> = ValueFormat {
 pub const DRIFT: ValueFormat<f64> =
     ValueFormat { read: |reader, node| reader.number(node, DRIFTS), write: |&drift| drift.into() };
 
+/// How far a movement key is held, one way or the other.
+pub const AXIS: ValueFormat<f64> = ValueFormat {
+    read: |reader, node| reader.number(node, -1.0..=1.0),
+    write: |&share| share.into(),
+};
+
 pub const TICK_RATE: ValueFormat<TickRate> = ValueFormat {
     read: |reader, node| reader.number(node, TICK_RATES).map(TickRate),
     write: |rate| rate.0.into(),
@@ -204,7 +210,7 @@ fn read_vector(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Vector> {
 }
 
 /// Parses `(X=1,Y=2,Z=3)`. An axis that is left out is 0.
-fn parse_vector(text: &str) -> Option<Vector> {
+pub fn parse_vector(text: &str) -> Option<Vector> {
     let members = text.trim().strip_prefix('(')?.strip_suffix(')')?;
     let mut vector = Vector::ZERO;
     for member in members.split(',').filter(|member| !member.trim().is_empty()) {

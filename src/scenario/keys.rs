@@ -11,12 +11,12 @@
 use toml::Value;
 
 use super::formats::{
-    BOOL, CLOCK, DELAY, DRIFT, LENGTHS, LOSS, OPTIONS, PROPERTIES, SCREEN, SCRIPT, SECTIONS, SEED,
-    SIGNED_TIME, SPANNED_TIME, TEXT, TEXTS, TICK_RATE, TIME, VECTOR, ValueFormat, one_or_list,
-    word_for,
+    AXIS, BOOL, CLOCK, DELAY, DRIFT, LENGTHS, LOSS, OPTIONS, PROPERTIES, SCREEN, SCRIPT, SECTIONS,
+    SEED, SIGNED_TIME, SPANNED_TIME, TEXT, TEXTS, TICK_RATE, TIME, VECTOR, ValueFormat,
+    one_or_list, word_for,
 };
 use super::reader::{Node, Reader, TomlTable, key_text};
-use super::{ActorEntry, ClientEntry, LinkChange, Scenario, Spanned, StepEntry};
+use super::{ActorEntry, ClientEntry, InputEntry, LinkChange, Scenario, Spanned, StepEntry};
 use crate::compile::is_package_name;
 use crate::source::{Code, closest, did_you_mean};
 use crate::time::Time;
@@ -110,8 +110,20 @@ pub const STEP_KEYS: &[ScenarioKey<StepEntry>] = &[
     holding_script(key!("expect", expectation, SCRIPT)),
     key!("until", until, TIME),
     holding_script(key!("agree", agreement, SCRIPT)),
+    key!("input", input, INPUT),
     key!("link", link, LINK),
     key!("stall", stall, TIME),
+];
+
+/// The keys of a step's `input`.
+pub const INPUT_KEYS: &[ScenarioKey<InputEntry>] = &[
+    key!("forward", forward, AXIS),
+    key!("strafe", strafe, AXIS),
+    key!("jump", jump, BOOL),
+    key!("duck", duck, BOOL),
+    key!("fire", fire, BOOL),
+    key!("alt_fire", alt_fire, BOOL),
+    key!("aim", aim, TEXT),
 ];
 
 /// The keys of a step's `link`.
@@ -276,6 +288,15 @@ fn write_tables<T: Default>(entries: &[T], keys: &[ScenarioKey<T>]) -> Value {
 }
 
 // The rest of this file serves the keys that hold tables, or that are not simply one field.
+
+const INPUT: ValueFormat<Spanned<InputEntry>> = ValueFormat {
+    read: |reader, node| {
+        let table = reader.table(node)?;
+        let value = read_table(reader, table, "`input`", INPUT_KEYS, InputEntry::default());
+        Some(Spanned { value, span: table.span })
+    },
+    write: |input| write_table(&input.value, &InputEntry::default(), INPUT_KEYS).into(),
+};
 
 const LINK: ValueFormat<Spanned<LinkChange>> = ValueFormat {
     read: |reader, node| {

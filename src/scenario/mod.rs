@@ -27,6 +27,7 @@ pub use settings::SettingsEntry;
 pub use units::{parse_delay, parse_loss, parse_time};
 
 use crate::heap::math::Vector;
+use crate::hosted::InputChange;
 use crate::net::ClockMethod;
 use crate::source::{Source, Span};
 use crate::time::{TickRate, Time};
@@ -150,9 +151,13 @@ pub struct StepEntry {
     /// A line that is typed into the machine's console.
     pub command: Option<Spanned<String>>,
     pub until: Option<Time>,
+    pub input: Option<Spanned<InputEntry>>,
     pub link: Option<Spanned<LinkChange>>,
     pub stall: Option<Time>,
 }
+
+/// A step's `input`, with its `aim` as written.
+pub type InputEntry = InputChange<Spanned<String>>;
 
 /// What the command line changes in a scenario.
 #[derive(Clone, Copy, Debug, Default)]

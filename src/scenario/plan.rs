@@ -10,6 +10,7 @@ use super::{ClientEntry, Link, Scenario, Spanned};
 use crate::compile::{Chunk, ChunkKind, Externs};
 use crate::config::{LevelConfig, MachineConfig, SERVER_NAME};
 use crate::heap::{Heap, ObjId};
+use crate::hosted::{Aim, InputChange};
 use crate::net::{Client, ClientSetup, Fingerprint, Limits, Server, ServerSetup, StartRule};
 use crate::schema::ClassId;
 use crate::source::{Diagnostic, Source};
@@ -72,6 +73,7 @@ pub struct PlannedStep {
     pub statements: Option<Chunk>,
     pub expectation: Option<Chunk>,
     pub agreement: Option<Chunk>,
+    pub input: Option<InputChange<Aim>>,
 }
 
 /// A machine on which a step runs.

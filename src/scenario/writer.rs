@@ -41,7 +41,9 @@ fn one_line_each(table: &Table) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::keys::{ACTOR_KEYS, CLIENT_KEYS, LINK_KEYS, STEP_KEYS, ScenarioKey};
+    use super::super::keys::{
+        ACTOR_KEYS, CLIENT_KEYS, INPUT_KEYS, LINK_KEYS, STEP_KEYS, ScenarioKey,
+    };
     use super::*;
     use crate::source::Source;
 
@@ -110,6 +112,7 @@ expect = "True"
 command = "say hello"
 until = 3.0
 agree = "Front.Tag"
+input = { forward = 1.0, strafe = -0.5, jump = true, duck = false, fire = true, alt_fire = false, aim = "bob" }
 link = { latency = "10ms", latency_up = "30ms", jitter = "0ms", loss = 0.5 }
 stall = 0.75
 "#;
@@ -133,6 +136,7 @@ stall = 0.75
             (names(ACTOR_KEYS), vec![&top["actor"][0]]),
             (names(CLIENT_KEYS), vec![&top["client"][0], &top["client"][1]]),
             (names(STEP_KEYS), vec![&top["step"][0]]),
+            (names(INPUT_KEYS), vec![&top["step"][0]["input"]]),
             (names(LINK_KEYS), vec![&top["step"][0]["link"]]),
         ] {
             for key in keys {
@@ -159,6 +163,7 @@ stall = 0.75
             ("[[actor]]", names(ACTOR_KEYS)),
             ("[[client]]", names(CLIENT_KEYS)),
             ("[[step]]", names(STEP_KEYS)),
+            ("[[step]]", names(INPUT_KEYS)),
             ("[[step]]", names(LINK_KEYS)),
         ] {
             let has_heading =

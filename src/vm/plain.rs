@@ -655,10 +655,12 @@ impl<H: Host> Vm<H> {
                 Op::Reach { array, index } if reg!(index) < array!(reg!(array)).len => {}
                 Op::Next { dst, list, to } => {
                     let position = list as usize + 1;
-                    let rest = &array!(reg!(list)).words[reg!(position) as usize..];
-                    let found = rest.iter().position(|&word| heap.is_live(ObjId(word)));
-                    reg!(dst) = found.map_or(0, |skipped| rest[skipped]);
-                    reg!(position) += found.map_or(0, |skipped| skipped as u32 + 1);
+                    let rows = &array!(reg!(list));
+                    let object = |row: u32| rows.words[(row * rows.stride) as usize];
+                    let found =
+                        (reg!(position)..rows.len).find(|&row| heap.is_live(ObjId(object(row))));
+                    reg!(dst) = found.map_or(0, object);
+                    reg!(position) = found.map_or(rows.len, |row| row + 1);
                     jump_if!(found.is_none(), to);
                 }
 

@@ -40,6 +40,8 @@ pub enum Wait {
     Until(Moment),
     /// For that channel to end an animation or a round.
     Animation(i32),
+    /// For the world's extension to end the latent action that has this number.
+    Action(u16),
 }
 
 /// A running `SetTimer`.

@@ -202,13 +202,17 @@ impl World {
         let blocked = hits.iter().copied().find(|hit| {
             self.block_each_other(actor, hit.actor) && !shape.overlaps(self.cylinder(hit.actor))
         });
+        let stops = blocked.into_iter().chain(self.extension().level_hit(self, actor, delta));
+        let blocked = stops.min_by(|a, b| a.part.total_cmp(&b.part));
         let part =
             blocked.map_or(1.0, |hit| (hit.part - SKIN / delta.size_squared().sqrt()).max(0.0));
         self.place_at(actor, shape.centre + delta * part as f32);
-        if let Some(Hit { actor: blocker, .. }) = blocked {
-            self.fire(blocker, self.host.bindings.events.bump, (actor,));
+        if let Some(Hit { actor: blocker, .. }) = blocked
+            && blocker != self.host.level
+        {
+            self.bump(blocker, actor);
             if self.heap.is_live(blocker) {
-                self.fire(actor, self.host.bindings.events.bump, (blocker,));
+                self.bump(actor, blocker);
             }
         }
         for hit in hits.iter().take_while(|hit| hit.part <= part) {
@@ -216,6 +220,18 @@ impl World {
         }
         self.end_stale_touches(actor);
         blocked
+    }
+
+    fn bump(&mut self, actor: ObjId, other: ObjId) {
+        if !self.extension().takes_bump(self, actor, other) {
+            self.fire(actor, self.host.bindings.events.bump, (other,));
+        }
+    }
+
+    /// The actor that would block a move by `delta`, if any would. Nothing moves.
+    pub fn blocker_towards(&self, actor: ObjId, delta: Vector) -> Option<ObjId> {
+        let hits = self.sweep(actor, self.cylinder(actor), delta);
+        hits.into_iter().map(|hit| hit.actor).find(|&other| self.block_each_other(actor, other))
     }
 
     pub fn touching(&self, actor: ObjId) -> Vec<ObjId> {

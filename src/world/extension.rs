@@ -6,7 +6,7 @@
 
 use std::any::Any;
 
-use super::{Login, World};
+use super::{Hit, Login, World};
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
 
@@ -15,9 +15,9 @@ pub trait Extension: Sync {
     /// The world has its `LevelInfo`, and no other actor.
     fn level_created(&self, _: &mut World) {}
 
-    /// The map's actors exist, and no script has run. The result is one more actor for the map.
-    fn actors_placed(&self, _: &mut World, _placed: &[ObjId]) -> Option<ObjId> {
-        None
+    /// The map's actors exist, and no script has run. The result is further actors for the map.
+    fn actors_placed(&self, _: &mut World, _placed: &[ObjId]) -> Vec<ObjId> {
+        Vec::new()
     }
 
     /// The start-up of the level begins, or has ended.
@@ -67,6 +67,16 @@ pub trait Extension: Sync {
 
     /// Takes the step for which [`Extension::has_physics`] has asked.
     fn apply_physics(&self, _: &mut World, _actor: ObjId) {}
+
+    /// Where the level itself would stop a move of an actor by `delta`.
+    fn level_hit(&self, _: &World, _actor: ObjId, _delta: Vector) -> Option<Hit> {
+        None
+    }
+
+    /// An actor has bumped into another. If the result is true, it does not get `Bump`.
+    fn takes_bump(&self, _: &mut World, _actor: ObjId, _other: ObjId) -> bool {
+        false
+    }
 
     /// An actor has been put `delta` away from where it was.
     fn actor_moved(&self, _: &mut World, _actor: ObjId, _delta: Vector) {}

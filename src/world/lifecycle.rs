@@ -124,7 +124,7 @@ impl World {
             self.apply_properties(actor, placement);
         }
         let added = self.extension().actors_placed(self, &placed);
-        placed.extend(added);
+        placed.extend(&added);
         for &actor in &placed {
             if self.is_client() && !self.is_permanent(actor) {
                 self.remove(actor);
@@ -133,7 +133,7 @@ impl World {
             if self.is_client() && !self.get(actor, vars.client_authoritative) {
                 self.become_copy(actor, self.get(actor, vars.remote_role));
             }
-            self.activate(actor, actor != self.host.level && Some(actor) != added);
+            self.activate(actor, actor != self.host.level && !added.contains(&actor));
         }
         placed.retain(|&actor| self.heap.is_live(actor));
         placed

@@ -64,6 +64,7 @@ pub use extension::{Extended, Extension, NoExtension};
 pub use game_packets::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
 pub use lifecycle::{Placement, Property};
 pub use natives::engine_natives;
+pub use physics::{TERMINAL_SPEED, mode as physics_mode};
 pub use players::Login;
 pub use prediction::{Answer, ForwardedPlayback, Predicted, ServerAnswer};
 pub use remote::{Outgoing, RemoteCall, Viewer};

@@ -1,20 +1,28 @@
 //! The three physics modes that move an actor: falling, projectile and rotating.
 //!
-//! Each takes one step in the actor's turn, of the length of the tick. The level has no geometry,
-//! so only other actors can be hit. Every other mode leaves the actor where it is.
+//! Each takes one step in the actor's turn, of the length of the tick. Every other mode leaves the
+//! actor where it is, unless the extension takes it over.
 
+use self::mode::{FALLING, NONE, PROJECTILE, ROTATING};
 use super::{World, role};
 use crate::heap::ObjId;
 use crate::heap::math::{Rotator, Vector, wrap_angle};
 
-// Tags of `EPhysics`.
-const NONE: u8 = 0;
-const FALLING: u8 = 2;
-const ROTATING: u8 = 5;
-const PROJECTILE: u8 = 6;
+/// `EPhysics`.
+pub mod mode {
+    pub const NONE: u8 = 0;
+    pub const WALKING: u8 = 1;
+    pub const FALLING: u8 = 2;
+    pub const SWIMMING: u8 = 3;
+    pub const FLYING: u8 = 4;
+    pub const ROTATING: u8 = 5;
+    pub const PROJECTILE: u8 = 6;
+    pub const SPIDER: u8 = 9;
+    pub const TRAILER: u8 = 10;
+}
 
 /// The greatest speed of a falling actor, in units a second.
-const TERMINAL_SPEED: f32 = 2500.0;
+pub const TERMINAL_SPEED: f32 = 2500.0;
 
 impl World {
     /// Whether physics has anything to do for the actor, as far as its role allows.
@@ -95,7 +103,7 @@ impl World {
         if self.heap.is_a(actor, bindings.classes.projectile)
             && self.get(actor, bindings.projectile.max_speed) > 0.0
         {
-            velocity = limited(velocity, self.get(actor, bindings.projectile.max_speed));
+            velocity = velocity.limited(self.get(actor, bindings.projectile.max_speed));
         }
         self.set(actor, bindings.actor.velocity, velocity);
         if let Some(hit) = self.sweep_move(actor, velocity * seconds) {
@@ -111,7 +119,7 @@ impl World {
         let old = self.get(actor, bindings.actor.velocity);
         let pull = self.get(actor, bindings.actor.acceleration)
             + Vector::new(0.0, 0.0, self.get(level, bindings.level.gravity));
-        let velocity = limited(old + pull * seconds, TERMINAL_SPEED);
+        let velocity = (old + pull * seconds).limited(TERMINAL_SPEED);
         self.set(actor, bindings.actor.velocity, velocity);
         let delta = (old + velocity) * (0.5 * seconds);
         match self.sweep_move(actor, delta) {
@@ -169,9 +177,4 @@ impl World {
             }
         }
     }
-}
-
-/// `velocity`, shortened to `speed` if it is faster.
-fn limited(velocity: Vector, speed: f32) -> Vector {
-    if velocity.size() > speed { velocity.normal() * speed } else { velocity }
 }

@@ -53,6 +53,25 @@ impl World {
         self.edit_activity(actor, |activity| activity.set_wait(wait));
     }
 
+    /// Has the running state code wait until [`World::end_action`] is called.
+    pub fn wait_for_action(&mut self, actor: ObjId, action: u16) {
+        self.wait(actor, Wait::Action(action));
+    }
+
+    /// The latent action that the actor's state code is waiting for, if any.
+    pub fn awaited_action(&self, actor: ObjId) -> Option<u16> {
+        match self.activity(actor)?.code? {
+            (_, Wait::Action(action)) => Some(action),
+            _ => None,
+        }
+    }
+
+    /// Lets the actor's state code go on in its next turn, whatever it is waiting for.
+    pub fn end_action(&mut self, actor: ObjId) {
+        let now = self.moment_of(actor);
+        self.edit_activity(actor, |activity| activity.set_wait(Wait::Until(now)));
+    }
+
     pub(super) fn sleep(&mut self, actor: ObjId, seconds: f32) {
         self.wait(
             actor,

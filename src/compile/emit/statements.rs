@@ -14,8 +14,8 @@
 //! ```
 
 use super::{Emitter, site};
-use crate::compile::tree::{Action, Kind, Label, LocalRole, Statement, TypedExpr};
-use crate::schema::{Constant, FunctionKind, Op, Reg, Type};
+use crate::compile::tree::{Action, Argument, Kind, Label, LocalRole, Statement, TypedExpr};
+use crate::schema::{Constant, Flags, FunctionKind, Op, Reg, Type};
 use crate::source::Span;
 
 /// Where `break` and `continue` go in one loop or `switch`.
@@ -179,6 +179,7 @@ impl Emitter<'_> {
             self.emit(Op::JumpEqualImm { a: item, imm: 0, to: next_round.0 });
         }
         self.set_loop_variable(variable, item);
+        self.set_further_outs(items, list, position);
         self.breakable(end, Some(next_round), body);
         self.checkpoint();
         self.emit_at(Op::Jump { to: next_round.0 }, site(items.span));
@@ -194,6 +195,30 @@ impl Emitter<'_> {
             let place = emitter.place(variable, false);
             emitter.store(&place, item);
         });
+    }
+
+    /// Assigns an iterator's other `out` arguments, such as where `TraceActors` met this actor.
+    /// Their values follow the object in the element that `Next` has just passed.
+    fn set_further_outs(&mut self, items: &TypedExpr, list: Reg, position: Reg) {
+        let Kind::Call(call) = &items.kind else { return };
+        let mut offset = 1;
+        for (param, argument) in self.schema[call.function].params.iter().zip(&call.arguments) {
+            if !param.flags.contains(Flags::OUT) || param.ty != self.schema.vector() {
+                continue;
+            }
+            let width = self.schema.width(param.ty) as u16;
+            if let Argument::Out(variable) = argument {
+                self.scoped(|emitter| {
+                    let index = emitter.temporary(1);
+                    let dst = emitter.temporary(width.into());
+                    emitter.emit(Op::AddImm { dst: index, a: position, imm: -1 });
+                    let load = Op::GetPart { dst, array: list, index, offset, width };
+                    emitter.emit_at(load, site(items.span));
+                    emitter.set_loop_variable(variable, dst);
+                });
+            }
+            offset += width;
+        }
     }
 
     /// Returns the zero value of the function's type, as a bare `return` or the end of a body does.

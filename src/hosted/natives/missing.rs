@@ -21,7 +21,7 @@ pub struct NativeSupport {
 /// Surveys the natives of `Core` and `Engine`.
 pub fn survey_natives(game: &Game) -> Vec<NativeSupport> {
     let schema = &game.program().schema;
-    let bound = crate::hosted::all_natives().survey(schema);
+    let bound = crate::hosted::all_natives(schema).survey(schema);
     let mut found = Vec::new();
     for (function, declared) in (0..).map(FuncId).zip(&schema.functions) {
         let package = schema.text(schema[declared.class].package);

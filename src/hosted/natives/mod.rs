@@ -4,6 +4,7 @@
 //! implemented, in this file or in a module for its subject. `inert` lists those that do nothing on
 //! purpose, and `missing` says why each of the rest is not implemented.
 
+mod bones;
 mod colors;
 mod inert;
 mod karma;
@@ -25,6 +26,7 @@ use crate::world::{Engine, World};
 
 pub fn register(natives: &mut Natives<Engine>) {
     inert::register(natives);
+    bones::register(natives);
     colors::register(natives);
     karma::register(natives);
     motion::register(natives);
@@ -98,11 +100,6 @@ fn bases(natives: &mut Natives<Engine>) {
             world.set(this, rotation, world.get(base, rotation).zip(turn, i32::wrapping_add));
         }
         true
-    });
-    natives.add("GetBoneCoords", |world: &mut World, this: ObjId| {
-        let vars = world.bindings().actor;
-        let [x, y, z] = world.get(this, vars.rotation).axes().map(Vector::rounded);
-        Coords([world.get(this, vars.location), x, y, z])
     });
     for name in ["GetBoneRotation", "GetRootRotation"] {
         natives.add(name, |world: &mut World, this: ObjId| {
@@ -232,14 +229,10 @@ impl World {
             ![maker, self.get(maker, vars.instigator)].contains(&pawn)
                 && distance <= self.get(pawn, hearing) * loudness
         };
-        let first = self.get_optional(self.level(), members.controllers);
-        let listeners: Vec<ObjId> =
-            std::iter::successors(first, |&last| self.get_optional(last, members.next_controller))
-                .take(self.chain_max())
-                .filter(|&controller| {
-                    self.get_optional(controller, members.pawn).is_some_and(hears)
-                })
-                .collect();
+        let listeners: Vec<ObjId> = self
+            .controllers()
+            .filter(|&controller| self.get_optional(controller, members.pawn).is_some_and(hears))
+            .collect();
         for controller in listeners {
             self.fire(controller, event, (loudness, maker));
         }
