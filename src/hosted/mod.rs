@@ -59,7 +59,7 @@ pub fn link_with(
         weapons: weapons::WeaponMembers::find(schema),
         bots: bots::Bots::new(schema),
         console: console::Console::new(schema),
-        screen: screen::Screen::new(schema),
+        screen: screen::PlayerScreen::new(schema),
         characters: records::Characters::default(),
     };
     let rules: &dyn Extension = if schema.foreign_engine { &GameRules } else { &NoExtension };
@@ -95,7 +95,7 @@ struct Hosted {
     weapons: weapons::WeaponMembers,
     bots: bots::Bots,
     console: console::Console,
-    screen: screen::Screen,
+    screen: screen::PlayerScreen,
     characters: records::Characters,
 }
 

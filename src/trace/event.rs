@@ -56,6 +56,8 @@ pub enum EventData {
     Join(String),
     /// On the server: the player of this name has left.
     Leave(String),
+    /// A frame has this text, and the frame before did not.
+    Draw(String),
 }
 
 impl TraceEvent {
@@ -74,6 +76,7 @@ impl TraceEvent {
             EventData::Prediction { .. } => EventKind::Predict,
             EventData::Join(_) => EventKind::Join,
             EventData::Leave(_) => EventKind::Leave,
+            EventData::Draw(_) => EventKind::Draw,
         }
     }
 

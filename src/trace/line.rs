@@ -75,7 +75,8 @@ impl TraceEvent {
             | EventData::Limit(text)
             | EventData::Trigger(text)
             | EventData::Join(text)
-            | EventData::Leave(text) => text,
+            | EventData::Leave(text)
+            | EventData::Draw(text) => text,
             EventData::Fault(fault) => &fault.message,
             EventData::State(state) => {
                 schema.text(state.map_or(Name::NONE, |state| schema[state].name))

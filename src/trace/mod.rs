@@ -51,6 +51,7 @@ kinds! {
     Predict "predict" "A prediction starts, is accepted or is rejected.",
     Join "join" "On the server: a player has joined.",
     Leave "leave" "On the server: a player has left.",
+    Draw "draw" "A text appears on a player's screen.",
 }
 
 /// A set of kinds, with a bit for each.

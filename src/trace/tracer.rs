@@ -73,7 +73,8 @@ fn held_bytes(data: &EventData) -> usize {
         | EventData::Limit(text)
         | EventData::Trigger(text)
         | EventData::Join(text)
-        | EventData::Leave(text) => text.len(),
+        | EventData::Leave(text)
+        | EventData::Draw(text) => text.len(),
         EventData::Fault(fault) => fault.message.len() + (fault.stack.len() + 1) * FRAME_BYTES,
         EventData::Anim(playback) | EventData::Sound(playback) => playback.name.len(),
         EventData::Value(arrived) => match &arrived.value {

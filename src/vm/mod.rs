@@ -282,6 +282,13 @@ impl<H: Host> Vm<H> {
         self.frames.last().map(|frame| frame.function).filter(|&function| function != CHUNK)
     }
 
+    /// The innermost running script that is not a function of `helper`, and whom the trace names
+    /// for what that does.
+    pub fn calling_script(&self, helper: ObjId) -> Option<(ObjId, crate::trace::ScriptPlace)> {
+        let frame = self.frames.iter().rfind(|frame| frame.this != helper)?;
+        Some((self.acting_actor(frame.this), self.place_of(frame)))
+    }
+
     /// Makes room for a frame at `base`.
     #[inline]
     fn reserve(&mut self, base: usize) {

@@ -179,6 +179,7 @@ closures!(A B C D);
 closures!(A B C D E);
 closures!(A B C D E G);
 closures!(A B C D E G I);
+closures!(A B C D E G I J K);
 closures!(A B C D E G I J K L);
 
 /// A native, and the name of its declaration.

@@ -39,6 +39,9 @@ native function string ConsoleCommand(string Command, optional bool bWriteToLog)
 // Writes the `event` line of the trace.
 private native final function TraceEvent(name EventName);
 
+// What a step calls as `Drawn`. It has another name here, so that scripts may use that one.
+private native final function bool DrawnInLastFrame(coerce string Text);
+
 defaultproperties
 {
     NetCullDistanceSquared=225000000

@@ -51,6 +51,7 @@ const MARK_RANKS = [
   "state",
   "anim",
   "sound",
+  "draw",
 ];
 
 function readTheme() {
@@ -294,6 +295,7 @@ const GLYPH_SHAPES = {
   join: ["good", "M0-5 5 0H2V5H-2V0H-5Z"],
   leave: ["dim", "M0 5 5 0H2V-5H-2V0H-5Z"],
   log: ["ink", "M-4-4h8v1.6h-8Zm0 3.2h8v1.6h-8Zm0 3.2h5v1.6h-5Z"],
+  draw: ["dim", "M-4-4h8v1.8H.9V4H-.9V-2.2H-4Z"],
   event: ["good", "M0-5.5 5 0 0 5.5-5 0Z"],
   rep: ["rep", "M-3.2 0a3.2 3.2 0 1 0 6.4 0a3.2 3.2 0 1 0-6.4 0"],
   rpc: ["rpc", "M-3.5-3.5h7v7h-7Z"],

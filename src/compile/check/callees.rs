@@ -62,8 +62,16 @@ impl Checker<'_> {
     pub(super) fn function_in_scope(&self, word: Ident) -> Option<(Option<TypedExpr>, FuncId)> {
         match self.schema.find_state_function(self.function.state, word.name) {
             Some(function) => Some((None, function)),
-            None => self.function_of(None, self.function.class, word.span, word.name),
+            None => self.function_of(None, self.function.class, word.span, self.meant_name(word)),
         }
+    }
+
+    /// The name of the function that a bare `word` calls. Only steps have `Drawn`, which is declared
+    /// under another name.
+    fn meant_name(&self, word: Ident) -> Name {
+        let names = self.scope.names;
+        let is_drawn = self.externs.is_some() && names.find("Drawn") == Some(word.name);
+        is_drawn.then(|| names.find("DrawnInLastFrame")).flatten().unwrap_or(word.name)
     }
 
     /// Looks in `class` and in the classes that it is `within`, and reports nothing.

@@ -145,6 +145,18 @@ impl<'a> Declarer<'a, '_> {
         }
     }
 
+    /// Whether `function` is one with which a game opens or closes a menu. Menus cannot be shown, so
+    /// the engine takes these over as natives.
+    fn is_menu_function(&self, function: &Function) -> bool {
+        let class = &self.schema[function.class];
+        let is_one_of = |name, words: &[&str]| {
+            words.iter().any(|word| word.eq_ignore_ascii_case(self.schema.text(name)))
+        };
+        !class.own
+            && is_one_of(class.name, &["BaseGUIController", "GUIController"])
+            && is_one_of(function.name, &["OpenMenu", "ReplaceMenu", "CloseMenu", "CloseAll"])
+    }
+
     /// Checks a declaration by itself, without regard to what it overrides.
     fn check_signature(
         &self,
@@ -234,6 +246,9 @@ impl<'a> Declarer<'a, '_> {
         }
         if is_operator {
             function.flags |= Flags::FINAL;
+        }
+        if self.is_menu_function(&function) {
+            function.flags = (function.flags | Flags::NATIVE) - Flags::EMPTY;
         }
         let body = if function.flags.contains(Flags::NATIVE) {
             BodySyntax::Empty
