@@ -6,6 +6,7 @@
 mod compiler;
 mod interpreter;
 mod live;
+mod matches;
 mod network;
 mod process;
 mod world;
@@ -13,12 +14,13 @@ mod world;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-const PARTS: [(&str, fn()); 5] = [
+const PARTS: [(&str, fn()); 6] = [
     // First, since it reads this process's size.
     ("world", world::run),
     ("interpreter", interpreter::run),
     ("compiler", compiler::run),
     ("network", network::run),
+    ("matches", matches::run),
     ("live", live::run),
 ];
 

@@ -4,6 +4,7 @@
 //! scripts lack them. This file links a program, and passes on what the world tells its
 //! [`Extension`]. On the built-in packages only the console is in use.
 
+mod arrivals;
 mod bases;
 mod bots;
 mod console;
@@ -58,6 +59,7 @@ pub fn link_with(
         walking: walking::WalkingMembers::find(schema),
         weapons: weapons::WeaponMembers::find(schema),
         bots: bots::Bots::new(schema),
+        arrivals: arrivals::ArrivalMembers::find(schema),
         console: console::Console::new(schema),
         screen: screen::PlayerScreen::new(schema),
         characters: records::Characters::default(),
@@ -94,6 +96,7 @@ struct Hosted {
     walking: walking::WalkingMembers,
     weapons: weapons::WeaponMembers,
     bots: bots::Bots,
+    arrivals: arrivals::ArrivalMembers,
     console: console::Console,
     screen: screen::PlayerScreen,
     characters: records::Characters,
@@ -201,6 +204,14 @@ impl Extension for GameRules {
 
     fn actor_moved(&self, world: &mut World, actor: ObjId, delta: Vector) {
         world.carry_attached(actor, delta);
+    }
+
+    fn watches_variable(&self, world: &World, actor: ObjId, offset: u32) -> bool {
+        world.has_arrival_event(actor, offset)
+    }
+
+    fn variable_arrived(&self, world: &mut World, actor: ObjId, offset: u32) {
+        world.announce_arrival(actor, offset);
     }
 
     fn destruction_begun(&self, world: &mut World, actor: ObjId) {

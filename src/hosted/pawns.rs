@@ -20,6 +20,7 @@ optional_members! {
         info: BoundVar<ObjId> = "PlayerReplicationInfo",
         health: BoundVar<i32> = "Health",
         eye_height: BoundVar<f32> = "EyeHeight",
+        last_height: BoundVar<f32> = "OldZ",
         updates_eye_height: BoundVar<bool> = "bUpdateEyeHeight",
         simulates_gravity: BoundVar<bool> = "bSimulateGravity",
         update_eye_height: ScriptEvent<(f32,)> = "UpdateEyeHeight",
@@ -183,9 +184,14 @@ impl World {
             }
             _ => {}
         }
+        self.play_death_if_torn_off(pawn);
         let controller = self.controller_of_pawn(pawn);
         if controller.is_some() || self.get_or_zero(pawn, members.updates_eye_height) {
             self.fire_optional(pawn, members.update_eye_height, (seconds,));
+            // The event smooths out the change of height since its last call. Nothing sends this.
+            if let Some(last_height) = members.last_height {
+                self.heap.set_without_barrier(pawn, last_height, self.cylinder(pawn).centre.z);
+            }
         }
         if let Some(controller) = controller {
             self.drive_weapon(pawn, controller);

@@ -52,6 +52,8 @@ pub(super) struct UpdateEvents {
     has_toggled_trigger: bool,
     /// The `repnotify` variables that changed.
     notified: Vec<Name>,
+    /// The offsets of the changed variables that the extension watches.
+    watched: Vec<u32>,
 }
 
 impl World {
@@ -114,6 +116,9 @@ impl World {
         events.has_new_values = true;
         events.has_toggled_trigger |=
             old_trigger.is_some_and(|old| old != self.get(actor, trigger));
+        if self.extension().watches_variable(self, actor, offset) {
+            events.watched.push(offset);
+        }
         let declared = &self.schema()[field];
         // The elements of an array come together, and share one event.
         if declared.flags.contains(Flags::REPNOTIFY)
@@ -166,6 +171,9 @@ impl World {
         }
         for name in owed.notified {
             self.fire(actor, self.host.bindings.events.replicated_event, (name,));
+        }
+        for offset in owed.watched {
+            self.extension().variable_arrived(self, actor, offset);
         }
         if owed.has_toggled_trigger {
             self.fire(actor, self.host.bindings.events.client_trigger, ());

@@ -81,6 +81,14 @@ pub trait Extension: Sync {
     /// An actor has been put `delta` away from where it was.
     fn actor_moved(&self, _: &mut World, _actor: ObjId, _delta: Vector) {}
 
+    /// Whether the extension wants to hear of new values of the variable at `offset` of a copy.
+    fn watches_variable(&self, _: &World, _actor: ObjId, _offset: u32) -> bool {
+        false
+    }
+
+    /// Such a variable has a new value, and `PostNetReceive` comes next.
+    fn variable_arrived(&self, _: &mut World, _actor: ObjId, _offset: u32) {}
+
     /// An actor is about to get `EndState` and `Destroyed`.
     fn destruction_begun(&self, _: &mut World, _actor: ObjId) {}
 

@@ -40,16 +40,17 @@ const INERT: &[NativeGroup] = &[
         ],
     },
     NativeGroup {
-        reason: "A mesh has no skeleton to pose: every bone stays at its actor's origin.",
+        reason: "A mesh has no skeleton to pose.",
         natives: &[
             (
                 "Actor",
                 "AnimBlendParams AnimBlendToAlpha EnableChannelNotify LinkSkelAnim BoneRefresh \
                  LockRootMotion SetBoneScale SetBoneDirection SetBoneLocation SetBoneRotation \
                  GetRootLocationDelta GetRootRotationDelta PlayLIPSincAnim StopLIPSincAnim \
-                 HasLIPSincAnim IsPlayingLIPSincAnim CurrentLIPSincAnim",
+                 HasLIPSincAnim IsPlayingLIPSincAnim CurrentLIPSincAnim SetAnimFrame \
+                 FreezeAnimAt IsTweening",
             ),
-            ("Pawn", "SetViewPitch SetTwistLook"),
+            ("Pawn", "SetTwistLook"),
         ],
     },
     NativeGroup {
@@ -113,8 +114,11 @@ const INERT: &[NativeGroup] = &[
         natives: &[("Actor", "DebugClock DebugUnclock")],
     },
     NativeGroup {
-        reason: "Every actor's physics runs in its own turn, that of a player's pawn too.",
-        natives: &[("Actor", "AutonomousPhysics")],
+        reason: "A level has no walls, stairs or ladders, and no pickup counts as special.",
+        natives: &[
+            ("Controller", "PickWallAdjust EndClimbLadder FindBestSuperPickup"),
+            ("PlayerController", "FindStairRotation"),
+        ],
     },
 ];
 

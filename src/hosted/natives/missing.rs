@@ -50,37 +50,8 @@ fn why_missing(class: &str, name: &str) -> Option<&'static str> {
 
 const MISSING: &[NativeGroup] = &[
     NativeGroup {
-        reason: "Pawns do not walk, look or aim by themselves.",
-        natives: &[
-            ("AIController", "WaitToSeeEnemy"),
-            (
-                "Controller",
-                "MoveTo MoveToward FinishRotation WaitForLanding InLatentExecution StopWaiting \
-                 CanSee PickTarget PickAnyTarget EAdjustJump pointReachable actorReachable",
-            ),
-            ("Pawn", "ReachedDestination ForceCrouch"),
-        ],
-    },
-    NativeGroup {
-        reason: "A level has no network of paths.",
-        natives: &[(
-            "Controller",
-            "FindPathTo FindPathToward FindPathToIntercept FindPathTowardNearest \
-                 FindRandomDest FindBestInventoryPath FindBestSuperPickup CanMakePathTo",
-        )],
-    },
-    NativeGroup {
-        reason: "A level has no walls, stairs, ladders, terrain or shaped volumes.",
-        natives: &[
-            ("Controller", "PickWallAdjust EndClimbLadder"),
-            ("PlayerController", "FindStairRotation"),
-            ("TerrainInfo", "PokeTerrain"),
-            ("Volume", "Encompasses"),
-        ],
-    },
-    NativeGroup {
-        reason: "`Trace` is the only test of a line against actors.",
-        natives: &[("Actor", "TraceActors TraceThisActor HitPointTrace GetClosestBone")],
+        reason: "A level has no terrain or shaped volumes.",
+        natives: &[("TerrainInfo", "PokeTerrain"), ("Volume", "Encompasses")],
     },
     NativeGroup {
         reason: "A client has no screen to draw on or to measure.",
@@ -122,11 +93,7 @@ const MISSING: &[NativeGroup] = &[
     NativeGroup {
         reason: "An asset is a placeholder, with no size, frames or notifies.",
         natives: &[
-            (
-                "Actor",
-                "FreezeAnimAt SetAnimFrame IsTweening AnimIsInGroup GetNotifyChannel \
-                 GetRenderBoundingSphere",
-            ),
+            ("Actor", "AnimIsInGroup GetNotifyChannel"),
             ("Material", "MaterialUSize MaterialVSize"),
         ],
     },

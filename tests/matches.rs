@@ -1,0 +1,53 @@
+//! Players who walk and shoot, and bots, on a stand-in for a game's own scripts.
+//!
+//! `matches/game.txt` is that game. Each case of `matches/cases.txt` is a mod whose scenario must
+//! hold on it with no warning.
+
+mod common;
+
+use common::{Demo, fixture};
+
+fn on_the_game(files: &[(String, String)]) -> Demo {
+    let demo = Demo::new(&[("Mod/Nothing.uc", "class Nothing extends Object;")]);
+    demo.copy_in("scripts/builtin/Core", "Game/Core");
+    for (path, text) in &fixture::parse(include_str!("matches/game.txt"))[0].files {
+        demo.write(format!("Game/Engine/{path}"), text);
+    }
+    for (path, text) in files {
+        demo.write(format!("Mod/{path}"), text);
+    }
+    demo
+}
+
+#[test]
+fn each_case_holds_quietly() {
+    let mut failures = String::new();
+    for case in fixture::parse(include_str!("matches/cases.txt")) {
+        let output =
+            on_the_game(&case.files).run(&["run", "Mod", "--engine", "Game", "--only", "warn"]);
+        if output.status != 0 || !output.stdout.is_empty() {
+            failures += &format!("== {}\n{}{}", case.name, output.stdout, output.stderr);
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn bad_input_says_what_to_do() {
+    let demo = on_the_game(&[]);
+    for (step, advice) in [
+        ("input = { fire = true }", "input belongs to a player"),
+        ("on = 'alice'\ninput = { foward = 1 }", "Did you mean `forward`?"),
+        ("on = 'alice'\ninput = { forward = 2 }", "from -1 to 1"),
+        ("on = 'alice'\ninput = { aim = 'alise' }", "Did you mean `alice`?"),
+        ("on = 'alice'\ninput = { aim = '(X=far)' }", "this is not a place"),
+    ] {
+        demo.write(
+            "Mod/scenario.toml",
+            format!("[[client]]\nname = 'alice'\n[[step]]\nat = 1\n{step}"),
+        );
+        let output = demo.run(&["run", "Mod", "--engine", "Game"]).expect_status(1);
+        assert!(output.stderr.contains(advice), "{}", output.stderr);
+    }
+    assert!(demo.run(&["run", "Mod"]).expect_status(1).stderr.contains("takes no input"));
+}
