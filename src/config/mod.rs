@@ -32,6 +32,8 @@ pub const TICK_RATES: RangeInclusive<f64> = 1.0..=1000.0;
 /// The map and its rules, which are the same on every machine of a game. It is cheap to clone.
 #[derive(Clone)]
 pub struct LevelConfig {
+    /// The map's name. Travel changes it, while the placed actors stay the same.
+    pub map: Arc<str>,
     /// The actors that every machine creates at start-up, in this order.
     pub placements: Arc<[Placement]>,
     pub assets: Arc<Assets>,
@@ -86,6 +88,7 @@ impl MachineConfig {
             uptime: self.uptime,
             server_rate,
             server_time,
+            map: self.level.map.clone(),
             assets: self.level.assets.clone(),
             reserved_names: self.level.reserved_names.clone(),
             game_type: self.level.game_type,

@@ -42,14 +42,15 @@ impl Client {
         Ok(Client { inner, rate: TickRate(settings.tick_rate), ticks: 0 })
     }
 
-    /// Its actors, once the server has let it in and its clock is set.
+    /// Its actors, once the server has let it in and its clock is set. When the server travels
+    /// there is none for a moment, and then a new one.
     pub fn world(&mut self) -> Option<World<'_>> {
         self.inner.world.as_mut().map(World)
     }
 
     /// Runs one tick. It fails if the server has refused or dropped this client, or has broken the
-    /// protocol, or if scripts hold more than [`Settings::max_memory_bytes`]. The client is of no
-    /// more use then.
+    /// protocol, or if scripts have disconnected or hold more than
+    /// [`Settings::max_memory_bytes`]. The client is of no more use then.
     pub fn tick(&mut self) -> Result<(), Error> {
         // A game has no last tick to wait for, so a server that has just stopped ends it too.
         if let Some(goodbye) = self.inner.goodbye() {
@@ -86,6 +87,7 @@ impl Client {
 fn client_error(error: ClientError) -> Error {
     match error {
         ClientError::Rejected(reason) => connection_closed(&reason),
+        ClientError::Left => Error::new("its scripts have left the game"),
         ClientError::Protocol(error) => {
             Error::new(format!("the server has broken the protocol: {error}"))
         }

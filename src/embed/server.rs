@@ -31,11 +31,11 @@ pub struct Server {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ConnectionId(net::ConnectionId);
 
-/// Who has come or gone.
+/// Who has come or gone, and which level has started.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum News {
-    /// A client has been let in.
+    /// A client has been let in. That happens again in each new level.
     #[non_exhaustive]
     Joined {
         /// Its connection.
@@ -50,6 +50,13 @@ pub enum News {
         connection: ConnectionId,
         /// Why the server has refused or dropped the client. It is `None` if the client just left.
         reason: Option<String>,
+    },
+    /// Scripts have started a new level, as with `Level.ServerTravel`. Every [`Object`] of the old
+    /// one is gone, and the clients are joining again on the connections that they have.
+    #[non_exhaustive]
+    Travelled {
+        /// The name of the new map.
+        map: String,
     },
 }
 
@@ -89,7 +96,7 @@ impl Server {
     /// player's controller.
     pub fn add_local_player(&mut self, name: &str) -> Result<Object, Error> {
         let login = self.inner.login_for(name.to_owned());
-        let world = &mut self.inner.world;
+        let world = &self.inner.world;
         if self.settings.mode == Mode::Dedicated || world.local_controller().is_some() {
             return Err(Error::new(
                 "one player can sit at a server, if its `mode` is not `Dedicated`",
@@ -100,8 +107,8 @@ impl Server {
                 "no further player can be called `{name}`: use {PLAYER_NAME_RULE}"
             )));
         }
-        let (_, controller) = world.login(&login, false).map_err(Error::new)?;
-        Ok(Object::new(&world.heap, controller))
+        let controller = self.inner.login_host(login).map_err(Error::new)?;
+        Ok(Object::new(&self.inner.world.heap, controller))
     }
 
     /// Runs one tick: what has arrived, then the actors, then replication. It fails only if scripts
@@ -120,6 +127,8 @@ impl Server {
             ServerEvent::Joined { connection, name } => {
                 self.news.push(News::Joined { connection: ConnectionId(connection), name });
             }
+            ServerEvent::Recalled { .. } => {}
+            ServerEvent::Travelled { map } => self.news.push(News::Travelled { map }),
             ServerEvent::Closed { connection, reason, farewell, .. } => {
                 let connection = ConnectionId(connection);
                 self.connections.retain(|&other| other != connection);

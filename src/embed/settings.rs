@@ -10,6 +10,7 @@ use std::time::Duration;
 use super::{Diagnostic, Error, Game};
 use crate::config::TICK_RATES;
 use crate::config::{self, ActorNames, ConfigError, LevelConfig, MachineConfig, PropertyChecker};
+use crate::heap::FIRST_MAP;
 use crate::net::DATAGRAM_BYTES_MAX;
 use crate::schema::ClassId;
 use crate::settings::{MachineSettings, SettingsFile};
@@ -193,6 +194,7 @@ impl Settings {
 
         let names = placements.iter().map(|placement| placement.name.to_ascii_lowercase());
         let level = LevelConfig {
+            map: FIRST_MAP.into(),
             reserved_names: Arc::new(names.collect()),
             placements: placements.into(),
             assets: Arc::new(self.assets.clone()),

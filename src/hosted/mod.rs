@@ -24,7 +24,9 @@ mod weapons;
 
 use std::sync::Arc;
 
-pub use console::{CommandError, Travel, TravelUrl, check_commands};
+pub use console::{
+    CommandError, MAP_NAME_BYTES_MAX, Travel, TravelUrl, check_commands, similar_command,
+};
 pub use input::{Aim, InputChange, takes_input};
 pub use natives::survey_natives;
 

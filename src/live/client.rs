@@ -79,6 +79,8 @@ struct ClientProcess<'a> {
     to_server: Pipe,
     /// The scenario time of the latest tick, by the shared clock.
     time: Time,
+    /// By the stopwatch: the latest tick in which the client was admitted, or else 0.
+    admitted_at: Time,
     /// How the server has closed the connection, and when that news is through `from_server`.
     closed: Option<(Goodbye, Time)>,
 }
@@ -116,6 +118,7 @@ pub fn join<'a>(
         to_server: pipe(Direction::ToServer),
         options,
         time: Time::ZERO,
+        admitted_at: Time::ZERO,
         closed: None,
     };
     process.note_virtual_keys();
@@ -232,7 +235,10 @@ impl ClientProcess<'_> {
             }
             let tick = latest_tick(self.rate, now).max(next);
             let goodbye = self.receive(now)?;
-            let stall = self.tick(tick)?;
+            let Some(stall) = self.tick(tick)? else {
+                self.runner.report(LiveReport::News("left the game".to_owned()));
+                return Ok(());
+            };
             self.check_admitted_in_time(now)?;
             self.transmit(self.watch.now())?;
             self.runner.flush()?;
@@ -287,8 +293,9 @@ impl ClientProcess<'_> {
         }
     }
 
-    /// Runs one tick. Gives how long the client is then to stall.
-    fn tick(&mut self, number: i64) -> Result<Time, LiveError> {
+    /// Runs one tick. Gives how long the client is then to stall, or `None` if its scripts have
+    /// left the game.
+    fn tick(&mut self, number: i64) -> Result<Option<Time>, LiveError> {
         let wall = self.wall(self.rate.time_of(number));
         let server_uptime = self.client.server_uptime();
         self.client.set_datagram_bytes_max(self.peer.datagram_bytes_max());
@@ -301,25 +308,36 @@ impl ClientProcess<'_> {
         };
         let result = self.client.tick(number, wall, &mut hooks);
         let stall = hooks.stall;
+        if result == Err(ClientError::Left) {
+            return Ok(None);
+        }
         let progress = result.map_err(|error| self.explain(error))?;
         if let Some(world) = &self.client.world {
             self.time = world.server_time() - server_uptime;
         }
-        if progress == ClientTick::Started {
-            self.report_start();
+        match progress {
+            ClientTick::Started => self.report_start(),
+            ClientTick::Restarted => {
+                let news = format!("joined again at {:.3} s", self.time.seconds());
+                self.runner.report(LiveReport::News(news));
+            }
+            ClientTick::Waited | ClientTick::Played => {}
         }
         if let Some(world) = &mut self.client.world {
             self.runner.take_trace(world, self.time);
         }
-        Ok(stall)
+        Ok(Some(stall))
     }
 
-    fn check_admitted_in_time(&self, now: Time) -> Result<(), LiveError> {
-        let deadline = to_time(SILENCE_MAX) + self.options.link.round_trip() * 3;
-        if self.client.is_ready() || now <= deadline {
+    fn check_admitted_in_time(&mut self, now: Time) -> Result<(), LiveError> {
+        if self.client.is_ready() {
+            self.admitted_at = now;
+        }
+        let waited = now - self.admitted_at;
+        if waited <= to_time(SILENCE_MAX) + self.options.link.round_trip() * 3 {
             return Ok(());
         }
-        Err(lost_server(format!("it has not let this client in after {:.0} s", now.seconds())))
+        Err(lost_server(format!("it has not let this client in after {:.0} s", waited.seconds())))
     }
 
     fn report_start(&mut self) {
@@ -377,6 +395,7 @@ impl ClientProcess<'_> {
                 let verb = if self.client.is_ready() { "dropped" } else { "refused" };
                 format!("the server has {verb} this client: {reason}")
             }
+            ClientError::Left => "this client has left the game".to_owned(),
             ClientError::Protocol(error) => format!("the server has broken the protocol: {error}"),
         })
     }

@@ -34,7 +34,7 @@ const STOP_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How the person at the machine steers it.
 pub struct Controls {
-    /// Script to run, a line at a time. The machine goes on when there are no more lines.
+    /// Script or commands to run, a line at a time. The machine goes on when there are no more lines.
     pub lines: Receiver<String>,
     /// Setting this makes the machine say goodbye and stop.
     pub stop: Arc<AtomicBool>,
@@ -52,7 +52,7 @@ pub enum LiveReport {
     News(String),
     /// Something in the scenario that is not done as in virtual time.
     Note(String),
-    /// The value of a typed expression.
+    /// The value of a typed expression, or what a command has printed.
     Value(String),
     /// The first thing that is wrong with a typed line.
     Mistake(Box<Diagnostic>),

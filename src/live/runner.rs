@@ -5,8 +5,9 @@
 
 use super::{Controls, LiveError, LiveReport, Sink};
 use crate::compile::{Chunk, ChunkKind};
+use crate::hosted::{check_commands, similar_command};
 use crate::scenario::{Director, Machine, Plan, StepEffect};
-use crate::source::{Diagnostic, Names, Source};
+use crate::source::{Code, Diagnostic, Names, Source};
 use crate::syntax;
 use crate::time::Time;
 use crate::trace::MissingNatives;
@@ -68,6 +69,7 @@ impl<'a> ScriptRunner<'a> {
         stall
     }
 
+    /// Runs a line as script if it compiles, and otherwise as commands.
     fn run_line(&mut self, world: &mut World, line: &str, time: Time) {
         match self.compile(line) {
             Ok(chunk) => {
@@ -77,10 +79,38 @@ impl<'a> ScriptRunner<'a> {
                     self.report(LiveReport::Value(text));
                 }
             }
+            Err(_) if check_commands(world.schema(), line).is_ok() => {
+                self.run_command(world, line, time);
+            }
             Err(errors) => {
-                if let Some(first) = errors.into_iter().next() {
-                    self.report(LiveReport::Mistake(Box::new(first)));
+                let Some(mut first) = errors.into_iter().next() else { return };
+                // Only plain words are likelier to be a misspelt command than misspelt script.
+                if !line.contains(['(', ';', '=', '.'])
+                    && let Some(command) = similar_command(world.schema(), line)
+                {
+                    let hint = format!("As a command, did you mean `{command}`?");
+                    let help =
+                        first.help.take().map_or(hint.clone(), |help| format!("{help}\n{hint}"));
+                    first.help(help);
                 }
+                self.report(LiveReport::Mistake(Box::new(first)));
+            }
+        }
+    }
+
+    /// Runs a line that is no script, and consists of commands.
+    fn run_command(&mut self, world: &mut World, line: &str, time: Time) {
+        let result = world.type_line(line);
+        self.take_trace(world, time);
+        match result {
+            Ok(output) if output.is_empty() => {}
+            Ok(output) => self.report(LiveReport::Value(output)),
+            Err(error) => {
+                let source = Source::new(format!("<console {}>", self.lines_typed), line);
+                let mut mistake =
+                    Diagnostic::new(Code::StepFailed, &source, source.trimmed(), error.message);
+                mistake.suggest(error.help);
+                self.report(LiveReport::Mistake(Box::new(mistake)));
             }
         }
     }

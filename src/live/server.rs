@@ -41,8 +41,10 @@ pub struct ServerOptions {
 struct RemoteClient {
     peer: Peer,
     address: SocketAddr,
-    /// Until it is admitted, this has its slot and the time by which it must have said hello.
-    pending: Option<(PendingSlot, Time)>,
+    /// It holds this until it is first admitted.
+    pending: Option<PendingSlot>,
+    /// While it is not in the game: the time by which it must have said hello.
+    deadline: Option<Time>,
 }
 
 struct ServerProcess<'a> {
@@ -184,7 +186,7 @@ impl ServerProcess<'_> {
 
     fn disconnect_silent_clients(&mut self, time: Time) {
         for (&id, client) in &self.clients {
-            if client.pending.as_ref().is_some_and(|&(_, deadline)| time > deadline) {
+            if client.deadline.is_some_and(|deadline| time > deadline) {
                 let why = format!("it has not said hello within {} s", HELLO_TIMEOUT.as_secs());
                 self.server.disconnect(id, Some(why));
             }
@@ -194,7 +196,8 @@ impl ServerProcess<'_> {
     fn accept_connections(&mut self) {
         let deadline = self.watch.now() + to_time(HELLO_TIMEOUT);
         for PendingConnection { peer, address, slot } in self.accepted.try_iter() {
-            let client = RemoteClient { peer, address, pending: Some((slot, deadline)) };
+            let client =
+                RemoteClient { peer, address, pending: Some(slot), deadline: Some(deadline) };
             self.clients.insert(self.server.connect(), client);
         }
     }
@@ -227,11 +230,20 @@ impl ServerProcess<'_> {
             ServerEvent::Joined { connection, name } => {
                 let Some(client) = self.clients.get_mut(&connection) else { return };
                 client.pending = None;
+                client.deadline = None;
                 self.runner
                     .report(LiveReport::News(format!("{name} has joined from {}", client.address)));
             }
+            ServerEvent::Recalled { connection } => {
+                if let Some(client) = self.clients.get_mut(&connection) {
+                    client.deadline.get_or_insert(self.watch.now() + to_time(HELLO_TIMEOUT));
+                }
+            }
+            ServerEvent::Travelled { map } => {
+                self.runner.report(LiveReport::News(format!("started a new level on {map}")));
+            }
             ServerEvent::Closed { connection, name, reason, farewell } => {
-                let Some(RemoteClient { mut peer, address, pending }) =
+                let Some(RemoteClient { mut peer, address, pending, .. }) =
                     self.clients.remove(&connection)
                 else {
                     return;
@@ -242,7 +254,7 @@ impl ServerProcess<'_> {
                     (None, None) => format!("{address} has left without joining"),
                     (None, Some(reason)) => format!("refused {address}: {reason}"),
                 }));
-                if let Some((slot, _)) = pending {
+                if let Some(slot) = pending {
                     self.network.spawn(slot.release_later());
                 }
                 // If the backlog has no room for it, the close still gives the reason.

@@ -28,6 +28,9 @@ pub enum ClockMethod {
 pub const PUSH_INTERVAL: Time = Time::millis(5000);
 const PUSH_INTERVALS_AVERAGED: usize = 10;
 
+/// How often an endpoint tells its scripts the round trip.
+pub const TICKS_PER_PING: i64 = 16;
+
 const PROBE_INTERVAL: Time = Time::millis(250);
 /// After joining, and after the link or a clock has changed, this many probes go in a quick burst.
 /// The burst lasts up to four times as long while no reply has come.
@@ -102,6 +105,11 @@ pub struct Estimator {
 }
 
 impl Estimator {
+    /// The round trip of the latest probe that was answered.
+    pub fn round_trip(&self) -> Option<Time> {
+        self.samples.back().map(|sample| Time::from_seconds(sample.round_trip()))
+    }
+
     /// The number of a probe to send now, if one is due.
     pub fn poll_probe(&mut self, wall: Time) -> Option<u16> {
         let (probe, due) = self.next_probe.unwrap_or((0, wall));

@@ -14,7 +14,7 @@ use crate::time::Time;
 use crate::world::ForwardedPlayback;
 
 /// A server refuses a client that speaks another version.
-pub const PROTOCOL_VERSION: u32 = 1;
+pub const PROTOCOL_VERSION: u32 = 2;
 
 /// Names an actor of the server. It is the same on every connection, and is never used again.
 #[derive(
@@ -58,6 +58,10 @@ pub enum ToServer {
         time: Time,
         calls: Vec<CallMessage>,
     },
+    /// The rest of the packet belongs to this visit. A packet without it belongs to the first, 0.
+    Visit(u32),
+    /// Asks to leave the game and join it again.
+    Rejoin,
 }
 
 impl ToServer {
@@ -80,6 +84,7 @@ pub enum ToClient {
         tick_rate: f64,
         uptime: Time,
         clock: ClockMethod,
+        map: String,
     },
     /// The actors that became relevant to the client in one tick, oldest first.
     Opens(Vec<Open>),
@@ -117,6 +122,10 @@ pub enum ToClient {
     },
     /// A sound or an animation from a predicted call, for a client that did not predict it.
     Playback(NetId, ForwardedPlayback),
+    /// As [`ToServer::Visit`].
+    Visit(u32),
+    /// The client is to drop its world, and to say hello again in the visit of this number.
+    Recall(u32),
 }
 
 impl ToClient {
@@ -235,6 +244,8 @@ pub fn unpack<T: DeserializeOwned>(
 pub struct Outbound {
     packets: Vec<Packet>,
     pub datagram_bytes_max: usize,
+    /// What each packet starts with: the `Visit` message, or nothing in the first visit.
+    header: Vec<u8>,
 }
 
 /// No message is added to a reliable packet beyond this size, so a larger one has a single message.
@@ -242,7 +253,18 @@ const RELIABLE_BYTES_TARGET: usize = 8 << 10;
 
 impl Outbound {
     pub fn new() -> Outbound {
-        Outbound { packets: Vec::new(), datagram_bytes_max: DATAGRAM_BYTES_MAX }
+        Outbound { packets: Vec::new(), datagram_bytes_max: DATAGRAM_BYTES_MAX, header: Vec::new() }
+    }
+
+    /// Starts each later packet with `message`.
+    pub fn set_header(&mut self, message: &impl Serialize) {
+        self.header.clear();
+        put(&mut self.header, message);
+    }
+
+    /// How many bytes of messages fit in a datagram.
+    pub fn datagram_room(&self) -> usize {
+        self.datagram_bytes_max.saturating_sub(self.header.len())
     }
 
     /// Adds a message to the last packet if that has room and is of the same kind, and otherwise
@@ -250,8 +272,7 @@ impl Outbound {
     pub fn send(&mut self, traffic: Traffic, message: &impl Serialize) {
         let mut bytes = Vec::new();
         put(&mut bytes, message);
-        let traffic =
-            if bytes.len() > self.datagram_bytes_max { Traffic::Reliable } else { traffic };
+        let traffic = if bytes.len() > self.datagram_room() { Traffic::Reliable } else { traffic };
         let room = if traffic == Traffic::Reliable {
             RELIABLE_BYTES_TARGET
         } else {
@@ -259,10 +280,12 @@ impl Outbound {
         };
         if let Some(last) = self.packets.last_mut()
             && last.traffic == traffic
+            && last.bytes.starts_with(&self.header)
             && last.bytes.len() + bytes.len() <= room
         {
             last.bytes.append(&mut bytes);
         } else {
+            bytes.splice(..0, self.header.iter().copied());
             self.packets.push(Packet { traffic, bytes });
         }
     }
@@ -270,6 +293,7 @@ impl Outbound {
     /// Adds a message as a packet of its own.
     pub fn send_alone(&mut self, traffic: Traffic, message: &impl Serialize) {
         let mut bytes = Vec::with_capacity(DATAGRAM_BYTES_MAX);
+        bytes.extend_from_slice(&self.header);
         put(&mut bytes, message);
         self.packets.push(Packet { traffic, bytes });
     }

@@ -11,7 +11,7 @@ use super::plan::{Machine, Plan, PlannedSpawn, PlannedStep, StepTarget};
 use super::{ActorEntry, ClientEntry, InputEntry, Scenario, Spanned, StepEntry};
 use crate::compile::{Chunk, ChunkKind, Externs};
 use crate::config::{self, ActorNames, ConfigError, LevelConfig, PropertyChecker};
-use crate::heap::ObjId;
+use crate::heap::{FIRST_MAP, ObjId};
 use crate::hosted::{Aim, CommandError, InputChange, check_commands, takes_input};
 use crate::net::Fingerprint;
 use crate::schema::{ClassId, Schema};
@@ -56,6 +56,7 @@ impl Plan {
         let actors = &variables[logins.len()..];
         let reserved_names = actors.iter().map(|(name, _)| name.to_ascii_lowercase()).collect();
         let level = LevelConfig {
+            map: FIRST_MAP.into(),
             placements: placed.into(),
             assets: Arc::new(scenario.assets.clone()),
             reserved_names: Arc::new(reserved_names),

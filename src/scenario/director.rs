@@ -21,7 +21,8 @@ use crate::trace::{EventData, EventKind};
 use crate::vm::ChunkResult;
 use crate::world::World;
 
-/// In a lenient scenario, the server waits for a client until this long after its `join`.
+/// In a lenient scenario, the server waits for a client until this long after its `join`, or after
+/// the start of a new level.
 const LATE_JOIN_TIMEOUT: Time = Time::millis(5000);
 
 /// A result of a step that the machine's driver must act on.
@@ -43,6 +44,9 @@ pub struct Director {
     steps: VecDeque<usize>,
     /// The steps whose `expect` has to go on holding until their `until`, with its linked code.
     ongoing: Map<usize, Arc<Bytecode>>,
+    /// The identity of the machine's present world, and the time of that world's first tick.
+    world: Option<u32>,
+    world_since: Time,
 }
 
 impl Director {
@@ -56,7 +60,14 @@ impl Director {
             .filter(|&index| plan.steps[index].runs_on(machine) && !only_changes_link(plan, index))
             .collect();
         steps.sort_by_key(|&index| step_time(plan, index));
-        Director { machine, spawns: spawns.into(), steps: steps.into(), ongoing: Map::default() }
+        Director {
+            machine,
+            spawns: spawns.into(),
+            steps: steps.into(),
+            ongoing: Map::default(),
+            world: None,
+            world_since: Time::ZERO,
+        }
     }
 
     /// Drops the steps before `time`, for which the machine had no world, and gives their indices
@@ -87,6 +98,9 @@ impl Director {
     /// Does what is due in the tick at scenario time `time`.
     pub fn run_due(&mut self, plan: &Plan, world: &mut World, time: Time) -> Vec<StepEffect> {
         let mut effects = Vec::new();
+        if self.world.replace(world.heap.identity).is_some_and(|old| old != world.heap.identity) {
+            self.enter_new_world(plan, world, time);
+        }
         if plan.scenario.is_lenient && self.is_waiting_for_client(plan, world, time) {
             return effects;
         }
@@ -98,6 +112,16 @@ impl Director {
             effects.retain(|effect| matches!(effect, StepEffect::Stall(_)));
         }
         effects
+    }
+
+    /// Carries what is ongoing over to the world that has replaced the last, as after a travel.
+    fn enter_new_world(&mut self, plan: &Plan, world: &mut World, time: Time) {
+        self.world_since = time;
+        for (&index, code) in &mut self.ongoing {
+            if let Some(chunk) = &plan.steps[index].expectation {
+                *code = link(world, chunk);
+            }
+        }
     }
 
     /// On the server: whether something that is due names a client whose join is still on its way.
@@ -112,7 +136,9 @@ impl Director {
         let named_in_steps = due_steps.flat_map(|&index| plan.steps[index].variables());
         owners.chain(named_in_steps).any(|variable| {
             let Some(client) = plan.scenario.clients.get(variable) else { return false };
-            client.joined_before(time).is_some_and(|join| time < join + LATE_JOIN_TIMEOUT)
+            client
+                .joined_before(time)
+                .is_some_and(|join| time < join.max(self.world_since) + LATE_JOIN_TIMEOUT)
                 && self.resolve(plan, world, variable) == ObjId::NONE
         })
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::{ClientEntry, Link, Scenario, Spanned};
 use crate::compile::{Chunk, ChunkKind, Externs};
 use crate::config::{LevelConfig, MachineConfig, SERVER_NAME};
-use crate::heap::{Heap, ObjId};
+use crate::heap::Heap;
 use crate::hosted::{Aim, InputChange};
 use crate::net::{Client, ClientSetup, Fingerprint, Limits, Server, ServerSetup, StartRule};
 use crate::schema::ClassId;
@@ -212,11 +212,8 @@ impl Plan {
         };
         let mut server = Server::start(config, setup);
         for (login, client) in self.logins.iter().zip(&self.scenario.clients) {
-            if client.is_host
-                && let Err(why) = server.world.login(login, false)
-            {
-                let message = format!("{} cannot join, as {why}", login.name);
-                server.world.fatal_for(ObjId::NONE, &message);
+            if client.is_host {
+                server.login_host_or_fault(login.clone());
             }
         }
         server

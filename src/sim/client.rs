@@ -21,6 +21,8 @@ use crate::world::World;
 /// depend on the fate of any packet, unless the client is not ready by then.
 const START_MARGIN: Time = Time::millis(100);
 
+const ABORT_HELP: &str = "Run the scenario with `uscript run`, and look at the server's lines.";
+
 #[derive(Clone)]
 pub struct SimulatedClient<'p> {
     plan: &'p Plan,
@@ -45,7 +47,7 @@ pub struct SimulatedClient<'p> {
 pub struct ClientView<'a> {
     /// Its index among the scenario's clients.
     pub index: usize,
-    /// It is `None` while the client is not in the game.
+    /// It is `None` while the client is not in the game, or has yet to hear that it is recalled.
     pub world: Option<&'a mut World>,
     /// It may be waiting for something that its link has lost.
     pub awaits_resend: bool,
@@ -109,14 +111,14 @@ impl<'p> SimulatedClient<'p> {
                 let resumes = self.rate.first_meeting((now + stall).min(leaves_at));
                 self.next_tick = Some(resumes.max(tick + 1));
             }
+            Err(ClientError::Left) => self.leave(tick),
             Err(ClientError::Rejected(why)) if why == KICK_REASON => self.leave(tick),
-            Err(error) => {
-                let why = match error {
-                    ClientError::Rejected(why) => format!("the server has dropped it, as {why}"),
-                    ClientError::Protocol(error) => error.to_string(),
-                };
-                let help = "Run the scenario with `uscript run`, and look at the server's lines.";
-                recorder.abort(self.machine(), now, &why, help);
+            Err(ClientError::Rejected(why)) => {
+                let why = format!("the server has dropped it, as {why}");
+                recorder.abort(self.machine(), now, &why, ABORT_HELP);
+            }
+            Err(ClientError::Protocol(error)) => {
+                recorder.abort(self.machine(), now, &error.to_string(), ABORT_HELP);
             }
         }
     }
@@ -161,9 +163,7 @@ impl<'p> SimulatedClient<'p> {
             && let Some(mut endpoint) = session.endpoint.take()
         {
             endpoint.leave();
-            if let Some(world) = &endpoint.world {
-                self.kept_settings = Some(world.settings().clone());
-            }
+            self.kept_settings = Some(endpoint.settings().clone());
             session.to_server.send_all(self.rate.time_of(tick), endpoint.take_packets());
         }
         let next_stay = self.plan.scenario.clients[self.index].stays.get(self.joins);
@@ -257,13 +257,17 @@ impl<'p> SimulatedClient<'p> {
         }
     }
 
-    pub fn view(&mut self, now: Time) -> ClientView<'_> {
+    pub fn view(&mut self, server: &Server, now: Time) -> ClientView<'_> {
         let Some(session) = &mut self.session else {
             return ClientView { index: self.index, world: None, awaits_resend: false };
         };
+        let visit = server.visit_of(session.connection);
+        let endpoint = session.endpoint.as_mut();
+        let endpoint =
+            endpoint.filter(|endpoint| visit.is_none_or(|visit| visit == endpoint.visit()));
         ClientView {
             index: self.index,
-            world: session.endpoint.as_mut().and_then(|endpoint| endpoint.world.as_mut()),
+            world: endpoint.and_then(|endpoint| endpoint.world.as_mut()),
             awaits_resend: now < session.from_server.repaired_by,
         }
     }

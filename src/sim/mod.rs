@@ -154,7 +154,9 @@ impl<'p> Simulation<'p> {
     /// The server's world, and the clients that connect at some time.
     pub fn machines(&mut self) -> (&mut World, impl Iterator<Item = ClientView<'_>>) {
         let now = self.now;
-        (&mut self.server.world, self.clients.iter_mut().map(move |client| client.view(now)))
+        let views: Vec<ClientView<'_>> =
+            self.clients.iter_mut().map(|client| client.view(&self.server, now)).collect();
+        (&mut self.server.world, views.into_iter())
     }
 
     /// The world of each machine that has one.

@@ -222,6 +222,7 @@ impl World {
             outbox: Vec::new(),
         };
         let mut world = Vm::new(&game.runtime, engine, seed, kinds, limits);
+        world.heap.map_name = world.host.setup.map.clone();
         world.load_settings(settings);
         if world.is_client() {
             // What a client spawns must not be named like anything that the server sends.

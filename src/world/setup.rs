@@ -41,6 +41,8 @@ pub struct Setup {
     pub server_rate: TickRate,
     /// `Level.ServerTime` at start-up.
     pub server_time: Time,
+    /// The name of the level's map.
+    pub map: Arc<str>,
     pub assets: Arc<Assets>,
     /// The names, in lower case, that the scenario has given or will give to actors.
     pub reserved_names: Arc<Set<String>>,

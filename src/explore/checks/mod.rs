@@ -81,7 +81,7 @@ fn is_from_the_start(recording: &Recording<'_>, copy: &ClientCopy) -> bool {
     // An actor that acts at once does so before any client can have it. Then it is enough that the
     // copy came as soon as it could, and that no step ran in the meantime.
     let scenario = &recording.plan.scenario;
-    let login = recording.clients[copy.client].first_login.unwrap_or(Time::NEVER);
+    let login = copy.first_login.unwrap_or(Time::NEVER);
     let due = spawned + recording.window(copy) + scenario.clients[copy.client].arrival_spread;
     let has_missed_step = scenario.steps.iter().any(|step| {
         let acts = step.statements.is_some() || step.command.is_some();

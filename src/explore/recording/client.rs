@@ -114,6 +114,7 @@ impl ClientRecorder {
                 client: self.client,
                 original,
                 is_repeat: earlier_copy.is_some(),
+                first_login: recording.clients[self.client].first_login,
                 is_owned: false,
                 written: BTreeMap::new(),
                 outdated_reads: BTreeMap::new(),

@@ -70,6 +70,8 @@ pub struct ClientCopy {
     pub original: usize,
     /// The client has had a copy of this actor before.
     pub is_repeat: bool,
+    /// When the server first let its client into this level.
+    pub first_login: Option<Time>,
     /// The client has owned it at some time.
     pub is_owned: bool,
     /// Where the client first wrote each variable. `None` if the engine wrote it.

@@ -60,7 +60,7 @@ pub struct Recording<'p> {
 /// What is recorded of a client's connection.
 #[derive(Default)]
 pub struct ClientHistory {
-    /// When the server first let it in.
+    /// When the server first let it into the present level.
     pub first_login: Option<Time>,
     /// Whether it may still be waiting for something that its link has lost.
     pub awaits_resend: ChangeLog<bool>,

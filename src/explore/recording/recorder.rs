@@ -25,6 +25,9 @@ pub struct RecordedRun<'p> {
     server: ServerRecorder,
     /// By client of the scenario.
     clients: Vec<ClientRecorder>,
+    /// The identity of the server's world, which changes with the level.
+    level: Option<u32>,
+    has_travelled: bool,
 }
 
 impl<'p> RecordedRun<'p> {
@@ -41,6 +44,8 @@ impl<'p> RecordedRun<'p> {
             recording: Recording::new(plan),
             server: ServerRecorder::new(plan),
             clients: (0..plan.scenario.clients.len()).map(ClientRecorder::new).collect(),
+            level: None,
+            has_travelled: false,
         };
         recorder.record_new_ticks();
         recorder
@@ -68,13 +73,16 @@ impl<'p> RecordedRun<'p> {
         self.play_to(end);
     }
 
-    /// The longest window among the copies that exist now and are compared.
+    /// The longest window among the copies that exist now and are compared. After a travel the
+    /// earlier copies count too, as their successors may still be on their way.
     fn longest_window(&self) -> Time {
         let recording = &self.recording;
         recording
             .copies
             .iter()
-            .filter(|copy| recording.is_compared(copy) && !copy.history.has_ended())
+            .filter(|copy| {
+                recording.is_compared(copy) && (self.has_travelled || !copy.history.has_ended())
+            })
             .map(|copy| recording.window(copy))
             .max()
             .unwrap_or(recording.base_window)
@@ -86,6 +94,15 @@ impl<'p> RecordedRun<'p> {
         let records: Vec<Record> = self.simulation.take_records().collect();
         let recording = &mut self.recording;
         recording.now = self.simulation.now;
+        let (server, clients) = self.simulation.machines();
+        if self.level.replace(server.heap.identity).is_some_and(|old| old != server.heap.identity) {
+            self.has_travelled = true;
+            self.server.end_level(recording);
+            for (client, recorder) in self.clients.iter_mut().enumerate() {
+                recorder.record_absence(recording);
+                recording.clients[client].first_login = None;
+            }
+        }
         for record in &records {
             record_fault_or_login(recording, record);
         }
@@ -93,7 +110,6 @@ impl<'p> RecordedRun<'p> {
             let of_machine = records.iter().filter(|record| record.machine == machine);
             of_machine.map(|record| &record.event).collect()
         };
-        let (server, clients) = self.simulation.machines();
         self.server.record_tick(recording, server, &events_of(Machine::Server));
         for client in clients {
             recording.clients[client.index]

@@ -60,6 +60,15 @@ impl ServerRecorder {
         }
     }
 
+    /// Records that the server has travelled, which ends all its actors.
+    pub fn end_level(&mut self, recording: &mut Recording<'_>) {
+        self.tick = None;
+        self.by_name.clear();
+        for (_, index) in self.present.drain(..) {
+            recording.server_actors[index].history.ended = recording.now;
+        }
+    }
+
     /// Records the server's latest tick, unless that has been done.
     pub fn record_tick(
         &mut self,

@@ -56,7 +56,7 @@ const FIXED_ANSWERS: [(&str, &str); 3] = [
     ),
 ];
 
-pub fn names() -> impl Iterator<Item = &'static str> {
+pub fn names<'a>() -> impl Iterator<Item = &'a str> {
     let fixed = FIXED_ANSWERS.iter().flat_map(|(_, names)| names.split_whitespace());
     COMMANDS.iter().map(|&(name, _)| name).chain(fixed)
 }

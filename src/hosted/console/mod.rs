@@ -15,12 +15,12 @@ mod travel;
 mod variables;
 mod words;
 
-pub use travel::{Travel, TravelUrl};
+pub use travel::{MAP_NAME_BYTES_MAX, Travel, TravelUrl};
 
 use self::words::{first_word, split_commands};
 use crate::heap::{LENGTH_MAX, ObjId, Str};
 use crate::schema::Schema;
-use crate::source::{Map, did_you_mean};
+use crate::source::{Map, closest, did_you_mean};
 use crate::time::Time;
 use crate::vm::{Natives, work};
 use crate::world::{Engine, World};
@@ -95,10 +95,8 @@ fn interaction_command(world: &mut World, _: ObjId, line: Str) -> bool {
 pub fn check_commands(schema: &Schema, line: &str) -> Result<(), CommandError> {
     for command in split_commands(line) {
         let (word, _) = first_word(command);
-        let known =
-            || receivers::exec_names(schema).chain(commands::names().map(|name| name as &str));
-        if !known().any(|name| name.eq_ignore_ascii_case(word)) {
-            let help = did_you_mean(word, known()).unwrap_or_else(|| {
+        if !command_names(schema).any(|name| name.eq_ignore_ascii_case(word)) {
+            let help = did_you_mean(word, command_names(schema)).unwrap_or_else(|| {
                 "A command is the name of an `exec` function, or one of the engine's own, such as \
                  `get` and `set`."
                     .to_owned()
@@ -107,6 +105,15 @@ pub fn check_commands(schema: &Schema, line: &str) -> Result<(), CommandError> {
         }
     }
     Ok(())
+}
+
+/// The command whose name is nearest to the first word of a line, if any is near.
+pub fn similar_command<'a>(schema: &'a Schema, line: &str) -> Option<&'a str> {
+    closest(first_word(line).0, command_names(schema))
+}
+
+fn command_names(schema: &Schema) -> impl Iterator<Item = &str> {
+    receivers::exec_names(schema).chain(commands::names())
 }
 
 impl World {

@@ -6,6 +6,9 @@
 //! starts the world. Each later tick acts on what has arrived, runs the actors, and sends their
 //! calls.
 //!
+//! When the server travels it recalls the client, which then drops its world and goes through all
+//! of that again on the same connection. Each such round is a *visit*.
+//!
 //! Invariant: no script runs outside `tick`. Only the handshake and the clock are updated when a
 //! packet arrives; all else waits in the inbox.
 
@@ -14,20 +17,27 @@ mod copies;
 mod inbox;
 mod parts;
 
-use super::clock::Estimator;
+use super::clock::{Estimator, TICKS_PER_PING};
 use super::codec::Encoder;
 use super::message::{self, Outbound, PROTOCOL_VERSION, ToClient, ToServer, unpack};
 use super::{
     ClockMethod, Fingerprint, Packet, PacketTag, ProtocolError, TaggedCall, TickHooks, Traffic,
 };
 use crate::config::MachineConfig;
+use crate::hosted::{MAP_NAME_BYTES_MAX, Travel};
+use crate::settings::MachineSettings;
 use crate::time::{TickRate, Time};
+use crate::vm::mix;
 use crate::world::{Outgoing, Predicted, RemoteCall, World};
 use acknowledgements::Acknowledgements;
 use copies::Copies;
 use inbox::Inbox;
 
+/// In a later visit, the world starts this long after the client is ready.
+const REVISIT_DELAY: Time = Time::millis(100);
+
 /// How a client joins, besides what its [`MachineConfig`] says.
+#[derive(Clone)]
 pub struct ClientSetup {
     pub fingerprint: Fingerprint,
     pub start: StartRule,
@@ -52,6 +62,8 @@ pub enum ClientTick {
     Waited,
     /// The world has been through start-up. Its actors take their first turns in the next tick.
     Started,
+    /// As `Started`, but the world takes the place of an earlier one.
+    Restarted,
     Played,
 }
 
@@ -61,6 +73,8 @@ pub enum ClientError {
     /// The server has refused or dropped it, for this reason.
     Rejected(String),
     Protocol(ProtocolError),
+    /// Its scripts have left the game, as with the command `Disconnect`.
+    Left,
 }
 
 impl From<ProtocolError> for ClientError {
@@ -89,6 +103,13 @@ struct Welcome {
 #[derive(Clone)]
 pub struct Client {
     config: MachineConfig,
+    setup: ClientSetup,
+    /// How often it has been recalled.
+    visit: u32,
+    /// The visit that the server has recalled it for, which begins in a coming tick.
+    next_visit: Option<u32>,
+    has_had_world: bool,
+    has_left: bool,
     /// It is `None` until the world has started.
     pub world: Option<World>,
     /// Once the world has started, this is the tick in which it did.
@@ -105,12 +126,15 @@ pub struct Client {
 impl Client {
     /// A client whose first packet asks to join.
     pub fn new(config: MachineConfig, setup: ClientSetup) -> Client {
+        Client::visiting(config, setup, Outbound::new())
+    }
+
+    fn visiting(config: MachineConfig, setup: ClientSetup, mut outbound: Outbound) -> Client {
         let hello = ToServer::Hello {
             name: config.name.clone(),
             password: config.password.clone(),
-            fingerprint: setup.fingerprint,
+            fingerprint: setup.fingerprint.clone(),
         };
-        let mut outbound = Outbound::new();
         outbound.send(Traffic::Reliable, &ToServer::Version(PROTOCOL_VERSION));
         outbound.send(Traffic::Reliable, &hello);
         Client {
@@ -124,7 +148,32 @@ impl Client {
             copies: Copies::default(),
             outbound,
             config,
+            setup,
+            visit: 0,
+            next_visit: None,
+            has_had_world: false,
+            has_left: false,
         }
+    }
+
+    /// Starts again with a hello. Only the settings and the options of its address are kept.
+    fn begin_visit(&mut self, visit: u32) {
+        let mut config = self.config.clone();
+        config.settings = self.settings().clone();
+        config.seed = mix(config.seed, 1);
+        if let Some(world) = &self.world {
+            config.level.options = world.setup().options.clone();
+        }
+        let setup =
+            ClientSetup { start: StartRule::AfterReady(REVISIT_DELAY), ..self.setup.clone() };
+        let mut outbound = std::mem::replace(&mut self.outbound, Outbound::new());
+        outbound.set_header(&ToServer::Visit(visit));
+        *self = Client {
+            visit,
+            has_had_world: self.has_had_world,
+            goodbye: self.goodbye.take(),
+            ..Client::visiting(config, setup, outbound)
+        };
     }
 
     /// Takes a packet that arrived when this machine's wall clock read `arrived`.
@@ -134,12 +183,20 @@ impl Client {
         bytes: &[u8],
         tag: Option<PacketTag>,
     ) -> Result<(), ProtocolError> {
+        let mut visit = 0;
         for message in unpack(bytes) {
             match message? {
                 ToClient::Goodbye { is_refusal, reason } => {
                     self.goodbye = Some(Goodbye { is_refusal, reason });
                 }
-                ToClient::Welcome { tick_rate, uptime, clock } => {
+                ToClient::Recall(number) => self.next_visit = Some(number),
+                ToClient::Visit(number) => visit = number,
+                _ if visit != self.visit => {}
+                ToClient::Welcome { tick_rate, uptime, clock, map } => {
+                    if map.len() > MAP_NAME_BYTES_MAX {
+                        return Err(ProtocolError("the name of the map is too long"));
+                    }
+                    self.config.level.map = map.into();
                     if !(tick_rate > 0.0 && tick_rate.is_finite()) {
                         return Err(ProtocolError("the server has no tick rate"));
                     }
@@ -179,6 +236,12 @@ impl Client {
         {
             return Err(ClientError::Rejected(reason.clone()));
         }
+        if self.has_left {
+            return Err(ClientError::Left);
+        }
+        if let Some(visit) = self.next_visit.filter(|_| !has_last_words) {
+            self.begin_visit(visit);
+        }
         let progress =
             if let (Some(world), StartRule::AtTick(start)) = (&mut self.world, self.start) {
                 world.begin_tick(self.config.rate.time_of(number - start), self.clock.read(wall));
@@ -190,6 +253,7 @@ impl Client {
                 self.start_world_if_due(number, wall)
             };
         self.end_world_tick();
+        self.serve_console(number);
         if let Some(acknowledgement) = self.acknowledgements.take_message() {
             self.outbound.send(Traffic::Acknowledgements, &acknowledgement);
         }
@@ -214,7 +278,26 @@ impl Client {
         self.copies.register_placed(&world, &placed);
         world.start(&placed);
         self.world = Some(world);
-        ClientTick::Started
+        let is_later_world = std::mem::replace(&mut self.has_had_world, true);
+        if is_later_world { ClientTick::Restarted } else { ClientTick::Started }
+    }
+
+    /// Lets scripts read the ping, and acts on their wish to leave or to join again.
+    fn serve_console(&mut self, number: i64) {
+        let Some(world) = &mut self.world else { return };
+        if number % TICKS_PER_PING == 0
+            && let Some((controller, time)) = world.local_controller().zip(self.clock.round_trip())
+        {
+            world.set_round_trip(controller, time);
+        }
+        match world.take_travel() {
+            Some(Travel::Reconnect) => self.outbound.send(Traffic::Reliable, &ToServer::Rejoin),
+            Some(Travel::Disconnect) => {
+                self.has_left = true;
+                self.leave();
+            }
+            Some(Travel::Level(_)) | None => {}
+        }
     }
 
     /// Sends the calls and predictions that scripts have made, and lets the world end its tick.
@@ -271,7 +354,18 @@ impl Client {
         self.goodbye.as_ref()
     }
 
-    /// The server's `Level.TimeSeconds` at its start-up, or zero until it has said.
+    /// How often the server has recalled it.
+    pub fn visit(&self) -> u32 {
+        self.visit
+    }
+
+    /// Its settings, with all that scripts have saved in any visit.
+    pub fn settings(&self) -> &MachineSettings {
+        self.world.as_ref().map_or(&self.config.settings, World::settings)
+    }
+
+    /// What the level's `Level.TimeSeconds` was, or would have been, at the server's start-up. It
+    /// is zero until the server has said.
     pub fn server_uptime(&self) -> Time {
         self.welcome.map_or(Time::ZERO, |welcome| welcome.uptime)
     }

@@ -22,8 +22,9 @@ impl Server {
         let (id, controller) = self.world.login(&login, true)?;
         let welcome = ToClient::Welcome {
             tick_rate: self.config.rate.0,
-            uptime: self.config.uptime,
+            uptime: self.clock_at_start,
             clock: self.setup.clock,
+            map: self.config.level.map.to_string(),
         };
         let now = self.world.now();
         let connection = self.connections[slot].as_mut().expect("the caller found the connection");

@@ -12,6 +12,7 @@ use super::interest::Replicas;
 use super::limits::Excess;
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
+use crate::net::Traffic;
 use crate::net::message::{ChannelId, Open, Outbound, Sequence, ToClient};
 use crate::time::Time;
 use crate::world::PlayerId;
@@ -37,6 +38,10 @@ pub struct Connection {
     pub has_version: bool,
     /// It has sent something after which nothing more is read.
     pub is_ending: bool,
+    /// How often the client has been told to join again.
+    pub visit: u32,
+    /// It has asked to join again.
+    pub wants_new_visit: bool,
     pub player: Option<Player>,
     pub outbound: Outbound,
     /// How many bytes of updates the transport can take in this tick.
@@ -127,6 +132,8 @@ impl Connection {
             id,
             has_version: false,
             is_ending: false,
+            visit: 0,
+            wants_new_visit: false,
             player: None,
             outbound: Outbound::new(),
             update_bytes_max: usize::MAX,
@@ -145,6 +152,24 @@ impl Connection {
             answer_round_trip: None,
             timed_answer: None,
         }
+    }
+
+    /// Tells the client to join again, and forgets all but what belongs to the transport.
+    pub fn begin_visit(&mut self, now: Time) {
+        let old = std::mem::replace(self, Connection::new(self.id, now));
+        self.visit = old.visit.wrapping_add(1);
+        self.is_ending = old.is_ending;
+        self.outbound = old.outbound;
+        self.update_bytes_max = old.update_bytes_max;
+        self.allowance.0 = old.allowance.0;
+        self.excesses = old.excesses;
+        self.outbound.send(Traffic::Reliable, &ToClient::Recall(self.visit));
+        self.outbound.set_header(&ToClient::Visit(self.visit));
+    }
+
+    /// How long an acknowledgement takes to come, once one has.
+    pub fn mean_round_trip(&self) -> Option<Time> {
+        self.round_trip.map(|(mean, _)| mean).or(self.answer_round_trip)
     }
 
     /// Counts a message against the client's rate limit, which allows bursts of five seconds'

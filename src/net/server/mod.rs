@@ -16,11 +16,12 @@ mod connection;
 mod horizon;
 mod interest;
 mod limits;
+mod travel;
 mod updates;
 
 use std::collections::VecDeque;
 
-use super::clock::PUSH_INTERVAL;
+use super::clock::{PUSH_INTERVAL, TICKS_PER_PING};
 use super::message::{NetId, PROTOCOL_VERSION, ToClient, ToServer, unpack};
 use super::tags::TaggedCalls;
 use super::{
@@ -63,6 +64,10 @@ pub struct ServerSetup {
 pub enum ServerEvent {
     /// A client has been admitted to the game.
     Joined { connection: ConnectionId, name: String },
+    /// A client has been told to join again, and is not in the game until it has.
+    Recalled { connection: ConnectionId },
+    /// The world has been replaced with a new level.
+    Travelled { map: String },
     /// The connection is over.
     Closed {
         connection: ConnectionId,
@@ -93,6 +98,12 @@ pub struct Server {
     pub world: World,
     config: MachineConfig,
     setup: ServerSetup,
+    /// What the level's clock read, or would have read, at the server's start-up. Each new level
+    /// counts from 0, so after the first this is negative.
+    clock_at_start: Time,
+    /// How the player who sits at this machine enters each level.
+    host: Option<Login>,
+    next_level: Option<travel::NextLevel>,
     /// The connections by client index. An index is free again when its connection ends.
     connections: Vec<Option<Connection>>,
     connections_made: u64,
@@ -109,12 +120,12 @@ pub struct Server {
 impl Server {
     /// Creates the world with its placed actors, and takes it through start-up.
     pub fn start(config: MachineConfig, setup: ServerSetup) -> Server {
-        let mut world = config.create_world(config.rate, config.uptime);
-        let placed = world.place(&config.level.placements);
-        let replicas = Replicas::new(&world, &placed);
-        world.start(&placed);
+        let (world, replicas) = travel::start_level(&config);
         Server {
             world,
+            clock_at_start: config.uptime,
+            host: None,
+            next_level: None,
             config,
             setup,
             connections: Vec::new(),
@@ -173,13 +184,19 @@ impl Server {
         if connection.is_ending {
             return;
         }
-        let arrived = self.config.uptime + since_start;
+        let arrived = self.clock_at_start + since_start;
         let limits = self.setup.limits;
         if limits.only_warns && bytes.len() > CLIENT_PACKET_BYTES_MAX {
             Excess::PacketSize.warn(&mut self.world, connection, limits);
         }
-        for message in unpack(bytes) {
+        let mut visit = 0;
+        for (position, message) in unpack(bytes).enumerate() {
+            if let (0, &Ok(ToServer::Visit(number))) = (position, &message) {
+                visit = number;
+                continue;
+            }
             match check_message(&mut self.world, connection, message, arrived, limits) {
+                Ok(message) if visit != connection.visit && message != ToServer::Leave => {}
                 Ok(message) => {
                     self.inbox.push_back((id, Inbound::Message { message, arrived, tag }));
                 }
@@ -196,16 +213,34 @@ impl Server {
     /// and a driver that has fallen behind may skip some. The clock that `hooks` reads counts
     /// from start-up too.
     pub fn tick(&mut self, number: i64, hooks: &mut impl TickHooks) {
+        if let Some(level) = self.next_level.take() {
+            self.start_next_level(level);
+        }
         let since_start = self.config.rate.time_of(number);
-        let now = self.config.uptime + since_start;
+        let now = self.clock_at_start + since_start;
         self.world.begin_tick(now, now);
         self.handle_inbox();
         hooks.before_actors(&mut self.world);
         self.world.tick_actors();
-        self.send_clock_messages(self.config.uptime + hooks.clock_after_actors(since_start));
+        self.send_clock_messages(self.clock_at_start + hooks.clock_after_actors(since_start));
         self.send_outbox();
         self.disconnect_kicked();
+        if number % TICKS_PER_PING == 0 {
+            self.publish_round_trips();
+        }
         self.world.end_tick();
+        self.note_travel(since_start);
+    }
+
+    /// Lets scripts read each player's ping.
+    fn publish_round_trips(&mut self) {
+        for connection in self.connections.iter().flatten() {
+            if let Some((player, time)) =
+                connection.player.as_ref().zip(connection.mean_round_trip())
+            {
+                self.world.set_round_trip(player.controller, time);
+            }
+        }
     }
 
     /// Ends the connection of each player whose controller is gone. That happens in the next
@@ -262,6 +297,7 @@ impl Server {
             ToServer::Acknowledge(runs) if is_admitted => {
                 connection.acknowledge(&runs, arrived, &mut self.replicas, client_index);
             }
+            ToServer::Rejoin if is_admitted => connection.wants_new_visit = true,
             ToServer::Call(call) if is_admitted => {
                 self.receive_call(client_index, &call).map_err(|error| error.to_string())?;
             }
@@ -342,6 +378,12 @@ impl Server {
     /// The packets for one client, in the order to send them.
     pub fn take_packets(&mut self, id: ConnectionId) -> Vec<Packet> {
         find_connection(&mut self.connections, id).map_or(Vec::new(), |found| found.outbound.take())
+    }
+
+    /// Which visit of a connection the server has begun, unless the connection has ended.
+    pub fn visit_of(&self, id: ConnectionId) -> Option<u32> {
+        let connection = self.connections.get(id.client_index)?.as_ref()?;
+        (connection.id == id).then_some(connection.visit)
     }
 
     /// The oldest event that the driver has not yet taken.

@@ -423,7 +423,7 @@ impl Server {
             };
             updates.sort_by(|a, b| urgency(b.0, b.1).total_cmp(&urgency(a.0, a.1)));
         }
-        let room = connection.outbound.datagram_bytes_max.saturating_sub(HEADER_BYTES_MAX);
+        let room = connection.outbound.datagram_room().saturating_sub(HEADER_BYTES_MAX);
         let mut batch = Vec::new();
         let mut batch_bytes = 0;
         let mut sent_bytes = 0;
