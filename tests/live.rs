@@ -216,6 +216,20 @@ fn typed_lines_run_on_their_machine() {
 }
 
 #[test]
+fn a_real_client_types_commands_and_follows_to_a_new_level() {
+    let demo = chests("", "");
+    let (mut server, address) = serve(&demo, &["--forever"]);
+    let mut carol = join(&demo, &address, "carol", &[]);
+    carol.type_line("set Chest Count 41 | get Chest Count");
+    carol.wait_for("= 41");
+    server.type_line("ServerTravel Yard");
+    carol.wait_for("joined again");
+    assert_eq!(carol.value_of("string(Level)"), server.value_of("string(Level)"));
+    assert!(server.value_of("string(Level)").contains("Yard."));
+    assert_still_replicates(&mut server, &mut carol);
+}
+
+#[test]
 fn a_client_can_only_make_declared_calls_on_what_it_owns() {
     let demo = chests("", "");
     let (mut server, address) = serve(&demo, &["--forever"]);

@@ -1,4 +1,4 @@
-//! Players who walk and shoot, and bots, on a stand-in for a game's own scripts.
+//! Players who walk, shoot and see a HUD, and bots, on a stand-in for a game's own scripts.
 //!
 //! `matches/game.txt` is that game. Each case of `matches/cases.txt` is a mod whose scenario must
 //! hold on it with no warning.
@@ -50,4 +50,32 @@ fn bad_input_says_what_to_do() {
         assert!(output.stderr.contains(advice), "{}", output.stderr);
     }
     assert!(demo.run(&["run", "Mod"]).expect_status(1).stderr.contains("takes no input"));
+}
+
+#[test]
+fn new_texts_and_menus_are_traced() {
+    let demo = on_the_game(&[]);
+    demo.write("Mod/Shop.uc", "class Shop extends GUIPage;");
+    demo.write(
+        "Mod/scenario.toml",
+        r#"duration = 3
+        [[client]]
+        name = "alice"
+        screen = "640x480"
+        [[step]]
+        at = 1
+        do = "alice.Pawn.Health = 7;"
+        [[step]]
+        at = 2
+        on = "alice"
+        do = """
+            assert(alice.Player.GUIController.OpenMenu("Mod.Shop"));
+            assert(Shop(alice.Player.GUIController.ActivePage) != None);
+            alice.Player.GUIController.CloseMenu();
+        """"#,
+    );
+    let arguments = ["run", "Mod", "--engine", "Game", "--only", "draw,log,warn", "--format"];
+    let output = demo.run(&[&arguments[..], &["jsonl"]].concat()).expect_status(0);
+    let texts: Vec<_> = output.json().into_iter().map(|line| line["text"].clone()).collect();
+    assert_eq!(texts, ["Health 100", "Health 7", "Menu opened: Mod.Shop", "Menu closed: Mod.Shop"]);
 }

@@ -12,6 +12,10 @@ use super::tree::{Action, Call, Dispatch, Kind, Statement, Tree, TypedExpr};
 use crate::schema::{ClassId, Flags, FuncId, Schema, Type};
 use crate::source::{Map, Span};
 
+/// Natives that use only their arguments, so that any object can borrow them. Mods borrow this one
+/// because a server that reports no statistics has no `GameStats` to ask.
+const NATIVES_WITHOUT_SELF: [&str; 1] = ["GetStatsIdentifier"];
+
 /// Adds the casts that the borrowed functions among `trees` need.
 pub fn guard_borrowed_functions(schema: &Schema, trees: &mut [Tree]) {
     let mut borrowings = Borrowings::default();
@@ -200,6 +204,12 @@ impl CastInserter<'_> {
     fn class_required_by(&self, call: &Call) -> Option<ClassId> {
         let function = &self.schema[call.function];
         let is_super = call.dispatch == Dispatch::Super;
+        let name = self.schema.text(function.name);
+        if function.flags.contains(Flags::NATIVE | Flags::FINAL)
+            && NATIVES_WITHOUT_SELF.iter().any(|native| native.eq_ignore_ascii_case(name))
+        {
+            return None;
+        }
         if function.slot.is_some() && !is_super {
             // Every class below the first declaration has the slot.
             let mut first = function;

@@ -115,7 +115,8 @@ impl World {
         }
     }
 
-    /// Adds what the map lacks, and returns that. Then builds `NavigationPointList`.
+    /// Adds what the map lacks, and builds `NavigationPointList`. It returns the added actors and
+    /// the level's volume, all of which have yet to begin play.
     pub(super) fn complete_map(&mut self, placed: &[ObjId]) -> Vec<ObjId> {
         let members = *self.members();
         let mut added = self.add_fixtures(placed);
@@ -132,6 +133,9 @@ impl World {
             }
         }
         self.set_optional(self.level(), members.navigation_points, next);
+        // The volume notes its gravity as it begins play, and goes back to that on a `Reset`.
+        self.follow_default_gravity();
+        added.extend(self.get_optional(self.level(), members.physics_volume));
         added
     }
 

@@ -19,6 +19,7 @@ mod pawns;
 mod records;
 mod screen;
 mod traces;
+mod view_targets;
 mod walking;
 mod weapons;
 
@@ -80,6 +81,7 @@ fn all_natives(schema: &Schema) -> Natives<Engine> {
     // Some of these take the place of built-in natives.
     if schema.foreign_engine {
         pawns::register(&mut natives);
+        view_targets::register(&mut natives);
         walking::register(&mut natives);
         traces::register(&mut natives);
         bots::register(&mut natives);
@@ -223,5 +225,6 @@ impl Extension for GameRules {
 
     fn destruction_ending(&self, world: &mut World, actor: ObjId) {
         world.detach_all(actor);
+        world.look_away_from(actor);
     }
 }

@@ -162,6 +162,12 @@ impl World {
         }
     }
 
+    /// Lets an actor's `LifeSpan` run out at once.
+    pub fn destroy_in_next_turn(&mut self, actor: ObjId) {
+        self.set(actor, self.host.bindings.actor.life_span, 0.001);
+        self.restart_life_span(actor);
+    }
+
     /// Starts the countdown from the value of `LifeSpan`, if the actor's role lets it run.
     pub(super) fn restart_life_span(&mut self, actor: ObjId) {
         let left = self.get(actor, self.host.bindings.actor.life_span);

@@ -130,10 +130,8 @@ fn appearance(natives: &mut Natives<Engine>) {
             world.set_named(defaults, variable, mesh);
         });
     }
-    // With no particles, there is none to wait for.
-    natives.of_class("Emitter").add("Kill", |world: &mut World, this: ObjId| {
-        world.destroy(this);
-    });
+    // With no particles there is none to wait for, but the caller may still use the emitter.
+    natives.of_class("Emitter").add("Kill", World::destroy_in_next_turn);
     natives.of_class("ScriptedTexture");
     natives.add("SetSize", |world: &mut World, this: ObjId, width: i32, height: i32| {
         world.set_named(this, "USize", width);

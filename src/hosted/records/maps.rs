@@ -4,7 +4,8 @@
 
 use super::cache::cached_classes;
 use super::record::{Datum, Record, add_list, add_lookup, add_text_list};
-use crate::heap::{ObjId, Str};
+use crate::heap::{ArrayId, BoundVar, ObjId, Str};
+use crate::schema::{ClassId, Element, Schema, Type};
 use crate::vm::Natives;
 use crate::world::{Engine, World};
 
@@ -28,16 +29,40 @@ pub fn register(natives: &mut Natives<Engine>) {
     natives.of_class("Actor").add("GetMapName", neighbouring_map);
 }
 
-/// The stand-ins whose names begin with `start`, in alphabetical order.
-fn map_names(world: &World, start: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    for class in cached_classes(world.schema(), "GameInfo") {
-        if let Some(Datum::Text(prefix)) = world.default_datum(class, "MapPrefix")
-            && !prefix.is_empty()
-        {
-            names.push(format!("{}-{MAP_TITLE}", prefix.trim_end_matches('-').to_uppercase()));
+impl World {
+    /// Puts each game type's stand-in into its map list, unless the settings have filled that.
+    pub(super) fn fill_map_lists(&mut self, schema: &Schema) {
+        for game in cached_classes(schema, "GameInfo") {
+            if let Some(Datum::Text(path)) = self.default_datum(game, "MapListType")
+                && let Some(list) = schema.class_by_path(&path, None)
+                && let Some(field) = schema.find_property(list, "Maps")
+                && matches!(schema[field].ty, Type::Array(item) if item.ty() == Type::String)
+                && let Some(maps) = BoundVar::<ArrayId>::bind(schema, list, "Maps")
+                && self.heap.arrays[self.get(self.heap.defaults(list), maps)].len == 0
+                && let Some(name) = stand_in_for(self, game)
+            {
+                let name = self.heap.strings.add(&name);
+                let array = self.heap.new_array(Element::String, 1, vec![name.0]);
+                self.set(self.heap.defaults(list), maps, array);
+            }
         }
     }
+}
+
+/// The name of a game type's stand-in. A game type without a prefix has none.
+fn stand_in_for(world: &World, game: ClassId) -> Option<String> {
+    match world.default_datum(game, "MapPrefix")? {
+        Datum::Text(prefix) if !prefix.is_empty() => {
+            Some(format!("{}-{MAP_TITLE}", prefix.trim_end_matches('-').to_uppercase()))
+        }
+        _ => None,
+    }
+}
+
+/// The stand-ins whose names begin with `start`, in alphabetical order.
+fn map_names(world: &World, start: &str) -> Vec<String> {
+    let games = cached_classes(world.schema(), "GameInfo").into_iter();
+    let mut names: Vec<String> = games.filter_map(|game| stand_in_for(world, game)).collect();
     let start = start.to_uppercase();
     names.retain(|name| name.to_uppercase().starts_with(&start));
     names.sort();

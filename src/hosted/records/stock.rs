@@ -39,6 +39,7 @@ impl World {
     pub(in crate::hosted) fn apply_stock_settings(&mut self) {
         let schema = &*self.heap.schema.clone();
         self.name_stock_classes(schema);
+        self.fill_map_lists(schema);
         self.layer_team_skins(schema);
         self.supply_arrival_effect(schema);
         // A map names its game type. That is all a client knows of it until the server has told it.

@@ -49,6 +49,7 @@ optional_members! {
         calc_view: ScriptEvent<(ObjId, Vector, Rotator)> = "PlayerCalcView",
     }
     "HUD" {
+        link_actors: ScriptEvent<()> = "LinkActors",
         world_overlays: ScriptEvent<()> = "WorldSpaceOverlays",
         hud_post_render: ScriptEvent<(ObjId,)> = "PostRender",
     }
@@ -63,6 +64,17 @@ optional_members! {
 }
 
 impl World {
+    /// Has the HUD look up its player's pawn. It does that as it draws, which in the game is in
+    /// every tick, and the calls that tell it of a hit count on that.
+    pub(super) fn link_hud(&mut self) {
+        let members = &self.screen().frame_members;
+        let (class, event) = (members.controller_class, members.link_actors);
+        let controller = self.local_controller().filter(|&it| self.is_of(it, class));
+        if let Some(hud) = controller.and_then(|controller| self.hud_of(controller)) {
+            self.fire_optional(hud, event, ());
+        }
+    }
+
     pub(super) fn draw_frame_if_due(&mut self) {
         let now = self.now();
         if !now.meets(self.screen().next_frame) {

@@ -68,6 +68,7 @@ impl World {
     #[inline]
     pub(super) fn tick_screen(&mut self) {
         self.tick_interactions();
+        self.link_hud();
         if self.setup().screen.is_some() {
             self.draw_frame_if_due();
         }

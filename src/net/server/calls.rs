@@ -48,9 +48,14 @@ impl Server {
         Ok(())
     }
 
-    /// Sends a call, a playback or a sound from the world's outbox to each client that should get
-    /// it.
-    pub(super) fn send_to_recipients(&mut self, outgoing: &Outgoing) {
+    /// Sends the calls, playbacks and sounds of the world's outbox.
+    pub(super) fn send_events(&mut self, outbox: &[Outgoing]) {
+        for outgoing in outbox {
+            self.send_to_recipients(outgoing);
+        }
+    }
+
+    fn send_to_recipients(&mut self, outgoing: &Outgoing) {
         let world = &self.world;
         for (slot, connection) in self.connections.iter_mut().enumerate() {
             let Some(Connection { player: Some(player), outbound, ended_now, .. }) = connection

@@ -354,8 +354,17 @@ impl Server {
             return;
         }
         self.replicate(&outbox);
-        for outgoing in &outbox {
-            self.send_to_recipients(outgoing);
+        // A game's engine sends a call as it is made, and variables only at the end of the tick.
+        // Its scripts rely on that, as when a player is told of a hit before losing the pawn.
+        let calls_go_first = self.world.schema().foreign_engine;
+        if calls_go_first {
+            self.send_events(&outbox);
+        }
+        for client_index in 0..self.connections.len() {
+            self.send_updates(client_index);
+        }
+        if !calls_go_first {
+            self.send_events(&outbox);
         }
         for connection in self.connections.iter_mut().flatten() {
             connection.ended_now.clear();

@@ -99,7 +99,8 @@ fn encode(world: &World, shadow: &Shadow, channel: &Channel, buffer: &mut Vec<u8
 }
 
 impl Server {
-    /// Works out what each client is owed after this tick, and queues it for sending.
+    /// Works out what each client is owed after this tick. It sends the answers and the opens, and
+    /// queues the updates.
     pub(super) fn replicate(&mut self, outbox: &[Outgoing]) {
         self.replicas.notice_changes(&mut self.world, outbox);
         let mut visits = Vec::new();
@@ -120,7 +121,7 @@ impl Server {
         }
         for client_index in 0..self.connections.len() {
             self.answer(client_index, outbox);
-            self.flush(client_index);
+            self.send_opens(client_index);
         }
         self.world.set_replication_viewer(ObjId::NONE, ObjId::NONE);
     }
@@ -389,16 +390,20 @@ impl Server {
         }
     }
 
-    /// Sends a client its opens, and as many of its updates as the transport can take.
-    fn flush(&mut self, client_index: usize) {
+    fn send_opens(&mut self, client_index: usize) {
+        if let Some(connection) = &mut self.connections[client_index]
+            && !connection.opens.is_empty()
+        {
+            let opens = ToClient::Opens(std::mem::take(&mut connection.opens));
+            connection.outbound.send(Traffic::Reliable, &opens);
+        }
+    }
+
+    /// Sends a client as many of its queued updates as the transport can take.
+    pub(super) fn send_updates(&mut self, client_index: usize) {
         let world = &self.world;
         let now = world.now();
         let Some(connection) = &mut self.connections[client_index] else { return };
-        if !connection.opens.is_empty() {
-            connection
-                .outbound
-                .send(Traffic::Reliable, &ToClient::Opens(std::mem::take(&mut connection.opens)));
-        }
         let mut buffer = Vec::new();
         let mut updates: Vec<(ObjId, Time, Update)> = Vec::with_capacity(connection.pending.len());
         for actor in connection.pending.drain(..) {

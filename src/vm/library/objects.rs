@@ -148,7 +148,7 @@ fn load_object<H: Host>(
     let is_counting = may_fail
         && schema.foreign_engine
         && text.ends_with(|last: char| last.is_ascii_digit())
-        && schema.names.find(text.rsplit('.').next().unwrap_or_default()).is_none();
+        && vm.heap.names.find(text.rsplit('.').next().unwrap_or_default()).is_none();
     let is_asset_class = |class| {
         !schema.is_actor(class) && !schema.descends(schema.core.class, class) && !schema[class].own
     };
