@@ -109,7 +109,8 @@ impl World {
             && (team_of(own).is_none() || team_of(own) != team_of(other))
     }
 
-    /// Whether a pawn's physics runs in its turn, or an actor follows its owner. `None` for others.
+    /// Whether a pawn's physics runs in its turn, or another actor walks or follows its owner.
+    /// `None` for the rest.
     pub(super) fn has_game_physics(&self, actor: ObjId) -> Option<bool> {
         use physics_mode::{FALLING, FLYING, SPIDER, SWIMMING, TRAILER, WALKING};
         let vars = &self.bindings().actor;
@@ -117,7 +118,7 @@ impl World {
             WALKING | FALLING | SWIMMING | FLYING | SPIDER if self.is_pawn(actor) => {
                 Some(self.get(actor, vars.role) == role::AUTHORITY)
             }
-            TRAILER => Some(self.get(actor, vars.role) >= role::SIMULATED_PROXY),
+            TRAILER | WALKING => Some(self.get(actor, vars.role) >= role::SIMULATED_PROXY),
             _ => None,
         }
     }
@@ -131,6 +132,10 @@ impl World {
             {
                 self.place_at(actor, self.get(owner, vars.location));
             }
+        } else if !self.is_pawn(actor) {
+            // Such as a spider mine, which steers by setting its `Velocity`.
+            let velocity = self.get(actor, vars.velocity).flat();
+            self.slide(actor, velocity * self.delta().as_float());
         } else if !self.has_remote_player(actor) {
             self.move_pawn(actor, self.delta().as_float());
         }

@@ -12,7 +12,7 @@ use super::calls::CallPosition;
 use super::convert::{enum_of, implicit_cost};
 use super::errors::Misplaced;
 use crate::compile::tree::{
-    Action, Argument, Kind, Label, LocalId, LocalRole, Statement, TypedExpr,
+    Action, Argument, Comparison, Kind, Label, LocalId, LocalRole, Statement, TypedExpr,
 };
 use crate::schema::{Flags, Type};
 use crate::source::{Name, Span};
@@ -98,12 +98,29 @@ impl Checker<'_> {
                     let mut items = this.expr_at(iterator, CallPosition::Foreach);
                     (this.take_loop_variable(&mut items), items)
                 });
-                let body = self.loop_body(Enclosing::Foreach(span), body);
+                let mut body = self.loop_body(Enclosing::Foreach(span), body);
+                if self.schema.foreign_engine && self.lists_own_touches(&items) {
+                    body.push(self.break_if_destroyed(items.span));
+                }
                 if let Some(variable) = variable {
                     out.push(Action::Foreach { items, variable, body }.at(span));
                 }
             }
         }
+    }
+
+    fn lists_own_touches(&self, items: &TypedExpr) -> bool {
+        matches!(&items.kind, Kind::Call(call) if call.object.is_none()
+            && self.schema.text(self.schema[call.function].name) == "TouchingActors")
+    }
+
+    /// Makes `if (Self == None) break;`. A destroyed actor touches nothing, and a game's pickups
+    /// count on that to give themselves to only one of the pawns that stand on them.
+    fn break_if_destroyed(&self, span: Span) -> Statement {
+        let operand = |kind| TypedExpr::new(kind, Type::Object(self.schema.core.object), span);
+        let (this, none) = (Box::new(operand(Kind::This)), Box::new(operand(Kind::Zero)));
+        let test = TypedExpr::new(Kind::Compare(Comparison::Equal, this, none), Type::Bool, span);
+        Action::If(vec![(test, vec![Action::Break.at(span)])], Vec::new()).at(span)
     }
 
     pub(super) fn do_until(&mut self, body: &ast::Stmt, until: &ast::Expr, span: Span) -> Action {

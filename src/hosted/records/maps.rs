@@ -1,4 +1,5 @@
-//! The list of installed maps, which has one stand-in for each game type's prefix.
+//! The list of installed maps, which has those of the map lists, and one stand-in for each game
+//! type's prefix.
 //!
 //! Like any other asset, a map that a script asks for by name is taken to exist.
 
@@ -33,20 +34,27 @@ impl World {
     /// Puts each game type's stand-in into its map list, unless the settings have filled that.
     pub(super) fn fill_map_lists(&mut self, schema: &Schema) {
         for game in cached_classes(schema, "GameInfo") {
-            if let Some(Datum::Text(path)) = self.default_datum(game, "MapListType")
-                && let Some(list) = schema.class_by_path(&path, None)
-                && let Some(field) = schema.find_property(list, "Maps")
-                && matches!(schema[field].ty, Type::Array(item) if item.ty() == Type::String)
-                && let Some(maps) = BoundVar::<ArrayId>::bind(schema, list, "Maps")
-                && self.heap.arrays[self.get(self.heap.defaults(list), maps)].len == 0
+            if let Some((defaults, maps)) = map_list_of(self, game)
+                && self.heap.arrays[self.get(defaults, maps)].len == 0
                 && let Some(name) = stand_in_for(self, game)
             {
                 let name = self.heap.strings.add(&name);
                 let array = self.heap.new_array(Element::String, 1, vec![name.0]);
-                self.set(self.heap.defaults(list), maps, array);
+                self.set(defaults, maps, array);
             }
         }
     }
+}
+
+/// The defaults of a game type's `MapList` class, and the variable that has its maps.
+fn map_list_of(world: &World, game: ClassId) -> Option<(ObjId, BoundVar<ArrayId>)> {
+    let schema = world.schema();
+    let Datum::Text(path) = world.default_datum(game, "MapListType")? else { return None };
+    let list = schema.class_by_path(&path, None)?;
+    let ty = schema[schema.find_property(list, "Maps")?].ty;
+    let maps = BoundVar::bind(schema, list, "Maps")?;
+    matches!(ty, Type::Array(item) if item.ty() == Type::String)
+        .then(|| (world.heap.defaults(list), maps))
 }
 
 /// The name of a game type's stand-in. A game type without a prefix has none.
@@ -59,14 +67,22 @@ fn stand_in_for(world: &World, game: ClassId) -> Option<String> {
     }
 }
 
-/// The stand-ins whose names begin with `start`, in alphabetical order.
+/// The maps whose names begin with `start`, in alphabetical order.
 fn map_names(world: &World, start: &str) -> Vec<String> {
-    let games = cached_classes(world.schema(), "GameInfo").into_iter();
-    let mut names: Vec<String> = games.filter_map(|game| stand_in_for(world, game)).collect();
+    let mut names = Vec::new();
+    for game in cached_classes(world.schema(), "GameInfo") {
+        names.extend(stand_in_for(world, game));
+        if let Some((defaults, maps)) = map_list_of(world, game) {
+            for &entry in &world.heap.arrays[world.get(defaults, maps)].words {
+                let url = world.heap.strings.get(Str(entry));
+                names.extend(url.split('?').next().filter(|map| !map.is_empty()).map(String::from));
+            }
+        }
+    }
     let start = start.to_uppercase();
     names.retain(|name| name.to_uppercase().starts_with(&start));
-    names.sort();
-    names.dedup();
+    names.sort_by_cached_key(|name| name.to_uppercase());
+    names.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
     names
 }
 
