@@ -108,8 +108,8 @@ host = true
 at = 2.0
 on = ["server", "alice"]
 do = "Log(1);"
-expect = "True"
 command = "say hello"
+expect = "True"
 until = 3.0
 agree = "Front.Tag"
 input = { forward = 1.0, strafe = -0.5, jump = true, duck = false, fire = true, alt_fire = false, aim = "bob" }
