@@ -97,27 +97,18 @@ fn a_call_has_its_true_sender_and_time_on_a_bad_link() {
     for pair in calls {
         let (row, note) = (&pair[0].2, pair[1].1);
         let sender = page.0["machines"][row[5] as usize]["name"].as_str().unwrap();
-        assert_eq!((format!("{sender} {}", row[6] / 1000).as_str(), row[7]), (note, row[6]));
+        assert_eq!(format!("{sender} {}", row[6] / 1000), note);
     }
 }
 
 #[test]
-fn a_value_has_its_true_time_or_a_range_around_it() {
-    for (link, is_exact) in [
-        ("", true),
-        ("jitter = 0.08\nloss = 0.1", false),
-        ("tick_rate = 20", false),
-        ("arrival_spread = 0.3", false),
-    ] {
+fn a_value_has_its_true_time_on_any_link() {
+    for link in ["", "jitter = 0.08\nloss = 0.1", "tick_rate = 20", "arrival_spread = 0.3"] {
         let (page, mut count) = (pinging(link), 0);
         for (_, text, row) in page.events() {
             let Some(millis) = text.strip_prefix("SentMillis=") else { continue };
-            let (sent, range) = (millis.parse::<i64>().unwrap() * 1000, row[6]..=row[7]);
-            assert!(
-                row[5] == 0 && range.contains(&sent) && row[7] < row[0],
-                "{link}: {text} {row:?}"
-            );
-            assert!(!is_exact || row[6] == row[7], "{text} {row:?}");
+            let sent = millis.parse::<i64>().unwrap() * 1000;
+            assert_eq!(row[5..7], [0, sent], "{link}: {text} {row:?}");
             count += 1;
         }
         assert!(count > 100, "{link}: {count}");

@@ -54,13 +54,15 @@ pub enum Command {
 Examples:
   uscript run demo --only state,log            Print only some kinds of event
   uscript run demo/Door.uc --clients 2         Place one Door, and connect two clients
+  uscript run demo --why Gate.OpenedAt         Follow a variable to each client
   uscript run demo --loss 10% --html run.html  Lose packets, and draw a timeline")]
     Run(RunArgs),
     /// Run scenarios, check each `expect`, and compare each trace with its golden
     #[command(after_help = "\
 Examples:
-  uscript test demo --bless   Keep the present trace as the golden
-  uscript test demo --watch   Test again whenever a file is saved")]
+  uscript test demo --bless                Keep the present trace as the golden
+  uscript test demo --watch                Test again whenever a file is saved
+  uscript test demo --coverage lcov.info   See which code has not run")]
     Test(TestArgs),
     /// Compile without running, and warn of network bugs
     #[command(after_help = "\
@@ -145,6 +147,12 @@ pub struct TraceArgs {
         value_parser = kind_parser()
     )]
     only: Vec<EventKind>,
+    /// Print only the events of your own classes, and those that your code has caused
+    #[arg(long)]
+    pub mine: bool,
+    /// Print only the events of these actors
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    pub actor: Vec<String>,
 }
 
 impl TraceArgs {
@@ -187,6 +195,18 @@ pub struct RunArgs {
     pub network: NetworkArgs,
     #[command(flatten)]
     pub trace: TraceArgs,
+    /// Print only the events on these machines: server, clients, or a client's name
+    #[arg(long, value_name = "MACHINE,...", value_delimiter = ',')]
+    pub on: Vec<String>,
+    /// Say what becomes of a variable or a function on each machine, as in Boris.Health
+    #[arg(long, value_name = "ACTOR.MEMBER", value_delimiter = ',')]
+    pub why: Vec<String>,
+    /// At the end, print the bytes sent, by client, class and member
+    #[arg(long)]
+    pub stats: bool,
+    /// Exit with status 1 if there is any warning with your code on the stack
+    #[arg(long)]
+    pub deny_warnings: bool,
     /// Also write the whole trace as a timeline: one page to open in a browser
     #[arg(long, value_name = "FILE", value_parser = output::HTML.parser())]
     pub html: Option<OutputFile>,
@@ -199,6 +219,18 @@ pub struct TestArgs {
     /// Scenario files, or folders to search for scenario.toml and NAME.scenario.toml
     #[arg(default_value = ".", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Test only the scenarios whose paths contain this, in any letter case
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    /// Keep only your own events in each golden, as `trace = "mine"` in a scenario does
+    #[arg(long)]
+    pub mine: bool,
+    /// Fail a scenario that has any warning with your code on the stack
+    #[arg(long)]
+    pub deny_warnings: bool,
+    /// Write which of your code has run as LCOV, and print a summary
+    #[arg(long, value_name = "FILE", value_parser = output::LCOV.parser())]
+    pub coverage: Option<OutputFile>,
     /// Write each trace as its golden, unless the scenario fails in another way
     #[arg(long)]
     pub bless: bool,

@@ -106,7 +106,7 @@ fn check_syntax(paths: &[PathBuf]) -> Outcome<(Vec<Diagnostic>, String)> {
 /// and what was checked, as in "3 classes and 1 scenario".
 fn check_packages(arguments: &args::CheckArgs) -> Outcome<(Vec<Diagnostic>, String)> {
     let engine = arguments.engine.engine.as_deref();
-    let mut inputs = Inputs { packages: Vec::new(), engine: engine.map(PathBuf::from) };
+    let mut inputs = Inputs { engine: engine.map(PathBuf::from), ..Inputs::default() };
     let mut scenarios = Vec::new();
     let mut named_scenarios = Vec::new();
     for argument in &arguments.paths {

@@ -9,9 +9,12 @@
 
 mod args;
 mod check;
+mod coverage;
 mod excerpt;
 mod explore;
 mod files;
+mod filter;
+mod goldens;
 mod live;
 mod load;
 mod natives;
@@ -24,9 +27,11 @@ mod report;
 mod results;
 mod run;
 mod signals;
+mod stats;
 mod terminal;
 mod test;
 mod timeline;
+mod warnings;
 mod watch;
 
 use std::io::{self, Write};

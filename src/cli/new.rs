@@ -63,7 +63,7 @@ fn write_starter(folder: &Path, created: &mut output::CreatedPaths) -> Outcome {
     // A name is printed as it was first spelled, so the golden can depend on the folder's name.
     // That is why it is made by a run, and not copied.
     let (plan, _) = Target::of_scenario(&scenario, None)?.plan(Options::default())?;
-    let mut traced = Golden::new();
-    Simulation::run(&plan, golden::kinds(), |record| traced.push(&plan, &record));
+    let mut traced = Golden::new(golden::VERSION);
+    Simulation::run(&plan, golden::kinds(golden::VERSION), |record| traced.push(&plan, &record));
     created.create_file(&golden, &traced.text)
 }

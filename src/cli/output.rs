@@ -49,6 +49,9 @@ pub const JUNIT: OutputKind =
 pub const HTML: OutputKind =
     OutputKind { flag: "--html", noun: "page", example: "timeline.html", opening: "<" };
 
+pub const LCOV: OutputKind =
+    OutputKind { flag: "--coverage", noun: "coverage file", example: "lcov.info", opening: "TN:" };
+
 impl OutputKind {
     /// Parses the flag's value.
     pub fn parser(self) -> impl TypedValueParser<Value = OutputFile> {

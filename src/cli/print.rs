@@ -52,6 +52,7 @@ struct FaultKey {
 /// A fault that has been printed, and how often it has come again since.
 struct PrintedFault {
     text: String,
+    is_mine: bool,
     repeats: u64,
     last_time: Time,
 }
@@ -126,10 +127,11 @@ impl Printer {
         self.out.flush()
     }
 
-    /// Ends the trace, with the counts of the faults that came again.
+    /// Ends the trace, with the counts of the faults that came again, the user's first.
     pub fn finish(mut self) -> io::Result<()> {
         self.write_held()?;
         let style = self.style(YELLOW);
+        self.faults.sort_by(|_, a, _, b| b.is_mine.cmp(&a.is_mine));
         for (FaultKey { machine, place, .. }, fault) in &self.faults {
             if fault.repeats == 0 {
                 continue;
@@ -157,7 +159,7 @@ impl Printer {
     /// warning that a script gives on purpose is never taken for a repeat.
     fn count_if_repeat(&mut self, line: &PrintedLine) -> bool {
         let PrintedLine { time, machine, event } = line;
-        let Some(fault) = fault_of(event).filter(|fault| fault.cause != Cause::Explicit) else {
+        let Some(fault) = event.fault().filter(|fault| fault.cause != Cause::Explicit) else {
             return false;
         };
         let is_numeric = |character: char| character.is_ascii_digit() || character == '-';
@@ -171,7 +173,12 @@ impl Printer {
             printed.last_time = *time;
             return true;
         }
-        let first = PrintedFault { text: event.text.clone(), repeats: 0, last_time: *time };
+        let first = PrintedFault {
+            text: event.text.clone(),
+            is_mine: event.is_mine,
+            repeats: 0,
+            last_time: *time,
+        };
         self.faults.insert(key, first);
         false
     }
@@ -179,7 +186,7 @@ impl Printer {
     fn write_text(&mut self, PrintedLine { time, machine, event }: &PrintedLine) -> io::Result<()> {
         let dim = self.style(DIM);
         let own = self.style(machine_colour(*machine).on_default());
-        let emphasis = self.style(match (event.kind, fault_of(event)) {
+        let emphasis = self.style(match (event.kind, event.fault()) {
             (_, Some(FaultDetail { cause: Cause::Fatal, .. })) => RED,
             (EventKind::Warn, _) => YELLOW,
             (EventKind::State | EventKind::Event | EventKind::Log, _) => Style::new().bold(),
@@ -202,8 +209,18 @@ impl Printer {
             printable(&event.text)
         )?;
         match &event.detail {
-            Detail::Playback { offset, .. } if offset.seconds() >= 0.005 => {
-                write!(self.out, " {dim}(from {:.2} s){dim:#}", offset.seconds())?
+            Detail::Playback(playback) if playback.offset.seconds() >= 0.005 => {
+                write!(self.out, " {dim}(from {:.2} s){dim:#}", playback.offset.seconds())?
+            }
+            Detail::Stop(stopped) => {
+                write!(self.out, " {dim}({}", stopped.kind().name())?;
+                if let Some(earlier) = &stopped.resumes {
+                    write!(self.out, ", and {} goes on", printable(&earlier.name))?;
+                }
+                write!(self.out, "){dim:#}")?
+            }
+            Detail::Why { file, line, .. } => {
+                write!(self.out, " {dim}({}:{line}){dim:#}", printable(file))?
             }
             Detail::Key(key) => write!(self.out, " {dim}(key {key}){dim:#}")?,
             Detail::Fault(fault) => {
@@ -227,38 +244,24 @@ impl Printer {
     }
 
     fn write_json(&mut self, PrintedLine { time, machine, event }: &PrintedLine) -> io::Result<()> {
-        #[derive(serde::Serialize)]
-        struct JsonEvent<'a> {
-            t: f64,
-            on: &'a str,
-            actor: &'a str,
-            kind: &'a str,
-            text: &'a str,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            offset: Option<f64>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            key: Option<u32>,
-            #[serde(flatten)]
-            fault: Option<JsonFault<'a>>,
-        }
-        #[derive(serde::Serialize)]
-        struct JsonFault<'a> {
-            file: Option<&'a str>,
-            line: Option<u32>,
-            stack: &'a [StackFrame],
-            fatal: bool,
-        }
-        let seconds = |time: Time| (time.seconds() * 1e6).round() / 1e6;
-        let fault = fault_of(event).map(|FaultDetail { cause, stack }| JsonFault {
-            file: stack.first().map(|frame| &*frame.file),
-            line: stack.first().map(|frame| frame.line),
-            stack,
-            fatal: *cause == Cause::Fatal,
-        });
-        let offset = if let Detail::Playback { offset, .. } = event.detail {
-            Some(seconds(offset))
-        } else {
-            None
+        let detail = match &event.detail {
+            Detail::None | Detail::Sender(_) => JsonDetail::None {},
+            Detail::Playback(playback) => JsonDetail::Playback { offset: seconds(playback.offset) },
+            Detail::Key(key) => JsonDetail::Key { key: *key },
+            Detail::Stop(stopped) => JsonDetail::Stop {
+                of: stopped.kind().name(),
+                resumes: stopped.resumes.as_ref().map(|earlier| &*earlier.name),
+            },
+            Detail::Why { reason, file, line } => {
+                JsonDetail::Why { reason: reason.name(), file, line: *line }
+            }
+            Detail::Fault(fault) => JsonDetail::Fault {
+                file: fault.stack.first().map(|frame| &*frame.file),
+                line: fault.stack.first().map(|frame| frame.line),
+                stack: &fault.stack,
+                fatal: fault.cause == Cause::Fatal,
+                mine: event.is_mine,
+            },
         };
         let json = JsonEvent {
             t: seconds(*time),
@@ -266,20 +269,60 @@ impl Printer {
             actor: &event.actor,
             kind: event.kind.name(),
             text: &event.text,
-            offset,
-            key: if let Detail::Key(key) = event.detail { Some(key) } else { None },
-            fault,
+            detail,
         };
         serde_json::to_writer(&mut self.out, &json)?;
         writeln!(self.out)
     }
 }
 
+#[derive(serde::Serialize)]
+struct JsonEvent<'a> {
+    t: f64,
+    on: &'a str,
+    actor: &'a str,
+    kind: &'a str,
+    text: &'a str,
+    #[serde(flatten)]
+    detail: JsonDetail<'a>,
+}
+
+/// The further fields of some kinds of event.
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+enum JsonDetail<'a> {
+    None {},
+    Playback {
+        offset: f64,
+    },
+    Key {
+        key: u32,
+    },
+    Stop {
+        of: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        resumes: Option<&'a str>,
+    },
+    Why {
+        reason: &'a str,
+        file: &'a str,
+        line: u32,
+    },
+    Fault {
+        file: Option<&'a str>,
+        line: Option<u32>,
+        stack: &'a [StackFrame],
+        fatal: bool,
+        mine: bool,
+    },
+}
+
+/// A time as JSON has it: in seconds, to the microsecond.
+pub fn seconds(time: Time) -> f64 {
+    (time.seconds() * 1e6).round() / 1e6
+}
+
 fn machine_colour(machine: usize) -> AnsiColor {
     let [server, clients @ ..] = MACHINE_COLOURS;
     if machine == 0 { server } else { clients[(machine - 1) % clients.len()] }
-}
-
-fn fault_of(event: &TraceLine) -> Option<&FaultDetail> {
-    if let Detail::Fault(fault) = &event.detail { Some(fault) } else { None }
 }

@@ -9,9 +9,11 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::report::{GREEN, RED};
+use super::warnings::WarningTally;
 use super::{Failure, report};
 use crate::source::Diagnostic;
 use crate::trace::{MissingNatives, printable};
+use crate::vm::CoverageCounts;
 
 /// What came of testing one scenario. It has passed if it has no problems.
 #[derive(Default)]
@@ -21,12 +23,15 @@ pub struct TestResult {
     /// The golden has been written.
     pub is_blessed: bool,
     pub lacks_golden: bool,
-    /// How many faults the scripts survived.
-    pub warnings: usize,
-    pub first_warning: String,
+    /// Its golden has only the user's events because of `--mine`, and not by its own wish.
+    pub owes_mine_to_flag: bool,
+    pub warnings: WarningTally,
+    /// One of its problems is that it has warnings.
+    pub has_denied_warnings: bool,
     pub settings_warnings: Vec<Diagnostic>,
     pub problems: Vec<Problem>,
     pub missing_natives: MissingNatives,
+    pub coverage: CoverageCounts,
 }
 
 /// Why a scenario fails.
@@ -66,13 +71,11 @@ impl From<Failure> for Problem {
 pub fn print(results: &[TestResult]) -> std::io::Result<()> {
     for result in results {
         // A golden has the warnings in it, so they are news only if it is new or there is none.
-        if result.warnings > 0 && (result.is_blessed || result.lacks_golden) {
-            report::say(&format!(
-                "{}: scripts made {} that `uscript run --only warn` shows. The first: {}",
-                printable(&result.name),
-                report::counted(result.warnings, "mistake"),
-                printable(&result.first_warning)
-            ));
+        let warnings = &result.warnings;
+        let is_news = (result.is_blessed || result.lacks_golden) && !result.has_denied_warnings;
+        if is_news && warnings.first_fatal.is_none() && warnings.my_mistakes + warnings.games > 0 {
+            let (name, headline) = (printable(&result.name), warnings.headline());
+            report::say(format!("{name}: {headline}\n{}", warnings.places()).trim_end());
         }
         for problem in &result.problems {
             report::say(&format!(

@@ -1,89 +1,169 @@
 //! `uscript run`: plays a scenario in virtual time, and prints its trace as it goes.
 //!
 //! The flags override the scenario before it is planned. With `--html`, every event also goes into
-//! a timeline, whichever kinds `--only` prints. A failure to print ends the run early, unless there
+//! a timeline, whichever of them are printed. A failure to print ends the run early, unless there
 //! is such a page to finish.
 
+use std::io;
+
+use super::filter::TraceFilter;
 use super::load::Target;
 use super::print::Printer;
 use super::progress::IdleBar;
 use super::timeline::Timeline;
-use super::{Failure, Outcome, args, files, report};
+use super::warnings::WarningTally;
+use super::{Failure, Outcome, args, files, report, stats};
 use crate::compile::Options;
-use crate::scenario::Overrides;
-use crate::sim::Simulation;
+use crate::scenario::{Overrides, Plan};
+use crate::sim::why::{self, Question};
+use crate::sim::{Observer, Record, Simulation};
 use crate::trace::{Kinds, printable};
 
 pub fn run(arguments: &args::RunArgs) -> Outcome {
-    let mut target = Target::find(&arguments.target, arguments.engine.engine.as_deref())?;
-    let overrides = Overrides {
-        clients: arguments.clients.map(usize::from),
-        seed: arguments.seed,
-        duration: arguments.duration,
-        link: arguments.network.change(),
-    };
-    target.scenario.apply(&overrides);
-    let (plan, warnings) = target.plan(Options::default())?;
-    report::show(&warnings);
+    let plan = plan(arguments)?;
+    let mut filter = TraceFilter::new(&arguments.trace, &plan);
+    filter.restrict_machines(&arguments.on, &plan)?;
+    let questions = questions(&arguments.why, &plan)?;
+    let has_page = arguments.html.is_some();
+    let is_observed = has_page || arguments.stats || !questions.is_empty();
+    let observer = is_observed.then(|| Observer::new(&plan, questions));
+    let traced = if has_page { Kinds::ALL } else { filter.traced_kinds() };
+    let mut simulation = Simulation::observed(&plan, traced, observer);
 
     let end = plan.scenario.duration;
-    let printed_kinds = arguments.trace.kinds();
-    let mut page = arguments.html.as_ref().map(|file| (file, Timeline::default()));
-    let mut printer = Printer::new(arguments.trace.format, plan.machine_names(), end);
-    let mut simulation =
-        Simulation::new(&plan, if page.is_some() { Kinds::ALL } else { printed_kinds });
-    let mut idle_bar = IdleBar::new(end);
-    // This keeps the first error in printing, after which nothing more is printed.
-    let mut printed = Ok(());
-    loop {
-        for record in simulation.take_records() {
-            let line = record.event.to_line(plan.image());
-            if let Some((_, timeline)) = &mut page {
-                timeline.push(record.time, record.machine, &line);
-            }
-            // Without a page, the simulation records only the kinds that are printed.
-            if page.is_none() || printed_kinds.contains(record.event.kind()) {
-                idle_bar.make_way();
-                if printed.is_ok() {
-                    printed = printer.print(record.time, record.machine.index(), line);
-                }
-            }
-        }
-        if idle_bar.is_due() {
-            if printed.is_ok() {
-                printed = printer.flush();
-            }
-            idle_bar.show(simulation.now);
-        }
-        // A page is worth finishing even when nobody reads the trace any more.
-        if (printed.is_err() && page.is_none()) || !simulation.advance(end) {
-            break;
-        }
+    let mut readers = TraceReaders {
+        filter,
+        printer: Printer::new(arguments.trace.format, plan.machine_names(), end),
+        printed: Ok(()),
+        timeline: has_page.then(Timeline::default),
+        warnings: WarningTally::default(),
+    };
+    readers.follow(&mut simulation, &plan);
+    let TraceReaders { filter, printer, printed, timeline, warnings } = readers;
+    let mut printed = printed.and_then(|()| printer.finish());
+    let (last_tick, observer) = (simulation.now, simulation.observer.take());
+    let mut verdict = simulation.finish();
+    if printed.is_err() && !has_page {
+        return Ok(printed?);
     }
-    drop(idle_bar);
-    if printed.is_ok() {
-        printed = printer.finish();
+    why::explain_failures(&plan, &mut verdict);
+
+    if let Some(observer) = &observer {
+        if arguments.stats && printed.is_ok() {
+            printed = stats::print(&plan, &observer.usage, last_tick, arguments.trace.format);
+        }
+        note_unanswered(&arguments.why, observer, &plan);
     }
-    let last_tick = simulation.now;
-    let verdict = simulation.finish();
+    filter.note_unmatched();
     report::missing_natives(&verdict.missing_natives);
-    if let Some((file, timeline)) = page {
-        if let Err(failure) = file.write(&timeline.page(&plan, last_tick, &verdict)) {
+    warnings.say();
+    if let (Some(file), Some(timeline), Some(observer)) = (&arguments.html, timeline, &observer) {
+        if let Err(failure) =
+            file.write(&timeline.page(&plan, last_tick, &verdict, &observer.usage))
+        {
             report::show(&verdict.failures);
             return Err(failure);
         }
         let shortfall = timeline.shortfall().map_or(String::new(), |note| format!(" {note}"));
-        report::say(&format!(
-            "Wrote the timeline to {}.{shortfall}",
-            printable(&files::shown(file.path()))
-        ));
-        // The run was finished, so a closed pipe must not hide its failures from the exit status.
-        match printed.map_err(Failure::from) {
-            Ok(()) | Err(Failure::ClosedPipe) => {}
-            Err(failure) => return Err(failure),
-        }
-    } else {
-        printed?;
+        let path = files::shown(file.path());
+        report::say(&format!("Wrote the timeline to {}.{shortfall}", printable(&path)));
     }
-    if verdict.failures.is_empty() { Ok(()) } else { Err(verdict.failures.into()) }
+    // The run was finished, so a closed pipe must not hide its failures from the exit status.
+    match printed.map_err(Failure::from) {
+        Ok(()) | Err(Failure::ClosedPipe) => {}
+        Err(failure) => return Err(failure),
+    }
+    if !verdict.failures.is_empty() {
+        Err(verdict.failures.into())
+    } else if arguments.deny_warnings && warnings.mine() > 0 {
+        Err(Failure::Reported)
+    } else {
+        Ok(())
+    }
+}
+
+fn plan(arguments: &args::RunArgs) -> Outcome<Plan> {
+    let mut target = Target::find(&arguments.target, arguments.engine.engine.as_deref())?;
+    target.scenario.apply(&Overrides {
+        clients: arguments.clients.map(usize::from),
+        seed: arguments.seed,
+        duration: arguments.duration,
+        link: arguments.network.change(),
+    });
+    let members = arguments.why.iter().map(|path| Question::member_in(path).to_owned());
+    target.inputs.watched_calls = members.collect();
+    let (plan, warnings) = target.plan(Options::default())?;
+    report::show(&warnings);
+    Ok(plan)
+}
+
+fn questions(paths: &[String], plan: &Plan) -> Outcome<Vec<Question>> {
+    let parse = |path: &String| {
+        Question::parse(plan, path)
+            .map_err(|why| Failure::Usage(format!("--why cannot use `{path}`: {why}")))
+    };
+    paths.iter().map(parse).collect()
+}
+
+/// Says why a path of `--why` may have given no event.
+fn note_unanswered(paths: &[String], observer: &Observer, plan: &Plan) {
+    for (index, path) in paths.iter().enumerate() {
+        if !observer.inquiry.has_had_subject(index) {
+            report::note(&format!("`{}` never led to an actor on the server", printable(path)));
+        }
+    }
+    if !paths.is_empty() && !plan.scenario.clients.iter().any(|client| client.is_remote()) {
+        report::note("this run has no client, so nothing is replicated: add `--clients 1`");
+    }
+}
+
+/// All that reads the trace while it is made.
+struct TraceReaders {
+    filter: TraceFilter,
+    printer: Printer,
+    /// This keeps the first error in printing, after which nothing more is printed.
+    printed: io::Result<()>,
+    timeline: Option<Timeline>,
+    warnings: WarningTally,
+}
+
+impl TraceReaders {
+    /// Plays the simulation to its end, or until nobody is left to read it.
+    fn follow(&mut self, simulation: &mut Simulation<'_>, plan: &Plan) {
+        let end = plan.scenario.duration;
+        let mut idle_bar = IdleBar::new(end);
+        loop {
+            for record in simulation.take_records() {
+                self.read(plan, record, &mut idle_bar);
+            }
+            if idle_bar.is_due() {
+                if self.printed.is_ok() {
+                    self.printed = self.printer.flush();
+                }
+                idle_bar.show(simulation.now);
+            }
+            if (self.printed.is_err() && self.timeline.is_none()) || !simulation.advance(end) {
+                return;
+            }
+        }
+    }
+
+    fn read(
+        &mut self,
+        plan: &Plan,
+        Record { time, machine, event }: Record,
+        idle_bar: &mut IdleBar,
+    ) {
+        let line = event.to_line(plan.image());
+        self.warnings.add(time, plan.machine_name(machine), &line);
+        if let Some(timeline) = &mut self.timeline
+            && self.filter.is_in_scope(&line)
+        {
+            timeline.push(time, machine, &line);
+        }
+        if self.filter.admits(machine, &line) && self.printed.is_ok() {
+            idle_bar.make_way();
+            self.printed = self.printer.print(time, machine.index(), line);
+        }
+    }
 }

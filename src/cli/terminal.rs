@@ -9,9 +9,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::time::Duration;
 
-use super::args::Format;
+use super::args::TraceArgs;
+use super::filter::TraceFilter;
 use super::print::Printer;
 use super::report::{self, RED, YELLOW};
+use super::warnings::WarningTally;
 use super::{Failure, Outcome, signals};
 use crate::live::{Controls, LiveError, LiveReport, Sink};
 use crate::scenario::{Machine, Plan};
@@ -33,13 +35,13 @@ const READER_PATIENCE: Duration = Duration::from_secs(1);
 pub fn run_machine(
     plan: &Plan,
     machine: Machine,
-    format: Format,
+    trace: &TraceArgs,
     saver: Option<Sender<MachineSettings>>,
     play: impl FnOnce(&Controls, Sink<'_>) -> Result<(), LiveError>,
 ) -> Outcome {
     let cannot = |error| Failure::Usage(format!("cannot watch the terminal: {error}"));
     let controls = start_controls(saver).map_err(cannot)?;
-    let mut screen = Screen::start(plan, machine, format, controls.stop.clone()).map_err(cannot)?;
+    let mut screen = Screen::start(plan, machine, trace, controls.stop.clone()).map_err(cannot)?;
     let mut has_failed = false;
     let result = play(&controls, &mut |reports| {
         has_failed |= reports.iter().any(|report| matches!(report, LiveReport::Failed(_)));
@@ -72,30 +74,31 @@ impl Screen {
     fn start(
         plan: &Plan,
         machine: Machine,
-        format: Format,
+        trace: &TraceArgs,
         stop: Arc<AtomicBool>,
     ) -> io::Result<Screen> {
         let machines = plan.machine_names();
         // A machine may outlast its scenario, so the column of times has at least three digits.
         let end = plan.scenario.duration.max(Time::millis(100_000));
         let actors: Vec<String> = plan.variables.iter().map(|(name, _)| name.to_string()).collect();
+        let (format, filter) = (trace.format, TraceFilter::new(trace, plan));
+        let name = plan.machine_name(machine).to_owned();
         let (batches, to_print) = mpsc::channel::<Vec<LiveReport>>();
         let (answer, answers) = mpsc::channel();
         std::thread::Builder::new().spawn(move || {
             let mut printer = Printer::new(format, machines, end);
-            let mut missing = MissingNatives::default();
             // Lines cannot be held back to measure them, so the column of actors is fitted to the
             // scenario's names, and to a long one that every game has.
             printer.fit_actor("PlayerReplicationInfo0");
             for actor in &actors {
                 printer.fit_actor(actor);
             }
+            let (missing, warnings) = (MissingNatives::default(), WarningTally::default());
+            let mut display = Display { machine, name, printer, filter, missing, warnings };
             for reports in to_print {
-                _ = answer.send(show_batch(&mut printer, machine, reports, &mut missing));
+                _ = answer.send(display.show_batch(reports));
             }
-            let finished = printer.finish();
-            report::missing_natives(&missing);
-            _ = answer.send(finished);
+            _ = answer.send(display.finish());
         })?;
         Ok(Screen { batches: Some(batches), answers: Some(answers), stop })
     }
@@ -129,42 +132,58 @@ impl Screen {
     }
 }
 
-/// Prints the reports and flushes them, so that they appear as they happen.
-fn show_batch(
-    printer: &mut Printer,
+/// What the thread that prints works with.
+struct Display {
     machine: Machine,
-    reports: Vec<LiveReport>,
-    missing: &mut MissingNatives,
-) -> io::Result<()> {
-    for report in reports {
-        show(printer, machine, report, missing)?;
-    }
-    printer.flush()
+    name: String,
+    printer: Printer,
+    filter: TraceFilter,
+    /// These two are summed up at the end.
+    missing: MissingNatives,
+    warnings: WarningTally,
 }
 
-/// Prints a trace event on standard output, or another report on standard error. Missing natives
-/// are only added to `missing`, to be listed at the end.
-fn show(
-    printer: &mut Printer,
-    machine: Machine,
-    report: LiveReport,
-    missing: &mut MissingNatives,
-) -> io::Result<()> {
-    let text = match report {
-        LiveReport::Trace(time, event) => return printer.print(time, machine.index(), event),
-        LiveReport::Missing(more) => {
-            missing.merge(&more);
-            return Ok(());
+impl Display {
+    /// Prints the reports and flushes them, so that they appear as they happen.
+    fn show_batch(&mut self, reports: Vec<LiveReport>) -> io::Result<()> {
+        for report in reports {
+            self.show(report)?;
         }
-        LiveReport::News(news) => shortened(&news),
-        LiveReport::Note(note) => format!("{YELLOW}note:{YELLOW:#} {}", shortened(&note)),
-        LiveReport::Value(value) => format!("= {}", printable(&value)),
-        LiveReport::Mistake(error) | LiveReport::Failed(error) => report::render_all(&[*error]),
-    };
-    // The trace is flushed first, so that the two streams keep their order on one terminal.
-    printer.flush()?;
-    report::say(text.trim_end());
-    Ok(())
+        self.printer.flush()
+    }
+
+    /// Prints a trace event on standard output, or another report on standard error.
+    fn show(&mut self, report: LiveReport) -> io::Result<()> {
+        let text = match report {
+            LiveReport::Trace(time, line) => {
+                self.warnings.add(time, &self.name, &line);
+                if !self.filter.admits(self.machine, &line) {
+                    return Ok(());
+                }
+                return self.printer.print(time, self.machine.index(), line);
+            }
+            LiveReport::Missing(more) => {
+                self.missing.merge(&more);
+                return Ok(());
+            }
+            LiveReport::News(news) => shortened(&news),
+            LiveReport::Note(note) => format!("{YELLOW}note:{YELLOW:#} {}", shortened(&note)),
+            LiveReport::Value(value) => format!("= {}", printable(&value)),
+            LiveReport::Mistake(error) | LiveReport::Failed(error) => report::render_all(&[*error]),
+        };
+        // The trace is flushed first, so that the two streams keep their order on one terminal.
+        self.printer.flush()?;
+        report::say(text.trim_end());
+        Ok(())
+    }
+
+    fn finish(self) -> io::Result<()> {
+        let finished = self.printer.finish();
+        self.filter.note_unmatched();
+        report::missing_natives(&self.missing);
+        self.warnings.say();
+        finished
+    }
 }
 
 fn shortened(message: &str) -> String {

@@ -18,7 +18,7 @@ type Stamps = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
 
 pub fn watch(arguments: &args::TestArgs) -> Outcome {
     // A wrong path ends the command at once. Any later failure is only reported.
-    test::find_scenarios(&arguments.paths)?;
+    test::find_scenarios(arguments)?;
     loop {
         // Inputs are stamped before the test, so that a script saved during it starts another.
         // Goldens are stamped after it, so that one which the test has blessed does not.
@@ -55,7 +55,7 @@ impl Watched {
     /// Stamps the scenarios, their settings, their scripts, and the files that those include.
     fn inputs(&mut self, arguments: &args::TestArgs) -> Stamps {
         let mut paths = Vec::new();
-        for listed in test::find_scenarios(&arguments.paths).unwrap_or_default() {
+        for listed in test::find_scenarios(arguments).unwrap_or_default() {
             let target = listed.target(arguments);
             paths.push(listed.path);
             let Ok(target) = target else { continue };
@@ -81,7 +81,7 @@ fn included_by(package: &Folder) -> Vec<String> {
 }
 
 fn goldens(arguments: &args::TestArgs) -> Stamps {
-    let scenarios = test::find_scenarios(&arguments.paths).unwrap_or_default();
+    let scenarios = test::find_scenarios(arguments).unwrap_or_default();
     scenarios.iter().map(|listed| stamp(&listed.path.with_extension("golden"))).collect()
 }
 

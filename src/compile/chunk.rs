@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::emit::{self, CodeStyle};
 use super::references::References;
 use super::scope::{Scope, Unresolved};
-use super::tree::{LocalRole, Tree};
+use super::tree::{Action, Kind, LocalRole, Statement, Tree, TypedExpr};
 use super::{Program, check};
 use crate::schema::{Bytecode, ClassId, Function, FunctionKind, Origin, Schema, Type};
 use crate::source::{Diagnostic, Map, Name, Names, Source, tidy};
@@ -33,6 +33,9 @@ pub struct Chunk {
     pub returns: Type,
     /// For each of the [`Externs`] that it uses, the index among those and the register to fill in.
     pub externs: Vec<(usize, u32)>,
+    /// The variables that an expression reads through an extern or through `self`, each as a path
+    /// such as `alice.Pawn.Health`.
+    pub reads: Vec<String>,
 }
 
 /// Read-only variables that chunks can use besides their class's.
@@ -103,7 +106,8 @@ impl Program {
         function.signature_size = schema.width(returns);
         tree.is_faulty |= !errors.is_empty();
 
-        let (code, error) = emit::function(schema, &function, &tree, source, CodeStyle::Optimised);
+        let (code, error) =
+            emit::function(schema, &function, &tree, source, CodeStyle::Optimised, None);
         errors.extend(error);
         if !errors.is_empty() {
             tidy(&mut errors);
@@ -116,6 +120,44 @@ impl Program {
                 used.push((externs.indices[&local.name], register));
             }
         }
-        Ok(Chunk { code, returns, externs: used })
+        let mut reads = Vec::new();
+        if let [Statement { action: Action::Return(Some(value)), .. }] = &tree.statements[..] {
+            PathFinder { schema, names: &names, tree: &tree }.collect(value, &mut reads);
+        }
+        Ok(Chunk { code, returns, externs: used, reads })
+    }
+}
+
+/// Finds the paths of [`Chunk::reads`].
+struct PathFinder<'a> {
+    schema: &'a Schema,
+    names: &'a Names,
+    tree: &'a Tree,
+}
+
+impl PathFinder<'_> {
+    fn collect(&self, value: &TypedExpr, paths: &mut Vec<String>) {
+        value.for_each_child(&mut |child| self.collect(child, paths));
+        if let Kind::Field(Some(_), _) = value.kind
+            && let Some(path) = self.path_of(value)
+            && !paths.contains(&path)
+        {
+            paths.push(path);
+        }
+    }
+
+    fn path_of(&self, value: &TypedExpr) -> Option<String> {
+        match &value.kind {
+            Kind::Local(id) => {
+                Some(self.names.text(self.tree.locals[id.0 as usize].name).to_owned())
+            }
+            Kind::Convert(inner) | Kind::Record(inner) => self.path_of(inner),
+            Kind::Field(object, field) => {
+                let name = self.schema.text(self.schema[*field].name);
+                let Some(object) = object else { return Some(name.to_owned()) };
+                Some(format!("{}.{name}", self.path_of(object)?))
+            }
+            _ => None,
+        }
     }
 }

@@ -59,6 +59,8 @@ pub struct Options {
     /// Put a mark before each statement, and keep the names of locals. Such code is unoptimised,
     /// so that at each mark every local is in its register.
     pub marks: bool,
+    /// Count which lines, functions and branches of the user's code run.
+    pub coverage: bool,
     /// Keep, for each use of a name, the declaration that it means.
     pub references: bool,
 }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::analysis::Analysis;
 use super::borrow::guard_borrowed_functions;
 use super::builtin;
-use super::emit::{self, CodeStyle};
+use super::emit::{self, CodeStyle, Counters};
 use crate::heap::Heap;
-use crate::schema::{Bytecode, FuncId, NamedLocal, Schema};
+use crate::schema::{Bytecode, CallFlags, Counter, FuncId, FunctionKind, NamedLocal, Schema};
 use crate::source::{Diagnostic, Map, tidy};
 
 /// Compiled scripts. Immutable, and shared by every world that runs them.
@@ -24,6 +24,20 @@ pub struct Program {
     pub errors: Map<FuncId, Diagnostic>,
     /// The parameters and locals of each function, by [`FuncId`]. Only marked code has them.
     pub locals: Vec<Vec<NamedLocal>>,
+    /// The places at which coverage counts, if that was asked for.
+    pub counters: Vec<Counter>,
+}
+
+impl Program {
+    /// Has the VM tell its host of each call of a function of that name.
+    pub fn watch_calls(&mut self, name: &str) {
+        let Some(name) = self.schema.names.find(name) else { return };
+        for (function, code) in self.schema.functions.iter().zip(&mut self.code) {
+            if function.name == name && function.kind == FunctionKind::Function {
+                code.call_flags |= CallFlags::SPECIAL | CallFlags::WATCHED;
+            }
+        }
+    }
 }
 
 /// Turns an analysis into a program. It fails if the analysis has errors, or if a function of the
@@ -45,12 +59,16 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
     };
     let mut code = Vec::with_capacity(trees.len());
     let mut locals = Vec::new();
+    let mut counters = Vec::new();
     let mut is_whole = true;
     for (index, tree) in trees.into_iter().enumerate() {
         let id = FuncId(index as u32);
         let function = &schema[id];
         let source = &schema[function.origin.source];
-        let (mut bytecode, error) = emit::function(&schema, function, &tree, source, style);
+        let is_counted = options.coverage && schema.is_covered(function);
+        let counters = is_counted.then_some(Counters { function: id, all: &mut counters });
+        let (mut bytecode, error) =
+            emit::function(&schema, function, &tree, source, style, counters);
         match error {
             Some(error) if schema[function.class].own => {
                 diagnostics.push(error);
@@ -70,5 +88,5 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
         return (None, diagnostics);
     }
     image.collect(&[], &[], false);
-    (Some(Program { schema, code, image, errors, locals }), diagnostics)
+    (Some(Program { schema, code, image, errors, locals, counters }), diagnostics)
 }

@@ -328,11 +328,11 @@ fn duration(time: Time) -> Duration {
 }
 
 impl Event {
-    fn new(TraceLine { kind, actor, text, detail }: TraceLine) -> Event {
+    fn new(TraceLine { kind, actor, text, detail, .. }: TraceLine) -> Event {
         let plain =
             Event { kind, actor, text, offset: Duration::ZERO, stack: Vec::new(), is_fatal: false };
         match detail {
-            Detail::Playback { offset, .. } => Event { offset: duration(offset), ..plain },
+            Detail::Playback(playback) => Event { offset: duration(playback.offset), ..plain },
             Detail::Fault(fault) => {
                 let stack = fault
                     .stack

@@ -58,7 +58,9 @@ impl<'a> ScriptRunner<'a> {
         let mut stall = Time::ZERO;
         for effect in effects {
             match effect {
-                StepEffect::Failed(failure) => self.report(LiveReport::Failed(failure)),
+                StepEffect::Failed(failure) | StepEffect::Unmet { failure, .. } => {
+                    self.report(LiveReport::Failed(failure))
+                }
                 StepEffect::Stall(length) => stall = stall.max(length),
                 StepEffect::Agreement { step, value } => self.report_agreement(step, &value),
             }

@@ -53,7 +53,10 @@ pub struct Layouts(Map<ClassId, Arc<Layout>>);
 
 impl Layouts {
     pub fn of(&mut self, world: &World, actor: ObjId) -> Arc<Layout> {
-        let class = world.heap.class_of(actor);
+        self.of_class(world, world.heap.class_of(actor))
+    }
+
+    pub fn of_class(&mut self, world: &World, class: ClassId) -> Arc<Layout> {
         self.0.entry(class).or_insert_with(|| Arc::new(Layout::new(world, class))).clone()
     }
 }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::handshake::Fingerprint;
 use super::{ClockMethod, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic};
 use crate::time::Time;
-use crate::world::ForwardedPlayback;
+use crate::world::{ForwardedPlayback, SentSound};
 
 /// A server refuses a client that speaks another version.
 pub const PROTOCOL_VERSION: u32 = 2;
@@ -99,11 +99,7 @@ pub enum ToClient {
     /// The actor has been destroyed, or is no longer relevant.
     Close(ChannelId),
     Call(CallMessage),
-    /// A sound to play. The client need not have the actor, which is therefore given by name.
-    Sound {
-        actor: String,
-        path: String,
-    },
+    Sound(SentSound),
     /// The server's time when the probe came, and how much later this reply left.
     ProbeReply {
         probe: u16,
@@ -188,6 +184,8 @@ pub struct CallMessage {
     pub actor: NetId,
     pub function: u32,
     pub arguments: Vec<u8>,
+    /// The user's code has led to it. This only decides what `--mine` shows.
+    pub is_mine: bool,
 }
 
 /// Appends the encoding of one value to `bytes`.

@@ -17,6 +17,7 @@ mod packet;
 mod server;
 mod slots;
 mod tags;
+mod wiretap;
 
 pub use client::{Client, ClientError, ClientSetup, ClientTick, Goodbye, StartRule};
 pub use clock::ClockMethod;
@@ -26,5 +27,6 @@ pub use layout::{Layout, Layouts};
 pub use packet::{
     BACKLOG_BYTES_MAX, CLIENT_PACKET_BYTES_MAX, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic,
 };
-pub use server::{ConnectionId, KICK_REASON, Limits, Server, ServerEvent, ServerSetup};
+pub use server::{ConnectionId, KICK_REASON, Limits, Server, ServerEvent, ServerSetup, Standing};
 pub use tags::{PacketTag, TaggedCall};
+pub use wiretap::{Cargo, Item, Wiretap};

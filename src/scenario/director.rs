@@ -27,8 +27,10 @@ const LATE_JOIN_TIMEOUT: Time = Time::millis(5000);
 
 /// A result of a step that the machine's driver must act on.
 pub enum StepEffect {
-    /// An `expect` does not hold, or an actor has no owner to be spawned with.
+    /// A command is unknown, or an actor has no owner to be spawned with.
     Failed(Box<Diagnostic>),
+    /// The `expect` of a step does not hold.
+    Unmet { step: usize, failure: Box<Diagnostic> },
     /// The machine is to skip its ticks for this long.
     Stall(Time),
     /// This machine's value for the `agree` of a step.
@@ -211,7 +213,7 @@ impl Director {
             if !world.is_halted()
                 && let Err(failure) = self.check_expectation(plan, world, index, time)
             {
-                effects.push(StepEffect::Failed(failure));
+                effects.push(StepEffect::Unmet { step: index, failure });
             }
             if !is_first_run {
                 continue;

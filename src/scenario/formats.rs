@@ -29,6 +29,8 @@ const SCREEN_SIDES: RangeInclusive<u16> = 64..=16_384;
 const CLOCKS: &[(&str, ClockMethod)] =
     &[("roundtrip", ClockMethod::RoundTrip), ("push", ClockMethod::Push)];
 
+const TRACES: &[(&str, bool)] = &[("all", false), ("mine", true)];
+
 /// How a value of type `V` is spelled in TOML.
 pub struct ValueFormat<V> {
     /// Gives `None` for a bad value, after reporting it.
@@ -109,6 +111,12 @@ pub const SEED: ValueFormat<u64> = ValueFormat {
 pub const CLOCK: ValueFormat<ClockMethod> = ValueFormat {
     read: |reader, node| reader.choice(node, CLOCKS),
     write: |&method| word_for(method, CLOCKS),
+};
+
+/// Whether a trace has only the user's own events.
+pub const TRACE: ValueFormat<bool> = ValueFormat {
+    read: |reader, node| reader.choice(node, TRACES),
+    write: |&only_mine| word_for(only_mine, TRACES),
 };
 
 /// A game's options. They are kept as its address has them, with a `?` before each.

@@ -12,7 +12,7 @@ use toml::Value;
 
 use super::formats::{
     AXIS, BOOL, CLOCK, DELAY, DRIFT, LENGTHS, LOSS, OPTIONS, PROPERTIES, SCREEN, SCRIPT, SECTIONS,
-    SEED, SIGNED_TIME, SPANNED_TIME, TEXT, TEXTS, TICK_RATE, TIME, VECTOR, ValueFormat,
+    SEED, SIGNED_TIME, SPANNED_TIME, TEXT, TEXTS, TICK_RATE, TIME, TRACE, VECTOR, ValueFormat,
     one_or_list, word_for,
 };
 use super::reader::{Node, Reader, TomlTable, key_text};
@@ -63,6 +63,7 @@ pub const TOP_KEYS: &[ScenarioKey<Scenario>] = &[
     key!("clock", clock, CLOCK),
     key!("uptime", uptime, TIME),
     key!("lenient", is_lenient, BOOL),
+    key!("trace", traces_only_mine, TRACE),
     key!("anims", assets.animations, LENGTHS),
     key!("sounds", assets.sounds, LENGTHS),
     key!("ini", settings.ini, SECTIONS),

@@ -69,6 +69,7 @@ pub struct Scenario {
     /// Set when the steps were written for another network, as in a replay. Checks then cannot
     /// fail, and a step that cannot run is skipped.
     pub is_lenient: bool,
+    pub traces_only_mine: bool,
     /// No key sets these. They are for callers that need tighter limits, such as the fuzzer.
     pub limits: ScriptLimits,
     pub assets: Assets,
@@ -250,6 +251,7 @@ impl Scenario {
             clock: ClockMethod::RoundTrip,
             uptime: Time::ZERO,
             is_lenient: false,
+            traces_only_mine: false,
             limits: ScriptLimits::default(),
             assets: Assets::default(),
             settings: SettingsEntry::default(),

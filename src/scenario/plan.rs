@@ -26,6 +26,10 @@ pub enum Machine {
 }
 
 impl Machine {
+    pub fn client(self) -> Option<usize> {
+        if let Machine::Client(client) = self { Some(client) } else { None }
+    }
+
     /// Its position in [`Plan::machine_names`].
     pub fn index(self) -> usize {
         match self {

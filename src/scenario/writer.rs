@@ -61,6 +61,7 @@ mode = "listen"
 clock = "push"
 uptime = 100.0
 lenient = true
+trace = "mine"
 
 [anims]
 "spider.rise" = 2.5

@@ -184,6 +184,8 @@ pub enum Op {
     Broken,
     /// Stands before each statement of marked code, and does nothing. Its site is the statement.
     Mark,
+    /// Adds one to a [`Counter`] of the program, for coverage.
+    Count { counter: u32 },
     /// Keeps `src`, of the site's type, for the report of a failed `expect`.
     Record { src: Reg },
     /// In an instrumented program: a variable of an actor is read, or has been written.
@@ -370,6 +372,9 @@ impl CallFlags {
     pub const PROXY: u32 = 1 << 30;
     /// The function has no statement. No object has this.
     pub const EMPTY: u32 = 1 << 29;
+    /// The user has asked what becomes of the function's calls. It is then `SPECIAL` too. No object
+    /// has this.
+    pub const WATCHED: u32 = 1 << 28;
     /// One bit for each of [`CallFlags::PROBES`]. A function has the bit of the probe that it is,
     /// and an object those of the probes that it has disabled.
     pub const DISABLED: u32 = (1 << CallFlags::PROBES.len()) - 1;
@@ -432,6 +437,55 @@ pub struct Bytecode {
     /// It calls nothing and reads only its own object's plain variables.
     pub self_contained: bool,
     pub source: Arc<Source>,
+}
+
+/// A place in the user's code at which coverage counts.
+#[derive(Clone, Copy, Debug)]
+pub struct Counter {
+    pub function: FuncId,
+    pub kind: CounterKind,
+    /// In the function's source.
+    pub span: Span,
+}
+
+/// What a [`Counter`] counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CounterKind {
+    /// A function is called, or state code comes to one of its labels.
+    Entry,
+    /// A statement begins, or a test is made.
+    Line,
+    /// A test has given this result.
+    Branch(bool),
+}
+
+/// What the code of a replication condition returns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ConditionResult {
+    Holds,
+    /// The site of this op is the first of the terms joined by `&&` that is false.
+    FalseAt(usize),
+    /// It has had a fatal fault, after which any function returns zero.
+    Fault,
+}
+
+impl ConditionResult {
+    pub fn to_word(self) -> u32 {
+        match self {
+            ConditionResult::Fault => 0,
+            ConditionResult::Holds => 1,
+            ConditionResult::FalseAt(op) => op as u32 + 2,
+        }
+    }
+
+    #[inline]
+    pub fn from_word(word: u32) -> ConditionResult {
+        match word {
+            0 => ConditionResult::Fault,
+            1 => ConditionResult::Holds,
+            _ => ConditionResult::FalseAt(word as usize - 2),
+        }
+    }
 }
 
 /// A parameter or a local variable, for whoever shows a stopped frame.

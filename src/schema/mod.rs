@@ -15,7 +15,8 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 pub use bytecode::{
-    Address, Bytecode, CallFlags, Constant, Hook, NamedLocal, Op, Orders, Reg, Root, Site, SiteKind,
+    Address, Bytecode, CallFlags, ConditionResult, Constant, Counter, CounterKind, Hook,
+    NamedLocal, Op, Orders, Reg, Root, Site, SiteKind,
 };
 pub use members::*;
 pub use types::{Element, Type};
@@ -116,6 +117,13 @@ impl Schema {
 
     pub fn class_name(&self, class: ClassId) -> &str {
         self.text(self[class].name)
+    }
+
+    /// Whether coverage counts in a function: it is the user's, and has statements.
+    pub fn is_covered(&self, function: &Function) -> bool {
+        self[function.class].own
+            && function.kind != FunctionKind::Condition
+            && !function.flags.intersects(Flags::NATIVE | Flags::EMPTY | Flags::ADDITION)
     }
 
     pub fn class_ids(&self) -> impl Iterator<Item = ClassId> + use<> {

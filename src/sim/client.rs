@@ -4,8 +4,8 @@
 //! link. Its steps and its settings go on from one session to the next. Its ticks are numbered
 //! from scenario time 0 whether or not it is in the game then.
 
-use super::link::{Delivery, Direction, Pipe, link_seed};
-use super::origins::{self, ValueOrigins};
+use super::link::{Delivery, Direction, Pipe, Posted, link_seed};
+use super::origins;
 use super::recorder::{RunRecorder, StepHooks};
 use crate::net::{
     Client, ClientError, ClientTick, ConnectionId, KICK_REASON, Packet, PacketTag, Server,
@@ -14,7 +14,7 @@ use crate::net::{
 use crate::scenario::{Director, Machine, Plan};
 use crate::settings::MachineSettings;
 use crate::time::{TickRate, Time};
-use crate::trace::{EventKind, Kinds};
+use crate::trace::Kinds;
 use crate::world::World;
 
 /// A client's world starts this long, and three round trips, after it joins. The time does not
@@ -27,8 +27,10 @@ const ABORT_HELP: &str = "Run the scenario with `uscript run`, and look at the s
 pub struct SimulatedClient<'p> {
     plan: &'p Plan,
     /// Its index among the scenario's clients.
-    index: usize,
+    pub index: usize,
     traced: Kinds,
+    /// Its links keep a copy of each packet, for an observer.
+    is_tapped: bool,
     rate: TickRate,
     /// The seed for its next session, which is the scenario's unless the run has been reseeded.
     seed: u64,
@@ -62,18 +64,22 @@ struct ClientSession {
     leaves_at: Time,
     from_server: Pipe,
     to_server: Pipe,
-    /// It is `None` unless replicated values are traced.
-    value_origins: Option<ValueOrigins>,
 }
 
 impl<'p> SimulatedClient<'p> {
-    pub fn new(plan: &'p Plan, index: usize, traced: Kinds) -> SimulatedClient<'p> {
+    pub fn new(
+        plan: &'p Plan,
+        index: usize,
+        traced: Kinds,
+        is_tapped: bool,
+    ) -> SimulatedClient<'p> {
         let rate = plan.tick_rate(Machine::Client(index));
         let first_stay = plan.scenario.clients[index].stays.first();
         SimulatedClient {
             plan,
             index,
             traced,
+            is_tapped,
             rate,
             seed: plan.scenario.seed,
             director: Director::new(plan, Machine::Client(index)),
@@ -134,8 +140,12 @@ impl<'p> SimulatedClient<'p> {
         }
         let seed = link_seed(self.seed, &entry.name.value);
         let settings = self.plan.link_settings(self.index);
-        let from_server = Pipe::new(seed, Direction::ToClient, settings.clone());
-        let to_server = Pipe::new(seed, Direction::ToServer, settings);
+        let mut from_server = Pipe::new(seed, Direction::ToClient, settings.clone());
+        let mut to_server = Pipe::new(seed, Direction::ToServer, settings);
+        if self.is_tapped {
+            from_server.posted = Some(Vec::new());
+            to_server.posted = Some(Vec::new());
+        }
 
         let starts_at = joins_at + from_server.link_at(joins_at).round_trip() * 3 + START_MARGIN;
         let start = StartRule::AtTick(self.rate.first_meeting(starts_at));
@@ -144,15 +154,12 @@ impl<'p> SimulatedClient<'p> {
         if let Some(kept) = &self.kept_settings {
             config.settings = kept.clone();
         }
-        let traces_values = self.traced.contains(EventKind::Rep);
         self.session = Some(ClientSession {
             endpoint: Some(self.plan.start_client(self.index, config, start)),
             connection: server.connect(),
             leaves_at,
             from_server,
             to_server,
-            value_origins: traces_values
-                .then(|| ValueOrigins::new(entry.arrival_spread, self.rate)),
         });
         leaves_at
     }
@@ -198,11 +205,6 @@ impl<'p> SimulatedClient<'p> {
         if let Some(world) = &mut endpoint.world {
             let records = recorder.collect(world, machine, now);
             origins::mark_calls(records, endpoint.tagged_calls());
-            if progress == ClientTick::Played
-                && let Some(origins) = &mut session.value_origins
-            {
-                origins.mark_values(records, now);
-            }
         }
         session.to_server.send_all(now, endpoint.take_packets());
         Ok(stall)
@@ -221,18 +223,7 @@ impl<'p> SimulatedClient<'p> {
         if session.endpoint.is_none() {
             return;
         }
-        if let Some(origins) = &mut session.value_origins {
-            let mut arrivals = Vec::new();
-            for packet in packets {
-                let traffic = packet.traffic;
-                if let Some(arrival) = session.from_server.send(now, packet) {
-                    arrivals.push((traffic, arrival));
-                }
-            }
-            origins.record(now, &arrivals);
-        } else {
-            session.from_server.send_all(now, packets);
-        }
+        session.from_server.send_all(now, packets);
         server.check_backlog(session.connection, session.from_server.backlog_bytes);
     }
 
@@ -243,6 +234,28 @@ impl<'p> SimulatedClient<'p> {
         {
             session.from_server.send_all(now, farewell.to_vec());
         }
+    }
+
+    /// The packets that have been put on one direction of its link since this was last called.
+    pub fn take_posted(&mut self, direction: Direction) -> Vec<Posted> {
+        let Some(session) = &mut self.session else { return Vec::new() };
+        let pipe = match direction {
+            Direction::ToClient => &mut session.from_server,
+            Direction::ToServer => &mut session.to_server,
+        };
+        pipe.posted.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Its connection, while it has not left.
+    pub fn connection(&self) -> Option<ConnectionId> {
+        let session = self.session.as_ref()?;
+        session.endpoint.as_ref().map(|_| session.connection)
+    }
+
+    /// Its world, once that has had a tick in which packets are acted on.
+    pub fn playing_world(&self) -> Option<&World> {
+        let world = self.session.as_ref()?.endpoint.as_ref()?.world.as_ref()?;
+        (world.tick_number() > 0).then_some(world)
     }
 
     /// Reseeds its present session, and all later ones.

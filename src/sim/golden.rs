@@ -9,36 +9,45 @@ use crate::scenario::Plan;
 use crate::trace::{Detail, EventData, EventKind, Kinds, printable};
 
 const HEADER: &str = "uscript golden";
-const VERSION: u32 = 1;
+
+/// The version of the format in which goldens are written.
+pub const VERSION: u32 = 2;
 
 /// A longer word is not taken for the name of an actor.
 const ACTOR_NAME_BYTES_MAX: usize = 100;
 
-/// The kinds of event that a golden of version 1 has.
-pub fn kinds() -> Kinds {
+/// The kinds of event that a golden of that version has.
+pub fn kinds(version: u32) -> Kinds {
     use EventKind::*;
-    [Log, Warn, State, Anim, Sound, Event, Spawn, Destroy, Rep, Rpc, Predict, Join, Leave]
-        .into_iter()
-        .collect()
+    let first =
+        [Log, Warn, State, Anim, Sound, Event, Spawn, Destroy, Rep, Rpc, Predict, Join, Leave];
+    let kinds = Kinds::from_iter(first);
+    if version == 1 { kinds } else { kinds.with(Draw).with(Stop).with(Why) }
 }
 
 /// The text of a golden file: a header, and then one line for each record.
 pub struct Golden {
+    pub version: u32,
     pub text: String,
 }
 
 impl Golden {
-    pub fn new() -> Golden {
-        Golden { text: format!("{HEADER} {VERSION}\n") }
+    pub fn new(version: u32) -> Golden {
+        Golden { version, text: format!("{HEADER} {version}\n") }
     }
 
-    /// Adds a line. Columns have fixed widths, so that one long name cannot change every line.
+    /// Adds a line, if the golden has such events. Columns have fixed widths, so that one long name
+    /// cannot change every line.
     pub fn push(&mut self, plan: &Plan, Record { time, machine, event }: &Record) {
         // The limits are this runtime's and may change, so a golden does not depend on them.
-        if matches!(event.data, EventData::Limit(_)) {
+        if matches!(event.data, EventData::Limit(_)) || !kinds(self.version).contains(event.kind())
+        {
             return;
         }
         let event = event.to_line(plan.image());
+        if plan.scenario.traces_only_mine && !event.concerns_user() {
+            return;
+        }
         let machine = plan.machine_name(*machine);
         let actor = if event.actor.is_empty() { "-".into() } else { printable(&event.actor) };
         let mut line = format!(
@@ -48,9 +57,10 @@ impl Golden {
             printable(&event.text)
         );
         match &event.detail {
-            Detail::Playback { offset, .. } if offset.seconds() >= 0.005 => {
-                line += &format!(" (from {:.2})", offset.seconds());
+            Detail::Playback(playback) if playback.offset.seconds() >= 0.005 => {
+                line += &format!(" (from {:.2})", playback.offset.seconds());
             }
+            Detail::Stop(stopped) => line += &format!(" ({})", stopped.kind().name()),
             Detail::Fault(fault) if let Some(frame) = fault.stack.first() => {
                 line += &format!(" (in {})", frame.function);
             }
@@ -77,11 +87,12 @@ impl Golden {
             .next()
             .and_then(|first| first.strip_prefix(HEADER)?.trim().parse::<u32>().ok());
         match version {
-            Some(VERSION) => Ok(Golden {
+            Some(version @ 1..=VERSION) => Ok(Golden {
+                version,
                 text: stored.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect(),
             }),
             Some(other) => Err(format!(
-                "it has format version {other}, and this uscript reads version {VERSION}: \
+                "it has format version {other}, and this uscript reads 1 to {VERSION}: \
                  use a newer uscript"
             )),
             None => Err(format!(

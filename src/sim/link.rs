@@ -40,6 +40,30 @@ pub struct Delivery {
     pub packet: Packet,
 }
 
+/// A packet that has been put on a link, whatever becomes of it.
+#[derive(Clone)]
+pub struct Posted {
+    pub packet: Packet,
+    pub fate: Fate,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Arrives(Time),
+    /// It is reliable, and arrives late because it or one before it has to be sent again.
+    ArrivesAfterLoss(Time),
+    Lost,
+}
+
+impl Fate {
+    pub fn arrival(self) -> Option<Time> {
+        match self {
+            Fate::Arrives(time) | Fate::ArrivesAfterLoss(time) => Some(time),
+            Fate::Lost => None,
+        }
+    }
+}
+
 /// The seed of one client's link, in a run with the seed `run_seed`.
 pub fn link_seed(run_seed: u64, client_name: &str) -> u64 {
     Random::derive(Random::derive(run_seed, "link"), client_name)
@@ -63,6 +87,8 @@ pub struct Pipe {
     pub backlog_bytes: usize,
     /// Until then the receiver may lack a message or an update because a packet was lost.
     pub repaired_by: Time,
+    /// If someone listens in: the packets that have been sent since they last looked.
+    pub posted: Option<Vec<Posted>>,
 }
 
 impl Pipe {
@@ -78,6 +104,7 @@ impl Pipe {
             bytes_sent: 0,
             backlog_bytes: 0,
             repaired_by: Time::ZERO,
+            posted: None,
         }
     }
 
@@ -108,29 +135,38 @@ impl Pipe {
     /// Sends a packet, and gives when it will arrive, unless it is lost.
     pub fn send(&mut self, now: Time, packet: Packet) -> Option<Time> {
         self.bytes_sent += packet.bytes.len() as u64;
+        let fate = self.fate_of(&packet, now);
+        if let Some(posted) = &mut self.posted {
+            posted.push(Posted { packet: packet.clone(), fate });
+        }
+        let arrival = fate.arrival()?;
+        let position = self.in_flight.partition_point(|earlier| earlier.arrival <= arrival);
+        self.in_flight.insert(position, Delivery { sent: now, arrival, packet });
+        Some(arrival)
+    }
+
+    fn fate_of(&mut self, packet: &Packet, now: Time) -> Fate {
         let hash = self.hash_next_packet(packet.traffic, now);
         let link = self.link_at(now);
-        let arrival = if packet.traffic == Traffic::Reliable {
+        if packet.traffic == Traffic::Reliable {
             let arrival = self.last_reliable_arrival.max(self.reliable_arrival(hash, now));
             self.last_reliable_arrival = arrival;
             self.backlog_bytes += packet.bytes.len();
             // Only a loss, of this packet or of one before it, can make it this late.
             if arrival > now + link.latency.max(link.up()) + link.jitter {
                 self.repaired_by = self.repaired_by.max(arrival);
+                return Fate::ArrivesAfterLoss(arrival);
             }
-            arrival
+            Fate::Arrives(arrival)
         } else if is_lost(link, hash) {
             if packet.traffic == Traffic::Updates {
                 let repair = now + REPAIR_TIME + link.round_trip() + link.jitter * 2;
                 self.repaired_by = self.repaired_by.max(repair);
             }
-            return None;
+            Fate::Lost
         } else {
-            self.arrival(link, hash, now)
-        };
-        let position = self.in_flight.partition_point(|earlier| earlier.arrival <= arrival);
-        self.in_flight.insert(position, Delivery { sent: now, arrival, packet });
-        Some(arrival)
+            Fate::Arrives(self.arrival(link, hash, now))
+        }
     }
 
     /// The hash that decides a packet's fate. Packets of one kind that leave at the same time are

@@ -7,14 +7,18 @@
 //! Invariant: the machines share nothing but the bytes that their links carry, and a run depends
 //! on nothing but its plan. So a clone of a simulation goes on exactly as the original does.
 
+pub mod bandwidth;
 mod client;
 pub mod golden;
 pub mod link;
+mod observer;
 mod origins;
 mod recorder;
 #[cfg(test)]
 mod tests;
+pub mod why;
 
+pub use observer::{LinkUsage, Observer};
 pub use recorder::{Record, RunOutcome};
 
 use crate::net::{Limits, PacketTag, Server, ServerEvent};
@@ -23,6 +27,7 @@ use crate::time::Time;
 use crate::trace::Kinds;
 use crate::world::World;
 use client::{ClientView, SimulatedClient};
+use observer::TickRecords;
 use recorder::{RunRecorder, StepHooks};
 
 /// One run of a plan. Cloning it forks the run, with its worlds, endpoints, links and directors.
@@ -36,6 +41,7 @@ pub struct Simulation<'p> {
     /// The scenario's clients that connect at some time, which leaves out a host.
     clients: Vec<SimulatedClient<'p>>,
     recorder: RunRecorder<'p>,
+    pub observer: Option<Observer>,
     /// The scenario time of the latest tick.
     pub now: Time,
 }
@@ -43,23 +49,31 @@ pub struct Simulation<'p> {
 impl<'p> Simulation<'p> {
     /// Takes the server through start-up. Only events of the `traced` kinds are recorded.
     pub fn new(plan: &'p Plan, traced: Kinds) -> Simulation<'p> {
+        Simulation::observed(plan, traced, None)
+    }
+
+    /// Like [`Simulation::new`], with someone listening in on the links.
+    pub fn observed(plan: &'p Plan, traced: Kinds, observer: Option<Observer>) -> Simulation<'p> {
         let limits = Limits::simulated(plan.fastest_tick_rate());
         let mut server = plan.start_server(plan.machine_config(Machine::Server, traced), limits);
         let mut recorder = RunRecorder::new(plan);
         recorder.collect(&mut server.world, Machine::Server, Time::ZERO);
         let clients = (0..plan.scenario.clients.len())
             .filter(|&index| plan.scenario.clients[index].is_remote())
-            .map(|index| SimulatedClient::new(plan, index, traced))
+            .map(|index| SimulatedClient::new(plan, index, traced, observer.is_some()))
             .collect();
-        Simulation {
+        let mut simulation = Simulation {
             plan,
             server,
             server_director: Director::new(plan, Machine::Server),
             next_tick: 1,
             clients,
             recorder,
+            observer,
             now: Time::ZERO,
-        }
+        };
+        simulation.observe_server(0);
+        simulation
     }
 
     /// Runs a whole plan, handing each record to `sink`.
@@ -85,14 +99,29 @@ impl<'p> Simulation<'p> {
         }
         self.now = now;
         if now == server_time {
+            let first = self.recorder.records.len();
             self.tick_server();
+            self.observe_server(first);
         }
         for client in &mut self.clients {
             if client.next_time() == now && !self.recorder.is_halted {
+                let first = self.recorder.records.len();
                 client.tick(&mut self.server, &mut self.recorder);
+                if let Some(observer) = &mut self.observer {
+                    let mut records = TickRecords { all: &mut self.recorder.records, first, now };
+                    observer.after_client_tick(&mut self.server, client, &mut records);
+                }
             }
         }
         true
+    }
+
+    /// Shows the observer the server's latest tick, which has made the records from `first` on.
+    fn observe_server(&mut self, first: usize) {
+        if let Some(observer) = &mut self.observer {
+            let mut records = TickRecords { all: &mut self.recorder.records, first, now: self.now };
+            observer.after_server_tick(&mut self.server, &mut self.clients, &mut records);
+        }
     }
 
     fn tick_server(&mut self) {

@@ -1,16 +1,19 @@
 //! Says which machine sent a call or a value that has arrived, and when, for the timeline's arrows.
 //!
-//! None of this is on the wire. A call has the tag of the packet that carried it, so its origin is
-//! exact. A value may be kept for a prediction's answer or for an actor that it names, so it is
-//! known only to have come in one of the packets that its client was acting on. If those left in
-//! different ticks, its origin is a range of times.
+//! None of this is on the wire. A call has the tag of the packet that carried it. A value goes in
+//! every update of its actor until one is acknowledged, so all those packets are followed here, to
+//! find the one that brought it and to tell whether an earlier one was lost.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
+use super::link::Fate;
 use super::recorder::Record;
-use crate::net::{PacketTag, TaggedCall, Traffic};
+use crate::net::{Cargo, Item, PacketTag, TaggedCall};
 use crate::scenario::Machine;
-use crate::time::{TickRate, Time};
+use crate::schema::FieldId;
+use crate::source::Map;
+use crate::time::Time;
 use crate::trace::{EventData, Sender};
 
 /// Gives each call among the records of one tick the origin that its packet's tag names.
@@ -20,95 +23,105 @@ pub fn mark_calls(records: &mut [Record], calls: &[TaggedCall]) {
         if let Some(record) = records.get_mut(event)
             && let EventData::Call { sender: origin, .. } = &mut record.event.data
         {
-            *origin = Some(Sender { machine: sender, earliest: sent, latest: sent });
+            *origin = Some(Sender { machine: sender, sent, first_sent: None });
         }
     }
 }
 
-/// The packets of one kind that left the server in one tick and get through.
-#[derive(Clone, Copy)]
-struct PacketBatch {
-    traffic: Traffic,
-    sent: Time,
-    first_arrival: Time,
-    last_arrival: Time,
+/// An actor's name, a variable, and an element if that is a static array.
+type SlotKey = (Arc<str>, FieldId, Option<u32>);
+
+/// How a packet with a value relates to the earlier ones with that variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Attempt {
+    First,
+    /// All earlier packets with this value were lost.
+    AfterLoss,
+    /// An earlier packet with this value gets through, but the server does not know that yet.
+    Repeat,
 }
 
-/// The packets that may carry values to one client, until the client has acted on them.
-#[derive(Clone)]
+/// The values that have been sent to one client.
+#[derive(Clone, Default)]
 pub struct ValueOrigins {
-    /// How long the client may hold back what has arrived.
-    hold: Time,
-    /// The batches of which nothing has arrived yet, sorted by their first arrival.
-    in_flight: VecDeque<PacketBatch>,
-    /// The batches that have begun to arrive, and that the client may still be acting on.
-    arrived: Vec<PacketBatch>,
-    /// When the latest datagram of updates was sent that the client is done with.
-    latest_retired_update: Time,
+    latest: Map<SlotKey, SentValue>,
+    /// Sorted by their times of arrival.
+    in_flight: VecDeque<(Time, SlotKey, Parcel)>,
+    /// The latest parcel to have brought a new value of each slot, and during a tick all that have.
+    arrived: Map<SlotKey, Vec<Parcel>>,
+}
+
+#[derive(Clone)]
+struct SentValue {
+    encoded: Vec<u8>,
+    first_sent: Time,
+    gets_through: bool,
+}
+
+/// A value in a packet that gets through.
+#[derive(Clone, Copy)]
+struct Parcel {
+    sent: Time,
+    /// When the first packet with this value left.
+    first_sent: Time,
+    is_late: bool,
 }
 
 impl ValueOrigins {
-    pub fn new(arrival_spread: Time, rate: TickRate) -> ValueOrigins {
-        // An actor that is held back is let go in a tick, which may be up to one after its time.
-        let hold = if arrival_spread == Time::ZERO {
-            Time::ZERO
-        } else {
-            arrival_spread + rate.interval()
+    /// Notes an item of a packet that the server sends `now`.
+    pub fn note(&mut self, item: &Item, fate: Fate, now: Time) -> Attempt {
+        let Cargo::Value { field, element, encoded, is_initial } = &item.cargo else {
+            return Attempt::First;
         };
-        ValueOrigins {
-            hold,
-            in_flight: VecDeque::new(),
-            arrived: Vec::new(),
-            latest_retired_update: Time::ZERO,
-        }
-    }
-
-    /// Notes the packets that the server has sent in one tick and that get through, each as its
-    /// kind and its time of arrival.
-    pub fn record(&mut self, sent: Time, packets: &[(Traffic, Time)]) {
-        for traffic in [Traffic::Reliable, Traffic::Updates] {
-            let of_kind = packets.iter().filter(|&&(kind, _)| kind == traffic);
-            let arrivals = of_kind.map(|&(_, arrival)| arrival);
-            let (Some(first_arrival), Some(last_arrival)) =
-                (arrivals.clone().min(), arrivals.max())
-            else {
-                continue;
-            };
-            let position =
-                self.in_flight.partition_point(|earlier| earlier.first_arrival <= first_arrival);
+        let key = (item.actor.clone(), *field, *element);
+        let same = self.latest.get(&key).filter(|old| old.encoded == *encoded && !is_initial);
+        let (attempt, first_sent) = match same {
+            Some(old) if old.gets_through => (Attempt::Repeat, old.first_sent),
+            Some(old) => (Attempt::AfterLoss, old.first_sent),
+            None => (Attempt::First, now),
+        };
+        let gets_through = attempt == Attempt::Repeat || fate != Fate::Lost;
+        let value = SentValue { encoded: encoded.clone(), first_sent, gets_through };
+        self.latest.insert(key.clone(), value);
+        if let Some(arrival) = fate.arrival() {
+            let is_late =
+                attempt == Attempt::AfterLoss || matches!(fate, Fate::ArrivesAfterLoss(_));
+            let position = self.in_flight.partition_point(|earlier| earlier.0 <= arrival);
             self.in_flight
-                .insert(position, PacketBatch { traffic, sent, first_arrival, last_arrival });
+                .insert(position, (arrival, key, Parcel { sent: now, first_sent, is_late }));
         }
+        attempt
     }
 
-    /// Gives each value among the records of the client's tick at `now` its origin, and forgets
-    /// the packets that the client is then done with.
+    /// Gives each value among the records of the client's tick at `now` its origin.
     pub fn mark_values(&mut self, records: &mut [Record], now: Time) {
-        while let Some(batch) = self.in_flight.pop_front_if(|next| now.meets(next.first_arrival)) {
-            self.arrived.push(batch);
-        }
-        if let Some(origin) = self.origin_of_arrived() {
-            for record in records {
-                if let EventData::Value(arrived) = &mut record.event.data {
-                    arrived.sender = Some(origin);
-                }
+        let mut changed = Vec::new();
+        while let Some((_, key, parcel)) = self.in_flight.pop_front_if(|next| now.meets(next.0)) {
+            let parcels = self.arrived.entry(key.clone()).or_default();
+            // The client ignores a value that it has, and one that a later value has overtaken.
+            if parcels.last().is_none_or(|last| last.first_sent < parcel.first_sent) {
+                parcels.push(parcel);
+                changed.push(key);
             }
         }
-        for done in self.arrived.extract_if(.., |batch| now.meets(batch.last_arrival + self.hold)) {
-            if done.traffic == Traffic::Updates {
-                self.latest_retired_update = self.latest_retired_update.max(done.sent);
+        // A parcel need not be traced, so they are paired with the records from the latest back.
+        let mut paired: Map<SlotKey, usize> = Map::default();
+        for Record { event, .. } in records.iter_mut().rev() {
+            let EventData::Value(value) = &mut event.data else { continue };
+            let key = (event.actor.as_str().into(), value.field, value.element);
+            let Some(parcels) = self.arrived.get(&key) else { continue };
+            let later = paired.entry(key).or_default();
+            value.sender = parcels.iter().nth_back(*later).map(|parcel| Sender {
+                machine: Machine::Server.index() as u32,
+                sent: parcel.sent,
+                first_sent: parcel.is_late.then_some(parcel.first_sent),
+            });
+            *later += 1;
+        }
+        for key in changed {
+            if let Some(parcels) = self.arrived.get_mut(&key) {
+                parcels.drain(..parcels.len() - 1);
             }
         }
-    }
-
-    /// The range of times at which the packets left that the client is acting on.
-    fn origin_of_arrived(&self) -> Option<Sender> {
-        let earliest = self.arrived.iter().map(|batch| batch.sent).min()?;
-        let mut latest = self.arrived.iter().map(|batch| batch.sent).max()?;
-        // Updates that overtook a reliable packet may have been waiting for it.
-        if self.arrived.iter().any(|batch| batch.traffic == Traffic::Reliable) {
-            latest = latest.max(self.latest_retired_update);
-        }
-        Some(Sender { machine: Machine::Server.index() as u32, earliest, latest })
     }
 }

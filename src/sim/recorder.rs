@@ -10,6 +10,7 @@ use crate::scenario::{Director, Machine, Plan, StepEffect};
 use crate::source::{Code, Diagnostic, Span};
 use crate::time::Time;
 use crate::trace::{MissingNatives, TraceEvent};
+use crate::vm::CoverageCounts;
 use crate::world::World;
 
 /// Something that happened, with where and when.
@@ -29,10 +30,25 @@ pub struct RunOutcome {
     /// By index into `failures`: when it came, and on which machine if on a single one. A step
     /// that was missed has no entry.
     pub moments: BTreeMap<usize, (Time, Option<Machine>)>,
+    /// Those of the failures that are an `expect` or an `agree`.
+    pub unmet: Vec<Unmet>,
     pub fatal_faults: u64,
     /// The run ended early because a script ran away, and one of the failures says where.
     pub has_run_away: bool,
     pub missing_natives: MissingNatives,
+    pub coverage: CoverageCounts,
+}
+
+/// An `expect` or an `agree` that did not hold.
+#[derive(Clone)]
+pub struct Unmet {
+    /// An index into [`RunOutcome::failures`].
+    pub failure: usize,
+    pub step: usize,
+    pub is_agreement: bool,
+    pub time: Time,
+    /// The clients on which it failed, or whose value is not the server's.
+    pub clients: Vec<usize>,
 }
 
 impl RunOutcome {
@@ -79,6 +95,7 @@ impl<'p> RunRecorder<'p> {
         }
         self.outcome.fatal_faults += std::mem::take(&mut world.fatal_faults);
         world.count_missing_natives(&mut self.outcome.missing_natives);
+        world.take_coverage(machine != Machine::Server, &mut self.outcome.coverage);
         if world.is_out_of_memory {
             let why = format!("its {}", world.out_of_memory_message());
             let help = "Look for actors, objects or arrays that pile up without end.";
@@ -140,6 +157,24 @@ impl<'p> RunRecorder<'p> {
                 .map(|(machine, value)| format!("on {}: {value}", self.plan.machine_name(*machine)))
                 .collect();
             failure.label("differs").help(lines.join("\n"));
+            let has_server = values.iter().any(|(machine, _)| *machine == Machine::Server);
+            let reference = values.iter().min().filter(|_| has_server).map(|(_, value)| value);
+            let differing = values.iter().filter(|(_, value)| Some(value) != reference);
+            let clients: Vec<usize> =
+                differing.filter_map(|(machine, _)| machine.client()).collect();
+            let tick_of = |&client| {
+                let rate = self.plan.tick_rate(Machine::Client(client));
+                rate.time_of(rate.first_meeting(at))
+            };
+            let time = clients.iter().map(tick_of).fold(at, Time::max);
+            let index = self.outcome.failures.len();
+            self.outcome.unmet.push(Unmet {
+                failure: index,
+                step,
+                is_agreement: true,
+                time,
+                clients,
+            });
             self.outcome.fail(failure, at, None);
         }
         self.outcome
@@ -173,6 +208,16 @@ impl TickHooks for StepHooks<'_, '_> {
         for effect in self.director.run_due(recorder.plan, world, self.now) {
             match effect {
                 StepEffect::Failed(failure) => {
+                    recorder.outcome.fail(*failure, self.now, Some(self.machine))
+                }
+                StepEffect::Unmet { step, failure } => {
+                    recorder.outcome.unmet.push(Unmet {
+                        failure: recorder.outcome.failures.len(),
+                        step,
+                        is_agreement: false,
+                        time: self.now,
+                        clients: self.machine.client().into_iter().collect(),
+                    });
                     recorder.outcome.fail(*failure, self.now, Some(self.machine))
                 }
                 StepEffect::Stall(length) => self.stall = self.stall.max(length),

@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::EventKind;
-use crate::schema::{ClassId, FieldId, FuncId, StateId};
-use crate::source::{Source, Span};
+use super::{EventKind, Reason};
+use crate::schema::{ClassId, FieldId, FuncId, Origin, Schema, StateId};
+use crate::source::{Name, Source, Span};
 use crate::time::Time;
 
 /// Something that happened on one machine. Whoever drives the machine knows which, and when.
@@ -20,6 +20,9 @@ pub struct TraceEvent {
     /// The name of the actor that it happened to, or that made the call. An actor has the same
     /// name on every machine. Empty if there is no such actor.
     pub actor: String,
+    /// `--mine` keeps it. A fault is the user's if the user's code is on the stack, and any other
+    /// event also if it happened to an actor of the user's classes.
+    pub is_mine: bool,
     pub data: EventData,
 }
 
@@ -58,6 +61,8 @@ pub enum EventData {
     Leave(String),
     /// A frame has this text, and the frame before did not.
     Draw(String),
+    Stop(Box<Stopped>),
+    Why(Box<Explanation>),
 }
 
 impl TraceEvent {
@@ -77,6 +82,8 @@ impl TraceEvent {
             EventData::Join(_) => EventKind::Join,
             EventData::Leave(_) => EventKind::Leave,
             EventData::Draw(_) => EventKind::Draw,
+            EventData::Stop(_) => EventKind::Stop,
+            EventData::Why(_) => EventKind::Why,
         }
     }
 
@@ -113,11 +120,17 @@ pub struct ScriptPlace {
     /// The file that a user would open, which may be an included one or a scenario.
     pub source: Arc<Source>,
     pub span: Span,
-    /// `None` in a step.
+    /// `None` in a step, or outside all code.
     pub function: Option<FuncId>,
 }
 
 impl ScriptPlace {
+    /// The place of a declaration, or of a part of one.
+    pub fn of(schema: &Schema, origin: Origin) -> ScriptPlace {
+        let (source, span) = schema[origin.source].locate(origin.span);
+        ScriptPlace { source, span, function: None }
+    }
+
     pub fn line(&self) -> u32 {
         self.source.line(self.span.start)
     }
@@ -136,7 +149,46 @@ pub struct Playback {
     pub name: String,
     /// How far in it starts.
     pub offset: Time,
+    /// [`Time::NEVER`] for a loop.
     pub remaining: Time,
+    /// An animation's channel. A sound has 0.
+    pub channel: i32,
+}
+
+/// An animation or a sound that ends sooner than its [`Playback`] said.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stopped {
+    pub name: String,
+    pub medium: Medium,
+    /// After a rejected prediction: the animation that it had replaced, which now goes on.
+    pub resumes: Option<Playback>,
+}
+
+/// What has been stopped, with what tells it from others of its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Medium {
+    Animation { channel: i32 },
+    Sound { remaining: Time },
+}
+
+impl Stopped {
+    /// The kind of the event that started it.
+    pub fn kind(&self) -> EventKind {
+        match self.medium {
+            Medium::Animation { .. } => EventKind::Anim,
+            Medium::Sound { .. } => EventKind::Sound,
+        }
+    }
+}
+
+/// What has become of a value or a call that the user has asked about, and why.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Explanation {
+    /// The name of the variable or the function.
+    pub member: Name,
+    pub reason: Reason,
+    pub text: String,
+    pub place: ScriptPlace,
 }
 
 /// The new value of a replicated variable, or of one element of a static array.
@@ -164,9 +216,10 @@ pub enum TracedValue {
 pub struct Sender {
     /// An index among the machines, of which the server is the first.
     pub machine: u32,
-    /// The two times differ if it may have come in the packets of several ticks.
-    pub earliest: Time,
-    pub latest: Time,
+    /// When the packet left that brought it.
+    pub sent: Time,
+    /// When it was first sent, if it has come late because a packet was lost.
+    pub first_sent: Option<Time>,
 }
 
 /// How far a predicted call has come.

@@ -7,13 +7,12 @@
 use std::borrow::Cow;
 
 use super::{
-    ArrivedValue, Cause, EventData, EventKind, PredictionStage, ScriptPlace, Sender, TraceEvent,
-    TracedValue,
+    ArrivedValue, Cause, EventData, EventKind, Playback, PredictionStage, Reason, ScriptPlace,
+    Sender, Stopped, TraceEvent, TracedValue,
 };
 use crate::heap::Heap;
 use crate::schema::Schema;
 use crate::source::Name;
-use crate::time::Time;
 
 /// An event with its ids looked up.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +20,7 @@ pub struct TraceLine {
     pub kind: EventKind,
     pub actor: String,
     pub text: String,
+    pub is_mine: bool,
     pub detail: Detail,
 }
 
@@ -28,15 +28,17 @@ pub struct TraceLine {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Detail {
     None,
-    /// How far in an animation or a sound starts, and how much of it is left.
-    Playback {
-        offset: Time,
-        remaining: Time,
-    },
+    Playback(Playback),
+    Stop(Box<Stopped>),
     Fault(Box<FaultDetail>),
     /// The key of a prediction.
     Key(u32),
     Sender(Sender),
+    Why {
+        reason: Reason,
+        file: String,
+        line: u32,
+    },
 }
 
 /// Why a `warn` line is there, and where it comes from.
@@ -54,6 +56,25 @@ pub struct StackFrame {
     pub function: String,
     pub file: String,
     pub line: u32,
+    /// It is a function of the user's classes, or a step.
+    #[serde(skip)]
+    pub is_mine: bool,
+}
+
+impl TraceLine {
+    pub fn fault(&self) -> Option<&FaultDetail> {
+        if let Detail::Fault(fault) = &self.detail { Some(fault) } else { None }
+    }
+
+    /// Whether a trace of the user's own events has it. Besides those, such a trace has all that
+    /// the user has asked about, and the warnings that explain why a run is cut short.
+    pub fn concerns_user(&self) -> bool {
+        match self.kind {
+            EventKind::Why => true,
+            EventKind::Warn if self.fault().is_none_or(|fault| fault.cause == Cause::Fatal) => true,
+            _ => self.is_mine,
+        }
+    }
 }
 
 impl TraceEvent {
@@ -62,6 +83,7 @@ impl TraceEvent {
             kind: self.kind(),
             actor: self.actor.clone(),
             text: self.text(heap).into_owned(),
+            is_mine: self.is_mine,
             detail: self.detail(&heap.schema),
         }
     }
@@ -82,6 +104,8 @@ impl TraceEvent {
                 schema.text(state.map_or(Name::NONE, |state| schema[state].name))
             }
             EventData::Anim(playback) | EventData::Sound(playback) => &playback.name,
+            EventData::Stop(stopped) => &stopped.name,
+            EventData::Why(explanation) => &explanation.text,
             EventData::Spawn(class) | EventData::Destroy(class) => schema.class_name(*class),
             EventData::Value(arrived) => return arrived.text(heap).into(),
             EventData::Call { function, .. } => schema.text(schema[*function].name),
@@ -101,8 +125,14 @@ impl TraceEvent {
                 Detail::Fault(Box::new(FaultDetail { cause: fault.cause, stack }))
             }
             EventData::Anim(playback) | EventData::Sound(playback) => {
-                Detail::Playback { offset: playback.offset, remaining: playback.remaining }
+                Detail::Playback(playback.clone())
             }
+            EventData::Stop(stopped) => Detail::Stop(stopped.clone()),
+            EventData::Why(explanation) => Detail::Why {
+                reason: explanation.reason,
+                file: explanation.place.source.path.clone(),
+                line: explanation.place.line(),
+            },
             EventData::Value(arrived) => arrived.sender.map_or(Detail::None, Detail::Sender),
             EventData::Call { sender, .. } => sender.map_or(Detail::None, Detail::Sender),
             EventData::Prediction { key, .. } => Detail::Key(*key),
@@ -130,7 +160,8 @@ impl ArrivedValue {
 impl ScriptPlace {
     fn to_frame(&self, schema: &Schema) -> StackFrame {
         let function = self.function.map_or("step".to_owned(), |id| schema.function_path(id));
-        StackFrame { function, file: self.source.path.clone(), line: self.line() }
+        let is_mine = self.function.is_none_or(|id| schema[schema[id].class].own);
+        StackFrame { function, file: self.source.path.clone(), line: self.line(), is_mine }
     }
 }
 

@@ -6,15 +6,17 @@
 
 mod event;
 mod line;
+mod reason;
 mod tracer;
 
 pub use event::{
-    ArrivedValue, Cause, EventData, Fault, Playback, PredictionStage, ScriptPlace, Sender,
-    TraceEvent, TracedValue,
+    ArrivedValue, Cause, EventData, Explanation, Fault, Medium, Playback, PredictionStage,
+    ScriptPlace, Sender, Stopped, TraceEvent, TracedValue,
 };
 pub use line::{Detail, TraceLine, printable};
 #[cfg(feature = "cli")]
 pub use line::{FaultDetail, StackFrame};
+pub use reason::Reason;
 pub use tracer::Tracer;
 
 // Declares each kind once, with its name in the trace and its documentation.
@@ -52,6 +54,8 @@ kinds! {
     Join "join" "On the server: a player has joined.",
     Leave "leave" "On the server: a player has left.",
     Draw "draw" "A text appears on a player's screen.",
+    Stop "stop" "An animation or a sound is stopped or replaced before its end.",
+    Why "why" "What has become of a value or a call. Only `uscript run --why` gives these.",
 }
 
 /// A set of kinds, with a bit for each.

@@ -48,6 +48,11 @@ impl Tracer {
         self.events.len()
     }
 
+    /// Those that have come after the first `len`.
+    pub fn since(&self, len: usize) -> &[TraceEvent] {
+        &self.events[len..]
+    }
+
     /// Drops those after the first `len` that `keep` refuses. A prediction that is undone does so.
     pub fn retain_from(&mut self, len: usize, keep: impl Fn(&TraceEvent) -> bool) {
         let later = self.events.split_off(len);
@@ -57,7 +62,8 @@ impl Tracer {
     pub fn take(&mut self) -> Vec<TraceEvent> {
         if self.dropped > 0 {
             let text = format!("{} more events of this tick were not traced", self.dropped);
-            self.events.push(TraceEvent { actor: String::new(), data: EventData::Notice(text) });
+            let data = EventData::Notice(text);
+            self.events.push(TraceEvent { actor: String::new(), is_mine: false, data });
         }
         self.bytes = 0;
         self.dropped = 0;
@@ -77,6 +83,8 @@ fn held_bytes(data: &EventData) -> usize {
         | EventData::Draw(text) => text.len(),
         EventData::Fault(fault) => fault.message.len() + (fault.stack.len() + 1) * FRAME_BYTES,
         EventData::Anim(playback) | EventData::Sound(playback) => playback.name.len(),
+        EventData::Stop(stopped) => size_of_val(&**stopped) + stopped.name.len(),
+        EventData::Why(explanation) => explanation.text.len() + FRAME_BYTES,
         EventData::Value(arrived) => match &arrived.value {
             TracedValue::Plain(words) => size_of_val(words.as_slice()),
             TracedValue::Actor(text) | TracedValue::Text(text) => text.len(),

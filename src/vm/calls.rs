@@ -33,6 +33,18 @@ pub struct StackCall {
     pub direct: bool,
 }
 
+/// What becomes of a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallOutcome {
+    Runs,
+    Disabled,
+    Sent,
+    /// The object is a proxy, and the function is not simulated.
+    Skipped,
+    /// The function is `singular`, and such a call is in progress.
+    Reentered,
+}
+
 impl StackCall {
     /// The frame in which the callee starts.
     pub(super) fn frame(self) -> Frame {
@@ -73,15 +85,33 @@ impl<H: Host> Vm<H> {
         let is_reentered = flags.contains(Flags::SINGULAR)
             && self.heap.header(call.this).flags.contains(ObjectFlags::SINGULAR);
 
-        if shared & CallFlags::DISABLED != 0 || (may_be_sent && H::route(self, call)) {
-            self.zero_result(call);
-            return None;
+        let outcome = if shared & CallFlags::DISABLED != 0 {
+            CallOutcome::Disabled
+        } else if may_be_sent && H::route(self, call) {
+            CallOutcome::Sent
+        } else if shared & CallFlags::PROXY != 0 {
+            CallOutcome::Skipped
+        } else if is_reentered {
+            CallOutcome::Reentered
+        } else {
+            CallOutcome::Runs
+        };
+        let is_local = !matches!(outcome, CallOutcome::Disabled | CallOutcome::Sent);
+        if is_from_script && is_local && self.observations.is_some() {
+            self.observe_local_call(call, outcome == CallOutcome::Skipped);
         }
-        let is_skipped = shared & CallFlags::PROXY != 0;
-        if is_from_script && self.observations.is_some() {
-            self.observe_local_call(call, is_skipped);
+        // A `Super` call goes on with a call that has been told of already.
+        let goes_on = is_from_script && call.direct && outcome == CallOutcome::Runs;
+        if self.runtime.program.code[call.function.0 as usize].call_flags & CallFlags::WATCHED != 0
+            && !goes_on
+        {
+            H::watched_call(
+                self,
+                StackCall { direct: call.direct && !is_from_script, ..call },
+                outcome,
+            );
         }
-        if is_skipped || is_reentered {
+        if outcome != CallOutcome::Runs {
             self.zero_result(call);
         } else if flags.contains(Flags::NATIVE) {
             self.call_native(&self.runtime.clone(), call);

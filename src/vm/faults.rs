@@ -78,7 +78,8 @@ impl<H: Host> Vm<H> {
         let stack = innermost.map(|frame| self.place_of(frame)).collect();
         let actor = self.frames.last().map_or(ObjId::NONE, |frame| self.acting_actor(frame.this));
         let data = EventData::Fault(Box::new(Fault { cause, message: text(&self.heap), stack }));
-        self.tracer.push(TraceEvent { actor: self.name_in_trace(actor), data });
+        let is_mine = self.has_user_code_on_stack();
+        self.tracer.push(TraceEvent { actor: self.name_in_trace(actor), is_mine, data });
     }
 
     /// The bytecode that a frame runs.

@@ -25,11 +25,13 @@
 mod budget;
 mod calls;
 mod chunks;
+mod coverage;
 mod events;
 mod faults;
 mod fields;
 mod library;
 mod memory;
+mod mine;
 mod natives;
 mod observations;
 mod plain;
@@ -45,8 +47,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use budget::{ScriptLimits, work};
-pub use calls::StackCall;
+pub use calls::{CallOutcome, StackCall};
 pub use chunks::{ChunkResult, Recorded};
+pub use coverage::CoverageCounts;
 pub use events::{EventArguments, ScriptEvent};
 pub use natives::{Native, Natives, Out};
 pub use observations::{ActionCause, Loss, Observation, Observations};
@@ -98,6 +101,9 @@ pub trait Host: Sized + 'static {
     /// Decides what becomes of a call of a `predicted` function, and returns its result. The host
     /// runs the body with [`Vm::run_predicted_body`].
     fn predict(vm: &mut Vm<Self>, call: StackCall) -> bool;
+
+    /// Says what is about to become of a call of a function that the user has asked about.
+    fn watched_call(vm: &mut Vm<Self>, call: StackCall, outcome: CallOutcome);
 }
 
 /// A script call in progress.
@@ -154,6 +160,10 @@ pub struct Vm<H: Host> {
     missing_calls: BTreeMap<FuncId, u64>,
     /// `None` unless the program is instrumented.
     observations: Option<Observations>,
+    /// What has run since [`Vm::take_coverage`]. It stays empty unless the program has counters.
+    coverage: coverage::RecentCoverage,
+    /// What runs now is the effect of a call that the user's code has made on another machine.
+    has_users_cause: bool,
 }
 
 /// A clone is a machine of its own that goes on exactly as the original would. Only the program is
@@ -184,6 +194,7 @@ impl<H: Host + Clone> Clone for Vm<H> {
             missing_natives: self.missing_natives.clone(),
             missing_calls: self.missing_calls.clone(),
             observations: self.observations.clone(),
+            coverage: self.coverage.clone(),
             ..*self
         }
     }
@@ -224,6 +235,8 @@ impl<H: Host> Vm<H> {
             states: states::States::default(),
             missing_natives: Set::default(),
             missing_calls: BTreeMap::new(),
+            coverage: coverage::RecentCoverage::default(),
+            has_users_cause: false,
         }
     }
 
@@ -245,7 +258,8 @@ impl<H: Host> Vm<H> {
     #[inline]
     pub fn trace(&mut self, kind: EventKind, object: ObjId, data: impl FnOnce(&Heap) -> EventData) {
         if self.tracer.admits(kind) {
-            let event = TraceEvent { actor: self.name_in_trace(object), data: data(&self.heap) };
+            let (actor, is_mine) = (self.name_in_trace(object), self.is_mine(object));
+            let event = TraceEvent { actor, is_mine, data: data(&self.heap) };
             debug_assert_eq!(event.kind(), kind, "an event must be of the kind that was admitted");
             self.push_event(event);
         }
@@ -287,6 +301,11 @@ impl<H: Host> Vm<H> {
     pub fn calling_script(&self, helper: ObjId) -> Option<(ObjId, crate::trace::ScriptPlace)> {
         let frame = self.frames.iter().rfind(|frame| frame.this != helper)?;
         Some((self.acting_actor(frame.this), self.place_of(frame)))
+    }
+
+    /// Where the innermost running script is.
+    pub fn current_place(&self) -> Option<crate::trace::ScriptPlace> {
+        self.frames.last().map(|frame| self.place_of(frame))
     }
 
     /// Makes room for a frame at `base`.

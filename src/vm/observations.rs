@@ -78,11 +78,6 @@ impl<H: Host> Vm<H> {
         self.observations.get_or_insert_default().insert(observation, place);
     }
 
-    fn runs_user_code(&self, frame: &Frame) -> bool {
-        let schema = self.schema();
-        frame.function == CHUNK || schema[schema[frame.function].class].own
-    }
-
     /// The place of the op that a frame is in.
     pub(super) fn place_of(&self, frame: &Frame) -> ScriptPlace {
         let code = self.code_of(frame);

@@ -768,6 +768,7 @@ impl<H: Host> Vm<H> {
                 | Op::GotoLabel { .. }
                 | Op::AssertionFailed
                 | Op::Broken
+                | Op::Count { .. }
                 | Op::Record { .. }
                 | Op::Probe { .. } => {
                     // A constant would be loaded before the dispatch, for all of them.

@@ -63,6 +63,8 @@ pub struct AnimChannel {
     /// It began in the past of an actor that is catching up. It is traced only if it is still
     /// playing when the actor reaches the present.
     is_untraced: bool,
+    /// It was looping when it was traced, so the trace has no end for it.
+    is_traced_as_loop: bool,
 }
 
 impl AnimChannel {
@@ -87,6 +89,7 @@ impl AnimChannel {
             is_playing: true,
             loops: request.style == AnimStyle::Loop,
             is_untraced,
+            is_traced_as_loop: request.style == AnimStyle::Loop,
         }
     }
 
@@ -106,6 +109,16 @@ impl AnimChannel {
     /// When the actor next needs a turn for this channel, to trace it or to end it.
     pub fn next_deadline(&self) -> Moment {
         if self.is_untraced { self.start } else { self.end }
+    }
+
+    pub fn loops(&self) -> bool {
+        self.loops
+    }
+
+    /// Whether someone who has read the trace so far would take it to play on after now.
+    pub fn is_expected_to_go_on(&self, clocks: Clocks) -> bool {
+        let has_time_left = self.is_traced_as_loop || !clocks.is_due(self.round_end);
+        self.is_playing && !self.is_untraced && has_time_left
     }
 
     pub fn is_looping(&self, sequence: &str) -> bool {
@@ -239,6 +252,7 @@ impl AnimChannels {
         let mut untraced = Vec::new();
         for channel in &mut self.0 {
             if std::mem::take(&mut channel.is_untraced) && channel.is_playing {
+                channel.is_traced_as_loop = channel.loops;
                 untraced.push(channel.clone());
             }
         }

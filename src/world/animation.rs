@@ -9,7 +9,7 @@ use super::anim_channels::{AnimChannel, AnimRequest, AnimStyle};
 use super::clocks::Moment;
 use crate::heap::ObjId;
 use crate::time::Time;
-use crate::trace::{EventData, EventKind, Playback};
+use crate::trace::{EventData, EventKind, Medium, Playback, Stopped};
 
 impl World {
     /// The length of a sequence of the actor's mesh; `None` if it is missing.
@@ -63,6 +63,9 @@ impl World {
         if loops && !starts_now && clocks.is_due(channel.end()) {
             channel.skip_to_current_round(clocks);
         }
+        if let Some(old) = self.playing(actor, channel.number()).cloned() {
+            self.trace_early_end(actor, &old);
+        }
         if !is_catching_up {
             self.trace_animation(actor, &channel);
         }
@@ -75,10 +78,50 @@ impl World {
     }
 
     fn trace_animation(&mut self, actor: ObjId, channel: &AnimChannel) {
+        if let Some(playback) = self.playback_of(channel) {
+            self.trace(EventKind::Anim, actor, |_| EventData::Anim(playback));
+        }
+    }
+
+    /// How a channel goes on from now, unless it is over.
+    fn playback_of(&self, channel: &AnimChannel) -> Option<Playback> {
         let (offset, remaining) = channel.offset_and_remaining(self.clocks());
-        self.trace(EventKind::Anim, actor, |_| {
-            EventData::Anim(Playback { name: channel.sequence().to_owned(), offset, remaining })
+        let is_over = remaining <= Time::ZERO && offset > Time::ZERO;
+        let name = channel.sequence().to_owned();
+        (!is_over).then_some(Playback { name, offset, remaining, channel: channel.number() })
+    }
+
+    /// Traces that a playing channel is about to end, if its `anim` event promised more.
+    fn trace_early_end(&mut self, actor: ObjId, channel: &AnimChannel) {
+        if channel.is_expected_to_go_on(self.clocks()) {
+            self.trace_stop(actor, channel, None);
+        }
+    }
+
+    fn trace_stop(&mut self, actor: ObjId, channel: &AnimChannel, resumes: Option<Playback>) {
+        self.trace(EventKind::Stop, actor, |_| {
+            let name = channel.sequence().to_owned();
+            let medium = Medium::Animation { channel: channel.number() };
+            EventData::Stop(Box::new(Stopped { name, medium, resumes }))
         });
+    }
+
+    /// After a rollback: traces that the channel no longer has the animation that it had `before`.
+    pub(super) fn trace_undone_animation(
+        &mut self,
+        actor: ObjId,
+        number: i32,
+        before: Option<&AnimChannel>,
+    ) {
+        let now = self.activity(actor).and_then(|activity| activity.channels.get(number));
+        let Some(before) = before.filter(|old| now.is_none_or(|now| !now.has_same_start(old)))
+        else {
+            return;
+        };
+        let resumes = self.playing(actor, number).and_then(|channel| self.playback_of(channel));
+        if resumes.is_some() || before.is_expected_to_go_on(self.clocks()) {
+            self.trace_stop(actor, before, resumes);
+        }
     }
 
     /// Traces the animations that began while the actor was catching up, and are still going.
@@ -111,6 +154,9 @@ impl World {
     pub(super) fn end_animation(&mut self, actor: ObjId, number: i32) {
         let Some(mut channel) = self.playing(actor, number).cloned() else { return };
         let now = self.moment_of(actor);
+        if !channel.loops() {
+            self.trace_early_end(actor, &channel);
+        }
         channel.end_round(self.is_replaying(actor).then_some(now), self.clocks());
         self.set_channel(actor, channel);
         self.edit_activity(actor, |activity| activity.end_animation_wait(number, now));
@@ -122,6 +168,10 @@ impl World {
     }
 
     pub(super) fn stop_animating(&mut self, actor: ObjId) {
+        let playing = self.activity(actor).into_iter().flat_map(|known| known.channels.playing());
+        for channel in playing.cloned().collect::<Vec<_>>() {
+            self.trace_early_end(actor, &channel);
+        }
         let now = self.moment_of(actor);
         self.edit_activity(actor, |activity| activity.stop_animating(now));
     }

@@ -103,6 +103,7 @@ impl World {
         let old_trigger = (offset == trigger.offset).then(|| self.get(actor, trigger));
         self.write_field(actor, field, |heap| store(heap, actor, field, offset, value));
         self.host.predictions.note_received(actor, offset);
+        self.note_crossing(self.schema()[field].rule, self.schema()[field].name);
 
         let vars = &self.host.bindings.actor;
         events.has_moved |= offset == vars.location.offset;

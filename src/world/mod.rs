@@ -52,6 +52,7 @@ mod shared_clock;
 mod sound;
 mod turn;
 mod waits;
+mod watched_calls;
 
 use std::sync::Arc;
 
@@ -70,6 +71,8 @@ pub use prediction::{Answer, ForwardedPlayback, Predicted, ServerAnswer};
 pub use remote::{Outgoing, RemoteCall, Viewer};
 pub use roster::PlayerId;
 pub use setup::{NetMode, ScreenSize, Setup};
+pub use sound::SentSound;
+pub use watched_calls::FalseTerm;
 
 use self::actors::{ActorRecord, ActorTable};
 use self::clocks::{Clocks, SharedClock};
@@ -78,7 +81,9 @@ use crate::heap::{BoundVar, ObjId, ObjectFlags, Words};
 use crate::schema::{FuncId, Hook};
 use crate::source::{Diagnostic, Name};
 use crate::time::Time;
-use crate::vm::{CodePosition, FaultPolicy, Host, Native, Natives, Runtime, StackCall, Vm};
+use crate::vm::{
+    CallOutcome, CodePosition, FaultPolicy, Host, Native, Natives, Runtime, StackCall, Vm,
+};
 
 /// The scripts and the actors of one machine. A clone goes on independently of the original.
 pub type World = Vm<Engine>;
@@ -149,6 +154,7 @@ pub struct Engine {
     predictions: prediction::Predictions,
     /// On a client: the events of the updates that are written but not yet finished.
     update_events: Vec<copies::UpdateEvents>,
+    sound_slots: sound::SoundSlots,
     outbox: Vec<Outgoing>,
 }
 
@@ -193,6 +199,10 @@ impl Host for Engine {
     fn predict(world: &mut World, call: StackCall) -> bool {
         world.call_predicted(call)
     }
+
+    fn watched_call(world: &mut World, call: StackCall, outcome: CallOutcome) {
+        world.explain_call(call, outcome);
+    }
 }
 
 impl World {
@@ -219,6 +229,7 @@ impl World {
             roster: roster::Roster::default(),
             update_events: Vec::new(),
             predictions: prediction::Predictions::default(),
+            sound_slots: sound::SoundSlots::default(),
             outbox: Vec::new(),
         };
         let mut world = Vm::new(&game.runtime, engine, seed, kinds, limits);
@@ -407,6 +418,12 @@ impl World {
     /// No chain of distinct actors is longer than this, so a walk along one can stop there.
     pub fn chain_max(&self) -> usize {
         self.host.actors.list_len() + 1
+    }
+
+    /// The actor that has this name in the trace. It may have to look at every actor.
+    pub fn actor_called(&self, name: &str) -> Option<ObjId> {
+        let is_called = |actor: &ObjId| self.heap.name_text(*actor).eq_ignore_ascii_case(name);
+        self.find_actor(name).or_else(|| self.actors().find(is_called))
     }
 
     /// The actor that the scenario or the server has given this name.

@@ -7,7 +7,7 @@
 use super::activity::StampedStart;
 use super::anim_channels::{AnimRequest, AnimStyle};
 use super::lifecycle::SpawnRequest;
-use super::sound::Audience;
+use super::sound::{Audience, SoundSlot};
 use super::{Engine, World, iterators};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Str};
@@ -280,10 +280,12 @@ fn sounds(natives: &mut Natives<Engine>) {
             move |world: &mut World,
                   this: ObjId,
                   sound: ObjId,
-                  _: u8,
+                  number: u8,
                   _: f32,
-                  _: bool,
-                  radius: f32| { world.play_sound(this, sound, radius, audience) },
+                  gives_way: bool,
+                  radius: f32| {
+                world.play_sound(this, sound, SoundSlot { number, gives_way }, radius, audience)
+            },
         );
     }
     natives.add("PlaySoundSince", |world: &mut World, this: ObjId, sound: ObjId, stamp: f32| {

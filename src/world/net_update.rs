@@ -40,6 +40,15 @@ impl World {
         self.record(actor).map(|record| record.net_update.next).filter(|&tick| tick != i64::MAX)
     }
 
+    /// Once this tick's replication is done: the tick in which the server next considers the actor.
+    pub fn net_update_after_this_tick(&self, actor: ObjId) -> Option<i64> {
+        let update = &self.record(actor)?.net_update;
+        let following = self.host.tick + 1;
+        let next =
+            if update.next >= following { update.next } else { update.advanced_to(following).next };
+        (next != i64::MAX).then_some(next)
+    }
+
     /// The latest tick before this one in which the server considered the actor.
     pub fn last_net_update(&mut self, actor: ObjId) -> i64 {
         self.refresh_net_update(actor);

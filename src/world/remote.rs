@@ -6,10 +6,10 @@
 //! after.
 
 use super::game_packets::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
-use super::{Answer, ForwardedPlayback, PlayerId, Predicted, World, role};
+use super::{Answer, ForwardedPlayback, PlayerId, Predicted, SentSound, World, role};
 use crate::heap::math::Vector;
 use crate::heap::{ObjId, Value};
-use crate::schema::{FuncId, RuleId, Type};
+use crate::schema::{ConditionResult, FuncId, RuleId, Type};
 use crate::trace::{EventData, EventKind};
 use crate::vm::{Loss, Observation, StackCall, work};
 
@@ -23,8 +23,7 @@ pub enum Outgoing {
     Call(Option<PlayerId>, RemoteCall),
     /// A sound for the clients whose viewpoint is within `reach` of `location`.
     Sound {
-        actor: String,
-        path: String,
+        sound: SentSound,
         location: Vector,
         reach: f32,
         except: Option<PlayerId>,
@@ -61,6 +60,8 @@ pub struct RemoteCall {
     pub actor: ObjId,
     pub function: FuncId,
     pub arguments: Vec<Value>,
+    /// The user's code has led to it.
+    pub is_mine: bool,
 }
 
 /// The client that a condition is evaluated for, as `bNetInitial` and `bNetOwner` describe it.
@@ -99,26 +100,27 @@ impl World {
 
     /// On the server: evaluates a replication condition for one client.
     pub fn condition_holds_for(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer) -> bool {
-        self.holds_with(
-            actor,
-            rule,
-            viewer,
-            [self.get(actor, self.host.bindings.actor.role), self.role_for(actor, viewer.is_owner)],
-        )
+        self.condition_for(actor, rule, viewer) == ConditionResult::Holds
     }
 
-    /// On the server: whether the actor's owner may make a call, which is so if the condition
-    /// holds with the roles swapped.
-    pub fn condition_holds_on_owner(&mut self, actor: ObjId, rule: RuleId) -> bool {
+    pub fn condition_for(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer) -> ConditionResult {
+        let role = self.get(actor, self.host.bindings.actor.role);
+        self.condition_with(actor, rule, viewer, [role, self.role_for(actor, viewer.is_owner)])
+    }
+
+    /// On the server: evaluates a condition as the actor's owner does, with the roles swapped. That
+    /// says whether the owner may make a call.
+    pub fn condition_on_owner(&mut self, actor: ObjId, rule: RuleId) -> ConditionResult {
         let roles = [self.role_for(actor, true), self.get(actor, self.host.bindings.actor.role)];
-        self.holds_with(actor, rule, Viewer { is_initial: false, is_owner: true }, roles)
+        self.condition_with(actor, rule, Viewer { is_initial: false, is_owner: true }, roles)
     }
 
     /// On a client: whether a condition holds for it, as far as its copy can tell.
     pub(super) fn condition_holds_on_server(&mut self, actor: ObjId, rule: RuleId) -> bool {
         let vars = self.host.bindings.actor;
         let viewer = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
-        self.holds_with(actor, rule, viewer, [role::AUTHORITY, self.get(actor, vars.role)])
+        let roles = [role::AUTHORITY, self.get(actor, vars.role)];
+        self.condition_with(actor, rule, viewer, roles) == ConditionResult::Holds
     }
 
     /// On a client: whether a condition is one for what clients send, as `Role < ROLE_Authority`
@@ -134,7 +136,13 @@ impl World {
 
     /// Evaluates a condition with `roles` as the actor's `Role` and `RemoteRole`. The temporary
     /// values bypass the write barrier, so they do not count as changes.
-    fn holds_with(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer, roles: [u8; 2]) -> bool {
+    fn condition_with(
+        &mut self,
+        actor: ObjId,
+        rule: RuleId,
+        viewer: Viewer,
+        roles: [u8; 2],
+    ) -> ConditionResult {
         let vars = self.host.bindings.actor;
         let set_view = |world: &mut World, viewer: Viewer, [role, remote_role]: [u8; 2]| {
             world.heap.set_without_barrier(actor, vars.net_initial, viewer.is_initial);
@@ -145,13 +153,19 @@ impl World {
         let own_roles = [self.get(actor, vars.role), self.get(actor, vars.remote_role)];
         let own_view = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
         set_view(self, viewer, roles);
-        let holds = self.holds(actor, rule);
+        let result = self.condition(actor, rule);
         set_view(self, own_view, own_roles);
-        holds
+        result
     }
 
     fn holds(&mut self, actor: ObjId, rule: RuleId) -> bool {
-        self.invoke(actor, self.schema()[rule].condition, true, |_, _| {})[0] != 0
+        self.condition(actor, rule) == ConditionResult::Holds
+    }
+
+    /// Evaluates a condition on the actor as it is.
+    pub(super) fn condition(&mut self, actor: ObjId, rule: RuleId) -> ConditionResult {
+        let frame = self.invoke(actor, self.schema()[rule].condition, true, |_, _| {});
+        ConditionResult::from_word(frame[0])
     }
 
     /// On the server: whether clients can have a copy of the actor that is still tied to it.
@@ -236,11 +250,17 @@ impl World {
             .iter()
             .map(|param| self.heap.load(param.ty, &frame[param.offset as usize..]))
             .collect();
-        RemoteCall { actor: call.this, function: call.function, arguments }
+        let is_mine = self.is_caused_by_user();
+        RemoteCall { actor: call.this, function: call.function, arguments, is_mine }
     }
 
     /// Makes a call that has arrived.
     pub fn receive_call(&mut self, call: &RemoteCall) {
+        self.with_remote_cause(call.is_mine, |world| world.run_received_call(call));
+    }
+
+    fn run_received_call(&mut self, call: &RemoteCall) {
+        self.note_crossing(self.schema()[call.function].rule, self.schema()[call.function].name);
         self.trace(EventKind::Rpc, call.actor, |_| EventData::Call {
             function: call.function,
             sender: None,

@@ -10,6 +10,7 @@ use super::World;
 use super::activity::{StampedStart, Wait};
 use super::anim_channels::{AnimChannels, AnimStyle};
 use super::clocks::Moment;
+use super::sound::SoundSlot;
 use crate::heap::ObjId;
 use crate::source::Name;
 use crate::time::Time;
@@ -143,7 +144,9 @@ impl World {
     fn begin(&mut self, actor: ObjId, start: StampedStart, time: Time) -> bool {
         let moment = Moment { time, is_shared: true };
         match start {
-            StampedStart::Sound(path) => self.start_sound(actor, &path, moment, true),
+            StampedStart::Sound(path) => {
+                self.start_sound(actor, &path, SoundSlot::default(), moment, true)
+            }
             StampedStart::Animation(play) => {
                 let Some(length) = self.require_animation(actor, &play.sequence) else {
                     return false;

@@ -3,17 +3,64 @@
 //! A sound is only a path and a length. It reaches a client in one of three ways: the client runs
 //! the same simulated code, the server sends it unreliably, or it was played in a prediction window
 //! and is forwarded reliably. `play_sound` picks the way, so that no client hears it twice.
+//!
+//! A sound is stopped by the next one in the same slot of its actor, or by the rejection of the
+//! prediction that played it. No script can tell, so a stop is only traced.
 
 use super::clocks::Moment;
 use super::{ForwardedPlayback, Outgoing, World};
 use crate::heap::ObjId;
 use crate::schema::Flags;
+use crate::source::Map;
 use crate::time::Time;
-use crate::trace::{EventData, EventKind, Playback, TraceEvent};
+use crate::trace::{EventData, EventKind, Medium, Playback, Stopped, TraceEvent};
 use crate::vm::{ActionCause, Observation, work};
 
 /// A sound is heard up to this many times its radius away.
 const REACH: f32 = 100.0;
+
+/// `SLOT_None`, in which any number of sounds play at once.
+const NO_SLOT: u8 = 0;
+
+/// The place among an actor's sounds that a new one takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct SoundSlot {
+    pub number: u8,
+    /// `bNoOverride`: a sound that is playing there goes on.
+    pub gives_way: bool,
+}
+
+/// A sound that the server sends. The client need not have the actor, so that is given by name.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct SentSound {
+    pub actor: String,
+    pub path: String,
+    pub slot: SoundSlot,
+    pub is_mine: bool,
+}
+
+/// A sound that has been traced, and that may yet be stopped.
+#[derive(Clone)]
+pub struct PlayingSound {
+    actor: String,
+    name: String,
+    is_mine: bool,
+    /// On the local clock.
+    end: Time,
+}
+
+impl PlayingSound {
+    /// The sound that `event` starts at `now`, if it starts one.
+    pub fn of(event: &TraceEvent, now: Time) -> Option<PlayingSound> {
+        let EventData::Sound(Playback { name, remaining, .. }) = &event.data else { return None };
+        let (actor, name) = (event.actor.clone(), name.clone());
+        Some(PlayingSound { actor, name, is_mine: event.is_mine, end: now + *remaining })
+    }
+}
+
+/// The latest sound in each slot, by the name of the actor. It is kept only while stops are traced.
+#[derive(Clone, Default)]
+pub struct SoundSlots(Map<(String, u8), PlayingSound>);
 
 /// Which other machines a sound is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,6 +82,7 @@ impl World {
         &mut self,
         actor: ObjId,
         sound: ObjId,
+        slot: SoundSlot,
         radius: f32,
         audience: Audience,
     ) {
@@ -43,7 +91,7 @@ impl World {
         let vars = self.host.bindings.actor;
         let start = self.moment_of(actor);
         // Only an actor that is catching up can be too late for a sound.
-        let is_heard = self.start_sound(actor, &path, start, self.is_catching_up(actor));
+        let is_heard = self.start_sound(actor, &path, slot, start, self.is_catching_up(actor));
         if is_heard && self.forward_playback(actor, || ForwardedPlayback::Sound(path.clone())) {
             return;
         }
@@ -53,11 +101,10 @@ impl World {
         if is_heard && self.is_server() && (audience == Audience::NotOwner || !is_simulated) {
             let radius = if radius > 0.0 { radius } else { self.get(actor, vars.sound_radius) };
             let except = self.player_owning(actor).filter(|_| audience == Audience::NotOwner);
-            let name = self.heap.name_text(actor).into_owned();
             let location = self.get(actor, vars.location);
+            let sound = self.sound_of(actor, &path, slot);
             self.host.outbox.push(Outgoing::Sound {
-                actor: name,
-                path,
+                sound,
                 location,
                 reach: radius * REACH,
                 except,
@@ -71,6 +118,7 @@ impl World {
         &mut self,
         actor: ObjId,
         path: &str,
+        slot: SoundSlot,
         start: Moment,
         can_miss: bool,
     ) -> bool {
@@ -86,22 +134,65 @@ impl World {
                 sound_action(world.heap.name_text(actor).into_owned(), path, ActionCause::Sent)
             });
         }
-        self.trace_sound(self.heap.name_text(actor).into_owned(), path, offset);
+        self.trace_sound(self.sound_of(actor, path, slot), offset);
         true
     }
 
+    pub(super) fn sound_of(&self, actor: ObjId, path: &str, slot: SoundSlot) -> SentSound {
+        let name = self.heap.name_text(actor).into_owned();
+        SentSound { actor: name, path: path.to_owned(), slot, is_mine: self.is_mine(actor) }
+    }
+
     /// Plays a sound that the server has sent unreliably.
-    pub fn play_received_sound(&mut self, actor: String, path: &str) {
-        self.observe(|_| sound_action(actor.clone(), path, ActionCause::Sent));
-        self.trace_sound(actor, path, Time::ZERO);
+    pub fn play_received_sound(&mut self, sound: SentSound) {
+        self.observe(|_| sound_action(sound.actor.clone(), &sound.path, ActionCause::Sent));
+        self.trace_sound(sound, Time::ZERO);
     }
 
     /// Traces a sound under the name of an actor, which this machine need not have.
-    pub(super) fn trace_sound(&mut self, actor: String, path: &str, offset: Time) {
+    pub(super) fn trace_sound(&mut self, sound: SentSound, offset: Time) {
+        let SentSound { actor, path, slot, is_mine } = sound;
+        let remaining = self.host.setup.assets.sound(&path) - offset;
+        // A window may be undone or run again, so its sounds take no slot.
+        if slot.number != NO_SLOT
+            && self.tracer.kinds.contains(EventKind::Stop)
+            && !self.is_in_window()
+        {
+            let end = self.host.now + remaining;
+            let playing = PlayingSound { actor: actor.clone(), name: name_in(&path), is_mine, end };
+            self.take_slot(slot, playing);
+        }
         if self.tracer.admits(EventKind::Sound) {
-            let remaining = self.host.setup.assets.sound(path) - offset;
-            let data = EventData::Sound(Playback { name: name_in(path), offset, remaining });
-            self.push_event(TraceEvent { actor, data });
+            let playback = Playback { name: name_in(&path), offset, remaining, channel: 0 };
+            self.push_event(TraceEvent { actor, is_mine, data: EventData::Sound(playback) });
+        }
+    }
+
+    /// Puts a new sound into its slot, and stops the one that was there.
+    fn take_slot(&mut self, slot: SoundSlot, sound: PlayingSound) {
+        let now = self.host.now;
+        let SoundSlots(slots) = &mut self.host.sound_slots;
+        // Finished sounds are dropped only when the table would otherwise have to grow.
+        if slots.len() == slots.capacity() {
+            slots.retain(|_, old| !now.meets(old.end));
+            slots.reserve(slots.len());
+        }
+        let key = (sound.actor.clone(), slot.number);
+        if slot.gives_way && slots.get(&key).is_some_and(|old| !now.meets(old.end)) {
+            return;
+        }
+        if let Some(old) = slots.insert(key, sound) {
+            self.stop_sound(old);
+        }
+    }
+
+    /// Traces that a sound stops, unless it is over already.
+    pub(super) fn stop_sound(&mut self, sound: PlayingSound) {
+        let PlayingSound { actor, name, is_mine, end } = sound;
+        if !self.host.now.meets(end) && self.tracer.admits(EventKind::Stop) {
+            let medium = Medium::Sound { remaining: end - self.host.now };
+            let data = EventData::Stop(Box::new(Stopped { name, medium, resumes: None }));
+            self.push_event(TraceEvent { actor, is_mine, data });
         }
     }
 }

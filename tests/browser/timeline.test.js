@@ -20,6 +20,7 @@ after(async () => {
 const spider = makePage(path.join(folder, "spider.html"), ["scripts/spider"]);
 const duel = makePage(path.join(folder, "duel.html"), ["scripts/fireball-duel"]);
 const trouble = makePage(path.join(folder, "trouble.html"), ["tests/browser/trouble/trouble.toml"], 1);
+const lossy = makePage(path.join(folder, "lossy.html"), ["tests/browser/trouble/lossy.toml", "--why", "Val.Motto"]);
 
 /** How far below a lane's top its marks, its states and its animations are, if it has all three. */
 const [MARKS, STATES, ANIMS] = [10, 29, 47];
@@ -29,7 +30,7 @@ const [MARKS, STATES, ANIMS] = [10, 29, 47];
  * @param {(page: Page) => Promise<void>} use
  */
 async function visit(address, use) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 1100 }, colorScheme: "light", offline: true });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 1300 }, colorScheme: "light", offline: true });
   /** @type {string[]} */
   const noise = [];
   page.on("request", (request) => request.url() !== address && noise.push(`request for ${request.url()}`));
@@ -148,7 +149,7 @@ test("the wheel, the keys and dragging zoom and pan within the run", () =>
     await page.mouse.wheel(0, -240);
     assert.deepEqual(await rounded(), [1, 5]);
     assert.ok(!(await textsDrawn(page)).includes("♪ Blast"));
-    await page.keyboard.press("ArrowRight");
+    await page.keyboard.press("d");
     assert.deepEqual(await rounded(), [1.6, 5.6]);
 
     const drag = async (from, to) => {
@@ -295,3 +296,158 @@ test("a run that ends where it starts can still be looked at", () =>
       assert.match(await hover(page, "Drone0 on server", 0, MARKS), /Circling/);
     },
   ));
+
+/** @type {(page: Page) => Promise<string>} */
+async function detailsOf(page) {
+  await drawn(page);
+  return (await page.locator("#details").innerText()).replace(/\s+/g, " ");
+}
+
+/** @type {(page: Page, keys: string[]) => Promise<void>} */
+async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+  await drawn(page);
+}
+
+/** @type {(page: Page) => Promise<string | null>} */
+const currentRow = (page) => page.locator("#labels .current").getAttribute("title");
+
+/**
+ * Runs in the page. Describes the spans of one kind in every lane, as "lane text start end".
+ * @param {string} kind
+ */
+function spansOf(kind) {
+  const spans = layout.rows.flatMap((row) => row.tracks ?? []).flatMap((track) => track.spans);
+  const nameOf = ({ actor, machine }) => `${actor.name} on ${trace.machines[machine].name}`;
+  const ofKind = spans.filter((span) => span.kind === kind);
+  return ofKind.map(({ lane, text, start, end }) => `${nameOf(lane)} ${text} ${start / 1e6} ${end / 1e6}`);
+}
+
+test("the keyboard alone reads how long Bob's spider waited", () =>
+  visit(spider, async (page) => {
+    await press(page, "ArrowDown");
+    for (let count = 0; (await currentRow(page)) !== "Boris on bob"; count++) {
+      assert.ok(count < 10);
+      await press(page, "ArrowDown");
+    }
+    for (let count = 0; !(await detailsOf(page)).includes("bClientTrigger"); count++) {
+      assert.ok(count < 10);
+      await press(page, "ArrowRight");
+    }
+    assert.match(await detailsOf(page), /^Boris on bob .*bClientTrigger=True .* 160 ms/);
+    const ring = await page.evaluate(() => getComputedStyle(document.querySelector("#stage"), "::after").borderWidth);
+    assert.equal(ring, "2px");
+
+    await press(page, "Escape");
+    assert.ok(await page.locator("#details").isHidden());
+    await press(page, "Enter");
+    assert.match(await detailsOf(page), /bClientTrigger/);
+    await press(page, "End");
+    assert.match(await detailsOf(page), /destroy/i);
+    await press(page, "ArrowUp", "ArrowUp", "ArrowUp", "Enter");
+    assert.equal((await lanes(page))[0], "Inmate on server");
+    await press(page, "ArrowRight");
+    assert.equal((await lanes(page))[0], "Boris on server");
+  }));
+
+test("a rejected prediction's animation ends at its stop, and is no difference", () =>
+  visit(duel, async (page) => {
+    assert.deepEqual(await page.evaluate(spansOf, "differs"), []);
+    await page.getByRole("searchbox").fill("Morgana alice anim");
+    await press(page, "Enter", "End");
+    assert.match(await detailsOf(page), /to 5.400 s .*stopped/);
+  }));
+
+test("overlapping predictions each have a track for their whole length", () =>
+  visit(makePage(path.join(folder, "runner.html"), ["scripts/predicted-movement"]), async (page) => {
+    const [tracks, cutShort] = await page.evaluate(() => {
+      const all = layout.rows.flatMap((row) => row.tracks ?? []).filter(({ kind }) => kind === "predict");
+      const isCut = (span, index, spans) => spans[index + 1]?.start < span.end;
+      return [all.length, all.flatMap(({ spans }) => spans.filter(isCut)).length];
+    });
+    assert.ok(tracks > 4, `${tracks} tracks`);
+    assert.equal(cutShort, 0);
+  }));
+
+test("a value that was sent again is marked, with its reasons beside it", () =>
+  visit(lossy, async (page) => {
+    await page.getByRole("searchbox").fill("rep again");
+    await press(page, "Enter", "ArrowRight");
+    assert.match(await detailsOf(page), /Motto=Late .* first lost at 2.000 s · sent again/);
+    assert.ok((await textsDrawn(page)).includes("Motto=Late, sent again"));
+    await page.getByRole("searchbox").fill("why lost");
+    await press(page, "Enter", "Home");
+    assert.match(await detailsOf(page), /Motto="Late" is sent, and its packet is lost .*Vandal.uc:4/);
+  }));
+
+test("the filter picks exactly one actor and knows the legend, and one key resets the view", () =>
+  visit(makePage(path.join(folder, "few.html"), ["tests/browser/swarm/swarm.toml", "--duration", "2"]), async (page) => {
+    const [search, atFirst] = [page.getByRole("searchbox"), await lanes(page)];
+    await search.fill("Drone1");
+    assert.deepEqual(await lanes(page), ["Drone1 on server", "Drone1 on alice", "Drone1 on bob"]);
+    await search.fill("Drone1 Drone10 bob");
+    assert.deepEqual(await lanes(page), ["Drone1 on bob", "Drone10 on bob"]);
+    await search.fill("join");
+    assert.deepEqual(await lanes(page), ["PlayerController0 on server", "PlayerController1 on server"]);
+    await page.locator("#machines button", { hasText: "bob" }).click();
+    await press(page, "g", "+", "r");
+    assert.deepEqual([await lanes(page), await range(page), await search.inputValue()], [atFirst, [0, 2], ""]);
+    assert.equal(await page.locator('[aria-pressed="false"]').count(), 1);
+  }));
+
+test("zooming keeps the selected event in its place", () =>
+  visit(spider, async (page) => {
+    const [x, y] = await placeOf(page, "Boris on bob", 2.16, MARKS);
+    await page.mouse.click(x, y);
+    await page.mouse.move(1200, 600);
+    await press(page, "+", "+", "+", "+", "+");
+    assert.match(await detailsOf(page), /bClientTrigger/);
+    assert.ok(Math.abs((await placeOf(page, "Boris on bob", 2.16, MARKS))[0] - x) < 2);
+  }));
+
+test("the next problem is counted, opens a failure, and is missed when there is none", async () => {
+  await visit(trouble, async (page) => {
+    await press(page, "n");
+    assert.equal(await page.locator("#problem-status").textContent(), "1 of 2");
+    await press(page, "n");
+    assert.equal(await page.locator("#problem-status").textContent(), "2 of 2");
+    assert.match(await detailsOf(page), /^this `expect` does not hold.*Val.Motto == /);
+  });
+  await visit(makePage(path.join(folder, "calm.html"), ["scripts/starter"]), async (page) => {
+    await page.getByText("Next problem").click();
+    assert.equal(await page.locator("#problem-status").textContent(), "No problems in this run");
+  });
+});
+
+test("hiding animations hides their differences", () =>
+  visit(spider, async (page) => {
+    const differing = async () => new Set((await page.evaluate(spansOf, "differs")).map((span) => span.split(" ")[3]));
+    assert.deepEqual(await differing(), new Set(["anim", "state"]));
+    await page.locator("#kinds button", { hasText: "anim" }).click();
+    assert.deepEqual(await differing(), new Set(["state"]));
+  }));
+
+test("long details are expanded by a key", () =>
+  visit(lossy, async (page) => {
+    await page.getByRole("searchbox").fill("log");
+    await press(page, "Enter", "ArrowRight");
+    assert.ok(!(await detailsOf(page)).includes("the end"));
+    await press(page, "Enter", "Enter");
+    assert.match(await detailsOf(page), /the end.*Show less/);
+  }));
+
+test("each client has a graph of its bandwidth", () =>
+  visit(spider, async (page) => {
+    assert.equal(await page.locator(".graph").count(), 2);
+    assert.match(await hover(page, "Bandwidth of bob", 2.05, 10), /^The link of bob 2.000 to 2.100 s DOWN ?[1-9]\d* bytes/);
+    assert.equal((await textsDrawn(page)).filter((text) => text.startsWith("peak down")).length, 2);
+  }));
+
+test("the header folds in a narrow window", () =>
+  visit(spider, async (page) => {
+    await page.setViewportSize({ width: 420, height: 700 });
+    assert.ok((await page.locator("header").boundingBox()).height < 50);
+    assert.ok(await page.getByText("Next problem").isHidden());
+    await page.getByRole("button", { name: "Controls" }).click();
+    assert.ok(await page.getByText("Next problem").isVisible());
+  }));

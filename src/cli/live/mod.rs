@@ -53,13 +53,9 @@ pub fn server(arguments: &args::ServerArgs) -> Outcome {
         end: end_time(session, &plan),
     };
     while_saving(place, |saver| {
-        terminal::run_machine(
-            &plan,
-            Machine::Server,
-            session.trace.format,
-            saver,
-            |controls, sink| live::serve(&plan, options, controls, sink),
-        )
+        terminal::run_machine(&plan, Machine::Server, &session.trace, saver, |controls, sink| {
+            live::serve(&plan, options, controls, sink)
+        })
     })
 }
 
@@ -82,7 +78,7 @@ pub fn client(arguments: &args::ClientArgs) -> Outcome {
         end: end_time(session, &plan),
     };
     while_saving(place, |saver| {
-        terminal::run_machine(&plan, machine, session.trace.format, saver, |controls, sink| {
+        terminal::run_machine(&plan, machine, &session.trace, saver, |controls, sink| {
             live::join(&plan, options, controls, sink)
         })
     })

@@ -9,6 +9,7 @@
 mod system;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use system::{UnnamedFiles, system_path};
 
@@ -28,6 +29,8 @@ pub struct Inputs {
     pub packages: Vec<Folder>,
     /// The folder of a game's exported packages, if the scripts are to run on those.
     pub engine: Option<PathBuf>,
+    /// The names of the functions whose calls `--why` explains.
+    pub watched_calls: Vec<String>,
 }
 
 impl Inputs {
@@ -80,7 +83,10 @@ impl Inputs {
     /// Compiles the packages and links them to the engine. Also gives the compiler's warnings.
     pub fn link(&self, options: Options) -> Outcome<(Game, Vec<Diagnostic>)> {
         let Compiled { program, diagnostics, .. } = self.compile(options)?;
-        let Some(program) = program else { return Err(diagnostics.into()) };
+        let Some(mut program) = program else { return Err(diagnostics.into()) };
+        for name in &self.watched_calls {
+            Arc::get_mut(&mut program).expect("it has just been compiled").watch_calls(name);
+        }
         Ok((hosted::link(program).map_err(|error| vec![*error])?, diagnostics))
     }
 }
@@ -156,6 +162,7 @@ impl Target {
         let inputs = Inputs {
             packages: Folder::around(files::folder_of(path))?.into_iter().collect(),
             engine: engine.map(Path::to_owned),
+            watched_calls: Vec::new(),
         };
         let folder = files::folder_of(path).to_owned();
         Ok(Target { scenario: Scenario::of_class(source, class, span), inputs, folder })
@@ -166,7 +173,7 @@ impl Target {
     pub fn of_scenario(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
         let mut scenario = Scenario::parse(&files::read(path)?)?;
         let folder = files::folder_of(path);
-        let mut inputs = Inputs { packages: Vec::new(), engine: engine.map(Path::to_owned) };
+        let mut inputs = Inputs { engine: engine.map(Path::to_owned), ..Inputs::default() };
         let mut errors = Vec::new();
         if scenario.packages.is_none() {
             inputs.add(Folder::all_in(folder)?);

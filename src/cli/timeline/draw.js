@@ -47,12 +47,17 @@ const MARK_RANKS = [
   "event",
   "log",
   "predict",
+  "why",
   "rep",
   "state",
   "anim",
   "sound",
   "draw",
+  "stop",
 ];
+
+/** @type {(mark: Item) => number} */
+const rankOf = (mark) => (wasSentAgain(mark) ? -1 : MARK_RANKS.indexOf(mark.kind));
 
 function readTheme() {
   const style = getComputedStyle(document.body);
@@ -141,6 +146,7 @@ function drawScene(scene, focus, stretch) {
       });
     }
   }
+  for (const row of rows) if ("bandwidth" in row) drawGraph(scene, row);
   drawArrows(scene, laneRows);
   for (const row of laneRows) drawMarks(scene, row);
   if (focus) drawFocus(scene, focus);
@@ -219,7 +225,7 @@ function drawSpan(pen, theme, { kind, text, note }, x, y, width, height) {
   const answer = note === "accepted" ? theme.good : note === "rejected" ? theme.bad : theme.dim;
   const edge = isNamed ? `hsl(${hueOf(text)} 55% ${theme.isDark ? 58 : 42}%)` : kind === "sound" ? theme.dim : answer;
   const solid = isNamed ? `hsl(${hueOf(text)} ${theme.isDark ? "42% 33%" : "66% 80%"})` : edge;
-  if (width < 6) return fill(pen, solid, x, y + 1, width - 0.5, height - 2);
+  if (width < 6 || height <= THIN_TRACK_HEIGHT) return fill(pen, solid, x, y + 1, width - 0.5, height - 2);
   pen.beginPath();
   if (kind === "state") {
     pen.roundRect(x, y, width - 1, height, 2);
@@ -268,18 +274,19 @@ function drawMarks({ pen, view, theme }, row) {
     eachRun(view, marks, MARK_PITCH, view.width + MARK_PITCH, (first, end, x) => {
       const mark = marks
         .slice(first, Math.min(end, first + 8))
-        .reduce((a, b) => (MARK_RANKS.indexOf(b.kind) < MARK_RANKS.indexOf(a.kind) ? b : a));
-      if (marks === row.alerts || mark.kind === "log") fill(pen, theme.paper, x - 5, y - 5, 10, 10);
+        .reduce((a, b) => (rankOf(b) < rankOf(a) ? b : a));
+      if (marks === row.alerts || ["log", "why", "draw"].includes(mark.kind)) fill(pen, theme.paper, x - 5, y - 5, 10, 10);
       drawGlyph(pen, theme, mark, x, y);
       shown.push({ mark, x, count: end - first });
     });
   }
   shown.sort((a, b) => a.x - b.x);
   shown.forEach(({ mark, x, count }, index) => {
-    if (mark.kind === "spawn" || mark.kind === "destroy") return;
+    if (mark.kind === "spawn" || mark.kind === "destroy" || mark.kind === "stop") return;
     const room = Math.min((shown[index + 1]?.x ?? view.width) - x - 18, 320);
     const more = count > 1 ? ` +${count - 1}` : "";
-    const text = QUIET_KINDS.has(mark.kind) ? `${mark.text} ${mark.kind}s` : mark.text;
+    const aside = QUIET_KINDS.has(mark.kind) ? ` ${mark.kind}s` : wasSentAgain(mark) ? ", sent again" : "";
+    const text = mark.text + aside;
     const label = fitted(pen, text, room - more.length * 6);
     if (label === "") return;
     fill(pen, theme.paper, x + 7, y - 2, pen.measureText(label + more).width + 5, 4);
@@ -298,6 +305,9 @@ const GLYPH_SHAPES = {
   draw: ["dim", "M-4-4h8v1.8H.9V4H-.9V-2.2H-4Z"],
   event: ["good", "M0-5.5 5 0 0 5.5-5 0Z"],
   rep: ["rep", "M-3.2 0a3.2 3.2 0 1 0 6.4 0a3.2 3.2 0 1 0-6.4 0"],
+  resent: ["warn", "M-5.5 0a5.5 5.5 0 1 0 11 0a5.5 5.5 0 1 0-11 0M-4 0a4 4 0 1 1 8 0a4 4 0 1 1-8 0M-2-2v4h4v-4Z"],
+  why: ["ink", "M-3.6-2a3.6 3.6 0 1 1 4.5 3.4V2.4H-.9V0A2 2 0 1 0-1.9-2ZM-1 3.4h2v2h-2Z"],
+  stop: ["dim", "M-2.5-2.5h5v5h-5Z"],
   rpc: ["rpc", "M-3.5-3.5h7v7h-7Z"],
   warn: ["warn", "M0-7 7 6H-7ZM-.8-2.5V2H.8V-2.5ZM-.8 3V4.6H.8V3Z"],
   reject: ["bad", "M-6-4-4-6 0-2 4-6 6-4 2 0 6 4 4 6 0 2-4 6-6 4-2 0Z"],
@@ -316,7 +326,8 @@ const glyphPaths = new Map();
  * @param {number} y
  */
 function drawGlyph(pen, theme, { kind, text, event }, x, y) {
-  const [colour, outline] = GLYPH_SHAPES[kind === "predict" ? text : kind] ?? GLYPH_SHAPES.instant;
+  const shape = kind === "predict" ? text : wasSentAgain({ kind, event }) ? "resent" : kind;
+  const [colour, outline] = GLYPH_SHAPES[shape] ?? GLYPH_SHAPES.instant;
   pen.fillStyle = kind === "warn" && event[IS_FATAL] ? theme.bad : theme[colour];
   pen.translate(x, y);
   pen.fill(entry(glyphPaths, outline, () => new Path2D(outline)));
@@ -346,7 +357,7 @@ function drawArrows(scene, inView) {
       eachRun(view, arrows, ARROW_PITCH, view.width, (first) => shown.push(arrows[first]));
       // Those still on their way at the right edge may land very many pixels beyond it.
       eachRun(view, arrows, (ARROW_PITCH * right) / view.width, right, (first, _, x) => {
-        if (x > view.width && arrows[first].event[SENT_EARLIEST] <= view.end) shown.push(arrows[first]);
+        if (x > view.width && arrows[first].event[SENT] <= view.end) shown.push(arrows[first]);
       });
       // A steady stream is faint, or it would hide the lanes that it crosses.
       scene.pen.globalAlpha = Math.max((inView.includes(row) ? 0.75 : 0.4) - shown.length / 50, 0.18);
@@ -364,17 +375,21 @@ function drawArrow({ pen, view, theme, layout }, { kind, lane, event, start }) {
   const source = lane.actor.lanes.get(event[SENDER]);
   const [from, to] = [source && layout.rowOf.get(source), layout.rowOf.get(lane)];
   if (!to) return;
-  const [x0, x1, y1] = [xOf(view, event[SENT_EARLIEST]), xOf(view, start), yOf(view, to) + MARKS_MIDDLE];
+  const [x0, x1, y1] = [xOf(view, event[SENT]), xOf(view, start), yOf(view, to) + MARKS_MIDDLE];
   // If the sender's lane is not shown, it comes in from the top of the receiver's.
   const y0 = from ? yOf(view, from) + MARKS_MIDDLE : y1 - 9;
   const length = Math.hypot(x1 - x0, y1 - y0);
   const [dx, dy] = [(x1 - x0) / length, (y1 - y0) / length];
   pen.fillStyle = pen.strokeStyle = kind === "rpc" ? theme.rpc : theme.rep;
   pen.beginPath();
-  pen.moveTo(xOf(view, event[SENT_LATEST]), y0);
+  // The arrow of a value that was sent again is dashed, and begins at the first attempt.
+  const isResent = wasSentAgain({ kind, event });
+  if (isResent) pen.setLineDash([3, 3]);
+  pen.moveTo(isResent ? Math.max(xOf(view, event[FIRST_SENT]), 0) : x0, y0);
   pen.lineTo(x0, y0);
   pen.lineTo(x1 - 9 * dx, y1 - 9 * dy);
   pen.stroke();
+  if (isResent) pen.setLineDash([]);
   pen.beginPath();
   pen.moveTo(x1 - 4 * dx, y1 - 4 * dy);
   pen.lineTo(x1 - 11 * dx - 3 * dy, y1 - 11 * dy + 3 * dx);

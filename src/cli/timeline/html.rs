@@ -9,9 +9,17 @@ const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = concat!(
     "'use strict';\n",
     include_str!("model.js"),
+    include_str!("filter.js"),
     include_str!("rows.js"),
     include_str!("draw.js"),
+    include_str!("graph.js"),
     include_str!("details.js"),
+    include_str!("state.js"),
+    include_str!("header.js"),
+    include_str!("labels.js"),
+    include_str!("selection.js"),
+    include_str!("pointer.js"),
+    include_str!("keys.js"),
     include_str!("main.js"),
 );
 

@@ -13,23 +13,20 @@ use indexmap::IndexSet;
 use serde_json::json;
 
 use crate::scenario::{ClientEntry, Machine, Plan};
-use crate::sim::RunOutcome;
+use crate::sim::{LinkUsage, RunOutcome};
 use crate::time::Time;
-use crate::trace::{Cause, Detail, EventKind, Sender, TraceLine, printable};
+use crate::trace::{Cause, Detail, EventKind, Medium, Playback, Sender, TraceLine, printable};
 
 /// A page ends after so many events, or so much distinct text, so that a browser can still open it.
 const EVENTS_MAX: usize = 500_000;
 const TEXT_BYTES_MAX: usize = 32 << 20;
 
-/// A longer text is cut. No more fits in the details on a screen.
+/// A longer text is cut, so that a few huge ones cannot fill the page.
 const TEXT_CHARS_MAX: usize = 2000;
 
 /// A client's copy may lag behind the server for a while before the page marks it as differing.
 /// That slack is its link's round trip and jitter, plus this margin for the waits between ticks.
 const SLACK_MARGIN: Time = Time::millis(100);
-
-/// The most calls that are kept of a fault's stack.
-const CALLERS_MAX: usize = 12;
 
 /// The most failures that the page lists. It counts them all.
 const FAILURES_MAX: usize = 200;
@@ -58,12 +55,24 @@ impl Timeline {
         let mut row = vec![micros(time), machine.index() as i64, actor, event.kind as i64, text];
         match &event.detail {
             Detail::None => {}
-            Detail::Playback { offset, remaining } => row.extend([
-                micros(*offset),
-                if *remaining == Time::NEVER { -1 } else { micros(*remaining).max(0) },
+            Detail::Playback(playback) => row.extend(playback_numbers(playback)),
+            Detail::Stop(stopped) => {
+                row.push(stopped.kind() as i64);
+                row.push(match stopped.medium {
+                    Medium::Animation { channel } => channel.into(),
+                    Medium::Sound { remaining } => micros(remaining),
+                });
+                if let Some(earlier) = &stopped.resumes {
+                    row.push(self.intern(shown(&earlier.name)));
+                    row.extend(playback_numbers(earlier));
+                }
+            }
+            Detail::Why { reason, file, line } => row.extend([
+                self.intern(shown(&format!("{file}:{line}"))),
+                self.intern(reason.name().to_owned()),
             ]),
             Detail::Fault(fault) => {
-                let frames = fault.stack.iter().take(CALLERS_MAX);
+                let frames = fault.stack.iter();
                 let lines: Vec<String> = frames
                     .map(|frame| {
                         shown(&format!("in {} at {}:{}", frame.function, frame.file, frame.line))
@@ -72,8 +81,9 @@ impl Timeline {
                 row.extend([self.intern(lines.join("\n")), i64::from(fault.cause == Cause::Fatal)]);
             }
             Detail::Key(key) => row.push(i64::from(*key)),
-            Detail::Sender(Sender { machine, earliest, latest }) => {
-                row.extend([i64::from(*machine), micros(*earliest), micros(*latest)])
+            Detail::Sender(Sender { machine, sent, first_sent }) => {
+                row.extend([i64::from(*machine), micros(*sent)]);
+                row.extend(first_sent.map(micros));
             }
         }
         self.events.push(row);
@@ -97,7 +107,13 @@ impl Timeline {
     }
 
     /// The page of a run whose last tick was at `end`.
-    pub fn page(&self, plan: &Plan, end: Time, verdict: &RunOutcome) -> String {
+    pub fn page(
+        &self,
+        plan: &Plan,
+        end: Time,
+        verdict: &RunOutcome,
+        usage: &[LinkUsage],
+    ) -> String {
         #[derive(serde::Serialize)]
         struct PageData<'a> {
             #[serde(flatten)]
@@ -111,8 +127,9 @@ impl Timeline {
             "link": "",
             "slack": 0,
             "leaves": [],
+            "bandwidth": null,
         })];
-        machines.extend((0..scenario.clients.len()).map(|index| client(plan, index)));
+        machines.extend(usage.iter().enumerate().map(|(index, link)| client(plan, index, link)));
         let run = json!({
             "title": shown(&scenario.source.path),
             "seed": scenario.seed.to_string(),
@@ -147,7 +164,7 @@ fn failures(verdict: &RunOutcome) -> Vec<serde_json::Value> {
 
 /// Describes a client. A scenario can change its link during the run, so its slack is that of the
 /// slowest setting.
-fn client(plan: &Plan, index: usize) -> serde_json::Value {
+fn client(plan: &Plan, index: usize, usage: &LinkUsage) -> serde_json::Value {
     let entry = &plan.scenario.clients[index];
     let delays =
         plan.link_settings(index).into_iter().map(|(_, link)| link.round_trip() + link.jitter);
@@ -157,7 +174,18 @@ fn client(plan: &Plan, index: usize) -> serde_json::Value {
         "link": describe_link(entry),
         "slack": micros(delays.fold(SLACK_MARGIN, |slack, delay| slack.max(delay + SLACK_MARGIN))),
         "leaves": leaves.map(micros).collect::<Vec<_>>(),
+        "bandwidth": entry.is_remote().then(|| json!({
+            "interval": micros(usage.to_client.interval),
+            "down": usage.to_client.history,
+            "up": usage.to_server.history,
+        })),
     })
+}
+
+/// How far in it starts, how much is left or -1 for a loop, and its channel.
+fn playback_numbers(Playback { offset, remaining, channel, .. }: &Playback) -> [i64; 3] {
+    let remaining = if *remaining == Time::NEVER { -1 } else { micros(*remaining).max(0) };
+    [micros(*offset), remaining, i64::from(*channel)]
 }
 
 /// A client's link at the start, in words.
@@ -197,8 +225,13 @@ mod tests {
     use super::*;
 
     fn log(timeline: &mut Timeline, text: String) {
-        let line =
-            TraceLine { kind: EventKind::Log, actor: String::new(), text, detail: Detail::None };
+        let line = TraceLine {
+            kind: EventKind::Log,
+            actor: String::new(),
+            text,
+            is_mine: true,
+            detail: Detail::None,
+        };
         timeline.push(Time::millis(1500), Machine::Server, &line);
     }
 

@@ -18,6 +18,12 @@
  * @property {string} link
  * @property {number} slack How long its link alone can keep it apart from the server.
  * @property {number[]} leaves When its world stops.
+ * @property {Bandwidth | null} bandwidth
+ *
+ * @typedef {object} Bandwidth The bytes that a client's link carried in each interval of the run.
+ * @property {number} interval
+ * @property {number[]} down
+ * @property {number[]} up
  *
  * @typedef {object} Failure
  * @property {number | null} time
@@ -39,10 +45,11 @@
  * @typedef {object} Lane One actor on one machine.
  * @property {Actor} actor
  * @property {number} machine
- * @property {Item[]} items Those of one kind are in order of their starts.
+ * @property {Item[]} items In order of their starts.
  * @property {Item[]} lives
  * @property {Item[]} states
- * @property {Item[]} anims
+ * @property {Map<number, Item[]>} anims By channel.
+ * @property {Item[]} sounds Those that may still be playing, while the lane is built.
  *
  * @typedef {object} Actor
  * @property {string} name
@@ -54,9 +61,12 @@
 
 /** Places in an event's row. The details of different kinds share the last ones. */
 const [TIME, MACHINE, ACTOR, KIND, TEXT] = [0, 1, 2, 3, 4];
-const [OFFSET, REMAINING] = [5, 6];
+const [OFFSET, REMAINING, CHANNEL] = [5, 6, 7];
+/** What is stopped is told by an animation's channel, or by how much of a sound was left. */
+const [STOPPED_KIND, STOPPED_WHICH, RESUMED] = [5, 6, 7];
+const [PLACE, REASON] = [5, 6];
 const [STACK, IS_FATAL] = [5, 6];
-const [SENDER, SENT_EARLIEST, SENT_LATEST] = [5, 6, 7];
+const [SENDER, SENT, FIRST_SENT] = [5, 6, 7];
 const KEY = 5;
 
 const QUIET_KINDS = new Set(["spawn", "destroy", "join", "leave"]);
@@ -107,6 +117,14 @@ function isAlert(item) {
 }
 
 /**
+ * Whether a value came late, in a packet that took the place of a lost one.
+ * @param {Pick<Item, "kind" | "event">} item
+ */
+function wasSentAgain({ kind, event }) {
+  return kind === "rep" && event.length > FIRST_SENT;
+}
+
+/**
  * The actors in order of appearance, with the quiet ones after the rest and quiet players last.
  * @param {Trace} trace
  */
@@ -128,7 +146,7 @@ function buildActors(trace) {
       isQuiet: true,
       isPlayer: false,
     }));
-    const lane = entry(actor.lanes, machine, () => ({ actor, machine, items: [], lives: [], states: [], anims: [] }));
+    const lane = entry(actor.lanes, machine, () => emptyLane(actor, machine));
     const worldEnd = Math.min(machines[machine].leaves.find((leave) => leave > start) ?? Infinity, trace.end);
     /** @type {Item} */
     const item = { kind, text, lane, start, end: start, event, note: "" };
@@ -142,17 +160,17 @@ function buildActors(trace) {
       endLast(lane.lives, start);
       lane.lives.push({ ...item, kind: "life", end: worldEnd });
     } else if (kind === "destroy") {
-      for (const spans of [lane.lives, lane.states, lane.anims]) endLast(spans, start);
+      for (const spans of [lane.lives, lane.states, ...lane.anims.values()]) endLast(spans, start);
     } else if (kind === "state") {
       endLast(lane.states, start);
       if (text !== "None") item.end = worldEnd;
       lane.states.push(item);
     } else if (kind === "anim" || kind === "sound") {
-      item.end = event[REMAINING] < 0 ? worldEnd : Math.min(start + event[REMAINING], worldEnd);
-      if (kind === "anim") {
-        endLast(lane.anims, start);
-        lane.anims.push(item);
-      }
+      addPlayback(item, worldEnd);
+    } else if (kind === "stop") {
+      addStop(trace, item, worldEnd);
+    } else if (wasSentAgain(item)) {
+      item.note = "sent again";
     } else if (kind === "predict" && text === "start") {
       Object.assign(item, { end: worldEnd, note: "unanswered" });
       predictions.set(`${machine} ${event[KEY]}`, item);
@@ -173,6 +191,60 @@ function buildActors(trace) {
   /** @param {Actor} actor */
   const rank = (actor) => (!actor.isQuiet ? 0 : actor.isPlayer ? 2 : 1);
   return all.sort((a, b) => rank(a) - rank(b));
+}
+
+/** @type {(actor: Actor, machine: number) => Lane} */
+const emptyLane = (actor, machine) => ({
+  actor,
+  machine,
+  items: [],
+  lives: [],
+  states: [],
+  anims: new Map(),
+  sounds: [],
+});
+
+/**
+ * Gives an animation or a sound the length that it has unless it is stopped.
+ * @param {Item} item
+ * @param {number} worldEnd
+ */
+function addPlayback(item, worldEnd) {
+  const { lane, event, start } = item;
+  item.end = event[REMAINING] < 0 ? worldEnd : Math.min(start + event[REMAINING], worldEnd);
+  if (item.kind === "anim") {
+    const channel = entry(lane.anims, event[CHANNEL], () => []);
+    endLast(channel, start);
+    channel.push(item);
+  } else {
+    while (lane.sounds.length > 0 && lane.sounds[0].end <= start) lane.sounds.shift();
+    lane.sounds.push(item);
+  }
+}
+
+/**
+ * Cuts short what a `stop` event is about, and goes on with the animation that it brings back.
+ * @param {Trace} trace
+ * @param {Item} stop
+ * @param {number} worldEnd
+ */
+function addStop({ kinds, texts }, stop, worldEnd) {
+  const { lane, event, start, text } = stop;
+  const isSound = kinds[event[STOPPED_KIND]] === "sound";
+  /** @param {Item} sound */
+  const isMeant = (sound) =>
+    sound.text === text &&
+    sound.end > start &&
+    Math.abs(sound.start + sound.event[REMAINING] - start - event[STOPPED_WHICH]) < 1000;
+  const span = isSound ? lane.sounds.findLast(isMeant) : lane.anims.get(event[STOPPED_WHICH])?.at(-1);
+  stop.note = isSound ? "a sound" : "an animation";
+  if (span && span.end > start) Object.assign(span, { end: start, note: "stopped" });
+  if (event.length > RESUMED) {
+    const row = [...event.slice(0, TEXT), ...event.slice(RESUMED)];
+    const resumed = { ...stop, kind: "anim", text: texts[row[TEXT]], event: row, note: "goes on after a rejection" };
+    lane.items.push(resumed);
+    addPlayback(resumed, worldEnd);
+  }
 }
 
 /**
@@ -237,10 +309,10 @@ function findTwins({ events, kinds, texts, machines }) {
  */
 function addDifferences(copy, original, slack) {
   /** @type {[string, Item[], Item[]][]} */
-  const aspects = [
-    ["state", copy.states, original.states],
-    ["anim", copy.anims, original.anims],
-  ];
+  const aspects = [["state", copy.states, original.states]];
+  for (const channel of new Set([...copy.anims.keys(), ...original.anims.keys()])) {
+    aspects.push(["anim", copy.anims.get(channel) ?? [], original.anims.get(channel) ?? []]);
+  }
   for (const [text, ours, theirs] of aspects) {
     if (ours.length + theirs.length === 0) continue;
     const spans = [...ours, ...theirs, ...copy.lives, ...original.lives];
@@ -259,4 +331,5 @@ function addDifferences(copy, original, slack) {
       since = -1;
     }
   }
+  copy.items.sort((a, b) => a.start - b.start);
 }

@@ -1,12 +1,8 @@
-// Filters the lanes and stacks them as rows, with every list sorted so that drawing can search it.
+// Stacks the lanes that pass the filters as rows, with every list sorted so that drawing can search it.
 
 /**
- * @typedef {object} Filter
- * @property {string} text
- * @property {Set<string>} hiddenKinds
- * @property {Set<number>} hiddenMachines
- * @property {"actor" | "machine"} grouping
- * @property {Set<Actor | Machine>} folded
+ * @typedef {Actor | Machine | typeof GRAPHS} Group
+ * @typedef {LaneRow | GraphRow | GroupRow} Row
  *
  * @typedef {object} Track Spans side by side. One that reaches the next is drawn only up to it.
  * @property {string} kind
@@ -18,19 +14,26 @@
  * @property {Lane} lane
  * @property {number} top
  * @property {number} height
+ * @property {Item[]} items All that it shows, in order of their starts.
  * @property {Track[]} tracks
  * @property {Item[]} marks
  * @property {Item[]} alerts
  * @property {Item[][]} arrows One list for each kind.
  * @property {number} transitMax The longest that one of its arrows took.
  *
+ * @typedef {object} GraphRow
+ * @property {number} machine
+ * @property {Bandwidth} bandwidth
+ * @property {number} top
+ * @property {number} height
+ *
  * @typedef {object} GroupRow
- * @property {Actor | Machine} group
+ * @property {Group} group
  * @property {number} top
  * @property {number} height
  *
  * @typedef {object} Layout
- * @property {(LaneRow | GroupRow)[]} rows
+ * @property {Row[]} rows
  * @property {Map<Lane, LaneRow>} rowOf
  * @property {number} height
  * @property {Item[]} problems In order of time.
@@ -38,19 +41,30 @@
  */
 
 const GROUP_HEIGHT = 24;
+const GRAPH_HEIGHT = 40;
 const MARKS_HEIGHT = 20;
 /** Where a lane's marks and the line of its life are, from its top. */
 const MARKS_MIDDLE = 10.5;
 const DIFFERS_HEIGHT = 4;
 const DENSITY_PARTS = 400;
 
-/** From the top of a lane: the kind, a track's height, and how many tracks overlapping spans may take. */
+/** The group of the clients' bandwidth graphs. */
+const GRAPHS = { name: "Bandwidth", className: "bytes a second" };
+
+/**
+ * From the top of a lane: the kind, a track's height, and how many tracks overlapping spans may take.
+ * A client has at most 256 predictions pending, so each of those always finds a free track.
+ */
 const TRACKS = [
   { kind: "state", height: 18, countMax: 1 },
-  { kind: "anim", height: 16, countMax: 1 },
-  { kind: "sound", height: 14, countMax: 3 },
-  { kind: "predict", height: 14, countMax: 3 },
+  { kind: "anim", height: 16, countMax: 32 },
+  { kind: "sound", height: 14, countMax: 32 },
+  { kind: "predict", height: 14, countMax: 256 },
 ];
+
+/** A kind with more tracks than this has thin ones, with no room for names. */
+const FULL_TRACKS_MAX = 4;
+const THIN_TRACK_HEIGHT = 5;
 
 /**
  * @param {Trace} trace
@@ -59,25 +73,23 @@ const TRACKS = [
  * @returns {Layout}
  */
 function layOut(trace, actors, filter) {
-  const terms = parseTerms(filter.text);
+  const query = parseQuery(trace, actors, filter.text);
   /** @type {Layout} */
   const layout = { rows: [], rowOf: new Map(), height: 0, problems: [], density: new Uint32Array(DENSITY_PARTS + 1) };
-  /** @type {Map<Actor | Machine, LaneRow[]>} */
-  const groups = new Map(filter.grouping === "machine" ? trace.machines.map((machine) => [machine, []]) : []);
+  /** @type {Map<Group, (LaneRow | GraphRow)[]>} */
+  const groups = new Map([[GRAPHS, graphRows(trace, query, filter)]]);
+  for (const machine of filter.grouping === "machine" ? trace.machines : []) groups.set(machine, []);
 
   for (const actor of actors) {
     for (const lane of actor.lanes.values()) {
-      if (filter.hiddenMachines.has(lane.machine)) continue;
       const machine = trace.machines[lane.machine];
-      const items = passing(lane, `${actor.name} ${actor.className} ${machine.name}`, terms, filter.hiddenKinds);
+      const items = passing(trace, lane, query, filter);
       if (items.length === 0) continue;
       const group = filter.grouping === "actor" ? actor : machine;
-      const members = entry(groups, group, () => []);
-      const isFolded = filter.folded.has(group);
-      members.push(laneRow(lane, isFolded ? [] : items));
+      entry(groups, group, () => []).push(laneRow(lane, filter.folded.has(group) ? [] : items));
       for (const item of items) {
         layout.density[Math.floor((item.start / (trace.end || 1)) * DENSITY_PARTS)]++;
-        if (!isFolded && (isAlert(item) || item.kind === "differs")) layout.problems.push(item);
+        if (isAlert(item) || item.kind === "differs") layout.problems.push(item);
       }
     }
   }
@@ -90,36 +102,27 @@ function layOut(trace, actors, filter) {
       row.top = layout.height;
       layout.height += row.height;
       layout.rows.push(row);
-      layout.rowOf.set(row.lane, row);
+      if ("lane" in row) layout.rowOf.set(row.lane, row);
     }
   }
   layout.problems.sort((a, b) => a.start - b.start);
   return layout;
 }
 
-/** @param {string} text */
-function parseTerms(text) {
-  return (text.match(/\S+/g) ?? []).map((word) => {
-    const isWanted = word.length === 1 || !word.startsWith("-");
-    return { isWanted, pattern: new RegExp(word.slice(isWanted ? 0 : 1).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i") };
-  });
-}
-
 /**
- * A lane's items that pass the filters. A word that is in the lane's `names` is in all its items.
- * @param {Lane} lane
- * @param {string} names
- * @param {ReturnType<typeof parseTerms>} terms
- * @param {Set<string>} hiddenKinds
+ * @param {Trace} trace
+ * @param {Query} query
+ * @param {Filter} filter
  */
-function passing(lane, names, terms, hiddenKinds) {
-  if (terms.some(({ pattern, isWanted }) => !isWanted && pattern.test(names))) return [];
-  const open = terms.filter(({ pattern }) => !pattern.test(names));
-  return lane.items.filter(
-    (item) =>
-      !hiddenKinds.has(item.kind) &&
-      open.every(({ pattern, isWanted }) => (pattern.test(item.text) || pattern.test(item.note)) === isWanted),
-  );
+function graphRows(trace, query, filter) {
+  /** @type {GraphRow[]} */
+  const rows = [];
+  for (const [machine, { bandwidth }] of trace.machines.entries()) {
+    if (bandwidth && showsGraphs(query, filter) && showsMachine(trace, machine, query, filter)) {
+      rows.push({ machine, bandwidth, top: 0, height: GRAPH_HEIGHT });
+    }
+  }
+  return rows;
 }
 
 /**
@@ -129,7 +132,17 @@ function passing(lane, names, terms, hiddenKinds) {
  */
 function laneRow(lane, items) {
   /** @type {LaneRow} */
-  const row = { lane, top: 0, height: MARKS_HEIGHT, tracks: [], marks: [], alerts: [], arrows: [], transitMax: 0 };
+  const row = {
+    lane,
+    items,
+    top: 0,
+    height: MARKS_HEIGHT,
+    tracks: [],
+    marks: [],
+    alerts: [],
+    arrows: [],
+    transitMax: 0,
+  };
   /** @type {Map<string, Item[]>} */
   const lists = new Map();
   for (const item of items) {
@@ -138,7 +151,7 @@ function laneRow(lane, items) {
     else (isAlert(item) ? row.alerts : row.marks).push(item);
     if (hasOrigin(item)) {
       entry(lists, item.kind, () => []).push(item);
-      row.transitMax = Math.max(row.transitMax, item.start - item.event[SENT_EARLIEST]);
+      row.transitMax = Math.max(row.transitMax, item.start - item.event[SENT]);
     }
   }
   if (lists.size === 0) return row;
@@ -149,9 +162,9 @@ function laneRow(lane, items) {
     row.height += height + 1;
   };
   for (const { kind, height, countMax } of TRACKS) {
-    for (const spans of stack(lists.get(kind) ?? [], countMax)) addTrack(kind, height, spans);
-    const differences = lists.get(`${kind} differs`);
-    if (differences) addTrack("differs", DIFFERS_HEIGHT, differences);
+    const tracks = stack(lists.get(kind) ?? [], countMax);
+    for (const spans of tracks) addTrack(kind, tracks.length > FULL_TRACKS_MAX ? THIN_TRACK_HEIGHT : height, spans);
+    for (const spans of stack(lists.get(`${kind} differs`) ?? [], countMax)) addTrack("differs", DIFFERS_HEIGHT, spans);
   }
   if (row.tracks.length > 0) row.height += 5;
   row.arrows = [lists.get("rep") ?? [], lists.get("rpc") ?? []];

@@ -29,15 +29,16 @@
 //! # The files
 //!
 //! `statements` and `branches` emit control flow, and `expressions`, `arithmetic` and `conversions`
-//! emit values. `places` reads and writes variables, and `calls` lays out a callee's frame. `hoist`
-//! and `fuse` make the result faster. Every shortcut, there and elsewhere, asks
-//! `Emitter::optimises` first. Code without any is the reference that the tests hold optimised code
-//! to.
+//! emit values. `places` reads and writes variables, and `calls` lays out a callee's frame. `counters`
+//! adds the ops of coverage. `hoist` and `fuse` make the result faster. Every shortcut, there and
+//! elsewhere, asks `Emitter::optimises` first. Code without any is the reference that the tests hold
+//! optimised code to.
 
 mod arithmetic;
 mod branches;
 mod calls;
 mod conversions;
+mod counters;
 mod expressions;
 mod fuse;
 mod hoist;
@@ -47,6 +48,8 @@ mod statements;
 mod tests;
 
 use std::sync::Arc;
+
+pub use counters::Counters;
 
 use super::tree::{Label, LocalRole, Tree};
 use crate::schema::{
@@ -67,15 +70,17 @@ pub enum CodeStyle {
 
 /// Emits the bytecode of one function. A faulty tree gives code that only faults. So does one that
 /// needs more registers than there are, and that comes with an error.
-pub fn function(
-    schema: &Schema,
-    function: &Function,
-    tree: &Tree,
+pub fn function<'a>(
+    schema: &'a Schema,
+    function: &'a Function,
+    tree: &'a Tree,
     source: &Arc<Source>,
     style: CodeStyle,
+    counters: Option<Counters<'a>>,
 ) -> (Bytecode, Option<Diagnostic>) {
-    let mut emitter = Emitter::new(schema, function, tree, style);
+    let mut emitter = Emitter { counters, ..Emitter::new(schema, function, tree, style) };
     if !tree.is_faulty {
+        emitter.count_call();
         emitter.clear_locals();
         emitter.statements(&tree.statements);
         emitter.return_zero();
@@ -123,6 +128,8 @@ struct Emitter<'a> {
     tree: &'a Tree,
     optimises: bool,
     has_marks: bool,
+    /// This is set if the body is counted for coverage.
+    counters: Option<Counters<'a>>,
     /// The first register of each local, by its id.
     registers: Vec<u32>,
     first_temporary: u32,
@@ -159,6 +166,7 @@ impl<'a> Emitter<'a> {
             tree,
             optimises: style == CodeStyle::Optimised,
             has_marks: style == CodeStyle::Marked,
+            counters: None,
             registers,
             first_temporary,
             first_free: first_temporary,

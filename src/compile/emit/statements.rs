@@ -13,9 +13,10 @@
 //!                         End:                            `break` comes here
 //! ```
 
+use super::counters::is_generated;
 use super::{Emitter, site};
 use crate::compile::tree::{Action, Argument, Kind, Label, LocalRole, Statement, TypedExpr};
-use crate::schema::{Constant, Flags, FunctionKind, Op, Reg, Type};
+use crate::schema::{ConditionResult, Constant, CounterKind, Flags, FunctionKind, Op, Reg, Type};
 use crate::source::Span;
 
 /// Where `break` and `continue` go in one loop or `switch`.
@@ -28,11 +29,16 @@ pub struct ExitLabels {
 impl Emitter<'_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
         for statement in statements {
+            let set_aside = self.counters.take_if(|_| is_generated(statement));
             if !matches!(statement.action, Action::Label(_)) {
                 self.checkpoint();
                 self.mark(statement.span);
+                self.count(CounterKind::Line, statement.span);
             }
             self.scoped(|emitter| emitter.statement(&statement.action));
+            if set_aside.is_some() {
+                self.counters = set_aside;
+            }
         }
     }
 
@@ -69,13 +75,16 @@ impl Emitter<'_> {
             Action::Switch { cases, default, body } => {
                 let end = self.new_label();
                 for (test, label) in cases {
-                    self.branch(test, true, *label);
+                    self.decide(test, true, *label);
                 }
                 self.jump(default.unwrap_or(end));
                 self.breakable(end, None, body);
                 self.place_label(end);
             }
-            Action::Label(label) => self.place_label(*label),
+            Action::Label(label) => {
+                self.place_label(*label);
+                self.count_state_label(*label);
+            }
             Action::Goto(label, span) => self.emit_at(Op::Jump { to: label.0 }, site(*span)),
             Action::GotoName(label) => {
                 let name = self.value(label);
@@ -83,6 +92,10 @@ impl Emitter<'_> {
                 self.emit_at(Op::GotoLabel { name }, site(label.span));
             }
             Action::Return(None) => self.return_zero(),
+            Action::Return(Some(test)) if self.function.kind == FunctionKind::Condition => {
+                self.require_terms(test);
+                self.return_condition(ConditionResult::Holds, test.span);
+            }
             Action::Return(Some(value)) => self.return_value(value),
             Action::Assert(test) => {
                 let holds = self.new_label();
@@ -109,7 +122,7 @@ impl Emitter<'_> {
         let end = self.new_label();
         for (index, (test, then)) in arms.iter().enumerate() {
             let next = self.new_label();
-            self.branch(test, false, next);
+            self.decide(test, false, next);
             self.statements(then);
             if index + 1 < arms.len() || !otherwise.is_empty() {
                 self.jump(end);
@@ -149,7 +162,7 @@ impl Emitter<'_> {
         self.checkpoint();
         self.place_label(before_test);
         match test {
-            Some(test) => self.branch(test, true, start),
+            Some(test) => self.decide(test, true, start),
             None => self.emit_at(Op::Jump { to: start.0 }, site(span)),
         }
         self.place_label(end);
@@ -178,6 +191,8 @@ impl Emitter<'_> {
             self.emit(Op::CastObject { dst: item, src: item, class });
             self.emit(Op::JumpEqualImm { a: item, imm: 0, to: next_round.0 });
         }
+        self.count(CounterKind::Line, items.span);
+        self.count(CounterKind::Branch(true), items.span);
         self.set_loop_variable(variable, item);
         self.set_further_outs(items, list, position);
         self.breakable(end, Some(next_round), body);
@@ -186,6 +201,7 @@ impl Emitter<'_> {
 
         // A loop that runs to its end leaves `None` in its variable, and a `break` does not.
         self.place_label(exhausted);
+        self.count(CounterKind::Branch(false), items.span);
         self.set_loop_variable(variable, item);
         self.place_label(end);
     }
@@ -224,6 +240,23 @@ impl Emitter<'_> {
     /// Returns the zero value of the function's type, as a bare `return` or the end of a body does.
     pub(super) fn return_zero(&mut self) {
         self.zero(0, self.schema.width(self.function.returns));
+        self.emit(Op::Return);
+    }
+
+    /// In a replication condition: returns at the first term that is false, and says which it is.
+    fn require_terms(&mut self, test: &TypedExpr) {
+        if let Kind::And(first, second) = &test.kind {
+            self.require_terms(first);
+            return self.require_terms(second);
+        }
+        let holds = self.new_label();
+        self.branch(test, true, holds);
+        self.return_condition(ConditionResult::FalseAt(self.ops.len()), test.span);
+        self.place_label(holds);
+    }
+
+    fn return_condition(&mut self, result: ConditionResult, term: Span) {
+        self.emit_at(Op::Word { dst: 0, value: result.to_word() }, site(term));
         self.emit(Op::Return);
     }
 

@@ -465,7 +465,7 @@ impl Copies {
         }
         let arguments =
             Decoder { heap: &mut world.heap, actor_of }.arguments(&call.arguments, function)?;
-        world.receive_call(&RemoteCall { actor, function, arguments });
+        world.receive_call(&RemoteCall { actor, function, arguments, is_mine: call.is_mine });
         Ok(())
     }
 }

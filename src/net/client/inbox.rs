@@ -91,7 +91,7 @@ impl Inbox {
                     self.waiting_updates.push(WaitingUpdates { key, sequence, updates });
                     self.deliver_updates(world, copies)?;
                 }
-                ToClient::Sound { actor, path } => world.play_received_sound(actor, &path),
+                ToClient::Sound(sound) => world.play_received_sound(sound),
                 message => {
                     self.ordered.push_back((message, tag));
                     self.deliver_ordered(world, copies)?;

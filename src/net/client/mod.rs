@@ -207,7 +207,7 @@ impl Client {
                 }
                 ToClient::Time(time) => self.clock.handle_push(time, arrived),
                 // Nobody was there to hear it, so it is not kept for later.
-                ToClient::Sound { .. } if self.world.is_none() => {}
+                ToClient::Sound(_) if self.world.is_none() => {}
                 message => {
                     if let Some(sequence) = message.sequence() {
                         self.acknowledgements.record(sequence);
@@ -310,6 +310,7 @@ impl Client {
             actor: self.copies.id_of(call.actor).unwrap_or_default(),
             function: call.function.0,
             arguments: encoder.arguments(call.function, &call.arguments, is_exact),
+            is_mine: call.is_mine,
         };
         for outgoing in &outbox {
             match outgoing {

@@ -47,7 +47,7 @@ impl Server {
             }
             let arguments = Decoder { heap: &mut world.heap, actor_of: |id| replicas.actor_of(id) }
                 .arguments(&call.arguments, function)?;
-            decoded = Some(RemoteCall { actor, function, arguments });
+            decoded = Some(RemoteCall { actor, function, arguments, is_mine: call.is_mine });
         }
         let now = world.now();
         player.last_key += 1;

@@ -33,18 +33,28 @@ impl Server {
         };
         let mut decoder = Decoder { heap: &mut world.heap, actor_of };
         let arguments = decoder.arguments(&call.arguments, function)?;
+        let name = &player.name;
         if !world.is_replicated(actor) {
+            world.explain_drop(actor, function, |_| "the actor is no longer replicated".to_owned());
             return Ok(());
         }
         if world.player_owning(actor) != Some(player.id) {
             world.observe(|world| {
-                Observation::Refused(actor, world.dispatch(actor, function), player.name.clone())
+                Observation::Refused(actor, world.dispatch(actor, function), name.clone())
             });
-        } else if world.condition_holds_on_owner(actor, rule) {
-            let first_event = world.tracer.len();
-            world.receive_call(&RemoteCall { actor, function, arguments });
-            self.tagged_calls.record(self.current_tag, first_event..world.tracer.len());
+            world.explain_drop(actor, function, |_| format!("{name} is not the actor's owner"));
+            return Ok(());
         }
+        let condition = world.condition_on_owner(actor, rule);
+        if let Some(term) = world.false_term(rule, condition) {
+            world.explain_drop(actor, function, |_| {
+                format!("in its replication condition, `{}` is false for {name}", term.text)
+            });
+            return Ok(());
+        }
+        let first_event = world.tracer.len();
+        world.receive_call(&RemoteCall { actor, function, arguments, is_mine: call.is_mine });
+        self.tagged_calls.record(self.current_tag, first_event..world.tracer.len());
         Ok(())
     }
 
@@ -56,7 +66,7 @@ impl Server {
     }
 
     fn send_to_recipients(&mut self, outgoing: &Outgoing) {
-        let world = &self.world;
+        let world = &mut self.world;
         for (slot, connection) in self.connections.iter_mut().enumerate() {
             let Some(Connection { player: Some(player), outbound, ended_now, .. }) = connection
             else {
@@ -71,17 +81,21 @@ impl Server {
                     let traffic = Traffic::of_call(world.is_reliable(call.function));
                     outbound.send(traffic, &ToClient::Call(encode_call(world, call)));
                 }
+                Outgoing::Call(to, call) if *to == Some(player.id) => {
+                    world.explain_drop(call.actor, call.function, |_| {
+                        format!("{} has no copy of the actor that the server updates", player.name)
+                    });
+                }
                 Outgoing::Playback { actor, playback, except }
                     if *except != Some(player.id) && has_copy(*actor) =>
                 {
                     let message = ToClient::Playback(NetId(world.serial(*actor)), playback.clone());
                     outbound.send(Traffic::Reliable, &message);
                 }
-                Outgoing::Sound { actor, path, location, reach, except } => {
+                Outgoing::Sound { sound, location, reach, except } => {
                     let is_in_reach = (*location - player.viewpoint).size() <= *reach;
                     if is_in_reach && *except != Some(player.id) {
-                        let message = ToClient::Sound { actor: actor.clone(), path: path.clone() };
-                        outbound.send(Traffic::Events, &message);
+                        outbound.send(Traffic::Events, &ToClient::Sound(sound.clone()));
                     }
                 }
                 _ => {}
@@ -96,5 +110,6 @@ fn encode_call(world: &World, call: &RemoteCall) -> message::CallMessage {
         actor: NetId(world.serial(call.actor)),
         function: call.function.0,
         arguments: encoder.arguments(call.function, &call.arguments, false),
+        is_mine: call.is_mine,
     }
 }

@@ -165,6 +165,11 @@ impl Channel {
         self.unconfirmed.iter().map(|(slot, _)| slot)
     }
 
+    /// If the client may lack a slot's latest value: what it was last sent, where that is known.
+    pub fn last_sent(&self, slot: usize) -> Option<Option<&Value>> {
+        self.behind.get(slot).map(Option::as_ref)
+    }
+
     /// Whether the client is still owed a change that no update has selected.
     pub fn is_behind(&self) -> bool {
         !self.behind.is_empty() && !self.is_spent

@@ -74,7 +74,7 @@ pub enum Relevancy {
 }
 
 impl Relevancy {
-    fn of(world: &World, actor: ObjId) -> Relevancy {
+    pub fn of(world: &World, actor: ObjId) -> Relevancy {
         let vars = &world.bindings().actor;
         let is_noticeable = !world.get(actor, vars.hidden)
             || world.get(actor, vars.blocks)

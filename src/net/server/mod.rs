@@ -16,6 +16,7 @@ mod connection;
 mod horizon;
 mod interest;
 mod limits;
+mod standing;
 mod travel;
 mod updates;
 
@@ -36,6 +37,7 @@ use connection::Connection;
 use interest::Replicas;
 pub use limits::Limits;
 use limits::{Excess, OversizedVariables};
+pub use standing::Standing;
 
 /// What a client is told when a script has destroyed its controller, which is how games kick.
 pub const KICK_REASON: &str = "the game has destroyed its controller";
@@ -393,6 +395,11 @@ impl Server {
     pub fn visit_of(&self, id: ConnectionId) -> Option<u32> {
         let connection = self.connections.get(id.client_index)?.as_ref()?;
         (connection.id == id).then_some(connection.visit)
+    }
+
+    /// The actor that clients know by this id, or `None`.
+    pub(super) fn actor_of(&self, id: NetId) -> ObjId {
+        self.replicas.actor_of(id)
     }
 
     /// The oldest event that the driver has not yet taken.

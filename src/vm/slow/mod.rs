@@ -239,6 +239,7 @@ impl<H: Host> Vm<H> {
                 let object = self.new_object(outer, name, class);
                 self.write_register(cx, dst, object);
             }
+            Op::Count { counter } => self.count(counter),
             Op::Record { src } => {
                 let text = self.display_value(cx.ty(), &self.stack[cx.stack_index(src)..]);
                 self.recorded.push(Recorded { span: cx.code.sites[cx.pc()].span, text });

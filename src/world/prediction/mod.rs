@@ -17,6 +17,7 @@ mod window;
 pub use resolve::ServerAnswer;
 
 use super::anim_channels::{AnimRequest, AnimStyle};
+use super::sound::{PlayingSound, SoundSlot};
 use super::{Outgoing, PlayerId, RemoteCall, World};
 use crate::heap::{ObjId, Value};
 use crate::schema::{ClassId, Flags, FuncId, Type};
@@ -128,10 +129,13 @@ impl World {
         let remote = self.remote_call(call);
         let random = self.random.clone();
         let sent_before = self.host.outbox.len();
+        let traced_before = self.tracer.len();
         let effects = self.run_window(context, |world| world.run_predicted_body(call));
         if !effects.is_kept {
             return false;
         }
+        let traced = self.tracer.since(traced_before).iter();
+        let sounds = traced.filter_map(|event| PlayingSound::of(event, self.host.now)).collect();
         // The replicated calls that it made travel with it, since they depend on its acceptance.
         let mut calls = Vec::new();
         for outgoing in self.host.outbox.drain(sent_before..) {
@@ -141,7 +145,7 @@ impl World {
         }
         self.host.outbox.push(Outgoing::Predicted(Predicted { call: remote.clone(), time, calls }));
         self.host.predictions.last_key = key;
-        self.add_pending(context, remote, random, effects);
+        self.add_pending(context, remote, random, effects, sounds);
         self.trace(EventKind::Predict, actor, |_| EventData::Prediction {
             key: context.key,
             stage: PredictionStage::Started,
@@ -282,7 +286,7 @@ impl World {
     pub fn play_forwarded(&mut self, actor: ObjId, playback: ForwardedPlayback) {
         match playback {
             ForwardedPlayback::Sound(path) => {
-                self.trace_sound(self.heap.name_text(actor).into_owned(), &path, Time::ZERO)
+                self.trace_sound(self.sound_of(actor, &path, SoundSlot::default()), Time::ZERO)
             }
             ForwardedPlayback::Animation { sequence, channel, rate, tween, style } => {
                 let play = AnimRequest {

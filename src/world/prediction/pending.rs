@@ -16,6 +16,8 @@ use crate::schema::StateId;
 use crate::source::Set;
 use crate::time::Time;
 use crate::vm::Random;
+use crate::world::anim_channels::AnimChannel;
+use crate::world::sound::PlayingSound;
 use crate::world::{RemoteCall, World};
 
 #[derive(Clone, Default)]
@@ -46,6 +48,8 @@ pub(super) struct Prediction {
     random: Random,
     /// Those of the latest run that returned true, and any actors that only earlier runs spawned.
     pub effects: WindowEffects,
+    /// The sounds that its first run played.
+    pub sounds: Vec<PlayingSound>,
     /// False while it is rolled back, and after a run that returned false.
     is_applied: bool,
 }
@@ -70,6 +74,8 @@ impl Prediction {
 struct Rollback {
     /// The state that each object was last traced in.
     states: IndexMap<ObjId, Option<StateId>>,
+    /// What was last traced on each animation channel, by actor and number.
+    channels: IndexMap<(ObjId, i32), Option<Box<AnimChannel>>>,
     /// The actors that were last traced as destroyed.
     destroyed: IndexSet<ObjId>,
     /// The variables that the server has set, by object and offset.
@@ -125,10 +131,17 @@ impl PendingCalls {
         rollback.received.contains(&(change.object, cell.offset))
     }
 
-    /// Remembers an object's state, the first time that this rollback is about to change it.
-    fn note_state(&mut self, object: ObjId, value: &AspectValue) {
-        if let (AspectValue::State(snapshot), Some(rollback)) = (value, &mut self.rollback) {
-            rollback.states.entry(object).or_insert(snapshot.state);
+    /// Remembers a state or an animation, the first time that this rollback is about to change it.
+    fn note_visible(&mut self, change: &Change, value: &AspectValue) {
+        let Some(rollback) = &mut self.rollback else { return };
+        match (change.aspect, value) {
+            (_, AspectValue::State(snapshot)) => {
+                rollback.states.entry(change.object).or_insert(snapshot.state);
+            }
+            (Aspect::Channel(number), AspectValue::Channel(channel)) => {
+                rollback.channels.entry((change.object, number)).or_insert_with(|| channel.clone());
+            }
+            _ => {}
         }
     }
 }
@@ -145,9 +158,11 @@ impl World {
         call: RemoteCall,
         random: Random,
         effects: WindowEffects,
+        sounds: Vec<PlayingSound>,
     ) {
+        let now = self.host.now;
         let prediction =
-            Prediction { context, call, now: self.host.now, random, effects, is_applied: true };
+            Prediction { context, call, now, random, effects, sounds, is_applied: true };
         self.host.actors.keep_records(&prediction.effects.destroyed);
         prediction.pin_references(&mut self.heap.journal.pinned);
         self.pending().calls.push_back(prediction);
@@ -185,7 +200,7 @@ impl World {
         }
         for change in changes.iter_mut().rev() {
             let current = self.read_aspect(change.object, change.aspect);
-            self.pending().note_state(change.object, &current);
+            self.pending().note_visible(change, &current);
             change.superseded_by = (current != change.after).then_some(current);
             self.write_aspect(change.object, change.aspect, &change.before);
         }
@@ -225,7 +240,7 @@ impl World {
         self.pending().calls = calls;
     }
 
-    /// Traces the lives and the states that a rollback has left different from before.
+    /// Traces the lives, states and animations that a rollback has left different from before.
     fn trace_differences(&mut self, before: Rollback, calls: &VecDeque<Prediction>) {
         let applied = calls.iter().filter(|prediction| prediction.is_applied);
         let destroyed_now: IndexSet<ObjId> =
@@ -241,6 +256,11 @@ impl World {
         for (object, state) in before.states {
             if self.heap.is_live(object) && self.heap.header(object).state != state {
                 self.trace_state(object);
+            }
+        }
+        for ((actor, number), channel) in before.channels {
+            if self.heap.is_live(actor) {
+                self.trace_undone_animation(actor, number, channel.as_deref());
             }
         }
     }
@@ -278,7 +298,7 @@ impl World {
             }
             self.host.actors.keep_records(&effects.destroyed);
             for change in &effects.changes {
-                self.pending().note_state(change.object, &change.before);
+                self.pending().note_visible(change, &change.before);
             }
             self.restore_progress(&prediction.effects.changes, &effects.changes, key);
         }

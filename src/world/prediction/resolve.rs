@@ -33,7 +33,7 @@ impl World {
             self.replay_at_original_time(&mut prediction);
             self.undo_prediction(&mut prediction);
         }
-        let Prediction { context, call, mut effects, .. } = prediction;
+        let Prediction { context, call, mut effects, sounds, .. } = prediction;
         for spawn in &effects.spawned {
             if self.is_hidden(spawn.actor) {
                 self.revive(spawn.actor);
@@ -44,6 +44,9 @@ impl World {
             self.commit_effects(&effects, context.key, answer);
             self.match_twins(&effects.spawned, answer, &mut twins);
         } else {
+            for sound in sounds {
+                self.stop_sound(sound);
+            }
             for spawn in &effects.spawned {
                 self.unspawn(spawn.actor, context);
             }
