@@ -22,7 +22,11 @@ pub fn kinds(version: u32) -> Kinds {
     let first =
         [Log, Warn, State, Anim, Sound, Event, Spawn, Destroy, Rep, Rpc, Predict, Join, Leave];
     let kinds = Kinds::from_iter(first);
-    if version == 1 { kinds } else { kinds.with(Draw).with(Stop).with(Why) }
+    if version == 1 {
+        kinds.with_finished_animations()
+    } else {
+        kinds.with(Draw).with(Stop).with(Why)
+    }
 }
 
 /// The text of a golden file: a header, and then one line for each record.

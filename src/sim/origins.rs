@@ -28,6 +28,9 @@ pub fn mark_calls(records: &mut [Record], calls: &[TaggedCall]) {
     }
 }
 
+/// A client may hold values back and then act on many at once, so this many are remembered of a slot.
+const PARCELS_KEPT_MAX: usize = 256;
+
 /// An actor's name, a variable, and an element if that is a static array.
 type SlotKey = (Arc<str>, FieldId, Option<u32>);
 
@@ -47,8 +50,8 @@ pub struct ValueOrigins {
     latest: Map<SlotKey, SentValue>,
     /// Sorted by their times of arrival.
     in_flight: VecDeque<(Time, SlotKey, Parcel)>,
-    /// The latest parcel to have brought a new value of each slot, and during a tick all that have.
-    arrived: Map<SlotKey, Vec<Parcel>>,
+    /// For each slot, the latest parcels to have brought a new value, oldest first.
+    arrived: Map<SlotKey, VecDeque<Parcel>>,
 }
 
 #[derive(Clone)]
@@ -95,13 +98,14 @@ impl ValueOrigins {
 
     /// Gives each value among the records of the client's tick at `now` its origin.
     pub fn mark_values(&mut self, records: &mut [Record], now: Time) {
-        let mut changed = Vec::new();
         while let Some((_, key, parcel)) = self.in_flight.pop_front_if(|next| now.meets(next.0)) {
-            let parcels = self.arrived.entry(key.clone()).or_default();
+            let parcels = self.arrived.entry(key).or_default();
             // The client ignores a value that it has, and one that a later value has overtaken.
-            if parcels.last().is_none_or(|last| last.first_sent < parcel.first_sent) {
-                parcels.push(parcel);
-                changed.push(key);
+            if parcels.back().is_none_or(|last| last.first_sent < parcel.first_sent) {
+                parcels.push_back(parcel);
+            }
+            if parcels.len() > PARCELS_KEPT_MAX {
+                parcels.pop_front();
             }
         }
         // A parcel need not be traced, so they are paired with the records from the latest back.
@@ -117,11 +121,6 @@ impl ValueOrigins {
                 first_sent: parcel.is_late.then_some(parcel.first_sent),
             });
             *later += 1;
-        }
-        for key in changed {
-            if let Some(parcels) = self.arrived.get_mut(&key) {
-                parcels.drain(..parcels.len() - 1);
-            }
         }
     }
 }

@@ -63,8 +63,20 @@ kinds! {
 pub struct Kinds(u32);
 
 impl Kinds {
-    pub const ALL: Kinds = Kinds(u32::MAX);
+    pub const ALL: Kinds = Kinds(!Kinds::FINISHED_ANIMATIONS);
     pub const NONE: Kinds = Kinds(0);
+
+    /// This bit is no kind. With it, an animation that is caught up with at its very end has an
+    /// `anim` event, as it has in goldens of format 1.
+    const FINISHED_ANIMATIONS: u32 = 1 << 31;
+
+    pub fn with_finished_animations(self) -> Kinds {
+        Kinds(self.0 | Kinds::FINISHED_ANIMATIONS)
+    }
+
+    pub fn has_finished_animations(self) -> bool {
+        self.0 & Kinds::FINISHED_ANIMATIONS != 0
+    }
 
     #[inline]
     pub fn contains(self, kind: EventKind) -> bool {

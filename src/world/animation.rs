@@ -86,7 +86,9 @@ impl World {
     /// How a channel goes on from now, unless it is over.
     fn playback_of(&self, channel: &AnimChannel) -> Option<Playback> {
         let (offset, remaining) = channel.offset_and_remaining(self.clocks());
-        let is_over = remaining <= Time::ZERO && offset > Time::ZERO;
+        let is_over = Time::ZERO.meets(remaining)
+            && offset > Time::ZERO
+            && !self.tracer.kinds.has_finished_animations();
         let name = channel.sequence().to_owned();
         (!is_over).then_some(Playback { name, offset, remaining, channel: channel.number() })
     }

@@ -9,7 +9,7 @@ import { drawn, launch, makePage } from "./harness.js";
 
 const folder = mkdtempSync(path.join(tmpdir(), "uscript-timeline-"));
 const browser = await launch();
-const page = await browser.newPage({ viewport: { width: 1200, height: 552 } });
+const page = await browser.newPage({ viewport: { width: 1200, height: 660 } });
 await page.goto(makePage(path.join(folder, "spider.html"), ["scripts/spider"]));
 await drawn(page);
 // Over the first animation that Bob picks for himself.

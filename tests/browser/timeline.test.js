@@ -343,20 +343,25 @@ test("the keyboard alone reads how long Bob's spider waited", () =>
     await press(page, "Enter");
     assert.match(await detailsOf(page), /bClientTrigger/);
     await press(page, "End");
-    assert.match(await detailsOf(page), /destroy/i);
+    assert.match(await detailsOf(page), /bCollideActors=False at 6.680 s/);
     await press(page, "ArrowUp", "ArrowUp", "ArrowUp", "Enter");
     assert.equal((await lanes(page))[0], "Inmate on server");
     await press(page, "ArrowRight");
     assert.equal((await lanes(page))[0], "Boris on server");
   }));
 
-test("a rejected prediction's animation ends at its stop, and is no difference", () =>
-  visit(duel, async (page) => {
+test("a stopped animation ends at its stop, and is no difference", async () => {
+  await visit(makePage(path.join(folder, "stamped.html"), ["scripts/timestamp-spider"]), async (page) => {
+    assert.ok((await page.evaluate(spansOf, "anim")).includes("Boris on bob Groom 7.3 7.5"));
+    assert.ok((await page.evaluate(spansOf, "differs")).every((span) => span.startsWith("Inmate")));
+  });
+  await visit(duel, async (page) => {
     assert.deepEqual(await page.evaluate(spansOf, "differs"), []);
     await page.getByRole("searchbox").fill("Morgana alice anim");
     await press(page, "Enter", "End");
-    assert.match(await detailsOf(page), /to 5.400 s .*stopped/);
-  }));
+    assert.match(await detailsOf(page), /Throw 5.200 to 5.260 s .*stopped/);
+  });
+});
 
 test("overlapping predictions each have a track for their whole length", () =>
   visit(makePage(path.join(folder, "runner.html"), ["scripts/predicted-movement"]), async (page) => {

@@ -155,7 +155,7 @@ function drawScene(scene, focus, stretch) {
   drawHead(scene, ticks);
   drawFailures(scene);
   if (stretch) drawStretch(scene, stretch);
-  else if (focus) drawFlag(scene, xOf(view, focus.time), `${seconds(focus.time)} s`, theme.ink);
+  else if (focus && !focus.failure) drawFlag(scene, xOf(view, focus.time), `${seconds(focus.time)} s`, theme.ink);
   fill(pen, theme.line, view.gutter - 1, 0, 1, view.height);
 }
 
@@ -225,7 +225,8 @@ function drawSpan(pen, theme, { kind, text, note }, x, y, width, height) {
   const answer = note === "accepted" ? theme.good : note === "rejected" ? theme.bad : theme.dim;
   const edge = isNamed ? `hsl(${hueOf(text)} 55% ${theme.isDark ? 58 : 42}%)` : kind === "sound" ? theme.dim : answer;
   const solid = isNamed ? `hsl(${hueOf(text)} ${theme.isDark ? "42% 33%" : "66% 80%"})` : edge;
-  if (width < 6 || height <= THIN_TRACK_HEIGHT) return fill(pen, solid, x, y + 1, width - 0.5, height - 2);
+  if (width < 6) return fill(pen, solid, x, y + 1, width - 0.5, height - 2);
+  if (height <= THIN_TRACK_HEIGHT) return fill(pen, solid, x, y + 1, width - 2.5, height - 1);
   pen.beginPath();
   if (kind === "state") {
     pen.roundRect(x, y, width - 1, height, 2);
