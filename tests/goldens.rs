@@ -40,7 +40,7 @@ fn bless_writes_the_golden_and_nothing_else() {
         demo.run(&["test"]).expect_status(1).stderr.contains("neither a golden nor an `expect`")
     );
     assert!(demo.run(&["test", "--bless"]).expect_status(0).stdout.starts_with("blessed"));
-    assert_eq!(demo.read("scenario.golden"), GOLDEN_1);
+    assert_eq!(demo.read("scenario.golden"), GOLDEN_1.replace("golden 1", "golden 2"));
     assert_eq!(std::fs::read_dir(demo.folder()).unwrap().count(), 3);
     assert!(demo.run(&["test", "--bless"]).expect_status(0).stdout.starts_with("ok"));
 }
@@ -149,7 +149,10 @@ fn the_junit_report_has_each_scenario_and_keeps_script_text_as_text() {
 fn mistakes_are_pointed_out_until_a_golden_holds_them() {
     let demo = lamp();
     let said = demo.run(&["test", "--bless"]).expect_status(0).stderr;
-    assert!(said.contains("1 mistake") && said.contains("Accessed None 'Twin'"), "{said}");
+    assert!(
+        said.contains("1 warning in your code") && said.contains("Accessed None 'Twin'"),
+        "{said}"
+    );
     assert_eq!(demo.run(&["test"]).expect_status(0).stderr, "");
 }
 

@@ -1,8 +1,8 @@
 //! The lints of `uscript check`, and the ways to silence them.
 //!
 //! Each file in `lints/` is a fixture whose cases are named after a warning. Exactly the lines that
-//! end in `// warns` get that warning. A case with `--engine Game` has the built-in packages there as
-//! a game's, and its own in folders beside that.
+//! end in `// warns` get that warning. A case with `--engine Game` has the built-in packages there
+//! as a game's, and its own in folders beside that.
 
 mod common;
 

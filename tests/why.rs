@@ -291,3 +291,13 @@ fn stats_account_for_every_byte() {
     };
     assert!(table.lines().any(is_row), "{table}");
 }
+
+#[test]
+fn a_path_stays_with_its_actor_when_it_leads_nowhere() {
+    let demo = troll(
+        "",
+        &["do = 'alice.SetOwner(Boris);'", "do = 'alice.SetOwner(None); Boris.Health = 0;'"],
+    );
+    let said = answers(&demo, "alice.Owner.Health");
+    assert_eq!(said.last().unwrap(), "alice: Health=0 has arrived, after 60 ms @2");
+}

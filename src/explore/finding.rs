@@ -1,7 +1,8 @@
 //! A disagreement between machines, as it is reported to the user.
 //!
 //! A finding is a diagnostic that points into script, together with what each machine had or did.
-//! One bug shows on many actors, clients and runs, so findings with the same [`FindingKey`] count as one.
+//! One bug shows on many actors, clients and runs, so findings with the same [`FindingKey`] count
+//! as one.
 
 use std::sync::Arc;
 

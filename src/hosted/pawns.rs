@@ -1,8 +1,8 @@
 //! Keeps the list of a world's pawns, and does for each what the engine does in every tick.
 //!
-//! It also decides who moves a pawn. A remote player's is moved only by that player's moves, through
-//! `AutonomousPhysics`, so that the client and the server take the same steps. Another player's copy
-//! goes on at its last known velocity. Any other pawn moves in its own turn.
+//! It also decides who moves a pawn. A remote player's is moved only by that player's moves,
+//! through `AutonomousPhysics`, so that the client and the server take the same steps. Another
+//! player's copy goes on at its last known velocity. Any other pawn moves in its own turn.
 
 use super::floor::UP;
 use super::members::optional_members;

@@ -34,7 +34,8 @@ const STOP_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How the person at the machine steers it.
 pub struct Controls {
-    /// Script or commands to run, a line at a time. The machine goes on when there are no more lines.
+    /// Script or commands to run, a line at a time. The machine goes on when there are no more
+    /// lines.
     pub lines: Receiver<String>,
     /// Setting this makes the machine say goodbye and stop.
     pub stop: Arc<AtomicBool>,

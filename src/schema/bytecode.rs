@@ -149,7 +149,8 @@ pub enum Op {
     Insert { array: Reg, index: Reg, count: Reg },
     Remove { array: Reg, index: Reg, count: Reg },
     /// `list` is an array whose elements each begin with an object, and the next register is a
-    /// position in it. Takes the next object that is still there; at the end gives `None` and jumps.
+    /// position in it. Takes the next object that is still there; at the end gives `None` and
+    /// jumps.
     Next { dst: Reg, list: Reg, to: u32 },
 
     // Calls. `given` has a bit for each argument that was not omitted.

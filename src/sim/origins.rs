@@ -28,7 +28,8 @@ pub fn mark_calls(records: &mut [Record], calls: &[TaggedCall]) {
     }
 }
 
-/// A client may hold values back and then act on many at once, so this many are remembered of a slot.
+/// A client may hold values back and then act on many at once, so this many are remembered of a
+/// slot.
 const PARCELS_KEPT_MAX: usize = 256;
 
 /// An actor's name, a variable, and an element if that is a static array.

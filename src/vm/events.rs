@@ -88,8 +88,8 @@ impl<A, R> ScriptEvent<A, R> {
 
     /// Whether it would do anything on an object with that dispatch table and those call flags.
     /// It would not if it is disabled, skipped on a proxy, or empty. But an empty function that is
-    /// `SPECIAL` may be native or be sent to another machine, and so does count. So does any that is
-    /// watched, since the user wants to hear that it is skipped.
+    /// `SPECIAL` may be native or be sent to another machine, and so does count. So does any that
+    /// is watched, since the user wants to hear that it is skipped.
     #[inline]
     pub(super) fn has_effect(self, program: &Program, table: u32, call_flags: u32) -> bool {
         let code = &program.code[self.body(&program.schema, table).0 as usize];

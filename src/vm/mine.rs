@@ -28,7 +28,8 @@ impl<H: Host> Vm<H> {
         frame.function == CHUNK || schema[schema[frame.function].class].own
     }
 
-    /// Runs `act`, which is the effect of a message. `is_mine` says whether the user's code sent it.
+    /// Runs `act`, which is the effect of a message. `is_mine` says whether the user's code sent
+    /// it.
     pub fn with_remote_cause(&mut self, is_mine: bool, act: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.has_users_cause, is_mine);
         act(self);

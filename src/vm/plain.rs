@@ -858,8 +858,8 @@ fn store(
 }
 
 /// Runs the rounds of an [`Op::Fill`] that are within the array and after which `step` goes back.
-/// Gives the rounds that are left. It takes the whole heap, since a pointer to just the arrays would
-/// hold a register throughout the interpreter's loop.
+/// Gives the rounds that are left. It takes the whole heap, since a pointer to just the arrays
+/// would hold a register throughout the interpreter's loop.
 #[inline(never)]
 fn fill(
     heap: &mut Heap,

@@ -1,7 +1,8 @@
 //! Says what becomes of each call of a function that `--why` names, as a `why` event.
 //!
 //! The VM reports the outcome of such a call. If the call stays on this machine although its
-//! function is replicated, the tests of `send_call` are made once more, to find the one that failed.
+//! function is replicated, the tests of `send_call` are made once more, to find the one that
+//! failed.
 //!
 //! Invariant: explaining changes nothing that a script or the rest of the trace could show.
 

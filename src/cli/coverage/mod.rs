@@ -1,4 +1,5 @@
-//! `--coverage`: which of the user's code has run, on which side, and what never crossed the network.
+//! `--coverage`: which of the user's code has run, on which side, and what never crossed the
+//! network.
 //!
 //! Scenarios may compile different sets of packages, so counts are taken out of each program and
 //! kept by their places in files. An included file counts once for each class that includes it, and

@@ -66,8 +66,8 @@ impl Checker<'_> {
         }
     }
 
-    /// The name of the function that a bare `word` calls. Only steps have `Drawn`, which is declared
-    /// under another name.
+    /// The name of the function that a bare `word` calls. Only steps have `Drawn`, which is
+    /// declared under another name.
     fn meant_name(&self, word: Ident) -> Name {
         let names = self.scope.names;
         let is_drawn = self.externs.is_some() && names.find("Drawn") == Some(word.name);

@@ -145,8 +145,8 @@ impl<'a> Declarer<'a, '_> {
         }
     }
 
-    /// Whether `function` is one with which a game opens or closes a menu. Menus cannot be shown, so
-    /// the engine takes these over as natives.
+    /// Whether `function` is one with which a game opens or closes a menu. Menus cannot be shown,
+    /// so the engine takes these over as natives.
     fn is_menu_function(&self, function: &Function) -> bool {
         let class = &self.schema[function.class];
         let is_one_of = |name, words: &[&str]| {

@@ -63,7 +63,8 @@ pub fn register(natives: &mut Natives<Engine>) {
     natives.add("KGetRBQuaternion", |world: &mut World, this: ObjId| {
         Quat::from_rotator(world.get(this, world.bindings().actor.rotation))
     });
-    // A `KRBVec` is a vector under another name, so that the game does not round it when it is sent.
+    // A `KRBVec` is a vector under another name, so that the game does not round it when it is
+    // sent.
     for name in ["KRBVecToVector", "KRBVecFromVector"] {
         natives.add(name, |vector: Vector| vector);
     }

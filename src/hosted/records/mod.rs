@@ -2,8 +2,9 @@
 //!
 //! A game reads these from files that its scripts do not come with. What can be told from the
 //! compiled classes is built from those, and the rest are stand-ins of our own. `cache` has the
-//! lists of classes, `maps` and `players` the stand-ins, and `stock` the settings. `offline` answers
-//! for the online services. `record` hands any of them to a script, as the struct that it declares.
+//! lists of classes, `maps` and `players` the stand-ins, and `stock` the settings. `offline`
+//! answers for the online services. `record` hands any of them to a script, as the struct that it
+//! declares.
 
 mod cache;
 mod maps;

@@ -213,8 +213,8 @@ impl World {
         }
     }
 
-    /// The size of the canvas's font, as the canvas scales and spaces it. If it has none, this warns
-    /// in the name of `native`.
+    /// The size of the canvas's font, as the canvas scales and spaces it. If it has none, this
+    /// warns in the name of `native`.
     fn pen_metrics(&mut self, canvas: ObjId, native: &str) -> Option<FontMetrics> {
         let members = self.screen().canvas_members;
         let font = self.get_optional(canvas, members.font);

@@ -1,7 +1,8 @@
 //! What a player sees: interactions, menus, and frames drawn on a canvas.
 //!
 //! Whoever plays at a machine always has interactions and a GUI controller. Frames are drawn only
-//! if that player also has a screen. No pixel is ever made: the canvas measures text and records it.
+//! if that player also has a screen. No pixel is ever made: the canvas measures text and records
+//! it.
 //!
 //! `interactions` equips the player, and `menus` stands in for the GUI. `frame` calls the scripts
 //! that draw, `canvas` has the natives that they call, and `texts` keeps what they have drawn.

@@ -4,9 +4,9 @@
 //!
 //! - An update that includes the effects of a prediction waits for that prediction's answer.
 //!   Otherwise the client would apply the prediction again on top, and it would count twice.
-//! - With an arrival spread, each new actor is held back for a random time. A call, playback or close
-//!   for such an actor waits for it, and so does all that must keep its order behind that. On a
-//!   game's own `Engine`, a large first update then also comes in parts, one in each tick.
+//! - With an arrival spread, each new actor is held back for a random time. A call, playback or
+//!   close for such an actor waits for it, and so does all that must keep its order behind that. On
+//!   a game's own `Engine`, a large first update then also comes in parts, one in each tick.
 
 use std::collections::VecDeque;
 

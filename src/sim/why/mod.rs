@@ -58,7 +58,7 @@ struct Subject {
     name: String,
     /// `None` if the member is a function.
     field: Option<FieldId>,
-    /// The question still leads to it.
+    /// It is still on the server.
     is_present: bool,
 }
 
@@ -91,13 +91,14 @@ impl Inquiry {
         }
     }
 
-    /// Follows each question to its actor in the server's world.
+    /// Follows each question to its actor in the server's world. One that leads nowhere stays with
+    /// its last actor, so that a player's pawn is followed to the end after the player has lost it.
     pub(super) fn find_subjects(&mut self, world: &World) {
         for case in &mut self.cases {
             let found = case.question.subject(world);
             if let Some(old) = &mut case.subject {
-                old.is_present = found == Some(old.actor) && old.world == world.heap.identity;
-                if old.is_present {
+                old.is_present = old.world == world.heap.identity && world.heap.is_live(old.actor);
+                if old.is_present && found == Some(old.actor) {
                     continue;
                 }
             }
@@ -159,7 +160,8 @@ impl Inquiry {
         }
     }
 
-    /// Says what the server's latest tick has done for one client, to which it has sent `shipments`.
+    /// Says what the server's latest tick has done for one client, to which it has sent
+    /// `shipments`.
     pub(super) fn after_sending(
         &mut self,
         server: &mut Server,
