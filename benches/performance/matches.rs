@@ -33,8 +33,9 @@ pub fn run() {
     );
 }
 
-/// Each player circles the nearest other, and presses fire again every two seconds so as to come
-/// back after a death. The match has no limit, and must end with many deaths.
+/// Each player runs at and round the nearest other, and presses fire again every two seconds so as to come
+/// back after a death. Nobody runs out of ammunition. The match has no limit, and must end with many
+/// deaths.
 fn deathmatch() -> String {
     let mut text = format!(
         "game = 'xDeathMatch'\noptions = ['GoalScore=0', 'TimeLimit=0']\nduration = {SECONDS}\n"
@@ -45,8 +46,11 @@ fn deathmatch() -> String {
         _ = writeln!(text, "[[client]]\nname = '{name}'");
     }
     for at in (2..SECONDS).step_by(2) {
-        let keys = "aim = 'enemy', forward = 1, strafe = 0.5, fire = true";
-        for input in ["fire = false", keys] {
+        let refill = "local Weapon W; foreach DynamicActors(class'Weapon', W) W.MaxOutAmmo();";
+        _ = writeln!(text, "[[step]]\nat = {at}\ndo = \"{refill}\"");
+        let strafe = i64::from(at / 2 % 3) - 1;
+        let keys = format!("aim = 'enemy', forward = 1, strafe = {strafe}, fire = true");
+        for input in ["fire = false", &keys] {
             _ = writeln!(text, "[[step]]\nat = {at}\non = 'clients'\ninput = {{ {input} }}");
         }
     }

@@ -27,6 +27,7 @@ pub(super) struct CollectionPacing {
     limit: usize,
     /// The last collection was made while script ran, and so kept the destroyed actors.
     has_kept_destroyed: bool,
+    collections: u64,
 }
 
 impl Default for CollectionPacing {
@@ -36,6 +37,7 @@ impl Default for CollectionPacing {
             threshold: HEADROOM_MIN,
             limit: usize::MAX,
             has_kept_destroyed: false,
+            collections: 0,
         }
     }
 }
@@ -67,6 +69,12 @@ impl Heap {
     #[inline]
     pub fn wants_collection(&self) -> bool {
         self.bytes() > self.pacing.threshold
+    }
+
+    /// How many collections there have been. Only a collection lets an id stand for a new thing.
+    #[inline]
+    pub fn collections(&self) -> u64 {
+        self.pacing.collections
     }
 
     /// About how many nanoseconds it has taken to fill the heap since the last collection, and will
@@ -124,6 +132,7 @@ impl Heap {
         self.names.retain(|name| names[name.0 as usize]);
         self.sweep_objects(&objects);
         self.pacing.has_kept_destroyed = keep_destroyed;
+        self.pacing.collections += 1;
         self.set_limit(self.pacing.limit);
     }
 

@@ -366,7 +366,7 @@ impl Heap {
             return self.names.text(name).into();
         }
         let class = self.schema.class_name(header.class);
-        format!("{class}{}{}", self.name_infix, header.number).into()
+        [class, self.name_infix, itoa::Buffer::new().format(header.number)].concat().into()
     }
 
     /// The objects that are still there, in no order that a script could rely on.

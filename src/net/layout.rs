@@ -3,6 +3,7 @@
 //! A layout follows from the compiled program alone. The handshake has checked that both sides run
 //! the same program, so they agree on every number without sending any.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::ProtocolError;
@@ -22,15 +23,28 @@ pub struct Slot {
     pub ty: Type,
     /// An index into [`Layout::rules`].
     pub rule: usize,
-    /// The engine works the variable out only when it is read, as it does `LifeSpan`.
-    pub is_computed: bool,
+    /// How many words the value takes.
+    pub width: u32,
 }
+
+/// Slots that lie close together in an actor, so that one comparison can tell that none has changed.
+#[derive(Clone)]
+pub struct Block {
+    pub slots: Vec<usize>,
+    /// From the first word of the first slot to the last of the last.
+    pub words: Range<usize>,
+}
+
+/// A block takes no further slot that would make it longer than this.
+const BLOCK_WORDS_MAX: usize = 32;
 
 /// The replicated variables of one class.
 #[derive(Clone)]
 pub struct Layout {
     /// In the order of declaration, base classes first.
     pub slots: Vec<Slot>,
+    /// The same slots, in groups.
+    pub blocks: Vec<Block>,
     /// The replication conditions that its slots depend on, each once.
     pub rules: Vec<RuleId>,
     /// The class's defaults as compiled.
@@ -38,8 +52,10 @@ pub struct Layout {
     /// The slots of the `config` and `localized` variables, whose defaults each machine's own
     /// settings can change.
     pub settings: Vec<usize>,
-    /// For each of `rules`: whether it reads only its own actor.
-    pub is_self_contained: Vec<bool>,
+    /// The variables that the engine works out only when they are read, as it does `LifeSpan`.
+    pub computed: Vec<FieldId>,
+    /// For each of `rules`: whether it may ask the `LevelInfo` which client it is evaluated for.
+    pub may_read_viewer: Vec<bool>,
     /// Some condition can change without a write to the actor, so it must be evaluated regularly.
     pub is_polled: bool,
     /// The slots of `Role`, `RemoteRole` and `bNetOwner`, whose values differ from client to
@@ -89,22 +105,23 @@ impl Layout {
                     offset: field.offset + index * schema.width(ty),
                     ty,
                     rule,
-                    is_computed: field.hook.is_some_and(|hook| hook.refreshes()),
+                    width: schema.width(ty),
                 });
             }
         }
         let image = &program.image;
-        let is_self_contained: Vec<bool> = rules
-            .iter()
-            .map(|&rule| program.code[schema[rule].condition.0 as usize].self_contained)
-            .collect();
+        let conditions = rules.iter().map(|&rule| &program.code[schema[rule].condition.0 as usize]);
         let is_setting =
             |slot: &Slot| schema[slot.field].flags.intersects(Flags::CONFIG | Flags::LOCALIZED);
+        let is_computed =
+            |field: &FieldId| schema[*field].hook.is_some_and(|hook| hook.refreshes());
         Layout {
+            computed: slots.iter().map(|slot| slot.field).filter(is_computed).collect(),
             settings: (0..slots.len()).filter(|&index| is_setting(&slots[index])).collect(),
             defaults: slots.iter().map(|slot| slot.read(image, image.defaults(class))).collect(),
-            is_polled: is_self_contained.contains(&false),
-            is_self_contained,
+            is_polled: conditions.clone().any(|code| !code.self_contained),
+            may_read_viewer: conditions.map(|code| world.may_read_viewer(code)).collect(),
+            blocks: blocks_of(&slots),
             personal: [vars.role.offset, vars.remote_role.offset, vars.net_owner.offset]
                 .map(|offset| slots.iter().position(|slot| slot.offset == offset)),
             slots,
@@ -147,10 +164,34 @@ impl Layout {
     }
 }
 
+/// The order of declaration is not always that of the offsets, and no two blocks may overlap.
+fn blocks_of(slots: &[Slot]) -> Vec<Block> {
+    let mut by_offset: Vec<usize> = (0..slots.len()).collect();
+    by_offset.sort_by_key(|&index| slots[index].offset);
+    let mut blocks: Vec<Block> = Vec::new();
+    for index in by_offset {
+        let words = slots[index].word_range();
+        match blocks.last_mut() {
+            Some(block) if words.end - block.words.start <= BLOCK_WORDS_MAX => {
+                block.slots.push(index);
+                block.words.end = words.end;
+            }
+            _ => blocks.push(Block { slots: vec![index], words }),
+        }
+    }
+    blocks
+}
+
 impl Slot {
+    /// Where the value is among the words of an actor.
+    #[inline]
+    pub fn word_range(&self) -> Range<usize> {
+        self.offset as usize..(self.offset + self.width) as usize
+    }
+
     /// The actor's value as it is stored.
     pub fn words<'h>(&self, heap: &'h Heap, actor: ObjId) -> &'h [u32] {
-        heap.span(actor, self.offset, heap.schema.width(self.ty))
+        heap.span(actor, self.offset, self.width)
     }
 
     /// The actor's value, as a client would get it.

@@ -532,6 +532,19 @@ impl Op {
         }
     }
 
+    /// Whether an op that is not fused calls a function.
+    pub fn is_call(self) -> bool {
+        matches!(
+            self,
+            Op::Call { .. }
+                | Op::CallVirtual { .. }
+                | Op::CallGlobal { .. }
+                | Op::CallOn { .. }
+                | Op::CallVirtualOn { .. }
+                | Op::CallNative { .. }
+        )
+    }
+
     /// Where an op that is not fused jumps to.
     pub fn target_mut(&mut self) -> Option<&mut u32> {
         match self {

@@ -9,7 +9,7 @@ use super::game_packets::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
 use super::{Answer, ForwardedPlayback, PlayerId, Predicted, SentSound, World, role};
 use crate::heap::math::Vector;
 use crate::heap::{ObjId, Value};
-use crate::schema::{ConditionResult, FuncId, RuleId, Type};
+use crate::schema::{Bytecode, ConditionResult, FuncId, Op, RuleId, Type};
 use crate::trace::{EventData, EventKind};
 use crate::vm::{Loss, Observation, StackCall, work};
 
@@ -80,10 +80,18 @@ impl World {
         }
     }
 
-    /// Whether conditions can ask the `LevelInfo` whom they are being evaluated for.
-    #[inline]
-    pub fn has_replication_viewer(&self) -> bool {
-        self.host.bindings.optional.replication_viewer.is_some()
+    /// Whether a condition may read `Level.ReplicationViewer` or `Level.ReplicationViewTarget`. It is
+    /// taken to if it calls a function, or reads any object's variable at the offset of either.
+    pub fn may_read_viewer(&self, condition: &Bytecode) -> bool {
+        let optional = &self.host.bindings.optional;
+        let offsets = [optional.replication_viewer, optional.replication_view_target]
+            .map(|var| var.map(|var| var.offset));
+        offsets != [None; 2]
+            && !condition.self_contained
+            && condition.ops.iter().any(|op| match op.first() {
+                Op::GetField { offset, .. } => offsets.contains(&Some(offset)),
+                op => op.is_call() || matches!(op, Op::Load { .. }),
+            })
     }
 
     /// Sets `Level.ReplicationViewer` and `Level.ReplicationViewTarget`, where they exist.

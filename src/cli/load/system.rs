@@ -69,7 +69,9 @@ pub struct UnnamedFiles {
     /// By their paths with links resolved.
     found: OrderedMap<PathBuf, PathBuf>,
     named: Set<PathBuf>,
-    searched: Set<PathBuf>,
+    /// Each is looked at once, however many scenarios it has.
+    searched_packages: Set<PathBuf>,
+    searched_folders: Set<PathBuf>,
 }
 
 impl UnnamedFiles {
@@ -82,15 +84,17 @@ impl UnnamedFiles {
         }
         let mut found = Vec::new();
         for package in &target.inputs.packages {
-            if self.searched.insert(package.real_path.clone()) {
+            if self.searched_packages.insert(package.real_path.clone()) {
                 found.extend(settings_files_around(&package.path));
                 // In a game's own layout, `System` is beside the packages.
                 let above = package.path.file_name().map(|_| files::folder_of(&package.path));
                 found.extend(settings_files_in_system(above.unwrap_or(&package.path.join(".."))));
             }
         }
-        found.extend(settings_files_in(&target.folder).unwrap_or_default());
-        found.extend(settings_files_in_system(&target.folder));
+        if self.searched_folders.insert(target.folder.clone()) {
+            found.extend(settings_files_in(&target.folder).unwrap_or_default());
+            found.extend(settings_files_in_system(&target.folder));
+        }
         for path in found {
             if let Ok(real_path) = path.canonicalize() {
                 self.found.entry(real_path).or_insert(path);

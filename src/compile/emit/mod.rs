@@ -241,14 +241,8 @@ impl<'a> Emitter<'a> {
             Op::Load { address, .. } => {
                 !matches!(self.addresses[*address as usize].root, Root::Object(_))
             }
-            Op::Call { .. }
-            | Op::CallVirtual { .. }
-            | Op::CallGlobal { .. }
-            | Op::CallOn { .. }
-            | Op::CallVirtualOn { .. }
-            | Op::CallNative { .. } => false,
             Op::GetField { .. } | Op::GetFieldWide { .. } | Op::Refresh { .. } => false,
-            _ => true,
+            _ => !op.is_call(),
         }
     }
 

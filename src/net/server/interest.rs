@@ -10,11 +10,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::channel::{Channel, Channels};
 use super::connection::Player;
 use super::horizon::{CullSpheres, Sphere};
-use crate::heap::{ObjId, Value};
-use crate::net::layout::{Layout, Layouts};
+use crate::heap::{Heap, ObjId, Value};
+use crate::net::layout::{Block, Layout, Layouts};
 use crate::net::message::NetId;
 use crate::source::Map;
 use crate::world::{Outgoing, World, role};
@@ -39,8 +41,39 @@ pub struct Replica {
 pub struct Shadow {
     pub layout: Arc<Layout>,
     pub values: Vec<Value>,
+    /// The actor's words from which the values were read. Nearly all are unchanged at the next
+    /// visit, which is told without loading any value.
+    words: Vec<u32>,
+    /// How many collections the heap had had by then, since a later one may give an old id to a new
+    /// text. It is `None` if the words say nothing, as when one refers to a destroyed actor.
+    collections: Option<u64>,
     /// The actor's row in [`Channels`].
     row: usize,
+}
+
+impl Shadow {
+    /// The slots whose values may have changed since this was last called.
+    fn take_written_slots(&mut self, heap: &Heap, actor: ObjId) -> SmallVec<[usize; 16]> {
+        let stored = heap.span(actor, 0, self.words.len() as u32);
+        if self.collections.replace(heap.collections()) != Some(heap.collections()) {
+            self.words.copy_from_slice(stored);
+            return (0..self.values.len()).collect();
+        }
+        let mut written = SmallVec::new();
+        for Block { slots, words } in &self.layout.blocks {
+            if self.words[words.clone()] == stored[words.clone()] {
+                continue;
+            }
+            for &index in slots {
+                let mut words = self.layout.slots[index].word_range();
+                if words.any(|at| self.words[at] != stored[at]) {
+                    written.push(index);
+                }
+            }
+            self.words[words.clone()].copy_from_slice(&stored[words.clone()]);
+        }
+        written
+    }
 }
 
 /// The replication state of all actors.
@@ -223,12 +256,15 @@ impl Replicas {
         }
         for actor in outbox.iter().filter_map(Outgoing::destroyed) {
             self.wake_descendants(actor);
-            self.woken.extend(
-                self.referrers
-                    .range((actor, ObjId::NONE, 0)..)
-                    .take_while(|entry| entry.0 == actor)
-                    .map(|entry| entry.1),
-            );
+            let later = self.referrers.range((actor, ObjId::NONE, 0)..);
+            let holders: Vec<ObjId> =
+                later.take_while(|entry| entry.0 == actor).map(|entry| entry.1).collect();
+            for holder in holders {
+                self.woken.push(holder);
+                if let Some(shadow) = self.get_mut(holder).and_then(|known| known.shadow.as_mut()) {
+                    shadow.collections = None;
+                }
+            }
         }
     }
 
@@ -311,20 +347,17 @@ impl Replicas {
         let Some(replica) = self.all[actor.slot()].as_deref_mut() else { return };
         let shadow = replica.shadow.get_or_insert_with(|| Shadow {
             values: layout.defaults.to_vec(),
+            words: vec![0; layout.blocks.iter().map(|block| block.words.end).max().unwrap_or(0)],
+            collections: None,
             layout: layout.clone(),
             row: self.channels.new_row(),
         });
-        for (index, (slot, known)) in layout.slots.iter().zip(&mut shadow.values).enumerate() {
-            if slot.is_computed {
-                // Reading it brings the stored words up to date.
-                world.read_field(actor, slot.field);
-            }
-            // Most values are one word and unchanged, which is told without loading them.
-            if let Value::Word(word) = *known
-                && word == world.heap.span(actor, slot.offset, 1)[0]
-            {
-                continue;
-            }
+        for &field in &layout.computed {
+            // Reading it brings the stored words up to date.
+            world.read_field(actor, field);
+        }
+        for index in shadow.take_written_slots(&world.heap, actor) {
+            let (slot, known) = (&layout.slots[index], &mut shadow.values[index]);
             let value = slot.read(&world.heap, actor);
             if value == *known {
                 continue;
@@ -344,6 +377,14 @@ impl Replicas {
             }
             *known = value;
         }
+        debug_assert!(
+            layout
+                .slots
+                .iter()
+                .zip(&shadow.values)
+                .all(|(slot, known)| slot.read(&world.heap, actor) == *known),
+            "a slot whose words are unchanged has the value that it had"
+        );
     }
 
     /// Drops all that is kept about the actors destroyed in this tick, once their closes are sent.

@@ -55,6 +55,16 @@ struct Visit {
 }
 
 impl Visit {
+    /// Forgets the conditions that may read `Level.ReplicationViewer`, of which no answer serves for
+    /// two clients.
+    fn change_viewer(&mut self, layout: &Layout) {
+        for (answers, &may_read_viewer) in self.conditions.iter_mut().zip(&layout.may_read_viewer) {
+            if may_read_viewer {
+                *answers = [None; 4];
+            }
+        }
+    }
+
     /// Whether a slot's replication condition holds for `viewer`.
     #[inline]
     fn holds(&mut self, world: &mut World, layout: &Layout, slot: usize, viewer: Viewer) -> bool {
@@ -62,10 +72,6 @@ impl Visit {
             self.conditions.resize(layout.rules.len(), [None; 4]);
         }
         let rule = layout.slots[slot].rule;
-        if !layout.is_self_contained[rule] && world.has_replication_viewer() {
-            // It may read `Level.ReplicationViewer`, so no answer serves for two clients.
-            return world.condition_holds_for(self.actor, layout.rules[rule], viewer);
-        }
         let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
         *self.conditions[rule][kind].get_or_insert_with(|| {
             world.condition_holds_for(self.actor, layout.rules[rule], viewer)
@@ -274,6 +280,7 @@ impl Server {
             }
         }
         world.set_replication_viewer(player.controller, player.view_target);
+        visit.change_viewer(&shadow.layout);
         let has_news = channel.select(
             takes_changes,
             |slot, known| *value_for(shadow, &personal, slot) == *known,
