@@ -1,4 +1,4 @@
-//! A deathmatch on the UT2004 that `USCRIPT_GAME` names, with three clients who run and fire.
+//! Deathmatches on the UT2004 that `USCRIPT_GAME` names, with three clients who run and fire.
 
 use std::fmt::Write;
 
@@ -6,6 +6,16 @@ use crate::medians;
 use crate::process::{timed, uscript};
 
 const SECONDS: u32 = 600;
+const PLAYERS: [&str; 3] = ["alice", "bob", "carol"];
+
+/// How hard the players fight.
+#[derive(Clone, Copy, PartialEq)]
+enum Pace {
+    /// One attacks while the others stand, for two seconds each.
+    InTurns,
+    /// All attack all the time, and never run out of ammunition.
+    AllAtOnce,
+}
 
 pub fn run() {
     let Some(game) = std::env::var_os("USCRIPT_GAME") else {
@@ -16,42 +26,49 @@ pub fn run() {
     let package = folder.path().join("Idle");
     std::fs::create_dir(&package).unwrap();
     std::fs::write(package.join("Idle.uc"), "class Idle extends Object;").unwrap();
-    std::fs::write(package.join("start.toml"), "game = 'xDeathMatch'\nduration = 0").unwrap();
-    std::fs::write(package.join("match.toml"), deathmatch()).unwrap();
-    let [start, whole] = medians(3, |index| {
-        let scenario = package.join(["start.toml", "match.toml"][index]);
-        timed(
-            uscript().arg("run").arg(scenario).arg("--engine").arg(&game).args(["--only", "warn"]),
-        )
-        .0
+    let start = "game = 'xDeathMatch'\nduration = 0".to_owned();
+    let scenarios = [start, deathmatch(Pace::InTurns), deathmatch(Pace::AllAtOnce)];
+    let [start, in_turns, all_at_once] = medians(5, |index| {
+        let path = package.join("match.toml");
+        std::fs::write(&path, &scenarios[index]).unwrap();
+        timed(uscript().arg("run").arg(path).arg("--engine").arg(&game).args(["--only", "warn"])).0
     });
     println!("`run` of a small mod starts in {start:.0} ms");
-    let speed = f64::from(SECONDS) * 1000.0 / (whole - start);
-    println!(
-        "A match of {SECONDS} s takes {:.0} ms more: {speed:.0} times real time",
-        whole - start
-    );
+    for (pace, whole) in [("in turns", in_turns), ("all at once", all_at_once)] {
+        let (more, speed) = (whole - start, f64::from(SECONDS) * 1000.0 / (whole - start));
+        println!(
+            "A match of {SECONDS} s, {pace}: {more:.0} ms more, or {speed:.0} times real time"
+        );
+    }
 }
 
-/// Each player runs at and round the nearest other, and presses fire again every two seconds so as to come
-/// back after a death. Nobody runs out of ammunition. The match has no limit, and must end with many
-/// deaths.
-fn deathmatch() -> String {
+/// An attacker runs at or round the nearest other player. Each presses fire anew for each attack,
+/// so as to come back after a death. The match has no limit, and must end with many deaths.
+fn deathmatch(pace: Pace) -> String {
     let mut text = format!(
         "game = 'xDeathMatch'\noptions = ['GoalScore=0', 'TimeLimit=0']\nduration = {SECONDS}\n"
     );
-    for (index, name) in ["alice", "bob", "carol"].into_iter().enumerate() {
+    for (index, name) in PLAYERS.into_iter().enumerate() {
         let place = format!("(X={},Y={},Z=50)", 400 * index, 300 * (index % 2));
         _ = writeln!(text, "[[actor]]\nclass = 'PlayerStart'\nproperties.Location = '{place}'");
         _ = writeln!(text, "[[client]]\nname = '{name}'");
     }
-    for at in (2..SECONDS).step_by(2) {
-        let refill = "local Weapon W; foreach DynamicActors(class'Weapon', W) W.MaxOutAmmo();";
-        _ = writeln!(text, "[[step]]\nat = {at}\ndo = \"{refill}\"");
-        let strafe = i64::from(at / 2 % 3) - 1;
-        let keys = format!("aim = 'enemy', forward = 1, strafe = {strafe}, fire = true");
-        for input in ["fire = false", &keys] {
-            _ = writeln!(text, "[[step]]\nat = {at}\non = 'clients'\ninput = {{ {input} }}");
+    for round in 1..SECONDS / 2 {
+        let mut step = |keys: &str| _ = writeln!(text, "[[step]]\nat = {}\n{keys}", 2 * round);
+        step("on = 'clients'\ninput = { forward = 0, strafe = 0, fire = false }");
+        let (attackers, way) = match pace {
+            Pace::InTurns => (PLAYERS[round as usize % 3], round / 3 % 3),
+            Pace::AllAtOnce => ("clients", round % 3),
+        };
+        let strafe = i64::from(way) - 1;
+        step(&format!(
+            "on = '{attackers}'\n\
+             input = {{ aim = 'enemy', forward = 1, strafe = {strafe}, fire = true }}"
+        ));
+        if pace == Pace::AllAtOnce {
+            step(
+                "do = \"local Weapon W; foreach DynamicActors(class'Weapon', W) W.MaxOutAmmo();\"",
+            );
         }
     }
     text + &format!("[[step]]\nat = {SECONDS}\nexpect = 'alice.PlayerReplicationInfo.Deaths > 10'")

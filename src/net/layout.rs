@@ -27,7 +27,8 @@ pub struct Slot {
     pub width: u32,
 }
 
-/// Slots that lie close together in an actor, so that one comparison can tell that none has changed.
+/// Slots that lie close together in an actor, so that one comparison can tell that none has
+/// changed.
 #[derive(Clone)]
 pub struct Block {
     pub slots: Vec<usize>,

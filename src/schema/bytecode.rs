@@ -437,6 +437,8 @@ pub struct Bytecode {
     pub labels: Box<[(Name, u32)]>,
     /// It calls nothing and reads only its own object's plain variables.
     pub self_contained: bool,
+    /// For a condition that does nothing but compare whole words of its own object: their offsets.
+    pub inputs: Option<Box<[u32]>>,
     pub source: Arc<Source>,
 }
 

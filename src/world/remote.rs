@@ -80,8 +80,8 @@ impl World {
         }
     }
 
-    /// Whether a condition may read `Level.ReplicationViewer` or `Level.ReplicationViewTarget`. It is
-    /// taken to if it calls a function, or reads any object's variable at the offset of either.
+    /// Whether a condition may read `Level.ReplicationViewer` or `Level.ReplicationViewTarget`. It
+    /// is taken to if it calls a function, or reads any object's variable at the offset of either.
     pub fn may_read_viewer(&self, condition: &Bytecode) -> bool {
         let optional = &self.host.bindings.optional;
         let offsets = [optional.replication_viewer, optional.replication_view_target]

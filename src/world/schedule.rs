@@ -12,6 +12,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
+use smallvec::SmallVec;
+
 use super::actors::ActorTable;
 use crate::heap::{BoundVar, Heap, ObjId};
 use crate::source::Map;
@@ -270,7 +272,7 @@ impl Ownership<'_> {
         if owner_of(actor).is_none() {
             return self.order_without_owner(actor);
         }
-        let chain: Vec<u64> =
+        let chain: SmallVec<[u64; 8]> =
             std::iter::successors(self.actors.get(actor), |record| owner_of(record.id))
                 .take(OWNERS_MAX)
                 .map(|record| record.serial)

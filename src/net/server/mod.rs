@@ -12,6 +12,7 @@ mod admission;
 mod answers;
 mod calls;
 mod channel;
+mod conditions;
 mod connection;
 mod horizon;
 mod interest;
@@ -115,6 +116,7 @@ pub struct Server {
     current_tag: Option<PacketTag>,
     tagged_calls: TaggedCalls,
     replicas: Replicas,
+    conditions: conditions::KnownConditions,
     oversized: OversizedVariables,
     events: VecDeque<ServerEvent>,
 }
@@ -136,6 +138,7 @@ impl Server {
             current_tag: None,
             tagged_calls: TaggedCalls::default(),
             replicas,
+            conditions: conditions::KnownConditions::default(),
             oversized: OversizedVariables::default(),
             events: VecDeque::new(),
         }

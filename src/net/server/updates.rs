@@ -14,6 +14,7 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use super::channel::Channel;
+use super::conditions::KnownConditions;
 use super::connection::{Connection, Sent};
 use super::interest::{Replicas, Shadow};
 use super::{Server, net_id};
@@ -55,8 +56,8 @@ struct Visit {
 }
 
 impl Visit {
-    /// Forgets the conditions that may read `Level.ReplicationViewer`, of which no answer serves for
-    /// two clients.
+    /// Forgets the conditions that may read `Level.ReplicationViewer`, of which no answer serves
+    /// for two clients.
     fn change_viewer(&mut self, layout: &Layout) {
         for (answers, &may_read_viewer) in self.conditions.iter_mut().zip(&layout.may_read_viewer) {
             if may_read_viewer {
@@ -67,15 +68,21 @@ impl Visit {
 
     /// Whether a slot's replication condition holds for `viewer`.
     #[inline]
-    fn holds(&mut self, world: &mut World, layout: &Layout, slot: usize, viewer: Viewer) -> bool {
+    fn holds(
+        &mut self,
+        world: &mut World,
+        known: &mut KnownConditions,
+        layout: &Layout,
+        slot: usize,
+        viewer: Viewer,
+    ) -> bool {
         if self.conditions.is_empty() {
             self.conditions.resize(layout.rules.len(), [None; 4]);
         }
         let rule = layout.slots[slot].rule;
         let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
-        *self.conditions[rule][kind].get_or_insert_with(|| {
-            world.condition_holds_for(self.actor, layout.rules[rule], viewer)
-        })
+        *self.conditions[rule][kind]
+            .get_or_insert_with(|| known.holds(world, self.actor, layout.rules[rule], viewer))
     }
 }
 
@@ -284,7 +291,7 @@ impl Server {
         let has_news = channel.select(
             takes_changes,
             |slot, known| *value_for(shadow, &personal, slot) == *known,
-            |slot| visit.holds(world, &shadow.layout, slot, viewer),
+            |slot| visit.holds(world, &mut self.conditions, &shadow.layout, slot, viewer),
         );
         if has_news && world.schema().foreign_engine {
             for slot in channel.selected() {

@@ -1,0 +1,46 @@
+//! Remembers the results of replication conditions that only test flags and roles.
+//!
+//! A variable that a client must not have stays owed to it, so its condition is asked at every net
+//! update. Most conditions are like `bNetOwner && Role == ROLE_Authority`: they compare a few small
+//! words of their actor, and the same words always give the same result.
+
+use crate::heap::ObjId;
+use crate::schema::RuleId;
+use crate::source::Map;
+use crate::world::{Viewer, World};
+
+/// The table starts afresh beyond this, in case a condition tests a byte that keeps changing.
+const RESULTS_MAX: usize = 1 << 16;
+
+/// By the rule, and all that it depends on.
+#[derive(Clone, Default)]
+pub struct KnownConditions(Map<(RuleId, u128), bool>);
+
+impl KnownConditions {
+    /// Like [`World::condition_holds_for`].
+    pub fn holds(&mut self, world: &mut World, actor: ObjId, rule: RuleId, viewer: Viewer) -> bool {
+        let Some(inputs) = packed_inputs(world, actor, rule, viewer) else {
+            return world.condition_holds_for(actor, rule, viewer);
+        };
+        if self.0.len() > RESULTS_MAX {
+            self.0.clear();
+        }
+        *self
+            .0
+            .entry((rule, inputs))
+            .or_insert_with(|| world.condition_holds_for(actor, rule, viewer))
+    }
+}
+
+/// All that a condition's result depends on, with a byte for each word. `None` if that is not
+/// known, or does not fit.
+fn packed_inputs(world: &World, actor: ObjId, rule: RuleId, viewer: Viewer) -> Option<u128> {
+    let code = &world.program().code[world.schema()[rule].condition.0 as usize];
+    let offsets = code.inputs.as_deref().filter(|offsets| offsets.len() < size_of::<u128>())?;
+    // A condition sees the viewer through variables. `RemoteRole` is one, and is made from its own.
+    let mut packed = u128::from(viewer.is_initial) * 2 + u128::from(viewer.is_owner);
+    for &offset in offsets {
+        packed = packed << 8 | u128::from(u8::try_from(world.heap.span(actor, offset, 1)[0]).ok()?);
+    }
+    Some(packed)
+}
