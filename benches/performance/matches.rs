@@ -6,6 +6,7 @@ use crate::medians;
 use crate::process::{timed, uscript};
 
 const SECONDS: u32 = 600;
+const START_SECONDS: u32 = 1;
 const PLAYERS: [&str; 3] = ["alice", "bob", "carol"];
 
 /// How hard the players fight.
@@ -26,16 +27,20 @@ pub fn run() {
     let package = folder.path().join("Idle");
     std::fs::create_dir(&package).unwrap();
     std::fs::write(package.join("Idle.uc"), "class Idle extends Object;").unwrap();
-    let start = "game = 'xDeathMatch'\nduration = 0".to_owned();
-    let scenarios = [start, deathmatch(Pace::InTurns), deathmatch(Pace::AllAtOnce)];
+    // The first run ends once the clients have their worlds, and so has all the fixed costs.
+    let runs =
+        [(Pace::InTurns, START_SECONDS), (Pace::InTurns, SECONDS), (Pace::AllAtOnce, SECONDS)];
     let [start, in_turns, all_at_once] = medians(5, |index| {
         let path = package.join("match.toml");
-        std::fs::write(&path, &scenarios[index]).unwrap();
-        timed(uscript().arg("run").arg(path).arg("--engine").arg(&game).args(["--only", "warn"])).0
+        let (pace, seconds) = runs[index];
+        std::fs::write(&path, deathmatch(pace)).unwrap();
+        let flags = ["--only", "warn", "--duration", &seconds.to_string()];
+        timed(uscript().arg("run").arg(path).arg("--engine").arg(&game).args(flags)).0
     });
-    println!("`run` of a small mod starts in {start:.0} ms");
+    println!("Compiling, and the first second with three clients: {start:.0} ms");
     for (pace, whole) in [("in turns", in_turns), ("all at once", all_at_once)] {
-        let (more, speed) = (whole - start, f64::from(SECONDS) * 1000.0 / (whole - start));
+        let (more, speed) =
+            (whole - start, f64::from(SECONDS - START_SECONDS) * 1000.0 / (whole - start));
         println!(
             "A match of {SECONDS} s, {pace}: {more:.0} ms more, or {speed:.0} times real time"
         );
