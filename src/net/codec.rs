@@ -104,7 +104,7 @@ impl<F: Fn(ObjId) -> Option<NetId>> Encoder<'_, F> {
 
     /// Quantises the arguments of a call, unless `is_exact`, and encodes them.
     pub fn arguments(&self, function: FuncId, arguments: &[Value], is_exact: bool) -> Vec<u8> {
-        let mut out = Vec::new();
+        let mut out = Vec::with_capacity(8 * arguments.len());
         for (param, argument) in self.heap.schema[function].params.iter().zip(arguments) {
             let mut argument = argument.clone();
             quantise(self.heap, param.ty, &mut argument, is_exact);

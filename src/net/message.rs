@@ -16,6 +16,9 @@ use crate::world::{ForwardedPlayback, SentSound};
 /// A server refuses a client that speaks another version.
 pub const PROTOCOL_VERSION: u32 = 2;
 
+/// Most messages fit in a buffer of this size, which then never has to grow.
+pub const TYPICAL_MESSAGE_BYTES: usize = 256;
+
 /// Names an actor of the server. It is the same on every connection, and is never used again.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -268,7 +271,7 @@ impl Outbound {
     /// Adds a message to the last packet if that has room and is of the same kind, and otherwise
     /// starts a new packet. A message that is too large for a datagram goes reliably.
     pub fn send(&mut self, traffic: Traffic, message: &impl Serialize) {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(TYPICAL_MESSAGE_BYTES);
         put(&mut bytes, message);
         let traffic = if bytes.len() > self.datagram_room() { Traffic::Reliable } else { traffic };
         let room = if traffic == Traffic::Reliable {
@@ -290,7 +293,7 @@ impl Outbound {
 
     /// Adds a message as a packet of its own.
     pub fn send_alone(&mut self, traffic: Traffic, message: &impl Serialize) {
-        let mut bytes = Vec::with_capacity(DATAGRAM_BYTES_MAX);
+        let mut bytes = Vec::with_capacity(TYPICAL_MESSAGE_BYTES);
         bytes.extend_from_slice(&self.header);
         put(&mut bytes, message);
         self.packets.push(Packet { traffic, bytes });

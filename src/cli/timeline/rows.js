@@ -49,7 +49,7 @@ const DIFFERS_HEIGHT = 4;
 const DENSITY_PARTS = 400;
 
 /** The group of the clients' bandwidth graphs. */
-const GRAPHS = { name: "Bandwidth", className: "bytes a second" };
+const GRAPHS = { name: "Bandwidth", className: "B/s" };
 
 /**
  * From the top of a lane: the kind, a track's height, and how many tracks overlapping spans may take.

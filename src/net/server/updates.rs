@@ -21,7 +21,9 @@ use super::{Server, net_id};
 use crate::heap::{ObjId, Value};
 use crate::net::codec::Encoder;
 use crate::net::layout::Layout;
-use crate::net::message::{Birth, ChannelId, NetId, Open, ToClient, Update, put};
+use crate::net::message::{
+    Birth, ChannelId, NetId, Open, TYPICAL_MESSAGE_BYTES, ToClient, Update, put,
+};
 use crate::net::{Traffic, baseline};
 use crate::time::Time;
 use crate::world::{Outgoing, Viewer, World, role};
@@ -50,7 +52,7 @@ struct Visit {
     actor: ObjId,
     /// For each rule, and each of the four kinds of [`Viewer`]: whether it holds, once that is
     /// known.
-    conditions: Vec<[Option<bool>; 4]>,
+    conditions: SmallVec<[[Option<bool>; 4]; 32]>,
     /// The actor's shadow has been brought up to date.
     is_refreshed: bool,
 }
@@ -116,7 +118,7 @@ impl Server {
     /// queues the updates.
     pub(super) fn replicate(&mut self, outbox: &[Outgoing]) {
         self.replicas.notice_changes(&mut self.world, outbox);
-        let mut visits = Vec::new();
+        let mut visits = Vec::with_capacity(32);
         for client_index in 0..self.connections.len() {
             self.plan_visits_for(client_index, outbox, &mut visits);
         }
@@ -127,7 +129,7 @@ impl Server {
         visits.dedup();
         for reasons in visits.chunk_by(|a, b| a.0 == b.0) {
             let mut visit =
-                Visit { actor: reasons[0].0, conditions: Vec::new(), is_refreshed: false };
+                Visit { actor: reasons[0].0, conditions: SmallVec::new(), is_refreshed: false };
             for &(_, reason) in reasons {
                 self.visit_actor(&mut visit, reason);
             }
@@ -418,7 +420,10 @@ impl Server {
         let world = &self.world;
         let now = world.now();
         let Some(connection) = &mut self.connections[client_index] else { return };
-        let mut buffer = Vec::new();
+        if connection.pending.is_empty() {
+            return;
+        }
+        let mut buffer = Vec::with_capacity(TYPICAL_MESSAGE_BYTES);
         let mut updates: Vec<(ObjId, Time, Update)> = Vec::with_capacity(connection.pending.len());
         for actor in connection.pending.drain(..) {
             if let Some((shadow, channel)) = self
