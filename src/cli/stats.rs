@@ -21,10 +21,10 @@ const CLASSES_SHOWN_MAX: usize = 12;
 const MEMBERS_SHOWN_MAX: usize = 8;
 
 /// A class with its members, or a member.
-struct Row {
+struct UsageRow {
     name: String,
     meter: Meter,
-    parts: Vec<Row>,
+    parts: Vec<UsageRow>,
 }
 
 /// Prints on standard output, after the trace of a run that ended at `end`.
@@ -61,22 +61,22 @@ pub fn print(plan: &Plan, usage: &[LinkUsage], end: Time, format: Format) -> io:
     out.flush()
 }
 
-fn rows(schema: &Schema, name: String, usage: &Usage) -> Row {
-    let sorted = |mut rows: Vec<Row>| {
+fn rows(schema: &Schema, name: String, usage: &Usage) -> UsageRow {
+    let sorted = |mut rows: Vec<UsageRow>| {
         rows.sort_by_key(|row| std::cmp::Reverse(row.meter.bytes));
         rows
     };
     let mut classes = Vec::new();
     for (class, spent) in &usage.classes {
-        let members = spent.members.iter().map(|(&expense, &meter)| Row {
+        let members = spent.members.iter().map(|(&expense, &meter)| UsageRow {
             name: expense_name(schema, expense),
             meter,
             parts: Vec::new(),
         });
         let name = class.map_or("(no actor)", |class| schema.class_name(class)).to_owned();
-        classes.push(Row { name, meter: spent.meter, parts: sorted(members.collect()) });
+        classes.push(UsageRow { name, meter: spent.meter, parts: sorted(members.collect()) });
     }
-    Row { name, meter: usage.meter, parts: sorted(classes) }
+    UsageRow { name, meter: usage.meter, parts: sorted(classes) }
 }
 
 fn expense_name(schema: &Schema, expense: Expense) -> String {
@@ -89,8 +89,8 @@ fn expense_name(schema: &Schema, expense: Expense) -> String {
     }
 }
 
-fn link_json(link: &Row) -> Value {
-    let class_json = |class: &Row| {
+fn link_json(link: &UsageRow) -> Value {
+    let class_json = |class: &UsageRow| {
         let members = class.parts.iter().map(|member| row_json(member, Some("member")));
         let mut json = row_json(class, Some("class"));
         json["members"] = members.collect();
@@ -102,7 +102,7 @@ fn link_json(link: &Row) -> Value {
 }
 
 /// A row's figures, and its name under `name_key`.
-fn row_json(Row { name, meter, .. }: &Row, name_key: Option<&str>) -> Value {
+fn row_json(UsageRow { name, meter, .. }: &UsageRow, name_key: Option<&str>) -> Value {
     let mut json = name_key.map_or(json!({}), |key| json!({ key: name }));
     json["bytes"] = meter.bytes.into();
     json["count"] = meter.count.into();
@@ -112,7 +112,7 @@ fn row_json(Row { name, meter, .. }: &Row, name_key: Option<&str>) -> Value {
 }
 
 /// Adds the cells of a row and of its parts. `depth` is 0 for a direction of a link.
-fn add_lines(table: &mut Vec<[String; 4]>, row: &Row, depth: usize) {
+fn add_lines(table: &mut Vec<[String; 4]>, row: &UsageRow, depth: usize) {
     let Meter { bytes, count, peak_second, peak_bytes, .. } = row.meter;
     let indent = "  ".repeat(depth);
     table.push([

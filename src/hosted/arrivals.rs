@@ -36,7 +36,7 @@ optional_members! {
 }
 
 /// A variable whose arrival has an event.
-enum Watched {
+enum WatchedVariable {
     Action,
     HeadScale,
     FlashCount,
@@ -48,19 +48,19 @@ fn is_at<T>(var: Option<BoundVar<T>>, offset: u32) -> bool {
 }
 
 impl World {
-    fn watched_at(&self, actor: ObjId, offset: u32) -> Option<Watched> {
+    fn watched_at(&self, actor: ObjId, offset: u32) -> Option<WatchedVariable> {
         let members = &self.hosted().arrivals;
         if is_at(members.action, offset) && self.is_pawn(actor) {
-            Some(Watched::Action)
+            Some(WatchedVariable::Action)
         } else if is_at(members.head_scale, offset) && self.is_pawn(actor) {
-            Some(Watched::HeadScale)
+            Some(WatchedVariable::HeadScale)
         } else if is_at(members.flash_count, offset) && self.is_of(actor, members.attachment_class)
         {
-            Some(Watched::FlashCount)
+            Some(WatchedVariable::FlashCount)
         } else if is_at(members.character, offset)
             && self.heap.is_a(actor, self.bindings().classes.player_info)
         {
-            Some(Watched::Character)
+            Some(WatchedVariable::Character)
         } else {
             None
         }
@@ -75,18 +75,20 @@ impl World {
     pub(super) fn announce_arrival(&mut self, actor: ObjId, offset: u32) {
         let members = self.hosted().arrivals;
         match self.watched_at(actor, offset) {
-            Some(Watched::Action) => {
+            Some(WatchedVariable::Action) => {
                 let action = self.get_or_zero(actor, members.action);
                 self.fire_optional(actor, members.set_action, (action,));
             }
-            Some(Watched::HeadScale) => {
+            Some(WatchedVariable::HeadScale) => {
                 let scale = self.get_or_zero(actor, members.head_scale);
                 self.fire_optional(actor, members.set_head_scale, (scale,));
             }
-            Some(Watched::FlashCount) => {
+            Some(WatchedVariable::FlashCount) => {
                 self.fire_optional(actor, members.third_person_effects, ())
             }
-            Some(Watched::Character) => self.fire_optional(actor, members.update_character, ()),
+            Some(WatchedVariable::Character) => {
+                self.fire_optional(actor, members.update_character, ())
+            }
             None => {}
         }
     }

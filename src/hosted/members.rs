@@ -24,7 +24,7 @@ macro_rules! optional_members {
             pub fn find(schema: &$crate::schema::Schema) -> $group {
                 $group { $($(
                     $field: $crate::hosted::members::game_class(schema, $class).and_then(|class| {
-                        $crate::hosted::members::Member::find(schema, class, $name)
+                        $crate::hosted::members::BindableMember::find(schema, class, $name)
                     }),
                 )*)* }
             }
@@ -40,12 +40,12 @@ pub fn game_class(schema: &Schema, name: &str) -> Option<ClassId> {
 }
 
 /// Something that can be found by name in a class.
-pub trait Member: Sized {
+pub trait BindableMember: Sized {
     fn find(schema: &Schema, class: ClassId, name: &str) -> Option<Self>;
 }
 
 /// A variable. Its name may go on to a member or an element, as in `Region.Zone` or `FireMode[1]`.
-impl<T: Words> Member for BoundVar<T> {
+impl<T: Words> BindableMember for BoundVar<T> {
     fn find(schema: &Schema, class: ClassId, name: &str) -> Option<BoundVar<T>> {
         if let Some((name, member)) = name.split_once('.') {
             BoundVar::bind_member(schema, class, name, member)
@@ -57,14 +57,14 @@ impl<T: Words> Member for BoundVar<T> {
     }
 }
 
-impl<A: EventArguments, R: Words> Member for ScriptEvent<A, R> {
+impl<A: EventArguments, R: Words> BindableMember for ScriptEvent<A, R> {
     fn find(schema: &Schema, class: ClassId, name: &str) -> Option<ScriptEvent<A, R>> {
         ScriptEvent::bind(schema, class, name)
     }
 }
 
 /// The class itself, which is listed under the name `self`.
-impl Member for ClassId {
+impl BindableMember for ClassId {
     fn find(_: &Schema, class: ClassId, _: &str) -> Option<ClassId> {
         Some(class)
     }

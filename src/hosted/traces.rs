@@ -21,7 +21,7 @@ pub fn register(natives: &mut Natives<Engine>) {
     natives.add(
         "FastTrace",
         |world: &mut World, this: ObjId, end: Vector, start: Option<Vector>| {
-            Line::new(world, this, start, end, Vector::ZERO).floor_hit(world).is_none()
+            TraceSegment::new(world, this, start, end, Vector::ZERO).floor_hit(world).is_none()
         },
     );
     natives.add("TraceActors", trace_actors);
@@ -34,23 +34,23 @@ pub fn register(natives: &mut Natives<Engine>) {
 
 /// The path of one trace.
 #[derive(Clone, Copy)]
-struct Line {
+struct TraceSegment {
     tracer: ObjId,
     start: Vector,
     end: Vector,
     extent: Vector,
 }
 
-impl Line {
+impl TraceSegment {
     fn new(
         world: &World,
         tracer: ObjId,
         start: Option<Vector>,
         end: Vector,
         extent: Vector,
-    ) -> Line {
+    ) -> TraceSegment {
         let start = start.unwrap_or_else(|| world.get(tracer, world.bindings().actor.location));
-        Line { tracer, start, end, extent }
+        TraceSegment { tracer, start, end, extent }
     }
 
     fn shape(self) -> Cylinder {
@@ -115,7 +115,7 @@ fn trace(
     hits_actors: Option<bool>,
     extent: Vector,
 ) -> ObjId {
-    let line = Line::new(world, this, start, end, extent);
+    let line = TraceSegment::new(world, this, start, end, extent);
     // Unless it is told otherwise, an actor that collides traces against actors too.
     let hit = if hits_actors.unwrap_or_else(|| world.get(this, world.bindings().actor.collides)) {
         line.hits(world).into_iter().find(|hit| stops_shots(world, hit.actor))
@@ -138,7 +138,7 @@ fn trace_actors(
     extent: Vector,
 ) -> ArrayId {
     let class = world.heap.as_class(class).unwrap_or(world.bindings().classes.actor);
-    let line = Line::new(world, this, start, end, extent);
+    let line = TraceSegment::new(world, this, start, end, extent);
     let mut rows = Vec::new();
     for hit in line.hits(world) {
         if world.heap.is_a(hit.actor, class) {
@@ -158,7 +158,7 @@ fn trace_this_actor(
     start: Vector,
     extent: Vector,
 ) -> bool {
-    let line = Line::new(world, this, Some(start), end, extent);
+    let line = TraceSegment::new(world, this, Some(start), end, extent);
     let met = line.shape().sweep(end - start, world.cylinder(this));
     let hit = met.map(|(part, normal)| Hit { actor: this, part, normal });
     line.report(world, hit, place, normal) == ObjId::NONE
@@ -177,7 +177,7 @@ fn hit_point_trace(
     start: Option<Vector>,
     extent: Vector,
 ) -> ObjId {
-    let line = Line::new(world, this, start, end, extent);
+    let line = TraceSegment::new(world, this, start, end, extent);
     let near_miss = game_class(world.schema(), "ROBulletWhipAttachment");
     let mut hits = line.hits(world).into_iter();
     let hit = hits.find(|hit| {

@@ -30,7 +30,7 @@ pub struct Slot {
 /// Slots that lie close together in an actor, so that one comparison can tell that none has
 /// changed.
 #[derive(Clone)]
-pub struct Block {
+pub struct SlotBlock {
     pub slots: Vec<usize>,
     /// From the first word of the first slot to the last of the last.
     pub words: Range<usize>,
@@ -45,7 +45,7 @@ pub struct Layout {
     /// In the order of declaration, base classes first.
     pub slots: Vec<Slot>,
     /// The same slots, in groups.
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<SlotBlock>,
     /// The replication conditions that its slots depend on, each once.
     pub rules: Vec<RuleId>,
     /// The class's defaults as compiled.
@@ -166,10 +166,10 @@ impl Layout {
 }
 
 /// The order of declaration is not always that of the offsets, and no two blocks may overlap.
-fn blocks_of(slots: &[Slot]) -> Vec<Block> {
+fn blocks_of(slots: &[Slot]) -> Vec<SlotBlock> {
     let mut by_offset: Vec<usize> = (0..slots.len()).collect();
     by_offset.sort_by_key(|&index| slots[index].offset);
-    let mut blocks: Vec<Block> = Vec::new();
+    let mut blocks: Vec<SlotBlock> = Vec::new();
     for index in by_offset {
         let words = slots[index].word_range();
         match blocks.last_mut() {
@@ -177,7 +177,7 @@ fn blocks_of(slots: &[Slot]) -> Vec<Block> {
                 block.slots.push(index);
                 block.words.end = words.end;
             }
-            _ => blocks.push(Block { slots: vec![index], words }),
+            _ => blocks.push(SlotBlock { slots: vec![index], words }),
         }
     }
     blocks

@@ -29,4 +29,4 @@ pub use packet::{
 };
 pub use server::{ConnectionId, KICK_REASON, Limits, Server, ServerEvent, ServerSetup, Standing};
 pub use tags::{PacketTag, TaggedCall};
-pub use wiretap::{Cargo, Item, Wiretap};
+pub use wiretap::{Cargo, PacketItem, Wiretap};

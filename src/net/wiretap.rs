@@ -18,7 +18,7 @@ use crate::source::Map;
 
 /// A part of a packet that a script has caused. The rest of a packet is the protocol's own.
 #[derive(Clone)]
-pub struct Item {
+pub struct PacketItem {
     /// The actor's name, which is empty if the connection no longer knows the actor.
     pub actor: Arc<str>,
     pub class: Option<ClassId>,
@@ -48,7 +48,7 @@ pub struct Wiretap {
     actors: Map<NetId, TappedActor>,
     channels: Map<ChannelId, NetId>,
     /// Those of the packet that is being read.
-    items: Vec<Item>,
+    items: Vec<PacketItem>,
 }
 
 #[derive(Clone)]
@@ -62,7 +62,7 @@ const OUR_OWN: &str = "a tapped packet comes from one of our endpoints";
 
 impl Wiretap {
     /// The items of a packet that `server` has sent in its latest tick.
-    pub fn read_from_server(&mut self, server: &mut Server, mut bytes: &[u8]) -> Vec<Item> {
+    pub fn read_from_server(&mut self, server: &mut Server, mut bytes: &[u8]) -> Vec<PacketItem> {
         while !bytes.is_empty() {
             let before = bytes.len();
             let message = take(&mut bytes).expect(OUR_OWN);
@@ -72,7 +72,7 @@ impl Wiretap {
     }
 
     /// The items of a packet that the client has sent.
-    pub fn read_from_client(&mut self, mut bytes: &[u8]) -> Vec<Item> {
+    pub fn read_from_client(&mut self, mut bytes: &[u8]) -> Vec<PacketItem> {
         while !bytes.is_empty() {
             let before = bytes.len();
             match take(&mut bytes).expect(OUR_OWN) {
@@ -112,7 +112,7 @@ impl Wiretap {
             ToClient::Sound(sound) => {
                 let actor = server.world.actor_called(&sound.actor);
                 let class = actor.map(|actor| server.world.heap.class_of(actor));
-                self.items.push(Item {
+                self.items.push(PacketItem {
                     actor: sound.actor.into(),
                     class,
                     cargo: Cargo::Playback,
@@ -177,7 +177,7 @@ impl Wiretap {
     fn add(&mut self, id: NetId, cargo: Cargo, bytes: usize) {
         let known = self.actors.get(&id);
         let actor = known.map_or_else(Arc::default, |actor| actor.name.clone());
-        self.items.push(Item { actor, class: known.map(|actor| actor.class), cargo, bytes });
+        self.items.push(PacketItem { actor, class: known.map(|actor| actor.class), cargo, bytes });
     }
 }
 

@@ -3,7 +3,7 @@
 //! The bytes are our own payload, without what a transport adds. A lost packet counts, since it was
 //! sent. A reliable packet counts once, however often the transport would send it.
 
-use crate::net::{Cargo, Item};
+use crate::net::{Cargo, PacketItem};
 use crate::schema::{ClassId, Schema};
 use crate::source::{Name, OrderedMap};
 use crate::time::Time;
@@ -82,7 +82,7 @@ impl Usage {
     }
 
     /// Counts a packet of that many `bytes`, which has these items.
-    pub fn add_packet(&mut self, schema: &Schema, bytes: usize, items: &[Item], now: Time) {
+    pub fn add_packet(&mut self, schema: &Schema, bytes: usize, items: &[PacketItem], now: Time) {
         self.meter.add(bytes, now);
         let index = (now.0 / self.interval.0) as usize;
         self.history.resize(self.history.len().max(index + 1), 0);

@@ -11,14 +11,14 @@ use super::link::{Direction, Fate};
 use super::origins::{Attempt, ValueOrigins};
 use super::recorder::Record;
 use super::why::{Inquiry, Question};
-use crate::net::{ConnectionId, Item, Server, Wiretap};
+use crate::net::{ConnectionId, PacketItem, Server, Wiretap};
 use crate::scenario::Plan;
 use crate::source::Map;
 use crate::time::Time;
 
 /// An item that has just been sent, and what its link does with it.
 pub struct Shipment {
-    pub item: Item,
+    pub item: PacketItem,
     pub fate: Fate,
     pub attempt: Attempt,
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::link::Fate;
 use super::recorder::Record;
-use crate::net::{Cargo, Item, PacketTag, TaggedCall};
+use crate::net::{Cargo, PacketItem, PacketTag, TaggedCall};
 use crate::scenario::Machine;
 use crate::schema::FieldId;
 use crate::source::Map;
@@ -73,7 +73,7 @@ struct Parcel {
 
 impl ValueOrigins {
     /// Notes an item of a packet that the server sends `now`.
-    pub fn note(&mut self, item: &Item, fate: Fate, now: Time) -> Attempt {
+    pub fn note(&mut self, item: &PacketItem, fate: Fate, now: Time) -> Attempt {
         let Cargo::Value { field, element, encoded, is_initial } = &item.cargo else {
             return Attempt::First;
         };

@@ -5,7 +5,7 @@
 
 use crate::heap::math::Vector;
 use crate::heap::{BoundVar, ObjId};
-use crate::hosted::members::{Member, game_class};
+use crate::hosted::members::{BindableMember, game_class};
 use crate::vm::{Natives, Out, ScriptEvent};
 use crate::world::{Engine, World};
 

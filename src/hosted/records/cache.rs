@@ -4,7 +4,7 @@
 //! nor `cacheexempt`. Here the same records are read from the class defaults when they are asked
 //! for, so a mod's classes are listed as soon as they compile.
 
-use super::record::{Datum, Record, add_list, add_lookup, add_text_list};
+use super::record::{CacheRecord, Datum, add_list, add_lookup, add_text_list};
 use crate::heap::{ObjId, Str, Value};
 use crate::hosted::members::game_class;
 use crate::schema::{ClassId, Flags, Schema};
@@ -125,9 +125,9 @@ pub fn register(natives: &mut Natives<Engine>) {
 }
 
 impl CachedKind {
-    fn record(&self, world: &World, class: ClassId) -> Record {
+    fn record(&self, world: &World, class: ClassId) -> CacheRecord {
         let path = class_path(world.schema(), class);
-        let mut record = Record::default();
+        let mut record = CacheRecord::default();
         if self.base == "GameInfo" {
             let group = edition_of(world, &path).map_or(CUSTOM_GROUP, |edition| edition.min(2));
             record = record.with("GameTypeGroup", Datum::Number(group as i32));
@@ -153,7 +153,7 @@ pub fn cached_classes(schema: &Schema, base: &str) -> Vec<ClassId> {
 }
 
 /// The crosshairs of every `CrosshairPack`. Those classes are all `abstract`.
-fn crosshairs(world: &World) -> Vec<Record> {
+fn crosshairs(world: &World) -> Vec<CacheRecord> {
     let schema = world.schema();
     let Some(base) = game_class(schema, "CrosshairPack") else { return Vec::new() };
     let mut records = Vec::new();

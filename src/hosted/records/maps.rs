@@ -4,7 +4,7 @@
 //! Like any other asset, a map that a script asks for by name is taken to exist.
 
 use super::cache::cached_classes;
-use super::record::{Datum, Record, add_list, add_lookup, add_text_list};
+use super::record::{CacheRecord, Datum, add_list, add_lookup, add_text_list};
 use crate::heap::{ArrayId, BoundVar, ObjId, Str};
 use crate::schema::{ClassId, Element, Schema, Type};
 use crate::vm::Natives;
@@ -90,8 +90,8 @@ fn prefix_of(name: &str) -> &str {
     name.split_once('-').map_or("", |(prefix, _)| prefix)
 }
 
-fn map_record(name: &str) -> Record {
-    Record::default()
+fn map_record(name: &str) -> CacheRecord {
+    CacheRecord::default()
         .with_text("MapName", name)
         .with_text("Acronym", prefix_of(name))
         .with_text("FriendlyName", name.split_once('-').map_or(name, |(_, title)| title))

@@ -3,7 +3,7 @@
 //! The list has stand-ins of our own, from which the game picks its bots. Like any other asset, a
 //! character that a script asks for by name is taken to exist. All are alike but for their names.
 
-use super::record::{Datum, Record, add_list, add_lookup};
+use super::record::{CacheRecord, Datum, add_list, add_lookup};
 use crate::heap::{ObjId, ObjectFlags, Str};
 use crate::hosted::members::game_class;
 use crate::schema::{ClassId, Element, Schema, Type};
@@ -71,7 +71,7 @@ pub fn register(natives: &mut Natives<Engine>) {
     );
 }
 
-fn find_character(world: &mut World, name: &str) -> Option<Record> {
+fn find_character(world: &mut World, name: &str) -> Option<CacheRecord> {
     // A mod can bring a character as a class, which scripts try only if the files lack it.
     let is_a_class = world.schema().class_by_path(&format!("{name}mod.{name}"), None).is_some();
     if name.is_empty() || name.len() > NAME_BYTES_MAX || is_a_class {
@@ -81,8 +81,8 @@ fn find_character(world: &mut World, name: &str) -> Option<Record> {
     Some(character(world.schema(), name).with_index(index.unwrap_or_default()))
 }
 
-fn character(schema: &Schema, name: &str) -> Record {
-    Record::default()
+fn character(schema: &Schema, name: &str) -> CacheRecord {
+    CacheRecord::default()
         .with_text("DefaultName", name)
         .with("Species", Datum::Object(species(schema).map_or(ObjId::NONE, ObjId::of_class)))
         .with_text("MeshName", "StandIns.Player")

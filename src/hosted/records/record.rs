@@ -8,7 +8,7 @@ use crate::schema::{ClassId, Element, Flags, Function, Schema, Type};
 use crate::vm::{Natives, StackCall, work};
 use crate::world::{Engine, World};
 
-/// The value of one member of a [`Record`].
+/// The value of one member of a [`CacheRecord`].
 pub enum Datum {
     Text(String),
     /// For an `int`, a `byte` or a `bool`.
@@ -20,19 +20,19 @@ pub enum Datum {
 
 /// Members, by name.
 #[derive(Default)]
-pub struct Record(Vec<(&'static str, Datum)>);
+pub struct CacheRecord(Vec<(&'static str, Datum)>);
 
-impl Record {
-    pub fn with(mut self, member: &'static str, datum: Datum) -> Record {
+impl CacheRecord {
+    pub fn with(mut self, member: &'static str, datum: Datum) -> CacheRecord {
         self.0.push((member, datum));
         self
     }
 
-    pub fn with_text(self, member: &'static str, text: impl Into<String>) -> Record {
+    pub fn with_text(self, member: &'static str, text: impl Into<String>) -> CacheRecord {
         self.with(member, Datum::Text(text.into()))
     }
 
-    pub fn with_index(self, index: usize) -> Record {
+    pub fn with_index(self, index: usize) -> CacheRecord {
         self.with("RecordIndex", Datum::Number(index as i32))
     }
 
@@ -74,7 +74,7 @@ impl Record {
 pub fn add_list(
     natives: &mut Natives<Engine>,
     name: &'static str,
-    list: impl Fn(&World, &str) -> Vec<Record> + Send + Sync + 'static,
+    list: impl Fn(&World, &str) -> Vec<CacheRecord> + Send + Sync + 'static,
 ) {
     let fits = |function: &Function, _: &Schema| {
         function.returns == Type::Void
@@ -97,7 +97,7 @@ pub fn add_list(
 pub fn add_lookup(
     natives: &mut Natives<Engine>,
     name: &'static str,
-    find: impl Fn(&mut World, &str) -> Option<Record> + Send + Sync + 'static,
+    find: impl Fn(&mut World, &str) -> Option<CacheRecord> + Send + Sync + 'static,
 ) {
     let fits = |function: &Function, _: &Schema| matches!(function.returns, Type::Struct(_));
     natives.add_untyped(name, fits, move |world: &mut World, call: StackCall| {
@@ -172,7 +172,7 @@ impl World {
         class: ClassId,
         variable: &str,
         members: &[&'static str],
-    ) -> Vec<Record> {
+    ) -> Vec<CacheRecord> {
         let schema = self.schema();
         let Some(field) = schema.find_property(class, variable) else { return Vec::new() };
         let Type::Array(Element::Struct(layout)) = schema[field].ty else { return Vec::new() };
@@ -180,7 +180,7 @@ impl World {
         let array = &self.heap.arrays[array];
         let mut records = Vec::new();
         for index in 0..array.len as usize {
-            let mut record = Record::default();
+            let mut record = CacheRecord::default();
             for &member in members {
                 let name = schema.names.find(member);
                 let Some(field) = name.and_then(|name| schema.find_struct_field(layout, name))

@@ -16,7 +16,7 @@ use super::channel::{Channel, Channels};
 use super::connection::Player;
 use super::horizon::{CullSpheres, Sphere};
 use crate::heap::{Heap, ObjId, Value};
-use crate::net::layout::{Block, Layout, Layouts};
+use crate::net::layout::{Layout, Layouts, SlotBlock};
 use crate::net::message::NetId;
 use crate::source::Map;
 use crate::world::{Outgoing, World, role};
@@ -60,7 +60,7 @@ impl Shadow {
             return (0..self.values.len()).collect();
         }
         let mut written = SmallVec::new();
-        for Block { slots, words } in &self.layout.blocks {
+        for SlotBlock { slots, words } in &self.layout.blocks {
             if self.words[words.clone()] == stored[words.clone()] {
                 continue;
             }
