@@ -29,6 +29,11 @@ pub struct Program {
 }
 
 impl Program {
+    #[inline]
+    pub fn is_watched(&self, function: FuncId) -> bool {
+        self.code[function.0 as usize].call_flags & CallFlags::WATCHED != 0
+    }
+
     /// Has the VM tell its host of each call of a function of that name.
     pub fn watch_calls(&mut self, name: &str) {
         let Some(name) = self.schema.names.find(name) else { return };

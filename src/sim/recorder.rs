@@ -157,28 +157,35 @@ impl<'p> RunRecorder<'p> {
                 .map(|(machine, value)| format!("on {}: {value}", self.plan.machine_name(*machine)))
                 .collect();
             failure.label("differs").help(lines.join("\n"));
-            let has_server = values.iter().any(|(machine, _)| *machine == Machine::Server);
-            let reference = values.iter().min().filter(|_| has_server).map(|(_, value)| value);
-            let differing = values.iter().filter(|(_, value)| Some(value) != reference);
-            let clients: Vec<usize> =
-                differing.filter_map(|(machine, _)| machine.client()).collect();
-            let tick_of = |&client| {
-                let rate = self.plan.tick_rate(Machine::Client(client));
-                rate.time_of(rate.first_meeting(at))
-            };
-            let time = clients.iter().map(tick_of).fold(at, Time::max);
-            let index = self.outcome.failures.len();
-            self.outcome.unmet.push(Unmet {
-                failure: index,
-                step,
-                is_agreement: true,
-                time,
-                clients,
-            });
+            let failure_index = self.outcome.failures.len();
+            self.outcome.unmet.push(unmet_agreement(self.plan, failure_index, step, values));
             self.outcome.fail(failure, at, None);
         }
         self.outcome
     }
+}
+
+/// Describes an `agree` whose `values` differ. If the server has none, every client is in question.
+fn unmet_agreement(
+    plan: &Plan,
+    failure: usize,
+    step: usize,
+    values: &[(Machine, String)],
+) -> Unmet {
+    let at = plan.scenario.steps[step].at.value;
+    let on_server = values.iter().find(|(machine, _)| *machine == Machine::Server);
+    let mut unmet = Unmet { failure, step, is_agreement: true, time: at, clients: Vec::new() };
+    for (machine, value) in values {
+        if let Machine::Client(client) = *machine
+            && on_server.is_none_or(|(_, servers)| servers != value)
+        {
+            // The client has run the step in its own first tick from then on.
+            let rate = plan.tick_rate(*machine);
+            unmet.time = unmet.time.max(rate.time_of(rate.first_meeting(at)));
+            unmet.clients.push(client);
+        }
+    }
+    unmet
 }
 
 /// Runs a machine's steps inside one of its ticks, and records what comes of them.

@@ -100,16 +100,10 @@ impl<H: Host> Vm<H> {
         if is_from_script && is_local && self.observations.is_some() {
             self.observe_local_call(call, outcome == CallOutcome::Skipped);
         }
-        // A `Super` call goes on with a call that has been told of already.
-        let goes_on = is_from_script && call.direct && outcome == CallOutcome::Runs;
-        if self.runtime.program.code[call.function.0 as usize].call_flags & CallFlags::WATCHED != 0
-            && !goes_on
-        {
-            H::watched_call(
-                self,
-                StackCall { direct: call.direct && !is_from_script, ..call },
-                outcome,
-            );
+        // A `Super` call that runs is part of a call that has been reported already.
+        let is_reported = is_from_script && call.direct && outcome == CallOutcome::Runs;
+        if self.runtime.program.is_watched(call.function) && !is_reported {
+            H::watched_call(self, call, outcome);
         }
         if outcome != CallOutcome::Runs {
             self.zero_result(call);

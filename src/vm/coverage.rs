@@ -58,6 +58,9 @@ impl<H: Host> Vm<H> {
 
     /// Adds to `counts` what has run since this was last called.
     pub fn take_coverage(&mut self, is_client: bool, counts: &mut CoverageCounts) {
+        if self.runtime.program.counters.is_empty() {
+            return;
+        }
         let RecentCoverage { hits, crossed } = std::mem::take(&mut self.coverage);
         for (counter, hits) in hits {
             counts.hits.entry(counter).or_default()[usize::from(is_client)] += hits;

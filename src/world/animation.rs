@@ -78,7 +78,9 @@ impl World {
     }
 
     fn trace_animation(&mut self, actor: ObjId, channel: &AnimChannel) {
-        if let Some(playback) = self.playback_of(channel) {
+        if self.tracer.kinds.contains(EventKind::Anim)
+            && let Some(playback) = self.playback_of(channel)
+        {
             self.trace(EventKind::Anim, actor, |_| EventData::Anim(playback));
         }
     }

@@ -8,7 +8,7 @@
 
 use super::{Viewer, World, role};
 use crate::heap::ObjId;
-use crate::schema::{CallFlags, ConditionResult, Flags, FuncId, Origin, RuleId};
+use crate::schema::{ConditionResult, Flags, FuncId, Origin, RuleId};
 use crate::trace::{EventData, EventKind, Explanation, Reason, ScriptPlace};
 use crate::vm::{CallOutcome, StackCall};
 
@@ -24,11 +24,11 @@ pub struct FalseTerm {
 type Verdict = (Reason, String, Option<ScriptPlace>);
 
 impl World {
-    /// `call.direct` is set if the call has come from another machine.
     #[cold]
     pub(super) fn explain_call(&mut self, call: StackCall, outcome: CallOutcome) {
         let function = &self.schema()[call.function];
         let declaration = Some(ScriptPlace::of(self.schema(), function.origin));
+        // A `Super` call is direct too, but a script has made it.
         let has_arrived = call.direct && self.current_place().is_none() && function.rule.is_some();
         let (reason, words, place) = match outcome {
             CallOutcome::Sent => (Reason::Sent, self.destination_words(call), None),
@@ -128,7 +128,7 @@ impl World {
         function: FuncId,
         why: impl FnOnce(&World) -> String,
     ) {
-        if self.program().code[function.0 as usize].call_flags & CallFlags::WATCHED != 0 {
+        if self.program().is_watched(function) {
             let words = format!("is dropped: {}", why(self));
             self.trace_why_call(actor, function, (Reason::Dropped, words, None));
         }

@@ -40,7 +40,7 @@ pub fn explain_failures(plan: &Plan, outcome: &mut RunOutcome) {
     let mut simulation = Simulation::observed(plan, Kinds::NONE, Some(observer));
     for (unmet, raised) in cases {
         while simulation.advance(unmet.time) {
-            simulation.take_records().count();
+            drop(simulation.take_records());
         }
         let inquiry = &simulation.observer.as_ref().expect("it was given above").inquiry;
         let mut lines = Vec::new();

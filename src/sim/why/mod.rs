@@ -22,7 +22,7 @@ use super::link::Fate;
 use super::observer::{Shipment, TickRecords};
 use super::recorder::Record;
 use crate::heap::ObjId;
-use crate::net::{Cargo, Server};
+use crate::net::{Cargo, ConnectionId, Server};
 use crate::scenario::Machine;
 use crate::schema::{FieldId, Schema, Type};
 use crate::source::Name;
@@ -172,32 +172,7 @@ impl Inquiry {
         self.explain_lost_calls(server.world.schema(), Machine::Server, shipments, records);
         let Some(connection) = client.connection() else { return };
         for case in &mut self.cases {
-            let Some(Subject { actor, name, field: Some(field), is_present: true, .. }) =
-                case.subject.clone()
-            else {
-                continue;
-            };
-            // At first the elements of an array mostly stand alike, and one line serves for them.
-            let mut first_words = None;
-            for element in elements(server.world.schema(), field) {
-                let Some(standing) = server.standing(connection, actor, field, element) else {
-                    break;
-                };
-                let value = value_text(&server.world, actor, field, element);
-                let key = (client.index, element);
-                let is_new = !case.followed.contains_key(&key);
-                let followed = case.followed.entry(key).or_default();
-                let remark =
-                    match shipments.iter().find(|sent| carries(sent, &name, field, element)) {
-                        Some(sent) => followed.sent(value, sent.fate, sent.attempt, records.now),
-                        None => followed.held(value, standing, records.now),
-                    };
-                let Some(remark) = remark else { continue };
-                let said = (remark.value.clone(), remark.words.clone());
-                if !is_new || first_words.replace(said.clone()) != Some(said) {
-                    case.say(server.world.schema(), key, remark, records);
-                }
-            }
+            case.after_sending(server, connection, client.index, shipments, records);
         }
     }
 
@@ -225,6 +200,43 @@ impl Inquiry {
 }
 
 impl Case {
+    /// Says what has become of each element of the variable, if the case is about one.
+    fn after_sending(
+        &mut self,
+        server: &mut Server,
+        connection: ConnectionId,
+        client: usize,
+        shipments: &[Shipment],
+        records: &mut TickRecords<'_>,
+    ) {
+        let Some(subject) = self.subject.clone().filter(|subject| subject.is_present) else {
+            return;
+        };
+        let Subject { actor, name, field: Some(field), .. } = subject else { return };
+        // At first the elements of an array mostly stand alike, and one line serves for them.
+        let mut previous_opening = None;
+        for element in elements(server.world.schema(), field) {
+            let Some(standing) = server.standing(connection, actor, field, element) else { return };
+            let value = value_text(&server.world, actor, field, element);
+            let shipment = shipments.iter().find(|sent| carries(sent, &name, field, element));
+            let is_new = !self.followed.contains_key(&(client, element));
+            let followed = self.followed.entry((client, element)).or_default();
+            let remark = match shipment {
+                Some(sent) => followed.sent(value, sent.fate, sent.attempt, records.now),
+                None => followed.held(value, standing, records.now),
+            };
+            let Some(remark) = remark else { continue };
+            if is_new {
+                let opening = Some((remark.value.clone(), remark.words.clone()));
+                if opening == previous_opening {
+                    continue;
+                }
+                previous_opening = opening;
+            }
+            self.say(server.world.schema(), (client, element), remark, records);
+        }
+    }
+
     fn say(
         &mut self,
         schema: &Schema,
