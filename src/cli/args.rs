@@ -159,6 +159,13 @@ impl TraceArgs {
     pub fn kinds(&self) -> Kinds {
         if self.only.is_empty() { Kinds::ALL } else { self.only.iter().copied().collect() }
     }
+
+    /// The kinds that a machine must trace for those to be printed. Warnings are counted in any
+    /// case, and a rejected prediction finds the sounds to stop among its events.
+    pub fn traced_kinds(&self) -> Kinds {
+        let kinds = self.kinds().with(EventKind::Warn);
+        if kinds.contains(EventKind::Stop) { kinds.with(EventKind::Sound) } else { kinds }
+    }
 }
 
 /// Parses a value of `--only`. It goes through a list of the names, so that the help and the shell

@@ -9,7 +9,7 @@ use super::args::TraceArgs;
 use super::{Failure, Outcome, report};
 use crate::scenario::{Machine, Plan};
 use crate::source::did_you_mean;
-use crate::trace::{EventKind, Kinds, TraceLine, printable};
+use crate::trace::{Kinds, TraceLine, printable};
 
 /// The most names of actors that are kept for suggestions.
 const NAMES_KEPT_MAX: usize = 10_000;
@@ -56,11 +56,6 @@ impl TraceFilter {
             }
         }
         Ok(())
-    }
-
-    /// The kinds that a machine must trace. Warnings are counted even if they are not printed.
-    pub fn traced_kinds(&self) -> Kinds {
-        self.kinds.with(EventKind::Warn)
     }
 
     /// Whether the line passes `--mine`, which unlike the other flags also holds for a timeline.

@@ -27,7 +27,7 @@ pub fn run(arguments: &args::RunArgs) -> Outcome {
     let has_page = arguments.html.is_some();
     let is_observed = has_page || arguments.stats || !questions.is_empty();
     let observer = is_observed.then(|| Observer::new(&plan, questions));
-    let traced = if has_page { Kinds::ALL } else { filter.traced_kinds() };
+    let traced = if has_page { Kinds::ALL } else { arguments.trace.traced_kinds() };
     let mut simulation = Simulation::observed(&plan, traced, observer);
 
     let end = plan.scenario.duration;

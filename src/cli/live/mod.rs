@@ -49,7 +49,7 @@ pub fn server(arguments: &args::ServerArgs) -> Outcome {
         identity,
         password,
         clients_max: arguments.max_clients.into(),
-        kinds: session.trace.kinds(),
+        kinds: session.trace.traced_kinds(),
         end: end_time(session, &plan),
     };
     while_saving(place, |saver| {
@@ -74,7 +74,7 @@ pub fn client(arguments: &args::ClientArgs) -> Outcome {
         client,
         password,
         link: Link::PERFECT.changed(arguments.network.change()),
-        kinds: session.trace.kinds(),
+        kinds: session.trace.traced_kinds(),
         end: end_time(session, &plan),
     };
     while_saving(place, |saver| {
