@@ -92,6 +92,6 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
         tidy(&mut diagnostics);
         return (None, diagnostics);
     }
-    image.collect(&[], &[], false);
+    image.seal();
     (Some(Program { schema, code, image, errors, locals, counters }), diagnostics)
 }

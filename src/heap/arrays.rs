@@ -159,6 +159,12 @@ impl Arrays {
         self.items.len()
     }
 
+    /// Gives up the free ids, so that all ids so far are the image's, and returns their number.
+    pub(super) fn seal(&mut self) -> usize {
+        self.vacant.clear();
+        self.items.len()
+    }
+
     /// Frees the unmarked arrays, and the spare room of those that have shrunk a lot.
     pub(super) fn sweep(&mut self, marked: &[bool]) {
         let count = marked.iter().rposition(|&marked| marked).unwrap_or(0).max(1) + 1;

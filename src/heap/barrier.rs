@@ -26,6 +26,7 @@ impl Heap {
             header.flags |= ObjectFlags::DIRTY;
             self.dirty.push(object);
         }
+        self.unseal(object);
         self.journal_write(object);
     }
 

@@ -1,19 +1,23 @@
 //! The garbage collector: mark and sweep, so cycles are freed too.
 //!
-//! Marking starts from the permanent objects, the actors in the world, the constants of linked code
-//! and whatever running script holds. Variables are traced exactly, by their types. Registers have
-//! no types at run time, so any word of the stack that could be an id keeps that thing. That may
-//! keep a little garbage, but it lets a script that makes a gigabyte of strings in one call be
-//! collected while it runs.
+//! Marking starts from the permanent objects, the actors in the world, the constants of linked
+//! code, whatever running script holds, and what has been written of the heap's `image`. Variables
+//! are traced exactly, by their types. Registers have no types at run time, so any word of the
+//! stack that could be an id keeps that thing. That may keep a little garbage, but it lets a script
+//! that makes a gigabyte of strings in one call be collected while it runs.
 //!
 //! Invariant: ids never change, so nothing that holds one has to be updated.
 
 use super::{ArrayId, Arrays, Header, Heap, ObjId, ObjectFlags};
 use crate::schema::{Schema, Type};
 
-/// Between two collections scripts may allocate as many bytes as they hold, within these bounds.
-const HEADROOM_MIN: usize = 2 << 20;
+/// Between two collections scripts may allocate as many bytes as they hold beyond the image, within
+/// these bounds. The lower one lets new actors reuse memory that is still in the cache.
+const HEADROOM_MIN: usize = 512 << 10;
 const HEADROOM_MAX: usize = 64 << 20;
+
+/// A heap of more than this has outgrown the cache, and takes fresh pages from the system.
+const LARGE_HEAP_BYTES: usize = 8 << 20;
 
 /// Decides when the next collection is due.
 #[derive(Clone)]
@@ -66,6 +70,14 @@ impl Heap {
         self.pacing.object_bytes + self.strings.bytes() + self.arrays.bytes + self.names.bytes()
     }
 
+    fn bytes_beyond_image(&self) -> usize {
+        self.bytes().saturating_sub(self.image.bytes)
+    }
+
+    pub(super) fn object_bytes(&self) -> usize {
+        self.pacing.object_bytes
+    }
+
     #[inline]
     pub fn wants_collection(&self) -> bool {
         self.bytes() > self.pacing.threshold
@@ -80,10 +92,10 @@ impl Heap {
     /// About how many nanoseconds it has taken to fill the heap since the last collection, and will
     /// take to collect it.
     pub fn work_since_collection(&self) -> usize {
-        // A large heap outgrows the cache, and takes fresh pages from the system.
-        let bytes = self.bytes();
-        let of_bytes = if bytes <= 4 * HEADROOM_MIN { bytes / 8 } else { bytes / 2 };
-        of_bytes + 4 * self.strings.capacity() + 40 * (self.arrays.capacity() + self.objects.len())
+        let bytes = self.bytes_beyond_image();
+        let of_bytes = if bytes <= LARGE_HEAP_BYTES { bytes / 8 } else { bytes / 2 };
+        let things = self.arrays.capacity() + self.objects.len() - self.image.objects;
+        of_bytes + 4 * self.strings.capacity() + 40 * things
     }
 
     /// Whether to collect between ticks. Scripts nearly always cross the threshold while they run,
@@ -106,7 +118,9 @@ impl Heap {
             pending_objects: Vec::new(),
             pending_arrays: Vec::new(),
         };
-        for (slot, header) in self.objects.iter().enumerate() {
+        marker.objects[..self.image.objects].fill(true);
+        marker.pending_objects.extend(self.image.written.iter().map(|object| object.slot()));
+        for (slot, header) in self.objects.iter().enumerate().skip(self.image.objects) {
             let in_world = header.flags.contains(ObjectFlags::ACTOR)
                 && (keep_destroyed || header.live_id != ObjId::GONE);
             if in_world || header.flags.contains(ObjectFlags::PERMANENT) {
@@ -126,7 +140,8 @@ impl Heap {
             marker.names[name.0 as usize] = true;
         }
         marker.mark_reachable(&mut self.words, &mut self.arrays);
-        let Marker { objects, strings, arrays, names, .. } = marker;
+        let Marker { objects, strings, mut arrays, names, .. } = marker;
+        arrays[..self.image.arrays].fill(true);
         self.strings.sweep(&strings);
         self.arrays.sweep(&arrays);
         self.names.retain(|name| names[name.0 as usize]);
@@ -139,7 +154,7 @@ impl Heap {
     /// Sets the most bytes that scripts may hold, and with it when the next collection is due.
     pub fn set_limit(&mut self, limit: usize) {
         let bytes = self.bytes();
-        let headroom = bytes.clamp(HEADROOM_MIN, HEADROOM_MAX);
+        let headroom = self.bytes_beyond_image().clamp(HEADROOM_MIN, HEADROOM_MAX);
         // A script that stays just below the limit must not be collected at every allocation.
         let to_limit = limit.saturating_sub(bytes).max(bytes / 8);
         self.pacing.limit = limit;
@@ -148,8 +163,8 @@ impl Heap {
 
     /// Frees the unmarked objects. It goes downwards, so that the lowest slots are reused first.
     fn sweep_objects(&mut self, marked: &[bool]) {
-        self.pacing.object_bytes = 0;
-        for (slot, header) in self.objects.iter_mut().enumerate().rev() {
+        self.pacing.object_bytes = self.image.object_bytes;
+        for (slot, header) in self.objects.iter_mut().enumerate().skip(self.image.objects).rev() {
             if marked[slot] {
                 self.pacing.object_bytes +=
                     self.schema[header.class].size as usize * 4 + size_of::<Header>();
@@ -161,11 +176,7 @@ impl Heap {
             }
         }
         self.dirty.retain(|object| marked[object.slot()]);
-        self.paths.retain(|asset, _| marked[asset.slot()]);
-        self.by_path.retain(|_, objects| {
-            objects.retain(|object| marked[object.slot()]);
-            !objects.is_empty()
-        });
+        self.paths.sweep(marked);
     }
 }
 

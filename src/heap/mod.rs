@@ -27,6 +27,7 @@
 mod arrays;
 mod barrier;
 mod collect;
+mod image;
 mod instancing;
 mod journal;
 mod link;
@@ -52,7 +53,7 @@ pub use value::Value;
 pub use word::{BoundVar, Words};
 
 use crate::schema::{ClassId, Schema};
-use crate::source::{Map, Name, Names};
+use crate::source::{Name, Names};
 
 /// The most elements in an array, and characters in a string.
 pub const LENGTH_MAX: usize = 1 << 24;
@@ -86,10 +87,7 @@ pub struct Heap {
     next_numbers: Vec<u32>,
     /// How many objects have been made, of all classes. It wraps around.
     births: u32,
-    /// Assets and subobjects by their path in lower case. Several classes may share a path.
-    by_path: Map<Box<str>, Vec<ObjId>>,
-    /// The path of each asset, as it was first spelled.
-    paths: Map<ObjId, Arc<str>>,
+    paths: paths::ObjectPaths,
     /// The strings and names that linked code refers to, which are never collected.
     pinned_strings: Vec<Str>,
     pinned_names: Vec<Name>,
@@ -100,6 +98,7 @@ pub struct Heap {
     pub map_name: Arc<str>,
     pub journal: journal::Journal,
     pacing: collect::CollectionPacing,
+    image: image::SealedImage,
 }
 
 impl Heap {
@@ -117,14 +116,14 @@ impl Heap {
             vacant: vec![Vec::new(); schema.classes.len()],
             next_numbers: vec![0; schema.classes.len()],
             births: 0,
-            by_path: Map::default(),
-            paths: Map::default(),
+            paths: paths::ObjectPaths::default(),
             pinned_strings: Vec::new(),
             pinned_names: Vec::new(),
             name_infix: "",
             map_name: FIRST_MAP.into(),
             journal: journal::Journal::default(),
             pacing: collect::CollectionPacing::default(),
+            image: image::SealedImage::default(),
             schema,
         };
         heap.make_builtin_objects();

@@ -66,6 +66,8 @@ bitflags::bitflags! {
         const SUBOBJECT = 1 << 7;
         /// No iterator finds it.
         const UNLISTED = 1 << 8;
+        /// It is part of the image, and has not been written since.
+        const SEALED = 1 << 9;
     }
 }
 
@@ -352,6 +354,7 @@ impl Heap {
         let at =
             (self.header(object).base + self.schema[self.schema.core.name_field].offset) as usize;
         if self.words[at] == 0 {
+            self.unseal(object);
             let text = self.name_text(object).into_owned();
             self.words[at] = self.names.intern(&text).0;
         }

@@ -44,6 +44,9 @@ pub struct Strings {
     /// What the entries in use take, and what [`Strings::charge_for_read`] has added.
     entry_bytes: usize,
     positions: Positions,
+    /// How many entries and how many bytes of the buffer are the image's, and so always kept.
+    sealed_entries: usize,
+    sealed_bytes: usize,
 }
 
 impl Default for Strings {
@@ -54,6 +57,8 @@ impl Default for Strings {
             vacant: Vec::new(),
             entry_bytes: 0,
             positions: Positions::default(),
+            sealed_entries: 1,
+            sealed_bytes: 0,
         }
     }
 }
@@ -243,14 +248,22 @@ impl Strings {
         self.entries.len()
     }
 
+    /// Keeps all strings so far for good.
+    pub(super) fn seal(&mut self) {
+        self.vacant.clear();
+        self.sealed_entries = self.entries.len();
+        self.sealed_bytes = self.text.len();
+    }
+
     /// Frees the unmarked strings, and compacts the buffer in place.
     pub(super) fn sweep(&mut self, marked: &[bool]) {
-        let count = marked.iter().rposition(|&marked| marked).unwrap_or(0) + 1;
+        let last = marked.iter().rposition(|&marked| marked).unwrap_or(0);
+        let count = self.sealed_entries.max(last + 1);
         self.entries.truncate(count);
         self.vacant.clear();
         self.positions.clear();
         let mut kept = Vec::new();
-        for index in (1..count).rev() {
+        for index in (self.sealed_entries..count).rev() {
             if marked[index] && self.entries[index].len > 0 {
                 kept.push(index as u32);
             } else {
@@ -258,17 +271,17 @@ impl Strings {
                 self.vacant.push(index as u32);
             }
         }
-        self.entry_bytes = kept.len() * size_of::<StringEntry>();
+        self.entry_bytes = (self.sealed_entries + kept.len()) * size_of::<StringEntry>();
         self.compact(kept);
     }
 
-    /// Moves the bytes of the strings in `kept` to the start of the buffer, and drops the rest.
+    /// Moves the bytes of the strings in `kept` up to those of the image, and drops the rest.
     /// Strings that share bytes go on doing so.
     fn compact(&mut self, mut kept: Vec<u32>) {
         kept.sort_unstable_by_key(|&index| self.entries[index as usize].start);
         let mut bytes = std::mem::take(&mut self.text).into_bytes();
         // All wanted bytes before `read` have been moved, and now end at `written`.
-        let (mut read, mut written) = (0, 0);
+        let (mut read, mut written) = (self.sealed_bytes, self.sealed_bytes);
         for &index in &kept {
             let range = self.range(Str(index));
             let entry = &mut self.entries[index as usize];

@@ -158,6 +158,7 @@ impl Heap {
     /// Writes a variable without the write barrier. This is for a value that the engine works out
     /// for scripts to read, and that neither replicates nor needs undoing.
     pub fn set_without_barrier<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
+        self.unseal(object);
         let at = self.header(object).base + var.offset;
         value.write(&mut self.words[at as usize..]);
     }
