@@ -70,8 +70,12 @@ Examples:
   uscript check demo --deny-warnings
   uscript check MyMod --engine UT2004")]
     Check(CheckArgs),
-    /// Play a scenario under many seeds and networks, and report where the machines disagree
-    #[command(after_help = "Example:\n  uscript explore demo --runs 1000")]
+    /// Play a mod or a scenario under many networks, and report where the machines disagree
+    #[command(after_help = "\
+Examples:
+  uscript explore MyMod --engine UT2004   With no scenario, the autopilot plays for a minute
+  uscript explore demo --runs 1000        Play the scenario 1,000 times
+  uscript explore demo --auto             Let the autopilot play along in the scenario")]
     Explore(ExploreArgs),
     /// Run the server as a real process, which clients can join
     #[command(after_help = CONSOLE_HELP)]
@@ -104,6 +108,18 @@ pub enum Format {
     Text,
     /// One JSON object a line
     Jsonl,
+}
+
+/// How diagnostics and findings are printed.
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum ReportFormat {
+    /// For people
+    #[default]
+    Text,
+    /// One JSON object a line
+    Jsonl,
+    /// One SARIF document, for code scanning
+    Sarif,
 }
 
 #[derive(Args)]
@@ -273,23 +289,32 @@ pub struct CheckArgs {
     pub allow: Vec<crate::source::Code>,
     /// How to print the diagnostics
     #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    pub format: ReportFormat,
     #[command(flatten)]
     pub engine: EngineArgs,
 }
 
 #[derive(Args)]
 pub struct ExploreArgs {
-    /// A scenario file, a folder with a scenario.toml, or a .uc file of which one actor is placed
-    pub scenario: PathBuf,
-    /// How many runs to make. The first is the scenario as written
-    #[arg(
-        long,
-        value_name = "N",
-        default_value_t = 200,
-        value_parser = clap::value_parser!(u32).range(1..)
-    )]
-    pub runs: u32,
+    /// A folder of scripts for the autopilot to play, a scenario file, a folder with a
+    /// scenario.toml, or a .uc file of which one actor is placed
+    pub target: PathBuf,
+    /// Further packages, or folders of packages, to compile with it
+    #[arg(value_name = "PATH")]
+    pub packages: Vec<PathBuf>,
+    /// Let the autopilot play along in the scenario
+    #[arg(long)]
+    pub auto: bool,
+    /// How many runs to make [default: 200, or with --time as many as fit]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub runs: Option<u32>,
+    /// Stop by then, with all that has been found [default: 60 s if there is no scenario and no
+    /// --runs]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_time)]
+    pub time: Option<Time>,
+    /// Seed the runs [default: the scenario's seed, or 1]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
     /// Make only the Ith of N parts of the runs, counting from 1
     #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = parse_shard)]
     pub shard: Shard,
@@ -299,9 +324,12 @@ pub struct ExploreArgs {
     /// Use this many threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
+    /// Write which of your code has run as LCOV, and print a summary
+    #[arg(long, value_name = "FILE", value_parser = output::LCOV.parser())]
+    pub coverage: Option<OutputFile>,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    pub format: ReportFormat,
     #[command(flatten)]
     pub engine: EngineArgs,
 }

@@ -7,10 +7,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::args::{self, Format};
+use super::args::{self, ReportFormat};
 use super::files::{self, Folder};
 use super::load::{Inputs, Target, UnnamedFiles, split_argument};
-use super::{Failure, Outcome, report};
+use super::{Failure, Outcome, report, sarif};
 use crate::compile;
 use crate::hosted;
 use crate::scenario::Plan;
@@ -25,14 +25,17 @@ pub fn check(arguments: &args::CheckArgs) -> Outcome {
     };
     diagnostics.retain(|found| !found.is_allowed() && !arguments.allow.contains(&found.code));
     match arguments.format {
-        Format::Jsonl => {
+        ReportFormat::Jsonl => {
             let mut out = std::io::BufWriter::new(std::io::stdout().lock());
             for diagnostic in &diagnostics {
                 writeln!(out, "{}", report::to_json(diagnostic))?;
             }
             out.flush()?;
         }
-        Format::Text => {
+        ReportFormat::Sarif => {
+            sarif::print(diagnostics.iter().map(sarif::SarifResult::of))?;
+        }
+        ReportFormat::Text => {
             report::show(&diagnostics);
             report::say(&format!("Checked {checked}: {}.", report::tally(&diagnostics)));
         }

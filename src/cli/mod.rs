@@ -22,10 +22,10 @@ mod new;
 mod output;
 mod print;
 mod progress;
-mod replay;
 mod report;
 mod results;
 mod run;
+mod sarif;
 mod signals;
 mod stats;
 mod terminal;
@@ -56,6 +56,8 @@ enum Failure {
     Usage(String),
     /// Whoever read the output has stopped, as `head` does. That is no error, so the status is 0.
     ClosedPipe,
+    /// Ctrl-C has ended the work, and nothing was at fault so far. Status 130.
+    Interrupted,
 }
 
 type Outcome<T = ()> = Result<T, Failure>;
@@ -128,6 +130,7 @@ fn conclude(outcome: Outcome) -> ExitCode {
     match outcome {
         Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
         Err(Failure::Reported) => ExitCode::FAILURE,
+        Err(Failure::Interrupted) => ExitCode::from(signals::INTERRUPTED_STATUS),
         Err(Failure::Diagnostics(diagnostics)) => {
             report::show(&diagnostics);
             ExitCode::FAILURE

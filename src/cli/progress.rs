@@ -28,7 +28,8 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(total: u64, unit: &'static str) -> Progress {
+    /// Without a `total` it only counts.
+    pub fn new(total: Option<u64>, unit: &'static str) -> Progress {
         Progress {
             bar: bar(total, unit),
             unit,
@@ -44,20 +45,23 @@ impl Progress {
             && last.elapsed() >= LINE_INTERVAL
         {
             *last = Instant::now();
-            report::say(&format!(
-                "{}/{} {}",
-                self.bar.position(),
-                self.bar.length().unwrap_or(0),
-                self.unit
-            ));
+            let total = self.bar.length().map_or(String::new(), |total| format!("/{total}"));
+            report::say(&format!("{}{total} {}", self.bar.position(), self.unit));
         }
+    }
+
+    /// Writes a line above the bar.
+    pub fn say(&self, line: &str) {
+        self.bar.suspend(|| report::say(line));
     }
 }
 
-fn bar(total: u64, unit: &str) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template(&format!("{{bar:30}} {{pos}}/{{len}} {unit}, {{eta}} left"));
-    ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::stderr_with_hz(8))
+fn bar(total: Option<u64>, unit: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&match total {
+        Some(_) => format!("{{bar:30}} {{pos}}/{{len}} {unit}, {{eta}} left"),
+        None => format!("{{pos}} {unit} in {{elapsed}}"),
+    });
+    ProgressBar::with_draw_target(total, ProgressDrawTarget::stderr_with_hz(8))
         .with_style(style.expect("the template is valid"))
         .with_finish(ProgressFinish::AndClear)
 }
@@ -95,7 +99,7 @@ impl IdleBar {
 
     pub fn show(&mut self, now: Time) {
         self.bar
-            .get_or_insert_with(|| bar(self.end.seconds() as u64, "s"))
+            .get_or_insert_with(|| bar(Some(self.end.seconds() as u64), "s"))
             .set_position(now.seconds() as u64);
     }
 }

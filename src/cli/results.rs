@@ -60,7 +60,7 @@ impl From<Failure> for Problem {
             Failure::Usage(message) => {
                 Problem { is_unreadable: true, ..Problem::new(message, String::new()) }
             }
-            Failure::Reported | Failure::ClosedPipe => {
+            Failure::Reported | Failure::ClosedPipe | Failure::Interrupted => {
                 unreachable!("testing a scenario prints nothing")
             }
         }

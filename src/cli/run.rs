@@ -129,7 +129,7 @@ struct TraceReaders {
 
 impl TraceReaders {
     /// Plays the simulation to its end, or until nobody is left to read it.
-    fn follow(&mut self, simulation: &mut Simulation<'_>, plan: &Plan) {
+    fn follow(&mut self, simulation: &mut Simulation, plan: &Plan) {
         let end = plan.scenario.duration;
         let mut idle_bar = IdleBar::new(end);
         loop {

@@ -2,7 +2,7 @@
 //!
 //! A thread receives the signals, and is started when it is first needed. Before it ends the
 //! process it takes a lock, which work that must be finished holds meanwhile. A real server or
-//! client is first asked to stop, so that it can say goodbye.
+//! client is first asked to stop, so that it can say goodbye, and so is `explore`, to report.
 //!
 //! Invariant: either one ends the process, and never in the middle of [`uninterrupted`] work. A
 //! command that neither writes a file nor calls [`ask_before_ending`] keeps the system's handling.
@@ -23,7 +23,7 @@ const SIGNAL_ECHO: Duration = Duration::from_millis(500);
 const GOODBYE_MAX: Duration = Duration::from_secs(5);
 
 /// The exit status that a shell reports for a process that SIGINT has ended.
-const INTERRUPTED_STATUS: i32 = 130;
+pub const INTERRUPTED_STATUS: u8 = 130;
 
 /// Held during work that must be finished, and by the thread that ends the process.
 static BUSY: Mutex<()> = Mutex::new(());
@@ -83,7 +83,7 @@ async fn end_on_signal(mut signals: Signals) {
         // A shell leaves a loop only if the signal itself has ended the command.
         _ = signal_hook::low_level::emulate_default_handler(signal);
     }
-    std::process::exit(INTERRUPTED_STATUS);
+    std::process::exit(INTERRUPTED_STATUS.into());
 }
 
 /// The two ways in which the system asks a process to end.

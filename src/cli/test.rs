@@ -158,7 +158,7 @@ fn test_all(
     }
     unnamed.note();
     let progress =
-        Progress::new(groups.values().map(|members| members.len() as u64).sum(), "scenarios");
+        Progress::new(Some(groups.values().map(|members| members.len() as u64).sum()), "scenarios");
     let options = Options { coverage: arguments.coverage.is_some(), ..Options::default() };
     let coverage = Mutex::new(Coverage::default());
     groups.into_iter().collect::<Vec<_>>().into_par_iter().for_each(|(inputs, members)| {

@@ -106,8 +106,15 @@ impl Program {
         function.signature_size = schema.width(returns);
         tree.is_faulty |= !errors.is_empty();
 
-        let (code, error) =
-            emit::function(schema, &function, &tree, source, CodeStyle::Optimised, None);
+        let (code, error) = emit::function(
+            schema,
+            &function,
+            &tree,
+            source,
+            CodeStyle::Optimised,
+            None,
+            &self.survey,
+        );
         errors.extend(error);
         if !errors.is_empty() {
             tidy(&mut errors);

@@ -3,12 +3,13 @@
 //! Each typed tree becomes bytecode, whose constants are then given a place in the heap that holds
 //! the class defaults. That heap is the image from which every world starts.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::analysis::Analysis;
 use super::borrow::guard_borrowed_functions;
 use super::builtin;
 use super::emit::{self, CodeStyle, Counters};
+use super::survey::Survey;
 use crate::heap::Heap;
 use crate::schema::{Bytecode, CallFlags, Counter, FuncId, FunctionKind, NamedLocal, Schema};
 use crate::source::{Diagnostic, Map, tidy};
@@ -26,6 +27,10 @@ pub struct Program {
     pub locals: Vec<Vec<NamedLocal>>,
     /// The places at which coverage counts, if that was asked for.
     pub counters: Vec<Counter>,
+    /// What is known of the user's code, if the program is instrumented.
+    pub survey: Survey,
+    /// A digest of each class's source, once a handshake has needed them.
+    pub digests: OnceLock<Vec<u64>>,
 }
 
 impl Program {
@@ -57,6 +62,8 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
     builtin::trace_events(&schema, &mut trees);
     guard_borrowed_functions(&schema, &mut trees);
 
+    let survey = if options.instrument { Survey::new(&schema, &trees) } else { Survey::default() };
+
     let style = match (options.marks, options.unoptimised) {
         (true, _) => CodeStyle::Marked,
         (false, true) => CodeStyle::Unoptimised,
@@ -73,7 +80,7 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
         let is_counted = options.coverage && schema.is_covered(function);
         let counters = is_counted.then_some(Counters { function: id, all: &mut counters });
         let (mut bytecode, error) =
-            emit::function(&schema, function, &tree, source, style, counters);
+            emit::function(&schema, function, &tree, source, style, counters, &survey);
         match error {
             Some(error) if schema[function.class].own => {
                 diagnostics.push(error);
@@ -93,5 +100,6 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
         return (None, diagnostics);
     }
     image.seal();
-    (Some(Program { schema, code, image, errors, locals, counters }), diagnostics)
+    let digests = OnceLock::new();
+    (Some(Program { schema, code, image, errors, locals, counters, survey, digests }), diagnostics)
 }

@@ -293,6 +293,15 @@ impl TypedExpr {
         if let Kind::Const(Constant::Word(word)) = self.kind { Some(word) } else { None }
     }
 
+    /// The operand of a conversion, or of several in a row. Anything else is given as it is.
+    pub fn without_casts(&self) -> &TypedExpr {
+        let mut value = self;
+        while let Kind::Convert(inner) = &value.kind {
+            value = inner;
+        }
+        value
+    }
+
     /// Whether this is `self`, or its defaults, under the cast that `compile::borrow` adds.
     pub fn is_checked_self(&self) -> bool {
         matches!(&self.kind, Kind::Convert(inner)

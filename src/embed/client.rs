@@ -33,7 +33,7 @@ impl Client {
         }
         let (config, _) = settings.resolve(game, name, NetMode::Client)?;
         let setup = ClientSetup {
-            fingerprint: Fingerprint::new(&config.game.program().schema, &config.level),
+            fingerprint: Fingerprint::new(config.game.program(), &config.level),
             start: StartRule::AfterReady(Time::ZERO),
             arrival_spread: Time::ZERO,
         };

@@ -71,7 +71,7 @@ impl Server {
             limits.messages_per_second = most;
         }
         let setup = ServerSetup {
-            fingerprint: Fingerprint::new(&config.game.program().schema, &config.level),
+            fingerprint: Fingerprint::new(config.game.program(), &config.level),
             clock: ClockMethod::RoundTrip,
             logins: Vec::new(),
             default_login,

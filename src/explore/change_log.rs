@@ -8,6 +8,7 @@ use crate::time::Time;
 
 /// Each value, with the time at which it was first seen. Times never go down, and neighbouring
 /// values differ.
+#[derive(Clone)]
 pub struct ChangeLog<T>(Vec<(Time, T)>);
 
 impl<T> Default for ChangeLog<T> {

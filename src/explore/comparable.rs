@@ -4,6 +4,10 @@
 //! and on a client. Here a reference is replaced by the name or path that all machines share.
 
 use crate::heap::{Heap, ObjId, ObjectFlags, Value};
+use crate::schema::{Schema, Type};
+
+/// How far a float that a client works out may be from the server's, as a share of that.
+pub const FLOAT_TOLERANCE: f32 = 0.01;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ComparableValue {
@@ -54,6 +58,23 @@ impl ComparableValue {
                     && pairs.all(|(our, their)| our.agrees_with(their, client_lacks))
             }
             _ => self == on_client,
+        }
+    }
+
+    /// Whether two values of type `ty` differ by more than rounding, or than a player would see.
+    pub fn differs_noticeably(&self, other: &Self, ty: Type, schema: &Schema) -> bool {
+        let differences = || self.floats().into_iter().zip(other.floats());
+        match (self, other) {
+            _ if ty == Type::Float => {
+                differences().any(|(a, b)| (a - b).abs() > FLOAT_TOLERANCE * a.abs().max(b.abs()))
+            }
+            _ if ty == schema.vector() => differences().any(|(a, b)| (a - b).abs() > 1.0),
+            (Self::Plain(Value::Triple(ours)), Self::Plain(Value::Triple(theirs))) => {
+                // Angles wrap round at 16 bits, and are sent without the lower 8.
+                let turn = |(a, b): (&u32, &u32)| (a.wrapping_sub(*b) as i16).unsigned_abs();
+                ours.iter().zip(theirs).map(turn).any(|turn| turn >= 1 << 8)
+            }
+            _ => self != other,
         }
     }
 

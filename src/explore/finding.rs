@@ -2,7 +2,8 @@
 //!
 //! A finding is a diagnostic that points into script, together with what each machine had or did.
 //! One bug shows on many actors, clients and runs, so findings with the same [`FindingKey`] count
-//! as one.
+//! as one. It may also show in several ways, so of findings that share a subject only the likeliest
+//! is reported.
 
 use std::sync::Arc;
 
@@ -22,6 +23,17 @@ pub struct FindingKey {
     pub member: String,
 }
 
+/// How sure it is that a finding is a bug that a player would notice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likelihood {
+    /// It is often meant, or does no harm.
+    Low,
+    Medium,
+    /// It is hardly ever meant.
+    High,
+}
+
+#[derive(Clone)]
 pub struct Finding {
     pub key: FindingKey,
     pub diagnostic: Diagnostic,
@@ -29,6 +41,9 @@ pub struct Finding {
     pub time: Option<Time>,
     /// Each machine that is involved, and what it had or did.
     pub values: Vec<(String, String)>,
+    pub likelihood: Likelihood,
+    /// What has gone wrong, such as a variable or a function, in words that other checks share.
+    pub(super) subjects: Vec<String>,
     /// Of a run's findings with one key, the one with the lowest rank is reported.
     pub(super) rank: u8,
     /// An `// uscript: allow(...)` comment silences it.
@@ -61,6 +76,8 @@ impl Finding {
             diagnostic,
             time: Some(time),
             values: Vec::new(),
+            likelihood: Likelihood::Medium,
+            subjects: Vec::new(),
             rank: 0,
         }
     }
@@ -68,7 +85,16 @@ impl Finding {
     pub(super) fn of_failed_step(diagnostic: Diagnostic) -> Finding {
         let member = format!("line {}", diagnostic.line());
         let key = FindingKey { code: diagnostic.code.name(), class: String::new(), member };
-        Finding { key, diagnostic, time: None, values: Vec::new(), rank: 0, is_allowed: false }
+        Finding {
+            key,
+            diagnostic,
+            time: None,
+            values: Vec::new(),
+            likelihood: Likelihood::High,
+            subjects: Vec::new(),
+            rank: 0,
+            is_allowed: false,
+        }
     }
 
     /// Sets the words beside the underlined script.
@@ -89,6 +115,23 @@ impl Finding {
         self
     }
 
+    /// Points out a second place, if that is in the same file.
+    pub(super) fn note(mut self, place: &ScriptPlace, label: &str) -> Finding {
+        if place.span != self.diagnostic.span {
+            self.diagnostic.note(&place.source, place.span, label);
+        }
+        self
+    }
+
+    pub(super) fn about(mut self, subject: impl Into<String>) -> Finding {
+        self.subjects.push(subject.into());
+        self
+    }
+
+    pub(super) fn rated(self, likelihood: Likelihood) -> Finding {
+        Finding { likelihood, ..self }
+    }
+
     pub(super) fn ranked(self, rank: u8) -> Finding {
         Finding { rank, ..self }
     }
@@ -104,11 +147,6 @@ impl Finding {
             .any(|Origin { source, span }| schema[source].allows(span.start, self.key.code));
         self
     }
-}
-
-/// The place of a declaration, for a finding that has no statement to point at.
-pub(super) fn place_of_declaration(schema: &Schema, origin: Origin) -> ScriptPlace {
-    ScriptPlace { source: schema[origin.source].clone(), span: origin.span, function: None }
 }
 
 /// The place of a whole line, without its indentation.

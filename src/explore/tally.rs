@@ -1,59 +1,74 @@
-//! Counts how many runs have shown each finding.
-//!
-//! Invariant: merging tallies gives the same result in any order, so the report does not depend on
-//! which thread finishes first.
+//! Counts how many runs have shown each finding, and puts the findings in the order to read them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::finding::FindingKey;
+use super::{Example, RunResult, shrink};
+use crate::source::Set;
 use crate::trace::MissingNatives;
+use crate::vm::CoverageCounts;
 
 /// What some runs have shown.
 #[derive(Default)]
 pub struct Tally {
     pub runs: u32,
-    pub occurrences: BTreeMap<FindingKey, Occurrences>,
+    occurrences: BTreeMap<FindingKey, Occurrences>,
     pub missing_natives: MissingNatives,
-    /// If a script ran away, the number of that run. The tally is then of that run alone.
-    pub(super) runaway: Option<u32>,
+    pub coverage: CoverageCounts,
 }
 
 /// The runs that have shown one finding.
-#[derive(Clone, Copy)]
 pub struct Occurrences {
     pub runs: u32,
-    /// The harshness and the number of the run with the mildest network. The number breaks ties.
-    mildest: (u64, u32),
-}
-
-impl Occurrences {
-    pub(super) fn in_run(number: u32, harshness: u64) -> Occurrences {
-        Occurrences { runs: 1, mildest: (harshness, number) }
-    }
-
-    /// The number of the run that is the best start for shrinking.
-    pub(super) fn mildest_run(self) -> u32 {
-        let (_, number) = self.mildest;
-        number
-    }
+    /// The run that is the best start for shrinking, and its harshness.
+    pub mildest: Example,
+    harshness: u64,
 }
 
 impl Tally {
-    /// Adds two tallies. If either has a runaway, only the earliest such run is kept, because
-    /// which other runs were played before it was noticed depends on the threads.
-    pub fn merged(mut self, other: Tally) -> Tally {
-        match (self.runaway, other.runaway) {
-            (None, None) => {}
-            (Some(ours), theirs) if theirs.is_none_or(|theirs| ours < theirs) => return self,
-            _ => return other,
+    /// Adds a run, and gives the findings that no earlier one has had in any form.
+    pub(super) fn add(&mut self, result: RunResult) -> Vec<Example> {
+        self.runs += 1;
+        self.missing_natives.merge(&result.missing_natives);
+        self.coverage.merge(&result.coverage);
+        let mut news = Vec::new();
+        for example in result.examples {
+            let harshness = shrink::harshness(&example.scenario);
+            if let Some(known) = self.occurrences.get_mut(&example.finding.key) {
+                known.runs += 1;
+                if harshness < known.harshness {
+                    (known.mildest, known.harshness) = (example, harshness);
+                }
+                continue;
+            }
+            let mut subjects =
+                self.occurrences.values().flat_map(|it| &it.mildest.finding.subjects);
+            if !subjects.any(|subject| example.finding.subjects.contains(subject)) {
+                news.push(example.clone());
+            }
+            let key = example.finding.key.clone();
+            self.occurrences.insert(key, Occurrences { runs: 1, mildest: example, harshness });
         }
-        self.runs += other.runs;
-        self.missing_natives.merge(&other.missing_natives);
-        for (key, more) in other.occurrences {
-            let known = self.occurrences.entry(key).or_insert(Occurrences { runs: 0, ..more });
-            known.runs += more.runs;
-            known.mildest = known.mildest.min(more.mildest);
-        }
-        self
+        news
+    }
+
+    pub fn has_findings(&self) -> bool {
+        !self.occurrences.is_empty()
+    }
+
+    /// One finding for each cause, the likeliest bug first. Among equals, that is the one that more
+    /// runs have shown.
+    pub fn ranked(&self) -> Vec<&Occurrences> {
+        let mut ranked: Vec<&Occurrences> = self.occurrences.values().collect();
+        ranked.sort_by_key(|found| Reverse((found.mildest.finding.likelihood, found.runs)));
+        let mut explained = Set::default();
+        ranked.retain(|found| {
+            let subjects = &found.mildest.finding.subjects;
+            let is_new = !subjects.iter().any(|subject| explained.contains(subject));
+            explained.extend(subjects);
+            is_new
+        });
+        ranked
     }
 }

@@ -7,7 +7,6 @@
 //! random numbers in another order changes every run.
 
 use crate::scenario::{CLIENTS_MAX, ClientEntry, Link, LinkChange, Scenario, Spanned, StepEntry};
-use crate::source::Span;
 use crate::time::{TickRate, Time};
 use crate::vm::{Random, mix};
 
@@ -64,7 +63,8 @@ fn add_bystander(scenario: &mut Scenario, name: &str, join: Time) {
     }
 }
 
-fn randomize_client(client: &mut ClientEntry, random: &mut Random) {
+/// Gives a client a random link, clock and tick rate.
+pub fn randomize_client(client: &mut ClientEntry, random: &mut Random) {
     // Small values are the likelier ones, as they are in real games.
     let mut skewed =
         |max: f32| (random.fraction() * random.fraction().max(0.5) * max).ceil() as i64;
@@ -89,6 +89,13 @@ fn randomize_client(client: &mut ClientEntry, random: &mut Random) {
 /// Prepares a scenario to be played beyond its `duration`. In that quiet end no packet is lost and
 /// nobody joins or leaves, so a difference that outlasts it is not just news on its way.
 pub fn with_quiet_end(mut scenario: Scenario) -> Scenario {
+    let step = prepare_quiet_end(&mut scenario);
+    scenario.steps.extend(step);
+    scenario
+}
+
+/// Does the same but for adding the step that ends all loss, which it gives if one is needed.
+pub fn prepare_quiet_end(scenario: &mut Scenario) -> Option<StepEntry> {
     let end = scenario.duration;
     let sets_loss =
         |step: &StepEntry| step.link.as_ref().is_some_and(|link| link.value.loss.is_some());
@@ -100,10 +107,7 @@ pub fn with_quiet_end(mut scenario: Scenario) -> Scenario {
             lossy_clients.push(client.name.clone());
         }
     }
-    if !lossy_clients.is_empty() {
-        scenario.steps.push(loss_step(end, lossy_clients, 0.0));
-    }
-    scenario
+    (!lossy_clients.is_empty()).then(|| loss_step(end, lossy_clients, 0.0))
 }
 
 /// Keeps a client from joining or leaving after `end`.
@@ -123,13 +127,6 @@ fn freeze_presence(client: &mut ClientEntry, end: Time) {
 
 /// A step that sets the share of packets that are lost on the links of the clients named in `on`.
 pub fn loss_step(at: Time, on: Vec<Spanned<String>>, loss: f64) -> StepEntry {
-    let span = Span::default();
-    let change = LinkChange { loss: Some(loss), ..LinkChange::default() };
-    StepEntry {
-        input: None,
-        at: Spanned { value: at, span },
-        on,
-        link: Some(Spanned { value: change, span }),
-        ..StepEntry::default()
-    }
+    let link = Spanned::made_up(LinkChange { loss: Some(loss), ..LinkChange::default() });
+    StepEntry { at: Spanned::made_up(at), on, link: Some(link), ..StepEntry::default() }
 }

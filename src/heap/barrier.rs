@@ -1,7 +1,7 @@
 //! The write barrier, which tells the rest of the engine what scripts have changed.
 //!
-//! Two parts need to know. Replication looks only at the actors that were written since it last
-//! looked, and prediction must copy an object before it is changed. Both care only about the
+//! Replication and `explore` look only at the actors that were written since they last
+//! looked, and prediction must copy an object before it is changed. All care only about the
 //! *first* write, so the barrier is one comparison: of the stamp in the object's header with the
 //! heap's epoch. The first write makes the two equal. Clearing a stamp arms the barrier again for
 //! that object, and advancing the epoch does so for all objects at once.
@@ -26,6 +26,7 @@ impl Heap {
             header.flags |= ObjectFlags::DIRTY;
             self.dirty.push(object);
         }
+        self.note_change(object);
         self.unseal(object);
         self.journal_write(object);
     }
@@ -45,6 +46,25 @@ impl Heap {
             header.stamp = 0;
         }
         std::mem::take(&mut self.dirty)
+    }
+
+    /// Returns the actors that have been made, written or destroyed since the last call, some of
+    /// them several times. The first call gives all actors, and starts the keeping of that list.
+    pub fn take_changed_actors(&mut self) -> Vec<ObjId> {
+        self.rearm_barrier();
+        self.changed_actors.replace(Vec::new()).unwrap_or_else(|| {
+            let is_actor = |object: &ObjId| self.header(*object).flags.contains(ObjectFlags::ACTOR);
+            self.live_objects().filter(is_actor).collect()
+        })
+    }
+
+    #[inline]
+    pub(super) fn note_change(&mut self, object: ObjId) {
+        if let Some(changed) = &mut self.changed_actors
+            && self.objects[object.slot()].flags.contains(ObjectFlags::ACTOR)
+        {
+            changed.push(object);
+        }
     }
 
     /// Makes the next write to every object a first one.

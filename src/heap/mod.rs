@@ -80,6 +80,8 @@ pub struct Heap {
     pub epoch: u32,
     /// The watched objects that were written since [`Heap::take_dirty`].
     dirty: Vec<ObjId>,
+    /// The list of [`Heap::take_changed_actors`], if anyone has asked for it.
+    changed_actors: Option<Vec<ObjId>>,
     /// By class: the slots that have been freed. A slot keeps its words, so it is reused only for
     /// the same class.
     vacant: Vec<Vec<u32>>,
@@ -113,6 +115,7 @@ impl Heap {
             names: Names::extending(&schema.names),
             epoch: 1,
             dirty: Vec::new(),
+            changed_actors: None,
             vacant: vec![Vec::new(); schema.classes.len()],
             next_numbers: vec![0; schema.classes.len()],
             births: 0,

@@ -143,11 +143,13 @@ impl Heap {
     /// collection between ticks, for the functions that are still running on it.
     pub fn kill(&mut self, object: ObjId) {
         self.header_mut(object).live_id = ObjId::GONE;
+        self.note_change(object);
     }
 
     /// Undoes [`Heap::kill`].
     pub fn revive(&mut self, object: ObjId) {
         self.header_mut(object).live_id = object;
+        self.note_change(object);
     }
 
     /// A copy of an object's variables and state, which no script can reach.
@@ -278,6 +280,7 @@ impl Heap {
             generation: header.generation,
             ..Header::NONE
         };
+        self.note_change(id);
         id
     }
 

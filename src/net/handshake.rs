@@ -6,8 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::compile::Program;
 use crate::config::{LevelConfig, SERVER_NAME};
-use crate::schema::Schema;
 use crate::vm::mix;
 use crate::world::{Assets, Placement};
 
@@ -39,12 +39,16 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn new(schema: &Schema, level: &LevelConfig) -> Fingerprint {
+    pub fn new(program: &Program, level: &LevelConfig) -> Fingerprint {
+        let schema = &program.schema;
+        let digests = program.digests.get_or_init(|| {
+            let sources = schema.classes.iter().map(|class| &schema[class.origin.source]);
+            sources.map(|source| digest_text(0, &source.text)).collect()
+        });
         let mut packages: Vec<NamedDigest> = Vec::new();
         let mut classes = Vec::new();
-        for class in &schema.classes {
+        for (class, &source) in schema.classes.iter().zip(digests) {
             let package = schema.text(class.package);
-            let source = digest_text(0, &schema[class.origin.source].text);
             match packages.iter_mut().find(|(known, _)| known == package) {
                 Some((_, digest)) => *digest = mix(*digest, source),
                 None => packages.push((package.to_owned(), source)),

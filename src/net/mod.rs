@@ -21,6 +21,7 @@ mod wiretap;
 
 pub use client::{Client, ClientError, ClientSetup, ClientTick, Goodbye, StartRule};
 pub use clock::ClockMethod;
+pub use codec::quantise;
 pub use driver::{NoHooks, TickHooks};
 pub use handshake::{Fingerprint, PLAYER_NAME_RULE, is_player_name};
 pub use layout::{Layout, Layouts};

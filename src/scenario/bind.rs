@@ -4,6 +4,7 @@
 //! its errors. Binding goes on after an error, with a base class in place of an unknown one, so
 //! that one run reports all that is wrong.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::formats::parse_vector;
@@ -33,7 +34,7 @@ impl Plan {
             game: &game,
             schema,
             names: ActorNames::default(),
-            variables: Vec::new(),
+            variables: Cow::default(),
             errors: Vec::new(),
         };
         let logins: Vec<Login> =
@@ -45,10 +46,10 @@ impl Plan {
         // With a class unknown, each step that uses its actor would fail too, so none is compiled.
         let externs = Arc::new(Externs::new(schema, &binder.variables));
         let usable_externs = binder.errors.is_empty().then_some(&*externs);
-        let steps =
-            scenario.steps.iter().map(|step| binder.bind_step(step, usable_externs)).collect();
+        let entries = scenario.steps.iter();
+        let steps = entries.map(|step| Arc::new(binder.bind_step(step, usable_externs))).collect();
 
-        let Binder { mut errors, variables, .. } = binder;
+        let (mut errors, variables) = (binder.errors, binder.variables.into_owned());
         if !errors.is_empty() {
             errors.sort_by_key(|error| error.span.start);
             return Err(errors);
@@ -64,7 +65,7 @@ impl Plan {
             options: options.into(),
         };
         Ok(Plan {
-            fingerprint: Fingerprint::new(schema, &level),
+            fingerprint: Fingerprint::new(game.program(), &level),
             placed: level.placements.clone(),
             game,
             scenario,
@@ -76,6 +77,25 @@ impl Plan {
             level,
         })
     }
+
+    /// Adds a step at the end of the scenario, unless it has an error.
+    pub fn add_step(&mut self, step: StepEntry) -> Result<(), Vec<Diagnostic>> {
+        let mut binder = Binder {
+            scenario: &self.scenario,
+            game: &self.game,
+            schema: &self.game.program().schema,
+            names: ActorNames::default(),
+            variables: Cow::Borrowed(&self.variables),
+            errors: Vec::new(),
+        };
+        let planned = binder.bind_step(&step, Some(&self.externs));
+        if !binder.errors.is_empty() {
+            return Err(binder.errors);
+        }
+        self.steps.push(Arc::new(planned));
+        self.scenario.steps.push(step);
+        Ok(())
+    }
 }
 
 struct Binder<'a> {
@@ -85,7 +105,7 @@ struct Binder<'a> {
     /// The names that clients and actors have taken so far.
     names: ActorNames,
     /// What becomes [`Plan::variables`].
-    variables: Vec<(String, ClassId)>,
+    variables: Cow<'a, [(String, ClassId)]>,
     errors: Vec<Diagnostic>,
 }
 
@@ -117,7 +137,7 @@ impl Binder<'_> {
         if let Err(error) = self.names.claim(&name.value) {
             self.report(name.span, error);
         }
-        self.variables.push((name.value.clone(), class));
+        self.variables.to_mut().push((name.value.clone(), class));
     }
 
     fn bind_client(&mut self, client: &ClientEntry) -> Login {
@@ -330,7 +350,8 @@ impl Binder<'_> {
             let error = ConfigError::new(Code::ScenarioValue, "this is not a place", help);
             return self.check(aim.span, parse_vector(&aim.value).ok_or(error)).map(Aim::Point);
         }
-        if aim.value.eq_ignore_ascii_case("enemy") && !self.names.contains("enemy") {
+        let is_enemy = |name: &str| name.eq_ignore_ascii_case("enemy");
+        if is_enemy(&aim.value) && !self.variables.iter().any(|(name, _)| is_enemy(name)) {
             return Some(Aim::Enemy);
         }
         let index = self.find_variable(aim)?.value;

@@ -46,7 +46,7 @@ pub struct Director {
     steps: VecDeque<usize>,
     /// The steps whose `expect` has to go on holding until their `until`, with its linked code.
     ongoing: Map<usize, Arc<Bytecode>>,
-    /// The identity of the machine's present world, and the time of that world's first tick.
+    /// The lineage of the machine's present world, and the time of that world's first tick.
     world: Option<u32>,
     world_since: Time,
 }
@@ -58,18 +58,25 @@ impl Director {
             spawns.extend(0..plan.spawns.len());
             spawns.sort_by_key(|&index| plan.spawns[index].at.value);
         }
-        let mut steps: Vec<usize> = (0..plan.steps.len())
-            .filter(|&index| plan.steps[index].runs_on(machine) && !only_changes_link(plan, index))
-            .collect();
-        steps.sort_by_key(|&index| step_time(plan, index));
-        Director {
+        let mut director = Director {
             machine,
             spawns: spawns.into(),
-            steps: steps.into(),
+            steps: VecDeque::new(),
             ongoing: Map::default(),
             world: None,
             world_since: Time::ZERO,
-        }
+        };
+        director.add_steps(plan, 0);
+        director
+    }
+
+    /// Takes on the steps of `plan` from the index `first` on.
+    pub fn add_steps(&mut self, plan: &Plan, first: usize) {
+        let is_its_own = |&index: &usize| {
+            plan.steps[index].runs_on(self.machine) && !only_changes_link(plan, index)
+        };
+        self.steps.extend((first..plan.steps.len()).filter(is_its_own));
+        self.steps.make_contiguous().sort_by_key(|&index| step_time(plan, index));
     }
 
     /// Drops the steps before `time`, for which the machine had no world, and gives their indices
@@ -100,7 +107,7 @@ impl Director {
     /// Does what is due in the tick at scenario time `time`.
     pub fn run_due(&mut self, plan: &Plan, world: &mut World, time: Time) -> Vec<StepEffect> {
         let mut effects = Vec::new();
-        if self.world.replace(world.heap.identity).is_some_and(|old| old != world.heap.identity) {
+        if self.world.replace(world.lineage).is_some_and(|old| old != world.lineage) {
             self.enter_new_world(plan, world, time);
         }
         if plan.scenario.is_lenient && self.is_waiting_for_client(plan, world, time) {

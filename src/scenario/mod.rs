@@ -21,6 +21,7 @@ mod writer;
 use std::sync::Arc;
 
 pub use director::{Director, StepEffect};
+pub use formats::Properties;
 pub use plan::{Machine, Plan};
 pub use properties::Given;
 pub use settings::SettingsEntry;
@@ -43,6 +44,13 @@ pub const CLIENTS_MAX: usize = 500;
 pub struct Spanned<T> {
     pub value: T,
     pub span: Span,
+}
+
+impl<T> Spanned<T> {
+    /// A value that the program has made up, and that so has no place.
+    pub fn made_up(value: T) -> Spanned<T> {
+        Spanned { value, span: Span::default() }
+    }
 }
 
 /// A scenario as its file has it. `docs/scenarios.md` says what each key means.
@@ -288,7 +296,7 @@ impl Scenario {
             number += 1;
             value = format!("{name}{number}");
         }
-        self.clients.push(ClientEntry::named(Spanned { value, span: Span::default() }));
+        self.clients.push(ClientEntry::named(Spanned::made_up(value)));
         self.clients.last_mut().expect("just pushed")
     }
 

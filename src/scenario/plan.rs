@@ -1,7 +1,7 @@
 //! A scenario bound to a program: its classes found, its properties checked, its steps compiled.
 //!
 //! `bind` makes a plan. A plan does not change while it is played, so any number of runs can
-//! share one. It gives each machine its configuration, and each driver what it needs to know of
+//! share one, though a run can go on under a copy that has more steps. It gives each machine its configuration, and each driver what it needs to know of
 //! links and clocks.
 
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::trace::Kinds;
 use crate::world::{Game, Login, NetMode, Placement};
 
 /// Where a step runs. A client is an index into [`Scenario::clients`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Machine {
     Server,
     Client(usize),
@@ -49,7 +49,7 @@ pub struct Plan {
     /// The actors that the server spawns later.
     pub spawns: Vec<PlannedSpawn>,
     /// One for each step of the scenario, in the same order.
-    pub steps: Vec<PlannedStep>,
+    pub steps: Vec<Arc<PlannedStep>>,
     /// The names that steps can use, with their classes: first the clients', then the actors'.
     pub variables: Vec<(String, ClassId)>,
     /// How each client of the scenario enters the game.

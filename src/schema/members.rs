@@ -53,6 +53,10 @@ bitflags::bitflags! {
         const PER_OBJECT_CONFIG = 1 << 26;
         /// A class that a game leaves out of its lists of game types, mutators and so on.
         const CACHE_EXEMPT = 1 << 27;
+        /// A class that is declared `placeable`, or `notplaceable`. The nearest of these in its
+        /// ancestry says whether a mapper can place it.
+        const PLACEABLE = 1 << 28;
+        const NOT_PLACEABLE = 1 << 29;
     }
 }
 

@@ -70,6 +70,14 @@ pub struct Origin {
     pub span: Span,
 }
 
+/// A place in the body of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CodeSite {
+    pub function: FuncId,
+    /// In the function's source, which has any includes pasted in.
+    pub span: Span,
+}
+
 /// The declarations that the language itself depends on.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Core {
@@ -124,6 +132,21 @@ impl Schema {
         self[function.class].own
             && function.kind != FunctionKind::Condition
             && !function.flags.intersects(Flags::NATIVE | Flags::EMPTY | Flags::ADDITION)
+    }
+
+    /// Whether a function is in one of the user's packages.
+    pub fn is_own(&self, function: FuncId) -> bool {
+        self[self[function].class].own
+    }
+
+    /// Whether `class` is the class at `path`, or descends from it. False if there is none.
+    pub fn descends_from(&self, class: ClassId, path: &str) -> bool {
+        self.class_by_path(path, None).is_some_and(|ancestor| self.descends(class, ancestor))
+    }
+
+    /// The declaration that a function overrides, however indirectly, or else the function itself.
+    pub fn first_declaration(&self, function: FuncId) -> FuncId {
+        std::iter::successors(Some(function), |&id| self[id].overrides).last().unwrap_or(function)
     }
 
     pub fn class_ids(&self) -> impl Iterator<Item = ClassId> + use<> {

@@ -4,6 +4,8 @@
 //! link. Its steps and its settings go on from one session to the next. Its ticks are numbered
 //! from scenario time 0 whether or not it is in the game then.
 
+use std::sync::Arc;
+
 use super::link::{Delivery, Direction, Pipe, Posted, link_seed};
 use super::origins;
 use super::recorder::{RunRecorder, StepHooks};
@@ -24,8 +26,8 @@ const START_MARGIN: Time = Time::millis(100);
 const ABORT_HELP: &str = "Run the scenario with `uscript run`, and look at the server's lines.";
 
 #[derive(Clone)]
-pub struct SimulatedClient<'p> {
-    plan: &'p Plan,
+pub struct SimulatedClient {
+    plan: Arc<Plan>,
     /// Its index among the scenario's clients.
     pub index: usize,
     traced: Kinds,
@@ -66,17 +68,12 @@ struct ClientSession {
     to_server: Pipe,
 }
 
-impl<'p> SimulatedClient<'p> {
-    pub fn new(
-        plan: &'p Plan,
-        index: usize,
-        traced: Kinds,
-        is_tapped: bool,
-    ) -> SimulatedClient<'p> {
+impl SimulatedClient {
+    pub fn new(plan: &Arc<Plan>, index: usize, traced: Kinds, is_tapped: bool) -> SimulatedClient {
         let rate = plan.tick_rate(Machine::Client(index));
         let first_stay = plan.scenario.clients[index].stays.first();
         SimulatedClient {
-            plan,
+            plan: plan.clone(),
             index,
             traced,
             is_tapped,
@@ -90,6 +87,31 @@ impl<'p> SimulatedClient<'p> {
         }
     }
 
+    /// See [`Simulation::extend_plan`](super::Simulation::extend_plan).
+    pub fn extend_plan(&mut self, plan: &Arc<Plan>, first_new_step: usize) {
+        self.plan = plan.clone();
+        self.director.add_steps(plan, first_new_step);
+        let stays = &plan.scenario.clients[self.index].stays;
+        if let Some(session) = &mut self.session {
+            let settings = plan.link_settings(self.index);
+            session.from_server.settings = settings.clone();
+            session.to_server.settings = settings;
+            session.leaves_at = stays[self.joins - 1].1;
+        }
+        if self.connection().is_none() {
+            // One that has been kicked may be about to come back at once.
+            let earliest = self.next_tick.unwrap_or(0);
+            let next_join = stays.get(self.joins).map(|&(join, _)| self.rate.first_meeting(join));
+            self.next_tick = next_join.map(|tick| tick.max(earliest));
+        }
+    }
+
+    /// When the last packet that is on its link will arrive.
+    pub fn last_arrival(&self) -> Time {
+        let Some(session) = &self.session else { return Time::ZERO };
+        session.from_server.last_arrival().max(session.to_server.last_arrival())
+    }
+
     pub fn machine(&self) -> Machine {
         Machine::Client(self.index)
     }
@@ -100,7 +122,7 @@ impl<'p> SimulatedClient<'p> {
     }
 
     /// Runs its next tick, in which it may also join or leave.
-    pub fn tick(&mut self, server: &mut Server, recorder: &mut RunRecorder<'p>) {
+    pub fn tick(&mut self, server: &mut Server, recorder: &mut RunRecorder) {
         let Some(tick) = self.next_tick else { return };
         let now = self.rate.time_of(tick);
         let leaves_at = match &self.session {
@@ -183,7 +205,7 @@ impl<'p> SimulatedClient<'p> {
         &mut self,
         tick: i64,
         now: Time,
-        recorder: &mut RunRecorder<'p>,
+        recorder: &mut RunRecorder,
     ) -> Result<Time, ClientError> {
         let machine = self.machine();
         let session = self.session.as_mut().expect("the client has joined");
@@ -293,7 +315,7 @@ impl<'p> SimulatedClient<'p> {
     }
 
     /// Fails the steps before `end` that it never ran.
-    pub fn finish(&mut self, end: Time, recorder: &mut RunRecorder<'p>) {
+    pub fn finish(&mut self, end: Time, recorder: &mut RunRecorder) {
         let why = match self.session.as_ref().map(|session| &session.endpoint) {
             Some(None) => "it has left, or been kicked",
             Some(Some(endpoint)) if endpoint.world.is_some() => {

@@ -75,7 +75,7 @@ pub struct Pipe {
     seed: u64,
     direction: Direction,
     /// What the link is like from each time on, in order of time. It is never empty.
-    settings: Vec<(Time, Link)>,
+    pub settings: Vec<(Time, Link)>,
     /// These are sorted by time of arrival, and then in the order sent.
     in_flight: VecDeque<Delivery>,
     last_reliable_arrival: Time,
@@ -111,6 +111,12 @@ impl Pipe {
     /// Changes the fate of the packets that are sent from now on.
     pub fn reseed(&mut self, seed: u64) {
         self.seed = seed;
+    }
+
+    /// When the last packet that is on its way will arrive, if any ever will.
+    pub fn last_arrival(&self) -> Time {
+        let arrivals = self.in_flight.iter().map(|delivery| delivery.arrival);
+        arrivals.rev().find(|&arrival| arrival != Time::NEVER).unwrap_or_default()
     }
 
     /// What the link is like at `time`.

@@ -18,6 +18,8 @@ mod recorder;
 mod tests;
 pub mod why;
 
+use std::sync::Arc;
+
 pub use observer::{LinkUsage, Observer};
 pub use recorder::{Record, RunOutcome};
 
@@ -25,6 +27,7 @@ use crate::net::{Limits, PacketTag, Server, ServerEvent};
 use crate::scenario::{Director, Machine, Plan};
 use crate::time::Time;
 use crate::trace::Kinds;
+use crate::vm::CoverageCounts;
 use crate::world::World;
 use client::{ClientView, SimulatedClient};
 use observer::TickRecords;
@@ -32,28 +35,29 @@ use recorder::{RunRecorder, StepHooks};
 
 /// One run of a plan. Cloning it forks the run, with its worlds, endpoints, links and directors.
 #[derive(Clone)]
-pub struct Simulation<'p> {
-    plan: &'p Plan,
+pub struct Simulation {
+    plan: Arc<Plan>,
     server: Server,
     server_director: Director,
     /// The number of the server's next tick.
     next_tick: i64,
     /// The scenario's clients that connect at some time, which leaves out a host.
-    clients: Vec<SimulatedClient<'p>>,
-    recorder: RunRecorder<'p>,
+    clients: Vec<SimulatedClient>,
+    recorder: RunRecorder,
     pub observer: Option<Observer>,
     /// The scenario time of the latest tick.
     pub now: Time,
 }
 
-impl<'p> Simulation<'p> {
+impl Simulation {
     /// Takes the server through start-up. Only events of the `traced` kinds are recorded.
-    pub fn new(plan: &'p Plan, traced: Kinds) -> Simulation<'p> {
+    pub fn new(plan: &Plan, traced: Kinds) -> Simulation {
         Simulation::observed(plan, traced, None)
     }
 
     /// Like [`Simulation::new`], with someone listening in on the links.
-    pub fn observed(plan: &'p Plan, traced: Kinds, observer: Option<Observer>) -> Simulation<'p> {
+    pub fn observed(plan: &Plan, traced: Kinds, observer: Option<Observer>) -> Simulation {
+        let plan = &Arc::new(plan.clone());
         let limits = Limits::simulated(plan.fastest_tick_rate());
         let mut server = plan.start_server(plan.machine_config(Machine::Server, traced), limits);
         let mut recorder = RunRecorder::new(plan);
@@ -63,7 +67,7 @@ impl<'p> Simulation<'p> {
             .map(|index| SimulatedClient::new(plan, index, traced, observer.is_some()))
             .collect();
         let mut simulation = Simulation {
-            plan,
+            plan: plan.clone(),
             server,
             server_director: Director::new(plan, Machine::Server),
             next_tick: 1,
@@ -167,12 +171,44 @@ impl<'p> Simulation<'p> {
     /// Makes chance go on as if the scenario's seed were `seed`: the random numbers of every
     /// machine, and the fate of every packet that is sent from now on. That includes clients that
     /// join later. Packets that are already on their way arrive as they would have.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no command forks a run yet"))]
+    #[cfg_attr(not(test), expect(dead_code, reason = "a replay can name only one seed"))]
     pub fn reseed(&mut self, seed: u64) {
         self.server.reseed(seed);
         for client in &mut self.clients {
             client.reseed(seed);
         }
+    }
+
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.plan
+    }
+
+    /// Goes on under `plan`, exactly as if the run had had that plan from the start. It must be
+    /// the present plan with more steps and with other times of joining and leaving, all of which
+    /// are still to come. A link may change only after [`Simulation::last_arrival`].
+    pub fn extend_plan(&mut self, plan: Arc<Plan>) {
+        let first_new = self.plan.steps.len();
+        self.server_director.add_steps(&plan, first_new);
+        for client in &mut self.clients {
+            client.extend_plan(&plan, first_new);
+        }
+        self.recorder.plan = plan.clone();
+        self.plan = plan;
+    }
+
+    /// When the last of the packets that are now on their way will arrive.
+    pub fn last_arrival(&self) -> Time {
+        self.clients.iter().map(SimulatedClient::last_arrival).fold(self.now, Time::max)
+    }
+
+    /// Whether a machine cannot go on.
+    pub fn is_aborted(&self) -> bool {
+        self.recorder.is_aborted
+    }
+
+    /// What of the user's code has run since this was last called.
+    pub fn take_coverage(&mut self) -> CoverageCounts {
+        std::mem::take(&mut self.recorder.outcome.coverage)
     }
 
     /// Takes what has been recorded since the last call.

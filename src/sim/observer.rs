@@ -64,7 +64,7 @@ impl Observer {
     pub(super) fn after_server_tick(
         &mut self,
         server: &mut Server,
-        clients: &mut [SimulatedClient<'_>],
+        clients: &mut [SimulatedClient],
         records: &mut TickRecords<'_>,
     ) {
         self.inquiry.find_subjects(&server.world);
@@ -78,7 +78,7 @@ impl Observer {
     pub(super) fn after_client_tick(
         &mut self,
         server: &mut Server,
-        client: &mut SimulatedClient<'_>,
+        client: &mut SimulatedClient,
         records: &mut TickRecords<'_>,
     ) {
         let tap = self.taps.entry(client.index).or_default();
@@ -104,7 +104,7 @@ impl Observer {
     fn read_packets(
         &mut self,
         server: &mut Server,
-        client: &mut SimulatedClient<'_>,
+        client: &mut SimulatedClient,
         direction: Direction,
         now: Time,
     ) -> Vec<Shipment> {

@@ -4,6 +4,7 @@
 //! time. So the records are in the order in which things happened, across all machines.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::net::TickHooks;
 use crate::scenario::{Director, Machine, Plan, StepEffect};
@@ -59,11 +60,11 @@ impl RunOutcome {
 }
 
 #[derive(Clone)]
-pub struct RunRecorder<'p> {
-    plan: &'p Plan,
+pub struct RunRecorder {
+    pub plan: Arc<Plan>,
     /// The records that the caller has not yet taken.
     pub records: Vec<Record>,
-    outcome: RunOutcome,
+    pub outcome: RunOutcome,
     /// By step: each machine's value of its `agree`.
     agreements: BTreeMap<usize, Vec<(Machine, String)>>,
     /// A machine cannot go on, so the run ends after the present instant.
@@ -72,10 +73,10 @@ pub struct RunRecorder<'p> {
     pub is_halted: bool,
 }
 
-impl<'p> RunRecorder<'p> {
-    pub fn new(plan: &'p Plan) -> RunRecorder<'p> {
+impl RunRecorder {
+    pub fn new(plan: &Arc<Plan>) -> RunRecorder {
         RunRecorder {
-            plan,
+            plan: plan.clone(),
             records: Vec::new(),
             outcome: RunOutcome::default(),
             agreements: BTreeMap::new(),
@@ -137,7 +138,7 @@ impl<'p> RunRecorder<'p> {
 
     /// Fails the steps before `time` that a machine has missed. `why` says why it has.
     pub fn fail_steps_before(&mut self, director: &mut Director, time: Time, why: &str) {
-        self.outcome.failures.extend(director.fail_steps_before(self.plan, time, why));
+        self.outcome.failures.extend(director.fail_steps_before(&self.plan, time, why));
     }
 
     /// Fails each `agree` whose values differ, and gives the outcome of the run.
@@ -158,7 +159,7 @@ impl<'p> RunRecorder<'p> {
                 .collect();
             failure.label("differs").help(lines.join("\n"));
             let failure_index = self.outcome.failures.len();
-            self.outcome.unmet.push(unmet_agreement(self.plan, failure_index, step, values));
+            self.outcome.unmet.push(unmet_agreement(&self.plan, failure_index, step, values));
             self.outcome.fail(failure, at, None);
         }
         self.outcome
@@ -189,8 +190,8 @@ fn unmet_agreement(
 }
 
 /// Runs a machine's steps inside one of its ticks, and records what comes of them.
-pub struct StepHooks<'a, 'p> {
-    recorder: &'a mut RunRecorder<'p>,
+pub struct StepHooks<'a> {
+    recorder: &'a mut RunRecorder,
     director: &'a mut Director,
     machine: Machine,
     now: Time,
@@ -198,21 +199,21 @@ pub struct StepHooks<'a, 'p> {
     pub stall: Time,
 }
 
-impl<'a, 'p> StepHooks<'a, 'p> {
+impl<'a> StepHooks<'a> {
     pub fn new(
-        recorder: &'a mut RunRecorder<'p>,
+        recorder: &'a mut RunRecorder,
         director: &'a mut Director,
         machine: Machine,
         now: Time,
-    ) -> StepHooks<'a, 'p> {
+    ) -> StepHooks<'a> {
         StepHooks { recorder, director, machine, now, stall: Time::ZERO }
     }
 }
 
-impl TickHooks for StepHooks<'_, '_> {
+impl TickHooks for StepHooks<'_> {
     fn before_actors(&mut self, world: &mut World) {
         let recorder = &mut *self.recorder;
-        for effect in self.director.run_due(recorder.plan, world, self.now) {
+        for effect in self.director.run_due(&recorder.plan, world, self.now) {
             match effect {
                 StepEffect::Failed(failure) => {
                     recorder.outcome.fail(*failure, self.now, Some(self.machine))

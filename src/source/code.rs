@@ -218,6 +218,15 @@ codes! {
     Error DuplicateActor "duplicate-actor", "runs on the server and on the client",
         "Spawn it only under `if (Role == ROLE_Authority)`. Or give its class \
          `RemoteRole=ROLE_None`, so that each machine has just its own.";
+    Error DivergingValue "diverging-value", "each machine works it out here",
+        "Let the server alone work the value out, and replicate it.";
+    Error TextMismatch "text-mismatch", "drawn here",
+        "Let the server choose the text, and replicate it or its index.";
+    Error SkippedCode "skipped-code", "not `simulated`",
+        "Declare it `simulated`, and put what only the server should do under `if (Role == \
+         ROLE_Authority)`.";
+    Error UndoneCall "undone-call", "changes only the client's copy",
+        "Make the same change on the server, and send the call only to spare the client the wait.";
 }
 
 #[cfg(test)]

@@ -34,7 +34,7 @@ pub type Set<K> = foldhash::HashSet<K>;
 pub const FILE_BYTES_MAX: usize = 8 << 20;
 
 /// A range of bytes in one [`Source`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Span {
     pub start: u32,
     pub end: u32,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{EventKind, Reason};
-use crate::schema::{ClassId, FieldId, FuncId, Origin, Schema, StateId};
+use crate::schema::{ClassId, CodeSite, FieldId, FuncId, Origin, Schema, StateId};
 use crate::source::{Name, Source, Span};
 use crate::time::Time;
 
@@ -129,6 +129,11 @@ impl ScriptPlace {
     pub fn of(schema: &Schema, origin: Origin) -> ScriptPlace {
         let (source, span) = schema[origin.source].locate(origin.span);
         ScriptPlace { source, span, function: None }
+    }
+
+    pub fn of_site(schema: &Schema, site: CodeSite) -> ScriptPlace {
+        let origin = Origin { span: site.span, ..schema[site.function].origin };
+        ScriptPlace { function: Some(site.function), ..ScriptPlace::of(schema, origin) }
     }
 
     pub fn line(&self) -> u32 {

@@ -3,22 +3,46 @@
 //! Only a program that was compiled for coverage has counters. A world may end in any tick, so its
 //! driver takes the counts after each one. That costs no more than the counters that the tick met.
 
-use super::{Host, Vm, work};
+use super::{Host, Vm};
 use crate::schema::RuleId;
-use crate::source::{Map, Name, Set};
+use crate::source::{Name, Set};
 
 /// What one machine has counted since its driver last asked.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct RecentCoverage {
-    hits: Map<u32, u64>,
+    /// By counter.
+    hits: Box<[u64]>,
+    /// Its first `met_len` items are the counters that have hits. There is room for one more than
+    /// all, so that counting needs no branch.
+    met: Box<[u32]>,
+    met_len: usize,
     crossed: Set<(RuleId, Name)>,
+}
+
+impl RecentCoverage {
+    pub fn new(counters: usize) -> RecentCoverage {
+        RecentCoverage {
+            hits: vec![0; counters].into(),
+            met: vec![0; counters + 1].into(),
+            met_len: 0,
+            crossed: Set::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn count(&mut self, counter: u32) {
+        let hits = &mut self.hits[counter as usize];
+        self.met[self.met_len] = counter;
+        self.met_len += usize::from(*hits == 0);
+        *hits += 1;
+    }
 }
 
 /// What has run in any number of worlds of one program.
 #[derive(Clone, Default)]
 pub struct CoverageCounts {
     /// By counter: how often it was met on a server, and how often on a client.
-    hits: Map<u32, [u64; 2]>,
+    hits: Vec<[u64; 2]>,
     /// The variables and functions that have come over the network, each with its statement in a
     /// replication block.
     pub crossed: Set<(RuleId, Name)>,
@@ -27,12 +51,16 @@ pub struct CoverageCounts {
 impl CoverageCounts {
     /// How often a counter was met on a server, and how often on a client.
     pub fn hits(&self, counter: usize) -> [u64; 2] {
-        self.hits.get(&(counter as u32)).copied().unwrap_or_default()
+        self.hits.get(counter).copied().unwrap_or_default()
+    }
+
+    pub fn has_met(&self, counter: usize) -> bool {
+        self.hits(counter) != [0; 2]
     }
 
     pub fn merge(&mut self, other: &CoverageCounts) {
-        for (&counter, [on_server, on_client]) in &other.hits {
-            let hits = self.hits.entry(counter).or_default();
+        self.hits.resize(self.hits.len().max(other.hits.len()), [0; 2]);
+        for (hits, [on_server, on_client]) in self.hits.iter_mut().zip(&other.hits) {
             *hits = [hits[0] + on_server, hits[1] + on_client];
         }
         self.crossed.extend(&other.crossed);
@@ -40,12 +68,6 @@ impl CoverageCounts {
 }
 
 impl<H: Host> Vm<H> {
-    pub(super) fn count(&mut self, counter: u32) {
-        *self.coverage.hits.entry(counter).or_default() += 1;
-        // Counting is no work of the script's, and must not bring it nearer to a runaway.
-        self.budget.left.work += work::SLOW_OP as i64;
-    }
-
     /// Notes that a value or a call has arrived.
     #[inline]
     pub fn note_crossing(&mut self, rule: Option<RuleId>, member: Name) {
@@ -61,10 +83,12 @@ impl<H: Host> Vm<H> {
         if self.runtime.program.counters.is_empty() {
             return;
         }
-        let RecentCoverage { hits, crossed } = std::mem::take(&mut self.coverage);
-        for (counter, hits) in hits {
-            counts.hits.entry(counter).or_default()[usize::from(is_client)] += hits;
+        let RecentCoverage { hits, met, met_len, crossed } = &mut self.coverage;
+        counts.hits.resize(hits.len(), [0; 2]);
+        for &counter in &met[..std::mem::take(met_len)] {
+            let counter = counter as usize;
+            counts.hits[counter][usize::from(is_client)] += std::mem::take(&mut hits[counter]);
         }
-        counts.crossed.extend(crossed);
+        counts.crossed.extend(crossed.drain());
     }
 }

@@ -8,7 +8,7 @@
 
 use std::convert::Infallible;
 
-use super::{Host, Observation, Vm};
+use super::{Host, Vm};
 use crate::heap::{Heap, ObjId, ObjectFlags};
 use crate::schema::{FieldId, Hook};
 
@@ -51,8 +51,8 @@ impl<H: Host> Vm<H> {
         if let Some(hook) = hook {
             self.notify(object, hook);
         }
-        if !self.frames.is_empty() {
-            self.observe(|_| Observation::Wrote(object, field));
+        if !self.frames.is_empty() && self.observations.is_some() {
+            self.probe(object, field, true);
         }
         Ok(())
     }

@@ -22,6 +22,7 @@
 //! The VM knows that a call may be sent away or skipped, but not why or where to. For time, roles
 //! and other machines it asks its [`Host`].
 
+mod accesses;
 mod budget;
 mod calls;
 mod chunks;
@@ -46,13 +47,14 @@ mod states;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use accesses::{Accesses, CallChain, VariableWrite};
 pub use budget::{ScriptLimits, work};
 pub use calls::{CallOutcome, StackCall};
 pub use chunks::{ChunkResult, Recorded};
 pub use coverage::CoverageCounts;
 pub use events::{EventArguments, ScriptEvent};
 pub use natives::{Native, Natives, Out};
-pub use observations::{ActionCause, Loss, Observation, Observations};
+pub use observations::{ActionCause, Loss, Observation, Observations, responsible_call};
 pub use random::{Random, mix};
 pub use runaways::FaultPolicy;
 pub use runtime::Runtime;
@@ -123,6 +125,8 @@ pub struct Vm<H: Host> {
     pub host: H,
     pub heap: Heap,
     pub tracer: Tracer,
+    /// Tells this machine and its clones from the machines that have been started afresh.
+    pub lineage: u32,
     /// The stream that scripts draw from.
     pub random: Random,
     /// How many fatal faults there have been. To learn whether a call had one, compare the counts
@@ -160,6 +164,7 @@ pub struct Vm<H: Host> {
     missing_calls: BTreeMap<FuncId, u64>,
     /// `None` unless the program is instrumented.
     observations: Option<Observations>,
+    accesses: Accesses,
     /// What has run since [`Vm::take_coverage`]. It stays empty unless the program has counters.
     coverage: coverage::RecentCoverage,
     /// What runs now is the effect of a call that the user's code has made on another machine.
@@ -194,6 +199,7 @@ impl<H: Host + Clone> Clone for Vm<H> {
             missing_natives: self.missing_natives.clone(),
             missing_calls: self.missing_calls.clone(),
             observations: self.observations.clone(),
+            accesses: self.accesses.clone(),
             coverage: self.coverage.clone(),
             ..*self
         }
@@ -213,6 +219,7 @@ impl<H: Host> Vm<H> {
         heap.set_limit(limits.memory_bytes);
         Vm {
             host,
+            lineage: heap.identity,
             heap,
             limits,
             settings: MachineSettings::default(),
@@ -235,7 +242,8 @@ impl<H: Host> Vm<H> {
             states: states::States::default(),
             missing_natives: Set::default(),
             missing_calls: BTreeMap::new(),
-            coverage: coverage::RecentCoverage::default(),
+            accesses: Accesses::default(),
+            coverage: coverage::RecentCoverage::new(runtime.program.counters.len()),
             has_users_cause: false,
         }
     }
@@ -296,11 +304,11 @@ impl<H: Host> Vm<H> {
         self.frames.last().map(|frame| frame.function).filter(|&function| function != CHUNK)
     }
 
-    /// The innermost running script that is not a function of `helper`, and whom the trace names
-    /// for what that does.
-    pub fn calling_script(&self, helper: ObjId) -> Option<(ObjId, crate::trace::ScriptPlace)> {
+    /// Whom the trace names for what the innermost running script does, leaving aside the
+    /// functions of `helper`.
+    pub fn actor_calling(&self, helper: ObjId) -> Option<ObjId> {
         let frame = self.frames.iter().rfind(|frame| frame.this != helper)?;
-        Some((self.acting_actor(frame.this), self.place_of(frame)))
+        Some(self.acting_actor(frame.this))
     }
 
     /// Where the innermost running script is.

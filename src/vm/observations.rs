@@ -1,31 +1,31 @@
 //! Notes things that are no fault on one machine, but may be a bug on a network.
 //!
-//! Reading a variable is fine, unless only the server has changed it. The VM cannot know that, so
-//! it just notes the read and where it came from. `explore` takes these observations after each
-//! tick, and compares them with what the other machines have.
+//! A skipped call is fine, unless the client needed what it does. The VM cannot know that, so it
+//! just notes the call and where it came from. `explore` takes these observations after each tick,
+//! and compares them with what the other machines have. `accesses` has the same for variables.
 //!
 //! Only an instrumented program leaves any, and the others pay just for a test of an `Option`.
 //! Equal observations are kept once, so a loop cannot pile them up.
 
 use super::{CHUNK, Frame, Host, StackCall, Vm};
 use crate::heap::ObjId;
-use crate::schema::{FieldId, FuncId, SiteKind};
+use crate::schema::{FuncId, Schema, SiteKind};
 use crate::source::OrderedMap;
 use crate::trace::{EventKind, ScriptPlace};
 
 /// Something that has happened on this machine.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Observation {
-    /// A script has read an unreplicated variable of an actor.
-    Read(ObjId, FieldId),
-    /// A script has written any variable of an actor.
-    Wrote(ObjId, FieldId),
     /// An actor has been spawned, by the actor of that name.
     Spawned(ObjId, String),
     /// On a client: a call on that actor is lost.
     Lost(ObjId, FuncId, Loss),
     /// On the server: a call from the player of that name is dropped, as [`Loss::NotOwner`].
     Refused(ObjId, FuncId, String),
+    /// On the server: the user's code sends a client a call of that function.
+    Sent(FuncId),
+    /// On a client: a call that the user's code has sent has put that actor somewhere else.
+    Moved(ObjId, FuncId),
     /// A `state`, `event` or `sound` line of the trace, with its actor's name and its text.
     Action(EventKind, String, String, ActionCause),
 }
@@ -39,6 +39,8 @@ pub enum Loss {
     NotSimulated,
     /// It was skipped on a proxy, and the caller went on with its zero result.
     ResultUsed,
+    /// It was skipped on a proxy, and gives no result that the caller uses.
+    Skipped,
     /// Its name says that it is for the server, but no replication statement has it.
     NotReplicated,
 }
@@ -58,6 +60,28 @@ pub enum ActionCause {
 /// Each observation since they were last taken, with the script that first led to it, if any did.
 pub type Observations = OrderedMap<Observation, Option<ScriptPlace>>;
 
+/// How many of a game's functions may lie between the user's code and what it is blamed for. One is
+/// a helper, such as `TriggerEvent`. What lies deeper is the game's own behaviour.
+const GAME_CALLS_BLAMED_MAX: usize = 1;
+
+/// Which of the calls in progress, counting from the innermost, is the user's part in what happens
+/// now. `None` stands for a step. An override that only passes the call on to `Super` has no part.
+pub fn responsible_call(
+    schema: &Schema,
+    calls: impl Iterator<Item = Option<FuncId>>,
+) -> Option<usize> {
+    let depth_max = if schema.foreign_engine { GAME_CALLS_BLAMED_MAX } else { usize::MAX };
+    let mut callee = None;
+    for (depth, function) in calls.enumerate().take_while(|&(depth, _)| depth <= depth_max) {
+        let Some(function) = function else { return Some(depth) };
+        let passes_on = callee.replace(schema[function].name) == Some(schema[function].name);
+        if schema.is_own(function) && !(passes_on && schema.foreign_engine) {
+            return Some(depth);
+        }
+    }
+    None
+}
+
 impl<H: Host> Vm<H> {
     /// Notes an observation. The closure that makes it is called only in an instrumented program.
     #[inline]
@@ -71,11 +95,18 @@ impl<H: Host> Vm<H> {
         if self.observations.as_ref().is_some_and(|known| known.contains_key(&observation)) {
             return;
         }
-        // A line is blamed on the user's code, even if that went through the engine's scripts.
-        let is_line = matches!(observation, Observation::Action(..));
-        let blamed = self.frames.iter().rfind(|frame| !is_line || self.runs_user_code(frame));
+        let is_line = matches!(observation, Observation::Action(..) | Observation::Sent(_));
+        let blamed = if is_line { self.responsible_frame() } else { self.frames.last() };
         let place = blamed.map(|frame| self.place_of(frame));
         self.observations.get_or_insert_default().insert(observation, place);
+    }
+
+    /// The innermost frame of the user's code, if that has asked for what is happening now.
+    fn responsible_frame(&self) -> Option<&Frame> {
+        let functions = self.frames.iter().rev().map(|frame| frame.function);
+        let depth =
+            responsible_call(self.schema(), functions.map(|id| (id != CHUNK).then_some(id)));
+        self.frames.iter().nth_back(depth?)
     }
 
     /// The place of the op that a frame is in.
@@ -102,6 +133,8 @@ impl<H: Host> Vm<H> {
             self.observe(|_| Observation::Lost(call.this, call.function, Loss::NotReplicated));
         } else if is_skipped && is_result_used {
             self.observe(|_| Observation::Lost(call.this, call.function, Loss::ResultUsed));
+        } else if is_skipped && self.schema().is_own(call.function) {
+            self.observe(|_| Observation::Lost(call.this, call.function, Loss::Skipped));
         }
     }
 }

@@ -65,7 +65,7 @@ impl<H: Host> Vm<H> {
         floor: usize,
         frame: &mut Frame,
     ) -> Stop {
-        let Vm { stack, heap, frames, budget, states, .. } = self;
+        let Vm { stack, heap, frames, budget, states, coverage, .. } = self;
         let (codes, schema, stack) =
             (&runtime.program.code[..], &*runtime.program.schema, &mut stack[..]);
         let Frame { mut function, pc, mut base, mut this } = *frame;
@@ -303,6 +303,7 @@ impl<H: Host> Vm<H> {
             }
             match *op {
                 Op::Mark => {}
+                Op::Count { counter } => coverage.count(counter),
                 Op::Move { dst, src } => reg!(dst) = reg!(src),
                 Op::MoveTwo { dst, src } => {
                     reg!(dst[0]) = reg!(src[0]);
@@ -768,7 +769,6 @@ impl<H: Host> Vm<H> {
                 | Op::GotoLabel { .. }
                 | Op::AssertionFailed
                 | Op::Broken
-                | Op::Count { .. }
                 | Op::Record { .. }
                 | Op::Probe { .. } => {
                     // A constant would be loaded before the dispatch, for all of them.

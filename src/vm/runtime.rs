@@ -56,6 +56,10 @@ impl<H: Host> Runtime<H> {
             program,
         }
     }
+
+    pub fn has_native(&self, function: FuncId) -> bool {
+        self.natives[function.0 as usize].is_some()
+    }
 }
 
 // Deriving this would ask for `H: Clone`.

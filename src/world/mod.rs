@@ -78,7 +78,7 @@ use self::actors::{ActorRecord, ActorTable};
 use self::clocks::{Clocks, SharedClock};
 use crate::compile::Program;
 use crate::heap::{BoundVar, ObjId, ObjectFlags, Words};
-use crate::schema::{FuncId, Hook};
+use crate::schema::{Flags, FuncId, Hook};
 use crate::source::{Diagnostic, Name};
 use crate::time::Time;
 use crate::vm::{
@@ -126,6 +126,13 @@ impl Game {
 
     pub fn program(&self) -> &Arc<Program> {
         &self.runtime.program
+    }
+
+    /// Whether a function is a native that we lack, or one of a game's that has not compiled.
+    pub fn lacks(&self, function: FuncId) -> bool {
+        let is_native = self.program().schema[function].flags.contains(Flags::NATIVE);
+        (is_native && !self.runtime.has_native(function))
+            || self.program().errors.contains_key(&function)
     }
 }
 

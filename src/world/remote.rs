@@ -6,7 +6,7 @@
 //! after.
 
 use super::game_packets::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
-use super::{Answer, ForwardedPlayback, PlayerId, Predicted, SentSound, World, role};
+use super::{Answer, Bindings, ForwardedPlayback, PlayerId, Predicted, SentSound, World, role};
 use crate::heap::math::Vector;
 use crate::heap::{ObjId, Value};
 use crate::schema::{Bytecode, ConditionResult, FuncId, Op, RuleId, Type};
@@ -223,6 +223,9 @@ impl World {
             Some(player)
         };
         let sent = self.remote_call(call);
+        if sent.is_mine && to.is_some() {
+            self.observe(|_| Observation::Sent(call.function));
+        }
         self.charge_work(
             work::MESSAGE
                 + WORK_PER_SENT_BYTE * sent.arguments.iter().map(Value::bytes).sum::<usize>(),
@@ -282,7 +285,26 @@ impl World {
                 )
             });
         }
+        if call.is_mine && self.is_client() && self.schema().is_instrumented {
+            self.invoke_and_observe_moves(call);
+        } else {
+            self.invoke_remote(call);
+        }
+    }
+
+    /// Makes a call from the server, and notes if it moves its actor or the player's pawn.
+    fn invoke_and_observe_moves(&mut self, call: &RemoteCall) {
+        let Bindings { actor: vars, controller, .. } = self.bindings();
+        let location = vars.location;
+        let pawn = self.local_controller().and_then(|own| self.heap.get_live(own, controller.pawn));
+        let actors = [self.heap.live(call.actor), pawn].into_iter().flatten();
+        let before: Vec<_> = actors.map(|actor| (actor, self.get(actor, location))).collect();
         self.invoke_remote(call);
+        for (actor, was) in before {
+            if self.heap.is_live(actor) && self.get(actor, location) != was {
+                self.observe(|_| Observation::Moved(actor, call.function));
+            }
+        }
     }
 
     /// Makes a call in the actor's present state, if the actor is there. True if it returns true.

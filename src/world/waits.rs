@@ -184,7 +184,7 @@ impl World {
 
     /// Whether the actor's role lets its state code run. A simulated proxy needs a simulated state.
     #[inline]
-    pub(super) fn runs_state_code(&self, actor: ObjId) -> bool {
+    pub fn runs_state_code(&self, actor: ObjId) -> bool {
         let is_simulated = || {
             self.heap
                 .header(actor)

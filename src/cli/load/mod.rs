@@ -19,7 +19,7 @@ use crate::compile::{self, Compiled, Options};
 use crate::disk::{Unusable, split_name};
 use crate::hosted;
 use crate::scenario::{Plan, Scenario, Spanned};
-use crate::source::{Code, Diagnostic, Span};
+use crate::source::{Code, Diagnostic, Source, Span};
 use crate::trace::printable;
 use crate::world::Game;
 
@@ -42,6 +42,23 @@ impl Inputs {
                 None => self.packages.push(package),
             }
         }
+    }
+
+    /// Adds the packages in the folder that an argument names, as `PATH` or `NAME=PATH`.
+    pub fn add_argument(&mut self, argument: &Path) -> Outcome {
+        let (name, path) = split_argument(argument);
+        let found = match name {
+            Some(name) => vec![Folder::named(name, path)?],
+            None => Folder::all_in(path)?,
+        };
+        if found.is_empty() {
+            return Err(Failure::Usage(format!(
+                "{} has no scripts: a package is a folder with `*.uc` or `Classes/*.uc`",
+                files::shown(path)
+            )));
+        }
+        self.add(found);
+        Ok(())
     }
 
     /// Gives `name` to the package at `path`, or else to the only one.
@@ -114,6 +131,19 @@ impl Target {
             target.inputs.name_package(name, path)?;
         }
         Ok(target)
+    }
+
+    /// If an argument names a folder that has no scenario: its packages, with a blank one.
+    pub fn of_bare_mod(argument: &Path, engine: Option<&Path>) -> Outcome<Option<Target>> {
+        let (_, path) = split_argument(argument);
+        if !path.is_dir() || !files::scenarios_in(path)?.is_empty() {
+            return Ok(None);
+        }
+        files::note_misnamed(path)?;
+        let mut inputs = Inputs { engine: engine.map(Path::to_owned), ..Inputs::default() };
+        inputs.add_argument(argument)?;
+        let scenario = Scenario::blank(Source::new(files::shown(path), ""));
+        Ok(Some(Target { scenario, inputs, folder: path.to_owned() }))
     }
 
     fn at(path: &Path, engine: Option<&Path>) -> Outcome<Target> {

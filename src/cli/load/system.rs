@@ -63,6 +63,21 @@ pub fn read_system(scenario: &mut Scenario, folder: &Path) -> Outcome<Vec<Diagno
     Ok(errors)
 }
 
+impl Target {
+    /// Gives the server all the settings files that come with the mod.
+    pub fn use_settings_nearby(&mut self) -> Outcome {
+        let mut nearby = UnnamedFiles::default();
+        nearby.add(self);
+        let settings = &mut self.scenario.settings;
+        for (real_path, path) in nearby.found {
+            settings.files.push(read_settings(&path)?);
+            let written = Spanned::made_up(real_path.to_string_lossy().into_owned());
+            settings.system.get_or_insert_default().push(written);
+        }
+        Ok(())
+    }
+}
+
 /// The settings files that lie beside the mods of some scenarios, and that none of those names.
 #[derive(Default)]
 pub struct UnnamedFiles {

@@ -12,8 +12,9 @@ const NO_EFFECT: Flags = Flags::empty();
 pub const CLASS: Modifiers = &[
     ("abstract", Flags::ABSTRACT), ("instanced", Flags::INSTANCED), ("native", Flags::NATIVE),
     ("intrinsic", Flags::NATIVE), ("nativereplication", NO_EFFECT), ("noexport", NO_EFFECT),
-    ("exportstructs", NO_EFFECT), ("placeable", NO_EFFECT), ("notplaceable", NO_EFFECT),
-    ("nousercreate", NO_EFFECT), ("transient", NO_EFFECT), ("config", NO_EFFECT),
+    ("exportstructs", NO_EFFECT), ("placeable", Flags::PLACEABLE),
+    ("notplaceable", Flags::NOT_PLACEABLE), ("nousercreate", Flags::NOT_PLACEABLE),
+    ("transient", NO_EFFECT), ("config", NO_EFFECT),
     ("perobjectconfig", Flags::PER_OBJECT_CONFIG), ("parseconfig", NO_EFFECT),
     ("dependson", NO_EFFECT),
     ("hidecategories", NO_EFFECT), ("showcategories", NO_EFFECT), ("collapsecategories", NO_EFFECT),

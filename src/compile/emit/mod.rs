@@ -51,6 +51,7 @@ use std::sync::Arc;
 
 pub use counters::Counters;
 
+use super::survey::Survey;
 use super::tree::{Label, LocalRole, Tree};
 use crate::schema::{
     Address, Bytecode, CallFlags, Constant, Flags, Function, FunctionKind, NamedLocal, Op, Reg,
@@ -77,8 +78,9 @@ pub fn function<'a>(
     source: &Arc<Source>,
     style: CodeStyle,
     counters: Option<Counters<'a>>,
+    survey: &'a Survey,
 ) -> (Bytecode, Option<Diagnostic>) {
-    let mut emitter = Emitter { counters, ..Emitter::new(schema, function, tree, style) };
+    let mut emitter = Emitter { counters, ..Emitter::new(schema, function, tree, style, survey) };
     if !tree.is_faulty {
         emitter.count_call();
         emitter.clear_locals();
@@ -130,6 +132,8 @@ struct Emitter<'a> {
     has_marks: bool,
     /// This is set if the body is counted for coverage.
     counters: Option<Counters<'a>>,
+    /// It says which variables an instrumented program has to watch.
+    survey: &'a Survey,
     /// The first register of each local, by its id.
     registers: Vec<u32>,
     first_temporary: u32,
@@ -154,7 +158,13 @@ struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    fn new(schema: &'a Schema, function: &'a Function, tree: &'a Tree, style: CodeStyle) -> Self {
+    fn new(
+        schema: &'a Schema,
+        function: &'a Function,
+        tree: &'a Tree,
+        style: CodeStyle,
+        survey: &'a Survey,
+    ) -> Self {
         let registers = local_registers(schema, function, tree);
         let first_temporary = match tree.locals.last().zip(registers.last()) {
             Some((local, register)) => register.saturating_add(schema.width(local.ty)),
@@ -167,6 +177,7 @@ impl<'a> Emitter<'a> {
             optimises: style == CodeStyle::Optimised,
             has_marks: style == CodeStyle::Marked,
             counters: None,
+            survey,
             registers,
             first_temporary,
             first_free: first_temporary,

@@ -27,7 +27,7 @@
 use super::{Emitter, site};
 use crate::compile::tree::{Kind, TypedExpr};
 use crate::schema::{Address, FieldId, FunctionKind, Hook, Op, Reg, Root, Site, SiteKind, Type};
-use crate::source::Span;
+use crate::source::{Name, Span};
 
 /// Where a value is: at `offset` words from its `base`, plus what is in the register `index`.
 pub struct VariablePlace {
@@ -159,9 +159,8 @@ impl Emitter<'_> {
         let mut place = VariablePlace::new(base, declared.offset, target.ty, site);
         // A class's defaults are no live object, so neither the engine nor `explore` watches them.
         if !object.is_some_and(TypedExpr::is_defaults) {
-            let is_probed = self.schema.is_instrumented
-                && self.function.kind != FunctionKind::Condition
-                && self.schema.is_actor(declared.class);
+            let is_probed =
+                self.schema.is_instrumented && self.function.kind != FunctionKind::Condition;
             place.hook = declared.hook;
             place.probe = is_probed.then_some((field, target.word));
         }
@@ -195,15 +194,37 @@ impl Emitter<'_> {
         VariablePlace { index: Some(offset), ..whole.part(0, ty) }
     }
 
-    /// Tells `explore` of an access. Of the reads, only those that can be an `unreplicated-read`
-    /// are probed.
+    /// Tells `explore` of an access, if some finding can rest on it.
     fn probe(&mut self, place: &VariablePlace, is_write: bool) {
         let Some((field, span)) = place.probe else { return };
-        let declared = &self.schema[field];
-        let is_users = self.schema[declared.class].own || self.schema[self.function.class].own;
-        if is_write || (is_users && declared.rule.is_none() && !declared.ty.item().is_reference()) {
+        let probes = if is_write { Self::probes_writes_of } else { Self::probes_reads_of };
+        if probes(self, field) {
             self.emit_at(Op::Probe { object: place.object(), field, is_write }, site(span));
         }
+    }
+
+    /// A game's code writes its own variables all the time. That matters only if the user's code
+    /// reads one, and so might be blamed for a value that the game keeps on each machine.
+    fn probes_writes_of(&self, field: FieldId) -> bool {
+        let (schema, declared) = (self.schema, &self.schema[field]);
+        if !schema.is_actor(declared.class) {
+            return schema[declared.class].own;
+        }
+        // A step has no name.
+        let is_users = schema[self.function.class].own || self.function.name == Name::NONE;
+        is_users
+            || !schema.foreign_engine
+            || (declared.rule.is_none() && self.survey.used_fields.contains(&field))
+    }
+
+    /// The user's code may read a value that is never sent, or copy one that has yet to arrive.
+    fn probes_reads_of(&self, field: FieldId) -> bool {
+        let (schema, declared) = (self.schema, &self.schema[field]);
+        let is_of_interest = match declared.rule {
+            None => !declared.ty.item().is_reference(),
+            Some(_) => self.survey.input_fields.contains(&field),
+        };
+        schema[self.function.class].own && schema.is_actor(declared.class) && is_of_interest
     }
 
     fn refresh(&mut self, place: &VariablePlace) {

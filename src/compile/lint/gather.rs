@@ -77,8 +77,8 @@ impl Walker<'_> {
 
     fn statement(&mut self, statement: &Statement) {
         match &statement.action {
-            Action::Eval(value) | Action::Latent(value) => match &uncast(value).kind {
-                Kind::Call(call) => self.call(call, uncast(value), false),
+            Action::Eval(value) | Action::Latent(value) => match &value.without_casts().kind {
+                Kind::Call(call) => self.call(call, value.without_casts(), false),
                 _ => self.visit(value),
             },
             Action::Assign(target, value) => self.assignment(target, value),
@@ -411,7 +411,7 @@ impl Walker<'_> {
     fn native_call(&mut self, call: &Call, span: Span) {
         let (engine, native, object) = (self.engine, Some(call.function), call.object.as_ref());
         let Some(first) = call.arguments.first().and_then(Argument::expr) else { return };
-        match &uncast(first).kind {
+        match &first.without_casts().kind {
             Kind::Const(Constant::Class(class)) if native == engine.spawn => {
                 self.note(Operation::Spawn(*class), span)
             }
@@ -449,7 +449,7 @@ impl Walker<'_> {
 
     /// Notes a call of `AddToPackageMap`. With no name, it sends the package of its actor.
     fn note_package_sent(&mut self, call: &Call) {
-        let package = match call.values().next().map(|name| &uncast(name).kind) {
+        let package = match call.values().next().map(|name| &name.without_casts().kind) {
             None => return self.note_own_package_sent(call.object.as_ref()),
             Some(Kind::Const(Constant::Text(name))) => &**name,
             // A name that is worked out may well be that of the caller's package.
@@ -493,7 +493,7 @@ impl Walker<'_> {
     fn note_clock_comparison(&mut self, a: &TypedExpr, b: &TypedExpr, operator: Span) {
         for (clock, other) in [(a, b), (b, a)] {
             if is_variable(clock, self.engine.time_seconds)
-                && let Some((_, field, _)) = variable_of(uncast(other))
+                && let Some((_, field, _)) = variable_of(other.without_casts())
                 && self.schema[field].rule.is_some()
                 && self.schema[field].ty.item().is_number()
             {
@@ -560,7 +560,7 @@ fn is_empty(tree: &Tree) -> bool {
 
 /// Whether it is a literal for the zero value of its type.
 fn is_zero(value: &TypedExpr) -> bool {
-    match &uncast(value).kind {
+    match &value.without_casts().kind {
         Kind::Zero | Kind::Const(Constant::Word(0) | Constant::Triple([0, 0, 0])) => {
             value.ty != Type::String
         }
@@ -570,16 +570,9 @@ fn is_zero(value: &TypedExpr) -> bool {
     }
 }
 
-fn uncast(mut value: &TypedExpr) -> &TypedExpr {
-    while let Kind::Convert(inner) = &value.kind {
-        value = inner;
-    }
-    value
-}
-
 /// Whether `value` is that variable of some object, or a cast of it.
 fn is_variable(value: &TypedExpr, wanted: Option<FieldId>) -> bool {
-    matches!(uncast(value).kind, Kind::Field(_, field) if Some(field) == wanted)
+    matches!(value.without_casts().kind, Kind::Field(_, field) if Some(field) == wanted)
 }
 
 /// The variable that `place` is, or is a part of: its object, itself, and the expression for it.

@@ -3,14 +3,14 @@
 //! That choice matters twice. It is the finding's key, so it says which findings count as one. And
 //! it says where an `// uscript: allow(...)` comment silences the finding.
 
-use crate::explore::finding::{Finding, place_of_declaration};
+use crate::explore::finding::Finding;
 use crate::explore::recording::{ClientCopy, Recording};
-use crate::schema::{ClassId, FieldId, Origin, StateId};
+use crate::schema::{ClassId, CodeSite, FieldId, Origin, StateId};
 use crate::source::Code;
 use crate::time::Time;
 use crate::trace::ScriptPlace;
 
-impl Recording<'_> {
+impl Recording {
     /// A finding about what the actors of a class do. Without a `place` it points at the class.
     pub(super) fn finding_of_class(
         &self,
@@ -22,7 +22,7 @@ impl Recording<'_> {
     ) -> Finding {
         let schema = self.schema();
         let class = self.original_of(copy).class;
-        let declaration = place_of_declaration(schema, schema[class].origin);
+        let declaration = ScriptPlace::of(schema, schema[class].origin);
         let key = (schema.class_name(class), "");
         Finding::new(code, key, place.unwrap_or(&declaration), time, message)
             .allowable_at(schema, self.declarations_around(class, place))
@@ -41,12 +41,30 @@ impl Recording<'_> {
     ) -> Finding {
         let schema = self.schema();
         let class = self.original_of(copy).class;
+        let subject = self.variable_path(field);
         let field = &schema[field];
         let blamed = if schema[field.class].own { field.class } else { class };
         let key = (schema.class_name(blamed), schema.text(field.name));
         Finding::new(code, key, place, time, message)
             .allowable_at(schema, self.declarations_around(class, Some(place)))
+            .about(subject)
             .allowable_at(schema, [field.origin, schema[field.class].origin])
+    }
+
+    /// A variable with the class that declares it, as in `Door.bOpen`.
+    pub(super) fn variable_path(&self, field: FieldId) -> String {
+        let (schema, field) = (self.schema(), &self.schema()[field]);
+        format!("{}.{}", schema.class_name(field.class), schema.text(field.name))
+    }
+
+    pub(super) fn place(&self, site: CodeSite) -> ScriptPlace {
+        ScriptPlace::of_site(self.schema(), site)
+    }
+
+    /// Words such as "in `Door.Open`, line 12".
+    pub(super) fn describe_site(&self, site: CodeSite) -> String {
+        let function = self.schema().function_path(site.function);
+        format!("in `{function}`, line {}", self.place(site).line())
     }
 
     /// The declarations of an actor's class, and of the function and the class that `place` is in.

@@ -7,11 +7,11 @@
 //! It ignores a pair that lasts less than a window, a predicted spawn and its twin, and a pair in
 //! which neither the spawned class nor the spawning function is the user's.
 
-use crate::explore::finding::Finding;
+use crate::explore::finding::{Finding, Likelihood};
 use crate::explore::recording::Recording;
 use crate::source::Code;
 
-pub fn check(recording: &Recording<'_>) -> Vec<Finding> {
+pub fn check(recording: &Recording) -> Vec<Finding> {
     let schema = recording.schema();
     let mut findings = Vec::new();
     for ((_, line), duplicate) in &recording.duplicates {
@@ -31,6 +31,7 @@ pub fn check(recording: &Recording<'_>) -> Vec<Finding> {
         let key = (schema.class_name(spawner), &*format!("line {line}"));
         let finding = Finding::new(Code::DuplicateActor, key, place, duplicate.time, message)
             .allowable_at(schema, recording.declarations_around(original.class, Some(place)))
+            .rated(Likelihood::High)
             .on("server", &original.name)
             .on(client, format!("{} and {}", original.name, duplicate.local_name));
         findings.push(finding);

@@ -4,42 +4,65 @@
 //! that has not arrived yet. A line that faults on the server too has an ordinary bug, which
 //! `uscript run` shows.
 //!
-//! It ignores calls of `Warn`, missing natives, a step's own faults, and faults in a game's scripts
-//! with none of the user's code on the stack.
+//! It ignores calls of `Warn`, a step's own faults, faults of a game's own making, and faults in a
+//! function that calls something that we lack. Of the faults that one event runs into, the first is
+//! taken for the cause of the rest.
 
-use crate::explore::finding::{Finding, place_of_line};
+use crate::explore::finding::{Finding, Likelihood, place_of_line};
 use crate::explore::recording::Recording;
 use crate::scenario::Machine;
-use crate::source::Code;
-use crate::trace::{Cause, ScriptPlace};
+use crate::schema::FuncId;
+use crate::source::{Code, Set};
+use crate::trace::{Cause, Fault, ScriptPlace};
+use crate::vm::responsible_call;
 
-pub fn check(recording: &Recording<'_>) -> Vec<Finding> {
+pub fn check(recording: &Recording) -> Vec<Finding> {
     let schema = recording.schema();
     let mut findings = Vec::new();
+    let mut faulty_events = Set::default();
     for ((file, line, machine), (time, fault)) in &recording.faults {
         let is_on_server = recording.faults.contains_key(&(file.clone(), *line, Machine::Server));
         if is_on_server || !matches!(fault.cause, Cause::Mistake | Cause::Fatal) {
             continue;
         }
-        let Some(function) = fault.stack[0].function else { continue };
-        let mut functions = fault.stack.iter().filter_map(|caller| caller.function);
-        if schema.foreign_engine && !functions.any(|id| schema[schema[id].class].own) {
+        let Some((function, blamed)) = blamed_call(recording, fault) else { continue };
+        let event = fault.stack.last().and_then(|outermost| outermost.function);
+        if !faulty_events.insert((*machine, *time, event)) {
             continue;
         }
-        let source = &fault.stack[0].source;
 
-        let place = ScriptPlace { function: Some(function), ..place_of_line(source, *line) };
-        let class = schema[function].class;
+        let line = blamed.line();
+        let place = ScriptPlace { function: Some(function), ..place_of_line(&blamed.source, line) };
+        let class = schema.class_name(schema[function].class);
         let path = schema.function_path(function);
         let client = recording.plan.machine_name(*machine);
         let message =
             format!("`{path}` faults on `{client}` and not on the server: {}", fault.message);
-        let key = (schema.class_name(class), &*format!("line {line}"));
+        let key = (class, &*format!("line {line}"));
+        // Nearly all faults only leave a line in the log.
+        let is_fatal = fault.cause == Cause::Fatal;
         let finding = Finding::new(Code::ClientOnlyFault, key, &place, *time, message)
-            .allowable_at(schema, recording.declarations_around(class, Some(&place)))
+            .allowable_at(
+                schema,
+                recording.declarations_around(schema[function].class, Some(&place)),
+            )
+            .rated(if is_fatal { Likelihood::High } else { Likelihood::Low })
+            .about(format!("a fault in {path}"))
+            .about(format!("{class}: {}", fault.message))
             .on("server", "no fault")
             .on(client, &fault.message);
         findings.push(finding);
     }
     findings
+}
+
+/// The call on a fault's stack that is to be reported, if the user can do anything about it.
+fn blamed_call<'f>(recording: &Recording, fault: &'f Fault) -> Option<(FuncId, &'f ScriptPlace)> {
+    let (schema, game) = (recording.schema(), &recording.plan.game);
+    let functions = fault.stack.iter().map(|place| place.function);
+    let depth = if schema.foreign_engine { responsible_call(schema, functions)? } else { 0 };
+    let function = fault.stack[depth].function?;
+    let callees = recording.survey().bodies.get(&function).map(|body| &body.callees);
+    let needs_what_we_lack = callees.into_iter().flatten().any(|&callee| game.lacks(callee));
+    (!needs_what_we_lack).then_some((function, &fault.stack[depth]))
 }

@@ -7,21 +7,18 @@
 //!
 //! The late copy gets one window to catch up. For all of the next window it is then compared with
 //! an earlier copy: its state, whether it is hidden, and the sound that it plays. It is also
-//! reported if at any time it repeats an event or a sound that the earlier copy had finished.
+//! reported if at any time it repeats an event, a sound or an effect that the earlier copy had
+//! finished, or if it counts its way through the history of a counter.
 //!
-//! It ignores owners, classes that are not the user's, and times when a lost packet can be the
-//! cause. It also ignores what any copy does on arriving, such as a sound in `PostNetBeginPlay`. To
-//! learn what that is, it plays a **control run**, in which the earlier client's link is cut as
-//! soon as it has the actor. That costs a whole run, so it is done only when all else points to a
-//! finding.
+//! It ignores owners, classes that are not the user's, what a game's own code does, and times when
+//! latency or a lost packet can be the cause. It also ignores what any copy does on arriving. That
+//! takes a `control` run to learn, so it is asked only when all else points to a finding.
 
-use std::cell::OnceCell;
-
+use super::control::{ControlCopy, ControlRuns};
+use super::is_overtaken_by_news;
 use crate::explore::change_log::ChangeLog;
 use crate::explore::finding::Finding;
-use crate::explore::recording::{ActorAction, ActorHistory, ClientCopy, RecordedRun, Recording};
-use crate::explore::vary::loss_step;
-use crate::scenario::{Machine, Plan};
+use crate::explore::recording::{ActorAction, ActorHistory, ClientCopy, Recording, is_games_state};
 use crate::source::Code;
 use crate::time::Time;
 use crate::trace::EventKind;
@@ -33,12 +30,16 @@ const TIMING_TOLERANCE: Time = Time::millis(250);
 /// Compares `late` with the first of `others` that another client had before it and kept for long
 /// enough.
 pub fn check<'a>(
-    recording: &'a Recording<'a>,
+    recording: &'a Recording,
+    controls: &'a ControlRuns<'a>,
     late: &'a ClientCopy,
     mut others: impl Iterator<Item = &'a ClientCopy>,
 ) -> Option<Finding> {
     if !recording.schema()[recording.original_of(late).class].own {
         return None;
+    }
+    if let Some(finding) = check_counter(recording, late) {
+        return Some(finding);
     }
     let window = recording.window(late);
     let arrived = late.history.began;
@@ -46,8 +47,7 @@ pub fn check<'a>(
     let early = others.find(|early| {
         early.client != late.client && early.history.began < arrived && early.history.ended > end
     })?;
-    let comparison =
-        LateComparison { recording, late, early, window, start, end, control: OnceCell::new() };
+    let comparison = LateComparison { recording, controls, late, early, window, start, end };
     if let Some(finding) = comparison.check_repeats() {
         return Some(finding);
     }
@@ -60,42 +60,39 @@ pub fn check<'a>(
         .or_else(|| comparison.check_sound())
 }
 
-/// Plays the run again, but with a client that hears nothing and takes no step once it has `copy`.
-/// Returns what the copy does then, or `None` if that run has no such copy.
-fn play_control_run(recording: &Recording<'_>, copy: &ClientCopy) -> Option<ActorHistory> {
-    let arrived = copy.history.began;
-    let mut scenario = recording.plan.scenario.clone();
-    // The plan has one compiled step for each step of the scenario, in the same order.
-    let mut planned_steps = recording.plan.steps.iter();
-    scenario.steps.retain(|step| {
-        let runs_on_client = planned_steps
-            .next()
-            .is_some_and(|planned| planned.runs_on(Machine::Client(copy.client)));
-        !runs_on_client || step.at.value <= arrived
-    });
-    scenario.steps.push(loss_step(arrived, vec![scenario.clients[copy.client].name.clone()], 1.0));
-    let plan = Plan::new(scenario, recording.plan.game.clone()).ok()?;
-    let mut recorder = RecordedRun::new(&plan);
-    recorder.play_to(recording.now);
-    let same_copy = recorder.recording.copies.into_iter().find(|other| {
-        other.client == copy.client
-            && other.original == copy.original
-            && other.history.began == arrived
-    })?;
-    Some(same_copy.history)
+/// Reports a copy that has gone through all that a counter has counted, one step after the other.
+fn check_counter(recording: &Recording, late: &ClientCopy) -> Option<Finding> {
+    let catch_up = late.catch_up.as_ref()?;
+    let counter = recording.schema().text(recording.schema()[catch_up.counter].name);
+    let (client, time) = (recording.client_name(late.client), late.history.began);
+    let message = format!(
+        "`{client}` gets `{}` at {:.2} s, and replays the history of `{counter}`",
+        recording.original_of(late).name,
+        time.seconds()
+    );
+    let place = recording.place(catch_up.site);
+    let finding = recording
+        .finding_of_class(Code::LateJoinMismatch, late, Some(&place), time, message)
+        .label("counts up to it")
+        .help(format!(
+            "A new copy takes the whole count for news. In `PostNetBeginPlay`, set the client's \
+             own count to `{counter}`."
+        ))
+        .on("server", "has long finished counting")
+        .on(client, format!("takes {} steps on arriving", catch_up.steps));
+    Some(finding)
 }
 
 /// A late copy, and an earlier copy of the same actor on another client.
 struct LateComparison<'a> {
-    recording: &'a Recording<'a>,
+    recording: &'a Recording,
+    controls: &'a ControlRuns<'a>,
     late: &'a ClientCopy,
     early: &'a ClientCopy,
     window: Time,
     /// The two should agree from `start` to `end`, which is the late copy's second window.
     start: Time,
     end: Time,
-    /// The earlier copy in the control run, once that has been played.
-    control: OnceCell<Option<ActorHistory>>,
 }
 
 /// A sound that only one of the two copies plays.
@@ -106,7 +103,7 @@ struct UnmatchedSound<'a> {
 }
 
 impl LateComparison<'_> {
-    /// Reports the first event or sound of the late copy that the earlier one had finished.
+    /// Reports the first event, sound or effect of the late copy that the earlier one had finished.
     fn check_repeats(&self) -> Option<Finding> {
         for action in &self.late.history.actions {
             let is_noticeable =
@@ -139,11 +136,23 @@ impl LateComparison<'_> {
         };
         let deadline = action.time + self.window;
         early.actions.iter().chain(&original.actions).any(is_simultaneous)
+            || is_overtaken_by_news(self.recording, self.late, action)
+            || (action.kind == EventKind::Spawn && action.time > late.began + self.window)
             || deadline > early.ended.min(self.recording.now)
             || (action.time > late.began && self.may_have_lost_news(late.began, deadline))
     }
 
     fn check_state(&self) -> Option<Finding> {
+        let program = self.recording.plan.game.program();
+        let is_users = |copy: &ClientCopy| {
+            let state = copy.history.state.at(self.start).copied().flatten();
+            let name =
+                state.map_or("None", |state| program.schema.text(program.schema[state].name));
+            !is_games_state(program, name)
+        };
+        if !is_users(self.late) && !is_users(self.early) {
+            return None;
+        }
         let states = self.lasting_difference(|history| &history.state)?;
         let [late, early] = states.map(|state| self.recording.describe_state(state));
         // Point at the `GotoState` that put one of the two where it is.
@@ -158,6 +167,14 @@ impl LateComparison<'_> {
     }
 
     fn check_visibility(&self) -> Option<Finding> {
+        let schema = self.recording.schema();
+        let hidden = schema.find_property(schema.core.actor?, "bHidden")?;
+        let is_set_by_user = |copy: &ClientCopy| {
+            copy.written.get(&hidden).is_some_and(|variable| variable.first_place.is_some())
+        };
+        if schema.foreign_engine && !is_set_by_user(self.late) && !is_set_by_user(self.early) {
+            return None;
+        }
         let [late, early] = self
             .lasting_difference(|history| &history.is_hidden)?
             .map(|is_hidden| if is_hidden { "hidden" } else { "visible" });
@@ -179,7 +196,7 @@ impl LateComparison<'_> {
         }
         // It is still arriving if the control has the same value at this age, and moves on from it.
         let value = late.at(self.start)?;
-        let control = property(self.control()?);
+        let control = property(self.control()?.history);
         let same_age = self.at_same_age(self.start);
         let (from, to) = (same_age - TIMING_TOLERANCE, same_age + TIMING_TOLERANCE);
         if control.change_times().any(|time| time > from)
@@ -235,9 +252,15 @@ impl LateComparison<'_> {
     /// A copy's sounds that play at some time from `start` to `end`. Those that the server sends
     /// once both copies exist are left out, as they can be lost or reach only one client.
     fn comparable_sounds<'c>(&self, copy: &'c ClientCopy) -> Vec<&'c ActorAction> {
+        let on_server = &self.recording.original_of(copy).history;
+        let is_users = |sound: &ActorAction| {
+            !self.recording.schema().foreign_engine
+                || on_server.actions.iter().any(|sent| sent.is_like(sound) && sent.place.is_some())
+        };
+        let was_sent_earlier = |sound: &ActorAction| sound.time < self.late.history.began;
         copy.history
             .actions_of(EventKind::Sound)
-            .filter(|sound| sound.is_scripted() || sound.time < self.late.history.began)
+            .filter(|sound| sound.is_scripted() || (was_sent_earlier(sound) && is_users(sound)))
             .filter(|sound| sound.time <= self.end && sound.end > self.start)
             .collect()
     }
@@ -277,8 +300,8 @@ impl LateComparison<'_> {
         })
     }
 
-    fn control(&self) -> Option<&ActorHistory> {
-        self.control.get_or_init(|| play_control_run(self.recording, self.early)).as_ref()
+    fn control(&self) -> Option<ControlCopy<'_>> {
+        self.controls.of(self.early)
     }
 
     /// When the earlier copy was as old as the late one is at `time`.
@@ -294,7 +317,7 @@ impl LateComparison<'_> {
         let slack = self.window + (time - self.early.history.began) / 10;
         let is_same =
             |other: &ActorAction| other.is_like(action) && (other.time - time).abs() <= slack;
-        control.actions.iter().any(is_same)
+        time > control.end || control.history.actions.iter().any(is_same)
     }
 
     /// A finding that points at the script behind `cause`. `what` ends its message.

@@ -6,42 +6,42 @@
 //! It ignores unreliable calls that the link lost, functions with an empty body, and calls in which
 //! neither the function nor its caller is the user's.
 
-use crate::explore::finding::{Finding, place_of_declaration};
+use crate::explore::finding::{Finding, Likelihood};
 use crate::explore::recording::{LostCall, Recording};
 use crate::schema::{FuncId, Op};
 use crate::source::Code;
+use crate::trace::ScriptPlace;
 use crate::vm::Loss;
 
-pub fn check(recording: &Recording<'_>) -> Vec<Finding> {
+pub fn check(recording: &Recording) -> Vec<Finding> {
     let calls = recording.lost_calls.iter();
     calls.filter_map(|(&(id, loss), call)| check_call(recording, id, loss, call)).collect()
 }
 
-fn check_call(
-    recording: &Recording<'_>,
-    id: FuncId,
-    loss: Loss,
-    call: &LostCall,
-) -> Option<Finding> {
+fn check_call(recording: &Recording, id: FuncId, loss: Loss, call: &LostCall) -> Option<Finding> {
     let schema = recording.schema();
     let function = &schema[id];
     // A call from the server has no caller here, though a prediction may be running as it arrives.
     let has_caller = loss != Loss::NotSimulated;
     let caller = call.place.as_ref().filter(|place| has_caller && recording.is_user_code(place));
-    let involves_user = schema[function.class].own || caller.is_some();
+    // A game calls its own functions as it sees fit, whoever overrides them.
+    let declared = if schema.foreign_engine { schema.first_declaration(id) } else { id };
+    let involves_user = schema.is_own(declared) || caller.is_some();
     if !involves_user || is_empty(recording, id) {
         return None;
     }
     let original = &recording.server_actors[call.original];
     let name = schema.text(function.name);
     let client = recording.client_name(call.client);
-    let words = explain(loss, &format!("{}.{name}", original.name), client);
-    let declaration = place_of_declaration(schema, function.origin);
+    let words = explain(loss, &format!("{}.{name}", original.name), client)?;
+    let declaration = ScriptPlace::of(schema, function.origin);
     let place = caller.unwrap_or(&declaration);
     let key = (schema.class_name(function.class), name);
     let finding = Finding::new(Code::LostCall, key, place, call.time, words.message)
         .allowable_at(schema, recording.declarations_around(original.class, caller))
         .allowable_at(schema, [function.origin, schema[function.class].origin])
+        .about(schema.function_path(id))
+        .rated(Likelihood::High)
         .label(words.label)
         .help(words.help)
         .on("server", words.on_server)
@@ -50,7 +50,7 @@ fn check_call(
 }
 
 /// Whether a function does nothing but return the zero value, so that losing a call is harmless.
-fn is_empty(recording: &Recording<'_>, function: FuncId) -> bool {
+fn is_empty(recording: &Recording, function: FuncId) -> bool {
     let parameters_end = recording.schema()[function].signature_size;
     let ops = &recording.plan.game.program().code[function.0 as usize].ops;
     ops.iter().all(|op| match *op {
@@ -71,9 +71,11 @@ struct LossExplanation {
     help: &'static str,
 }
 
-/// `callee` is the actor and the function, as in `Door.Open`.
-fn explain(loss: Loss, callee: &str, client: &str) -> LossExplanation {
-    match loss {
+/// `callee` is the actor and the function, as in `Door.Open`. A call that is merely skipped is left
+/// to `skipped_code`.
+fn explain(loss: Loss, callee: &str, client: &str) -> Option<LossExplanation> {
+    Some(match loss {
+        Loss::Skipped => return None,
         Loss::NotOwner => LossExplanation {
             message: format!(
                 "the server drops a call of `{callee}` from `{client}`, who does not own the actor"
@@ -111,5 +113,5 @@ fn explain(loss: Loss, callee: &str, client: &str) -> LossExplanation {
             help: "Name it in the class's replication block, under \
                    `reliable if (Role < ROLE_Authority)`.",
         },
-    }
+    })
 }

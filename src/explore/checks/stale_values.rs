@@ -10,21 +10,20 @@
 //! - references to actors that the client does not have;
 //! - a float or vector that the client advances by itself, as long as it stays close;
 //! - an owner's copy while a prediction is waiting for the server's verdict;
-//! - actors of classes that are not the user's, unless the user's code has written the variable.
+//! - a game's variables, and the actors of built-in classes, unless the user's code has written the
+//!   variable.
 
-use crate::explore::comparable::ComparableValue;
-use crate::explore::finding::{Finding, place_of_declaration};
+use crate::explore::comparable::{ComparableValue, FLOAT_TOLERANCE};
+use crate::explore::finding::Finding;
 use crate::explore::recording::{ClientCopy, LAST_MOMENTS, RecordedRun, Recording};
 use crate::schema::Type;
 use crate::source::Code;
 use crate::time::Time;
+use crate::trace::ScriptPlace;
 use crate::world::{Viewer, World};
 
-/// How far a float that the client advances may be from the server's, as a share of that.
-const FLOAT_TOLERANCE: f32 = 0.01;
-
 /// This evaluates replication conditions, which are script, so the run must be over.
-pub fn check(recorder: &mut RecordedRun<'_>) -> Vec<Finding> {
+pub fn check(recorder: &mut RecordedRun) -> Vec<Finding> {
     let recording = &recorder.recording;
     let mut findings = Vec::new();
     let (server, clients) = recorder.simulation.machines();
@@ -35,7 +34,7 @@ pub fn check(recorder: &mut RecordedRun<'_>) -> Vec<Finding> {
             if is_predicting || !recording.lasts_to_the_end(copy) {
                 continue;
             }
-            for slot in 0..copy.history.values.len() {
+            for &slot in copy.history.values.keys() {
                 if is_stale(recording, copy, slot, world) {
                     findings.extend(explain(recording, copy, slot, world, server));
                 }
@@ -46,10 +45,10 @@ pub fn check(recorder: &mut RecordedRun<'_>) -> Vec<Finding> {
 }
 
 /// Whether the server had none of the client's last values of a slot in the last window.
-fn is_stale(recording: &Recording<'_>, copy: &ClientCopy, index: usize, world: &World) -> bool {
+fn is_stale(recording: &Recording, copy: &ClientCopy, index: usize, world: &World) -> bool {
     let original = recording.original_of(copy);
     let slot = &original.layout.slots[index];
-    let Some(on_server) = original.history.values.get(index) else { return false };
+    let Some(on_server) = original.history.values.get(&index) else { return false };
     if is_movement(world, slot.offset) || original.layout.personal.contains(&Some(index)) {
         return false;
     }
@@ -62,7 +61,7 @@ fn is_stale(recording: &Recording<'_>, copy: &ClientCopy, index: usize, world: &
         server_values.clone().any(|value| value.agrees_with(on_client, &client_lacks))
             || (is_advanced_by_client && is_near(on_client, server_values.clone()))
     };
-    !copy.history.values[index].during(Time::ZERO, now).any(agrees)
+    !copy.history.values[&index].during(Time::ZERO, now).any(agrees)
 }
 
 /// Whether the variable at `offset` is one with which a client moves or turns an actor.
@@ -95,7 +94,7 @@ fn is_near<'a>(
 /// Works out why a slot is stale. Returns `None` if the client is not meant to have the value, or
 /// if it is nothing that the user can mend.
 fn explain(
-    recording: &Recording<'_>,
+    recording: &Recording,
     copy: &ClientCopy,
     index: usize,
     world: &World,
@@ -117,8 +116,7 @@ fn explain(
     if !is_sent_later && !is_sent_first {
         return None;
     }
-    let first_write = copy.written.get(&slot.field).and_then(Option::as_ref);
-    let users_write = first_write.filter(|place| recording.is_user_code(place));
+    let users_write = copy.written.get(&slot.field).and_then(|it| it.first_place.as_ref());
     let class = &schema[original.class];
     if !class.own && users_write.is_none() {
         return None;
@@ -126,7 +124,7 @@ fn explain(
 
     let field = &schema[slot.field];
     let origin = if schema[field.class].own { field.origin } else { class.origin };
-    let declaration = place_of_declaration(schema, origin);
+    let declaration = ScriptPlace::of(schema, origin);
     let place = users_write.unwrap_or(&declaration);
     let name = schema.text(field.name);
     let element = slot.element.map_or(String::new(), |element| format!("[{element}]"));

@@ -9,10 +9,12 @@
 //! It ignores:
 //! - when things happen, and the order of events or sounds that come within a window;
 //! - a difference so near the end that the other client may yet catch up;
-//! - events and sounds in which the user's code had no part on that client.
+//! - one more round of a loop, on a client that has yet to hear that it has ended;
+//! - all in which the user's code had no part on that client, and a game's own states.
 
+use super::is_overtaken_by_news;
 use crate::explore::finding::Finding;
-use crate::explore::recording::{ActorAction, ClientCopy, Recording};
+use crate::explore::recording::{ActorAction, ClientCopy, Recording, is_games_state};
 use crate::schema::Flags;
 use crate::source::Code;
 use crate::time::Time;
@@ -20,7 +22,7 @@ use crate::trace::EventKind;
 
 /// Compares each of an actor's copies with the first, and returns the earliest difference. Their
 /// clients must have had the actor from the start.
-pub fn check_sequences(recording: &Recording<'_>, copies: &[&ClientCopy]) -> Option<Finding> {
+pub fn check_sequences(recording: &Recording, copies: &[&ClientCopy]) -> Option<Finding> {
     let (first, others) = copies.split_first()?;
     let mut findings = Vec::new();
     for other in others {
@@ -33,7 +35,7 @@ pub fn check_sequences(recording: &Recording<'_>, copies: &[&ClientCopy]) -> Opt
 
 /// Finds the first action of one kind that one copy has and the other lacks.
 fn first_difference(
-    recording: &Recording<'_>,
+    recording: &Recording,
     copies: [&ClientCopy; 2],
     kind: EventKind,
 ) -> Option<Finding> {
@@ -58,7 +60,7 @@ fn first_difference(
     };
     let grace = if instead.is_none() { lag.abs() } else { Time::ZERO };
     let end = histories[0].ended.min(histories[1].ended).min(recording.now);
-    if action.time + grace + window > end {
+    if action.time + grace + window > end || is_overtaken_by_news(recording, copies[side], action) {
         return None;
     }
 
@@ -106,13 +108,16 @@ fn match_in_order(
 
 /// Reports a copy that was never in the `simulated` state in which the server's actor spent the
 /// whole last window. Only the user's classes are checked.
-pub fn check_final_state(recording: &Recording<'_>, copy: &ClientCopy) -> Option<Finding> {
+pub fn check_final_state(recording: &Recording, copy: &ClientCopy) -> Option<Finding> {
     let schema = recording.schema();
     let original = recording.original_of(copy);
     if !recording.lasts_to_the_end(copy) || !schema[original.class].own {
         return None;
     }
     let wanted = (*original.history.state.last()?)?;
+    if is_games_state(recording.plan.game.program(), schema.text(schema[wanted].name)) {
+        return None;
+    }
     let now = recording.now;
     let window_start = now - recording.window(copy);
     let is_settled = original.history.state.steady_period(now).start <= window_start;

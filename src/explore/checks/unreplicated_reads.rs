@@ -10,13 +10,12 @@
 //! - references, and values that differ only by a placed actor's `properties`. The recording leaves
 //!   those out.
 
-use crate::explore::finding::Finding;
-use crate::explore::recording::{ClientCopy, Recording};
+use crate::explore::finding::{Finding, Likelihood};
+use crate::explore::recording::{ClientCopy, OutdatedRead, Recording};
 use crate::schema::FieldId;
 use crate::source::Code;
-use crate::time::Time;
 
-pub fn check(recording: &Recording<'_>) -> Vec<Finding> {
+pub fn check(recording: &Recording) -> Vec<Finding> {
     let mut findings = Vec::new();
     for copy in &recording.copies {
         for &field in copy.outdated_reads.keys() {
@@ -26,27 +25,37 @@ pub fn check(recording: &Recording<'_>) -> Vec<Finding> {
     findings
 }
 
-fn check_variable(recording: &Recording<'_>, copy: &ClientCopy, field: FieldId) -> Option<Finding> {
-    let original = recording.original_of(copy);
-    if original.is_detached || copy.written.contains_key(&field) {
+fn check_variable(recording: &Recording, copy: &ClientCopy, field: FieldId) -> Option<Finding> {
+    if copy.written.contains_key(&field) {
         return None;
     }
-    let is_during_lasting_change = |time: Time| {
-        let changed = original.unreplicated[&field].is_changed.steady_period(time);
-        let end = changed.end.min(original.history.ended).min(recording.now);
-        changed.start + recording.window(copy) <= end
-    };
-    let read =
-        copy.outdated_reads[&field].iter().find(|read| is_during_lasting_change(read.time))?;
-
+    let original = recording.original_of(copy);
+    let read = lasting_outdated_read(recording, copy, field)?;
     let schema = recording.schema();
     let name = schema.text(schema[field].name);
     let client = recording.client_name(copy.client);
     let message =
         format!("`{client}` reads `{}.{name}`, which only the server has changed", original.name);
+    let place = recording.place(read.site);
     let finding = recording
-        .finding_of_variable(Code::UnreplicatedRead, copy, field, &read.place, read.time, message)
+        .finding_of_variable(Code::UnreplicatedRead, copy, field, &place, read.time, message)
+        .rated(if schema[schema[field].class].own { Likelihood::High } else { Likelihood::Medium })
         .on("server", &read.on_server)
         .on(client, &read.on_client);
     Some(finding)
+}
+
+/// The copy's first read of an initial value while the server had another for a whole window.
+pub fn lasting_outdated_read<'c>(
+    recording: &Recording,
+    copy: &'c ClientCopy,
+    field: FieldId,
+) -> Option<&'c OutdatedRead> {
+    let original = recording.original_of(copy);
+    let unsent = original.variables.get(&field)?.unsent.as_ref()?;
+    copy.outdated_reads.get(&field)?.iter().find(|read| {
+        let changed = unsent.is_changed.steady_period(read.time);
+        let end = changed.end.min(original.history.ended).min(original.detached_at);
+        read.time < end && changed.start + recording.window(copy) <= end.min(recording.now)
+    })
 }

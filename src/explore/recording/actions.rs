@@ -1,36 +1,45 @@
-//! What an actor does that a player would notice: entering a state, triggering an event, and
-//! playing a sound.
+//! What an actor does that a player would notice: entering a state, triggering an event,
+//! playing a sound, and on a client spawning an effect.
 //!
 //! The trace says what happened, and the VM's observations say which line of script did it. This
 //! module joins the two.
 
-use crate::heap::Heap;
+use crate::compile::Program;
 use crate::time::Time;
 use crate::trace::{EventData, EventKind, ScriptPlace, TraceEvent};
 use crate::vm::{ActionCause, Observation, Observations};
+use crate::world::World;
 
-/// A `state`, `event` or `sound` line of the trace.
+/// A `state`, `event`, `sound` or `spawn` line of the trace.
 #[derive(Clone)]
 pub struct ActorAction {
     pub time: Time,
     pub kind: EventKind,
-    /// The name of the state, event or sound.
+    /// The name of the state, event, sound or spawned class.
     pub text: String,
     /// When a sound would have started, which is before `time` if it is played from the middle.
     /// For the other kinds it is `time`.
     pub start: Time,
-    /// When a sound ends. For the other kinds it is `time`.
+    /// When a sound ends, or a spawned actor is destroyed. For the other kinds it is `time`.
     pub end: Time,
     pub cause: ActionCause,
     /// The user's script that led to it, if any did.
     pub place: Option<ScriptPlace>,
+    /// It enters a state that is not one of a game's.
+    is_users_state: bool,
 }
 
 impl ActorAction {
     /// Whether the user's code had a part in it on this machine. The engine's own sounds and
     /// events, and those that the server sends, may well differ by a moment or a lost packet.
     pub fn is_scripted(&self) -> bool {
-        self.kind == EventKind::State || (self.cause != ActionCause::Sent && self.place.is_some())
+        self.is_users_state || (self.cause != ActionCause::Sent && self.place.is_some())
+    }
+
+    /// The spawning of an actor of `class` by the user's code.
+    pub(super) fn of_spawn(now: Time, class: &str, place: &ScriptPlace) -> ActorAction {
+        let action = ActorAction::new(now, EventKind::Spawn, class, ActionCause::Script);
+        ActorAction { end: Time::NEVER, place: Some(place.clone()), ..action }
     }
 
     /// Whether both are the same state, event or sound, at whatever time.
@@ -43,6 +52,7 @@ impl ActorAction {
         match self.kind {
             EventKind::State => format!("enters the state `{}`", self.text),
             EventKind::Event => format!("triggers the event `{}`", self.text),
+            EventKind::Spawn => format!("spawns an actor of the class `{}`", self.text),
             _ => format!("plays the sound `{}`", self.text),
         }
     }
@@ -60,6 +70,7 @@ impl ActorAction {
             end: now,
             cause,
             place: None,
+            is_users_state: false,
         }
     }
 
@@ -91,7 +102,7 @@ pub(super) fn actions_of_tick<'a>(
     now: Time,
     events: &[&'a TraceEvent],
     observations: &'a Observations,
-    heap: &Heap,
+    world: &World,
 ) -> Vec<(&'a str, ActorAction)> {
     let mut actions = Vec::new();
     // A sound that was over before this machine got to it is not in the trace. It counts all the
@@ -104,9 +115,20 @@ pub(super) fn actions_of_tick<'a>(
     }
     for event in events {
         if matches!(event.kind(), EventKind::State | EventKind::Event | EventKind::Sound) {
-            let action = ActorAction::from_event(now, event, &event.text(heap), observations);
+            let text = event.text(&world.program().image);
+            let mut action = ActorAction::from_event(now, event, &text, observations);
+            action.is_users_state =
+                action.kind == EventKind::State && !is_games_state(world.program(), &text);
             actions.push((event.actor.as_str(), action));
         }
     }
     actions
+}
+
+/// Whether a state comes from a game's own classes. A mod may add to such a state, but it is the
+/// game that says when to enter it. No state at all counts as the game's too.
+pub fn is_games_state(program: &Program, name: &str) -> bool {
+    let own_states = &program.survey.own_states;
+    let name = program.schema.names.find(name);
+    program.schema.foreign_engine && name.is_none_or(|name| !own_states.contains(&name))
 }

@@ -2,20 +2,23 @@
 //!
 //! Both kinds have an [`ActorHistory`], which is the part that the checks compare.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::actions::ActorAction;
+use super::variables::{ClientVariable, Divergence, ServerVariable};
 use crate::explore::change_log::ChangeLog;
 use crate::explore::comparable::ComparableValue;
 use crate::heap::ObjId;
+use crate::heap::math::Vector;
 use crate::net::Layout;
-use crate::schema::{ClassId, FieldId, StateId};
+use crate::schema::{ClassId, CodeSite, FieldId, StateId};
 use crate::time::Time;
 use crate::trace::{EventKind, ScriptPlace};
 use crate::world::World;
 
 /// What an actor has been and done on one machine.
+#[derive(Clone)]
 pub struct ActorHistory {
     /// Its id on that machine.
     pub object: ObjId,
@@ -26,11 +29,13 @@ pub struct ActorHistory {
     pub state: ChangeLog<Option<StateId>>,
     pub is_hidden: ChangeLog<bool>,
     pub actions: Vec<ActorAction>,
-    /// Its replicated variables, by slot of its layout. Only the end of the run is recorded.
-    pub values: Vec<ChangeLog<ComparableValue>>,
+    /// The slots of its layout that are [compared](ServerActor::compared_slots). Only the end of
+    /// the run is recorded.
+    pub values: BTreeMap<usize, ChangeLog<ComparableValue>>,
 }
 
 /// An actor of the server.
+#[derive(Clone)]
 pub struct ServerActor {
     pub history: ActorHistory,
     /// Its copies have the same name, which is how they are matched with it.
@@ -40,28 +45,26 @@ pub struct ServerActor {
     pub layout: Arc<Layout>,
     /// The longest time between two updates that its `NetUpdateFrequency` has allowed so far.
     pub update_interval: Time,
-    /// It is torn off or `bNetTemporary`, so its copies are meant to go their own way.
-    pub is_detached: bool,
+    /// Since when it has been torn off or `bNetTemporary`, so that its copies are meant to go their
+    /// own way. It is [`Time::NEVER`] if it is neither.
+    pub detached_at: Time,
     /// It is replicated and not detached, so its copies are meant to follow it.
     pub is_synchronized: bool,
-    /// When it first acted or wrote a replicated variable, not counting its start-up. A client that
-    /// gets it before then has missed nothing.
-    pub first_activity: Time,
+    /// Each time that it has acted, or the user's code has written a replicated variable of it, not
+    /// counting its start-up. A client that gets it before the first has missed nothing.
+    pub activity: Vec<Time>,
     pub spawn_site: Option<SpawnSite>,
-    /// Those of its variables that some script reads, and that are not replicated.
-    pub unreplicated: BTreeMap<FieldId, UnreplicatedVariable>,
-}
-
-/// A variable of the server's actor whose changes no client hears of.
-pub struct UnreplicatedVariable {
-    /// The values that it has before any script changes it: the default, and what the map has set.
-    pub initial_values: Vec<ComparableValue>,
-    /// Whether the server's value is none of those.
-    pub is_changed: ChangeLog<bool>,
+    /// The variables that the user's code has written, or that a client has read.
+    pub variables: BTreeMap<FieldId, ServerVariable>,
+    /// The slots that the user has a part in. They are chosen as the run goes quiet.
+    pub compared_slots: Vec<usize>,
+    /// Where it has been, if it is a pawn or has an owner.
+    pub trail: ChangeLog<Vector>,
 }
 
 /// A client's copy of an actor of the server. If the client loses the actor and gets it again, that
 /// is another copy.
+#[derive(Clone)]
 pub struct ClientCopy {
     pub history: ActorHistory,
     /// An index into the scenario's clients.
@@ -74,16 +77,44 @@ pub struct ClientCopy {
     pub first_login: Option<Time>,
     /// The client has owned it at some time.
     pub is_owned: bool,
-    /// Where the client first wrote each variable. `None` if the engine wrote it.
-    pub written: BTreeMap<FieldId, Option<ScriptPlace>>,
+    /// The variables that the client has written.
+    pub written: BTreeMap<FieldId, ClientVariable>,
+    /// The unreplicated variables that the user's code has read.
+    pub read: BTreeSet<FieldId>,
     pub outdated_reads: BTreeMap<FieldId, Vec<OutdatedRead>>,
+    /// The variables that both machines have written, and that have come to rest apart.
+    pub divergences: BTreeMap<FieldId, Divergence>,
+    pub catch_up: Option<CatchUp>,
+    pub undone_writes: Vec<UndoneWrite>,
+}
+
+/// On arriving, a copy has counted step by step up to where a replicated counter had long been.
+#[derive(Clone)]
+pub struct CatchUp {
+    pub counter: FieldId,
+    pub steps: i32,
+    pub site: CodeSite,
+}
+
+/// A call from the server has written a replicated variable, and an update has taken that back.
+#[derive(Clone)]
+pub struct UndoneWrite {
+    pub time: Time,
+    pub field: FieldId,
+    pub site: CodeSite,
+    /// The two values, as text.
+    pub on_server: String,
+    pub on_client: String,
 }
 
 /// A client has read an initial value while the server had changed it. Only the first such read is
 /// kept for each period in which the server's value was a changed one.
+#[derive(Clone)]
 pub struct OutdatedRead {
     pub time: Time,
-    pub place: ScriptPlace,
+    pub site: CodeSite,
+    /// The assignment with which the server had last given it a value, if it is the user's.
+    pub server_site: Option<CodeSite>,
     /// The two values, as text.
     pub on_server: String,
     pub on_client: String,
@@ -116,7 +147,7 @@ impl ActorHistory {
             state: ChangeLog::default(),
             is_hidden: ChangeLog::default(),
             actions: Vec::new(),
-            values: Vec::new(),
+            values: BTreeMap::new(),
         }
     }
 
@@ -134,25 +165,31 @@ impl ActorHistory {
         self.is_hidden.record(now, world.get(self.object, world.bindings().actor.hidden));
     }
 
-    /// Records the present value of each replicated variable.
-    pub(super) fn sample_values(&mut self, world: &mut World, layout: &Layout, now: Time) {
-        self.values.resize_with(layout.slots.len(), ChangeLog::default);
-        for (slot, values) in layout.slots.iter().zip(&mut self.values) {
+    /// Records the present value of some slots.
+    pub(super) fn sample_values(
+        &mut self,
+        world: &mut World,
+        layout: &Layout,
+        slots: &[usize],
+        now: Time,
+    ) {
+        for &index in slots {
+            let slot = &layout.slots[index];
             // This brings the variable up to date. A slot may be just one element of it.
             world.read_field(self.object, slot.field);
-            let value = slot.read(&world.heap, self.object);
-            values.record(now, ComparableValue::new(&world.heap, value));
+            let value = ComparableValue::new(&world.heap, slot.read(&world.heap, self.object));
+            self.values.entry(index).or_default().record(now, value);
         }
     }
 }
 
-/// The value of an unreplicated variable on one machine. References are left out, because each
-/// machine is expected to point them at objects of its own.
-pub(super) fn unreplicated_value(
-    world: &mut World,
-    actor: ObjId,
-    field: FieldId,
-) -> ComparableValue {
-    let words = smallvec::SmallVec::<[u32; 4]>::from_slice(world.read_field(actor, field));
-    ComparableValue::without_references(world.heap.load(world.schema()[field].ty, &words))
+impl ServerActor {
+    pub fn first_activity(&self) -> Time {
+        self.activity.first().copied().unwrap_or(Time::NEVER)
+    }
+
+    /// Its last activity up to `time`.
+    pub fn activity_before(&self, time: Time) -> Option<Time> {
+        self.activity[..self.activity.partition_point(|&other| other <= time)].last().copied()
+    }
 }

@@ -1,8 +1,10 @@
 //! Records what each actor is and does on each machine in one run, for the checks to compare.
 //!
-//! A [`RecordedRun`] steps the simulation. After each tick of a machine it samples that machine's
-//! actors, and takes its trace events and its VM's observations. `server` and `client` add those to
-//! the [`Recording`]. Recording runs no script, so it does not change the run.
+//! A [`RecordedRun`] steps the simulation. After each tick of a machine it looks at the actors that
+//! the write barrier saw change, and takes the machine's trace events and its VM's observations.
+//! `server` and `client` add those to the [`Recording`], `variables` and `provenance` follow single
+//! values, and `screens` compares what is drawn. Recording runs no script, so it does not change
+//! the run.
 //!
 //! Machines always differ for a while, because news takes time to travel. A **window** is the
 //! longest that this alone can explain, and the checks that compare machines report only what lasts
@@ -10,21 +12,32 @@
 
 mod actions;
 mod client;
+mod client_values;
 mod history;
+mod provenance;
 mod recorder;
+mod screens;
 mod server;
+mod variables;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-pub use actions::ActorAction;
-pub use history::{ActorHistory, ClientCopy, ServerActor};
+pub use actions::{ActorAction, is_games_state};
+pub use history::{ActorHistory, ClientCopy, OutdatedRead, ServerActor};
+pub use provenance::Provenance;
 pub use recorder::{LAST_MOMENTS, RecordedRun};
+pub use screens::TextDifference;
+pub use variables::{Divergence, DivergenceCause};
 
 use super::change_log::ChangeLog;
+use crate::compile::Survey;
+use crate::heap::math::Vector;
 use crate::scenario::{Machine, Plan};
-use crate::schema::{FuncId, Schema};
+use crate::schema::{CodeSite, FuncId, Schema};
+use crate::source::{Map, Set};
 use crate::time::Time;
 use crate::trace::{Fault, ScriptPlace};
 use crate::vm::Loss;
@@ -36,13 +49,17 @@ const WINDOW_MARGIN: Time = Time::millis(500);
 /// for minutes to wait for it.
 const UPDATE_INTERVAL_MAX: Time = Time::millis(20_000);
 
+/// The same on a game's own scripts, whose runs cost far more, and whose pickups are that slow.
+const HOSTED_UPDATE_INTERVAL_MAX: Time = Time::millis(1000);
+
 /// All that has been recorded of a run so far.
-pub struct Recording<'p> {
-    pub plan: &'p Plan,
+#[derive(Clone)]
+pub struct Recording {
+    pub plan: Arc<Plan>,
     /// How far the run has been played.
     pub now: Time,
     /// A window without the actor's update interval.
-    base_window: Time,
+    pub base_window: Time,
     /// Every actor that the server has had, in the order in which they appeared.
     pub server_actors: Vec<ServerActor>,
     /// Every copy that any client has had, in the order in which they arrived.
@@ -50,15 +67,23 @@ pub struct Recording<'p> {
     /// By client of the scenario.
     pub clients: Vec<ClientHistory>,
     /// The first fault of each line on each machine, by file, line and machine.
-    pub faults: BTreeMap<(String, u32, Machine), (Time, Fault)>,
-    /// The first call of each function that was lost in each way.
+    pub faults: IndexMap<(String, u32, Machine), (Time, Fault)>,
+    /// The first call of each function that was lost in each way. The code of a state counts as a
+    /// function that is skipped.
     pub lost_calls: IndexMap<(FuncId, Loss), LostCall>,
     /// The first duplicate from each call of `Spawn`, by its file and line.
     pub duplicates: IndexMap<(String, u32), DuplicateActor>,
+    /// Where the user's code on the server first sent each function to a client.
+    pub sent_calls: Map<FuncId, ScriptPlace>,
+    pub moves: Vec<MoveByCall>,
+    /// The first difference between screens at each call that draws.
+    pub text_differences: BTreeMap<CodeSite, TextDifference>,
+    /// The assignments that some client has run.
+    pub client_sites: Set<CodeSite>,
 }
 
 /// What is recorded of a client's connection.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ClientHistory {
     /// When the server first let it into the present level.
     pub first_login: Option<Time>,
@@ -67,6 +92,7 @@ pub struct ClientHistory {
 }
 
 /// A call that did nothing, or nothing on the machine that it was meant for.
+#[derive(Clone)]
 pub struct LostCall {
     pub time: Time,
     /// The client that made it, or that it was for.
@@ -78,6 +104,7 @@ pub struct LostCall {
 }
 
 /// A client has had an actor that it spawned, and the server's from the same call, for a window.
+#[derive(Clone)]
 pub struct DuplicateActor {
     /// Since when it has had both.
     pub time: Time,
@@ -89,26 +116,44 @@ pub struct DuplicateActor {
     pub place: ScriptPlace,
 }
 
-impl<'p> Recording<'p> {
-    fn new(plan: &'p Plan) -> Recording<'p> {
+/// A call from the server has put a copy somewhere else.
+#[derive(Clone)]
+pub struct MoveByCall {
+    pub time: Time,
+    /// An index into `copies`.
+    pub copy: usize,
+    pub function: FuncId,
+    pub to: Vector,
+}
+
+impl Recording {
+    fn new(plan: Arc<Plan>) -> Recording {
         Recording {
-            plan,
             now: Time::ZERO,
-            base_window: base_window(plan),
+            base_window: base_window(&plan),
             server_actors: Vec::new(),
             copies: Vec::new(),
-            clients: plan.scenario.clients.iter().map(|_| ClientHistory::default()).collect(),
-            faults: BTreeMap::new(),
+            clients: vec![ClientHistory::default(); plan.scenario.clients.len()],
+            faults: IndexMap::new(),
             lost_calls: IndexMap::new(),
             duplicates: IndexMap::new(),
+            sent_calls: Map::default(),
+            moves: Vec::new(),
+            text_differences: BTreeMap::new(),
+            client_sites: Set::default(),
+            plan,
         }
     }
 
-    pub fn schema(&self) -> &'p Schema {
+    pub fn schema(&self) -> &Schema {
         &self.plan.game.program().schema
     }
 
-    pub fn client_name(&self, client: usize) -> &'p str {
+    pub fn survey(&self) -> &Survey {
+        &self.plan.game.program().survey
+    }
+
+    pub fn client_name(&self, client: usize) -> &str {
         self.plan.machine_name(Machine::Client(client))
     }
 
@@ -129,7 +174,9 @@ impl<'p> Recording<'p> {
     /// Whether the server keeps this copy up to date, so that the two are meant to agree.
     pub fn is_compared(&self, copy: &ClientCopy) -> bool {
         let original = self.original_of(copy);
-        original.is_synchronized && original.update_interval <= UPDATE_INTERVAL_MAX
+        let is_hosted = self.schema().foreign_engine;
+        let interval_max = if is_hosted { HOSTED_UPDATE_INTERVAL_MAX } else { UPDATE_INTERVAL_MAX };
+        original.is_synchronized && original.update_interval <= interval_max
     }
 
     /// Whether the copy is compared, and both it and its original existed for the last window.
@@ -138,6 +185,12 @@ impl<'p> Recording<'p> {
             && !copy.history.has_ended()
             && !self.original_of(copy).history.has_ended()
             && copy.history.began + self.window(copy) <= self.now
+    }
+
+    /// Until when the copy has been meant to follow its original.
+    pub fn linked_until(&self, copy: &ClientCopy) -> Time {
+        let original = self.original_of(copy);
+        copy.history.ended.min(original.history.ended).min(original.detached_at).min(self.now)
     }
 }
 

@@ -3,9 +3,11 @@
 //! After the scenario's `duration` the run goes on to a **quiet end**, in which all news that is on
 //! its way can arrive. Replicated values are compared only then, so only then are they sampled.
 
-use super::Recording;
-use super::client::ClientRecorder;
+use std::sync::Arc;
+
+use super::client::{ClientRecorder, ClientTickView};
 use super::server::ServerRecorder;
+use super::{Recording, screens};
 use crate::scenario::{Machine, Plan};
 use crate::sim::{Record, Simulation};
 use crate::time::Time;
@@ -18,20 +20,28 @@ const QUIET_WINDOWS: i64 = 3;
 /// since on the shared clock it may be a tick ahead of the server.
 pub const LAST_MOMENTS: Time = Time::millis(150);
 
-/// A simulation, and the recording of as much as has been played of it.
-pub struct RecordedRun<'p> {
-    pub simulation: Simulation<'p>,
-    pub recording: Recording<'p>,
+/// How often the things that have to last a window are looked at.
+const REVIEW_INTERVAL: Time = Time::millis(200);
+
+/// How much is played before asking whether to give up.
+const STRETCH: Time = Time::millis(1000);
+
+/// A simulation, and the recording of as much as has been played of it. A clone is a fork of both.
+#[derive(Clone)]
+pub struct RecordedRun {
+    pub simulation: Simulation,
+    pub recording: Recording,
     server: ServerRecorder,
     /// By client of the scenario.
     clients: Vec<ClientRecorder>,
-    /// The identity of the server's world, which changes with the level.
+    /// The lineage of the server's world, which changes with the level.
     level: Option<u32>,
     has_travelled: bool,
+    next_review: Time,
 }
 
-impl<'p> RecordedRun<'p> {
-    pub fn new(plan: &'p Plan) -> RecordedRun<'p> {
+impl RecordedRun {
+    pub fn new(plan: &Plan) -> RecordedRun {
         let kinds = [
             EventKind::State,
             EventKind::Event,
@@ -39,38 +49,57 @@ impl<'p> RecordedRun<'p> {
             EventKind::Warn,
             EventKind::Join,
         ];
+        let simulation = Simulation::new(plan, kinds.into_iter().collect());
         let mut recorder = RecordedRun {
-            simulation: Simulation::new(plan, kinds.into_iter().collect()),
-            recording: Recording::new(plan),
+            recording: Recording::new(simulation.plan().clone()),
+            simulation,
             server: ServerRecorder::new(plan),
             clients: (0..plan.scenario.clients.len()).map(ClientRecorder::new).collect(),
             level: None,
             has_travelled: false,
+            next_review: Time::ZERO,
         };
         recorder.record_new_ticks();
         recorder
     }
 
-    pub fn play_to(&mut self, end: Time) {
-        while self.simulation.advance(end) {
-            self.record_new_ticks();
-        }
-        self.recording.now = end;
+    /// See [`Simulation::extend_plan`].
+    pub fn extend_plan(&mut self, plan: Plan) {
+        self.recording.plan = Arc::new(plan);
+        self.simulation.extend_plan(self.recording.plan.clone());
     }
 
-    /// Plays the scenario, and then its quiet end.
-    pub fn play_to_quiet_end(&mut self) {
+    /// Plays up to `end`. Gives `None` if `gives_up` says so first.
+    pub fn play_to(&mut self, end: Time, gives_up: &dyn Fn() -> bool) -> Option<()> {
+        let mut next_question = self.simulation.now;
+        while self.simulation.advance(end) {
+            self.record_new_ticks();
+            if self.simulation.now >= next_question {
+                next_question += STRETCH;
+                if gives_up() {
+                    return None;
+                }
+            }
+        }
+        self.recording.now = end;
+        Some(())
+    }
+
+    /// Plays the rest of the scenario, and then its quiet end.
+    pub fn play_to_quiet_end(&mut self, gives_up: &dyn Fn() -> bool) -> Option<()> {
         let duration = self.recording.plan.scenario.duration;
-        self.play_to(duration);
+        self.play_to(duration, gives_up)?;
         let window = self.longest_window();
         // A whole number of milliseconds reads better in the replay.
         let end = Time::millis((duration + window * QUIET_WINDOWS).0 / Time::millis(1).0 + 1);
         // A client's last values may be any that the server had in the window before them.
-        self.server.samples_values_from = end - window - LAST_MOMENTS;
+        let first_sample = end - window - LAST_MOMENTS;
+        self.play_to(first_sample - REVIEW_INTERVAL, gives_up)?;
+        self.server.compare_values_from(&mut self.recording, first_sample);
         for client in &mut self.clients {
             client.samples_values_from = end - LAST_MOMENTS;
         }
-        self.play_to(end);
+        self.play_to(end, gives_up)
     }
 
     /// The longest window among the copies that exist now and are compared. After a travel the
@@ -94,8 +123,9 @@ impl<'p> RecordedRun<'p> {
         let records: Vec<Record> = self.simulation.take_records().collect();
         let recording = &mut self.recording;
         recording.now = self.simulation.now;
+        let is_review = recording.now >= self.next_review;
         let (server, clients) = self.simulation.machines();
-        if self.level.replace(server.heap.identity).is_some_and(|old| old != server.heap.identity) {
+        if self.level.replace(server.lineage).is_some_and(|old| old != server.lineage) {
             self.has_travelled = true;
             self.server.end_level(recording);
             for (client, recorder) in self.clients.iter_mut().enumerate() {
@@ -121,12 +151,33 @@ impl<'p> RecordedRun<'p> {
                 continue;
             };
             let events = events_of(Machine::Client(client.index));
-            recorder.record_tick(recording, world, &events, server, &self.server.by_name);
+            let view =
+                &mut ClientTickView { recording, world, server, server_recorder: &self.server };
+            recorder.record_tick(view, &events);
+            if is_review {
+                recorder.review_values(view);
+                recorder.record_duplicates(recording, world);
+            }
+        }
+        if is_review {
+            self.next_review = recording.now + REVIEW_INTERVAL;
+            self.compare_screens();
+        }
+    }
+
+    /// Compares each screen with the next, both ways. A cause that is a client's own shows so, too.
+    fn compare_screens(&mut self) {
+        let has_screen = |recorder: &&ClientRecorder| !recorder.values.shown.is_empty();
+        let with_screens = self.clients.iter().filter(has_screen);
+        let shown: Vec<_> = with_screens.map(|it| (it.client, &it.values.shown)).collect();
+        for &[one, other] in shown.array_windows() {
+            screens::compare(&mut self.recording, [one, other]);
+            screens::compare(&mut self.recording, [other, one]);
         }
     }
 }
 
-fn record_fault_or_login(recording: &mut Recording<'_>, record: &Record) {
+fn record_fault_or_login(recording: &mut Recording, record: &Record) {
     let Record { time, machine, event } = record;
     match &event.data {
         EventData::Fault(fault) if let Some(place) = fault.stack.first() => {

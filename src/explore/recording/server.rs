@@ -1,29 +1,32 @@
 //! Records the server's ticks.
 //!
-//! Besides each actor's history, this keeps track of which unreplicated variables the server has
-//! changed. A client that reads one of those has a value that will never be put right.
+//! Besides each actor's history, this keeps track of the variables that the user's code writes, and
+//! of which unreplicated ones have left their first values. A client that reads one of those has a
+//! value that will never be put right.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 
 use super::actions::actions_of_tick;
-use super::history::{
-    ActorHistory, ServerActor, SpawnSite, UnreplicatedVariable, unreplicated_value,
-};
+use super::history::{ActorHistory, ServerActor, SpawnSite};
+use super::variables::UnsentValue;
 use super::{LostCall, Recording};
 use crate::explore::change_log::ChangeLog;
 use crate::explore::comparable::ComparableValue;
 use crate::heap::{ObjId, ObjectFlags, Value};
 use crate::net::Layouts;
 use crate::scenario::Plan;
-use crate::schema::{ClassId, FieldId, Flags, Op};
-use crate::source::{Map, Name};
+use crate::schema::{ClassId, FieldId, Flags};
+use crate::source::{Map, Name, Set};
 use crate::time::Time;
 use crate::trace::{ScriptPlace, TraceEvent};
-use crate::vm::{Loss, Observation};
+use crate::vm::{Accesses, Loss, Observation, VariableWrite};
 use crate::world::World;
 
+#[derive(Clone)]
 pub(super) struct ServerRecorder {
     /// The number of the last tick that was recorded.
     tick: Option<i64>,
@@ -31,37 +34,31 @@ pub(super) struct ServerRecorder {
     present: IndexMap<ObjId, usize>,
     /// The latest actor of each name, destroyed or not, as such an index.
     pub by_name: Map<String, usize>,
-    pub samples_values_from: Time,
+    /// The actors whose replicated values are compared, and from when those are sampled.
+    compared: Vec<usize>,
+    samples_values_from: Time,
     layouts: Layouts,
-    /// The unreplicated variables that some script reads, by the class that declares them. The
-    /// compiler has put a probe beside each such read.
-    probed: Map<ClassId, Vec<FieldId>>,
+    /// What the scenario's `properties` give the placed actors, by their names.
+    placed_values: Arc<Map<String, Map<FieldId, Value>>>,
+    accesses: Accesses,
 }
 
 impl ServerRecorder {
     pub fn new(plan: &Plan) -> ServerRecorder {
-        let program = plan.game.program();
-        let mut probed: Map<ClassId, Vec<FieldId>> = Map::default();
-        for op in program.code.iter().flat_map(|code| &code.ops) {
-            if let &Op::Probe { field, is_write: false, .. } = op {
-                let fields = probed.entry(program.schema[field].class).or_default();
-                if !fields.contains(&field) {
-                    fields.push(field);
-                }
-            }
-        }
         ServerRecorder {
             tick: None,
             present: IndexMap::new(),
             by_name: Map::default(),
+            compared: Vec::new(),
             samples_values_from: Time::NEVER,
             layouts: Layouts::default(),
-            probed,
+            placed_values: Arc::new(placed_values(plan)),
+            accesses: Accesses::default(),
         }
     }
 
     /// Records that the server has travelled, which ends all its actors.
-    pub fn end_level(&mut self, recording: &mut Recording<'_>) {
+    pub fn end_level(&mut self, recording: &mut Recording) {
         self.tick = None;
         self.by_name.clear();
         for (_, index) in self.present.drain(..) {
@@ -69,72 +66,102 @@ impl ServerRecorder {
         }
     }
 
+    /// Chooses the replicated values that the user has a part in, and samples those from `start`
+    /// on. A variable of a game's is the user's only once the user's code has written it.
+    pub fn compare_values_from(&mut self, recording: &mut Recording, start: Time) {
+        self.samples_values_from = start;
+        let mut written_by_clients = Set::default();
+        for copy in recording.copies.iter().filter(|copy| !copy.history.has_ended()) {
+            let written = copy.written.iter().filter(|(_, it)| it.first_place.is_some());
+            written_by_clients.extend(written.map(|(&field, _)| (copy.original, field)));
+        }
+        let schema = &recording.plan.game.program().schema;
+        for &index in self.present.values() {
+            let actor = &mut recording.server_actors[index];
+            let is_users = |field: FieldId| {
+                let is_written =
+                    actor.variables.get(&field).is_some_and(|it| it.last_write.is_some());
+                schema[schema[field].class].own
+                    || written_by_clients.contains(&(index, field))
+                    || (schema[actor.class].own && (is_written || !schema.foreign_engine))
+            };
+            let slots = &actor.layout.slots;
+            actor.compared_slots =
+                (0..slots.len()).filter(|&it| is_users(slots[it].field)).collect();
+            if !actor.compared_slots.is_empty() {
+                self.compared.push(index);
+            }
+        }
+    }
+
     /// Records the server's latest tick, unless that has been done.
     pub fn record_tick(
         &mut self,
-        recording: &mut Recording<'_>,
+        recording: &mut Recording,
         world: &mut World,
         events: &[&TraceEvent],
     ) {
-        if self.tick == Some(world.tick_number()) {
+        if self.tick.replace(world.tick_number()) == Some(world.tick_number()) {
             return;
         }
-        self.tick = Some(world.tick_number());
         let now = recording.now;
+        world.ignore_reads();
+        world.swap_accesses(&mut self.accesses);
         let observations = world.take_observations();
-        let new_actors: Vec<ObjId> =
-            world.actors().filter(|actor| !self.present.contains_key(actor)).collect();
-        for actor in new_actors {
-            self.add_actor(recording, world, actor);
+        let changed = world.heap.take_changed_actors();
+        for &actor in &changed {
+            if world.is_in_world(actor) && !self.present.contains_key(&actor) {
+                self.add_actor(recording, world, actor);
+            }
+        }
+        for (&(actor, field), write) in &self.accesses.writes {
+            if let Some(&index) = self.present.get(&actor).filter(|_| world.heap.is_live(actor)) {
+                record_write(recording, index, field, write, world);
+            }
         }
         for (observation, place) in &observations {
-            self.record_observation(recording, world, observation, place.as_ref());
+            self.record_observation(recording, observation, place.as_ref());
         }
-        for (name, action) in actions_of_tick(now, events, &observations, recording.plan.image()) {
+        for (name, action) in actions_of_tick(now, events, &observations, world) {
             if let Some(&index) = self.by_name.get(name) {
                 record_activity(recording, index);
                 recording.server_actors[index].history.actions.push(action);
             }
         }
-        for (&object, &index) in &self.present {
-            let actor = &mut recording.server_actors[index];
-            if !world.heap.is_live(object) {
-                actor.history.ended = now;
-                continue;
-            }
-            actor.sample(world, now);
-            if actor.is_synchronized && now >= self.samples_values_from {
-                actor.history.sample_values(world, &actor.layout, now);
+        for actor in changed {
+            let Some(&index) = self.present.get(&actor) else { continue };
+            if world.heap.is_live(actor) {
+                recording.server_actors[index].sample(world, now);
+            } else {
+                recording.server_actors[index].history.ended = now;
+                self.present.swap_remove(&actor);
             }
         }
-        self.present.retain(|&object, _| world.heap.is_live(object));
+        if now >= self.samples_values_from {
+            for &index in &self.compared {
+                let actor = &mut recording.server_actors[index];
+                if actor.is_synchronized && !actor.history.has_ended() {
+                    actor.history.sample_values(world, &actor.layout, &actor.compared_slots, now);
+                }
+            }
+        }
     }
 
-    fn add_actor(&mut self, recording: &mut Recording<'_>, world: &mut World, object: ObjId) {
-        let class = world.heap.class_of(object);
-        let mut actor = ServerActor {
+    fn add_actor(&mut self, recording: &mut Recording, world: &mut World, object: ObjId) {
+        let actor = ServerActor {
             history: ActorHistory::new(object, recording.now),
             name: world.heap.name_text(object).into_owned(),
-            class,
+            class: world.heap.class_of(object),
             layout: self.layouts.of(world, object),
             update_interval: Time::ZERO,
-            is_detached: true,
+            detached_at: Time::NEVER,
             is_synchronized: false,
-            first_activity: Time::NEVER,
+            activity: Vec::new(),
             spawn_site: None,
-            unreplicated: BTreeMap::new(),
+            variables: BTreeMap::new(),
+            compared_slots: Vec::new(),
+            trail: ChangeLog::default(),
         };
-        let ancestry = recording.schema().ancestry(class);
-        for &field in ancestry.filter_map(|class| self.probed.get(&class)).flatten() {
-            if differs_by_design(world, field) {
-                continue;
-            }
-            let initial_values = initial_values(recording.plan, world, &actor, field);
-            let variable =
-                UnreplicatedVariable { initial_values, is_changed: ChangeLog::default() };
-            actor.unreplicated.insert(field, variable);
-            actor.sample_unreplicated(world, field, recording.now);
-        }
         let index = recording.server_actors.len();
         self.present.insert(object, index);
         self.by_name.insert(actor.name.clone(), index);
@@ -143,20 +170,11 @@ impl ServerRecorder {
 
     fn record_observation(
         &self,
-        recording: &mut Recording<'_>,
-        world: &mut World,
+        recording: &mut Recording,
         observation: &Observation,
         place: Option<&ScriptPlace>,
     ) {
         match *observation {
-            Observation::Wrote(actor, field) if let Some(&index) = self.present.get(&actor) => {
-                let is_replicated = recording.schema()[field].rule.is_some();
-                if is_replicated {
-                    record_activity(recording, index);
-                } else if world.heap.is_live(actor) {
-                    recording.server_actors[index].sample_unreplicated(world, field, recording.now);
-                }
-            }
             Observation::Spawned(actor, ref spawner)
                 if let Some(&index) = self.present.get(&actor) =>
             {
@@ -169,49 +187,112 @@ impl ServerRecorder {
                 let call = LostCall { time: recording.now, client, original, place: None };
                 recording.lost_calls.entry((function, Loss::NotOwner)).or_insert(call);
             }
+            Observation::Sent(function) if let Some(place) = place => {
+                recording.sent_calls.entry(function).or_insert_with(|| place.clone());
+            }
             _ => {}
         }
+    }
+
+    /// What clients miss of an unreplicated variable of a live actor. It is followed from the first
+    /// time that this is asked. It is `None` if each machine is meant to have a value of its own.
+    pub fn unsent_value<'a>(
+        &self,
+        actor: &'a mut ServerActor,
+        field: FieldId,
+        world: &mut World,
+        now: Time,
+    ) -> Option<&'a UnsentValue> {
+        if differs_by_design(world, field) {
+            return None;
+        }
+        let (object, class, began) = (actor.history.object, actor.class, actor.history.began);
+        let is_own = world.schema()[world.schema()[field].class].own;
+        let variable = actor.variables.entry(field).or_default();
+        Some(variable.unsent.get_or_insert_with(|| {
+            let placed = self.placed_values.get(&actor.name).and_then(|values| values.get(&field));
+            // A client loads a permanent actor from the map, and makes any other from its defaults.
+            let has_default = placed.is_none() || !world.is_permanent(object);
+            let default = has_default.then(|| default_value(world, class, field));
+            let values = default.into_iter().chain(placed.cloned());
+            let initial_values: SmallVec<_> =
+                values.map(ComparableValue::without_references).collect();
+            let mut unsent = UnsentValue { initial_values, is_changed: ChangeLog::default() };
+            // Only the writes of the user's own variables are all known.
+            let since = if is_own { variable.changes.last.max(began) } else { now };
+            unsent.sample(world, object, field, since);
+            unsent
+        }))
     }
 }
 
 impl ServerActor {
-    /// Records what can change without any script's doing, and so has to be polled.
+    /// Records what any write to the actor may have changed.
     fn sample(&mut self, world: &mut World, now: Time) {
         let actor = self.history.object;
-        let vars = world.bindings().actor;
+        let vars = &world.bindings().actor;
         self.history.sample(world, now);
-        self.is_detached = world.get(actor, vars.net_temporary) || world.get(actor, vars.tear_off);
-        self.is_synchronized = !self.is_detached && world.is_replicated(actor);
+        let is_detached = world.get(actor, vars.net_temporary) || world.get(actor, vars.tear_off);
+        self.detached_at = if is_detached { self.detached_at.min(now) } else { Time::NEVER };
+        self.is_synchronized = !is_detached && world.is_replicated(actor);
         let frequency = world.get(actor, vars.net_update_frequency);
         let interval =
             if frequency > 0.0 { Time::from_seconds(1.0 / frequency) } else { Time::ZERO };
         let tick_interval = world.setup().rate.interval();
         self.update_interval = self.update_interval.max(interval).max(tick_interval);
-        // The engine writes its own variables without leaving an observation.
-        let schema = world.schema();
-        let is_the_engines = |&field: &FieldId| !schema[schema[field].class].own;
-        let fields: Vec<_> = self.unreplicated.keys().copied().filter(is_the_engines).collect();
-        for field in fields {
-            self.sample_unreplicated(world, field, now);
+        let can_be_called = world.heap.is_a(actor, world.bindings().classes.pawn)
+            || world.heap.get_live(actor, vars.owner).is_some();
+        if can_be_called && self.is_synchronized {
+            self.trail.record(now, world.get(actor, vars.location));
+        }
+        // The engine writes its own variables without passing a probe.
+        for (&field, variable) in &mut self.variables {
+            if let Some(unsent) = &mut variable.unsent
+                && !world.schema()[world.schema()[field].class].own
+            {
+                unsent.sample(world, actor, field, now);
+            }
         }
     }
+}
 
-    /// Records whether a variable now differs from its initial values, if any script reads it.
-    fn sample_unreplicated(&mut self, world: &mut World, field: FieldId, now: Time) {
-        if let Some(variable) = self.unreplicated.get_mut(&field) {
-            let value = unreplicated_value(world, self.history.object, field);
-            variable.is_changed.record(now, !variable.initial_values.contains(&value));
+fn record_write(
+    recording: &mut Recording,
+    index: usize,
+    field: FieldId,
+    write: &VariableWrite,
+    world: &mut World,
+) {
+    let is_hosted = world.schema().foreign_engine;
+    if is_hosted && !write.is_users() {
+        return;
+    }
+    if world.schema()[field].rule.is_some() {
+        record_activity(recording, index);
+    }
+    let now = recording.now;
+    let actor = &mut recording.server_actors[index];
+    let variable = actor.variables.entry(field).or_default();
+    variable.changes.sample(world, actor.history.object, field, now);
+    if let Some(&site) = write.chain.first() {
+        variable.last_write = Some((site, now));
+        let flow = world.program().survey.flows.get(&site);
+        if flow.is_some_and(|flow| !flow.value.fields.contains(&field)) {
+            variable.set_at = Some(site);
         }
+    }
+    if let Some(unsent) = &mut variable.unsent {
+        unsent.sample(world, actor.history.object, field, now);
     }
 }
 
 /// Notes that an actor has done something that a later client would miss. What it does up to its
 /// first tick is part of its start-up, and does not count.
-fn record_activity(recording: &mut Recording<'_>, index: usize) {
+fn record_activity(recording: &mut Recording, index: usize) {
     let actor = &mut recording.server_actors[index];
     let first_tick = actor.history.began + recording.plan.scenario.rate.interval();
-    if recording.now > first_tick.horizon() {
-        actor.first_activity = actor.first_activity.min(recording.now);
+    if recording.now > first_tick.horizon() && actor.activity.last() != Some(&recording.now) {
+        actor.activity.push(recording.now);
     }
 }
 
@@ -223,23 +304,6 @@ fn differs_by_design(world: &World, field: FieldId) -> bool {
     let offsets = [vars.net_initial.offset, vars.net_dirty.offset, vars.net_update_time.offset];
     field.flags.contains(Flags::ADDITION)
         || (field.class == bound.classes.actor && offsets.contains(&field.offset))
-}
-
-/// The values that a variable may have on some machine though no script has changed it.
-fn initial_values(
-    plan: &Plan,
-    world: &World,
-    actor: &ServerActor,
-    field: FieldId,
-) -> Vec<ComparableValue> {
-    let mut values = Vec::new();
-    let placed = placed_value(plan, world, actor, field);
-    // A client loads a permanent actor from the map. It makes any other from the class's defaults.
-    if placed.is_none() || !world.is_permanent(actor.history.object) {
-        values.push(default_value(world, actor.class, field));
-    }
-    values.extend(placed);
-    values.into_iter().map(ComparableValue::without_references).collect()
 }
 
 /// What a variable holds in a newly spawned actor.
@@ -255,20 +319,22 @@ fn default_value(world: &World, class: ClassId, field: FieldId) -> Value {
     image.load(declared.ty, image.field(defaults, field))
 }
 
-/// What the scenario's `properties` give a variable of a placed actor, if they set it.
-fn placed_value(plan: &Plan, world: &World, actor: &ServerActor, field: FieldId) -> Option<Value> {
-    let placement = plan.placed.iter().find(|placement| placement.name == actor.name)?;
-    let properties: Vec<_> =
-        placement.properties.iter().filter(|property| property.field == field).collect();
-    if properties.is_empty() {
-        return None;
+/// Scripts change the real actors as they start, so the properties are applied to scratch ones.
+fn placed_values(plan: &Plan) -> Map<String, Map<FieldId, Value>> {
+    let mut scratch = None;
+    let mut by_actor = Map::default();
+    for placement in plan.placed.iter().filter(|placement| !placement.properties.is_empty()) {
+        let heap = scratch.get_or_insert_with(|| plan.image().clone());
+        let class = placement.class;
+        let actor = heap.instantiate(class, ObjId::NONE, Name::NONE, ObjectFlags::ACTOR);
+        let mut values = Map::default();
+        for property in &placement.properties {
+            let field = property.field;
+            // Only a reference can fail here, and those are not compared.
+            let _ = heap.set_literal(actor, field, property.index, &property.text, class);
+            values.insert(field, heap.load(heap.schema[field].ty, heap.field(actor, field)));
+        }
+        by_actor.insert(placement.name.clone(), values);
     }
-    // Script may have changed the real actor already, so they are applied to a scratch one.
-    let mut heap = world.program().image.clone();
-    let scratch = heap.instantiate(actor.class, ObjId::NONE, Name::NONE, ObjectFlags::ACTOR);
-    for property in properties {
-        // Only a reference can fail here, and those are not compared.
-        let _ = heap.set_literal(scratch, field, property.index, &property.text, actor.class);
-    }
-    Some(heap.load(world.schema()[field].ty, heap.field(scratch, field)))
+    by_actor
 }

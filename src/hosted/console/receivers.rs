@@ -52,6 +52,12 @@ impl World {
         found
     }
 
+    /// The function that would take a command, if it were typed at this machine now.
+    pub fn exec_function_called(&self, name: Name) -> Option<ExecFunction> {
+        let receivers = self.receivers(self.local_controller());
+        receivers.into_iter().find_map(|object| self.exec_function_of(object, name))
+    }
+
     pub(super) fn find_exec_function(
         &mut self,
         player: Option<ObjId>,

@@ -49,10 +49,7 @@ fn why_missing(class: &str, name: &str) -> Option<&'static str> {
 }
 
 const MISSING: &[NativeGroup] = &[
-    NativeGroup {
-        reason: "A level has no terrain or shaped volumes.",
-        natives: &[("TerrainInfo", "PokeTerrain"), ("Volume", "Encompasses")],
-    },
+    NativeGroup { reason: "A level has no terrain.", natives: &[("TerrainInfo", "PokeTerrain")] },
     NativeGroup {
         reason: "A client has no screen to draw on or to measure.",
         natives: &[

@@ -22,7 +22,7 @@ use crate::heap::{LENGTH_MAX, ObjId, Str, Words};
 use crate::schema::{Schema, Type};
 use crate::source::Name;
 use crate::vm::{Natives, Random};
-use crate::world::{Engine, World};
+use crate::world::{Cylinder, Engine, World};
 
 pub fn register(natives: &mut Natives<Engine>) {
     inert::register(natives);
@@ -37,6 +37,13 @@ pub fn register(natives: &mut Natives<Engine>) {
     appearance(natives);
     level(natives);
     controllers(natives);
+    natives.of_class("Volume").add("Encompasses", encompasses);
+}
+
+/// A volume has the shape of its collision cylinder, as any other actor has.
+fn encompasses(world: &mut World, volume: ObjId, other: ObjId) -> bool {
+    let point = |actor: ObjId| Cylinder { radius: 0.0, height: 0.0, ..world.cylinder(actor) };
+    world.is_in_world(other) && world.cylinder(volume).overlaps(point(other))
 }
 
 /// Natives that are inert or missing for one reason.

@@ -5,8 +5,8 @@
 use super::fonts::glyphs;
 use crate::heap::{ObjId, Str};
 use crate::source::OrderedMap;
-use crate::trace::{EventData, EventKind, ScriptPlace};
-use crate::vm::{Natives, work};
+use crate::trace::{EventData, EventKind};
+use crate::vm::{CallChain, Natives, work};
 use crate::world::{Engine, World};
 
 /// A full scoreboard has a few hundred texts. Those beyond this many are not kept.
@@ -18,8 +18,9 @@ const CHARACTERS_MAX: usize = 4096;
 /// The work of measuring or recording a byte of text.
 const WORK_PER_BYTE: usize = 4;
 
-/// Texts in the order drawn, each with the script that first drew it.
-pub type DrawnTexts = OrderedMap<String, ScriptPlace>;
+/// Texts in the order drawn. In an instrumented program, each has the user's code that first drew
+/// it, if any did.
+pub type DrawnTexts = OrderedMap<String, CallChain>;
 
 #[derive(Clone, Default)]
 pub struct FrameTexts {
@@ -77,12 +78,14 @@ impl World {
         }
         let is_new = !texts.finished.contains_key(&text);
         // The canvas's own helpers, such as `DrawScreenText`, only pass a text on.
-        let Some((actor, place)) = self.calling_script(self.screen().canvas) else { return };
+        let canvas = self.screen().canvas;
+        let Some(actor) = self.actor_calling(canvas) else { return };
+        let chain = self.call_chain_into(canvas);
         if is_new {
             self.trace(EventKind::Draw, actor, |_| EventData::Draw(text.clone()));
         }
         if let Some(frame) = &mut self.screen_mut().texts.in_progress {
-            frame.insert(text, place);
+            frame.insert(text, chain);
         }
     }
 }

@@ -26,7 +26,7 @@ fn duel(seed: u64) -> Plan {
 }
 
 /// Plays for three seconds, and then until a prediction is pending. The records stay in it.
-fn play_to_fork(plan: &Plan) -> Simulation<'_> {
+fn play_to_fork(plan: &Plan) -> Simulation {
     let mut simulation = Simulation::new(plan, Kinds::ALL);
     while simulation.advance(Time::millis(3000)) {}
     while !simulation.worlds().any(|(_, world)| world.has_pending_predictions()) {
@@ -36,13 +36,13 @@ fn play_to_fork(plan: &Plan) -> Simulation<'_> {
 }
 
 /// Gives all the records that have not been taken, and the messages of the failures.
-fn play_to_end(mut simulation: Simulation<'_>) -> (Vec<Record>, String) {
+fn play_to_end(mut simulation: Simulation) -> (Vec<Record>, String) {
     while simulation.advance(simulation.plan.scenario.duration) {}
     let records = simulation.take_records().collect();
     (records, messages(&simulation.finish().failures))
 }
 
-fn play_reseeded(original: &Simulation<'_>, seed: u64) -> Vec<Record> {
+fn play_reseeded(original: &Simulation, seed: u64) -> Vec<Record> {
     let mut fork = original.clone();
     fork.reseed(seed);
     play_to_end(fork).0

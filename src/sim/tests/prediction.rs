@@ -146,7 +146,7 @@ fn check(seed: u64) -> (i32, i32) {
 }
 
 /// Once the link has healed, every machine has the server's values and one shot for each cast.
-fn check_final_state(simulation: &mut Simulation<'_>, model: &Model, first_mana: i32) {
+fn check_final_state(simulation: &mut Simulation, model: &Model, first_mana: i32) {
     assert!(model.pending.is_empty());
     for (machine, world) in simulation.worlds() {
         assert_eq!(

@@ -165,7 +165,7 @@ impl Inquiry {
     pub(super) fn after_sending(
         &mut self,
         server: &mut Server,
-        client: &SimulatedClient<'_>,
+        client: &SimulatedClient,
         shipments: &[Shipment],
         records: &mut TickRecords<'_>,
     ) {

@@ -15,7 +15,7 @@
 mod arrays;
 mod variables;
 
-use super::{Frame, Host, Observation, Recorded, Runtime, StackCall, Vm, work};
+use super::{Frame, Host, Recorded, Runtime, StackCall, Vm, work};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, ObjectFlags, Str, Words};
 use crate::schema::{Bytecode, FuncId, Op, Reg, SiteKind, Type};
@@ -239,15 +239,13 @@ impl<H: Host> Vm<H> {
                 let object = self.new_object(outer, name, class);
                 self.write_register(cx, dst, object);
             }
-            Op::Count { counter } => self.count(counter),
             Op::Record { src } => {
                 let text = self.display_value(cx.ty(), &self.stack[cx.stack_index(src)..]);
                 self.recorded.push(Recorded { span: cx.code.sites[cx.pc()].span, text });
             }
             Op::Probe { object, field, is_write } => {
-                if let Some(actor) = self.object_or_this(cx, object) {
-                    let access = if is_write { Observation::Wrote } else { Observation::Read };
-                    self.observe(|_| access(actor, field));
+                if let Some(object) = self.object_or_this(cx, object) {
+                    self.probe(object, field, is_write);
                 }
             }
             Op::AssertionFailed => self.fatal("Assertion failed"),

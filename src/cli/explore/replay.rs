@@ -6,33 +6,75 @@
 //! Invariant: exploring again replaces an earlier replay only if nobody has made it their own. Each
 //! ends with a checksum, which tells whether it has been edited.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use super::args::{self, Shard};
-use super::load::{Inputs, system_path};
-use super::{Outcome, files, output};
-use crate::explore::{Finding, FindingKey};
+use crate::cli::args::{self, Shard};
+use crate::cli::load::{Inputs, Target, system_path};
+use crate::cli::{Outcome, files, output};
+use crate::explore::{Example, FindingKey};
 use crate::scenario::{Scenario, Spanned};
-use crate::source::Span;
 use crate::trace::printable;
 
-/// Writes `scenario` into the `--out` folder, and gives the new file's path. `explored` is the file
-/// in which the finding was made, which is never replaced.
-pub fn write_replay(
-    finding: &Finding,
-    mut scenario: Scenario,
-    inputs: &Inputs,
-    explored: &Path,
-    arguments: &args::ExploreArgs,
-) -> Outcome<PathBuf> {
-    let out = &arguments.out;
+/// Writes the replays of one search into the `--out` folder.
+pub struct ReplayWriter<'a> {
+    arguments: &'a args::ExploreArgs,
+    inputs: Inputs,
+    /// The scenario's file, which is never replaced.
+    explored: PathBuf,
+    /// The folder from which the scenario's paths lead.
+    home: PathBuf,
+    /// The files that this search has written so far.
+    written: BTreeMap<FindingKey, PathBuf>,
+}
+
+impl<'a> ReplayWriter<'a> {
+    pub fn new(target: &Target, arguments: &'a args::ExploreArgs) -> ReplayWriter<'a> {
+        ReplayWriter {
+            arguments,
+            inputs: target.inputs.clone(),
+            explored: PathBuf::from(&target.scenario.source.path),
+            home: target.folder.clone(),
+            written: BTreeMap::new(),
+        }
+    }
+
+    /// Writes the replay of an example, in place of an earlier one of the same finding. Gives the
+    /// file that shows the finding.
+    pub fn write(&mut self, example: &Example) -> Outcome<PathBuf> {
+        let Some(mut scenario) = example.replay() else { return Ok(self.explored.clone()) };
+        let (finding, out) = (&example.finding, &self.arguments.out);
+        output::make_folder(out)?;
+        make_standalone(&mut scenario, &self.inputs, &self.home, out)?;
+        let path = free_path(out, &file_stem(&finding.key, self.arguments.shard), &self.explored);
+        let (code, summary) = (finding.key.code, printable(&finding.diagnostic.message));
+        let text = format!(
+            "# Written by `uscript explore` to show this {code}:\n# {summary}\n\n{}\n",
+            scenario.to_toml()
+        );
+        output::replace(&path, format!("{text}{}", checksum_line(&text)))?;
+        self.written.insert(finding.key.clone(), path.clone());
+        Ok(path)
+    }
+
+    /// Removes the replays of findings that have turned out to have the cause of another.
+    pub fn keep_only(self, reported: &[&Path]) {
+        for path in self.written.into_values() {
+            if !reported.contains(&path.as_path()) && is_spare_replay(&path, &self.explored) {
+                // One that stays does no harm.
+                _ = std::fs::remove_file(path);
+            }
+        }
+    }
+}
+
+/// Has a scenario name its packages and its settings by their paths from the folder `out`.
+fn make_standalone(scenario: &mut Scenario, inputs: &Inputs, home: &Path, out: &Path) -> Outcome {
     let real = |path: &Path| {
         std::fs::canonicalize(path).map_err(|error| files::cannot("read", path, error))
     };
-    output::make_folder(out)?;
     let folder = real(out)?;
-    let relative =
-        |path: &Path| Spanned { value: path_between(&folder, path), span: Span::default() };
+    let relative = |path: &Path| Spanned::made_up(path_between(&folder, path));
     let mut packages = Vec::new();
     for package in &inputs.packages {
         let mut path = relative(&package.real_path);
@@ -49,22 +91,14 @@ pub fn write_replay(
     for entry in scenario.settings_entries_mut() {
         for item in entry.system.iter_mut().flatten() {
             // A file keeps its own name, even if it is a link, since classes find it by that.
-            let path = system_path(files::folder_of(explored), item);
+            let path = system_path(home, item);
             *item = relative(&match path.file_name().filter(|_| path.is_file()) {
                 Some(name) => real(files::folder_of(&path))?.join(name),
                 None => real(&path)?,
             });
         }
     }
-
-    let path = free_path(out, &file_stem(&finding.key, arguments.shard), explored);
-    let (code, summary) = (finding.key.code, printable(&finding.diagnostic.message));
-    let text = format!(
-        "# Written by `uscript explore` to show this {code}:\n# {summary}\n\n{}\n",
-        scenario.to_toml()
-    );
-    output::replace(&path, format!("{text}{}", checksum_line(&text)))?;
-    Ok(path)
+    Ok(())
 }
 
 /// The first of `STEM.toml`, `STEM.2.toml` and so on that may be written in `folder`.
