@@ -13,7 +13,7 @@ use crate::schema::{Schema, Type};
 
 /// Between two collections scripts may allocate as many bytes as they hold beyond the image, within
 /// these bounds. The lower one lets new actors reuse memory that is still in the cache.
-const HEADROOM_MIN: usize = 512 << 10;
+const HEADROOM_MIN: usize = 1 << 20;
 const HEADROOM_MAX: usize = 64 << 20;
 
 /// A heap of more than this has outgrown the cache, and takes fresh pages from the system.

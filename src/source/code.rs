@@ -164,6 +164,14 @@ codes! {
     Warning DoubleSpawn "double-spawn", "runs on the server and on clients",
         "Spawn it under `if (Role == ROLE_Authority)`, or give its class the default \
          `RemoteRole=ROLE_None`.";
+    Warning ReversedCondition "reversed-condition", "sent the wrong way",
+        "A call's condition says who sends it, and not who runs it.";
+    Warning MissingRepnotify "missing-repnotify", "never called",
+        "Declare the variables that it waits for as `var repnotify`.";
+    Warning MisspeltEvent "misspelt-event", "overrides nothing",
+        "Correct its name, or remove it.";
+    Warning RandomInReceiver "random-in-receiver", "differs from client to client",
+        "Draw the number on the server and replicate it, or draw it with `SharedRand`.";
 
     // Lints for the traps of a game's own engine.
     Warning UnsentPackage "unsent-package", "nothing sends its package",

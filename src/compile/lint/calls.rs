@@ -50,6 +50,29 @@ impl Rules<'_> {
         }
     }
 
+    /// Warns of a function that is named for one direction and replicated in the other alone.
+    pub(super) fn reversed_condition(&mut self) {
+        let schema = self.schema;
+        for id in self.own_functions().filter(|&id| schema[id].overrides.is_none()) {
+            let (name, senders) = (self.spelling(schema[id].origin), self.graph.senders(id));
+            let is_named = |start: &str| {
+                name.strip_prefix(start).is_some_and(|rest| rest.starts_with(char::is_uppercase))
+            };
+            let (sender, wanted) =
+                if is_named("Server") && senders == Machines::DEDICATED | Machines::LISTEN {
+                    ("the server", "Role < ROLE_Authority")
+                } else if is_named("Client") && senders == Machines::CLIENT {
+                    ("a client", "Role == ROLE_Authority")
+                } else {
+                    continue;
+                };
+            let message = format!("`{name}` is named for {sender}, but only {sender} can send it");
+            self.warn_at(Code::ReversedCondition, schema[id].origin, message).help(format!(
+                "A call's condition says who sends it. List `{name}` under `if ({wanted})`."
+            ));
+        }
+    }
+
     /// Warns of an override that calls a simulated `Super` function but is not simulated itself,
     /// so that clients lose what the parent did for them.
     pub(super) fn override_drops_simulated(&mut self) {
@@ -131,9 +154,18 @@ impl Rules<'_> {
         };
         let mut spawns = Vec::new();
         for (function, fact) in self.client_facts() {
-            if let Operation::Spawn(class) = fact.operation
+            let spawned = match fact.operation {
+                Operation::Spawn(class) => vec![class],
+                // A variable that code assigns may hold any class by then.
+                Operation::SpawnFrom(field)
+                    if facts[field].on_server.is_none() && !facts[field].on_client =>
+                {
+                    classes.default_classes(schema[function].class, field)
+                }
+                _ => continue,
+            };
+            if let Some(class) = spawned.into_iter().find(|&class| is_replicated(class))
                 && !facts[function].unlinks_other_actor
-                && is_replicated(class)
             {
                 spawns.push((function, fact, class));
             }

@@ -54,12 +54,22 @@ impl<'a> Classes<'a> {
     }
 
     pub fn is_hud(&self, class: ClassId) -> bool {
-        self.is_a(class, self.engine.hud) || self.is_a(class, self.engine.score_board)
+        let EngineItems { hud, score_board, interaction, .. } = *self.engine;
+        [hud, score_board, interaction].into_iter().any(|kind| self.is_a(class, kind))
     }
 
     /// Several rules excuse a pawn, since its owner's copy is autonomous and runs all of its code.
     pub fn is_pawn(&self, class: ClassId) -> bool {
         self.is_a(class, self.engine.pawn)
+    }
+
+    /// The classes in the default of a variable that holds one class, or an array of them.
+    pub fn default_classes(&self, class: ClassId, field: FieldId) -> Vec<ClassId> {
+        let image = self.image;
+        let mut found = Vec::new();
+        let value = image.load(self.schema[field].ty, image.field(image.defaults(class), field));
+        value.references(&mut |object| found.extend(image.as_class(object)));
+        found
     }
 
     pub fn is_a(&self, class: ClassId, ancestor: Option<ClassId>) -> bool {

@@ -9,7 +9,7 @@ use crate::source::Name;
 const START_UP: [&str; 3] = ["PreBeginPlay", "BeginPlay", "PostBeginPlay"];
 
 /// The other events that a client calls on its copy unprompted.
-const ROUTINE: [&str; 9] = [
+const ROUTINE: [&str; 14] = [
     "PostNetBeginPlay",
     "SetInitialState",
     "Tick",
@@ -18,7 +18,12 @@ const ROUTINE: [&str; 9] = [
     "BeginState",
     "EndState",
     "Destroyed",
+    "WeaponTick",
     "RenderOverlays",
+    "PostRender2D",
+    "DrawHUD",
+    "DrawWeaponInfo",
+    "NewDrawWeaponInfo",
 ];
 
 /// The events by which a client hears of an update.
@@ -35,6 +40,8 @@ pub struct EngineItems {
     pub mutator: Option<ClassId>,
     pub hud: Option<ClassId>,
     pub score_board: Option<ClassId>,
+    pub interaction: Option<ClassId>,
+    pub game_rules: Option<ClassId>,
 
     pub role: FieldId,
     pub remote_role: FieldId,
@@ -53,6 +60,7 @@ pub struct EngineItems {
     pub add_to_server_packages: Option<FieldId>,
 
     pub spawn: Option<FuncId>,
+    pub rand: Option<FuncId>,
     pub set_timer: Option<FuncId>,
     pub set_owner: Option<FuncId>,
     pub goto_state: Option<FuncId>,
@@ -60,6 +68,7 @@ pub struct EngineItems {
     pub add_to_package_map: Option<FuncId>,
 
     pub timer: Option<Name>,
+    pub replicated_event: Option<Name>,
     pub post_net_receive: Option<Name>,
     pub get_local_player_controller: Option<Name>,
     start_up: Vec<Name>,
@@ -85,6 +94,8 @@ impl EngineItems {
             mutator: class("Mutator"),
             hud: class("HUD"),
             score_board: class("ScoreBoard"),
+            interaction: class("Interaction"),
+            game_rules: class("GameRules"),
             role: of_actor("Role")?,
             remote_role: of_actor("RemoteRole")?,
             owner: of_actor("Owner"),
@@ -103,12 +114,14 @@ impl EngineItems {
             add_to_server_packages: class("Mutator")
                 .and_then(|mutator| schema.find_property(mutator, "bAddToServerPackages")),
             spawn: function("Spawn"),
+            rand: function("Rand"),
             set_timer: function("SetTimer"),
             set_owner: function("SetOwner"),
             goto_state: function("GotoState"),
             goto_state_since: function("GotoStateSince"),
             add_to_package_map: function("AddToPackageMap"),
             timer: name("Timer"),
+            replicated_event: name("ReplicatedEvent"),
             post_net_receive: name("PostNetReceive"),
             get_local_player_controller: name("GetLocalPlayerController"),
             start_up: names(&START_UP),
@@ -130,6 +143,10 @@ impl EngineItems {
 
     pub fn is_notification(&self, function: &Function) -> bool {
         is_among(function, &self.notifications)
+    }
+
+    pub fn is_replicated_event(&self, function: &Function) -> bool {
+        is_among(function, self.replicated_event.as_slice())
     }
 
     pub fn is_timer(&self, function: &Function) -> bool {

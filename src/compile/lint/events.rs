@@ -5,9 +5,13 @@
 
 use super::Rules;
 use super::classes::ByClass;
+use super::facts::Operation;
 use super::guards::Machines;
-use crate::schema::{Flags, FunctionKind};
+use crate::schema::{Flags, FuncId, FunctionKind};
 use crate::source::{Code, Set};
+
+/// Shorter words that are one letter apart are seldom meant to be the same, like `Kick` and `Tick`.
+const SLIP_LETTERS_MIN: usize = 7;
 
 impl Rules<'_> {
     /// Warns of a `PostNetReceive` in a class whose `bNetNotify` is never true: not by its own
@@ -29,6 +33,72 @@ impl Rules<'_> {
                 let message =
                     "`bNetNotify` is false, so a client never calls `PostNetReceive`".to_owned();
                 self.warn_at(Code::MissingNetNotify, function.origin, message);
+            }
+        }
+    }
+
+    /// Warns of a `ReplicatedEvent` in a class that has no `repnotify` variable, and nor has any
+    /// ancestor or subclass.
+    pub(super) fn missing_repnotify(&mut self) {
+        let schema = self.schema;
+        let notifying = schema.fields.iter().filter(|it| it.flags.contains(Flags::REPNOTIFY));
+        let declarers = ByClass::marking(schema, notifying.map(|field| field.class));
+        for function in self.own_functions().map(|id| &schema[id]) {
+            if self.engine.is_replicated_event(function)
+                && schema.is_actor(function.class)
+                && !self.facts.called.contains(&function.name)
+                && !declarers.any_in_lineage(schema, function.class)
+            {
+                let message =
+                    "no variable is `repnotify`, so a client never calls `ReplicatedEvent`";
+                self.warn_at(Code::MissingRepnotify, function.origin, message.to_owned());
+            }
+        }
+    }
+
+    /// Warns of a function that nothing calls, and that is one slip away from overriding one of the
+    /// engine's, whose parameters it has.
+    pub(super) fn misspelt_event(&mut self) {
+        let schema = self.schema;
+        for id in self.own_functions() {
+            let function = &schema[id];
+            let is_unused = function.kind == FunctionKind::Function
+                && function.overrides.is_none()
+                && function.rule.is_none()
+                && !function.flags.intersects(Flags::EXEC | Flags::STATIC | Flags::PREDICTED)
+                && !self.facts.called.contains(&function.name);
+            if !is_unused {
+                continue;
+            }
+            let engines = schema.ancestry(function.class).filter(|&class| !schema[class].own);
+            let inherited = engines.flat_map(|class| schema[class].functions.values().copied());
+            let is_near = |&other: &FuncId| {
+                let can_be_overridden =
+                    !schema[other].flags.intersects(Flags::FINAL | Flags::NATIVE);
+                let overrides_it_too =
+                    schema[function.class].functions.contains_key(&schema[other].name);
+                can_be_overridden
+                    && !overrides_it_too
+                    && schema.same_signature(id, other)
+                    && is_slip_of(schema.text(function.name), schema.text(schema[other].name))
+            };
+            if let Some(meant) = inherited.filter(is_near).min() {
+                let (name, meant) =
+                    (self.spelling(function.origin), self.spelling(schema[meant].origin));
+                let message = format!("nothing calls `{name}`, whose name is nearly `{meant}`");
+                self.warn_at(Code::MisspeltEvent, function.origin, message)
+                    .help(format!("Did you mean `{meant}`?"));
+            }
+        }
+    }
+
+    /// Warns of a `Rand` with which each client answers the same update in its own way.
+    pub(super) fn random_in_receiver(&mut self) {
+        let notified = self.graph.notified_code();
+        for (function, fact) in self.client_facts().filter(|&(id, _)| notified.runs(id)) {
+            if matches!(fact.operation, Operation::DrawNumber) {
+                let message = "each client draws its own number when the update arrives".to_owned();
+                self.warn(Code::RandomInReceiver, function, fact.span, message);
             }
         }
     }
@@ -96,4 +166,16 @@ impl Rules<'_> {
             }
         }
     }
+}
+
+/// Whether `typed` has one letter more, less or other than `meant`, or two of them swapped. An added
+/// digit is how a function is switched off or given a second version, and so is no slip.
+fn is_slip_of(typed: &str, meant: &str) -> bool {
+    let (typed, meant) = (typed.to_ascii_lowercase(), meant.to_ascii_lowercase());
+    let is_marked =
+        typed.ends_with(|last: char| last.is_ascii_digit()) || typed.get(1..) == Some(&meant);
+    meant.len() >= SLIP_LETTERS_MIN
+        && typed.len().abs_diff(meant.len()) <= 1
+        && !is_marked
+        && strsim::osa_distance(&typed, &meant) == 1
 }

@@ -28,6 +28,8 @@ pub struct Facts {
     pub send_own_package: Vec<ClassId>,
     /// The packages that the user's code may send to clients by name, in lower case.
     pub sent_packages: Set<String>,
+    /// The names of the functions that the user's code calls.
+    pub called: Set<Name>,
     /// The user's locals and parameters that are an `array<bool>`.
     pub bool_array_locals: Vec<Origin>,
     /// Where the user's code changes the `Length` of an array by other means than `=`.
@@ -60,7 +62,7 @@ pub struct Fact {
 }
 
 /// Something that code does. `Call` and `Enter` make up the call graph, so they are kept for every
-/// actor's code. The rest are kept only for the user's actors.
+/// actor's code. The rest are kept only for the user's code.
 #[derive(Clone, Copy)]
 pub enum Operation {
     /// Calls a script function on `self` or `Super`.
@@ -78,6 +80,10 @@ pub enum Operation {
     CallServer(FuncId),
     /// Calls `Spawn` with a class literal.
     Spawn(ClassId),
+    /// Calls `Spawn` with a variable of `self`, or with an element of one.
+    SpawnFrom(FieldId),
+    /// Calls `Rand`, other than for an argument of a native, such as the sound to play.
+    DrawNumber,
     /// Compares a replicated variable with `Level.TimeSeconds`, or subtracts one from the other.
     CompareClock(FieldId),
     /// Uses a member of `Level.Game`.
@@ -94,7 +100,9 @@ pub struct Writes {
     pub on_client: bool,
     /// One of those stores a literal zero, false or empty value.
     pub is_cleared_on_client: bool,
-    /// There is a write of the form `Other.Variable = ...`.
+    /// One of those is outside `predicted` functions.
+    pub is_unpredicted_on_client: bool,
+    /// There is a write of the form `Other.Variable = ...`, in a class that clients may run too.
     pub through_reference: bool,
     /// The first write of a value made from `Level.TimeSeconds`.
     pub from_clock: Option<Origin>,

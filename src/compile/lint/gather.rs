@@ -37,6 +37,8 @@ struct Walker<'a> {
     /// How often `Level.TimeSeconds` has been read so far. A value is made from the clock if this
     /// grows while it is walked.
     clock_reads: usize,
+    /// The walk is within the arguments of a native that gives no result.
+    is_in_effect: bool,
 }
 
 /// What is known of a value that is stored.
@@ -60,6 +62,7 @@ pub fn body(schema: &Schema, engine: &EngineItems, id: FuncId, tree: &Tree, fact
         cases: Map::default(),
         switched: None,
         clock_reads: 0,
+        is_in_effect: false,
     };
     walker.note_bool_arrays();
     walker.statements(&tree.statements);
@@ -335,9 +338,11 @@ impl Walker<'_> {
         let engine = self.engine;
         let origin = Origin { span, ..self.function.origin };
         let on_client = self.may_be_client();
+        let is_servers = self.is_in_class_of_server() || !self.here.contains(Machines::CLIENT);
         let writes = &mut self.facts.writes[field.0 as usize];
         if on_client {
             writes.on_client = true;
+            writes.is_unpredicted_on_client |= !self.function.flags.contains(Flags::PREDICTED);
             writes.is_cleared_on_client |= stored.is_zero;
         } else {
             writes.on_server.get_or_insert(origin);
@@ -345,7 +350,7 @@ impl Walker<'_> {
         if stored.is_from_clock {
             writes.from_clock.get_or_insert(origin);
         }
-        writes.through_reference |= object.is_some();
+        writes.through_reference |= object.is_some() && !is_servers;
         if Some(field) == engine.net_notify
             && !stored.is_zero
             && let Some(class) = self.target_class(object)
@@ -369,6 +374,16 @@ impl Walker<'_> {
     fn call(&mut self, call: &Call, whole: &TypedExpr, is_result_used: bool) {
         let (callee, span) = (&self.schema[call.function], whole.word);
         self.member_object(call.object.as_ref(), span);
+        if self.is_own() {
+            self.facts.called.insert(callee.name);
+        }
+        if Some(call.function) == self.engine.rand && !self.is_in_effect {
+            self.note(Operation::DrawNumber, span);
+        }
+        let is_effect = callee.flags.contains(Flags::NATIVE) && !is_result_used;
+        let is_effect = is_effect && Some(call.function) != self.engine.goto_state;
+        let was_in_effect = self.is_in_effect;
+        self.is_in_effect |= is_effect;
         for argument in &call.arguments {
             match argument {
                 Argument::Omitted => {}
@@ -379,6 +394,7 @@ impl Walker<'_> {
                 }
             }
         }
+        self.is_in_effect = was_in_effect;
         self.body.asks_for_local_player |=
             Some(callee.name) == self.engine.get_local_player_controller;
         if Some(call.function) == self.engine.add_to_package_map {
@@ -422,6 +438,11 @@ impl Walker<'_> {
                     let class = object.and_then(|object| self.schema.class_of_type(object.ty));
                     self.note(Operation::Enter(class, state), span);
                 }
+            }
+            _ if native == engine.spawn
+                && let Some((None, field, _)) = variable_of(first.without_casts()) =>
+            {
+                self.note(Operation::SpawnFrom(field), span)
             }
             _ if native == engine.set_timer && !is_zero(first) => self.note_timer_start(object),
             _ if native == engine.set_owner && object.is_none() => {
@@ -502,6 +523,13 @@ impl Walker<'_> {
         }
     }
 
+    /// Whether the body is in a game type, a mutator or a set of rules, which run on the server.
+    fn is_in_class_of_server(&self) -> bool {
+        let EngineItems { game_info, mutator, game_rules, .. } = *self.engine;
+        let mut kinds = [game_info, mutator, game_rules].into_iter().flatten();
+        kinds.any(|kind| self.schema.descends(self.function.class, kind))
+    }
+
     /// Whether the walk is in simulated code, and outside server-only places.
     fn may_be_client(&self) -> bool {
         self.function.flags.contains(Flags::SIMULATED) && self.here.contains(Machines::CLIENT)
@@ -528,10 +556,9 @@ impl Walker<'_> {
     /// Records a fact at the current place, if it is one that [`Operation`] says is kept.
     fn note(&mut self, operation: Operation, span: Span) {
         let class = self.function.class;
-        if self.schema.is_actor(class)
-            && (self.schema[class].own
-                || matches!(operation, Operation::Call(..) | Operation::Enter(..)))
-        {
+        let is_in_graph = matches!(operation, Operation::Call(..) | Operation::Enter(..));
+        let is_kept = if is_in_graph { self.schema.is_actor(class) } else { self.is_own() };
+        if is_kept {
             self.body.facts.push(Fact { operation, on: self.here, span });
         }
     }

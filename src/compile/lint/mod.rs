@@ -71,6 +71,10 @@ impl<'a> Linter<'a> {
         rules.non_simulated_receiver();
         rules.non_simulated_state();
         rules.server_only_timer();
+        rules.reversed_condition();
+        rules.missing_repnotify();
+        rules.misspelt_event();
+        rules.random_in_receiver();
         if schema.foreign_engine {
             rules.unsent_package();
             rules.bool_array();

@@ -103,6 +103,19 @@ impl<'a> CallGraph<'a> {
         self.on_client(&|id| self.has(id, Flags::SIMULATED) && !self.has(id, Flags::PREDICTED))
     }
 
+    /// The client code that the events of an update lead to.
+    pub fn notified_code(&self) -> Reached {
+        let admits = |id| self.has(id, Flags::SIMULATED);
+        let mut search = Search::new(self, Machines::CLIENT, &admits);
+        for id in self.facts.functions() {
+            let function = &self.schema[id];
+            if self.schema[function.class].own && self.engine.is_notification(function) {
+                search.start(id);
+            }
+        }
+        search.reached
+    }
+
     /// Searches from all that the engine starts on a proxy, through the functions it `admits`.
     fn on_client(&self, admits: &dyn Fn(FuncId) -> bool) -> Reached {
         let mut search = Search::new(self, Machines::CLIENT, admits);

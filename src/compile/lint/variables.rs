@@ -175,7 +175,8 @@ impl Rules<'_> {
         let schema = self.schema;
         for (function, fact) in self.client_facts() {
             if let Operation::CompareClock(field) = fact.operation
-                && let Writes { on_client: false, from_clock: Some(stamp), .. } = self.facts[field]
+                && let Writes { is_unpredicted_on_client: false, from_clock: Some(stamp), .. } =
+                    self.facts[field]
             {
                 let name = self.spelling(schema[field].origin);
                 let message = format!(

@@ -16,7 +16,7 @@ pub use flows::{Flow, ValueSources};
 
 use super::tree::Tree;
 use crate::schema::{ClassId, CodeSite, FieldId, FuncId, Schema};
-use crate::source::{Map, Name, Set};
+use crate::source::{Map, Set};
 
 #[derive(Default)]
 pub struct Survey {
@@ -27,8 +27,6 @@ pub struct Survey {
     /// The variables that the user's code mentions.
     pub used_fields: Set<FieldId>,
     pub bodies: BTreeMap<FuncId, BodyClues>,
-    /// The names of the states that are first declared in one of the user's classes.
-    pub own_states: Set<Name>,
     /// The classes that the code names in a literal or in a string, and so may spawn.
     pub named_classes: BTreeSet<ClassId>,
     /// The classes whose actors it searches the level for, or casts to.
@@ -67,12 +65,6 @@ impl Survey {
         }
         for &(id, tree) in &own {
             clues::collect(schema, id, tree, &mut survey);
-        }
-        for state in schema.states.iter().filter(|state| schema[state.class].own) {
-            let mut inherited = schema.chain(state.parent).map(|parent| &schema[parent]);
-            if !inherited.any(|it| it.name == state.name && !schema[it.class].own) {
-                survey.own_states.insert(state.name);
-            }
         }
         survey
     }

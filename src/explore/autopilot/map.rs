@@ -113,12 +113,17 @@ impl MapBuilder<'_> {
         }
     }
 
-    /// Sets some of the variables that the mod offers a mapper, and `Event`.
+    /// Sets some of the variables that the mod offers a mapper, and `Event`. Of a game's, only a
+    /// class that is missing is filled in, such as that of the vehicle which a factory makes.
     fn fill_in_properties(&mut self, actor: usize) {
         let (schema, class) = (self.schema, self.actors[actor].class);
-        let own_ancestry = schema.ancestry(class).take_while(|&class| schema[class].own);
-        let own_fields = own_ancestry.flat_map(|class| &schema[class].fields).copied();
-        let editable = own_fields.filter(|&field| schema[field].flags.contains(Flags::EDITABLE));
+        let below_actor = schema.ancestry(class).take_while(|&it| Some(it) != schema.core.actor);
+        let editable =
+            below_actor.flat_map(|class| &schema[class].fields).copied().filter(|&field| {
+                let is_needed = matches!(schema[field].ty, Type::Class(_));
+                schema[field].flags.contains(Flags::EDITABLE)
+                    && (schema[schema[field].class].own || is_needed)
+            });
         let share = self.dice.one_of([0.0, 0.2, 0.5]);
         let is_wired = self.dice.chance(0.85);
         for field in editable.chain(schema.find_property(class, "Event")) {
@@ -127,7 +132,9 @@ impl MapBuilder<'_> {
                 Type::Object(kind) if is_wired && schema.is_actor(kind) => {
                     self.draw_actor(actor, kind)
                 }
-                Type::Class(_) => values::draw(self.program, class, field, self.dice),
+                Type::Class(_) | Type::Object(_) => {
+                    values::draw(self.program, class, field, self.dice)
+                }
                 _ if self.dice.chance(share) => values::draw(self.program, class, field, self.dice),
                 _ => None,
             };

@@ -107,6 +107,10 @@ impl Autopilot {
         let scenario = begin_quiet_end(&mut run, &mut pilot, end);
         let mut result = finish_run(run, scenario, gives_up)?;
         result.coverage.merge(&coverage);
+        if self.stages == Stages::MadeUp && !result.has_run_away {
+            // A player whom the game turns away, say, is the doing of settings that we have drawn.
+            result.examples.retain(|example| example.finding.time.is_some());
+        }
         Some(RunResult { checkpoint, ..result })
     }
 }

@@ -9,6 +9,9 @@ use crate::compile::Program;
 use crate::heap::ObjId;
 use crate::schema::{ClassId, FieldId, Type};
 
+/// A variable that can hold one of these, and has no default, is given a placeholder.
+const ASSET_CLASSES: [&str; 3] = ["Engine.Texture", "Engine.Sound", "Engine.StaticMesh"];
+
 /// A value for a variable of `class`, as `defaultproperties` would have it. It is `None` for a type
 /// of which no value can be guessed.
 pub fn draw(program: &Program, class: ClassId, field: FieldId, dice: &mut Dice) -> Option<String> {
@@ -31,6 +34,12 @@ pub fn draw(program: &Program, class: ClassId, field: FieldId, dice: &mut Dice) 
                 "class'{}'",
                 full_path_of(schema, *dice.pick(&candidates).filter(|_| is_specific)?)
             )
+        }
+        Type::Object(kind) if ObjId(word) == ObjId::NONE => {
+            let mut assets =
+                ASSET_CLASSES.iter().filter_map(|path| schema.class_by_path(path, None));
+            let asset = schema.class_name(assets.find(|&class| schema.descends(class, kind))?);
+            format!("{asset}'Map.{}'", schema.text(schema[field].name))
         }
         _ => return None,
     })

@@ -24,8 +24,12 @@ impl Recording {
         let class = self.original_of(copy).class;
         let declaration = ScriptPlace::of(schema, schema[class].origin);
         let key = (schema.class_name(class), "");
+        // Subclasses that inherit the code have the same bug.
+        let function = place.and_then(|place| place.function);
+        let subject = function.map_or(key.0.to_owned(), |id| schema.function_path(id));
         Finding::new(code, key, place.unwrap_or(&declaration), time, message)
             .allowable_at(schema, self.declarations_around(class, place))
+            .about(format!("{} in {subject}", code.name()))
     }
 
     /// A finding about a variable. It blames the class that declares the variable if that is the
@@ -42,11 +46,15 @@ impl Recording {
         let schema = self.schema();
         let class = self.original_of(copy).class;
         let subject = self.variable_path(field);
+        // A mod that forgets one variable of a group has usually forgotten them all.
+        let function = place.function.filter(|_| schema.foreign_engine);
+        let group = function.map(|id| format!("{} in {}", code.name(), schema.function_path(id)));
         let field = &schema[field];
         let blamed = if schema[field.class].own { field.class } else { class };
         let key = (schema.class_name(blamed), schema.text(field.name));
         Finding::new(code, key, place, time, message)
             .allowable_at(schema, self.declarations_around(class, Some(place)))
+            .about(group.unwrap_or(subject.clone()))
             .about(subject)
             .allowable_at(schema, [field.origin, schema[field.class].origin])
     }

@@ -9,6 +9,7 @@
 //! taken for the cause of the rest.
 
 use crate::explore::finding::{Finding, Likelihood, place_of_line};
+use crate::explore::reach::is_menu;
 use crate::explore::recording::Recording;
 use crate::scenario::Machine;
 use crate::schema::FuncId;
@@ -63,6 +64,8 @@ fn blamed_call<'f>(recording: &Recording, fault: &'f Fault) -> Option<(FuncId, &
     let depth = if schema.foreign_engine { responsible_call(schema, functions)? } else { 0 };
     let function = fault.stack[depth].function?;
     let callees = recording.survey().bodies.get(&function).map(|body| &body.callees);
-    let needs_what_we_lack = callees.into_iter().flatten().any(|&callee| game.lacks(callee));
+    // No code of a menu runs, so its parts and fonts are missing.
+    let is_lacking = |&callee: &FuncId| game.lacks(callee) || is_menu(schema, schema[callee].class);
+    let needs_what_we_lack = callees.into_iter().flatten().any(is_lacking);
     (!needs_what_we_lack).then_some((function, &fault.stack[depth]))
 }

@@ -143,12 +143,9 @@ impl LateComparison<'_> {
     }
 
     fn check_state(&self) -> Option<Finding> {
-        let program = self.recording.plan.game.program();
         let is_users = |copy: &ClientCopy| {
             let state = copy.history.state.at(self.start).copied().flatten();
-            let name =
-                state.map_or("None", |state| program.schema.text(program.schema[state].name));
-            !is_games_state(program, name)
+            !is_games_state(self.recording.schema(), state)
         };
         if !is_users(self.late) && !is_users(self.early) {
             return None;

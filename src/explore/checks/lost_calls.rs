@@ -37,11 +37,14 @@ fn check_call(recording: &Recording, id: FuncId, loss: Loss, call: &LostCall) ->
     let declaration = ScriptPlace::of(schema, function.origin);
     let place = caller.unwrap_or(&declaration);
     let key = (schema.class_name(function.class), name);
+    // Of a game's functions, it is the caller that has to be mended.
+    let mended = caller.and_then(|place| place.function).filter(|_| !schema.is_own(id));
+    let subject = schema.function_path(mended.unwrap_or(id));
     let finding = Finding::new(Code::LostCall, key, place, call.time, words.message)
         .allowable_at(schema, recording.declarations_around(original.class, caller))
         .allowable_at(schema, [function.origin, schema[function.class].origin])
-        .about(schema.function_path(id))
-        .rated(Likelihood::High)
+        .about(subject)
+        .rated(if schema.is_own(id) { Likelihood::High } else { Likelihood::Low })
         .label(words.label)
         .help(words.help)
         .on("server", words.on_server)

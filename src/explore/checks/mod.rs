@@ -29,6 +29,8 @@ mod traces;
 mod undone_calls;
 mod unreplicated_reads;
 
+use std::ops::RangeInclusive;
+
 use super::finding::Finding;
 use super::recording::{ActorAction, ClientCopy, RecordedRun, Recording};
 use crate::schema::FunctionKind;
@@ -102,11 +104,13 @@ fn is_overtaken_by_news(recording: &Recording, copy: &ClientCopy, action: &Actor
     let is_routine = schema[function].kind == FunctionKind::StateCode
         || ROUTINE_EVENTS.iter().any(|event| event.eq_ignore_ascii_case(name));
     let Some(news) = recording.original_of(copy).activity_before(action.time) else { return false };
-    let mut state_changes = copy.history.actions_of(EventKind::State);
-    is_routine
-        && news > copy.history.began
-        && news + recording.window(copy) >= action.time
-        && !state_changes.any(|change| (news..=action.time).contains(&change.time))
+    let (time, window) = (action.time, recording.window(copy));
+    let changes_state = |period: RangeInclusive<Time>| {
+        copy.history.actions_of(EventKind::State).any(|change| period.contains(&change.time))
+    };
+    let has_yet_to_follow = changes_state(time.just_after()..=news + window)
+        || (news > copy.history.began && !changes_state(news..=time));
+    is_routine && news + window >= time && has_yet_to_follow
 }
 
 /// Whether the client can have followed all that the actor has done.

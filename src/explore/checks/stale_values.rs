@@ -10,8 +10,9 @@
 //! - references to actors that the client does not have;
 //! - a float or vector that the client advances by itself, as long as it stays close;
 //! - an owner's copy while a prediction is waiting for the server's verdict;
-//! - a game's variables, and the actors of built-in classes, unless the user's code has written the
-//!   variable.
+//! - what an owner has written, once the actor is no longer its own;
+//! - actors of built-in classes, unless the user's code has written the variable;
+//! - a game's variables, unless a call from the server has had the user's code write them.
 
 use crate::explore::comparable::{ComparableValue, FLOAT_TOLERANCE};
 use crate::explore::finding::Finding;
@@ -118,7 +119,14 @@ fn explain(
     }
     let users_write = copy.written.get(&slot.field).and_then(|it| it.first_place.as_ref());
     let class = &schema[original.class];
-    if !class.own && users_write.is_none() {
+    let is_games = schema.foreign_engine && !schema[schema[slot.field].class].own;
+    // Mods override a game's values on purpose, such as the clock and the looks of a pawn.
+    let is_by_call = copy.written.get(&slot.field).is_some_and(|it| it.is_written_by_call);
+    let is_former_owners = copy.is_owned && !is_owner && users_write.is_some();
+    if (!class.own && users_write.is_none())
+        || (is_games && !(is_by_call && is_sent_later))
+        || is_former_owners
+    {
         return None;
     }
 

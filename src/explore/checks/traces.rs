@@ -13,7 +13,7 @@
 //! - all in which the user's code had no part on that client, and a game's own states.
 
 use super::is_overtaken_by_news;
-use crate::explore::finding::Finding;
+use crate::explore::finding::{Finding, Likelihood};
 use crate::explore::recording::{ActorAction, ClientCopy, Recording, is_games_state};
 use crate::schema::Flags;
 use crate::source::Code;
@@ -75,6 +75,8 @@ fn first_difference(
     let place = action.place.as_ref();
     let finding = recording
         .finding_of_class(Code::TraceMismatch, copies[0], place, action.time, message)
+        // In a match, each client sees things move a little differently.
+        .rated(if recording.schema().foreign_engine { Likelihood::Low } else { Likelihood::Medium })
         .on(one, action.describe_with_time())
         .on(other, instead.map_or("nothing more".to_owned(), ActorAction::describe_with_time));
     Some(finding)
@@ -115,7 +117,7 @@ pub fn check_final_state(recording: &Recording, copy: &ClientCopy) -> Option<Fin
         return None;
     }
     let wanted = (*original.history.state.last()?)?;
-    if is_games_state(recording.plan.game.program(), schema.text(schema[wanted].name)) {
+    if is_games_state(schema, Some(wanted)) {
         return None;
     }
     let now = recording.now;

@@ -7,6 +7,8 @@
 //! - a variable that the client writes at any time in the run, since it then keeps its own value;
 //! - a change that the server takes back within a window, which replication could also have missed;
 //! - actors that are torn off or `bNetTemporary`, whose copies are meant to go their own way;
+//! - on a game's own scripts, a variable that other clients set for themselves, or that the server
+//!   sets from its clock or in the very function that reads it;
 //! - references, and values that differ only by a placed actor's `properties`. The recording leaves
 //!   those out.
 
@@ -32,6 +34,9 @@ fn check_variable(recording: &Recording, copy: &ClientCopy, field: FieldId) -> O
     let original = recording.original_of(copy);
     let read = lasting_outdated_read(recording, copy, field)?;
     let schema = recording.schema();
+    if schema.foreign_engine && is_each_machines_own(recording, copy, field, read) {
+        return None;
+    }
     let name = schema.text(schema[field].name);
     let client = recording.client_name(copy.client);
     let message =
@@ -58,4 +63,20 @@ pub fn lasting_outdated_read<'c>(
         let end = changed.end.min(original.history.ended).min(original.detached_at);
         read.time < end && changed.start + recording.window(copy) <= end.min(recording.now)
     })
+}
+
+/// Whether a variable seems to be one that each machine keeps for itself, and that this client just
+/// has had no occasion to write. Mods have many such, for effects and for what is on the screen.
+fn is_each_machines_own(
+    recording: &Recording,
+    copy: &ClientCopy,
+    field: FieldId,
+    read: &OutdatedRead,
+) -> bool {
+    let is_kept = |by_owner: bool| recording.kept_by_clients.contains(&(field, by_owner));
+    let is_set_locally = read.server_site.is_some_and(|site| {
+        let is_local = recording.survey().flows.get(&site).is_some_and(|it| it.value.is_local);
+        is_local || site.function == read.site.function
+    });
+    is_kept(false) || is_kept(copy.is_owned) || is_set_locally
 }

@@ -4,7 +4,7 @@
 //! The trace says what happened, and the VM's observations say which line of script did it. This
 //! module joins the two.
 
-use crate::compile::Program;
+use crate::schema::{ClassId, Schema, StateId};
 use crate::time::Time;
 use crate::trace::{EventData, EventKind, ScriptPlace, TraceEvent};
 use crate::vm::{ActionCause, Observation, Observations};
@@ -34,6 +34,15 @@ impl ActorAction {
     /// events, and those that the server sends, may well differ by a moment or a lost packet.
     pub fn is_scripted(&self) -> bool {
         self.is_users_state || (self.cause != ActionCause::Sent && self.place.is_some())
+    }
+
+    /// Completes an action of an actor of `class`.
+    pub(super) fn of_class(mut self, schema: &Schema, class: ClassId) -> ActorAction {
+        if self.kind == EventKind::State {
+            let state = schema.names.find(&self.text).and_then(|it| schema.find_state(class, it));
+            self.is_users_state = !is_games_state(schema, state);
+        }
+        self
     }
 
     /// The spawning of an actor of `class` by the user's code.
@@ -116,9 +125,8 @@ pub(super) fn actions_of_tick<'a>(
     for event in events {
         if matches!(event.kind(), EventKind::State | EventKind::Event | EventKind::Sound) {
             let text = event.text(&world.program().image);
-            let mut action = ActorAction::from_event(now, event, &text, observations);
-            action.is_users_state =
-                action.kind == EventKind::State && !is_games_state(world.program(), &text);
+            let action = ActorAction::from_event(now, event, &text, observations);
+
             actions.push((event.actor.as_str(), action));
         }
     }
@@ -127,8 +135,9 @@ pub(super) fn actions_of_tick<'a>(
 
 /// Whether a state comes from a game's own classes. A mod may add to such a state, but it is the
 /// game that says when to enter it. No state at all counts as the game's too.
-pub fn is_games_state(program: &Program, name: &str) -> bool {
-    let own_states = &program.survey.own_states;
-    let name = program.schema.names.find(name);
-    program.schema.foreign_engine && name.is_none_or(|name| !own_states.contains(&name))
+pub fn is_games_state(schema: &Schema, state: Option<StateId>) -> bool {
+    let name = state.map(|state| schema[state].name);
+    let mut declarations =
+        schema.chain(state).map(|it| &schema[it]).filter(|it| Some(it.name) == name);
+    schema.foreign_engine && (state.is_none() || declarations.any(|it| !schema[it.class].own))
 }

@@ -98,6 +98,8 @@ impl ClientRecorder {
         let now = view.recording.now;
         for (name, action) in actions_of_tick(now, events, &observations, view.world) {
             if let Some(index) = self.copy_called(view, name) {
+                let class = view.recording.original_of(&view.recording.copies[index]).class;
+                let action = action.of_class(view.world.schema(), class);
                 view.recording.copies[index].history.actions.push(action);
             }
         }
@@ -232,7 +234,7 @@ impl ClientRecorder {
         if !is_by_user && !schema[class].own {
             return;
         }
-        let Some(spawn_site) = SpawnSite::new(spawner, Some(place)) else { return };
+        let Some(spawn_site) = SpawnSite::new(spawner, class, Some(place)) else { return };
         let mut action = None;
         if let Some(copy) = self.copy_called(view, spawner).filter(|_| is_by_user) {
             let spawn = ActorAction::of_spawn(view.recording.now, schema.class_name(class), place);

@@ -88,6 +88,7 @@ impl ClientRecorder {
         });
 
         let world = &*view.world;
+        let is_owned = copy.map(|copy| view.recording.copies[copy].is_owned);
         let variables = match copy {
             Some(copy) => &mut view.recording.copies[copy].written,
             None if is_followed => &mut self.values.of_other_objects,
@@ -102,9 +103,13 @@ impl ClientRecorder {
             variable.first_place = site.map(|site| ScriptPlace::of_site(world.schema(), site));
         }
         variable.written_at = now;
+        variable.is_written_by_call |= write.is_in_remote_call && site.is_some();
         if let Some((flow, provenance)) = flow.zip(provenance) {
             if variable.site != site {
                 view.recording.client_sites.extend(site);
+                let is_afresh = !flow.value.fields.contains(&field);
+                let kept = is_owned.filter(|_| is_afresh).map(|is_owned| (field, is_owned));
+                view.recording.kept_by_clients.extend(kept);
             }
             variable.changes.sample(world, object, field, now);
             (variable.site, variable.provenance) = (site, provenance);
@@ -315,7 +320,9 @@ fn compare_with_server(
         return;
     }
     let cause = if on_server.last_write.is_some_and(|(servers, _)| servers == site) {
-        let rounded = || variable.inputs.iter().find(|input| is_rounded(view, present, input));
+        let rounded = || {
+            variable.inputs.iter().find(|it| is_rounded(view, present, it, on_server.changes.last))
+        };
         match variable.provenance {
             Provenance::Shared => rounded().map(|input| DivergenceCause::Rounding(input.field)),
             Provenance::Local => None,
@@ -326,8 +333,10 @@ fn compare_with_server(
     };
     let cause = cause.or_else(|| {
         let goes_by_itself = recording.survey().flows.get(&site)?.fields().any(|it| it == field);
-        let is_unsent =
-            goes_by_itself && copy.is_owned && variable.provenance == Provenance::Shared;
+        let is_unsent = goes_by_itself
+            && copy.outdated_reads.contains_key(&field)
+            && copy.is_owned
+            && variable.provenance == Provenance::Shared;
         on_server.set_at.filter(|_| is_unsent).map(DivergenceCause::NeverSent)
     });
     let Some(cause) = cause.filter(|_| variable.compared_as_of != Some(since)) else { return };
@@ -345,15 +354,20 @@ fn compare_with_server(
     }
 }
 
-/// Whether a client has the server's value of a vector or a rotator, but for its rounding.
+/// Whether a client has the server's value of a vector or a rotator, but for its rounding, and the
+/// server has had that value `since` it made use of it.
 fn is_rounded(
     view: &ClientTickView<'_>,
     present: &indexmap::IndexMap<ObjId, usize>,
     input: &ReplicatedInput,
+    since: Time,
 ) -> bool {
     let Some(&copy) = present.get(&input.object) else { return false };
     let original = view.recording.original_of(&view.recording.copies[copy]);
-    if original.history.has_ended() {
+    let has_moved = original.trail.change_times().skip(1).any(|time| time > since);
+    let has_changed =
+        original.variables.get(&input.field).is_some_and(|it| it.changes.last > since);
+    if original.history.has_ended() || has_moved || has_changed {
         return false;
     }
     let ty = view.world.schema()[input.field].ty;

@@ -125,16 +125,21 @@ pub struct OutdatedRead {
 pub struct SpawnSite {
     /// The name of the actor that made the call.
     pub spawner: String,
+    pub class: ClassId,
     pub file: String,
     pub line: u32,
 }
 
 impl SpawnSite {
     /// Returns `None` for a `Spawn` in a step or by the engine, which no two machines share.
-    pub(super) fn new(spawner: &str, place: Option<&ScriptPlace>) -> Option<SpawnSite> {
+    pub(super) fn new(
+        spawner: &str,
+        class: ClassId,
+        place: Option<&ScriptPlace>,
+    ) -> Option<SpawnSite> {
         let ScriptPlace { source, span, .. } = place.filter(|place| place.function.is_some())?;
         let line = source.line(span.start);
-        Some(SpawnSite { spawner: spawner.to_owned(), file: source.path.clone(), line })
+        Some(SpawnSite { spawner: spawner.to_owned(), class, file: source.path.clone(), line })
     }
 }
 

@@ -36,7 +36,7 @@ use super::change_log::ChangeLog;
 use crate::compile::Survey;
 use crate::heap::math::Vector;
 use crate::scenario::{Machine, Plan};
-use crate::schema::{CodeSite, FuncId, Schema};
+use crate::schema::{CodeSite, FieldId, FuncId, Schema};
 use crate::source::{Map, Set};
 use crate::time::Time;
 use crate::trace::{Fault, ScriptPlace};
@@ -80,6 +80,9 @@ pub struct Recording {
     pub text_differences: BTreeMap<CodeSite, TextDifference>,
     /// The assignments that some client has run.
     pub client_sites: Set<CodeSite>,
+    /// The variables that some client has given a value of its own, each with whether it owned the
+    /// actor.
+    pub kept_by_clients: Set<(FieldId, bool)>,
 }
 
 /// What is recorded of a client's connection.
@@ -141,6 +144,7 @@ impl Recording {
             moves: Vec::new(),
             text_differences: BTreeMap::new(),
             client_sites: Set::default(),
+            kept_by_clients: Set::default(),
             plan,
         }
     }

@@ -79,11 +79,9 @@ impl ServerRecorder {
         for &index in self.present.values() {
             let actor = &mut recording.server_actors[index];
             let is_users = |field: FieldId| {
-                let is_written =
-                    actor.variables.get(&field).is_some_and(|it| it.last_write.is_some());
                 schema[schema[field].class].own
                     || written_by_clients.contains(&(index, field))
-                    || (schema[actor.class].own && (is_written || !schema.foreign_engine))
+                    || (schema[actor.class].own && !schema.foreign_engine)
             };
             let slots = &actor.layout.slots;
             actor.compared_slots =
@@ -125,7 +123,8 @@ impl ServerRecorder {
         for (name, action) in actions_of_tick(now, events, &observations, world) {
             if let Some(&index) = self.by_name.get(name) {
                 record_activity(recording, index);
-                recording.server_actors[index].history.actions.push(action);
+                let actor = &mut recording.server_actors[index];
+                actor.history.actions.push(action.of_class(world.schema(), actor.class));
             }
         }
         for actor in changed {
@@ -178,7 +177,8 @@ impl ServerRecorder {
             Observation::Spawned(actor, ref spawner)
                 if let Some(&index) = self.present.get(&actor) =>
             {
-                recording.server_actors[index].spawn_site = SpawnSite::new(spawner, place);
+                let actor = &mut recording.server_actors[index];
+                actor.spawn_site = SpawnSite::new(spawner, actor.class, place);
             }
             Observation::Refused(actor, function, ref player)
                 if let Some(&original) = self.present.get(&actor)

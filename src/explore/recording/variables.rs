@@ -46,6 +46,8 @@ pub struct ClientVariable {
     pub first_place: Option<ScriptPlace>,
     /// The first write went by the value that the variable had, as `-=` does.
     pub builds_on_first_value: bool,
+    /// The user's code has written it in a call from the server.
+    pub is_written_by_call: bool,
     pub changes: Changes,
     /// The rest is about the last write, and is kept only for the user's own variables.
     pub site: Option<CodeSite>,

@@ -158,7 +158,7 @@ impl Inbox {
                     if self.arrival_spread == Time::ZERO {
                         copies.open(world, opens)?;
                     } else {
-                        self.delay(opens, now);
+                        self.delay(opens, now, world.schema().foreign_engine);
                     }
                 }
                 ToClient::Close(channel) => copies.close(world, channel),
@@ -184,9 +184,13 @@ impl Inbox {
         })
     }
 
-    fn delay(&mut self, opens: Vec<Open>, now: Time) {
+    /// A game's engine sends a player's own controller first, and its scripts count on that.
+    fn delay(&mut self, opens: Vec<Open>, now: Time, is_hosted: bool) {
         for open in opens {
-            let seconds = self.arrival_spread.seconds() * f64::from(self.random.fraction());
+            let mut seconds = self.arrival_spread.seconds() * f64::from(self.random.fraction());
+            if is_hosted && open.birth.as_ref().is_some_and(|birth| birth.is_controller) {
+                seconds = 0.0;
+            }
             self.delayed_opens.push((now + Time::from_seconds(seconds), open));
         }
         self.delayed_opens.sort_by_key(|&(time, _)| time);
