@@ -171,7 +171,7 @@ impl Page {
                 page.ends_with("embedding.md"),
                 "only that page is the library's documentation"
             ),
-            ["text"] => {}
+            ["text" | "yaml" | "lua" | "json"] => {}
             _ => panic!("what is a block of {info:?}?"),
         }
     }

@@ -3,9 +3,9 @@
 
 mod common;
 
+use common::findings::{explore, faulty, marks, mended, places};
 use common::fixture::{self, Case};
-use common::{Demo, in_project};
-use serde_json::Value;
+use common::{Demo, in_project, on_the_game};
 
 /// What each case's scenario has besides its own part.
 const HEAD: &str = "duration = 6\n";
@@ -28,16 +28,6 @@ fn case(name: &str) -> Case {
     cases().find(|case| case.name == name).unwrap()
 }
 
-/// A line of the faulty script. Lines are blanked rather than removed, so that numbers stay put.
-fn faulty(line: &str) -> String {
-    if line.starts_with("//+") { String::new() } else { line.to_owned() }
-}
-
-/// A line of the mended script.
-fn mended(line: &str) -> String {
-    if line.ends_with("//-") { String::new() } else { line.replacen("//+", "", 1) }
-}
-
 /// Writes the files of `case`, with each line passed through `version`: `faulty` or `mended`.
 fn package(case: &Case, version: fn(&str) -> String) -> Demo {
     let demo = Demo::new(&[("scenario.toml", &format!("{HEAD}{TAIL}"))]);
@@ -52,37 +42,6 @@ fn package(case: &Case, version: fn(&str) -> String) -> Demo {
         }
     }
     demo
-}
-
-/// The code, file and line of each finding that `case` is marked with.
-fn marks(case: &Case) -> Vec<(String, String, u64)> {
-    let mut marks = Vec::new();
-    for (path, text) in &case.files {
-        for (number, line) in (1..).zip(text.lines()) {
-            if let Some((_, rest)) = line.split_once("// finds ") {
-                let code = rest.split(' ').next().unwrap();
-                marks.push((code.to_owned(), path.clone(), number));
-            }
-        }
-    }
-    marks
-}
-
-fn explore(demo: &Demo, arguments: &[&str]) -> Vec<Value> {
-    let output = demo.run(&[&["explore", "--format", "jsonl"], arguments].concat());
-    let findings = output.json();
-    output.expect_status(i32::from(!findings.is_empty()));
-    findings
-}
-
-fn places(findings: &[Value]) -> Vec<(String, String, u64)> {
-    let text = |value: &Value| {
-        value.as_str().unwrap().trim_start_matches("../").trim_start_matches("Demo/").to_owned()
-    };
-    findings
-        .iter()
-        .map(|found| (text(&found["code"]), text(&found["file"]), found["line"].as_u64().unwrap()))
-        .collect()
 }
 
 #[test]
@@ -122,6 +81,10 @@ fn the_reports_read_well() {
         let output = package(&case, faulty).run(&["explore", ".", "--runs", "10"]).expect_status(1);
         all += &format!("== {}\n{}\n", case.name, output.stderr);
     }
+    let tips = fixture::parse(include_str!("autopilot/cases.txt")).pop().unwrap();
+    let output =
+        on_the_game(&tips.files).run(&["explore", "Mod", "--engine", "Game", "--runs", "4"]);
+    all += &format!("== {}\n{}\n", tips.name, output.expect_status(1).stderr);
     insta::assert_snapshot!("findings", all);
 }
 

@@ -5,19 +5,7 @@
 
 mod common;
 
-use common::{Demo, fixture};
-
-fn on_the_game(files: &[(String, String)]) -> Demo {
-    let demo = Demo::new(&[("Mod/Nothing.uc", "class Nothing extends Object;")]);
-    demo.copy_in("scripts/builtin/Core", "Game/Core");
-    for (path, text) in &fixture::parse(include_str!("matches/game.txt"))[0].files {
-        demo.write(format!("Game/Engine/{path}"), text);
-    }
-    for (path, text) in files {
-        demo.write(format!("Mod/{path}"), text);
-    }
-    demo
-}
+use common::{fixture, on_the_game};
 
 #[test]
 fn each_case_holds_quietly() {

@@ -89,18 +89,15 @@ impl From<io::Error> for Failure {
 /// Runs the `uscript` command with this process's arguments, and gives its exit status.
 pub fn run_command_line() -> ExitCode {
     let command = args::CommandLine::parse().command;
-    conclude(on_new_thread(|| dispatch(command)).flatten())
-}
-
-/// Does work on a thread with a large stack. The compiler and the VM recurse, and may need more
-/// than the system gives the main thread.
-fn on_new_thread<T: Send>(work: impl FnOnce() -> T + Send) -> Outcome<T> {
-    std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let worker =
-            worker.map_err(|error| Failure::Usage(format!("cannot start a thread: {error}")))?;
-        Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
+    // The compiler recurses, and may need more stack than the system gives the main thread.
+    let worker = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || conclude(dispatch(command)));
+    match worker.map(std::thread::JoinHandle::join) {
+        Ok(Ok(status)) => status,
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => conclude(Err(Failure::Usage(format!("cannot start a thread: {error}")))),
+    }
 }
 
 fn dispatch(command: Command) -> Outcome {

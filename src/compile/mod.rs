@@ -39,7 +39,7 @@ pub use check::is_intrinsic;
 pub use chunk::{Chunk, ChunkKind, Externs};
 pub use package::{Naming, Package, is_package_name};
 pub use program::{Program, emit};
-pub use survey::{Flow, Survey, ValueSources};
+pub use survey::{Flow, Survey, ValueSources, is_local_member};
 pub use ut2004::engine_help;
 
 pub use crate::source::tidy;

@@ -39,14 +39,6 @@ impl Program {
         self.code[function.0 as usize].call_flags & CallFlags::WATCHED != 0
     }
 
-    /// Moves the ops of all functions next to each other in memory, as far as the allocator will.
-    pub fn pack_code(&mut self) {
-        let packed: Vec<_> = self.code.iter().map(|code| code.ops.clone()).collect();
-        for (code, ops) in self.code.iter_mut().zip(packed) {
-            code.ops = ops;
-        }
-    }
-
     /// Has the VM tell its host of each call of a function of that name.
     pub fn watch_calls(&mut self, name: &str) {
         let Some(name) = self.schema.names.find(name) else { return };

@@ -230,7 +230,7 @@ codes! {
         "Let the server alone work the value out, and replicate it.";
     Error TextMismatch "text-mismatch", "drawn here",
         "Let the server choose the text, and replicate it or its index.";
-    Error SkippedCode "skipped-code", "not `simulated`",
+    Error SkippedEffects "skipped-code", "not `simulated`",
         "Declare it `simulated`, and put what only the server should do under `if (Role == \
          ROLE_Authority)`.";
     Error UndoneCall "undone-call", "changes only the client's copy",

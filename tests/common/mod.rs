@@ -3,6 +3,7 @@
 // Each test program uses a part of this.
 #![allow(dead_code)]
 
+pub mod findings;
 pub mod fixture;
 
 use std::fs;
@@ -41,6 +42,19 @@ pub fn output_of(command: &mut Command) -> Output {
 /// Runs `uscript` in the project's root.
 pub fn in_project(arguments: &[&str]) -> Output {
     output_of(uscript().current_dir(env!("CARGO_MANIFEST_DIR")).args(arguments))
+}
+
+/// A mod in `Mod`, beside the stand-in for a game with matches in `Game`.
+pub fn on_the_game(files: &[(String, String)]) -> Demo {
+    let demo = Demo::new(&[("Mod/Nothing.uc", "class Nothing extends Object;")]);
+    demo.copy_in("scripts/builtin/Core", "Game/Core");
+    for (path, text) in &fixture::parse(include_str!("../matches/game.txt"))[0].files {
+        demo.write(format!("Game/Engine/{path}"), text);
+    }
+    for (path, text) in files {
+        demo.write(format!("Mod/{path}"), text);
+    }
+    demo
 }
 
 impl Demo {

@@ -84,33 +84,25 @@ impl Inputs {
     /// Reads and compiles the packages, and prints the compiler's notes. Errors in the scripts are
     /// no failure here: they are among the result's diagnostics.
     pub fn compile(&self, options: Options) -> Outcome<Compiled> {
-        // The compiler leaves its thread's part of the allocator full of holes. On a thread of its
-        // own, those do not scatter what the worlds allocate afterwards.
-        let compiled = super::on_new_thread(|| self.read_and_compile(options))??;
-        for note in &compiled.notes {
-            report::note(&printable(note));
-        }
-        Ok(compiled)
-    }
-
-    fn read_and_compile(&self, options: Options) -> Outcome<Compiled> {
         let own = self.packages.iter().map(|own| own.read(true)).collect::<Result<Vec<_>, _>>()?;
         let mut packages = match &self.engine {
             Some(game) => Folder::read_game(game, &own)?,
             None => Vec::new(),
         };
         packages.extend(own);
-        Ok(compile::compile(packages, options))
+        let compiled = compile::compile(packages, options);
+        for note in &compiled.notes {
+            report::note(&printable(note));
+        }
+        Ok(compiled)
     }
 
     /// Compiles the packages and links them to the engine. Also gives the compiler's warnings.
     pub fn link(&self, options: Options) -> Outcome<(Game, Vec<Diagnostic>)> {
         let Compiled { program, diagnostics, .. } = self.compile(options)?;
         let Some(mut program) = program else { return Err(diagnostics.into()) };
-        let unshared = Arc::get_mut(&mut program).expect("it has just been compiled");
-        unshared.pack_code();
         for name in &self.watched_calls {
-            unshared.watch_calls(name);
+            Arc::get_mut(&mut program).expect("it has just been compiled").watch_calls(name);
         }
         Ok((hosted::link(program).map_err(|error| vec![*error])?, diagnostics))
     }

@@ -37,15 +37,16 @@ impl Rules<'_> {
         }
     }
 
-    /// Warns of a `ReplicatedEvent` in a class that has no `repnotify` variable, and nor has any
-    /// ancestor or subclass.
+    /// Warns of a `ReplicatedEvent` in a class that replicates variables, none of which is
+    /// `repnotify`. Nor is one of an ancestor or a subclass.
     pub(super) fn missing_repnotify(&mut self) {
         let schema = self.schema;
         let notifying = schema.fields.iter().filter(|it| it.flags.contains(Flags::REPNOTIFY));
         let declarers = ByClass::marking(schema, notifying.map(|field| field.class));
         for function in self.own_functions().map(|id| &schema[id]) {
             if self.engine.is_replicated_event(function)
-                && schema.is_actor(function.class)
+                && function.flags.contains(Flags::SIMULATED)
+                && schema[function.class].fields.iter().any(|&field| schema[field].rule.is_some())
                 && !self.facts.called.contains(&function.name)
                 && !declarers.any_in_lineage(schema, function.class)
             {

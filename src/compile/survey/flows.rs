@@ -289,7 +289,8 @@ impl FlowTracer<'_> {
     }
 }
 
-fn is_local_member(name: &str) -> bool {
+/// Whether the engine's variable or function of that name is meant to differ between machines.
+pub fn is_local_member(name: &str) -> bool {
     is_among(name, LOCAL_MEMBERS.split_whitespace())
 }
 

@@ -12,7 +12,7 @@ mod flows;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use flows::{Flow, ValueSources};
+pub use flows::{Flow, ValueSources, is_local_member};
 
 use super::tree::Tree;
 use crate::schema::{ClassId, CodeSite, FieldId, FuncId, Schema};

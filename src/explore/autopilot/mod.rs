@@ -22,8 +22,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub use guide::{Guidance, Guide, Lesson};
 
 use super::recording::RecordedRun;
-use super::{RunResult, finish_run, vary};
+use super::{Example, Likelihood, RunResult, finish_run, vary};
 use crate::scenario::{Plan, Scenario};
+use crate::source::Code;
 use crate::time::Time;
 use crate::world::Game;
 use dice::Dice;
@@ -107,11 +108,20 @@ impl Autopilot {
         let scenario = begin_quiet_end(&mut run, &mut pilot, end);
         let mut result = finish_run(run, scenario, gives_up)?;
         result.coverage.merge(&coverage);
-        if self.stages == Stages::MadeUp && !result.has_run_away {
-            // A player whom the game turns away, say, is the doing of settings that we have drawn.
-            result.examples.retain(|example| example.finding.time.is_some());
+        if self.stages == Stages::MadeUp {
+            doubt_failures(&mut result);
         }
         Some(RunResult { checkpoint, ..result })
+    }
+}
+
+/// A machine that cannot go on may be the doing of the stage. A player may be turned away by a
+/// setting that we have drawn, and a search for a place to start may never end in our map.
+fn doubt_failures(result: &mut RunResult) {
+    let is_failure = |example: &Example| example.finding.diagnostic.code == Code::MachineFailed;
+    result.examples.retain(|example| result.has_run_away || !is_failure(example));
+    for example in result.examples.iter_mut().filter(|example| is_failure(example)) {
+        example.finding.likelihood = Likelihood::Low;
     }
 }
 

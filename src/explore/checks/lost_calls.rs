@@ -57,7 +57,7 @@ fn is_empty(recording: &Recording, function: FuncId) -> bool {
     let parameters_end = recording.schema()[function].signature_size;
     let ops = &recording.plan.game.program().code[function.0 as usize].ops;
     ops.iter().all(|op| match *op {
-        Op::Word { value: 0, .. } | Op::Zero { .. } => true,
+        Op::Word { value: 0, .. } | Op::Zero { .. } | Op::Count { .. } => true,
         Op::Return | Op::ReturnImm { value: 0 } => true,
         // Any register but a parameter can hold only the zero from one of the ops above.
         Op::ReturnWord { src } => u32::from(src) >= parameters_end,

@@ -67,7 +67,7 @@ fn check_skip(recording: &Recording, id: FuncId, skip: &LostCall) -> Option<Find
     let message = format!("`{client}` skips {what}, which {effect}");
     let place = ScriptPlace::of(schema, function.origin);
     let key = (schema.class_name(function.class), name);
-    let mut finding = Finding::new(Code::SkippedCode, key, &place, skip.time, message)
+    let mut finding = Finding::new(Code::SkippedEffects, key, &place, skip.time, message)
         .allowable_at(schema, recording.declarations_around(original.class, caller))
         .allowable_at(schema, [schema[function.class].origin])
         .about(schema.function_path(id))

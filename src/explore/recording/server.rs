@@ -14,6 +14,7 @@ use super::actions::actions_of_tick;
 use super::history::{ActorHistory, ServerActor, SpawnSite};
 use super::variables::UnsentValue;
 use super::{LostCall, Recording};
+use crate::compile::is_local_member;
 use crate::explore::change_log::ChangeLog;
 use crate::explore::comparable::ComparableValue;
 use crate::heap::{ObjId, ObjectFlags, Value};
@@ -302,7 +303,9 @@ fn differs_by_design(world: &World, field: FieldId) -> bool {
     let bound = world.bindings();
     let vars = &bound.actor;
     let offsets = [vars.net_initial.offset, vars.net_dirty.offset, vars.net_update_time.offset];
+    let is_engines = !world.schema()[field.class].own;
     field.flags.contains(Flags::ADDITION)
+        || (is_engines && is_local_member(world.schema().text(field.name)))
         || (field.class == bound.classes.actor && offsets.contains(&field.offset))
 }
 

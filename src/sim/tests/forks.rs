@@ -3,10 +3,14 @@
 //! The fork is made on a bad link, while a prediction is pending and before the last client has
 //! joined, so that every part of a simulation has state to lose.
 
+use std::sync::Arc;
+
 use super::{DUEL, for_each_seed, messages, plan, plan_in};
 use crate::net::{Packet, Traffic};
 use crate::scenario::{Machine, Plan};
+use crate::scenario::{Spanned, StepEntry};
 use crate::sim::{Record, Simulation};
+use crate::source::Source;
 use crate::time::Time;
 use crate::trace::{EventKind, Kinds};
 
@@ -112,4 +116,26 @@ fn reseeding_reaches_both_directions_of_a_link() {
     let (first, second) = (arrivals(100), arrivals(101));
     assert_eq!(first, arrivals(100));
     assert!(first[0] != second[0] && first[1] != second[1], "{first:?} and {second:?}");
+}
+
+#[test]
+fn a_run_whose_plan_grows_is_the_run_of_the_whole_plan() {
+    for seed in 1..=3 {
+        let mut plan = duel(seed);
+        let mut grown = Simulation::new(&plan, Kinds::ALL);
+        while grown.advance(Time::millis(1000)) {}
+        for at in [1500, 1020] {
+            let step = StepEntry {
+                at: Spanned::made_up(Time::millis(at)),
+                on: vec![Spanned::made_up("all".to_owned())],
+                statements: Some(Source::new("step", "Log(Rand(1000));")),
+                ..StepEntry::default()
+            };
+            plan.add_step(step).unwrap();
+        }
+        let whole = Plan::new(plan.scenario.clone(), plan.game.clone()).unwrap();
+        let mut grown = grown.clone();
+        grown.extend_plan(Arc::new(plan));
+        assert!(play_to_end(grown).0 == play_to_end(Simulation::new(&whole, Kinds::ALL)).0);
+    }
 }
