@@ -21,6 +21,8 @@ pub struct ActorRecord {
     /// It is a client's copy of an actor of the server, and has not been torn off.
     pub is_copy: bool,
     pub is_torn_off: bool,
+    /// It is a new copy that iterators do not find yet.
+    pub is_concealed: bool,
     /// Its destruction has begun, so a further `Destroy` does nothing.
     pub is_dying: bool,
     pub activity: Activity,
@@ -55,6 +57,7 @@ impl ActorTable {
             serial: self.last_serial,
             is_copy: false,
             is_torn_off: false,
+            is_concealed: false,
             is_dying: false,
             activity: Activity::default(),
             net_update: NetUpdate::default(),

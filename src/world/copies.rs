@@ -252,6 +252,13 @@ impl World {
         }
     }
 
+    /// Hides a new copy from `AllActors` and its like, or shows it again.
+    pub fn conceal(&mut self, actor: ObjId, is_concealed: bool) {
+        if let Some(record) = self.record_mut(actor) {
+            record.is_concealed = is_concealed;
+        }
+    }
+
     /// Ends the start-up of a new copy, which has now had its first update.
     pub fn finish_copy(&mut self, actor: ObjId) {
         self.fire(actor, self.host.bindings.events.post_net_begin_play, ());

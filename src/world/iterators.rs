@@ -93,9 +93,11 @@ impl World {
     pub fn list_where(&mut self, class: ObjId, test: impl Fn(&World, ObjId) -> bool) -> ArrayId {
         let class = self.class_or_actor(class);
         self.charge(self.host.actors.list_len());
+        let is_concealed = |actor: ObjId| self.record(actor).is_some_and(|it| it.is_concealed);
         let found: Vec<ObjId> = self
             .actors()
             .filter(|&actor| self.heap.is_a(actor, class) && test(self, actor))
+            .filter(|&actor| !is_concealed(actor))
             .collect();
         self.heap.new_object_array(found)
     }

@@ -8,7 +8,7 @@
 use super::commands::Command;
 use super::dice::Dice;
 use super::guide::Hints;
-use super::repertoire::{full_path_of, path_of};
+use super::repertoire::{default_classes, full_path_of, path_of};
 use super::{Autopilot, TURN};
 use crate::explore::recording::RecordedRun;
 use crate::heap::ObjId;
@@ -216,10 +216,25 @@ impl<'a> Pilot<'a> {
         let class_of = |weapon: ObjId| server.heap.class_of(weapon);
         let weight = |&weapon: &ObjId| self.weight_of_class(class_of(weapon));
         let weights: Vec<(ObjId, f32)> = weapons.iter().map(|it| (*it, weight(it))).collect();
-        if let Some(&(weapon, _)) = self.dice.weighted(&weights, |it| it.1) {
-            let path = full_path_of(self.schema, class_of(weapon));
-            self.type_line(player, format!("GetWeapon {path}"));
+        let Some(&(weapon, _)) = self.dice.weighted(&weights, |it| it.1) else { return };
+        let path = full_path_of(self.schema, class_of(weapon));
+        if !self.is_tool(class_of(weapon)) {
+            return self.type_line(player, format!("GetWeapon {path}"));
         }
+        let script = format!(
+            "local Inventory It; for (It = {pawn}.Inventory; It != None; It = It.Inventory) \
+             if (It.Class == class'{path}') {{ {pawn}.PendingWeapon = Weapon(It); \
+             {pawn}.ChangedWeapon(); }}",
+            pawn = format!("{}.Pawn", player.name)
+        );
+        self.run_on(player, script);
+    }
+
+    /// Whether a weapon of the mod's has no way to fire. The game takes that for a lack of ammo,
+    /// and its keys pass the weapon over. So it is put in hand as if the player had no other.
+    fn is_tool(&self, class: ClassId) -> bool {
+        let program = self.autopilot.game.program();
+        self.schema[class].own && default_classes(program, class, "FireModeClass").is_empty()
     }
 
     fn weight_of_class(&self, class: ClassId) -> f32 {

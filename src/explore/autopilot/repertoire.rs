@@ -255,7 +255,7 @@ fn named_classes(program: &Program) -> BTreeSet<ClassId> {
 }
 
 /// The classes that a class's default of the variable `name` refers to or spells.
-fn default_classes(program: &Program, class: ClassId, name: &str) -> Vec<ClassId> {
+pub fn default_classes(program: &Program, class: ClassId, name: &str) -> Vec<ClassId> {
     let mut found = Vec::new();
     if let Some(value) = default_value(program, class, name) {
         add_classes_in(program, &value, class, &mut found);

@@ -127,6 +127,16 @@ impl Copies {
         for open in &opens {
             kinds.push(self.open_channel(world, open)?);
         }
+        // A game's engine starts one copy after the other, and its scripts count on that: of two
+        // actors that look for each other in `PostNetBeginPlay`, only the second finds the first.
+        for (open, &kind) in opens.iter().zip(&kinds) {
+            if kind == UpdateKind::FirstOfNew
+                && world.schema().foreign_engine
+                && let Some(actor) = self.actor_on(open.first.channel)
+            {
+                world.conceal(actor, true);
+            }
+        }
         self.apply_first_updates(world, &opens, &kinds)
     }
 
@@ -160,6 +170,7 @@ impl Copies {
     ) -> Result<(), ProtocolError> {
         for (Open { birth, first, .. }, &kind) in opens.iter().zip(kinds) {
             let Some(actor) = self.actor_on(first.channel) else { continue };
+            world.conceal(actor, false);
             world.apply_update(actor, kind, |heap| self.decode(heap, 0, first, Carrier::Update))?;
             world.finish_updates();
             if kind == UpdateKind::FirstOfNew {
