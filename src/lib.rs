@@ -37,6 +37,9 @@ mod sim;
 #[cfg(feature = "cli")]
 mod explore;
 
+#[cfg(feature = "dap")]
+mod debug;
+
 mod disk;
 
 mod embed;

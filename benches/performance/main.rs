@@ -4,6 +4,7 @@
 //! so that a busy machine slows both.
 
 mod compiler;
+mod editor;
 mod interpreter;
 mod live;
 mod matches;
@@ -14,11 +15,12 @@ mod world;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-const PARTS: [(&str, fn()); 6] = [
+const PARTS: [(&str, fn()); 7] = [
     // First, since it reads this process's size.
     ("world", world::run),
     ("interpreter", interpreter::run),
     ("compiler", compiler::run),
+    ("editor", editor::run),
     ("network", network::run),
     ("matches", matches::run),
     ("live", live::run),

@@ -86,6 +86,16 @@ Examples:
     /// List the natives of Core and Engine, and say what each does here
     #[command(after_help = "Example:\n  uscript natives --engine UT2004")]
     Natives(super::natives::NativesArgs),
+    /// Serve an editor as a language server, on standard input and output
+    #[cfg(feature = "lsp")]
+    #[command(after_help = "Example:\n  uscript lsp --engine UT2004")]
+    Lsp(super::lsp::LspArgs),
+    /// Serve an editor as a debug adapter, on standard input and output
+    #[cfg(feature = "dap")]
+    #[command(
+        after_help = "The editor's launch request names the `scenario`.\n\nExample:\n  uscript dap"
+    )]
+    Dap,
     /// Print the script that lets a shell complete commands and flags
     #[command(after_help = "\
 Examples:

@@ -1,7 +1,8 @@
 //! The `uscript` command: arguments, files, the terminal and reports.
 //!
 //! `args` declares the commands. They are carried out by `new`, `run`, `test`, `watch`, `check`,
-//! `explore` and `live`, and the other modules are what those share. Most start with `load`, which
+//! `explore`, `live`, `lsp` and `dap`, and the other modules are what those share.
+//! Most start with `load`, which
 //! turns a path into a plan that is ready to run.
 //!
 //! A command returns an [`Outcome`], and [`conclude`] turns that into a last message and an exit
@@ -10,6 +11,8 @@
 mod args;
 mod check;
 mod coverage;
+#[cfg(feature = "dap")]
+mod dap;
 mod excerpt;
 mod explore;
 mod files;
@@ -17,6 +20,8 @@ mod filter;
 mod goldens;
 mod live;
 mod load;
+#[cfg(feature = "lsp")]
+mod lsp;
 mod natives;
 mod new;
 mod output;
@@ -111,6 +116,10 @@ fn dispatch(command: Command) -> Outcome {
         Command::Server(arguments) => live::server(&arguments),
         Command::Client(arguments) => live::client(&arguments),
         Command::Natives(arguments) => natives::natives(&arguments),
+        #[cfg(feature = "lsp")]
+        Command::Lsp(arguments) => lsp::serve(arguments),
+        #[cfg(feature = "dap")]
+        Command::Dap => dap::serve(),
         Command::Completions { shell } => {
             // The script is buffered, because clap would panic if it wrote to a closed pipe.
             let mut script = Vec::new();

@@ -26,7 +26,7 @@ pub fn causes(
     if !trees.iter().any(|tree| tree.is_faulty) {
         return causes;
     }
-    let files = units.iter().flat_map(|unit| &unit.files).map(|file| (file.source.id, file));
+    let files = units.iter().flat_map(|unit| &unit.files).map(|file| (file.source.id, &**file));
     let mut errors =
         ErrorIndex { schema, units, files: files.collect(), by_source: Map::default() };
     for error in diagnostics.iter().filter(|found| found.is_error()) {

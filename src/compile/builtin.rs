@@ -7,12 +7,12 @@
 //! A name ignores letter case, and prints as it was first spelled. Our scripts are therefore parsed
 //! after the user's, so that a new word in them never changes what a user's program prints.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::opaque;
 use super::package::{BuiltIn, Package};
 use super::tree::{Action, Argument, Call, Dispatch, Kind, LocalId, Tree, TypedExpr};
-use super::unit::Unit;
+use super::unit::{ParseCache, Unit};
 use crate::schema::{Flags, Schema, Type};
 use crate::source::{Diagnostic, Name, Names, Set, Source, SourceId};
 use crate::syntax::skim::{Item, skim};
@@ -119,6 +119,7 @@ pub fn has_engine(packages: &[Package]) -> bool {
 /// or the game's scripts, then the user's, and ours last.
 pub fn parse_with(
     mut packages: Vec<Package>,
+    cache: &ParseCache,
     names: &mut Names,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<Unit> {
@@ -136,11 +137,11 @@ pub fn parse_with(
     packages.sort_by_key(rank);
     let mut parsed = Vec::new();
     for package in &packages {
-        parsed.push((rank(package), parse_package(package, names, errors)));
+        parsed.push((rank(package), parse_package(package, cache, names, errors)));
     }
     names.start_provisional();
     for package in &ours {
-        parsed.push((rank(package), parse_package(package, names, errors)));
+        parsed.push((rank(package), parse_package(package, cache, names, errors)));
     }
     parsed.sort_by_key(|&(rank, _)| rank);
     let mut units: Vec<Unit> = parsed.into_iter().flat_map(|(_, units)| units).collect();
@@ -163,14 +164,25 @@ fn rank(package: &Package) -> (usize, bool) {
     (position.unwrap_or(2), package.own)
 }
 
-fn parse_package(package: &Package, names: &mut Names, errors: &mut Vec<Diagnostic>) -> Vec<Unit> {
+fn parse_package(
+    package: &Package,
+    cache: &ParseCache,
+    names: &mut Names,
+    errors: &mut Vec<Diagnostic>,
+) -> Vec<Unit> {
     let name = names.intern(&package.name);
     let mut paster = Paster::new(&package.includes);
     let mut units = Vec::new();
     for source in &package.sources {
         let pasted = paster.paste(source, errors);
-        let mut file = syntax::parse_file(&pasted.source, names, errors);
-        file.is_partial |= !pasted.is_whole;
+        let file = if let Some((file, its_errors)) = cache.files.get(&pasted.source.id) {
+            errors.extend_from_slice(its_errors);
+            file.clone()
+        } else {
+            let mut file = syntax::parse_file(&pasted.source, names, errors);
+            file.is_partial |= !pasted.is_whole;
+            Arc::new(file)
+        };
         units.push(Unit::new(name, package.own, file, names));
     }
     units
@@ -185,7 +197,7 @@ fn extend_engine(
 ) {
     let engine = names.intern("Engine");
     for source in &embedded(folder).sources {
-        let file = syntax::parse_file(source, names, errors);
+        let file = Arc::new(syntax::parse_file(source, names, errors));
         let extended = file.class().map(|class| class.name.name);
         match units.iter_mut().find(|unit| unit.package == engine && Some(unit.name) == extended) {
             Some(unit) => unit.files.push(file),
@@ -199,7 +211,7 @@ fn add_scriptless_classes(units: &mut Vec<Unit>, names: &mut Names, errors: &mut
     let mut empty_class = |package: Name, class: &str, parent: &str, names: &mut Names| {
         let path = format!("{}/{class}.uc", names.text(package));
         let source = Source::new(path, format!("class {class} extends {parent};"));
-        Unit::new(package, false, syntax::parse_file(&source, names, errors), names)
+        Unit::new(package, false, Arc::new(syntax::parse_file(&source, names, errors)), names)
     };
     for (package, class, parent) in SCRIPTLESS {
         let package = names.intern(package);

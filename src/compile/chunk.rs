@@ -49,13 +49,21 @@ pub struct Externs {
 impl Externs {
     /// Takes the name and the class of each variable. Of two with one name, the later counts.
     pub fn new(schema: &Schema, variables: &[(String, ClassId)]) -> Externs {
+        let typed = variables.iter().map(|(name, class)| (name.as_str(), Type::Object(*class)));
+        Externs::of_any_types(schema, typed)
+    }
+
+    pub fn of_any_types<'n>(
+        schema: &Schema,
+        variables: impl Iterator<Item = (&'n str, Type)>,
+    ) -> Externs {
         let mut names = Names::extending(&schema.names);
         let mut indices = Map::default();
         let mut types = Map::default();
-        for (index, (name, class)) in variables.iter().enumerate() {
+        for (index, (name, ty)) in variables.enumerate() {
             let name = names.intern(name);
             indices.insert(name, index);
-            types.insert(name, Type::Object(*class));
+            types.insert(name, ty);
         }
         Externs { names: Arc::new(names), indices, types }
     }

@@ -6,7 +6,7 @@
 //! turns an analysis without errors into bytecode. [`compile`] does both.
 //!
 //! A scenario's steps and a console's lines are compiled later, against the finished program, by
-//! `chunk`.
+//! `chunk`. What an editor asks of an analysis is in `editing`.
 
 mod analysis;
 mod borrow;
@@ -16,6 +16,8 @@ mod check;
 mod chunk;
 mod declare;
 mod defaults;
+#[cfg(any(feature = "lsp", test))]
+mod editing;
 mod emit;
 mod lint;
 mod missing;
@@ -41,6 +43,13 @@ pub use package::{Naming, Package, is_package_name};
 pub use program::{Program, emit};
 pub use survey::{Flow, Survey, ValueSources, is_local_member};
 pub use ut2004::engine_help;
+#[cfg(feature = "lsp")]
+pub use {
+    analysis::{Analysis, analyse_some},
+    lint::Machines,
+    references::Declaration,
+    unit::ParseCache,
+};
 
 pub use crate::source::tidy;
 use crate::source::{Diagnostic, Names, Source};

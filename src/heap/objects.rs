@@ -134,6 +134,12 @@ impl Heap {
         self.header(object).live_id == object
     }
 
+    /// As [`Heap::is_live`], for an id from a later time of this machine, which may not be in use.
+    #[cfg(feature = "dap")]
+    pub fn is_live_yet(&self, object: ObjId) -> bool {
+        object.slot() < self.objects.len() && self.is_live(object)
+    }
+
     #[inline]
     pub fn live(&self, object: ObjId) -> Option<ObjId> {
         self.is_live(object).then_some(object)

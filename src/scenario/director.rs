@@ -18,7 +18,7 @@ use crate::schema::Bytecode;
 use crate::source::{Code, Diagnostic, Map};
 use crate::time::Time;
 use crate::trace::{EventData, EventKind};
-use crate::vm::ChunkResult;
+use crate::vm::{ChunkResult, Occasion};
 use crate::world::World;
 
 /// In a lenient scenario, the server waits for a client until this long after its `join`, or after
@@ -220,6 +220,9 @@ impl Director {
             if !world.is_halted()
                 && let Err(failure) = self.check_expectation(plan, world, index, time)
             {
+                if !plan.scenario.is_lenient {
+                    world.tell_stepper(Occasion::Unmet(&failure));
+                }
                 effects.push(StepEffect::Unmet { step: index, failure });
             }
             if !is_first_run {
@@ -292,7 +295,7 @@ impl Director {
 
     /// The actor or the client's controller that a variable of the plan stands for on this
     /// machine. It is `None`, as a script sees that, if the machine does not have it.
-    fn resolve(&self, plan: &Plan, world: &World, variable: usize) -> ObjId {
+    pub fn resolve(&self, plan: &Plan, world: &World, variable: usize) -> ObjId {
         let (name, class) = &plan.variables[variable];
         let found = if !plan.is_client_variable(variable) {
             world.find_actor(name)

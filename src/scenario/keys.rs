@@ -139,6 +139,24 @@ pub const LINK_KEYS: &[ScenarioKey<LinkChange>] = &[
 const PACKAGE_KEYS: &[ScenarioKey<PackageTable>] =
     &[key!("name", name, TEXT), key!("path", path, TEXT)];
 
+/// The keys of the table `[[table]]`, or of an inline table that is the value of `table`. The top
+/// of a file is the table with no name.
+#[cfg(feature = "lsp")]
+pub fn keys_of(table: &str) -> Vec<&'static str> {
+    fn names<T>(keys: &[ScenarioKey<T>]) -> Vec<&'static str> {
+        keys.iter().map(|key| key.name).collect()
+    }
+    match table {
+        "" => names(TOP_KEYS),
+        "actor" => names(ACTOR_KEYS),
+        "client" => names(CLIENT_KEYS),
+        "step" => names(STEP_KEYS),
+        "input" => names(INPUT_KEYS),
+        "link" => names(LINK_KEYS),
+        _ => Vec::new(),
+    }
+}
+
 /// One key of the TOML table that a `T` is read from.
 pub struct ScenarioKey<T> {
     pub name: &'static str,

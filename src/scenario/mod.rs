@@ -22,6 +22,8 @@ use std::sync::Arc;
 
 pub use director::{Director, StepEffect};
 pub use formats::Properties;
+#[cfg(feature = "lsp")]
+pub use keys::keys_of;
 pub use plan::{Machine, Plan};
 pub use properties::Given;
 pub use settings::SettingsEntry;

@@ -190,7 +190,7 @@ impl Plan {
     pub fn machine_config(&self, machine: Machine, traced: Kinds) -> MachineConfig {
         let is_server = machine == Machine::Server;
         MachineConfig {
-            game: self.game.clone(),
+            game: self.game.for_machine(machine.index()),
             level: self.level.clone(),
             name: self.machine_name(machine).to_owned(),
             mode: if is_server { self.scenario.net_mode() } else { NetMode::Client },

@@ -183,8 +183,10 @@ pub enum Op {
     AssertionFailed,
     /// The whole of a body that did not compile, in or because of a game's own scripts. Fatal.
     Broken,
-    /// Stands before each statement of marked code, and does nothing. Its site is the statement.
+    /// Stands before each statement of marked code, for a debugger. Its site is the statement.
     Mark,
+    /// Likewise, after each statement that has no others inside it.
+    EndMark,
     /// Adds one to a [`Counter`] of the program, for coverage.
     Count { counter: u32 },
     /// Keeps `src`, of the site's type, for the report of a failed `expect`.

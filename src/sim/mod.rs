@@ -225,7 +225,7 @@ impl Simulation {
     }
 
     /// The world of each machine that has one.
-    #[cfg(test)]
+    #[cfg(any(test, feature = "dap"))]
     pub fn worlds(&mut self) -> impl Iterator<Item = (Machine, &mut World)> {
         let (server, clients) = self.machines();
         let clients =

@@ -35,6 +35,12 @@ impl Includes {
         self.0.get(&Includes::key(written))
     }
 
+    /// The files that have been found, to be looked at or replaced.
+    #[cfg(feature = "lsp")]
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut Arc<Source>> {
+        self.0.values_mut().flatten()
+    }
+
     pub fn extend(&mut self, other: Includes) {
         self.0.extend(other.0);
     }

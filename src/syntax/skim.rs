@@ -24,6 +24,38 @@ pub fn skim(text: &str) -> impl Iterator<Item = (Item, Span)> {
     Skimmer { text, at: 0 }
 }
 
+/// `text` with a space for each byte of a comment, of a directive, and of what stands between
+/// double quotes. So any bracket in the result is the code's own, and is at its place in `text`.
+#[cfg(feature = "lsp")]
+pub fn masked(text: &str) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    let mut gap_start = 0;
+    let end = (Item::Word, Span::from(text.len()..text.len()));
+    for (item, span) in skim(text).chain([end]) {
+        // Only comments and punctuation stand between two items.
+        let mut at = gap_start;
+        while at < span.start as usize {
+            let rest = &text.as_bytes()[at..];
+            let length = match rest {
+                [b'/', b'/', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                [b'/', b'*', ..] => {
+                    block_comment_len(&text[at + 2..]).map_or(rest.len(), |n| n + 2)
+                }
+                _ => 0,
+            };
+            bytes[at..at + length].fill(b' ');
+            at += length.max(1);
+        }
+        for byte in &mut bytes[span.range()] {
+            if matches!(item, Item::String | Item::Directive) || !is_in_word(*byte) {
+                *byte = b' ';
+            }
+        }
+        gap_start = span.end as usize;
+    }
+    bytes.iter().map(|&byte| if byte.is_ascii() { char::from(byte) } else { ' ' }).collect()
+}
+
 /// What follows `word` in `text`, if `text` starts with it. Spaces and letter case do not matter.
 pub fn after_word<'t>(text: &'t str, word: &str) -> Option<&'t str> {
     let (start, rest) = text.trim_start_matches([' ', '\t']).split_at_checked(word.len())?;

@@ -9,7 +9,7 @@
 //! Invariant: a call that does not run here leaves zero as its result.
 
 use super::natives::Native;
-use super::{Frame, Host, Runtime, Vm, work};
+use super::{Frame, Host, Occasion, Runtime, Vm, work};
 use crate::heap::{ObjId, ObjectFlags, Value};
 use crate::schema::{CallFlags, Flags, FuncId};
 use crate::source::Name;
@@ -88,6 +88,7 @@ impl<H: Host> Vm<H> {
         let outcome = if shared & CallFlags::DISABLED != 0 {
             CallOutcome::Disabled
         } else if may_be_sent && H::route(self, call) {
+            self.tell_stepper(Occasion::Sent(call.this, call.function));
             CallOutcome::Sent
         } else if shared & CallFlags::PROXY != 0 {
             CallOutcome::Skipped

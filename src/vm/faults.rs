@@ -5,7 +5,7 @@
 //! Rust's stack is not unwound for that. The VM sets a flag, natives run to their end, and each
 //! interpreter returns as soon as it sees the flag. `runaways` decides what happens afterwards.
 
-use super::{Frame, Host, Vm, work};
+use super::{Frame, Host, Occasion, Vm, work};
 use crate::heap::{Heap, ObjId};
 use crate::schema::Bytecode;
 use crate::trace::{Cause, EventData, EventKind, Fault, TraceEvent};
@@ -67,6 +67,9 @@ impl<H: Host> Vm<H> {
         };
         if is_traced {
             self.trace_fault(cause, text);
+            if matches!(cause, Cause::Mistake | Cause::Fatal) {
+                self.tell_stepper(Occasion::Fault);
+            }
         }
         if cause != Cause::Fatal {
             self.charge_work(work::FAULT);

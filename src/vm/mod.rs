@@ -43,6 +43,7 @@ mod runtime;
 mod settings;
 mod slow;
 mod states;
+mod stepping;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -59,6 +60,7 @@ pub use random::{Random, mix};
 pub use runaways::FaultPolicy;
 pub use runtime::Runtime;
 pub use states::{CodeExit, CodePosition};
+pub use stepping::{CallView, Occasion, Stepper};
 
 use crate::compile::Program;
 use crate::heap::{Heap, ObjId, ObjectFlags};
@@ -179,6 +181,14 @@ pub struct Vm<H: Host> {
 impl<H: Host + Clone> Clone for Vm<H> {
     fn clone(&self) -> Vm<H> {
         assert!(self.frames.is_empty(), "a VM is cloned only between scripts");
+        self.still()
+    }
+}
+
+impl<H: Host + Clone> Vm<H> {
+    /// A copy of the machine as it is now, even in the middle of a script, to be looked at. It has
+    /// the registers of the calls in progress, but cannot go on with those calls.
+    pub fn still(&self) -> Vm<H> {
         Vm {
             host: self.host.clone(),
             heap: self.heap.fork(),

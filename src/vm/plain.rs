@@ -302,7 +302,7 @@ impl<H: Host> Vm<H> {
                 budget.left.work -= sampled_work(op);
             }
             match *op {
-                Op::Mark => {}
+                Op::Mark | Op::EndMark => slow!(),
                 Op::Count { counter } => coverage.count(counter),
                 Op::Move { dst, src } => reg!(dst) = reg!(src),
                 Op::MoveTwo { dst, src } => {

@@ -5,13 +5,15 @@
 
 use std::sync::Arc;
 
-use super::{FaultPolicy, Host, Native, Natives, ScriptEvent};
+use super::{FaultPolicy, Host, Native, Natives, ScriptEvent, Stepper};
 use crate::compile::Program;
 use crate::schema::{CallFlags, ClassId, Flags, FuncId};
 
 pub struct Runtime<H: Host> {
     pub program: Arc<Program>,
     pub policy: FaultPolicy,
+    /// The debugger that follows the scripts, and the number by which it knows this machine.
+    pub stepper: Option<(Arc<dyn Stepper<H>>, usize)>,
     /// By function: its native, if it is one that we have.
     pub(super) natives: Arc<[Option<Native<H>>]>,
     /// By class: whether `new` can make one without warning, running script or reading settings,
@@ -48,6 +50,7 @@ impl<H: Host> Runtime<H> {
         };
         Runtime {
             policy: FaultPolicy::GoOn,
+            stepper: None,
             natives: natives.into(),
             is_plainly_made: schema.class_ids().map(is_plainly_made).collect(),
             begin_state: event("BeginState"),
@@ -67,6 +70,7 @@ impl<H: Host> Clone for Runtime<H> {
     fn clone(&self) -> Runtime<H> {
         Runtime {
             program: self.program.clone(),
+            stepper: self.stepper.clone(),
             natives: self.natives.clone(),
             is_plainly_made: self.is_plainly_made.clone(),
             ..*self

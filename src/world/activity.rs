@@ -170,3 +170,28 @@ impl Activity {
         }
     }
 }
+
+#[cfg(feature = "dap")]
+impl super::World {
+    /// For a debugger: what an actor's state code and its timer are doing, in words.
+    pub fn describe_activity(&self, actor: crate::heap::ObjId) -> Option<(String, String)> {
+        let activity = &self.record(actor)?.activity;
+        let left =
+            |moment: Moment| (moment.time - self.clocks().now_for(moment)).seconds().max(0.0);
+        let code = match activity.code {
+            None => "not waiting".to_owned(),
+            Some((_, Wait::Until(moment))) => format!("goes on in {:.3} s", left(moment)),
+            Some((_, Wait::Animation(channel))) => {
+                format!("waits for the animation on channel {channel}")
+            }
+            Some((_, Wait::Action(_))) => "waits for a latent function".to_owned(),
+        };
+        let timer =
+            activity.timer.map_or("not set".to_owned(), |Timer { rate, loops, due, .. }| {
+                let again =
+                    if loops { format!(", and then every {rate} s") } else { String::new() };
+                format!("due in {:.3} s{again}", left(due))
+            });
+        Some((code, timer))
+    }
+}

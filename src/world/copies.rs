@@ -15,6 +15,7 @@ use crate::heap::{Heap, ObjId, ObjectFlags, Value};
 use crate::schema::{ClassId, FieldId, Flags, Schema, Type};
 use crate::source::Name;
 use crate::trace::{ArrivedValue, EventData, EventKind, TracedValue};
+use crate::vm::Occasion;
 
 /// One value from the server, for a variable or for an element of a static array.
 pub struct ReceivedValue {
@@ -120,6 +121,7 @@ impl World {
         if self.extension().watches_variable(self, actor, offset) {
             events.watched.push(offset);
         }
+        self.tell_stepper(Occasion::Received);
         let declared = &self.schema()[field];
         // The elements of an array come together, and share one event.
         if declared.flags.contains(Flags::REPNOTIFY)

@@ -124,6 +124,22 @@ impl Game {
         self
     }
 
+    /// The same game, whose worlds tell `stepper` what they do.
+    #[cfg(feature = "dap")]
+    pub fn with_stepper(mut self, stepper: Arc<dyn crate::vm::Stepper<Engine>>) -> Game {
+        self.runtime.stepper = Some((stepper, 0));
+        self
+    }
+
+    /// The same game, for the machine that a stepper knows by `number`.
+    pub fn for_machine(&self, number: usize) -> Game {
+        let mut game = self.clone();
+        if let Some((_, machine)) = &mut game.runtime.stepper {
+            *machine = number;
+        }
+        game
+    }
+
     pub fn program(&self) -> &Arc<Program> {
         &self.runtime.program
     }

@@ -201,8 +201,12 @@ impl Target {
     /// Reads a scenario file, and finds the packages that it lists, or else those in its folder.
     /// An `engine` from the command line overrides the scenario's own.
     pub fn of_scenario(path: &Path, engine: Option<&Path>) -> Outcome<Target> {
-        let mut scenario = Scenario::parse(&files::read(path)?)?;
-        let folder = files::folder_of(path);
+        Target::of_text(&files::read(path)?, files::folder_of(path), engine)
+    }
+
+    /// As [`Target::of_scenario`], for the text of a scenario that belongs in `folder`.
+    pub fn of_text(source: &Arc<Source>, folder: &Path, engine: Option<&Path>) -> Outcome<Target> {
+        let mut scenario = Scenario::parse(source)?;
         let mut inputs = Inputs { engine: engine.map(Path::to_owned), ..Inputs::default() };
         let mut errors = Vec::new();
         if scenario.packages.is_none() {

@@ -106,6 +106,19 @@ pub fn expression(
     (checker.tree, ty)
 }
 
+/// The type of `written`, were it to stand in `function` after the statements `before`.
+#[cfg(any(feature = "lsp", test))]
+pub fn type_of(
+    scope: Scope<'_>,
+    function: &Function,
+    before: &[ast::Stmt],
+    written: &ast::Expr,
+) -> Type {
+    let mut checker = Checker::new(scope, function, None);
+    checker.body(before);
+    checker.any_expr(written, None).ty
+}
+
 impl<'a> Checker<'a> {
     fn new<'s: 'a>(
         scope: Scope<'s>,

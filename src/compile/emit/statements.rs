@@ -32,20 +32,23 @@ impl Emitter<'_> {
             let set_aside = self.counters.take_if(|_| is_generated(statement));
             if !matches!(statement.action, Action::Label(_)) {
                 self.checkpoint();
-                self.mark(statement.span);
+                self.mark(Op::Mark, statement);
                 self.count(CounterKind::Line, statement.span);
             }
             self.scoped(|emitter| emitter.statement(&statement.action));
+            if matches!(statement.action, Action::Eval(_) | Action::Assign(..)) {
+                self.mark(Op::EndMark, statement);
+            }
             if set_aside.is_some() {
                 self.counters = set_aside;
             }
         }
     }
 
-    /// In marked code, notes that a statement begins here.
-    fn mark(&mut self, statement: Span) {
-        if self.has_marks {
-            self.emit_at(Op::Mark, site(statement));
+    /// In marked code, notes that a statement begins or ends here.
+    fn mark(&mut self, mark: Op, statement: &Statement) {
+        if self.has_marks && !is_generated(statement) {
+            self.emit_at(mark, site(statement.span));
         }
     }
 

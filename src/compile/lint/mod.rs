@@ -28,7 +28,7 @@ use crate::source::{Code, Diagnostic, Set, SourceId, Span};
 use classes::Classes;
 use engine::EngineItems;
 use facts::{Fact, Facts};
-use guards::Machines;
+pub use guards::Machines;
 use reach::{CallGraph, Reached};
 
 /// Collects facts while the bodies are checked, and runs the rules once all have been.
@@ -47,6 +47,11 @@ impl<'a> Linter<'a> {
     /// Records the facts of one body, so that its tree is not needed afterwards.
     pub fn gather(&mut self, function: FuncId, tree: &Tree) {
         gather::body(self.schema, &self.engine, function, tree, &mut self.facts);
+    }
+
+    /// For each replication rule, the machines that may send what it lists.
+    pub fn senders(&self) -> Vec<Machines> {
+        self.schema.rules.iter().map(|rule| self.facts[rule.condition].may_hold_on).collect()
     }
 
     /// Adds the warnings. A class with an error gets none, nor do its subclasses: what the error

@@ -112,6 +112,10 @@ impl<H: Host> Vm<H> {
     fn run_jump_op(&mut self, cx: OpContext<'_>, op: Op) -> Next {
         let frame = cx.frame;
         match op {
+            Op::Mark | Op::EndMark => {
+                self.pass_mark(op);
+                Next::Go
+            }
             Op::Guard { object, at, width, to } => {
                 if self.heap.is_live(self.read_register(cx, object)) {
                     return Next::Go;

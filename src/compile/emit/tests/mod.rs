@@ -49,7 +49,7 @@ fn check_seed(seed: u64) {
     let reference = link(&programs, Options { marks, unoptimised: !marks, ..Options::default() });
     let optimised = link(&programs, Options::default());
 
-    let is_mark = |op: &Op| *op == Op::Mark;
+    let is_mark = |op: &Op| matches!(op, Op::Mark | Op::EndMark);
     let is_work = |op: &Op| !is_mark(op);
     assert_eq!(count_ops(&reference, is_mark) > 0, marks, "only odd seeds have marks");
     assert!(
