@@ -74,7 +74,7 @@ pub fn run() {
                 assert!(items.as_array().unwrap().len() > 100);
             }));
         }
-        if edit == EDITS / 10 || edit == EDITS {
+        if edit % (EDITS / 10) == 0 {
             memory.push(megabytes(&peer, "VmRSS:"));
         }
         peer.passed.clear();
@@ -91,10 +91,8 @@ pub fn run() {
         let at = |share: usize| times[times.len() * share / 100];
         println!("| {what} | {:.0} ms | {:.0} ms |", at(50), at(99));
     }
-    let (early, late, peak) = (memory[0], memory[1], megabytes(&peer, "VmHWM:"));
-    println!(
-        "\nMemory: {early} MB after 1,000 edits, {late} MB after 10,000, and {peak} MB at most."
-    );
+    println!("\nMegabytes after each 1,000 edits: {memory:?}");
+    println!("At most: {} MB", megabytes(&peer, "VmHWM:"));
 }
 
 fn errors(diagnostics: &[Value]) -> usize {

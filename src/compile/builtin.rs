@@ -316,7 +316,7 @@ mod tests {
             format!("class Main extends Actor; function F() {{ local name N; {literals} }}");
         let mut names = Names::new();
         let package = Package::new("Demo", vec![Source::new("Main.uc", script)]);
-        parse_with(vec![package], &mut names, &mut Vec::new());
+        parse_with(vec![package], &ParseCache::empty(), &mut names, &mut Vec::new());
         // The user's script spells these itself, before its literals.
         words.retain(|word| !["MAIN", "F", "N", "DEMO"].contains(&word.as_str()));
         for word in &words {

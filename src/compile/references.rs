@@ -38,6 +38,7 @@ impl Declaration {
     }
 
     /// Where its name stands in its declaration.
+    #[cfg(any(feature = "lsp", test))]
     pub fn origin(self, schema: &Schema) -> Origin {
         match self {
             Declaration::Class(id) => schema[id].origin,

@@ -1,10 +1,10 @@
 //! The debugger: stops a scenario anywhere, on any machine, going forwards or backwards.
 //!
 //! A run depends on nothing but its plan, so the occasions that its machines tell of always come in
-//! the same order. A place in a run is therefore just a count of occasions. The debugger never holds
-//! a run up. To move, it plays the run from a checkpoint while `search` looks for the count to stop
-//! at. It then plays up to that count once more, and takes a still of every machine. `inspect` reads
-//! those stills, so nothing that the user looks at or evaluates can change the run.
+//! the same order. A place in a run is therefore just a count of occasions. The debugger never
+//! holds a run up. To move, it plays the run from a bookmark while `search` looks for the count
+//! to stop at. It then plays up to that count once more, and takes a still of every machine.
+//! `inspect` reads those stills, so nothing that the user looks at or evaluates can change the run.
 
 mod inspect;
 mod replay;
@@ -16,7 +16,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use inspect::{Holder, Shown};
 pub use replay::Halt;
-pub use search::{Breakpoints, Heading, LineBreakpoint, StopCause, Stride, WatchedVariable};
+pub use search::{Breakpoints, DataWatch, Heading, LineBreakpoint, StopCause, Stride};
 
 use crate::scenario::Plan;
 use crate::sim::{Record, RunOutcome};

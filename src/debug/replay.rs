@@ -1,6 +1,6 @@
-//! Plays any part of a run again, from the nearest checkpoint before it.
+//! Plays any part of a run again, from the nearest bookmark before it.
 //!
-//! A checkpoint is a clone of the simulation between two instants. They are taken at even
+//! A bookmark is a clone of the simulation between two instants. They are taken at even
 //! intervals, which double whenever there are too many. One more is kept just before the latest
 //! stop, so that a single step costs a single instant.
 
@@ -14,8 +14,8 @@ use crate::trace::{Kinds, ScriptPlace};
 use crate::vm::{CallView, Occasion, Stepper};
 use crate::world::{Engine, World};
 
-/// A checkpoint of a match on a game's own scripts takes tens of megabytes.
-const CHECKPOINTS_MAX: usize = 12;
+/// A bookmark of a match on a game's own scripts takes tens of megabytes.
+const BOOKMARKS_MAX: usize = 12;
 const FIRST_INTERVAL: Time = Time::millis(1000);
 
 /// A run that stands still.
@@ -34,7 +34,7 @@ pub struct Halt {
 }
 
 #[derive(Clone)]
-struct Checkpoint {
+struct Bookmark {
     /// It is `None` before the server has started.
     simulation: Option<Simulation>,
     count: u64,
@@ -84,9 +84,9 @@ pub struct Replay {
     pub plan: Arc<Plan>,
     listener: Arc<Mutex<Listener>>,
     /// In order. The first is the start.
-    checkpoints: Vec<Checkpoint>,
+    bookmarks: Vec<Bookmark>,
     interval: Time,
-    recent: Option<Checkpoint>,
+    recent: Option<Bookmark>,
     /// The trace, as far as the run has ever been played.
     pub trace: Vec<Record>,
 }
@@ -95,25 +95,25 @@ impl Replay {
     pub fn new(mut plan: Plan) -> Replay {
         let listener: Arc<Mutex<Listener>> = Arc::default();
         plan.game = plan.game.with_stepper(listener.clone());
-        let checkpoints = vec![Checkpoint { simulation: None, count: 0, traced: 0 }];
+        let bookmarks = vec![Bookmark { simulation: None, count: 0, traced: 0 }];
         let (plan, interval) = (Arc::new(plan), FIRST_INTERVAL);
-        Replay { plan, listener, checkpoints, interval, recent: None, trace: Vec::new() }
+        Replay { plan, listener, bookmarks, interval, recent: None, trace: Vec::new() }
     }
 
     fn listener(&self) -> MutexGuard<'_, Listener> {
         self.listener.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A copy of the last checkpoint that is before the occasion `count`, ready to be played.
-    fn resume_before(&mut self, count: u64) -> Checkpoint {
-        let earlier = self.checkpoints.iter().chain(&self.recent).filter(|it| it.count < count);
-        let head = earlier.max_by_key(|it| it.count).unwrap_or(&self.checkpoints[0]).clone();
+    /// A copy of the last bookmark that is before the occasion `count`, ready to be played.
+    fn resume_before(&mut self, count: u64) -> Bookmark {
+        let earlier = self.bookmarks.iter().chain(&self.recent).filter(|it| it.count < count);
+        let head = earlier.max_by_key(|it| it.count).unwrap_or(&self.bookmarks[0]).clone();
         *self.listener() = Listener { count: head.count, ..Listener::default() };
         head
     }
 
     /// Plays the start-up, or else one instant. It gives false at the end of the run.
-    fn advance(&mut self, head: &mut Checkpoint) -> bool {
+    fn advance(&mut self, head: &mut Bookmark) -> bool {
         if head.simulation.as_mut().is_some_and(|it| !it.advance(self.plan.scenario.duration)) {
             return false;
         }
@@ -127,12 +127,12 @@ impl Replay {
         }
         let now = simulation.now;
         head.count = self.listener().count;
-        let last = self.checkpoints.last().and_then(|last| last.simulation.as_ref());
+        let last = self.bookmarks.last().and_then(|last| last.simulation.as_ref());
         if last.is_none_or(|last| now >= last.now + self.interval) {
-            self.checkpoints.push(head.clone());
+            self.bookmarks.push(head.clone());
         }
-        if self.checkpoints.len() > CHECKPOINTS_MAX {
-            self.checkpoints = self.checkpoints.drain(..).step_by(2).collect();
+        if self.bookmarks.len() > BOOKMARKS_MAX {
+            self.bookmarks = self.bookmarks.drain(..).step_by(2).collect();
             self.interval = self.interval * 2;
         }
         true
@@ -142,7 +142,7 @@ impl Replay {
     /// occasion `after`. Unless it `wants_all`, it ends with the first instant that has any.
     fn search(
         &mut self,
-        mut head: Checkpoint,
+        mut head: Bookmark,
         mut goal: Goal,
         (after, before): (u64, u64),
         wants_all: bool,
@@ -172,7 +172,7 @@ impl Replay {
         self.all_in_last_stretch(count, &goal).pop()
     }
 
-    /// Searches the stretches between checkpoints from `before` backwards, and gives all hits of
+    /// Searches the stretches between bookmarks from `before` backwards, and gives all hits of
     /// the first that has any.
     pub fn all_in_last_stretch(&mut self, mut before: u64, goal: &Goal) -> Vec<(u64, StopCause)> {
         while before > 1 {

@@ -37,7 +37,7 @@ pub enum Stride {
 #[derive(Clone, Default)]
 pub struct Breakpoints {
     pub lines: Vec<LineBreakpoint>,
-    pub variables: Vec<WatchedVariable>,
+    pub variables: Vec<DataWatch>,
     /// Whether to stop at a fault that the user's code has a part in, and at a failed `expect`.
     pub on_fault: bool,
     pub on_unmet: bool,
@@ -54,7 +54,7 @@ pub struct LineBreakpoint {
 }
 
 #[derive(Clone, Copy)]
-pub struct WatchedVariable {
+pub struct DataWatch {
     pub machine: usize,
     pub object: ObjId,
     pub field: FieldId,
@@ -103,7 +103,7 @@ pub struct Goal {
     values: Vec<Option<String>>,
 }
 
-impl WatchedVariable {
+impl DataWatch {
     pub fn text_in(self, world: &World) -> Option<String> {
         let declared = &world.schema()[self.field];
         let is_there =

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::Debugger;
-use super::search::{Breakpoints, Goal, StopCause, Stride, WatchedVariable};
+use super::search::{Breakpoints, DataWatch, Goal, StopCause, Stride};
 use crate::heap::ObjId;
 use crate::schema::FieldId;
 use crate::sim::Record;
@@ -68,7 +68,7 @@ impl Debugger {
         goal.sent_call = Some((sender.machine as usize, actor, name));
         goal.deadline = Some(sender.sent);
         let last = self.replay.last_before(halt.count, goal.clone())?;
-        // The stop there leaves a checkpoint just before its instant, so that is the last stretch.
+        // The stop there leaves a bookmark just before its instant, so that is the last stretch.
         self.replay.halt_at(last.0);
         self.replay.all_in_last_stretch(last.0 + 1, &goal).into_iter().nth(position).or(Some(last))
     }
@@ -76,16 +76,19 @@ impl Debugger {
     fn find_write(&mut self, copy: ObjId, field: FieldId) -> Option<(u64, StopCause)> {
         let halt = self.halt.as_ref()?;
         let client = self.replay.plan.scenario.clients.get(halt.machine.checked_sub(1)?)?;
-        let here = WatchedVariable { machine: halt.machine, object: copy, field };
+        let here = DataWatch { machine: halt.machine, object: copy, field };
         let wanted = here.text_in(halt.worlds[halt.machine].as_ref()?)?;
-        let original = WatchedVariable { machine: 0, object: halt.counterpart(copy, 0)?, field };
+        let original = DataWatch { machine: 0, object: halt.counterpart(copy, 0)?, field };
         let breakpoints = Breakpoints { variables: vec![original], ..Breakpoints::default() };
         let mut goal = Goal::new(breakpoints, Stride::Continue, None, Arc::default());
         goal.deadline = Some(halt.time - client.link.latency);
 
         // A value that was rounded on its way equals none of the server's.
         let mut changes = self.replay.all_in_last_stretch(halt.count, &goal);
-        let is_same = |cause: &StopCause| matches!(cause, StopCause::Change { value, .. } if *value == wanted);
+        let is_same = |cause: &StopCause| match cause {
+            StopCause::Change { value, .. } => *value == wanted,
+            _ => false,
+        };
         match changes.iter().rposition(|(_, cause)| is_same(cause)) {
             Some(index) => Some(changes.swap_remove(index)),
             None => changes.pop(),

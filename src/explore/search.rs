@@ -15,8 +15,8 @@ use super::{Example, Explorer, RunResult, Tally};
 /// until it is known whether to go on from there.
 const LOOKAHEAD: u32 = 8;
 
-/// The autopilot stops after this many runs in which a script runs away, as each can take seconds. A
-/// scenario of the user's would run away every time, so there one is enough.
+/// The autopilot stops after this many runs in which a script runs away, as each can take seconds.
+/// A scenario of the user's would run away every time, so there one is enough.
 const RUNAWAYS_MAX: u32 = 10;
 
 /// Which runs to play: every `step`th from `first` to `last`.

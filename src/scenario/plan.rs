@@ -1,8 +1,8 @@
 //! A scenario bound to a program: its classes found, its properties checked, its steps compiled.
 //!
 //! `bind` makes a plan. A plan does not change while it is played, so any number of runs can
-//! share one, though a run can go on under a copy that has more steps. It gives each machine its configuration, and each driver what it needs to know of
-//! links and clocks.
+//! share one, though a run can go on under a copy that has more steps. It gives each machine its
+//! configuration, and each driver what it needs to know of links and clocks.
 
 use std::sync::Arc;
 

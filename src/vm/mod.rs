@@ -60,7 +60,9 @@ pub use random::{Random, mix};
 pub use runaways::FaultPolicy;
 pub use runtime::Runtime;
 pub use states::{CodeExit, CodePosition};
-pub use stepping::{CallView, Occasion, Stepper};
+#[cfg(feature = "dap")]
+pub use stepping::CallView;
+pub use stepping::{Occasion, Stepper};
 
 use crate::compile::Program;
 use crate::heap::{Heap, ObjId, ObjectFlags};

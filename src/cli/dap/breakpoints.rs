@@ -16,8 +16,8 @@ use emmy_dap_types::responses::{
 };
 use emmy_dap_types::types::{Breakpoint, SourceBreakpoint};
 
-use super::{Adapter, Reply};
-use crate::debug::{Holder, LineBreakpoint, WatchedVariable};
+use super::{DebugAdapter, Reply};
+use crate::debug::{DataWatch, Holder, LineBreakpoint};
 use crate::heap::ObjId;
 use crate::scenario::Plan;
 use crate::schema::{FieldId, Op};
@@ -26,7 +26,7 @@ use crate::source::{Map, Source, SourceId, Span};
 /// The first statement that starts on each line of a file.
 type StatementsByLine = BTreeMap<u32, (SourceId, Span)>;
 
-impl Adapter {
+impl DebugAdapter {
     pub(super) fn set_breakpoints(&mut self, arguments: &SetBreakpointsArguments) -> Reply {
         let given = arguments.source.path.as_deref().map(Path::new);
         let given = given.and_then(|path| path.canonicalize().ok());
@@ -105,7 +105,7 @@ impl Adapter {
             let variable = match numbers[..] {
                 [machine, object, field] if (field as usize) < field_count => {
                     let (object, field) = (ObjId(object), FieldId(field));
-                    Some(WatchedVariable { machine: machine as usize, object, field })
+                    Some(DataWatch { machine: machine as usize, object, field })
                 }
                 _ => None,
             };

@@ -40,7 +40,7 @@ struct LaunchSettings {
     stop_on_entry: bool,
 }
 
-struct Adapter {
+struct DebugAdapter {
     wire: Wire<io::Empty, Stdout>,
     debugger: Option<Debugger>,
     interrupt: Arc<AtomicBool>,
@@ -71,7 +71,7 @@ pub fn serve() -> Outcome {
     let (sender, incoming) = mpsc::channel();
     let flag = interrupt.clone();
     std::thread::spawn(move || requests::read_all(&sender, &flag));
-    let mut adapter = Adapter {
+    let mut adapter = DebugAdapter {
         wire: Wire::new(BufReader::new(io::empty()), BufWriter::new(io::stdout())),
         debugger: None,
         interrupt,
@@ -130,7 +130,7 @@ fn machine_of(thread: i64) -> usize {
     usize::try_from(thread.saturating_sub(1)).unwrap_or(0)
 }
 
-impl Adapter {
+impl DebugAdapter {
     fn debugger(&mut self) -> Result<&mut Debugger, String> {
         self.debugger.as_mut().ok_or_else(|| "No scenario has been launched.".to_owned())
     }
@@ -182,7 +182,7 @@ impl Adapter {
             DapCommand::Scopes(arguments) => self.scopes(arguments.frame_id),
             DapCommand::Variables(arguments) => self.variables(arguments.variables_reference),
             DapCommand::Evaluate(arguments) => self.evaluate(arguments),
-            DapCommand::Source(arguments) => self.source(arguments.source_reference.into()),
+            DapCommand::Source(arguments) => self.source(arguments.source_reference),
             DapCommand::Pause(_) => {
                 self.interrupt.store(false, Ordering::Relaxed);
                 Ok(ResponseBody::Pause)

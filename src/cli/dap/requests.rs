@@ -11,15 +11,15 @@ use emmy_dap_types::requests::{Command, Request};
 use serde_json::{Value, json};
 
 /// A request, or else its number and what is wrong with it.
-pub type Incoming = Result<Request, (i64, String)>;
+pub type ReadRequest = Result<Request, (i64, String)>;
 
-pub fn read_all(requests: &Sender<Incoming>, interrupt: &AtomicBool) {
+pub fn read_all(requests: &Sender<ReadRequest>, interrupt: &AtomicBool) {
     while let Some(mut message) = read_message(&mut io::stdin().lock()) {
         let number = message["seq"].as_i64().unwrap_or_default();
         if let Some(fields) = message.as_object_mut() {
             fields.entry("arguments").or_insert(json!({}));
         }
-        let request: Incoming = serde_json::from_value(message)
+        let request: ReadRequest = serde_json::from_value(message)
             .map_err(|error| (number, format!("uscript cannot do that: {error}.")));
         if let Ok(Request { command: Command::Pause(_) | Command::Disconnect(_), .. }) = request {
             interrupt.store(true, Ordering::Relaxed);

@@ -13,7 +13,7 @@ use emmy_dap_types::responses::{
 };
 use emmy_dap_types::types as dap;
 
-use super::{Adapter, Reply, Sequel};
+use super::{DebugAdapter, Reply, Sequel};
 use crate::cli::files;
 use crate::debug::{Halt, Holder, Shown};
 use crate::source::Source;
@@ -24,14 +24,14 @@ const FRAMES_PER_MACHINE: i64 = 1000;
 /// Typed in the debug console, this goes to the line that sent a call or a value.
 const SENDER_COMMAND: &str = ":sender";
 
-impl Adapter {
+impl DebugAdapter {
     fn halt(&mut self) -> Result<&Halt, String> {
         self.debugger()?.halt.as_ref().ok_or_else(|| "The run has not stopped.".to_owned())
     }
 
     pub(super) fn threads(&self) -> ResponseBody {
         let mut threads = Vec::new();
-        for debugger in self.debugger.iter() {
+        if let Some(debugger) = &self.debugger {
             let clients = &debugger.plan().scenario.clients;
             for (machine, name) in debugger.plan().machine_names().into_iter().enumerate() {
                 if machine == 0 || clients[machine - 1].is_remote() {

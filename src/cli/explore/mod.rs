@@ -1,4 +1,5 @@
-//! `uscript explore`: plays a mod or a scenario many times, and reports where the machines disagree.
+//! `uscript explore`: plays a mod or a scenario many times, and reports where the machines
+//! disagree.
 //!
 //! This has the threads and the clock, and the search itself decides what is played. Each finding
 //! is announced and gets its `replay` as soon as a run has it, so that nothing is lost however the

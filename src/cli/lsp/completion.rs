@@ -1,15 +1,16 @@
 //! Offers the words that can stand at the cursor.
 //!
-//! What is wanted there is read from the present text by `outline`. The candidates come from the
+//! What is wanted there is read from the text before the [`Cursor`]. The candidates come from the
 //! last analysis, and the type before a `.` from checking that piece of text alone.
 
 use gen_lsp_types::{
     CompletionItem, CompletionItemKind, CompletionList, TextDocumentPositionParams,
 };
 
-use super::declarations::{class_of_file, kinds, spelling};
+use super::cursor::Cursor;
+use super::declarations::{kinds, spelling};
 use super::hover::{header, signature};
-use super::outline::{Outline, Surroundings, words};
+use super::outline::words;
 use super::positions::offset_of;
 use super::scenarios;
 use super::workspace::Workspace;
@@ -25,59 +26,6 @@ const STATEMENT_WORDS: &str = "if else for foreach while do until switch case br
 const DECLARATION_WORDS: &str = "var const enum struct function event state simulated predicted \
     static final exec auto config replication defaultproperties";
 const TYPE_WORDS: &str = "bool byte int float string name vector rotator array class";
-
-/// A place in code, with what is known there.
-pub struct Cursor<'a> {
-    pub analysis: &'a Analysis,
-    pub class: ClassId,
-    pub function: Option<FuncId>,
-    /// The `local` statements that are in force.
-    pub locals: Vec<String>,
-    /// The whole text, and the place in it.
-    pub text: &'a str,
-    pub offset: usize,
-    pub outline: Outline,
-    pub around: Surroundings,
-}
-
-impl<'a> Cursor<'a> {
-    pub fn at(workspace: &'a Workspace, at: &TextDocumentPositionParams) -> Option<Cursor<'a>> {
-        let (document, project) = workspace.find(&at.text_document.uri)?;
-        let (analysis, source) = (project.analysis.as_ref()?, &document.source);
-        let offset = offset_of(source, at.position) as usize;
-        if document.is_scenario() {
-            return scenarios::cursor_in_step(document, analysis, offset);
-        }
-        let class = class_of_file(&analysis.schema, &source.path)?;
-        let outline = Outline::of(&source.text);
-        let around = outline.surroundings(offset);
-        let function = around.function_in(&analysis.schema, class);
-        let body_start = around.body.map_or(offset, |body| body.start as usize);
-        let locals = outline.local_statements(body_start, offset).map(str::to_owned).collect();
-        Some(Cursor {
-            analysis,
-            class,
-            function,
-            locals,
-            text: &source.text,
-            offset,
-            outline,
-            around,
-        })
-    }
-
-    /// The text of the chain of members and calls that ends at `end`.
-    pub fn chain_before(&self, end: usize) -> Option<&'a str> {
-        self.text.get(self.outline.chain_start(end)..end)
-    }
-
-    /// The type of an expression here, and what its last name means.
-    pub fn probe(&self, expression: &str) -> Option<(Type, Option<Declaration>)> {
-        let found =
-            self.analysis.probe(self.class, self.function, &self.locals.join(" "), expression)?;
-        Some((found.ty, found.target))
-    }
-}
 
 /// The words found so far that fit what has been typed, nearest first.
 pub struct Candidates<'a> {
@@ -209,13 +157,20 @@ impl Candidates<'_> {
 
     fn add_after_dot(&mut self, cursor: &Cursor<'_>, dot: usize) -> Option<()> {
         let schema = &*cursor.analysis.schema;
-        let chain = cursor.chain_before(dot)?;
+        let chain = cursor.chain_before(cursor.outline.code[..dot].trim_end().len())?;
         let (owner, last) = chain.rsplit_once('.').unwrap_or(("Self", chain));
         let class_of = |expression: &str| match cursor.probe(expression)?.0 {
             Type::Object(class) | Type::Class(class) => Some(class),
             _ => None,
         };
         let state = cursor.function.and_then(|id| schema[id].state);
+        if let Some((word, name)) = chain.strip_suffix(')').and_then(|call| call.split_once('('))
+            && word.eq_ignore_ascii_case("Super")
+            && let Some(ancestor) = schema.class_by_path(name.trim(), Some(cursor.class))
+        {
+            self.add_functions(schema, ancestor, None, |_| true);
+            return Some(());
+        }
         match last.to_ascii_lowercase().as_str() {
             "default" => self.add_properties(schema, class_of(owner)?),
             "static" => {
@@ -227,12 +182,25 @@ impl Candidates<'_> {
                 Type::Object(class) => {
                     self.add_variables(schema, class);
                     self.add_functions(schema, class, None, |_| true);
+                    self.add_keywords("default static");
                 }
                 Type::Class(_) => self.add_keywords("default static"),
                 Type::Array(_) => self.add_keywords("Length Insert Remove"),
                 ty @ Type::Struct(_) => self.add_values(schema, ty),
-                _ => {}
+                _ => self.add_inside_type(schema, chain)?,
             },
+        }
+        Some(())
+    }
+
+    /// After the name of a type: the tags of an enum, or the types that a class declares.
+    fn add_inside_type(&mut self, schema: &Schema, name: &str) -> Option<()> {
+        if let Some(class) = schema.class_by_path(name, None) {
+            let types = schema[class].types.values();
+            self.add_all(types.filter_map(|&ty| Declaration::of_type(schema, ty)));
+        }
+        for &ty in schema.types_by_name.get(&schema.names.find(name)?)? {
+            self.add_values(schema, ty);
         }
         Some(())
     }
@@ -363,6 +331,7 @@ impl Candidates<'_> {
         let item = CompletionItem {
             label: word.to_owned(),
             kind: Some(kind),
+            sort_text: Some(format!("{:03}", self.items.len())),
             ..CompletionItem::default()
         };
         self.items.push(item);

@@ -9,9 +9,9 @@ use crate::compile::{Analysis, Declaration};
 use crate::schema::{
     ClassId, EnumId, FieldId, FuncId, FunctionKind, Member, Origin, Schema, StateId, StructId, Type,
 };
-use crate::source::{Source, SourceId};
+use crate::source::{Source, SourceId, Span};
 
-/// A file of the user's as it was analysed.
+/// A script as it was analysed.
 pub struct AnalysedFile<'a> {
     pub analysis: &'a Analysis,
     pub class: ClassId,
@@ -54,7 +54,7 @@ impl<'a> AnalysedFile<'a> {
     }
 
     /// Where in the file a place of the compiled text is, unless it is in another file.
-    pub fn locate(&self, origin: Origin) -> Option<crate::source::Span> {
+    pub fn locate(&self, origin: Origin) -> Option<Span> {
         let (file, span) = self.compiled.locate(origin.span);
         (origin.source == self.compiled.id && file.path == self.file.path).then_some(span)
     }

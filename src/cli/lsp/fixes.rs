@@ -141,11 +141,11 @@ fn replicate(schema: &Schema, declaration: Declaration, condition: &str) -> Opti
         return Some(QuickFix::insertion(title, source, close, statement));
     }
     let last = places_of("var").next_back().or(places_of("class").next())?;
-    let ends = outline.code[last..].match_indices(';').map(|(length, _)| last + length);
+    let mut ends = outline.code[last..].match_indices(';').map(|(length, _)| last + length);
     let is_outside = |&end: &usize| {
         outline.code[..end].matches('{').count() == outline.code[..end].matches('}').count()
     };
-    let end = ends.into_iter().find(is_outside)?;
+    let end = ends.find(is_outside)?;
     let line_end = end + source.text[end..].find('\n')?;
     Some(QuickFix::insertion(
         title,

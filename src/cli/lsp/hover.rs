@@ -2,12 +2,12 @@
 
 use gen_lsp_types::{self as lsp, TextDocumentPositionParams};
 
-use super::completion::Cursor;
+use super::cursor::Cursor;
 use super::declarations::{locals_in, spelling};
 use super::workspace::Workspace;
 use super::{machines, navigation};
 use crate::compile::{Analysis, Declaration};
-use crate::schema::{Flags, FuncId, FunctionKind, Origin, Schema};
+use crate::schema::{FieldId, Flags, FuncId, FunctionKind, Origin, Schema};
 
 /// The most lines of comment that are shown. Some files begin with a whole licence.
 const COMMENT_LINES_MAX: usize = 40;
@@ -23,7 +23,8 @@ pub fn hover(workspace: &Workspace, at: TextDocumentPositionParams) -> Option<ls
         _ => (None, None),
     };
     if let Some(class) = class {
-        let is_actors = matches!(declaration, Declaration::Field(id) if schema[class].fields.contains(&id) && schema.is_actor(class));
+        let is_variable = |&id: &FieldId| declaration == Declaration::Field(id);
+        let is_actors = schema.is_actor(class) && schema[class].fields.iter().any(is_variable);
         let phrase = machines::phrase(analysis, declaration);
         let phrase = phrase.or(is_actors.then(|| "not replicated".to_owned()));
         let phrase = phrase.map_or(String::new(), |phrase| format!(": **{phrase}**"));

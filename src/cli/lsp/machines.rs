@@ -108,10 +108,8 @@ fn required_terms(condition: &str) -> Vec<String> {
         return required_terms(&code[1..code.len() - 1]);
     }
     let outside_brackets = |operator: &'static str| {
-        let places = code.match_indices(operator).map(|(at, _)| at);
-        places
-            .into_iter()
-            .find(|&at| code[..at].matches('(').count() == code[..at].matches(')').count())
+        let mut places = code.match_indices(operator).map(|(at, _)| at);
+        places.find(|&at| code[..at].matches('(').count() == code[..at].matches(')').count())
     };
     match (outside_brackets("||"), outside_brackets("&&")) {
         (None, Some(at)) => [required_terms(&code[..at]), required_terms(&code[at + 2..])].concat(),

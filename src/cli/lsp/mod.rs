@@ -1,14 +1,15 @@
 //! `uscript lsp`: a language server for scripts and scenarios.
 //!
 //! This file speaks the protocol and decides when to analyse. `workspace` holds the open files and
-//! finds the `project` of each, `outline` reads the text around the cursor, and each other module
-//! answers one kind of request.
+//! finds the `project` of each, `outline` and `cursor` read the text at a place, and each other
+//! module answers one kind of request.
 //!
 //! An edit inside a body is checked alone, at once. The whole project is analysed again when the
 //! typing pauses. Completion and signature help work from the present text and the last analysis,
 //! so they never wait. Other requests need exact places, and are held until the next analysis.
 
 mod completion;
+mod cursor;
 mod declarations;
 mod diagnostics;
 mod fixes;

@@ -78,9 +78,9 @@ impl Outline {
             } else if found.state.is_none() && has("state") {
                 let mut rest = words(header).skip_while(|word| !word.eq_ignore_ascii_case("state"));
                 found.state = rest.nth(1).map(str::to_owned);
-                let has_label =
-                    |body: &Span| self.labels(Span::new(body.start, at as u32)).any(|_| true);
-                found.body = Some(whole()).filter(has_label);
+                // The code of a state begins at its first label.
+                let has_label = self.labels(Span::from(open..at)).next().is_some();
+                found.body = has_label.then(whole);
             }
         }
         found

@@ -8,7 +8,8 @@ use std::path::Path;
 
 use gen_lsp_types::CompletionItemKind;
 
-use super::completion::{Candidates, Cursor};
+use super::completion::Candidates;
+use super::cursor::Cursor;
 use super::outline::{Outline, Surroundings, words};
 use super::workspace::{Document, Workspace};
 use crate::cli::Failure;

@@ -1,8 +1,8 @@
 //! Steers the autopilot toward the code that has not run yet.
 //!
 //! It does so in two ways. A run that has reached new code is in a rare state, such as a match in
-//! overtime, so it is kept and later runs go on from it. And each run is given [`Hints`], so that it
-//! prefers the classes and the commands that have the most left to show.
+//! overtime, so it is kept and later runs go on from it. And each run is given [`Hints`], so that
+//! it prefers the classes and the commands that have the most left to show.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! Makes up the scenario in which a run starts: the game, the server, the players and their settings.
+//! Makes up the scenario in which a run starts: the game, the server, the players and their
+//! settings.
 
 use super::dice::Dice;
 use super::guide::Hints;
@@ -13,7 +14,8 @@ use crate::world::{Game, NetMode, ScreenSize};
 
 const PLAYER_NAMES: [&str; 4] = ["alice", "bob", "carol", "dave"];
 
-/// How long a run lasts on the built-in packages, and on a game, whose matches take longer to begin.
+/// How long a run lasts on the built-in packages, and on a game, whose matches take longer to
+/// begin.
 const LENGTH: Time = Time::millis(10_000);
 const HOSTED_LENGTH: Time = Time::millis(24_000);
 

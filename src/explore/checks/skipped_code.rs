@@ -1,4 +1,5 @@
-//! `skipped-code`: a client skips a function or a state's code, and needs what that would have done.
+//! `skipped-code`: a client skips a function or a state's code, and needs what that would have
+//! done.
 //!
 //! Calling a function that is not `simulated` is the usual way to do something on the server alone,
 //! so the skip by itself means nothing. It is reported if the code has an effect that no other

@@ -25,7 +25,8 @@ pub enum Provenance {
     Local,
     /// It is drawn there from this machine's random numbers.
     Random(CodeSite),
-    /// It is made from that `config` variable, which this machine has set otherwise than the server.
+    /// It is made from that `config` variable, which this machine has set otherwise than the
+    /// server.
     Setting(FieldId),
     /// It is made from that replicated variable, whose value had not arrived yet.
     EarlyCopy(FieldId),

@@ -129,10 +129,12 @@ impl Copies {
         }
         // A game's engine starts one copy after the other, and its scripts count on that: of two
         // actors that look for each other in `PostNetBeginPlay`, only the second finds the first.
+        // The player's own controller comes before all others.
         for (open, &kind) in opens.iter().zip(&kinds) {
             if kind == UpdateKind::FirstOfNew
                 && world.schema().foreign_engine
                 && let Some(actor) = self.actor_on(open.first.channel)
+                && world.local_controller() != Some(actor)
             {
                 world.conceal(actor, true);
             }
