@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::finding::FindingKey;
 use super::{Example, RunResult, shrink};
-use crate::source::Set;
+use crate::source::{Code, Set};
 use crate::trace::MissingNatives;
 use crate::vm::CoverageCounts;
 
@@ -58,10 +58,17 @@ impl Tally {
     }
 
     /// One finding for each cause, the likeliest bug first. Among equals, that is the one that more
-    /// runs have shown.
+    /// runs have shown, and then the one that names a cause.
     pub fn ranked(&self) -> Vec<&Occurrences> {
         let mut ranked: Vec<&Occurrences> = self.occurrences.values().collect();
-        ranked.sort_by_key(|found| Reverse((found.mildest.finding.likelihood, found.runs)));
+        ranked.sort_by_key(|found| {
+            let finding = &found.mildest.finding;
+            Reverse((
+                finding.likelihood,
+                found.runs,
+                finding.diagnostic.code == Code::DivergingValue,
+            ))
+        });
         let mut explained = Set::default();
         ranked.retain(|found| {
             let subjects = &found.mildest.finding.subjects;

@@ -7,7 +7,7 @@ use super::Rules;
 use super::classes::ByClass;
 use super::facts::Operation;
 use super::guards::Machines;
-use crate::schema::{Flags, FuncId, FunctionKind};
+use crate::schema::{Flags, FuncId, FunctionKind, Origin};
 use crate::source::{Code, Set};
 
 /// Shorter words that are one letter apart are seldom meant to be the same, like `Kick` and `Tick`.
@@ -104,6 +104,13 @@ impl Rules<'_> {
         }
     }
 
+    /// Whether `reversed-condition` has been given for the function that is declared there.
+    fn is_reversed(&self, origin: Origin) -> bool {
+        let (file, span) = self.schema[origin.source].locate(origin.span);
+        let mut reversed = self.warnings.iter().filter(|it| it.code == Code::ReversedCondition);
+        reversed.any(|warning| (warning.source.id, warning.span) == (file.id, span))
+    }
+
     /// Warns of a function that the server prompts a client to run, but that is not simulated.
     pub(super) fn non_simulated_receiver(&mut self) {
         for id in self.own_functions() {
@@ -111,7 +118,8 @@ impl Rules<'_> {
             // A replicated function may be meant for a pawn's autonomous copy, or for the server.
             let may_run_elsewhere = function.rule.is_some()
                 && (self.classes.is_pawn(function.class)
-                    || self.graph.senders(id).contains(Machines::CLIENT));
+                    || self.graph.senders(id).contains(Machines::CLIENT)
+                    || self.is_reversed(function.origin));
             if self.graph.is_receiver(id) && self.is_skipped_on_proxy(id) && !may_run_elsewhere {
                 let name = self.spelling(function.origin);
                 let message =

@@ -73,10 +73,10 @@ impl<'a> Linter<'a> {
         rules.non_simulated_result();
         rules.double_spawn();
         rules.missing_net_notify();
+        rules.reversed_condition();
         rules.non_simulated_receiver();
         rules.non_simulated_state();
         rules.server_only_timer();
-        rules.reversed_condition();
         rules.missing_repnotify();
         rules.misspelt_event();
         rules.random_in_receiver();

@@ -87,6 +87,10 @@ fn finding_of_value(
         DivergenceCause::NeverSent(_) => {
             finding.label("the client goes on from its own value").rated(Likelihood::High)
         }
+        // That the client reads the setting without being sent it is the same mistake.
+        DivergenceCause::Own(Provenance::Setting(setting)) => {
+            finding.about(recording.variable_path(setting)).rated(Likelihood::High)
+        }
         // Chance is often there just for the looks.
         DivergenceCause::Own(Provenance::Random(_)) => finding.rated(Likelihood::Low),
         _ => finding,
