@@ -85,6 +85,9 @@ fn the_reports_read_well() {
     let output =
         on_the_game(&tips.files).run(&["explore", "Mod", "--engine", "Game", "--runs", "4"]);
     all += &format!("== {}\n{}\n", tips.name, output.expect_status(1).stderr);
+    // On a slow machine there are lines of progress too.
+    let is_progress = |line: &&str| line.starts_with(char::is_numeric) && line.contains('/');
+    let all: String = all.split_inclusive('\n').filter(|line| !is_progress(line)).collect();
     insta::assert_snapshot!("findings", all);
 }
 
