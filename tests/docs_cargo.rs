@@ -13,6 +13,18 @@ fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// Cargo, without the variables that it has set for this test. Build scripts watch those, so with
+/// them everything would be built again.
+fn cargo() -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    for (name, _) in std::env::vars() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|it| name.starts_with(it)) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
 /// The commands on lines of their own, and those with arguments within a line of text.
 fn commands() -> Vec<String> {
     let mut pages = vec![in_project("README.md")];
@@ -43,7 +55,7 @@ fn each_cargo_test_command_of_the_manual_runs_tests_and_passes() {
             continue;
         }
         let (settings, arguments) = line.split_once("cargo ").unwrap();
-        let output = Command::new(env!("CARGO"))
+        let output = cargo()
             .current_dir(in_project(""))
             .envs(settings.split_whitespace().map(|setting| setting.split_once('=').unwrap()))
             .args(arguments.split_whitespace())
