@@ -39,7 +39,7 @@ impl Debugger {
         Debugger { replay, breakpoints, halt: None, interrupt }
     }
 
-    pub fn plan(&self) -> &Plan {
+    pub fn plan(&self) -> &Arc<Plan> {
         &self.replay.plan
     }
 

@@ -10,7 +10,7 @@ use gen_lsp_types::{
 use super::cursor::Cursor;
 use super::declarations::{kinds, spelling};
 use super::hover::{header, signature};
-use super::outline::words;
+use super::outline::{word_at, words};
 use super::positions::offset_of;
 use super::scenarios;
 use super::workspace::Workspace;
@@ -38,11 +38,10 @@ pub struct Candidates<'a> {
 pub fn complete(workspace: &Workspace, at: TextDocumentPositionParams) -> Option<CompletionList> {
     let document = workspace.document(&at.text_document.uri)?;
     let offset = offset_of(&document.source, at.position) as usize;
-    let before = &document.source.text[..offset];
-    let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    let (typed, _) = word_at(&document.source.text[..offset], offset);
     let mut candidates = Candidates {
         analysis: document.project.and_then(|index| workspace.projects[index].analysis.as_ref()),
-        typed: before[before.trim_end_matches(is_in_word).len()..].to_ascii_lowercase(),
+        typed: typed.to_ascii_lowercase(),
         seen: Set::default(),
         items: Vec::new(),
     };

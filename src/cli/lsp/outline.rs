@@ -122,10 +122,8 @@ impl Outline {
 
     /// The word that touches `at`. It is empty if there is none.
     pub fn word_at(&self, at: usize) -> Span {
-        let bytes = self.code.as_bytes();
-        let before = bytes[..at].iter().rev().take_while(|&&byte| is_in_word(byte)).count();
-        let after = bytes[at..].iter().take_while(|&&byte| is_in_word(byte)).count();
-        Span::from(at - before..at + after)
+        let (word, start) = word_at(&self.code, at);
+        Span::from(start..start + word.len())
     }
 
     /// Where the chain of members, calls and indexes starts that ends at `end`.
@@ -176,6 +174,14 @@ impl Outline {
         let before = self.code[..at].trim_end();
         &before[self.word_at(before.len()).start as usize..]
     }
+}
+
+/// The word that touches `offset` of any text, and where it starts.
+pub fn word_at(text: &str, offset: usize) -> (&str, usize) {
+    let bytes = text.as_bytes();
+    let before = bytes[..offset].iter().rev().take_while(|&&byte| is_in_word(byte)).count();
+    let after = bytes[offset..].iter().take_while(|&&byte| is_in_word(byte)).count();
+    (&text[offset - before..offset + after], offset - before)
 }
 
 pub fn words(code: &str) -> impl Iterator<Item = &str> {

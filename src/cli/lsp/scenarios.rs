@@ -10,7 +10,7 @@ use gen_lsp_types::CompletionItemKind;
 
 use super::completion::Candidates;
 use super::cursor::Cursor;
-use super::outline::{Outline, Surroundings, words};
+use super::outline::{Outline, Surroundings, word_at, words};
 use super::workspace::{Document, Workspace};
 use crate::cli::Failure;
 use crate::cli::files::{folder_of, scenarios_in};
@@ -188,14 +188,6 @@ pub fn add_candidates(document: &Document, offset: usize, candidates: &mut Candi
 fn actor_class_before(text: &str, offset: usize, schema: &Schema) -> Option<ClassId> {
     let header = text[..offset].rfind("[[actor]]")?;
     TomlPlace::of(text, header + "[[actor]]".len()).actor_class(text, schema)
-}
-
-/// The word at `offset`, and where it starts.
-fn word_at(text: &str, offset: usize) -> (&str, usize) {
-    let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    let start = text[..offset].trim_end_matches(is_in_word).len();
-    let end = text.len() - text[offset..].trim_start_matches(is_in_word).len();
-    (&text[start..end], start)
 }
 
 /// Where the actor or the client is given that the word at `offset` names.
