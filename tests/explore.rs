@@ -131,7 +131,9 @@ fn the_toggle_spider_replays_for_a_late_joiner() {
 fn the_examples_on_the_shared_clock_are_quiet() {
     let (out, runs) =
         (tempfile::tempdir().unwrap(), std::env::var("USCRIPT_RUNS").unwrap_or("30".to_owned()));
-    for example in ["scripts/timestamp-spider", "scripts/flute", "scripts/fireball-duel"] {
+    for example in
+        ["scripts/timestamp-spider", "scripts/flute", "scripts/fireball-duel", "scripts/arena"]
+    {
         in_project(&["explore", example, "--runs", &runs, "--out", out.path().to_str().unwrap()])
             .expect_status(0);
     }

@@ -91,6 +91,7 @@ rules! {
     non_simulated_result: "non-simulated-result",
     non_simulated_state: "non-simulated-state",
     server_only_timer: "server-only-timer",
+    unpredicted_state: "unpredicted-state",
     local_clock: "local-clock",
     game_on_client: "game-on-client",
     reversed_condition: "reversed-condition",

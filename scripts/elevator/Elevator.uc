@@ -1,4 +1,4 @@
-// A placed elevator that goes up, waits and comes down. A whole trip costs one replicated float.
+// A placed elevator that goes up, waits and comes down. A whole trip costs one replicated stamp.
 //
 // Its height is never sent. It is a function of the shared clock, so it is the same everywhere,
 // also for someone who joins during the trip.
@@ -8,10 +8,11 @@ class Elevator extends Actor
 var() float Travel;       // how far it rises, in units
 var() float RideSeconds, WaitSeconds;
 
-var repnotify float CalledAt;
+var repnotify SharedStamp CalledAt;
 
 var Vector Bottom;
-var float FromHeight, ToHeight, RideBegan;
+var float FromHeight, ToHeight;
+var SharedStamp RideBegan;
 
 replication
 {
@@ -26,25 +27,25 @@ simulated event PostBeginPlay()
 
 simulated event ReplicatedEvent(name VarName)
 {
-    GotoStateSince('Running', CalledAt);
+    GotoStateAt('Running', CalledAt);
 }
 
 auto simulated state Parked
 {
     function Trigger(Actor Other, Pawn EventInstigator)
     {
-        CalledAt = Level.ServerTime;
-        GotoStateSince('Running', CalledAt);
+        CalledAt = StampNow();
+        GotoStateAt('Running', CalledAt);
     }
 }
 
-// While a late joiner catches up, Level.ServerTime reads as the time being replayed, so
+// While a late joiner catches up, StampNow gives the time being replayed, so
 // RideBegan gets the same value as on the server.
 simulated function BeginRide(float NewHeight)
 {
     FromHeight = ToHeight;
     ToHeight = NewHeight;
-    RideBegan = Level.ServerTime;
+    RideBegan = StampNow();
     PlaySound(Sound'Elevator.Motor');
 }
 
@@ -54,7 +55,7 @@ simulated state Running
     {
         local float Done;
 
-        Done = FClamp((Level.ServerTime - RideBegan) / RideSeconds, 0, 1);
+        Done = FClamp(SecondsSince(RideBegan) / RideSeconds, 0, 1);
         SetLocation(Bottom + vect(0,0,1) * Lerp(Done, FromHeight, ToHeight));
     }
 

@@ -7,7 +7,7 @@ class Flute extends Actor
 
 var() Sound Melody;
 
-var repnotify float StartedAt;  // a stamp of the shared clock; 0 until it is first played
+var repnotify SharedStamp StartedAt;
 var float StartedSecondsIn;     // on this machine; below 0 if it has heard nothing
 
 replication
@@ -18,7 +18,7 @@ replication
 
 function Trigger(Actor Other, Pawn EventInstigator)
 {
-    StartedAt = Level.ServerTime;
+    StartedAt = StampNow();
     Play();  // the server gets no ReplicatedEvent
 }
 
@@ -31,8 +31,8 @@ simulated event ReplicatedEvent(name VarName)
 
 simulated function Play()
 {
-    if (PlaySoundSince(Melody, StartedAt))
-        StartedSecondsIn = Level.ServerTime - StartedAt;
+    if (PlaySoundAt(Melody, StartedAt))
+        StartedSecondsIn = SecondsSince(StartedAt);
     else
         Log("The melody is over.");
 }

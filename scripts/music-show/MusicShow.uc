@@ -15,7 +15,7 @@ var() Sound Song;
 var() array<Cue> Cues;
 var() float Notice;     // longer than the worst latency
 
-var repnotify float StartsAt;
+var repnotify SharedStamp StartsAt;
 var int Current;
 
 replication
@@ -26,13 +26,13 @@ replication
 
 function Trigger(Actor Other, Pawn EventInstigator)
 {
-    StartsAt = Level.ServerTime + Notice;
-    GotoStateSince('Performing', StartsAt);
+    StartsAt = StampAfter(StampNow(), Notice);
+    GotoStateAt('Performing', StartsAt);
 }
 
 simulated event ReplicatedEvent(name VarName)
 {
-    GotoStateSince('Performing', StartsAt);
+    GotoStateAt('Performing', StartsAt);
 }
 
 auto simulated state Dark
@@ -42,7 +42,7 @@ auto simulated state Dark
 simulated state Performing
 {
 Begin:
-    PlaySoundSince(Song, StartsAt);
+    PlaySoundAt(Song, StartsAt);
     // Each Sleep counts from the previous deadline, so rounding to ticks does not accumulate.
     for (Current = 0; Current < Cues.Length; Current++)
     {

@@ -10,7 +10,7 @@ const STEP_TIME = 0.02;
 const SAVED_TIME_MAX = 0.5;
 
 var float Speed;
-var float RunUntil;         // the shared time that the steps so far have used up
+var SharedStamp RunUntil;   // the shared time that the steps so far have used up
 
 var Vector Heading;         // the player's input
 var Vector LastShown;
@@ -20,9 +20,11 @@ var int Rejections;
 predicted function bool Step(Vector Direction)
 {
     // Calling more often does not buy more steps. One step of grace absorbs the clock's rounding.
-    if (RunUntil > PredictionTime() + STEP_TIME)
+    if (SecondsSince(RunUntil) < -STEP_TIME)
         return false;
-    RunUntil = FMax(RunUntil, PredictionTime() - SAVED_TIME_MAX) + STEP_TIME;
+    if (SecondsSince(RunUntil) > SAVED_TIME_MAX)
+        RunUntil = StampAfter(StampNow(), -SAVED_TIME_MAX);
+    RunUntil = StampAfter(RunUntil, STEP_TIME);
     Move(Normal(Direction) * Speed * STEP_TIME);
     return true;
 }

@@ -4,7 +4,7 @@
 // what it lost to latency, a late joiner catches up, and all explode together.
 class TimestampSpider extends GiantSpider;
 
-var repnotify float TriggeredAt;
+var repnotify SharedStamp TriggeredAt;
 
 var string FidgetsSoFar;  // for the scenario to compare between machines
 
@@ -17,7 +17,7 @@ replication
 simulated event ReplicatedEvent(name VarName)
 {
     if (VarName == 'TriggeredAt')
-        GotoStateSince('Rising', TriggeredAt);
+        GotoStateAt('Rising', TriggeredAt);
 }
 
 auto simulated state Lurking
@@ -29,9 +29,9 @@ auto simulated state Lurking
         Cell = FindJail();
         if (Cell == None || Cell.GetInmates().Length == 0)
             return;
-        TriggeredAt = Level.ServerTime;
+        TriggeredAt = StampNow();
         NetUpdateTime = Level.TimeSeconds - 1;
-        GotoStateSince('Rising', TriggeredAt);
+        GotoStateAt('Rising', TriggeredAt);
     }
 }
 

@@ -85,6 +85,9 @@ fn expense_name(schema: &Schema, expense: Expense) -> String {
         Expense::Call(name) => format!("{}()", schema.text(name)),
         Expense::Opening => "(new actors)".to_owned(),
         Expense::Playback => "(sounds and animations)".to_owned(),
+        Expense::Path => "(interpolated path)".to_owned(),
+        Expense::Turn => "(predicted state)".to_owned(),
+        Expense::Repeats => "(calls sent again)".to_owned(),
         Expense::Protocol => "(protocol)".to_owned(),
     }
 }

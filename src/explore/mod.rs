@@ -98,8 +98,7 @@ impl Explorer {
         let pilot = self.autopilot.as_ref().filter(|pilot| pilot.plays_run(order.number));
         let result = match pilot.zip(order.guidance) {
             Some((pilot, guidance)) => pilot.play(&self.plan, order.number, guidance, gives_up),
-            None => self
-                .play_scenario(vary::scenario_of_run(&self.plan.scenario, order.number), gives_up),
+            None => self.play_scenario(vary::scenario_of_run(&self.plan, order.number), gives_up),
         };
         (result.is_some() || !gives_up()).then(|| result.unwrap_or_default())
     }

@@ -112,6 +112,7 @@ impl<F: Fn(Scenario) -> Option<Example>> Shrinker<'_, F> {
         for step in 0..self.best.scenario.steps.len() {
             self.try_change(|it| (it.steps[step].link, it.steps[step].stall) = (None, None));
         }
+        self.try_change(|scenario| scenario.uptime = Time::ZERO);
         for simplify in SIMPLIFICATIONS {
             for client in 0..self.best.scenario.clients.len() {
                 if !self.best.scenario.clients[client].is_host {

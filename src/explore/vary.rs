@@ -1,12 +1,15 @@
 //! Makes the scenario of each run from the one that the user wrote.
 //!
 //! The actors and steps stay as they are. What changes is all that a script's author cannot
-//! control: the seed, each client's link, clock and tick rate, and when a further client joins.
+//! control: the seed, each client's link, clock and tick rate, when a further client joins, and how
+//! long the server has been up.
 //!
 //! Invariant: the result depends only on the written scenario and the run's number. Drawing the
 //! random numbers in another order changes every run.
 
-use crate::scenario::{CLIENTS_MAX, ClientEntry, Link, LinkChange, Scenario, Spanned, StepEntry};
+use crate::scenario::{
+    CLIENTS_MAX, ClientEntry, Link, LinkChange, Plan, Scenario, Spanned, StepEntry,
+};
 use crate::time::{TickRate, Time};
 use crate::vm::{Random, mix};
 
@@ -21,11 +24,15 @@ const CLOCK_OFFSET_SECONDS_MAX: i32 = 3600;
 const CLOCK_DRIFT_MAX: i32 = 200;
 const TICK_RATES: [f64; 6] = [20.0, 30.0, 50.0, 60.0, 90.0, 120.0];
 
+/// One run in four has one of these uptimes, in hours: from a long evening to over a year.
+const UPTIME_HOURS: [i64; 4] = [6, 80, 30 * 24, 400 * 24];
+
 /// Longer than any quiet end, so a client that joins this long after `duration` never does.
 const NEVER_JOINS: Time = Time::millis(86_400_000);
 
 /// The scenario of the run with that number. Run 1 is the scenario as written.
-pub fn scenario_of_run(written: &Scenario, number: u32) -> Scenario {
+pub fn scenario_of_run(plan: &Plan, number: u32) -> Scenario {
+    let written: &Scenario = &plan.scenario;
     let mut scenario = written.clone();
     if number <= 1 {
         return scenario;
@@ -42,6 +49,12 @@ pub fn scenario_of_run(written: &Scenario, number: u32) -> Scenario {
     add_bystander(&mut scenario, "latecomer", Time::millis(hundredths * 10));
     for client in scenario.clients.iter_mut().filter(|client| client.is_remote()) {
         randomize_client(client, random);
+    }
+    // A game's own engine starts its clock again with each map, and its scripts count on that.
+    let is_hosted = plan.game.program().schema.foreign_engine;
+    if written.uptime == Time::ZERO && !is_hosted && random.below(4) == 0 {
+        let hours = UPTIME_HOURS[random.below(UPTIME_HOURS.len() as i32) as usize];
+        scenario.uptime = Time::millis(hours * 3_600_000);
     }
     scenario
 }

@@ -206,7 +206,7 @@ impl World {
     /// Moves a copy of someone else's pawn on at its velocity, until the next update says more.
     /// `Physics` is not sent again after the first update, so that is worked out too.
     fn extrapolate(&mut self, pawn: ObjId, seconds: f32) {
-        if self.base_of(pawn).is_some_and(|base| base != self.level()) {
+        if self.follows_path(pawn) || self.base_of(pawn).is_some_and(|base| base != self.level()) {
             return;
         }
         let vars = self.bindings().actor;

@@ -19,6 +19,21 @@ pub fn register(natives: &mut Natives<Engine>) {
     natives.of_class("Actor");
     natives.add("Trace", trace);
     natives.add(
+        "RewindTrace",
+        |world: &mut World,
+         this: ObjId,
+         place: Out<Vector>,
+         normal: Out<Vector>,
+         end: Vector,
+         start: Option<Vector>,
+         hits_actors: Option<bool>,
+         extent: Vector| {
+            world.as_caller_saw(|world| {
+                trace(world, this, place, normal, end, start, hits_actors, extent)
+            })
+        },
+    );
+    natives.add(
         "FastTrace",
         |world: &mut World, this: ObjId, end: Vector, start: Option<Vector>| {
             TraceSegment::new(world, this, start, end, Vector::ZERO).floor_hit(world).is_none()

@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::handshake::Fingerprint;
+use super::waypoints::{ExactWaypoint, PathUpdate};
 use super::{ClockMethod, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic};
 use crate::time::Time;
 use crate::world::{ForwardedPlayback, SentSound};
 
 /// A server refuses a client that speaks another version.
-pub const PROTOCOL_VERSION: u32 = 2;
+pub const PROTOCOL_VERSION: u32 = 3;
 
 /// Most messages fit in a buffer of this size, which then never has to grow.
 pub const TYPICAL_MESSAGE_BYTES: usize = 256;
@@ -54,24 +55,85 @@ pub enum ToServer {
     Acknowledge(Vec<(Sequence, u64)>),
     /// Asks for the server's time. The number pairs the reply with it.
     Probe(u16),
-    /// A predicted call, which takes the next prediction key. `time` is the client's
-    /// `Level.ServerTime` at the call, and `calls` are the replicated calls made inside it.
-    Predict {
-        call: CallMessage,
-        time: Time,
-        calls: Vec<CallMessage>,
-    },
+    Timed(TimedCall),
     /// The rest of the packet belongs to this visit. A packet without it belongs to the first, 0.
     Visit(u32),
     /// Asks to leave the game and join it again.
     Rejoin,
+    Repeats(Repeats),
 }
 
 impl ToServer {
     /// How many messages it counts as, against a client's limit.
     pub fn cost(&self) -> usize {
-        if let ToServer::Predict { calls, .. } = self { 1 + calls.len() } else { 1 }
+        match self {
+            ToServer::Timed(timed) => 1 + timed.request.inner_calls().len(),
+            _ => 1,
+        }
     }
+}
+
+/// What a client asks for, with when it has asked and what it saw then.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TimedCall {
+    pub request: CallRequest,
+    /// The client's shared clock.
+    pub time: Time,
+    /// How far its view time was behind that, in microseconds.
+    pub view_delay: u32,
+}
+
+/// The last two take the next prediction key. Their `calls` are the replicated ones made in them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum CallRequest {
+    Replicated(CallMessage),
+    Predicted {
+        call: CallMessage,
+        calls: Vec<CallMessage>,
+    },
+    /// A turn in the predicted state that the call with the key `entry` has entered.
+    Turn {
+        actor: NetId,
+        entry: u32,
+        elapsed: Time,
+        calls: Vec<CallMessage>,
+    },
+}
+
+impl CallRequest {
+    pub fn inner_calls(&self) -> &[CallMessage] {
+        match self {
+            CallRequest::Replicated(_) => &[],
+            CallRequest::Predicted { calls, .. } | CallRequest::Turn { calls, .. } => calls,
+        }
+    }
+}
+
+/// A client's latest **ordered calls**: its predictions and its reliable calls. Each has also been
+/// sent reliably, and the server runs whichever copy comes first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Repeats {
+    /// The client's shared clock, and how many ordered calls it has made by then.
+    pub time: Time,
+    pub count: u64,
+    /// The last of those, newest first.
+    pub calls: Vec<RepeatedCall>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RepeatedCall {
+    pub request: RepeatedRequest,
+    /// How much older it is than the one before it in the list, or than the list.
+    pub age: Time,
+    /// How much longer its view delay is than that one's, or than 0.
+    pub view_delay: i32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum RepeatedRequest {
+    New(CallRequest),
+    /// The same as the one at that index of the list. A key that is held makes many such.
+    Same(u8),
 }
 
 /// A message from the server.
@@ -125,6 +187,17 @@ pub enum ToClient {
     Visit(u32),
     /// The client is to drop its world, and to say hello again in the visit of this number.
     Recall(u32),
+    /// The newest waypoints of interpolated actors. Their ages count back from `time`.
+    Paths {
+        time: Time,
+        paths: Vec<PathUpdate>,
+    },
+    /// The copy is to follow a path, or to go on doing so, and this is on it.
+    Follow(ChannelId, ExactWaypoint),
+    /// The copy follows no path any more. It is put at the waypoint, if there is one.
+    Unfollow(ChannelId, Option<ExactWaypoint>),
+    /// The server interpolates, so from now on all calls are to be timed.
+    TimeCalls,
 }
 
 impl ToClient {
@@ -147,6 +220,8 @@ pub struct PredictionAnswer {
     /// sent that actor. The client pairs them with the actors that it spawned itself.
     pub twins: Vec<(u32, Option<NetId>)>,
     pub destroyed: Vec<NetId>,
+    /// For a rejected turn: the state that its actor is in instead.
+    pub state: Option<String>,
 }
 
 /// Opens a channel for an actor, with its first values.
@@ -196,6 +271,12 @@ pub struct CallMessage {
 pub fn put<T: Serialize + ?Sized>(bytes: &mut Vec<u8>, value: &T) {
     postcard::serialize_with_flavor(value, Appending(bytes))
         .expect("writing to memory does not fail");
+}
+
+pub fn encoded_len(value: &impl Serialize) -> usize {
+    let mut bytes = Vec::new();
+    put(&mut bytes, value);
+    bytes.len()
 }
 
 /// Lets postcard append to a vector. It is faster than going through `Write`, which calls

@@ -17,6 +17,7 @@ mod packet;
 mod server;
 mod slots;
 mod tags;
+mod waypoints;
 mod wiretap;
 
 pub use client::{Client, ClientError, ClientSetup, ClientTick, Goodbye, StartRule};

@@ -24,6 +24,10 @@ pub enum Traffic {
     Acknowledgements,
     /// Clock probes and their replies.
     Clock,
+    /// Calls that a client sends again, in case their reliable packets are late.
+    Repeats,
+    /// The waypoints of interpolated actors.
+    Paths,
 }
 
 impl Traffic {

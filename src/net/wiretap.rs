@@ -10,7 +10,10 @@ use std::sync::Arc;
 
 use super::codec::Decoder;
 use super::layout::{Layout, Layouts};
-use super::message::{CallMessage, ChannelId, NetId, Open, ToClient, ToServer, Update, put, take};
+use super::message::{
+    CallMessage, CallRequest, ChannelId, NetId, Open, TimedCall, ToClient, ToServer, Update,
+    encoded_len, take,
+};
 use super::{ProtocolError, Server};
 use crate::heap::ObjId;
 use crate::schema::{ClassId, FieldId, FuncId};
@@ -40,6 +43,12 @@ pub enum Cargo {
     Opening,
     /// A sound, or an animation from a prediction.
     Playback,
+    /// Waypoints of an interpolated actor.
+    Path,
+    /// A turn in a predicted state.
+    Turn,
+    /// Calls that are sent again.
+    Repeats,
 }
 
 #[derive(Clone, Default)]
@@ -77,12 +86,21 @@ impl Wiretap {
             let before = bytes.len();
             match take(&mut bytes).expect(OUR_OWN) {
                 ToServer::Call(call) => self.add_call(&call, before - bytes.len()),
-                ToServer::Predict { call, calls, .. } => {
-                    let inner_bytes: usize = calls.iter().map(encoded_len).sum();
-                    self.add_call(&call, before - bytes.len() - inner_bytes);
-                    for inner in &calls {
+                ToServer::Timed(TimedCall { request, .. }) => {
+                    let inner_bytes: usize = request.inner_calls().iter().map(encoded_len).sum();
+                    let own_bytes = before - bytes.len() - inner_bytes;
+                    match &request {
+                        CallRequest::Replicated(call) | CallRequest::Predicted { call, .. } => {
+                            self.add_call(call, own_bytes)
+                        }
+                        &CallRequest::Turn { actor, .. } => self.add(actor, Cargo::Turn, own_bytes),
+                    }
+                    for inner in request.inner_calls() {
                         self.add_call(inner, encoded_len(inner));
                     }
+                }
+                ToServer::Repeats(_) => {
+                    self.add(NetId::default(), Cargo::Repeats, before - bytes.len())
                 }
                 _ => {}
             }
@@ -109,6 +127,14 @@ impl Wiretap {
             ToClient::Close(channel) => self.close(channel),
             ToClient::Call(call) => self.add_call(&call, bytes),
             ToClient::Playback(actor, _) => self.add(actor, Cargo::Playback, bytes),
+            ToClient::Paths { paths, .. } => {
+                for path in &paths {
+                    self.add_path(path.channel, encoded_len(path));
+                }
+            }
+            ToClient::Follow(channel, _) | ToClient::Unfollow(channel, _) => {
+                self.add_path(channel, bytes)
+            }
             ToClient::Sound(sound) => {
                 let actor = server.world.actor_called(&sound.actor);
                 let class = actor.map(|actor| server.world.heap.class_of(actor));
@@ -170,6 +196,10 @@ impl Wiretap {
         }
     }
 
+    fn add_path(&mut self, channel: ChannelId, bytes: usize) {
+        self.add(self.channels.get(&channel).copied().unwrap_or_default(), Cargo::Path, bytes);
+    }
+
     fn add_call(&mut self, call: &CallMessage, bytes: usize) {
         self.add(call.actor, Cargo::Call(FuncId(call.function)), bytes);
     }
@@ -179,10 +209,4 @@ impl Wiretap {
         let actor = known.map_or_else(Arc::default, |actor| actor.name.clone());
         self.items.push(PacketItem { actor, class: known.map(|actor| actor.class), cargo, bytes });
     }
-}
-
-fn encoded_len(part: &impl serde::Serialize) -> usize {
-    let mut bytes = Vec::new();
-    put(&mut bytes, part);
-    bytes.len()
 }

@@ -276,4 +276,11 @@ impl Schema {
             && function.rule.is_none()
             && !function.flags.intersects(Flags::STATIC | Flags::NATIVE | Flags::PREDICTED)
     }
+
+    /// Whether it is a `predicted` function, or a function or the code of a `predicted state`.
+    pub fn is_predicted(&self, function: FuncId) -> bool {
+        let function = &self[function];
+        function.flags.contains(Flags::PREDICTED)
+            || function.state.is_some_and(|state| self[state].flags.contains(Flags::PREDICTED))
+    }
 }

@@ -43,6 +43,9 @@ pub enum Expense {
     Call(Name),
     Opening,
     Playback,
+    Path,
+    Turn,
+    Repeats,
     /// Headers, acknowledgements, the clock and the handshake.
     Protocol,
 }
@@ -95,6 +98,9 @@ impl Usage {
                 Cargo::Call(function) => Expense::Call(schema[function].name),
                 Cargo::Opening => Expense::Opening,
                 Cargo::Playback => Expense::Playback,
+                Cargo::Path => Expense::Path,
+                Cargo::Turn => Expense::Turn,
+                Cargo::Repeats => Expense::Repeats,
             };
             self.add(item.class, expense, item.bytes, now);
             rest -= item.bytes;

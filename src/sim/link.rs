@@ -24,7 +24,7 @@ const REPAIR_TIME: Time = Time::millis(1000);
 const ATTEMPTS_MAX: u64 = 10_000;
 
 /// The number of variants of [`Traffic`].
-const TRAFFIC_KINDS: usize = 5;
+const TRAFFIC_KINDS: usize = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {

@@ -168,6 +168,8 @@ codes! {
         "A call's condition says who sends it, and not who runs it.";
     Warning MissingRepnotify "missing-repnotify", "never called",
         "Declare the variables that it waits for as `var repnotify`.";
+    Warning UnpredictedState "unpredicted-state", "is not predicted beyond this call",
+        "Declare it as a `predicted state`.";
     Warning MisspeltEvent "misspelt-event", "overrides nothing",
         "Correct its name, or remove it.";
     Warning RandomInReceiver "random-in-receiver", "differs from client to client",

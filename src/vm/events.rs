@@ -108,6 +108,12 @@ impl<H: Host> Vm<H> {
         event.has_effect(&self.runtime.program, header.table, header.call_flags)
     }
 
+    /// Whether the object's state has a version of the event of its own.
+    pub fn is_handled_in_state<A, R>(&self, object: ObjId, event: ScriptEvent<A, R>) -> bool {
+        let schema = self.schema();
+        schema[event.body(schema, self.heap.header(object).table)].state.is_some()
+    }
+
     /// Calls an event. If the object has been destroyed or does not listen, the result is zero.
     #[inline]
     pub fn fire<A: EventArguments, R: Words + Default>(

@@ -7,6 +7,7 @@
 
 use super::anim_channels::{AnimChannels, AnimRequest};
 use super::clocks::{Clocks, Moment};
+use super::prediction::StateClock;
 use crate::heap::ObjId;
 use crate::time::Time;
 use crate::vm::{CodePosition, mix};
@@ -28,6 +29,8 @@ pub struct Activity {
     pub shared: Option<Box<SharedRandom>>,
     /// What is to start at a later stamp, earliest first.
     pub starts: Vec<(Time, StampedStart)>,
+    /// Set while the owner predicts its state.
+    pub state_clock: Option<StateClock>,
     /// The key of the prediction that started the state code, or 0.
     pub code_origin: u32,
     /// The key of the prediction that set the timer, or 0.
@@ -176,8 +179,8 @@ impl super::World {
     /// For a debugger: what an actor's state code and its timer are doing, in words.
     pub fn describe_activity(&self, actor: crate::heap::ObjId) -> Option<(String, String)> {
         let activity = &self.record(actor)?.activity;
-        let left =
-            |moment: Moment| (moment.time - self.clocks().now_for(moment)).seconds().max(0.0);
+        let clocks = self.code_clocks(actor);
+        let left = |moment: Moment| (moment.time - clocks.now_for(moment)).seconds().max(0.0);
         let code = match activity.code {
             None => "not waiting".to_owned(),
             Some((_, Wait::Until(moment))) => format!("goes on in {:.3} s", left(moment)),

@@ -11,6 +11,7 @@ use super::grid::Cells;
 use super::net_update::NetUpdate;
 use crate::heap::{Heap, ObjId};
 use crate::source::Map;
+use crate::time::Time;
 
 /// What the engine keeps about an actor, beyond its variables.
 #[derive(Clone)]
@@ -27,6 +28,8 @@ pub struct ActorRecord {
     pub is_dying: bool,
     pub activity: Activity,
     pub net_update: NetUpdate,
+    /// On the server: up to when its owner has spent its time on turns in predicted states.
+    pub turns_granted_until: Time,
     /// The cells of the collision grid that list it, if it collides.
     pub cells: Option<Cells>,
 }
@@ -61,6 +64,7 @@ impl ActorTable {
             is_dying: false,
             activity: Activity::default(),
             net_update: NetUpdate::default(),
+            turns_granted_until: -Time::NEVER,
             cells: None,
         }));
         if is_listed {

@@ -182,8 +182,12 @@ impl World {
 
     /// `FinishAnim`: state code waits until the channel's current round ends.
     pub(super) fn finish_animation(&mut self, actor: ObjId, number: i32) {
-        if self.playing(actor, number).is_some() {
-            self.stop_looping(actor, number);
+        let Some(end) = self.playing(actor, number).map(|channel| channel.end()) else { return };
+        self.stop_looping(actor, number);
+        if self.state_clock(actor).is_some() {
+            // Animations run on the machine's own clock, which a predicted state must not go by.
+            self.sleep(actor, end.time - self.clocks().now_for(end));
+        } else {
             self.wait(actor, Wait::Animation(number));
         }
     }

@@ -195,6 +195,7 @@ optional_members! {
         blocks_non_zero_extent: BoundVar<bool> = "bBlockNonZeroExtentTraces",
         high_detail: BoundVar<bool> = "bHighDetail",
         not_on_dedicated_server: BoundVar<bool> = "bNotOnDedServer",
+        interpolates: BoundVar<bool> = "bNetInterpolate",
         always_ticks: BoundVar<bool> = "bAlwaysTick",
         pending_touch: BoundVar<ObjId> = "PendingTouch",
         post_touch: ScriptEvent<(ObjId,)> = "PostTouch",
@@ -204,6 +205,8 @@ optional_members! {
         client_overlay_counter: BoundVar<f32> = "ClientOverlayCounter",
     }
     level {
+        interpolation_delay: BoundVar<f32> = "InterpolationDelay",
+        fixed_interpolation_delay: BoundVar<f32> = "FixedInterpolationDelay",
         detail_mode: BoundVar<u8> = "DetailMode",
         drops_detail: BoundVar<bool> = "bDropDetail",
         pauser: BoundVar<ObjId> = "Pauser",

@@ -109,6 +109,14 @@ impl SharedClock {
         (replayed == actor).then_some(time)
     }
 
+    /// What scripts take the time to be: that of the deadline which is being caught up with, if any.
+    pub fn apparent(&self) -> Time {
+        match self.replay {
+            Some((_, time)) if self.was_due_earlier(time) => time,
+            _ => self.now,
+        }
+    }
+
     /// Begins or ends a replay. Replays nest, so this returns the one to put back afterwards.
     pub fn replace_replay(&mut self, replay: Option<(ObjId, Time)>) -> Option<(ObjId, Time)> {
         std::mem::replace(&mut self.replay, replay)

@@ -44,7 +44,7 @@ impl World {
         }
     }
 
-    fn collides(&self, actor: ObjId) -> bool {
+    pub(super) fn collides(&self, actor: ObjId) -> bool {
         self.heap.is_live(actor) && self.get(actor, self.host.bindings.actor.collides)
     }
 

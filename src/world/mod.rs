@@ -17,8 +17,8 @@
 //! | Find and read actors | `actors`, `find_actor`, `level`, `serial`, `get`, the `is_*` tests |
 //! | Make and destroy actors | `spawn_at`, `spawn_placement`, `destroy` |
 //! | Manage players | `login`, `logout`, and the queries in `players` |
-//! | Replicate, as a server | `net_update`, `remote`, `run_client_prediction` |
-//! | Replicate, as a client | `copies`, `receive_call`, `resolve_prediction`, `close_copy` |
+//! | Replicate, as a server | `net_update`, `remote`, `run_client_prediction`, `record_path` |
+//! | Replicate, as a client | `copies`, `receive_call`, `resolve_prediction`, `follow` |
 //! | Add a game's own rules | `Extension`, with `set`, `create` and the methods of `collision` |
 
 mod activity;
@@ -35,6 +35,7 @@ mod detail;
 mod extension;
 mod game_packets;
 mod grid;
+mod interpolation;
 mod iterators;
 mod lifecycle;
 mod natives;
@@ -50,6 +51,7 @@ mod schedule;
 mod setup;
 mod shared_clock;
 mod sound;
+mod stamps;
 mod turn;
 mod waits;
 mod watched_calls;
@@ -63,11 +65,16 @@ pub use copies::{ReceivedValue, ReceivedValues, UpdateKind};
 pub use cylinder::Cylinder;
 pub use extension::{Extended, Extension, NoExtension};
 pub use game_packets::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
+pub use interpolation::{
+    AdaptiveDelay, CallersView, OwnersMove, PathNews, REWIND_MAX, WAYPOINT_TIME_STEP, Waypoint,
+};
 pub use lifecycle::{Placement, Property};
 pub use natives::engine_natives;
 pub use physics::{TERMINAL_SPEED, mode as physics_mode};
 pub use players::Login;
-pub use prediction::{Answer, ForwardedPlayback, Predicted, ServerAnswer};
+pub use prediction::{
+    Answer, ForwardedPlayback, Predicted, PredictedTurn, PredictedWork, ServerAnswer,
+};
 pub use remote::{Outgoing, RemoteCall, Viewer};
 pub use roster::PlayerId;
 pub use setup::{NetMode, ScreenSize, Setup};
@@ -175,6 +182,7 @@ pub struct Engine {
     client_effects: Vec<ObjId>,
     roster: roster::Roster,
     predictions: prediction::Predictions,
+    interpolation: interpolation::Interpolation,
     /// On a client: the events of the updates that are written but not yet finished.
     update_events: Vec<copies::UpdateEvents>,
     sound_slots: sound::SoundSlots,
@@ -252,6 +260,7 @@ impl World {
             roster: roster::Roster::default(),
             update_events: Vec::new(),
             predictions: prediction::Predictions::default(),
+            interpolation: interpolation::Interpolation::default(),
             sound_slots: sound::SoundSlots::default(),
             outbox: Vec::new(),
         };

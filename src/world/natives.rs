@@ -4,11 +4,11 @@
 //! It is matched to its declaration by name and by those types. It may leave out arguments at the
 //! end, and an `Option` is an `optional` argument that has no zero default.
 
-use super::activity::StampedStart;
 use super::anim_channels::{AnimRequest, AnimStyle};
+use super::clocks::duration;
 use super::lifecycle::SpawnRequest;
 use super::sound::{Audience, SoundSlot};
-use super::{Engine, World, iterators};
+use super::{Engine, World, iterators, stamps};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Str};
 use crate::source::Name;
@@ -24,6 +24,7 @@ pub fn engine_natives() -> Natives<Engine> {
     animations(&mut natives);
     sounds(&mut natives);
     iterators::register(&mut natives);
+    stamps::register(&mut natives);
     natives.of_class("LevelInfo").add("GetLocalPlayerController", |world: &mut World, _: ObjId| {
         world.local_controller().unwrap_or_default()
     });
@@ -72,7 +73,9 @@ fn life_cycle(natives: &mut Natives<Engine>) {
     natives.add("SetOwner", |world: &mut World, this: ObjId, owner: ObjId| {
         world.set_owner(this, owner)
     });
-    natives.add("Sleep", |world: &mut World, this: ObjId, seconds: f32| world.sleep(this, seconds));
+    natives.add("Sleep", |world: &mut World, this: ObjId, seconds: f32| {
+        world.sleep(this, duration(seconds))
+    });
     natives.add("SetTimer", |world: &mut World, this: ObjId, rate: f32, loops: bool| {
         world.set_timer(this, rate, loops)
     });
@@ -83,14 +86,8 @@ fn life_cycle(natives: &mut Natives<Engine>) {
             })
         }
     });
-    natives.add(
-        "GotoStateSince",
-        |world: &mut World, this: ObjId, state: Name, stamp: f32, label: Name| {
-            world.goto_state_since(this, state, stamp, label)
-        },
-    );
     natives.add("PredictionKey", |world: &mut World, _: ObjId| world.prediction_key() as i32);
-    natives.add("PredictionTime", |world: &mut World, _: ObjId| world.prediction_time());
+    natives.add("PredictionTime", |world: &mut World, _: ObjId| world.prediction_time().as_float());
     natives.add("SharedRand", |world: &mut World, this: ObjId, limit: i32| {
         world.shared_random(this, limit)
     });
@@ -157,6 +154,21 @@ fn movement(natives: &mut Natives<Engine>) {
     // It tests only against level geometry, and there is none.
     natives.add("FastTrace", || true);
     natives.add("Trace", trace);
+    natives.add(
+        "RewindTrace",
+        |world: &mut World,
+         this: ObjId,
+         location: Out<Vector>,
+         normal: Out<Vector>,
+         end: Vector,
+         start: Option<Vector>,
+         hits_actors: bool,
+         extent: Vector| {
+            world.as_caller_saw(|world| {
+                trace(world, this, location, normal, end, start, hits_actors, extent)
+            })
+        },
+    );
 }
 
 /// `Trace`: the first actor on the line that blocks or is a projectile target.
@@ -218,26 +230,6 @@ fn animations(natives: &mut Natives<Engine>) {
             play(describe(world, sequence, 1.0, time, channel, AnimStyle::Tween), world, this)
         },
     );
-    natives.add(
-        "PlayAnimSince",
-        move |world: &mut World, this: ObjId, sequence: Name, stamp: f32, rate: f32| {
-            world.start_since(
-                this,
-                StampedStart::Animation(describe(world, sequence, rate, 0.0, 0, AnimStyle::Once)),
-                stamp,
-            )
-        },
-    );
-    natives.add(
-        "LoopAnimSince",
-        move |world: &mut World, this: ObjId, sequence: Name, stamp: f32, rate: f32| {
-            world.start_since(
-                this,
-                StampedStart::Animation(describe(world, sequence, rate, 0.0, 0, AnimStyle::Loop)),
-                stamp,
-            );
-        },
-    );
     natives.add("HasAnim", |world: &mut World, this: ObjId, sequence: Name| {
         world.animation_length(this, world.name_text(sequence)).is_some()
     });
@@ -288,10 +280,6 @@ fn sounds(natives: &mut Natives<Engine>) {
             },
         );
     }
-    natives.add("PlaySoundSince", |world: &mut World, this: ObjId, sound: ObjId, stamp: f32| {
-        let Some(path) = world.sound_path(sound) else { return false };
-        world.start_since(this, StampedStart::Sound(path), stamp)
-    });
     natives.add("GetSoundDuration", |world: &mut World, _: ObjId, sound: ObjId| {
         world.sound_path(sound).map_or(0.0, |path| world.host.setup.assets.sound(&path).as_float())
     });

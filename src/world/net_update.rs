@@ -60,7 +60,7 @@ impl World {
         self.host.setup.uptime - self.time_paused()
     }
 
-    fn net_interval(&self, actor: ObjId) -> Time {
+    pub(super) fn net_interval(&self, actor: ObjId) -> Time {
         Time::from_seconds(
             1.0 / duration(self.get(actor, self.host.bindings.actor.net_update_frequency))
                 .seconds(),
@@ -96,11 +96,13 @@ impl World {
         let is_periodic = self.get(actor, vars.net_update_frequency) > 0.0;
         let period =
             if is_periodic { setup.rate.first_meeting(self.net_interval(actor)).max(1) } else { 0 };
-        let next = setup
-            .rate
-            .first_meeting(duration(time) - self.time_of_tick_zero())
-            .max(self.host.tick)
-            .max(1);
+        // On an old server, a float that is meant to be in the past may stand for a later time.
+        let due = if time <= self.host.now.as_float() {
+            Time::ZERO
+        } else {
+            duration(time) - self.time_of_tick_zero()
+        };
+        let next = setup.rate.first_meeting(due).max(self.host.tick).max(1);
         let Some(record) = self.record_mut(actor) else { return };
         let update = &mut record.net_update;
         // A new frequency alone does not move the update that is already planned.

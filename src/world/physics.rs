@@ -30,7 +30,7 @@ impl World {
     pub(super) fn has_physics(&self, actor: ObjId) -> bool {
         let vars = &self.host.bindings.actor;
         let mode = self.get(actor, vars.physics);
-        if mode == NONE {
+        if mode == NONE || self.follows_path(actor) {
             return false;
         }
         if let Some(answer) = self.extension().has_physics(self, actor) {

@@ -33,6 +33,8 @@ pub enum Outgoing {
     Predicted(Predicted),
     /// The answer to the oldest of that player's unanswered predictions.
     Answer(PlayerId, Answer),
+    /// That player must be told where its actor is, although it has not asked.
+    Correction(PlayerId, ObjId),
     /// A sound or an animation from an accepted prediction, for the clients that have the actor.
     Playback {
         actor: ObjId,

@@ -11,8 +11,8 @@ use super::activity::{StampedStart, Wait};
 use super::anim_channels::{AnimChannels, AnimStyle};
 use super::clocks::Moment;
 use super::sound::SoundSlot;
+use super::stamps::Stamp;
 use crate::heap::ObjId;
-use crate::source::Name;
 use crate::time::Time;
 use crate::vm::{Random, work};
 
@@ -83,7 +83,7 @@ impl World {
         let outer_server_time = self.get(level, server_time);
 
         let is_catching_up = self.is_catching_up(actor);
-        let apparent_time = if is_catching_up { time } else { self.host.clock.now };
+        let apparent_time = self.host.clock.apparent();
         self.heap.set_without_barrier(actor, catching_up, is_catching_up);
         self.heap.set_without_barrier(level, server_time, apparent_time.as_float());
         act(self);
@@ -94,11 +94,15 @@ impl World {
     }
 
     /// Starts something as of `stamp`, now or when that time comes. False if it is over already.
-    pub(super) fn start_since(&mut self, actor: ObjId, start: StampedStart, stamp: f32) -> bool {
+    pub(super) fn start_since(
+        &mut self,
+        actor: ObjId,
+        start: StampedStart,
+        stamp: impl Stamp,
+    ) -> bool {
         self.charge_work(work::ENGINE_CALL);
-        let time = Time::from_seconds(stamp);
-        // A stamp taken in this tick may have been rounded up.
-        if stamp <= self.host.clock.now.as_float() || self.host.clock.now.meets(time) {
+        let time = stamp.time();
+        if stamp.has_come(self.host.clock.now) {
             return self.begin(actor, start, time);
         }
         if let StampedStart::Animation(play) = &start
@@ -235,14 +239,6 @@ impl World {
             });
         }
         self.trace_caught_up_animations(actor);
-    }
-
-    pub(super) fn goto_state_since(&mut self, actor: ObjId, state: Name, stamp: f32, label: Name) {
-        self.start_since(
-            actor,
-            StampedStart::State(self.name_text(state).into(), self.name_text(label).into()),
-            stamp,
-        );
     }
 
     /// `SharedRand`. Before any `GotoStateSince` there is no stamp to share, so it acts as `Rand`.

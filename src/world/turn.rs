@@ -3,6 +3,7 @@
 //! A turn has these parts, in order: stamped starts, `AnimEnd`, `Tick`, state code, `Timer`,
 //! the overlay, `LifeSpan`, physics and `PostTouch`. An actor on the shared clock replays its
 //! animations, state code and timer in the order of their deadlines instead; see `shared_clock`.
+//! One in a predicted state leaves most parts to turns of another kind; see `prediction::states`.
 
 use super::World;
 use super::activity::{Activity, Wait};
@@ -54,10 +55,13 @@ impl World {
                 self.end_due_animations(actor);
             }
         }
-        if self.runs_timers(actor) {
+        if self.runs_timers(actor) && !self.is_tick_predicted(actor) {
             self.fire(actor, self.host.bindings.events.tick, (self.host.delta.as_float(),));
         }
-        if !self.is_on_shared_clock(actor) {
+        let state_clock = self.state_clock(actor);
+        if let Some(clock) = state_clock {
+            self.take_predicted_turn(actor, clock);
+        } else if !self.is_on_shared_clock(actor) {
             self.resume_code(actor);
         }
         if let Some(activity) = self.activity(actor)
@@ -65,6 +69,7 @@ impl World {
             && let Some(timer) = activity.timer
             && self.clocks().is_due(timer.due)
             && self.runs_timers(actor)
+            && !self.is_timer_predicted(actor, activity.timer_origin)
         {
             self.fire_timer(actor, timer);
         }
@@ -74,7 +79,7 @@ impl World {
         if self.activity(actor).is_some_and(Activity::has_countdown) {
             self.end_due_countdowns(actor);
         }
-        if self.heap.is_live(actor) && self.has_physics(actor) {
+        if state_clock.is_none() && self.heap.is_live(actor) && self.has_physics(actor) {
             self.apply_physics(actor);
         }
         if self.has_pending_touch(actor) {
@@ -101,7 +106,12 @@ impl World {
 
     /// Runs the actor's state code, if it has any that is not waiting.
     pub(super) fn resume_code(&mut self, actor: ObjId) {
+        let was_predicted = self.state_clock(actor).is_some();
         for _ in 0..=STATE_CHANGES_MAX {
+            // The code of a predicted state runs in predicted turns, and no other code does.
+            if self.state_clock(actor).is_some() != was_predicted {
+                return;
+            }
             let Some(position) = self.ready_code(actor) else { return };
             if self.host.predictions.has_opened_a_window() {
                 self.clear_temporaries(position);
@@ -112,7 +122,7 @@ impl World {
                 return;
             }
         }
-        let next_tick = self.clocks().deadline(self.moment_of(actor), Time::ZERO);
+        let next_tick = self.code_clocks(actor).deadline(self.code_moment(actor), Time::ZERO);
         self.edit_activity(actor, |activity| activity.set_wait(Wait::Until(next_tick)));
     }
 
@@ -120,15 +130,16 @@ impl World {
     #[inline]
     fn ready_code(&self, actor: ObjId) -> Option<CodePosition> {
         let (position, Wait::Until(moment)) = self.activity(actor)?.code? else { return None };
-        let is_ready =
-            self.clocks().is_due(moment) && self.heap.is_live(actor) && self.runs_state_code(actor);
+        let is_ready = self.code_clocks(actor).is_due(moment)
+            && self.heap.is_live(actor)
+            && self.runs_state_code(actor);
         is_ready.then_some(position)
     }
 
     /// Records where state code has stopped, or that it has ended.
     #[inline]
     fn suspend_code(&mut self, actor: ObjId, exit: CodeExit) {
-        let next_tick = self.clocks().deadline(self.moment_of(actor), Time::ZERO);
+        let next_tick = self.code_clocks(actor).deadline(self.code_moment(actor), Time::ZERO);
         // A latent native that we lack has set no wait, and so waits a tick.
         let at_least_a_tick = |wait: Wait| match wait {
             Wait::Until(moment)
@@ -164,7 +175,8 @@ impl World {
         let is_busy = (self.listens(actor, self.host.bindings.events.tick)
             && self.runs_timers(actor))
             || self.has_physics(actor)
-            || self.has_pending_touch(actor);
+            || self.has_pending_touch(actor)
+            || self.state_clock(actor).is_some();
         // A busy actor has a turn in every tick, so its deadlines do not matter.
         let deadlines = if is_busy { [Time::NEVER; 2] } else { self.next_deadlines(actor) };
         let host = &mut self.host;

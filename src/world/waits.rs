@@ -5,7 +5,7 @@
 //! and a write sets a new deadline.
 
 use super::activity::{Activity, Timer, Wait};
-use super::clocks::{Moment, duration};
+use super::clocks::{Clocks, Moment, duration};
 use super::{World, role};
 use crate::heap::ObjId;
 use crate::schema::{CallFlags, Flags};
@@ -37,7 +37,8 @@ impl World {
     /// Starts state code at `position` after a change of state, or ends it if there is none.
     pub(super) fn restart_code(&mut self, actor: ObjId, position: Option<CodePosition>) {
         self.leave_shared_clock_unless_replaying(actor);
-        let now = self.moment_of(actor);
+        self.update_state_clock(actor);
+        let now = self.code_moment(actor);
         let key = self.prediction_key();
         // When state code itself changes state, that still belongs to the prediction that began it.
         let keeps_origin = key == 0 && self.is_running_code_of(actor);
@@ -68,30 +69,41 @@ impl World {
 
     /// Lets the actor's state code go on in its next turn, whatever it is waiting for.
     pub fn end_action(&mut self, actor: ObjId) {
-        let now = self.moment_of(actor);
+        let now = self.code_moment(actor);
         self.edit_activity(actor, |activity| activity.set_wait(Wait::Until(now)));
     }
 
-    pub(super) fn sleep(&mut self, actor: ObjId, seconds: f32) {
-        self.wait(
-            actor,
-            Wait::Until(self.clocks().deadline(self.moment_of(actor), duration(seconds))),
-        );
+    pub(super) fn sleep(&mut self, actor: ObjId, length: Time) {
+        let end = self.code_clocks(actor).deadline(self.code_moment(actor), length);
+        self.wait(actor, Wait::Until(end));
     }
 
     pub(super) fn set_timer(&mut self, actor: ObjId, rate: f32, loops: bool) {
-        self.start_timer(actor, rate, loops, self.moment_of(actor));
+        let is_predicted = self.is_timer_predicted(actor, self.prediction_key());
+        let since = if is_predicted { self.code_moment(actor) } else { self.moment_of(actor) };
+        self.start_timer(actor, rate, loops, since);
+    }
+
+    /// The clocks of a timer that was set under the key `origin`.
+    #[inline]
+    fn timer_clocks(&self, actor: ObjId, origin: u32) -> Clocks {
+        if self.is_timer_predicted(actor, origin) { self.code_clocks(actor) } else { self.clocks() }
+    }
+
+    /// The clocks of the timer that is running.
+    fn running_timer_clocks(&self, actor: ObjId) -> Clocks {
+        self.timer_clocks(actor, self.activity(actor).map_or(0, |activity| activity.timer_origin))
     }
 
     /// Sets the timer to count from `since`. A rate of 0 or less stops it.
     fn start_timer(&mut self, actor: ObjId, rate: f32, loops: bool, since: Moment) {
+        let key = self.prediction_key();
         let timer = (rate > 0.0).then(|| Timer {
             rate,
             loops,
             since,
-            due: self.clocks().deadline(since, duration(rate)),
+            due: self.timer_clocks(actor, key).deadline(since, duration(rate)),
         });
-        let key = self.prediction_key();
         self.edit_activity(actor, |activity| {
             activity.timer = timer;
             activity.timer_origin = key;
@@ -101,18 +113,16 @@ impl World {
     /// Calls `Timer`, which is due.
     pub(super) fn fire_timer(&mut self, actor: ObjId, timer: Timer) {
         let period = duration(timer.rate).max(Time(1));
+        let clocks = self.running_timer_clocks(actor);
         let since = if timer.due.is_shared && self.is_replaying(actor) {
             timer.due
         } else {
             // If several periods have passed in one tick, the timer still fires only once.
-            let elapsed = self.clocks().now_for(timer.since).horizon() - timer.since.time;
+            let elapsed = clocks.now_for(timer.since).horizon() - timer.since.time;
             timer.since.plus(period * (elapsed.0 / period.0).max(1))
         };
-        let next = timer.loops.then(|| Timer {
-            since,
-            due: self.clocks().deadline(since, period),
-            ..timer
-        });
+        let next =
+            timer.loops.then(|| Timer { since, due: clocks.deadline(since, period), ..timer });
         self.edit_activity(actor, |activity| activity.timer = next);
         self.fire(actor, self.host.bindings.events.timer, ());
     }
@@ -122,7 +132,8 @@ impl World {
         let vars = self.host.bindings.actor;
         let timer = self.activity(actor).and_then(|activity| activity.timer);
         let counter = timer.map_or(Time::ZERO, |timer| {
-            (self.clocks().now_for(timer.since) - timer.since.time).max(Time::ZERO)
+            (self.running_timer_clocks(actor).now_for(timer.since) - timer.since.time)
+                .max(Time::ZERO)
         });
         self.heap.set_without_barrier(
             actor,
@@ -192,7 +203,9 @@ impl World {
                 .is_some_and(|state| self.schema()[state].flags.contains(Flags::SIMULATED))
         };
         let role = self.get(actor, self.host.bindings.actor.role);
-        role >= role::AUTONOMOUS_PROXY || (role == role::SIMULATED_PROXY && is_simulated())
+        role >= role::AUTONOMOUS_PROXY
+            || (role == role::SIMULATED_PROXY && is_simulated())
+            || self.state_clock(actor).is_some()
     }
 
     /// Call this after `Role`, `Physics` or `PendingTouch` is written. They decide which functions

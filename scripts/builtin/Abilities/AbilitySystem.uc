@@ -6,16 +6,18 @@
 //
 // Every change that a client may guess is made in a `predicted` function, which the runtime undoes
 // and applies again as needed. The server's array element thus simply replaces the predicted one.
-// "Now" is always PredictionTime(): the caller's time in a window, else Level.ServerTime.
+// "Now" is always that of StampNow(): the caller's time in a window, else the shared clock.
 class AbilitySystem extends ReplicationInfo;
 
 // The size of each array. Dynamic arrays do not replicate.
 const SLOT_COUNT = 32;
 
-// Stamps are floats, so a deadline counts as met this much early.
+// Stored times are rounded, so a deadline counts as met this much early.
 const DEADLINE_SLACK = 0.001;
+// Up to this uptime in seconds, a float rounds a time by less than that.
+const FINE_FLOATS_UNTIL = 4096;
 
-// The furthest that PredictionTime() lies in the past. The server keeps that much history open, so
+// The furthest that StampNow() lies in the past. The server keeps that much history open, so
 // that it can judge a call as of the moment when the player made it.
 const HISTORY_SECONDS = 1.0;
 
@@ -54,6 +56,8 @@ var Actor Avatar;
 var protected AttributeValue Attributes[SLOT_COUNT];
 var protected GivenAbility Abilities[SLOT_COUNT];
 var protected ActiveEffect Effects[SLOT_COUNT];
+// What each AsOf, ReadyAt and Start lacks of the exact time. On a young server these stay 0.
+var private float AsOfRests[SLOT_COUNT], ReadyAtRests[SLOT_COUNT], StartRests[SLOT_COUNT];
 
 var private class<GameplayAbility> Performing;  // whose montage was started last, until cancelled
 var private name LastMontage;
@@ -61,12 +65,51 @@ var private repnotify int Cancellations;
 
 var private int PeriodsExecuted[SLOT_COUNT];         // on the server
 var private array<GameplayCue> Cues;            // each machine's own
-var private float CuesShownAt;
+var private SharedStamp CuesShownAt;
 
 replication
 {
     reliable if (Role == ROLE_Authority)
-        Avatar, Attributes, Abilities, Effects, Performing, LastMontage, Cancellations;
+        Avatar, Attributes, Abilities, Effects, Performing, LastMontage, Cancellations,
+        AsOfRests, ReadyAtRests, StartRests;
+}
+
+// ---- Time. It is worked with as a SharedStamp, and stored as a float of seconds and a rest.
+
+private static final function StoreStamp(SharedStamp Stamp, out float Seconds, out float Rest)
+{
+    local SharedStamp Zero;
+
+    Seconds = SecondsBetween(Zero, Stamp);
+    Rest = 0;
+    if (Seconds > FINE_FLOATS_UNTIL)
+        Rest = SecondsBetween(StampAfter(Zero, Seconds), Stamp);
+}
+
+private static final function SharedStamp LoadStamp(float Seconds, float Rest)
+{
+    local SharedStamp Zero;
+
+    return StampAfter(StampAfter(Zero, Seconds), Rest);
+}
+
+// The time as it will be read back once it has been stored.
+private static final function SharedStamp AsStored(SharedStamp Stamp)
+{
+    local float Seconds, Rest;
+
+    StoreStamp(Stamp, Seconds, Rest);
+    return LoadStamp(Seconds, Rest);
+}
+
+private simulated function SharedStamp StartOf(int Slot)
+{
+    return LoadStamp(Effects[Slot].Start, StartRests[Slot]);
+}
+
+private simulated function SharedStamp SettledAt(int Index)
+{
+    return LoadStamp(Attributes[Index].AsOf, AsOfRests[Index]);
 }
 
 // ---- Attributes.
@@ -79,7 +122,7 @@ function SetBaseAttribute(name Attribute, float Value)
     Index = ClaimAttribute(Attribute);
     if (Index < 0)
         return;
-    Settle(Index, PredictionTime());
+    Settle(Index, StampNow());
     Attributes[Index].Base = ClampBase(Attribute, Value);
 }
 
@@ -91,7 +134,7 @@ simulated function float GetBaseAttribute(name Attribute)
     Index = FindAttribute(Attribute);
     if (Index < 0)
         return 0;
-    return BaseAfter(Index, FindDebts(Index, PredictionTime()));
+    return BaseAfter(Index, FindDebts(Index, AsStored(StampNow())));
 }
 
 simulated function float GetAttribute(name Attribute)
@@ -145,17 +188,17 @@ private simulated function int ClaimAttribute(name Attribute)
 
 // ---- Periods. They are added to a base value on each reading, and stored in it only when they must be.
 
-private simulated function int PeriodsEndedBy(int Slot, float Time)
+private simulated function int PeriodsEndedBy(int Slot, SharedStamp Time)
 {
     local float Elapsed;
 
-    Elapsed = FMax(0, Time - Effects[Slot].Start);
+    Elapsed = FMax(0, SecondsBetween(StartOf(Slot), Time));
     if (Effects[Slot].Duration > 0)
         Elapsed = FMin(Elapsed, Effects[Slot].Duration);
     return (Elapsed + DEADLINE_SLACK) / Effects[Slot].Effect.default.Period;
 }
 
-private simulated function array<Debt> FindDebts(int Index, float Time)
+private simulated function array<Debt> FindDebts(int Index, SharedStamp Time)
 {
     local array<Debt> Debts;
     local Debt Owed;
@@ -163,7 +206,7 @@ private simulated function array<Debt> FindDebts(int Index, float Time)
     for (Owed.Slot = 0; Owed.Slot < SLOT_COUNT; Owed.Slot++)
         if (IsPeriodic(Owed.Slot) && Effects[Owed.Slot].Effect.static.Modifies(Attributes[Index].Attribute))
         {
-            Owed.Paid = PeriodsEndedBy(Owed.Slot, Attributes[Index].AsOf);
+            Owed.Paid = PeriodsEndedBy(Owed.Slot, SettledAt(Index));
             Owed.Due = PeriodsEndedBy(Owed.Slot, Time);
             if (Owed.Paid < Owed.Due)
                 Debts[Debts.Length] = Owed;
@@ -182,7 +225,7 @@ private simulated function float BaseAfter(int Index, array<Debt> Debts)
     {
         Oldest = 0;
         for (I = 1; I < Debts.Length; I++)
-            if (NextPeriodEnd(Debts[I]) < NextPeriodEnd(Debts[Oldest]))
+            if (SecondsBetween(NextPeriodEnd(Debts[I]), NextPeriodEnd(Debts[Oldest])) > 0)
                 Oldest = I;
         Slot = Debts[Oldest].Slot;
         Base = ChangedBase(Attributes[Index].Attribute, Base, Effects[Slot].Effect, Effects[Slot].Stacks);
@@ -192,9 +235,9 @@ private simulated function float BaseAfter(int Index, array<Debt> Debts)
     return Base;
 }
 
-private simulated function float NextPeriodEnd(Debt Owed)
+private simulated function SharedStamp NextPeriodEnd(Debt Owed)
 {
-    return Effects[Owed.Slot].Start + (Owed.Paid + 1) * Effects[Owed.Slot].Effect.default.Period;
+    return AsStored(StampAfter(StartOf(Owed.Slot), (Owed.Paid + 1) * Effects[Owed.Slot].Effect.default.Period));
 }
 
 private simulated function float ChangedBase(name Attribute, float Base, class<GameplayEffect> Effect, int Stacks)
@@ -205,21 +248,21 @@ private simulated function float ChangedBase(name Attribute, float Base, class<G
     return ClampBase(Attribute, Modified(Base, Add, Percent));
 }
 
-// Stores the periods that have ended by Time. Base and AsOf travel as one value, so no client
+// Stores the periods that have ended by Time. Base and AsOf travel together, so no client
 // counts a period twice, whichever packets it misses.
-private simulated function Settle(int Index, float Time)
+private simulated function Settle(int Index, SharedStamp Time)
 {
     local array<Debt> Debts;
 
-    Debts = FindDebts(Index, Time);
+    Debts = FindDebts(Index, AsStored(Time));
     if (Debts.Length == 0)
         return;
     Attributes[Index].Base = BaseAfter(Index, Debts);
-    Attributes[Index].AsOf = Time;
+    StoreStamp(Time, Attributes[Index].AsOf, AsOfRests[Index]);
 }
 
 // Settles each attribute that a periodic effect changes.
-private simulated function SettleEffect(int Slot, float Time)
+private simulated function SettleEffect(int Slot, SharedStamp Time)
 {
     local int I;
 
@@ -358,7 +401,7 @@ private simulated function ChangeBases(class<GameplayEffect> Effect)
     for (I = 0; I < SLOT_COUNT && Attributes[I].Attribute != ''; I++)
         if (Effect.static.Modifies(Attributes[I].Attribute))
         {
-            Settle(I, PredictionTime());
+            Settle(I, StampNow());
             Attributes[I].Base = ChangedBase(Attributes[I].Attribute, Attributes[I].Base, Effect, 1);
         }
 }
@@ -386,11 +429,11 @@ private simulated function AddStack(int Slot)
     local class<GameplayEffect> Effect;
 
     Effect = Effects[Slot].Effect;
-    SettleEffect(Slot, PredictionTime());
+    SettleEffect(Slot, StampNow());
     Effects[Slot].Stacks = Min(Effects[Slot].Stacks + 1, Effect.default.StackLimit);
     if (Effect.default.Duration > 0)
         Effects[Slot].Duration =
-            FMax(Effects[Slot].Duration, PredictionTime() - Effects[Slot].Start + Effect.default.Duration);
+            FMax(Effects[Slot].Duration, SecondsSince(StartOf(Slot)) + Effect.default.Duration);
 }
 
 private simulated function int StartEffect(class<GameplayEffect> Effect)
@@ -404,7 +447,7 @@ private simulated function int StartEffect(class<GameplayEffect> Effect)
         return -1;
     }
     Effects[Slot].Effect = Effect;
-    Effects[Slot].Start = PredictionTime();
+    StoreStamp(StampNow(), Effects[Slot].Start, StartRests[Slot]);
     Effects[Slot].Duration = Effect.default.Duration;
     Effects[Slot].Stacks = 1;
     PeriodsExecuted[Slot] = 0;
@@ -413,7 +456,7 @@ private simulated function int StartEffect(class<GameplayEffect> Effect)
     if (IsPeriodic(Slot))
         for (I = 0; I < SLOT_COUNT && Attributes[I].Attribute != ''; I++)
             if (Effect.static.Modifies(Attributes[I].Attribute))
-                for (Missed = PeriodsEndedBy(Slot, Attributes[I].AsOf); Missed > 0; Missed--)
+                for (Missed = PeriodsEndedBy(Slot, SettledAt(I)); Missed > 0; Missed--)
                     Attributes[I].Base = ChangedBase(Attributes[I].Attribute, Attributes[I].Base, Effect, 1);
     return Slot;
 }
@@ -429,7 +472,7 @@ private simulated function int ClaimEffectSlot()
     for (I = 0; I < SLOT_COUNT; I++)
         if (!IsActive(I))
         {
-            EndEffect(I, PredictionTime());
+            EndEffect(I, StampNow());
             return I;
         }
     return -1;
@@ -443,14 +486,14 @@ private predicted function bool RemoveInWindow(class<GameplayEffect> Effect, nam
     for (I = 0; I < SLOT_COUNT; I++)
         if (IsActive(I) && (ClassIsChildOf(Effects[I].Effect, Effect) || Grants(Effects[I].Effect, Granted)))
         {
-            EndEffect(I, PredictionTime());
+            EndEffect(I, StampNow());
             bFound = true;
         }
     return bFound;
 }
 
 // Periods after Time never happen, so a cure counts from when the player pressed the key.
-private simulated function EndEffect(int Slot, float Time)
+private simulated function EndEffect(int Slot, SharedStamp Time)
 {
     local ActiveEffect Nothing;
 
@@ -471,12 +514,13 @@ private simulated function int FindEffect(class<GameplayEffect> Effect)
 // Start is not tested: a stun that the server knows of stops even a call with an earlier stamp.
 private simulated function bool IsActive(int Slot)
 {
-    return Effects[Slot].Effect != None && !HasExpiredBy(Slot, PredictionTime());
+    return Effects[Slot].Effect != None && !HasExpiredBy(Slot, StampNow());
 }
 
-private simulated function bool HasExpiredBy(int Slot, float Time)
+private simulated function bool HasExpiredBy(int Slot, SharedStamp Time)
 {
-    return Effects[Slot].Duration > 0 && Time - Effects[Slot].Start + DEADLINE_SLACK >= Effects[Slot].Duration;
+    return Effects[Slot].Duration > 0
+        && SecondsBetween(StartOf(Slot), Time) + DEADLINE_SLACK >= Effects[Slot].Duration;
 }
 
 private simulated function bool IsPeriodic(int Slot)
@@ -517,9 +561,12 @@ simulated function bool HasAbility(class<GameplayAbility> Ability)
 // The seconds of cooldown that are left.
 simulated function float GetCooldown(class<GameplayAbility> Ability)
 {
+    local int Index;
+
     if (!HasAbility(Ability))
         return 0;
-    return FMax(0, Abilities[FindAbility(Ability)].ReadyAt - PredictionTime());
+    Index = FindAbility(Ability);
+    return FMax(0, SecondsBetween(AsStored(StampNow()), LoadStamp(Abilities[Index].ReadyAt, ReadyAtRests[Index])));
 }
 
 simulated function bool CanActivateAbility(class<GameplayAbility> Ability)
@@ -544,9 +591,10 @@ private predicted function bool RunAbility(class<GameplayAbility> Ability, Abili
         return false;
     if (Ability.default.Cooldown > 0)
     {
-        // FMax keeps DEADLINE_SLACK from adding up over many activations.
+        // What is left of the last cooldown is added, so that DEADLINE_SLACK does not add up.
         Index = FindAbility(Ability);
-        Abilities[Index].ReadyAt = FMax(Abilities[Index].ReadyAt, PredictionTime()) + Ability.default.Cooldown;
+        StoreStamp(StampAfter(StampNow(), GetCooldown(Ability) + Ability.default.Cooldown),
+            Abilities[Index].ReadyAt, ReadyAtRests[Index]);
     }
     if (Ability.default.Montage != '')
     {
@@ -566,7 +614,7 @@ private simulated function bool PayCost(name Attribute, float Cost)
     Index = ClaimAttribute(Attribute);
     if (Index < 0)
         return false;
-    Settle(Index, PredictionTime());
+    Settle(Index, StampNow());
     Attributes[Index].Base = ClampBase(Attribute, Attributes[Index].Base - Cost);
     return true;
 }
@@ -665,28 +713,28 @@ simulated event Tick(float DeltaTime)
         {
             ShowCues(I);
             RunPeriodicExecution(I);
-            CloseHistory(I, Level.ServerTime - HISTORY_SECONDS);
+            CloseHistory(I, StampAfter(StampNow(), -HISTORY_SECONDS));
         }
     for (I = Cues.Length - 1; I >= 0; I--)
         if (Cues[I] == None || FindEffect(Cues[I].Effect) < 0)
             DropCue(I);
-    CuesShownAt = Level.ServerTime;
+    CuesShownAt = StampNow();
 }
 
 // Not simulated, so a client skips it.
 private function RunPeriodicExecution(int Slot)
 {
     while (IsPeriodic(Slot) && Effects[Slot].Effect.default.Execution != None
-        && PeriodsExecuted[Slot] < PeriodsEndedBy(Slot, Level.ServerTime))
+        && PeriodsExecuted[Slot] < PeriodsEndedBy(Slot, StampNow()))
     {
         PeriodsExecuted[Slot]++;
         if (!Effects[Slot].Effect.default.Execution.static.Execute(Effects[Slot].Source, Self, Effects[Slot].Stacks))
-            EndEffect(Slot, Level.ServerTime);
+            EndEffect(Slot, StampNow());
     }
 }
 
 // No call can be stamped before Time any more. Storing what is that old keeps readings cheap.
-private function CloseHistory(int Slot, float Time)
+private function CloseHistory(int Slot, SharedStamp Time)
 {
     if (HasExpiredBy(Slot, Time))
         EndEffect(Slot, Time);
@@ -712,10 +760,11 @@ private simulated function ShowCues(int Slot)
         {
             Cues[Cues.Length] = Shown;
             Shown.Effect = Effect;
+            Shown.EffectStart = StartOf(Slot);
             Shown.Started(Effects[Slot].Start);
         }
     }
-    if (IsPeriodic(Slot) && PeriodsEndedBy(Slot, Level.ServerTime) > PeriodsEndedBy(Slot, CuesShownAt))
+    if (IsPeriodic(Slot) && PeriodsEndedBy(Slot, StampNow()) > PeriodsEndedBy(Slot, CuesShownAt))
     {
         GetAvatar().PlaySound(Effect.default.PeriodCue);
         if (Shown != None)
@@ -733,7 +782,7 @@ private simulated function DropCue(int Index)
 // A late joiner must not play the periods that it missed.
 simulated event PostBeginPlay()
 {
-    CuesShownAt = Level.ServerTime;
+    CuesShownAt = StampNow();
 }
 
 simulated event Destroyed()

@@ -5,8 +5,9 @@ class GameplayCue extends Actor
     abstract;
 
 var class<GameplayEffect> Effect;
+var SharedStamp EffectStart;    // when the effect began, which for a late joiner is long ago
 
-// Since is when the effect began, which for a late joiner is long ago. It suits LoopAnimSince.
+// Since is EffectStart as a float. That suits LoopAnimSince, and EffectStart suits LoopAnimAt.
 simulated event Started(float Since);
 
 // A period of the effect has ended.

@@ -2,6 +2,14 @@
 // A script that declares one of these names keeps its own.
 class Actor;
 
+// A moment on the shared clock. Unlike a float of seconds, it stays exact on an old server.
+struct SharedStamp
+{
+    var int Seconds, Nanoseconds;
+};
+
+// Clients that watch it follow the server's Location and Rotation smoothly, a little in the past.
+var() bool bNetInterpolate;
 // Beyond this squared distance from a client's viewpoint, the actor is not relevant to it.
 var float NetCullDistanceSquared;
 
@@ -21,6 +29,11 @@ native final function bool PlayAnimSince(name Sequence, float Since, optional fl
 native final function LoopAnimSince(name Sequence, float Since, optional float Rate);
 native final function GotoStateSince(name NewState, float Since, optional name Label);
 
+// The same, as of an exact stamp.
+native final function bool PlaySoundAt(Sound S, SharedStamp Since);
+native final function bool PlayAnimAt(name Sequence, SharedStamp Since, optional float Rate);
+native final function LoopAnimAt(name Sequence, SharedStamp Since, optional float Rate);
+native final function GotoStateAt(name NewState, SharedStamp Since, optional name Label);
 // Like Rand, but the same on all machines that gave GotoStateSince the same stamp.
 native final function int SharedRand(int Max);
 
@@ -29,6 +42,14 @@ native final function int SharedRand(int Max);
 native final function int PredictionKey();
 native final function float PredictionTime();
 
+// PredictionTime(), exactly. SecondsSince is below 0 for a stamp that has not yet come.
+native final function SharedStamp StampNow();
+native final function float SecondsSince(SharedStamp Stamp);
+native static final function SharedStamp StampAfter(SharedStamp Stamp, float Seconds);
+native static final function float SecondsBetween(SharedStamp From, SharedStamp To);
+// In a client's call: a Trace against the interpolated actors as that client saw them. Else: Trace.
+native final function Actor RewindTrace(out Vector HitLocation, out Vector HitNormal, Vector TraceEnd,
+    optional Vector TraceStart, optional bool bTraceActors, optional Vector Extent, optional out Material Material);
 // On the owner: the server has answered a call, and the values have settled.
 simulated event PredictionAccepted(name Call, int Key);
 simulated event PredictionRejected(name Call, int Key);

@@ -60,4 +60,8 @@ pub const PARAMETER: Modifiers = &[
 
 pub const LOCAL: Modifiers = &[];
 
-pub const STATE: Modifiers = &[("auto", Flags::AUTO), ("simulated", Flags::SIMULATED)];
+pub const STATE: Modifiers = &[
+    ("auto", Flags::AUTO),
+    ("simulated", Flags::SIMULATED),
+    ("predicted", Flags::PREDICTED.union(Flags::SIMULATED)),
+];

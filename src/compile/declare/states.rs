@@ -39,8 +39,11 @@ impl<'a> Declarer<'a, '_> {
 
     fn add_state(&mut self, file: ClassFile, declared: &'a ast::StateDecl) {
         let (class, name) = (file.class, declared.name);
-        let flags = self.scope(file).flags(&declared.modifiers, modifiers::STATE, "a state");
+        let mut flags = self.scope(file).flags(&declared.modifiers, modifiers::STATE, "a state");
         let parent = self.parent_state(file, declared);
+        if parent.is_some_and(|parent| self.schema[parent].flags.contains(Flags::PREDICTED)) {
+            flags |= Flags::PREDICTED | Flags::SIMULATED;
+        }
         if let Some(word) = declared.parent
             && let Some(extended) = self.schema.find_state(class, word.name)
         {
@@ -74,11 +77,24 @@ impl<'a> Declarer<'a, '_> {
         for function in &declared.functions {
             self.add_function(file, Some(id), function);
         }
+        if flags.contains(Flags::PREDICTED) {
+            self.simulate_predicted_events(id);
+        }
         if !declared.code.is_empty() {
             let code = Self::hidden_function(file, name, FunctionKind::StateCode, Type::Void);
             let code = Function { state: Some(id), flags: flags & Flags::SIMULATED, ..code };
             self.schema[id].code =
                 Some(self.push_function(code, BodySyntax::Statements(&declared.code)));
+        }
+    }
+
+    /// The owner must run what a predicted state does by itself, whatever its role.
+    fn simulate_predicted_events(&mut self, state: StateId) {
+        for event in ["BeginState", "EndState", "Tick", "Timer"] {
+            let name = self.schema.names.find(event);
+            if let Some(&function) = name.and_then(|name| self.schema[state].functions.get(&name)) {
+                self.schema[function].flags |= Flags::SIMULATED;
+            }
         }
     }
 

@@ -67,6 +67,9 @@ pub struct EngineItems {
     pub goto_state_since: Option<FuncId>,
     pub add_to_package_map: Option<FuncId>,
 
+    /// The natives that move an actor.
+    pub moves: Vec<FuncId>,
+    pub tick: Option<Name>,
     pub timer: Option<Name>,
     pub replicated_event: Option<Name>,
     pub post_net_receive: Option<Name>,
@@ -120,6 +123,8 @@ impl EngineItems {
             goto_state: function("GotoState"),
             goto_state_since: function("GotoStateSince"),
             add_to_package_map: function("AddToPackageMap"),
+            moves: ["Move", "MoveSmooth", "SetLocation"].into_iter().filter_map(function).collect(),
+            tick: name("Tick"),
             timer: name("Timer"),
             replicated_event: name("ReplicatedEvent"),
             post_net_receive: name("PostNetReceive"),

@@ -82,6 +82,8 @@ pub enum Operation {
     Spawn(ClassId),
     /// Calls `Spawn` with a variable of `self`, or with an element of one.
     SpawnFrom(FieldId),
+    /// Moves `self`, with `Move`, `MoveSmooth` or `SetLocation`.
+    Move,
     /// Calls `Rand`, other than for an argument of a native, such as the sound to play.
     DrawNumber,
     /// Compares a replicated variable with `Level.TimeSeconds`, or subtracts one from the other.

@@ -23,6 +23,8 @@ struct Walker<'a> {
     schema: &'a Schema,
     engine: &'a EngineItems,
     function: &'a Function,
+    /// The body runs in a prediction window.
+    is_predicted: bool,
     tree: &'a Tree,
     facts: &'a mut Facts,
     body: BodyFacts,
@@ -54,6 +56,7 @@ pub fn body(schema: &Schema, engine: &EngineItems, id: FuncId, tree: &Tree, fact
         schema,
         engine,
         function: &schema[id],
+        is_predicted: schema.is_predicted(id),
         tree,
         facts,
         body: BodyFacts { is_empty: is_empty(tree), ..BodyFacts::default() },
@@ -342,7 +345,7 @@ impl Walker<'_> {
         let writes = &mut self.facts.writes[field.0 as usize];
         if on_client {
             writes.on_client = true;
-            writes.is_unpredicted_on_client |= !self.function.flags.contains(Flags::PREDICTED);
+            writes.is_unpredicted_on_client |= !self.is_predicted;
             writes.is_cleared_on_client |= stored.is_zero;
         } else {
             writes.on_server.get_or_insert(origin);
@@ -423,7 +426,7 @@ impl Walker<'_> {
         }
     }
 
-    /// Notes a call of `Spawn`, `GotoState`, `SetTimer` or `SetOwner`. No other native matters.
+    /// Notes a call of one of the few natives that matter to a rule.
     fn native_call(&mut self, call: &Call, span: Span) {
         let (engine, native, object) = (self.engine, Some(call.function), call.object.as_ref());
         let Some(first) = call.arguments.first().and_then(Argument::expr) else { return };
@@ -443,6 +446,9 @@ impl Walker<'_> {
                 && let Some((None, field, _)) = variable_of(first.without_casts()) =>
             {
                 self.note(Operation::SpawnFrom(field), span)
+            }
+            _ if engine.moves.contains(&call.function) && object.is_none() => {
+                self.note(Operation::Move, span)
             }
             _ if native == engine.set_timer && !is_zero(first) => self.note_timer_start(object),
             _ if native == engine.set_owner && object.is_none() => {

@@ -2,7 +2,7 @@
 //!
 //! `gather` reduces each typed tree to a few `facts`, using `guards` to tell which machines get
 //! past each condition. Once all bodies are in, `reach` finds the code that a client runs, and the
-//! rules in `variables`, `calls` and `events` judge it. `classes` says which classes have copies on
+//! rules in `variables`, `calls`, `events` and `prediction` judge it. `classes` says which classes have copies on
 //! clients, and `engine` finds the declarations that the rules are about. The rules in `traps` are
 //! about what only a game's own engine gets wrong.
 //!
@@ -16,6 +16,7 @@ mod events;
 mod facts;
 mod gather;
 mod guards;
+mod prediction;
 mod reach;
 mod traps;
 mod variables;
@@ -77,6 +78,7 @@ impl<'a> Linter<'a> {
         rules.non_simulated_receiver();
         rules.non_simulated_state();
         rules.server_only_timer();
+        rules.unpredicted_state();
         rules.missing_repnotify();
         rules.misspelt_event();
         rules.random_in_receiver();

@@ -100,7 +100,7 @@ impl<'a> CallGraph<'a> {
 
     /// The client code that runs outside any prediction.
     pub fn unpredicted_client_code(&self) -> Reached {
-        self.on_client(&|id| self.has(id, Flags::SIMULATED) && !self.has(id, Flags::PREDICTED))
+        self.on_client(&|id| self.has(id, Flags::SIMULATED) && !self.schema.is_predicted(id))
     }
 
     /// The client code that the events of an update lead to.
@@ -112,6 +112,19 @@ impl<'a> CallGraph<'a> {
             if self.schema[function.class].own && self.engine.is_notification(function) {
                 search.start(id);
             }
+        }
+        search.reached
+    }
+
+    /// The code that a client runs by way of these functions, of those that it `admits`.
+    pub fn called_from(
+        &self,
+        entries: impl IntoIterator<Item = FuncId>,
+        admits: &dyn Fn(FuncId) -> bool,
+    ) -> Reached {
+        let mut search = Search::new(self, Machines::CLIENT, admits);
+        for id in entries {
+            search.start(id);
         }
         search.reached
     }

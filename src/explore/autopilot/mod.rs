@@ -86,7 +86,7 @@ impl Autopilot {
             Some(checkpoint) => (checkpoint.fork(), stage::continuation_length(&self.game)),
             None => {
                 let scenario = match self.stages {
-                    Stages::Written => vary::scenario_of_run(&given.scenario, number),
+                    Stages::Written => vary::scenario_of_run(given, number),
                     Stages::MadeUp => stage::set(self, &given.scenario, &guidance.hints, &mut dice),
                 };
                 let length = scenario.duration;

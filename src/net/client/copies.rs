@@ -232,7 +232,7 @@ impl Copies {
         Ok(kind)
     }
 
-    fn actor_on(&self, channel: ChannelId) -> Option<ObjId> {
+    pub fn actor_on(&self, channel: ChannelId) -> Option<ObjId> {
         self.open.get(&channel).map(|copy| copy.actor)
     }
 
@@ -399,7 +399,7 @@ impl Copies {
         verdicts: Vec<message::PredictionAnswer>,
         updates: Vec<Update>,
     ) -> Result<(), ProtocolError> {
-        for message::PredictionAnswer { is_accepted, twins, destroyed } in verdicts {
+        for message::PredictionAnswer { is_accepted, twins, destroyed, state } in verdicts {
             let classes: Vec<(ClassId, bool)> =
                 twins.iter().map(|&(class, id)| (ClassId(class), id.is_some())).collect();
             let is_followed = |actor: ObjId| self.open.values().any(|copy| copy.actor == actor);
@@ -411,6 +411,7 @@ impl Copies {
                     is_accepted,
                     twins: &classes,
                     survives: &survives,
+                    state: state.as_deref(),
                 })
                 .ok_or(ProtocolError("an answer is to no prediction"))?;
             for (id, actor) in

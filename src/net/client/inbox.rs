@@ -13,6 +13,7 @@ use std::collections::VecDeque;
 use super::copies::Copies;
 use crate::net::message::{CallMessage, Open, Sequence, ToClient, Update};
 use crate::net::tags::TaggedCalls;
+use crate::net::waypoints::{PathUpdate, decode_steps};
 use crate::net::{PacketTag, ProtocolError, TaggedCall};
 use crate::time::Time;
 use crate::vm::Random;
@@ -73,6 +74,10 @@ impl Inbox {
         !self.arrived.is_empty()
     }
 
+    pub fn answered_key(&self) -> u32 {
+        self.answered_key
+    }
+
     /// The calls that the latest delivery made, if they came in tagged packets.
     pub fn tagged_calls(&self) -> &[TaggedCall] {
         self.tagged_calls.as_slice()
@@ -90,6 +95,13 @@ impl Inbox {
                 ToClient::Updates { sequence, key, updates } => {
                     self.waiting_updates.push(WaitingUpdates { key, sequence, updates });
                     self.deliver_updates(world, copies)?;
+                }
+                ToClient::Paths { time, paths } => {
+                    for PathUpdate { channel, steps } in paths {
+                        if let Some(actor) = copies.actor_on(channel) {
+                            world.extend_path(actor, &decode_steps(time, &steps));
+                        }
+                    }
                 }
                 ToClient::Sound(sound) => world.play_received_sound(sound),
                 message => {
@@ -161,6 +173,16 @@ impl Inbox {
                         self.delay(opens, now, world.schema().foreign_engine);
                     }
                 }
+                ToClient::Follow(channel, point) => {
+                    if let Some(actor) = copies.actor_on(channel) {
+                        world.follow(actor, point.into());
+                    }
+                }
+                ToClient::Unfollow(channel, point) => {
+                    if let Some(actor) = copies.actor_on(channel) {
+                        world.stop_following(actor, point.map(Into::into));
+                    }
+                }
                 ToClient::Close(channel) => copies.close(world, channel),
                 ToClient::TearOff(update) => copies.tear_off(world, update)?,
                 ToClient::Call(call) => {
@@ -208,9 +230,10 @@ fn is_about(message: &ToClient, open: &Open) -> bool {
         ToClient::Call(CallMessage { actor, .. }) | ToClient::Playback(actor, _) => {
             *actor == open.actor
         }
-        ToClient::Close(channel) | ToClient::TearOff(Update { channel, .. }) => {
-            *channel == open.first.channel
-        }
+        ToClient::Close(channel)
+        | ToClient::Follow(channel, _)
+        | ToClient::Unfollow(channel, _)
+        | ToClient::TearOff(Update { channel, .. }) => *channel == open.first.channel,
         _ => false,
     }
 }

@@ -13,13 +13,14 @@
 //! packet arrives; all else waits in the inbox.
 
 mod acknowledgements;
+mod calls;
 mod copies;
 mod inbox;
 mod parts;
 
 use super::clock::{Estimator, TICKS_PER_PING};
 use super::codec::Encoder;
-use super::message::{self, Outbound, PROTOCOL_VERSION, ToClient, ToServer, unpack};
+use super::message::{self, CallRequest, Outbound, PROTOCOL_VERSION, ToClient, ToServer, unpack};
 use super::{
     ClockMethod, Fingerprint, Packet, PacketTag, ProtocolError, TaggedCall, TickHooks, Traffic,
 };
@@ -28,8 +29,9 @@ use crate::hosted::{MAP_NAME_BYTES_MAX, Travel};
 use crate::settings::MachineSettings;
 use crate::time::{TickRate, Time};
 use crate::vm::mix;
-use crate::world::{Outgoing, Predicted, RemoteCall, World};
+use crate::world::{Outgoing, Predicted, PredictedWork, RemoteCall, World};
 use acknowledgements::Acknowledgements;
+use calls::{CallSender, CallTiming};
 use copies::Copies;
 use inbox::Inbox;
 
@@ -120,6 +122,7 @@ pub struct Client {
     inbox: Inbox,
     acknowledgements: Acknowledgements,
     copies: Copies,
+    calls: CallSender,
     outbound: Outbound,
 }
 
@@ -146,6 +149,7 @@ impl Client {
             inbox: Inbox::new(setup.arrival_spread, config.world_seed()),
             acknowledgements: Acknowledgements::default(),
             copies: Copies::default(),
+            calls: CallSender::default(),
             outbound,
             config,
             setup,
@@ -205,9 +209,10 @@ impl Client {
                 ToClient::ProbeReply { probe, received, held } => {
                     self.clock.handle_reply(probe, received, held, arrived);
                 }
+                ToClient::TimeCalls => self.calls.times_all = true,
                 ToClient::Time(time) => self.clock.handle_push(time, arrived),
                 // Nobody was there to hear it, so it is not kept for later.
-                ToClient::Sound(_) if self.world.is_none() => {}
+                ToClient::Sound(_) | ToClient::Paths { .. } if self.world.is_none() => {}
                 message => {
                     if let Some(sequence) = message.sequence() {
                         self.acknowledgements.record(sequence);
@@ -246,6 +251,7 @@ impl Client {
             if let (Some(world), StartRule::AtTick(start)) = (&mut self.world, self.start) {
                 world.begin_tick(self.config.rate.time_of(number - start), self.clock.read(wall));
                 self.inbox.deliver(world, &mut self.copies)?;
+                world.follow_paths();
                 hooks.before_actors(world);
                 world.tick_actors();
                 ClientTick::Played
@@ -312,21 +318,41 @@ impl Client {
             arguments: encoder.arguments(call.function, &call.arguments, is_exact),
             is_mine: call.is_mine,
         };
+        let timing = CallTiming { time: world.server_time(), view_time: world.view_time() };
         for outgoing in &outbox {
             match outgoing {
                 Outgoing::Call(_, call) => {
-                    let traffic = Traffic::of_call(world.is_reliable(call.function));
-                    self.outbound.send(traffic, &ToServer::Call(encode(call, false)));
+                    let is_reliable = world.is_reliable(call.function);
+                    self.calls.send_replicated(
+                        &mut self.outbound,
+                        encode(call, false),
+                        is_reliable,
+                        timing,
+                    );
                 }
-                Outgoing::Predicted(Predicted { call, time, calls }) => {
+                Outgoing::Predicted(Predicted { work, view_time, calls }) => {
                     let calls = calls.iter().map(|call| encode(call, false)).collect();
-                    let message =
-                        ToServer::Predict { call: encode(call, true), time: *time, calls };
-                    self.outbound.send(Traffic::Reliable, &message);
+                    let request = match work {
+                        PredictedWork::Call(call) => {
+                            CallRequest::Predicted { call: encode(call, true), calls }
+                        }
+                        PredictedWork::Turn(turn) => {
+                            let actor = self.copies.id_of(turn.actor).unwrap_or_default();
+                            CallRequest::Turn {
+                                actor,
+                                entry: turn.entry,
+                                elapsed: turn.elapsed,
+                                calls,
+                            }
+                        }
+                    };
+                    let timing = CallTiming { view_time: *view_time, ..timing };
+                    self.calls.send_predicted(&mut self.outbound, request, timing);
                 }
                 _ => {}
             }
         }
+        self.calls.send_repeats(&mut self.outbound, timing.time, self.inbox.answered_key());
         // The calls above may name these actors, so their ids are dropped only now.
         for actor in outbox.iter().filter_map(Outgoing::destroyed) {
             self.copies.forget(actor);

@@ -10,10 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Server, net_id};
 use crate::heap::ObjId;
 use crate::net::codec::{Decoder, Encoder, function_of, quantise};
-use crate::net::message::{self, NetId, PredictionAnswer, ToClient, Update, put};
+use crate::net::message::{CallRequest, NetId, PredictionAnswer, TimedCall, ToClient, Update, put};
 use crate::net::{ProtocolError, Traffic};
 use crate::time::Time;
-use crate::world::{Answer, Outgoing, RemoteCall, Viewer};
+use crate::world::{Answer, Outgoing, PredictedTurn, PredictedWork, RemoteCall, Viewer};
 
 /// A call may claim to be older than the client's round trip by this much.
 const AGE_MARGIN: Time = Time::millis(100);
@@ -21,48 +21,100 @@ const AGE_MARGIN: Time = Time::millis(100);
 const AGE_MAX: Time = Time::millis(1000);
 
 impl Server {
-    /// Runs a client's predicted call, which it claims to have made at `time`. The replicated
-    /// `calls` that it made on the client are run only if it is accepted.
-    pub(super) fn receive_prediction(
+    /// Does what a client asks for, with the actors that it saw then for any `RewindTrace`.
+    pub(super) fn receive_timed(
         &mut self,
         client_index: usize,
-        call: &message::CallMessage,
-        time: Time,
-        calls: &[message::CallMessage],
+        timed: &TimedCall,
     ) -> Result<(), ProtocolError> {
+        let Some(connection) = &self.connections[client_index] else { return Ok(()) };
+        let claimed = timed.time - Time(i64::from(timed.view_delay) * 1000);
+        let view = connection.callers_view(claimed, self.world.now());
+        let outer = self.world.set_callers_view(Some(view));
+        let result = match &timed.request {
+            CallRequest::Replicated(call) => {
+                self.receive_timed_call(client_index, call, timed.time)
+            }
+            request => self.receive_prediction(client_index, request, timed.time),
+        };
+        self.world.set_callers_view(outer);
+        result
+    }
+
+    /// Runs what a client claims to have predicted at `time`. The replicated calls that it made on
+    /// the client are run only if it is accepted.
+    fn receive_prediction(
+        &mut self,
+        client_index: usize,
+        request: &CallRequest,
+        time: Time,
+    ) -> Result<(), ProtocolError> {
+        let work = self.decode_prediction(request)?;
         let world = &mut self.world;
-        let replicas = &self.replicas;
         let Some(connection) = &mut self.connections[client_index] else { return Ok(()) };
         let age_max = connection
             .answer_round_trip
             .map_or(AGE_MAX, |round_trip| (round_trip + AGE_MARGIN).min(AGE_MAX));
         let Some(player) = &mut connection.player else { return Ok(()) };
-        let mut decoded = None;
-        if let Some(actor) = world.heap.live(replicas.actor_of(call.actor)) {
-            let function = function_of(&world.heap, actor, call.function)?;
-            if !world.is_public_predicted(function) {
-                return Err(ProtocolError(
-                    "a prediction is of a function that is not public and `predicted`",
-                ));
-            }
-            let arguments = Decoder { heap: &mut world.heap, actor_of: |id| replicas.actor_of(id) }
-                .arguments(&call.arguments, function)?;
-            decoded = Some(RemoteCall { actor, function, arguments, is_mine: call.is_mine });
-        }
+
         let now = world.now();
         player.last_key += 1;
         player.last_time = time.clamp(now - age_max, now).max(player.last_time);
-        if world.run_client_prediction(
+        let answer = world.run_client_prediction(
             player.id,
             player.last_key,
             player.last_time,
-            decoded.as_ref(),
-        ) {
-            for call in calls {
-                self.receive_call(client_index, call)?;
+            work.as_ref(),
+        );
+        let is_accepted = answer.is_accepted;
+        if world.has_paths() && is_accepted {
+            let cause = player.time_move(time.clamp(now - AGE_MAX, now), now);
+            let location = world.bindings().actor.location.offset;
+            for &(actor, _) in answer.written.iter().filter(|&&(_, offset)| offset == location) {
+                world.record_owners_move(actor, cause, true);
             }
         }
+        for &(_, actor) in &answer.spawned {
+            world.set_predictor(actor, player.id);
+        }
+        world.send_answer(player.id, answer);
+
+        for call in request.inner_calls().iter().filter(|_| is_accepted) {
+            self.receive_call(client_index, call)?;
+        }
         Ok(())
+    }
+
+    /// It gives `None` if the actor is gone.
+    fn decode_prediction(
+        &mut self,
+        request: &CallRequest,
+    ) -> Result<Option<PredictedWork>, ProtocolError> {
+        let Server { world, replicas, .. } = self;
+        let call = match *request {
+            CallRequest::Turn { actor, entry, elapsed, .. } => {
+                let actor = world.heap.live(replicas.actor_of(actor));
+                return Ok(
+                    actor.map(|actor| PredictedWork::Turn(PredictedTurn { actor, entry, elapsed }))
+                );
+            }
+            CallRequest::Predicted { ref call, .. } | CallRequest::Replicated(ref call) => call,
+        };
+        let Some(actor) = world.heap.live(replicas.actor_of(call.actor)) else { return Ok(None) };
+        let function = function_of(&world.heap, actor, call.function)?;
+        if !world.is_public_predicted(function) {
+            return Err(ProtocolError(
+                "a prediction is of a function that is not public and `predicted`",
+            ));
+        }
+        let mut decoder = Decoder { heap: &mut world.heap, actor_of: |id| replicas.actor_of(id) };
+        let arguments = decoder.arguments(&call.arguments, function)?;
+        Ok(Some(PredictedWork::Call(RemoteCall {
+            actor,
+            function,
+            arguments,
+            is_mine: call.is_mine,
+        })))
     }
 
     /// Sends a client this tick's answers as one message, with the exact values that the calls
@@ -76,13 +128,22 @@ impl Server {
         };
         let answers: Vec<&Answer> =
             outbox.iter().filter_map(|outgoing| outgoing.answer_for(player.id)).collect();
-        if answers.is_empty() && player.is_timed {
+        let mut corrected = Vec::new();
+        for outgoing in outbox {
+            if let &Outgoing::Correction(to, actor) = outgoing
+                && to == player.id
+            {
+                corrected.extend(self.world.movement_offsets().map(|offset| (actor, offset)));
+            }
+        }
+        if answers.is_empty() && corrected.is_empty() && player.is_timed {
             return;
         }
         self.world.set_replication_viewer(player.controller, player.view_target);
         // The offsets that were written, for each actor in order of creation.
         let mut written: BTreeMap<(u64, ObjId), BTreeSet<u32>> = BTreeMap::new();
-        for &(actor, offset) in answers.iter().flat_map(|answer| &answer.written) {
+        for &(actor, offset) in answers.iter().flat_map(|answer| &answer.written).chain(&corrected)
+        {
             if self.world.is_in_world(actor) {
                 written.entry((self.world.serial(actor), actor)).or_default().insert(offset);
             }
@@ -109,7 +170,12 @@ impl Server {
             twins.push((class.0, net_id(world, actor).filter(|_| is_open)));
         }
         let destroyed = answer.destroyed.iter().map(|&actor| NetId(world.serial(actor))).collect();
-        PredictionAnswer { is_accepted: answer.is_accepted, twins, destroyed }
+        PredictionAnswer {
+            is_accepted: answer.is_accepted,
+            twins,
+            destroyed,
+            state: answer.state.clone(),
+        }
     }
 
     /// The actor's variables at `offsets` that go to this client, unquantised.

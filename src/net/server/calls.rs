@@ -8,8 +8,9 @@ use super::{Server, net_id};
 use crate::net::codec::{Decoder, Encoder, function_of};
 use crate::net::message::{self, NetId, ToClient};
 use crate::net::{ProtocolError, Traffic};
+use crate::time::Time;
 use crate::vm::Observation;
-use crate::world::{Outgoing, RemoteCall, World};
+use crate::world::{Outgoing, REWIND_MAX, RemoteCall, World};
 
 impl Server {
     /// Makes a call from the client of that slot, if the client may make it.
@@ -55,6 +56,25 @@ impl Server {
         let first_event = world.tracer.len();
         world.receive_call(&RemoteCall { actor, function, arguments, is_mine: call.is_mine });
         self.tagged_calls.record(self.current_tag, first_event..world.tracer.len());
+        Ok(())
+    }
+
+    /// Makes a call that its client claims to have made at `time`. If it moves its actor or the
+    /// player's pawn, watchers see that at the pace at which such calls were made.
+    pub(super) fn receive_timed_call(
+        &mut self,
+        slot: usize,
+        call: &message::CallMessage,
+        time: Time,
+    ) -> Result<(), ProtocolError> {
+        self.receive_call(slot, call)?;
+        if let Some(Connection { player: Some(player), .. }) = &mut self.connections[slot] {
+            let now = self.world.now();
+            let cause = player.time_move(time.clamp(now - REWIND_MAX, now), now);
+            for actor in [self.replicas.actor_of(call.actor), player.pawn] {
+                self.world.record_owners_move(actor, cause, false);
+            }
+        }
         Ok(())
     }
 

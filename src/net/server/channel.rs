@@ -37,6 +37,8 @@ pub struct Channel {
     pub is_relevant: bool,
     /// The actor is `bNetTemporary`, and the client has had all that it will get.
     pub is_spent: bool,
+    /// The client follows the actor's path.
+    pub is_following: bool,
 }
 
 /// All channels, as a table with a column for each client and a row for each actor that some
@@ -107,6 +109,7 @@ impl Channel {
             relevant_at: tick,
             is_relevant: true,
             is_spent: false,
+            is_following: false,
         }
     }
 

@@ -7,15 +7,16 @@
 use std::collections::VecDeque;
 
 use super::ConnectionId;
+use super::call_order::CallOrder;
 use super::horizon::Horizon;
 use super::interest::Replicas;
-use super::limits::Excess;
+use super::limits::{Allowance, Excess};
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
 use crate::net::Traffic;
 use crate::net::message::{ChannelId, Open, Outbound, Sequence, ToClient};
 use crate::time::Time;
-use crate::world::PlayerId;
+use crate::world::{AdaptiveDelay, PlayerId};
 
 /// The longest that an update is waited for. It does not grow with the measured round trip: a link
 /// may heal to be faster than every sample, and all that is owed must arrive soon after.
@@ -46,8 +47,12 @@ pub struct Connection {
     pub outbound: Outbound,
     /// How many bytes of updates the transport can take in this tick.
     pub update_bytes_max: usize,
-    /// A token bucket: how many messages it may still send, and when that was worked out.
-    allowance: (f64, Time),
+    /// How many more messages it may send. Those that repeat calls are counted apart.
+    pub allowance: Allowance,
+    pub repeats_allowance: Allowance,
+    pub call_order: CallOrder,
+    /// Where among the moving actors the next waypoints begin, if not all fit.
+    pub next_path: usize,
     /// In virtual time: the limits that it has been warned of going past.
     pub excesses: Vec<Excess>,
 
@@ -56,6 +61,10 @@ pub struct Connection {
     pub probes: Vec<(u16, Time)>,
     pub opens: Vec<Open>,
     pub closes: Vec<ToClient>,
+    /// The reliable messages about paths.
+    pub path_marks: Vec<ToClient>,
+    /// How much of `update_bytes_max` the waypoints have taken.
+    pub path_bytes: usize,
     /// The actors that `closes` closes or tears off. This tick's calls on them are still sent,
     /// first.
     pub ended_now: Vec<ObjId>,
@@ -87,10 +96,18 @@ pub struct Player {
     pub is_new: bool,
     /// It has been sent a message of answers. The first goes even if it is empty, to be timed.
     pub is_timed: bool,
+    pub timed_at: Time,
     /// The key of its latest prediction.
     pub last_key: u32,
     /// The time of its latest prediction. No later one may claim an earlier time.
     pub last_time: Time,
+    /// It has been asked to time all its calls.
+    pub times_calls: bool,
+    /// All the calls that it has made up to this time have come.
+    pub heard_until: Time,
+    /// When it has made its latest timed call, and how much later watchers see what that moves.
+    pub last_move: Time,
+    pub move_delay: AdaptiveDelay,
     // These are as of the latest tick's replication.
     pub pawn: ObjId,
     pub view_target: ObjId,
@@ -118,6 +135,11 @@ impl Player {
             is_timed: false,
             last_key: 0,
             last_time: Time::ZERO,
+            timed_at: now,
+            times_calls: false,
+            heard_until: Time::ZERO,
+            last_move: Time::ZERO,
+            move_delay: AdaptiveDelay::default(),
             pawn: ObjId::NONE,
             view_target: ObjId::NONE,
             viewpoint: Vector::ZERO,
@@ -137,7 +159,12 @@ impl Connection {
             player: None,
             outbound: Outbound::new(),
             update_bytes_max: usize::MAX,
-            allowance: (f64::INFINITY, now),
+            allowance: Allowance::full(now),
+            repeats_allowance: Allowance::full(now),
+            call_order: CallOrder::default(),
+            next_path: 0,
+            path_marks: Vec::new(),
+            path_bytes: 0,
             excesses: Vec::new(),
             probes: Vec::new(),
             opens: Vec::new(),
@@ -161,7 +188,8 @@ impl Connection {
         self.is_ending = old.is_ending;
         self.outbound = old.outbound;
         self.update_bytes_max = old.update_bytes_max;
-        self.allowance.0 = old.allowance.0;
+        self.allowance = old.allowance.restarted(now);
+        self.repeats_allowance = old.repeats_allowance.restarted(now);
         self.excesses = old.excesses;
         self.outbound.send(Traffic::Reliable, &ToClient::Recall(self.visit));
         self.outbound.set_header(&ToClient::Visit(self.visit));
@@ -172,21 +200,12 @@ impl Connection {
         self.round_trip.map(|(mean, _)| mean).or(self.answer_round_trip)
     }
 
-    /// Counts a message against the client's rate limit, which allows bursts of five seconds'
-    /// worth. Returns false if it is one too many.
-    pub fn spend_message(&mut self, now: Time, per_second: u32) -> bool {
-        let (left, since) = self.allowance;
-        let rate = f64::from(per_second);
-        let refilled = (left + (now - since).seconds().max(0.0) * rate).min(5.0 * rate);
-        self.allowance = (refilled - 1.0, now.max(since));
-        self.allowance.0 >= 0.0
-    }
-
     /// The sequence number for a message of answers that leaves `now`.
     pub fn time_answer(&mut self, now: Time) -> Sequence {
         self.last_sequence += 1;
         if let Some(player) = &mut self.player {
             player.is_timed = true;
+            player.timed_at = now;
         }
         if self.timed_answer.is_none_or(|(_, sent)| now > sent + ANSWER_TIMING_MAX) {
             self.timed_answer = Some((self.last_sequence, now));

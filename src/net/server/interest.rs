@@ -242,7 +242,11 @@ impl Replicas {
 
     /// Wakes what has been written, and what depends on the actors that have been destroyed.
     pub fn notice_changes(&mut self, world: &mut World, outbox: &[Outgoing]) {
-        for actor in world.heap.take_dirty().into_iter().filter(|&actor| world.is_in_world(actor)) {
+        for actor in world.heap.take_dirty() {
+            if !world.is_in_world(actor) {
+                continue;
+            }
+            world.record_path(actor);
             let owner = world.get(actor, world.bindings().actor.owner);
             let old_owner = std::mem::replace(&mut self.entry(world, actor).owner, owner);
             if owner != old_owner {
@@ -255,6 +259,7 @@ impl Replicas {
             self.woken.push(actor);
         }
         for actor in outbox.iter().filter_map(Outgoing::destroyed) {
+            world.forget_path(actor);
             self.wake_descendants(actor);
             let later = self.referrers.range((actor, ObjId::NONE, 0)..);
             let holders: Vec<ObjId> =

@@ -11,6 +11,7 @@ use crate::heap::{ObjId, Value};
 use crate::net::{BACKLOG_BYTES_MAX, CLIENT_PACKET_BYTES_MAX};
 use crate::schema::FieldId;
 use crate::source::Set;
+use crate::time::Time;
 use crate::trace::{EventData, EventKind};
 use crate::world::{GAME_PACKET_BYTES_MAX, World, bytes_in_game_packet};
 
@@ -36,6 +37,33 @@ impl Limits {
     /// The usual limits as virtual time has them, where they drop nobody.
     pub fn simulated(tick_rate: f64) -> Limits {
         Limits { only_warns: true, ..Limits::usual(usize::MAX, tick_rate) }
+    }
+}
+
+/// A token bucket of messages, which allows bursts of five seconds' worth.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    left: f64,
+    /// When that was worked out.
+    since: Time,
+}
+
+impl Allowance {
+    pub fn full(now: Time) -> Allowance {
+        Allowance { left: f64::INFINITY, since: now }
+    }
+
+    /// The same, on a clock that has been set to `now`.
+    pub fn restarted(self, now: Time) -> Allowance {
+        Allowance { since: now, ..self }
+    }
+
+    /// Counts messages, and returns false if they are too many.
+    pub fn spend(&mut self, messages: usize, now: Time, limits: Limits) -> bool {
+        let rate = f64::from(limits.messages_per_second);
+        let refilled = (self.left + (now - self.since).seconds().max(0.0) * rate).min(5.0 * rate);
+        *self = Allowance { left: refilled - messages as f64, since: now.max(self.since) };
+        self.left >= 0.0
     }
 }
 

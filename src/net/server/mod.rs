@@ -10,6 +10,7 @@
 
 mod admission;
 mod answers;
+mod call_order;
 mod calls;
 mod channel;
 mod conditions;
@@ -17,6 +18,7 @@ mod connection;
 mod horizon;
 mod interest;
 mod limits;
+mod paths;
 mod standing;
 mod travel;
 mod updates;
@@ -195,21 +197,22 @@ impl Server {
             Excess::PacketSize.warn(&mut self.world, connection, limits);
         }
         let mut visit = 0;
+        let mut new = Vec::new();
         for (position, message) in unpack(bytes).enumerate() {
             if let (0, &Ok(ToServer::Visit(number))) = (position, &message) {
                 visit = number;
                 continue;
             }
-            match check_message(&mut self.world, connection, message, arrived, limits) {
-                Ok(message) if visit != connection.visit && message != ToServer::Leave => {}
-                Ok(message) => {
-                    self.inbox.push_back((id, Inbound::Message { message, arrived, tag }));
-                }
-                Err(reason) => {
-                    connection.is_ending = true;
-                    self.inbox.push_back((id, Inbound::End(Some(reason))));
-                    return;
-                }
+            let is_current = visit == connection.visit;
+            let arrival = Arrival { time: arrived, is_current, limits };
+            let result = check_message(&mut self.world, connection, message, arrival, &mut new);
+            if let Err(reason) = result {
+                connection.is_ending = true;
+                self.inbox.push_back((id, Inbound::End(Some(reason))));
+                return;
+            }
+            for message in new.drain(..) {
+                self.inbox.push_back((id, Inbound::Message { message, arrived, tag }));
             }
         }
     }
@@ -306,9 +309,11 @@ impl Server {
             ToServer::Call(call) if is_admitted => {
                 self.receive_call(client_index, &call).map_err(|error| error.to_string())?;
             }
-            ToServer::Predict { call, time, calls } if is_admitted => {
-                let result = self.receive_prediction(client_index, &call, time, &calls);
-                result.map_err(|error| error.to_string())?;
+            ToServer::Timed(timed) if is_admitted => {
+                self.receive_timed(client_index, &timed).map_err(|error| error.to_string())?;
+            }
+            ToServer::Repeats(repeats) if let Some(player) = &mut connection.player => {
+                player.heard_until = repeats.time.min(self.world.now()).max(player.heard_until);
             }
             _ => return Err("a message is out of turn".to_owned()),
         }
@@ -427,15 +432,24 @@ fn find_connection(slots: &mut [Option<Connection>], id: ConnectionId) -> Option
     slots.get_mut(id.client_index)?.as_mut().filter(|connection| connection.id == id)
 }
 
-/// Checks a message as it arrives, and counts it against the client's limit. An error is the
-/// reason to end the connection.
+/// The circumstances in which a message has come.
+#[derive(Clone, Copy)]
+struct Arrival {
+    time: Time,
+    /// It belongs to the connection's present visit.
+    is_current: bool,
+    limits: Limits,
+}
+
+/// Checks a message as it arrives, and counts it against the client's limit. What is to be acted on
+/// is put into `new`. An error is the reason to end the connection.
 fn check_message(
     world: &mut World,
     connection: &mut Connection,
     decoded: Result<ToServer, ProtocolError>,
-    arrived: Time,
-    limits: Limits,
-) -> Result<ToServer, String> {
+    Arrival { time, is_current, limits }: Arrival,
+    new: &mut Vec<ToServer>,
+) -> Result<(), String> {
     let message = decoded.map_err(|error| error.to_string())?;
     if let ToServer::Version(version) = message
         && version != PROTOCOL_VERSION
@@ -445,16 +459,23 @@ fn check_message(
              {PROTOCOL_VERSION}"
         ));
     }
-    for _ in 0..message.cost() {
-        if connection.spend_message(arrived, limits.messages_per_second) {
-            continue;
-        }
-        if !limits.only_warns {
-            return Err(Excess::Messages.reason(limits));
-        }
+    let is_repeat = |message: &ToServer| matches!(message, ToServer::Repeats(_));
+    let mut is_allowed =
+        !is_repeat(&message) || connection.repeats_allowance.spend(1, time, limits);
+    let cost = if is_current || message == ToServer::Leave {
+        connection.call_order.sort_out(world, message, new).map_err(|error| error.to_string())?;
+        // A call counts once, in whichever packet it has come first.
+        new.iter().filter(|message| !is_repeat(message)).map(ToServer::cost).sum()
+    } else {
+        message.cost()
+    };
+    is_allowed &= connection.allowance.spend(cost, time, limits);
+    if !is_allowed && !limits.only_warns {
+        return Err(Excess::Messages.reason(limits));
+    } else if !is_allowed {
         Excess::Messages.warn(world, connection, limits);
     }
-    Ok(message)
+    Ok(())
 }
 
 /// The id by which clients know an actor, or `None` if the object is no actor of this world.

@@ -57,6 +57,14 @@ impl Server {
         if channel.is_spent {
             return Some(Standing::Detached("the actor is `bNetTemporary`, and is sent only once"));
         }
+        let vars = &world.bindings().actor;
+        if channel.is_following
+            && [vars.location.offset, vars.rotation.offset].contains(&world.schema()[field].offset)
+        {
+            return Some(Standing::Detached(
+                "the actor is `bNetInterpolate`, so its path is sent instead",
+            ));
+        }
         let slots = &shadow.layout.slots;
         let index = slots.iter().position(|slot| (slot.field, slot.element) == (field, element))?;
         let is_current = if shadow.layout.personal.contains(&Some(index)) {

@@ -118,6 +118,7 @@ impl Server {
     /// queues the updates.
     pub(super) fn replicate(&mut self, outbox: &[Outgoing]) {
         self.replicas.notice_changes(&mut self.world, outbox);
+        let path_news = self.take_path_news();
         let mut visits = Vec::with_capacity(32);
         for client_index in 0..self.connections.len() {
             self.plan_visits_for(client_index, outbox, &mut visits);
@@ -137,6 +138,7 @@ impl Server {
         for client_index in 0..self.connections.len() {
             self.answer(client_index, outbox);
             self.send_opens(client_index);
+            self.send_paths(client_index, &path_news);
         }
         self.world.set_replication_viewer(ObjId::NONE, ObjId::NONE);
     }
@@ -266,8 +268,11 @@ impl Server {
         viewer: Viewer,
         takes_changes: bool,
     ) -> bool {
-        let world = &mut self.world;
         let actor = visit.actor;
+        if self.world.has_paths() {
+            self.update_following(actor, client_index);
+        }
+        let world = &mut self.world;
         if !std::mem::replace(&mut visit.is_refreshed, true) {
             self.replicas.refresh(world, actor);
         }
@@ -290,10 +295,16 @@ impl Server {
         }
         world.set_replication_viewer(player.controller, player.view_target);
         visit.change_viewer(&shadow.layout);
+        let vars = &world.bindings().actor;
+        let on_path = (channel.is_following && !viewer.is_initial)
+            .then_some([vars.location.offset, vars.rotation.offset]);
         let has_news = channel.select(
             takes_changes,
             |slot, known| *value_for(shadow, &personal, slot) == *known,
-            |slot| visit.holds(world, &mut self.conditions, &shadow.layout, slot, viewer),
+            |slot| {
+                on_path.is_none_or(|offsets| !offsets.contains(&shadow.layout.slots[slot].offset))
+                    && visit.holds(world, &mut self.conditions, &shadow.layout, slot, viewer)
+            },
         );
         if has_news && world.schema().foreign_engine {
             for slot in channel.selected() {
@@ -420,6 +431,8 @@ impl Server {
         let world = &self.world;
         let now = world.now();
         let Some(connection) = &mut self.connections[client_index] else { return };
+        let bytes_max =
+            connection.update_bytes_max.saturating_sub(std::mem::take(&mut connection.path_bytes));
         if connection.pending.is_empty() {
             return;
         }
@@ -436,9 +449,7 @@ impl Server {
             }
         }
         let size = |update: &Update| update.values.len() + UPDATE_HEADER_BYTES_MAX;
-        if updates.iter().map(|(_, _, update)| size(update)).sum::<usize>()
-            > connection.update_bytes_max
-        {
+        if updates.iter().map(|(_, _, update)| size(update)).sum::<usize>() > bytes_max {
             // Not all fit, so the most urgent go first. Urgency grows with waiting, so none
             // starves.
             let urgency = |actor: ObjId, since: Time| {
@@ -452,7 +463,7 @@ impl Server {
         let mut batch_bytes = 0;
         let mut sent_bytes = 0;
         for (actor, _, update) in updates {
-            if sent_bytes >= connection.update_bytes_max {
+            if sent_bytes >= bytes_max {
                 connection.pending.push(actor);
                 continue;
             }

@@ -23,6 +23,8 @@ fn game(seed: u64) -> Plan {
         "seed = {seed}\nduration = 4\ntick_rate = 10\nclock = '{clock}'\n\
          [[actor]]\nclass = 'Havoc'\nproperties = {{ StopAt = 100 }}\n\
          [[actor]]\nclass = 'Subject'\nproperties = {{ bNoDelete = true }}\n\
+         [[actor]]\nclass = 'Projectile'\nproperties = {{ bNetInterpolate = true, \
+         bNetTemporary = false, bCollideActors = false, Velocity = '(X=90)', LifeSpan = 1.0 }}\n\
          [[client]]\nname = 'alice'\ncontroller = 'Anchored'\npawn = 'Pawn'\nlatency = 0.0\n"
     ))
 }
@@ -66,6 +68,8 @@ fn damage_everywhere(damage: impl Fn(&mut Vec<u8>, usize)) {
         Traffic::Events,
         Traffic::Acknowledgements,
         Traffic::Clock,
+        Traffic::Repeats,
+        Traffic::Paths,
     ] {
         assert!(
             packets.iter().any(|packet| packet.traffic == traffic),

@@ -1,8 +1,10 @@
 //! Tests of what the network code promises under any seed, which no single scenario can show.
 //!
 //! They play two small games: `Havoc/` does everything that replication has to carry, at random,
-//! and `Duel/` makes predicted calls whose results a simple model can follow.
+//! and `Duel/` makes predicted calls whose results a simple model can follow. `action`
+//! plays the arena of `scripts/`.
 
+mod action;
 mod bandwidth;
 mod clock;
 mod damaged_packets;

@@ -1,4 +1,4 @@
-//! Random casts, server-side changes and rejections, under loss and reordering.
+//! Random casts, predicted states, server-side changes and rejections, under loss and reordering.
 //!
 //! In every tick the owner must show what a simple model does: the newest server values, and then
 //! the pending calls. In the end all machines agree, and nothing is doubled or left over.
@@ -64,15 +64,32 @@ fn read(world: &World, name: &str) -> Option<i32> {
     Some(world.get(mage, BoundVar::bind(world.schema(), world.heap.class_of(mage), name)?))
 }
 
+/// Something that the owner has predicted.
+#[derive(Clone, Copy, PartialEq)]
+enum Deed {
+    Cast {
+        cost: i32,
+    },
+    /// The call that enters the predicted state.
+    Chant,
+    /// A turn in that state in which the timer has fired.
+    Verse {
+        key: i32,
+    },
+}
+
 /// What the owner's trace says that it should show.
+#[derive(Default)]
 struct Model {
     mana: i32,
     digest: i32,
-    /// The costs of the pending calls, and that of the call being made.
-    pending: VecDeque<i32>,
-    cost: i32,
+    pending: VecDeque<Deed>,
+    /// The call that is being made.
+    latest: Option<Deed>,
+    /// These count casts.
     accepted: i32,
     rejected: i32,
+    verses: i32,
 }
 
 impl Model {
@@ -80,36 +97,61 @@ impl Model {
         match (kind, text.split_once('=').unwrap_or((text, ""))) {
             (EventKind::Rep, ("Mana", value)) => self.mana = value.parse().unwrap(),
             (EventKind::Rep, ("Digest", value)) => self.digest = value.parse().unwrap(),
-            (EventKind::Log, _) => self.cost = text.parse().unwrap(),
-            (EventKind::Predict, ("start", _)) => self.pending.push_back(self.cost),
-            (EventKind::Predict, (answer, _)) => {
-                self.pending.pop_front().expect("only a pending call is answered");
-                if answer == "accept" {
-                    self.accepted += 1;
-                } else {
-                    self.rejected += 1;
-                }
+            (EventKind::Rep, ("LastKey", value)) => {
+                let last: i32 = value.parse().unwrap();
+                self.pending.retain(|deed| !matches!(deed, Deed::Verse { key } if *key <= last));
             }
+            (EventKind::Log, ("verse", key)) => {
+                self.pending.push_back(Deed::Verse { key: key.parse().unwrap() });
+                self.verses += 1;
+            }
+            (EventKind::Log, ("chant", _)) => self.latest = Some(Deed::Chant),
+            (EventKind::Log, _) => self.latest = Some(Deed::Cast { cost: text.parse().unwrap() }),
+            (EventKind::Predict, ("start", _)) => self.pending.extend(self.latest.take()),
+            (EventKind::Predict, (answer, _)) => self.answer(answer == "accept"),
             _ => {}
         }
     }
 
-    /// The mana and the digest, after the pending calls that can be afforded.
+    fn answer(&mut self, is_accepted: bool) {
+        match (self.pending.pop_front(), is_accepted) {
+            (Some(Deed::Cast { .. }), true) => self.accepted += 1,
+            (Some(Deed::Cast { .. }), false) => self.rejected += 1,
+            (Some(Deed::Chant), true) => {}
+            // It takes all its verses with it, which are those up to the next chant.
+            (Some(Deed::Chant), false) => {
+                let mut is_later = false;
+                self.pending.retain(|deed| {
+                    is_later |= *deed == Deed::Chant;
+                    is_later || !matches!(deed, Deed::Verse { .. })
+                });
+            }
+            _ => panic!("only a pending call is answered, and after the verses before it"),
+        }
+    }
+
+    /// The mana and the digest, after the pending verses and the casts that can be afforded.
     fn view(&self) -> (i32, i32) {
-        let cast = |(mana, digest), &cost: &i32| {
-            if mana < cost { (mana, digest) } else { (mana - cost, (digest * 31 + cost) & 0xFFFF) }
-        };
-        self.pending.iter().fold((self.mana, self.digest), cast)
+        let (mut mana, mut digest) = (self.mana, self.digest);
+        for deed in &self.pending {
+            let cost = match *deed {
+                Deed::Cast { cost } if cost <= mana => cost,
+                Deed::Verse { .. } => 0,
+                _ => continue,
+            };
+            mana -= cost;
+            digest = (digest * 31 + cost) & 0xFFFF;
+        }
+        (mana, digest)
     }
 }
 
-/// Gives how many calls were accepted, and how many rejected.
-fn check(seed: u64) -> (i32, i32) {
+/// Gives the model as it is at the end.
+fn check(seed: u64) -> Model {
     let plan = plan(seed);
     let mut simulation = Simulation::new(&plan, Kinds::ALL);
     let mana = first_mana(seed);
-    let mut model =
-        Model { mana, digest: 0, pending: VecDeque::new(), cost: 0, accepted: 0, rejected: 0 };
+    let mut model = Model { mana, ..Model::default() };
     let mut records: Vec<Record> = Vec::new();
     // Each mana that the server has had, with the number of casts that it includes.
     let mut history = BTreeSet::from([(0, mana)]);
@@ -142,7 +184,7 @@ fn check(seed: u64) -> (i32, i32) {
     check_final_state(&mut simulation, &model, mana);
     check_effects(&plan, &records, &model);
     assert!(simulation.finish().failures.is_empty());
-    (model.accepted, model.rejected)
+    model
 }
 
 /// Once the link has healed, every machine has the server's values and one shot for each cast.
@@ -154,6 +196,7 @@ fn check_final_state(simulation: &mut Simulation, model: &Model, first_mana: i32
             (Some(model.mana), Some(model.digest)),
             "{machine:?}"
         );
+        assert_eq!(world.heap.header(world.find_actor("Mage").unwrap()).state, None, "{machine:?}");
         let shots = world
             .actors()
             .filter(|&actor| world.schema().class_name(world.heap.class_of(actor)) == "Shot");
@@ -198,11 +241,12 @@ fn check_effects(plan: &Plan, records: &[Record], model: &Model) {
 
 #[test]
 fn the_owner_always_shows_the_newest_values_with_its_pending_calls_on_top() {
-    let (mut accepted, mut rejected) = (0, 0);
+    let (mut accepted, mut rejected, mut verses) = (0, 0, 0);
     for_each_seed(150, |seed| {
-        let counts = check(seed);
-        accepted += counts.0;
-        rejected += counts.1;
+        let model = check(seed);
+        accepted += model.accepted;
+        rejected += model.rejected;
+        verses += model.verses;
     });
-    assert!(accepted > 0 && rejected > 0, "the test needs both kinds of answer");
+    assert!(accepted > 0 && rejected > 0 && verses > 0, "the test needs every kind of deed");
 }

@@ -3,6 +3,7 @@
 //! A window's work is split into such changes so that undoing it does not rewind the whole object.
 //! Whatever else has been written to the object since is left as it is.
 
+use super::StateClock;
 use crate::heap::{Cell, ObjId, Value};
 use crate::schema::{CallFlags, Hook, StateId};
 use crate::time::Time;
@@ -50,6 +51,7 @@ pub struct StateSnapshot {
     code: Option<(CodePosition, Wait)>,
     shared: Option<Box<SharedRandom>>,
     starts: Vec<(Time, StampedStart)>,
+    clock: Option<StateClock>,
     origin: u32,
 }
 
@@ -153,6 +155,7 @@ impl World {
                 code: activity.code,
                 shared: activity.shared.clone(),
                 starts: activity.starts.clone(),
+                clock: activity.state_clock,
                 origin: activity.code_origin,
             })),
             Aspect::Disabled => AspectValue::Disabled(header.call_flags & CallFlags::DISABLED),
@@ -193,6 +196,7 @@ impl World {
                     activity.code = snapshot.code;
                     activity.shared = snapshot.shared;
                     activity.starts = snapshot.starts;
+                    activity.state_clock = snapshot.clock;
                     activity.code_origin = snapshot.origin;
                 });
             }

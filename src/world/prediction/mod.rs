@@ -8,13 +8,16 @@
 //! - `change` is the unit in which a window's work is undone and redone.
 //! - `pending` keeps a client's unanswered calls applied on top of the server's values.
 //! - `resolve` ends a pending call when its answer comes.
+//! - `states` predicts the turns of an actor in a `predicted state`, as if each were a call.
 
 mod change;
 mod pending;
 mod resolve;
+mod states;
 mod window;
 
 pub use resolve::ServerAnswer;
+pub use states::{PredictedTurn, StateClock};
 
 use super::anim_channels::{AnimRequest, AnimStyle};
 use super::sound::{PlayingSound, SoundSlot};
@@ -66,11 +69,27 @@ struct WindowContext {
     is_starting_up: bool,
 }
 
-/// A call that a client has predicted, for the server.
+/// What takes a key.
+#[derive(Clone)]
+pub enum PredictedWork {
+    Call(RemoteCall),
+    Turn(PredictedTurn),
+}
+
+impl PredictedWork {
+    pub fn actor(&self) -> ObjId {
+        match self {
+            PredictedWork::Call(call) => call.actor,
+            PredictedWork::Turn(turn) => turn.actor,
+        }
+    }
+}
+
+/// What a client has predicted, for the server.
 #[derive(Clone)]
 pub struct Predicted {
-    pub call: RemoteCall,
-    pub time: Time,
+    pub work: PredictedWork,
+    pub view_time: Time,
     /// The replicated calls that it made, which run only if it is accepted.
     pub calls: Vec<RemoteCall>,
 }
@@ -84,6 +103,8 @@ pub struct Answer {
     /// The replicated actors that it spawned, in order.
     pub spawned: Vec<(ClassId, ObjId)>,
     pub destroyed: Vec<ObjId>,
+    /// For a rejected turn: the state that its actor is in instead.
+    pub state: Option<String>,
 }
 
 /// A sound or an animation from an accepted call, for the clients that did not predict it.
@@ -114,25 +135,47 @@ impl World {
     /// On a client: runs a call at once, and if it returns true sends it and keeps it pending.
     fn predict(&mut self, call: StackCall) -> bool {
         let actor = call.this;
-        let pending = &self.host.predictions.pending;
-        let is_owned = self.is_copy(actor) && self.get(actor, self.host.bindings.actor.net_owner);
-        if !is_owned || !self.is_public_predicted(call.function) || pending.is_rolled_back() {
+        if !self.is_owned_copy(actor)
+            || !self.is_public_predicted(call.function)
+            || self.pending().is_rolled_back()
+        {
             return false;
         }
-        if pending.len() >= PENDING_MAX {
+        if self.pending().len() >= PENDING_MAX {
             self.warn(|_| format!("More than {PENDING_MAX} predictions are pending"));
+        }
+        let work = PredictedWork::Call(self.remote_call(call));
+        let Some(key) = self.predict_work(work, |world| world.run_predicted_body(call)) else {
             return false;
+        };
+        let stage = PredictionStage::Started;
+        self.trace(EventKind::Predict, actor, |_| EventData::Prediction { key, stage });
+        true
+    }
+
+    fn is_owned_copy(&self, actor: ObjId) -> bool {
+        self.is_copy(actor) && self.get(actor, self.host.bindings.actor.net_owner)
+    }
+
+    /// Does `work` in a window, by running `body`. If that returns true, the work is sent and kept
+    /// pending, and its key is returned.
+    fn predict_work(
+        &mut self,
+        work: PredictedWork,
+        body: impl FnOnce(&mut World) -> bool,
+    ) -> Option<u32> {
+        if self.pending().len() >= PENDING_MAX {
+            return None;
         }
         let key = self.host.predictions.last_key + 1;
         let time = self.host.clock.now;
         let context = WindowContext { key, time, player: None, is_starting_up: false };
-        let remote = self.remote_call(call);
         let random = self.random.clone();
         let sent_before = self.host.outbox.len();
         let traced_before = self.tracer.len();
-        let effects = self.run_window(context, |world| world.run_predicted_body(call));
+        let effects = self.run_window(context, body);
         if !effects.is_kept {
-            return false;
+            return None;
         }
         let traced = self.tracer.since(traced_before).iter();
         let sounds = traced.filter_map(|event| PlayingSound::of(event, self.host.now)).collect();
@@ -143,14 +186,11 @@ impl World {
                 calls.push(call);
             }
         }
-        self.host.outbox.push(Outgoing::Predicted(Predicted { call: remote.clone(), time, calls }));
+        let predicted = Predicted { work: work.clone(), view_time: self.view_time(), calls };
+        self.host.outbox.push(Outgoing::Predicted(predicted));
         self.host.predictions.last_key = key;
-        self.add_pending(context, remote, random, effects, sounds);
-        self.trace(EventKind::Predict, actor, |_| EventData::Prediction {
-            key: context.key,
-            stage: PredictionStage::Started,
-        });
-        true
+        self.add_pending(context, work, random, effects, sounds);
+        Some(key)
     }
 
     /// Whether a client may ask the server to run this function as a prediction.
@@ -159,37 +199,67 @@ impl World {
         flags.contains(Flags::PREDICTED) && !flags.intersects(Flags::PRIVATE | Flags::PROTECTED)
     }
 
-    /// On the server: runs a client's predicted call, and puts the answer in the outbox. It is
-    /// rejected without running if its actor is gone (`call` is `None`) or is not that player's.
-    /// Returns whether it was accepted.
+    /// On the server: does what a client has predicted, and gives the answer, which the caller must
+    /// pass on to [`World::send_answer`]. The work is rejected without running if its actor is gone
+    /// (`work` is `None`) or is not that player's.
     pub fn run_client_prediction(
         &mut self,
         player: PlayerId,
         key: u32,
         time: Time,
-        call: Option<&RemoteCall>,
-    ) -> bool {
-        let mut answer = Answer::default();
-        if let Some(call) = call
-            && self.player_owning(call.actor) == Some(player)
-            && self.is_replicated(call.actor)
-        {
-            let mut params = self.schema()[call.function].params.iter().zip(&call.arguments);
-            let is_valid = params.all(|(param, value)| self.is_finite(param.ty, value))
-                && self.is_public_predicted(self.dispatch(call.actor, call.function));
-            let context = WindowContext { key, time, player: Some(player), is_starting_up: false };
-            let effects = self.run_window(context, |world| is_valid && world.invoke_remote(call));
-            answer = self.answer_from(call.actor, effects);
+        work: Option<&PredictedWork>,
+    ) -> Answer {
+        let Some(work) = work else { return Answer::default() };
+        let context = WindowContext { key, time, player: Some(player), is_starting_up: false };
+        let is_owners =
+            self.player_owning(work.actor()) == Some(player) && self.is_replicated(work.actor());
+        match work {
+            PredictedWork::Call(call) if is_owners => self.answer_call(context, call),
+            PredictedWork::Call(_) => Answer::default(),
+            &PredictedWork::Turn(turn) => {
+                let granted = if is_owners { self.grant_turn(player, turn) } else { None };
+                self.answer_turn(context, turn, granted)
+            }
         }
-        let is_accepted = answer.is_accepted;
-        self.host.outbox.push(Outgoing::Answer(player, answer));
-        is_accepted
     }
 
-    /// What the client must be told of a call on `target` that had these effects.
-    fn answer_from(&self, target: ObjId, effects: window::WindowEffects) -> Answer {
+    pub fn send_answer(&mut self, player: PlayerId, answer: Answer) {
+        self.host.outbox.push(Outgoing::Answer(player, answer));
+    }
+
+    fn answer_call(&mut self, context: WindowContext, call: &RemoteCall) -> Answer {
+        let mut params = self.schema()[call.function].params.iter().zip(&call.arguments);
+        let is_valid = params.all(|(param, value)| self.is_finite(param.ty, value))
+            && self.is_public_predicted(self.dispatch(call.actor, call.function));
+        let effects = self.run_window(context, |world| is_valid && world.invoke_remote(call));
+        let is_corrected = !effects.is_kept;
+        self.answer_from(effects, is_corrected.then_some(call.actor))
+    }
+
+    fn answer_turn(
+        &mut self,
+        context: WindowContext,
+        turn: PredictedTurn,
+        granted: Option<Time>,
+    ) -> Answer {
+        let effects = self.run_window(context, |world| {
+            granted.is_some_and(|granted| world.run_turn(turn, granted))
+        });
+        let is_corrected = !effects.is_kept || granted == Some(Time::ZERO);
+        let mut answer = self.answer_from(effects, is_corrected.then_some(turn.actor));
+        // The state of another player's actor is nothing that this one may know.
+        if !answer.is_accepted && self.player_owning(turn.actor) == context.player {
+            let state = self.heap.header(turn.actor).state;
+            answer.state = state.map(|state| self.name_text(self.schema()[state].name).to_owned());
+        }
+        answer
+    }
+
+    /// What the client must be told of work that had these effects. It may have moved the actor
+    /// `corrected` in a way that the server has not.
+    fn answer_from(&self, effects: window::WindowEffects, corrected: Option<ObjId>) -> Answer {
         let mut written: Vec<(ObjId, u32)> = effects.written().collect();
-        // Movement is corrected as a whole: for whatever moved, and for a rejected call's actor.
+        // Movement is corrected as a whole: for whatever has moved on either machine.
         let movement = self.movement_offsets();
         let mut moved = Vec::new();
         for &(object, offset) in &written {
@@ -197,15 +267,19 @@ impl World {
                 moved.push(object);
             }
         }
-        if !effects.is_kept {
-            moved.push(target);
-        }
+        moved.extend(corrected);
         for actor in moved {
             written.extend(movement.map(|offset| (actor, offset)));
         }
         let replicated = effects.spawned.iter().filter(|spawn| spawn.is_replicated);
         let spawned = replicated.map(|spawn| (spawn.class, spawn.actor)).collect();
-        Answer { is_accepted: effects.is_kept, written, spawned, destroyed: effects.destroyed }
+        Answer {
+            is_accepted: effects.is_kept,
+            written,
+            spawned,
+            destroyed: effects.destroyed,
+            state: None,
+        }
     }
 
     /// Whether every float in a value is finite. A client is not trusted with NaN or infinity.
@@ -242,9 +316,8 @@ impl World {
     }
 
     /// `PredictionTime()`, which is `Level.ServerTime` outside a window.
-    pub(super) fn prediction_time(&self) -> f32 {
-        let server_time = || self.get(self.host.level, self.host.bindings.level.server_time);
-        self.host.predictions.context.map_or_else(server_time, |context| context.time.as_float())
+    pub(super) fn prediction_time(&self) -> Time {
+        self.host.predictions.context.map_or(self.host.clock.apparent(), |context| context.time)
     }
 
     /// In a window on the server, forwards a sound or an animation to the clients that did not

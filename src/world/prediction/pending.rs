@@ -8,9 +8,9 @@ use std::collections::VecDeque;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::WindowContext;
 use super::change::{Aspect, AspectValue, Change};
 use super::window::WindowEffects;
+use super::{PredictedTurn, PredictedWork, WindowContext};
 use crate::heap::ObjId;
 use crate::schema::StateId;
 use crate::source::Set;
@@ -18,7 +18,7 @@ use crate::time::Time;
 use crate::vm::Random;
 use crate::world::anim_channels::AnimChannel;
 use crate::world::sound::PlayingSound;
-use crate::world::{RemoteCall, World};
+use crate::world::{CallersView, World};
 
 #[derive(Clone, Default)]
 pub struct PendingCalls {
@@ -33,17 +33,21 @@ pub struct PendingCalls {
 #[derive(Clone)]
 pub(super) struct AnsweredCall {
     pub key: u32,
-    pub call: RemoteCall,
+    pub work: PredictedWork,
     pub is_accepted: bool,
+    /// For a rejected turn: the state that its actor has on the server.
+    pub state: String,
 }
 
 /// One pending call, with all that is needed to undo it and to run it again.
 #[derive(Clone)]
 pub(super) struct Prediction {
     pub context: WindowContext,
-    pub call: RemoteCall,
+    pub work: PredictedWork,
     /// `Level.TimeSeconds` when it was first made.
     now: Time,
+    /// The view time when it was first made.
+    view_time: Time,
     /// The random stream when it was first made.
     random: Random,
     /// Those of the latest run that returned true, and any actors that only earlier runs spawned.
@@ -52,6 +56,8 @@ pub(super) struct Prediction {
     pub sounds: Vec<PlayingSound>,
     /// False while it is rolled back, and after a run that returned false.
     is_applied: bool,
+    /// It is a turn in a state that the server has left, and so is not run again.
+    is_void: bool,
 }
 
 impl Prediction {
@@ -60,12 +66,14 @@ impl Prediction {
         for change in &self.effects.changes {
             change.references(&mut |object| pinned.push(object));
         }
-        for argument in &self.call.arguments {
-            argument.references(&mut |object| pinned.push(object));
+        if let PredictedWork::Call(call) = &self.work {
+            for argument in &call.arguments {
+                argument.references(&mut |object| pinned.push(object));
+            }
         }
         pinned.extend(self.effects.spawned.iter().map(|spawn| spawn.actor));
         pinned.extend(&self.effects.destroyed);
-        pinned.push(self.call.actor);
+        pinned.push(self.work.actor());
     }
 }
 
@@ -95,8 +103,16 @@ impl PendingCalls {
         self.calls.pop_front()
     }
 
-    pub(super) fn note_answered(&mut self, key: u32, call: RemoteCall, is_accepted: bool) {
-        self.answered.push(AnsweredCall { key, call, is_accepted });
+    pub(super) fn note_answered(&mut self, answered: AnsweredCall) {
+        if let PredictedWork::Turn(rejected) = answered.work
+            && !answered.is_accepted
+        {
+            for later in &mut self.calls {
+                later.is_void |= matches!(later.work, PredictedWork::Turn(PredictedTurn { actor, entry, .. })
+                    if (actor, entry) == (rejected.actor, rejected.entry));
+            }
+        }
+        self.answered.push(answered);
     }
 
     pub(super) fn answered(&self) -> &[AnsweredCall] {
@@ -155,14 +171,24 @@ impl World {
     pub(super) fn add_pending(
         &mut self,
         context: WindowContext,
-        call: RemoteCall,
+        work: PredictedWork,
         random: Random,
         effects: WindowEffects,
         sounds: Vec<PlayingSound>,
     ) {
         let now = self.host.now;
-        let prediction =
-            Prediction { context, call, now, random, effects, sounds, is_applied: true };
+        let view_time = self.view_time();
+        let prediction = Prediction {
+            context,
+            work,
+            now,
+            view_time,
+            random,
+            effects,
+            sounds,
+            is_applied: true,
+            is_void: false,
+        };
         self.host.actors.keep_records(&prediction.effects.destroyed);
         prediction.pin_references(&mut self.heap.journal.pinned);
         self.pending().calls.push_back(prediction);
@@ -171,6 +197,16 @@ impl World {
     /// On a client: whether any of its predictions still waits for an answer.
     pub fn has_pending_predictions(&self) -> bool {
         !self.host.predictions.pending.calls.is_empty()
+    }
+
+    /// Whether the actor is this client's own, and a call that is still pending has moved it.
+    pub(in crate::world) fn is_moved_by_pending_call(&self, actor: ObjId) -> bool {
+        let mut written =
+            self.host.predictions.pending.calls.iter().flat_map(|call| call.effects.written());
+        self.is_owned_copy(actor)
+            && written.any(|(object, offset)| {
+                object == actor && self.movement_offsets().contains(&offset)
+            })
     }
 
     /// Undoes all pending calls, if that is not done yet, so that server values can be written.
@@ -271,7 +307,10 @@ impl World {
         let server_time = self.host.clock.now;
         let random = std::mem::replace(&mut self.random, prediction.random.clone());
         self.set_clocks(prediction.now, prediction.context.time);
+        let view = CallersView { player: None, time: prediction.view_time };
+        let outer_view = self.set_callers_view(Some(view));
         self.run_again(prediction);
+        self.set_callers_view(outer_view);
         self.set_clocks(now, server_time);
         self.random = random;
     }
@@ -285,8 +324,11 @@ impl World {
         let earlier = std::mem::take(&mut prediction.effects.spawned);
         let known: Set<ObjId> = earlier.iter().map(|spawn| spawn.actor).collect();
         let (mut effects, unclaimed) =
-            self.run_window_again(prediction.context, earlier, |world| {
-                world.invoke_remote(&prediction.call)
+            self.run_window_again(prediction.context, earlier, |world| match &prediction.work {
+                PredictedWork::Call(call) => world.invoke_remote(call),
+                PredictedWork::Turn(turn) => {
+                    !prediction.is_void && world.run_turn(*turn, Time::NEVER)
+                }
             });
         // The first run has already logged, played and sent all that this one would.
         self.tracer.retain_from(traced, |_| false);

@@ -5,10 +5,10 @@
 //! their twins: the actors that the same call spawned on the server. If it was rejected, its
 //! changes stay undone and its actors are destroyed. Scripts are told only in `announce_answers`.
 
-use super::WindowContext;
 use super::change::{Aspect, Change};
 use super::pending::{AnsweredCall, Prediction};
 use super::window::{SpawnRecord, WindowEffects};
+use super::{PredictedWork, WindowContext};
 use crate::heap::ObjId;
 use crate::schema::{ClassId, Type};
 use crate::trace::{EventData, EventKind, PredictionStage};
@@ -21,6 +21,8 @@ pub struct ServerAnswer<'a> {
     pub twins: &'a [(ClassId, bool)],
     /// Whether the server still has an actor that the client's run destroyed.
     pub survives: &'a dyn Fn(ObjId) -> bool,
+    /// For a rejected turn: the state that its actor is in on the server, if any.
+    pub state: Option<&'a str>,
 }
 
 impl World {
@@ -33,7 +35,7 @@ impl World {
             self.replay_at_original_time(&mut prediction);
             self.undo_prediction(&mut prediction);
         }
-        let Prediction { context, call, mut effects, sounds, .. } = prediction;
+        let Prediction { context, work, mut effects, sounds, .. } = prediction;
         for spawn in &effects.spawned {
             if self.is_hidden(spawn.actor) {
                 self.revive(spawn.actor);
@@ -52,7 +54,9 @@ impl World {
             }
         }
         self.restore_later_writes(&mut effects.changes, context.key);
-        self.pending().note_answered(context.key, call, answer.is_accepted);
+        let (key, is_accepted) = (context.key, answer.is_accepted);
+        let state = answer.state.unwrap_or("None").to_owned();
+        self.pending().note_answered(AnsweredCall { key, work, is_accepted, state });
         Some(twins)
     }
 
@@ -156,7 +160,15 @@ impl World {
     /// Tells scripts of the calls that have been answered, now that the values have settled.
     pub(in crate::world) fn announce_answers(&mut self) {
         for answered in self.pending().take_answered() {
-            let AnsweredCall { key, call, is_accepted } = answered;
+            let AnsweredCall { key, work, is_accepted, state } = answered;
+            let call = match work {
+                PredictedWork::Call(call) => call,
+                PredictedWork::Turn(_) if is_accepted => continue,
+                PredictedWork::Turn(turn) => {
+                    self.give_up_state(turn, &state);
+                    continue;
+                }
+            };
             let events = &self.host.bindings.events;
             let event =
                 if is_accepted { events.prediction_accepted } else { events.prediction_rejected };

@@ -90,7 +90,7 @@ impl World {
     ) -> (WindowEffects, Vec<SpawnRecord>) {
         // If state code is making the call, undoing must go on after the call, not run it again.
         if let Some((actor, position)) = self.running_code() {
-            let now = self.moment_of(actor);
+            let now = self.code_moment(actor);
             self.edit_activity(actor, |activity| {
                 activity.code = Some((position, Wait::Until(now)))
             });
@@ -199,6 +199,11 @@ impl World {
         if let Some(window) = self.host.predictions.windows.last_mut() {
             window.destroyed.push(actor);
         }
+    }
+
+    pub(super) fn is_spawned_in_window(&self, actor: ObjId) -> bool {
+        let mut spawns = self.host.predictions.windows.iter().flat_map(|window| &window.spawned);
+        spawns.any(|spawn| spawn.actor == actor)
     }
 
     /// Takes the first actor of this class that an earlier run of the call spawned.
