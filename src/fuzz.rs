@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use crate::compile::{Options, Package, compile};
 use crate::heap::{ObjId, ObjectFlags};
 use crate::hosted;
-use crate::net::{Limits, NoHooks, Packet, StartRule};
+use crate::net::{Limits, NoHooks, Packet, Server, StartRule};
 use crate::scenario::{Machine, Plan, Scenario};
 use crate::sim::Simulation;
 use crate::source::{Name, Names, Source, Span};
@@ -61,10 +61,15 @@ static GAME: LazyLock<Game> = LazyLock::new(|| {
 /// A target's name, and the function that takes its input.
 type FuzzTarget = (&'static str, fn(&[u8]));
 
-const TARGETS: [FuzzTarget; 4] =
-    [("source", source), ("defaults", defaults), ("scenario", scenario), ("packets", packets)];
+const TARGETS: [FuzzTarget; 5] = [
+    ("source", source),
+    ("defaults", defaults),
+    ("scenario", scenario),
+    ("packets", packets),
+    ("saves", saves),
+];
 
-/// Runs the target of that name: `source`, `defaults`, `scenario` or `packets`.
+/// Runs the target of that name: `source`, `defaults`, `scenario`, `packets` or `saves`.
 pub fn fuzz(target: &str, bytes: &[u8]) {
     let Some((_, run)) = TARGETS.iter().find(|(name, _)| *name == target) else {
         panic!("there is no target `{target}`");
@@ -134,6 +139,40 @@ fn play(scenario: Scenario, game: &Game) {
         simulation.advance(plan.scenario.duration);
     }
     simulation.finish();
+}
+
+static SAVE_PLAN: LazyLock<Plan> = LazyLock::new(|| {
+    let files = [
+        Source::new("Keeper.uc", include_str!("../tests/saving/Keep/Keeper.uc")),
+        Source::new("Note.uc", include_str!("../tests/saving/Keep/Note.uc")),
+    ];
+    let text = include_str!("../tests/saving/Keep/keep.toml");
+    let scenario = Scenario::parse(&Source::new("keep.toml", text)).expect("it is valid");
+    let game = link(files.into()).expect("these compile");
+    Plan::new(Scenario { limits: LIMITS, ..scenario }, game).expect("it is valid")
+});
+
+/// Restores the input whatever its checksum says. If that works, the world is played with a client,
+/// and saved again.
+fn saves(bytes: &[u8]) {
+    let plan = &*SAVE_PLAN;
+    let config = |machine| plan.machine_config(machine, Kinds::ALL);
+    let limits = Limits::simulated(plan.fastest_tick_rate());
+    let bytes = Server::with_mended_header(bytes);
+    let Ok((mut server, _)) = plan.restore_server(config(Machine::Server), limits, &bytes) else {
+        return;
+    };
+    let mut client =
+        plan.start_client(0, config(Machine::Client(0)), StartRule::AfterReady(Time::ZERO));
+    let connection = server.connect();
+    for packet in client.take_packets() {
+        server.handle_packet(connection, Time::ZERO, &packet.bytes, None);
+    }
+    for _ in 0..SCENARIO_TICKS {
+        server.tick(server.last_tick() + 1, &mut NoHooks);
+        server.world.take_lines();
+    }
+    _ = server.save();
 }
 
 /// Plays a real game, in which the input's packets arrive besides or in place of the true ones.

@@ -56,8 +56,9 @@ mod cli;
 #[cfg(feature = "cli")]
 pub use cli::run_command_line;
 pub use embed::{
-    Arguments, Client, ConnectionId, Diagnostic, Error, Event, FromScript, Game, IntoScript, Mode,
-    Name, NativeFn, Natives, News, Object, Packet, Program, Rotator, Server, Settings, Sources,
+    Animation, Arguments, Changes, Client, ConnectionId, Diagnostic, Error, Event, FromScript,
+    Game, Geometry, Hit, IntoScript, ListedVariable, Mode, Name, NativeFn, Natives, News, Object,
+    Out, Packet, Program, Rotator, Server, Settings, Sources, Struct, Sweep, Value, Variable,
     Vector, World,
 };
 #[cfg(fuzzing)]

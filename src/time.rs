@@ -26,6 +26,8 @@ impl Time {
     /// Later than any real time. Adding to it leaves it as it is.
     pub const NEVER: Time = Time(i64::MAX);
 
+    /// No clock of a saved world is further from 0 than this.
+    pub const CENTURY: Time = Time::millis(100 * 365 * 24 * 3600 * 1000);
     /// A deadline this little ahead counts as met, since scripts' floats are not exact.
     const TOLERANCE: Time = Time(100_000);
 

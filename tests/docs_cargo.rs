@@ -3,8 +3,6 @@
 //! Two of them cannot run from here: the whole suite would start itself again, and an ignored test
 //! is too slow for it. `.ci/run` must have those word for word.
 
-#![cfg(unix)]
-
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

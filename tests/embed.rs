@@ -4,9 +4,10 @@ mod common;
 
 use std::time::Duration;
 
+use common::embedding::{assert_refused, exchange};
 use uscript::{
-    Client, ConnectionId, Error, EventKind, Game, Mode, Name, Natives, News, Object, Program,
-    Rotator, Server, Settings, Sources, Vector, World,
+    Client, EventKind, Game, Mode, Name, Natives, News, Object, Program, Rotator, Server, Settings,
+    Sources, Vector, World,
 };
 
 const CHEST: &str = "class Chest extends Actor;
@@ -53,31 +54,6 @@ fn with_chest(game: &Game, change: impl FnOnce(&mut Settings)) -> (Server, Objec
     let mut server = Server::new(game, &settings).unwrap();
     let chest = server.world().spawn("chest", Vector { x: 1.0, y: 2.0, z: 3.0 }, None).unwrap();
     (server, chest)
-}
-
-#[track_caller]
-fn assert_refused<T>(result: Result<T, Error>, words: &str) {
-    let message = result.err().expect("it is refused").to_string();
-    assert!(message.contains(words), "{message}");
-}
-
-fn exchange(
-    server: &mut Server,
-    connection: ConnectionId,
-    client: &mut Client,
-    ticks: u32,
-) -> Result<(), Error> {
-    for _ in 0..ticks {
-        for packet in client.take_packets() {
-            server.receive(connection, &packet.bytes);
-        }
-        server.tick()?;
-        for (_, packet) in server.take_packets() {
-            client.receive(&packet.bytes)?;
-        }
-        client.tick()?;
-    }
-    Ok(())
 }
 
 #[test]

@@ -1,11 +1,10 @@
 //! What a newcomer meets: `new`, the help, completions, `--watch`, and progress.
 
-#![cfg(unix)]
-
 mod common;
 #[path = "live/process.rs"]
 mod process;
 
+#[cfg(target_os = "linux")]
 use std::process::{Command, Stdio};
 
 use common::{Demo, output_of};

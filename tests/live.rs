@@ -2,7 +2,9 @@
 //!
 //! Cases that wait for real seconds run side by side within one test.
 
-#![cfg(all(unix, feature = "cli"))]
+#![cfg(feature = "cli")]
+// The tests that press Ctrl-C or suspend a process need Unix, and some helpers serve only those.
+#![cfg_attr(not(unix), allow(dead_code, unused_imports))]
 
 mod common;
 #[path = "live/mock.rs"]
@@ -14,12 +16,13 @@ mod relay;
 
 use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use common::{Demo, Output};
 use mock::Mock;
-use process::Process;
+use process::{Process, client, command, join, serve};
 use relay::Relay;
 
 const CHEST: &str = "class Chest extends Actor;
@@ -46,30 +49,6 @@ defaultproperties
 fn chests(top: &str, rest: &str) -> Demo {
     let scenario = format!("{top}\n[[actor]]\nclass = \"Chest\"\nname = \"Crate\"\n{rest}");
     Demo::new(&[("Chest.uc", CHEST), ("scenario.toml", &scenario)])
-}
-
-fn command(demo: &Demo, fixed: &[&str], flags: &[&str]) -> Command {
-    let mut command = demo.command(&[fixed, flags].concat());
-    command.env_remove("USCRIPT_PASSWORD");
-    command
-}
-
-/// A server on a free port, and its address.
-fn serve(demo: &Demo, flags: &[&str]) -> (Process, String) {
-    let mut server = Process::start(&mut command(demo, &["server", ".", "--listen", "0"], flags));
-    let address = server.wait_for("listening on ");
-    (server, address)
-}
-
-fn client(demo: &Demo, address: &str, name: &str, flags: &[&str]) -> Command {
-    command(demo, &["client", ".", "--connect", address, "--name", name], flags)
-}
-
-/// A client that is in the game, and stays.
-fn join(demo: &Demo, address: &str, name: &str, flags: &[&str]) -> Process {
-    let mut client = Process::start(client(demo, address, name, flags).arg("--forever"));
-    client.wait_for("joined ");
-    client
 }
 
 #[track_caller]
@@ -122,6 +101,7 @@ fn a_mod_runs_on_its_games_own_scripts() {
     alice.wait_for("Glow=42");
 }
 
+#[cfg(unix)]
 #[test]
 fn the_spider_plays_as_in_the_simulator() {
     side_by_side(&[&|| play_spider(false), &|| play_spider(true)]);
@@ -181,6 +161,7 @@ fn play_spider(is_relayed: bool) {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn typed_lines_run_on_their_machine() {
     let demo = chests("", "");
@@ -229,6 +210,7 @@ fn a_real_client_types_commands_and_follows_to_a_new_level() {
     assert_still_replicates(&mut server, &mut carol);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_client_can_only_make_declared_calls_on_what_it_owns() {
     let demo = chests("", "");
@@ -256,6 +238,7 @@ fn a_client_can_only_make_declared_calls_on_what_it_owns() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_prediction_is_accepted_or_undone() {
     let demo = chests("", "[[client]]\nname = \"carol\"");
@@ -347,6 +330,7 @@ fn an_identity_file_keeps_the_fingerprint() {
         fingerprint
     };
     let (first, key) = (fingerprint(&["--identity", "key.pem"]), demo.read("key.pem"));
+    #[cfg(unix)]
     assert_eq!(
         demo.folder().join("key.pem").metadata().unwrap().permissions().mode() & 0o777,
         0o600
@@ -443,6 +427,7 @@ fn a_certificate_without_its_key_is_not_believed() {
     assert_fails(&mut client(&chests("", ""), &address, "carol", &[]), 1, "BadSignature");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_machine_whose_output_is_not_read_still_says_goodbye() {
     // One line of the trace that is longer than any pipe's buffer.
@@ -479,6 +464,7 @@ fn a_machine_whose_output_is_not_read_still_says_goodbye() {
     }]);
 }
 
+#[cfg(unix)]
 #[test]
 fn silence_ends_a_connection() {
     side_by_side(&[
@@ -545,6 +531,7 @@ fn a_dead_server_is_noticed() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn steps_and_late_joiners_are_on_the_shared_clock() {
     side_by_side(&[&a_late_client_gets_the_offset, &both_sides_run_their_steps_to_the_end]);

@@ -1,17 +1,18 @@
 //! What commands write: no input is replaced, a mode is kept, and nothing half made is left.
 
-#![cfg(unix)]
-
 mod common;
 
 use std::collections::BTreeMap;
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
+#[cfg(unix)]
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
+#[cfg(unix)]
 use std::process::{Command, Stdio};
 
-use common::{Demo, output_of};
+use common::Demo;
 
 /// Each command that takes the name of a file to write, which comes last.
 const WRITERS: [&[&str]; 4] = [
@@ -58,6 +59,9 @@ fn no_flag_replaces_an_input_whatever_its_name() {
     for (path, text) in inputs {
         demo.write(path, text);
     }
+    // Windows lets few users make a symbolic link.
+    #[cfg(not(unix))]
+    let symlink = |target: &str, link: PathBuf| fs::hard_link(demo.folder().join(target), link);
     symlink("Door.uc", demo.folder().join("link.xml")).unwrap();
     symlink("more/plan", demo.folder().join("link.html")).unwrap();
     fs::hard_link(demo.folder().join("Door.uc"), demo.folder().join("twin.xml")).unwrap();
@@ -112,6 +116,7 @@ fn an_earlier_output_or_an_empty_file_is_replaced_under_any_name() {
             assert!(demo.read(path).contains(mark));
         }
     }
+    #[cfg(unix)]
     assert!(
         demo.run(&["test", "--junit", "/dev/stdout"])
             .expect_status(0)
@@ -120,6 +125,7 @@ fn an_earlier_output_or_an_empty_file_is_replaced_under_any_name() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_replaced_file_keeps_its_mode_and_its_links_whatever_the_umask() {
     let demo = starter();
@@ -138,7 +144,7 @@ fn a_replaced_file_keeps_its_mode_and_its_links_whatever_the_umask() {
             fs::set_permissions(&file, fs::Permissions::from_mode(mode)).unwrap();
             let line = format!("umask 027; exec \"$0\" {arguments}");
             let mut shell = Command::new("sh");
-            output_of(
+            common::output_of(
                 shell.args(["-c", &line, env!("CARGO_BIN_EXE_uscript")]).current_dir(demo.folder()),
             )
             .expect_status(0);
@@ -149,6 +155,7 @@ fn a_replaced_file_keeps_its_mode_and_its_links_whatever_the_umask() {
     assert!(demo.folder().join("latest.xml").is_symlink());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_signal_during_a_write_ends_the_command_and_leaves_no_temporary_file() {
     let script = "class Main extends Actor; function PostBeginPlay() {
@@ -187,6 +194,7 @@ fn a_signal_during_a_write_ends_the_command_and_leaves_no_temporary_file() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_failed_new_leaves_what_was_there_and_nothing_else() {
     let demo = Demo::new(&[("old/notes.txt", "mine")]);
@@ -199,7 +207,7 @@ fn a_failed_new_leaves_what_was_there_and_nothing_else() {
     for folder in ["old", "empty", "empty/a/b", "a/../b"] {
         let line = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" new {folder}");
         let mut shell = Command::new("sh");
-        let output = output_of(
+        let output = common::output_of(
             shell.args(["-c", &line, env!("CARGO_BIN_EXE_uscript")]).current_dir(demo.folder()),
         );
         assert!(output.expect_status(2).stderr.contains("cannot write"), "{folder}");

@@ -3,7 +3,6 @@
 #![cfg(feature = "cli")]
 
 mod common;
-#[cfg(unix)]
 #[path = "live/process.rs"]
 mod process;
 
@@ -185,10 +184,7 @@ fn a_game_s_own_declaration_of_get_all_int_fills_its_array() {
     assert!(output.stdout.contains("Mod.Amplify"), "{}", output.stdout);
 }
 
-#[cfg(unix)]
 mod saving {
-    use std::os::unix::fs::PermissionsExt;
-
     use super::process::Process;
     use super::*;
 
@@ -227,7 +223,9 @@ mod saving {
     fn what_cannot_be_saved_is_an_error() {
         let demo = arena(COUNTER, "[Demo.Main]\n");
         let path = demo.folder().join("System/Arena.ini");
-        std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o444)).unwrap();
+        let mut permissions = path.metadata().unwrap().permissions();
+        permissions.set_readonly(true);
+        std::fs::set_permissions(&path, permissions).unwrap();
         assert!(serve(&demo, &["--save"]).expect_status(2).stderr.contains("it is read-only"));
         assert_eq!(demo.read("System/Arena.ini"), "[Demo.Main]\n");
 
@@ -235,6 +233,7 @@ mod saving {
         assert!(serve(&demo, &["--save"]).expect_status(2).stderr.contains("nowhere to write"));
     }
 
+    #[cfg(unix)]
     #[test]
     fn a_client_saves_into_its_own_folder_and_keeps_an_edit_made_meanwhile() {
         let demo = arena(SHOW, "[Demo.Rules]\nLimit=20\n");

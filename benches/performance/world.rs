@@ -1,5 +1,7 @@
 //! What actors cost on one machine: when idle, in memory, and when they collide.
 
+use std::hint::black_box;
+
 use uscript::{Game, Mode, Natives, Object, Server, Settings, Sources, Vector};
 
 use crate::{in_project, medians, millis, process};
@@ -49,6 +51,30 @@ pub fn run() {
         "Of 10,000, at the same density: {many:.2} ms, which is {:.1} times as long",
         many / few
     );
+
+    drawing(&game, standalone());
+}
+
+/// What a renderer reads in one frame, of 1,000 actors that are each in a state and animating.
+fn drawing(game: &Game, mut server: Server) {
+    let actors = spread(&mut server, "Sleeper", 1000, 10.0);
+    for &actor in &actors {
+        server.world().call::<()>(actor, "LoopAnim", ("Run",)).unwrap();
+    }
+    server.tick().unwrap();
+    let location = game.variable::<Vector>("Actor", "Location").unwrap();
+    let world = &server.world();
+    let mut playing = 0;
+    let [frame] = medians(2001, |_| {
+        millis(|| {
+            for &actor in &actors {
+                black_box((world.read(actor, &location).unwrap(), world.state(actor).unwrap()));
+                playing += world.animations(actor).map(black_box).count();
+            }
+        })
+    });
+    assert_eq!(playing, 2001 * 1000);
+    println!("Reading the position, state and animation of 1,000 actors: {:.1} µs", frame * 1000.0);
 }
 
 /// The game of `benches/scripts/Crowd`.

@@ -38,6 +38,7 @@ pub struct CommandLine {
 
 const CONSOLE_HELP: &str = "\
 A line that you type runs as a step on this machine, and an expression prints its value. \
+Type `help` for more. \
 Ctrl-C says goodbye and stops.
 
 Examples:
@@ -371,6 +372,9 @@ pub struct SessionArgs {
     /// Go on after the scenario's duration, until Ctrl-C
     #[arg(long)]
     pub forever: bool,
+    /// Reload the scripts whenever one is saved. The world goes on, and nobody is dropped
+    #[arg(long)]
+    pub watch: bool,
     /// Write what scripts save with SaveConfig into this machine's .ini files
     #[arg(long)]
     pub save: bool,
@@ -392,6 +396,9 @@ pub struct ServerArgs {
     /// Keep the server's key, and so its fingerprint, in this file. It is made if it does not exist
     #[arg(long, value_name = "FILE")]
     pub identity: Option<PathBuf>,
+    /// Start from the world that the console's `save FILE` has written
+    #[arg(long, value_name = "FILE")]
+    pub restore: Option<PathBuf>,
     /// Refuse clients beyond this many
     #[arg(
         long,

@@ -16,6 +16,7 @@ use tempfile::NamedTempFile;
 
 use super::files::{self, cannot};
 use super::{Outcome, signals};
+use crate::net::SAVE_MAGIC;
 use crate::source::Source;
 use crate::trace::printable;
 
@@ -129,6 +130,28 @@ impl OutputFile {
 
     pub fn write(&self, contents: &str) -> Outcome {
         replace(&self.0, contents)
+    }
+}
+
+/// Writes what the console's `save` has made. It replaces only an earlier saved world.
+pub fn write_saved_world(path: &Path, bytes: &[u8]) -> Outcome {
+    let refuse = |why: &str| {
+        Err(cannot("write", path, format!("{why}. Name another file, as in `save game.world`")))
+    };
+    if let Some(input) = input_named(path).or_else(|| input_named(&behind_links(path))) {
+        return refuse(&format!("it names {input}"));
+    }
+    let mut opening = [0; SAVE_MAGIC.len()];
+    let mut is_saved_world = || {
+        let read = File::open(path).and_then(|mut file| file.read_exact(&mut opening));
+        read.is_ok() && opening == SAVE_MAGIC
+    };
+    match fs::metadata(path) {
+        Ok(found) if !found.is_file() || (found.len() > 0 && !is_saved_world()) => {
+            refuse("it exists, and is no saved world")
+        }
+        Ok(found) if found.permissions().readonly() => refuse("it is read-only"),
+        _ => replace(path, bytes),
     }
 }
 

@@ -14,8 +14,8 @@ use super::filter::TraceFilter;
 use super::print::Printer;
 use super::report::{self, RED, YELLOW};
 use super::warnings::WarningTally;
-use super::{Failure, Outcome, signals};
-use crate::live::{Controls, LiveError, LiveReport, Sink};
+use super::{Failure, Outcome, files, output, signals};
+use crate::live::{Controls, LiveError, LiveReport, Reload, Sink};
 use crate::scenario::{Machine, Plan};
 use crate::settings::MachineSettings;
 use crate::time::Time;
@@ -31,16 +31,18 @@ const MESSAGE_CHARS_MAX: usize = 1000;
 /// checked only this often, so the whole wait can be twice as long.
 const READER_PATIENCE: Duration = Duration::from_secs(1);
 
-/// Runs `play`, which is one machine of `plan`, on this terminal. Changed settings go to `saver`.
+/// Runs `play`, which is one machine of `plan`, on this terminal. Changed settings go to `saver`,
+/// and changed scripts come from `reloads`.
 pub fn run_machine(
     plan: &Plan,
     machine: Machine,
     trace: &TraceArgs,
     saver: Option<Sender<MachineSettings>>,
+    reloads: Option<Receiver<Reload>>,
     play: impl FnOnce(&Controls, Sink<'_>) -> Result<(), LiveError>,
 ) -> Outcome {
     let cannot = |error| Failure::Usage(format!("cannot watch the terminal: {error}"));
-    let controls = start_controls(saver).map_err(cannot)?;
+    let controls = Controls { saver, reloads, ..start_controls().map_err(cannot)? };
     let mut screen = Screen::start(plan, machine, trace, controls.stop.clone()).map_err(cannot)?;
     let mut has_failed = false;
     let result = play(&controls, &mut |reports| {
@@ -168,6 +170,14 @@ impl Display {
             }
             LiveReport::News(news) => shortened(&news),
             LiveReport::Note(note) => format!("{YELLOW}note:{YELLOW:#} {}", shortened(&note)),
+            LiveReport::Error(message) => format!("{RED}error:{RED:#} {}", shortened(&message)),
+            LiveReport::Help(lines) => {
+                lines.iter().map(|line| shortened(line)).collect::<Vec<_>>().join("\n")
+            }
+            LiveReport::Saved(path, bytes) => match output::write_saved_world(&path, &bytes) {
+                Err(Failure::Usage(why)) => format!("{RED}error:{RED:#} {}", shortened(&why)),
+                _ => shortened(&format!("saved the world to {}", files::shown(&path))),
+            },
             LiveReport::Value(value) => format!("= {}", printable(&value)),
             LiveReport::Mistake(error) | LiveReport::Failed(error) => report::render_all(&[*error]),
         };
@@ -191,10 +201,10 @@ fn shortened(message: &str) -> String {
 }
 
 /// Starts to listen for typed lines and for Ctrl-C.
-fn start_controls(saver: Option<Sender<MachineSettings>>) -> io::Result<Controls> {
+fn start_controls() -> io::Result<Controls> {
     let (typed, lines) = mpsc::sync_channel(64);
     std::thread::Builder::new().spawn(move || read_lines(&typed))?;
-    Ok(Controls { lines, stop: signals::ask_before_ending()?, saver })
+    Ok(Controls { lines, stop: signals::ask_before_ending()?, saver: None, reloads: None })
 }
 
 /// Passes on each typed line that is not blank, until standard input ends or the machine stops. The

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::files::{self, Folder};
+use super::load::Target;
 use super::report::DIM;
 use super::{Failure, Outcome, args, report, test};
 use crate::source::Map;
@@ -14,7 +15,7 @@ use crate::source::Map;
 const INTERVAL: Duration = Duration::from_millis(200);
 
 /// Each file, with its time and size if it exists.
-type Stamps = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
+pub type Stamps = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
 
 pub fn watch(arguments: &args::TestArgs) -> Outcome {
     // A wrong path ends the command at once. Any later failure is only reported.
@@ -45,7 +46,7 @@ pub fn watch(arguments: &args::TestArgs) -> Outcome {
 
 /// What is watched during one round.
 #[derive(Default)]
-struct Watched {
+pub struct Watched {
     /// The paths after `#include` in each package. Finding them takes reading the scripts, so that
     /// is done once. They change only when a file is saved, which ends the round.
     included: Map<Folder, Vec<String>>,
@@ -61,17 +62,28 @@ impl Watched {
             let Ok(target) = target else { continue };
             let settings = target.scenario.settings_entries().flat_map(|entry| &entry.files);
             paths.extend(settings.flat_map(|file| file.path.clone()));
-            for package in target.inputs.packages {
-                let written =
-                    self.included.entry(package.clone()).or_insert_with(|| included_by(&package));
-                paths.extend(package.find_includes(written));
-                paths.extend(package.scripts);
-            }
+            paths.extend(self.scripts_of(target));
         }
-        paths.sort();
-        paths.dedup();
-        paths.iter().map(|path| stamp(path)).collect()
+        stamps(paths)
     }
+
+    /// The scripts of a scenario, and the files that those include.
+    pub fn scripts_of(&mut self, target: Target) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for package in target.inputs.packages {
+            let written =
+                self.included.entry(package.clone()).or_insert_with(|| included_by(&package));
+            paths.extend(package.find_includes(written));
+            paths.extend(package.scripts);
+        }
+        paths
+    }
+}
+
+pub fn stamps(mut paths: Vec<PathBuf>) -> Stamps {
+    paths.sort();
+    paths.dedup();
+    paths.iter().map(|path| stamp(path)).collect()
 }
 
 fn included_by(package: &Folder) -> Vec<String> {

@@ -77,6 +77,13 @@ impl MachineConfig {
         Random::derive(self.seed, &self.name)
     }
 
+    /// The same machine in the same level, with the scripts and the map's contents of `other`.
+    pub fn with_scripts_of(&self, other: &MachineConfig) -> MachineConfig {
+        let (map, options) = (self.level.map.clone(), self.level.options.clone());
+        let level = LevelConfig { map, options, ..other.level.clone() };
+        MachineConfig { game: other.game.clone(), level, ..self.clone() }
+    }
+
     /// Creates this machine's world, with no placed actors yet. The arguments set the shared
     /// clock: a server passes its own rate and uptime, and a client what it has learnt of them.
     pub fn create_world(&self, server_rate: TickRate, server_time: Time) -> World {

@@ -3,12 +3,16 @@
 //! This is a thin driver around `net::Client`. Its only clock is the count of its ticks, and a
 //! packet counts as having arrived at the time of the next one.
 
+use std::any::Any;
+
+use super::lending::lend;
 use super::{Error, Game, Packet, Settings, World};
 use crate::net::{
     self, ClientError, ClientSetup, Fingerprint, NoHooks, PLAYER_NAME_RULE, StartRule,
     is_player_name,
 };
 use crate::time::{TickRate, Time};
+use crate::trace::printable;
 use crate::world::NetMode;
 
 /// A player's machine, with copies of the server's actors.
@@ -17,7 +21,8 @@ use crate::world::NetMode;
 /// ticks are its clock, so after a hitch make up for those that were missed.
 pub struct Client {
     inner: net::Client,
-    rate: TickRate,
+    settings: Settings,
+    name: String,
     /// How many ticks it has run.
     ticks: i64,
 }
@@ -39,7 +44,7 @@ impl Client {
         };
         let mut inner = net::Client::new(config, setup);
         inner.set_datagram_bytes_max(settings.datagram_bytes);
-        Ok(Client { inner, rate: TickRate(settings.tick_rate), ticks: 0 })
+        Ok(Client { inner, settings: settings.clone(), name: name.to_owned(), ticks: 0 })
     }
 
     /// Its actors, once the server has let it in and its clock is set. When the server travels
@@ -62,8 +67,35 @@ impl Client {
         self.world().map_or(Ok(()), |world| world.check_memory())
     }
 
+    /// As [`Client::tick`], and lends `data` as [`Server::tick_with`](super::Server::tick_with)
+    /// does.
+    pub fn tick_with<T: Any + Default + Send>(&mut self, data: &mut T) -> Result<(), Error> {
+        lend(self, |client| client.inner.lent(), data, Client::tick)
+    }
+
+    /// Keeps other scripts ready. It goes on with them once the server has
+    /// [reloaded](super::Server::reload) the same, whether that is before this call or after it.
+    pub fn reload(&mut self, game: &Game) -> Result<(), Error> {
+        let (config, _) = self.settings.resolve(game, &self.name, NetMode::Client)?;
+        let fingerprint = Fingerprint::new(config.game.program(), &config.level);
+        self.inner.offer_scripts(config, fingerprint);
+        Ok(())
+    }
+
+    /// If the server has reloaded scripts that this client lacks: how they differ. Its world stands
+    /// still until [`Client::reload`] is given them.
+    pub fn missing_scripts(&self) -> Option<String> {
+        self.inner.missing_scripts().map(|difference| printable(&difference).into_owned())
+    }
+
+    /// If it has gone on with the server's new scripts since the last call: a sentence for each
+    /// thing that has changed for its actors. Every [`Object`](super::Object) is gone then.
+    pub fn take_reload(&mut self) -> Option<Vec<String>> {
+        self.inner.take_reload_notes()
+    }
+
     fn next_time(&self) -> Time {
-        self.rate.time_of(self.ticks + 1)
+        TickRate(self.settings.tick_rate).time_of(self.ticks + 1)
     }
 
     /// Takes the bytes of one of the server's packets, for the next tick.

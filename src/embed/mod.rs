@@ -3,7 +3,12 @@
 //! Whatever is exported here is promised for good, so no type of another module shows through it.
 
 mod client;
+mod drawing;
+mod dynamic;
 mod error;
+mod events;
+mod geometry;
+mod lending;
 mod natives;
 mod server;
 mod settings;
@@ -12,13 +17,17 @@ mod values;
 mod world;
 
 pub use client::Client;
+pub use drawing::{Animation, Changes, ListedVariable, Variable};
+pub use dynamic::{Struct, Value};
 pub use error::{Diagnostic, Error};
-pub use natives::{NativeFn, Natives};
+pub use events::Event;
+pub use geometry::{Geometry, Hit, Sweep};
+pub use natives::{NativeFn, Natives, Out};
 pub use server::{ConnectionId, News, Server};
 pub use settings::{Mode, Settings};
 pub use sources::{Game, Program, Sources};
 pub use values::{Arguments, FromScript, IntoScript, Name, Object, Rotator, Vector};
-pub use world::{Event, World};
+pub use world::World;
 
 use crate::net::{self, Traffic};
 

@@ -3,8 +3,11 @@
 //! This is a thin driver around `net::Server`. Its only clock is the count of its ticks, and a
 //! packet counts as having arrived at the time of the next one.
 
+use std::any::Any;
+
+use super::lending::lend;
 use super::{Error, Game, Mode, Object, Packet, Settings, World};
-use crate::config::SERVER_NAME;
+use crate::config::{MachineConfig, SERVER_NAME};
 use crate::net::{
     self, ClockMethod, Fingerprint, Limits, NoHooks, PLAYER_NAME_RULE, ServerEvent, ServerSetup,
     is_player_name,
@@ -63,28 +66,51 @@ pub enum News {
 impl Server {
     /// Places the actors, and takes them through `PreBeginPlay` and the other events of start-up.
     pub fn new(game: &Game, settings: &Settings) -> Result<Server, Error> {
-        let (config, default_login) =
-            settings.resolve(game, SERVER_NAME, settings.mode.net_mode())?;
-        let players = if settings.mode == Mode::Standalone { 0 } else { settings.max_clients };
-        let mut limits = Limits::usual(players, settings.tick_rate);
-        if let Some(most) = settings.max_messages_per_second {
-            limits.messages_per_second = most;
-        }
-        let setup = ServerSetup {
-            fingerprint: Fingerprint::new(config.game.program(), &config.level),
-            clock: ClockMethod::RoundTrip,
-            logins: Vec::new(),
-            default_login,
-            limits,
-        };
-        Ok(Server {
-            inner: net::Server::start(config, setup),
+        let (config, setup) = resolve(game, settings)?;
+        Ok(Server::around(net::Server::start(config, setup), settings))
+    }
+
+    /// Goes on from the bytes that [`Server::save`] has given, perhaps under other scripts. It also
+    /// gives a sentence for each thing that could not be restored as it was.
+    ///
+    /// A remote player waits in the world for the next client of that name.
+    pub fn restore(
+        game: &Game,
+        settings: &Settings,
+        bytes: &[u8],
+    ) -> Result<(Server, Vec<String>), Error> {
+        let (config, setup) = resolve(game, settings)?;
+        let (inner, notes) = net::Server::restore(config, setup, bytes)
+            .map_err(|why| Error::new(format!("the world cannot be restored: {why}")))?;
+        Ok((Server::around(inner, settings), notes))
+    }
+
+    fn around(inner: net::Server, settings: &Settings) -> Server {
+        Server {
+            ticks: inner.last_tick(),
+            inner,
             settings: settings.clone(),
-            ticks: 0,
             connections: Vec::new(),
             farewells: Vec::new(),
             news: Vec::new(),
-        })
+        }
+    }
+
+    /// The whole world as bytes, with its states, waits, timers, animations and random numbers. It
+    /// fails only if its strings, which may share memory here, are too large when each is whole.
+    pub fn save(&self) -> Result<Vec<u8>, Error> {
+        self.inner.save().map_err(|why| Error::new(format!("the world cannot be saved: {why}")))
+    }
+
+    /// Goes on with other scripts, and gives a sentence for each thing that has changed for the
+    /// actors, such as a wait that has started again. After an error the old scripts go on.
+    ///
+    /// Every [`Object`] is gone then, so find the actors again by name. The clients stay, and each
+    /// needs the same scripts through [`Client::reload`](super::Client::reload).
+    pub fn reload(&mut self, game: &Game) -> Result<Vec<String>, Error> {
+        let (config, setup) = resolve(game, &self.settings)?;
+        let result = self.inner.reload(&config, setup);
+        result.map_err(|why| Error::new(format!("the old scripts go on running, because {why}")))
     }
 
     /// Its actors.
@@ -122,12 +148,18 @@ impl Server {
         self.world().check_memory()
     }
 
+    /// As [`Server::tick`], and lends `data` to the natives, which get it from [`World::lent`]. It
+    /// is moved there and back, and its default stands in for it meanwhile.
+    pub fn tick_with<T: Any + Default + Send>(&mut self, data: &mut T) -> Result<(), Error> {
+        lend(self, |server| server.inner.world.lent(), data, Server::tick)
+    }
+
     fn handle_event(&mut self, event: ServerEvent) {
         match event {
             ServerEvent::Joined { connection, name } => {
                 self.news.push(News::Joined { connection: ConnectionId(connection), name });
             }
-            ServerEvent::Recalled { .. } => {}
+            ServerEvent::Recalled { .. } | ServerEvent::Contested { .. } => {}
             ServerEvent::Travelled { map } => self.news.push(News::Travelled { map }),
             ServerEvent::Closed { connection, reason, farewell, .. } => {
                 let connection = ConnectionId(connection);
@@ -179,4 +211,21 @@ impl Server {
     pub fn take_news(&mut self) -> Vec<News> {
         std::mem::take(&mut self.news)
     }
+}
+
+fn resolve(game: &Game, settings: &Settings) -> Result<(MachineConfig, ServerSetup), Error> {
+    let (config, default_login) = settings.resolve(game, SERVER_NAME, settings.mode.net_mode())?;
+    let players = if settings.mode == Mode::Standalone { 0 } else { settings.max_clients };
+    let mut limits = Limits::usual(players, settings.tick_rate);
+    if let Some(most) = settings.max_messages_per_second {
+        limits.messages_per_second = most;
+    }
+    let setup = ServerSetup {
+        fingerprint: Fingerprint::new(config.game.program(), &config.level),
+        clock: ClockMethod::RoundTrip,
+        logins: Vec::new(),
+        default_login,
+        limits,
+    };
+    Ok((config, setup))
 }

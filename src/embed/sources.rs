@@ -142,9 +142,9 @@ impl Program {
     ///
     /// A native function that is left without a closure warns when it is called, and gives zero.
     pub fn link(&self, natives: &Natives) -> Result<Game, Error> {
-        let own = natives.bind(&self.compiled.schema)?;
+        let (own, supplied) = natives.bind(&self.compiled.schema)?;
         crate::hosted::link_with(self.compiled.clone(), own)
-            .map(Game)
+            .map(|game| Game(game.with_supplied(supplied)))
             .map_err(|error| Error::of_scripts(&[*error]))
     }
 }

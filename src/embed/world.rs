@@ -4,39 +4,21 @@
 //! functions as text, and each call looks the name up, checks the types, and returns an error that
 //! says what is wrong. Nothing that the game passes in can break a script's types.
 
+use std::any::Any;
 use std::time::Duration;
 
+use super::lending::lend;
 use super::values::{checked, rust_name};
-use super::{Arguments, Error, FromScript, IntoScript, Object, Vector};
-use crate::heap::{ObjId, Value, math};
-use crate::schema::{ClassId, FieldId, Flags, FuncId, Type};
+use super::{Arguments, Error, Event, FromScript, IntoScript, Object, Vector};
+use crate::heap::{ObjId, Value};
+use crate::schema::{ClassId, FieldId, Flags, FuncId, Schema, Type};
 use crate::source::did_you_mean;
 use crate::time::Time;
-use crate::trace::{Cause, Detail, EventKind, TraceLine};
 use crate::world;
 
 /// The actors of a [`Server`](super::Server) or a [`Client`](super::Client). Names are as in
 /// scripts, in any letter case.
 pub struct World<'a>(pub(super) &'a mut world::World);
-
-/// Something that has happened in a world.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Event {
-    /// What it is about.
-    pub kind: EventKind,
-    /// The name of the actor that it happened to, or that made the call. Empty if there is none.
-    pub actor: String,
-    /// What was logged, or the name of the state, the sound, the class and so on.
-    pub text: String,
-    /// How far in an animation or a sound starts.
-    pub offset: Duration,
-    /// Of a warning: the script calls in progress, innermost first, each as `Class.Function at
-    /// File.uc:12`.
-    pub stack: Vec<String>,
-    /// It is a warning that has ended those calls.
-    pub is_fatal: bool,
-}
 
 impl World<'_> {
     /// The shared clock: the server's time, or on a client its estimate of that.
@@ -47,8 +29,23 @@ impl World<'_> {
     /// What has been traced since the last call. Call it after each tick: beyond 64 MB, events are
     /// dropped.
     pub fn take_events(&mut self) -> Vec<Event> {
-        let events = self.0.tracer.take();
-        events.iter().map(|event| Event::new(event.to_line(&self.0.heap))).collect()
+        let lines = self.0.take_lines().into_iter();
+        lines.map(|(subject, line)| Event::new(subject, line)).collect()
+    }
+
+    /// The data that the game has lent, as with [`Server::tick_with`](super::Server::tick_with).
+    /// `None` if it has lent none, or none of that type.
+    pub fn lent<T: Any>(&mut self) -> Option<&mut T> {
+        self.0.lent().as_mut()?.downcast_mut()
+    }
+
+    /// Lends `data` to the natives that `work` leads to, as a tick can be lent it.
+    pub fn lend<T: Any + Default + Send, R>(
+        &mut self,
+        data: &mut T,
+        work: impl FnOnce(&mut World<'_>) -> R,
+    ) -> R {
+        lend(self.0, world::World::lent, data, |world| work(&mut World(world)))
     }
 
     /// The name and the whole text of each `.ini` file that scripts have changed, with `SaveConfig`
@@ -76,10 +73,9 @@ impl World<'_> {
         if owner.is_some_and(|owner| !self.0.is_in_world(owner)) {
             return Err(Error::new("only an actor can be an owner"));
         }
-        let location = math::Vector::new(location.x, location.y, location.z);
         let spawned = self
             .0
-            .spawn_at(found, location, owner.unwrap_or_default())
+            .spawn_at(found, location.inner(), owner.unwrap_or_default())
             .map(|actor| self.object(actor));
         spawned.ok_or_else(|| {
             Error::new(format!(
@@ -96,10 +92,7 @@ impl World<'_> {
 
     /// The actor of that name. On a client, a copy has the name of the server's actor.
     pub fn find(&self, name: &str) -> Option<Object> {
-        let by_number = || {
-            self.0.actors().find(|&actor| self.0.heap.name_text(actor).eq_ignore_ascii_case(name))
-        };
-        self.0.find_actor(name).or_else(by_number).map(|actor| self.object(actor))
+        self.0.actor_called(name).map(|actor| self.object(actor))
     }
 
     /// The actors of a class and its subclasses, oldest first.
@@ -129,6 +122,7 @@ impl World<'_> {
     }
 
     /// The state that the object is in. `None` if it is in none, or gone.
+    #[inline]
     pub fn state(&self, object: Object) -> Option<&str> {
         let state = self.0.heap.header(object.id_in(&self.0.heap)?).state?;
         Some(self.0.schema().text(self.0.schema()[state].name))
@@ -146,7 +140,7 @@ impl World<'_> {
             ));
         }
         let words = self.0.read_field(id, field).to_vec();
-        Ok(T::read(self.0.heap.load(ty, &words), &self.0.heap))
+        Ok(T::read_words(&words, ty, &self.0.heap))
     }
 
     /// Writes a variable, as a script would: it replicates, and a `const` one is refused.
@@ -164,7 +158,7 @@ impl World<'_> {
             )));
         }
         let value =
-            checked(value, ty, &self.0.heap).map_err(|why| self.mismatch(variable, ty, &why))?;
+            checked(&value, ty, &self.0.heap).map_err(|why| self.mismatch(variable, ty, &why))?;
         self.0.write_field(id, field, |heap| {
             let mut words = heap.field(id, field).to_vec();
             heap.store(ty, &value, &mut words);
@@ -174,19 +168,20 @@ impl World<'_> {
     }
 
     /// Calls a function as a script would: in the object's state, and on the other machine if it is
-    /// replicated. `optional` arguments at the end may be left out. A fatal fault is an error,
+    /// replicated. `optional` arguments at the end may be left out, and an `out` one that is given
+    /// as `&mut T` gets its new value. A fatal fault is an error,
     /// after which the world goes on.
     pub fn call<R: FromScript>(
         &mut self,
         object: Object,
         function: &str,
-        arguments: impl Arguments,
+        mut arguments: impl Arguments,
     ) -> Result<R, Error> {
         let id = self.id(object)?;
         let found = self.function(id, function)?;
         let schema = self.0.heap.schema.clone();
         let returns = schema[found].returns;
-        let values = self.arguments(found, arguments)?;
+        let values = self.arguments(found, &arguments)?;
         if !R::reads(returns, &schema) {
             return Err(Error::new(format!(
                 "the result of `{}` cannot be read as `{}`",
@@ -202,16 +197,17 @@ impl World<'_> {
                 heap.store(param.ty, value, &mut frame[param.offset as usize..]);
             }
         });
-        let result = frame[..schema.width(returns) as usize].to_vec();
+        let frame = frame.to_vec();
         if self.0.fatal_faults > faults {
             return Err(Error::new(format!(
                 "`{function}` has ended in a fatal fault: {}",
                 self.0.last_fatal_fault
             )));
         }
-        let value =
-            if returns == Type::Void { Value::Word(0) } else { self.0.heap.load(returns, &result) };
-        Ok(R::read(value, &self.0.heap))
+        let heap = &self.0.heap;
+        arguments.read_outs(&schema[found].params, &frame, heap);
+        let value = if returns == Type::Void { Value::Word(0) } else { heap.load(returns, &frame) };
+        Ok(R::read(value, returns, heap))
     }
 
     fn object(&self, id: ObjId) -> Object {
@@ -239,17 +235,7 @@ impl World<'_> {
     /// Finds a variable of an object by name.
     fn variable(&self, object: Object, name: &str) -> Result<(ObjId, FieldId), Error> {
         let id = self.id(object)?;
-        let schema = self.0.schema();
-        let class = self.0.heap.class_of(id);
-        let found = schema.names.find(name).and_then(|name| schema.find_field(class, name));
-        let field = found.ok_or_else(|| {
-            unknown(
-                format!("`{}` has no variable `{name}`", schema.class_name(class)),
-                name,
-                schema.field_names(class),
-            )
-        })?;
-        Ok((id, field))
+        Ok((id, find_variable(self.0.schema(), self.0.heap.class_of(id), name)?))
     }
 
     /// Finds the function that a call of this name reaches in the object's current state.
@@ -281,7 +267,11 @@ impl World<'_> {
     }
 
     /// Checks the arguments of a call against the function's parameters, and converts them.
-    fn arguments<A: Arguments>(&self, function: FuncId, arguments: A) -> Result<Vec<Value>, Error> {
+    fn arguments<A: Arguments>(
+        &self,
+        function: FuncId,
+        arguments: &A,
+    ) -> Result<Vec<Value>, Error> {
         let schema = self.0.schema();
         let params = &schema[function].params;
         if !params
@@ -294,10 +284,9 @@ impl World<'_> {
                 A::LEN
             )));
         }
-        let types: Vec<Type> = params.iter().map(|param| param.ty).collect();
-        let written = arguments.write_all(&types, &self.0.heap);
+        let written = arguments.write_all(params, &self.0.heap);
         written.map_err(|(index, why)| {
-            self.mismatch(schema.text(params[index].name), types[index], &why)
+            self.mismatch(schema.text(params[index].name), params[index].ty, &why)
         })
     }
 
@@ -315,32 +304,27 @@ impl World<'_> {
     }
 }
 
+pub(super) fn find_variable(schema: &Schema, class: ClassId, name: &str) -> Result<FieldId, Error> {
+    let found = schema.names.find(name).and_then(|name| schema.find_field(class, name));
+    found.ok_or_else(|| {
+        let message = format!("`{}` has no variable `{name}`", schema.class_name(class));
+        unknown(message, name, schema.field_names(class))
+    })
+}
+
 /// The error for a name that does not exist, with a suggestion if one of `known` is close.
-fn unknown<'a>(message: String, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+pub(super) fn unknown<'a>(
+    message: String,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Error {
     match did_you_mean(name, known) {
         Some(help) => Error::new(format!("{message}. {help}")),
         None => Error::new(message),
     }
 }
 
-fn duration(time: Time) -> Duration {
+#[inline]
+pub(super) fn duration(time: Time) -> Duration {
     Duration::from_nanos(time.0.try_into().unwrap_or(0))
-}
-
-impl Event {
-    fn new(TraceLine { kind, actor, text, detail, .. }: TraceLine) -> Event {
-        let plain =
-            Event { kind, actor, text, offset: Duration::ZERO, stack: Vec::new(), is_fatal: false };
-        match detail {
-            Detail::Playback(playback) => Event { offset: duration(playback.offset), ..plain },
-            Detail::Fault(fault) => {
-                let stack = fault
-                    .stack
-                    .iter()
-                    .map(|frame| format!("{} at {}:{}", frame.function, frame.file, frame.line));
-                Event { stack: stack.collect(), is_fatal: fault.cause == Cause::Fatal, ..plain }
-            }
-            _ => plain,
-        }
-    }
 }

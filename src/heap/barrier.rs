@@ -48,22 +48,29 @@ impl Heap {
         std::mem::take(&mut self.dirty)
     }
 
-    /// Returns the actors that have been made, written or destroyed since the last call, some of
-    /// them several times. The first call gives all actors, and starts the keeping of that list.
+    /// Returns the actors that have been made, written or destroyed since the last call. The first
+    /// call gives all actors, and starts the keeping of that list.
     pub fn take_changed_actors(&mut self) -> Vec<ObjId> {
         self.rearm_barrier();
-        self.changed_actors.replace(Vec::new()).unwrap_or_else(|| {
+        let Some(changed) = self.changed_actors.replace(Vec::new()) else {
             let is_actor = |object: &ObjId| self.header(*object).flags.contains(ObjectFlags::ACTOR);
-            self.live_objects().filter(is_actor).collect()
-        })
+            return self.live_objects().filter(is_actor).collect();
+        };
+        for &actor in &changed {
+            self.header_mut(actor).flags -= ObjectFlags::CHANGED;
+        }
+        changed
     }
 
+    /// Has an actor listed by [`Heap::take_changed_actors`], even if no variable is written.
     #[inline]
-    pub(super) fn note_change(&mut self, object: ObjId) {
-        if let Some(changed) = &mut self.changed_actors
-            && self.objects[object.slot()].flags.contains(ObjectFlags::ACTOR)
-        {
-            changed.push(object);
+    pub fn note_change(&mut self, object: ObjId) {
+        if let Some(changed) = &mut self.changed_actors {
+            let flags = &mut self.objects[object.slot()].flags;
+            if flags.contains(ObjectFlags::ACTOR) && !flags.contains(ObjectFlags::CHANGED) {
+                *flags |= ObjectFlags::CHANGED;
+                changed.push(object);
+            }
         }
     }
 

@@ -24,6 +24,15 @@ use crate::source::Name;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ObjId(pub u32);
 
+/// An object, for someone outside the heap who may keep this for any length of time. Unlike an
+/// id, it never comes to stand for another object, in this heap or in any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Handle {
+    id: ObjId,
+    birth: u32,
+    heap: u32,
+}
+
 /// The low bits of an id are its slot, and the other eight are the generation.
 const SLOT_BITS: u32 = 24;
 
@@ -68,6 +77,8 @@ bitflags::bitflags! {
         const UNLISTED = 1 << 8;
         /// It is part of the image, and has not been written since.
         const SEALED = 1 << 9;
+        /// It is in the list that [`Heap::take_changed_actors`] will return.
+        const CHANGED = 1 << 10;
     }
 }
 
@@ -143,6 +154,24 @@ impl Heap {
     #[inline]
     pub fn live(&self, object: ObjId) -> Option<ObjId> {
         self.is_live(object).then_some(object)
+    }
+
+    #[inline]
+    pub fn handle(&self, object: ObjId) -> Handle {
+        Handle { id: object, birth: self.header(object).birth, heap: self.identity }
+    }
+
+    /// `None` if the object is gone, or was never in this heap.
+    #[inline]
+    pub fn resolve(&self, handle: Handle) -> Option<ObjId> {
+        let header = self.objects.get(handle.id.slot())?;
+        let is_same = header.birth == handle.birth && self.identity == handle.heap;
+        (is_same && header.live_id == handle.id).then_some(handle.id)
+    }
+
+    /// How many objects have been made since this one.
+    pub(super) fn age_of(&self, object: ObjId) -> u32 {
+        self.births.wrapping_sub(self.header(object).birth)
     }
 
     /// From now on every reference to `object` reads `None`. Its variables last until a

@@ -24,7 +24,7 @@ impl World {
 
     /// Whether the floor stops this actor. In a game without `bCollideWorld` it stops pawns.
     pub(super) fn collides_with_floor(&self, actor: ObjId) -> bool {
-        match self.members().collides_with_level {
+        match self.bindings().optional.collides_with_level {
             Some(var) => self.get(actor, var),
             None => self.heap.is_a(actor, self.bindings().classes.pawn),
         }

@@ -79,7 +79,6 @@ optional_members! {
         physics_volume: BoundVar<ObjId> = "PhysicsVolume",
         level_object: BoundVar<ObjId> = "XLevel",
         pending_delete: BoundVar<bool> = "bPendingDelete",
-        collides_with_level: BoundVar<bool> = "bCollideWorld",
         base: BoundVar<ObjId> = "Base",
         attached: BoundVar<ArrayId> = "Attached",
         bone: BoundVar<Name> = "AttachmentBone",

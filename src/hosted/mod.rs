@@ -142,6 +142,12 @@ impl Extension for GameRules {
         world.set_start_up_flags(is_starting);
     }
 
+    fn restored(&self, world: &mut World) {
+        let gravity = world.get(world.level(), world.bindings().level.gravity);
+        world.hosted_mut().default_gravity = Some(gravity);
+        world.find_restored_viewport();
+    }
+
     fn actor_created(&self, world: &mut World, actor: ObjId) {
         world.enter_level(actor);
         world.list_if_pawn(actor);

@@ -36,7 +36,7 @@ pub fn register(natives: &mut Natives<Engine>) {
     natives.add(
         "FastTrace",
         |world: &mut World, this: ObjId, end: Vector, start: Option<Vector>| {
-            TraceSegment::new(world, this, start, end, Vector::ZERO).floor_hit(world).is_none()
+            TraceSegment::new(world, this, start, end, Vector::ZERO).level_hit(world).is_none()
         },
     );
     natives.add("TraceActors", trace_actors);
@@ -80,13 +80,16 @@ impl TraceSegment {
         self.start + (self.end - self.start) * hit.part as f32
     }
 
-    fn floor_hit(self, world: &World) -> Option<Hit> {
-        world.floor_hit(self.shape(), self.end - self.start)
+    /// Where it meets the floor, or an embedding game's geometry.
+    fn level_hit(self, world: &World) -> Option<Hit> {
+        let floor = world.floor_hit(self.shape(), self.end - self.start);
+        let wall = world.traced_geometry(self.start, self.end, self.extent);
+        floor.into_iter().chain(wall).min_by(|a, b| a.part.total_cmp(&b.part))
     }
 
     /// The actors on the line, nearest first, and last the floor if the line reaches it.
     fn hits(self, world: &mut World) -> Vec<Hit> {
-        let floor = self.floor_hit(world);
+        let floor = self.level_hit(world);
         let mut hits = world.trace_hits(self.tracer, self.start, self.end, self.extent);
         world.charge_for_search();
         hits.retain(|hit| {
@@ -135,7 +138,7 @@ fn trace(
     let hit = if hits_actors.unwrap_or_else(|| world.get(this, world.bindings().actor.collides)) {
         line.hits(world).into_iter().find(|hit| stops_shots(world, hit.actor))
     } else {
-        line.floor_hit(world)
+        line.level_hit(world)
     };
     line.report(world, hit, place, normal)
 }

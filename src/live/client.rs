@@ -4,17 +4,16 @@
 //! they line up with the server's. Packets in both directions also pass through the simulator's
 //! model of a link, which adds the latency, jitter and loss that the command line asks for.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
+use std::sync::Arc;
 
-use quinn::{Endpoint, Side};
-use tokio::time::{sleep, timeout};
-
-use super::identity::{CERTIFICATE_NAME, KeyVerifier};
+use super::connect::{Connected, connect};
+use super::listener::HELLO_TIMEOUT;
 use super::peer::{self, Ending, Incoming, Peer, SILENCE_MAX};
 use super::runner::{ScriptRunner, check_memory};
 use super::{
-    Controls, KeyFingerprint, LiveError, LiveReport, STOP_POLL_INTERVAL, Sink, Stopwatch,
-    latest_tick, network_thread, to_time,
+    Controls, KeyFingerprint, LiveError, LiveReport, Reload, Sink, Stopwatch, latest_tick,
+    network_thread, to_time,
 };
 use crate::net::{Client, ClientError, ClientTick, Goodbye, StartRule, TickHooks};
 use crate::scenario::{ClientEntry, Link, Machine, Plan};
@@ -30,9 +29,14 @@ const SETTLING_TIME: Time = Time::millis(100);
 /// neither cuts the other's last tick short.
 const END_MARGIN: Time = Time::millis(200);
 
+/// A client that watches its scripts may just be slower to compile them than the server. So it says
+/// that it lacks them only after this long.
+const COMPILING_TIME: Time = Time::millis(1500);
+
 /// What the command line says about a client.
 pub struct ClientOptions {
-    pub server: SocketAddr,
+    /// The addresses that the server may have, of which there is at least one.
+    pub addresses: Vec<SocketAddr>,
     /// The server's key. It is needed unless the server is on loopback.
     pub fingerprint: Option<KeyFingerprint>,
     /// An index into the scenario's clients.
@@ -70,7 +74,7 @@ struct ClientProcess<'a> {
     client: Client,
     runner: ScriptRunner<'a>,
     options: ClientOptions,
-    entry: &'a ClientEntry,
+    server: SocketAddr,
     rate: TickRate,
     watch: Stopwatch,
     peer: Peer,
@@ -83,21 +87,38 @@ struct ClientProcess<'a> {
     admitted_at: Time,
     /// How the server has closed the connection, and when that news is through `from_server`.
     closed: Option<(Goodbye, Time)>,
+    /// The scripts that have been saved here, until the server has them too.
+    offered: Option<Reload>,
+    /// How its scripts differ from the server's new ones, and by the stopwatch when to say so.
+    missing: Option<(String, Time)>,
+}
+
+/// Fails if a client could never join over this modelled link.
+pub fn check_link(link: Link) -> Result<(), String> {
+    if link.latency >= to_time(HELLO_TIMEOUT) {
+        let most = HELLO_TIMEOUT.as_secs();
+        return Err(format!(
+            "a --latency of {} s can never join, as a server waits {most} s for a hello. Give a \
+             shorter one, as in 50ms",
+            link.latency.seconds()
+        ));
+    }
+    if link.loss >= 1.0 {
+        return Err("with a --loss of 100% no client can join: write a part, as in 5%".to_owned());
+    }
+    Ok(())
 }
 
 /// Plays one client of a plan until its end, the server's goodbye, or until told to stop.
 pub fn join<'a>(
-    plan: &'a Plan,
+    plan: Arc<Plan>,
     options: ClientOptions,
     controls: &'a Controls,
     sink: Sink<'a>,
 ) -> Result<(), LiveError> {
-    let local = local_address(&options)?;
     let network = network_thread()?;
-    let endpoint = network.block_on(async { Endpoint::client((local, 0).into()) });
-    let endpoint =
-        endpoint.map_err(|error| LiveError::Setup(format!("cannot open a socket: {error}")))?;
-    let Some(peer) = network.block_on(connect(&endpoint, &options, controls))? else {
+    let connecting = connect(&options.addresses, options.fingerprint, controls);
+    let Some(Connected { endpoint, peer, address }) = network.block_on(connecting)? else {
         return Ok(());
     };
 
@@ -109,10 +130,10 @@ pub fn join<'a>(
     let pipe = |direction| Pipe::new(seed, direction, vec![(Time::ZERO, options.link)]);
     let mut process = ClientProcess {
         client: plan.start_client(options.client, config, StartRule::AfterReady(SETTLING_TIME)),
-        runner: ScriptRunner::new(plan, machine, controls, sink),
-        entry,
+        runner: ScriptRunner::new(plan.clone(), machine, controls, sink),
+        server: address,
         rate: plan.tick_rate(machine),
-        watch: Stopwatch::start(),
+        watch: Stopwatch::start_at(Time::ZERO),
         peer,
         from_server: pipe(Direction::ToClient),
         to_server: pipe(Direction::ToServer),
@@ -120,6 +141,8 @@ pub fn join<'a>(
         time: Time::ZERO,
         admitted_at: Time::ZERO,
         closed: None,
+        offered: None,
+        missing: None,
     };
     process.note_virtual_keys();
     let result = process.run();
@@ -138,68 +161,12 @@ pub fn join<'a>(
     result
 }
 
-/// The address to send from. A server elsewhere must be known by its fingerprint, or anyone on the
-/// way could pose as it.
-fn local_address(options: &ClientOptions) -> Result<IpAddr, LiveError> {
-    let host = options.server.ip();
-    if !host.is_loopback() && options.fingerprint.is_none() {
-        return Err(LiveError::Setup(format!(
-            "{host} is not a loopback address, so add --fingerprint with the one that the server \
-             prints"
-        )));
-    }
-    Ok(match host {
-        IpAddr::V4(_) if host.is_loopback() => Ipv4Addr::LOCALHOST.into(),
-        IpAddr::V6(_) if host.is_loopback() => host,
-        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-    })
-}
-
-/// Makes the QUIC connection. It gives `None` if told to stop meanwhile.
-async fn connect(
-    endpoint: &Endpoint,
-    options: &ClientOptions,
-    controls: &Controls,
-) -> Result<Option<Peer>, LiveError> {
-    let server = options.server;
-    let verifier = KeyVerifier::new(options.fingerprint);
-    let mut config = verifier.client_config();
-    config.transport_config(peer::transport(Side::Client));
-    let connecting = endpoint.connect_with(config, server, CERTIFICATE_NAME).map_err(|error| {
-        LiveError::Setup(format!(
-            "{error}. Give --connect an address of the server's machine, and the server's port"
-        ))
-    })?;
-    let stopped = async {
-        while !controls.is_stopped() {
-            sleep(STOP_POLL_INTERVAL).await;
-        }
-    };
-    let outcome = tokio::select! {
-        outcome = timeout(SILENCE_MAX, connecting) => outcome,
-        () = stopped => return Ok(None),
-    };
-    Err(LiveError::Ended(match (outcome, verifier.mismatch()) {
-        (Ok(Ok(connection)), _) => return Ok(Some(Peer::start(connection))),
-        (_, Some((seen, wanted))) => format!(
-            "the server at {server} has the fingerprint {seen}, not {wanted}. Ask whoever runs \
-             it: without --identity, it has a new one at each start"
-        ),
-        (Ok(Err(error)), None) => format!("cannot connect to {server}: {error}"),
-        (Err(_), None) => format!(
-            "no server has answered at {server} within {} s. Check that it runs, what it \
-             listens on, and that UDP gets through",
-            SILENCE_MAX.as_secs()
-        ),
-    }))
-}
-
 impl ClientProcess<'_> {
     /// Says what the scenario asks of this client that only virtual time can give.
     fn note_virtual_keys(&mut self) {
-        let defaults = ClientEntry::named(self.entry.name.clone());
-        if self.entry.link != defaults.link && self.options.link == Link::PERFECT {
+        let entry = self.entry().clone();
+        let defaults = ClientEntry::named(entry.name);
+        if entry.link != defaults.link && self.options.link == Link::PERFECT {
             self.note(
                 "this client's `latency`, `jitter` and `loss` are for virtual time: --latency, \
                  --jitter and --loss worsen a real link",
@@ -208,11 +175,15 @@ impl ClientProcess<'_> {
         if self.runner.plan.link_settings(self.options.client).len() > 1 {
             self.note("`link` steps are for virtual time, and change nothing here");
         }
-        if self.entry.stays != defaults.stays {
+        if entry.stays != defaults.stays {
             self.note(
                 "`join` and `leave` are for virtual time: this client is in the game while it runs",
             );
         }
+    }
+
+    fn entry(&self) -> &ClientEntry {
+        &self.runner.plan.scenario.clients[self.options.client]
     }
 
     fn note(&mut self, note: &str) {
@@ -235,10 +206,12 @@ impl ClientProcess<'_> {
             }
             let tick = latest_tick(self.rate, now).max(next);
             let goodbye = self.receive(now)?;
+            self.offer_saved_scripts();
             let Some(stall) = self.tick(tick)? else {
                 self.runner.report(LiveReport::News("left the game".to_owned()));
                 return Ok(());
             };
+            self.check_scripts(now)?;
             self.check_admitted_in_time(now)?;
             self.transmit(self.watch.now())?;
             self.runner.flush()?;
@@ -312,6 +285,9 @@ impl ClientProcess<'_> {
             return Ok(None);
         }
         let progress = result.map_err(|error| self.explain(error))?;
+        if let Some(notes) = self.client.take_reload_notes() {
+            self.follow_reload(notes);
+        }
         if let Some(world) = &self.client.world {
             self.time = world.server_time() - server_uptime;
         }
@@ -329,8 +305,52 @@ impl ClientProcess<'_> {
         Ok(Some(stall))
     }
 
+    fn offer_saved_scripts(&mut self) {
+        if let Some(reload) = self.runner.controls.take_reload()
+            && let Machine::Client(index) = reload.machine
+        {
+            reload.plan.offer_to_client(index, &mut self.client);
+            self.offered = Some(reload);
+        }
+    }
+
+    /// Has the steps go on under the scripts that the endpoint has just taken on.
+    fn follow_reload(&mut self, notes: Vec<String>) {
+        let is_taken = |reload: &mut Reload| self.client.runs_scripts_of(&reload.plan.game);
+        let Reload { plan, machine } = self.offered.take_if(is_taken).unwrap_or_else(|| Reload {
+            plan: self.runner.plan.clone(),
+            machine: Machine::Client(self.options.client),
+        });
+        self.options.client = machine.client().unwrap_or(self.options.client);
+        self.runner.resume(plan, machine, self.client.world.as_mut(), self.time);
+        self.runner.report_reload(notes);
+    }
+
+    /// Says if the server has scripts that this client lacks. Without `--watch` that is its end.
+    fn check_scripts(&mut self, now: Time) -> Result<(), LiveError> {
+        let Some(difference) = self.client.missing_scripts() else {
+            self.missing = None;
+            return Ok(());
+        };
+        let news = format!("the server has reloaded scripts that this client lacks: {difference}");
+        if self.runner.controls.reloads.is_none() {
+            let advice = "Get them and join again, with --watch to follow further changes";
+            return Err(LiveError::Ended(format!("{news}. {advice}")));
+        }
+        match &mut self.missing {
+            Some((known, due)) if *known == difference => {
+                if now >= *due {
+                    *due = Time::NEVER;
+                    self.note(&format!("{news}. It stands still until they are saved here too"));
+                }
+            }
+            _ => self.missing = Some((difference, now + COMPILING_TIME)),
+        }
+        Ok(())
+    }
+
     fn check_admitted_in_time(&mut self, now: Time) -> Result<(), LiveError> {
-        if self.client.is_ready() {
+        if self.client.is_ready() || self.missing.is_some() {
             self.admitted_at = now;
         }
         let waited = now - self.admitted_at;
@@ -341,9 +361,8 @@ impl ClientProcess<'_> {
     }
 
     fn report_start(&mut self) {
-        let name = &self.entry.name.value;
-        let news =
-            format!("joined {} as {name} at {:.3} s", self.options.server, self.time.seconds());
+        let name = &self.entry().name.value;
+        let news = format!("joined {} as {name} at {:.3} s", self.server, self.time.seconds());
         self.runner.report(LiveReport::News(news));
         self.runner.skip_to(self.time, "before this client had joined");
         if self.time > self.options.end {

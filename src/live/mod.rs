@@ -6,13 +6,17 @@
 //! each [`LiveReport`].
 
 mod client;
+mod connect;
+mod console;
 mod identity;
 mod listener;
 mod peer;
+mod rivals;
 mod runner;
 mod server;
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender};
@@ -20,10 +24,11 @@ use std::time::{Duration, Instant};
 
 use tokio::runtime::Runtime;
 
-pub use client::{ClientOptions, join};
+pub use client::{ClientOptions, check_link, join};
 pub use identity::{Identity, KeyFingerprint};
-pub use server::{ServerOptions, serve};
+pub use server::{SavedGame, ServerOptions, serve};
 
+use crate::scenario::{Machine, Plan};
 use crate::settings::MachineSettings;
 use crate::source::Diagnostic;
 use crate::time::{TickRate, Time};
@@ -41,6 +46,14 @@ pub struct Controls {
     pub stop: Arc<AtomicBool>,
     /// It is sent the machine's settings whenever scripts have changed its `.ini` files.
     pub saver: Option<Sender<MachineSettings>>,
+    /// With `--watch`: the scripts, each time that they have been saved and compile.
+    pub reloads: Option<Receiver<Reload>>,
+}
+
+/// A new plan for a running machine, and which machine that is in it.
+pub struct Reload {
+    pub plan: Arc<Plan>,
+    pub machine: Machine,
 }
 
 /// What a machine has to say. Any text may come from the other side.
@@ -55,6 +68,12 @@ pub enum LiveReport {
     Note(String),
     /// The value of a typed expression, or what a command has printed.
     Value(String),
+    /// The lines that `help` prints.
+    Help(Vec<String>),
+    /// A saved world, which is to be written to this file.
+    Saved(PathBuf, Vec<u8>),
+    /// Something could not be done, and the machine goes on without it.
+    Error(String),
     /// The first thing that is wrong with a typed line.
     Mistake(Box<Diagnostic>),
     /// A step has failed. The machine goes on.
@@ -79,6 +98,11 @@ impl Controls {
         self.stop.load(Ordering::Relaxed)
     }
 
+    /// The newest scripts that have come since the last call.
+    fn take_reload(&self) -> Option<Reload> {
+        self.reloads.as_ref()?.try_iter().last()
+    }
+
     /// Sleeps until `watch` reads `time`. It gives false, perhaps early, if told to stop.
     fn sleep_until(&self, watch: Stopwatch, time: Time) -> bool {
         while !self.is_stopped() {
@@ -94,11 +118,15 @@ impl Controls {
 
 /// Real time since it was started.
 #[derive(Clone, Copy)]
-struct Stopwatch(Instant);
+struct Stopwatch {
+    started: Instant,
+    /// What it read then.
+    first_reading: Time,
+}
 
 impl Stopwatch {
-    fn start() -> Stopwatch {
-        Stopwatch(Instant::now())
+    fn start_at(first_reading: Time) -> Stopwatch {
+        Stopwatch { started: Instant::now(), first_reading }
     }
 
     fn now(self) -> Time {
@@ -106,7 +134,7 @@ impl Stopwatch {
     }
 
     fn at(self, instant: Instant) -> Time {
-        to_time(instant.saturating_duration_since(self.0))
+        self.first_reading + to_time(instant.saturating_duration_since(self.started))
     }
 }
 

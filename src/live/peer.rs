@@ -139,6 +139,12 @@ impl Peer {
         self.last_datagram = Instant::now();
     }
 
+    /// How many UDP datagrams have come, with those that only acknowledge, and the round trip.
+    pub fn arrivals_and_round_trip(&self) -> (u64, Duration) {
+        let stats = self.connection.stats();
+        (stats.udp_rx.datagrams, stats.path.rtt)
+    }
+
     pub fn datagram_bytes_max(&self) -> usize {
         self.connection.max_datagram_size().unwrap_or(0).min(DATAGRAM_BYTES_MAX)
     }

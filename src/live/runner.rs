@@ -3,12 +3,12 @@
 //! Reports are gathered during a tick and handed to the sink at its end, in the order in which
 //! things happened. So the trace of a typed line comes before its value.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::console::{LineOutcome, TypedLine};
 use super::{Controls, LiveError, LiveReport, Sink};
-use crate::compile::{Chunk, ChunkKind};
-use crate::hosted::{check_commands, similar_command};
 use crate::scenario::{Director, Machine, Plan, StepEffect};
-use crate::source::{Code, Diagnostic, Names, Source};
-use crate::syntax;
 use crate::time::Time;
 use crate::trace::MissingNatives;
 use crate::world::World;
@@ -18,27 +18,30 @@ const LINES_PER_TICK_MAX: usize = 16;
 
 /// Runs one machine's steps and typed lines, and gathers its reports.
 pub struct ScriptRunner<'a> {
-    pub plan: &'a Plan,
+    pub plan: Arc<Plan>,
     pub controls: &'a Controls,
     director: Director,
     sink: Sink<'a>,
     reports: Vec<LiveReport>,
     lines_typed: u64,
+    /// The files to which `save` has been typed in this tick.
+    pub saves: Vec<PathBuf>,
     /// The revision of the settings that were last sent to be saved.
     saved_revision: u64,
 }
 
 impl<'a> ScriptRunner<'a> {
     pub fn new(
-        plan: &'a Plan,
+        plan: Arc<Plan>,
         machine: Machine,
         controls: &'a Controls,
         sink: Sink<'a>,
     ) -> ScriptRunner<'a> {
         ScriptRunner {
+            director: Director::new(&plan, machine),
             plan,
             controls,
-            director: Director::new(plan, machine),
+            saves: Vec::new(),
             sink,
             reports: Vec::new(),
             lines_typed: 0,
@@ -53,7 +56,7 @@ impl<'a> ScriptRunner<'a> {
     /// Runs the steps that are due at scenario time `time`, and then the lines that have been
     /// typed. Gives how long the machine is to stall after this tick.
     pub fn run_due(&mut self, world: &mut World, time: Time) -> Time {
-        let effects = self.director.run_due(self.plan, world, time);
+        let effects = self.director.run_due(&self.plan, world, time);
         self.take_trace(world, time);
         let mut stall = Time::ZERO;
         for effect in effects {
@@ -71,67 +74,37 @@ impl<'a> ScriptRunner<'a> {
         stall
     }
 
-    /// Runs a line as script if it compiles, and otherwise as commands.
-    fn run_line(&mut self, world: &mut World, line: &str, time: Time) {
-        match self.compile(line) {
-            Ok(chunk) => {
-                let outcome = self.director.run(self.plan, world, &chunk);
-                self.take_trace(world, time);
-                if let Some((_, text)) = outcome.value {
-                    self.report(LiveReport::Value(text));
-                }
-            }
-            Err(_) if check_commands(world.schema(), line).is_ok() => {
-                self.run_command(world, line, time);
-            }
-            Err(errors) => {
-                let Some(mut first) = errors.into_iter().next() else { return };
-                // Only plain words are likelier to be a misspelt command than misspelt script.
-                if !line.contains(['(', ';', '=', '.'])
-                    && let Some(command) = similar_command(world.schema(), line)
-                {
-                    let hint = format!("As a command, did you mean `{command}`?");
-                    let help =
-                        first.help.take().map_or(hint.clone(), |help| format!("{help}\n{hint}"));
-                    first.help(help);
-                }
-                self.report(LiveReport::Mistake(Box::new(first)));
-            }
-        }
-    }
-
-    /// Runs a line that is no script, and consists of commands.
-    fn run_command(&mut self, world: &mut World, line: &str, time: Time) {
-        let result = world.type_line(line);
-        self.take_trace(world, time);
-        match result {
-            Ok(output) if output.is_empty() => {}
-            Ok(output) => self.report(LiveReport::Value(output)),
-            Err(error) => {
-                let source = Source::new(format!("<console {}>", self.lines_typed), line);
-                let mut mistake =
-                    Diagnostic::new(Code::StepFailed, &source, source.trimmed(), error.message);
-                mistake.suggest(error.help);
-                self.report(LiveReport::Mistake(Box::new(mistake)));
-            }
-        }
-    }
-
-    /// A line is an expression if it reads as one. Otherwise it is statements, whose last `;` is
-    /// optional.
-    fn compile(&mut self, line: &str) -> Result<Chunk, Vec<Diagnostic>> {
+    fn run_line(&mut self, world: &mut World, text: &str, time: Time) {
         self.lines_typed += 1;
-        let path = format!("<console {}>", self.lines_typed);
-        let source = Source::new(&path, line);
-        let mut names = Names::extending(&self.plan.game.program().schema.names);
-        if syntax::parse_expression(&source, &mut names, &mut Vec::new()).is_some() {
-            return self.plan.compile(&source, ChunkKind::Expression);
+        let (plan, director) = (&*self.plan, &self.director);
+        let outcome = TypedLine { text, number: self.lines_typed, plan, director }.run(world);
+        self.take_trace(world, time);
+        match outcome {
+            LineOutcome::Nothing => {}
+            LineOutcome::Report(report) => self.report(report),
+            LineOutcome::Save(path) => self.saves.push(path),
         }
-        let completed = Source::new(path, format!("{line};"));
-        let lacks_semicolon = syntax::parse_statements(&source, &mut names, &mut Vec::new())
-            .is_none()
-            && syntax::parse_statements(&completed, &mut names, &mut Vec::new()).is_some();
-        self.plan.compile(if lacks_semicolon { &completed } else { &source }, ChunkKind::Statements)
+    }
+
+    /// Goes on under `plan`, after the tick at `time`. Without a world, all steps are still to
+    /// come.
+    pub fn resume(
+        &mut self,
+        plan: Arc<Plan>,
+        machine: Machine,
+        world: Option<&mut World>,
+        time: Time,
+    ) {
+        self.director = match world {
+            Some(world) => Director::resuming(&plan, machine, world, time),
+            None => Director::new(&plan, machine),
+        };
+        self.plan = plan;
+    }
+
+    pub fn report_reload(&mut self, notes: Vec<String>) {
+        self.report(LiveReport::News("reloaded the scripts".to_owned()));
+        self.reports.extend(notes.into_iter().map(LiveReport::Note));
     }
 
     fn report_agreement(&mut self, step: usize, value: &str) {
@@ -147,7 +120,7 @@ impl<'a> ScriptRunner<'a> {
     pub fn skip_to(&mut self, time: Time, when: &str) {
         let times: Vec<String> = self
             .director
-            .skip_to(self.plan, time)
+            .skip_to(&self.plan, time)
             .into_iter()
             .map(|step| self.plan.scenario.steps[step].at.value.seconds().to_string())
             .collect();

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::compile::Program;
 use crate::config::{LevelConfig, SERVER_NAME};
+use crate::schema::{Class, Schema};
+use crate::syntax;
 use crate::vm::mix;
 use crate::world::{Assets, Placement};
 
@@ -42,8 +44,7 @@ impl Fingerprint {
     pub fn new(program: &Program, level: &LevelConfig) -> Fingerprint {
         let schema = &program.schema;
         let digests = program.digests.get_or_init(|| {
-            let sources = schema.classes.iter().map(|class| &schema[class.origin.source]);
-            sources.map(|source| digest_text(0, &source.text)).collect()
+            schema.classes.iter().map(|class| digest_class(schema, class)).collect()
         });
         let mut packages: Vec<NamedDigest> = Vec::new();
         let mut classes = Vec::new();
@@ -90,6 +91,20 @@ impl Fingerprint {
         }
         None
     }
+}
+
+/// In the user's own classes, comments and layout do not count. Nobody edits the others, which are
+/// far more.
+fn digest_class(schema: &Schema, class: &Class) -> u64 {
+    let source = &schema[class.origin.source];
+    if !class.own {
+        return digest_text(0, &source.text);
+    }
+    let mut digest = 0;
+    for span in syntax::essence(source) {
+        digest = digest_text(digest, source.slice(span));
+    }
+    digest
 }
 
 /// Mixes `text` into `seed`, eight bytes at a time.

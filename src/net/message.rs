@@ -198,6 +198,8 @@ pub enum ToClient {
     Unfollow(ChannelId, Option<ExactWaypoint>),
     /// The server interpolates, so from now on all calls are to be timed.
     TimeCalls,
+    /// As `Recall`, but the server has new scripts, and the client is to keep its world.
+    Reload(u32, Fingerprint),
 }
 
 impl ToClient {

@@ -29,6 +29,9 @@ pub use layout::{Layout, Layouts};
 pub use packet::{
     BACKLOG_BYTES_MAX, CLIENT_PACKET_BYTES_MAX, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic,
 };
-pub use server::{ConnectionId, KICK_REASON, Limits, Server, ServerEvent, ServerSetup, Standing};
+pub use server::{
+    ConnectionId, KICK_REASON, Limits, SAVE_BYTES_MAX, SAVE_MAGIC, Server, ServerEvent,
+    ServerSetup, Standing, name_in_use,
+};
 pub use tags::{PacketTag, TaggedCall};
 pub use wiretap::{Cargo, PacketItem, Wiretap};

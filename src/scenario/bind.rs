@@ -37,8 +37,12 @@ impl Plan {
             variables: Cow::default(),
             errors: Vec::new(),
         };
-        let logins: Vec<Login> =
-            scenario.clients.iter().map(|client| binder.bind_client(client)).collect();
+        let default_login = binder.bind_classes(&scenario.controller, &scenario.pawn);
+        let logins: Vec<Login> = scenario
+            .clients
+            .iter()
+            .map(|client| binder.bind_client(client, &default_login))
+            .collect();
         let (placed, spawns) = binder.bind_actors();
         let game_type = binder.bind_game_type(&placed);
         let options = binder.bind_options();
@@ -73,6 +77,7 @@ impl Plan {
             steps,
             variables,
             logins,
+            default_login,
             externs,
             level,
         })
@@ -140,23 +145,33 @@ impl Binder<'_> {
         self.variables.to_mut().push((name.value.clone(), class));
     }
 
-    fn bind_client(&mut self, client: &ClientEntry) -> Login {
+    /// A login that has nothing but these classes.
+    fn bind_classes(
+        &mut self,
+        controller: &Option<Spanned<String>>,
+        pawn: &Option<Spanned<String>>,
+    ) -> Login {
         let classes = self.game.bindings.classes;
-        let mut login = Login {
+        Login {
+            controller: controller
+                .as_ref()
+                .and_then(|path| self.spawnable_class(path, classes.controller)),
+            pawn: pawn.as_ref().and_then(|path| self.spawnable_class(path, classes.pawn)),
+            ..Login::default()
+        }
+    }
+
+    fn bind_client(&mut self, client: &ClientEntry, default: &Login) -> Login {
+        let own = self.bind_classes(&client.controller, &client.pawn);
+        let controller = own.controller.or(default.controller);
+        self.declare(&client.name, controller.unwrap_or(self.game.bindings.classes.controller));
+        Login {
             name: client.name.value.clone(),
-            controller: None,
-            pawn: None,
+            controller,
+            pawn: own.pawn.or(default.pawn),
             start: client.start,
             options: client.options.clone(),
-        };
-        if let Some(path) = &client.controller {
-            login.controller = self.spawnable_class(path, classes.controller);
         }
-        self.declare(&client.name, login.controller.unwrap_or(classes.controller));
-        if let Some(path) = &client.pawn {
-            login.pawn = self.spawnable_class(path, classes.pawn);
-        }
-        login
     }
 
     fn bind_game_type(&mut self, placed: &[Placement]) -> ClassId {

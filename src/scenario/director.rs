@@ -70,6 +70,22 @@ impl Director {
         director
     }
 
+    /// For a world that has been played up to and including the tick at `time`, perhaps under
+    /// another plan.
+    pub fn resuming(plan: &Plan, machine: Machine, world: &mut World, time: Time) -> Director {
+        let mut director = Director::new(plan, machine);
+        take_due(&mut director.spawns, |index| time.meets(plan.spawns[index].at.value));
+        for index in take_due(&mut director.steps, |index| time.meets(step_time(plan, index))) {
+            if plan.scenario.steps[index].until.is_some_and(|until| until > time)
+                && let Some(chunk) = &plan.steps[index].expectation
+            {
+                director.ongoing.insert(index, link(world, chunk));
+            }
+        }
+        director.world = Some(world.lineage);
+        director
+    }
+
     /// Takes on the steps of `plan` from the index `first` on.
     pub fn add_steps(&mut self, plan: &Plan, first: usize) {
         let is_its_own = |&index: &usize| {

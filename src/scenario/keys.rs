@@ -56,6 +56,8 @@ pub const TOP_KEYS: &[ScenarioKey<Scenario>] = &[
     key!("game", game, TEXT),
     key!("mutators", mutators, TEXTS),
     key!("options", options, OPTIONS),
+    key!("controller", controller, TEXT),
+    key!("pawn", pawn, TEXT),
     always_written(key!("duration", duration, TIME)),
     key!("tick_rate", rate, TICK_RATE),
     always_written(key!("seed", seed, SEED)),

@@ -66,6 +66,9 @@ pub struct Scenario {
     /// The class of `Level.Game`.
     pub game: Option<Spanned<String>>,
     pub mutators: Vec<Spanned<String>>,
+    /// These two are for each client that names none, and for a player who is not listed.
+    pub controller: Option<Spanned<String>>,
+    pub pawn: Option<Spanned<String>>,
     /// What `InitGame` is given, with a `?` before each option.
     pub options: String,
     pub duration: Time,
@@ -253,6 +256,8 @@ impl Scenario {
             engine: None,
             game: None,
             mutators: Vec::new(),
+            controller: None,
+            pawn: None,
             options: String::new(),
             duration: Time::millis(10_000),
             rate: TickRate(50.0),

@@ -7,13 +7,12 @@
 use std::sync::Arc;
 
 use super::{ClientEntry, Link, Scenario, Spanned};
-use crate::compile::{Chunk, ChunkKind, Externs};
+use crate::compile::{Chunk, Externs};
 use crate::config::{LevelConfig, MachineConfig, SERVER_NAME};
-use crate::heap::Heap;
+use crate::heap::{Heap, SaveError};
 use crate::hosted::{Aim, InputChange};
 use crate::net::{Client, ClientSetup, Fingerprint, Limits, Server, ServerSetup, StartRule};
 use crate::schema::ClassId;
-use crate::source::{Diagnostic, Source};
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
 use crate::world::{Game, Login, NetMode, Placement};
@@ -54,6 +53,8 @@ pub struct Plan {
     pub variables: Vec<(String, ClassId)>,
     /// How each client of the scenario enters the game.
     pub(super) logins: Vec<Login>,
+    /// How any other player does.
+    pub(super) default_login: Login,
     /// `variables`, in the form that the compiler takes.
     pub(super) externs: Arc<Externs>,
     pub(super) level: LevelConfig,
@@ -172,12 +173,6 @@ impl Plan {
         time + entry.clock_offset + Time::from_seconds(time.seconds() * entry.clock_drift * 1e-6)
     }
 
-    /// Compiles script as the scenario's steps are, so that it can name the same actors.
-    pub fn compile(&self, source: &Arc<Source>, kind: ChunkKind) -> Result<Chunk, Vec<Diagnostic>> {
-        let actor_class = self.game.bindings.classes.actor;
-        self.game.program().compile_chunk(source, kind, actor_class, &self.externs)
-    }
-
     /// The client whose player sits at a machine. A server has one only if that is the host.
     pub fn player_at(&self, machine: Machine) -> Option<&ClientEntry> {
         match machine {
@@ -207,20 +202,51 @@ impl Plan {
 
     /// A server that has been through start-up, with its host, if it has one, logged in.
     pub fn start_server(&self, config: MachineConfig, limits: Limits) -> Server {
-        let setup = ServerSetup {
+        let mut server = Server::start(config, self.server_setup(limits));
+        self.seat_host(&mut server);
+        server
+    }
+
+    /// As [`Plan::start_server`], from a saved world. It also gives notes on what has changed.
+    pub fn restore_server(
+        &self,
+        config: MachineConfig,
+        limits: Limits,
+        bytes: &[u8],
+    ) -> Result<(Server, Vec<String>), SaveError> {
+        let (mut server, notes) = Server::restore(config, self.server_setup(limits), bytes)?;
+        self.seat_host(&mut server);
+        Ok((server, notes))
+    }
+
+    /// Has a server go on with this plan's scripts, or says why it cannot.
+    pub fn reload_server(&self, server: &mut Server) -> Result<Vec<String>, String> {
+        let setup = self.server_setup(server.limits());
+        server.reload(&self.machine_config(Machine::Server, Kinds::NONE), setup)
+    }
+
+    /// Has this plan's scripts ready for when the client's server has them too.
+    pub fn offer_to_client(&self, index: usize, client: &mut Client) {
+        let scripts = self.machine_config(Machine::Client(index), Kinds::NONE);
+        client.offer_scripts(scripts, self.fingerprint.clone());
+    }
+
+    fn server_setup(&self, limits: Limits) -> ServerSetup {
+        ServerSetup {
             fingerprint: self.fingerprint.clone(),
             clock: self.scenario.clock,
             logins: self.logins.clone(),
-            default_login: Login::default(),
+            default_login: self.default_login.clone(),
             limits,
-        };
-        let mut server = Server::start(config, setup);
+        }
+    }
+
+    fn seat_host(&self, server: &mut Server) {
         for (login, client) in self.logins.iter().zip(&self.scenario.clients) {
-            if client.is_host {
+            if client.is_host && !server.has_host() {
                 server.login_host_or_fault(login.clone());
             }
         }
-        server
     }
 
     /// One of the scenario's clients, about to ask to join.

@@ -54,6 +54,8 @@ system = ["System", "Extra.ini"]
 game = "DeathMatch"
 mutators = ["Fast", "Low"]
 options = "?TimeLimit=5"
+controller = "Guest"
+pawn = "Visitor"
 duration = 20.0
 tick_rate = 30.0
 seed = "18446744073709551615"

@@ -382,7 +382,8 @@ impl CallFlags {
     /// and an object those of the probes that it has disabled.
     pub const DISABLED: u32 = (1 << CallFlags::PROBES.len()) - 1;
 
-    /// The probe functions: the events that `Disable` and `Enable` work on.
+    /// The probe functions: the events that `Disable` and `Enable` work on. Saved worlds have their
+    /// bits, so the order must stay.
     const PROBES: [&str; 28] = [
         "Tick",
         "Timer",

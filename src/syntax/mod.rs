@@ -16,6 +16,7 @@ pub mod ast;
 mod build;
 mod declarations;
 pub mod defaults;
+mod essence;
 mod explain;
 mod habits;
 mod include;
@@ -32,6 +33,7 @@ use std::sync::Arc;
 use crate::source::{Code, Diagnostic, Name, Names, Source, Span};
 use ast::{Decl, Expr, File, Parsed, Stmt};
 use build::{Builder, SyntaxError};
+pub use essence::essence;
 pub use include::{Includes, NotIncluded, Paster, included_paths};
 use lexer::{Tok, Token};
 

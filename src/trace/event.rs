@@ -5,11 +5,13 @@
 //! in one machine's heap and may be gone before anyone reads the trace, as an actor may. So an
 //! event stays valid for as long as its program does, on any thread.
 
+use std::fmt;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::{EventKind, Reason};
+use crate::heap::{Handle, Heap, ObjId};
 use crate::schema::{ClassId, CodeSite, FieldId, FuncId, Origin, Schema, StateId};
 use crate::source::{Name, Source, Span};
 use crate::time::Time;
@@ -20,10 +22,34 @@ pub struct TraceEvent {
     /// The name of the actor that it happened to, or that made the call. An actor has the same
     /// name on every machine. Empty if there is no such actor.
     pub actor: String,
+    pub subject: Subject,
     /// `--mine` keeps it. A fault is the user's if the user's code is on the stack, and any other
     /// event also if it happened to an actor of the user's classes.
     pub is_mine: bool,
     pub data: EventData,
+}
+
+/// The object that an event is about, for an embedding game. It tells apart even worlds that run
+/// alike, so it takes no part in comparing events and is not printed.
+#[derive(Clone, Copy, Default)]
+pub struct Subject(pub Option<Handle>);
+
+impl Subject {
+    pub fn of(heap: &Heap, object: ObjId) -> Subject {
+        Subject((object != ObjId::NONE).then(|| heap.handle(object)))
+    }
+}
+
+impl PartialEq for Subject {
+    fn eq(&self, _: &Subject) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Subject {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("..")
+    }
 }
 
 /// What has happened.
@@ -66,6 +92,11 @@ pub enum EventData {
 }
 
 impl TraceEvent {
+    /// An event that is about no object, or about one that is known only by its name.
+    pub fn named(actor: String, is_mine: bool, data: EventData) -> TraceEvent {
+        TraceEvent { actor, subject: Subject::default(), is_mine, data }
+    }
+
     pub fn kind(&self) -> EventKind {
         match self.data {
             EventData::Log(_) => EventKind::Log,
@@ -158,6 +189,22 @@ pub struct Playback {
     pub remaining: Time,
     /// An animation's channel. A sound has 0.
     pub channel: i32,
+    pub manner: Manner,
+}
+
+/// How an animation is played.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Manner {
+    /// It is 1 at the sequence's own speed, and 0 if only the tween is played.
+    pub rate: f32,
+    /// How long the old pose takes to blend into the first frame.
+    pub tween: Time,
+    pub loops: bool,
+}
+
+impl Manner {
+    /// Once, and at its own speed, as every sound is played.
+    pub const PLAIN: Manner = Manner { rate: 1.0, tween: Time::ZERO, loops: false };
 }
 
 /// An animation or a sound that ends sooner than its [`Playback`] said.

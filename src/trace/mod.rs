@@ -10,8 +10,8 @@ mod reason;
 mod tracer;
 
 pub use event::{
-    ArrivedValue, Cause, EventData, Explanation, Fault, Medium, Playback, PredictionStage,
-    ScriptPlace, Sender, Stopped, TraceEvent, TracedValue,
+    ArrivedValue, Cause, EventData, Explanation, Fault, Manner, Medium, Playback, PredictionStage,
+    ScriptPlace, Sender, Stopped, Subject, TraceEvent, TracedValue,
 };
 pub use line::{Detail, TraceLine, printable};
 #[cfg(feature = "cli")]

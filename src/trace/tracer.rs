@@ -63,7 +63,7 @@ impl Tracer {
         if self.dropped > 0 {
             let text = format!("{} more events of this tick were not traced", self.dropped);
             let data = EventData::Notice(text);
-            self.events.push(TraceEvent { actor: String::new(), is_mine: false, data });
+            self.events.push(TraceEvent::named(String::new(), false, data));
         }
         self.bytes = 0;
         self.dropped = 0;

@@ -8,7 +8,7 @@
 use super::{Frame, Host, Occasion, Vm, work};
 use crate::heap::{Heap, ObjId};
 use crate::schema::Bytecode;
-use crate::trace::{Cause, EventData, EventKind, Fault, TraceEvent};
+use crate::trace::{Cause, EventData, EventKind, Fault, Subject, TraceEvent};
 
 /// The innermost frames that a fault keeps. Endless recursion has 250, all alike.
 const STACK_SHOWN_MAX: usize = 32;
@@ -82,7 +82,8 @@ impl<H: Host> Vm<H> {
         let actor = self.frames.last().map_or(ObjId::NONE, |frame| self.acting_actor(frame.this));
         let data = EventData::Fault(Box::new(Fault { cause, message: text(&self.heap), stack }));
         let is_mine = self.has_user_code_on_stack();
-        self.tracer.push(TraceEvent { actor: self.name_in_trace(actor), is_mine, data });
+        let subject = Subject::of(&self.heap, actor);
+        self.tracer.push(TraceEvent { actor: self.name_in_trace(actor), subject, is_mine, data });
     }
 
     /// The bytecode that a frame runs.

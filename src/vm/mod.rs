@@ -35,6 +35,7 @@ mod memory;
 mod mine;
 mod natives;
 mod observations;
+mod places;
 mod plain;
 mod random;
 mod run;
@@ -56,6 +57,7 @@ pub use coverage::CoverageCounts;
 pub use events::{EventArguments, ScriptEvent};
 pub use natives::{Native, Natives, Out};
 pub use observations::{ActionCause, Loss, Observation, Observations, responsible_call};
+pub use places::{FoundPlace, SavedPlace};
 pub use random::{Random, mix};
 pub use runaways::FaultPolicy;
 pub use runtime::Runtime;
@@ -69,7 +71,7 @@ use crate::heap::{Heap, ObjId, ObjectFlags};
 use crate::schema::{Bytecode, FuncId, Hook, Schema};
 use crate::settings::MachineSettings;
 use crate::source::Set;
-use crate::trace::{EventData, EventKind, Kinds, TraceEvent, Tracer};
+use crate::trace::{EventData, EventKind, Kinds, Subject, TraceEvent, Tracer};
 
 /// The most script calls in progress. One more is the fault "Infinite script recursion".
 const CALL_DEPTH_MAX: usize = 250;
@@ -279,7 +281,8 @@ impl<H: Host> Vm<H> {
     pub fn trace(&mut self, kind: EventKind, object: ObjId, data: impl FnOnce(&Heap) -> EventData) {
         if self.tracer.admits(kind) {
             let (actor, is_mine) = (self.name_in_trace(object), self.is_mine(object));
-            let event = TraceEvent { actor, is_mine, data: data(&self.heap) };
+            let subject = Subject::of(&self.heap, object);
+            let event = TraceEvent { actor, subject, is_mine, data: data(&self.heap) };
             debug_assert_eq!(event.kind(), kind, "an event must be of the kind that was admitted");
             self.push_event(event);
         }

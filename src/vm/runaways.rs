@@ -137,7 +137,7 @@ impl<H: Host> Vm<H> {
                  {whom}"
             );
             let actor = self.heap.name_text(object).into_owned();
-            self.tracer.push(TraceEvent { actor, is_mine: false, data: EventData::Notice(text) });
+            self.tracer.push(TraceEvent::named(actor, false, EventData::Notice(text)));
         }
     }
 }

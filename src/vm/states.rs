@@ -15,7 +15,7 @@ use crate::source::Name;
 use crate::trace::{EventData, EventKind};
 
 /// A place in the code of a state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CodePosition {
     pub(super) function: FuncId,
     pub(super) pc: u32,

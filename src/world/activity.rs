@@ -4,11 +4,14 @@
 //! This is plain data. Nothing in it counts down: each wait is a deadline, so an actor that is only
 //! waiting costs nothing. It is changed through `World::edit_activity`, which keeps the schedule
 //! and the prediction journal in step.
+//!
+//! The types that can be serialised are part of the format of saved worlds.
 
 use super::anim_channels::{AnimChannels, AnimRequest};
 use super::clocks::{Clocks, Moment};
 use super::prediction::StateClock;
 use crate::heap::ObjId;
+use crate::schema::FuncId;
 use crate::time::Time;
 use crate::vm::{CodePosition, mix};
 
@@ -45,10 +48,12 @@ pub enum Wait {
     Animation(i32),
     /// For the world's extension to end the latent action that has this number.
     Action(u16),
+    /// For an embedding game to say that this latent function of its own is over.
+    Native(FuncId),
 }
 
 /// A running `SetTimer`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Timer {
     pub rate: f32,
     pub loops: bool,
@@ -72,7 +77,7 @@ pub enum Overlay {
 }
 
 /// The stream behind `SharedRand`, which gives the same numbers on every machine.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct SharedRandom {
     seed: u64,
     draws: u64,
@@ -80,13 +85,13 @@ pub struct SharedRandom {
 
 impl SharedRandom {
     pub fn draw(&mut self) -> u64 {
-        self.draws += 1;
+        self.draws = self.draws.wrapping_add(1);
         mix(self.seed, self.draws)
     }
 }
 
 /// Something that begins at a stamp of the shared clock.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum StampedStart {
     Sound(String),
     Animation(AnimRequest),
@@ -187,7 +192,9 @@ impl super::World {
             Some((_, Wait::Animation(channel))) => {
                 format!("waits for the animation on channel {channel}")
             }
-            Some((_, Wait::Action(_))) => "waits for a latent function".to_owned(),
+            Some((_, Wait::Action(_) | Wait::Native(_))) => {
+                "waits for a latent function".to_owned()
+            }
         };
         let timer =
             activity.timer.map_or("not set".to_owned(), |Timer { rate, loops, due, .. }| {

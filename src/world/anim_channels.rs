@@ -8,12 +8,13 @@
 
 use super::clocks::{Clocks, Moment, duration};
 use crate::time::Time;
+use crate::trace::Manner;
 
 /// The most channels of one actor. UT2004's skeletons use a dozen.
 const CHANNELS_MAX: usize = 256;
 
 /// The arguments of `PlayAnim`, `LoopAnim` or `TweenAnim`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct AnimRequest {
     pub sequence: Box<str>,
     pub channel: i32,
@@ -23,7 +24,7 @@ pub struct AnimRequest {
 }
 
 /// The order is that of the wire format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum AnimStyle {
     Once,
     Loop,
@@ -32,6 +33,15 @@ pub enum AnimStyle {
 }
 
 impl AnimRequest {
+    /// How many times faster than its length says the sequence plays.
+    fn speed(&self) -> f32 {
+        match self.style {
+            AnimStyle::Tween => 0.0,
+            _ if self.rate > 0.0 => self.rate,
+            _ => 1.0,
+        }
+    }
+
     /// How long one round takes at the requested rate, for a sequence of that length.
     pub fn round_length(&self, length: Time) -> Time {
         if self.style == AnimStyle::Tween {
@@ -45,7 +55,7 @@ impl AnimRequest {
 }
 
 /// One animation, playing or stopped.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct AnimChannel {
     number: i32,
     sequence: Box<str>,
@@ -53,6 +63,9 @@ pub struct AnimChannel {
     length: Time,
     /// The length of one round at the rate at which it plays.
     round: Time,
+    /// The rate and the tween that the script has asked for.
+    rate: f32,
+    tween: Time,
     start: Moment,
     /// When the current round ends exactly.
     round_end: Moment,
@@ -77,12 +90,14 @@ impl AnimChannel {
         clocks: Clocks,
     ) -> AnimChannel {
         let round = request.round_length(length);
-        let wait = duration(request.tween).max(Time::ZERO) + round;
+        let tween = duration(request.tween).max(Time::ZERO);
+        let wait = tween + round;
         AnimChannel {
             number: request.channel,
-            sequence: request.sequence,
             length,
             round,
+            rate: request.speed(),
+            tween,
             start,
             round_end: start.plus(wait),
             end: clocks.deadline(start, wait),
@@ -90,6 +105,7 @@ impl AnimChannel {
             loops: request.style == AnimStyle::Loop,
             is_untraced,
             is_traced_as_loop: request.style == AnimStyle::Loop,
+            sequence: request.sequence,
         }
     }
 
@@ -111,6 +127,10 @@ impl AnimChannel {
         if self.is_untraced { self.start } else { self.end }
     }
 
+    pub fn is_playing(&self) -> bool {
+        self.is_playing
+    }
+
     pub fn loops(&self) -> bool {
         self.loops
     }
@@ -130,9 +150,16 @@ impl AnimChannel {
         self.start == other.start && self.sequence == other.sequence
     }
 
-    /// The same loop, going on from where it is at `moment` with rounds of another length. Returns
-    /// `None` if that is the length that they have already.
-    pub fn with_round(&self, round: Time, moment: Moment, clocks: Clocks) -> Option<AnimChannel> {
+    /// The same loop, going on from where it is at `moment` at the rate of `request`. Returns
+    /// `None` if that is the rate that it has already.
+    pub fn with_rate(
+        &self,
+        request: &AnimRequest,
+        length: Time,
+        moment: Moment,
+        clocks: Clocks,
+    ) -> Option<AnimChannel> {
+        let round = request.round_length(length);
         if round == self.round {
             return None;
         }
@@ -145,7 +172,13 @@ impl AnimChannel {
             (self.round_end.time - time - tween).seconds() / self.round.seconds().max(1e-9);
         let left = tween + Time::from_seconds(part_left * round.seconds());
         let end = clocks.deadline(now, left);
-        Some(AnimChannel { round, round_end: now.plus(left), end, ..self.clone() })
+        Some(AnimChannel {
+            round,
+            rate: request.speed(),
+            round_end: now.plus(left),
+            end,
+            ..self.clone()
+        })
     }
 
     /// Moves a loop on to the first round that ends after the present.
@@ -186,6 +219,22 @@ impl AnimChannel {
         }
     }
 
+    pub fn manner(&self) -> Manner {
+        Manner { rate: self.rate, tween: self.tween, loops: self.loops }
+    }
+
+    #[inline]
+    pub fn view(&self, clocks: Clocks) -> ChannelView<'_> {
+        let now = clocks.now_for(self.start);
+        ChannelView {
+            number: self.number,
+            sequence: &self.sequence,
+            manner: self.manner(),
+            progress: self.progress_and_rate(clocks).0,
+            tween_left: (self.start.time + self.tween - now).max(Time::ZERO),
+        }
+    }
+
     /// For `GetAnimParams`: the fraction of the round that has been played, and how much that grows
     /// in a second.
     pub fn progress_and_rate(&self, clocks: Clocks) -> (f32, f32) {
@@ -199,6 +248,16 @@ impl AnimChannel {
     }
 }
 
+/// A playing channel, as a renderer needs it.
+pub struct ChannelView<'a> {
+    pub number: i32,
+    pub sequence: &'a str,
+    pub manner: Manner,
+    /// The fraction of the round that has been played.
+    pub progress: f32,
+    pub tween_left: Time,
+}
+
 /// All the channels of one actor.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AnimChannels(Vec<AnimChannel>);
@@ -206,6 +265,10 @@ pub struct AnimChannels(Vec<AnimChannel>);
 impl AnimChannels {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn all(&self) -> &[AnimChannel] {
+        &self.0
     }
 
     pub fn numbers(&self) -> impl Iterator<Item = i32> {

@@ -5,7 +5,7 @@
 
 use super::World;
 use super::activity::Wait;
-use super::anim_channels::{AnimChannel, AnimRequest, AnimStyle};
+use super::anim_channels::{AnimChannel, AnimRequest, AnimStyle, ChannelView};
 use super::clocks::Moment;
 use crate::heap::ObjId;
 use crate::time::Time;
@@ -53,7 +53,7 @@ impl World {
             && let Some(old) = self.playing(actor, request.channel)
             && old.is_looping(&request.sequence)
         {
-            if let Some(changed) = old.with_round(request.round_length(length), start, clocks) {
+            if let Some(changed) = old.with_rate(&request, length, start, clocks) {
                 self.set_channel(actor, changed);
             }
             return true;
@@ -73,7 +73,16 @@ impl World {
         true
     }
 
+    /// What the actor is playing, in the order of the channels' numbers.
+    #[inline]
+    pub fn animations(&self, actor: ObjId) -> impl Iterator<Item = ChannelView<'_>> {
+        let channels = self.activity(actor).map_or(&[][..], |activity| activity.channels.all());
+        let playing = channels.iter().filter(|channel| channel.is_playing());
+        playing.map(|channel| channel.view(self.clocks()))
+    }
+
     fn set_channel(&mut self, actor: ObjId, channel: AnimChannel) {
+        self.heap.note_change(actor);
         self.edit_activity(actor, |activity| activity.channels.insert(channel));
     }
 
@@ -92,7 +101,14 @@ impl World {
             && offset > Time::ZERO
             && !self.tracer.kinds.has_finished_animations();
         let name = channel.sequence().to_owned();
-        (!is_over).then_some(Playback { name, offset, remaining, channel: channel.number() })
+        let manner = channel.manner();
+        (!is_over).then_some(Playback {
+            name,
+            offset,
+            remaining,
+            channel: channel.number(),
+            manner,
+        })
     }
 
     /// Traces that a playing channel is about to end, if its `anim` event promised more.
@@ -117,6 +133,7 @@ impl World {
         number: i32,
         before: Option<&AnimChannel>,
     ) {
+        self.heap.note_change(actor);
         let now = self.activity(actor).and_then(|activity| activity.channels.get(number));
         let Some(before) = before.filter(|old| now.is_none_or(|now| !now.has_same_start(old)))
         else {
@@ -168,6 +185,7 @@ impl World {
     }
 
     pub(super) fn stop_looping(&mut self, actor: ObjId, number: i32) {
+        self.heap.note_change(actor);
         self.edit_activity(actor, |activity| activity.channels.stop_looping(number));
     }
 
@@ -177,6 +195,7 @@ impl World {
             self.trace_early_end(actor, &channel);
         }
         let now = self.moment_of(actor);
+        self.heap.note_change(actor);
         self.edit_activity(actor, |activity| activity.stop_animating(now));
     }
 

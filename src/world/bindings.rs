@@ -193,6 +193,7 @@ optional_members! {
     actor {
         blocks_zero_extent: BoundVar<bool> = "bBlockZeroExtentTraces",
         blocks_non_zero_extent: BoundVar<bool> = "bBlockNonZeroExtentTraces",
+        collides_with_level: BoundVar<bool> = "bCollideWorld",
         high_detail: BoundVar<bool> = "bHighDetail",
         not_on_dedicated_server: BoundVar<bool> = "bNotOnDedServer",
         interpolates: BoundVar<bool> = "bNetInterpolate",

@@ -8,7 +8,7 @@ use crate::heap::ObjId;
 use crate::time::{TickRate, Time};
 
 /// A point in time on the local clock, or on the shared one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Moment {
     pub time: Time,
     pub is_shared: bool,
@@ -109,7 +109,8 @@ impl SharedClock {
         (replayed == actor).then_some(time)
     }
 
-    /// What scripts take the time to be: that of the deadline which is being caught up with, if any.
+    /// What scripts take the time to be: that of the deadline which is being caught up with, if
+    /// any.
     pub fn apparent(&self) -> Time {
         match self.replay {
             Some((_, time)) if self.was_due_earlier(time) => time,

@@ -34,6 +34,11 @@ pub struct Hit {
     pub normal: Vector,
 }
 
+/// The cylinder that a trace with an `extent` sweeps.
+fn trace_shape(start: Vector, extent: Vector) -> Cylinder {
+    Cylinder { centre: start, radius: extent.x.max(extent.y), height: extent.z }
+}
+
 impl World {
     pub fn cylinder(&self, actor: ObjId) -> Cylinder {
         let vars = &self.host.bindings.actor;
@@ -130,6 +135,11 @@ impl World {
         hits
     }
 
+    /// Where a trace from `start` to `end` meets an embedding game's geometry.
+    pub fn traced_geometry(&self, start: Vector, end: Vector, extent: Vector) -> Option<Hit> {
+        self.geometry_hit(trace_shape(start, extent), end - start)
+    }
+
     /// What a trace from `start` to `end` meets, nearest first. It passes through the tracer and
     /// its owners, so that a weapon does not shoot its holder.
     pub fn trace_hits(
@@ -139,8 +149,7 @@ impl World {
         end: Vector,
         extent: Vector,
     ) -> Vec<Hit> {
-        let shape = Cylinder { centre: start, radius: extent.x.max(extent.y), height: extent.z };
-        let mut hits = self.sweep(tracer, shape, end - start);
+        let mut hits = self.sweep(tracer, trace_shape(start, extent), end - start);
         hits.retain(|hit| self.owner_chain(tracer).all(|owner| owner != hit.actor));
         hits
     }
@@ -202,7 +211,10 @@ impl World {
         let blocked = hits.iter().copied().find(|hit| {
             self.block_each_other(actor, hit.actor) && !shape.overlaps(self.cylinder(hit.actor))
         });
-        let stops = blocked.into_iter().chain(self.extension().level_hit(self, actor, delta));
+        let meets_geometry = self.is_set(actor, self.host.bindings.optional.collides_with_level);
+        let wall = if meets_geometry { self.geometry_hit(shape, delta) } else { None };
+        let floor = self.extension().level_hit(self, actor, delta);
+        let stops = blocked.into_iter().chain(floor).chain(wall);
         let blocked = stops.min_by(|a, b| a.part.total_cmp(&b.part));
         let part =
             blocked.map_or(1.0, |hit| (hit.part - SKIN / delta.size_squared().sqrt()).max(0.0));

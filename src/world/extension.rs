@@ -23,6 +23,9 @@ pub trait Extension: Sync {
     /// The start-up of the level begins, or has ended.
     fn start_up_changed(&self, _: &mut World, _is_starting: bool) {}
 
+    /// The actors have been restored from a saved world, in place of the level's start-up.
+    fn restored(&self, _: &mut World) {}
+
     /// An actor has its default values, and no script has run for it.
     fn actor_created(&self, _: &mut World, _actor: ObjId) {}
 

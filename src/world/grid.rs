@@ -6,7 +6,7 @@
 //! Invariant: an actor is either listed in each cell that it covers, or is in `large`. No cell in
 //! the map is empty.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
@@ -59,7 +59,34 @@ pub struct Grid {
     /// The actors that cover more than [`CELLS_PER_ACTOR_MAX`] cells.
     large: Set<ObjId>,
     /// How many cells and actors the searches have looked at.
-    visits: Cell<usize>,
+    visits: VisitCount,
+}
+
+/// A count that searches add to through `&Grid`. It is atomic only so that threads can share a
+/// world to read it, which never searches.
+#[derive(Default)]
+struct VisitCount(AtomicUsize);
+
+impl VisitCount {
+    fn get(&self) -> usize {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    fn set(&self, count: usize) {
+        self.0.store(count, Ordering::Relaxed);
+    }
+
+    fn take(&self) -> usize {
+        let count = self.get();
+        self.set(0);
+        count
+    }
+}
+
+impl Clone for VisitCount {
+    fn clone(&self) -> VisitCount {
+        VisitCount(self.get().into())
+    }
 }
 
 impl Grid {
@@ -110,8 +137,8 @@ impl Grid {
                 }
             }
         }
-        self.visits
-            .update(|visits| visits + self.cells.len().min(cells.count() as usize) + found.len());
+        let visits = self.cells.len().min(cells.count() as usize) + found.len();
+        self.visits.set(self.visits.get() + visits);
         found
     }
 

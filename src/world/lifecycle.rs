@@ -144,15 +144,19 @@ impl World {
         self.extension().start_up_changed(self, true);
         let game = if self.is_client() { None } else { self.start_game(placed) };
         let actors: Vec<ObjId> = placed.iter().copied().chain(game).collect();
+        self.start_actors(&actors);
+        self.extension().start_up_changed(self, false);
+    }
+
+    pub(super) fn start_actors(&mut self, actors: &[ObjId]) {
         let events = self.host.bindings.events;
-        self.fire_on_all(&actors, events.pre_begin_play);
-        self.fire_on_all(&actors, events.begin_play);
-        self.extension().play_begun(self, &actors);
+        self.fire_on_all(actors, events.pre_begin_play);
+        self.fire_on_all(actors, events.begin_play);
+        self.extension().play_begun(self, actors);
         for event in [events.post_begin_play, events.post_net_begin_play, events.set_initial_state]
         {
-            self.fire_on_all(&actors, event);
+            self.fire_on_all(actors, event);
         }
-        self.extension().start_up_changed(self, false);
     }
 
     fn fire_on_all(&mut self, actors: &[ObjId], event: ScriptEvent<()>) {

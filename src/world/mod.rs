@@ -12,6 +12,7 @@
 //! | To | Use |
 //! | --- | --- |
 //! | Start a world | `empty`, `place`, `start` |
+//! | Save it, and go on from that | `save`, `restore` |
 //! | Run a tick | `begin_tick`, `tick_actors`, `take_outbox`, `end_tick` |
 //! | Read its settings and clocks | `setup`, `bindings`, `now`, `server_time`, `tick_number` |
 //! | Find and read actors | `actors`, `find_actor`, `level`, `serial`, `get`, the `is_*` tests |
@@ -32,6 +33,7 @@ mod collision;
 mod copies;
 mod cylinder;
 mod detail;
+mod embedding;
 mod extension;
 mod game_packets;
 mod grid;
@@ -47,6 +49,7 @@ mod players;
 mod prediction;
 mod remote;
 mod roster;
+mod saving;
 mod schedule;
 mod setup;
 mod shared_clock;
@@ -63,6 +66,7 @@ pub use bindings::Bindings;
 pub use collision::Hit;
 pub use copies::{ReceivedValue, ReceivedValues, UpdateKind};
 pub use cylinder::Cylinder;
+pub use embedding::{GeometryQuery, Legacy, Lent, Poll, Supplied};
 pub use extension::{Extended, Extension, NoExtension};
 pub use game_packets::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
 pub use interpolation::{
@@ -76,7 +80,8 @@ pub use prediction::{
     Answer, ForwardedPlayback, Predicted, PredictedTurn, PredictedWork, ServerAnswer,
 };
 pub use remote::{Outgoing, RemoteCall, Viewer};
-pub use roster::PlayerId;
+pub use roster::{PlayerId, RosterEntry};
+pub use saving::SavedWorld;
 pub use setup::{NetMode, ScreenSize, Setup};
 pub use sound::SentSound;
 pub use watched_calls::FalseTerm;
@@ -111,6 +116,7 @@ pub struct Game {
     pub bindings: Bindings,
     /// What each new world starts with.
     extended: Extended,
+    supplied: Arc<Supplied>,
 }
 
 impl Game {
@@ -122,7 +128,13 @@ impl Game {
         extended: Extended,
     ) -> Result<Game, Box<Diagnostic>> {
         let bindings = Bindings::find(&program.schema)?;
-        Ok(Game { runtime: Runtime::new(program, natives, own), bindings, extended })
+        let runtime = Runtime::new(program, natives, own);
+        Ok(Game { runtime, bindings, extended, supplied: Arc::default() })
+    }
+
+    /// The same game, whose worlds have what an embedding game supplies.
+    pub fn with_supplied(self, supplied: Supplied) -> Game {
+        Game { supplied: Arc::new(supplied), ..self }
     }
 
     /// The same game, whose worlds follow `policy` after a fatal fault.
@@ -164,6 +176,7 @@ impl Game {
 pub struct Engine {
     bindings: Bindings,
     extended: Extended,
+    embedding: embedding::Embedding,
     setup: Setup,
     /// The local clock, `Level.TimeSeconds`. It stands still while the game is paused.
     now: Time,
@@ -245,6 +258,7 @@ impl World {
         let engine = Engine {
             bindings,
             extended: game.extended.clone(),
+            embedding: embedding::Embedding::new(game.supplied.clone()),
             now: setup.uptime,
             delta: setup.rate.interval(),
             tick: 0,

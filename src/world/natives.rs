@@ -152,7 +152,14 @@ fn movement(natives: &mut Natives<Engine>) {
         true
     });
     // It tests only against level geometry, and there is none.
-    natives.add("FastTrace", || true);
+    natives.add(
+        "FastTrace",
+        |world: &mut World, this: ObjId, end: Vector, start: Option<Vector>| {
+            let start =
+                start.unwrap_or_else(|| world.get(this, world.host.bindings.actor.location));
+            world.traced_geometry(start, end, Vector::ZERO).is_none()
+        },
+    );
     natives.add("Trace", trace);
     natives.add(
         "RewindTrace",
@@ -171,7 +178,7 @@ fn movement(natives: &mut Natives<Engine>) {
     );
 }
 
-/// `Trace`: the first actor on the line that blocks or is a projectile target.
+/// `Trace`: the first actor on the line that blocks or is a projectile target, or else the level.
 #[expect(clippy::too_many_arguments, reason = "the script's signature")]
 fn trace(
     world: &mut World,
@@ -190,6 +197,8 @@ fn trace(
     let hit = hits.into_iter().find(|hit| {
         world.get(hit.actor, vars.blocks) || world.get(hit.actor, vars.projectile_target)
     });
+    let wall = world.traced_geometry(start, end, extent);
+    let hit = hit.into_iter().chain(wall).min_by(|a, b| a.part.total_cmp(&b.part));
     location.set(world, hit.map_or(Vector::ZERO, |hit| start + (end - start) * hit.part as f32));
     normal.set(world, hit.map_or(Vector::ZERO, |hit| hit.normal));
     hit.map_or(ObjId::NONE, |hit| hit.actor)

@@ -10,7 +10,7 @@ use crate::heap::ObjId;
 use crate::time::Time;
 
 /// The replication times of one actor, in ticks.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct NetUpdate {
     /// The next tick in which it is considered, or `i64::MAX`. It may be out of date.
     next: i64,
@@ -23,6 +23,11 @@ pub struct NetUpdate {
 }
 
 impl NetUpdate {
+    /// Saved times, within what they can be in the tick `now`.
+    pub(super) fn checked(self, now: i64) -> NetUpdate {
+        NetUpdate { next: self.next.max(0), last: self.last.clamp(0, now), ..self }
+    }
+
     /// Skips the updates that lie before the tick `now`. There must be at least one.
     fn advanced_to(&self, now: i64) -> NetUpdate {
         if self.period <= 0 {

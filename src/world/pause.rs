@@ -19,6 +19,13 @@ pub struct Pause {
     has_moved_deadlines: bool,
 }
 
+impl Pause {
+    /// For a world whose clock has stood still for that long.
+    pub fn after(total: Time) -> Pause {
+        Pause { total, ..Pause::default() }
+    }
+}
+
 impl World {
     /// Whether somebody has paused the game, and `Level.PauseDelay` has come.
     #[inline]

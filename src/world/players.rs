@@ -5,7 +5,7 @@
 //! the player ends up in the `Roster`.
 
 use super::lifecycle::SpawnRequest;
-use super::roster::PlayerId;
+use super::roster::{PlayerId, RosterEntry};
 use super::{World, role};
 use crate::heap::math::Vector;
 use crate::heap::{BoundVar, ObjId, ObjectFlags};
@@ -220,6 +220,11 @@ impl World {
     /// On a server: the controller of the player of that name.
     pub fn controller_of(&self, name: &str) -> Option<ObjId> {
         self.heap.live(self.host.roster.controller_named(name)?)
+    }
+
+    /// On a server: each player with its controller, in the order in which they joined.
+    pub fn players(&self) -> impl Iterator<Item = (ObjId, &RosterEntry)> {
+        self.host.roster.players().filter(|&(controller, _)| self.heap.is_live(controller))
     }
 
     /// On a server: the name under which a controller's player joined.

@@ -15,11 +15,11 @@ use crate::heap::ObjId;
 pub struct PlayerId(pub u32);
 
 #[derive(Clone)]
-struct RosterEntry {
-    id: PlayerId,
-    name: String,
+pub struct RosterEntry {
+    pub id: PlayerId,
+    pub name: String,
     /// The player has a connection. The host of a listen server does not.
-    is_remote: bool,
+    pub is_remote: bool,
 }
 
 #[derive(Clone, Default)]
@@ -30,9 +30,24 @@ pub struct Roster {
 }
 
 impl Roster {
+    /// An empty roster of a game that that many players have joined before.
+    pub fn after(ids_given: u32) -> Roster {
+        Roster { ids_given, ..Roster::default() }
+    }
+
+    pub fn ids_given(&self) -> u32 {
+        self.ids_given
+    }
+
     pub fn new_id(&mut self) -> PlayerId {
-        self.ids_given += 1;
-        PlayerId(self.ids_given - 1)
+        let id = PlayerId(self.ids_given);
+        self.ids_given = self.ids_given.wrapping_add(1);
+        id
+    }
+
+    /// Each player with its controller, in the order in which they joined.
+    pub fn players(&self) -> impl Iterator<Item = (ObjId, &RosterEntry)> {
+        self.by_controller.iter().map(|(&controller, player)| (controller, player))
     }
 
     pub fn insert(&mut self, id: PlayerId, controller: ObjId, name: &str, is_remote: bool) {

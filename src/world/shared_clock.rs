@@ -20,7 +20,7 @@ use crate::vm::{Random, work};
 const WAKE_UPS_MAX: u32 = 100_000;
 
 /// The most things that one actor may have waiting for a later stamp.
-const STARTS_MAX: usize = 1024;
+pub(super) const STARTS_MAX: usize = 1024;
 
 /// What comes next in a replay. Of two that are due together, the first here goes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -13,7 +13,7 @@ use crate::heap::ObjId;
 use crate::schema::Flags;
 use crate::source::Map;
 use crate::time::Time;
-use crate::trace::{EventData, EventKind, Medium, Playback, Stopped, TraceEvent};
+use crate::trace::{EventData, EventKind, Manner, Medium, Playback, Stopped, Subject, TraceEvent};
 use crate::vm::{ActionCause, Observation, work};
 
 /// A sound is heard up to this many times its radius away.
@@ -43,10 +43,11 @@ pub struct SentSound {
 #[derive(Clone)]
 pub struct PlayingSound {
     actor: String,
-    name: String,
-    is_mine: bool,
+    pub subject: Subject,
+    pub name: String,
+    pub is_mine: bool,
     /// On the local clock.
-    end: Time,
+    pub end: Time,
 }
 
 impl PlayingSound {
@@ -54,13 +55,24 @@ impl PlayingSound {
     pub fn of(event: &TraceEvent, now: Time) -> Option<PlayingSound> {
         let EventData::Sound(Playback { name, remaining, .. }) = &event.data else { return None };
         let (actor, name) = (event.actor.clone(), name.clone());
-        Some(PlayingSound { actor, name, is_mine: event.is_mine, end: now + *remaining })
+        let (subject, is_mine) = (event.subject, event.is_mine);
+        Some(PlayingSound { actor, subject, name, is_mine, end: now + *remaining })
     }
 }
 
 /// The latest sound in each slot, by the name of the actor. It is kept only while stops are traced.
 #[derive(Clone, Default)]
 pub struct SoundSlots(Map<(String, u8), PlayingSound>);
+
+impl SoundSlots {
+    /// The sounds that are not over at `now`, each with its slot, in an order that never varies.
+    pub fn playing_at(&self, now: Time) -> Vec<(u8, &PlayingSound)> {
+        let mut playing: Vec<_> =
+            self.0.iter().filter(|(_, sound)| !now.meets(sound.end)).collect();
+        playing.sort_by_key(|&(key, _)| key);
+        playing.into_iter().map(|(&(_, slot), sound)| (slot, sound)).collect()
+    }
+}
 
 /// Which other machines a sound is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -134,7 +146,7 @@ impl World {
                 sound_action(world.heap.name_text(actor).into_owned(), path, ActionCause::Sent)
             });
         }
-        self.trace_sound(self.sound_of(actor, path, slot), offset);
+        self.trace_sound(actor, self.sound_of(actor, path, slot), offset);
         true
     }
 
@@ -146,11 +158,27 @@ impl World {
     /// Plays a sound that the server has sent unreliably.
     pub fn play_received_sound(&mut self, sound: SentSound) {
         self.observe(|_| sound_action(sound.actor.clone(), &sound.path, ActionCause::Sent));
-        self.trace_sound(sound, Time::ZERO);
+        self.trace_sound(self.find_actor(&sound.actor).unwrap_or_default(), sound, Time::ZERO);
     }
 
-    /// Traces a sound under the name of an actor, which this machine need not have.
-    pub(super) fn trace_sound(&mut self, sound: SentSound, offset: Time) {
+    /// Puts a sound back in its slot, from a saved world.
+    pub(super) fn resume_sound(
+        &mut self,
+        source: ObjId,
+        slot: u8,
+        name: String,
+        is_mine: bool,
+        end: Time,
+    ) {
+        let actor = self.heap.name_text(source).into_owned();
+        let subject = Subject::of(&self.heap, source);
+        let sound = PlayingSound { actor: actor.clone(), subject, name, is_mine, end };
+        self.host.sound_slots.0.insert((actor, slot), sound);
+    }
+
+    /// Traces a sound under the name of an actor. `source` is that actor, if this machine has it.
+    pub(super) fn trace_sound(&mut self, source: ObjId, sound: SentSound, offset: Time) {
+        let subject = Subject::of(&self.heap, source);
         let SentSound { actor, path, slot, is_mine } = sound;
         let remaining = self.host.setup.assets.sound(&path) - offset;
         // A window may be undone or run again, so its sounds take no slot.
@@ -159,12 +187,24 @@ impl World {
             && !self.is_in_window()
         {
             let end = self.host.now + remaining;
-            let playing = PlayingSound { actor: actor.clone(), name: name_in(&path), is_mine, end };
+            let playing =
+                PlayingSound { actor: actor.clone(), subject, name: name_in(&path), is_mine, end };
             self.take_slot(slot, playing);
         }
         if self.tracer.admits(EventKind::Sound) {
-            let playback = Playback { name: name_in(&path), offset, remaining, channel: 0 };
-            self.push_event(TraceEvent { actor, is_mine, data: EventData::Sound(playback) });
+            let playback = Playback {
+                name: name_in(&path),
+                offset,
+                remaining,
+                channel: 0,
+                manner: Manner::PLAIN,
+            };
+            self.push_event(TraceEvent {
+                actor,
+                subject,
+                is_mine,
+                data: EventData::Sound(playback),
+            });
         }
     }
 
@@ -188,11 +228,11 @@ impl World {
 
     /// Traces that a sound stops, unless it is over already.
     pub(super) fn stop_sound(&mut self, sound: PlayingSound) {
-        let PlayingSound { actor, name, is_mine, end } = sound;
+        let PlayingSound { actor, subject, name, is_mine, end } = sound;
         if !self.host.now.meets(end) && self.tracer.admits(EventKind::Stop) {
             let medium = Medium::Sound { remaining: end - self.host.now };
             let data = EventData::Stop(Box::new(Stopped { name, medium, resumes: None }));
-            self.push_event(TraceEvent { actor, is_mine, data });
+            self.push_event(TraceEvent { actor, subject, is_mine, data });
         }
     }
 }

@@ -49,6 +49,7 @@ impl World {
         let Some(activity) = self.activity(actor).filter(|_| self.heap.is_live(actor)) else {
             return;
         };
+        let code = activity.code;
         if !(activity.starts.is_empty() && activity.channels.is_empty()) {
             self.begin_due_starts(actor);
             if !self.is_on_shared_clock(actor) {
@@ -57,6 +58,12 @@ impl World {
         }
         if self.runs_timers(actor) && !self.is_tick_predicted(actor) {
             self.fire(actor, self.host.bindings.events.tick, (self.host.delta.as_float(),));
+        }
+        if let Some((_, Wait::Native(function))) = code
+            && self.activity(actor).is_some_and(|activity| activity.code == code)
+            && self.heap.is_live(actor)
+        {
+            self.poll_native(actor, function);
         }
         let state_clock = self.state_clock(actor);
         if let Some(clock) = state_clock {
@@ -199,6 +206,9 @@ impl World {
             && self.runs_state_code(actor)
         {
             consider(moment);
+        }
+        if let Some((_, Wait::Native(_))) = activity.code {
+            consider(Moment { time: self.host.now.just_after(), is_shared: false });
         }
         if let Some(timer) = activity.timer
             && self.runs_timers(actor)

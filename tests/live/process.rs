@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use crate::common::Output;
+use crate::common::{Demo, Output};
 
 /// How long a wait may take before the test fails. Nothing should come near it.
 pub const PATIENCE: Duration = Duration::from_secs(40);
@@ -48,17 +48,22 @@ impl Process {
     /// text.
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) -> String {
+        self.claim_line(|line| line.contains(text)).split_once(text).unwrap().1.to_owned()
+    }
+
+    #[track_caller]
+    fn claim_line(&mut self, is_wanted: impl Fn(&str) -> bool) -> String {
         let deadline = Instant::now() + PATIENCE;
         loop {
             if let Some((_, line, claimed)) =
-                self.seen.iter_mut().find(|(_, line, claimed)| !claimed && line.contains(text))
+                self.seen.iter_mut().find(|(_, line, claimed)| !claimed && is_wanted(line))
             {
                 *claimed = true;
-                return line.split_once(text).unwrap().1.to_owned();
+                return line.clone();
             }
             assert!(
                 self.read(deadline),
-                "it ended without `{text}`:\n{}{}",
+                "it ended without that line:\n{}{}",
                 self.text(true),
                 self.text(false)
             );
@@ -78,7 +83,7 @@ impl Process {
         true
     }
 
-    fn text(&self, of_stdout: bool) -> String {
+    pub fn text(&self, of_stdout: bool) -> String {
         self.seen
             .iter()
             .filter(|line| line.0 == of_stdout)
@@ -93,7 +98,7 @@ impl Process {
     #[track_caller]
     pub fn value_of(&mut self, expression: &str) -> String {
         self.type_line(expression);
-        self.wait_for("= ")
+        self.claim_line(|line| line.starts_with("= "))["= ".len()..].to_owned()
     }
 
     pub fn end_input(&mut self) {
@@ -134,4 +139,28 @@ impl Drop for Process {
         _ = self.child.kill();
         _ = self.child.wait();
     }
+}
+
+pub fn command(demo: &Demo, fixed: &[&str], flags: &[&str]) -> Command {
+    let mut command = demo.command(&[fixed, flags].concat());
+    command.env_remove("USCRIPT_PASSWORD");
+    command
+}
+
+/// A server on a free port, and its address.
+pub fn serve(demo: &Demo, flags: &[&str]) -> (Process, String) {
+    let mut server = Process::start(&mut command(demo, &["server", ".", "--listen", "0"], flags));
+    let address = server.wait_for("listening on ");
+    (server, address)
+}
+
+pub fn client(demo: &Demo, address: &str, name: &str, flags: &[&str]) -> Command {
+    command(demo, &["client", ".", "--connect", address, "--name", name], flags)
+}
+
+/// A client that is in the game, and stays.
+pub fn join(demo: &Demo, address: &str, name: &str, flags: &[&str]) -> Process {
+    let mut client = Process::start(client(demo, address, name, flags).arg("--forever"));
+    client.wait_for("joined ");
+    client
 }

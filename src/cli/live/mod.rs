@@ -4,21 +4,27 @@
 //! machine while `terminal` prints for it. The address, the password and a stored key are checked
 //! before anything is compiled. A new key is written only once the scripts have compiled.
 
+mod reload;
 mod save;
 
 use std::env::{self, VarError};
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::load::Target;
 use super::{Failure, Outcome, args, files, output, report, terminal};
 use crate::compile::Options;
-use crate::live::{self, ClientOptions, Identity, ServerOptions};
+use crate::disk;
+use crate::live::{self, ClientOptions, Controls, Identity, SavedGame, ServerOptions, Sink};
+use crate::net::SAVE_BYTES_MAX;
 use crate::scenario::{Link, Machine, Plan, Scenario};
+use crate::source::closest;
 use crate::time::Time;
 use crate::trace::printable;
 use crate::world::NetMode;
+use reload::{ScenarioPaths, ScriptWatch};
 use save::{SavePlace, while_saving};
 
 const DEFAULT_PORT: u16 = 7777;
@@ -29,14 +35,15 @@ const IDENTITY_BYTES_MAX: usize = 1 << 20;
 
 pub fn server(arguments: &args::ServerArgs) -> Outcome {
     let session = &arguments.session;
-    let listen = resolve(&arguments.listen, "--listen")?;
+    let listen = resolve(&arguments.listen, "--listen")?[0];
     let password = password(session)?;
     let identity_file = arguments.identity.as_deref();
     let stored_identity = match identity_file {
         Some(path) => read_identity(path)?,
         None => None,
     };
-    let mut target = Target::find(&session.scenario, session.engine.engine.as_deref())?;
+    let restore = arguments.restore.as_deref().map(read_saved_game).transpose()?;
+    let (mut target, watch) = find_target(session)?;
     ensure_server_mode(&mut target.scenario);
     let place = session.save.then(|| SavePlace::find(&target, Machine::Server)).transpose()?;
     let plan = plan(target)?;
@@ -51,37 +58,74 @@ pub fn server(arguments: &args::ServerArgs) -> Outcome {
         clients_max: arguments.max_clients.into(),
         kinds: session.trace.traced_kinds(),
         end: end_time(session, &plan),
+        restore,
     };
+    let cast = |_: &mut Scenario| Ok(Machine::Server);
+    let reloads = watch.map(|watch| watch.start(Box::new(cast))).transpose()?;
     while_saving(place, |saver| {
-        terminal::run_machine(&plan, Machine::Server, &session.trace, saver, |controls, sink| {
-            live::serve(&plan, options, controls, sink)
-        })
+        let play = |controls: &Controls, sink: Sink<'_>| {
+            live::serve(plan.clone(), options, controls, sink)
+        };
+        terminal::run_machine(&plan, Machine::Server, &session.trace, saver, reloads, play)
     })
 }
 
 pub fn client(arguments: &args::ClientArgs) -> Outcome {
     let session = &arguments.session;
-    let server = resolve(&arguments.connect, "--connect")?;
+    let addresses = resolve(&arguments.connect, "--connect")?;
+    let link = Link::PERFECT.changed(arguments.network.change());
+    live::check_link(link).map_err(Failure::Usage)?;
     let password = password(session)?;
-    let mut target = Target::find(&session.scenario, session.engine.engine.as_deref())?;
+    let (mut target, watch) = find_target(session)?;
+    note_misspelt_name(&target.scenario, &arguments.name);
     let client = find_or_add_client(&mut target.scenario, &arguments.name)?;
     let machine = Machine::Client(client);
     let place = session.save.then(|| SavePlace::find(&target, machine)).transpose()?;
     let plan = plan(target)?;
+
     let options = ClientOptions {
-        server,
+        addresses,
         fingerprint: arguments.fingerprint,
         client,
         password,
-        link: Link::PERFECT.changed(arguments.network.change()),
+        link,
         kinds: session.trace.traced_kinds(),
         end: end_time(session, &plan),
     };
+    let name = arguments.name.clone();
+    let cast =
+        move |scenario: &mut Scenario| find_or_add_client(scenario, &name).map(Machine::Client);
+    let reloads = watch.map(|watch| watch.start(Box::new(cast))).transpose()?;
     while_saving(place, |saver| {
-        terminal::run_machine(&plan, machine, &session.trace, saver, |controls, sink| {
-            live::join(&plan, options, controls, sink)
-        })
+        let play =
+            |controls: &Controls, sink: Sink<'_>| live::join(plan.clone(), options, controls, sink);
+        terminal::run_machine(&plan, machine, &session.trace, saver, reloads, play)
     })
+}
+
+/// Reads the scenario. With `--watch`, also notes how its files are now.
+fn find_target(session: &args::SessionArgs) -> Outcome<(Target, Option<ScriptWatch>)> {
+    let paths =
+        ScenarioPaths { scenario: session.scenario.clone(), engine: session.engine.engine.clone() };
+    let target = paths.find()?;
+    Ok((target, session.watch.then(|| ScriptWatch::new(paths))))
+}
+
+fn read_saved_game(path: &Path) -> Outcome<SavedGame> {
+    Ok(SavedGame { name: files::shown(path), bytes: disk::read_bytes(path, SAVE_BYTES_MAX)? })
+}
+
+/// A name that is not in the scenario is allowed, so one that is nearly there gets only a note.
+fn note_misspelt_name(scenario: &Scenario, name: &str) {
+    let listed = || scenario.clients.iter().map(|client| client.name.value.as_str());
+    if !listed().any(|known| known.eq_ignore_ascii_case(name))
+        && let Some(meant) = closest(name, listed())
+    {
+        report::note(&format!(
+            "the scenario has no client `{name}`, so it joins as a stranger. Did you mean `{}`?",
+            printable(meant)
+        ));
+    }
 }
 
 /// Turns a standalone scenario into one that clients can join. The user is told only if the
@@ -99,10 +143,10 @@ fn ensure_server_mode(scenario: &mut Scenario) {
     scenario.mode = Some(mode);
 }
 
-fn plan(target: Target) -> Outcome<Plan> {
+fn plan(target: Target) -> Outcome<Arc<Plan>> {
     let (plan, warnings) = target.plan(Options::default())?;
     report::show(&warnings);
-    Ok(plan)
+    Ok(Arc::new(plan))
 }
 
 fn end_time(session: &args::SessionArgs, plan: &Plan) -> Time {
@@ -141,11 +185,12 @@ fn password(session: &args::SessionArgs) -> Outcome<String> {
     }
 }
 
-/// Reads `HOST:PORT`, a host alone, or a port alone, which is then on loopback.
-fn resolve(written: &str, flag: &str) -> Outcome<SocketAddr> {
+/// Reads `HOST:PORT`, a host alone, or a port alone, which is then on loopback. It gives at least
+/// one address.
+fn resolve(written: &str, flag: &str) -> Outcome<Vec<SocketAddr>> {
     let found = match (written.parse::<u16>(), written.trim_matches(['[', ']']).parse::<IpAddr>()) {
-        (Ok(port), _) => return Ok((Ipv4Addr::LOCALHOST, port).into()),
-        (_, Ok(host)) => return Ok((host, DEFAULT_PORT).into()),
+        (Ok(port), _) => return Ok(vec![(Ipv4Addr::LOCALHOST, port).into()]),
+        (_, Ok(host)) => return Ok(vec![(host, DEFAULT_PORT).into()]),
         // The resolver would take a number for an IPv4 address.
         _ if written.bytes().all(|byte| byte.is_ascii_digit()) => {
             Err(std::io::Error::other("a port is 0 to 65535"))
@@ -154,9 +199,12 @@ fn resolve(written: &str, flag: &str) -> Outcome<SocketAddr> {
         _ => (written, DEFAULT_PORT).to_socket_addrs(),
     };
     // IPv4 first, so that `localhost` finds a server that listens where it does by default.
-    let first =
-        found.and_then(|all| all.min_by_key(SocketAddr::is_ipv6).ok_or(ErrorKind::NotFound.into()));
-    first.map_err(|error| {
+    let sorted = found.and_then(|all| {
+        let mut all: Vec<SocketAddr> = all.collect();
+        all.sort_by_key(SocketAddr::is_ipv6);
+        if all.is_empty() { Err(ErrorKind::NotFound.into()) } else { Ok(all) }
+    });
+    sorted.map_err(|error| {
         Failure::Usage(format!(
             "{flag} cannot use `{written}`: {error}. \
              Write HOST:PORT, as in 127.0.0.1:{DEFAULT_PORT}"

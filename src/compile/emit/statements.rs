@@ -116,7 +116,8 @@ impl Emitter<'_> {
             }
             Action::Latent(call) => {
                 self.effect(call);
-                self.emit(Op::Wait);
+                // A saved world finds its waits again by the text of the call.
+                self.emit_at(Op::Wait, site(call.span));
             }
         }
     }

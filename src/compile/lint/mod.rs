@@ -2,9 +2,9 @@
 //!
 //! `gather` reduces each typed tree to a few `facts`, using `guards` to tell which machines get
 //! past each condition. Once all bodies are in, `reach` finds the code that a client runs, and the
-//! rules in `variables`, `calls`, `events` and `prediction` judge it. `classes` says which classes have copies on
-//! clients, and `engine` finds the declarations that the rules are about. The rules in `traps` are
-//! about what only a game's own engine gets wrong.
+//! rules in `variables`, `calls`, `events` and `prediction` judge it. `classes` says which classes
+//! have copies on clients, and `engine` finds the declarations that the rules are about. The rules
+//! in `traps` are about what only a game's own engine gets wrong.
 //!
 //! Facts come from every package, but warnings are only about the user's own. When in doubt, a
 //! rule stays quiet.

@@ -75,6 +75,12 @@ impl World {
         }
     }
 
+    pub(super) fn find_restored_viewport(&mut self) {
+        let controller = self.local_controller();
+        let player = controller.and_then(|found| self.get_optional(found, self.members().player));
+        self.screen_mut().player = player.unwrap_or_default();
+    }
+
     #[inline]
     fn screen(&self) -> &PlayerScreen {
         &self.hosted().screen

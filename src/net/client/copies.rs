@@ -11,6 +11,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::parts;
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{Heap, ObjId, Value};
@@ -82,6 +84,8 @@ pub struct Copies {
     mentions: BTreeSet<(NetId, ChannelId, usize)>,
     /// The actors that accepted predictions spawned here, until the server's twins are opened.
     twins: Map<NetId, ObjId>,
+    /// From a reload until the first opens: the copies from before it.
+    carried: Option<IndexSet<ObjId>>,
 }
 
 impl Copies {
@@ -92,6 +96,40 @@ impl Copies {
             let id = NetId(world.serial(actor));
             self.link(id, actor);
             self.kept.insert(id, self.layouts.of(world, actor).placed_values(world, actor));
+        }
+    }
+
+    /// Has the next opens matched to the copies that `world` has kept through a reload.
+    pub fn await_reopening(&mut self, world: &World) {
+        self.carried = Some(world.actors().filter(|&actor| world.is_copy(actor)).collect());
+    }
+
+    pub fn awaits_reopening(&self) -> bool {
+        self.carried.is_some()
+    }
+
+    /// The copy from before a reload that `open` is for, if there is one.
+    fn take_carried(&mut self, world: &World, open: &Open) -> Option<ObjId> {
+        let carried = self.carried.as_mut()?;
+        let actor = match &open.birth {
+            Some(birth) => world
+                .find_actor(&birth.name)
+                .filter(|&actor| world.heap.class_of(actor).0 == birth.class)?,
+            None => *self.actors.get(&open.actor)?,
+        };
+        carried.swap_remove(&actor).then_some(actor)
+    }
+
+    /// Closes the copies from before a reload that the server has not opened again.
+    fn close_unopened(&mut self, world: &mut World) {
+        let mut left = Vec::from_iter(self.carried.take().unwrap_or_default());
+        left.sort_by_key(|&actor| world.serial(actor));
+        for actor in left {
+            let is_temporary =
+                |world: &World| world.get(actor, world.bindings().actor.net_temporary);
+            if world.is_in_world(actor) && !world.is_permanent(actor) && !is_temporary(world) {
+                world.close_copy(actor);
+            }
         }
     }
 
@@ -139,6 +177,7 @@ impl Copies {
                 world.conceal(actor, true);
             }
         }
+        self.close_unopened(world);
         self.apply_first_updates(world, &opens, &kinds)
     }
 
@@ -199,6 +238,16 @@ impl Copies {
     ) -> Result<UpdateKind, ProtocolError> {
         let channel = open.first.channel;
         self.announced.remove(&channel);
+        if let Some(actor) = self.take_carried(world, open) {
+            let layout = self.layouts.of(world, actor);
+            let baseline = layout.slots.iter().map(|slot| slot.read(&world.heap, actor)).collect();
+            self.link(open.actor, actor);
+            self.open.insert(
+                channel,
+                OpenCopy { actor, baseline, layout, received: SlotMap::default() },
+            );
+            return Ok(UpdateKind::Later);
+        }
         let mut placed_values = None;
         let (actor, kind) = match (&open.birth, self.twins.remove(&open.actor)) {
             (Some(birth), Some(twin)) if world.heap.is_live(twin) => {

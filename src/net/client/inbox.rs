@@ -74,6 +74,10 @@ impl Inbox {
         !self.arrived.is_empty()
     }
 
+    pub fn has_opens(&self) -> bool {
+        self.arrived.iter().any(|(message, _)| matches!(message, ToClient::Opens(_)))
+    }
+
     pub fn answered_key(&self) -> u32 {
         self.answered_key
     }
@@ -167,7 +171,7 @@ impl Inbox {
                 }
                 ToClient::Opens(opens) => {
                     copies.announce(&opens);
-                    if self.arrival_spread == Time::ZERO {
+                    if self.arrival_spread == Time::ZERO || copies.awaits_reopening() {
                         copies.open(world, opens)?;
                     } else {
                         self.delay(opens, now, world.schema().foreign_engine);

@@ -17,6 +17,7 @@ mod calls;
 mod copies;
 mod inbox;
 mod parts;
+mod reload;
 
 use super::clock::{Estimator, TICKS_PER_PING};
 use super::codec::Encoder;
@@ -29,11 +30,12 @@ use crate::hosted::{MAP_NAME_BYTES_MAX, Travel};
 use crate::settings::MachineSettings;
 use crate::time::{TickRate, Time};
 use crate::vm::mix;
-use crate::world::{Outgoing, Predicted, PredictedWork, RemoteCall, World};
+use crate::world::{Legacy, Lent, Outgoing, Predicted, PredictedWork, RemoteCall, World};
 use acknowledgements::Acknowledgements;
 use calls::{CallSender, CallTiming};
 use copies::Copies;
 use inbox::Inbox;
+use reload::Reloading;
 
 /// In a later visit, the world starts this long after the client is ready.
 const REVISIT_DELAY: Time = Time::millis(100);
@@ -60,7 +62,7 @@ pub enum StartRule {
 /// What a call of [`Client::tick`] has done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ClientTick {
-    /// The client has no world yet.
+    /// The client has no world yet, or that stands still during a reload.
     Waited,
     /// The world has been through start-up. Its actors take their first turns in the next tick.
     Started,
@@ -101,6 +103,13 @@ struct Welcome {
     clock: ClockMethod,
 }
 
+#[derive(Clone, Copy)]
+struct NextVisit {
+    number: u32,
+    /// Only the scripts have changed, and not the level.
+    keeps_world: bool,
+}
+
 /// One player's machine, for the length of one connection.
 #[derive(Clone)]
 pub struct Client {
@@ -109,7 +118,10 @@ pub struct Client {
     /// How often it has been recalled.
     visit: u32,
     /// The visit that the server has recalled it for, which begins in a coming tick.
-    next_visit: Option<u32>,
+    next_visit: Option<NextVisit>,
+    reloading: Reloading,
+    /// What its last world has left for the next, while it has none.
+    legacy: Legacy,
     has_had_world: bool,
     has_left: bool,
     /// It is `None` until the world has started.
@@ -155,6 +167,8 @@ impl Client {
             setup,
             visit: 0,
             next_visit: None,
+            reloading: Reloading::default(),
+            legacy: Legacy::default(),
             has_had_world: false,
             has_left: false,
         }
@@ -165,8 +179,9 @@ impl Client {
         let mut config = self.config.clone();
         config.settings = self.settings().clone();
         config.seed = mix(config.seed, 1);
-        if let Some(world) = &self.world {
+        if let Some(world) = &mut self.world {
             config.level.options = world.setup().options.clone();
+            self.legacy = world.take_legacy();
         }
         let setup =
             ClientSetup { start: StartRule::AfterReady(REVISIT_DELAY), ..self.setup.clone() };
@@ -176,6 +191,8 @@ impl Client {
             visit,
             has_had_world: self.has_had_world,
             goodbye: self.goodbye.take(),
+            reloading: std::mem::take(&mut self.reloading),
+            legacy: std::mem::take(&mut self.legacy),
             ..Client::visiting(config, setup, outbound)
         };
     }
@@ -193,7 +210,14 @@ impl Client {
                 ToClient::Goodbye { is_refusal, reason } => {
                     self.goodbye = Some(Goodbye { is_refusal, reason });
                 }
-                ToClient::Recall(number) => self.next_visit = Some(number),
+                ToClient::Recall(number) => {
+                    self.next_visit = Some(NextVisit { number, keeps_world: false });
+                }
+                ToClient::Reload(number, fingerprint) => {
+                    let keeps_world = self.next_visit.is_none_or(|next| next.keeps_world);
+                    self.next_visit = Some(NextVisit { number, keeps_world });
+                    self.reloading.wanted = Some(fingerprint);
+                }
                 ToClient::Visit(number) => visit = number,
                 _ if visit != self.visit => {}
                 ToClient::Welcome { tick_rate, uptime, clock, map } => {
@@ -235,7 +259,7 @@ impl Client {
         hooks: &mut impl TickHooks,
     ) -> Result<ClientTick, ClientError> {
         // A client that is dropped first acts on what came before that, such as a reason to show.
-        let has_last_words = self.world.is_some() && self.inbox.has_arrivals();
+        let has_last_words = self.can_play() && self.inbox.has_arrivals();
         if let Some(Goodbye { is_refusal: true, reason }) = &self.goodbye
             && !has_last_words
         {
@@ -244,8 +268,19 @@ impl Client {
         if self.has_left {
             return Err(ClientError::Left);
         }
-        if let Some(visit) = self.next_visit.filter(|_| !has_last_words) {
-            self.begin_visit(visit);
+        if let Some(next) = self.next_visit.filter(|_| !has_last_words) {
+            if self.missing_scripts().is_some() {
+                return Ok(ClientTick::Waited);
+            }
+            self.switch_scripts();
+            if next.keeps_world {
+                self.carry_world_over(next.number);
+            } else {
+                self.begin_visit(next.number);
+            }
+        }
+        if self.world.is_some() && !self.can_play() {
+            return Ok(ClientTick::Waited);
         }
         let progress =
             if let (Some(world), StartRule::AtTick(start)) = (&mut self.world, self.start) {
@@ -267,6 +302,12 @@ impl Client {
         Ok(progress)
     }
 
+    /// After a reload the world stands still until its copies are tied to the server's actors
+    /// again.
+    fn can_play(&self) -> bool {
+        self.world.is_some() && (!self.copies.awaits_reopening() || self.inbox.has_opens())
+    }
+
     fn start_world_if_due(&mut self, number: i64, wall: Time) -> ClientTick {
         let Some(welcome) = self.welcome.filter(|_| self.is_ready()) else {
             return ClientTick::Waited;
@@ -280,6 +321,7 @@ impl Client {
             return ClientTick::Waited;
         }
         let mut world = self.config.create_world(welcome.rate, self.clock.read(wall));
+        world.inherit(std::mem::take(&mut self.legacy));
         let placed = world.place(&self.config.level.placements);
         self.copies.register_placed(&world, &placed);
         world.start(&placed);
@@ -379,6 +421,14 @@ impl Client {
     /// what it was playing.
     pub fn goodbye(&self) -> Option<&Goodbye> {
         self.goodbye.as_ref()
+    }
+
+    /// Where an embedding game's data goes for the length of a tick.
+    pub fn lent(&mut self) -> &mut Lent {
+        match &mut self.world {
+            Some(world) => world.lent(),
+            None => self.legacy.lent(),
+        }
     }
 
     /// How often the server has recalled it.

@@ -37,6 +37,8 @@ pub struct Connection {
     pub id: ConnectionId,
     /// It has said that it speaks our version of the protocol.
     pub has_version: bool,
+    /// It has been let in, in this visit or in an earlier one.
+    pub has_been_admitted: bool,
     /// It has sent something after which nothing more is read.
     pub is_ending: bool,
     /// How often the client has been told to join again.
@@ -44,6 +46,10 @@ pub struct Connection {
     /// It has asked to join again.
     pub wants_new_visit: bool,
     pub player: Option<Player>,
+    /// Its player stays in the game under this id, until the client has the new scripts too.
+    pub reloading_player: Option<PlayerId>,
+    /// A name that it has asked for and that another client has, until the driver has decided.
+    pub contested_name: Option<String>,
     pub outbound: Outbound,
     /// How many bytes of updates the transport can take in this tick.
     pub update_bytes_max: usize,
@@ -94,6 +100,9 @@ pub struct Player {
     pub next_push: Time,
     /// It has just joined, so every actor is still to be considered for it.
     pub is_new: bool,
+    /// Its client has kept its copies through a reload, so the server knows none of their values.
+    /// This holds only while it `is_new`, and in the rest of that tick.
+    pub has_old_copies: bool,
     /// It has been sent a message of answers. The first goes even if it is empty, to be timed.
     pub is_timed: bool,
     pub timed_at: Time,
@@ -132,6 +141,7 @@ impl Player {
             controller,
             next_push: now,
             is_new: true,
+            has_old_copies: false,
             is_timed: false,
             last_key: 0,
             last_time: Time::ZERO,
@@ -153,10 +163,13 @@ impl Connection {
         Connection {
             id,
             has_version: false,
+            has_been_admitted: false,
             is_ending: false,
             visit: 0,
             wants_new_visit: false,
             player: None,
+            reloading_player: None,
+            contested_name: None,
             outbound: Outbound::new(),
             update_bytes_max: usize::MAX,
             allowance: Allowance::full(now),
@@ -181,17 +194,24 @@ impl Connection {
         }
     }
 
-    /// Tells the client to join again, and forgets all but what belongs to the transport.
-    pub fn begin_visit(&mut self, now: Time) {
+    /// The id of the player that this client plays, even if it is not admitted at present.
+    pub fn player_id(&self) -> Option<PlayerId> {
+        self.player.as_ref().map(|player| player.id).or(self.reloading_player)
+    }
+
+    /// Tells the client to join again, with the message that `call` makes for the new visit. It
+    /// forgets all but what belongs to the transport.
+    pub fn begin_visit(&mut self, now: Time, call: impl FnOnce(u32) -> ToClient) {
         let old = std::mem::replace(self, Connection::new(self.id, now));
         self.visit = old.visit.wrapping_add(1);
+        self.has_been_admitted = old.has_been_admitted;
         self.is_ending = old.is_ending;
         self.outbound = old.outbound;
         self.update_bytes_max = old.update_bytes_max;
         self.allowance = old.allowance.restarted(now);
         self.repeats_allowance = old.repeats_allowance.restarted(now);
         self.excesses = old.excesses;
-        self.outbound.send(Traffic::Reliable, &ToClient::Recall(self.visit));
+        self.outbound.send(Traffic::Reliable, &call(self.visit));
         self.outbound.set_header(&ToClient::Visit(self.visit));
     }
 

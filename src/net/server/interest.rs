@@ -101,7 +101,7 @@ pub enum Relevancy {
     Nobody,
     /// Only those that are tied to it: they own it, instigated it, or view it or an owner of it.
     Tied,
-    /// Those that are tied to it, and those whose viewpoint is in this sphere.
+    /// Those that are tied to it, and those whose viewpoint is in this sphere and in sight.
     Within(Sphere),
     Everybody,
 }
@@ -137,7 +137,11 @@ impl Relevancy {
         match self {
             Relevancy::Nobody => false,
             Relevancy::Tied => is_tied(),
-            Relevancy::Within(sphere) => sphere.contains(player.viewpoint) || is_tied(),
+            Relevancy::Within(sphere) => {
+                let is_seen = sphere.contains(player.viewpoint)
+                    && world.has_line_of_sight(player.viewpoint, sphere.centre);
+                is_seen || is_tied()
+            }
             Relevancy::Everybody => true,
         }
     }

@@ -23,6 +23,9 @@ pub struct Limits {
     pub messages_per_second: u32,
     /// A client that goes too far is only warned of.
     pub only_warns: bool,
+    /// A client that asks for a name in use is not refused at once. The driver is asked first, as
+    /// it may find that the other has crashed.
+    pub judges_rivals: bool,
 }
 
 impl Limits {
@@ -31,7 +34,7 @@ impl Limits {
     /// at most two of the ten.
     pub fn usual(players: usize, tick_rate: f64) -> Limits {
         let messages_per_second = (tick_rate.max(50.0) * 10.0) as u32;
-        Limits { players, messages_per_second, only_warns: false }
+        Limits { players, messages_per_second, only_warns: false, judges_rivals: false }
     }
 
     /// The usual limits as virtual time has them, where they drop nobody.

@@ -12,6 +12,7 @@ mod admission;
 mod answers;
 mod call_order;
 mod calls;
+mod carry_over;
 mod channel;
 mod conditions;
 mod connection;
@@ -36,6 +37,8 @@ use crate::config::MachineConfig;
 use crate::heap::ObjId;
 use crate::time::Time;
 use crate::world::{Login, World};
+pub use admission::name_in_use;
+pub use carry_over::{SAVE_BYTES_MAX, SAVE_MAGIC};
 use connection::Connection;
 use interest::Replicas;
 pub use limits::Limits;
@@ -71,6 +74,9 @@ pub enum ServerEvent {
     Joined { connection: ConnectionId, name: String },
     /// A client has been told to join again, and is not in the game until it has.
     Recalled { connection: ConnectionId },
+    /// A client has asked for the name of the player on the connection `holder`. The driver is to
+    /// end one of the two, and if that is the holder, to call [`Server::admit_rival`].
+    Contested { rival: ConnectionId, holder: ConnectionId, name: String },
     /// The world has been replaced with a new level.
     Travelled { map: String },
     /// The connection is over.
@@ -93,6 +99,8 @@ enum Inbound {
         arrived: Time,
         tag: Option<PacketTag>,
     },
+    /// The name that the client has contested is free now.
+    Admit,
     /// The connection is to be closed, with this reason for the client.
     End(Option<String>),
 }
@@ -126,7 +134,17 @@ pub struct Server {
 impl Server {
     /// Creates the world with its placed actors, and takes it through start-up.
     pub fn start(config: MachineConfig, setup: ServerSetup) -> Server {
-        let (world, replicas) = travel::start_level(&config);
+        let (mut world, replicas, placed) = travel::place_level(&config);
+        world.start(&placed);
+        Server::around(world, replicas, config, setup)
+    }
+
+    fn around(
+        world: World,
+        replicas: Replicas,
+        config: MachineConfig,
+        setup: ServerSetup,
+    ) -> Server {
         Server {
             world,
             clock_at_start: config.uptime,
@@ -271,6 +289,11 @@ impl Server {
             }
             match inbound {
                 Inbound::End(reason) => self.close(id.client_index, reason),
+                Inbound::Admit => {
+                    if let Err(reason) = self.admit_contested(id.client_index) {
+                        self.close(id.client_index, Some(reason));
+                    }
+                }
                 Inbound::Message { message: ToServer::Leave, .. } => {
                     self.close(id.client_index, None)
                 }
@@ -298,7 +321,9 @@ impl Server {
             ToServer::Version(_) => connection.has_version = true,
             ToServer::Probe(probe) => connection.probes.push((probe, arrived)),
             ToServer::Hello { name, password, fingerprint }
-                if connection.has_version && !is_admitted =>
+                if connection.has_version
+                    && !is_admitted
+                    && connection.contested_name.is_none() =>
             {
                 self.admit(client_index, name, &password, &fingerprint)?;
             }
@@ -324,8 +349,11 @@ impl Server {
     fn close(&mut self, client_index: usize, reason: Option<String>) {
         let Some(mut connection) = self.connections[client_index].take() else { return };
         self.replicas.forget_client(client_index);
-        if let Some(player) = &connection.player {
-            self.world.logout(player.id);
+        let player = connection.player_id();
+        let name = self.world.players().find(|(_, entry)| Some(entry.id) == player);
+        let name = name.map(|(_, entry)| entry.name.clone());
+        if let Some(player) = player {
+            self.world.logout(player);
         }
         if let Some(reason) = &reason {
             let goodbye = ToClient::Goodbye { is_refusal: true, reason: reason.clone() };
@@ -333,7 +361,7 @@ impl Server {
         }
         self.events.push_back(ServerEvent::Closed {
             connection: connection.id,
-            name: connection.player.map(|player| player.name),
+            name: connection.player.map(|player| player.name).or(name),
             reason,
             farewell: connection.outbound.take(),
         });
@@ -408,6 +436,10 @@ impl Server {
     /// The actor that clients know by this id, or `None`.
     pub(super) fn actor_of(&self, id: NetId) -> ObjId {
         self.replicas.actor_of(id)
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.setup.limits
     }
 
     /// The oldest event that the driver has not yet taken.

@@ -5,11 +5,11 @@
 //! names its visit, and one that is left over from an earlier visit is ignored.
 
 use super::interest::Replicas;
-use super::{Inbound, Server, ServerEvent};
+use super::{ConnectionId, Inbound, Server, ServerEvent};
 use crate::config::MachineConfig;
 use crate::heap::ObjId;
 use crate::hosted::{Travel, TravelUrl};
-use crate::net::message::ToServer;
+use crate::net::message::{ToClient, ToServer};
 use crate::time::Time;
 use crate::trace::{EventData, EventKind};
 use crate::vm::mix;
@@ -24,13 +24,12 @@ pub(super) struct NextLevel {
     starts_at: Time,
 }
 
-/// Creates a server's world with its placed actors, and takes it through start-up.
-pub(super) fn start_level(config: &MachineConfig) -> (World, Replicas) {
+/// Creates a server's world with its placed actors, which it also gives. No script has run.
+pub(super) fn place_level(config: &MachineConfig) -> (World, Replicas, Vec<ObjId>) {
     let mut world = config.create_world(config.rate, config.uptime);
     let placed = world.place(&config.level.placements);
     let replicas = Replicas::new(&world, &placed);
-    world.start(&placed);
-    (world, replicas)
+    (world, replicas, placed)
 }
 
 impl Server {
@@ -89,11 +88,13 @@ impl Server {
         config.seed = mix(config.seed, 1);
         self.clock_at_start = Time::ZERO - starts_at;
 
-        let (mut world, replicas) = start_level(config);
+        let (mut world, replicas, placed) = place_level(config);
         let untaken = self.world.tracer.take().into_iter().chain(world.tracer.take());
         for event in untaken {
             world.tracer.push(event);
         }
+        world.inherit(self.world.take_legacy());
+        world.start(&placed);
         self.world = world;
         self.replicas = replicas;
         self.events.push_back(ServerEvent::Travelled { map: url.map.to_string() });
@@ -107,13 +108,25 @@ impl Server {
 
     /// Begins a new visit on a connection whose player is not in the world.
     fn recall(&mut self, index: usize) {
-        let Some(connection) = &mut self.connections[index] else { return };
-        connection.begin_visit(self.world.now());
+        if let Some(connection) = self.begin_visit(index, ToClient::Recall) {
+            self.events.push_back(ServerEvent::Recalled { connection });
+        }
+    }
+
+    /// Tells a client to say hello again, and drops what it has sent that is not yet acted on.
+    pub(super) fn begin_visit(
+        &mut self,
+        index: usize,
+        call: impl FnOnce(u32) -> ToClient,
+    ) -> Option<ConnectionId> {
+        let connection = self.connections[index].as_mut()?;
+        connection.begin_visit(self.world.now(), call);
         let id = connection.id;
         self.inbox.retain(|(sender, inbound)| match inbound {
             Inbound::Message { message, .. } => *sender != id || *message == ToServer::Leave,
+            Inbound::Admit => *sender != id,
             Inbound::End(_) => true,
         });
-        self.events.push_back(ServerEvent::Recalled { connection: id });
+        Some(id)
     }
 }

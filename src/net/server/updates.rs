@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use super::channel::Channel;
 use super::conditions::KnownConditions;
 use super::connection::{Connection, Sent};
-use super::interest::{Replicas, Shadow};
+use super::interest::{Relevancy, Replicas, Shadow};
 use super::{Server, net_id};
 use crate::heap::{ObjId, Value};
 use crate::net::codec::Encoder;
@@ -30,6 +30,9 @@ use crate::world::{Outgoing, Viewer, World, role};
 
 /// How long an actor that is no longer relevant stays open.
 const LINGER: Time = Time::millis(5000);
+
+/// Nothing tells of a line of sight that opens or closes, so each is tested this often.
+const SIGHT_INTERVAL: Time = Time::millis(100);
 
 /// The most bytes that a message of updates takes besides the updates.
 const HEADER_BYTES_MAX: usize = 24;
@@ -237,6 +240,9 @@ impl Server {
             replica.shadow.as_ref().is_some_and(|shadow| shadow.layout.is_polled)
         }) {
             self.replicas.wake_at(actor, self.world.tick_number() + 1);
+        } else if self.world.has_geometry() && matches!(relevancy, Relevancy::Within(_)) {
+            let ticks = self.world.setup().rate.first_meeting(SIGHT_INTERVAL).max(1);
+            self.replicas.wake_at(actor, self.world.tick_number() + ticks);
         }
     }
 
@@ -348,6 +354,12 @@ impl Server {
         for &slot in baseline::always_sent(world, &shadow.layout) {
             channel.note_unknown(slot);
         }
+        if connection.player.as_ref().is_some_and(|player| player.has_old_copies) {
+            let slots = 0..shadow.values.len();
+            for slot in slots.filter(|&slot| !shadow.layout.personal.contains(&Some(slot))) {
+                channel.note_unknown(slot);
+            }
+        }
         let is_controller =
             connection.player.as_ref().is_some_and(|player| player.controller == actor);
         let birth =
@@ -418,9 +430,13 @@ impl Server {
     }
 
     fn send_opens(&mut self, client_index: usize) {
-        if let Some(connection) = &mut self.connections[client_index]
-            && !connection.opens.is_empty()
-        {
+        let Some(connection) = &mut self.connections[client_index] else { return };
+        // After a reload the client waits for this message, even if it is empty.
+        let is_awaited = connection
+            .player
+            .as_mut()
+            .is_some_and(|player| std::mem::take(&mut player.has_old_copies));
+        if is_awaited || !connection.opens.is_empty() {
             let opens = ToClient::Opens(std::mem::take(&mut connection.opens));
             connection.outbound.send(Traffic::Reliable, &opens);
         }

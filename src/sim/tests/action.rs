@@ -1,4 +1,5 @@
-//! How the arena feels on three links: what a watcher sees, which shots hit, and how late calls are.
+//! How the arena feels on three links: what a watcher sees, which shots hit, and how late calls
+//! are.
 //!
 //! The tests hold each figure to a bound. `tables` prints those of `docs/action.md`.
 

@@ -12,6 +12,7 @@ mod forks;
 mod manual;
 mod prediction;
 mod promises;
+mod saving;
 
 use std::sync::LazyLock;
 

@@ -265,7 +265,7 @@ impl Case {
 
 fn record(records: &TickRecords<'_>, machine: Machine, actor: &str, why: Explanation) -> Record {
     let data = EventData::Why(Box::new(why));
-    let event = TraceEvent { actor: actor.to_owned(), is_mine: true, data };
+    let event = TraceEvent::named(actor.to_owned(), true, data);
     Record { time: records.now, machine, event }
 }
 

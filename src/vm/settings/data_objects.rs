@@ -114,7 +114,7 @@ fn open<H: Host>(vm: &mut Vm<H>, package: Str) -> String {
     key
 }
 
-fn keep<H: Host>(vm: &mut Vm<H>, package: String, object: ObjId) {
+pub(super) fn keep<H: Host>(vm: &mut Vm<H>, package: String, object: ObjId) {
     vm.heap.header_mut(object).flags |= ObjectFlags::PERMANENT;
     let name = folded(&vm.heap.name_text(object));
     if let Some(replaced) = vm.open_packages.entry(package).or_default().insert(name, object) {

@@ -8,6 +8,8 @@ mod data_objects;
 
 pub(super) use data_objects::OpenPackages;
 
+use std::collections::BTreeMap;
+
 use super::{Host, Natives, Out, Vm, work};
 use crate::heap::{ArrayId, ObjId, Str};
 use crate::schema::{Element, Flags};
@@ -34,6 +36,20 @@ impl<H: Host> Vm<H> {
     /// clone of them starts as this machine would after a restart.
     pub fn settings(&self) -> &MachineSettings {
         &self.settings
+    }
+
+    /// The objects of each data package that is open, by the package's name.
+    pub fn open_data_packages(&self) -> BTreeMap<&str, Vec<ObjId>> {
+        let packages = self.open_packages.iter();
+        packages.map(|(name, objects)| (&**name, objects.values().copied().collect())).collect()
+    }
+
+    /// Opens a data package with objects that exist, as [`Vm::open_data_packages`] has given them.
+    pub fn reopen_data_package(&mut self, name: &str, objects: Vec<ObjId>) {
+        self.open_packages.entry(name.to_owned()).or_default();
+        for object in objects {
+            data_objects::keep(self, name.to_owned(), object);
+        }
     }
 
     /// Gives a new object the settings of its name, if its class is `perobjectconfig`.

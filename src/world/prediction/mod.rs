@@ -358,9 +358,11 @@ impl World {
     /// On a client: plays what the server has forwarded from another player's prediction.
     pub fn play_forwarded(&mut self, actor: ObjId, playback: ForwardedPlayback) {
         match playback {
-            ForwardedPlayback::Sound(path) => {
-                self.trace_sound(self.sound_of(actor, &path, SoundSlot::default()), Time::ZERO)
-            }
+            ForwardedPlayback::Sound(path) => self.trace_sound(
+                actor,
+                self.sound_of(actor, &path, SoundSlot::default()),
+                Time::ZERO,
+            ),
             ForwardedPlayback::Animation { sequence, channel, rate, tween, style } => {
                 let play = AnimRequest {
                     sequence,

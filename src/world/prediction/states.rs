@@ -5,8 +5,8 @@
 //! state by itself, but runs each turn as it arrives. So both do the same things in the same order,
 //! whatever the link does, and turns are rolled back and answered as calls are.
 //!
-//! For that the state has a clock of its own, which only those turns advance. Its code waits on that
-//! clock, and so does a timer that was set in a window.
+//! For that the state has a clock of its own, which only those turns advance. Its code waits on
+//! that clock, and so does a timer that was set in a window.
 //!
 //! Invariant: an owner can neither rush nor hold up that clock by more than [`LEEWAY`].
 
