@@ -101,7 +101,7 @@ fn a_wait_whose_length_is_edited_keeps_its_deadline() {
 
 #[test]
 fn code_whose_place_is_gone_starts_again_with_a_note() {
-    let cases: [(&[(&str, &str)], &str, &str); 3] = [
+    let cases: [(&[_], &str, &str); 3] = [
         (
             &[("Sleep(1.0);", "Log(\"again\"); PlayAnim('Chime'); FinishAnim();")],
             "again at `Striking`",

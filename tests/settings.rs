@@ -185,6 +185,7 @@ fn a_game_s_own_declaration_of_get_all_int_fills_its_array() {
 }
 
 mod saving {
+    #[cfg(unix)]
     use super::process::Process;
     use super::*;
 
