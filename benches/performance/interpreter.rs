@@ -1,6 +1,7 @@
 //! Times each workload against the same program in Lua, and times start-up.
 //!
-//! Both versions print a checksum, which must be the one in the workload's `expected` file.
+//! Both versions print a checksum, which must be the one in the workload's `expected` file. The
+//! workloads in `benches/held-out` are only for measuring: nobody profiles them or tunes for them.
 
 use std::path::Path;
 use std::process::Command;
@@ -14,17 +15,32 @@ const ROUNDS: usize = 7;
 pub fn run() {
     let is_installed = |peer: &&[&str]| Command::new(peer[0]).arg("-v").output().is_ok();
     let peers: Vec<&[&str]> = PEERS.into_iter().filter(is_installed).collect();
-    let mut folders: Vec<_> = in_project("benches/workloads")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
+    for set in ["benches/held-out", "benches/workloads"] {
+        compare(set, &peers);
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let script = folder.path().join("Main.uc");
+    std::fs::write(&script, "class Main extends Actor; event PostBeginPlay() { Log(6 * 7); }")
+        .unwrap();
+    let [start_up] = medians(51, |_| {
+        let (millis, printed) = timed(uscript().arg("run").arg(&script));
+        assert!(printed.ends_with("42\n"), "{printed}");
+        millis
+    });
+    println!("`run` of a one-line script: {start_up:.1} ms");
+}
+
+/// Prints a table of the workloads in the folder `set`, with the geometric mean for each peer.
+fn compare(set: &str, peers: &[&[&str]]) {
+    let mut folders: Vec<_> =
+        in_project(set).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     folders.sort();
     let names: String = peers.iter().map(|peer| format!(" `{}` |", peer.join(" "))).collect();
-    println!("| workload | `uscript` |{names}\n| --- | --- |{}", " --- |".repeat(peers.len()));
+    println!("| `{set}` | `uscript` |{names}\n| --- | --- |{}", " --- |".repeat(peers.len()));
     let mut logarithms = vec![0.0; peers.len()];
     for folder in &folders {
-        let best = best_times(folder, &peers);
+        let best = best_times(folder, peers);
         let cells: String = best[1..]
             .iter()
             .map(|time| format!(" {time:.0} ms ({:.2}) |", best[0] / time))
@@ -39,17 +55,6 @@ pub fn run() {
         .map(|sum| format!(" {:.2} |", (sum / folders.len() as f64).exp()))
         .collect();
     println!("| geometric mean | |{means}\n");
-
-    let folder = tempfile::tempdir().unwrap();
-    let script = folder.path().join("Main.uc");
-    std::fs::write(&script, "class Main extends Actor; event PostBeginPlay() { Log(6 * 7); }")
-        .unwrap();
-    let [start_up] = medians(51, |_| {
-        let (millis, printed) = timed(uscript().arg("run").arg(&script));
-        assert!(printed.ends_with("42\n"), "{printed}");
-        millis
-    });
-    println!("`run` of a one-line script: {start_up:.1} ms");
 }
 
 /// The fewest milliseconds that a workload takes in `uscript`, and then in each of `peers`.

@@ -1,0 +1,1 @@
+class Buoy extends Actor;

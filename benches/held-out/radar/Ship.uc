@@ -1,0 +1,3 @@
+class Ship extends Actor;
+
+var int Fleet, X, Y;
