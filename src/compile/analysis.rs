@@ -11,7 +11,9 @@ use super::references::{Reference, References};
 use super::scope::{Scope, Unresolved};
 use super::tree::Tree;
 use super::unit::ParseCache;
-use super::{Options, Package, broken, builtin, check, declare, defaults, missing, package};
+use super::{
+    Options, Package, broken, builtin, check, declare, defaults, missing, package, workers,
+};
 use crate::heap::Heap;
 use crate::schema::{ClassId, FuncId, FunctionKind, Schema};
 use crate::source::{Code, Diagnostic, Map, Set, SourceId, tidy};
@@ -71,17 +73,22 @@ pub fn analyse_some(
         tidy(&mut diagnostics);
         return Err(diagnostics);
     };
-    let schema = Arc::new(Schema { is_instrumented: options.instrument, ..declared.schema });
+    let schema = Arc::new(Schema {
+        is_instrumented: options.instrument,
+        has_fixed_library: options.fixed_library,
+        ..declared.schema
+    });
     let unresolved = declared.unresolved;
     let mut defaults = Heap::new(schema.clone());
     defaults::apply(&units, &unresolved, &mut defaults, &mut diagnostics, &mut references);
 
-    let mut trees = Vec::with_capacity(declared.bodies.len());
     let chosen = choose(&schema);
-    for (function, body) in schema.functions.iter().zip(&declared.bodies) {
+    let bodies = schema.functions.iter().zip(&declared.bodies).collect();
+    let checked = workers::map_in_order(bodies, options.helper_threads, |(function, body)| {
+        let mut errors = Vec::new();
+        let mut references = References::new(options.references);
         if !chosen.contains(&function.class) && function.kind != FunctionKind::Condition {
-            trees.push(Tree::default());
-            continue;
+            return (Tree::default(), errors, references);
         }
         let scope = Scope {
             schema: &schema,
@@ -89,10 +96,16 @@ pub fn analyse_some(
             class: function.class,
             source: &schema[function.origin.source],
             unresolved: &unresolved,
-            errors: &mut diagnostics,
+            errors: &mut errors,
             references: &mut references,
         };
-        trees.push(check::body(scope, function, body));
+        (check::body(scope, function, body), errors, references)
+    });
+    let mut trees = Vec::with_capacity(checked.len());
+    for (tree, errors, its_references) in checked {
+        trees.push(tree);
+        diagnostics.extend(errors);
+        references.append(its_references);
     }
     let mut senders = Vec::new();
     if options.lint

@@ -32,6 +32,7 @@ mod tests;
 mod tree;
 mod unit;
 mod ut2004;
+mod workers;
 
 use std::sync::Arc;
 
@@ -74,6 +75,10 @@ pub struct Options {
     pub coverage: bool,
     /// Keep, for each use of a name, the declaration that it means.
     pub references: bool,
+    /// No host will replace the natives of `Object`, as a game that embeds us may.
+    pub fixed_library: bool,
+    /// How many further threads may check and emit bodies.
+    pub helper_threads: usize,
 }
 
 /// The result of [`compile`].

@@ -3,13 +3,13 @@
 //! Each typed tree becomes bytecode, whose constants are then given a place in the heap that holds
 //! the class defaults. That heap is the image from which every world starts.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::analysis::Analysis;
 use super::borrow::guard_borrowed_functions;
-use super::builtin;
 use super::emit::{self, CodeStyle, Counters};
 use super::survey::Survey;
+use super::{builtin, workers};
 use crate::heap::Heap;
 use crate::schema::{Bytecode, CallFlags, Counter, FuncId, FunctionKind, NamedLocal, Schema};
 use crate::source::{Diagnostic, Map, tidy};
@@ -69,20 +69,29 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
         (false, true) => CodeStyle::Unoptimised,
         (false, false) => CodeStyle::Optimised,
     };
-    let mut code = Vec::with_capacity(trees.len());
-    let mut locals = Vec::new();
-    let mut counters = Vec::new();
-    let mut is_whole = true;
-    for (index, tree) in trees.into_iter().enumerate() {
-        let id = FuncId(index as u32);
+    // Counters are numbered as they are made, so only one thread gives the same numbers each time.
+    let helpers = if options.coverage { 0 } else { options.helper_threads };
+    let counters = Mutex::new(Vec::new());
+    let bodies = (0..).map(FuncId).zip(trees).collect();
+    let emitted = workers::map_in_order(bodies, helpers, |(id, tree)| {
         let function = &schema[id];
         let source = &schema[function.origin.source];
         let is_counted = options.coverage && schema.is_covered(function);
-        let counters = is_counted.then_some(Counters { function: id, all: &mut counters });
-        let (mut bytecode, error) =
+        let mut all = is_counted.then(|| counters.lock().expect("no other thread counts"));
+        let counters = all.as_deref_mut().map(|all| Counters { function: id, all });
+        let (bytecode, error) =
             emit::function(&schema, function, &tree, source, style, counters, &survey);
+        let locals = options.marks.then(|| emit::named_locals(&schema, function, &tree));
+        (id, bytecode, error, locals)
+    });
+    let counters = counters.into_inner().expect("no other thread counts");
+
+    let mut code = Vec::with_capacity(emitted.len());
+    let mut locals = Vec::new();
+    let mut is_whole = true;
+    for (id, mut bytecode, error, its_locals) in emitted {
         match error {
-            Some(error) if schema[function.class].own => {
+            Some(error) if schema[schema[id].class].own => {
                 diagnostics.push(error);
                 is_whole = false;
             }
@@ -91,9 +100,7 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
         }
         image.link(&mut bytecode);
         code.push(bytecode);
-        if style == CodeStyle::Marked {
-            locals.push(emit::named_locals(&schema, function, &tree));
-        }
+        locals.extend(its_locals);
     }
     if !is_whole {
         tidy(&mut diagnostics);

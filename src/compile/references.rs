@@ -81,6 +81,13 @@ impl References {
         }
     }
 
+    /// Adds the uses that were noted apart, such as on another thread.
+    pub fn append(&mut self, other: References) {
+        if let (Some(references), Some(more)) = (&mut self.0, other.0) {
+            references.extend(more);
+        }
+    }
+
     /// The uses by file and place, each once. The checker looks at some expressions twice, and its
     /// later answer is the one that counts.
     pub fn finish(self) -> Vec<Reference> {

@@ -41,6 +41,8 @@ pub enum Op {
     Shl { dst: Reg, a: Reg, b: Reg },
     Shr { dst: Reg, a: Reg, b: Reg },
     ShrUnsigned { dst: Reg, a: Reg, b: Reg },
+    Min { dst: Reg, a: Reg, b: Reg },
+    Max { dst: Reg, a: Reg, b: Reg },
     AddImm { dst: Reg, a: Reg, imm: i32 },
     MulImm { dst: Reg, a: Reg, imm: i32 },
     AndImm { dst: Reg, a: Reg, imm: i32 },
@@ -52,6 +54,8 @@ pub enum Op {
     FloatSub { dst: Reg, a: Reg, b: Reg },
     FloatMul { dst: Reg, a: Reg, b: Reg },
     FloatDiv { dst: Reg, a: Reg, b: Reg },
+    FloatMin { dst: Reg, a: Reg, b: Reg },
+    FloatMax { dst: Reg, a: Reg, b: Reg },
     FloatAddImm { dst: Reg, a: Reg, imm: f32 },
     FloatMulImm { dst: Reg, a: Reg, imm: f32 },
     IntToFloat { dst: Reg, src: Reg },
@@ -82,6 +86,9 @@ pub enum Op {
 
     // Jumps. Those with `when` jump if the comparison's result is that.
     Jump { to: u32 },
+    /// `len` jumps follow, one for each value of `a` from `low` on. Goes to the one for the value
+    /// that `a` has, or past them all.
+    JumpTable { a: Reg, low: u32, len: u32 },
     JumpLess { a: Reg, b: Reg, to: u32 },
     JumpLessOrEqual { a: Reg, b: Reg, to: u32 },
     JumpEqual { a: Reg, b: Reg, to: u32 },
@@ -227,9 +234,6 @@ pub enum Op {
     SelfLength { dst: Reg, offset: u32 },
     /// `GetSelf`, `GetElement`.
     GetSelfElement { dst: Reg, array: Reg, index: Reg, offset: u32 },
-    /// A `SetElement` that is the whole body of a counted loop. It first runs all rounds but the
-    /// last.
-    Fill { src: Reg, array: Reg, index: Reg },
     /// `OwnSelf`, `SetElement`.
     SetSelfElement { src: Reg, array: Reg, index: Reg, offset: u32 },
     /// `GetSelf`, `GetPart`.
@@ -526,7 +530,6 @@ impl Op {
             Op::GetItem { bound, index, len, .. } | Op::SetItem { bound, index, len, .. } => {
                 Op::Bound { dst: bound, index, stride: 1, len }
             }
-            Op::Fill { src, array, index } => Op::SetElement { src, array, index },
             Op::SetSelfImm { dst, value, .. } => Op::Word { dst, value },
             Op::JumpPart { dst, array, index, offset, .. }
             | Op::JumpPartImm { dst, array, index, offset, .. } => {

@@ -116,6 +116,8 @@ pub struct Schema {
     pub foreign_engine: bool,
     /// Its code records observations for `explore`, and so is slower.
     pub is_instrumented: bool,
+    /// No host replaces the natives of `Object`, so code may do their work without calling them.
+    pub has_fixed_library: bool,
 }
 
 impl Schema {

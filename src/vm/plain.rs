@@ -12,6 +12,7 @@
 use std::hint::{black_box, cold_path};
 
 use super::budget::sampled_work;
+use super::library::{larger, smaller};
 use super::natives::Native;
 use super::{CALL_DEPTH_MAX, CodeExit, CodePosition, Frame, Host, Runtime, Vm, WINDOW};
 use crate::heap::math::Vector;
@@ -239,6 +240,11 @@ impl<H: Host> Vm<H> {
                         to[0] = from[0];
                     } else if $width == 3 {
                         to[..3].copy_from_slice(&from[..3]);
+                    } else if matches!($width, 2 | 4) {
+                        // Two copies that may overlap cover both widths.
+                        let last = $width as usize - 2;
+                        to[..2].copy_from_slice(&from[..2]);
+                        to[last..][..2].copy_from_slice(&from[last..][..2]);
                     } else {
                         calling!(to[..$width as usize].copy_from_slice(&from[..$width as usize]));
                     }
@@ -343,6 +349,8 @@ impl<H: Host> Vm<H> {
                 Op::Shl { dst, a, b } => reg!(dst) = reg!(a).wrapping_shl(reg!(b)),
                 Op::Shr { dst, a, b } => set_int!(dst, int!(a).wrapping_shr(reg!(b))),
                 Op::ShrUnsigned { dst, a, b } => reg!(dst) = reg!(a).wrapping_shr(reg!(b)),
+                Op::Min { dst, a, b } => set_int!(dst, int!(a).min(int!(b))),
+                Op::Max { dst, a, b } => set_int!(dst, int!(a).max(int!(b))),
                 Op::AddImm { dst, a, imm } => set_int!(dst, int!(a).wrapping_add(imm)),
                 Op::MulImm { dst, a, imm } => set_int!(dst, int!(a).wrapping_mul(imm)),
                 Op::AndImm { dst, a, imm } => reg!(dst) = reg!(a) & imm as u32,
@@ -353,6 +361,8 @@ impl<H: Host> Vm<H> {
                 Op::FloatSub { dst, a, b } => set_float!(dst, float!(a) - float!(b)),
                 Op::FloatMul { dst, a, b } => set_float!(dst, float!(a) * float!(b)),
                 Op::FloatDiv { dst, a, b } => set_float!(dst, float!(a) / float!(b)),
+                Op::FloatMin { dst, a, b } => set_float!(dst, smaller(float!(a), float!(b))),
+                Op::FloatMax { dst, a, b } => set_float!(dst, larger(float!(a), float!(b))),
                 Op::FloatAddImm { dst, a, imm } => set_float!(dst, float!(a) + imm),
                 Op::FloatMulImm { dst, a, imm } => set_float!(dst, float!(a) * imm),
                 Op::IntToFloat { dst, src } => set_float!(dst, int!(src) as f32),
@@ -384,6 +394,7 @@ impl<H: Host> Vm<H> {
                 }
 
                 Op::Jump { to } => jump_if!(true, to),
+                Op::JumpTable { a, low, len } => pc += reg!(a).wrapping_sub(low).min(len) as usize,
                 Op::JumpLess { a, b, to } => jump_if!(int!(a) < int!(b), to),
                 Op::JumpLessOrEqual { a, b, to } => jump_if!(int!(a) <= int!(b), to),
                 Op::JumpEqual { a, b, to } => jump_if!(reg!(a) == reg!(b), to),
@@ -619,10 +630,6 @@ impl<H: Host> Vm<H> {
                 Op::SetElement { src, array, index } => {
                     or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
                 }
-                Op::Fill { src, array, index } => {
-                    rounds = calling!(fill(heap, registers, [src, array, index], &ops[pc], rounds));
-                    or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
-                }
                 Op::SetSelfElement { src, index, offset, .. } => {
                     touched!(heap.header(this));
                     let array = ArrayId(own!(offset));
@@ -855,56 +862,6 @@ fn store(
         copy(find(heap, registers, this, place, true)?, &registers[src as usize..], place.width);
     }
     Some(())
-}
-
-/// Runs the rounds of an [`Op::Fill`] that are within the array and after which `step` goes back.
-/// Gives the rounds that are left. It takes the whole heap, since a pointer to just the arrays
-/// would hold a register throughout the interpreter's loop.
-#[inline(never)]
-fn fill(
-    heap: &mut Heap,
-    registers: &mut Registers,
-    [src, array, index]: [Reg; 3],
-    step: &Op,
-    rounds: i64,
-) -> i64 {
-    let arrays = &mut heap.arrays;
-    let int = |register: Reg| registers[register as usize] as i32;
-    let below = |limit: i32, is_inclusive: bool| {
-        let high = if is_inclusive { Some(limit) } else { limit.checked_sub(1) };
-        high.map(|high| (i32::MIN as u32, high.wrapping_sub(i32::MIN) as u32))
-    };
-    let (step, range) = match *step {
-        Op::Step { step, limit, is_inclusive, .. } => (step, below(int(limit), is_inclusive)),
-        Op::StepBy { step, limit, is_inclusive, .. } => {
-            (int(step), below(int(limit), is_inclusive))
-        }
-        Op::StepWithin { step, low, span, .. } => (step.into(), Some((low, span))),
-        Op::StepToLength { step, array, .. } => {
-            (step, below(arrays[ArrayId(int(array) as u32)].len as i32, false))
-        }
-        _ => unreachable!("a step follows each `Fill`"),
-    };
-    let Some((low, span)) = range else { return rounds };
-    let [value, array, mut at] = [src, array, index].map(|register| registers[register as usize]);
-    let words = &mut arrays[ArrayId(array)].words[..];
-    let next_from_low = at.wrapping_add_signed(step).wrapping_sub(low);
-    if step == 0 || next_from_low > span || at as usize >= words.len() {
-        return rounds;
-    }
-    // How far the counter can move before it leaves the loop's range, or the array.
-    let room = if step > 0 {
-        (span - next_from_low).min(words.len() as u32 - 1 - at)
-    } else {
-        next_from_low.min(at)
-    };
-    let count = (i64::from(room / step.unsigned_abs()) + 1).min(rounds.max(0));
-    for _ in 0..count {
-        words[at as usize] = value;
-        at = at.wrapping_add_signed(step);
-    }
-    registers[index as usize] = at;
-    rounds - count
 }
 
 #[inline(always)]

@@ -90,6 +90,8 @@ impl Inputs {
             None => Vec::new(),
         };
         packages.extend(own);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let options = Options { fixed_library: true, helper_threads: cores - 1, ..options };
         let compiled = compile::compile(packages, options);
         for note in &compiled.notes {
             report::note(&printable(note));

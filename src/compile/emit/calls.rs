@@ -24,7 +24,7 @@
 use super::places::{VariablePlace, object_site};
 use super::{Emitter, after, site};
 use crate::compile::tree::{Argument, Call, Dispatch, Kind, LocalId, TypedExpr};
-use crate::schema::{CallFlags, Flags, Function, Op, Reg, Site, SiteKind};
+use crate::schema::{CallFlags, Flags, Function, Op, Reg, Site, SiteKind, Type};
 
 /// How the arguments of one call are passed.
 #[derive(Clone, Copy)]
@@ -56,6 +56,11 @@ enum PreparedArgument<'c> {
 impl Emitter<'_> {
     /// Emits `call`, which is the expression `whole`. If the result is used, it is left in `dst`.
     pub(super) fn call(&mut self, call: &Call, whole: &TypedExpr, dst: Option<Reg>) {
+        if let Some(dst) = dst
+            && let Some(op) = self.op_for_native(call, dst)
+        {
+            return self.emit_at(op, site(whole.word));
+        }
         let function = &self.schema[call.function];
         let width = self.schema.width(function.returns);
         let plan = self.plan_call(call);
@@ -94,6 +99,35 @@ impl Emitter<'_> {
         if let Some(dst) = dst {
             self.copy(dst, result, width);
         }
+    }
+
+    /// If `call` is of a native that has an op of its own, this evaluates the arguments and gives
+    /// that op. Game code calls these few all the time, and they cost less than a call does.
+    fn op_for_native(&mut self, call: &Call, dst: Reg) -> Option<Op> {
+        let function = &self.schema[call.function];
+        let [Argument::Value(first), Argument::Value(second)] = &call.arguments[..] else {
+            return None;
+        };
+        let is_library =
+            self.schema.has_fixed_library && self.schema[function.class].parent.is_none();
+        if !self.optimises
+            || call.object.is_some()
+            || !is_library
+            || !self.is_plain_native(function)
+        {
+            return None;
+        }
+        let op: fn(Reg, Reg, Reg) -> Op = match (self.schema.text(function.name), function.returns)
+        {
+            ("Min", Type::Int) => |dst, a, b| Op::Min { dst, a, b },
+            ("Max", Type::Int) => |dst, a, b| Op::Max { dst, a, b },
+            ("FMin", Type::Float) => |dst, a, b| Op::FloatMin { dst, a, b },
+            ("FMax", Type::Float) => |dst, a, b| Op::FloatMax { dst, a, b },
+            _ => return None,
+        };
+        let a = self.input(first, second.writes_locals);
+        let b = self.input(second, false);
+        Some(op(dst, a, b))
     }
 
     fn plan_call<'c>(&self, call: &'c Call) -> CallPlan<'c> {

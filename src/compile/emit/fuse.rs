@@ -43,10 +43,6 @@ impl Emitter<'_> {
                 fused_self_read(dst, offset, rest)
             }
             [Op::OwnSelf { dst, offset }, next, ..] => fused_self_array_write(dst, offset, next),
-            [Op::SetElement { src, array, index }, Op::Add { .. } | Op::AddImm { .. }, ..] => {
-                let fills = src != index && self.is_whole_loop_body(at, index);
-                fills.then_some(Op::Fill { src, array, index })
-            }
             [Op::AddImm { dst, a, imm }, ref rest @ ..] if dst == a => {
                 let (op, to) = self.fused_loop_end(a, imm, rest)?;
                 (to as usize <= at).then_some(op)
@@ -74,18 +70,6 @@ impl Emitter<'_> {
             }
             _ => None,
         }
-    }
-
-    /// Whether op `at` is the whole body of a loop that counts with `counter`, and whose step and
-    /// limit stay the same from round to round.
-    fn is_whole_loop_body(&self, at: usize, counter: Reg) -> bool {
-        let (stepped, to) = match self.fused_run(at + 1) {
-            Some(Op::Step { a, limit, to, .. }) if limit != a => (a, to),
-            Some(Op::StepBy { a, step, limit, to, .. }) if limit != a && step != a => (a, to),
-            Some(Op::StepWithin { a, to, .. } | Op::StepToLength { a, to, .. }) => (a, to),
-            _ => return false,
-        };
-        stepped == counter && to as usize == at
     }
 
     /// Fuses the two ops at `at`, if the second uses up a temporary that the first has made.

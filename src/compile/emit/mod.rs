@@ -28,7 +28,7 @@
 //!
 //! # The files
 //!
-//! `statements` and `branches` emit control flow, and `expressions`, `arithmetic` and `conversions`
+//! `statements`, `branches` and `switches` emit control flow, and `expressions`, `arithmetic` and `conversions`
 //! emit values. `places` reads and writes variables, and `calls` lays out a callee's frame.
 //! `counters` adds the ops of coverage. `hoist` and `fuse` make the result faster. Every shortcut,
 //! there and elsewhere, asks `Emitter::optimises` first. Code without any is the reference that the
@@ -44,6 +44,7 @@ mod fuse;
 mod hoist;
 mod places;
 mod statements;
+mod switches;
 #[cfg(test)]
 mod tests;
 

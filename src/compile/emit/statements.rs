@@ -60,7 +60,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn jump(&mut self, label: Label) {
+    pub(super) fn jump(&mut self, label: Label) {
         self.emit(Op::Jump { to: label.0 });
     }
 
@@ -77,10 +77,7 @@ impl Emitter<'_> {
             Action::Foreach { items, variable, body } => self.foreach(items, variable, body),
             Action::Switch { cases, default, body } => {
                 let end = self.new_label();
-                for (test, label) in cases {
-                    self.decide(test, true, *label);
-                }
-                self.jump(default.unwrap_or(end));
+                self.go_to_case(cases, default.unwrap_or(end));
                 self.breakable(end, None, body);
                 self.place_label(end);
             }

@@ -12,6 +12,8 @@ mod numbers;
 mod objects;
 mod strings;
 
+pub(super) use numbers::{larger, smaller};
+
 use super::{Host, Natives};
 
 /// The name of a native, and the function in which it differs from others like it.

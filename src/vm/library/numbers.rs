@@ -34,8 +34,8 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     natives.add("Min", |a: i32, b: i32| a.min(b));
     natives.add("Max", |a: i32, b: i32| a.max(b));
     natives.add("Clamp", clamp::<i32>);
-    natives.add("FMin", |a: f32, b: f32| if b < a { b } else { a });
-    natives.add("FMax", |a: f32, b: f32| if b > a { b } else { a });
+    natives.add("FMin", smaller);
+    natives.add("FMax", larger);
     natives.add("FClamp", clamp::<f32>);
     natives.add("Lerp", |part: f32, a: f32, b: f32, is_clamped: bool| {
         lerp(if is_clamped { clamp(part, 0.0, 1.0) } else { part }.into(), a, b)
@@ -153,6 +153,18 @@ impl Curve {
         let (points, _) = vm.heap.arrays[self.0].words.as_chunks();
         points.iter().map(|point| point.map(f32::from_bits)).collect()
     }
+}
+
+/// `FMin`. If either number is NaN it gives the first, which `f32::min` would not.
+#[inline(always)]
+pub fn smaller(a: f32, b: f32) -> f32 {
+    if b < a { b } else { a }
+}
+
+/// `FMax`, which treats NaN as [`smaller`] does.
+#[inline(always)]
+pub fn larger(a: f32, b: f32) -> f32 {
+    if b > a { b } else { a }
 }
 
 #[cfg(test)]

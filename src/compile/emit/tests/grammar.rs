@@ -46,7 +46,8 @@ pub const SORTS: &[Sort] = &[
             "(<Int> * <Literal> + <Literal>)", "((<Int> + <Int>) & <Literal>)", "(<&Int>++)",
             "(--<&Int>)", "(<&Int> += <Int>)", "(<&Int> -= <Int>)", "(<&Int> *= <Float>)",
             "int(<Float>)", "int(<Byte>)", "int(<Bool>)", "int(<Text>)", "Len(<Text>)",
-            "InStr(<Text>, <Text>)", "Min(<Int>, <Int>)", "<&Ints>.Length", "<&Recs>.Length",
+            "InStr(<Text>, <Text>)", "Min(<Int>, <Int>)", "Max(<Int>, <Int>)",
+            "<&Ints>.Length", "<&Recs>.Length",
             "Made(<Int>).N", "Next()", "Seven()", "Twice(<Int>)", "Sum(<Int>)",
             "Sum(<Int>,, <Int>)", "Sum(<Int>, <Int>)", "<&Peer>.Counted()", "<Call>", "<Call>",
             "<Call>", "<Call>",
@@ -68,7 +69,7 @@ pub const SORTS: &[Sort] = &[
             "(<Float> * <Float>)", "(<Float> / <Float>)", "(<Float> * <Float> + <Float>)",
             "(<Float> * <Int>)", "float(<Int>)", "(<&Float> += <Float>)", "(<&Float> *= <Float>)",
             "(<Vector> dot <Vector>)", "Halve(<&Float>)", "Halve(<&Float>, <Float>)",
-            "Abs(<Float>)",
+            "Abs(<Float>)", "FMin(<Float>, <Float>)", "FMax(<Float>, <Float>)",
         ],
     },
     Sort {
@@ -203,6 +204,8 @@ pub const CHOICES: &[&str] = &[
     "if (<Bool>) {<Block>} else if (<Bool>) {<Block>} else {<Block>}",
     "switch (<Index>) { case 0:<Block>case 1:<Block>break; case <Int>:<Block>break; \
      default:<Block>}",
+    "switch (<Index>) { case 2:<Block>case -1:<Block>break; case 0: case 2:<Block>break; \
+     default:<Block>case 3:<Block>}",
     "switch (<Text>) { case \"ABCB\":<Block>break; case <Text>:<Block>}",
     "if (<Bool>) goto ?;<Block>?: Next();",
 ];

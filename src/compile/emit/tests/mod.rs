@@ -47,7 +47,7 @@ fn check_seed(seed: u64) {
     // Marked code is unoptimised too, without being asked.
     let marks = seed % 2 == 1;
     let reference = link(&programs, Options { marks, unoptimised: !marks, ..Options::default() });
-    let optimised = link(&programs, Options::default());
+    let optimised = link(&programs, Options { fixed_library: true, ..Options::default() });
 
     let is_mark = |op: &Op| matches!(op, Op::Mark | Op::EndMark);
     let is_work = |op: &Op| !is_mark(op);
