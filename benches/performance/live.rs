@@ -12,9 +12,9 @@ const CLIENTS: usize = 64;
 pub fn run() {
     println!(
         "| each actor changes | server's ticks, of 3,000 | changes that the worst client saw | \
-         server's MB, every 10 s |"
+         server's MB, every 10 s | server's CPU time a tick |"
     );
-    println!("| --- | --- | --- | --- |");
+    println!("| --- | --- | --- | --- | --- |");
     for period in [5, 2, 1] {
         play(period);
     }
@@ -62,20 +62,33 @@ fn play(period: u32) {
     let clients: Vec<Child> = (0..CLIENTS).map(client).collect();
 
     let mut sizes = Vec::new();
+    let mut cpu_times = Vec::new();
     for _ in 0..7 {
         std::thread::sleep(Duration::from_secs(10));
         sizes.push(format!("{:.1}", size_of(server.id(), "VmRSS") / 1e6));
+        cpu_times.push(cpu_millis(server.id()));
     }
     let fewest = clients.into_iter().map(reading).min().unwrap();
     let dropped: Vec<String> = news.filter(|line| line.starts_with("dropped")).collect();
     assert!(dropped.is_empty(), "{dropped:?}");
     let rate = 50 / period;
     let changes = 3000 / period;
+    let ticks = reading(server);
+    let cpu_time = (cpu_times[6] - cpu_times[0]) / f64::from(ticks);
     println!(
-        "| {rate} times a second | {} | {fewest} of {changes} | {} |",
-        reading(server),
+        "| {rate} times a second | {ticks} | {fewest} of {changes} | {} | {cpu_time:.1} ms |",
         sizes.join(", ")
     );
+}
+
+/// How long all threads of a process have been on a core so far, the kernel's work included.
+fn cpu_millis(process: u32) -> f64 {
+    let mut nanoseconds = 0.0;
+    for thread in std::fs::read_dir(format!("/proc/{process}/task")).unwrap() {
+        let counts = std::fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap();
+        nanoseconds += counts.split_whitespace().next().unwrap().parse::<f64>().unwrap();
+    }
+    nanoseconds / 1e6
 }
 
 /// Waits for a process to end, and gives the number that its `Meter` has logged.
