@@ -304,3 +304,14 @@ fn animations_can_be_read_and_their_events_say_how_they_play() {
     );
     assert_eq!(stop.object(), Some(scout));
 }
+
+#[test]
+fn a_host_can_replace_a_native_that_the_command_line_does_without_a_call() {
+    let script = "class Judge extends Actor; function int Lower(int A) { return Min(A, 5); }";
+    let mut natives = Natives::new();
+    natives.add("Object.Min", |a: i32, b: i32| a + b);
+    let game = sources(&[script]).compile().unwrap().link(&natives).unwrap();
+    let mut server = Server::new(&game, &Settings::default()).unwrap();
+    let judge = server.world().spawn("Judge", at(0.0), None).unwrap();
+    assert_eq!(server.world().call::<i32>(judge, "Lower", (2,)).unwrap(), 7);
+}
