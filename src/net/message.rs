@@ -276,9 +276,8 @@ pub fn put<T: Serialize + ?Sized>(bytes: &mut Vec<u8>, value: &T) {
 }
 
 pub fn encoded_len(value: &impl Serialize) -> usize {
-    let mut bytes = Vec::new();
-    put(&mut bytes, value);
-    bytes.len()
+    postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default())
+        .expect("every message can be encoded")
 }
 
 /// Lets postcard append to a vector. It is faster than going through `Write`, which calls
