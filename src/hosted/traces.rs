@@ -84,7 +84,7 @@ impl TraceSegment {
     fn level_hit(self, world: &World) -> Option<Hit> {
         let floor = world.floor_hit(self.shape(), self.end - self.start);
         let wall = world.traced_geometry(self.start, self.end, self.extent);
-        floor.into_iter().chain(wall).min_by(|a, b| a.part.total_cmp(&b.part))
+        Hit::nearest(floor.into_iter().chain(wall))
     }
 
     /// The actors on the line, nearest first, and last the floor if the line reaches it.

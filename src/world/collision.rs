@@ -34,6 +34,13 @@ pub struct Hit {
     pub normal: Vector,
 }
 
+impl Hit {
+    /// The hit that comes first on the way. Of several at one place, it is the first that is given.
+    pub fn nearest(hits: impl IntoIterator<Item = Hit>) -> Option<Hit> {
+        hits.into_iter().min_by(|a, b| a.part.total_cmp(&b.part))
+    }
+}
+
 /// The cylinder that a trace with an `extent` sweeps.
 fn trace_shape(start: Vector, extent: Vector) -> Cylinder {
     Cylinder { centre: start, radius: extent.x.max(extent.y), height: extent.z }
@@ -215,7 +222,7 @@ impl World {
         let wall = if meets_geometry { self.geometry_hit(shape, delta) } else { None };
         let floor = self.extension().level_hit(self, actor, delta);
         let stops = blocked.into_iter().chain(floor).chain(wall);
-        let blocked = stops.min_by(|a, b| a.part.total_cmp(&b.part));
+        let blocked = Hit::nearest(stops);
         let part =
             blocked.map_or(1.0, |hit| (hit.part - SKIN / delta.size_squared().sqrt()).max(0.0));
         self.place_at(actor, shape.centre + delta * part as f32);

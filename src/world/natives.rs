@@ -8,7 +8,7 @@ use super::anim_channels::{AnimRequest, AnimStyle};
 use super::clocks::duration;
 use super::lifecycle::SpawnRequest;
 use super::sound::{Audience, SoundSlot};
-use super::{Engine, World, iterators, stamps};
+use super::{Engine, Hit, World, iterators, stamps};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Str};
 use crate::source::Name;
@@ -151,7 +151,7 @@ fn movement(natives: &mut Natives<Engine>) {
         world.collision_changed(this);
         true
     });
-    // It tests only against level geometry, and there is none.
+    // It tests only against level geometry, which only an embedding game supplies.
     natives.add(
         "FastTrace",
         |world: &mut World, this: ObjId, end: Vector, start: Option<Vector>| {
@@ -198,7 +198,7 @@ fn trace(
         world.get(hit.actor, vars.blocks) || world.get(hit.actor, vars.projectile_target)
     });
     let wall = world.traced_geometry(start, end, extent);
-    let hit = hit.into_iter().chain(wall).min_by(|a, b| a.part.total_cmp(&b.part));
+    let hit = Hit::nearest(hit.into_iter().chain(wall));
     location.set(world, hit.map_or(Vector::ZERO, |hit| start + (end - start) * hit.part as f32));
     normal.set(world, hit.map_or(Vector::ZERO, |hit| hit.normal));
     hit.map_or(ObjId::NONE, |hit| hit.actor)
