@@ -269,6 +269,13 @@ impl<T: FromScript + IntoScript> Parameter for Out<T> {
     }
 }
 
+/// One argument of a closure, and what is needed to give an `out` one back afterwards.
+struct FetchedArgument<P: Parameter> {
+    index: usize,
+    value: P,
+    kept: P::Kept,
+}
+
 /// The indices of the parameters that a closure takes, which leave out an iterator's variable.
 fn taken_params(function: &Function) -> impl Iterator<Item = usize> + use<> {
     let is_iterator = function.flags.contains(Flags::ITERATOR);
@@ -315,13 +322,13 @@ macro_rules! closures {
     ($(($($param:ident)*))*) => {$(
         closures!(
             @impl Plain, Fn($($param),*) -> R, [$($param)*],
-            closure world call => closure($($param.1.0),*)
+            closure world call => closure($($param.value),*)
         );
         closures!(
             @impl WithWorld, Fn(&mut World<'_>, Object, $($param),*) -> R, [$($param)*],
             closure world call => {
                 let this = Object::new(&world.heap, call.this);
-                closure(&mut World(world), this, $($param.1.0),*)
+                closure(&mut World(world), this, $($param.value),*)
             }
         );
     )*};
@@ -348,13 +355,13 @@ macro_rules! closures {
             fn run(&self, $world: &mut world::World, $call: StackCall) {
                 let $closure = self;
                 let mut indices = taken_params(&$world.schema()[$call.function]);
-                // Each variable has its parameter's index, the argument, and what is kept of that.
                 $(
                     let index = indices.next().expect("the signature has been checked");
-                    let $param = (index, $param::fetch($world, $call, index));
+                    let (value, kept) = $param::fetch($world, $call, index);
+                    let $param = FetchedArgument::<$param> { index, value, kept };
                 )*
                 let result = $invoke;
-                $(<$param as Parameter>::give_back($param.1.1, $world, $call, $param.0);)*
+                $(<$param as Parameter>::give_back($param.kept, $world, $call, $param.index);)*
                 finish($world, $call, &result);
             }
         }

@@ -492,8 +492,8 @@ fn check_message(
         ));
     }
     let is_repeat = |message: &ToServer| matches!(message, ToServer::Repeats(_));
-    let mut is_allowed =
-        !is_repeat(&message) || connection.repeats_allowance.spend(1, time, limits);
+    let has_too_many_repeats =
+        is_repeat(&message) && !connection.repeats_allowance.spend(1, time, limits);
     let cost = if is_current || message == ToServer::Leave {
         connection.call_order.sort_out(world, message, new).map_err(|error| error.to_string())?;
         // A call counts once, in whichever packet it has come first.
@@ -501,10 +501,11 @@ fn check_message(
     } else {
         message.cost()
     };
-    is_allowed &= connection.allowance.spend(cost, time, limits);
-    if !is_allowed && !limits.only_warns {
-        return Err(Excess::Messages.reason(limits));
-    } else if !is_allowed {
+    let has_too_many_messages = !connection.allowance.spend(cost, time, limits);
+    if has_too_many_repeats || has_too_many_messages {
+        if !limits.only_warns {
+            return Err(Excess::Messages.reason(limits));
+        }
         Excess::Messages.warn(world, connection, limits);
     }
     Ok(())

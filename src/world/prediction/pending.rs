@@ -10,7 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::change::{Aspect, AspectValue, Change};
 use super::window::WindowEffects;
-use super::{PredictedTurn, PredictedWork, WindowContext};
+use super::{PredictedWork, WindowContext};
 use crate::heap::ObjId;
 use crate::schema::StateId;
 use crate::source::Set;
@@ -103,13 +103,18 @@ impl PendingCalls {
         self.calls.pop_front()
     }
 
+    /// A rejected turn voids the later turns of the same stay in that state.
     pub(super) fn note_answered(&mut self, answered: AnsweredCall) {
         if let PredictedWork::Turn(rejected) = answered.work
             && !answered.is_accepted
         {
             for later in &mut self.calls {
-                later.is_void |= matches!(later.work, PredictedWork::Turn(PredictedTurn { actor, entry, .. })
-                    if (actor, entry) == (rejected.actor, rejected.entry));
+                if let PredictedWork::Turn(turn) = later.work
+                    && turn.actor == rejected.actor
+                    && turn.entry == rejected.entry
+                {
+                    later.is_void = true;
+                }
             }
         }
         self.answered.push(answered);
