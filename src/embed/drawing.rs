@@ -134,8 +134,8 @@ impl World<'_> {
         Some(self.0.schema().class_name(self.0.heap.class_of(object.id_in(&self.0.heap)?)))
     }
 
-    /// The variables of an object with their values, those of its base classes first. This is for an
-    /// inspector. It leaves out the few that only [`World::get`] can read, such as `LifeSpan`.
+    /// The variables of an object with their values, those of its base classes first. This is for
+    /// an inspector. It leaves out the few that only [`World::get`] can read, such as `LifeSpan`.
     pub fn variables(&self, object: Object) -> Vec<ListedVariable> {
         let (heap, schema) = (&self.0.heap, self.0.schema());
         let Some(object) = object.id_in(heap) else { return Vec::new() };

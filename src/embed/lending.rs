@@ -1,7 +1,7 @@
 //! Lets natives use the game's own data for the length of one call.
 //!
-//! A world cannot hold a borrow, since it outlives it. So the data is moved into the world, with its
-//! default left in its place, and is moved back afterwards, even if a native panics.
+//! A world cannot hold a borrow, since it outlives it. So the data is moved into the world, with
+//! its default left in its place, and is moved back afterwards, even if a native panics.
 
 use std::any::Any;
 

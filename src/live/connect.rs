@@ -1,7 +1,8 @@
 //! Makes a client's QUIC connection, to whichever of the server's addresses answers first.
 //!
-//! A name may have several addresses, of which the server listens on only one, and a wrong one gives
-//! no answer at all. So each is tried a little after the one before, without waiting for that.
+//! A name may have several addresses, of which the server listens on only one, and a wrong one
+//! gives no answer at all. So each is tried a little after the one before, without waiting for
+//! that.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;

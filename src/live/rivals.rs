@@ -1,7 +1,7 @@
 //! Decides between two clients that claim one name: the player who has it, and a newcomer.
 //!
-//! A client that has crashed says no goodbye, and would keep its name until its silence runs out. So
-//! a newcomer from the same host is not refused at once. The server keeps sending to the holder,
+//! A client that has crashed says no goodbye, and would keep its name until its silence runs out.
+//! So a newcomer from the same host is not refused at once. The server keeps sending to the holder,
 //! whose network thread acknowledges that even while its ticks are held up. If anything comes back,
 //! the holder is alive and keeps its place. If nothing does, the newcomer takes it.
 

@@ -28,11 +28,11 @@
 //!
 //! # The files
 //!
-//! `statements`, `branches` and `switches` emit control flow, and `expressions`, `arithmetic` and `conversions`
-//! emit values. `places` reads and writes variables, and `calls` lays out a callee's frame.
-//! `counters` adds the ops of coverage. `hoist` and `fuse` make the result faster. Every shortcut,
-//! there and elsewhere, asks `Emitter::optimises` first. Code without any is the reference that the
-//! tests hold optimised code to.
+//! `statements`, `branches` and `switches` emit control flow, and `expressions`, `arithmetic` and
+//! `conversions` emit values. `places` reads and writes variables, and `calls` lays out a callee's
+//! frame. `counters` adds the ops of coverage. `hoist` and `fuse` make the result faster. Every
+//! shortcut, there and elsewhere, asks `Emitter::optimises` first. Code without any is the
+//! reference that the tests hold optimised code to.
 
 mod arithmetic;
 mod branches;

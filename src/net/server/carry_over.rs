@@ -1,8 +1,8 @@
 //! Carries a server's world over to a later run or to other scripts: saving, restoring, reloading.
 //!
 //! A reload is a save and a restore without the bytes, and the old world stays until the new one is
-//! whole. Each client then begins a new visit, as after a travel, because classes and variables have
-//! other numbers now. But its player stays in the game, and it keeps its world.
+//! whole. Each client then begins a new visit, as after a travel, because classes and variables
+//! have other numbers now. But its player stays in the game, and it keeps its world.
 //!
 //! `docs/saving.md` describes the bytes.
 
@@ -127,8 +127,8 @@ impl Server {
         }
     }
 
-    /// Goes on with the scripts and the map of `scripts`, and the logins of `setup`. Call it between
-    /// ticks. It gives notes on what has changed for the actors, or else why nothing has.
+    /// Goes on with the scripts and the map of `scripts`, and the logins of `setup`. Call it
+    /// between ticks. It gives notes on what has changed for the actors, or else why nothing has.
     pub fn reload(
         &mut self,
         scripts: &MachineConfig,

@@ -3,11 +3,11 @@
 //! The new world has been placed as usual, and its placed actors are reused for the saved ones of
 //! the same name and class. So they have the serial numbers that every client expects.
 //!
-//! Under the same scripts and the same map, no script runs. Otherwise the actors that are new in the
-//! map start up, and those whose state is gone go to their first state.
+//! Under the same scripts and the same map, no script runs. Otherwise the actors that are new in
+//! the map start up, and those whose state is gone go to their first state.
 //!
-//! Invariant: nothing that is saved is trusted. Whatever it holds, the result is an error or a world
-//! that can be ticked.
+//! Invariant: nothing that is saved is trusted. Whatever it holds, the result is an error or a
+//! world that can be ticked.
 
 use super::{SavedActor, SavedOverlay, SavedWait, SavedWorld};
 use crate::heap::{Differences, ObjId, ObjectFlags, Restoration, SaveError};
