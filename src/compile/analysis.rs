@@ -6,14 +6,15 @@
 
 use std::sync::Arc;
 
+use super::broken::Blame;
+use super::declare::BodySyntax;
+use super::deferred::DeferredBodies;
 use super::lint::{Linter, Machines};
 use super::references::{Reference, References};
-use super::scope::{Scope, Unresolved};
+use super::scope::Scope;
 use super::tree::Tree;
 use super::unit::ParseCache;
-use super::{
-    Options, Package, broken, builtin, check, declare, defaults, missing, package, workers,
-};
+use super::{Options, Package, builtin, check, declare, defaults, missing, package, workers};
 use crate::heap::Heap;
 use crate::schema::{ClassId, FuncId, FunctionKind, Schema};
 use crate::source::{Code, Diagnostic, Map, Set, SourceId, tidy};
@@ -38,7 +39,7 @@ pub struct Analysis {
     /// lints, and is empty without them.
     pub senders: Vec<Machines>,
     pub options: Options,
-    pub(super) unresolved: Unresolved,
+    pub(super) deferred: DeferredBodies,
 }
 
 /// Analyses `packages` on top of the built-in ones, or of their own `Core` and `Engine`. It fails
@@ -61,7 +62,7 @@ pub fn analyse_some(
     let mut names = cache.names.clone();
     let mut diagnostics = Vec::new();
     let mut references = References::new(options.references);
-    let units = builtin::parse_with(packages, cache, &mut names, &mut diagnostics);
+    let units = builtin::parse_with(packages, cache, options, &mut names, &mut diagnostics);
 
     let declared = declare::declare(&units, names, has_engine, &mut diagnostics, &mut references);
     let Some(declared) = declared else {
@@ -87,7 +88,9 @@ pub fn analyse_some(
     let checked = workers::map_in_order(bodies, options.helper_threads, |(function, body)| {
         let mut errors = Vec::new();
         let mut references = References::new(options.references);
-        if !chosen.contains(&function.class) && function.kind != FunctionKind::Condition {
+        let is_chosen =
+            chosen.contains(&function.class) || function.kind == FunctionKind::Condition;
+        if !is_chosen || matches!(body, BodySyntax::Deferred(_)) {
             return (Tree::default(), errors, references);
         }
         let scope = Scope {
@@ -118,6 +121,13 @@ pub fn analyse_some(
         linter.finish(&units, &defaults, &mut diagnostics);
     }
 
+    let mut deferred = DeferredBodies { unresolved, ..DeferredBodies::default() };
+    for (id, body) in (0..).map(FuncId).zip(&declared.bodies) {
+        if let BodySyntax::Deferred(span) = body {
+            deferred.spans.insert(id, *span);
+        }
+    }
+
     // The user cannot mend a game's scripts, nor ours where they do not fit that game. What is
     // wrong with them shows if it is ever run.
     let mut hidden_errors = Map::default();
@@ -126,7 +136,8 @@ pub fn analyse_some(
             units.iter().filter(|unit| unit.own).map(|unit| unit.file().source.id).collect();
         let is_own = |found: &Diagnostic| own.contains(&found.compiled.id);
         if !diagnostics.iter().any(|found| found.is_error() && is_own(found)) {
-            hidden_errors = broken::causes(&schema, &units, &trees, &diagnostics);
+            deferred.blame = Blame::new(&schema, &units, &diagnostics);
+            hidden_errors = deferred.blame.causes(&schema, &trees);
         }
         diagnostics.retain(is_own);
     }
@@ -142,7 +153,7 @@ pub fn analyse_some(
         references: references.finish(),
         senders,
         options,
-        unresolved,
+        deferred,
     })
 }
 

@@ -8,6 +8,7 @@
 //! `self` is borrowed in turn, so this works through a list until no function gains a borrower.
 //! Code that nothing borrows is left as it is.
 
+use super::deferred::Trees;
 use super::tree::{Action, Call, Dispatch, Kind, Statement, Tree, TypedExpr};
 use crate::schema::{ClassId, Flags, FuncId, Schema, Type};
 use crate::source::{Map, Span};
@@ -17,9 +18,9 @@ use crate::source::{Map, Span};
 const NATIVES_WITHOUT_SELF: [&str; 1] = ["GetStatsIdentifier"];
 
 /// Adds the casts that the borrowed functions among `trees` need.
-pub fn guard_borrowed_functions(schema: &Schema, trees: &mut [Tree]) {
+pub fn guard_borrowed_functions(schema: &Schema, trees: &mut Trees<'_>) {
     let mut borrowings = Borrowings::default();
-    for (index, tree) in trees.iter().enumerate() {
+    for (index, tree) in trees.checked.iter().enumerate() {
         if tree.borrows {
             borrowings.worklist.push(FuncId(index as u32));
         }
@@ -28,7 +29,7 @@ pub fn guard_borrowed_functions(schema: &Schema, trees: &mut [Tree]) {
     // that the checker made.
     let mut originals: Map<FuncId, Tree> = Map::default();
     while let Some(id) = borrowings.worklist.pop() {
-        let tree = &mut trees[id.0 as usize];
+        let tree = trees.get_mut(id);
         if tree.is_faulty {
             continue;
         }

@@ -12,65 +12,74 @@ use super::tree::Tree;
 use super::unit::Unit;
 use crate::schema::{FuncId, Origin, Schema, Type};
 use crate::source::{Code, Diagnostic, Map, Name, Source, SourceId, Span};
-use crate::syntax::ast::File;
 use crate::syntax::skim::{Item, skim};
 
-/// Finds the error behind each faulty tree. A function for which none is found is left out.
-pub fn causes(
-    schema: &Schema,
-    units: &[Unit],
-    trees: &[Tree],
-    diagnostics: &[Diagnostic],
-) -> Map<FuncId, Diagnostic> {
-    let mut causes = Map::default();
-    if !trees.iter().any(|tree| tree.is_faulty) {
-        return causes;
-    }
-    let files = units.iter().flat_map(|unit| &unit.files).map(|file| (file.source.id, &**file));
-    let mut errors =
-        ErrorIndex { schema, units, files: files.collect(), by_source: Map::default() };
-    for error in diagnostics.iter().filter(|found| found.is_error()) {
-        errors.by_source.entry(error.compiled.id).or_default().push(error);
-    }
-    let by_name = errors.errors_by_declared_name();
-    for (index, tree) in trees.iter().enumerate() {
-        let id = FuncId(index as u32);
-        let origin = schema[id].origin;
-        if tree.is_faulty
-            && let Some(error) =
-                errors.error_in(origin).or_else(|| errors.error_used_by(origin, &by_name))
-        {
-            causes.insert(id, error.clone());
-        }
-    }
-    causes
-}
-
 /// The errors of a compilation, arranged to be found by the declaration that they are in.
-struct ErrorIndex<'a> {
-    schema: &'a Schema,
-    units: &'a [Unit],
-    files: Map<SourceId, &'a File>,
+#[derive(Default)]
+pub struct Blame {
+    /// The whole text of each declaration of each file.
+    extents: Map<SourceId, Vec<Span>>,
     /// The errors, by the text that was being compiled. One may lie in a file which that includes.
-    by_source: Map<SourceId, Vec<&'a Diagnostic>>,
+    by_source: Map<SourceId, Vec<Diagnostic>>,
+    /// The names of the variables and functions whose declarations have an error, with that error.
+    by_name: Map<Name, Diagnostic>,
 }
 
-impl<'a> ErrorIndex<'a> {
+impl Blame {
+    pub fn new(schema: &Schema, units: &[Unit], diagnostics: &[Diagnostic]) -> Blame {
+        let mut blame = Blame::default();
+        for file in units.iter().flat_map(|unit| &unit.files) {
+            blame.extents.insert(file.source.id, file.extents.clone());
+        }
+        for error in diagnostics.iter().filter(|found| found.is_error()) {
+            blame.by_source.entry(error.compiled.id).or_default().push(error.clone());
+        }
+        blame.by_name = blame.errors_by_declared_name(schema, units);
+        blame
+    }
+
+    /// Finds the error behind each faulty tree. A function for which none is found is left out.
+    pub fn causes(&self, schema: &Schema, trees: &[Tree]) -> Map<FuncId, Diagnostic> {
+        let mut causes = Map::default();
+        for (id, tree) in (0..).map(FuncId).zip(trees) {
+            if tree.is_faulty
+                && let Some(error) = self.cause(schema, schema[id].origin, &[])
+            {
+                causes.insert(id, error);
+            }
+        }
+        causes
+    }
+
+    /// Finds the error behind the faulty function at `origin`. If its body has been checked only
+    /// since, `later` has what that has found.
+    pub fn cause(
+        &self,
+        schema: &Schema,
+        origin: Origin,
+        later: &[Diagnostic],
+    ) -> Option<Diagnostic> {
+        self.error_in(schema, origin)
+            .or_else(|| later.iter().find(|found| found.is_error()))
+            .or_else(|| self.error_used_by(schema, origin))
+            .cloned()
+    }
+
     /// The text of the innermost declaration around `origin`.
     fn extent(&self, origin: Origin) -> Option<Span> {
-        let extents = &self.files[&origin.source].extents;
+        let extents = &self.extents[&origin.source];
         let around =
             extents.iter().filter(|extent| extent.range().contains(&(origin.span.start as usize)));
         around.min_by_key(|extent| extent.range().len()).copied()
     }
 
     /// The first error in the declaration at `origin`.
-    fn error_in(&self, origin: Origin) -> Option<&'a Diagnostic> {
-        self.error_within(&self.schema[origin.source], self.extent(origin)?)
+    fn error_in(&self, schema: &Schema, origin: Origin) -> Option<&Diagnostic> {
+        self.error_within(&schema[origin.source], self.extent(origin)?)
     }
 
     /// The first error that lies in `extent` of `source`.
-    fn error_within(&self, source: &Source, extent: Span) -> Option<&'a Diagnostic> {
+    fn error_within(&self, source: &Source, extent: Span) -> Option<&Diagnostic> {
         let errors = self.by_source.get(&source.id)?;
         let is_inside = |error: &Diagnostic, span: Span| {
             let mut offsets = source.offsets_of(&error.source, span.start);
@@ -81,25 +90,17 @@ impl<'a> ErrorIndex<'a> {
             Some(&(note, _)) if error.code == Code::Syntax => is_inside(error, note),
             _ => is_inside(error, error.span),
         };
-        errors.iter().copied().find(is_here)
+        errors.iter().find(is_here)
     }
 
-    /// Finds the first word in the declaration at `origin` that has an error in `by_name`.
-    fn error_used_by(
-        &self,
-        origin: Origin,
-        by_name: &Map<Name, &'a Diagnostic>,
-    ) -> Option<&'a Diagnostic> {
-        let text = self.schema[origin.source].slice(self.extent(origin)?);
+    /// Finds the first word in the declaration at `origin` that names a faulty declaration.
+    fn error_used_by(&self, schema: &Schema, origin: Origin) -> Option<&Diagnostic> {
+        let text = schema[origin.source].slice(self.extent(origin)?);
         let mut words = skim(text).filter(|&(item, _)| item == Item::Word);
-        words.find_map(|(_, span)| {
-            by_name.get(&self.schema.names.find(&text[span.range()])?).copied()
-        })
+        words.find_map(|(_, span)| self.by_name.get(&schema.names.find(&text[span.range()])?))
     }
 
-    /// The names of the variables and functions whose declarations have an error, with that error.
-    fn errors_by_declared_name(&self) -> Map<Name, &'a Diagnostic> {
-        let schema = self.schema;
+    fn errors_by_declared_name(&self, schema: &Schema, units: &[Unit]) -> Map<Name, Diagnostic> {
         let mut declarations = Vec::new();
         for field in schema.fields.iter().filter(|field| field.ty == Type::Error) {
             declarations.push((field.name, field.origin));
@@ -113,15 +114,15 @@ impl<'a> ErrorIndex<'a> {
         }
         let mut by_name = Map::default();
         for (name, origin) in declarations {
-            if let Some(error) = self.error_in(origin) {
-                by_name.insert(name, error);
+            if let Some(error) = self.error_in(schema, origin) {
+                by_name.insert(name, error.clone());
             }
         }
         // A declaration that did not parse has not declared its name.
-        for file in self.units.iter().flat_map(|unit| &unit.files) {
+        for file in units.iter().flat_map(|unit| &unit.files) {
             for &(name, extent) in &file.unparsed {
                 if let Some(error) = self.error_within(&file.source, extent) {
-                    by_name.insert(name, error);
+                    by_name.insert(name, error.clone());
                 }
             }
         }

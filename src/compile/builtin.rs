@@ -9,14 +9,15 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::opaque;
+use super::deferred::Trees;
 use super::package::{BuiltIn, Package};
-use super::tree::{Action, Argument, Call, Dispatch, Kind, LocalId, Tree, TypedExpr};
+use super::tree::{Action, Argument, Call, Dispatch, Kind, LocalId, TypedExpr};
 use super::unit::{ParseCache, Unit};
+use super::{Options, opaque};
 use crate::schema::{Flags, Schema, Type};
 use crate::source::{Diagnostic, Name, Names, Set, Source, SourceId};
 use crate::syntax::skim::{Item, skim};
-use crate::syntax::{self, Paster};
+use crate::syntax::{self, Bodies, Paster};
 
 /// `(package, class, text)` for each file of `scripts/builtin/`, from `build.rs`.
 const SCRIPTS: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
@@ -120,6 +121,7 @@ pub fn has_engine(packages: &[Package]) -> bool {
 pub fn parse_with(
     mut packages: Vec<Package>,
     cache: &ParseCache,
+    options: Options,
     names: &mut Names,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<Unit> {
@@ -137,11 +139,13 @@ pub fn parse_with(
     packages.sort_by_key(rank);
     let mut parsed = Vec::new();
     for package in &packages {
-        parsed.push((rank(package), parse_package(package, cache, names, errors)));
+        let is_deferred = options.defers_game_code && is_foreign && !package.own;
+        let bodies = if is_deferred { Bodies::Deferred } else { Bodies::Parsed };
+        parsed.push((rank(package), parse_package(package, bodies, cache, names, errors)));
     }
     names.start_provisional();
     for package in &ours {
-        parsed.push((rank(package), parse_package(package, cache, names, errors)));
+        parsed.push((rank(package), parse_package(package, Bodies::Parsed, cache, names, errors)));
     }
     parsed.sort_by_key(|&(rank, _)| rank);
     let mut units: Vec<Unit> = parsed.into_iter().flat_map(|(_, units)| units).collect();
@@ -166,6 +170,7 @@ fn rank(package: &Package) -> (usize, bool) {
 
 fn parse_package(
     package: &Package,
+    bodies: Bodies,
     cache: &ParseCache,
     names: &mut Names,
     errors: &mut Vec<Diagnostic>,
@@ -179,7 +184,7 @@ fn parse_package(
             errors.extend_from_slice(its_errors);
             file.clone()
         } else {
-            let mut file = syntax::parse_file(&pasted.source, names, errors);
+            let mut file = syntax::parse_file_with(bodies, &pasted.source, names, errors);
             file.is_partial |= !pasted.is_whole;
             Arc::new(file)
         };
@@ -261,7 +266,7 @@ pub fn sources_of_ours(units: &[Unit]) -> Set<SourceId> {
 
 /// Makes a game's `Actor.TriggerEvent` write an `event` line to the trace, as ours does, by putting
 /// a call of our `TraceEvent` before its first statement.
-pub fn trace_events(schema: &Schema, trees: &mut [Tree]) {
+pub fn trace_events(schema: &Schema, trees: &mut Trees<'_>) {
     let Some(actor) = schema.core.actor.filter(|_| schema.foreign_engine) else { return };
     let find = |name: &str| schema.find_function(actor, schema.names.find(name)?);
     let (Some(trigger), Some(tracer)) = (find("TriggerEvent"), find("TraceEvent")) else { return };
@@ -276,7 +281,7 @@ pub fn trace_events(schema: &Schema, trees: &mut [Tree]) {
     let call = Call { object: None, function: tracer, dispatch: Dispatch::Normal, arguments };
     let statement =
         Action::Eval(TypedExpr::new(Kind::Call(Box::new(call)), Type::Void, span)).at(span);
-    trees[trigger.0 as usize].statements.insert(0, statement);
+    trees.get_mut(trigger).statements.insert(0, statement);
 }
 
 /// Makes a package of the built-in scripts in one folder.
@@ -316,7 +321,13 @@ mod tests {
             format!("class Main extends Actor; function F() {{ local name N; {literals} }}");
         let mut names = Names::new();
         let package = Package::new("Demo", vec![Source::new("Main.uc", script)]);
-        parse_with(vec![package], &ParseCache::empty(), &mut names, &mut Vec::new());
+        parse_with(
+            vec![package],
+            &ParseCache::empty(),
+            Options::default(),
+            &mut names,
+            &mut Vec::new(),
+        );
         // The user's script spells these itself, before its literals.
         words.retain(|word| !["MAIN", "F", "N", "DEMO"].contains(&word.as_str()));
         for word in &words {

@@ -114,7 +114,7 @@ impl Program {
         function.signature_size = schema.width(returns);
         tree.is_faulty |= !errors.is_empty();
 
-        let (code, error) = emit::function(
+        let mut code = emit::function(
             schema,
             &function,
             &tree,
@@ -123,7 +123,7 @@ impl Program {
             None,
             &self.survey,
         );
-        errors.extend(error);
+        errors.extend(code.error.take().map(|error| *error));
         if !errors.is_empty() {
             tidy(&mut errors);
             return Err(errors);

@@ -62,7 +62,7 @@ impl Analysis {
             names: &names,
             class,
             source: &source,
-            unresolved: &self.unresolved,
+            unresolved: &self.deferred.unresolved,
             errors: &mut errors,
             references: &mut references,
         };
@@ -115,7 +115,7 @@ impl Analysis {
             names: &names,
             class: function.class,
             source: edited,
-            unresolved: &self.unresolved,
+            unresolved: &self.deferred.unresolved,
             errors: &mut diagnostics,
             references: &mut references,
         };

@@ -6,7 +6,8 @@
 //! turns an analysis without errors into bytecode. [`compile`] does both.
 //!
 //! A scenario's steps and a console's lines are compiled later, against the finished program, by
-//! `chunk`. What an editor asks of an analysis is in `editing`.
+//! `chunk`, and so are a game's functions that have been `deferred`. What an editor asks of an
+//! analysis is in `editing`.
 
 mod analysis;
 mod borrow;
@@ -16,6 +17,7 @@ mod check;
 mod chunk;
 mod declare;
 mod defaults;
+mod deferred;
 #[cfg(any(feature = "lsp", test))]
 mod editing;
 mod emit;
@@ -77,6 +79,9 @@ pub struct Options {
     pub references: bool,
     /// No host will replace the natives of `Object`, as a game that embeds us may.
     pub fixed_library: bool,
+    /// Compile a game's functions only as they are first called. It is not for lints, marks or
+    /// references, which need all bodies.
+    pub defers_game_code: bool,
     /// How many further threads may check and emit bodies.
     pub helper_threads: usize,
 }

@@ -3,26 +3,27 @@
 //! Each typed tree becomes bytecode, whose constants are then given a place in the heap that holds
 //! the class defaults. That heap is the image from which every world starts.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use super::analysis::Analysis;
 use super::borrow::guard_borrowed_functions;
+use super::builtin;
+use super::deferred::{DeferredBodies, Trees};
 use super::emit::{self, CodeStyle, Counters};
 use super::survey::Survey;
-use super::{builtin, workers};
+use super::tree::Tree;
 use crate::heap::Heap;
 use crate::schema::{Bytecode, CallFlags, Counter, FuncId, FunctionKind, NamedLocal, Schema};
 use crate::source::{Diagnostic, Map, tidy};
 
-/// Compiled scripts. Immutable, and shared by every world that runs them.
+/// Compiled scripts, shared by every world that runs them. All that ever changes is that deferred
+/// functions get their code.
 pub struct Program {
     pub schema: Arc<Schema>,
     /// By [`FuncId`].
-    pub code: Vec<Bytecode>,
+    pub bodies: Vec<Body>,
     /// What each world's heap starts as.
     pub image: Heap,
-    /// Why each function that did not compile is a fault to run.
-    pub errors: Map<FuncId, Diagnostic>,
     /// The parameters and locals of each function, by [`FuncId`]. Only marked code has them.
     pub locals: Vec<Vec<NamedLocal>>,
     /// The places at which coverage counts, if that was asked for.
@@ -31,20 +32,56 @@ pub struct Program {
     pub survey: Survey,
     /// A digest of each class's source, once a handshake has needed them.
     pub digests: OnceLock<Vec<u64>>,
+    deferred: DeferredBodies,
+    style: CodeStyle,
+}
+
+/// What it takes to call one function.
+pub struct Body {
+    /// The [`CallFlags`] that the VM tests on each call, to see whether it can simply run it.
+    pub call_flags: u32,
+    /// That of a deferred function is missing until [`Program::code`] is asked for it.
+    pub code: OnceLock<Bytecode>,
 }
 
 impl Program {
+    /// The code of a function. It is compiled now if it has been deferred until now.
+    #[inline]
+    pub fn code(&self, function: FuncId) -> &Bytecode {
+        self.bodies[function.0 as usize].code.get_or_init(|| self.compile_deferred(function))
+    }
+
+    #[cold]
+    fn compile_deferred(&self, id: FuncId) -> Bytecode {
+        let (tree, cause) = self.deferred.check(&self.schema, id);
+        let mut code = emit_function(&self.schema, id, &tree, self.style, None, &self.survey);
+        code.error = code.error.or(cause.map(Box::new));
+        self.image.link_known(&mut code);
+        code
+    }
+
+    /// The code of all functions but those that are still deferred.
+    #[cfg(any(feature = "dap", test))]
+    pub fn compiled_code(&self) -> impl Iterator<Item = &Bytecode> {
+        self.bodies.iter().filter_map(|body| body.code.get())
+    }
+
+    #[inline]
+    pub fn call_flags(&self, function: FuncId) -> u32 {
+        self.bodies[function.0 as usize].call_flags
+    }
+
     #[inline]
     pub fn is_watched(&self, function: FuncId) -> bool {
-        self.code[function.0 as usize].call_flags & CallFlags::WATCHED != 0
+        self.call_flags(function) & CallFlags::WATCHED != 0
     }
 
     /// Has the VM tell its host of each call of a function of that name.
     pub fn watch_calls(&mut self, name: &str) {
         let Some(name) = self.schema.names.find(name) else { return };
-        for (function, code) in self.schema.functions.iter().zip(&mut self.code) {
+        for (function, body) in self.schema.functions.iter().zip(&mut self.bodies) {
             if function.name == name && function.kind == FunctionKind::Function {
-                code.call_flags |= CallFlags::SPECIAL | CallFlags::WATCHED;
+                body.call_flags |= CallFlags::SPECIAL | CallFlags::WATCHED;
             }
         }
     }
@@ -56,51 +93,48 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
     if analysis.has_errors() {
         return (None, analysis.diagnostics);
     }
-    let Analysis { schema, mut trees, mut diagnostics, options, .. } = analysis;
+    let Analysis { schema, mut trees, mut diagnostics, options, mut deferred, .. } = analysis;
     let mut image = analysis.defaults;
-    let mut errors = analysis.hidden_errors;
-    builtin::trace_events(&schema, &mut trees);
-    guard_borrowed_functions(&schema, &mut trees);
+    let mut causes: Map<FuncId, Diagnostic> = analysis.hidden_errors;
+    let mut changeable = Trees {
+        schema: &schema,
+        checked: &mut trees,
+        deferred: &mut deferred,
+        causes: &mut causes,
+    };
+    builtin::trace_events(&schema, &mut changeable);
+    guard_borrowed_functions(&schema, &mut changeable);
 
     let survey = if options.instrument { Survey::new(&schema, &trees) } else { Survey::default() };
-
     let style = match (options.marks, options.unoptimised) {
         (true, _) => CodeStyle::Marked,
         (false, true) => CodeStyle::Unoptimised,
         (false, false) => CodeStyle::Optimised,
     };
-    // Counters are numbered as they are made, so only one thread gives the same numbers each time.
-    let helpers = if options.coverage { 0 } else { options.helper_threads };
-    let counters = Mutex::new(Vec::new());
-    let bodies = (0..).map(FuncId).zip(trees).collect();
-    let emitted = workers::map_in_order(bodies, helpers, |(id, tree)| {
-        let function = &schema[id];
-        let source = &schema[function.origin.source];
-        let is_counted = options.coverage && schema.is_covered(function);
-        let mut all = is_counted.then(|| counters.lock().expect("no other thread counts"));
-        let counters = all.as_deref_mut().map(|all| Counters { function: id, all });
-        let (bytecode, error) =
-            emit::function(&schema, function, &tree, source, style, counters, &survey);
-        let locals = options.marks.then(|| emit::named_locals(&schema, function, &tree));
-        (id, bytecode, error, locals)
-    });
-    let counters = counters.into_inner().expect("no other thread counts");
-
-    let mut code = Vec::with_capacity(emitted.len());
+    let mut bodies = Vec::with_capacity(trees.len());
     let mut locals = Vec::new();
+    let mut counters = Vec::new();
     let mut is_whole = true;
-    for (id, mut bytecode, error, its_locals) in emitted {
-        match error {
-            Some(error) if schema[schema[id].class].own => {
-                diagnostics.push(error);
-                is_whole = false;
-            }
-            Some(error) => _ = errors.insert(id, error),
-            None => {}
+    for (id, tree) in (0..).map(FuncId).zip(trees) {
+        let function = &schema[id];
+        let call_flags = emit::call_flags(&schema, function);
+        if options.marks {
+            locals.push(emit::named_locals(&schema, function, &tree));
         }
-        image.link(&mut bytecode);
-        code.push(bytecode);
-        locals.extend(its_locals);
+        if deferred.contains(id) {
+            bodies.push(Body { call_flags, code: OnceLock::new() });
+            continue;
+        }
+        let is_counted = options.coverage && schema.is_covered(function);
+        let counters = is_counted.then_some(Counters { function: id, all: &mut counters });
+        let mut code = emit_function(&schema, id, &tree, style, counters, &survey);
+        if let Some(error) = code.error.take_if(|_| schema[function.class].own) {
+            diagnostics.push(*error);
+            is_whole = false;
+        }
+        code.error = code.error.or(causes.remove(&id).map(Box::new));
+        image.link(&mut code);
+        bodies.push(Body { call_flags, code: code.into() });
     }
     if !is_whole {
         tidy(&mut diagnostics);
@@ -108,5 +142,19 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
     }
     image.seal();
     let digests = OnceLock::new();
-    (Some(Program { schema, code, image, errors, locals, counters, survey, digests }), diagnostics)
+    let program =
+        Program { schema, bodies, image, locals, counters, survey, digests, deferred, style };
+    (Some(program), diagnostics)
+}
+
+fn emit_function<'a>(
+    schema: &'a Schema,
+    id: FuncId,
+    tree: &'a Tree,
+    style: CodeStyle,
+    counters: Option<Counters<'a>>,
+    survey: &'a Survey,
+) -> Bytecode {
+    let function = &schema[id];
+    emit::function(schema, function, tree, &schema[function.origin.source], style, counters, survey)
 }

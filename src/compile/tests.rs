@@ -211,11 +211,13 @@ fn only_marked_code_has_marks_and_the_names_of_locals() {
         compile(vec![Package::new("Demo", vec![source.clone()])], options).program.unwrap()
     };
     let plain = program(false);
-    assert!(plain.locals.is_empty() && plain.code.iter().all(|code| !code.ops.contains(&Op::Mark)));
+    assert!(
+        plain.locals.is_empty() && plain.compiled_code().all(|code| !code.ops.contains(&Op::Mark))
+    );
 
     let marked = program(true);
     let total = function(&marked.schema, "Lamp.Total").0 as usize;
-    let code = &marked.code[total];
+    let code = marked.code(FuncId(total as u32));
     let marks = code.ops.iter().zip(&code.sites).filter(|(op, _)| **op == Op::Mark);
     let mut lines: Vec<u32> = marks.map(|(_, site)| source.line(site.span.start)).collect();
     lines.sort_unstable();

@@ -111,7 +111,7 @@ impl Layout {
             }
         }
         let image = &program.image;
-        let conditions = rules.iter().map(|&rule| &program.code[schema[rule].condition.0 as usize]);
+        let conditions = rules.iter().map(|&rule| program.code(schema[rule].condition));
         let is_setting =
             |slot: &Slot| schema[slot.field].flags.intersects(Flags::CONFIG | Flags::LOCALIZED);
         let is_computed =

@@ -11,7 +11,7 @@
 use std::sync::Arc;
 
 use super::{ClassId, EnumId, FieldId, FuncId, Type};
-use crate::source::{Name, Source, Span};
+use crate::source::{Diagnostic, Name, Source, Span};
 
 pub type Reg = u16;
 
@@ -431,14 +431,13 @@ impl CallFlags {
 /// The compiled body of a function, a state's code, a condition or a step.
 #[derive(Clone, Debug)]
 pub struct Bytecode {
-    pub call_flags: u32,
     pub ops: Box<[Op]>,
     pub frame_size: u32,
     /// One for each op.
     pub sites: Box<[Site]>,
     pub types: Box<[Type]>,
     pub addresses: Box<[Address]>,
-    /// Empty once linked.
+    /// Those that have not been linked. Only a deferred function has any left.
     pub constants: Vec<Constant>,
     /// In state code, each label with the index of the op that it stands before.
     pub labels: Box<[(Name, u32)]>,
@@ -447,6 +446,8 @@ pub struct Bytecode {
     /// For a condition that does nothing but compare whole words of its own object: their offsets.
     pub inputs: Option<Box<[u32]>>,
     pub source: Arc<Source>,
+    /// Why the function did not compile, so that running it is a fault.
+    pub error: Option<Box<Diagnostic>>,
 }
 
 /// A place in the user's code at which coverage counts.

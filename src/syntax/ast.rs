@@ -179,6 +179,9 @@ pub enum StmtKind {
     Empty,
     /// What a syntax error left behind.
     Error,
+    /// The rest of a function's body, which has not been parsed yet. The span is the whole body's,
+    /// from its `{` up to its `}`.
+    Deferred(Span),
     Local(Box<VarDecl>),
     Block(Vec<Stmt>),
     Expr(Box<Expr>),

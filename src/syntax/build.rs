@@ -94,6 +94,10 @@ impl<'a> Builder<'a> {
         parsed
     }
 
+    pub fn has_reported_error(&self) -> bool {
+        self.errors[self.errors_before..].iter().any(Diagnostic::is_error)
+    }
+
     /// Whether the latest error in this file is on `line`.
     pub fn reported_on(&self, line: u32) -> bool {
         self.errors[self.errors_before..].last().is_some_and(|error| error.line() == line)

@@ -48,6 +48,8 @@ pub enum Tok {
     CloseAngle,
     /// Ends the header of a `foreach`.
     Body,
+    /// Stands for the statements of a deferred body. It has the offset of that body's `{`.
+    Deferred(u32),
     /// This and the next two stand before all other tokens, and tell the grammar what to parse.
     StartDecls,
     StartStatements,
@@ -153,11 +155,15 @@ pub struct Lexed {
 
 /// Reads the source from the offset `start` to its end, or to the next `defaultproperties`.
 pub fn lex(builder: &mut Builder<'_>, start: u32) -> Lexed {
+    lex_span(builder, Span::from(start as usize..builder.source.text.len()))
+}
+
+/// As [`lex`], but it reads no further than the end of `span`.
+pub fn lex_span(builder: &mut Builder<'_>, span: Span) -> Lexed {
     let source = builder.source;
-    let mut lexer = Raw::lexer(&source.text);
-    lexer.bump(start as usize);
-    let mut tokens: Vec<Token> =
-        Vec::with_capacity(if start == 0 { source.text.len() / 6 } else { 0 });
+    let mut lexer = Raw::lexer(&source.text[..span.end as usize]);
+    lexer.bump(span.start as usize);
+    let mut tokens: Vec<Token> = Vec::new();
     while let Some(raw) = lexer.next() {
         let kind = match raw {
             Ok(Raw::LineComment) => {

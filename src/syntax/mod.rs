@@ -31,7 +31,7 @@ lalrpop_util::lalrpop_mod!(
 use std::sync::Arc;
 
 use crate::source::{Code, Diagnostic, Name, Names, Source, Span};
-use ast::{Decl, Expr, File, Parsed, Stmt};
+use ast::{Decl, Expr, File, Parsed, Stmt, StmtKind};
 use build::{Builder, SyntaxError};
 pub use essence::essence;
 pub use include::{Includes, NotIncluded, Paster, included_paths};
@@ -41,11 +41,29 @@ use lexer::{Tok, Token};
 /// UT2004 is under 100.
 pub const DEPTH_MAX: u32 = 400;
 
+/// What becomes of the bodies of a file's functions.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bodies {
+    Parsed,
+    /// Most are left for [`parse_deferred`], so their mistakes are not reported yet.
+    Deferred,
+}
+
 /// Parses a class file.
 pub fn parse_file(source: &Arc<Source>, names: &mut Names, errors: &mut Vec<Diagnostic>) -> File {
+    parse_file_with(Bodies::Parsed, source, names, errors)
+}
+
+/// As [`parse_file`], with a choice about the bodies.
+pub fn parse_file_with(
+    bodies: Bodies,
+    source: &Arc<Source>,
+    names: &mut Names,
+    errors: &mut Vec<Diagnostic>,
+) -> File {
     let mut builder = Builder::new(source, names, errors);
     let (tokens, defaults) = lex_file(&mut builder);
-    let adapted = adapter::adapt(tokens, &mut builder);
+    let adapted = adapter::adapt(tokens, bodies, &mut builder);
     let mut decls: Vec<Decl> = Vec::new();
     let mut unparsed_words: Vec<Name> = Vec::new();
     for (tokens, following) in adapted.declarations() {
@@ -84,6 +102,27 @@ fn lex_file(builder: &mut Builder<'_>) -> (Vec<Token>, Vec<defaults::Line>) {
     (tokens, lines)
 }
 
+/// Parses the body that a [`StmtKind::Deferred`] has the span of.
+pub fn parse_deferred(
+    source: &Arc<Source>,
+    body: Span,
+    names: &mut Names,
+    errors: &mut Vec<Diagnostic>,
+) -> Vec<Stmt> {
+    let mut builder = Builder::new(source, names, errors);
+    let with_braces = Span::new(body.start, body.end + 1);
+    let tokens = lexer::lex_span(&mut builder, with_braces).tokens;
+    let adapted = adapter::adapt(tokens, Bodies::Parsed, &mut builder);
+    if let Some(Parsed::Statements(mut block)) =
+        parse(Tok::StartStatements, &adapted.tokens, &mut builder)
+        && let Some(Stmt { kind: StmtKind::Block(statements), .. }) = block.pop()
+        && !builder.has_reported_error()
+    {
+        return statements;
+    }
+    vec![Stmt::error(body)]
+}
+
 /// Parses the statements of a scenario step or a console line.
 pub fn parse_statements(
     source: &Arc<Source>,
@@ -115,7 +154,6 @@ fn parse_fragment(
     names: &mut Names,
     errors: &mut Vec<Diagnostic>,
 ) -> Option<Parsed> {
-    let errors_before = errors.len();
     let mut builder = Builder::new(source, names, errors);
     let lexed = lexer::lex(&mut builder, 0);
     if let Some(at) = lexed.defaults_at {
@@ -125,14 +163,14 @@ fn parse_fragment(
             "`defaultproperties` belongs in a class file",
         );
     }
-    let adapted = adapter::adapt(lexed.tokens, &mut builder);
+    let adapted = adapter::adapt(lexed.tokens, Bodies::Parsed, &mut builder);
     let parsed = parse(start, &adapted.tokens, &mut builder);
     if let Some(&(name, _)) = builder.inner_constants.first() {
         builder
             .error(Code::Misplaced, name.span, "a `const` belongs in a class file")
             .help("Use a `local` here.");
     }
-    parsed.filter(|_| !errors[errors_before..].iter().any(Diagnostic::is_error))
+    parsed.filter(|_| !builder.has_reported_error())
 }
 
 /// Runs the grammar over `tokens`, and reports its errors. The grammar has one entry point, so the

@@ -67,8 +67,7 @@ impl<H: Host> Vm<H> {
     /// The [`CallFlags`] that both have. Each is a reason why the function cannot simply be run.
     #[inline]
     fn shared_call_flags(&self, object: ObjId, function: FuncId) -> u32 {
-        self.runtime.program.code[function.0 as usize].call_flags
-            & self.heap.header(object).call_flags
+        self.runtime.program.call_flags(function) & self.heap.header(object).call_flags
     }
 
     /// The order of the tests is the language's: a disabled call is not sent, and a call that is

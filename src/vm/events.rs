@@ -92,11 +92,11 @@ impl<A, R> ScriptEvent<A, R> {
     /// is watched, since the user wants to hear that it is skipped.
     #[inline]
     pub(super) fn has_effect(self, program: &Program, table: u32, call_flags: u32) -> bool {
-        let code = &program.code[self.body(&program.schema, table).0 as usize];
-        let obstacles = code.call_flags & (call_flags | CallFlags::EMPTY);
+        let own_flags = program.call_flags(self.body(&program.schema, table));
+        let obstacles = own_flags & (call_flags | CallFlags::EMPTY);
         obstacles == 0
             || obstacles & !CallFlags::EMPTY == CallFlags::SPECIAL
-            || code.call_flags & CallFlags::WATCHED != 0
+            || own_flags & CallFlags::WATCHED != 0
     }
 }
 

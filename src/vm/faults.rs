@@ -5,7 +5,7 @@
 //! Rust's stack is not unwound for that. The VM sets a flag, natives run to their end, and each
 //! interpreter returns as soon as it sees the flag. `runaways` decides what happens afterwards.
 
-use super::{Frame, Host, Occasion, Vm, work};
+use super::{CHUNK, Frame, Host, Occasion, Vm, work};
 use crate::heap::{Heap, ObjId};
 use crate::schema::Bytecode;
 use crate::trace::{Cause, EventData, EventKind, Fault, Subject, TraceEvent};
@@ -43,8 +43,7 @@ impl<H: Host> Vm<H> {
 
     /// Reports that the running function has no body, because of an error in a game's scripts.
     pub(super) fn did_not_compile(&mut self) {
-        let error =
-            self.frames.last().and_then(|frame| self.runtime.program.errors.get(&frame.function));
+        let error = self.frames.last().and_then(|frame| self.code_of(frame).error.as_ref());
         let cause =
             error.map_or("there is an error in the game's scripts".to_owned(), ToString::to_string);
         self.fatal(&format!("This code did not compile: {cause}"));
@@ -88,8 +87,9 @@ impl<H: Host> Vm<H> {
 
     /// The bytecode that a frame runs.
     pub(super) fn code_of(&self, frame: &Frame) -> &Bytecode {
-        let code =
-            self.runtime.program.code.get(frame.function.0 as usize).or(self.chunk.as_deref());
-        code.expect("only a running chunk has no code in the program")
+        match &self.chunk {
+            Some(chunk) if frame.function == CHUNK => chunk,
+            _ => self.runtime.program.code(frame.function),
+        }
     }
 }

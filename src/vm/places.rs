@@ -44,7 +44,7 @@ pub enum FoundPlace {
 impl<H: Host> Vm<H> {
     pub fn save_place(&self, CodePosition { function, pc }: CodePosition) -> SavedPlace {
         let schema = self.schema();
-        let code = &self.program().code[function.0 as usize];
+        let code = self.program().code(function);
         let is_waiting = pc > 0 && matches!(code.ops[pc as usize - 1], Op::Wait);
         let own_op = pc - u32::from(is_waiting);
         let labels = code.labels.iter().filter(|&&(_, start)| start <= own_op);
@@ -77,7 +77,7 @@ impl<H: Host> Vm<H> {
             return FoundPlace::Gone(begin, note);
         };
 
-        let waits = waits_from(&self.program().code[start.function.0 as usize], start.pc);
+        let waits = waits_from(self.program().code(start.function), start.pc);
         let pc = match saved.stand {
             Stand::AtLabel => Some(start.pc),
             Stand::InWait(index) => matching_wait(&saved.waits, index as usize, &waits),
@@ -104,7 +104,7 @@ impl<H: Host> Vm<H> {
         let mut found = Vec::new();
         for state in schema.chain(self.heap.header(object).state) {
             let Some(function) = schema[state].code else { continue };
-            let labels = &self.program().code[function.0 as usize].labels;
+            let labels = &self.program().code(function).labels;
             if let Some(&(_, pc)) = labels.iter().find(|&&(name, _)| name == label) {
                 found.push(CodePosition { function, pc });
             }

@@ -67,10 +67,12 @@ impl<H: Host> Vm<H> {
         frame: &mut Frame,
     ) -> Stop {
         let Vm { stack, heap, frames, budget, states, coverage, .. } = self;
-        let (codes, schema, stack) =
-            (&runtime.program.code[..], &*runtime.program.schema, &mut stack[..]);
+        let (bodies, schema, stack) =
+            (&runtime.program.bodies[..], &*runtime.program.schema, &mut stack[..]);
         let Frame { mut function, pc, mut base, mut this } = *frame;
-        let code_of = |function: FuncId| codes.get(function.0 as usize).unwrap_or(first);
+        let code_of = |function: FuncId| {
+            bodies.get(function.0 as usize).and_then(|body| body.code.get()).unwrap_or(first)
+        };
         let (mut ops, mut pc) = (&code_of(function).ops[..], pc as usize);
         let mut registers = window(stack, base).expect("the stack is reserved before each call");
         let mut this_base = heap.header(this).base as usize;
@@ -262,13 +264,15 @@ impl<H: Host> Vm<H> {
                 ($callee:expr, $object:expr, $header:expr, $at:expr, $skipped:expr) => {{
                     let (callee, object, header): (FuncId, ObjId, &Header) =
                         ($callee, $object, $header);
-                    let (entered, callee_base) = (&codes[callee.0 as usize], base + u32::from($at));
+                    let (entered, callee_base) =
+                        (&bodies[callee.0 as usize], base + u32::from($at));
                     if entered.call_flags & header.call_flags != 0
                         || frames.len() + 1 >= CALL_DEPTH_MAX
                         || frames.len() == frames.capacity()
                     {
                         slow!();
                     }
+                    let callee_code = or_slow!(entered.code.get());
                     registers = or_slow!(window(stack, callee_base));
                     budget.left.calls -= 1;
                     if budget.left.calls < 0 {
@@ -279,7 +283,7 @@ impl<H: Host> Vm<H> {
                     frames.push(Frame { function, pc: pc as u32 + $skipped, base, this });
                     (function, base, this, this_base) =
                         (callee, callee_base, object, header.base as usize);
-                    (ops, pc) = (&entered.ops, 0);
+                    (ops, pc) = (&callee_code.ops, 0);
                 }};
             }
             macro_rules! leave {

@@ -26,8 +26,8 @@ impl<H: Host> Vm<H> {
         }
         let runtime = self.runtime.clone();
         let chunk = self.chunk.as_ref().filter(|_| frame.function == CHUNK).cloned();
-        let codes = &runtime.program.code[..];
-        let first = chunk.as_deref().unwrap_or_else(|| &codes[frame.function.0 as usize]);
+        let program = &*runtime.program;
+        let first = chunk.as_deref().unwrap_or_else(|| program.code(frame.function));
         self.reserve(frame.base as usize);
         loop {
             let stop = if self.budget.left.counts_ops() {
@@ -39,7 +39,7 @@ impl<H: Host> Vm<H> {
                 break;
             }
             // While the engine is at work, this frame is one of those that wait.
-            let code = codes.get(frame.function.0 as usize).unwrap_or(first);
+            let code = if frame.function == CHUNK { first } else { program.code(frame.function) };
             self.frames.push(frame);
             self.top = (frame.base + code.frame_size) as usize;
             let mut next = Next::Go;
@@ -66,6 +66,8 @@ impl<H: Host> Vm<H> {
                 _ if self.is_aborting => break,
                 Next::Return => break,
                 Next::Call(callee) if self.admits_call() => {
+                    // The plain loop runs only what has been compiled.
+                    program.code(callee.function);
                     self.reserve(callee.base as usize);
                     frame = callee;
                     continue;

@@ -158,7 +158,7 @@ impl<H: Host> Vm<H> {
         let schema = self.schema();
         let state = self.heap.header(object).state;
         let find_in = |function: FuncId| {
-            let labels = &self.runtime.program.code[function.0 as usize].labels;
+            let labels = &self.runtime.program.code(function).labels;
             let &(_, pc) = labels.iter().find(|&&(name, _)| name == label)?;
             Some(CodePosition { function, pc })
         };
@@ -208,7 +208,7 @@ impl<H: Host> Vm<H> {
     /// just after a call, as if that had returned false.
     pub fn clear_temporaries(&mut self, position: CodePosition) {
         self.reserve(self.top);
-        let size = self.runtime.program.code[position.function.0 as usize].frame_size as usize;
+        let size = self.runtime.program.code(position.function).frame_size as usize;
         self.stack[self.top..][..size].fill(0);
     }
 

@@ -167,7 +167,7 @@ impl Game {
     pub fn lacks(&self, function: FuncId) -> bool {
         let is_native = self.program().schema[function].flags.contains(Flags::NATIVE);
         (is_native && !self.runtime.has_native(function))
-            || self.program().errors.contains_key(&function)
+            || self.program().code(function).error.is_some()
     }
 }
 

@@ -102,9 +102,7 @@ impl World {
         let whole = schema[condition].origin;
         let span = match result {
             ConditionResult::Holds => return None,
-            ConditionResult::FalseAt(op) => {
-                self.program().code[condition.0 as usize].sites[op].span
-            }
+            ConditionResult::FalseAt(op) => self.program().code(condition).sites[op].span,
             ConditionResult::Fault => whole.span,
         };
         let words: Vec<&str> = schema[whole.source].slice(span).split_whitespace().collect();

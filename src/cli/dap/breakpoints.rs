@@ -118,7 +118,7 @@ impl DebugAdapter {
 
 fn statements_in(plan: &Plan, is_the_file: impl Fn(&Source) -> bool) -> StatementsByLine {
     let (mut statements, mut verdicts) = (StatementsByLine::new(), Map::default());
-    for code in &plan.game.program().code {
+    for code in plan.game.program().compiled_code() {
         for (_, site) in code.ops.iter().zip(&code.sites).filter(|(op, _)| **op == Op::Mark) {
             let (file, span) = code.source.locate(site.span);
             if *verdicts.entry(file.id).or_insert_with(|| is_the_file(&file)) {

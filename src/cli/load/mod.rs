@@ -101,6 +101,7 @@ impl Inputs {
 
     /// Compiles the packages and links them to the engine. Also gives the compiler's warnings.
     pub fn link(&self, options: Options) -> Outcome<(Game, Vec<Diagnostic>)> {
+        let options = Options { defers_game_code: !options.lint && !options.marks, ..options };
         let Compiled { program, diagnostics, .. } = self.compile(options)?;
         let Some(mut program) = program else { return Err(diagnostics.into()) };
         for name in &self.watched_calls {

@@ -33,8 +33,8 @@ use super::declare::BodySyntax;
 use super::scope::Scope;
 use super::tree::{Action, Kind, LocalId, LocalRole, LocalVariable, Tree, TypedExpr};
 use crate::schema::{Flags, Function, FunctionKind, Schema, Type};
-use crate::source::{Diagnostic, Map, Name, Span};
-use crate::syntax::ast;
+use crate::source::{Diagnostic, Map, Name, Names, Span};
+use crate::syntax::{self, ast};
 
 /// The state of checking one body.
 struct Checker<'a> {
@@ -62,6 +62,13 @@ pub fn body(scope: Scope<'_>, function: &Function, body: &BodySyntax<'_>) -> Tre
     match body {
         BodySyntax::Empty => {}
         BodySyntax::Statements(statements) => checker.body(statements),
+        BodySyntax::Deferred(body) => {
+            let Scope { source, errors, .. } = &mut checker.scope;
+            // The lexer has been through the body before, so the schema has all of its names.
+            let mut names = Names::extending(&checker.schema.names);
+            let statements = syntax::parse_deferred(source, *body, &mut names, errors);
+            checker.body(&statements);
+        }
         BodySyntax::Condition(condition) => {
             let value = checker.condition(condition);
             checker.tree.statements.push(Action::Return(Some(value)).at(condition.span));

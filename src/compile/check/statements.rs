@@ -88,6 +88,7 @@ impl Checker<'_> {
                 self.tree.is_faulty = true;
                 None
             }
+            StmtKind::Deferred(_) => unreachable!("a deferred body is parsed before it is checked"),
             StmtKind::Local(var) => return self.late_locals(var, span),
             StmtKind::Block(body) => return self.statements(body, out),
             StmtKind::Expr(value) => Some(self.first_error_only(|this| this.effect(value))),

@@ -252,6 +252,9 @@ impl<'a> Declarer<'a, '_> {
         }
         let body = if function.flags.contains(Flags::NATIVE) {
             BodySyntax::Empty
+        } else if let Some(ast::Stmt { kind: StmtKind::Deferred(body), .. }) = declared.body.last()
+        {
+            BodySyntax::Deferred(*body)
         } else {
             BodySyntax::Statements(&declared.body)
         };

@@ -44,6 +44,8 @@ pub enum BodySyntax<'a> {
     /// A native, an ignored function, or a stand-in for one that only some states have.
     Empty,
     Statements(&'a [ast::Stmt]),
+    /// Statements that have not been parsed yet. See [`ast::StmtKind::Deferred`].
+    Deferred(Span),
     Condition(&'a ast::Expr),
 }
 

@@ -71,7 +71,7 @@ pub enum CodeStyle {
 }
 
 /// Emits the bytecode of one function. A faulty tree gives code that only faults. So does one that
-/// needs more registers than there are, and that comes with an error.
+/// needs more registers than there are, and that code has an error of its own.
 pub fn function<'a>(
     schema: &'a Schema,
     function: &'a Function,
@@ -80,7 +80,7 @@ pub fn function<'a>(
     style: CodeStyle,
     counters: Option<Counters<'a>>,
     survey: &'a Survey,
-) -> (Bytecode, Option<Diagnostic>) {
+) -> Bytecode {
     let mut emitter = Emitter { counters, ..Emitter::new(schema, function, tree, style, survey) };
     if !tree.is_faulty {
         emitter.count_call();
@@ -92,7 +92,8 @@ pub fn function<'a>(
     if tree.is_faulty || is_too_large {
         emitter.replace_with_fault();
     }
-    (emitter.finish(source), is_too_large.then(|| too_large_error(function, source)))
+    let error = is_too_large.then(|| Box::new(too_large_error(function, source)));
+    Bytecode { error, ..emitter.finish(source) }
 }
 
 fn too_large_error(function: &Function, source: &Arc<Source>) -> Diagnostic {
@@ -234,7 +235,6 @@ impl<'a> Emitter<'a> {
         let state_labels = self.tree.state_labels.iter();
         let labels = state_labels.map(|&(name, label)| (name, self.labels[label.0 as usize]));
         Bytecode {
-            call_flags: call_flags(self.schema, self.function),
             self_contained,
             inputs,
             labels: labels.collect(),
@@ -245,6 +245,7 @@ impl<'a> Emitter<'a> {
             addresses: self.addresses.into(),
             constants: self.constants,
             source: source.clone(),
+            error: None,
         }
     }
 
@@ -351,7 +352,7 @@ impl<'a> Emitter<'a> {
 }
 
 /// The bits that the VM tests on each call of `function`, to see whether it can simply run it.
-fn call_flags(schema: &Schema, function: &Function) -> u32 {
+pub fn call_flags(schema: &Schema, function: &Function) -> u32 {
     let has_any = |flags: Flags| function.flags.intersects(flags);
     let mut bits = 0;
     if has_any(Flags::NATIVE | Flags::SINGULAR | Flags::PREDICTED)

@@ -55,7 +55,7 @@ fn check_call(recording: &Recording, id: FuncId, loss: Loss, call: &LostCall) ->
 /// Whether a function does nothing but return the zero value, so that losing a call is harmless.
 fn is_empty(recording: &Recording, function: FuncId) -> bool {
     let parameters_end = recording.schema()[function].signature_size;
-    let ops = &recording.plan.game.program().code[function.0 as usize].ops;
+    let ops = &recording.plan.game.program().code(function).ops;
     ops.iter().all(|op| match *op {
         Op::Word { value: 0, .. } | Op::Zero { .. } | Op::Count { .. } => true,
         Op::Return | Op::ReturnImm { value: 0 } => true,

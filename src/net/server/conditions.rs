@@ -35,7 +35,7 @@ impl KnownConditions {
 /// All that a condition's result depends on, with a byte for each word. `None` if that is not
 /// known, or does not fit.
 fn packed_inputs(world: &World, actor: ObjId, rule: RuleId, viewer: Viewer) -> Option<u128> {
-    let code = &world.program().code[world.schema()[rule].condition.0 as usize];
+    let code = world.program().code(world.schema()[rule].condition);
     let offsets = code.inputs.as_deref().filter(|offsets| offsets.len() < size_of::<u128>())?;
     // A condition sees the viewer through variables. `RemoteRole` is one, and is made from its own.
     let mut packed = u128::from(viewer.is_initial) * 2 + u128::from(viewer.is_owner);

@@ -8,9 +8,9 @@
 
 use super::{Adapter, Brace, BraceKind};
 use crate::source::{Code, Name, Span};
-use crate::syntax::DEPTH_MAX;
 use crate::syntax::build::Builder;
-use crate::syntax::lexer::{Tok, Token};
+use crate::syntax::lexer::{Keyword, Tok, Token};
+use crate::syntax::{Bodies, DEPTH_MAX};
 
 /// Returns the index of the partner of each opening bracket, or 0 where there is none. If brackets
 /// nest too deeply, that is reported and `tokens` is cut off there.
@@ -61,6 +61,9 @@ pub(super) fn pair_brackets(tokens: &mut Vec<Token>, builder: &mut Builder<'_>) 
 
 impl Adapter<'_, '_> {
     pub(super) fn open_brace(&mut self) {
+        if self.header == Some(Keyword::Function) && self.bodies == Bodies::Deferred {
+            self.plan_deferral();
+        }
         let kind = std::mem::replace(&mut self.next_brace, BraceKind::Code);
         let header = self.header.filter(|_| matches!(kind, BraceKind::Enum | BraceKind::Struct));
         self.braces.push(Brace { kind, span: self.input[self.at].span, header });

@@ -7,6 +7,7 @@
 use super::statements::statement_keyword;
 use super::{Adapter, BraceKind};
 use crate::source::Name;
+use crate::syntax::Bodies;
 use crate::syntax::lexer::{Keyword, Tok, Token};
 
 /// How many words are searched for a keyword. No declaration has this many modifiers.
@@ -82,6 +83,10 @@ impl Adapter<'_, '_> {
         if self.braces.is_empty() && keyword != Keyword::Local {
             self.starts.push(self.output.len());
             self.open_dos.clear();
+        }
+        if keyword == Keyword::Postoperator {
+            // This changes how the rest of the file is parsed, which a body alone would not show.
+            self.bodies = Bodies::Parsed;
         }
         self.header = Some(keyword);
         self.next_brace = match keyword {

@@ -6,16 +6,18 @@
 //! that the grammar need not know of it.
 //!
 //! `headers` handles declarations, `statements` and `calls` handle code, and `brackets` the
-//! nesting.
+//! nesting. `deferral` leaves bodies for later.
 //!
 //! Invariant: the output stays in the order of the source, since a syntax error's token is found by
 //! a binary search on its offset.
 
 mod brackets;
 mod calls;
+mod deferral;
 mod headers;
 mod statements;
 
+use super::Bodies;
 use super::build::Builder;
 use super::lexer::{Keyword, Tok, Token};
 use crate::source::{Name, Span};
@@ -79,11 +81,13 @@ struct Adapter<'a, 'b> {
     condition_end: Option<usize>,
     /// For each `do` that still lacks its `until`, how many braces are open around it.
     open_dos: Vec<usize>,
+    bodies: Bodies,
+    deferred: Option<deferral::DeferredTokens>,
     builder: &'a mut Builder<'b>,
 }
 
 /// Marks the keywords in the lexer's tokens, and finds where each top-level declaration starts.
-pub fn adapt(mut input: Vec<Token>, builder: &mut Builder<'_>) -> Adapted {
+pub fn adapt(mut input: Vec<Token>, bodies: Bodies, builder: &mut Builder<'_>) -> Adapted {
     let partners = brackets::pair_brackets(&mut input, builder);
     let mut adapter = Adapter {
         output: Vec::with_capacity(input.len() + 8),
@@ -98,6 +102,8 @@ pub fn adapt(mut input: Vec<Token>, builder: &mut Builder<'_>) -> Adapted {
         until_end: None,
         condition_end: None,
         open_dos: Vec::new(),
+        bodies,
+        deferred: None,
         builder,
     };
     while adapter.at < adapter.input.len() {
@@ -136,6 +142,9 @@ impl Adapter<'_, '_> {
 
     /// Handles the next token, and any that belong with it.
     fn adapt_token(&mut self) {
+        if self.try_deferred() {
+            return;
+        }
         match self.peek(0) {
             Tok::Word(word) => self.adapt_word(word),
             // Before a `(`, the symbol is the name of an operator that is being declared.

@@ -252,9 +252,13 @@ impl<H: Host> Vm<H> {
                     self.probe(object, field, is_write);
                 }
             }
+            Op::Constant { dst, index } => {
+                let word = self.heap.make_constant(&cx.code.constants[index as usize]);
+                self.stack[cx.stack_index(dst)] = word;
+            }
             Op::AssertionFailed => self.fatal("Assertion failed"),
             Op::Broken => self.did_not_compile(),
-            _ => unreachable!("{op:?} is run by the plain loop, or replaced by linking"),
+            _ => unreachable!("{op:?} is run by the plain loop"),
         }
     }
 
