@@ -55,8 +55,8 @@ pub struct Layout {
     pub settings: Vec<usize>,
     /// The variables that the engine works out only when they are read, as it does `LifeSpan`.
     pub computed: Vec<FieldId>,
-    /// For each of `rules`: whether it may ask the `LevelInfo` which client it is evaluated for.
-    pub may_read_viewer: Vec<bool>,
+    /// The indices of those `rules` that may ask the `LevelInfo` which client they are tested for.
+    pub rules_of_viewer: Vec<usize>,
     /// Some condition can change without a write to the actor, so it must be evaluated regularly.
     pub is_polled: bool,
     /// The slots of `Role`, `RemoteRole` and `bNetOwner`, whose values differ from client to
@@ -111,7 +111,8 @@ impl Layout {
             }
         }
         let image = &program.image;
-        let conditions = rules.iter().map(|&rule| program.code(schema[rule].condition));
+        let condition = |rule: RuleId| program.code(schema[rule].condition);
+        let reads_viewer = |&index: &usize| world.may_read_viewer(condition(rules[index]));
         let is_setting =
             |slot: &Slot| schema[slot.field].flags.intersects(Flags::CONFIG | Flags::LOCALIZED);
         let is_computed =
@@ -120,8 +121,8 @@ impl Layout {
             computed: slots.iter().map(|slot| slot.field).filter(is_computed).collect(),
             settings: (0..slots.len()).filter(|&index| is_setting(&slots[index])).collect(),
             defaults: slots.iter().map(|slot| slot.read(image, image.defaults(class))).collect(),
-            is_polled: conditions.clone().any(|code| !code.self_contained),
-            may_read_viewer: conditions.map(|code| world.may_read_viewer(code)).collect(),
+            is_polled: rules.iter().any(|&rule| !condition(rule).self_contained),
+            rules_of_viewer: (0..rules.len()).filter(reads_viewer).collect(),
             blocks: blocks_of(&slots),
             personal: [vars.role.offset, vars.remote_role.offset, vars.net_owner.offset]
                 .map(|offset| slots.iter().position(|slot| slot.offset == offset)),

@@ -275,6 +275,16 @@ pub fn put<T: Serialize + ?Sized>(bytes: &mut Vec<u8>, value: &T) {
         .expect("writing to memory does not fail");
 }
 
+/// Does what [`put`] does with an unsigned number, without going through serde.
+#[inline]
+fn put_number(bytes: &mut Vec<u8>, mut number: u64) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
 pub fn encoded_len(value: &impl Serialize) -> usize {
     postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default())
         .expect("every message can be encoded")
@@ -381,8 +391,54 @@ impl Outbound {
         self.packets.push(Packet { traffic, bytes });
     }
 
+    /// Adds a [`ToClient::Updates`] as a packet of its own. A server sends so many updates that
+    /// making an [`Update`] of each would take a tenth of its time.
+    pub fn send_updates<'v>(
+        &mut self,
+        traffic: Traffic,
+        sequence: Sequence,
+        key: u32,
+        updates: impl Iterator<Item = (ChannelId, &'v [u8])> + Clone,
+    ) {
+        let mut bytes = Vec::with_capacity(self.datagram_bytes_max.min(DATAGRAM_BYTES_MAX));
+        bytes.extend_from_slice(&self.header);
+        put(&mut bytes, &ToClient::Updates { sequence, key, updates: Vec::new() });
+        // That ends with the length of the empty list.
+        bytes.pop();
+        put(&mut bytes, &updates.clone().count());
+        for (channel, values) in updates {
+            put_number(&mut bytes, channel.0);
+            put_number(&mut bytes, values.len() as u64);
+            bytes.extend_from_slice(values);
+        }
+        self.packets.push(Packet { traffic, bytes });
+    }
+
     /// Takes the packets gathered so far, in the order to send them.
     pub fn take(&mut self) -> Vec<Packet> {
         std::mem::take(&mut self.packets)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn updates_that_are_sent_from_their_parts_are_the_same_bytes() {
+        let values: Vec<u8> = (0..=200).collect();
+        let parts = [0, 127, 128, 20_000, u64::MAX].map(|id| (ChannelId(id), id as usize % 201));
+        for count in [1, 5, 200] {
+            let parts = parts.iter().cycle().take(count).map(|&(id, len)| (id, &values[..len]));
+            let whole = |(channel, values): (_, &[u8])| Update { channel, values: values.into() };
+            let updates = parts.clone().map(whole).collect();
+            let mut outbound = Outbound::new();
+            outbound.set_header(&ToClient::Visit(3));
+            outbound.send_updates(Traffic::Updates, 300, 7, parts);
+            let message = ToClient::Updates { sequence: 300, key: 7, updates };
+            outbound.send_alone(Traffic::Updates, &message);
+            let packets = outbound.take();
+            assert_eq!(packets[0], packets[1]);
+        }
     }
 }

@@ -35,9 +35,27 @@ impl<T, const N: usize> SlotMap<T, N> {
         }
     }
 
-    #[inline]
+    pub fn remove(&mut self, slot: usize) {
+        if let Ok(at) = self.find(slot) {
+            self.0.remove(at);
+        }
+    }
+
+    /// It is written out because `SmallVec::retain` is not inlined, and takes twice as long here.
+    #[inline(always)]
     pub fn retain(&mut self, mut keep: impl FnMut(usize, &mut T) -> bool) {
-        self.0.retain(|(slot, value)| keep(*slot as usize, value));
+        let entries = self.0.as_mut_slice();
+        let mut kept = 0;
+        for at in 0..entries.len() {
+            let (slot, value) = &mut entries[at];
+            if keep(*slot as usize, value) {
+                if kept != at {
+                    entries.swap(kept, at);
+                }
+                kept += 1;
+            }
+        }
+        self.0.truncate(kept);
     }
 
     #[inline]

@@ -198,8 +198,7 @@ impl Server {
             is_owner: world.player_owning(actor)
                 == connection.player.as_ref().map(|player| player.id),
         };
-        self.replicas.refresh(world, actor);
-        let layout = self.replicas.get(actor)?.shadow.as_ref()?.layout.clone();
+        let layout = self.replicas.refresh(world, actor).layout.clone();
         let mut values = Vec::new();
         for (index, slot) in layout.slots.iter().enumerate() {
             if !offsets.contains(&slot.offset) || layout.personal.contains(&Some(index)) {

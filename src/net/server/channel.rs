@@ -7,13 +7,28 @@
 //! is in each further update of the actor. So a lost update is repaired by sending the present
 //! values, never the old packet, and a client never sees half of one.
 
-use crate::heap::Value;
+use crate::heap::{ObjId, Value};
+use crate::net::layout::Layout;
 use crate::net::message::{ChannelId, Sequence};
 use crate::net::slots::SlotMap;
 use crate::time::Time;
 
 /// Stands for the sequence number of a slot that is selected but has not yet been sent.
 const UNSENT: Sequence = Sequence::MAX;
+
+/// The values of `Layout::personal` for one client.
+pub type PersonalValues = [u8; 3];
+
+/// An actor's place among the [`Channels`]. Another actor may get it once that one is destroyed.
+#[derive(Clone, Copy)]
+pub struct Row(u32);
+
+impl Row {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// The server's record of one actor's replication to one client.
 #[derive(Clone)]
@@ -29,8 +44,7 @@ pub struct Channel {
     last_sequence: Sequence,
     /// Since when an update has been waiting to be sent.
     pub pending_since: Option<Time>,
-    /// The values of `Layout::personal` for this client.
-    pub personal: [u32; 3],
+    pub personal: PersonalValues,
     /// The latest tick in which the actor was known to be relevant.
     pub relevant_at: i64,
     /// Whether the actor was relevant when it was last visited.
@@ -47,21 +61,28 @@ pub struct Channel {
 #[derive(Clone, Default)]
 pub struct Channels {
     by_client: Vec<Vec<Option<Channel>>>,
-    rows: usize,
-    free_rows: Vec<usize>,
+    /// The actor of each row.
+    actors: Vec<ObjId>,
+    free_rows: Vec<Row>,
 }
 
 impl Channels {
-    pub fn new_row(&mut self) -> usize {
-        self.free_rows.pop().unwrap_or_else(|| {
-            self.rows += 1;
-            self.rows - 1
-        })
+    pub fn new_row(&mut self, actor: ObjId) -> Row {
+        let Some(row) = self.free_rows.pop() else {
+            self.actors.push(actor);
+            return Row(self.actors.len() as u32 - 1);
+        };
+        self.actors[row.index()] = actor;
+        row
     }
 
-    pub fn free_row(&mut self, row: usize) {
+    pub fn actor_of(&self, row: Row) -> ObjId {
+        self.actors[row.index()]
+    }
+
+    pub fn free_row(&mut self, row: Row) {
         for rows in &mut self.by_client {
-            if let Some(channel) = rows.get_mut(row) {
+            if let Some(channel) = rows.get_mut(row.index()) {
                 *channel = None;
             }
         }
@@ -75,30 +96,30 @@ impl Channels {
     }
 
     #[inline]
-    pub fn get(&self, row: usize, client_index: usize) -> Option<&Channel> {
-        self.by_client.get(client_index)?.get(row)?.as_ref()
+    pub fn get(&self, row: Row, client_index: usize) -> Option<&Channel> {
+        self.by_client.get(client_index)?.get(row.index())?.as_ref()
     }
 
     #[inline]
-    pub fn get_mut(&mut self, row: usize, client_index: usize) -> Option<&mut Channel> {
-        self.by_client.get_mut(client_index)?.get_mut(row)?.as_mut()
+    pub fn get_mut(&mut self, row: Row, client_index: usize) -> Option<&mut Channel> {
+        self.by_client.get_mut(client_index)?.get_mut(row.index())?.as_mut()
     }
 
     /// One actor's channels to all clients.
-    pub fn of_row(&mut self, row: usize) -> impl Iterator<Item = &mut Channel> {
-        self.by_client.iter_mut().filter_map(move |rows| rows.get_mut(row)?.as_mut())
+    pub fn of_row(&mut self, row: Row) -> impl Iterator<Item = &mut Channel> {
+        self.by_client.iter_mut().filter_map(move |rows| rows.get_mut(row.index())?.as_mut())
     }
 
-    pub fn set(&mut self, row: usize, client_index: usize, channel: Option<Channel>) {
+    pub fn set(&mut self, row: Row, client_index: usize, channel: Option<Channel>) {
         self.by_client.resize_with(self.by_client.len().max(client_index + 1), Vec::new);
         let rows = &mut self.by_client[client_index];
-        rows.resize_with(rows.len().max(row + 1), || None);
-        rows[row] = channel;
+        rows.resize_with(rows.len().max(row.index() + 1), || None);
+        rows[row.index()] = channel;
     }
 }
 
 impl Channel {
-    pub fn new(id: ChannelId, personal: [u32; 3], tick: i64) -> Channel {
+    pub fn new(id: ChannelId, personal: PersonalValues, tick: i64) -> Channel {
         Channel {
             id,
             behind: SlotMap::default(),
@@ -113,12 +134,36 @@ impl Channel {
         }
     }
 
-    /// Records that a slot has changed from `old`. If it was behind already, the client still has
-    /// the older value, so that is kept.
     #[inline]
-    pub fn note_change(&mut self, slot: usize, old: &Value) {
-        if !self.is_spent && self.behind.get(slot).is_none() {
-            self.behind.insert(slot, Some(old.clone()));
+    pub fn note_relevant(&mut self, tick: i64) {
+        self.is_relevant = true;
+        self.relevant_at = tick;
+    }
+
+    /// Records that a slot has changed from `old` to `new`. If it was behind already, the client
+    /// still has an older value, and is no longer behind if that is the new one.
+    #[inline]
+    pub fn note_change(&mut self, slot: usize, old: &Value, new: &Value) {
+        match self.behind.get(slot) {
+            _ if self.is_spent => {}
+            None => self.behind.insert(slot, Some(old.clone())),
+            Some(Some(known)) if known == new => self.behind.remove(slot),
+            Some(_) => {}
+        }
+    }
+
+    /// Takes the present values of the slots that differ from client to client.
+    #[inline]
+    pub fn set_personal(&mut self, layout: &Layout, new: PersonalValues) {
+        if self.personal == new {
+            return;
+        }
+        let old = std::mem::replace(&mut self.personal, new);
+        for (index, slot) in layout.personal.into_iter().enumerate() {
+            if let Some(slot) = slot.filter(|_| old[index] != new[index]) {
+                let [old, new] = [old, new].map(|values| Value::Word(values[index].into()));
+                self.note_change(slot, &old, &new);
+            }
         }
     }
 
@@ -130,21 +175,12 @@ impl Channel {
     /// Picks the slots for an update: those that are unconfirmed, and if `takes_changes` those that
     /// have changed. Returns true if any has a value that the client has not been sent.
     ///
-    /// `is_latest` says whether a value is the slot's current one, and `holds` whether the slot's
-    /// replication condition holds for this client.
+    /// `holds` says whether a slot's replication condition holds for this client.
     #[inline]
-    pub fn select(
-        &mut self,
-        takes_changes: bool,
-        is_latest: impl Fn(usize, &Value) -> bool,
-        mut holds: impl FnMut(usize) -> bool,
-    ) -> bool {
+    pub fn select(&mut self, takes_changes: bool, mut holds: impl FnMut(usize) -> bool) -> bool {
         let Channel { behind, unconfirmed, .. } = self;
         let mut has_news = false;
-        behind.retain(|slot, known| {
-            if known.as_ref().is_some_and(|known| is_latest(slot, known)) {
-                return false;
-            }
+        behind.retain(|slot, _| {
             let is_picked = (takes_changes || unconfirmed.get(slot).is_some()) && holds(slot);
             if is_picked {
                 unconfirmed.insert(slot, UNSENT);
@@ -164,6 +200,7 @@ impl Channel {
     }
 
     /// The slots of the next update, in order.
+    #[inline]
     pub fn selected(&self) -> impl Iterator<Item = usize> {
         self.unconfirmed.iter().map(|(slot, _)| slot)
     }
@@ -176,6 +213,12 @@ impl Channel {
     /// Whether the client is still owed a change that no update has selected.
     pub fn is_behind(&self) -> bool {
         !self.behind.is_empty() && !self.is_spent
+    }
+
+    /// Whether the client has acknowledged the latest value of every slot.
+    #[inline]
+    pub fn is_up_to_date(&self) -> bool {
+        self.behind.is_empty() && self.unconfirmed.is_empty()
     }
 
     fn has_selected(&self) -> bool {
@@ -200,8 +243,8 @@ impl Channel {
 
     /// The latest value of a slot has gone in an answer, which is reliable.
     pub fn deliver(&mut self, slot: usize) {
-        self.behind.retain(|other, _| other != slot);
-        self.unconfirmed.retain(|other, _| other != slot);
+        self.behind.remove(slot);
+        self.unconfirmed.remove(slot);
     }
 
     /// The client has the datagram `sequence`, and so every value that was first sent by then.

@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 
 use super::ConnectionId;
 use super::call_order::CallOrder;
+use super::channel::{Channels, Row};
 use super::horizon::Horizon;
-use super::interest::Replicas;
 use super::limits::{Allowance, Excess};
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
@@ -75,7 +75,7 @@ pub struct Connection {
     /// first.
     pub ended_now: Vec<ObjId>,
     /// The actors with an update that waits to be sent.
-    pub pending: Vec<ObjId>,
+    pub pending: Vec<Row>,
 
     pub last_channel: ChannelId,
     pub last_sequence: Sequence,
@@ -129,8 +129,8 @@ pub struct Player {
 pub struct Sent {
     pub sequence: Sequence,
     pub time: Time,
-    /// Emptied when it is acknowledged.
-    pub actors: Vec<(ObjId, ChannelId)>,
+    /// The channels that it updates. This is emptied when it is acknowledged.
+    pub channels: Vec<(Row, ChannelId)>,
 }
 
 impl Player {
@@ -243,7 +243,7 @@ impl Connection {
         &mut self,
         runs: &[(Sequence, u64)],
         arrived: Time,
-        replicas: &mut Replicas,
+        channels: &mut Channels,
         client_index: usize,
     ) {
         let mut newest = None;
@@ -262,11 +262,11 @@ impl Connection {
                 .in_flight
                 .range_mut(first..)
                 .take_while(|sent| sent.sequence <= last)
-                .filter(|sent| !sent.actors.is_empty())
+                .filter(|sent| !sent.channels.is_empty())
             {
                 newest = newest.max(Some(sent.time));
-                for (actor, id) in std::mem::take(&mut sent.actors) {
-                    if let Some(channel) = replicas.channel_mut(actor, client_index)
+                for (row, id) in std::mem::take(&mut sent.channels) {
+                    if let Some(channel) = channels.get_mut(row, client_index)
                         && channel.id == id
                     {
                         channel.acknowledge(sent.sequence);
@@ -284,12 +284,7 @@ impl Connection {
     }
 
     /// Gives up on the overdue datagrams, and returns the actors whose latest update was in one.
-    pub fn take_lost(
-        &mut self,
-        now: Time,
-        replicas: &mut Replicas,
-        client_index: usize,
-    ) -> Vec<ObjId> {
+    pub fn take_lost(&mut self, now: Time, channels: &Channels, client_index: usize) -> Vec<ObjId> {
         let timeout = self.round_trip.map_or(TIMEOUT_MAX, |(mean, deviation)| {
             (mean + deviation * 4 + mean / 8 + Time::millis(60)).min(TIMEOUT_MAX)
         });
@@ -297,16 +292,18 @@ impl Connection {
         while let Some(sent) =
             self.in_flight.get(self.overdue).filter(|sent| now >= sent.time + timeout)
         {
-            let is_latest = |&(actor, id): &(ObjId, ChannelId)| {
-                replicas
-                    .channel_mut(actor, client_index)
-                    .is_some_and(|channel| channel.id == id && channel.awaits(sent.sequence))
-            };
-            lost.extend(sent.actors.iter().copied().filter(is_latest).map(|(actor, _)| actor));
+            for &(row, id) in &sent.channels {
+                if let Some(channel) = channels.get(row, client_index)
+                    && channel.id == id
+                    && channel.awaits(sent.sequence)
+                {
+                    lost.push(channels.actor_of(row));
+                }
+            }
             self.overdue += 1;
         }
         while self.in_flight.front().is_some_and(|sent| {
-            sent.actors.is_empty() || (self.overdue > 0 && now > sent.time + MEMORY)
+            sent.channels.is_empty() || (self.overdue > 0 && now > sent.time + MEMORY)
         }) {
             self.in_flight.pop_front();
             self.overdue = self.overdue.saturating_sub(1);

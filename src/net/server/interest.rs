@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::channel::{Channel, Channels};
+use super::channel::{Channel, Channels, Row};
 use super::connection::Player;
 use super::horizon::{CullSpheres, Sphere};
 use crate::heap::{Heap, ObjId, Value};
@@ -47,8 +47,7 @@ pub struct Shadow {
     /// How many collections the heap had had by then, since a later one may give an old id to a new
     /// text. It is `None` if the words say nothing, as when one refers to a destroyed actor.
     collections: Option<u64>,
-    /// The actor's row in [`Channels`].
-    row: usize,
+    pub row: Row,
 }
 
 impl Shadow {
@@ -81,7 +80,7 @@ impl Shadow {
 pub struct Replicas {
     /// By the slot of the actor.
     all: Vec<Option<Box<Replica>>>,
-    channels: Channels,
+    pub channels: Channels,
     by_id: Map<NetId, ObjId>,
     layouts: Layouts,
     /// The actors that may have something to send, until [`Replicas::take_due`] sorts them out.
@@ -210,7 +209,7 @@ impl Replicas {
         Some((shadow, self.channels.get_mut(shadow.row, client_index)?))
     }
 
-    fn row_of(&self, actor: ObjId) -> Option<usize> {
+    pub fn row_of(&self, actor: ObjId) -> Option<Row> {
         Some(self.get(actor)?.shadow.as_ref()?.row)
     }
 
@@ -350,22 +349,26 @@ impl Replicas {
     }
 
     /// Reads the actor's present values, and tells its channels which have changed.
-    pub fn refresh(&mut self, world: &mut World, actor: ObjId) {
-        let layout = self.layouts.of(world, actor);
+    pub fn refresh(&mut self, world: &mut World, actor: ObjId) -> &Shadow {
         self.entry(world, actor);
-        let Some(replica) = self.all[actor.slot()].as_deref_mut() else { return };
-        let shadow = replica.shadow.get_or_insert_with(|| Shadow {
-            values: layout.defaults.to_vec(),
-            words: vec![0; layout.blocks.iter().map(|block| block.words.end).max().unwrap_or(0)],
-            collections: None,
-            layout: layout.clone(),
-            row: self.channels.new_row(),
+        let replica = self.all[actor.slot()].as_deref_mut().expect("it has just been entered");
+        let shadow = replica.shadow.get_or_insert_with(|| {
+            let layout = self.layouts.of(world, actor);
+            let words = layout.blocks.iter().map(|block| block.words.end).max().unwrap_or(0);
+            Shadow {
+                values: layout.defaults.to_vec(),
+                words: vec![0; words],
+                collections: None,
+                layout,
+                row: self.channels.new_row(actor),
+            }
         });
-        for &field in &layout.computed {
+        for &field in &shadow.layout.computed {
             // Reading it brings the stored words up to date.
             world.read_field(actor, field);
         }
         for index in shadow.take_written_slots(&world.heap, actor) {
+            let layout = &shadow.layout;
             let (slot, known) = (&layout.slots[index], &mut shadow.values[index]);
             let value = slot.read(&world.heap, actor);
             if value == *known {
@@ -381,19 +384,21 @@ impl Replicas {
             });
             if !layout.personal.contains(&Some(index)) {
                 for channel in self.channels.of_row(shadow.row) {
-                    channel.note_change(index, known);
+                    channel.note_change(index, known, &value);
                 }
             }
             *known = value;
         }
         debug_assert!(
-            layout
+            shadow
+                .layout
                 .slots
                 .iter()
                 .zip(&shadow.values)
                 .all(|(slot, known)| slot.read(&world.heap, actor) == *known),
             "a slot whose words are unchanged has the value that it had"
         );
+        shadow
     }
 
     /// Drops all that is kept about the actors destroyed in this tick, once their closes are sent.

@@ -140,6 +140,9 @@ impl OversizedVariables {
         field: FieldId,
         value: &Value,
     ) {
+        if !matches!(value, Value::Text(_) | Value::List(_)) {
+            return;
+        }
         let schema = world.schema();
         let bytes = bytes_in_game_packet(schema, schema[field].ty.item(), value);
         if bytes > GAME_PACKET_BYTES_MAX && self.0.insert(field) {

@@ -20,9 +20,11 @@ mod horizon;
 mod interest;
 mod limits;
 mod paths;
+mod sending;
 mod standing;
 mod travel;
 mod updates;
+mod visit;
 
 use std::collections::VecDeque;
 
@@ -127,6 +129,7 @@ pub struct Server {
     tagged_calls: TaggedCalls,
     replicas: Replicas,
     conditions: conditions::KnownConditions,
+    encoded: sending::EncodedValues,
     oversized: OversizedVariables,
     events: VecDeque<ServerEvent>,
 }
@@ -159,6 +162,7 @@ impl Server {
             tagged_calls: TaggedCalls::default(),
             replicas,
             conditions: conditions::KnownConditions::default(),
+            encoded: sending::EncodedValues::default(),
             oversized: OversizedVariables::default(),
             events: VecDeque::new(),
         }
@@ -328,7 +332,7 @@ impl Server {
                 self.admit(client_index, name, &password, &fingerprint)?;
             }
             ToServer::Acknowledge(runs) if is_admitted => {
-                connection.acknowledge(&runs, arrived, &mut self.replicas, client_index);
+                connection.acknowledge(&runs, arrived, &mut self.replicas.channels, client_index);
             }
             ToServer::Rejoin if is_admitted => connection.wants_new_visit = true,
             ToServer::Call(call) if is_admitted => {
@@ -398,9 +402,7 @@ impl Server {
         if calls_go_first {
             self.send_events(&outbox);
         }
-        for client_index in 0..self.connections.len() {
-            self.send_updates(client_index);
-        }
+        self.send_updates();
         if !calls_go_first {
             self.send_events(&outbox);
         }

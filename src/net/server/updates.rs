@@ -3,27 +3,19 @@
 //!
 //! At the end of each tick it lists the actors that need a visit, and visits them in order of
 //! creation. A visit decides, for each client, what becomes of the actor's channel and which slots
-//! it is owed. Then each client's opens and updates are encoded and sent, as far as its link has
-//! room.
+//! it is owed. Opens are sent at once, and `sending` has the updates that are left.
 //!
 //! A visit reads the actor's values once, and evaluates each condition once for each kind of
 //! client, however many clients there are.
 
-use std::borrow::Cow;
-
-use smallvec::SmallVec;
-
+use super::Server;
 use super::channel::Channel;
-use super::conditions::KnownConditions;
-use super::connection::{Connection, Sent};
-use super::interest::{Relevancy, Replicas, Shadow};
-use super::{Server, net_id};
-use crate::heap::{ObjId, Value};
-use crate::net::codec::Encoder;
-use crate::net::layout::Layout;
-use crate::net::message::{
-    Birth, ChannelId, NetId, Open, TYPICAL_MESSAGE_BYTES, ToClient, Update, put,
-};
+use super::connection::Connection;
+use super::interest::{Relevancy, Shadow};
+use super::sending::encode;
+use super::visit::Visit;
+use crate::heap::ObjId;
+use crate::net::message::{Birth, ChannelId, NetId, Open, ToClient};
 use crate::net::{Traffic, baseline};
 use crate::time::Time;
 use crate::world::{Outgoing, Viewer, World, role};
@@ -34,11 +26,6 @@ const LINGER: Time = Time::millis(5000);
 /// Nothing tells of a line of sight that opens or closes, so each is tested this often.
 const SIGHT_INTERVAL: Time = Time::millis(100);
 
-/// The most bytes that a message of updates takes besides the updates.
-const HEADER_BYTES_MAX: usize = 24;
-/// The most bytes that one update takes besides its values.
-const UPDATE_HEADER_BYTES_MAX: usize = 8;
-
 /// Why an actor is visited.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum VisitReason {
@@ -48,72 +35,6 @@ enum VisitReason {
     Needed(usize),
     /// An update to that client has been lost.
     Lost(usize),
-}
-
-/// What has been worked out during one visit to an actor, for all clients to share.
-struct Visit {
-    actor: ObjId,
-    /// For each rule, and each of the four kinds of [`Viewer`]: whether it holds, once that is
-    /// known.
-    conditions: SmallVec<[[Option<bool>; 4]; 32]>,
-    /// The actor's shadow has been brought up to date.
-    is_refreshed: bool,
-}
-
-impl Visit {
-    /// Forgets the conditions that may read `Level.ReplicationViewer`, of which no answer serves
-    /// for two clients.
-    fn change_viewer(&mut self, layout: &Layout) {
-        for (answers, &may_read_viewer) in self.conditions.iter_mut().zip(&layout.may_read_viewer) {
-            if may_read_viewer {
-                *answers = [None; 4];
-            }
-        }
-    }
-
-    /// Whether a slot's replication condition holds for `viewer`.
-    #[inline]
-    fn holds(
-        &mut self,
-        world: &mut World,
-        known: &mut KnownConditions,
-        layout: &Layout,
-        slot: usize,
-        viewer: Viewer,
-    ) -> bool {
-        if self.conditions.is_empty() {
-            self.conditions.resize(layout.rules.len(), [None; 4]);
-        }
-        let rule = layout.slots[slot].rule;
-        let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
-        *self.conditions[rule][kind]
-            .get_or_insert_with(|| known.holds(world, self.actor, layout.rules[rule], viewer))
-    }
-}
-
-/// A slot's latest value for one client.
-fn value_for<'v>(shadow: &'v Shadow, personal: &[u32; 3], slot: usize) -> Cow<'v, Value> {
-    match shadow.layout.personal.iter().position(|&personal| personal == Some(slot)) {
-        Some(index) => Cow::Owned(Value::Word(personal[index])),
-        None => Cow::Borrowed(&shadow.values[slot]),
-    }
-}
-
-/// Encodes the slots that `channel` has selected. `buffer` is cleared and reused, so that a small
-/// update does not allocate.
-#[inline]
-fn encode(world: &World, shadow: &Shadow, channel: &Channel, buffer: &mut Vec<u8>) -> Update {
-    let encoder = Encoder { heap: &world.heap, id_of: |actor| net_id(world, actor) };
-    buffer.clear();
-    for slot in channel.selected() {
-        put(buffer, &(slot as u32));
-        encoder.value(
-            buffer,
-            shadow.layout.slots[slot].ty,
-            &value_for(shadow, &channel.personal, slot),
-        );
-    }
-    Update { channel: channel.id, values: SmallVec::from_slice(buffer) }
 }
 
 impl Server {
@@ -132,8 +53,7 @@ impl Server {
         visits.sort_by_cached_key(|&(actor, reason)| (self.world.serial(actor), reason));
         visits.dedup();
         for reasons in visits.chunk_by(|a, b| a.0 == b.0) {
-            let mut visit =
-                Visit { actor: reasons[0].0, conditions: SmallVec::new(), is_refreshed: false };
+            let mut visit = Visit::new(reasons[0].0, &self.replicas);
             for &(_, reason) in reasons {
                 self.visit_actor(&mut visit, reason);
             }
@@ -156,7 +76,7 @@ impl Server {
     ) {
         let Server { world, replicas, .. } = self;
         let Some(connection) = &mut self.connections[client_index] else { return };
-        for actor in connection.take_lost(world.now(), replicas, client_index) {
+        for actor in connection.take_lost(world.now(), &replicas.channels, client_index) {
             visits.push((actor, VisitReason::Lost(client_index)));
         }
         let Some(player) = &mut connection.player else { return };
@@ -210,7 +130,7 @@ impl Server {
             };
             let is_owner = owner == Some(player.id);
             let is_relevant = relevancy.includes(&self.world, actor, player, is_owner);
-            let Some(channel) = self.replicas.channel_mut(actor, client_index) else {
+            let Some(channel) = visit.channel(&mut self.replicas, client_index) else {
                 if is_relevant && !is_tearing_off && !matches!(reason, VisitReason::Lost(_)) {
                     self.open(visit, client_index, is_owner);
                 }
@@ -223,15 +143,16 @@ impl Server {
                 VisitReason::Needed(_) => {}
                 VisitReason::Lost(_) => self.update(visit, client_index, is_owner, false),
                 VisitReason::Due if is_tearing_off => self.tear_off(visit, client_index, is_owner),
-                VisitReason::Due => {
-                    if self.has_lingered(actor, client_index, is_relevant) {
-                        self.end_channel(actor, client_index, |_, _, channel| {
-                            ToClient::Close(channel.id)
-                        });
-                    } else {
-                        self.update(visit, client_index, is_owner, true);
-                    }
+                VisitReason::Due if is_relevant => {
+                    channel.note_relevant(self.world.tick_number());
+                    self.update(visit, client_index, is_owner, true);
                 }
+                VisitReason::Due if self.has_lingered(actor, client_index) => {
+                    self.end_channel(actor, client_index, |_, _, channel| {
+                        ToClient::Close(channel.id)
+                    });
+                }
+                VisitReason::Due => self.update(visit, client_index, is_owner, true),
             }
         }
         if reason == VisitReason::Due && is_tearing_off {
@@ -246,27 +167,29 @@ impl Server {
         }
     }
 
-    /// Notes whether an open actor is relevant. True if it has not been for long enough to close.
-    fn has_lingered(&mut self, actor: ObjId, client_index: usize, is_relevant: bool) -> bool {
+    /// Notes that an open actor is not relevant. True if that has been so for long enough to close.
+    fn has_lingered(&mut self, actor: ObjId, client_index: usize) -> bool {
         let world = &mut self.world;
         let now = world.tick_number();
-        let is_relevant = is_relevant || world.is_permanent(actor);
         let Some(channel) = self.replicas.channel_mut(actor, client_index) else { return false };
-        if std::mem::replace(&mut channel.is_relevant, is_relevant) && !is_relevant {
+        if world.is_permanent(actor) {
+            channel.note_relevant(now);
+            return false;
+        }
+        if std::mem::take(&mut channel.is_relevant) {
             // Nothing had woken it by its last net update, so it was still relevant then.
             channel.relevant_at = channel.relevant_at.max(world.last_net_update(actor));
         }
         let closes_at = channel.relevant_at + world.setup().rate.first_meeting(LINGER);
-        if is_relevant {
-            channel.relevant_at = now;
-        } else if now < closes_at {
+        if now < closes_at {
             self.replicas.wake_at(actor, closes_at);
         }
-        !is_relevant && now >= closes_at
+        now >= closes_at
     }
 
     /// Picks what the client in `client_index` is to get of the actor. True if there is anything
     /// new.
+    #[inline]
     fn select(
         &mut self,
         visit: &mut Visit,
@@ -278,57 +201,44 @@ impl Server {
         if self.world.has_paths() {
             self.update_following(actor, client_index);
         }
-        let world = &mut self.world;
-        if !std::mem::replace(&mut visit.is_refreshed, true) {
-            self.replicas.refresh(world, actor);
-        }
-        let personal = [
-            world.role_for(actor, viewer.is_owner).into(),
-            world.get(actor, world.bindings().actor.role).into(),
-            viewer.is_owner.into(),
-        ];
-        let (Some((shadow, channel)), Some(Connection { player: Some(player), .. })) =
-            (self.replicas.with_channel(actor, client_index), &self.connections[client_index])
+        let Server { world, replicas, connections, conditions, .. } = self;
+        let reading = visit.read(world, replicas);
+        let (Some(channel), Some(Connection { player: Some(player), .. })) =
+            (replicas.channels.get_mut(reading.row, client_index), &connections[client_index])
         else {
             return false;
         };
-        for (index, old) in
-            std::mem::replace(&mut channel.personal, personal).into_iter().enumerate()
-        {
-            if let Some(slot) = shadow.layout.personal[index].filter(|_| old != personal[index]) {
-                channel.note_change(slot, &Value::Word(old));
-            }
+        channel.set_personal(&reading.layout, reading.personal(viewer.is_owner));
+        if channel.is_up_to_date() {
+            return false;
         }
-        world.set_replication_viewer(player.controller, player.view_target);
-        visit.change_viewer(&shadow.layout);
-        let vars = &world.bindings().actor;
-        let on_path = (channel.is_following && !viewer.is_initial)
-            .then_some([vars.location.offset, vars.rotation.offset]);
-        let has_news = channel.select(
-            takes_changes,
-            |slot, known| *value_for(shadow, &personal, slot) == *known,
-            |slot| {
-                on_path.is_none_or(|offsets| !offsets.contains(&shadow.layout.slots[slot].offset))
-                    && visit.holds(world, &mut self.conditions, &shadow.layout, slot, viewer)
-            },
-        );
+        reading.change_viewer();
+        let is_on_path = channel.is_following && !viewer.is_initial;
+        let has_news = channel.select(takes_changes, |slot| {
+            !(is_on_path && reading.is_in_path(world, slot))
+                && reading.holds(world, conditions, slot, player, viewer)
+        });
         if has_news && world.schema().foreign_engine {
-            for slot in channel.selected() {
-                let field = shadow.layout.slots[slot].field;
-                let value = &shadow.values[slot];
-                self.oversized.warn_if_too_big(world, actor, field, value);
-            }
+            self.warn_of_oversized_values(actor, client_index);
         }
         has_news
+    }
+
+    fn warn_of_oversized_values(&mut self, actor: ObjId, client_index: usize) {
+        let Some((shadow, channel)) = self.replicas.with_channel(actor, client_index) else {
+            return;
+        };
+        for slot in channel.selected() {
+            let field = shadow.layout.slots[slot].field;
+            self.oversized.warn_if_too_big(&mut self.world, actor, field, &shadow.values[slot]);
+        }
     }
 
     /// Opens a channel. Its first update has all that differs from what the client starts with.
     fn open(&mut self, visit: &mut Visit, client_index: usize, is_owner: bool) {
         let actor = visit.actor;
         let world = &mut self.world;
-        if !std::mem::replace(&mut visit.is_refreshed, true) {
-            self.replicas.refresh(world, actor);
-        }
+        visit.read(world, &mut self.replicas);
         let replica = self.replicas.entry(world, actor);
         let (Some(connection), Some(shadow)) =
             (&mut self.connections[client_index], &replica.shadow)
@@ -341,14 +251,11 @@ impl Server {
         };
         let known = baseline::on_server(world, &shadow.layout, actor, placed);
         connection.last_channel = ChannelId(connection.last_channel.0 + 1);
-        let mut channel = Channel::new(
-            connection.last_channel,
-            [role.into(), role::AUTHORITY.into(), 0],
-            world.tick_number(),
-        );
+        let mut channel =
+            Channel::new(connection.last_channel, [role, role::AUTHORITY, 0], world.tick_number());
         for (slot, (known, latest)) in known.iter().zip(&shadow.values).enumerate() {
             if known != latest && !shadow.layout.personal.contains(&Some(slot)) {
-                channel.note_change(slot, known);
+                channel.note_change(slot, known, latest);
             }
         }
         for &slot in baseline::always_sent(world, &shadow.layout) {
@@ -372,7 +279,7 @@ impl Server {
         else {
             return;
         };
-        let first = encode(&self.world, shadow, channel, &mut Vec::new());
+        let first = encode(&self.world, shadow, channel);
         channel.sent_reliably();
         channel.is_spent = birth.as_ref().is_some_and(|birth| birth.is_temporary);
         connection.opens.push(Open { actor: NetId(self.world.serial(actor)), birth, first });
@@ -384,6 +291,7 @@ impl Server {
 
     /// Queues an update if the client is owed anything new. Without `takes_changes` it only repeats
     /// what was lost, since changes must wait for the actor's net update.
+    #[inline]
     fn update(
         &mut self,
         visit: &mut Visit,
@@ -393,15 +301,14 @@ impl Server {
     ) {
         let has_news =
             self.select(visit, client_index, Viewer { is_initial: false, is_owner }, takes_changes);
-        let (Some(channel), Some(connection)) = (
-            self.replicas.channel_mut(visit.actor, client_index),
-            &mut self.connections[client_index],
-        ) else {
-            return;
-        };
-        if (has_news || !takes_changes) && channel.pending_since.is_none() {
+        if (has_news || !takes_changes)
+            && let Some(row) = visit.row
+            && let Some(channel) = self.replicas.channels.get_mut(row, client_index)
+            && let Some(connection) = &mut self.connections[client_index]
+            && channel.pending_since.is_none()
+        {
             channel.pending_since = Some(self.world.now());
-            connection.pending.push(visit.actor);
+            connection.pending.push(row);
         }
     }
 
@@ -409,7 +316,7 @@ impl Server {
     fn tear_off(&mut self, visit: &mut Visit, client_index: usize, is_owner: bool) {
         self.select(visit, client_index, Viewer { is_initial: false, is_owner }, true);
         self.end_channel(visit.actor, client_index, |world, shadow, channel| {
-            ToClient::TearOff(encode(world, shadow, channel, &mut Vec::new()))
+            ToClient::TearOff(encode(world, shadow, channel))
         });
     }
 
@@ -441,64 +348,6 @@ impl Server {
             connection.outbound.send(Traffic::Reliable, &opens);
         }
     }
-
-    /// Sends a client as many of its queued updates as the transport can take.
-    pub(super) fn send_updates(&mut self, client_index: usize) {
-        let world = &self.world;
-        let now = world.now();
-        let Some(connection) = &mut self.connections[client_index] else { return };
-        let bytes_max =
-            connection.update_bytes_max.saturating_sub(std::mem::take(&mut connection.path_bytes));
-        if connection.pending.is_empty() {
-            return;
-        }
-        let mut buffer = Vec::with_capacity(TYPICAL_MESSAGE_BYTES);
-        let mut updates: Vec<(ObjId, Time, Update)> = Vec::with_capacity(connection.pending.len());
-        for actor in connection.pending.drain(..) {
-            if let Some((shadow, channel)) = self
-                .replicas
-                .with_channel(actor, client_index)
-                .filter(|_| world.heap.is_live(actor))
-                && let Some(since) = channel.pending_since
-            {
-                updates.push((actor, since, encode(world, shadow, channel, &mut buffer)));
-            }
-        }
-        let size = |update: &Update| update.values.len() + UPDATE_HEADER_BYTES_MAX;
-        if updates.iter().map(|(_, _, update)| size(update)).sum::<usize>() > bytes_max {
-            // Not all fit, so the most urgent go first. Urgency grows with waiting, so none
-            // starves.
-            let urgency = |actor: ObjId, since: Time| {
-                f64::from(world.get(actor, world.bindings().actor.net_priority).max(0.01))
-                    * (now - since + world.setup().rate.interval()).seconds()
-            };
-            updates.sort_by(|a, b| urgency(b.0, b.1).total_cmp(&urgency(a.0, a.1)));
-        }
-        let room = connection.outbound.datagram_room().saturating_sub(HEADER_BYTES_MAX);
-        let mut batch = Vec::new();
-        let mut batch_bytes = 0;
-        let mut sent_bytes = 0;
-        for (actor, _, update) in updates {
-            if sent_bytes >= bytes_max {
-                connection.pending.push(actor);
-                continue;
-            }
-            if batch_bytes + size(&update) > room {
-                send_batch(
-                    connection,
-                    std::mem::take(&mut batch),
-                    std::mem::take(&mut batch_bytes) > room,
-                    now,
-                    &mut self.replicas,
-                    client_index,
-                );
-            }
-            batch_bytes += size(&update);
-            sent_bytes += size(&update);
-            batch.push((actor, update));
-        }
-        send_batch(connection, batch, batch_bytes > room, now, &mut self.replicas, client_index);
-    }
 }
 
 /// What a client needs to create its copy of an actor, before it has any replicated values.
@@ -514,45 +363,5 @@ fn describe_new(world: &World, actor: ObjId, role: u8, is_controller: bool) -> B
         rotation: world.get(actor, vars.net_initial_rotation).then_some(rotation),
         is_temporary: world.get(actor, vars.net_temporary),
         is_controller,
-    }
-}
-
-/// Sends updates as one message. One that `is_oversized` for a datagram goes reliably.
-fn send_batch(
-    connection: &mut Connection,
-    batch: Vec<(ObjId, Update)>,
-    is_oversized: bool,
-    now: Time,
-    replicas: &mut Replicas,
-    client_index: usize,
-) {
-    let sequence = connection.last_sequence + 1;
-    let mut actors = Vec::with_capacity(batch.len());
-    let mut updates = Vec::with_capacity(batch.len());
-    for (actor, update) in batch {
-        let Some(channel) = replicas.channel_mut(actor, client_index) else { continue };
-        if is_oversized || update.values.is_empty() {
-            channel.sent_reliably()
-        } else {
-            channel.sent(sequence)
-        }
-        if !update.values.is_empty() {
-            actors.push((actor, update.channel));
-            updates.push(update);
-        }
-    }
-    if !updates.is_empty() {
-        connection.last_sequence = sequence;
-        connection.outbound.send_alone(
-            if is_oversized { Traffic::Reliable } else { Traffic::Updates },
-            &ToClient::Updates {
-                sequence,
-                key: connection.player.as_ref().map_or(0, |player| player.last_key),
-                updates,
-            },
-        );
-        if !is_oversized {
-            connection.record_sent(Sent { sequence, time: now, actors });
-        }
     }
 }

@@ -1,0 +1,114 @@
+//! What is worked out once in a visit to an actor, for all clients to share.
+//!
+//! A visit reads the actor's values only if some client has it or is about to, and evaluates a
+//! replication condition only if some client is owed a variable that rests on it.
+
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::channel::{Channel, PersonalValues, Row};
+use super::conditions::KnownConditions;
+use super::connection::Player;
+use super::interest::Replicas;
+use crate::heap::ObjId;
+use crate::net::layout::Layout;
+use crate::world::{Viewer, World};
+
+pub struct Visit {
+    pub actor: ObjId,
+    /// It has none until some client first gets the actor.
+    pub row: Option<Row>,
+    reading: Option<ActorReading>,
+}
+
+/// An actor whose shadow has been brought up to date.
+pub struct ActorReading {
+    actor: ObjId,
+    pub row: Row,
+    pub layout: Arc<Layout>,
+    /// For a client that does not own the actor, and for one that does.
+    personal: [PersonalValues; 2],
+    /// For each rule, and each of the four kinds of [`Viewer`]: whether it holds, once that is
+    /// known.
+    conditions: SmallVec<[[Option<bool>; 4]; 32]>,
+}
+
+impl Visit {
+    pub fn new(actor: ObjId, replicas: &Replicas) -> Visit {
+        Visit { actor, row: replicas.row_of(actor), reading: None }
+    }
+
+    #[inline]
+    pub fn channel<'r>(
+        &self,
+        replicas: &'r mut Replicas,
+        client_index: usize,
+    ) -> Option<&'r mut Channel> {
+        replicas.channels.get_mut(self.row?, client_index)
+    }
+
+    /// Reads the actor's values, unless this visit has done so.
+    #[inline]
+    pub fn read(&mut self, world: &mut World, replicas: &mut Replicas) -> &mut ActorReading {
+        let reading =
+            self.reading.get_or_insert_with(|| ActorReading::new(self.actor, world, replicas));
+        self.row = Some(reading.row);
+        reading
+    }
+}
+
+impl ActorReading {
+    #[inline(never)]
+    fn new(actor: ObjId, world: &mut World, replicas: &mut Replicas) -> ActorReading {
+        let shadow = replicas.refresh(world, actor);
+        let role = world.get(actor, world.bindings().actor.role);
+        let personal = |is_owner: bool| [world.role_for(actor, is_owner), role, is_owner.into()];
+        ActorReading {
+            actor,
+            row: shadow.row,
+            layout: shadow.layout.clone(),
+            personal: [personal(false), personal(true)],
+            conditions: smallvec![[None; 4]; shadow.layout.rules.len()],
+        }
+    }
+
+    #[inline]
+    pub fn personal(&self, is_owner: bool) -> PersonalValues {
+        self.personal[usize::from(is_owner)]
+    }
+
+    /// Forgets the conditions that may read `Level.ReplicationViewer`, of which no answer serves
+    /// for two clients.
+    #[inline]
+    pub fn change_viewer(&mut self) {
+        for &rule in &self.layout.rules_of_viewer {
+            self.conditions[rule] = [None; 4];
+        }
+    }
+
+    /// Whether a slot is one of those that a path stands in for.
+    pub fn is_in_path(&self, world: &World, slot: usize) -> bool {
+        let vars = &world.bindings().actor;
+        [vars.location.offset, vars.rotation.offset].contains(&self.layout.slots[slot].offset)
+    }
+
+    /// Whether a slot's replication condition holds for the client of `player`.
+    #[inline]
+    pub fn holds(
+        &mut self,
+        world: &mut World,
+        known: &mut KnownConditions,
+        slot: usize,
+        player: &Player,
+        viewer: Viewer,
+    ) -> bool {
+        let rule = self.layout.slots[slot].rule;
+        let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
+        *self.conditions[rule][kind].get_or_insert_with(|| {
+            std::hint::cold_path();
+            world.set_replication_viewer(player.controller, player.view_target);
+            known.holds(world, self.actor, self.layout.rules[rule], viewer)
+        })
+    }
+}
