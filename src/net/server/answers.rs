@@ -154,6 +154,8 @@ impl Server {
         }
         let verdicts = answers.iter().map(|answer| self.verdict(client_index, answer)).collect();
         if let Some(connection) = &mut self.connections[client_index] {
+            // What an answer carries is no longer owed.
+            connection.pending.is_outdated |= !updates.is_empty();
             let sequence = connection.time_answer(self.world.now());
             connection
                 .outbound

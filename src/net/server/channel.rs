@@ -7,28 +7,16 @@
 //! is in each further update of the actor. So a lost update is repaired by sending the present
 //! values, never the old packet, and a client never sees half of one.
 
-use crate::heap::{ObjId, Value};
+use crate::heap::Value;
 use crate::net::layout::Layout;
 use crate::net::message::{ChannelId, Sequence};
 use crate::net::slots::SlotMap;
-use crate::time::Time;
 
 /// Stands for the sequence number of a slot that is selected but has not yet been sent.
 const UNSENT: Sequence = Sequence::MAX;
 
 /// The values of `Layout::personal` for one client.
 pub type PersonalValues = [u8; 3];
-
-/// An actor's place among the [`Channels`]. Another actor may get it once that one is destroyed.
-#[derive(Clone, Copy)]
-pub struct Row(u32);
-
-impl Row {
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// The server's record of one actor's replication to one client.
 #[derive(Clone)]
@@ -42,8 +30,8 @@ pub struct Channel {
     unconfirmed: SlotMap<Sequence, 2>,
     /// The sequence number of the latest datagram with an update of this actor.
     last_sequence: Sequence,
-    /// Since when an update has been waiting to be sent.
-    pub pending_since: Option<Time>,
+    /// An update is waiting to be sent.
+    pub is_pending: bool,
     pub personal: PersonalValues,
     /// The latest tick in which the actor was known to be relevant.
     pub relevant_at: i64,
@@ -55,69 +43,6 @@ pub struct Channel {
     pub is_following: bool,
 }
 
-/// All channels, as a table with a column for each client and a row for each actor that some
-/// client has had. A client's channels are adjacent in memory, since sending and acknowledging go
-/// through them one client at a time.
-#[derive(Clone, Default)]
-pub struct Channels {
-    by_client: Vec<Vec<Option<Channel>>>,
-    /// The actor of each row.
-    actors: Vec<ObjId>,
-    free_rows: Vec<Row>,
-}
-
-impl Channels {
-    pub fn new_row(&mut self, actor: ObjId) -> Row {
-        let Some(row) = self.free_rows.pop() else {
-            self.actors.push(actor);
-            return Row(self.actors.len() as u32 - 1);
-        };
-        self.actors[row.index()] = actor;
-        row
-    }
-
-    pub fn actor_of(&self, row: Row) -> ObjId {
-        self.actors[row.index()]
-    }
-
-    pub fn free_row(&mut self, row: Row) {
-        for rows in &mut self.by_client {
-            if let Some(channel) = rows.get_mut(row.index()) {
-                *channel = None;
-            }
-        }
-        self.free_rows.push(row);
-    }
-
-    pub fn forget_client(&mut self, client_index: usize) {
-        if let Some(rows) = self.by_client.get_mut(client_index) {
-            *rows = Vec::new();
-        }
-    }
-
-    #[inline]
-    pub fn get(&self, row: Row, client_index: usize) -> Option<&Channel> {
-        self.by_client.get(client_index)?.get(row.index())?.as_ref()
-    }
-
-    #[inline]
-    pub fn get_mut(&mut self, row: Row, client_index: usize) -> Option<&mut Channel> {
-        self.by_client.get_mut(client_index)?.get_mut(row.index())?.as_mut()
-    }
-
-    /// One actor's channels to all clients.
-    pub fn of_row(&mut self, row: Row) -> impl Iterator<Item = &mut Channel> {
-        self.by_client.iter_mut().filter_map(move |rows| rows.get_mut(row.index())?.as_mut())
-    }
-
-    pub fn set(&mut self, row: Row, client_index: usize, channel: Option<Channel>) {
-        self.by_client.resize_with(self.by_client.len().max(client_index + 1), Vec::new);
-        let rows = &mut self.by_client[client_index];
-        rows.resize_with(rows.len().max(row.index() + 1), || None);
-        rows[row.index()] = channel;
-    }
-}
-
 impl Channel {
     pub fn new(id: ChannelId, personal: PersonalValues, tick: i64) -> Channel {
         Channel {
@@ -125,7 +50,7 @@ impl Channel {
             behind: SlotMap::default(),
             unconfirmed: SlotMap::default(),
             last_sequence: 0,
-            pending_since: None,
+            is_pending: false,
             personal,
             relevant_at: tick,
             is_relevant: true,
@@ -205,6 +130,11 @@ impl Channel {
         self.unconfirmed.iter().map(|(slot, _)| slot)
     }
 
+    #[inline]
+    pub fn has_selected_just(&self, slots: &[u32]) -> bool {
+        self.selected().eq(slots.iter().map(|&slot| slot as usize))
+    }
+
     /// If the client may lack a slot's latest value: what it was last sent, where that is known.
     pub fn last_sent(&self, slot: usize) -> Option<Option<&Value>> {
         self.behind.get(slot).map(Option::as_ref)
@@ -221,7 +151,8 @@ impl Channel {
         self.behind.is_empty() && self.unconfirmed.is_empty()
     }
 
-    fn has_selected(&self) -> bool {
+    #[inline]
+    pub fn has_selected(&self) -> bool {
         !self.unconfirmed.is_empty()
     }
 
@@ -232,13 +163,13 @@ impl Channel {
             *first = sequence.min(*first);
         }
         self.last_sequence = sequence;
-        self.pending_since = None;
+        self.is_pending = false;
     }
 
     /// The selected slots have gone in a reliable message.
     pub fn sent_reliably(&mut self) {
         self.unconfirmed = SlotMap::default();
-        self.pending_since = None;
+        self.is_pending = false;
     }
 
     /// The latest value of a slot has gone in an answer, which is reliable.

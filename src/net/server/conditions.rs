@@ -4,6 +4,7 @@
 //! update. Most conditions are like `bNetOwner && Role == ROLE_Authority`: they compare a few small
 //! words of their actor, and the same words always give the same result.
 
+use super::connection::Player;
 use crate::heap::ObjId;
 use crate::schema::RuleId;
 use crate::source::Map;
@@ -17,9 +18,18 @@ const RESULTS_MAX: usize = 1 << 16;
 pub struct KnownConditions(Map<(RuleId, u128), bool>);
 
 impl KnownConditions {
-    /// Like [`World::condition_holds_for`].
-    pub fn holds(&mut self, world: &mut World, actor: ObjId, rule: RuleId, viewer: Viewer) -> bool {
+    /// Like [`World::condition_holds_for`], for the client of `player`.
+    #[inline(never)]
+    pub fn holds(
+        &mut self,
+        world: &mut World,
+        actor: ObjId,
+        rule: RuleId,
+        player: &Player,
+        viewer: Viewer,
+    ) -> bool {
         let Some(inputs) = packed_inputs(world, actor, rule, viewer) else {
+            world.set_replication_viewer(player.controller, player.view_target);
             return world.condition_holds_for(actor, rule, viewer);
         };
         if self.0.len() > RESULTS_MAX {

@@ -8,9 +8,10 @@ use std::collections::VecDeque;
 
 use super::ConnectionId;
 use super::call_order::CallOrder;
-use super::channel::{Channels, Row};
+use super::channel_table::{ChannelTable, Row};
 use super::horizon::Horizon;
 use super::limits::{Allowance, Excess};
+use super::sending::PendingUpdates;
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
 use crate::net::Traffic;
@@ -74,8 +75,7 @@ pub struct Connection {
     /// The actors that `closes` closes or tears off. This tick's calls on them are still sent,
     /// first.
     pub ended_now: Vec<ObjId>,
-    /// The actors with an update that waits to be sent.
-    pub pending: Vec<Row>,
+    pub pending: PendingUpdates,
 
     pub last_channel: ChannelId,
     pub last_sequence: Sequence,
@@ -129,8 +129,8 @@ pub struct Player {
 pub struct Sent {
     pub sequence: Sequence,
     pub time: Time,
-    /// The channels that it updates. This is emptied when it is acknowledged.
-    pub channels: Vec<(Row, ChannelId)>,
+    /// The actors that it updates. This is emptied when it is acknowledged.
+    pub rows: Vec<Row>,
 }
 
 impl Player {
@@ -183,7 +183,7 @@ impl Connection {
             opens: Vec::new(),
             closes: Vec::new(),
             ended_now: Vec::new(),
-            pending: Vec::new(),
+            pending: PendingUpdates::default(),
             last_channel: ChannelId(0),
             last_sequence: 0,
             in_flight: VecDeque::new(),
@@ -243,7 +243,7 @@ impl Connection {
         &mut self,
         runs: &[(Sequence, u64)],
         arrived: Time,
-        channels: &mut Channels,
+        channels: &mut ChannelTable,
         client_index: usize,
     ) {
         let mut newest = None;
@@ -262,16 +262,10 @@ impl Connection {
                 .in_flight
                 .range_mut(first..)
                 .take_while(|sent| sent.sequence <= last)
-                .filter(|sent| !sent.channels.is_empty())
+                .filter(|sent| !sent.rows.is_empty())
             {
                 newest = newest.max(Some(sent.time));
-                for (row, id) in std::mem::take(&mut sent.channels) {
-                    if let Some(channel) = channels.get_mut(row, client_index)
-                        && channel.id == id
-                    {
-                        channel.acknowledge(sent.sequence);
-                    }
-                }
+                channels.acknowledge(client_index, sent.sequence, &std::mem::take(&mut sent.rows));
             }
         }
         if let Some(sample) = newest.map(|sent| (arrived - sent).max(Time::ZERO)) {
@@ -284,7 +278,12 @@ impl Connection {
     }
 
     /// Gives up on the overdue datagrams, and returns the actors whose latest update was in one.
-    pub fn take_lost(&mut self, now: Time, channels: &Channels, client_index: usize) -> Vec<ObjId> {
+    pub fn take_lost(
+        &mut self,
+        now: Time,
+        channels: &mut ChannelTable,
+        client_index: usize,
+    ) -> Vec<ObjId> {
         let timeout = self.round_trip.map_or(TIMEOUT_MAX, |(mean, deviation)| {
             (mean + deviation * 4 + mean / 8 + Time::millis(60)).min(TIMEOUT_MAX)
         });
@@ -292,9 +291,8 @@ impl Connection {
         while let Some(sent) =
             self.in_flight.get(self.overdue).filter(|sent| now >= sent.time + timeout)
         {
-            for &(row, id) in &sent.channels {
-                if let Some(channel) = channels.get(row, client_index)
-                    && channel.id == id
+            for &row in &sent.rows {
+                if let Some(channel) = channels.current(row, client_index)
                     && channel.awaits(sent.sequence)
                 {
                     lost.push(channels.actor_of(row));
@@ -303,7 +301,7 @@ impl Connection {
             self.overdue += 1;
         }
         while self.in_flight.front().is_some_and(|sent| {
-            sent.channels.is_empty() || (self.overdue > 0 && now > sent.time + MEMORY)
+            sent.rows.is_empty() || (self.overdue > 0 && now > sent.time + MEMORY)
         }) {
             self.in_flight.pop_front();
             self.overdue = self.overdue.saturating_sub(1);

@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::channel::{Channel, Channels, Row};
+use super::channel::Channel;
+use super::channel_table::{ChannelTable, Row};
 use super::connection::Player;
 use super::horizon::{CullSpheres, Sphere};
 use crate::heap::{Heap, ObjId, Value};
@@ -80,7 +81,7 @@ impl Shadow {
 pub struct Replicas {
     /// By the slot of the actor.
     all: Vec<Option<Box<Replica>>>,
-    pub channels: Channels,
+    pub channels: ChannelTable,
     by_id: Map<NetId, ObjId>,
     layouts: Layouts,
     /// The actors that may have something to send, until [`Replicas::take_due`] sorts them out.
@@ -193,7 +194,7 @@ impl Replicas {
     }
 
     /// The actor's values, and its channel to the client with that index.
-    #[inline]
+    #[inline(always)]
     pub fn with_channel(
         &mut self,
         actor: ObjId,
@@ -206,7 +207,7 @@ impl Replicas {
             .filter(|replica| replica.actor == actor)?
             .shadow
             .as_ref()?;
-        Some((shadow, self.channels.get_mut(shadow.row, client_index)?))
+        Some((shadow, self.channels.current(shadow.row, client_index)?))
     }
 
     pub fn row_of(&self, actor: ObjId) -> Option<Row> {

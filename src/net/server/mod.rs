@@ -14,6 +14,7 @@ mod call_order;
 mod calls;
 mod carry_over;
 mod channel;
+mod channel_table;
 mod conditions;
 mod connection;
 mod horizon;

@@ -1,13 +1,15 @@
 //! Encodes the updates that each client is owed, and sends as many as its link has room for.
 //!
 //! Most clients are owed the same variables of an actor. So the values are encoded for the first of
-//! them, and the others get those bytes.
+//! them, and the others get those bytes. That is done during the visit, while the channel is in the
+//! cache. An update is encoded anew only if it has had to wait, or may have changed since.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::channel::{Channel, Channels, Row};
+use super::channel::Channel;
+use super::channel_table::{ChannelTable, Row};
 use super::connection::{Connection, Sent};
 use super::interest::{Replicas, Shadow};
 use super::{Server, net_id};
@@ -36,16 +38,25 @@ pub struct EncodedValues {
 #[derive(Clone)]
 struct Encoding {
     slots: SmallVec<[u32; 4]>,
-    bytes: Range<usize>,
+    bytes: Range<u32>,
+}
+
+/// The updates that wait to be sent to one client, in the order in which they became due.
+#[derive(Clone, Default)]
+pub struct PendingUpdates {
+    updates: Vec<ReadyUpdate>,
+    /// Some of them may no longer be what their channels have selected.
+    pub is_outdated: bool,
 }
 
 /// An update that is ready for one client.
+#[derive(Clone)]
 struct ReadyUpdate {
     row: Row,
     channel: ChannelId,
     pending_since: Time,
     /// Where its values are in the [`EncodedValues`].
-    values: Range<usize>,
+    values: Range<u32>,
 }
 
 impl ReadyUpdate {
@@ -75,36 +86,24 @@ fn encode_into(bytes: &mut Vec<u8>, world: &World, shadow: &Shadow, channel: &Ch
 }
 
 impl EncodedValues {
-    /// The values of a channel's update, or `None` if its actor has been destroyed.
-    #[inline]
-    fn of(
-        &mut self,
-        world: &World,
-        replicas: &Replicas,
-        row: Row,
-        channel: &Channel,
-    ) -> Option<Range<usize>> {
-        if let Some(Some(Encoding { slots, bytes })) = self.latest.get(row.index())
-            && channel.selected().eq(slots.iter().map(|&slot| slot as usize))
+    /// The values of a channel's update.
+    #[inline(always)]
+    fn of(&mut self, world: &World, shadow: &Shadow, channel: &Channel) -> Range<u32> {
+        if let Some(Some(Encoding { slots, bytes })) = self.latest.get(shadow.row.index())
+            && channel.has_selected_just(slots)
         {
-            return Some(bytes.clone());
+            return bytes.clone();
         }
-        self.add(world, replicas, row, channel)
+        self.add(world, shadow, channel)
     }
 
-    fn add(
-        &mut self,
-        world: &World,
-        replicas: &Replicas,
-        row: Row,
-        channel: &Channel,
-    ) -> Option<Range<usize>> {
-        let actor = world.heap.live(replicas.channels.actor_of(row))?;
-        let shadow = replicas.get(actor)?.shadow.as_ref()?;
-        let start = self.bytes.len();
+    #[inline(never)]
+    fn add(&mut self, world: &World, shadow: &Shadow, channel: &Channel) -> Range<u32> {
+        let start = self.bytes.len() as u32;
         encode_into(&mut self.bytes, world, shadow, channel);
-        let bytes = start..self.bytes.len();
+        let bytes = start..self.bytes.len() as u32;
         if !channel.selected().any(|slot| shadow.layout.personal.contains(&Some(slot))) {
+            let row = shadow.row;
             if self.latest.len() <= row.index() {
                 self.latest.resize(row.index() + 1, None);
             }
@@ -112,7 +111,11 @@ impl EncodedValues {
             self.latest[row.index()] = Some(Encoding { slots, bytes: bytes.clone() });
             self.rows.push(row);
         }
-        Some(bytes)
+        bytes
+    }
+
+    fn get(&self, values: &Range<u32>) -> &[u8] {
+        &self.bytes[values.start as usize..values.end as usize]
     }
 
     fn clear(&mut self) {
@@ -123,43 +126,80 @@ impl EncodedValues {
     }
 }
 
+impl PendingUpdates {
+    /// Queues the update that `channel` has selected, unless it has one queued.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        world: &World,
+        shadow: &Shadow,
+        channel: &mut Channel,
+        encoded: &mut EncodedValues,
+    ) {
+        if channel.is_pending {
+            return;
+        }
+        channel.is_pending = true;
+        let values = encoded.of(world, shadow, channel);
+        let (row, pending_since) = (shadow.row, world.now());
+        self.updates.push(ReadyUpdate { row, channel: channel.id, pending_since, values });
+    }
+
+    /// Encodes each update again, and drops those whose channels have ended.
+    fn renew(
+        &mut self,
+        world: &World,
+        replicas: &mut Replicas,
+        client_index: usize,
+        encoded: &mut EncodedValues,
+    ) {
+        self.updates.retain_mut(|update| {
+            if let Some(actor) = world.heap.live(replicas.channels.actor_of(update.row))
+                && let Some((shadow, channel)) = replicas.with_channel(actor, client_index)
+                && channel.id == update.channel
+            {
+                update.values = encoded.of(world, shadow, channel);
+                return true;
+            }
+            false
+        });
+    }
+}
+
 impl Server {
     /// Sends each client as many of its queued updates as the transport can take.
     pub(super) fn send_updates(&mut self) {
         let Server { world, replicas, connections, encoded, .. } = self;
-        let mut updates = Vec::new();
         for (client_index, connection) in connections.iter_mut().enumerate() {
             let Some(connection) = connection else { continue };
-            updates.clear();
-            for row in connection.pending.drain(..) {
-                if let Some(channel) = replicas.channels.get(row, client_index)
-                    && let Some(pending_since) = channel.pending_since
-                    && let Some(values) = encoded.of(world, replicas, row, channel)
-                {
-                    updates.push(ReadyUpdate { row, channel: channel.id, pending_since, values });
-                }
+            let mut pending = std::mem::take(&mut connection.pending);
+            if pending.is_outdated {
+                pending.renew(world, replicas, client_index, encoded);
             }
             let channels = &mut replicas.channels;
-            put_off_what_does_not_fit(&mut updates, connection, world, channels);
+            let path_bytes = std::mem::take(&mut connection.path_bytes);
+            let bytes_max = connection.update_bytes_max.saturating_sub(path_bytes);
+            let count = count_that_fit(&mut pending.updates, bytes_max, world, channels);
             let mut sender = UpdateSender { connection, client_index, channels, encoded };
-            sender.send_all(&updates, world.now());
+            sender.send_all(&pending.updates[..count], world.now());
+            pending.updates.drain(..count);
+            pending.is_outdated = !pending.updates.is_empty();
+            connection.pending = pending;
         }
         encoded.clear();
     }
 }
 
-/// If the transport cannot take all of a client's updates, keeps the most urgent and queues the
-/// others again. Urgency grows with waiting, so none starves.
-fn put_off_what_does_not_fit(
-    updates: &mut Vec<ReadyUpdate>,
-    connection: &mut Connection,
+/// How many of a client's updates can be sent now. If that is not all, the most urgent are put
+/// first. Urgency grows with waiting, so none starves.
+fn count_that_fit(
+    updates: &mut [ReadyUpdate],
+    bytes_max: usize,
     world: &World,
-    channels: &Channels,
-) {
-    let path_bytes = std::mem::take(&mut connection.path_bytes);
-    let bytes_max = connection.update_bytes_max.saturating_sub(path_bytes);
+    channels: &ChannelTable,
+) -> usize {
     if updates.iter().map(ReadyUpdate::bytes_max).sum::<usize>() <= bytes_max {
-        return;
+        return updates.len();
     }
     let next_tick = world.now() + world.setup().rate.interval();
     let urgency = |update: &ReadyUpdate| {
@@ -169,22 +209,19 @@ fn put_off_what_does_not_fit(
     };
     // The bits of positive floats are in the order of their values.
     updates.sort_by_cached_key(|update| std::cmp::Reverse(urgency(update).to_bits()));
-    let mut bytes = 0;
-    updates.retain(|update| {
-        let fits = bytes < bytes_max;
-        bytes += update.bytes_max();
-        if !fits {
-            connection.pending.push(update.row);
-        }
-        fits
-    });
+    let (mut count, mut bytes) = (0, 0);
+    while count < updates.len() && bytes < bytes_max {
+        bytes += updates[count].bytes_max();
+        count += 1;
+    }
+    count
 }
 
 /// Packs one client's updates into messages.
 struct UpdateSender<'a> {
     connection: &'a mut Connection,
     client_index: usize,
-    channels: &'a mut Channels,
+    channels: &'a mut ChannelTable,
     encoded: &'a EncodedValues,
 }
 
@@ -206,31 +243,29 @@ impl UpdateSender<'_> {
     fn send_batch(&mut self, batch: &[ReadyUpdate], is_oversized: bool, now: Time) {
         let connection = &mut *self.connection;
         let sequence = connection.last_sequence + 1;
-        let mut channels = Vec::with_capacity(batch.len());
+        let mut rows = Vec::with_capacity(batch.len());
         for update in batch {
-            let Some(channel) = self.channels.get_mut(update.row, self.client_index) else {
-                continue;
-            };
-            if is_oversized || update.values.is_empty() {
-                channel.sent_reliably();
-            } else {
-                channel.sent(sequence);
-            }
             if !update.values.is_empty() {
-                channels.push((update.row, update.channel));
+                rows.push(update.row);
+            }
+            if (is_oversized || update.values.is_empty())
+                && let Some(channel) = self.channels.current(update.row, self.client_index)
+            {
+                channel.sent_reliably();
             }
         }
-        if channels.is_empty() {
+        if rows.is_empty() {
             return;
         }
         connection.last_sequence = sequence;
         let traffic = if is_oversized { Traffic::Reliable } else { Traffic::Updates };
         let key = connection.player.as_ref().map_or(0, |player| player.last_key);
         let updates = batch.iter().filter(|update| !update.values.is_empty());
-        let updates = updates.map(|it| (it.channel, &self.encoded.bytes[it.values.clone()]));
+        let updates = updates.map(|it| (it.channel, self.encoded.get(&it.values)));
         connection.outbound.send_updates(traffic, sequence, key, updates);
         if !is_oversized {
-            connection.record_sent(Sent { sequence, time: now, channels });
+            self.channels.note_sent(self.client_index, sequence, &rows);
+            connection.record_sent(Sent { sequence, time: now, rows });
         }
     }
 }

@@ -76,7 +76,7 @@ impl Server {
     ) {
         let Server { world, replicas, .. } = self;
         let Some(connection) = &mut self.connections[client_index] else { return };
-        for actor in connection.take_lost(world.now(), &replicas.channels, client_index) {
+        for actor in connection.take_lost(world.now(), &mut replicas.channels, client_index) {
             visits.push((actor, VisitReason::Lost(client_index)));
         }
         let Some(player) = &mut connection.player else { return };
@@ -204,7 +204,7 @@ impl Server {
         let Server { world, replicas, connections, conditions, .. } = self;
         let reading = visit.read(world, replicas);
         let (Some(channel), Some(Connection { player: Some(player), .. })) =
-            (replicas.channels.get_mut(reading.row, client_index), &connections[client_index])
+            (replicas.channels.current(reading.row, client_index), &connections[client_index])
         else {
             return false;
         };
@@ -301,14 +301,14 @@ impl Server {
     ) {
         let has_news =
             self.select(visit, client_index, Viewer { is_initial: false, is_owner }, takes_changes);
+        let Server { world, replicas, connections, encoded, .. } = self;
+        let Some(connection) = &mut connections[client_index] else { return };
+        // A second visit may select something else than the first has queued.
+        connection.pending.is_outdated |= !takes_changes;
         if (has_news || !takes_changes)
-            && let Some(row) = visit.row
-            && let Some(channel) = self.replicas.channels.get_mut(row, client_index)
-            && let Some(connection) = &mut self.connections[client_index]
-            && channel.pending_since.is_none()
+            && let Some((shadow, channel)) = replicas.with_channel(visit.actor, client_index)
         {
-            channel.pending_since = Some(self.world.now());
-            connection.pending.push(row);
+            connection.pending.add(world, shadow, channel, encoded);
         }
     }
 

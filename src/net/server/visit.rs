@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::channel::{Channel, PersonalValues, Row};
+use super::channel::{Channel, PersonalValues};
+use super::channel_table::Row;
 use super::conditions::KnownConditions;
 use super::connection::Player;
 use super::interest::Replicas;
@@ -94,7 +95,7 @@ impl ActorReading {
     }
 
     /// Whether a slot's replication condition holds for the client of `player`.
-    #[inline]
+    #[inline(always)]
     pub fn holds(
         &mut self,
         world: &mut World,
@@ -106,9 +107,7 @@ impl ActorReading {
         let rule = self.layout.slots[slot].rule;
         let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
         *self.conditions[rule][kind].get_or_insert_with(|| {
-            std::hint::cold_path();
-            world.set_replication_viewer(player.controller, player.view_target);
-            known.holds(world, self.actor, self.layout.rules[rule], viewer)
+            known.holds(world, self.actor, self.layout.rules[rule], player, viewer)
         })
     }
 }

@@ -1,0 +1,137 @@
+//! Holds all channels, with a row for each actor that some client has had.
+//!
+//! With 64 clients and 1,000 actors the table takes 8 MB, which other work pushes out of the cache
+//! between two ticks. Reading it out of order would then take most of a tick. So it is laid out in
+//! the order of the visits, which go actor by actor. Sending and acknowledging go client by client,
+//! and only leave a [`Receipt`] in a small table of its own until the channel is next wanted.
+
+use super::channel::Channel;
+use crate::heap::ObjId;
+use crate::net::message::Sequence;
+
+/// An actor's place in the [`ChannelTable`]. Another actor may get it once that one is destroyed.
+#[derive(Clone, Copy)]
+pub struct Row(u32);
+
+impl Row {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct ChannelTable {
+    rows: Vec<ActorChannels>,
+    free_rows: Vec<Row>,
+    /// By client and then by row.
+    receipts: Vec<Vec<Receipt>>,
+}
+
+/// What has become of a channel's updates. Sequence numbers start at 1, so 0 stands for none.
+#[derive(Clone, Default)]
+struct Receipt {
+    /// The datagram in which its pending update has left, if the channel has yet to hear of that.
+    sent: Sequence,
+    /// The latest datagram with that actor that the client has had.
+    acknowledged: Sequence,
+}
+
+#[derive(Clone)]
+struct ActorChannels {
+    actor: ObjId,
+    by_client: Vec<Option<Channel>>,
+}
+
+impl ChannelTable {
+    pub fn new_row(&mut self, actor: ObjId) -> Row {
+        let Some(row) = self.free_rows.pop() else {
+            self.rows.push(ActorChannels { actor, by_client: Vec::new() });
+            return Row(self.rows.len() as u32 - 1);
+        };
+        self.rows[row.index()].actor = actor;
+        row
+    }
+
+    pub fn actor_of(&self, row: Row) -> ObjId {
+        self.rows[row.index()].actor
+    }
+
+    pub fn free_row(&mut self, row: Row) {
+        self.rows[row.index()].by_client.clear();
+        self.free_rows.push(row);
+    }
+
+    pub fn forget_client(&mut self, client_index: usize) {
+        for row in &mut self.rows {
+            if let Some(channel) = row.by_client.get_mut(client_index) {
+                *channel = None;
+            }
+        }
+        if let Some(receipts) = self.receipts.get_mut(client_index) {
+            receipts.clear();
+        }
+    }
+
+    /// A channel, for anything but its selection and whether an update is pending.
+    #[inline]
+    pub fn get(&self, row: Row, client_index: usize) -> Option<&Channel> {
+        self.rows[row.index()].by_client.get(client_index)?.as_ref()
+    }
+
+    /// As [`ChannelTable::get`], to change it.
+    #[inline]
+    pub fn get_mut(&mut self, row: Row, client_index: usize) -> Option<&mut Channel> {
+        self.rows[row.index()].by_client.get_mut(client_index)?.as_mut()
+    }
+
+    /// A channel that has taken in its receipt.
+    #[inline(always)]
+    pub fn current(&mut self, row: Row, client_index: usize) -> Option<&mut Channel> {
+        let channel = self.rows[row.index()].by_client.get_mut(client_index)?.as_mut()?;
+        if channel.has_selected() {
+            let receipt = &mut self.receipts[client_index][row.index()];
+            if receipt.sent != 0 {
+                channel.sent(std::mem::take(&mut receipt.sent));
+            }
+            channel.acknowledge(receipt.acknowledged);
+        }
+        Some(channel)
+    }
+
+    /// Notes that the datagram `sequence` has the pending updates of the actors of `rows`.
+    pub fn note_sent(&mut self, client_index: usize, sequence: Sequence, rows: &[Row]) {
+        let receipts = &mut self.receipts[client_index];
+        for row in rows {
+            receipts[row.index()].sent = sequence;
+        }
+    }
+
+    /// Notes that the client has that datagram. A channel that has been opened since has sent only
+    /// later ones, so this means nothing to it.
+    pub fn acknowledge(&mut self, client_index: usize, sequence: Sequence, rows: &[Row]) {
+        let receipts = &mut self.receipts[client_index];
+        for row in rows {
+            let receipt = &mut receipts[row.index()];
+            receipt.acknowledged = sequence.max(receipt.acknowledged);
+        }
+    }
+
+    /// One actor's channels to all clients.
+    pub fn of_row(&mut self, row: Row) -> impl Iterator<Item = &mut Channel> {
+        self.rows[row.index()].by_client.iter_mut().flatten()
+    }
+
+    pub fn set(&mut self, row: Row, client_index: usize, channel: Option<Channel>) {
+        *entry(&mut self.rows[row.index()].by_client, client_index) = channel;
+        *entry(entry(&mut self.receipts, client_index), row.index()) = Receipt::default();
+    }
+}
+
+/// The item at `index`, for which the list grows if it is too short.
+fn entry<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
+    if list.len() <= index {
+        list.resize_with(index + 1, T::default);
+    }
+    &mut list[index]
+}
