@@ -140,10 +140,16 @@ impl<T: Words> BoundVar<T> {
 impl Heap {
     #[inline]
     pub fn get<T: Words>(&self, object: ObjId, var: BoundVar<T>) -> T {
-        T::read(&self.words[(self.header(object).base + var.offset) as usize..])
+        let at = self.header(object).base as usize + var.offset as usize;
+        match T::WIDTH {
+            // An index takes one check of the bounds, and a range two.
+            1 => T::read(&[self.words[at]]),
+            _ => T::read(&self.words[at..]),
+        }
     }
 
     /// The object that a variable refers to, unless that is `None` or destroyed.
+    #[inline]
     pub fn get_live(&self, object: ObjId, var: BoundVar<ObjId>) -> Option<ObjId> {
         self.live(self.get(object, var))
     }
@@ -157,6 +163,7 @@ impl Heap {
 
     /// Writes a variable without the write barrier. This is for a value that the engine works out
     /// for scripts to read, and that neither replicates nor needs undoing.
+    #[inline]
     pub fn set_without_barrier<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
         self.unseal(object);
         let at = self.header(object).base + var.offset;

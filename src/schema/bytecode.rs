@@ -230,6 +230,10 @@ pub enum Op {
     JumpSelfWithin { offset: u16, low: u32, span: u32, to: u32 },
     /// `GetSelf`, `JumpNone`.
     JumpSelfNone { offset: u32, when: bool, to: u32 },
+    /// `GetSelf`, `GetField`, as in `Level.TimeSeconds`.
+    GetSelfField { dst: Reg, object: Reg, offset: u32, field: u32 },
+    /// `GetSelf`, `CastObject`, `GetField`, as in `Pawn(Owner).Health`.
+    GetCastField { dst: Reg, read: Reg, object: Reg, offset: u16, field: u16, class: ClassId },
     /// `GetSelf`, `Length`.
     SelfLength { dst: Reg, offset: u32 },
     /// `GetSelf`, `GetElement`.
@@ -525,7 +529,11 @@ impl Op {
             | Op::AddToSelf { dst, offset, .. }
             | Op::FloatAddToSelf { dst, offset, .. }
             | Op::GetSelfElement { array: dst, offset, .. }
+            | Op::GetSelfField { object: dst, offset, .. }
             | Op::GetSelfPart { array: dst, offset, .. } => Op::GetSelf { dst, offset },
+            Op::GetCastField { read, offset, .. } => {
+                Op::GetSelf { dst: read, offset: offset.into() }
+            }
             Op::SetSelfElement { array: dst, offset, .. }
             | Op::SetSelfPart { array: dst, offset, .. } => Op::OwnSelf { dst, offset },
             Op::GetItem { bound, index, len, .. } | Op::SetItem { bound, index, len, .. } => {

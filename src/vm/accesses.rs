@@ -47,6 +47,14 @@ pub struct VariableWrite {
     pub is_in_remote_call: bool,
 }
 
+impl Accesses {
+    #[inline(never)]
+    pub(super) fn note_read(&mut self, heap: &Heap, object: ObjId, field: FieldId, site: CodeSite) {
+        let read = || VariableRead { site, digest: heap.digest(object, field) };
+        self.reads.entry((object, field)).or_insert_with(read);
+    }
+}
+
 impl VariableWrite {
     /// Whether it is in the user's code, which includes the steps.
     pub fn is_users(&self) -> bool {
@@ -63,24 +71,15 @@ impl Heap {
 }
 
 impl<H: Host> Vm<H> {
-    /// Notes an access by the innermost running script, or by a native that it has called.
-    pub(super) fn probe(&mut self, object: ObjId, field: FieldId, is_write: bool) {
+    /// Notes a write by the innermost running script, or by a native that it has called.
+    pub(super) fn note_write(&mut self, object: ObjId, field: FieldId) {
         // Watching is no work of the script's, and must not bring it nearer to a runaway.
         self.budget.left.work += work::SLOW_OP as i64;
-        if is_write {
-            let chain = self.own_calls(self.frames.iter().rev());
-            let step = self.frames.last().filter(|frame| frame.function == CHUNK);
-            let step = step.map(|frame| self.place_of(frame));
-            let write = VariableWrite { chain, step, is_in_remote_call: self.has_users_cause };
-            self.accesses.writes.insert((object, field), write);
-        } else if !self.accesses.ignores_reads
-            && !self.accesses.reads.contains_key(&(object, field))
-            && let Some(frame) = self.frames.last()
-        {
-            let digest = self.heap.digest(object, field);
-            let read = VariableRead { site: self.site_of(frame), digest };
-            self.accesses.reads.insert((object, field), read);
-        }
+        let chain = self.own_calls(self.frames.iter().rev());
+        let step = self.frames.last().filter(|frame| frame.function == CHUNK);
+        let step = step.map(|frame| self.place_of(frame));
+        let write = VariableWrite { chain, step, is_in_remote_call: self.has_users_cause };
+        self.accesses.writes.insert((object, field), write);
     }
 
     /// In an instrumented program: the user's code that is running, apart from any functions of

@@ -123,7 +123,7 @@ impl Budget {
 /// The work that an op of a short lap stands for.
 pub(super) fn sampled_work(op: &Op) -> i64 {
     let work = match *op {
-        Op::Count { .. } => 0,
+        Op::Count { .. } | Op::Probe { .. } => 0,
         Op::New { .. } => 30,
         Op::CallNative { .. } => 25,
         Op::Concat { .. } | Op::IntToText { .. } => 12,

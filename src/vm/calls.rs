@@ -108,7 +108,9 @@ impl<H: Host> Vm<H> {
         if outcome != CallOutcome::Runs {
             self.zero_result(call);
         } else if flags.contains(Flags::NATIVE) {
-            self.call_native(&self.runtime.clone(), call);
+            let runtime = self.lend_runtime();
+            self.call_native(&runtime, call);
+            self.spare_runtimes.push(runtime);
         } else if flags.contains(Flags::PREDICTED) {
             self.charge_work(work::MESSAGE);
             self.stack[call.at] = H::predict(self, call).into();

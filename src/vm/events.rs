@@ -102,7 +102,7 @@ impl<A, R> ScriptEvent<A, R> {
 
 impl<H: Host> Vm<H> {
     /// Whether the event would do anything on `object`.
-    #[inline]
+    #[inline(always)]
     pub fn listens<A, R>(&self, object: ObjId, event: ScriptEvent<A, R>) -> bool {
         let header = self.heap.header(object);
         event.has_effect(&self.runtime.program, header.table, header.call_flags)
@@ -115,7 +115,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// Calls an event. If the object has been destroyed or does not listen, the result is zero.
-    #[inline]
+    #[inline(always)]
     pub fn fire<A: EventArguments, R: Words + Default>(
         &mut self,
         object: ObjId,
@@ -125,6 +125,15 @@ impl<H: Host> Vm<H> {
         if !self.heap.is_live(object) || !self.listens(object, event) {
             return R::default();
         }
+        self.call_event(object, event, arguments)
+    }
+
+    fn call_event<A: EventArguments, R: Words>(
+        &mut self,
+        object: ObjId,
+        event: ScriptEvent<A, R>,
+        arguments: A,
+    ) -> R {
         let function = event.body(self.schema(), self.heap.header(object).table);
         let fill = |_: &mut Heap, frame: &mut [u32]| arguments.write(&mut frame[R::WIDTH..]);
         R::read(self.invoke(object, function, false, fill))

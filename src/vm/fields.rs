@@ -52,7 +52,7 @@ impl<H: Host> Vm<H> {
             self.notify(object, hook);
         }
         if !self.frames.is_empty() && self.observations.is_some() {
-            self.probe(object, field, true);
+            self.note_write(object, field);
         }
         Ok(())
     }

@@ -146,9 +146,10 @@ pub struct Vm<H: Host> {
     open_packages: settings::OpenPackages,
     /// Even between ticks the scripts hold more than they may. The machine cannot go on.
     pub is_out_of_memory: bool,
-    /// Each entry from the engine clones this `Arc`. So each VM has one of its own, or threads
-    /// would contend for the reference count.
     runtime: Arc<Runtime<H>>,
+    /// Clones of `runtime`, to be lent. Each entry from the engine needs one beside the borrowed VM,
+    /// and changing a reference count would take a sixth of the time of a short event.
+    spare_runtimes: Vec<Arc<Runtime<H>>>,
     /// The registers of all calls in progress.
     stack: Vec<u32>,
     /// The first register that no call in progress uses. It is exact only outside the fast loop.
@@ -196,6 +197,7 @@ impl<H: Host + Clone> Vm<H> {
         Vm {
             host: self.host.clone(),
             heap: self.heap.fork(),
+            spare_runtimes: Vec::new(),
             tracer: self.tracer.clone(),
             random: self.random.clone(),
             last_fatal_fault: self.last_fatal_fault.clone(),
@@ -245,6 +247,7 @@ impl<H: Host> Vm<H> {
             is_out_of_memory: false,
             observations: runtime.program.schema.is_instrumented.then(Default::default),
             runtime: Arc::new(runtime.clone()),
+            spare_runtimes: Vec::new(),
             stack: vec![0; WINDOW + STACK_SLACK],
             top: 0,
             frames: Vec::new(),

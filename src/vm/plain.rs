@@ -14,10 +14,10 @@ use std::hint::{black_box, cold_path};
 use super::budget::sampled_work;
 use super::library::{larger, smaller};
 use super::natives::Native;
-use super::{CALL_DEPTH_MAX, CodeExit, CodePosition, Frame, Host, Runtime, Vm, WINDOW};
+use super::{CALL_DEPTH_MAX, Frame, Host, Runtime, Vm, WINDOW};
 use crate::heap::math::Vector;
 use crate::heap::{Array, ArrayId, Header, Heap, ObjId, ObjectFlags, Str};
-use crate::schema::{Address, Bytecode, FuncId, Op, Reg, Root};
+use crate::schema::{Address, Bytecode, CodeSite, FuncId, Op, Reg, Root};
 use crate::source::Name;
 
 /// Why [`Vm::run_plain`] stopped.
@@ -54,7 +54,7 @@ type Registers = [u32; WINDOW];
 
 impl<H: Host> Vm<H> {
     /// Runs `frame`, and the script functions that it calls, until something is not plain or the
-    /// frame at depth `floor` returns. Leaves the running frame in `frame`.
+    /// frame at depth `floor` returns. Unless it has, the running frame is left on top of `frames`.
     ///
     /// `first` is the code of the frame at `floor`, which the program lacks if that is a chunk.
     /// The copy with `COUNTS_OPS` is slower, and runs only the short laps of the budget.
@@ -64,12 +64,12 @@ impl<H: Host> Vm<H> {
         runtime: &Runtime<H>,
         first: &Bytecode,
         floor: usize,
-        frame: &mut Frame,
+        frame: Frame,
     ) -> Stop {
-        let Vm { stack, heap, frames, budget, states, coverage, .. } = self;
+        let Vm { stack, heap, frames, budget, states, coverage, accesses, .. } = self;
         let (bodies, schema, stack) =
             (&runtime.program.bodies[..], &*runtime.program.schema, &mut stack[..]);
-        let Frame { mut function, pc, mut base, mut this } = *frame;
+        let Frame { mut function, pc, mut base, mut this } = frame;
         let code_of = |function: FuncId| {
             bodies.get(function.0 as usize).and_then(|body| body.code.get()).unwrap_or(first)
         };
@@ -540,6 +540,19 @@ impl<H: Host> Vm<H> {
                 Op::GetField { dst, object, offset } => {
                     reg!(dst) = heap.words[(live!(object).base + offset) as usize]
                 }
+                Op::GetSelfField { dst, object, offset, field } => {
+                    reg!(object) = own!(offset);
+                    both!(reg!(dst) = heap.words[(live!(object).base + field) as usize]);
+                }
+                Op::GetCastField { dst, object, offset, class, field, .. } => {
+                    let holder = ObjId(own!(offset));
+                    if !heap.is_a(holder, class) {
+                        slow!();
+                    }
+                    reg!(object) = holder.0;
+                    reg!(dst) = heap.words[heap.header(holder).base as usize + field as usize];
+                    pc += 2;
+                }
                 Op::SetField { src, object, offset } => {
                     let header = live!(object);
                     touched!(header);
@@ -755,12 +768,19 @@ impl<H: Host> Vm<H> {
                 Op::ReturnSum { a, b } => leave!(reg!(a).wrapping_add(reg!(b))),
 
                 // State code is always the frame at the floor.
-                Op::Checkpoint if states.exit == CodeExit::Interrupted => break Stop::Returned,
-                Op::Wait if std::mem::take(&mut states.is_waiting) => {
-                    states.exit = CodeExit::Waiting(CodePosition { function, pc: pc as u32 });
-                    break Stop::Returned;
+                Op::Checkpoint | Op::Wait => {
+                    if states.stops_at(*op, function, pc as u32 - 1) {
+                        break Stop::Returned;
+                    }
                 }
-                Op::Checkpoint | Op::Wait => {}
+                Op::Probe { is_write: false, .. } if accesses.ignores_reads => {}
+                Op::Probe { object, field, is_write: false } => calling!({
+                    let object = object.map_or(Some(this), |at| heap.live(ObjId(reg!(at))));
+                    if let Some(object) = object {
+                        let span = code_of(function).sites[pc - 1].span;
+                        accesses.note_read(heap, object, field, CodeSite { function, span });
+                    }
+                }),
 
                 // With a wildcard here, each op would pay for a check of its number.
                 Op::Constant { .. }
@@ -788,7 +808,10 @@ impl<H: Host> Vm<H> {
                 }
             }
         };
-        (*frame, budget.left.rounds) = (Frame { function, pc: pc as u32, base, this }, rounds);
+        budget.left.rounds = rounds;
+        if !matches!(stop, Stop::Returned) {
+            frames.push(Frame { function, pc: pc as u32, base, this });
+        }
         stop
     }
 }

@@ -5,9 +5,11 @@
 //! call script in turn, so this loop nests: each level owns the frames above its `floor`. A fatal
 //! fault sets `is_aborting`, on which every level drops its frames and returns.
 
+use std::sync::Arc;
+
 use super::plain::Stop;
 use super::slow::Next;
-use super::{CALL_DEPTH_MAX, CHUNK, Frame, Host, StackCall, Vm, work};
+use super::{CALL_DEPTH_MAX, CHUNK, Frame, Host, Runtime, StackCall, Vm, work};
 
 impl<H: Host> Vm<H> {
     /// Runs a frame until it returns.
@@ -24,23 +26,23 @@ impl<H: Host> Vm<H> {
         if !self.admits_call() {
             return;
         }
-        let runtime = self.runtime.clone();
+        let runtime = self.lend_runtime();
         let chunk = self.chunk.as_ref().filter(|_| frame.function == CHUNK).cloned();
         let program = &*runtime.program;
         let first = chunk.as_deref().unwrap_or_else(|| program.code(frame.function));
         self.reserve(frame.base as usize);
         loop {
             let stop = if self.budget.left.counts_ops() {
-                self.run_plain::<true>(&runtime, first, floor, &mut frame)
+                self.run_plain::<true>(&runtime, first, floor, frame)
             } else {
-                self.run_plain::<false>(&runtime, first, floor, &mut frame)
+                self.run_plain::<false>(&runtime, first, floor, frame)
             };
             if matches!(stop, Stop::Returned) {
                 break;
             }
             // While the engine is at work, this frame is one of those that wait.
+            frame = *self.frames.last().expect("the plain loop has left it there");
             let code = if frame.function == CHUNK { first } else { program.code(frame.function) };
-            self.frames.push(frame);
             self.top = (frame.base + code.frame_size) as usize;
             let mut next = Next::Go;
             match stop {
@@ -49,7 +51,11 @@ impl<H: Host> Vm<H> {
                     self.call_native(
                         &runtime,
                         StackCall { this: frame.this, function, at, given, direct: true },
-                    )
+                    );
+                    // This spares a latent call or a `GotoState` the way back into the plain loop.
+                    if self.states.stops_at(code.ops[frame.pc as usize], frame.function, frame.pc) {
+                        next = Next::Return;
+                    }
                 }
                 Stop::Slow => next = self.run_slow(&runtime, code, frame),
                 Stop::LapEnded => {
@@ -80,9 +86,16 @@ impl<H: Host> Vm<H> {
         }
         self.frames.truncate(floor);
         self.top = top;
+        self.spare_runtimes.push(runtime);
         if self.is_aborting && floor == 0 {
             self.end_abort(event, object);
         }
+    }
+
+    /// The runtime, in a form that does not borrow the VM. Put it back among the spare ones.
+    #[inline]
+    pub(super) fn lend_runtime(&mut self) -> Arc<Runtime<H>> {
+        self.spare_runtimes.pop().unwrap_or_else(|| self.runtime.clone())
     }
 
     /// Counts a call that is about to start. False after a fatal fault.

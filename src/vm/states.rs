@@ -10,7 +10,7 @@
 
 use super::{Frame, Host, ScriptEvent, Vm, work};
 use crate::heap::ObjId;
-use crate::schema::{CallFlags, FuncId, StateId};
+use crate::schema::{CallFlags, FuncId, Op, StateId};
 use crate::source::Name;
 use crate::trace::{EventData, EventKind};
 
@@ -57,6 +57,19 @@ struct Transition {
 }
 
 impl States {
+    /// Whether the running state code stops at `op`, which is the one at `pc` of `function`.
+    #[inline(always)]
+    pub fn stops_at(&mut self, op: Op, function: FuncId, pc: u32) -> bool {
+        match op {
+            Op::Checkpoint => self.exit == CodeExit::Interrupted,
+            Op::Wait if std::mem::take(&mut self.is_waiting) => {
+                self.exit = CodeExit::Waiting(CodePosition { function, pc: pc + 1 });
+                true
+            }
+            _ => false,
+        }
+    }
+
     fn transitions_of(&mut self, object: ObjId) -> impl Iterator<Item = &mut Transition> {
         self.transitions.iter_mut().filter(move |transition| transition.object == object)
     }
@@ -111,6 +124,7 @@ impl<H: Host> Vm<H> {
 
     /// Calls `EndState`, unless there is no state or that call is in progress. Returns false if the
     /// event changed the state itself, or destroyed the object.
+    #[inline]
     pub fn end_state(&mut self, object: ObjId) -> bool {
         let is_leaving = self.states.transitions_of(object).any(|transition| transition.is_leaving);
         if is_leaving || self.heap.header(object).state.is_none() {
@@ -120,6 +134,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// Calls `EndState` or `BeginState`, and returns whether the change of state is to go on.
+    #[inline(always)]
     fn fire_transition(
         &mut self,
         object: ObjId,

@@ -26,11 +26,15 @@ pub const TERMINAL_SPEED: f32 = 2500.0;
 
 impl World {
     /// Whether physics has anything to do for the actor, as far as its role allows.
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_physics(&self, actor: ObjId) -> bool {
+        let mode = self.get(actor, self.host.bindings.actor.physics);
+        mode != NONE && self.runs_physics_mode(actor, mode)
+    }
+
+    fn runs_physics_mode(&self, actor: ObjId, mode: u8) -> bool {
         let vars = &self.host.bindings.actor;
-        let mode = self.get(actor, vars.physics);
-        if mode == NONE || self.follows_path(actor) {
+        if self.follows_path(actor) {
             return false;
         }
         if let Some(answer) = self.extension().has_physics(self, actor) {

@@ -6,8 +6,6 @@
 //! host's controller, or one that a prediction destroyed, may be gone while its player stays, so
 //! callers check that it is live.
 
-use indexmap::IndexMap;
-
 use crate::heap::ObjId;
 
 /// One stay of one player. Someone who comes back has a new id.
@@ -24,7 +22,7 @@ pub struct RosterEntry {
 
 #[derive(Clone, Default)]
 pub struct Roster {
-    by_controller: IndexMap<ObjId, RosterEntry>,
+    by_controller: crate::source::OrderedMap<ObjId, RosterEntry>,
     ids_given: u32,
     local_controller: ObjId,
 }

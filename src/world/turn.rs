@@ -56,8 +56,9 @@ impl World {
                 self.end_due_animations(actor);
             }
         }
-        if self.runs_timers(actor) && !self.is_tick_predicted(actor) {
-            self.fire(actor, self.host.bindings.events.tick, (self.host.delta.as_float(),));
+        let tick = self.host.bindings.events.tick;
+        if self.listens(actor, tick) && self.runs_timers(actor) && !self.is_tick_predicted(actor) {
+            self.fire(actor, tick, (self.host.delta.as_float(),));
         }
         if let Some((_, Wait::Native(function))) = code
             && self.activity(actor).is_some_and(|activity| activity.code == code)
@@ -176,16 +177,18 @@ impl World {
     }
 
     fn schedule_next_turn(&mut self, actor: ObjId) {
-        if !self.is_in_world(actor) || self.get(actor, self.host.bindings.actor.is_static) {
+        let Some(activity) = self.activity(actor) else { return };
+        if !self.heap.is_live(actor) || self.get(actor, self.host.bindings.actor.is_static) {
             return;
         }
-        let is_busy = (self.listens(actor, self.host.bindings.events.tick)
-            && self.runs_timers(actor))
+        let runs_timers = self.runs_timers(actor);
+        let is_busy = (runs_timers && self.listens(actor, self.host.bindings.events.tick))
             || self.has_physics(actor)
             || self.has_pending_touch(actor)
             || self.state_clock(actor).is_some();
         // A busy actor has a turn in every tick, so its deadlines do not matter.
-        let deadlines = if is_busy { [Time::NEVER; 2] } else { self.next_deadlines(actor) };
+        let deadlines =
+            if is_busy { [Time::NEVER; 2] } else { self.next_deadlines(actor, activity) };
         let host = &mut self.host;
         let is_due = is_busy || host.now.meets(deadlines[0]) || host.clock.now.meets(deadlines[1]);
         let owners =
@@ -195,12 +198,14 @@ impl World {
 
     /// The actor's next deadline on each clock. Waits that its role keeps from running do not
     /// count.
-    fn next_deadlines(&self, actor: ObjId) -> PerClock {
-        let mut next = [Time::NEVER; 2];
-        let Some(activity) = self.activity(actor) else { return next };
+    fn next_deadlines(&self, actor: ObjId, activity: &Activity) -> PerClock {
+        let [mut local, mut shared] = [Time::NEVER; 2];
         let mut consider = |moment: Moment| {
-            let earliest = &mut next[usize::from(moment.is_shared)];
-            *earliest = moment.time.min(*earliest);
+            if moment.is_shared {
+                shared = shared.min(moment.time);
+            } else {
+                local = local.min(moment.time);
+            }
         };
         if let Some((_, Wait::Until(moment))) = activity.code
             && self.runs_state_code(actor)
@@ -227,6 +232,6 @@ impl World {
         for channel in activity.channels.playing() {
             consider(channel.next_deadline());
         }
-        next
+        [local, shared]
     }
 }

@@ -119,7 +119,8 @@ impl World {
         } else {
             // If several periods have passed in one tick, the timer still fires only once.
             let elapsed = clocks.now_for(timer.since).horizon() - timer.since.time;
-            timer.since.plus(period * (elapsed.0 / period.0).max(1))
+            let is_on_time = elapsed - period < period;
+            timer.since.plus(if is_on_time { period } else { period * (elapsed.0 / period.0) })
         };
         let next =
             timer.loops.then(|| Timer { since, due: clocks.deadline(since, period), ..timer });
@@ -187,14 +188,14 @@ impl World {
     }
 
     /// Whether the actor's role lets `Tick`, the timer and `LifeSpan` run.
-    #[inline]
+    #[inline(always)]
     pub(super) fn runs_timers(&self, actor: ObjId) -> bool {
         let vars = &self.host.bindings.actor;
         self.get(actor, vars.role) >= role::SIMULATED_PROXY && !self.get(actor, vars.is_static)
     }
 
     /// Whether the actor's role lets its state code run. A simulated proxy needs a simulated state.
-    #[inline]
+    #[inline(always)]
     pub fn runs_state_code(&self, actor: ObjId) -> bool {
         let is_simulated = || {
             self.heap

@@ -105,9 +105,6 @@ impl Emitter<'_> {
     /// that op. Game code calls these few all the time, and they cost less than a call does.
     fn op_for_native(&mut self, call: &Call, dst: Reg) -> Option<Op> {
         let function = &self.schema[call.function];
-        let [Argument::Value(first), Argument::Value(second)] = &call.arguments[..] else {
-            return None;
-        };
         let is_library =
             self.schema.has_fixed_library && self.schema[function.class].parent.is_none();
         if !self.optimises
@@ -117,8 +114,15 @@ impl Emitter<'_> {
         {
             return None;
         }
-        let op: fn(Reg, Reg, Reg) -> Op = match (self.schema.text(function.name), function.returns)
-        {
+        let signature = (self.schema.text(function.name), function.returns);
+        if let (("Abs", Type::Float), [Argument::Value(value)]) = (signature, &call.arguments[..]) {
+            // The sign of a float is its highest bit.
+            return Some(Op::AndImm { dst, a: self.input(value, false), imm: i32::MAX });
+        }
+        let [Argument::Value(first), Argument::Value(second)] = &call.arguments[..] else {
+            return None;
+        };
+        let op: fn(Reg, Reg, Reg) -> Op = match signature {
             ("Min", Type::Int) => |dst, a, b| Op::Min { dst, a, b },
             ("Max", Type::Int) => |dst, a, b| Op::Max { dst, a, b },
             ("FMin", Type::Float) => |dst, a, b| Op::FloatMin { dst, a, b },

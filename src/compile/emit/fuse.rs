@@ -238,6 +238,17 @@ fn fused_self_read(read: Reg, offset: u32, rest: &[Op]) -> Option<Op> {
         {
             Some(op)
         }
+        [Op::GetField { dst, object, offset: field }, ..] if object == read => {
+            Some(Op::GetSelfField { dst, object, offset, field })
+        }
+        [
+            Op::CastObject { dst: cast, src, class },
+            Op::GetField { dst, object, offset: field },
+            ..,
+        ] if src == read && object == cast => {
+            let (offset, field) = (offset.try_into().ok()?, field.try_into().ok()?);
+            Some(Op::GetCastField { dst, read, object, offset, field, class })
+        }
         [Op::Length { dst, array }, ..] if array == read => Some(Op::SelfLength { dst, offset }),
         [Op::GetElement { dst, array, index }, ..] if array == read && index != read => {
             Some(Op::GetSelfElement { dst, array, index, offset })

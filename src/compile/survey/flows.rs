@@ -22,10 +22,13 @@ const FIELDS_MAX: usize = 24;
 const RANDOM_FUNCTIONS: [&str; 5] = ["Rand", "FRand", "VRand", "RotRand", "RandRange"];
 
 /// The engine's variables and functions whose values are meant to be different on each machine.
-const LOCAL_MEMBERS: &str = "TimeSeconds LastRenderTime TimerCounter LifeSpan Year Month Day Hour \
-    Minute Second Millisecond NetMode Role RemoteRole bNetOwner DetailMode bDropDetail Player \
-    PlayerOwner PawnOwner PawnOwnerPRI ViewportOwner GetLocalPlayerController IsLocallyControlled \
-    ConsoleCommand";
+#[rustfmt::skip]
+const LOCAL_MEMBERS: [&str; 25] = [
+    "TimeSeconds", "LastRenderTime", "TimerCounter", "LifeSpan", "Year", "Month", "Day", "Hour",
+    "Minute", "Second", "Millisecond", "NetMode", "Role", "RemoteRole", "bNetOwner", "DetailMode",
+    "bDropDetail", "Player", "PlayerOwner", "PawnOwner", "PawnOwnerPRI", "ViewportOwner",
+    "GetLocalPlayerController", "IsLocallyControlled", "ConsoleCommand",
+];
 
 /// Those of them that only say which machine this is. A test of one decides where code runs, and
 /// is no part of what it works out there.
@@ -291,7 +294,7 @@ impl FlowTracer<'_> {
 
 /// Whether the engine's variable or function of that name is meant to differ between machines.
 pub fn is_local_member(name: &str) -> bool {
-    is_among(name, LOCAL_MEMBERS.split_whitespace())
+    is_among(name, LOCAL_MEMBERS)
 }
 
 fn is_among(name: &str, names: impl IntoIterator<Item = &'static str>) -> bool {

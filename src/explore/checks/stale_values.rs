@@ -35,7 +35,7 @@ pub fn check(recorder: &mut RecordedRun) -> Vec<Finding> {
             if is_predicting || !recording.lasts_to_the_end(copy) {
                 continue;
             }
-            for &slot in copy.history.values.keys() {
+            for &slot in &recording.original_of(copy).compared_slots {
                 if is_stale(recording, copy, slot, world) {
                     findings.extend(explain(recording, copy, slot, world, server));
                 }
@@ -49,10 +49,16 @@ pub fn check(recorder: &mut RecordedRun) -> Vec<Finding> {
 fn is_stale(recording: &Recording, copy: &ClientCopy, index: usize, world: &World) -> bool {
     let original = recording.original_of(copy);
     let slot = &original.layout.slots[index];
-    let Some(on_server) = original.history.values.get(&index) else { return false };
-    if is_movement(world, slot.offset) || original.layout.personal.contains(&Some(index)) {
+    let samples = [&original.history.values, &copy.history.values];
+    if samples.iter().all(|values| values.has_kept_default(index))
+        || is_movement(world, slot.offset)
+        || original.layout.personal.contains(&Some(index))
+    {
         return false;
     }
+    let image = &world.program().image;
+    let logs = samples.map(|values| values.of_slot(image, &original.layout, index));
+    let [Some(on_server), Some(on_client)] = logs else { return false };
     let now = recording.now;
     let server_values = on_server.during(now - recording.window(copy) - LAST_MOMENTS, now);
     let client_lacks = |name: &str| world.find_actor(name).is_none();
@@ -62,7 +68,7 @@ fn is_stale(recording: &Recording, copy: &ClientCopy, index: usize, world: &Worl
         server_values.clone().any(|value| value.agrees_with(on_client, &client_lacks))
             || (is_advanced_by_client && is_near(on_client, server_values.clone()))
     };
-    !copy.history.values[&index].during(Time::ZERO, now).any(agrees)
+    !on_client.during(Time::ZERO, now).any(agrees)
 }
 
 /// Whether the variable at `offset` is one with which a client moves or turns an actor.

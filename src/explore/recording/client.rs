@@ -6,15 +6,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use indexmap::IndexMap;
-
 use super::actions::{ActorAction, actions_of_tick};
 use super::client_values::ClientValues;
 use super::history::{ActorHistory, ClientCopy, SpawnSite};
+use super::samples::{ChangedValues, SampledActor};
 use super::server::ServerRecorder;
 use super::{DuplicateActor, LostCall, MoveByCall, Recording};
 use crate::heap::ObjId;
-use crate::source::Map;
+use crate::source::{Map, OrderedMap};
 use crate::time::Time;
 use crate::trace::{EventKind, ScriptPlace, TraceEvent};
 use crate::vm::{Loss, Observation};
@@ -27,10 +26,10 @@ pub(super) struct ClientRecorder {
     /// The number of the last tick that was recorded. `None` while the client is not in the game.
     tick: Option<i64>,
     /// The copies that it has now, as indices into the recording's `copies`.
-    pub present: IndexMap<ObjId, usize>,
+    pub present: OrderedMap<ObjId, usize>,
     /// Its latest copy of each actor: from an index into `server_actors` to one into `copies`.
     latest_copy: Map<usize, usize>,
-    local_actors: IndexMap<ObjId, LocalActor>,
+    local_actors: OrderedMap<ObjId, LocalActor>,
     pub values: ClientValues,
     pub samples_values_from: Time,
 }
@@ -59,9 +58,9 @@ impl ClientRecorder {
         ClientRecorder {
             client,
             tick: None,
-            present: IndexMap::new(),
+            present: OrderedMap::default(),
             latest_copy: Map::default(),
-            local_actors: IndexMap::new(),
+            local_actors: OrderedMap::default(),
             values: ClientValues::default(),
             samples_values_from: Time::NEVER,
         }
@@ -103,15 +102,17 @@ impl ClientRecorder {
                 view.recording.copies[index].history.actions.push(action);
             }
         }
-        for actor in changed {
+        for &actor in &changed {
             self.sample(view, actor);
         }
         if now >= self.samples_values_from {
-            for &index in self.present.values() {
+            let changed = ChangedValues::new(&view.world.heap, &changed);
+            for (&object, &index) in &self.present {
                 let copy = &mut view.recording.copies[index];
                 let original = &view.recording.server_actors[copy.original];
                 let slots = &original.compared_slots;
-                copy.history.sample_values(view.world, &original.layout, slots, now);
+                let sampled = SampledActor { object, layout: &original.layout, slots };
+                copy.history.values.sample(view.world, sampled, &changed, now);
             }
         }
     }

@@ -17,7 +17,7 @@ use crate::explore::comparable::ComparableValue;
 use crate::heap::{ObjId, Value};
 use crate::net::quantise;
 use crate::schema::{CodeSite, FieldId, Type};
-use crate::source::Map;
+use crate::source::{Map, OrderedMap};
 use crate::time::Time;
 use crate::trace::ScriptPlace;
 use crate::vm::{Accesses, VariableWrite};
@@ -306,7 +306,7 @@ fn note_catch_up(view: &mut ClientTickView<'_>, index: usize, field: FieldId) {
 /// Compares a variable that both machines have written, once both have left it alone for a window.
 fn compare_with_server(
     view: &mut ClientTickView<'_>,
-    present: &indexmap::IndexMap<ObjId, usize>,
+    present: &OrderedMap<ObjId, usize>,
     index: usize,
     field: FieldId,
 ) {
@@ -358,7 +358,7 @@ fn compare_with_server(
 /// server has had that value `since` it made use of it.
 fn is_rounded(
     view: &ClientTickView<'_>,
-    present: &indexmap::IndexMap<ObjId, usize>,
+    present: &OrderedMap<ObjId, usize>,
     input: &ReplicatedInput,
     since: Time,
 ) -> bool {

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::actions::ActorAction;
+use super::samples::ValueSamples;
 use super::variables::{ClientVariable, Divergence, ServerVariable};
 use crate::explore::change_log::ChangeLog;
-use crate::explore::comparable::ComparableValue;
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
 use crate::net::Layout;
@@ -31,7 +31,7 @@ pub struct ActorHistory {
     pub actions: Vec<ActorAction>,
     /// The slots of its layout that are [compared](ServerActor::compared_slots). Only the end of
     /// the run is recorded.
-    pub values: BTreeMap<usize, ChangeLog<ComparableValue>>,
+    pub values: ValueSamples,
 }
 
 /// An actor of the server.
@@ -152,7 +152,7 @@ impl ActorHistory {
             state: ChangeLog::default(),
             is_hidden: ChangeLog::default(),
             actions: Vec::new(),
-            values: BTreeMap::new(),
+            values: ValueSamples::default(),
         }
     }
 
@@ -168,23 +168,6 @@ impl ActorHistory {
     pub(super) fn sample(&mut self, world: &World, now: Time) {
         self.state.record(now, world.heap.header(self.object).state);
         self.is_hidden.record(now, world.get(self.object, world.bindings().actor.hidden));
-    }
-
-    /// Records the present value of some slots.
-    pub(super) fn sample_values(
-        &mut self,
-        world: &mut World,
-        layout: &Layout,
-        slots: &[usize],
-        now: Time,
-    ) {
-        for &index in slots {
-            let slot = &layout.slots[index];
-            // This brings the variable up to date. A slot may be just one element of it.
-            world.read_field(self.object, slot.field);
-            let value = ComparableValue::new(&world.heap, slot.read(&world.heap, self.object));
-            self.values.entry(index).or_default().record(now, value);
-        }
     }
 }
 

@@ -16,14 +16,13 @@ mod client_values;
 mod history;
 mod provenance;
 mod recorder;
+mod samples;
 mod screens;
 mod server;
 mod variables;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-
-use indexmap::IndexMap;
 
 pub use actions::{ActorAction, is_games_state};
 pub use history::{ActorHistory, ClientCopy, OutdatedRead, ServerActor};
@@ -37,7 +36,7 @@ use crate::compile::Survey;
 use crate::heap::math::Vector;
 use crate::scenario::{Machine, Plan};
 use crate::schema::{CodeSite, FieldId, FuncId, Schema};
-use crate::source::{Map, Set};
+use crate::source::{Map, OrderedMap, Set};
 use crate::time::Time;
 use crate::trace::{Fault, ScriptPlace};
 use crate::vm::Loss;
@@ -67,12 +66,12 @@ pub struct Recording {
     /// By client of the scenario.
     pub clients: Vec<ClientHistory>,
     /// The first fault of each line on each machine, by file, line and machine.
-    pub faults: IndexMap<(String, u32, Machine), (Time, Fault)>,
+    pub faults: OrderedMap<(String, u32, Machine), (Time, Fault)>,
     /// The first call of each function that was lost in each way. The code of a state counts as a
     /// function that is skipped.
-    pub lost_calls: IndexMap<(FuncId, Loss), LostCall>,
+    pub lost_calls: OrderedMap<(FuncId, Loss), LostCall>,
     /// The first duplicate from each call of `Spawn`, by its file and line.
-    pub duplicates: IndexMap<(String, u32), DuplicateActor>,
+    pub duplicates: OrderedMap<(String, u32), DuplicateActor>,
     /// Where the user's code on the server first sent each function to a client.
     pub sent_calls: Map<FuncId, ScriptPlace>,
     pub moves: Vec<MoveByCall>,
@@ -137,9 +136,9 @@ impl Recording {
             server_actors: Vec::new(),
             copies: Vec::new(),
             clients: vec![ClientHistory::default(); plan.scenario.clients.len()],
-            faults: IndexMap::new(),
-            lost_calls: IndexMap::new(),
-            duplicates: IndexMap::new(),
+            faults: OrderedMap::default(),
+            lost_calls: OrderedMap::default(),
+            duplicates: OrderedMap::default(),
             sent_calls: Map::default(),
             moves: Vec::new(),
             text_differences: BTreeMap::new(),

@@ -7,11 +7,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use smallvec::SmallVec;
 
 use super::actions::actions_of_tick;
 use super::history::{ActorHistory, ServerActor, SpawnSite};
+use super::samples::{ChangedValues, SampledActor};
 use super::variables::UnsentValue;
 use super::{LostCall, Recording};
 use crate::compile::is_local_member;
@@ -21,7 +21,7 @@ use crate::heap::{ObjId, ObjectFlags, Value};
 use crate::net::Layouts;
 use crate::scenario::Plan;
 use crate::schema::{ClassId, FieldId, Flags};
-use crate::source::{Map, Name, Set};
+use crate::source::{Map, Name, OrderedMap, Set};
 use crate::time::Time;
 use crate::trace::{ScriptPlace, TraceEvent};
 use crate::vm::{Accesses, Loss, Observation, VariableWrite};
@@ -32,7 +32,7 @@ pub(super) struct ServerRecorder {
     /// The number of the last tick that was recorded.
     tick: Option<i64>,
     /// The actors that exist now, as indices into the recording's `server_actors`.
-    present: IndexMap<ObjId, usize>,
+    present: OrderedMap<ObjId, usize>,
     /// The latest actor of each name, destroyed or not, as such an index.
     pub by_name: Map<String, usize>,
     /// The actors whose replicated values are compared, and from when those are sampled.
@@ -48,7 +48,7 @@ impl ServerRecorder {
     pub fn new(plan: &Plan) -> ServerRecorder {
         ServerRecorder {
             tick: None,
-            present: IndexMap::new(),
+            present: OrderedMap::default(),
             by_name: Map::default(),
             compared: Vec::new(),
             samples_values_from: Time::NEVER,
@@ -128,7 +128,7 @@ impl ServerRecorder {
                 actor.history.actions.push(action.of_class(world.schema(), actor.class));
             }
         }
-        for actor in changed {
+        for &actor in &changed {
             let Some(&index) = self.present.get(&actor) else { continue };
             if world.heap.is_live(actor) {
                 recording.server_actors[index].sample(world, now);
@@ -138,10 +138,13 @@ impl ServerRecorder {
             }
         }
         if now >= self.samples_values_from {
+            let changed = ChangedValues::new(&world.heap, &changed);
             for &index in &self.compared {
                 let actor = &mut recording.server_actors[index];
                 if actor.is_synchronized && !actor.history.has_ended() {
-                    actor.history.sample_values(world, &actor.layout, &actor.compared_slots, now);
+                    let (object, slots) = (actor.history.object, &actor.compared_slots);
+                    let sampled = SampledActor { object, layout: &actor.layout, slots };
+                    actor.history.values.sample(world, sampled, &changed, now);
                 }
             }
         }

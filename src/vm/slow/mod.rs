@@ -247,9 +247,9 @@ impl<H: Host> Vm<H> {
                 let text = self.display_value(cx.ty(), &self.stack[cx.stack_index(src)..]);
                 self.recorded.push(Recorded { span: cx.code.sites[cx.pc()].span, text });
             }
-            Op::Probe { object, field, is_write } => {
+            Op::Probe { object, field, is_write: true } => {
                 if let Some(object) = self.object_or_this(cx, object) {
-                    self.probe(object, field, is_write);
+                    self.note_write(object, field);
                 }
             }
             Op::Constant { dst, index } => {
