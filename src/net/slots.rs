@@ -26,11 +26,13 @@ impl<T, const N: usize> SlotMap<T, N> {
         Some(&self.0[self.find(slot).ok()?].1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, slot: usize, value: T) {
+        if self.0.last().is_none_or(|&(last, _)| (last as usize) < slot) {
+            return self.0.push((slot as u32, value));
+        }
         match self.find(slot) {
             Ok(at) => self.0[at].1 = value,
-            Err(at) if at == self.0.len() => self.0.push((slot as u32, value)),
             Err(at) => self.0.insert(at, (slot as u32, value)),
         }
     }

@@ -101,7 +101,7 @@ impl Channel {
     /// have changed. Returns true if any has a value that the client has not been sent.
     ///
     /// `holds` says whether a slot's replication condition holds for this client.
-    #[inline]
+    #[inline(always)]
     pub fn select(&mut self, takes_changes: bool, mut holds: impl FnMut(usize) -> bool) -> bool {
         let Channel { behind, unconfirmed, .. } = self;
         let mut has_news = false;

@@ -3,7 +3,7 @@
 //! With 64 clients and 1,000 actors the table takes 8 MB, which other work pushes out of the cache
 //! between two ticks. Reading it out of order would then take most of a tick. So it is laid out in
 //! the order of the visits, which go actor by actor. Sending and acknowledging go client by client,
-//! and only leave a [`Receipt`] in a small table of its own until the channel is next wanted.
+//! and only leave a small [`Receipt`] beside the channel until that is next wanted.
 
 use super::channel::Channel;
 use crate::heap::ObjId;
@@ -24,8 +24,6 @@ impl Row {
 pub struct ChannelTable {
     rows: Vec<ActorChannels>,
     free_rows: Vec<Row>,
-    /// By client and then by row.
-    receipts: Vec<Vec<Receipt>>,
 }
 
 /// What has become of a channel's updates. Sequence numbers start at 1, so 0 stands for none.
@@ -41,12 +39,14 @@ struct Receipt {
 struct ActorChannels {
     actor: ObjId,
     by_client: Vec<Option<Channel>>,
+    /// One for each of those.
+    receipts: Vec<Receipt>,
 }
 
 impl ChannelTable {
     pub fn new_row(&mut self, actor: ObjId) -> Row {
         let Some(row) = self.free_rows.pop() else {
-            self.rows.push(ActorChannels { actor, by_client: Vec::new() });
+            self.rows.push(ActorChannels { actor, by_client: Vec::new(), receipts: Vec::new() });
             return Row(self.rows.len() as u32 - 1);
         };
         self.rows[row.index()].actor = actor;
@@ -58,7 +58,7 @@ impl ChannelTable {
     }
 
     pub fn free_row(&mut self, row: Row) {
-        self.rows[row.index()].by_client.clear();
+        self.rows[row.index()].by_client.fill(None);
         self.free_rows.push(row);
     }
 
@@ -67,9 +67,6 @@ impl ChannelTable {
             if let Some(channel) = row.by_client.get_mut(client_index) {
                 *channel = None;
             }
-        }
-        if let Some(receipts) = self.receipts.get_mut(client_index) {
-            receipts.clear();
         }
     }
 
@@ -88,9 +85,10 @@ impl ChannelTable {
     /// A channel that has taken in its receipt.
     #[inline(always)]
     pub fn current(&mut self, row: Row, client_index: usize) -> Option<&mut Channel> {
-        let channel = self.rows[row.index()].by_client.get_mut(client_index)?.as_mut()?;
+        let row = &mut self.rows[row.index()];
+        let channel = row.by_client.get_mut(client_index)?.as_mut()?;
         if channel.has_selected() {
-            let receipt = &mut self.receipts[client_index][row.index()];
+            let receipt = &mut row.receipts[client_index];
             if receipt.sent != 0 {
                 channel.sent(std::mem::take(&mut receipt.sent));
             }
@@ -101,18 +99,16 @@ impl ChannelTable {
 
     /// Notes that the datagram `sequence` has the pending updates of the actors of `rows`.
     pub fn note_sent(&mut self, client_index: usize, sequence: Sequence, rows: &[Row]) {
-        let receipts = &mut self.receipts[client_index];
         for row in rows {
-            receipts[row.index()].sent = sequence;
+            self.rows[row.index()].receipts[client_index].sent = sequence;
         }
     }
 
     /// Notes that the client has that datagram. A channel that has been opened since has sent only
     /// later ones, so this means nothing to it.
     pub fn acknowledge(&mut self, client_index: usize, sequence: Sequence, rows: &[Row]) {
-        let receipts = &mut self.receipts[client_index];
         for row in rows {
-            let receipt = &mut receipts[row.index()];
+            let receipt = &mut self.rows[row.index()].receipts[client_index];
             receipt.acknowledged = sequence.max(receipt.acknowledged);
         }
     }
@@ -123,15 +119,12 @@ impl ChannelTable {
     }
 
     pub fn set(&mut self, row: Row, client_index: usize, channel: Option<Channel>) {
-        *entry(&mut self.rows[row.index()].by_client, client_index) = channel;
-        *entry(entry(&mut self.receipts, client_index), row.index()) = Receipt::default();
+        let row = &mut self.rows[row.index()];
+        if row.by_client.len() <= client_index {
+            row.by_client.resize_with(client_index + 1, || None);
+            row.receipts.resize_with(client_index + 1, Receipt::default);
+        }
+        row.by_client[client_index] = channel;
+        row.receipts[client_index] = Receipt::default();
     }
-}
-
-/// The item at `index`, for which the list grows if it is too short.
-fn entry<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
-    if list.len() <= index {
-        list.resize_with(index + 1, T::default);
-    }
-    &mut list[index]
 }

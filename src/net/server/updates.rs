@@ -37,6 +37,16 @@ enum VisitReason {
     Lost(usize),
 }
 
+/// What slots are selected for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Open,
+    Update,
+    /// An update with only what has been lost, since changes must wait for the actor's net update.
+    Repeat,
+    TearOff,
+}
+
 impl Server {
     /// Works out what each client is owed after this tick. It sends the answers and the opens, and
     /// queues the updates.
@@ -141,18 +151,18 @@ impl Server {
             }
             match reason {
                 VisitReason::Needed(_) => {}
-                VisitReason::Lost(_) => self.update(visit, client_index, is_owner, false),
+                VisitReason::Lost(_) => self.select(visit, client_index, is_owner, Purpose::Repeat),
                 VisitReason::Due if is_tearing_off => self.tear_off(visit, client_index, is_owner),
                 VisitReason::Due if is_relevant => {
                     channel.note_relevant(self.world.tick_number());
-                    self.update(visit, client_index, is_owner, true);
+                    self.select(visit, client_index, is_owner, Purpose::Update);
                 }
                 VisitReason::Due if self.has_lingered(actor, client_index) => {
                     self.end_channel(actor, client_index, |_, _, channel| {
                         ToClient::Close(channel.id)
                     });
                 }
-                VisitReason::Due => self.update(visit, client_index, is_owner, true),
+                VisitReason::Due => self.select(visit, client_index, is_owner, Purpose::Update),
             }
         }
         if reason == VisitReason::Due && is_tearing_off {
@@ -187,50 +197,39 @@ impl Server {
         now >= closes_at
     }
 
-    /// Picks what the client in `client_index` is to get of the actor. True if there is anything
-    /// new.
-    #[inline]
-    fn select(
-        &mut self,
-        visit: &mut Visit,
-        client_index: usize,
-        viewer: Viewer,
-        takes_changes: bool,
-    ) -> bool {
+    /// Picks what the client in `client_index` is to get of the actor, and queues an update of
+    /// that if `purpose` calls for one.
+    fn select(&mut self, visit: &mut Visit, client_index: usize, is_owner: bool, purpose: Purpose) {
         let actor = visit.actor;
         if self.world.has_paths() {
             self.update_following(actor, client_index);
         }
         let Server { world, replicas, connections, conditions, .. } = self;
         let reading = visit.read(world, replicas);
-        let (Some(channel), Some(Connection { player: Some(player), .. })) =
-            (replicas.channels.current(reading.row, client_index), &connections[client_index])
+        let (Some((shadow, channel)), Some(Connection { player: Some(player), pending, .. })) =
+            (replicas.with_channel(actor, client_index), &mut connections[client_index])
         else {
-            return false;
-        };
-        channel.set_personal(&reading.layout, reading.personal(viewer.is_owner));
-        if channel.is_up_to_date() {
-            return false;
-        }
-        reading.change_viewer();
-        let is_on_path = channel.is_following && !viewer.is_initial;
-        let has_news = channel.select(takes_changes, |slot| {
-            !(is_on_path && reading.is_in_path(world, slot))
-                && reading.holds(world, conditions, slot, player, viewer)
-        });
-        if has_news && world.schema().foreign_engine {
-            self.warn_of_oversized_values(actor, client_index);
-        }
-        has_news
-    }
-
-    fn warn_of_oversized_values(&mut self, actor: ObjId, client_index: usize) {
-        let Some((shadow, channel)) = self.replicas.with_channel(actor, client_index) else {
             return;
         };
-        for slot in channel.selected() {
-            let field = shadow.layout.slots[slot].field;
-            self.oversized.warn_if_too_big(&mut self.world, actor, field, &shadow.values[slot]);
+        let viewer = Viewer { is_initial: purpose == Purpose::Open, is_owner };
+        channel.set_personal(&reading.layout, reading.personal(viewer.is_owner));
+        let takes_changes = purpose != Purpose::Repeat;
+        let has_news = !channel.is_up_to_date()
+            && reading.select(world, conditions, channel, player, viewer, takes_changes);
+        if has_news && world.schema().foreign_engine {
+            for slot in channel.selected() {
+                let field = shadow.layout.slots[slot].field;
+                self.oversized.warn_if_too_big(world, actor, field, &shadow.values[slot]);
+            }
+        }
+        match purpose {
+            Purpose::Update if has_news => pending.add(world, shadow, channel, &mut self.encoded),
+            Purpose::Repeat => {
+                // This may be the tick's second visit, and select otherwise than the first.
+                pending.is_outdated = true;
+                pending.add(world, shadow, channel, &mut self.encoded);
+            }
+            _ => {}
         }
     }
 
@@ -272,7 +271,7 @@ impl Server {
         let birth =
             replica.placed.is_none().then(|| describe_new(world, actor, role, is_controller));
         self.replicas.set_channel(actor, client_index, Some(channel));
-        self.select(visit, client_index, Viewer { is_initial: true, is_owner }, true);
+        self.select(visit, client_index, is_owner, Purpose::Open);
 
         let (Some(connection), Some((shadow, channel))) =
             (&mut self.connections[client_index], self.replicas.with_channel(actor, client_index))
@@ -289,32 +288,9 @@ impl Server {
         }
     }
 
-    /// Queues an update if the client is owed anything new. Without `takes_changes` it only repeats
-    /// what was lost, since changes must wait for the actor's net update.
-    #[inline]
-    fn update(
-        &mut self,
-        visit: &mut Visit,
-        client_index: usize,
-        is_owner: bool,
-        takes_changes: bool,
-    ) {
-        let has_news =
-            self.select(visit, client_index, Viewer { is_initial: false, is_owner }, takes_changes);
-        let Server { world, replicas, connections, encoded, .. } = self;
-        let Some(connection) = &mut connections[client_index] else { return };
-        // A second visit may select something else than the first has queued.
-        connection.pending.is_outdated |= !takes_changes;
-        if (has_news || !takes_changes)
-            && let Some((shadow, channel)) = replicas.with_channel(visit.actor, client_index)
-        {
-            connection.pending.add(world, shadow, channel, encoded);
-        }
-    }
-
     /// Ends a channel with a last update, after which the client keeps its copy.
     fn tear_off(&mut self, visit: &mut Visit, client_index: usize, is_owner: bool) {
-        self.select(visit, client_index, Viewer { is_initial: false, is_owner }, true);
+        self.select(visit, client_index, is_owner, Purpose::TearOff);
         self.end_channel(visit.actor, client_index, |world, shadow, channel| {
             ToClient::TearOff(encode(world, shadow, channel))
         });

@@ -13,20 +13,20 @@ use super::conditions::KnownConditions;
 use super::connection::Player;
 use super::interest::Replicas;
 use crate::heap::ObjId;
-use crate::net::layout::Layout;
+use crate::net::layout::{Layout, Slot};
 use crate::world::{Viewer, World};
 
 pub struct Visit {
     pub actor: ObjId,
     /// It has none until some client first gets the actor.
-    pub row: Option<Row>,
+    row: Option<Row>,
     reading: Option<ActorReading>,
 }
 
 /// An actor whose shadow has been brought up to date.
 pub struct ActorReading {
     actor: ObjId,
-    pub row: Row,
+    row: Row,
     pub layout: Arc<Layout>,
     /// For a client that does not own the actor, and for one that does.
     personal: [PersonalValues; 2],
@@ -79,35 +79,38 @@ impl ActorReading {
         self.personal[usize::from(is_owner)]
     }
 
-    /// Forgets the conditions that may read `Level.ReplicationViewer`, of which no answer serves
-    /// for two clients.
-    #[inline]
-    pub fn change_viewer(&mut self) {
-        for &rule in &self.layout.rules_of_viewer {
-            self.conditions[rule] = [None; 4];
-        }
-    }
-
-    /// Whether a slot is one of those that a path stands in for.
-    pub fn is_in_path(&self, world: &World, slot: usize) -> bool {
-        let vars = &world.bindings().actor;
-        [vars.location.offset, vars.rotation.offset].contains(&self.layout.slots[slot].offset)
-    }
-
-    /// Whether a slot's replication condition holds for the client of `player`.
+    /// Has a channel select the slots that the client of `player` may get. See
+    /// [`Channel::select`].
     #[inline(always)]
-    pub fn holds(
+    pub fn select(
         &mut self,
         world: &mut World,
         known: &mut KnownConditions,
-        slot: usize,
+        channel: &mut Channel,
         player: &Player,
         viewer: Viewer,
+        takes_changes: bool,
     ) -> bool {
-        let rule = self.layout.slots[slot].rule;
+        let ActorReading { actor, layout, conditions, .. } = self;
+        let (layout, conditions) = (&**layout, &mut conditions[..]);
+        // These may read `Level.ReplicationViewer`, so no answer serves for two clients.
+        for &rule in &layout.rules_of_viewer {
+            conditions[rule] = [None; 4];
+        }
         let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
-        *self.conditions[rule][kind].get_or_insert_with(|| {
-            known.holds(world, self.actor, self.layout.rules[rule], player, viewer)
-        })
+        let is_on_path = channel.is_following && !viewer.is_initial;
+        channel.select(
+            takes_changes,
+            #[inline(always)]
+            |slot| {
+                let Slot { rule, offset, .. } = layout.slots[slot];
+                let vars = &world.bindings().actor;
+                if is_on_path && [vars.location.offset, vars.rotation.offset].contains(&offset) {
+                    return false;
+                }
+                let evaluate = || known.holds(world, *actor, layout.rules[rule], player, viewer);
+                *conditions[rule][kind].get_or_insert_with(evaluate)
+            },
+        )
     }
 }
