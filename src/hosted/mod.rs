@@ -15,6 +15,7 @@ mod level;
 mod login;
 mod members;
 mod natives;
+mod particles;
 mod pawns;
 mod records;
 mod screen;
@@ -59,6 +60,7 @@ pub fn link_with(
         default_gravity: None,
         input: input::Input::new(schema),
         pawns: pawns::Pawns::new(schema),
+        emitters: particles::Emitters::new(schema),
         walking: walking::WalkingMembers::find(schema),
         weapons: weapons::WeaponMembers::find(schema),
         bots: bots::Bots::new(schema),
@@ -97,6 +99,7 @@ struct Hosted {
     default_gravity: Option<f32>,
     input: input::Input,
     pawns: pawns::Pawns,
+    emitters: particles::Emitters,
     walking: walking::WalkingMembers,
     weapons: weapons::WeaponMembers,
     bots: bots::Bots,
@@ -151,6 +154,7 @@ impl Extension for GameRules {
     fn actor_created(&self, world: &mut World, actor: ObjId) {
         world.enter_level(actor);
         world.list_if_pawn(actor);
+        world.list_if_emitter(actor);
     }
 
     fn play_begun(&self, world: &mut World, actors: &[ObjId]) {
@@ -192,6 +196,7 @@ impl Extension for GameRules {
     fn after_turns(&self, world: &mut World) {
         if !world.is_paused() {
             world.tick_pawns();
+            world.end_spent_emitters();
         }
         world.tick_screen();
     }

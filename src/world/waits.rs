@@ -176,7 +176,12 @@ impl World {
 
     /// Lets an actor's `LifeSpan` run out at once.
     pub fn destroy_in_next_turn(&mut self, actor: ObjId) {
-        self.set(actor, self.host.bindings.actor.life_span, 0.001);
+        self.destroy_after(actor, 0.0);
+    }
+
+    /// Gives an actor a `LifeSpan`, which is never the 0 that stands for none.
+    pub fn destroy_after(&mut self, actor: ObjId, seconds: f32) {
+        self.set(actor, self.host.bindings.actor.life_span, seconds.max(0.001));
         self.restart_life_span(actor);
     }
 
