@@ -7,11 +7,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::analysis::Analysis;
 use super::borrow::guard_borrowed_functions;
-use super::builtin;
 use super::deferred::{DeferredBodies, Trees};
 use super::emit::{self, CodeStyle, Counters};
 use super::survey::Survey;
 use super::tree::Tree;
+use super::{builtin, workers};
 use crate::heap::Heap;
 use crate::schema::{Bytecode, CallFlags, Counter, FuncId, FunctionKind, NamedLocal, Schema};
 use crate::source::{Diagnostic, Map, tidy};
@@ -111,30 +111,43 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
         (false, true) => CodeStyle::Unoptimised,
         (false, false) => CodeStyle::Optimised,
     };
-    let mut bodies = Vec::with_capacity(trees.len());
     let mut locals = Vec::new();
+    if options.marks {
+        let functions = schema.functions.iter().zip(&trees);
+        locals
+            .extend(functions.map(|(function, tree)| emit::named_locals(&schema, function, tree)));
+    }
+
+    // Counters are numbered as they are made, so the counted bodies are emitted on one thread.
     let mut counters = Vec::new();
-    let mut is_whole = true;
+    let mut jobs = Vec::with_capacity(trees.len());
     for (id, tree) in (0..).map(FuncId).zip(trees) {
-        let function = &schema[id];
-        let call_flags = emit::call_flags(&schema, function);
-        if options.marks {
-            locals.push(emit::named_locals(&schema, function, &tree));
-        }
-        if deferred.contains(id) {
+        let is_counted = options.coverage && schema.is_covered(&schema[id]);
+        let counters = is_counted.then_some(Counters { function: id, all: &mut counters });
+        let counted =
+            counters.map(|it| emit_function(&schema, id, &tree, style, Some(it), &survey));
+        jobs.push((id, tree, counted.map(Box::new)));
+    }
+    let emitted = workers::map_in_order(jobs, options.helper_threads, |(id, tree, counted)| {
+        let emit = || Box::new(emit_function(&schema, id, &tree, style, None, &survey));
+        (!deferred.contains(id)).then(|| counted.unwrap_or_else(emit))
+    });
+
+    let mut bodies = Vec::with_capacity(emitted.len());
+    let mut is_whole = true;
+    for (id, code) in (0..).map(FuncId).zip(emitted) {
+        let call_flags = emit::call_flags(&schema, &schema[id]);
+        let Some(mut code) = code else {
             bodies.push(Body { call_flags, code: OnceLock::new() });
             continue;
-        }
-        let is_counted = options.coverage && schema.is_covered(function);
-        let counters = is_counted.then_some(Counters { function: id, all: &mut counters });
-        let mut code = emit_function(&schema, id, &tree, style, counters, &survey);
-        if let Some(error) = code.error.take_if(|_| schema[function.class].own) {
+        };
+        if let Some(error) = code.error.take_if(|_| schema[schema[id].class].own) {
             diagnostics.push(*error);
             is_whole = false;
         }
         code.error = code.error.or(causes.remove(&id).map(Box::new));
         image.link(&mut code);
-        bodies.push(Body { call_flags, code: code.into() });
+        bodies.push(Body { call_flags, code: OnceLock::from(*code) });
     }
     if !is_whole {
         tidy(&mut diagnostics);
