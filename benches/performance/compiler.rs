@@ -1,4 +1,5 @@
-//! `check` on made-up packages of two sizes, and on the game that `USCRIPT_GAME` names.
+//! `check` on made-up packages of two sizes, and on the game that `USCRIPT_GAME` names. Also how
+//! soon a small mod runs on that game.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -35,6 +36,21 @@ pub fn run() {
         "`check` of the game: {time:.0} ms, in {:.0} MB",
         peak_megabytes(uscript().arg("check").arg(&game))
     );
+    start_up(folder.path(), Path::new(&game));
+}
+
+/// Times a whole `run` of one actor that greets and does nothing more.
+fn start_up(folder: &Path, game: &Path) {
+    let script = folder.join("Greeter/Greeter.uc");
+    std::fs::create_dir(folder.join("Greeter")).unwrap();
+    let text = "class Greeter extends Actor;\nevent PostBeginPlay() { Log(\"Hello\"); }";
+    std::fs::write(&script, text).unwrap();
+    let [time] = medians(15, |_| {
+        let (time, printed) = timed(uscript().arg("run").arg(&script).arg("--engine").arg(game));
+        assert!(printed.contains("Hello"), "{printed}");
+        time
+    });
+    println!("`run` of a small mod on the game: {time:.0} ms");
 }
 
 /// Writes a tree of actor classes that call each other. Gives the number of lines.

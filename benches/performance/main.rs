@@ -5,6 +5,7 @@
 
 mod compiler;
 mod editor;
+mod explore;
 mod interpreter;
 mod live;
 mod matches;
@@ -15,7 +16,7 @@ mod world;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-const PARTS: [(&str, fn()); 7] = [
+const PARTS: [(&str, fn()); 8] = [
     // First, since it reads this process's size.
     ("world", world::run),
     ("interpreter", interpreter::run),
@@ -23,6 +24,7 @@ const PARTS: [(&str, fn()); 7] = [
     ("editor", editor::run),
     ("network", network::run),
     ("matches", matches::run),
+    ("explore", explore::run),
     ("live", live::run),
 ];
 

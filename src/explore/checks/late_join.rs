@@ -135,7 +135,8 @@ impl LateComparison<'_> {
             other.is_like(action) && (other.start - action.start).abs() <= self.window
         };
         let deadline = action.time + self.window;
-        early.actions.iter().chain(&original.actions).any(is_simultaneous)
+        let earliest = action.start - self.window;
+        [early, original].iter().any(|it| it.actions_since(earliest).iter().any(is_simultaneous))
             || is_overtaken_by_news(self.recording, self.late, action)
             || (action.kind == EventKind::Spawn && action.time > late.began + self.window)
             || deadline > early.ended.min(self.recording.now)

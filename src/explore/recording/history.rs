@@ -164,6 +164,11 @@ impl ActorHistory {
         self.actions.iter().filter(move |action| action.kind == kind)
     }
 
+    /// The actions at `time` or later.
+    pub fn actions_since(&self, time: Time) -> &[ActorAction] {
+        &self.actions[self.actions.partition_point(|action| action.time < time)..]
+    }
+
     /// Records the actor's present state and visibility.
     pub(super) fn sample(&mut self, world: &World, now: Time) {
         self.state.record(now, world.heap.header(self.object).state);

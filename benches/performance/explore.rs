@@ -1,0 +1,109 @@
+//! How the cost of `explore` grows with a scenario, and what it is on a real mod.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::process::Command;
+
+use crate::process::{timed, uscript};
+use crate::{in_project, medians, millis};
+
+/// The size of a scenario with the lamps of `benches/scripts/Fair`.
+#[derive(Clone, Copy)]
+struct FairSize {
+    lamps: u32,
+    seconds: u32,
+    clients: u32,
+}
+
+const SMALL_FAIR: FairSize = FairSize { lamps: 50, seconds: 30, clients: 2 };
+const FAIR_RUNS: u32 = 20;
+
+/// Both players end UTComp's warm-up, and then fight.
+const UTCOMP_MATCH: &str = r#"
+game = "xDeathMatch"
+mutators = ["MutUTComp"]
+duration = 30
+actor = [
+    { class = "PlayerStart", properties.Location = "(Z=50)" },
+    { class = "PlayerStart", properties.Location = "(X=600,Z=50)" },
+]
+client = [{ name = "alice" }, { name = "bob" }]
+step = [
+    { at = 3, on = "clients", command = "ready" },
+    { at = 15, on = "clients", input = { aim = "enemy", forward = 1, strafe = 1, fire = true } },
+]
+"#;
+
+pub fn run() {
+    let folder = tempfile::tempdir().unwrap();
+    growth(folder.path());
+    match std::env::var_os("USCRIPT_GAME").zip(std::env::var_os("USCRIPT_MOD")) {
+        Some((game, utcomp)) => real_mod(folder.path(), Path::new(&game), Path::new(&utcomp)),
+        None => println!("Set USCRIPT_GAME to UT2004 and USCRIPT_MOD to UTComp to time those."),
+    }
+}
+
+fn growth(folder: &Path) {
+    let sizes = [
+        SMALL_FAIR,
+        FairSize { lamps: 10 * SMALL_FAIR.lamps, ..SMALL_FAIR },
+        FairSize { seconds: 10 * SMALL_FAIR.seconds, ..SMALL_FAIR },
+        FairSize { clients: 10 * SMALL_FAIR.clients, ..SMALL_FAIR },
+    ];
+    let scenario = folder.join("fair.toml");
+    let times: [f64; 4] = medians(3, |index| {
+        std::fs::write(&scenario, fair(sizes[index])).unwrap();
+        // It must succeed, so there is no finding whose shrinking would count.
+        timed(explore(&scenario, FAIR_RUNS).args(["--threads", "1"])).0 / f64::from(FAIR_RUNS)
+    });
+    println!("| actors | seconds | clients | a run | ratio |\n| --- | --- | --- | --- | --- |");
+    for (FairSize { lamps, seconds, clients }, time) in sizes.into_iter().zip(times) {
+        println!("| {lamps} | {seconds} | {clients} | {time:.0} ms | {:.1} |", time / times[0]);
+    }
+    println!();
+}
+
+fn fair(FairSize { lamps, seconds, clients }: FairSize) -> String {
+    let mut text = format!(
+        "packages = ['{}']\nduration = {seconds}\nsounds.'Fair.Click' = 0.2\n\
+         [[actor]]\nclass = 'Fair'\nproperties.Lamps = {lamps}\n",
+        in_project("benches/scripts/Fair").display()
+    );
+    for number in 0..clients {
+        _ = writeln!(text, "[[client]]\nname = 'player{number}'");
+    }
+    text
+}
+
+fn real_mod(folder: &Path, game: &Path, utcomp: &Path) {
+    let scenario = folder.join("utcomp.toml");
+    let [game, utcomp] = [game, utcomp].map(|path| path.canonicalize().unwrap());
+    let paths = format!("engine = '{}'\npackages = ['{}']", game.display(), utcomp.display());
+    std::fs::write(&scenario, paths + UTCOMP_MATCH).unwrap();
+    let [whole, start] = medians(9, |index| {
+        let flags = ["--only", "warn", "--duration", ["30", "0"][index]];
+        timed(uscript().arg("run").arg(&scenario).args(flags)).0
+    });
+    let [half, all] = [100, 200].map(|runs| {
+        millis(|| {
+            let said = explore(&scenario, runs).args(["--threads", "2"]).output().unwrap().stderr;
+            let said = String::from_utf8_lossy(&said);
+            assert!(said.contains(&format!("Explored {runs} runs")), "{said}");
+        })
+    });
+    // Both have compiled once and shrunk the same findings, and two threads have shared the rest.
+    let (explored, plain) = (2.0 * (all - half) / 100.0, whole - start);
+    println!("200 runs of UTComp, with compiling and shrinking: {:.1} s", all / 1000.0);
+    println!(
+        "One of them takes {explored:.0} ms, and a plain run {plain:.0} ms: {:.1} times as long",
+        explored / plain
+    );
+}
+
+/// A command that leaves its findings beside the scenario.
+fn explore(scenario: &Path, runs: u32) -> Command {
+    let mut command = uscript();
+    command.arg("explore").arg(scenario).args(["--runs", &runs.to_string()]);
+    command.arg("--out").arg(scenario.with_file_name("findings"));
+    command
+}
