@@ -209,14 +209,10 @@ pub enum Op {
     GetSelfTwo { dst: [Reg; 2], offset: [u32; 2] },
     /// `Add`, `AndImm`.
     AddAnd { dst: Reg, a: Reg, b: Reg, mask: u32 },
-    /// `AddImm`, `AndImm`.
-    AddImmAnd { dst: Reg, a: Reg, imm: i32, mask: u32 },
     // A product, and its sum with `c`. Floats are rounded after each.
     MulAdd { dst: Reg, a: Reg, b: Reg, c: Reg },
-    MulImmAdd { dst: Reg, a: Reg, imm: i32, c: Reg },
     MulImmAddImm { dst: Reg, a: Reg, imm: i32, c: i32 },
     FloatMulAdd { dst: Reg, a: Reg, b: Reg, c: Reg },
-    ScaleAdd { dst: Reg, a: Reg, b: Reg, c: Reg },
     /// `Word`, `SetSelf`.
     SetSelfImm { dst: Reg, value: u32, offset: u32 },
     /// `GetSelf`, `AddImm`, `SetSelf`.
@@ -264,8 +260,6 @@ pub enum Op {
     // The end of a loop's round: `a` takes a step, and it goes back if that is short of the limit.
     /// `AddImm`, and `JumpLess` or `JumpLessOrEqual`.
     Step { a: Reg, step: i32, limit: Reg, is_inclusive: bool, to: u32 },
-    /// The same with an `Add`.
-    StepBy { a: Reg, step: Reg, limit: Reg, is_inclusive: bool, to: u32 },
     /// `AddImm`, and a jump that compares with an immediate, as `JumpSelfWithin`.
     StepWithin { step: i8, a: Reg, low: u32, span: u32, to: u32 },
     /// `AddImm`, `Length`, `JumpLess`.

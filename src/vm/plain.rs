@@ -54,7 +54,7 @@ type Registers = [u32; WINDOW];
 
 impl<H: Host> Vm<H> {
     /// Runs `frame`, and the script functions that it calls, until something is not plain or the
-    /// frame at depth `floor` returns. Unless it has, the running frame is left on top of `frames`.
+    /// frame at depth `floor` returns. The running frame is left on top of `frames`.
     ///
     /// `first` is the code of the frame at `floor`, which the program lacks if that is a chunk.
     /// The copy with `COUNTS_OPS` is slower, and runs only the short laps of the budget.
@@ -452,14 +452,8 @@ impl<H: Host> Vm<H> {
                 Op::AddAnd { dst, a, b, mask } => {
                     both!(reg!(dst) = reg!(a).wrapping_add(reg!(b)) & mask)
                 }
-                Op::AddImmAnd { dst, a, imm, mask } => {
-                    both!(reg!(dst) = reg!(a).wrapping_add_signed(imm) & mask)
-                }
                 Op::MulAdd { dst, a, b, c } => {
                     both!(reg!(dst) = reg!(a).wrapping_mul(reg!(b)).wrapping_add(reg!(c)))
-                }
-                Op::MulImmAdd { dst, a, imm, c } => {
-                    both!(set_int!(dst, int!(a).wrapping_mul(imm).wrapping_add(int!(c))))
                 }
                 Op::MulImmAddImm { dst, a, imm, c } => {
                     both!(set_int!(dst, int!(a).wrapping_mul(imm).wrapping_add(c)))
@@ -467,15 +461,9 @@ impl<H: Host> Vm<H> {
                 Op::FloatMulAdd { dst, a, b, c } => {
                     both!(set_float!(dst, float!(a) * float!(b) + float!(c)))
                 }
-                Op::ScaleAdd { dst, a, b, c } => {
-                    both!(set_vector!(dst, vector!(a) * float!(b) + vector!(c)))
-                }
 
                 Op::Step { a, step, limit, is_inclusive, to } => {
                     step!(a, step, counter => is_below(counter, int!(limit), is_inclusive), to, 1)
-                }
-                Op::StepBy { a, step, limit, is_inclusive, to } => {
-                    step!(a, int!(step), next => is_below(next, int!(limit), is_inclusive), to, 1)
                 }
                 Op::StepWithin { step, a, low, span, to } => {
                     step!(a, step.into(), next => (next as u32).wrapping_sub(low) <= span, to, 1)
@@ -809,9 +797,7 @@ impl<H: Host> Vm<H> {
             }
         };
         budget.left.rounds = rounds;
-        if !matches!(stop, Stop::Returned) {
-            frames.push(Frame { function, pc: pc as u32, base, this });
-        }
+        frames.push(Frame { function, pc: pc as u32, base, this });
         stop
     }
 }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::plain::Stop;
 use super::slow::Next;
 use super::{CALL_DEPTH_MAX, CHUNK, Frame, Host, Runtime, StackCall, Vm, work};
+use crate::schema::Op;
 
 impl<H: Host> Vm<H> {
     /// Runs a frame until it returns.
@@ -52,8 +53,11 @@ impl<H: Host> Vm<H> {
                         &runtime,
                         StackCall { this: frame.this, function, at, given, direct: true },
                     );
-                    // This spares a latent call or a `GotoState` the way back into the plain loop.
-                    if self.states.stops_at(code.ops[frame.pc as usize], frame.function, frame.pc) {
+                    // A native is often the last thing that runs, and then the way back into the
+                    // plain loop would take longer than all the rest.
+                    let op = code.ops[frame.pc as usize];
+                    let is_last = matches!(op, Op::Return) && self.frames.len() == floor + 1;
+                    if is_last || self.states.stops_at(op, frame.function, frame.pc) {
                         next = Next::Return;
                     }
                 }

@@ -20,6 +20,7 @@ use crate::schema::{Address, Op, Orders, Reg, Root};
 impl Emitter<'_> {
     /// Fuses the finished code. Its jumps must have their final targets.
     pub(super) fn fuse(&mut self) {
+        self.return_instead_of_jumping();
         // Runs may overlap, so all of them are found before any op is replaced.
         let runs: Vec<Option<Op>> = (0..self.ops.len())
             .map(|at| self.fused_run(at).or_else(|| self.fused_chain(at)))
@@ -35,6 +36,17 @@ impl Emitter<'_> {
         }
     }
 
+    /// Replaces each jump to a return with that return.
+    fn return_instead_of_jumping(&mut self) {
+        for at in 0..self.ops.len() {
+            if let Op::Jump { to } = self.ops[at]
+                && let end @ (Op::Return | Op::ReturnWord { .. }) = self.ops[to as usize]
+            {
+                self.ops[at] = end;
+            }
+        }
+    }
+
     /// Fuses the run that starts at op `at`, if it is an access to a variable, the end of a loop,
     /// or a call on another object.
     fn fused_run(&self, at: usize) -> Option<Op> {
@@ -46,10 +58,6 @@ impl Emitter<'_> {
             [Op::AddImm { dst, a, imm }, ref rest @ ..] if dst == a => {
                 let (op, to) = self.fused_loop_end(a, imm, rest)?;
                 (to as usize <= at).then_some(op)
-            }
-            [Op::Add { dst, a, b: step }, next, ..] if dst == a => {
-                let LimitJump { limit, is_inclusive, to } = LimitJump::of(a, next)?;
-                (to as usize <= at).then_some(Op::StepBy { a, step, limit, is_inclusive, to })
             }
             [Op::Bound { dst: bound, index, stride: 1, len }, Op::Load { dst, address }, ..] => {
                 let (offset, of_self) = static_array_at(self.addresses[address as usize], bound)?;
@@ -86,23 +94,14 @@ impl Emitter<'_> {
             (Op::Add { a, b, .. }, Op::AndImm { dst, a: used, imm }) if used == made => {
                 Op::AddAnd { dst, a, b, mask: imm as u32 }
             }
-            (Op::AddImm { a, imm, .. }, Op::AndImm { dst, a: used, imm: mask }) if used == made => {
-                Op::AddImmAnd { dst, a, imm, mask: mask as u32 }
-            }
             (Op::Mul { a, b, .. }, Op::Add { dst, a: x, b: y }) => {
                 Op::MulAdd { dst, a, b, c: other(x, y)? }
-            }
-            (Op::MulImm { a, imm, .. }, Op::Add { dst, a: x, b: y }) => {
-                Op::MulImmAdd { dst, a, imm, c: other(x, y)? }
             }
             (Op::MulImm { a, imm, .. }, Op::AddImm { dst, a: used, imm: c }) if used == made => {
                 Op::MulImmAddImm { dst, a, imm, c }
             }
             (Op::FloatMul { a, b, .. }, Op::FloatAdd { dst, a: x, b: y }) => {
                 Op::FloatMulAdd { dst, a, b, c: other(x, y)? }
-            }
-            (Op::Scale { a, b, .. }, Op::VectorAdd { dst, a: x, b: y }) => {
-                Op::ScaleAdd { dst, a, b, c: other(x, y)? }
             }
             (Op::Word { value, .. }, Op::SetSelf { src, offset }) if src == made => {
                 Op::SetSelfImm { dst: made, value, offset }
@@ -166,7 +165,6 @@ fn chain_result(op: Op) -> Option<Reg> {
         | Op::Mul { dst, .. }
         | Op::MulImm { dst, .. }
         | Op::FloatMul { dst, .. }
-        | Op::Scale { dst, .. }
         | Op::GetSelf { dst, .. }
         | Op::GetElement { dst, .. }
         | Op::GetPart { dst, .. } => Some(dst),
