@@ -11,10 +11,9 @@
 
 use std::sync::Arc;
 
-use super::layout::{Layout, Slot};
 use crate::heap::{ObjId, Value};
 use crate::schema::Flags;
-use crate::world::World;
+use crate::world::{Layout, Slot, World};
 
 /// What the server takes a new copy of `actor` to have. `placed` has the values of a placed actor
 /// before any script ran.

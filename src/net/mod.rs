@@ -11,7 +11,6 @@ mod clock;
 mod codec;
 mod driver;
 mod handshake;
-mod layout;
 mod message;
 mod packet;
 mod server;
@@ -22,10 +21,8 @@ mod wiretap;
 
 pub use client::{Client, ClientError, ClientSetup, ClientTick, Goodbye, StartRule};
 pub use clock::ClockMethod;
-pub use codec::quantise;
 pub use driver::{NoHooks, TickHooks};
 pub use handshake::{Fingerprint, PLAYER_NAME_RULE, is_player_name};
-pub use layout::{Layout, Layouts};
 pub use packet::{
     BACKLOG_BYTES_MAX, CLIENT_PACKET_BYTES_MAX, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic,
 };

@@ -8,8 +8,7 @@
 
 use std::sync::Arc;
 
-use super::codec::Decoder;
-use super::layout::{Layout, Layouts};
+use super::codec::{Decoder, slot_of};
 use super::message::{
     CallMessage, CallRequest, ChannelId, NetId, Open, TimedCall, ToClient, ToServer, Update,
     encoded_len, take,
@@ -18,6 +17,7 @@ use super::{ProtocolError, Server};
 use crate::heap::ObjId;
 use crate::schema::{ClassId, FieldId, FuncId};
 use crate::source::Map;
+use crate::world::Layout;
 
 /// A part of a packet that a script has caused. The rest of a packet is the protocol's own.
 #[derive(Clone)]
@@ -53,7 +53,6 @@ pub enum Cargo {
 
 #[derive(Clone, Default)]
 pub struct Wiretap {
-    layouts: Layouts,
     actors: Map<NetId, TappedActor>,
     channels: Map<ChannelId, NetId>,
     /// Those of the packet that is being read.
@@ -155,7 +154,7 @@ impl Wiretap {
             (Some(birth), _) => (birth.name.as_str().into(), ClassId(birth.class)),
             (None, placed) => (heap.name_text(placed).into(), heap.class_of(placed)),
         };
-        let layout = self.layouts.of_class(&server.world, class);
+        let layout = server.world.layout_of_class(class);
         self.actors.insert(open.actor, TappedActor { name, class, layout });
         self.channels.insert(open.first.channel, open.actor);
         self.add(open.actor, Cargo::Opening, encoded_len(open) - open.first.values.len());
@@ -180,7 +179,7 @@ impl Wiretap {
         let mut rest = &update.values[..];
         while !rest.is_empty() {
             let start = rest;
-            let slot = layout.slot(take::<u32>(&mut rest)? as usize)?;
+            let slot = slot_of(&layout, take::<u32>(&mut rest)? as usize)?;
             decoder.value(&mut rest, slot.ty)?;
             let encoded = start[..start.len() - rest.len()].to_vec();
             let bytes = encoded.len();

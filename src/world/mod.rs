@@ -18,7 +18,7 @@
 //! | Find and read actors | `actors`, `find_actor`, `level`, `serial`, `get`, the `is_*` tests |
 //! | Make and destroy actors | `spawn_at`, `spawn_placement`, `destroy` |
 //! | Manage players | `login`, `logout`, and the queries in `players` |
-//! | Replicate, as a server | `net_update`, `remote`, `run_client_prediction`, `record_path` |
+//! | Replicate, as a server | `layout`, `net_update`, `remote`, `run_client_prediction` |
 //! | Replicate, as a client | `copies`, `receive_call`, `resolve_prediction`, `follow` |
 //! | Add a game's own rules | `Extension`, with `set`, `create` and the methods of `collision` |
 
@@ -39,6 +39,7 @@ mod game_packets;
 mod grid;
 mod interpolation;
 mod iterators;
+mod layout;
 mod lifecycle;
 mod natives;
 mod net_update;
@@ -47,6 +48,7 @@ mod pause;
 mod physics;
 mod players;
 mod prediction;
+mod quantise;
 mod remote;
 mod roster;
 mod saving;
@@ -72,6 +74,7 @@ pub use game_packets::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
 pub use interpolation::{
     AdaptiveDelay, CallersView, OwnersMove, PathNews, REWIND_MAX, WAYPOINT_TIME_STEP, Waypoint,
 };
+pub use layout::{Layout, Slot, SlotBlock};
 pub use lifecycle::{Placement, Property};
 pub use natives::engine_natives;
 pub use physics::{TERMINAL_SPEED, mode as physics_mode};
@@ -79,6 +82,7 @@ pub use players::Login;
 pub use prediction::{
     Answer, ForwardedPlayback, Predicted, PredictedTurn, PredictedWork, ServerAnswer,
 };
+pub use quantise::quantise;
 pub use remote::{Outgoing, RemoteCall, Viewer};
 pub use roster::{PlayerId, RosterEntry};
 pub use saving::SavedWorld;
@@ -114,6 +118,7 @@ pub mod role {
 pub struct Game {
     runtime: Runtime<Engine>,
     pub bindings: Bindings,
+    layouts: layout::Layouts,
     /// What each new world starts with.
     extended: Extended,
     supplied: Arc<Supplied>,
@@ -128,8 +133,9 @@ impl Game {
         extended: Extended,
     ) -> Result<Game, Box<Diagnostic>> {
         let bindings = Bindings::find(&program.schema)?;
+        let layouts = layout::Layouts::new(&program.schema);
         let runtime = Runtime::new(program, natives, own);
-        Ok(Game { runtime, bindings, extended, supplied: Arc::default() })
+        Ok(Game { runtime, bindings, layouts, extended, supplied: Arc::default() })
     }
 
     /// The same game, whose worlds have what an embedding game supplies.
@@ -175,6 +181,7 @@ impl Game {
 #[derive(Clone)]
 pub struct Engine {
     bindings: Bindings,
+    layouts: layout::Layouts,
     extended: Extended,
     embedding: embedding::Embedding,
     setup: Setup,
@@ -257,6 +264,7 @@ impl World {
         let bindings = game.bindings;
         let engine = Engine {
             bindings,
+            layouts: game.layouts.clone(),
             extended: game.extended.clone(),
             embedding: embedding::Embedding::new(game.supplied.clone()),
             now: setup.uptime,

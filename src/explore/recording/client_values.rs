@@ -15,13 +15,12 @@ use super::variables::{
 use crate::compile::Flow;
 use crate::explore::comparable::ComparableValue;
 use crate::heap::{ObjId, Value};
-use crate::net::quantise;
 use crate::schema::{CodeSite, FieldId, Type};
 use crate::source::{Map, OrderedMap};
 use crate::time::Time;
 use crate::trace::ScriptPlace;
 use crate::vm::{Accesses, VariableWrite};
-use crate::world::World;
+use crate::world::{World, quantise};
 
 /// A write that no update has taken back after this many windows is left to `stale-value`.
 const UNDO_WINDOWS_MAX: i64 = 10;

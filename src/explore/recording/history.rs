@@ -11,11 +11,10 @@ use super::variables::{ClientVariable, Divergence, ServerVariable};
 use crate::explore::change_log::ChangeLog;
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
-use crate::net::Layout;
 use crate::schema::{ClassId, CodeSite, FieldId, StateId};
 use crate::time::Time;
 use crate::trace::{EventKind, ScriptPlace};
-use crate::world::World;
+use crate::world::{Layout, World};
 
 /// What an actor has been and done on one machine.
 #[derive(Clone)]

@@ -10,10 +10,9 @@ use std::collections::BTreeMap;
 use crate::explore::change_log::ChangeLog;
 use crate::explore::comparable::ComparableValue;
 use crate::heap::{Heap, ObjId};
-use crate::net::Layout;
 use crate::source::Set;
 use crate::time::Time;
-use crate::world::World;
+use crate::world::{Layout, World};
 
 #[derive(Clone, Default)]
 pub struct ValueSamples {

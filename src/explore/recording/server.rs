@@ -18,7 +18,6 @@ use crate::compile::is_local_member;
 use crate::explore::change_log::ChangeLog;
 use crate::explore::comparable::ComparableValue;
 use crate::heap::{ObjId, ObjectFlags, Value};
-use crate::net::Layouts;
 use crate::scenario::Plan;
 use crate::schema::{ClassId, FieldId, Flags};
 use crate::source::{Map, Name, OrderedMap, Set};
@@ -38,7 +37,6 @@ pub(super) struct ServerRecorder {
     /// The actors whose replicated values are compared, and from when those are sampled.
     compared: Vec<usize>,
     samples_values_from: Time,
-    layouts: Layouts,
     /// What the scenario's `properties` give the placed actors, by their names.
     placed_values: Arc<Map<String, Map<FieldId, Value>>>,
     accesses: Accesses,
@@ -52,7 +50,6 @@ impl ServerRecorder {
             by_name: Map::default(),
             compared: Vec::new(),
             samples_values_from: Time::NEVER,
-            layouts: Layouts::default(),
             placed_values: Arc::new(placed_values(plan)),
             accesses: Accesses::default(),
         }
@@ -155,7 +152,7 @@ impl ServerRecorder {
             history: ActorHistory::new(object, recording.now),
             name: world.heap.name_text(object).into_owned(),
             class: world.heap.class_of(object),
-            layout: self.layouts.of(world, object),
+            layout: world.layout_of(object),
             update_interval: Time::ZERO,
             detached_at: Time::NEVER,
             is_synchronized: false,

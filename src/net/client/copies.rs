@@ -16,8 +16,7 @@ use indexmap::IndexSet;
 use super::parts;
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{Heap, ObjId, Value};
-use crate::net::codec::{Decoder, function_of, quantise};
-use crate::net::layout::{Layout, Layouts, Slot};
+use crate::net::codec::{Decoder, function_of, slot_of};
 use crate::net::message::{
     self, Birth, CallMessage, ChannelId, NetId, Open, Sequence, Update, take,
 };
@@ -26,7 +25,8 @@ use crate::net::{ProtocolError, baseline};
 use crate::schema::ClassId;
 use crate::source::{Map, OrderedMap};
 use crate::world::{
-    ForwardedPlayback, ReceivedValue, ReceivedValues, RemoteCall, ServerAnswer, UpdateKind, World,
+    ForwardedPlayback, Layout, ReceivedValue, ReceivedValues, RemoteCall, ServerAnswer, Slot,
+    UpdateKind, World, quantise,
 };
 
 /// The most updates that may wait for their opens, which only a broken server could exceed.
@@ -72,7 +72,6 @@ pub struct Copies {
     ids: Map<ObjId, NetId>,
     /// The values that the placed actors started with.
     kept: Map<NetId, Arc<[Value]>>,
-    layouts: Layouts,
     /// The highest channel that the server has opened.
     last_channel: ChannelId,
     /// The channels whose opens have arrived but are being held back.
@@ -95,7 +94,7 @@ impl Copies {
         for &actor in placed {
             let id = NetId(world.serial(actor));
             self.link(id, actor);
-            self.kept.insert(id, self.layouts.of(world, actor).placed_values(world, actor));
+            self.kept.insert(id, world.layout_of(actor).placed_values(world, actor));
         }
     }
 
@@ -239,7 +238,7 @@ impl Copies {
         let channel = open.first.channel;
         self.announced.remove(&channel);
         if let Some(actor) = self.take_carried(world, open) {
-            let layout = self.layouts.of(world, actor);
+            let layout = world.layout_of(actor);
             let baseline = layout.slots.iter().map(|slot| slot.read(&world.heap, actor)).collect();
             self.link(open.actor, actor);
             self.open.insert(
@@ -267,7 +266,7 @@ impl Copies {
                 (actor, UpdateKind::FirstOfPlaced)
             }
         };
-        let layout = self.layouts.of(world, actor);
+        let layout = world.layout_of(actor);
         self.link(open.actor, actor);
         let baseline = match placed_values.filter(|values| values.len() == layout.slots.len()) {
             Some(values) => values,
@@ -399,7 +398,7 @@ impl Copies {
         bytes: &mut &[u8],
     ) -> Result<Option<ReceivedValue>, ProtocolError> {
         let Some(copy) = self.open.get_mut(&channel) else { return Ok(None) };
-        let declared = copy.layout.slot(slot)?;
+        let declared = slot_of(&copy.layout, slot)?;
         let ty = declared.ty;
         let start = *bytes;
         let mut names = Vec::new();

@@ -6,10 +6,9 @@
 
 use crate::heap::{Heap, ObjId};
 use crate::net::ProtocolError;
-use crate::net::codec::Decoder;
-use crate::net::layout::Layout;
+use crate::net::codec::{Decoder, slot_of};
 use crate::net::message::{Update, take};
-use crate::world::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
+use crate::world::{GAME_PACKET_BYTES_MAX, Layout, bytes_in_game_packet};
 
 /// What the game adds to each value, to say which variable it is for.
 const SLOT_BYTES: usize = 1;
@@ -28,7 +27,7 @@ pub fn split(
     let mut rest = &whole.values[..];
     while !rest.is_empty() {
         let start = rest;
-        let slot = layout.slot(take::<u32>(&mut rest)? as usize)?;
+        let slot = slot_of(layout, take::<u32>(&mut rest)? as usize)?;
         let value = Decoder { heap, actor_of: |_| ObjId::NONE }.value(&mut rest, slot.ty)?;
         let bytes = SLOT_BYTES + bytes_in_game_packet(&heap.schema, slot.ty, &value);
         if part_bytes > 0 && part_bytes + bytes > GAME_PACKET_BYTES_MAX {

@@ -9,11 +9,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Server, net_id};
 use crate::heap::ObjId;
-use crate::net::codec::{Decoder, Encoder, function_of, quantise};
+use crate::net::codec::{Decoder, Encoder, function_of};
 use crate::net::message::{CallRequest, NetId, PredictionAnswer, TimedCall, ToClient, Update, put};
 use crate::net::{ProtocolError, Traffic};
 use crate::time::Time;
-use crate::world::{Answer, Outgoing, PredictedTurn, PredictedWork, RemoteCall, Viewer};
+use crate::world::{Answer, Outgoing, PredictedTurn, PredictedWork, RemoteCall, Viewer, quantise};
 
 /// A call may claim to be older than the client's round trip by this much.
 const AGE_MARGIN: Time = Time::millis(100);

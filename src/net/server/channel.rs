@@ -8,9 +8,9 @@
 //! values, never the old packet, and a client never sees half of one.
 
 use crate::heap::Value;
-use crate::net::layout::Layout;
 use crate::net::message::{ChannelId, Sequence};
 use crate::net::slots::SlotMap;
+use crate::world::Layout;
 
 /// Stands for the sequence number of a slot that is selected but has not yet been sent.
 const UNSENT: Sequence = Sequence::MAX;

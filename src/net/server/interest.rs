@@ -17,10 +17,9 @@ use super::channel_table::{ChannelTable, Row};
 use super::connection::Player;
 use super::horizon::{CullSpheres, Sphere};
 use crate::heap::{Heap, ObjId, Value};
-use crate::net::layout::{Layout, Layouts, SlotBlock};
 use crate::net::message::NetId;
 use crate::source::Map;
-use crate::world::{Outgoing, World, role};
+use crate::world::{Layout, Outgoing, SlotBlock, World, role};
 
 /// What the server keeps about one actor.
 #[derive(Clone, Default)]
@@ -83,7 +82,6 @@ pub struct Replicas {
     all: Vec<Option<Box<Replica>>>,
     pub channels: ChannelTable,
     by_id: Map<NetId, ObjId>,
-    layouts: Layouts,
     /// The actors that may have something to send, until [`Replicas::take_due`] sorts them out.
     woken: Vec<ObjId>,
     /// The woken actors that wait for their next net update, by tick.
@@ -153,7 +151,7 @@ impl Replicas {
         let mut replicas = Replicas::default();
         for &actor in placed.iter().filter(|&&actor| world.is_server() && world.is_permanent(actor))
         {
-            let values = replicas.layouts.of(world, actor).placed_values(world, actor);
+            let values = world.layout_of(actor).placed_values(world, actor);
             replicas.entry(world, actor).placed =
                 Some((values, world.get(actor, world.bindings().actor.remote_role)));
         }
@@ -354,7 +352,7 @@ impl Replicas {
         self.entry(world, actor);
         let replica = self.all[actor.slot()].as_deref_mut().expect("it has just been entered");
         let shadow = replica.shadow.get_or_insert_with(|| {
-            let layout = self.layouts.of(world, actor);
+            let layout = world.layout_of(actor);
             let words = layout.blocks.iter().map(|block| block.words.end).max().unwrap_or(0);
             Shadow {
                 values: layout.defaults.to_vec(),

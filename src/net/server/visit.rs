@@ -13,8 +13,7 @@ use super::conditions::KnownConditions;
 use super::connection::Player;
 use super::interest::Replicas;
 use crate::heap::ObjId;
-use crate::net::layout::{Layout, Slot};
-use crate::world::{Viewer, World};
+use crate::world::{Layout, Slot, Viewer, World};
 
 pub struct Visit {
     pub actor: ObjId,

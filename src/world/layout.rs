@@ -4,14 +4,11 @@
 //! the same program, so they agree on every number without sending any.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::ProtocolError;
-use super::codec::quantise;
+use super::{World, quantise};
 use crate::heap::{Heap, ObjId, Value};
-use crate::schema::{ClassId, FieldId, Flags, RuleId, Type};
-use crate::source::Map;
-use crate::world::World;
+use crate::schema::{ClassId, FieldId, Flags, RuleId, Schema, Type};
 
 /// One value that is replicated: a variable, or an element of a static array.
 #[derive(Clone)]
@@ -64,17 +61,24 @@ pub struct Layout {
     pub personal: [Option<usize>; 3],
 }
 
-/// The layouts of the classes seen so far, each made when it is first needed.
-#[derive(Clone, Default)]
-pub struct Layouts(Map<ClassId, Arc<Layout>>);
+/// The layout of each class, made when it is first needed. All worlds of a game share them.
+#[derive(Clone)]
+pub(super) struct Layouts(Arc<[OnceLock<Arc<Layout>>]>);
 
 impl Layouts {
-    pub fn of(&mut self, world: &World, actor: ObjId) -> Arc<Layout> {
-        self.of_class(world, world.heap.class_of(actor))
+    pub fn new(schema: &Schema) -> Layouts {
+        Layouts(schema.class_ids().map(|_| OnceLock::new()).collect())
+    }
+}
+
+impl World {
+    pub fn layout_of(&self, actor: ObjId) -> Arc<Layout> {
+        self.layout_of_class(self.heap.class_of(actor))
     }
 
-    pub fn of_class(&mut self, world: &World, class: ClassId) -> Arc<Layout> {
-        self.0.entry(class).or_insert_with(|| Arc::new(Layout::new(world, class))).clone()
+    pub fn layout_of_class(&self, class: ClassId) -> Arc<Layout> {
+        let layout = &self.host.layouts.0[class.0 as usize];
+        layout.get_or_init(|| Arc::new(Layout::new(self, class))).clone()
     }
 }
 
@@ -129,14 +133,6 @@ impl Layout {
             slots,
             rules,
         }
-    }
-
-    /// The slot that an update names.
-    #[inline]
-    pub fn slot(&self, index: usize) -> Result<&Slot, ProtocolError> {
-        self.slots
-            .get(index)
-            .ok_or(ProtocolError("an update has a variable that its actor does not"))
     }
 
     /// The values that a placed actor starts with on every client. Clients drop the placed actors
