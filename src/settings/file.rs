@@ -60,6 +60,9 @@ pub(super) struct SectionChanges {
 
 /// The form of a name in which letter case and the amount of space do not count.
 pub fn folded(name: &str) -> String {
+    if !name.contains(char::is_whitespace) {
+        return name.to_ascii_lowercase();
+    }
     name.split_whitespace().collect::<Vec<_>>().join(" ").to_ascii_lowercase()
 }
 

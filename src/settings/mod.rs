@@ -89,9 +89,20 @@ impl MachineSettings {
 
     /// The text of a line that belongs to no variable, such as a key's binding.
     pub fn line(&self, file: &str, section: &str, key: &str) -> Option<&str> {
+        self.lines(file, section)(key)
+    }
+
+    /// What [`MachineSettings::line`] gives for any key of one section.
+    pub fn lines<'s>(
+        &'s self,
+        file: &str,
+        section: &str,
+    ) -> impl Fn(&str) -> Option<&'s str> + use<'s> {
         let sections = self.ini_sections(file, section);
-        let line = sections.into_iter().rev().find_map(|section| section.lines_of(key).last())?;
-        Some(line.split(Type::Name).0.trim())
+        move |key| {
+            let line = sections.iter().rev().find_map(|section| section.lines_of(key).last())?;
+            Some(line.split(Type::Name).0.trim())
+        }
     }
 
     /// The names of the objects of the class called `class` that have a section in `file`.
