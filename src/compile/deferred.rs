@@ -130,7 +130,7 @@ mod tests {
             let (first, second) = (early.code(id), late.code(id));
             assert_eq!(early.call_flags(id), late.call_flags(id), "{path}");
             assert_eq!(first.ops.len(), second.ops.len(), "{path}");
-            for pair in first.ops.iter().zip(&second.ops) {
+            for pair in first.ops.iter().zip(&*second.ops) {
                 // A string has no id yet, or another one.
                 if !matches!(pair, (Op::Word { .. }, Op::Word { .. } | Op::Constant { .. })) {
                     assert_eq!(pair.0, pair.1, "{path}");

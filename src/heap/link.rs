@@ -4,6 +4,8 @@
 //! and writes its id into the op, so that loading any constant is just loading a word. The
 //! collector does not look into code, so what is linked is pinned and never freed.
 
+use std::sync::Arc;
+
 use super::{Heap, ObjId, ObjectFlags, Str};
 use crate::schema::{Bytecode, Constant, Op};
 use crate::source::Name;
@@ -13,7 +15,7 @@ impl Heap {
     /// later forks only.
     pub fn link(&mut self, code: &mut Bytecode) {
         let constants = std::mem::take(&mut code.constants);
-        for op in &mut code.ops {
+        for op in Arc::make_mut(&mut code.ops) {
             if let Op::Constant { dst, index } = *op {
                 *op = Op::Word { dst, value: self.pin(&constants[index as usize]) };
             }
@@ -23,7 +25,7 @@ impl Heap {
     /// Links only the constants that a sealed image has already, since it cannot take any more.
     /// The interpreter makes each of the others anew whenever its op runs.
     pub fn link_known(&self, code: &mut Bytecode) {
-        for op in &mut code.ops {
+        for op in Arc::make_mut(&mut code.ops) {
             if let Op::Constant { dst, index } = *op
                 && let Some(value) = self.find_constant(&code.constants[index as usize])
             {

@@ -429,7 +429,7 @@ impl CallFlags {
 /// The compiled body of a function, a state's code, a condition or a step.
 #[derive(Clone, Debug)]
 pub struct Bytecode {
-    pub ops: Box<[Op]>,
+    pub ops: Arc<[Op]>,
     pub frame_size: u32,
     /// One for each op.
     pub sites: Box<[Site]>,

@@ -24,6 +24,7 @@
 
 mod accesses;
 mod budget;
+mod callees;
 mod calls;
 mod chunks;
 mod coverage;
@@ -147,9 +148,10 @@ pub struct Vm<H: Host> {
     /// Even between ticks the scripts hold more than they may. The machine cannot go on.
     pub is_out_of_memory: bool,
     runtime: Arc<Runtime<H>>,
-    /// Clones of `runtime`, to be lent. Each entry from the engine needs one beside the borrowed VM,
-    /// and changing a reference count would take a sixth of the time of a short event.
+    /// Clones of `runtime`, to be lent. Each entry from the engine needs one beside the borrowed
+    /// VM, and an atomic reference count is slow to change.
     spare_runtimes: Vec<Arc<Runtime<H>>>,
+    callees: callees::Callees,
     /// The registers of all calls in progress.
     stack: Vec<u32>,
     /// The first register that no call in progress uses. It is exact only outside the fast loop.
@@ -197,13 +199,14 @@ impl<H: Host + Clone> Vm<H> {
         Vm {
             host: self.host.clone(),
             heap: self.heap.fork(),
-            spare_runtimes: Vec::new(),
             tracer: self.tracer.clone(),
             random: self.random.clone(),
             last_fatal_fault: self.last_fatal_fault.clone(),
             settings: self.settings.clone(),
             open_packages: self.open_packages.clone(),
             runtime: Arc::new(Runtime::clone(&self.runtime)),
+            spare_runtimes: Vec::new(),
+            callees: self.callees.clone(),
             stack: self.stack.clone(),
             frames: Vec::new(),
             // Each entry from the engine starts with a full budget.
@@ -246,6 +249,7 @@ impl<H: Host> Vm<H> {
             fatal_faults: 0,
             is_out_of_memory: false,
             observations: runtime.program.schema.is_instrumented.then(Default::default),
+            callees: runtime.callees.clone(),
             runtime: Arc::new(runtime.clone()),
             spare_runtimes: Vec::new(),
             stack: vec![0; WINDOW + STACK_SLACK],

@@ -14,7 +14,7 @@ use std::hint::{black_box, cold_path};
 use super::budget::sampled_work;
 use super::library::{larger, smaller};
 use super::natives::Native;
-use super::{CALL_DEPTH_MAX, Frame, Host, Runtime, Vm, WINDOW};
+use super::{CALL_DEPTH_MAX, CHUNK, Frame, Host, Runtime, Vm, WINDOW};
 use crate::heap::math::Vector;
 use crate::heap::{Array, ArrayId, Header, Heap, ObjId, ObjectFlags, Str};
 use crate::schema::{Address, Bytecode, CodeSite, FuncId, Op, Reg, Root};
@@ -66,14 +66,18 @@ impl<H: Host> Vm<H> {
         floor: usize,
         frame: Frame,
     ) -> Stop {
-        let Vm { stack, heap, frames, budget, states, coverage, accesses, .. } = self;
-        let (bodies, schema, stack) =
-            (&runtime.program.bodies[..], &*runtime.program.schema, &mut stack[..]);
+        let Vm { stack, heap, frames, budget, states, coverage, accesses, callees, .. } = self;
+        let (callees, schema, stack) =
+            (callees.as_slice(), &*runtime.program.schema, &mut stack[..]);
         let Frame { mut function, pc, mut base, mut this } = frame;
-        let code_of = |function: FuncId| {
-            bodies.get(function.0 as usize).and_then(|body| body.code.get()).unwrap_or(first)
+        let ops_of = |function: FuncId| {
+            &**callees.get(function.0 as usize).map_or(&first.ops, |callee| &callee.ops)
         };
-        let (mut ops, mut pc) = (&code_of(function).ops[..], pc as usize);
+        let code_of = |function: FuncId| match function {
+            CHUNK => first,
+            _ => runtime.program.code(function),
+        };
+        let (mut ops, mut pc) = (ops_of(function), pc as usize);
         let mut registers = window(stack, base).expect("the stack is reserved before each call");
         let mut this_base = heap.header(this).base as usize;
         let mut rounds = budget.left.rounds;
@@ -227,10 +231,8 @@ impl<H: Host> Vm<H> {
                 ($work:expr) => {{
                     cold_path();
                     let result = $work;
-                    (ops, this_base) = (
-                        &code_of(black_box(function)).ops,
-                        heap.header(black_box(this)).base as usize,
-                    );
+                    (ops, this_base) =
+                        (ops_of(black_box(function)), heap.header(black_box(this)).base as usize);
                     registers = window(stack, black_box(base)).expect("the stack never shrinks");
                     result
                 }};
@@ -265,14 +267,13 @@ impl<H: Host> Vm<H> {
                     let (callee, object, header): (FuncId, ObjId, &Header) =
                         ($callee, $object, $header);
                     let (entered, callee_base) =
-                        (&bodies[callee.0 as usize], base + u32::from($at));
+                        (&callees[callee.0 as usize], base + u32::from($at));
                     if entered.call_flags & header.call_flags != 0
                         || frames.len() + 1 >= CALL_DEPTH_MAX
                         || frames.len() == frames.capacity()
                     {
                         slow!();
                     }
-                    let callee_code = or_slow!(entered.code.get());
                     registers = or_slow!(window(stack, callee_base));
                     budget.left.calls -= 1;
                     if budget.left.calls < 0 {
@@ -283,7 +284,7 @@ impl<H: Host> Vm<H> {
                     frames.push(Frame { function, pc: pc as u32 + $skipped, base, this });
                     (function, base, this, this_base) =
                         (callee, callee_base, object, header.base as usize);
-                    (ops, pc) = (&callee_code.ops, 0);
+                    (ops, pc) = (&entered.ops, 0);
                 }};
             }
             macro_rules! leave {
@@ -298,7 +299,7 @@ impl<H: Host> Vm<H> {
                         break Stop::Returned;
                     };
                     (function, base) = (caller.function, caller.base);
-                    (ops, pc) = (&code_of(function).ops, caller.pc as usize);
+                    (ops, pc) = (ops_of(function), caller.pc as usize);
                     registers = window(stack, base).expect("the stack never shrinks");
                     if this != caller.this {
                         (this, this_base) = (caller.this, heap.header(caller.this).base as usize);
@@ -606,13 +607,8 @@ impl<H: Host> Vm<H> {
                     )))
                 }
                 Op::Own { dst, address } => {
-                    let place = find(
-                        heap,
-                        registers,
-                        this,
-                        &code_of(function).addresses[address as usize],
-                        true,
-                    );
+                    let address = calling!(&code_of(function).addresses[address as usize]);
+                    let place = find(heap, registers, this, address, true);
                     reg!(dst) = or_slow!(place.map(|words| words[0]).filter(|&array| array != 0));
                 }
                 Op::OwnSelf { dst, offset } => {
@@ -756,11 +752,9 @@ impl<H: Host> Vm<H> {
                 Op::ReturnSum { a, b } => leave!(reg!(a).wrapping_add(reg!(b))),
 
                 // State code is always the frame at the floor.
-                Op::Checkpoint | Op::Wait => {
-                    if states.stops_at(*op, function, pc as u32 - 1) {
-                        break Stop::Returned;
-                    }
-                }
+                Op::Checkpoint if states.is_interrupted() => break Stop::Returned,
+                Op::Wait if states.begins_wait(function, pc as u32) => break Stop::Returned,
+                Op::Checkpoint | Op::Wait => {}
                 Op::Probe { is_write: false, .. } if accesses.ignores_reads => {}
                 Op::Probe { object, field, is_write: false } => calling!({
                     let object = object.map_or(Some(this), |at| heap.live(ObjId(reg!(at))));

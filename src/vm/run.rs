@@ -31,6 +31,7 @@ impl<H: Host> Vm<H> {
         let chunk = self.chunk.as_ref().filter(|_| frame.function == CHUNK).cloned();
         let program = &*runtime.program;
         let first = chunk.as_deref().unwrap_or_else(|| program.code(frame.function));
+        self.callees.enter(program, frame.function);
         self.reserve(frame.base as usize);
         loop {
             let stop = if self.budget.left.counts_ops() {
@@ -55,9 +56,13 @@ impl<H: Host> Vm<H> {
                     );
                     // A native is often the last thing that runs, and then the way back into the
                     // plain loop would take longer than all the rest.
-                    let op = code.ops[frame.pc as usize];
-                    let is_last = matches!(op, Op::Return) && self.frames.len() == floor + 1;
-                    if is_last || self.states.stops_at(op, frame.function, frame.pc) {
+                    let is_last = match code.ops[frame.pc as usize] {
+                        Op::Return => self.frames.len() == floor + 1,
+                        Op::Checkpoint => self.states.is_interrupted(),
+                        Op::Wait => self.states.begins_wait(frame.function, frame.pc + 1),
+                        _ => false,
+                    };
+                    if is_last {
                         next = Next::Return;
                     }
                 }
@@ -76,8 +81,7 @@ impl<H: Host> Vm<H> {
                 _ if self.is_aborting => break,
                 Next::Return => break,
                 Next::Call(callee) if self.admits_call() => {
-                    // The plain loop runs only what has been compiled.
-                    program.code(callee.function);
+                    self.callees.enter(program, callee.function);
                     self.reserve(callee.base as usize);
                     frame = callee;
                     continue;

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::callees::Callees;
 use super::{FaultPolicy, Host, Native, Natives, ScriptEvent, Stepper};
 use crate::compile::Program;
 use crate::schema::{CallFlags, ClassId, Flags, FuncId};
@@ -16,6 +17,8 @@ pub struct Runtime<H: Host> {
     pub stepper: Option<(Arc<dyn Stepper<H>>, usize)>,
     /// By function: its native, if it is one that we have.
     pub(super) natives: Arc<[Option<Native<H>>]>,
+    /// The table that each VM starts with.
+    pub(super) callees: Callees,
     /// By class: whether `new` can make one without warning, running script or reading settings,
     /// so that the interpreter need not leave its loop.
     pub(super) is_plainly_made: Arc<[bool]>,
@@ -52,6 +55,7 @@ impl<H: Host> Runtime<H> {
             policy: FaultPolicy::GoOn,
             stepper: None,
             natives: natives.into(),
+            callees: Callees::new(&program),
             is_plainly_made: schema.class_ids().map(is_plainly_made).collect(),
             begin_state: event("BeginState"),
             end_state: event("EndState"),
@@ -72,6 +76,7 @@ impl<H: Host> Clone for Runtime<H> {
             program: self.program.clone(),
             stepper: self.stepper.clone(),
             natives: self.natives.clone(),
+            callees: self.callees.clone(),
             is_plainly_made: self.is_plainly_made.clone(),
             ..*self
         }

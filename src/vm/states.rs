@@ -10,7 +10,7 @@
 
 use super::{Frame, Host, ScriptEvent, Vm, work};
 use crate::heap::ObjId;
-use crate::schema::{CallFlags, FuncId, Op, StateId};
+use crate::schema::{CallFlags, FuncId, StateId};
 use crate::source::Name;
 use crate::trace::{EventData, EventKind};
 
@@ -57,17 +57,20 @@ struct Transition {
 }
 
 impl States {
-    /// Whether the running state code stops at `op`, which is the one at `pc` of `function`.
+    /// Whether the running state code must end at its next checkpoint.
     #[inline(always)]
-    pub fn stops_at(&mut self, op: Op, function: FuncId, pc: u32) -> bool {
-        match op {
-            Op::Checkpoint => self.exit == CodeExit::Interrupted,
-            Op::Wait if std::mem::take(&mut self.is_waiting) => {
-                self.exit = CodeExit::Waiting(CodePosition { function, pc: pc + 1 });
-                true
-            }
-            _ => false,
+    pub fn is_interrupted(&self) -> bool {
+        self.exit == CodeExit::Interrupted
+    }
+
+    /// Whether a latent native has asked for a wait. The code then goes on at `pc` of `function`.
+    #[inline(always)]
+    pub fn begins_wait(&mut self, function: FuncId, pc: u32) -> bool {
+        let is_waiting = std::mem::take(&mut self.is_waiting);
+        if is_waiting {
+            self.exit = CodeExit::Waiting(CodePosition { function, pc });
         }
+        is_waiting
     }
 
     fn transitions_of(&mut self, object: ObjId) -> impl Iterator<Item = &mut Transition> {
