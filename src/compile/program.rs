@@ -11,7 +11,7 @@ use super::deferred::{DeferredBodies, Trees};
 use super::emit::{self, CodeStyle, Counters};
 use super::survey::Survey;
 use super::tree::Tree;
-use super::{builtin, workers};
+use super::{Options, builtin, workers};
 use crate::heap::Heap;
 use crate::schema::{Bytecode, CallFlags, Counter, FuncId, FunctionKind, NamedLocal, Schema};
 use crate::source::{Diagnostic, Map, tidy};
@@ -54,7 +54,9 @@ impl Program {
     #[cold]
     fn compile_deferred(&self, id: FuncId) -> Bytecode {
         let (tree, cause) = self.deferred.check(&self.schema, id);
-        let mut code = emit_function(&self.schema, id, &tree, self.style, None, &self.survey);
+        let generator =
+            CodeGenerator { schema: &self.schema, style: self.style, survey: &self.survey };
+        let mut code = generator.function(id, &tree, None);
         code.error = code.error.or(cause.map(Box::new));
         self.image.link_known(&mut code);
         code
@@ -113,25 +115,12 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
     };
     let mut locals = Vec::new();
     if options.marks {
-        let functions = schema.functions.iter().zip(&trees);
-        locals
-            .extend(functions.map(|(function, tree)| emit::named_locals(&schema, function, tree)));
+        for (function, tree) in schema.functions.iter().zip(&trees) {
+            locals.push(emit::named_locals(&schema, function, tree));
+        }
     }
-
-    // Counters are numbered as they are made, so the counted bodies are emitted on one thread.
-    let mut counters = Vec::new();
-    let mut jobs = Vec::with_capacity(trees.len());
-    for (id, tree) in (0..).map(FuncId).zip(trees) {
-        let is_counted = options.coverage && schema.is_covered(&schema[id]);
-        let counters = is_counted.then_some(Counters { function: id, all: &mut counters });
-        let counted =
-            counters.map(|it| emit_function(&schema, id, &tree, style, Some(it), &survey));
-        jobs.push((id, tree, counted.map(Box::new)));
-    }
-    let emitted = workers::map_in_order(jobs, options.helper_threads, |(id, tree, counted)| {
-        let emit = || Box::new(emit_function(&schema, id, &tree, style, None, &survey));
-        (!deferred.contains(id)).then(|| counted.unwrap_or_else(emit))
-    });
+    let generator = CodeGenerator { schema: &schema, style, survey: &survey };
+    let (emitted, counters) = generator.all_functions(trees, &deferred, options);
 
     let mut bodies = Vec::with_capacity(emitted.len());
     let mut is_whole = true;
@@ -160,14 +149,45 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
     (Some(program), diagnostics)
 }
 
-fn emit_function<'a>(
+/// What the code of all functions of a program has in common.
+#[derive(Clone, Copy)]
+struct CodeGenerator<'a> {
     schema: &'a Schema,
-    id: FuncId,
-    tree: &'a Tree,
     style: CodeStyle,
-    counters: Option<Counters<'a>>,
     survey: &'a Survey,
-) -> Bytecode {
-    let function = &schema[id];
-    emit::function(schema, function, tree, &schema[function.origin.source], style, counters, survey)
+}
+
+impl CodeGenerator<'_> {
+    fn function(self, id: FuncId, tree: &Tree, counters: Option<Counters<'_>>) -> Bytecode {
+        let CodeGenerator { schema, style, survey } = self;
+        let source = &schema[schema[id].origin.source];
+        emit::function(schema, &schema[id], tree, source, style, counters, survey)
+    }
+
+    /// The code of each function that is not deferred, and the counters of coverage in it.
+    fn all_functions(
+        self,
+        trees: Vec<Tree>,
+        deferred: &DeferredBodies,
+        options: Options,
+    ) -> (Vec<Option<Box<Bytecode>>>, Vec<Counter>) {
+        // Counters are numbered as they are made, so the counted bodies are emitted on one thread.
+        let mut counters = Vec::new();
+        let mut jobs = Vec::with_capacity(trees.len());
+        for (id, tree) in (0..).map(FuncId).zip(trees) {
+            let mut counted = None;
+            if options.coverage && self.schema.is_covered(&self.schema[id]) {
+                let counters = Counters { function: id, all: &mut counters };
+                counted = Some(Box::new(self.function(id, &tree, Some(counters))));
+            }
+            jobs.push((id, tree, counted));
+        }
+        let code = workers::map_in_order(jobs, options.helper_threads, |(id, tree, counted)| {
+            if counted.is_some() || deferred.contains(id) {
+                return counted;
+            }
+            Some(Box::new(self.function(id, &tree, None)))
+        });
+        (code, counters)
+    }
 }

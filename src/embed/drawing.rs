@@ -139,9 +139,8 @@ impl World<'_> {
     pub fn variables(&self, object: Object) -> Vec<ListedVariable> {
         let (heap, schema) = (&self.0.heap, self.0.schema());
         let Some(object) = object.id_in(heap) else { return Vec::new() };
-        let ancestry: Vec<ClassId> = schema.ancestry(heap.class_of(object)).collect();
         let mut listed = Vec::new();
-        for &id in ancestry.iter().rev().flat_map(|&class| &schema[class].fields) {
+        for id in schema.all_fields(heap.class_of(object)) {
             let field = &schema[id];
             if field.hook.is_some_and(|hook| hook.refreshes()) || !Value::reads(field.ty, schema) {
                 continue;

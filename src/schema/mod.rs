@@ -172,6 +172,12 @@ impl Schema {
         self[ancestor].subtree.contains(&self[class].subtree.start)
     }
 
+    /// All variables of a class in the order of declaration, starting with those of `Object`.
+    pub fn all_fields(&self, class: ClassId) -> impl Iterator<Item = FieldId> {
+        let ancestry: Vec<ClassId> = self.ancestry(class).collect();
+        ancestry.into_iter().rev().flat_map(|class| &self[class].fields).copied()
+    }
+
     /// Whether there can be new objects of the class.
     pub fn is_concrete(&self, class: ClassId) -> bool {
         !self[class].flags.contains(Flags::ABSTRACT) && class != self.core.class

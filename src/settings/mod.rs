@@ -89,20 +89,22 @@ impl MachineSettings {
 
     /// The text of a line that belongs to no variable, such as a key's binding.
     pub fn line(&self, file: &str, section: &str, key: &str) -> Option<&str> {
-        self.lines(file, section)(key)
+        self.lines(file, section, [key])[0]
     }
 
-    /// What [`MachineSettings::line`] gives for any key of one section.
-    pub fn lines<'s>(
-        &'s self,
+    /// The same for each of several keys of one section.
+    pub fn lines<'k>(
+        &self,
         file: &str,
         section: &str,
-    ) -> impl Fn(&str) -> Option<&'s str> + use<'s> {
+        keys: impl IntoIterator<Item = &'k str>,
+    ) -> Vec<Option<&str>> {
         let sections = self.ini_sections(file, section);
-        move |key| {
+        let line_of = |key: &str| {
             let line = sections.iter().rev().find_map(|section| section.lines_of(key).last())?;
             Some(line.split(Type::Name).0.trim())
-        }
+        };
+        keys.into_iter().map(line_of).collect()
     }
 
     /// The names of the objects of the class called `class` that have a section in `file`.

@@ -89,8 +89,7 @@ impl Layout {
         let vars = &world.bindings().actor;
         let mut slots = Vec::new();
         let mut rules = Vec::new();
-        let ancestry: Vec<ClassId> = schema.ancestry(class).collect();
-        for &id in ancestry.iter().rev().flat_map(|&class| &schema[class].fields) {
+        for id in schema.all_fields(class) {
             let field = &schema[id];
             let Some(rule) =
                 field.rule.filter(|_| !matches!(field.ty, Type::Array(_) | Type::Error))

@@ -7,6 +7,7 @@
 //! callers check that it is live.
 
 use crate::heap::ObjId;
+use crate::source::OrderedMap;
 
 /// One stay of one player. Someone who comes back has a new id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,7 +23,7 @@ pub struct RosterEntry {
 
 #[derive(Clone, Default)]
 pub struct Roster {
-    by_controller: crate::source::OrderedMap<ObjId, RosterEntry>,
+    by_controller: OrderedMap<ObjId, RosterEntry>,
     ids_given: u32,
     local_controller: ObjId,
 }

@@ -123,8 +123,7 @@ impl<'h> Capture<'h> {
         } else {
             (heap, &zeros[..])
         };
-        let ancestry: Vec<ClassId> = schema.ancestry(header.class).collect();
-        let fields = ancestry.iter().rev().flat_map(|&class| &schema[class].fields).copied();
+        let fields = schema.all_fields(header.class);
         let identity = [schema.core.class_field, schema.core.name_field];
         self.members(
             fields.filter(|field| !identity.contains(field)),

@@ -57,15 +57,14 @@ pub fn bind(world: &mut World, key: &str, commands: &str) -> CommandResult {
 
 /// Each command that is bound, with its key, in the order of the keys.
 fn bound_commands(world: &mut World) -> Vec<(String, String)> {
-    let line_of = world.settings().lines(FILE, SECTION);
+    let lines = world.settings().lines(FILE, SECTION, key_names(world));
     let mut found = Vec::new();
     let mut cost = work::SLOW_OP * world.settings().section_count();
-    for key in key_names(world) {
-        let line = line_of(key).unwrap_or_default();
+    for (key, line) in key_names(world).zip(lines) {
+        let line = line.unwrap_or_default();
         cost += work::ENGINE_CALL + work::SLOW_OP * line.len();
         found.extend(split_commands(line).map(|command| (key.to_owned(), command.to_owned())));
     }
-    drop(line_of);
     world.charge_work(cost);
     found
 }

@@ -11,7 +11,7 @@
 use super::Server;
 use super::channel::Channel;
 use super::connection::Connection;
-use super::interest::{Relevancy, Shadow};
+use super::interest::{Relevancy, Replica, Shadow};
 use super::sending::encode;
 use super::visit::Visit;
 use crate::heap::ObjId;
@@ -167,9 +167,9 @@ impl Server {
         }
         if reason == VisitReason::Due && is_tearing_off {
             self.world.tear_off(actor);
-        } else if self.replicas.get(actor).is_some_and(|replica| {
-            replica.shadow.as_ref().is_some_and(|shadow| shadow.layout.is_polled)
-        }) {
+        } else if let Some(Replica { shadow: Some(shadow), .. }) = self.replicas.get(actor)
+            && shadow.layout.is_polled
+        {
             self.replicas.wake_at(actor, self.world.tick_number() + 1);
         } else if self.world.has_geometry() && matches!(relevancy, Relevancy::Within(_)) {
             let ticks = self.world.setup().rate.first_meeting(SIGHT_INTERVAL).max(1);
