@@ -7,6 +7,8 @@
 //! is in each further update of the actor. So a lost update is repaired by sending the present
 //! values, never the old packet, and a client never sees half of one.
 
+use smallvec::SmallVec;
+
 use crate::heap::Value;
 use crate::net::message::{ChannelId, Sequence};
 use crate::net::slots::SlotMap;
@@ -17,6 +19,16 @@ const UNSENT: Sequence = Sequence::MAX;
 
 /// The values of `Layout::personal` for one client.
 pub type PersonalValues = [u8; 3];
+
+/// A slot whose value has changed since the actor was last read.
+pub struct SlotChange {
+    pub slot: usize,
+    pub old: Value,
+    pub new: Value,
+}
+
+/// They are in the order of their slots.
+pub type SlotChanges = SmallVec<[SlotChange; 2]>;
 
 /// The server's record of one actor's replication to one client.
 #[derive(Clone)]
@@ -100,11 +112,27 @@ impl Channel {
     /// Picks the slots for an update: those that are unconfirmed, and if `takes_changes` those that
     /// have changed. Returns true if any has a value that the client has not been sent.
     ///
-    /// `holds` says whether a slot's replication condition holds for this client.
+    /// `unheard` are changes that the channel has not been told of yet, and `holds` says whether a
+    /// slot's replication condition holds for this client.
     #[inline(always)]
-    pub fn select(&mut self, takes_changes: bool, mut holds: impl FnMut(usize) -> bool) -> bool {
-        let Channel { behind, unconfirmed, .. } = self;
+    pub fn select(
+        &mut self,
+        unheard: &[SlotChange],
+        takes_changes: bool,
+        mut holds: impl FnMut(usize) -> bool,
+    ) -> bool {
         let mut has_news = false;
+        // Mostly the client lacks nothing else, and then a change need never count as behind.
+        let is_in_step = takes_changes && self.behind.is_empty();
+        for SlotChange { slot, old, new } in unheard {
+            if is_in_step && holds(*slot) {
+                self.unconfirmed.insert(*slot, UNSENT);
+                has_news = true;
+            } else {
+                self.note_change(*slot, old, new);
+            }
+        }
+        let Channel { behind, unconfirmed, .. } = self;
         behind.retain(|slot, _| {
             let is_picked = (takes_changes || unconfirmed.get(slot).is_some()) && holds(slot);
             if is_picked {
@@ -141,14 +169,9 @@ impl Channel {
     }
 
     /// Whether the client is still owed a change that no update has selected.
+    #[inline]
     pub fn is_behind(&self) -> bool {
         !self.behind.is_empty() && !self.is_spent
-    }
-
-    /// Whether the client has acknowledged the latest value of every slot.
-    #[inline]
-    pub fn is_up_to_date(&self) -> bool {
-        self.behind.is_empty() && self.unconfirmed.is_empty()
     }
 
     #[inline]

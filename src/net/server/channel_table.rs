@@ -5,7 +5,7 @@
 //! the order of the visits, which go actor by actor. Sending and acknowledging go client by client,
 //! and only leave a small [`Receipt`] beside the channel until that is next wanted.
 
-use super::channel::Channel;
+use super::channel::{Channel, SlotChange};
 use crate::heap::ObjId;
 use crate::net::message::Sequence;
 
@@ -113,9 +113,13 @@ impl ChannelTable {
         }
     }
 
-    /// One actor's channels to all clients.
-    pub fn of_row(&mut self, row: Row) -> impl Iterator<Item = &mut Channel> {
-        self.rows[row.index()].by_client.iter_mut().flatten()
+    /// Tells all of an actor's channels of changes to its values.
+    pub fn note_changes(&mut self, row: Row, changes: &[SlotChange]) {
+        for SlotChange { slot, old, new } in changes {
+            for channel in self.rows[row.index()].by_client.iter_mut().flatten() {
+                channel.note_change(*slot, old, new);
+            }
+        }
     }
 
     pub fn set(&mut self, row: Row, client_index: usize, channel: Option<Channel>) {

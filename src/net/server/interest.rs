@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::channel::Channel;
+use super::channel::{Channel, SlotChange, SlotChanges};
 use super::channel_table::{ChannelTable, Row};
 use super::connection::Player;
 use super::horizon::{CullSpheres, Sphere};
@@ -349,6 +349,14 @@ impl Replicas {
 
     /// Reads the actor's present values, and tells its channels which have changed.
     pub fn refresh(&mut self, world: &mut World, actor: ObjId) -> &Shadow {
+        let (shadow, changes) = self.read_changes(world, actor);
+        let row = shadow.row;
+        self.channels.note_changes(row, &changes);
+        self.get(actor).and_then(|replica| replica.shadow.as_ref()).expect("it has just been read")
+    }
+
+    /// As [`Replicas::refresh`], but the caller must pass the changes on to each channel.
+    pub fn read_changes(&mut self, world: &mut World, actor: ObjId) -> (&Shadow, SlotChanges) {
         self.entry(world, actor);
         let replica = self.all[actor.slot()].as_deref_mut().expect("it has just been entered");
         let shadow = replica.shadow.get_or_insert_with(|| {
@@ -366,6 +374,7 @@ impl Replicas {
             // Reading it brings the stored words up to date.
             world.read_field(actor, field);
         }
+        let mut changes = SlotChanges::new();
         for index in shadow.take_written_slots(&world.heap, actor) {
             let layout = &shadow.layout;
             let (slot, known) = (&layout.slots[index], &mut shadow.values[index]);
@@ -381,13 +390,12 @@ impl Replicas {
                     self.referrers.insert((target, actor, index));
                 }
             });
+            let old = std::mem::replace(known, value);
             if !layout.personal.contains(&Some(index)) {
-                for channel in self.channels.of_row(shadow.row) {
-                    channel.note_change(index, known, &value);
-                }
+                changes.push(SlotChange { slot: index, old, new: known.clone() });
             }
-            *known = value;
         }
+        changes.sort_unstable_by_key(|change| change.slot);
         debug_assert!(
             shadow
                 .layout
@@ -397,7 +405,7 @@ impl Replicas {
                 .all(|(slot, known)| slot.read(&world.heap, actor) == *known),
             "a slot whose words are unchanged has the value that it had"
         );
-        shadow
+        (shadow, changes)
     }
 
     /// Drops all that is kept about the actors destroyed in this tick, once their closes are sent.

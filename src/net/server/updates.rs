@@ -13,12 +13,12 @@ use super::channel::Channel;
 use super::connection::Connection;
 use super::interest::{Relevancy, Replica, Shadow};
 use super::sending::encode;
-use super::visit::Visit;
+use super::visit::{Purpose, Visit};
 use crate::heap::ObjId;
 use crate::net::message::{Birth, ChannelId, NetId, Open, ToClient};
 use crate::net::{Traffic, baseline};
 use crate::time::Time;
-use crate::world::{Outgoing, Viewer, World, role};
+use crate::world::{Outgoing, World, role};
 
 /// How long an actor that is no longer relevant stays open.
 const LINGER: Time = Time::millis(5000);
@@ -37,16 +37,6 @@ enum VisitReason {
     Lost(usize),
 }
 
-/// What slots are selected for.
-#[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    Open,
-    Update,
-    /// An update with only what has been lost, since changes must wait for the actor's net update.
-    Repeat,
-    TearOff,
-}
-
 impl Server {
     /// Works out what each client is owed after this tick. It sends the answers and the opens, and
     /// queues the updates.
@@ -63,7 +53,8 @@ impl Server {
         visits.sort_by_cached_key(|&(actor, reason)| (self.world.serial(actor), reason));
         visits.dedup();
         for reasons in visits.chunk_by(|a, b| a.0 == b.0) {
-            let mut visit = Visit::new(reasons[0].0, &self.replicas);
+            let (actor, first_reason) = reasons[0];
+            let mut visit = Visit::new(actor, first_reason == VisitReason::Due, &self.replicas);
             for &(_, reason) in reasons {
                 self.visit_actor(&mut visit, reason);
             }
@@ -211,11 +202,7 @@ impl Server {
         else {
             return;
         };
-        let viewer = Viewer { is_initial: purpose == Purpose::Open, is_owner };
-        channel.set_personal(&reading.layout, reading.personal(viewer.is_owner));
-        let takes_changes = purpose != Purpose::Repeat;
-        let has_news = !channel.is_up_to_date()
-            && reading.select(world, conditions, channel, player, viewer, takes_changes);
+        let has_news = reading.select(world, conditions, channel, player, is_owner, purpose);
         if has_news && world.schema().foreign_engine {
             for slot in channel.selected() {
                 let field = shadow.layout.slots[slot].field;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::channel::{Channel, PersonalValues};
+use super::channel::{Channel, PersonalValues, SlotChanges};
 use super::channel_table::Row;
 use super::conditions::KnownConditions;
 use super::connection::Player;
@@ -19,6 +19,8 @@ pub struct Visit {
     pub actor: ObjId,
     /// It has none until some client first gets the actor.
     row: Option<Row>,
+    /// Its net update has come, so each of its channels is about to select or to end.
+    is_due: bool,
     reading: Option<ActorReading>,
 }
 
@@ -26,7 +28,10 @@ pub struct Visit {
 pub struct ActorReading {
     actor: ObjId,
     row: Row,
-    pub layout: Arc<Layout>,
+    layout: Arc<Layout>,
+    /// What has changed, if that is left for each channel to take in as it selects. Going through
+    /// the channels once, and not twice, saves a busy server a tenth of its work.
+    unheard: SlotChanges,
     /// For a client that does not own the actor, and for one that does.
     personal: [PersonalValues; 2],
     /// For each rule, and each of the four kinds of [`Viewer`]: whether it holds, once that is
@@ -34,9 +39,19 @@ pub struct ActorReading {
     conditions: SmallVec<[[Option<bool>; 4]; 32]>,
 }
 
+/// What slots are selected for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Open,
+    Update,
+    /// An update with only what has been lost, since changes must wait for the actor's net update.
+    Repeat,
+    TearOff,
+}
+
 impl Visit {
-    pub fn new(actor: ObjId, replicas: &Replicas) -> Visit {
-        Visit { actor, row: replicas.row_of(actor), reading: None }
+    pub fn new(actor: ObjId, is_due: bool, replicas: &Replicas) -> Visit {
+        Visit { actor, row: replicas.row_of(actor), is_due, reading: None }
     }
 
     #[inline]
@@ -51,8 +66,8 @@ impl Visit {
     /// Reads the actor's values, unless this visit has done so.
     #[inline]
     pub fn read(&mut self, world: &mut World, replicas: &mut Replicas) -> &mut ActorReading {
-        let reading =
-            self.reading.get_or_insert_with(|| ActorReading::new(self.actor, world, replicas));
+        let read = || ActorReading::new(self.actor, self.is_due, world, replicas);
+        let reading = self.reading.get_or_insert_with(read);
         self.row = Some(reading.row);
         reading
     }
@@ -60,22 +75,22 @@ impl Visit {
 
 impl ActorReading {
     #[inline(never)]
-    fn new(actor: ObjId, world: &mut World, replicas: &mut Replicas) -> ActorReading {
-        let shadow = replicas.refresh(world, actor);
+    fn new(actor: ObjId, is_due: bool, world: &mut World, replicas: &mut Replicas) -> ActorReading {
+        let (shadow, unheard) = if is_due {
+            replicas.read_changes(world, actor)
+        } else {
+            (replicas.refresh(world, actor), SlotChanges::new())
+        };
         let role = world.get(actor, world.bindings().actor.role);
         let personal = |is_owner: bool| [world.role_for(actor, is_owner), role, is_owner.into()];
         ActorReading {
             actor,
             row: shadow.row,
             layout: shadow.layout.clone(),
+            unheard,
             personal: [personal(false), personal(true)],
             conditions: smallvec![[None; 4]; shadow.layout.rules.len()],
         }
-    }
-
-    #[inline]
-    pub fn personal(&self, is_owner: bool) -> PersonalValues {
-        self.personal[usize::from(is_owner)]
     }
 
     /// Has a channel select the slots that the client of `player` may get. See
@@ -87,10 +102,19 @@ impl ActorReading {
         known: &mut KnownConditions,
         channel: &mut Channel,
         player: &Player,
-        viewer: Viewer,
-        takes_changes: bool,
+        is_owner: bool,
+        purpose: Purpose,
     ) -> bool {
-        let ActorReading { actor, layout, conditions, .. } = self;
+        channel.set_personal(&self.layout, self.personal[usize::from(is_owner)]);
+        let ActorReading { actor, layout, conditions, unheard, .. } = self;
+        let unheard = match purpose {
+            Purpose::Update | Purpose::TearOff => &unheard[..],
+            Purpose::Open | Purpose::Repeat => &[],
+        };
+        if unheard.is_empty() && !channel.is_behind() && !channel.has_selected() {
+            return false;
+        }
+        let viewer = Viewer { is_initial: purpose == Purpose::Open, is_owner };
         let (layout, conditions) = (&**layout, &mut conditions[..]);
         // These may read `Level.ReplicationViewer`, so no answer serves for two clients.
         for &rule in &layout.rules_of_viewer {
@@ -99,7 +123,8 @@ impl ActorReading {
         let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
         let is_on_path = channel.is_following && !viewer.is_initial;
         channel.select(
-            takes_changes,
+            unheard,
+            purpose != Purpose::Repeat,
             #[inline(always)]
             |slot| {
                 let Slot { rule, offset, .. } = layout.slots[slot];
