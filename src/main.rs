@@ -1,7 +1,7 @@
 //! The `uscript` command.
 
-/// Compiling and replicating make many small values. With the system's allocator, starting on a
-/// game and playing a match each take about a fifth longer.
+/// Compiling and replicating make many small values. This allocator is quicker at those than the
+/// system's, and takes its memory in large pages.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

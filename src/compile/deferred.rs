@@ -1,6 +1,6 @@
 //! Compiles those of a game's functions that have been left until their first call.
 //!
-//! A game has tens of thousands of functions, and a run calls a few hundred. With
+//! A game has tens of thousands of functions, and a run calls few of them. With
 //! [`Options::defers_game_code`](super::Options::defers_game_code), the parser skips each body that
 //! nothing else depends on, and the program keeps what it takes to compile that body later.
 //!

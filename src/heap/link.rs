@@ -3,6 +3,8 @@
 //! A string, a name or an asset in a script is compiled before it has an id. Linking makes each one
 //! and writes its id into the op, so that loading any constant is just loading a word. The
 //! collector does not look into code, so what is linked is pinned and never freed.
+//!
+//! A deferred function is compiled after the image has been sealed, and so keeps some constants.
 
 use std::sync::Arc;
 

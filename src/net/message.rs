@@ -392,7 +392,7 @@ impl Outbound {
     }
 
     /// Adds a [`ToClient::Updates`] as a packet of its own. A server sends so many updates that
-    /// making an [`Update`] of each would take a tenth of its time.
+    /// making an [`Update`] of each would slow it down.
     pub fn send_updates<'v>(
         &mut self,
         traffic: Traffic,

@@ -43,7 +43,7 @@ impl<T, const N: usize> SlotMap<T, N> {
         }
     }
 
-    /// It is written out because `SmallVec::retain` is not inlined, and takes twice as long here.
+    /// It is written out because `SmallVec::retain` is not inlined, and this runs for every update.
     #[inline(always)]
     pub fn retain(&mut self, mut keep: impl FnMut(usize, &mut T) -> bool) {
         let entries = self.0.as_mut_slice();

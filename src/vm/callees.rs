@@ -1,7 +1,7 @@
 //! What the plain loop needs of each function in order to call it, or to return to it.
 //!
 //! The program has all that too, but a deferred function gets its code while other threads are
-//! looking. Asking for it in each call and return makes calls take a third longer. So a VM has a
+//! looking. Asking for it in each call and return makes calls up to a third slower. So a VM has a
 //! plain table, and enters a deferred function there when it first calls it.
 
 use std::sync::Arc;

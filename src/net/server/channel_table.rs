@@ -1,6 +1,6 @@
 //! Holds all channels, with a row for each actor that some client has had.
 //!
-//! With 64 clients and 1,000 actors the table takes 8 MB, which other work pushes out of the cache
+//! With 64 clients and 1,000 actors the table takes 7 MB, which other work pushes out of the cache
 //! between two ticks. Reading it out of order would then take most of a tick. So it is laid out in
 //! the order of the visits, which go actor by actor. Sending and acknowledging go client by client,
 //! and only leave a small [`Receipt`] beside the channel until that is next wanted.
