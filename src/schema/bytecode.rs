@@ -23,7 +23,7 @@ pub enum Op {
     Copy { dst: Reg, src: Reg, width: u16 },
     Word { dst: Reg, value: u32 },
     Zero { dst: Reg, width: u16 },
-    /// Linking replaces this with a `Word`.
+    /// Linking replaces this with a `Word`. In a deferred function it may stay, and make the value.
     Constant { dst: Reg, index: u32 },
     This { dst: Reg },
     /// Gives the value in `reg`, of the site's type, dynamic arrays of its own.

@@ -3,8 +3,8 @@
 //! A [`RecordedRun`] steps the simulation. After each tick of a machine it looks at the actors that
 //! the write barrier saw change, and takes the machine's trace events and its VM's observations.
 //! `server` and `client` add those to the [`Recording`], `variables` and `provenance` follow single
-//! values, and `screens` compares what is drawn. Recording runs no script, so it does not change
-//! the run.
+//! values, `samples` has the replicated ones at the end, and `screens` compares what is drawn.
+//! Recording runs no script, so it does not change the run.
 //!
 //! Machines always differ for a while, because news takes time to travel. A **window** is the
 //! longest that this alone can explain, and the checks that compare machines report only what lasts

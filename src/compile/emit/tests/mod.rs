@@ -88,7 +88,7 @@ fn check_seed(seed: u64) {
 }
 
 fn count_ops(game: &Game, counts: impl Fn(&Op) -> bool) -> usize {
-    game.program().compiled_code().flat_map(|code| &code.ops).filter(|op| counts(op)).count()
+    game.program().compiled_code().flat_map(|code| code.ops.iter()).filter(|op| counts(op)).count()
 }
 
 fn numbered(text: &str) -> String {
