@@ -275,16 +275,6 @@ pub fn put<T: Serialize + ?Sized>(bytes: &mut Vec<u8>, value: &T) {
         .expect("writing to memory does not fail");
 }
 
-/// Does what [`put`] does with an unsigned number, without going through serde.
-#[inline]
-fn put_number(bytes: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
-}
-
 pub fn encoded_len(value: &impl Serialize) -> usize {
     postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default())
         .expect("every message can be encoded")
@@ -407,8 +397,8 @@ impl Outbound {
         bytes.pop();
         put(&mut bytes, &updates.clone().count());
         for (channel, values) in updates {
-            put_number(&mut bytes, channel.0);
-            put_number(&mut bytes, values.len() as u64);
+            put(&mut bytes, &channel);
+            put(&mut bytes, &values.len());
             bytes.extend_from_slice(values);
         }
         self.packets.push(Packet { traffic, bytes });
