@@ -47,21 +47,28 @@ impl World {
 
     /// Gives each emitter that has ceased to regenerate a `LifeSpan`.
     pub(super) fn end_spent_emitters(&mut self) {
-        let members = self.hosted().emitters.members;
+        let regenerates = self.hosted().emitters.members.regenerates;
         let mut emitters = std::mem::take(&mut self.hosted_mut().emitters.regenerating);
         emitters.retain(|&emitter| self.heap.is_live(emitter));
-        let spent = emitters.extract_if(.., |it| !self.get_or_zero(*it, members.regenerates));
-        for emitter in spent.collect::<Vec<ObjId>>() {
-            let vars = &self.bindings().actor;
-            let is_ours = self.get(emitter, vars.role) == role::AUTHORITY;
-            if is_ours && self.get(emitter, vars.life_span) == 0.0 && !self.is_permanent(emitter) {
-                let delay = self.get_or_zero(emitter, members.longest_delay);
-                self.destroy_after(
-                    emitter,
-                    delay + self.get_or_zero(emitter, members.longest_life),
-                );
+        for &emitter in &emitters {
+            if !self.get_or_zero(emitter, regenerates) {
+                self.destroy_after_last_particle(emitter);
             }
         }
+        emitters.retain(|&emitter| self.get_or_zero(emitter, regenerates));
         self.hosted_mut().emitters.regenerating = emitters;
+    }
+
+    /// This leaves alone an emitter that has a `LifeSpan`, or that this machine may not destroy.
+    fn destroy_after_last_particle(&mut self, emitter: ObjId) {
+        let vars = &self.bindings().actor;
+        let is_ours = self.get(emitter, vars.role) == role::AUTHORITY;
+        if !is_ours || self.get(emitter, vars.life_span) != 0.0 || self.is_permanent(emitter) {
+            return;
+        }
+        let members = self.hosted().emitters.members;
+        let delay = self.get_or_zero(emitter, members.longest_delay);
+        let life = self.get_or_zero(emitter, members.longest_life);
+        self.destroy_after(emitter, delay + life);
     }
 }

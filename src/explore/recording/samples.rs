@@ -6,6 +6,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use crate::explore::change_log::ChangeLog;
 use crate::explore::comparable::ComparableValue;
@@ -66,13 +67,8 @@ impl ValueSamples {
         if slots.is_empty() {
             return;
         }
-        let mut has_changed = self.since.is_none() || changed.includes(object);
-        for &field in &layout.computed {
-            // A countdown changes without a write, and reading it brings it up to date.
-            let was_running = world.heap.digest(object, field) != 0;
-            has_changed |= was_running | world.read_field(object, field).iter().any(|&it| it != 0);
-        }
-        if !has_changed {
+        let has_counted_down = update_countdowns(world, object, layout);
+        if self.since.is_some() && !has_counted_down && !changed.includes(object) {
             return;
         }
         let since = *self.since.get_or_insert(now);
@@ -80,17 +76,20 @@ impl ValueSamples {
         let defaults = image.defaults(heap.class_of(object));
         for &index in slots {
             let slot = &layout.slots[index];
-            let has_default = slot.words(heap, object).iter().eq(slot.words(image, defaults));
-            if has_default && !self.logs.contains_key(&index) {
-                continue;
-            }
-            let log = self.logs.entry(index).or_insert_with(|| {
-                if since < now {
-                    default_log(image, layout, index, since)
-                } else {
-                    ChangeLog::default()
+            let log = match self.logs.entry(index) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
+                    if slot.words(heap, object).iter().eq(slot.words(image, defaults)) {
+                        continue;
+                    }
+                    // It has had its default in all earlier samples, if there were any.
+                    if since < now {
+                        entry.insert(default_log(image, layout, index, since))
+                    } else {
+                        entry.insert(ChangeLog::default())
+                    }
                 }
-            });
+            };
             log.record(now, ComparableValue::new(heap, slot.read(heap, object)));
         }
     }
@@ -113,6 +112,19 @@ impl ValueSamples {
             None => Cow::Owned(default_log(image, layout, slot, since)),
         })
     }
+}
+
+/// Brings up to date the actor's countdowns, such as `LifeSpan`, which change without a write.
+/// Returns true if any is running, or was until now.
+fn update_countdowns(world: &mut World, object: ObjId, layout: &Layout) -> bool {
+    let mut has_run = false;
+    for &field in &layout.computed {
+        let was_running = world.heap.digest(object, field) != 0;
+        // Reading a countdown is what updates it.
+        let is_running = world.read_field(object, field).iter().any(|&word| word != 0);
+        has_run |= was_running || is_running;
+    }
+    has_run
 }
 
 /// The log of a slot that has had its default `since` then.

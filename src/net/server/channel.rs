@@ -97,8 +97,10 @@ impl Channel {
         }
         let old = std::mem::replace(&mut self.personal, new);
         for (index, slot) in layout.personal.into_iter().enumerate() {
-            if let Some(slot) = slot.filter(|_| old[index] != new[index]) {
-                let [old, new] = [old, new].map(|values| Value::Word(values[index].into()));
+            if let Some(slot) = slot
+                && old[index] != new[index]
+            {
+                let (old, new) = (Value::Word(old[index].into()), Value::Word(new[index].into()));
                 self.note_change(slot, &old, &new);
             }
         }

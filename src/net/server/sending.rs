@@ -179,7 +179,11 @@ impl Server {
             let channels = &mut replicas.channels;
             let path_bytes = std::mem::take(&mut connection.path_bytes);
             let bytes_max = connection.update_bytes_max.saturating_sub(path_bytes);
-            let count = count_that_fit(&mut pending.updates, bytes_max, world, channels);
+            let mut count = pending.updates.len();
+            if pending.updates.iter().map(ReadyUpdate::bytes_max).sum::<usize>() > bytes_max {
+                sort_by_urgency(&mut pending.updates, world, channels);
+                count = count_that_fill(&pending.updates, bytes_max);
+            }
             let mut sender = UpdateSender { connection, client_index, channels, encoded };
             sender.send_all(&pending.updates[..count], world.now());
             pending.updates.drain(..count);
@@ -190,17 +194,8 @@ impl Server {
     }
 }
 
-/// How many of a client's updates can be sent now. If that is not all, the most urgent are put
-/// first. Urgency grows with waiting, so none starves.
-fn count_that_fit(
-    updates: &mut [ReadyUpdate],
-    bytes_max: usize,
-    world: &World,
-    channels: &ChannelTable,
-) -> usize {
-    if updates.iter().map(ReadyUpdate::bytes_max).sum::<usize>() <= bytes_max {
-        return updates.len();
-    }
+/// Puts the most urgent updates first. Urgency grows with waiting, so none starves.
+fn sort_by_urgency(updates: &mut [ReadyUpdate], world: &World, channels: &ChannelTable) {
     let next_tick = world.now() + world.setup().rate.interval();
     let urgency = |update: &ReadyUpdate| {
         let priority =
@@ -209,6 +204,11 @@ fn count_that_fit(
     };
     // The bits of positive floats are in the order of their values.
     updates.sort_by_cached_key(|update| std::cmp::Reverse(urgency(update).to_bits()));
+}
+
+/// How many of the first updates it takes to fill `bytes_max`. The last may go beyond that, so a
+/// large update is never stuck.
+fn count_that_fill(updates: &[ReadyUpdate], bytes_max: usize) -> usize {
     let (mut count, mut bytes) = (0, 0);
     while count < updates.len() && bytes < bytes_max {
         bytes += updates[count].bytes_max();
