@@ -216,15 +216,15 @@ fn only_marked_code_has_marks_and_the_names_of_locals() {
     );
 
     let marked = program(true);
-    let total = function(&marked.schema, "Lamp.Total").0 as usize;
-    let code = marked.code(FuncId(total as u32));
+    let total = function(&marked.schema, "Lamp.Total");
+    let code = marked.code(total);
     let marks = code.ops.iter().zip(&code.sites).filter(|(op, _)| **op == Op::Mark);
     let mut lines: Vec<u32> = marks.map(|(_, site)| source.line(site.span.start)).collect();
     lines.sort_unstable();
     lines.dedup();
     assert_eq!(lines, [18, 19, 20, 21, 22, 23, 24, 25, 27]);
 
-    let locals = marked.locals[total].iter();
+    let locals = marked.locals[total.0 as usize].iter();
     let locals: Vec<_> =
         locals.map(|local| (marked.schema.text(local.name), local.ty, local.register)).collect();
     assert_eq!(locals, [("Extra", Type::Int, 1), ("Index", Type::Int, 2), ("Sum", Type::Int, 3)]);
