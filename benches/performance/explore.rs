@@ -91,7 +91,8 @@ fn real_mod(folder: &Path, game: &Path, utcomp: &Path) {
             assert!(said.contains(&format!("Explored {runs} runs")), "{said}");
         })
     });
-    // Both have compiled once and shrunk the same findings, and two threads have shared the rest.
+    // Both have compiled once, and two threads have shared the runs. Shrinking cancels out only as
+    // far as the first hundred runs find all that the two hundred do.
     let (explored, plain) = (2.0 * (all - half) / 100.0, whole - start);
     println!("200 runs of UTComp, with compiling and shrinking: {:.1} s", all / 1000.0);
     println!(

@@ -17,7 +17,8 @@
 //! drives it to its end. That alternates between the fast loop in `plain` and the general cases in
 //! `slow`. `calls` decides whether and where a call runs, `states` has `GotoState` and state code,
 //! and `natives`, `library` and `settings` have the functions that are written in Rust. `faults`,
-//! `budget` and `runaways` keep a bad script from taking the machine with it.
+//! `budget` and `runaways` keep a bad script from taking the machine with it. `callees` has the
+//! fast loop's table of the functions' code.
 //!
 //! The VM knows that a call may be sent away or skipped, but not why or where to. For time, roles
 //! and other machines it asks its [`Host`].
@@ -147,6 +148,7 @@ pub struct Vm<H: Host> {
     open_packages: settings::OpenPackages,
     /// Even between ticks the scripts hold more than they may. The machine cannot go on.
     pub is_out_of_memory: bool,
+    /// Each VM has an `Arc` of its own, or threads would contend for the reference count.
     runtime: Arc<Runtime<H>>,
     /// Clones of `runtime`, to be lent. Each entry from the engine needs one beside the borrowed
     /// VM, and an atomic reference count is slow to change.

@@ -19,6 +19,7 @@
 //! | Make and destroy actors | `spawn_at`, `spawn_placement`, `destroy` |
 //! | Manage players | `login`, `logout`, and the queries in `players` |
 //! | Replicate, as a server | `layout`, `net_update`, `remote`, `run_client_prediction` |
+//! | Tell clients where an actor has been | `record_path` |
 //! | Replicate, as a client | `copies`, `receive_call`, `resolve_prediction`, `follow` |
 //! | Add a game's own rules | `Extension`, with `set`, `create` and the methods of `collision` |
 

@@ -1,4 +1,7 @@
 //! Rounds a value to what another machine will see of it.
+//!
+//! Replication loses detail. Whatever compares a value with its copy on another machine rounds it
+//! here first, or it would find differences that are none.
 
 use crate::heap::{Heap, ObjId, ObjectFlags, Value};
 use crate::schema::Type;

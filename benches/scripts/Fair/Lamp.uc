@@ -26,6 +26,7 @@ simulated event PostNetBeginPlay()
 
 simulated event PostNetReceive()
 {
+    // Until it has first followed, a lamp is in no state, and then has nothing to switch.
     if (GetStateName() != Class.Name && bLit != IsInState('Lit'))
         PlaySound(Sound'Fair.Click');
     Follow();

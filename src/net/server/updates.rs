@@ -3,10 +3,8 @@
 //!
 //! At the end of each tick it lists the actors that need a visit, and visits them in order of
 //! creation. A visit decides, for each client, what becomes of the actor's channel and which slots
-//! it is owed. Opens are sent at once, and `sending` has the updates that are left.
-//!
-//! A visit reads the actor's values once, and evaluates each condition once for each kind of
-//! client, however many clients there are.
+//! it is owed. `visit` has what the clients share in that. Opens are sent at once, and `sending`
+//! has the updates that are left.
 
 use super::Server;
 use super::channel::Channel;

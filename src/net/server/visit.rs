@@ -1,7 +1,8 @@
 //! What is worked out once in a visit to an actor, for all clients to share.
 //!
 //! A visit reads the actor's values only if some client has it or is about to, and evaluates a
-//! replication condition only if some client is owed a variable that rests on it.
+//! replication condition only if some client is owed a variable that rests on it. It then does so
+//! once for each kind of client, however many clients there are.
 
 use std::sync::Arc;
 

@@ -75,6 +75,7 @@ fn matters_elsewhere(statements: &[Token]) -> bool {
     })
 }
 
+/// The words that start a declaration, which no statement does.
 const DECLARING_WORDS: [Name; 8] = [
     Name::CONST,
     Name::LOCAL,
