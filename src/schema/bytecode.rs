@@ -375,7 +375,7 @@ impl CallFlags {
     pub const SPECIAL: u32 = 1 << 31;
     /// The function is not simulated; the object is a proxy.
     pub const PROXY: u32 = 1 << 30;
-    /// The function has no statement. No object has this.
+    /// The function has no statement, and is not native or sent away either. No object has this.
     pub const EMPTY: u32 = 1 << 29;
     /// The user has asked what becomes of the function's calls. It is then `SPECIAL` too. No object
     /// has this.

@@ -37,14 +37,16 @@ impl Callees {
     }
 
     /// Sees that the table has a function that is about to run. A chunk needs no entry.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, program: &Program, function: FuncId) {
-        let index = function.0 as usize;
-        if self.0.get(index).is_some_and(|callee| callee.ops.is_empty()) {
-            std::hint::cold_path();
-            let (ops, call_flags) =
-                (program.code(function).ops.clone(), program.call_flags(function));
-            Arc::make_mut(&mut self.0)[index] = Callee { ops, call_flags };
+        if self.0.get(function.0 as usize).is_some_and(|callee| callee.ops.is_empty()) {
+            self.add(program, function);
         }
+    }
+
+    #[cold]
+    fn add(&mut self, program: &Program, function: FuncId) {
+        let (ops, call_flags) = (program.code(function).ops.clone(), program.call_flags(function));
+        Arc::make_mut(&mut self.0)[function.0 as usize] = Callee { ops, call_flags };
     }
 }

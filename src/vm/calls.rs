@@ -55,7 +55,7 @@ impl StackCall {
 impl<H: Host> Vm<H> {
     /// Returns the frame to run for a call, or `None` if the call is over already: skipped, sent
     /// to another machine, or run by other means.
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin_call(&mut self, call: StackCall, is_from_script: bool) -> Option<Frame> {
         if self.shared_call_flags(call.this, call.function) == 0 {
             Some(call.frame())
@@ -72,6 +72,7 @@ impl<H: Host> Vm<H> {
 
     /// The order of the tests is the language's: a disabled call is not sent, and a call that is
     /// sent is not skipped for being unsimulated.
+    #[inline(never)]
     fn begin_special_call(&mut self, mut call: StackCall, is_from_script: bool) -> Option<Frame> {
         for _ in 0..DELEGATE_HOPS_MAX {
             let Some((this, function)) = self.delegate_target(call) else { break };

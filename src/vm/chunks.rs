@@ -6,8 +6,9 @@
 use std::sync::Arc;
 
 use super::{CHUNK, Frame, Host, Vm};
+use crate::compile::Program;
 use crate::heap::{ObjId, Value};
-use crate::schema::{Bytecode, Type};
+use crate::schema::{Bytecode, FuncId, Type};
 use crate::source::Span;
 
 /// What a chunk gave.
@@ -25,7 +26,25 @@ pub struct Recorded {
     pub text: String,
 }
 
+/// The bytecode of a frame's `function`, given the VM's program and the chunk that it is running.
+#[inline(always)]
+pub(super) fn code_of<'a>(
+    program: &'a Program,
+    chunk: &'a Option<Arc<Bytecode>>,
+    function: FuncId,
+) -> &'a Bytecode {
+    match chunk {
+        Some(chunk) if function == CHUNK => chunk,
+        _ => program.code(function),
+    }
+}
+
 impl<H: Host> Vm<H> {
+    /// The bytecode that a frame runs.
+    pub(super) fn code_of(&self, frame: &Frame) -> &Bytecode {
+        code_of(&self.runtime.program, &self.chunk, frame.function)
+    }
+
     /// Runs a chunk as a function of `this`. Each of `externs` is a register, and the object that
     /// the chunk expects there: an actor or a player that it names.
     pub fn run_chunk(

@@ -14,6 +14,9 @@ use crate::compile::Program;
 use crate::heap::{Heap, ObjId, Words};
 use crate::schema::{CallFlags, ClassId, FuncId, Function, Schema};
 
+/// How many words the result and the arguments of most events fit in.
+const SMALL_FRAME: usize = 8;
+
 /// The arguments of a [`ScriptEvent`], as a tuple.
 pub trait EventArguments {
     /// Whether the function's first parameters have these types.
@@ -87,16 +90,13 @@ impl<A, R> ScriptEvent<A, R> {
     }
 
     /// Whether it would do anything on an object with that dispatch table and those call flags.
-    /// It would not if it is disabled, skipped on a proxy, or empty. But an empty function that is
-    /// `SPECIAL` may be native or be sent to another machine, and so does count. So does any that
-    /// is watched, since the user wants to hear that it is skipped.
-    #[inline]
+    /// It would not if it is disabled, skipped on a proxy, or empty. But any that is watched does
+    /// count, since the user wants to hear that it is skipped.
+    #[inline(always)]
     pub(super) fn has_effect(self, program: &Program, table: u32, call_flags: u32) -> bool {
         let own_flags = program.call_flags(self.body(&program.schema, table));
-        let obstacles = own_flags & (call_flags | CallFlags::EMPTY);
-        obstacles == 0
-            || obstacles & !CallFlags::EMPTY == CallFlags::SPECIAL
-            || own_flags & CallFlags::WATCHED != 0
+        let obstacles = own_flags & (call_flags | CallFlags::EMPTY) & !CallFlags::SPECIAL;
+        obstacles == 0 || own_flags & CallFlags::WATCHED != 0
     }
 }
 
@@ -181,9 +181,9 @@ impl<H: Host> Vm<H> {
         let faults_before = self.fatal_faults;
         self.reserve(at + size);
         // Most frames are small, and zeroing a fixed number of words needs no call of `memset`.
-        match self.stack[at..].first_chunk_mut::<8>() {
-            Some(words) if size <= words.len() => words.fill(0),
-            _ => self.stack[at..at + size].fill(0),
+        self.stack[at..][..SMALL_FRAME].fill(0);
+        if size > SMALL_FRAME {
+            self.stack[at..at + size].fill(0);
         }
         fill(&mut self.heap, &mut self.stack[at..at + size]);
         self.top = at + size;

@@ -5,9 +5,8 @@
 //! Rust's stack is not unwound for that. The VM sets a flag, natives run to their end, and each
 //! interpreter returns as soon as it sees the flag. `runaways` decides what happens afterwards.
 
-use super::{CHUNK, Frame, Host, Occasion, Vm, work};
+use super::{Host, Occasion, Vm, work};
 use crate::heap::{Heap, ObjId};
-use crate::schema::Bytecode;
 use crate::trace::{Cause, EventData, EventKind, Fault, Subject, TraceEvent};
 
 /// The innermost frames that a fault keeps. Endless recursion has 250, all alike.
@@ -83,13 +82,5 @@ impl<H: Host> Vm<H> {
         let is_mine = self.has_user_code_on_stack();
         let subject = Subject::of(&self.heap, actor);
         self.tracer.push(TraceEvent { actor: self.name_in_trace(actor), subject, is_mine, data });
-    }
-
-    /// The bytecode that a frame runs.
-    pub(super) fn code_of(&self, frame: &Frame) -> &Bytecode {
-        match &self.chunk {
-            Some(chunk) if frame.function == CHUNK => chunk,
-            _ => self.runtime.program.code(frame.function),
-        }
     }
 }

@@ -45,6 +45,7 @@ mod runaways;
 mod runtime;
 mod settings;
 mod slow;
+mod state_cache;
 mod states;
 mod stepping;
 
@@ -150,7 +151,7 @@ pub struct Vm<H: Host> {
     pub is_out_of_memory: bool,
     /// Each VM has an `Arc` of its own, or threads would contend for the reference count.
     runtime: Arc<Runtime<H>>,
-    /// Clones of `runtime`, to be lent. Each entry from the engine needs one beside the borrowed
+    /// Clones of `runtime`, to be lent. Each native and slow op needs one beside the borrowed
     /// VM, and an atomic reference count is slow to change.
     spare_runtimes: Vec<Arc<Runtime<H>>>,
     callees: callees::Callees,
@@ -289,12 +290,22 @@ impl<H: Host> Vm<H> {
     #[inline]
     pub fn trace(&mut self, kind: EventKind, object: ObjId, data: impl FnOnce(&Heap) -> EventData) {
         if self.tracer.admits(kind) {
-            let (actor, is_mine) = (self.name_in_trace(object), self.is_mine(object));
-            let subject = Subject::of(&self.heap, object);
-            let event = TraceEvent { actor, subject, is_mine, data: data(&self.heap) };
-            debug_assert_eq!(event.kind(), kind, "an event must be of the kind that was admitted");
-            self.push_event(event);
+            self.trace_admitted(kind, object, data);
         }
+    }
+
+    #[inline(never)]
+    fn trace_admitted(
+        &mut self,
+        kind: EventKind,
+        object: ObjId,
+        data: impl FnOnce(&Heap) -> EventData,
+    ) {
+        let (actor, is_mine) = (self.name_in_trace(object), self.is_mine(object));
+        let subject = Subject::of(&self.heap, object);
+        let event = TraceEvent { actor, subject, is_mine, data: data(&self.heap) };
+        debug_assert_eq!(event.kind(), kind, "an event must be of the kind that was admitted");
+        self.push_event(event);
     }
 
     fn name_in_trace(&self, object: ObjId) -> String {

@@ -14,10 +14,10 @@ use std::hint::{black_box, cold_path};
 use super::budget::sampled_work;
 use super::library::{larger, smaller};
 use super::natives::Native;
-use super::{CALL_DEPTH_MAX, CHUNK, Frame, Host, Runtime, Vm, WINDOW};
+use super::{CALL_DEPTH_MAX, Frame, Host, Vm, WINDOW, chunks};
 use crate::heap::math::Vector;
 use crate::heap::{Array, ArrayId, Header, Heap, ObjId, ObjectFlags, Str};
-use crate::schema::{Address, Bytecode, CodeSite, FuncId, Op, Reg, Root};
+use crate::schema::{Address, CodeSite, FuncId, Op, Reg, Root};
 use crate::source::Name;
 
 /// Why [`Vm::run_plain`] stopped.
@@ -53,35 +53,47 @@ fn is_same_short_text(heap: &Heap, a: u32, b: u32) -> Option<bool> {
 type Registers = [u32; WINDOW];
 
 impl<H: Host> Vm<H> {
-    /// Runs `frame`, and the script functions that it calls, until something is not plain or the
-    /// frame at depth `floor` returns. The running frame is left on top of `frames`.
+    /// Runs the newest frame, and the script functions that it calls, until something is not plain
+    /// or the frame at depth `floor` returns. In the first case the running frame is the newest.
     ///
-    /// `first` is the code of the frame at `floor`, which the program lacks if that is a chunk.
     /// The copy with `COUNTS_OPS` is slower, and runs only the short laps of the budget.
     #[inline(never)]
-    pub(super) fn run_plain<const COUNTS_OPS: bool>(
-        &mut self,
-        runtime: &Runtime<H>,
-        first: &Bytecode,
-        floor: usize,
-        frame: Frame,
-    ) -> Stop {
-        let Vm { stack, heap, frames, budget, states, coverage, accesses, callees, .. } = self;
+    pub(super) fn run_plain<const COUNTS_OPS: bool>(&mut self, floor: usize) -> Stop {
+        let Vm { stack, heap, frames, budget, states, coverage, accesses, .. } = self;
+        let (runtime, chunk) = (&*self.runtime, &self.chunk);
         let (callees, schema, stack) =
-            (callees.as_slice(), &*runtime.program.schema, &mut stack[..]);
-        let Frame { mut function, pc, mut base, mut this } = frame;
-        let ops_of = |function: FuncId| {
-            &**callees.get(function.0 as usize).map_or(&first.ops, |callee| &callee.ops)
+            (self.callees.as_slice(), &*runtime.program.schema, &mut stack[..]);
+        let Frame { mut function, pc, mut base, mut this } =
+            frames.pop().expect("the frame has been entered");
+        let code_of = |function: FuncId| chunks::code_of(&runtime.program, chunk, function);
+        let ops_of = |function: FuncId| match callees.get(function.0 as usize) {
+            Some(callee) => &*callee.ops,
+            None => {
+                cold_path();
+                chunk.as_ref().map_or(&[][..], |chunk| &chunk.ops)
+            }
         };
-        let code_of = |function: FuncId| match function {
-            CHUNK => first,
-            _ => runtime.program.code(function),
-        };
-        let (mut ops, mut pc) = (ops_of(function), pc as usize);
+        let mut ops = ops_of(function);
+        let mut ahead = ops[pc as usize..].iter();
         let mut registers = window(stack, base).expect("the stack is reserved before each call");
         let mut this_base = heap.header(this).base as usize;
         let mut rounds = budget.left.rounds;
 
+        macro_rules! pc {
+            () => {
+                (ops.len() - ahead.len())
+            };
+        }
+        macro_rules! go_to {
+            ($pc:expr) => {
+                ahead = ops[$pc as usize..].iter()
+            };
+        }
+        macro_rules! skip {
+            ($count:expr) => {
+                ahead = ahead.as_slice()[$count as usize..].iter()
+            };
+        }
         macro_rules! reg {
             ($r:expr) => {
                 registers[$r as usize]
@@ -160,10 +172,11 @@ impl<H: Host> Vm<H> {
             macro_rules! jump_if {
                 ($test:expr, $to:expr) => {
                     if $test {
-                        if ($to as usize) < pc {
+                        let target = ops[$to as usize..].iter();
+                        if target.as_slice().as_ptr() < ahead.as_slice().as_ptr() {
                             count_round!($to);
                         }
-                        pc = $to as usize;
+                        ahead = target;
                     }
                 };
             }
@@ -176,9 +189,9 @@ impl<H: Host> Vm<H> {
                     set_int!($a, $counter);
                     if $goes_on {
                         count_round!($to);
-                        pc = $to as usize;
+                        go_to!($to);
                     } else {
-                        pc += $skipped;
+                        skip!($skipped);
                     }
                 }};
             }
@@ -203,7 +216,7 @@ impl<H: Host> Vm<H> {
             macro_rules! both {
                 ($statement:expr) => {{
                     $statement;
-                    pc += 1;
+                    skip!(1);
                 }};
             }
             macro_rules! jump_by_part {
@@ -211,7 +224,7 @@ impl<H: Host> Vm<H> {
                     let word =
                         or_slow!(part(&mut array!(reg!($array)), reg!($index), $offset.into()))[0]
                             as i32;
-                    pc += 1;
+                    skip!(1);
                     jump_if!($orders.admit(word, $other), $to);
                 }};
             }
@@ -222,7 +235,7 @@ impl<H: Host> Vm<H> {
                     let $old = *word;
                     *word = $new;
                     reg!($dst) = *word;
-                    pc += 2;
+                    skip!(2);
                 }};
             }
             // Marks the work as rare, and finds the locals again after it, so that none has to
@@ -230,9 +243,11 @@ impl<H: Host> Vm<H> {
             macro_rules! calling {
                 ($work:expr) => {{
                     cold_path();
+                    let pc = black_box(pc!());
                     let result = $work;
                     (ops, this_base) =
                         (ops_of(black_box(function)), heap.header(black_box(this)).base as usize);
+                    go_to!(black_box(pc));
                     registers = window(stack, black_box(base)).expect("the stack never shrinks");
                     result
                 }};
@@ -281,10 +296,11 @@ impl<H: Host> Vm<H> {
                         budget.left.calls += 1;
                         slow!();
                     }
-                    frames.push(Frame { function, pc: pc as u32 + $skipped, base, this });
+                    frames.push(Frame { function, pc: pc!() as u32 + $skipped, base, this });
                     (function, base, this, this_base) =
                         (callee, callee_base, object, header.base as usize);
-                    (ops, pc) = (&entered.ops, 0);
+                    ops = &entered.ops;
+                    ahead = ops.iter();
                 }};
             }
             macro_rules! leave {
@@ -296,10 +312,12 @@ impl<H: Host> Vm<H> {
                     let Some(caller) = (frames.len() > floor).then(|| frames.pop()).flatten()
                     else {
                         cold_path();
-                        break Stop::Returned;
+                        budget.left.rounds = rounds;
+                        return Stop::Returned;
                     };
                     (function, base) = (caller.function, caller.base);
-                    (ops, pc) = (ops_of(function), caller.pc as usize);
+                    ops = ops_of(function);
+                    go_to!(caller.pc);
                     registers = window(stack, base).expect("the stack never shrinks");
                     if this != caller.this {
                         (this, this_base) = (caller.this, heap.header(caller.this).base as usize);
@@ -307,8 +325,7 @@ impl<H: Host> Vm<H> {
                 }};
             }
 
-            let op = &ops[pc];
-            pc += 1;
+            let op = ahead.next().expect("all code ends in a return");
             if COUNTS_OPS {
                 budget.left.work -= sampled_work(op);
             }
@@ -319,7 +336,7 @@ impl<H: Host> Vm<H> {
                 Op::MoveTwo { dst, src } => {
                     reg!(dst[0]) = reg!(src[0]);
                     reg!(dst[1]) = reg!(src[1]);
-                    pc += 1;
+                    skip!(1);
                 }
                 Op::Copy { dst, src, width: 3 } => set_vector!(dst, vector!(src)),
                 Op::Copy { dst, src, width } => {
@@ -399,7 +416,7 @@ impl<H: Host> Vm<H> {
                 }
 
                 Op::Jump { to } => jump_if!(true, to),
-                Op::JumpTable { a, low, len } => pc += reg!(a).wrapping_sub(low).min(len) as usize,
+                Op::JumpTable { a, low, len } => skip!(reg!(a).wrapping_sub(low).min(len)),
                 Op::JumpLess { a, b, to } => jump_if!(int!(a) < int!(b), to),
                 Op::JumpLessOrEqual { a, b, to } => jump_if!(int!(a) <= int!(b), to),
                 Op::JumpEqual { a, b, to } => jump_if!(reg!(a) == reg!(b), to),
@@ -435,11 +452,11 @@ impl<H: Host> Vm<H> {
                 }
 
                 Op::JumpSelfWithin { offset, low, span, to } => {
-                    pc += 1;
+                    skip!(1);
                     jump_if!(own!(offset).wrapping_sub(low) <= span, to);
                 }
                 Op::JumpSelfNone { offset, when, to } => {
-                    pc += 1;
+                    skip!(1);
                     jump_if!(heap.is_live(ObjId(own!(offset))) != when, to);
                 }
 
@@ -490,7 +507,7 @@ impl<H: Host> Vm<H> {
                 Op::GetSelfTwo { dst, offset } => {
                     reg!(dst[0]) = own!(offset[0]);
                     reg!(dst[1]) = own!(offset[1]);
-                    pc += 1;
+                    skip!(1);
                 }
                 Op::SetSelf { src, offset } => {
                     touched!(heap.header(this));
@@ -540,7 +557,7 @@ impl<H: Host> Vm<H> {
                     }
                     reg!(object) = holder.0;
                     reg!(dst) = heap.words[heap.header(holder).base as usize + field as usize];
-                    pc += 2;
+                    skip!(2);
                 }
                 Op::SetField { src, object, offset } => {
                     let header = live!(object);
@@ -575,7 +592,7 @@ impl<H: Host> Vm<H> {
                     let index = or_slow!(Some(reg!(index)).filter(|&index| index < len));
                     reg!(bound) = index;
                     reg!(dst) = if of_self { own!(offset + index) } else { reg!(offset + index) };
-                    pc += 1;
+                    skip!(1);
                 }
                 Op::SetItem { src, bound, index, len, offset, of_self } => {
                     let index = or_slow!(Some(reg!(index)).filter(|&index| index < len));
@@ -586,7 +603,7 @@ impl<H: Host> Vm<H> {
                         reg!(offset + index) = reg!(src);
                     }
                     reg!(bound) = index;
-                    pc += 1;
+                    skip!(1);
                 }
                 Op::Load { dst, address } => {
                     or_slow!(calling!(load(
@@ -619,14 +636,14 @@ impl<H: Host> Vm<H> {
                 Op::Length { dst, array } => reg!(dst) = array!(reg!(array)).len,
                 Op::SelfLength { dst, offset } => {
                     reg!(dst) = array!(own!(offset)).len;
-                    pc += 1;
+                    skip!(1);
                 }
                 Op::GetElement { dst, array, index } => {
                     reg!(dst) = *or_slow!(array!(reg!(array)).words.get(reg!(index) as usize))
                 }
                 Op::GetSelfElement { dst, index, offset, .. } => {
                     reg!(dst) = *or_slow!(array!(own!(offset)).words.get(reg!(index) as usize));
-                    pc += 1;
+                    skip!(1);
                 }
                 Op::SetElement { src, array, index } => {
                     or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
@@ -635,7 +652,7 @@ impl<H: Host> Vm<H> {
                     touched!(heap.header(this));
                     let array = ArrayId(own!(offset));
                     or_slow!(heap.arrays.put(array, reg!(index), reg!(src)));
-                    pc += 1;
+                    skip!(1);
                 }
                 Op::GetPart { dst, array, index, offset, width } => {
                     let from = or_slow!(part(&mut array!(reg!(array)), reg!(index), offset.into()));
@@ -645,7 +662,7 @@ impl<H: Host> Vm<H> {
                     let array = own!(offset);
                     let from = or_slow!(part(&mut array!(array), reg!(index), at.into()));
                     copy!(&mut registers[dst as usize..], from, width);
-                    pc += 1;
+                    skip!(1);
                 }
                 Op::SetPart { src, array, index, offset, width, .. } => {
                     let to = or_slow!(part(&mut array!(reg!(array)), reg!(index), offset.into()));
@@ -659,7 +676,7 @@ impl<H: Host> Vm<H> {
                         &registers[src as usize..],
                         width
                     );
-                    pc += 1;
+                    skip!(1);
                 }
                 Op::Reach { array, index } if reg!(index) < array!(reg!(array)).len => {}
                 Op::Next { dst, list, to } => {
@@ -753,13 +770,13 @@ impl<H: Host> Vm<H> {
 
                 // State code is always the frame at the floor.
                 Op::Checkpoint if states.is_interrupted() => break Stop::Returned,
-                Op::Wait if states.begins_wait(function, pc as u32) => break Stop::Returned,
+                Op::Wait if states.begins_wait(function, pc!() as u32) => break Stop::Returned,
                 Op::Checkpoint | Op::Wait => {}
                 Op::Probe { is_write: false, .. } if accesses.ignores_reads => {}
                 Op::Probe { object, field, is_write: false } => calling!({
                     let object = object.map_or(Some(this), |at| heap.live(ObjId(reg!(at))));
                     if let Some(object) = object {
-                        let span = code_of(function).sites[pc - 1].span;
+                        let span = code_of(function).sites[pc!() - 1].span;
                         accesses.note_read(heap, object, field, CodeSite { function, span });
                     }
                 }),
@@ -791,7 +808,7 @@ impl<H: Host> Vm<H> {
             }
         };
         budget.left.rounds = rounds;
-        frames.push(Frame { function, pc: pc as u32, base, this });
+        frames.push(Frame { function, pc: pc!() as u32, base, this });
         stop
     }
 }

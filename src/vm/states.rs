@@ -8,6 +8,7 @@
 //! The hard part is that `EndState` and `BeginState` may themselves call `GotoState`. The innermost
 //! call then wins, and each one around it stops as soon as its event returns.
 
+use super::state_cache::KnownChanges;
 use super::{Frame, Host, ScriptEvent, Vm, work};
 use crate::heap::ObjId;
 use crate::schema::{CallFlags, FuncId, StateId};
@@ -44,6 +45,7 @@ pub struct States {
     pub exit: CodeExit,
     /// A latent native has asked for a wait, which the op after its call begins.
     pub is_waiting: bool,
+    pub known_changes: KnownChanges,
 }
 
 /// A call of `EndState` or `BeginState`.
@@ -86,6 +88,23 @@ impl<H: Host> Vm<H> {
             return;
         }
         self.charge_work(work::ENGINE_CALL);
+        if let (Some(name), Name::NONE) = (state, label)
+            && self.states.transitions.is_empty()
+            && let Some(change) = self.silent_change(object, name)
+        {
+            if Some(change.state) != self.heap.header(object).state {
+                self.switch_state(object, Some(change.state), change.table);
+            }
+            self.interrupt(object);
+            H::set_state_code(self, object, change.begin);
+        } else {
+            self.goto_state_with_events(object, state, label);
+        }
+    }
+
+    /// The general case, in which `EndState` and `BeginState` may run.
+    #[inline(never)]
+    fn goto_state_with_events(&mut self, object: ObjId, state: Option<Name>, label: Name) {
         let current = self.heap.header(object).state;
         let target = state.map(|state| self.find_state(object, state));
         for transition in self.states.transitions_of(object) {
@@ -127,7 +146,7 @@ impl<H: Host> Vm<H> {
 
     /// Calls `EndState`, unless there is no state or that call is in progress. Returns false if the
     /// event changed the state itself, or destroyed the object.
-    #[inline]
+    #[inline(always)]
     pub fn end_state(&mut self, object: ObjId) -> bool {
         let is_leaving = self.states.transitions_of(object).any(|transition| transition.is_leaving);
         if is_leaving || self.heap.header(object).state.is_none() {
@@ -152,6 +171,7 @@ impl<H: Host> Vm<H> {
     }
 
     /// Puts the object in a state, with no event. That also enables all that was disabled.
+    #[inline(always)]
     fn switch_state(&mut self, object: ObjId, state: Option<StateId>, table: u32) {
         for transition in self.states.transitions_of(object) {
             transition.is_leaving = false;
@@ -173,18 +193,22 @@ impl<H: Host> Vm<H> {
     /// Finds a label in the object's state, or in a state that it inherits from. A missing one
     /// warns, unless it is `Begin`, which a state need not have.
     pub(super) fn find_label(&mut self, object: ObjId, label: Name) -> Option<CodePosition> {
-        let schema = self.schema();
         let state = self.heap.header(object).state;
+        let found = self.label_of(state, label);
+        if found.is_none() && state.is_some() && !matches!(label, Name::BEGIN | Name::NONE) {
+            self.warn(|heap| format!("Label '{}' not found", heap.names.text(label)));
+        }
+        found
+    }
+
+    pub(super) fn label_of(&self, state: Option<StateId>, label: Name) -> Option<CodePosition> {
+        let schema = self.schema();
         let find_in = |function: FuncId| {
             let labels = &self.runtime.program.code(function).labels;
             let &(_, pc) = labels.iter().find(|&&(name, _)| name == label)?;
             Some(CodePosition { function, pc })
         };
-        let found = schema.chain(state).filter_map(|state| schema[state].code).find_map(find_in);
-        if found.is_none() && state.is_some() && !matches!(label, Name::BEGIN | Name::NONE) {
-            self.warn(|heap| format!("Label '{}' not found", heap.names.text(label)));
-        }
-        found
+        schema.chain(state).filter_map(|state| schema[state].code).find_map(find_in)
     }
 
     /// Ends the object's state code after the present statement, if it is running.

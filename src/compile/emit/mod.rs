@@ -365,7 +365,7 @@ pub fn call_flags(schema: &Schema, function: &Function) -> u32 {
     if !has_any(Flags::SIMULATED | Flags::STATIC | Flags::NATIVE) {
         bits |= CallFlags::PROXY;
     }
-    if has_any(Flags::EMPTY) {
+    if has_any(Flags::EMPTY) && bits & CallFlags::SPECIAL == 0 {
         bits |= CallFlags::EMPTY;
     }
     if function.kind == FunctionKind::Function {
