@@ -125,6 +125,16 @@ impl Activity {
         }
     }
 
+    /// Whether it has nothing that needs a turn but a timer, and state code that needs no polling.
+    #[inline]
+    pub fn has_only_waits(&self) -> bool {
+        !self.has_countdown()
+            && !matches!(self.code, Some((_, Wait::Native(_))))
+            && self.shared.is_none()
+            && self.starts.is_empty()
+            && self.channels.is_empty()
+    }
+
     /// Whether its `LifeSpan` or its overlay is running.
     #[inline]
     pub fn has_countdown(&self) -> bool {

@@ -32,7 +32,12 @@ impl Moment {
 pub fn duration(seconds: f32) -> Time {
     let exact = Time::from_seconds(seconds);
     let neat = Time(exact.0.saturating_add(500) / 1000 * 1000);
-    if neat.as_float() == seconds { neat } else { exact }
+    if neat.as_float() != seconds {
+        // With a branch, the processor goes on without waiting for the division.
+        std::hint::cold_path();
+        return exact;
+    }
+    neat
 }
 
 /// A reading of both clocks, for the parts that work with deadlines.

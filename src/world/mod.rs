@@ -33,6 +33,7 @@ mod clocks;
 mod collision;
 mod copies;
 mod cylinder;
+mod demands;
 mod detail;
 mod embedding;
 mod extension;
@@ -211,14 +212,16 @@ pub struct Engine {
 }
 
 impl Host for Engine {
+    #[inline(always)]
     fn set_state_code(world: &mut World, object: ObjId, position: Option<CodePosition>) {
         if world.is_in_world(object) {
             world.restart_code(object, position);
         }
     }
 
+    #[inline(always)]
     fn dispatch_changed(world: &mut World, object: ObjId) {
-        world.reschedule(object);
+        world.reschedule_for_tick(object);
     }
 
     fn refresh(world: &mut World, actor: ObjId, hook: Hook) {

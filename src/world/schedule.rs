@@ -29,10 +29,20 @@ const SPARE_ENTRIES: usize = 1024;
 /// One time for each clock: first the local one, then the shared one.
 pub type PerClock = [Time; 2];
 
+/// What an actor needs its turns for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TurnKind {
+    /// Something that runs in every tick.
+    Busy,
+    /// Its state code and its timer, and nothing else.
+    OnlyWaits,
+    /// Any of its deadlines.
+    Other,
+}
+
 /// When an actor needs a turn.
 pub struct TurnDemand {
-    /// It needs one in every tick.
-    pub is_busy: bool,
+    pub kind: TurnKind,
     /// It needs one in this tick.
     pub is_due: bool,
     pub deadlines: PerClock,
@@ -42,7 +52,11 @@ pub struct TurnDemand {
 /// that was created later. Then it is that owner's, followed by the serial numbers on the way down
 /// from that owner to the actor.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct TurnOrder(u64, Box<[u64]>);
+struct TurnOrder(u64, Option<Box<WayDown>>);
+
+/// Few actors have one, and a thin pointer to it keeps the turns small and quick to sort.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct WayDown(SmallVec<[u64; 4]>);
 
 #[derive(Clone, Default)]
 pub struct Schedule {
@@ -57,6 +71,10 @@ pub struct Schedule {
     /// The turns that were due when the round began and are still to be taken, in order.
     turns: VecDeque<(TurnOrder, ObjId)>,
     round: Option<Round>,
+    /// The actor that is taking its turn, if any is.
+    current: ObjId,
+    /// The same, for as long as that actor is known to only wait.
+    current_that_only_waits: ObjId,
 }
 
 /// The part of a tick in which actors take their turns.
@@ -64,8 +82,6 @@ pub struct Schedule {
 struct Round {
     /// The place of the latest turn. An actor that is woken behind it waits for the next tick.
     position: TurnOrder,
-    /// The actor that is taking its turn, if any is.
-    current: ObjId,
     /// Actors created later than this wait for the next tick.
     last_serial: u64,
     /// The actors that the turns of others have made due.
@@ -80,14 +96,14 @@ struct ScheduledActor {
     serial: u64,
     /// The earliest deadline under which it is in each queue. Its other entries are outdated.
     queued: PerClock,
-    is_busy: bool,
+    kind: TurnKind,
     /// The tick of its latest turn.
     last_tick: i64,
 }
 
 impl ScheduledActor {
     fn idle(id: ObjId, serial: u64) -> ScheduledActor {
-        ScheduledActor { id, serial, queued: [Time::NEVER; 2], is_busy: false, last_tick: 0 }
+        ScheduledActor { id, serial, queued: [Time::NEVER; 2], kind: TurnKind::Other, last_tick: 0 }
     }
 
     fn is_queued_as(&self, actor: ObjId, clock: usize, deadline: Time) -> bool {
@@ -107,10 +123,13 @@ impl Schedule {
     /// Cancels an actor's turns, including any that it is still due in `tick`.
     pub fn remove(&mut self, actor: ObjId, tick: i64) {
         let entry = &mut self.actors[actor.slot()];
-        if entry.is_busy {
+        if entry.kind == TurnKind::Busy {
             self.busy.remove(&entry.serial);
         }
         *entry = ScheduledActor { last_tick: tick, ..ScheduledActor::idle(entry.id, entry.serial) };
+        if self.is_taking_turn(actor) {
+            self.widen_turn();
+        }
     }
 
     /// Call this before an actor's owner changes. The order of a round stays as it began.
@@ -122,7 +141,19 @@ impl Schedule {
 
     #[inline]
     pub fn is_taking_turn(&self, actor: ObjId) -> bool {
-        self.round.as_ref().is_some_and(|round| round.current == actor)
+        self.current == actor
+    }
+
+    /// Whether the actor is taking its turn, and that is for its state code and its timer alone.
+    #[inline]
+    pub fn only_waits_in_turn(&self, actor: ObjId) -> bool {
+        self.current_that_only_waits == actor
+    }
+
+    /// From now on the present turn may have any part.
+    #[inline]
+    pub fn widen_turn(&mut self) {
+        self.current_that_only_waits = ObjId::NONE;
     }
 
     /// Records when an actor next needs a turn. If that is in this tick, and the round has not yet
@@ -130,27 +161,40 @@ impl Schedule {
     #[inline]
     pub fn update(&mut self, actor: ObjId, demand: TurnDemand, tick: i64, owners: Ownership<'_>) {
         let entry = &mut self.actors[actor.slot()];
-        if demand.is_busy && !entry.is_busy {
+        let (was_busy, is_busy) = (entry.kind == TurnKind::Busy, demand.kind == TurnKind::Busy);
+        if is_busy && !was_busy {
             self.busy.insert(entry.serial, actor);
-        } else if !demand.is_busy && entry.is_busy {
+        } else if was_busy && !is_busy {
             self.busy.remove(&entry.serial);
         }
-        entry.is_busy = demand.is_busy;
-        for (clock, queued) in entry.queued.iter_mut().enumerate() {
-            if !demand.is_busy && demand.deadlines[clock] < *queued {
-                *queued = demand.deadlines[clock];
-                self.queues[clock].entry(*queued).or_default().push(actor);
-                self.entries += 1;
-            }
-        }
+        entry.kind = demand.kind;
+        let (serial, last_tick) = (entry.serial, entry.last_tick);
+        self.enqueue(actor, demand.deadlines);
         if demand.is_due
-            && entry.last_tick != tick
+            && last_tick != tick
             && let Some(round) = &mut self.round
-            && entry.serial <= round.last_serial
+            && serial <= round.last_serial
         {
             let order = owners.order_by_chain(actor, Some(&round.old_owners));
             if order > round.position {
                 round.woken.push(Reverse((order, actor)));
+            }
+        }
+    }
+
+    /// Sees that the actor is in each queue no later than its deadline there.
+    #[inline(always)]
+    pub fn enqueue(&mut self, actor: ObjId, deadlines: PerClock) {
+        let queued = &mut self.actors[actor.slot()].queued;
+        for (clock, queue) in self.queues.iter_mut().enumerate() {
+            let deadline = deadlines[clock];
+            if deadline < queued[clock] {
+                queued[clock] = deadline;
+                match queue.get_mut(&deadline) {
+                    Some(actors) => actors.push(actor),
+                    None => _ = queue.insert(deadline, vec![actor]),
+                }
+                self.entries += 1;
             }
         }
     }
@@ -162,7 +206,8 @@ impl Schedule {
         }
         // It is empty already. This rewinds its buffer, so that the sort need not rotate it.
         self.turns.clear();
-        self.turns.extend(self.busy.values().map(|&actor| (owners.order(actor), actor)));
+        let busy = self.busy.iter().map(|(&serial, &actor)| (owners.order(actor, serial), actor));
+        self.turns.extend(busy);
         for (clock, queue) in self.queues.iter_mut().enumerate() {
             while let Some(first) = queue.first_entry()
                 && now[clock].meets(*first.key())
@@ -173,7 +218,7 @@ impl Schedule {
                     let entry = &mut self.actors[actor.slot()];
                     if entry.is_queued_as(actor, clock, deadline) {
                         entry.queued[clock] = Time::NEVER;
-                        self.turns.push_back((owners.order(actor), actor));
+                        self.turns.push_back((owners.order(actor, entry.serial), actor));
                     }
                 }
             }
@@ -203,7 +248,7 @@ impl Schedule {
             return None;
         };
         round.position = order;
-        round.current = actor;
+        self.current = actor;
         Some(actor)
     }
 
@@ -211,14 +256,20 @@ impl Schedule {
     #[inline]
     pub fn claim_turn(&mut self, actor: ObjId, tick: i64) -> bool {
         let entry = &mut self.actors[actor.slot()];
-        entry.id == actor && std::mem::replace(&mut entry.last_tick, tick) != tick
+        if entry.id != actor || entry.last_tick == tick {
+            return false;
+        }
+        entry.last_tick = tick;
+        if entry.kind == TurnKind::OnlyWaits {
+            self.current_that_only_waits = actor;
+        }
+        true
     }
 
     #[inline]
     pub fn end_turn(&mut self) {
-        if let Some(round) = &mut self.round {
-            round.current = ObjId::NONE;
-        }
+        self.current = ObjId::NONE;
+        self.current_that_only_waits = ObjId::NONE;
     }
 
     /// Bounds the queues. A deadline that was replaced, or whose actor is gone, may be years away.
@@ -249,16 +300,11 @@ pub struct Ownership<'a> {
 impl Ownership<'_> {
     /// The actor's place in a round that is about to begin.
     #[inline]
-    fn order(&self, actor: ObjId) -> TurnOrder {
+    fn order(&self, actor: ObjId, serial: u64) -> TurnOrder {
         if self.heap.get(actor, self.owner) == ObjId::NONE {
-            return self.order_without_owner(actor);
+            return TurnOrder(serial, None);
         }
         self.order_by_chain(actor, None)
-    }
-
-    #[inline]
-    fn order_without_owner(&self, actor: ObjId) -> TurnOrder {
-        TurnOrder(self.actors.get(actor).map_or(0, |record| record.serial), Box::default())
     }
 
     /// The actor's place, given its chain of owners. During a round, pass its `old_owners`.
@@ -269,9 +315,6 @@ impl Ownership<'_> {
             // An owner that is destroyed during the round keeps its place in it.
             self.actors.get(owner).filter(|_| old_owners.is_some() || self.heap.is_live(owner))
         };
-        if owner_of(actor).is_none() {
-            return self.order_without_owner(actor);
-        }
         let chain: SmallVec<[u64; 8]> =
             std::iter::successors(self.actors.get(actor), |record| owner_of(record.id))
                 .take(OWNERS_MAX)
@@ -279,7 +322,10 @@ impl Ownership<'_> {
                 .collect();
         // The way down starts at the newest actor of the chain.
         let links = chain.iter().enumerate().rev();
-        let (newest, &serial) = links.max_by_key(|&(_, serial)| serial).expect("it has an owner");
-        TurnOrder(serial, chain[..newest].iter().rev().copied().collect())
+        let Some((newest, &serial)) = links.max_by_key(|&(_, serial)| serial) else {
+            return TurnOrder::default();
+        };
+        let way_down = || Box::new(WayDown(chain[..newest].iter().rev().copied().collect()));
+        TurnOrder(serial, (newest > 0).then(way_down))
     }
 }

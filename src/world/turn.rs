@@ -1,14 +1,17 @@
-//! Runs the actors' turns, and tells the schedule when each actor needs its next.
+//! Runs the actors' turns.
 //!
 //! A turn has these parts, in order: stamped starts, `AnimEnd`, `Tick`, state code, `Timer`,
 //! the overlay, `LifeSpan`, physics and `PostTouch`. An actor on the shared clock replays its
 //! animations, state code and timer in the order of their deadlines instead; see `shared_clock`.
 //! One in a predicted state leaves most parts to turns of another kind; see `prediction::states`.
+//!
+//! Most actors that take a turn **only wait**: they have nothing but state code and a timer. The
+//! schedule remembers that, and their turns skip the other parts until something is rescheduled.
 
 use super::World;
 use super::activity::{Activity, Wait};
 use super::clocks::Moment;
-use super::schedule::{Ownership, PerClock, TurnDemand};
+use super::schedule::Ownership;
 use crate::heap::ObjId;
 use crate::time::Time;
 use crate::vm::{CodeExit, CodePosition};
@@ -39,16 +42,54 @@ impl World {
             if self.host.schedule.claim_turn(actor, self.host.tick) {
                 self.take_turn(actor);
             }
+            let only_waits = self.only_waits(actor);
             self.host.schedule.end_turn();
-            self.schedule_next_turn(actor);
+            if only_waits {
+                self.schedule_next_wait(actor);
+            } else {
+                self.schedule_next_turn(actor);
+            }
         }
     }
 
+    /// Whether the actor is taking its turn, and is known to only wait.
+    #[inline(always)]
+    pub(super) fn only_waits(&self, actor: ObjId) -> bool {
+        self.host.schedule.only_waits_in_turn(actor)
+    }
+
     /// Any part may destroy the actor or move it between the clocks, so each checks again.
+    #[inline(always)]
     pub(super) fn take_turn(&mut self, actor: ObjId) {
-        let Some(activity) = self.activity(actor).filter(|_| self.heap.is_live(actor)) else {
+        let mut is_predicted = false;
+        if self.only_waits(actor) {
+            self.resume_code(actor);
+        } else if self.is_in_world(actor) {
+            self.run_parts_before_code(actor);
+            if let Some(clock) = self.state_clock(actor) {
+                is_predicted = true;
+                self.take_predicted_turn(actor, clock);
+            } else if !self.is_on_shared_clock(actor) {
+                self.resume_code(actor);
+            }
+        } else {
             return;
-        };
+        }
+        if let Some(activity) = self.activity(actor)
+            && let Some(timer) = &activity.timer
+            && self.clocks().is_due(timer.due)
+            && (self.only_waits(actor) || self.fires_timer_in_turn(actor, activity))
+        {
+            self.fire_timer(actor, *timer);
+        }
+        if !self.only_waits(actor) {
+            self.run_parts_after_timer(actor, is_predicted);
+        }
+    }
+
+    /// Runs the stamped starts, `AnimEnd` and `Tick`, and polls an embedding game's latent call.
+    fn run_parts_before_code(&mut self, actor: ObjId) {
+        let Some(activity) = self.activity(actor) else { return };
         let code = activity.code;
         if !(activity.starts.is_empty() && activity.channels.is_empty()) {
             self.begin_due_starts(actor);
@@ -66,28 +107,24 @@ impl World {
         {
             self.poll_native(actor, function);
         }
-        let state_clock = self.state_clock(actor);
-        if let Some(clock) = state_clock {
-            self.take_predicted_turn(actor, clock);
-        } else if !self.is_on_shared_clock(actor) {
-            self.resume_code(actor);
-        }
-        if let Some(activity) = self.activity(actor)
-            && activity.shared.is_none()
-            && let Some(timer) = activity.timer
-            && self.clocks().is_due(timer.due)
+    }
+
+    /// Whether the actor's timer runs, and neither a replay nor a predicted turn sees to it.
+    fn fires_timer_in_turn(&self, actor: ObjId, activity: &Activity) -> bool {
+        activity.shared.is_none()
             && self.runs_timers(actor)
             && !self.is_timer_predicted(actor, activity.timer_origin)
-        {
-            self.fire_timer(actor, timer);
-        }
+    }
+
+    /// Runs the replay on the shared clock, the countdowns, physics and `PostTouch`.
+    fn run_parts_after_timer(&mut self, actor: ObjId, is_predicted: bool) {
         if self.is_on_shared_clock(actor) {
             self.catch_up(actor);
         }
         if self.activity(actor).is_some_and(Activity::has_countdown) {
             self.end_due_countdowns(actor);
         }
-        if state_clock.is_none() && self.heap.is_live(actor) && self.has_physics(actor) {
+        if !is_predicted && self.heap.is_live(actor) && self.has_physics(actor) {
             self.apply_physics(actor);
         }
         if self.has_pending_touch(actor) {
@@ -113,29 +150,42 @@ impl World {
     }
 
     /// Runs the actor's state code, if it has any that is not waiting.
+    #[inline(always)]
     pub(super) fn resume_code(&mut self, actor: ObjId) {
+        if let Some(position) = self.ready_code(actor) {
+            self.run_code_from(actor, position);
+        }
+    }
+
+    /// Runs state code until it waits or ends, through any changes of state.
+    fn run_code_from(&mut self, actor: ObjId, mut position: CodePosition) {
         let was_predicted = self.state_clock(actor).is_some();
-        for _ in 0..=STATE_CHANGES_MAX {
+        let mut state_changes = 0;
+        loop {
+            if self.host.predictions.has_opened_a_window() {
+                self.clear_temporaries(position);
+            }
+            match self.run_state_code(actor, position) {
+                CodeExit::Ended => return self.edit_waits(actor, |activity| activity.code = None),
+                CodeExit::Waiting(position) => return self.suspend_code(actor, position),
+                CodeExit::Interrupted => state_changes += 1,
+            }
+            if state_changes > STATE_CHANGES_MAX {
+                let next_tick = self.next_tick_of_code(actor);
+                return self
+                    .edit_waits(actor, |activity| activity.set_wait(Wait::Until(next_tick)));
+            }
             // The code of a predicted state runs in predicted turns, and no other code does.
             if self.state_clock(actor).is_some() != was_predicted {
                 return;
             }
-            let Some(position) = self.ready_code(actor) else { return };
-            if self.host.predictions.has_opened_a_window() {
-                self.clear_temporaries(position);
-            }
-            let exit = self.run_state_code(actor, position);
-            if exit != CodeExit::Interrupted {
-                self.suspend_code(actor, exit);
-                return;
-            }
+            let Some(next) = self.ready_code(actor) else { return };
+            position = next;
         }
-        let next_tick = self.code_clocks(actor).deadline(self.code_moment(actor), Time::ZERO);
-        self.edit_activity(actor, |activity| activity.set_wait(Wait::Until(next_tick)));
     }
 
     /// Where the actor's state code goes on, if it may do so now.
-    #[inline]
+    #[inline(always)]
     fn ready_code(&self, actor: ObjId) -> Option<CodePosition> {
         let (position, Wait::Until(moment)) = self.activity(actor)?.code? else { return None };
         let is_ready = self.code_clocks(actor).is_due(moment)
@@ -144,94 +194,25 @@ impl World {
         is_ready.then_some(position)
     }
 
-    /// Records where state code has stopped, or that it has ended.
-    #[inline]
-    fn suspend_code(&mut self, actor: ObjId, exit: CodeExit) {
-        let next_tick = self.code_clocks(actor).deadline(self.code_moment(actor), Time::ZERO);
-        // A latent native that we lack has set no wait, and so waits a tick.
-        let at_least_a_tick = |wait: Wait| match wait {
-            Wait::Until(moment)
-                if moment.is_shared == next_tick.is_shared && moment.time < next_tick.time =>
+    /// Records where state code goes on after the wait that it has begun.
+    #[inline(always)]
+    fn suspend_code(&mut self, actor: ObjId, position: CodePosition) {
+        let next_tick = self.next_tick_of_code(actor);
+        self.edit_waits(actor, |activity| {
+            let Some((resumes_at, wait)) = &mut activity.code else { return };
+            *resumes_at = position;
+            // A latent native that we lack has set no wait, and so waits a tick.
+            if let Wait::Until(moment) = wait
+                && moment.is_shared == next_tick.is_shared
             {
-                Wait::Until(next_tick)
+                moment.time = moment.time.max(next_tick.time);
             }
-            _ => wait,
-        };
-        self.edit_activity(actor, |activity| {
-            activity.code = match (exit, activity.code) {
-                (CodeExit::Waiting(position), Some((_, wait))) => {
-                    Some((position, at_least_a_tick(wait)))
-                }
-                _ => None,
-            };
         });
     }
 
-    /// Sees that the actor gets a turn when it next needs one. Call it after any change to that.
-    #[inline]
-    pub(super) fn reschedule(&mut self, actor: ObjId) {
-        // An actor is scheduled after its own turn anyway.
-        if !self.host.schedule.is_taking_turn(actor) {
-            self.schedule_next_turn(actor);
-        }
-    }
-
-    fn schedule_next_turn(&mut self, actor: ObjId) {
-        let Some(activity) = self.activity(actor) else { return };
-        if !self.heap.is_live(actor) || self.get(actor, self.host.bindings.actor.is_static) {
-            return;
-        }
-        let runs_timers = self.runs_timers(actor);
-        let is_busy = (runs_timers && self.listens(actor, self.host.bindings.events.tick))
-            || self.has_physics(actor)
-            || self.has_pending_touch(actor)
-            || self.state_clock(actor).is_some();
-        // A busy actor has a turn in every tick, so its deadlines do not matter.
-        let deadlines =
-            if is_busy { [Time::NEVER; 2] } else { self.next_deadlines(actor, activity) };
-        let host = &mut self.host;
-        let is_due = is_busy || host.now.meets(deadlines[0]) || host.clock.now.meets(deadlines[1]);
-        let owners =
-            Ownership { heap: &self.heap, actors: &host.actors, owner: host.bindings.actor.owner };
-        host.schedule.update(actor, TurnDemand { is_busy, is_due, deadlines }, host.tick, owners);
-    }
-
-    /// The actor's next deadline on each clock. Waits that its role keeps from running do not
-    /// count.
-    fn next_deadlines(&self, actor: ObjId, activity: &Activity) -> PerClock {
-        let [mut local, mut shared] = [Time::NEVER; 2];
-        let mut consider = |moment: Moment| {
-            if moment.is_shared {
-                shared = shared.min(moment.time);
-            } else {
-                local = local.min(moment.time);
-            }
-        };
-        if let Some((_, Wait::Until(moment))) = activity.code
-            && self.runs_state_code(actor)
-        {
-            consider(moment);
-        }
-        if let Some((_, Wait::Native(_))) = activity.code {
-            consider(Moment { time: self.host.now.just_after(), is_shared: false });
-        }
-        if let Some(timer) = activity.timer
-            && self.runs_timers(actor)
-        {
-            consider(timer.due);
-        }
-        if let Some(time) = activity.life_end {
-            consider(Moment { time, is_shared: false });
-        }
-        if let Some(time) = activity.overlay_end() {
-            consider(Moment { time, is_shared: false });
-        }
-        for &(time, _) in &activity.starts {
-            consider(Moment { time, is_shared: true });
-        }
-        for channel in activity.channels.playing() {
-            consider(channel.next_deadline());
-        }
-        [local, shared]
+    /// The end of the shortest wait that the actor's state code can begin now.
+    #[inline(always)]
+    fn next_tick_of_code(&self, actor: ObjId) -> Moment {
+        self.code_clocks(actor).deadline(self.code_moment(actor), Time::ZERO)
     }
 }

@@ -34,15 +34,32 @@ impl World {
         Some(result)
     }
 
+    /// As [`World::edit_activity`], for an edit that only starts, moves or ends the deadline of the
+    /// state code or the timer.
+    #[inline(always)]
+    pub(super) fn edit_waits(&mut self, actor: ObjId, edit: impl FnOnce(&mut Activity)) {
+        if self.is_in_window() {
+            self.journal_activity(actor);
+        }
+        let Some(record) = self.record_mut(actor) else { return };
+        edit(&mut record.activity);
+        if !self.host.schedule.is_taking_turn(actor) {
+            self.schedule_next_turn(actor);
+        }
+    }
+
     /// Starts state code at `position` after a change of state, or ends it if there is none.
+    #[inline(always)]
     pub(super) fn restart_code(&mut self, actor: ObjId, position: Option<CodePosition>) {
-        self.leave_shared_clock_unless_replaying(actor);
+        if !self.only_waits(actor) {
+            self.leave_shared_clock_unless_replaying(actor);
+        }
         self.update_state_clock(actor);
         let now = self.code_moment(actor);
         let key = self.prediction_key();
         // When state code itself changes state, that still belongs to the prediction that began it.
         let keeps_origin = key == 0 && self.is_running_code_of(actor);
-        self.edit_activity(actor, |activity| {
+        self.edit_waits(actor, |activity| {
             activity.code = position.map(|position| (position, Wait::Until(now)));
             activity.code_origin = if keeps_origin { activity.code_origin } else { key };
         });
@@ -73,9 +90,11 @@ impl World {
         self.edit_activity(actor, |activity| activity.set_wait(Wait::Until(now)));
     }
 
+    #[inline(always)]
     pub(super) fn sleep(&mut self, actor: ObjId, length: Time) {
         let end = self.code_clocks(actor).deadline(self.code_moment(actor), length);
-        self.wait(actor, Wait::Until(end));
+        self.begin_wait();
+        self.edit_waits(actor, |activity| activity.set_wait(Wait::Until(end)));
     }
 
     pub(super) fn set_timer(&mut self, actor: ObjId, rate: f32, loops: bool) {
@@ -91,7 +110,11 @@ impl World {
     }
 
     /// The clocks of the timer that is running.
+    #[inline(always)]
     fn running_timer_clocks(&self, actor: ObjId) -> Clocks {
+        if self.state_clock(actor).is_none() {
+            return self.clocks();
+        }
         self.timer_clocks(actor, self.activity(actor).map_or(0, |activity| activity.timer_origin))
     }
 
@@ -104,7 +127,7 @@ impl World {
             since,
             due: self.timer_clocks(actor, key).deadline(since, duration(rate)),
         });
-        self.edit_activity(actor, |activity| {
+        self.edit_waits(actor, |activity| {
             activity.timer = timer;
             activity.timer_origin = key;
         });
@@ -124,7 +147,7 @@ impl World {
         };
         let next =
             timer.loops.then(|| Timer { since, due: clocks.deadline(since, period), ..timer });
-        self.edit_activity(actor, |activity| activity.timer = next);
+        self.edit_waits(actor, |activity| activity.timer = next);
         self.fire(actor, self.host.bindings.events.timer, ());
     }
 
