@@ -397,8 +397,7 @@ impl Outbound {
         bytes.pop();
         put(&mut bytes, &updates.clone().count());
         for (channel, values) in updates {
-            put(&mut bytes, &channel);
-            put(&mut bytes, &values.len());
+            put(&mut bytes, &(channel.0, values.len()));
             bytes.extend_from_slice(values);
         }
         self.packets.push(Packet { traffic, bytes });

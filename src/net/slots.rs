@@ -70,6 +70,14 @@ impl<T, const N: usize> SlotMap<T, N> {
         self.0.iter_mut().map(|(_, value)| value)
     }
 
+    /// Whether its slots are these, in this order.
+    #[inline]
+    pub fn has_just(&self, slots: &[u32]) -> bool {
+        let entries = self.0.as_slice();
+        entries.len() == slots.len() && entries.iter().zip(slots).all(|(it, &slot)| it.0 == slot)
+    }
+
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -162,7 +162,26 @@ impl Channel {
 
     #[inline]
     pub fn has_selected_just(&self, slots: &[u32]) -> bool {
-        self.selected().eq(slots.iter().map(|&slot| slot as usize))
+        self.unconfirmed.has_just(slots)
+    }
+
+    /// Whether it has selected just these slots before, and nothing else bears on its next update.
+    #[inline]
+    pub fn lacks_at_most(&self, slots: &[u32]) -> bool {
+        self.behind.is_empty() && !self.is_following && self.has_selected_just(slots)
+    }
+
+    /// All of the selected slots have changed again, and are to go in the next update. The one
+    /// before has left in the datagram `sent`, unless that is 0.
+    #[inline]
+    pub fn select_again(&mut self, sent: Sequence) {
+        if sent != 0 {
+            self.last_sequence = sent;
+            self.is_pending = false;
+        }
+        for first in self.unconfirmed.values_mut() {
+            *first = UNSENT;
+        }
     }
 
     /// If the client may lack a slot's latest value: what it was last sent, where that is known.

@@ -198,14 +198,15 @@ impl Replicas {
         actor: ObjId,
         client_index: usize,
     ) -> Option<(&Shadow, &mut Channel)> {
-        let shadow = self
-            .all
-            .get(actor.slot())?
-            .as_deref()
-            .filter(|replica| replica.actor == actor)?
-            .shadow
-            .as_ref()?;
-        Some((shadow, self.channels.current(shadow.row, client_index)?))
+        let (shadow, channels) = self.with_channels(actor)?;
+        Some((shadow, channels.current(shadow.row, client_index)?))
+    }
+
+    /// The actor's values, and the table that has its channels.
+    #[inline(always)]
+    pub fn with_channels(&mut self, actor: ObjId) -> Option<(&Shadow, &mut ChannelTable)> {
+        let replica = self.all.get(actor.slot())?.as_deref().filter(|it| it.actor == actor)?;
+        Some((replica.shadow.as_ref()?, &mut self.channels))
     }
 
     pub fn row_of(&self, actor: ObjId) -> Option<Row> {

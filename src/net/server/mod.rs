@@ -15,6 +15,7 @@ mod calls;
 mod carry_over;
 mod channel;
 mod channel_table;
+mod common_update;
 mod conditions;
 mod connection;
 mod horizon;

@@ -88,7 +88,7 @@ fn encode_into(bytes: &mut Vec<u8>, world: &World, shadow: &Shadow, channel: &Ch
 impl EncodedValues {
     /// The values of a channel's update.
     #[inline(always)]
-    fn of(&mut self, world: &World, shadow: &Shadow, channel: &Channel) -> Range<u32> {
+    pub fn of(&mut self, world: &World, shadow: &Shadow, channel: &Channel) -> Range<u32> {
         if let Some(Some(Encoding { slots, bytes })) = self.latest.get(shadow.row.index())
             && channel.has_selected_just(slots)
         {
@@ -136,13 +136,17 @@ impl PendingUpdates {
         channel: &mut Channel,
         encoded: &mut EncodedValues,
     ) {
-        if channel.is_pending {
-            return;
+        if !channel.is_pending {
+            let values = encoded.of(world, shadow, channel);
+            self.add_encoded(shadow.row, channel, values, world.now());
         }
+    }
+
+    /// Queues an update whose values have been encoded, for a channel that has none queued.
+    #[inline(always)]
+    pub fn add_encoded(&mut self, row: Row, channel: &mut Channel, values: Range<u32>, now: Time) {
         channel.is_pending = true;
-        let values = encoded.of(world, shadow, channel);
-        let (row, pending_since) = (shadow.row, world.now());
-        self.updates.push(ReadyUpdate { row, channel: channel.id, pending_since, values });
+        self.updates.push(ReadyUpdate { row, channel: channel.id, pending_since: now, values });
     }
 
     /// Encodes each update again, and drops those whose channels have ended.

@@ -6,12 +6,15 @@
 //! it is owed. `visit` has what the clients share in that. Opens are sent at once, and `sending`
 //! has the updates that are left.
 
+use smallvec::SmallVec;
+
 use super::Server;
 use super::channel::Channel;
+use super::common_update::CommonUpdate;
 use super::connection::Connection;
 use super::interest::{Relevancy, Replica, Shadow};
 use super::sending::encode;
-use super::visit::{Purpose, Visit};
+use super::visit::{Purpose, Recipient, Visit};
 use crate::heap::ObjId;
 use crate::net::message::{Birth, ChannelId, NetId, Open, ToClient};
 use crate::net::{Traffic, baseline};
@@ -122,6 +125,7 @@ impl Server {
             } else {
                 0..self.connections.len()
             };
+        let mut updated = SmallVec::<[Recipient; 64]>::new();
         for client_index in connections {
             let Some(Connection { player: Some(player), .. }) = &self.connections[client_index]
             else {
@@ -129,9 +133,10 @@ impl Server {
             };
             let is_owner = owner == Some(player.id);
             let is_relevant = relevancy.includes(&self.world, actor, player, is_owner);
+            let client = Recipient { index: client_index as u32, is_owner };
             let Some(channel) = visit.channel(&mut self.replicas, client_index) else {
                 if is_relevant && !is_tearing_off && !matches!(reason, VisitReason::Lost(_)) {
-                    self.open(visit, client_index, is_owner);
+                    self.open(visit, client);
                 }
                 continue;
             };
@@ -140,19 +145,22 @@ impl Server {
             }
             match reason {
                 VisitReason::Needed(_) => {}
-                VisitReason::Lost(_) => self.select(visit, client_index, is_owner, Purpose::Repeat),
-                VisitReason::Due if is_tearing_off => self.tear_off(visit, client_index, is_owner),
+                VisitReason::Lost(_) => self.select(visit, &[client], Purpose::Repeat),
+                VisitReason::Due if is_tearing_off => self.tear_off(visit, client),
                 VisitReason::Due if is_relevant => {
                     channel.note_relevant(self.world.tick_number());
-                    self.select(visit, client_index, is_owner, Purpose::Update);
+                    updated.push(client);
                 }
                 VisitReason::Due if self.has_lingered(actor, client_index) => {
                     self.end_channel(actor, client_index, |_, _, channel| {
                         ToClient::Close(channel.id)
                     });
                 }
-                VisitReason::Due => self.select(visit, client_index, is_owner, Purpose::Update),
+                VisitReason::Due => updated.push(client),
             }
+        }
+        if !updated.is_empty() {
+            self.select(visit, &updated, Purpose::Update);
         }
         if reason == VisitReason::Due && is_tearing_off {
             self.world.tear_off(actor);
@@ -186,41 +194,52 @@ impl Server {
         now >= closes_at
     }
 
-    /// Picks what the client in `client_index` is to get of the actor, and queues an update of
-    /// that if `purpose` calls for one.
-    fn select(&mut self, visit: &mut Visit, client_index: usize, is_owner: bool, purpose: Purpose) {
+    /// Picks what each of `clients` is to get of the actor, and queues an update of that if
+    /// `purpose` calls for one.
+    fn select(&mut self, visit: &mut Visit, clients: &[Recipient], purpose: Purpose) {
         let actor = visit.actor;
         if self.world.has_paths() {
-            self.update_following(actor, client_index);
+            for client in clients {
+                self.update_following(actor, client.index as usize);
+            }
         }
-        let Server { world, replicas, connections, conditions, .. } = self;
+        let Server { world, replicas, connections, conditions, encoded, oversized, .. } = self;
         let reading = visit.read(world, replicas);
-        let (Some((shadow, channel)), Some(Connection { player: Some(player), pending, .. })) =
-            (replicas.with_channel(actor, client_index), &mut connections[client_index])
-        else {
-            return;
-        };
-        let has_news = reading.select(world, conditions, channel, player, is_owner, purpose);
-        if has_news && world.schema().foreign_engine {
-            for slot in channel.selected() {
-                let field = shadow.layout.slots[slot].field;
-                self.oversized.warn_if_too_big(world, actor, field, &shadow.values[slot]);
+        let Some((shadow, channels)) = replicas.with_channels(actor) else { return };
+        let limits_sizes = world.schema().foreign_engine;
+        let mut rest = clients;
+        while let Some(&Recipient { index, is_owner }) = rest.split_off_first() {
+            let (Some(channel), Some(Connection { player: Some(player), pending, .. })) =
+                (channels.current(shadow.row, index as usize), &mut connections[index as usize])
+            else {
+                continue;
+            };
+            let has_news = reading.select(world, conditions, channel, player, is_owner, purpose);
+            if has_news && limits_sizes {
+                for slot in channel.selected() {
+                    let field = shadow.layout.slots[slot].field;
+                    oversized.warn_if_too_big(world, actor, field, &shadow.values[slot]);
+                }
             }
-        }
-        match purpose {
-            Purpose::Update if has_news => pending.add(world, shadow, channel, &mut self.encoded),
-            Purpose::Repeat => {
-                // This may be the tick's second visit, and select otherwise than the first.
-                pending.is_outdated = true;
-                pending.add(world, shadow, channel, &mut self.encoded);
+            match purpose {
+                Purpose::Update if has_news => pending.add(world, shadow, channel, encoded),
+                Purpose::Repeat => {
+                    // This may be the tick's second visit, and select otherwise than the first.
+                    pending.is_outdated = true;
+                    pending.add(world, shadow, channel, encoded);
+                }
+                _ => {}
             }
-            _ => {}
+            if has_news && !rest.is_empty() && reading.is_common_selection(channel, is_owner) {
+                let update = CommonUpdate::like(channel, world, shadow, encoded);
+                rest = update.give_to_first_of(rest, channels, connections);
+            }
         }
     }
 
     /// Opens a channel. Its first update has all that differs from what the client starts with.
-    fn open(&mut self, visit: &mut Visit, client_index: usize, is_owner: bool) {
-        let actor = visit.actor;
+    fn open(&mut self, visit: &mut Visit, client: Recipient) {
+        let (actor, client_index) = (visit.actor, client.index as usize);
         let world = &mut self.world;
         visit.read(world, &mut self.replicas);
         let replica = self.replicas.entry(world, actor);
@@ -231,7 +250,7 @@ impl Server {
         };
         let (placed, role) = match &replica.placed {
             Some((values, role)) => (Some(values), *role),
-            None => (None, world.role_for(actor, is_owner)),
+            None => (None, world.role_for(actor, client.is_owner)),
         };
         let known = baseline::on_server(world, &shadow.layout, actor, placed);
         connection.last_channel = ChannelId(connection.last_channel.0 + 1);
@@ -256,7 +275,7 @@ impl Server {
         let birth =
             replica.placed.is_none().then(|| describe_new(world, actor, role, is_controller));
         self.replicas.set_channel(actor, client_index, Some(channel));
-        self.select(visit, client_index, is_owner, Purpose::Open);
+        self.select(visit, &[client], Purpose::Open);
 
         let (Some(connection), Some((shadow, channel))) =
             (&mut self.connections[client_index], self.replicas.with_channel(actor, client_index))
@@ -274,9 +293,9 @@ impl Server {
     }
 
     /// Ends a channel with a last update, after which the client keeps its copy.
-    fn tear_off(&mut self, visit: &mut Visit, client_index: usize, is_owner: bool) {
-        self.select(visit, client_index, is_owner, Purpose::TearOff);
-        self.end_channel(visit.actor, client_index, |world, shadow, channel| {
+    fn tear_off(&mut self, visit: &mut Visit, client: Recipient) {
+        self.select(visit, &[client], Purpose::TearOff);
+        self.end_channel(visit.actor, client.index as usize, |world, shadow, channel| {
             ToClient::TearOff(encode(world, shadow, channel))
         });
     }

@@ -40,6 +40,13 @@ pub struct ActorReading {
     conditions: SmallVec<[[Option<bool>; 4]; 32]>,
 }
 
+/// A client for which slots of the actor are selected.
+#[derive(Clone, Copy)]
+pub struct Recipient {
+    pub index: u32,
+    pub is_owner: bool,
+}
+
 /// What slots are selected for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -92,6 +99,14 @@ impl ActorReading {
             personal: [personal(false), personal(true)],
             conditions: smallvec![[None; 4]; shadow.layout.rules.len()],
         }
+    }
+
+    /// Whether a channel has selected just the changes, for reasons that hold for other clients too.
+    pub fn is_common_selection(&self, channel: &Channel, is_owner: bool) -> bool {
+        !is_owner
+            && !channel.is_following
+            && self.layout.rules_of_viewer.is_empty()
+            && channel.selected().eq(self.unheard.iter().map(|change| change.slot))
     }
 
     /// Has a channel select the slots that the client of `player` may get. See

@@ -1,0 +1,71 @@
+//! Gives one client's update to the further clients that need just the same.
+//!
+//! A busy actor mostly changes the same variables as in its last update, and nearly all clients
+//! lack nothing else. Selecting for one of those then tells the outcome for all. Handing that on
+//! takes a quarter of the work of selecting again, and leaves each channel just as that would.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::channel::{Channel, PersonalValues};
+use super::channel_table::{ChannelTable, Row};
+use super::connection::Connection;
+use super::interest::Shadow;
+use super::sending::EncodedValues;
+use super::visit::Recipient;
+use crate::time::Time;
+use crate::world::World;
+
+/// An update with all that has changed since an actor's last visit, and nothing else.
+pub struct CommonUpdate {
+    row: Row,
+    slots: SmallVec<[u32; 8]>,
+    personal: PersonalValues,
+    /// Where its values are in the [`EncodedValues`].
+    values: Range<u32>,
+    now: Time,
+}
+
+impl CommonUpdate {
+    /// The update that `channel` has selected.
+    pub fn like(
+        channel: &Channel,
+        world: &World,
+        shadow: &Shadow,
+        encoded: &mut EncodedValues,
+    ) -> CommonUpdate {
+        CommonUpdate {
+            row: shadow.row,
+            slots: channel.selected().map(|slot| slot as u32).collect(),
+            personal: channel.personal,
+            values: encoded.of(world, shadow, channel),
+            now: world.now(),
+        }
+    }
+
+    /// Queues the update for each of `clients` until one needs something else. Returns that one and
+    /// those after it.
+    #[inline(never)]
+    pub fn give_to_first_of<'c>(
+        &self,
+        mut clients: &'c [Recipient],
+        channels: &mut ChannelTable,
+        connections: &mut [Option<Connection>],
+    ) -> &'c [Recipient] {
+        let slots = &self.slots[..];
+        while let [Recipient { index, is_owner: false }, rest @ ..] = clients
+            && let Some(connection) = &mut connections[*index as usize]
+            && let Some(channel) = channels.get_mut(self.row, *index as usize)
+            && channel.personal == self.personal
+            && channel.lacks_at_most(slots)
+        {
+            let channel = channels.select_again(self.row, *index as usize);
+            if !channel.is_pending {
+                connection.pending.add_encoded(self.row, channel, self.values.clone(), self.now);
+            }
+            clients = rest;
+        }
+        clients
+    }
+}
