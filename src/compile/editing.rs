@@ -93,13 +93,6 @@ impl Analysis {
         (used.at.source == source && offset < used.at.span.end).then_some(used.target)
     }
 
-    /// The places that use the declaration whose name stands at `origin`.
-    #[cfg(test)]
-    pub fn uses_of(&self, origin: Origin) -> impl Iterator<Item = Origin> {
-        let uses = self.references.iter();
-        uses.filter(move |used| used.target.origin(&self.schema) == origin).map(|used| used.at)
-    }
-
     /// Checks the body of one function or state alone, against the declarations as they were
     /// analysed. `edited` is the new text of its class, with any includes pasted in. Gives `None`
     /// if that no longer has the function with those parameters, which takes a new analysis.

@@ -149,7 +149,9 @@ fn the_uses_of_a_variable_include_sizes_replication_and_defaults() {
     let lines_using = |declaration: &str, name: &str| {
         let start = LAMP.find(declaration).unwrap() + declaration.find(name).unwrap();
         let origin = Origin { source: source.id, span: Span::from(start..start + name.len()) };
-        analysis.uses_of(origin).map(|used| source.line(used.span.start)).collect::<Vec<_>>()
+        let references = analysis.references.iter();
+        let uses = references.filter(|used| used.target.origin(&analysis.schema) == origin);
+        uses.map(|used| source.line(used.at.span.start)).collect::<Vec<_>>()
     };
     assert_eq!(lines_using(" Mode;", "Mode"), [10, 20, 21, 21, 24, 37]);
     assert_eq!(lines_using("Spotlight Bulbs", "Bulbs"), [6, 19]);
@@ -168,6 +170,21 @@ fn an_analysis_survives_errors_and_gives_no_program() {
     assert!(matches!(analysis.declaration_at(source.id, watts), Some(Declaration::Field(_))));
     let (program, diagnostics) = emit(analysis);
     assert!(program.is_none() && diagnostics.len() == 2);
+}
+
+#[test]
+fn a_variable_named_like_a_shared_tag_can_be_compared_with_a_shared_tag() {
+    let main = "class Main extends Actor;
+        var Door.EDoor Open;
+        function bool IsShut() { return Open == Shut; }";
+    let sources = vec![
+        Source::new("Door.uc", "class Door extends Object; enum EDoor { Open, Shut };"),
+        Source::new("Gate.uc", "class Gate extends Object; enum EGate { Open, Shut };"),
+        Source::new("Main.uc", main),
+    ];
+    let analysis = analyse(vec![Package::new("Demo", sources)], Options::default()).unwrap();
+    assert!(!analysis.has_errors(), "{:?}", analysis.diagnostics);
+    assert!(!analysis.trees[function(&analysis.schema, "Main.IsShut").0 as usize].is_faulty);
 }
 
 #[test]

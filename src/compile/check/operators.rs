@@ -127,9 +127,12 @@ impl Checker<'_> {
         if !matches!(root.kind, ExprKind::Word(_)) || self.tags_for(name, None).len() < 2 {
             return None;
         }
+        // This look lacks the hint that the second will have, so a fault in it must not count.
         let errors_before = self.scope.errors.len();
+        let was_faulty = self.tree.is_faulty;
         let ty = self.expr(right, None).ty;
         self.scope.errors.truncate(errors_before);
+        self.tree.is_faulty = was_faulty;
         enum_of(ty)
     }
 
