@@ -9,9 +9,9 @@ use std::sync::Arc;
 use super::broken::Blame;
 use super::declare::BodySyntax;
 use super::deferred::DeferredBodies;
-use super::lint::{Linter, Machines};
+use super::lint::{self, Machines};
 use super::references::{Reference, References};
-use super::scope::Scope;
+use super::scope::{Scope, Unresolved};
 use super::tree::Tree;
 use super::unit::ParseCache;
 use super::{Options, Package, builtin, check, declare, defaults, missing, package, workers};
@@ -83,42 +83,18 @@ pub fn analyse_some(
     let mut defaults = Heap::new(schema.clone());
     defaults::apply(&units, &unresolved, &mut defaults, &mut diagnostics, &mut references);
 
-    let chosen = choose(&schema);
-    let bodies = schema.functions.iter().zip(&declared.bodies).collect();
-    let checked = workers::map_in_order(bodies, options.helper_threads, |(function, body)| {
-        let mut errors = Vec::new();
-        let mut references = References::new(options.references);
-        let is_chosen =
-            chosen.contains(&function.class) || function.kind == FunctionKind::Condition;
-        if !is_chosen || matches!(body, BodySyntax::Deferred(_)) {
-            return (Tree::default(), errors, references);
-        }
-        let scope = Scope {
-            schema: &schema,
-            names: &schema.names,
-            class: function.class,
-            source: &schema[function.origin.source],
-            unresolved: &unresolved,
-            errors: &mut errors,
-            references: &mut references,
-        };
-        (check::body(scope, function, body), errors, references)
-    });
-    let mut trees = Vec::with_capacity(checked.len());
-    for (tree, errors, its_references) in checked {
-        trees.push(tree);
-        diagnostics.extend(errors);
-        references.append(its_references);
-    }
+    let trees = check_bodies(
+        &schema,
+        &unresolved,
+        &declared.bodies,
+        &choose(&schema),
+        options,
+        &mut diagnostics,
+        &mut references,
+    );
     let mut senders = Vec::new();
-    if options.lint
-        && let Some(mut linter) = Linter::new(&schema)
-    {
-        for (index, tree) in trees.iter().enumerate() {
-            linter.gather(FuncId(index as u32), tree);
-        }
-        senders = linter.senders();
-        linter.finish(&units, &defaults, &mut diagnostics);
+    if options.lint {
+        senders = lint::run(&schema, &units, &trees, &defaults, &mut diagnostics);
     }
 
     let mut deferred = DeferredBodies { unresolved, ..DeferredBodies::default() };
@@ -155,6 +131,46 @@ pub fn analyse_some(
         options,
         deferred,
     })
+}
+
+/// Gives the tree of each of `bodies`. Those of the `chosen` classes are checked unless they are
+/// deferred, and so are all replication conditions. The other trees are empty.
+fn check_bodies(
+    schema: &Schema,
+    unresolved: &Unresolved,
+    bodies: &[BodySyntax<'_>],
+    chosen: &Set<ClassId>,
+    options: Options,
+    diagnostics: &mut Vec<Diagnostic>,
+    references: &mut References,
+) -> Vec<Tree> {
+    let jobs = schema.functions.iter().zip(bodies).collect();
+    let checked = workers::map_in_order(jobs, options.helper_threads, |(function, body)| {
+        let mut errors = Vec::new();
+        let mut references = References::new(options.references);
+        let is_chosen =
+            chosen.contains(&function.class) || function.kind == FunctionKind::Condition;
+        if !is_chosen || matches!(body, BodySyntax::Deferred(_)) {
+            return (Tree::default(), errors, references);
+        }
+        let scope = Scope {
+            schema,
+            names: &schema.names,
+            class: function.class,
+            source: &schema[function.origin.source],
+            unresolved,
+            errors: &mut errors,
+            references: &mut references,
+        };
+        (check::body(scope, function, body), errors, references)
+    });
+    let mut trees = Vec::with_capacity(checked.len());
+    for (tree, errors, its_references) in checked {
+        trees.push(tree);
+        diagnostics.extend(errors);
+        references.append(its_references);
+    }
+    trees
 }
 
 impl Analysis {

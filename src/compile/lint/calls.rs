@@ -6,6 +6,7 @@
 use super::Rules;
 use super::classes::ByClass;
 use super::facts::Operation;
+use super::gather::is_named_for;
 use super::guards::{Machines, ROLE_NONE};
 use crate::compile::tree::Dispatch;
 use crate::schema::{ClassId, Flags, FuncId, Type};
@@ -22,8 +23,7 @@ impl Rules<'_> {
             let Operation::CallServer(callee) = fact.operation else { continue };
             // In a state, the call names that state's override, but it is the first declaration
             // that would have to be listed.
-            let overridden = std::iter::successors(Some(callee), |&id| schema[id].overrides);
-            let id = overridden.last().unwrap_or(callee);
+            let id = schema.first_declaration(callee);
             let first = &schema[id];
             if first.class == schema[caller].class
                 && (classes.is_proxy(first.class)
@@ -55,17 +55,14 @@ impl Rules<'_> {
         let schema = self.schema;
         for id in self.own_functions().filter(|&id| schema[id].overrides.is_none()) {
             let (name, senders) = (self.spelling(schema[id].origin), self.graph.senders(id));
-            let is_named = |start: &str| {
-                name.strip_prefix(start).is_some_and(|rest| rest.starts_with(char::is_uppercase))
+            let servers = Machines::DEDICATED | Machines::LISTEN;
+            let (sender, wanted) = if is_named_for("Server", name) && senders == servers {
+                ("the server", "Role < ROLE_Authority")
+            } else if is_named_for("Client", name) && senders == Machines::CLIENT {
+                ("a client", "Role == ROLE_Authority")
+            } else {
+                continue;
             };
-            let (sender, wanted) =
-                if is_named("Server") && senders == Machines::DEDICATED | Machines::LISTEN {
-                    ("the server", "Role < ROLE_Authority")
-                } else if is_named("Client") && senders == Machines::CLIENT {
-                    ("a client", "Role == ROLE_Authority")
-                } else {
-                    continue;
-                };
             let message = format!("`{name}` is named for {sender}, but only {sender} can send it");
             self.warn_at(Code::ReversedCondition, schema[id].origin, message).help(format!(
                 "A call's condition says who sends it. List `{name}` under `if ({wanted})`."

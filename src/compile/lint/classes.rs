@@ -12,6 +12,7 @@ use crate::source::Name;
 use crate::syntax::ast::Decl;
 use crate::syntax::defaults::Line;
 
+/// The classes of a program, with the heap that has their defaults.
 pub struct Classes<'a> {
     schema: &'a Schema,
     engine: &'a EngineItems,

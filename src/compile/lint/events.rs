@@ -177,8 +177,9 @@ impl Rules<'_> {
     }
 }
 
-/// Whether `typed` has one letter more, less or other than `meant`, or two of them swapped. An
-/// added digit is how a function is switched off or given a second version, and so is no slip.
+/// Whether `typed` has one letter more, less or other than `meant`, or two of them swapped. A digit
+/// at the end, or one more character in front, is how a function is switched off or given a second
+/// version, and so is no slip.
 fn is_slip_of(typed: &str, meant: &str) -> bool {
     let (typed, meant) = (typed.to_ascii_lowercase(), meant.to_ascii_lowercase());
     let is_marked =

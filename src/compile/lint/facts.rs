@@ -7,7 +7,7 @@ use std::ops::Index;
 
 use super::guards::Machines;
 use crate::compile::tree::Dispatch;
-use crate::schema::{ClassId, FieldId, FuncId, Origin, Schema};
+use crate::schema::{ClassId, FieldId, FuncId, Origin, RuleId, Schema};
 use crate::source::{Name, Set, Span};
 
 #[derive(Default)]
@@ -121,6 +121,12 @@ impl Facts {
 
     pub fn functions(&self) -> impl Iterator<Item = FuncId> + use<> {
         (0..self.bodies.len() as u32).map(FuncId)
+    }
+
+    /// The machines that may send a variable or a call that has this `rule`: those on which its
+    /// condition may be true. There are none for what is not replicated.
+    pub fn senders(&self, schema: &Schema, rule: Option<RuleId>) -> Machines {
+        rule.map_or(Machines::empty(), |rule| self[schema[rule].condition].may_hold_on)
     }
 }
 

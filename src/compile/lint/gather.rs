@@ -39,7 +39,8 @@ struct Walker<'a> {
     /// How often `Level.TimeSeconds` has been read so far. A value is made from the clock if this
     /// grows while it is walked.
     clock_reads: usize,
-    /// The walk is within the arguments of a native that gives no result.
+    /// The walk is within the arguments of a native whose result is not used, such as `PlaySound`.
+    /// `GotoState` does not count.
     is_in_effect: bool,
 }
 
@@ -383,8 +384,9 @@ impl Walker<'_> {
         if Some(call.function) == self.engine.rand && !self.is_in_effect {
             self.note(Operation::DrawNumber, span);
         }
-        let is_effect = callee.flags.contains(Flags::NATIVE) && !is_result_used;
-        let is_effect = is_effect && Some(call.function) != self.engine.goto_state;
+        let is_effect = callee.flags.contains(Flags::NATIVE)
+            && !is_result_used
+            && Some(call.function) != self.engine.goto_state;
         let was_in_effect = self.is_in_effect;
         self.is_in_effect |= is_effect;
         for argument in &call.arguments {
@@ -421,7 +423,7 @@ impl Walker<'_> {
             self.note(Operation::UseResult(class, call.function), span);
         }
         let name = self.schema[callee.origin.source].slice(callee.origin.span);
-        if is_server_call_name(name) {
+        if is_named_for("Server", name) {
             self.note(Operation::CallServer(call.function), span);
         }
     }
@@ -570,9 +572,9 @@ impl Walker<'_> {
     }
 }
 
-/// Whether a name follows the convention for calls to the server, as `ServerFire` does.
-fn is_server_call_name(name: &str) -> bool {
-    name.strip_prefix("Server")
+/// Whether `name` says that its calls go to `receiver`, as `ServerFire` does for `Server`.
+pub fn is_named_for(receiver: &str, name: &str) -> bool {
+    name.strip_prefix(receiver)
         .is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_uppercase()))
 }
 

@@ -32,65 +32,34 @@ use facts::{Fact, Facts};
 pub use guards::Machines;
 use reach::{CallGraph, Reached};
 
-/// Collects facts while the bodies are checked, and runs the rules once all have been.
-pub struct Linter<'a> {
-    schema: &'a Schema,
-    engine: EngineItems,
-    facts: Facts,
-}
-
-impl<'a> Linter<'a> {
-    /// `None` if there is no `Actor` with a `Role` and a `RemoteRole`, and so nothing to lint.
-    pub fn new(schema: &'a Schema) -> Option<Linter<'a>> {
-        Some(Linter { schema, engine: EngineItems::find(schema)?, facts: Facts::new(schema) })
+/// Adds the warnings about `trees`, which are by [`FuncId`], to `diagnostics`. Gives, for each
+/// replication rule, the machines that may send what it lists.
+///
+/// A class with an error gets no warnings, nor do its subclasses: what the error hides might excuse
+/// anything. Without an `Actor` that has a `Role` and a `RemoteRole`, there is nothing to lint.
+pub fn run(
+    schema: &Schema,
+    units: &[Unit],
+    trees: &[Tree],
+    image: &Heap,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Machines> {
+    let Some(engine) = &EngineItems::find(schema) else { return Vec::new() };
+    let mut facts = Facts::new(schema);
+    for (id, tree) in (0..).map(FuncId).zip(trees) {
+        gather::body(schema, engine, id, tree, &mut facts);
     }
+    let facts = &facts;
+    let classes = &Classes::new(schema, engine, units, image);
+    let graph = &CallGraph::new(schema, engine, classes, facts);
+    let client = &graph.client_code();
+    let mut rules = Rules { schema, engine, classes, facts, graph, client, warnings: Vec::new() };
+    rules.apply_all(units);
 
-    /// Records the facts of one body, so that its tree is not needed afterwards.
-    pub fn gather(&mut self, function: FuncId, tree: &Tree) {
-        gather::body(self.schema, &self.engine, function, tree, &mut self.facts);
-    }
-
-    /// For each replication rule, the machines that may send what it lists.
-    pub fn senders(&self) -> Vec<Machines> {
-        self.schema.rules.iter().map(|rule| self.facts[rule.condition].may_hold_on).collect()
-    }
-
-    /// Adds the warnings. A class with an error gets none, nor do its subclasses: what the error
-    /// hides might excuse anything.
-    pub fn finish(self, units: &[Unit], image: &Heap, diagnostics: &mut Vec<Diagnostic>) {
-        let Linter { schema, ref engine, ref facts } = self;
-        let classes = &Classes::new(schema, engine, units, image);
-        let graph = &CallGraph::new(schema, engine, classes, facts);
-        let client = &graph.client_code();
-        let mut rules =
-            Rules { schema, engine, classes, facts, graph, client, warnings: Vec::new() };
-        rules.unreplicated_variable();
-        rules.unsent_values(units);
-        rules.read_before_replication();
-        rules.local_clock();
-        rules.game_on_client();
-        rules.unlisted_rpc();
-        rules.override_drops_simulated();
-        rules.non_simulated_result();
-        rules.double_spawn();
-        rules.missing_net_notify();
-        rules.reversed_condition();
-        rules.non_simulated_receiver();
-        rules.non_simulated_state();
-        rules.server_only_timer();
-        rules.unpredicted_state();
-        rules.missing_repnotify();
-        rules.misspelt_event();
-        rules.random_in_receiver();
-        if schema.foreign_engine {
-            rules.unsent_package();
-            rules.bool_array();
-            rules.length_update();
-        }
-        let faulty = files_with_errors(schema, units, diagnostics);
-        rules.warnings.retain(|warning| !faulty.contains(&warning.compiled.id));
-        diagnostics.extend(rules.warnings);
-    }
+    let faulty = files_with_errors(schema, units, diagnostics);
+    rules.warnings.retain(|warning| !faulty.contains(&warning.compiled.id));
+    diagnostics.extend(rules.warnings);
+    schema.rules.iter().map(|rule| facts[rule.condition].may_hold_on).collect()
 }
 
 /// The files of the user's classes that have an error, and of their subclasses.
@@ -115,6 +84,33 @@ struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
+    fn apply_all(&mut self, units: &[Unit]) {
+        self.unreplicated_variable();
+        self.unsent_values(units);
+        self.read_before_replication();
+        self.local_clock();
+        self.game_on_client();
+        self.unlisted_rpc();
+        self.override_drops_simulated();
+        self.non_simulated_result();
+        self.double_spawn();
+        self.missing_net_notify();
+        // The second of these two is quiet about what the first has reported.
+        self.reversed_condition();
+        self.non_simulated_receiver();
+        self.non_simulated_state();
+        self.server_only_timer();
+        self.unpredicted_state();
+        self.missing_repnotify();
+        self.misspelt_event();
+        self.random_in_receiver();
+        if self.schema.foreign_engine {
+            self.unsent_package();
+            self.bool_array();
+            self.length_update();
+        }
+    }
+
     /// The user's functions and state code that do something.
     fn own_functions(&self) -> impl Iterator<Item = FuncId> + use<'a> {
         let (schema, facts) = (self.schema, self.facts);

@@ -32,7 +32,8 @@ impl Rules<'_> {
             if let Some(place) = *moves.entry(state).or_insert_with(|| self.first_move_in(state)) {
                 let name = self.spelling(schema[state].origin);
                 let message = format!(
-                    "a predicted call enters `{name}`, whose moves are not predicted, so the owner snaps back"
+                    "a predicted call enters `{name}`, whose moves are not predicted, \
+                     so the owner snaps back"
                 );
                 self.warn(Code::UnpredictedState, function, fact.span, message)
                     .note(&schema[place.source], place.span, "the state moves the actor here")

@@ -80,12 +80,9 @@ impl<'a> CallGraph<'a> {
         }
     }
 
-    /// The machines that may send a call of `function`: those on which the condition of its
-    /// replication statement may be true. There are none if it is not replicated.
+    /// The machines that may send a call of `function`.
     pub fn senders(&self, function: FuncId) -> Machines {
-        self.schema[function]
-            .rule
-            .map_or(Machines::empty(), |rule| self.facts[self.schema[rule].condition].may_hold_on)
+        self.facts.senders(self.schema, self.schema[function].rule)
     }
 
     /// Whether a client calls it on hearing from the server.

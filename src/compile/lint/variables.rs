@@ -116,9 +116,7 @@ impl Rules<'_> {
     /// update leaves out one that is zero, which is right only if the client's is zero too.
     fn may_keep_own_setting(&self, field: FieldId) -> bool {
         let variable = &self.schema[field];
-        let senders = variable
-            .rule
-            .map_or(Machines::empty(), |rule| self.facts[self.schema[rule].condition].may_hold_on);
+        let senders = self.facts.senders(self.schema, variable.rule);
         variable.flags.contains(Flags::CONFIG)
             && senders.intersects(Machines::DEDICATED | Machines::LISTEN)
             && !matches!(variable.ty, Type::Array(_))
