@@ -213,11 +213,7 @@ impl CastInserter<'_> {
         }
         if function.slot.is_some() && !is_super {
             // Every class below the first declaration has the slot.
-            let mut first = function;
-            while let Some(overridden) = first.overrides {
-                first = &self.schema[overridden];
-            }
-            return Some(first.class);
+            return Some(self.schema[self.schema.first_declaration(call.function)].class);
         }
         // For these the engine reads variables of the function's class: a native's own, a
         // delegate's binding, or those of a replication condition.

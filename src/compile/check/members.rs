@@ -9,13 +9,11 @@
 use super::Checker;
 use super::errors::NeedsObject;
 use crate::compile::references::Declaration;
+use crate::compile::scope::WITHIN_DEPTH_MAX;
 use crate::compile::tree::{Kind, TypedExpr};
 use crate::schema::{ClassId, EnumId, FieldId, Flags, Member, Schema, StructId, Type};
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
-
-/// How many `Outer`s a lookup goes through. It needs a bound because a class may be within itself.
-const OUTERS_MAX: usize = 4;
 
 /// What stands before a dot.
 pub enum Qualifier {
@@ -175,7 +173,7 @@ impl Checker<'_> {
         span: Span,
         has: impl Fn(ClassId) -> bool,
     ) -> Option<(Option<TypedExpr>, ClassId)> {
-        for _ in 0..OUTERS_MAX {
+        for _ in 0..WITHIN_DEPTH_MAX {
             if has(class) {
                 return Some((object, class));
             }

@@ -23,7 +23,7 @@ use crate::syntax::ast::Ident;
 
 /// The most classes along a chain of `within` clauses that are searched for a name. A class may be
 /// within itself, so the chain need not end.
-const WITHIN_DEPTH_MAX: usize = 4;
+pub const WITHIN_DEPTH_MAX: usize = 4;
 
 /// Errors after this many get no suggestion. No one reads that far.
 const SUGGESTIONS_MAX: usize = 500;
@@ -31,7 +31,8 @@ const SUGGESTIONS_MAX: usize = 500;
 /// What earlier errors have made unknowable, so that nothing more is said of it.
 #[derive(Default)]
 pub struct Unresolved {
-    /// Words in declarations that did not parse.
+    /// Names that a faulty declaration may have meant to declare: the words of one that did not
+    /// parse, a refused class name or operator, and the types and tags of an unresolved class.
     pub names: Set<Name>,
     /// Classes whose ancestors or declarations are not all known.
     pub classes: Set<ClassId>,
