@@ -53,6 +53,7 @@ impl Externs {
         Externs::of_any_types(schema, typed)
     }
 
+    /// As [`Externs::new`], for variables that need not be objects, such as a debugger's locals.
     pub fn of_any_types<'n>(
         schema: &Schema,
         variables: impl Iterator<Item = (&'n str, Type)>,

@@ -151,8 +151,8 @@ impl Applier<'_> {
         }
     }
 
-    /// Finds the variable that a line sets. An unknown one is reported, unless its name is in a
-    /// declaration that did not parse.
+    /// Finds the variable that a line sets. An unknown one is reported, unless an earlier error
+    /// may be why it is unknown.
     fn find_variable(&mut self, block: &Block<'_>, class: ClassId, span: Span) -> Option<FieldId> {
         let schema = self.schema;
         let text = block.source.slice(span);

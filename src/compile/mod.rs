@@ -3,7 +3,8 @@
 //! It has two halves. [`analyse`] finds out what the scripts mean, and survives their errors:
 //! `declare` builds the schema, `defaults` applies `defaultproperties`, `check` turns each body
 //! into a typed tree, and on request `lint` looks at those trees for network bugs. [`emit`] then
-//! turns an analysis without errors into bytecode. [`compile`] does both.
+//! turns an analysis without errors into bytecode, once `borrow` has guarded the functions that
+//! unrelated classes call, and `survey` has read the trees for `explore`. [`compile`] does both.
 //!
 //! A scenario's steps and a console's lines are compiled later, against the finished program, by
 //! `chunk`, and so are a game's functions that have been `deferred`. What an editor asks of an

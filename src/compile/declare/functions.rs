@@ -15,6 +15,7 @@ use crate::schema::{
 use crate::source::Code;
 use crate::syntax::ast::{self, Decl, Ident, StmtKind};
 
+/// The most parameters of a function. The op of a call has 16 bits to say which are given.
 const PARAMS_MAX: usize = 16;
 
 /// The most states in a class, inherited ones included. Each takes a dispatch table.

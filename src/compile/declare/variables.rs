@@ -135,6 +135,7 @@ impl Declarer<'_, '_> {
         size_max: u32,
     ) -> FieldId {
         if size.saturating_add(self.schema.width(field.ty)) > size_max {
+            // The error type takes a word too, so once the limit is passed no more is reported.
             if *size <= size_max {
                 let message =
                     format!("with this, the variables take more than {} KB", size_max / 256);
