@@ -8,7 +8,7 @@ use super::replay::Halt;
 use crate::compile::{ChunkKind, Externs};
 use crate::heap::{ArrayId, ObjId, Value};
 use crate::scenario::{Director, Machine, Plan};
-use crate::schema::{FieldId, NamedLocal, Type};
+use crate::schema::{ClassId, FieldId, NamedLocal, Type};
 use crate::source::Source;
 use crate::vm::CallView;
 use crate::world::World;
@@ -67,7 +67,8 @@ impl Halt {
     pub fn open(&mut self, plan: &Plan, holder: &Holder) -> Option<Vec<Shown>> {
         Some(match *holder {
             Holder::Locals(index) => {
-                let (call, world) = (self.calls.get(index)?, self.worlds[self.machine].as_ref()?);
+                let call = self.calls.get(index)?;
+                let world = self.worlds[self.machine].as_ref()?;
                 let show = |local: &NamedLocal| {
                     let words = world.registers(call.base + local.register);
                     Shown::of(world.schema().text(local.name), self.machine, world, local.ty, words)
@@ -109,23 +110,27 @@ impl Halt {
     /// Each machine's copy, and then each variable: those of the user's classes, and those of the
     /// engine's that are replicated and differ.
     fn side_by_side(&mut self, plan: &Plan, actor: ObjId) -> Option<Vec<Shown>> {
-        let (names, schema) = (plan.machine_names(), &plan.game.program().schema);
+        let names = plan.machine_names();
+        let schema = &plan.game.program().schema;
         let fields = fields_of(self.worlds[self.machine].as_ref()?, actor);
-        let (mut rows, mut columns) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        // For each machine that has the actor: its name, and the text of each of `fields` there.
+        let mut columns = Vec::new();
         for (machine, name) in names.iter().enumerate() {
             let copy = self.counterpart(actor, machine);
             let (Some(copy), Some(world)) = (copy, &mut self.worlds[machine]) else {
                 rows.push(Shown::plain(&format!("on {name}"), "not there".to_owned()));
                 continue;
             };
-            let text = format!("state {}", activity(world, copy).remove(0).text);
+            let text = format!("state {}", state_name(world, copy));
             let parts = Some(Holder::Object(machine, copy));
             rows.push(Shown { parts, ..Shown::plain(&format!("on {name}"), text) });
             let texts = fields.iter().map(|&field| show_field(machine, world, copy, field).text);
             columns.push((name, texts.collect::<Vec<String>>()));
         }
         for (index, &field) in fields.iter().enumerate() {
-            let (field, first) = (&schema[field], &columns.first()?.1[index]);
+            let field = &schema[field];
+            let first = &columns.first()?.1[index];
             let differs = columns.iter().any(|(_, texts)| texts[index] != *first);
             let each = columns.iter().map(|(name, texts)| format!("{name}: {}", texts[index]));
             let text = if differs {
@@ -149,15 +154,10 @@ impl Halt {
         expression: &str,
     ) -> Result<String, String> {
         let world = self.worlds.get(machine).and_then(Option::as_ref);
+        let world = world.ok_or("this machine is not in the game")?;
         let call = call.and_then(|index| self.calls.get(index));
-        Ok(evaluate(
-            plan,
-            machine,
-            world.ok_or("this machine is not in the game")?,
-            call,
-            expression,
-        )?
-        .1)
+        let (_, text) = evaluate(plan, machine, world, call, expression)?;
+        Ok(text)
     }
 }
 
@@ -178,6 +178,7 @@ fn show_field(machine: usize, world: &mut World, object: ObjId, field: FieldId) 
     Shown::of(world.schema().text(declared.name), machine, world, declared.ty, &words)
 }
 
+/// The members of a struct, or the first elements of an array.
 fn parts(machine: usize, world: &World, ty: Type, words: &[u32]) -> Vec<Shown> {
     let schema = world.schema();
     let items = match ty {
@@ -198,15 +199,54 @@ fn parts(machine: usize, world: &World, ty: Type, words: &[u32]) -> Vec<Shown> {
         .collect()
 }
 
+fn state_name(world: &World, actor: ObjId) -> &str {
+    let schema = world.schema();
+    world.heap.header(actor).state.map_or("None", |id| schema.text(schema[id].name))
+}
+
 /// An actor's state, and then its state code and its timer.
 fn activity(world: &mut World, actor: ObjId) -> Vec<Shown> {
-    let state = world.heap.header(actor).state;
-    let state = state.map_or("None", |id| world.schema().text(world.schema()[id].name));
-    let mut rows = vec![Shown::plain("State", state.to_owned())];
+    let mut rows = vec![Shown::plain("State", state_name(world, actor).to_owned())];
     if let Some((code, timer)) = world.describe_activity(actor) {
         rows.extend([Shown::plain("State code", code), Shown::plain("Timer", timer)]);
     }
     rows
+}
+
+/// A name that an expression can use besides the members of its `self`, with its value.
+struct NamedValue<'a> {
+    name: &'a str,
+    ty: Type,
+    words: Vec<u32>,
+}
+
+/// The scenario's actors and clients, but for those that a variable of `class` hides, and then the
+/// locals of `call`.
+fn named_values<'a>(
+    plan: &'a Plan,
+    machine: usize,
+    world: &'a World,
+    class: ClassId,
+    call: Option<&CallView>,
+) -> Vec<NamedValue<'a>> {
+    let schema = world.schema();
+    let director =
+        Director::new(plan, machine.checked_sub(1).map_or(Machine::Server, Machine::Client));
+    let mut values = Vec::new();
+    for (index, (name, of_class)) in plan.variables.iter().enumerate() {
+        if schema.find_property(class, name).is_none() {
+            let actor = director.resolve(plan, world, index);
+            values.push(NamedValue { name, ty: Type::Object(*of_class), words: vec![actor.0] });
+        }
+    }
+    if let Some(call) = call {
+        for local in locals_of(world, call) {
+            let width = schema.width(local.ty) as usize;
+            let words = world.registers(call.base + local.register)[..width].to_vec();
+            values.push(NamedValue { name: schema.text(local.name), ty: local.ty, words });
+        }
+    }
+    values
 }
 
 /// Evaluates an expression in a still of `world`, so that its side effects are thrown away. It can
@@ -218,31 +258,18 @@ pub fn evaluate(
     call: Option<&CallView>,
     expression: &str,
 ) -> Result<(Value, String), String> {
-    let (schema, this) = (world.schema(), call.map_or(world.step_actor(), |call| call.this));
+    let this = call.map_or(world.step_actor(), |call| call.this);
     let class = world.heap.class_of(this);
-    let director =
-        Director::new(plan, machine.checked_sub(1).map_or(Machine::Server, Machine::Client));
-    let mut variables: Vec<(&str, Type, Vec<u32>)> = Vec::new();
-    for (index, (name, of_class)) in plan.variables.iter().enumerate() {
-        if schema.find_property(class, name).is_none() {
-            let actor = director.resolve(plan, world, index);
-            variables.push((name, Type::Object(*of_class), vec![actor.0]));
-        }
-    }
-    for (call, local) in
-        call.iter().flat_map(|call| locals_of(world, call).iter().map(move |it| (call, it)))
-    {
-        let words = &world.registers(call.base + local.register)[..schema.width(local.ty) as usize];
-        variables.push((schema.text(local.name), local.ty, words.to_vec()));
-    }
-    let externs = Externs::of_any_types(schema, variables.iter().map(|it| (it.0, it.1)));
+    let values = named_values(plan, machine, world, class, call);
+    let externs = Externs::of_any_types(world.schema(), values.iter().map(|it| (it.name, it.ty)));
     let source = Source::new("watch", expression);
     let compiled = world.program().compile_chunk(&source, ChunkKind::Expression, class, &externs);
     let mut chunk = compiled.map_err(|errors| errors[0].message.clone())?;
 
+    // `run_chunk` takes each register as an `ObjId`, which here is just a word of any type.
     let mut registers = Vec::new();
     for &(index, first) in &chunk.externs {
-        registers.extend((first..).zip(variables[index].2.iter().copied().map(ObjId)));
+        registers.extend((first..).zip(values[index].words.iter().copied().map(ObjId)));
     }
     let mut still = world.still();
     still.heap.link(&mut chunk.code);

@@ -2,9 +2,10 @@
 //!
 //! A run depends on nothing but its plan, so the occasions that its machines tell of always come in
 //! the same order. A place in a run is therefore just a count of occasions. The debugger never
-//! holds a run up. To move, it plays the run from a bookmark while `search` looks for the count
-//! to stop at. It then plays up to that count once more, and takes a still of every machine.
+//! holds a run up. To move, `replay` plays the run from a bookmark while `search` looks for the
+//! count to stop at. It then plays up to that count once more, and takes a still of every machine.
 //! `inspect` reads those stills, so nothing that the user looks at or evaluates can change the run.
+//! `senders` uses the same searches to go back from what has arrived to the line that sent it.
 
 mod inspect;
 mod replay;
@@ -35,8 +36,12 @@ pub struct Debugger {
 impl Debugger {
     /// The plan's program must have been compiled with marks.
     pub fn new(plan: Plan, interrupt: Arc<AtomicBool>) -> Debugger {
-        let (replay, breakpoints) = (Replay::new(plan), Breakpoints::default());
-        Debugger { replay, breakpoints, halt: None, interrupt }
+        Debugger {
+            replay: Replay::new(plan),
+            breakpoints: Breakpoints::default(),
+            halt: None,
+            interrupt,
+        }
     }
 
     pub fn plan(&self) -> &Arc<Plan> {

@@ -7,7 +7,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::search::{Goal, StopCause};
-use crate::scenario::{Machine, Plan};
+use crate::scenario::Plan;
 use crate::sim::{Record, RunOutcome, Simulation};
 use crate::time::Time;
 use crate::trace::{Kinds, ScriptPlace};
@@ -23,7 +23,7 @@ pub struct Halt {
     /// How many occasions there have been, with this one.
     pub count: u64,
     pub time: Time,
-    /// The machine that has stopped, by [`Machine::index`].
+    /// The machine that has stopped, by [`crate::scenario::Machine::index`].
     pub machine: usize,
     /// Its calls in progress, innermost first.
     pub calls: Vec<CallView>,
@@ -45,13 +45,26 @@ struct Bookmark {
 #[derive(Default)]
 struct Listener {
     count: u64,
-    /// The goal is asked about the occasions after the first count, and before the second.
-    search: Option<(Goal, u64, u64)>,
-    /// Where it has been met, in order.
+    search: Option<GoalSearch>,
+    /// Where the goal has been met, in order.
     hits: Vec<(u64, StopCause)>,
     /// The count at which to take a still, and that still.
     wanted: u64,
-    still: Option<(usize, World, Vec<CallView>)>,
+    still: Option<Still>,
+}
+
+/// A search in progress. Only an occasion between the counts `after` and `before` can be a stop.
+struct GoalSearch {
+    goal: Goal,
+    after: u64,
+    before: u64,
+}
+
+/// The machine that has stopped, as it is in the middle of its tick.
+struct Still {
+    machine: usize,
+    world: World,
+    calls: Vec<CallView>,
 }
 
 impl Stepper<Engine> for Mutex<Listener> {
@@ -60,7 +73,7 @@ impl Stepper<Engine> for Mutex<Listener> {
         let Ok(mut listener) = self.try_lock() else { return };
         listener.count += 1;
         let count = listener.count;
-        if let Some((goal, after, before)) = &mut listener.search
+        if let Some(GoalSearch { goal, after, before }) = &mut listener.search
             && let Some(cause) =
                 goal.judge(machine, world, occasion, *after < count && count < *before)
         {
@@ -71,11 +84,11 @@ impl Stepper<Engine> for Mutex<Listener> {
             let mut calls: Vec<CallView> =
                 depths.filter_map(|depth| world.call_at(depth)).collect();
             if let Occasion::Unmet(failure) = occasion {
-                let (source, span) = (failure.source.clone(), failure.span);
-                let place = ScriptPlace { source, span, function: None };
+                let source = failure.source.clone();
+                let place = ScriptPlace { source, span: failure.span, function: None };
                 calls.push(CallView { place, this: world.step_actor(), base: 0 });
             }
-            listener.still = Some((machine, world.still(), calls));
+            listener.still = Some(Still { machine, world: world.still(), calls });
         }
     }
 }
@@ -86,6 +99,7 @@ pub struct Replay {
     /// In order. The first is the start.
     bookmarks: Vec<Bookmark>,
     interval: Time,
+    /// The bookmark just before the instant of the latest stop.
     recent: Option<Bookmark>,
     /// The trace, as far as the run has ever been played.
     pub trace: Vec<Record>,
@@ -95,9 +109,14 @@ impl Replay {
     pub fn new(mut plan: Plan) -> Replay {
         let listener: Arc<Mutex<Listener>> = Arc::default();
         plan.game = plan.game.with_stepper(listener.clone());
-        let bookmarks = vec![Bookmark { simulation: None, count: 0, traced: 0 }];
-        let (plan, interval) = (Arc::new(plan), FIRST_INTERVAL);
-        Replay { plan, listener, bookmarks, interval, recent: None, trace: Vec::new() }
+        Replay {
+            plan: Arc::new(plan),
+            listener,
+            bookmarks: vec![Bookmark { simulation: None, count: 0, traced: 0 }],
+            interval: FIRST_INTERVAL,
+            recent: None,
+            trace: Vec::new(),
+        }
     }
 
     fn listener(&self) -> MutexGuard<'_, Listener> {
@@ -148,14 +167,16 @@ impl Replay {
         wants_all: bool,
     ) -> Vec<(u64, StopCause)> {
         goal.start(&self.plan, head.simulation.as_mut());
-        self.listener().search = Some((goal, after, before));
+        self.listener().search = Some(GoalSearch { goal, after, before });
         while head.count + 1 < before && self.advance(&mut head) {
             let mut listener = self.listener();
             if !wants_all && !listener.hits.is_empty() {
                 break;
             }
-            if let (Some((goal, ..)), Some(simulation)) = (&mut listener.search, &head.simulation) {
-                goal.end_instant(simulation.now);
+            if let Some(search) = &mut listener.search
+                && let Some(simulation) = &head.simulation
+            {
+                search.goal.end_instant(simulation.now);
             }
         }
         let mut listener = self.listener();
@@ -191,7 +212,8 @@ impl Replay {
     pub fn halt_at(&mut self, count: u64) -> Option<Halt> {
         // The instant of the occasion is not known until it has been played. So it takes one pass
         // to count the instants before it, and another to stop there.
-        let (mut head, mut instants) = (self.resume_before(count), 0);
+        let mut head = self.resume_before(count);
+        let mut instants = 0;
         while self.advance(&mut head) && head.count < count {
             instants += 1;
         }
@@ -202,17 +224,22 @@ impl Replay {
         let mut before = head.clone();
         self.listener().wanted = count;
         self.advance(&mut head);
-        let (machine, still, calls) = self.listener().still.take()?;
+        let Still { machine, world: still, calls } = self.listener().still.take()?;
 
-        // Within an instant, the machines tick in the order of their numbers.
+        // Within an instant, the machines tick in the order of their numbers. So those before the
+        // stopped one are shown as they are after the instant, and the others as they were before.
         let mut worlds: Vec<Option<World>> = vec![None; self.plan.scenario.clients.len() + 1];
-        let earlier = head.simulation.iter_mut().flat_map(Simulation::worlds);
-        let later = before.simulation.iter_mut().flat_map(Simulation::worlds);
-        let later = later.filter(|it| it.0.index() > machine);
-        for (other, world) in earlier.filter(|it| it.0.index() < machine).chain(later) {
-            worlds[other.index()] = Some(world.clone());
+        for (other, world) in head.simulation.iter_mut().flat_map(Simulation::worlds) {
+            if other.index() < machine {
+                worlds[other.index()] = Some(world.clone());
+            }
         }
-        let is_earlier = |record: &&Record| Machine::index(record.machine) < machine;
+        for (other, world) in before.simulation.iter_mut().flat_map(Simulation::worlds) {
+            if other.index() > machine {
+                worlds[other.index()] = Some(world.clone());
+            }
+        }
+        let is_earlier = |record: &&Record| record.machine.index() < machine;
         let of_earlier =
             self.trace[before.traced..head.traced].iter().take_while(is_earlier).count();
         let traced = (before.traced + of_earlier + still.tracer.len()).min(head.traced);

@@ -87,6 +87,20 @@ struct StepStart {
     time: Time,
 }
 
+impl StepStart {
+    /// There is none if no script is running at `halt`.
+    fn at(halt: &Halt) -> Option<StepStart> {
+        let root = halt.calls.last()?;
+        Some(StepStart {
+            machine: halt.machine,
+            depth: halt.calls.len(),
+            root: (root.place.function, root.this),
+            time: halt.worlds[halt.machine].as_ref()?.now(),
+        })
+    }
+}
+
+/// What one search looks for, and what it has to remember from one occasion to the next.
 #[derive(Clone)]
 pub struct Goal {
     breakpoints: Breakpoints,
@@ -104,6 +118,7 @@ pub struct Goal {
 }
 
 impl DataWatch {
+    /// The variable's value as text, if its object is in `world`.
     pub fn text_in(self, world: &World) -> Option<String> {
         let declared = &world.schema()[self.field];
         let is_there =
@@ -120,24 +135,16 @@ impl Goal {
         from: Option<&Halt>,
         interrupt: Arc<AtomicBool>,
     ) -> Goal {
-        let from = from.and_then(|halt| {
-            let (root, machine) = (halt.calls.last()?, halt.machine);
-            let (root, time) =
-                ((root.place.function, root.this), halt.worlds[machine].as_ref()?.now());
-            Some(StepStart { machine, depth: halt.calls.len(), root, time })
-        });
-        let values = vec![None; breakpoints.variables.len()];
-        let (sent_call, deadline, plan, is_past_deadline) = (None, None, None, false);
         Goal {
+            values: vec![None; breakpoints.variables.len()],
             breakpoints,
             stride,
-            from,
+            from: from.and_then(StepStart::at),
             interrupt,
-            sent_call,
-            deadline,
-            is_past_deadline,
-            plan,
-            values,
+            sent_call: None,
+            deadline: None,
+            is_past_deadline: false,
+            plan: None,
         }
     }
 
@@ -189,6 +196,7 @@ impl Goal {
         })
     }
 
+    /// Notes the present values of the variables watched on `machine`, and tells if one is new.
     fn find_change(
         &mut self,
         machine: usize,
@@ -207,9 +215,9 @@ impl Goal {
                     _ => "has been changed just before this",
                 };
                 let schema = world.schema();
-                let (actor, name) =
-                    (world.heap.name_text(watched.object), schema[watched.field].name);
-                let story = format!("`{actor}.{}` {how}: {old} to {value}", schema.text(name));
+                let actor = world.heap.name_text(watched.object);
+                let name = schema.text(schema[watched.field].name);
+                let story = format!("`{actor}.{name}` {how}: {old} to {value}");
                 change = Some(StopCause::Change { story, value });
             }
         }
@@ -242,6 +250,7 @@ impl Goal {
         }
     }
 
+    /// Whether the step ends at the statement that is about to run, which may be the user's own.
     fn ends_step(&self, machine: usize, world: &World, is_own: bool) -> bool {
         let (stepped, depth_max): (usize, fn(usize) -> usize) = match self.stride {
             Stride::Continue | Stride::Entry => return false,
