@@ -15,7 +15,7 @@ type Unplaced<'a> = OrderedMap<&'a str, VecDeque<&'a Setting>>;
 
 /// A line of the old text, or what has become of it, and the lines that are added after it.
 #[derive(Default)]
-struct Row {
+struct TextRow {
     line: Option<String>,
     added: Vec<String>,
 }
@@ -76,7 +76,7 @@ impl SettingsFile {
         &self,
         text: &str,
         unplaced: &mut OrderedMap<&str, Unplaced<'_>>,
-    ) -> (Vec<Row>, Map<String, SectionEnds>) {
+    ) -> (Vec<TextRow>, Map<String, SectionEnds>) {
         let mut rows = Vec::new();
         let mut ends: Map<String, SectionEnds> = Map::default();
         let mut section = String::new();
@@ -89,7 +89,9 @@ impl SettingsFile {
             match (self.changes.get(&section), parsed) {
                 (Some(_), SettingsLine::Header(_)) => {
                     ends.entry(section.clone()).or_default().section = rows.len();
-                    kept = kept.filter(|_| self.sections.contains_key(&section));
+                    if !self.sections.contains_key(&section) {
+                        kept = None;
+                    }
                 }
                 (Some(changes), SettingsLine::Assignment { key, value }) => {
                     let (name, index) = split_key(key);
@@ -106,7 +108,7 @@ impl SettingsFile {
                 }
                 _ => {}
             }
-            rows.push(Row { line: kept, added: Vec::new() });
+            rows.push(TextRow { line: kept, added: Vec::new() });
         }
         (rows, ends)
     }

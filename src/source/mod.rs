@@ -81,14 +81,14 @@ pub struct Source {
     pub id: SourceId,
     pub path: String,
     pub text: String,
-    provenance: Provenance,
+    whereabouts: Whereabouts,
     /// The offset of each line, worked out when a line is first asked for.
     line_starts: OnceLock<Vec<u32>>,
 }
 
 /// Where a user would find the text of a [`Source`].
 #[derive(Debug)]
-enum Provenance {
+enum Whereabouts {
     /// In the file at its path.
     File,
     /// Inside `host`. `offsets` has the place there of each byte of the text, and of its end.
@@ -106,15 +106,15 @@ pub struct Stretch {
 
 impl Source {
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
-        Source::with_provenance(path.into(), text.into(), Provenance::File)
+        Source::with_whereabouts(path.into(), text.into(), Whereabouts::File)
     }
 
-    fn with_provenance(path: String, text: String, provenance: Provenance) -> Arc<Source> {
+    fn with_whereabouts(path: String, text: String, whereabouts: Whereabouts) -> Arc<Source> {
         Arc::new(Source {
             id: SourceId::next(),
             path,
             text,
-            provenance,
+            whereabouts,
             line_starts: OnceLock::new(),
         })
     }
@@ -127,10 +127,10 @@ impl Source {
     /// Text that stands in `host`, where byte `i` of it is at `offsets[i]`.
     pub fn embedded(text: String, host: &Arc<Source>, offsets: Vec<u32>) -> Arc<Source> {
         assert_eq!(offsets.len(), text.len() + 1, "one offset for each byte, and one for the end");
-        Source::with_provenance(
+        Source::with_whereabouts(
             host.path.clone(),
             text,
-            Provenance::Embedded { host: host.clone(), offsets },
+            Whereabouts::Embedded { host: host.clone(), offsets },
         )
     }
 
@@ -143,7 +143,7 @@ impl Source {
             text.push_str(stretch.file.slice(stretch.span));
             placed.push((start, stretch));
         }
-        Source::with_provenance(path, text, Provenance::Pasted(placed))
+        Source::with_whereabouts(path, text, Whereabouts::Pasted(placed))
     }
 
     /// The text of `span`, or nothing if the span does not fit this source.
@@ -166,13 +166,13 @@ impl Source {
     /// As [`Source::locate`], but `None` if this source is a file itself. A span that runs over
     /// the edge of an included file is cut short there.
     fn in_other_file(&self, span: Span) -> Option<(&Arc<Source>, Span)> {
-        match &self.provenance {
-            Provenance::File => None,
-            Provenance::Embedded { host, offsets } => {
+        match &self.whereabouts {
+            Whereabouts::File => None,
+            Whereabouts::Embedded { host, offsets } => {
                 let at = |offset: u32| offsets[(offset as usize).min(offsets.len() - 1)];
                 Some((host, Span::new(at(span.start), at(span.end))))
             }
-            Provenance::Pasted(stretches) => {
+            Whereabouts::Pasted(stretches) => {
                 let following = stretches.partition_point(|&(start, _)| start <= span.start);
                 let (start, stretch) = &stretches[following - 1];
                 let at = |offset: u32| {
@@ -198,8 +198,8 @@ impl Source {
         file: &'s Arc<Source>,
         offset: u32,
     ) -> impl Iterator<Item = u32> + 's {
-        let (own, stretches) = match &self.provenance {
-            Provenance::Pasted(stretches) => (None, &stretches[..]),
+        let (own, stretches) = match &self.whereabouts {
+            Whereabouts::Pasted(stretches) => (None, &stretches[..]),
             _ => (Some(offset), &[][..]),
         };
         let pasted = stretches.iter().filter_map(move |(start, stretch)| {
@@ -212,8 +212,8 @@ impl Source {
 
     /// The file at `path`, if this text or a part of it comes from there.
     pub fn file_called<'s>(self: &'s Arc<Source>, path: &str) -> Option<&'s Arc<Source>> {
-        match &self.provenance {
-            Provenance::Pasted(stretches) => {
+        match &self.whereabouts {
+            Whereabouts::Pasted(stretches) => {
                 stretches.iter().map(|(_, stretch)| &stretch.file).find(|file| file.path == path)
             }
             _ => (self.path == path).then_some(self),
