@@ -16,6 +16,7 @@ use crate::heap::{FIRST_MAP, ObjId};
 use crate::hosted::{Aim, CommandError, InputChange, check_commands, takes_input};
 use crate::net::Fingerprint;
 use crate::schema::{ClassId, Schema};
+use crate::settings::class_path;
 use crate::source::{Code, Diagnostic, Map, Set, Source, Span, did_you_mean};
 use crate::world::{Game, Login, Placement, Property};
 
@@ -198,8 +199,7 @@ impl Binder<'_> {
         let mut paths = Vec::new();
         for mutator in &scenario.mutators {
             if let Some(class) = self.spawnable_class(mutator, base) {
-                let package = self.schema.text(self.schema[class].package);
-                paths.push(format!("{package}.{}", self.schema.class_name(class)));
+                paths.push(class_path(self.schema, class));
             }
         }
         format!("?Mutator={}{}", paths.join(","), scenario.options)
@@ -394,7 +394,7 @@ impl Binder<'_> {
     }
 
     /// The machines that a step's `on` stands for, each once. Without `on` a step runs on the
-    /// server, except that one with nothing but an `agree` runs everywhere.
+    /// server. But one with an `agree`, and no `do`, `command` or `expect`, runs everywhere.
     fn bind_targets(&mut self, step: &StepEntry) -> Vec<StepTarget> {
         let mut targets = Vec::new();
         if step.on.is_empty() {

@@ -47,7 +47,7 @@ pub struct Director {
     /// The steps whose `expect` has to go on holding until their `until`, with its linked code.
     ongoing: Map<usize, Arc<Bytecode>>,
     /// The lineage of the machine's present world, and the time of that world's first tick.
-    world: Option<u32>,
+    lineage: Option<u32>,
     world_since: Time,
 }
 
@@ -63,7 +63,7 @@ impl Director {
             spawns: spawns.into(),
             steps: VecDeque::new(),
             ongoing: Map::default(),
-            world: None,
+            lineage: None,
             world_since: Time::ZERO,
         };
         director.add_steps(plan, 0);
@@ -82,7 +82,7 @@ impl Director {
                 director.ongoing.insert(index, link(world, chunk));
             }
         }
-        director.world = Some(world.lineage);
+        director.lineage = Some(world.lineage);
         director
     }
 
@@ -123,7 +123,7 @@ impl Director {
     /// Does what is due in the tick at scenario time `time`.
     pub fn run_due(&mut self, plan: &Plan, world: &mut World, time: Time) -> Vec<StepEffect> {
         let mut effects = Vec::new();
-        if self.world.replace(world.lineage).is_some_and(|old| old != world.lineage) {
+        if self.lineage.replace(world.lineage).is_some_and(|old| old != world.lineage) {
             self.enter_new_world(plan, world, time);
         }
         if plan.scenario.is_lenient && self.is_waiting_for_client(plan, world, time) {
@@ -205,14 +205,13 @@ impl Director {
         time: Time,
         effects: &mut Vec<StepEffect>,
     ) {
-        let newly_due = take_due(&mut self.steps, |index| time.meets(step_time(plan, index)));
-        if newly_due.is_empty() && self.ongoing.is_empty() {
+        let mut due = take_due(&mut self.steps, |index| time.meets(step_time(plan, index)));
+        if due.is_empty() && self.ongoing.is_empty() {
             return;
         }
         self.ongoing.retain(|&index, _| {
             plan.scenario.steps[index].until.is_some_and(|until| until.meets(time))
         });
-        let mut due = newly_due;
         due.extend(self.ongoing.keys());
         due.sort_unstable();
         for index in due {

@@ -101,7 +101,7 @@ pub struct ActorEntry {
     /// When the server spawns the actor. Without a time it is placed in the map.
     pub at: Option<Spanned<Time>>,
     pub owner: Option<Spanned<String>>,
-    pub properties: Vec<(Spanned<String>, Spanned<Given>)>,
+    pub properties: Properties,
 }
 
 /// One `[[client]]`.

@@ -8,6 +8,7 @@ use toml::Value;
 use toml::de::DeValue;
 
 use super::reader::number_text;
+use crate::heap::quoted;
 use crate::schema::{Schema, Type};
 
 /// A property's value as the scenario gives it. Text means what it would in `defaultproperties`.
@@ -88,9 +89,7 @@ impl Given {
     /// The value as a literal of type `ty`. A string needs quotes only when it is nested.
     pub(super) fn text(&self, schema: &Schema, ty: Type, is_nested: bool) -> String {
         let parts: Vec<String> = match self {
-            Given::Text(text) if is_nested && ty == Type::String => {
-                return format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
-            }
+            Given::Text(text) if is_nested && ty == Type::String => return quoted(text),
             Given::Text(text) => return text.clone(),
             Given::List(items) => {
                 items.iter().map(|item| item.text(schema, ty.item(), true)).collect()

@@ -160,7 +160,7 @@ impl ArrivedValue {
 impl ScriptPlace {
     fn to_frame(&self, schema: &Schema) -> StackFrame {
         let function = self.function.map_or("step".to_owned(), |id| schema.function_path(id));
-        let is_mine = self.function.is_none_or(|id| schema[schema[id].class].own);
+        let is_mine = self.function.is_none_or(|id| schema.is_own(id));
         StackFrame { function, file: self.source.path.clone(), line: self.line(), is_mine }
     }
 }
