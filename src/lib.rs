@@ -7,13 +7,13 @@ mod time;
 
 mod source;
 
-mod trace;
-
 mod syntax;
 
 mod schema;
 
 mod heap;
+
+mod trace;
 
 mod settings;
 

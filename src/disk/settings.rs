@@ -1,4 +1,7 @@
 //! Finds and reads `.ini` and `.int` files.
+//!
+//! They are looked for directly in a folder, or in a `System` folder, where a game keeps them. What
+//! they mean, and which of them wins, is left to [`crate::settings`].
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

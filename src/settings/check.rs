@@ -168,7 +168,8 @@ impl SettingsChecker<'_> {
             package.is_some()
                 && self.settings.ini_files.iter().any(|file| file.section(meant).is_some())
         };
-        if self.is_override || is_own_package || meant.iter().any(|name| !is_superseded(name)) {
+        let is_slip = || meant.as_ref().is_some_and(|name| !is_superseded(name));
+        if self.is_override || is_own_package || is_slip() {
             let help = meant.map_or("A section is called `Package.Class`.".to_owned(), |meant| {
                 format!("Did you mean `{meant}`?")
             });

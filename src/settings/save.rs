@@ -167,6 +167,8 @@ impl MachineSettings {
         }
     }
 
+    /// As [`MachineSettings::store`], for a key that need not be a variable's. `ty` tells where the
+    /// comment of an old line starts.
     fn store_named(
         &mut self,
         schema: &Schema,
@@ -238,9 +240,11 @@ impl MachineSettings {
         let mut file =
             SettingsFile::empty(&home.file, Source::new(format!("{}.ini", home.file), ""));
         // As in the games, it starts as a copy of its factory file, which is no longer read.
-        for section in self.factory_file(home).into_iter().flat_map(SettingsFile::sections) {
-            for (name, lines) in section.variables.iter().filter(|_| !section.name.is_empty()) {
-                file.set(&section.name, name, lines.clone());
+        if let Some(factory) = self.factory_file(home) {
+            for section in factory.sections().filter(|section| !section.name.is_empty()) {
+                for (name, lines) in &section.variables {
+                    file.set(&section.name, name, lines.clone());
+                }
             }
         }
         self.ini_files.push(Arc::new(file));

@@ -135,7 +135,8 @@ codes! {
         "Name it in the replication block, or set it in simulated code.";
     Warning UnlistedRpc "unlisted-rpc", "not in the replication block",
         "Name it in the replication block, under `reliable if (Role < ROLE_Authority)`.";
-    Warning ReplicatedConfig "replicated-config", "not sent if the server's is zero, false or empty",
+    Warning ReplicatedConfig "replicated-config",
+        "not sent if the server's is zero, false or empty",
         "Clear it on clients, in a simulated `PostBeginPlay`, or replicate a plain copy instead.";
     Warning ReplicatedArray "replicated-array", "named here",
         "Pass an array of fixed size, or make one call for each element.";
@@ -177,7 +178,8 @@ codes! {
 
     // Lints for the traps of a game's own engine.
     Warning UnsentPackage "unsent-package", "nothing sends its package",
-        "Set `bAddToServerPackages=True` in its defaults, or call `AddToPackageMap()` as it starts.";
+        "Set `bAddToServerPackages=True` in its defaults, or call `AddToPackageMap()` as it \
+         starts.";
     Warning BoolArray "bool-array", "declared here",
         "Use `array<byte>`, with 0 and 1.";
     Warning LengthUpdate "length-update", "only `=` may change this",

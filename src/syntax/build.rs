@@ -128,7 +128,8 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Builds a class header. `within Outer` arrives as two of the `modifiers`, and is taken out.
+    /// Builds a class header. `written` has each modifier with any arguments. `within Outer`
+    /// arrives as two of those, and is taken out.
     pub fn class(
         &mut self,
         name: Ident,

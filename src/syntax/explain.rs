@@ -14,7 +14,8 @@ use super::habits;
 use super::lexer::{Keyword, Tok, Token};
 use crate::source::{Code, Span};
 
-/// How many tokens are searched for an open bracket, so that many errors stay cheap.
+/// How many tokens are searched for an open bracket or for the place of a forgotten `;`, so that
+/// many errors stay cheap.
 const LOOKBACK_MAX: usize = 200;
 
 /// Reports the syntax errors in one declaration. Returns true if recovery skipped a brace or lost
@@ -177,14 +178,14 @@ impl Mistake<'_> {
             return Some(self.at);
         }
         // A word after an operand was taken for an operator, and the error came later.
-        (self.statement_start() + 1..self.at.min(self.tokens.len())).rev().take(LOOKBACK_MAX).find(
-            |&index| {
-                matches!(self.tokens[index].kind, Tok::Word(_))
-                    && ends_operand(Some(self.tokens[index - 1].kind))
-                    && starts_line(index)
-                    && !self.ends_condition(index - 1)
-            },
-        )
+        let should_start_statement = |index: usize| {
+            matches!(self.tokens[index].kind, Tok::Word(_))
+                && ends_operand(Some(self.tokens[index - 1].kind))
+                && starts_line(index)
+                && !self.ends_condition(index - 1)
+        };
+        let earlier = self.statement_start() + 1..self.at.min(self.tokens.len());
+        earlier.rev().take(LOOKBACK_MAX).find(|&index| should_start_statement(index))
     }
 
     /// Whether the token at `index` is the `)` of an `if`, a `while`, a `for` or an `until`.

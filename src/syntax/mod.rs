@@ -8,6 +8,9 @@
 //! 4. `declarations` runs the lalrpop grammar on each declaration. Its actions are in `build`.
 //! 5. `explain` and `habits` turn the grammar's errors into advice.
 //!
+//! `skim` and `essence` stand apart from these. They answer questions about a text without parsing
+//! it.
+//!
 //! Invariants: a class file always gives a tree, whatever errors come with it, and no tree is
 //! deeper than [`DEPTH_MAX`].
 

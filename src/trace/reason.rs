@@ -4,9 +4,12 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     NotReplicated,
+    /// Its replication condition is false.
     Condition,
+    /// The value equals what the client's copy starts with.
     Default,
     NotRelevant,
+    /// The value waits for the actor's `NetUpdateTime`.
     Waiting,
     /// The client has the value already, as when a change is too small for the wire.
     Unchanged,
@@ -22,6 +25,7 @@ pub enum Reason {
     NotSimulated,
     /// A call is skipped because its event is disabled, or it is `singular` and already running.
     Refused,
+    /// A value is overtaken by a later one, or a call that was sent will never run.
     Dropped,
 }
 
