@@ -10,7 +10,7 @@ use gen_lsp_types::{
 use super::cursor::Cursor;
 use super::declarations::{kinds, spelling};
 use super::hover::{header, signature};
-use super::outline::{word_at, words};
+use super::outline::{has_word, word_at, words};
 use super::positions::offset_of;
 use super::scenarios;
 use super::workspace::Workspace;
@@ -65,6 +65,7 @@ impl Candidates<'_> {
         let start = cursor.offset - self.typed.len();
         let before = &outline.code[..start];
         let line = &cursor.text[cursor.text[..start].rfind('\n').map_or(0, |at| at + 1)..start];
+        // Nothing is offered in a comment or a string, whose letters the outline has masked.
         let is_masked = !outline.code[start..cursor.offset].eq_ignore_ascii_case(&self.typed);
         if is_masked || (line.contains("//") && self.typed.is_empty()) {
             return;
@@ -92,10 +93,11 @@ impl Candidates<'_> {
         }
     }
 
-    /// After an opening `'`, which is at `quote`.
+    /// Offers the names that can follow an opening `'`, which is at `quote`.
     fn add_for_literal(&mut self, cursor: &Cursor<'_>, quote: usize) {
         let (schema, outline) = (&*cursor.analysis.schema, &cursor.outline);
-        let (callee, argument) = match outline.open_call(quote) {
+        let call = outline.open_call(quote);
+        let (callee, argument) = match call {
             Some((bracket, argument)) => (outline.word_before(bracket), argument),
             None => (outline.word_before(quote), 0),
         };
@@ -105,7 +107,8 @@ impl Candidates<'_> {
         match (callee.to_ascii_lowercase().as_str(), argument) {
             ("gotostate" | "isinstate", 0) => self.add_states(schema, cursor.class),
             ("gotostate", _) => {
-                let bracket = outline.open_call(quote).map_or(0, |call| call.0);
+                // The second argument is a label of the state that the first one names.
+                let bracket = call.map_or(0, |(bracket, _)| bracket);
                 let name = words(&outline.code[bracket..quote]).next();
                 let state =
                     name.and_then(|it| schema.find_state(cursor.class, schema.names.find(it)?));
@@ -122,7 +125,8 @@ impl Candidates<'_> {
         }
     }
 
-    /// `line` is what stands before the word on its line.
+    /// In `defaultproperties`, offers the variables of the class or of the open subobject, and
+    /// after `=` their values. `line` is what stands before the word on its line.
     fn add_for_default(&mut self, cursor: &Cursor<'_>, line: &str) {
         let schema = &*cursor.analysis.schema;
         let before = cursor.outline.code[..cursor.offset].to_ascii_lowercase();
@@ -140,6 +144,7 @@ impl Candidates<'_> {
         }
     }
 
+    /// Offers the words that a value of this type is written with.
     pub fn add_values(&mut self, schema: &Schema, ty: Type) {
         match ty {
             Type::Bool => self.add_keywords("True False"),
@@ -154,6 +159,8 @@ impl Candidates<'_> {
         }
     }
 
+    /// Offers the members of what stands before the `.` at `dot`. It gives `None` if it cannot tell
+    /// what that is.
     fn add_after_dot(&mut self, cursor: &Cursor<'_>, dot: usize) -> Option<()> {
         let schema = &*cursor.analysis.schema;
         let chain = cursor.chain_before(cursor.outline.code[..dot].trim_end().len())?;
@@ -192,7 +199,7 @@ impl Candidates<'_> {
         Some(())
     }
 
-    /// After the name of a type: the tags of an enum, or the types that a class declares.
+    /// After the name of a type, offers the tags of an enum, or the types that a class declares.
     fn add_inside_type(&mut self, schema: &Schema, name: &str) -> Option<()> {
         if let Some(class) = schema.class_by_path(name, None) {
             let types = schema[class].types.values();
@@ -204,12 +211,12 @@ impl Candidates<'_> {
         Some(())
     }
 
-    /// Outside all code, where the name of an inherited function gives the header of an override.
+    /// Offers what can stand outside all code. There the name of an inherited function gives the
+    /// header of an override.
     fn add_for_declaration(&mut self, cursor: &Cursor<'_>, line: &str) {
         let schema = &*cursor.analysis.schema;
         let previous = words(line).last().unwrap_or_default().to_ascii_lowercase();
-        let has = |wanted: &str| words(line).any(|word| word.eq_ignore_ascii_case(wanted));
-        if previous == "state" || (previous == "extends" && has("state")) {
+        if previous == "state" || (previous == "extends" && has_word(line, "state")) {
             return self.add_states(schema, cursor.class);
         }
         if previous == "extends" {
@@ -307,7 +314,8 @@ impl Candidates<'_> {
 
     fn add(&mut self, declaration: Declaration) -> Option<&mut CompletionItem> {
         let analysis = self.analysis?;
-        let item = self.add_word(spelling(&analysis.schema, declaration), kinds(declaration).1)?;
+        let word = spelling(&analysis.schema, declaration);
+        let item = self.add_word(word, kinds(declaration).completion)?;
         item.detail = Some(signature(analysis, declaration));
         Some(item)
     }

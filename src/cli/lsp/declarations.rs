@@ -9,7 +9,7 @@ use crate::compile::{Analysis, Declaration};
 use crate::schema::{
     ClassId, EnumId, FieldId, FuncId, FunctionKind, Member, Origin, Schema, StateId, StructId, Type,
 };
-use crate::source::{Source, SourceId, Span};
+use crate::source::{Name, Source, SourceId, Span};
 
 /// A script as it was analysed.
 pub struct AnalysedFile<'a> {
@@ -74,20 +74,15 @@ pub fn all_declared(schema: &Schema) -> impl Iterator<Item = Declaration> {
         Member::Const(_, _, origin) => Some(Declaration::Constant(*origin)),
         Member::Field(_) => None,
     });
+    // The stand-in of a function that only states have comes before those, and has their place.
+    let functions = ids(schema.functions.len()).rev().map(FuncId).filter(is_named);
     (schema.class_ids().map(Declaration::Class))
         .chain(ids(schema.structs.len()).map(StructId).map(Declaration::Struct))
         .chain(ids(schema.enums.len()).map(EnumId).map(Declaration::Enum))
         .chain(ids(schema.enums.len()).map(EnumId).flat_map(tags))
         .chain(ids(schema.fields.len()).map(FieldId).filter(is_variable).map(Declaration::Field))
         .chain(ids(schema.states.len()).map(StateId).map(Declaration::State))
-        // The stand-in of a function that only states have comes before those, and has their place.
-        .chain(
-            ids(schema.functions.len())
-                .rev()
-                .map(FuncId)
-                .filter(is_named)
-                .map(Declaration::Function),
-        )
+        .chain(functions.map(Declaration::Function))
         .chain(constants)
 }
 
@@ -117,9 +112,15 @@ pub fn spelling(schema: &Schema, declaration: Declaration) -> &str {
 }
 
 /// What a declaration is called in a list of symbols, in a list of completions, and as a token.
-pub fn kinds(declaration: Declaration) -> (SymbolKind, CompletionItemKind, &'static str) {
+pub struct ProtocolKinds {
+    pub symbol: SymbolKind,
+    pub completion: CompletionItemKind,
+    pub token: &'static str,
+}
+
+pub fn kinds(declaration: Declaration) -> ProtocolKinds {
     use {CompletionItemKind as Item, SymbolKind as Symbol};
-    match declaration {
+    let (symbol, completion, token) = match declaration {
         Declaration::Class(_) => (Symbol::Class, Item::Class, "class"),
         Declaration::Struct(_) => (Symbol::Struct, Item::Struct, "struct"),
         Declaration::Enum(_) => (Symbol::Enum, Item::Enum, "enum"),
@@ -132,26 +133,47 @@ pub fn kinds(declaration: Declaration) -> (SymbolKind, CompletionItemKind, &'sta
         Declaration::Constant(_) => (Symbol::Constant, Item::Constant, "macro"),
         Declaration::Local(_) => (Symbol::Variable, Item::Variable, "variable"),
         Declaration::Label(_) => (Symbol::Key, Item::Reference, "label"),
-    }
+    };
+    ProtocolKinds { symbol, completion, token }
 }
 
 /// The declarations that must have the same name as this one: a function or a state, with all that
 /// override it or that it overrides. Anything else stands alone.
 pub fn family(schema: &Schema, declaration: Declaration) -> Vec<Declaration> {
-    let key = |declaration: Declaration| match declaration {
-        Declaration::Function(id) => Some(((schema[id].name, true), schema[id].class)),
-        Declaration::State(id) => Some(((schema[id].name, false), schema[id].class)),
+    let Some((name, class)) = overridable(schema, declaration) else { return vec![declaration] };
+    let mut namesakes: Vec<(Declaration, ClassId)> = Vec::new();
+    for other in all_declared(schema) {
+        if let Some((other_name, declarer)) = overridable(schema, other)
+            && other_name == name
+        {
+            namesakes.push((other, declarer));
+        }
+    }
+    // The family is all that descend from the first ancestor to declare the name.
+    let declares = |&class: &ClassId| namesakes.iter().any(|&(_, declarer)| declarer == class);
+    let root = schema.ancestry(class).filter(declares).last().unwrap_or(class);
+    namesakes.retain(|&(_, declarer)| schema.descends(declarer, root));
+    namesakes.into_iter().map(|(member, _)| member).collect()
+}
+
+/// A name that a subclass can override. A function and a state of one name are unrelated.
+#[derive(PartialEq)]
+enum OverridableName {
+    Function(Name),
+    State(Name),
+}
+
+/// The name of a function or a state, and the class that declares it. A delegate's binding counts
+/// as its function.
+fn overridable(schema: &Schema, declaration: Declaration) -> Option<(OverridableName, ClassId)> {
+    use OverridableName::{Function, State};
+    match declaration {
+        Declaration::Function(id) => Some((Function(schema[id].name), schema[id].class)),
+        Declaration::State(id) => Some((State(schema[id].name), schema[id].class)),
         Declaration::Field(id) => match schema[id].ty {
-            Type::Delegate(function) => Some(((schema[function].name, true), schema[id].class)),
+            Type::Delegate(function) => Some((Function(schema[function].name), schema[id].class)),
             _ => None,
         },
         _ => None,
-    };
-    let Some((name, class)) = key(declaration) else { return vec![declaration] };
-    let class_if_namesake = |other| key(other).filter(|it| it.0 == name).map(|it| it.1);
-    let namesakes: Vec<(Declaration, ClassId)> =
-        all_declared(schema).filter_map(|it| Some((it, class_if_namesake(it)?))).collect();
-    let declares = |&class: &ClassId| namesakes.iter().any(|it| it.1 == class);
-    let root = schema.ancestry(class).filter(declares).last().unwrap_or(class);
-    namesakes.into_iter().filter(|it| schema.descends(it.1, root)).map(|it| it.0).collect()
+    }
 }

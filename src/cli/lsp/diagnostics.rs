@@ -25,8 +25,8 @@ impl Workspace {
         let of_scenarios = self.documents.values().flat_map(|document| &document.errors);
         for found in of_scripts.chain(of_scenarios) {
             if !found.is_allowed() && is_on_disk(&found.source.path) {
-                let (list, new) = (by_path.entry(found.source.path.clone()), self.convert(found));
-                let list = list.or_default();
+                let list = by_path.entry(found.source.path.clone()).or_default();
+                let new = self.convert(found);
                 // Two projects may have a package in common.
                 if !list.contains(&new) {
                     list.push(new);
@@ -48,6 +48,7 @@ impl Workspace {
         let analysis = project.analysis.as_ref()?;
         let (before, pasted) = project.before_and_after(after)?;
 
+        // The first difference must be in a body, and all after that body must be the same.
         let (old, new) = (before.text.as_bytes(), after.text.as_bytes());
         let same_start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
         let old_place = Outline::of(&before.text).surroundings(same_start);
@@ -60,6 +61,7 @@ impl Workspace {
         let function = old_place.function_in(&analysis.schema, class)?;
         let checked = analysis.check_again(function, &pasted)?;
 
+        // The body's diagnostics are the new ones. The others stay, and move with their text.
         let touches = |body: Span, found: &Diagnostic| {
             (body.start..=body.end).contains(&found.span.start) && found.source.path == path
         };

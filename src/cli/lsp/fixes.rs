@@ -75,6 +75,7 @@ fn respell(found: &Diagnostic) -> Option<QuickFix> {
     })
 }
 
+/// Puts a comment above the line of a warning, which silences it.
 fn allow(found: &Diagnostic) -> Option<QuickFix> {
     let (line, name) = (found.source.line_span(found.line()), found.code.name());
     let text = found.source.slice(line);
@@ -104,6 +105,7 @@ fn for_network(analysis: &Analysis, found: &Diagnostic) -> Option<QuickFix> {
     }
 }
 
+/// Puts `simulated` before the keyword that declares a function or a state.
 fn make_simulated(schema: &Schema, declaration: Declaration) -> Option<QuickFix> {
     let Origin { source, span } = declaration.origin(schema);
     let code = Outline::of(&schema[source].text).code.to_ascii_lowercase();
@@ -123,34 +125,38 @@ fn make_simulated(schema: &Schema, declaration: Declaration) -> Option<QuickFix>
 /// Adds a statement to the replication block of the declaring class. A class that has no block gets
 /// one after its last variable.
 fn replicate(schema: &Schema, declaration: Declaration, condition: &str) -> Option<QuickFix> {
-    let (name, origin) = (spelling(schema, declaration), declaration.origin(schema));
-    let (source, title) =
-        (&schema[origin.source], format!("Add `{name}` to the replication block"));
+    let name = spelling(schema, declaration);
+    let source = &schema[declaration.origin(schema).source];
+    let title = format!("Add `{name}` to the replication block");
     let outline = Outline::of(&source.text);
     let statement = format!("    reliable if ({condition})\n        {name};\n");
-    let keywords = skim(&source.text).filter(|&(item, _)| item == Item::Word).map(|it| it.1);
-    let keywords: Vec<(&str, usize)> =
-        keywords.map(|it| (source.slice(it), it.end as usize)).collect();
-    let places_of = |wanted: &'static str| {
-        keywords.iter().filter(move |it| it.0.eq_ignore_ascii_case(wanted)).map(|it| it.1)
-    };
-    if let Some(block) =
-        places_of("replication").find(|&at| outline.code[at..].trim_start().starts_with('{'))
-    {
+    let is_block = |&at: &usize| outline.code[at..].trim_start().starts_with('{');
+    if let Some(block) = ends_of_word(source, "replication").find(is_block) {
         let close = outline.closing(block + outline.code[block..].find('{')?);
         return Some(QuickFix::insertion(title, source, close, statement));
     }
-    let last = places_of("var").next_back().or(places_of("class").next())?;
+    let at = line_after_variables(source, &outline)?;
+    Some(QuickFix::insertion(title, source, at, format!("\nreplication\n{{\n{statement}}}\n")))
+}
+
+/// The start of the line after a class's last `var`, or else after its `class` declaration.
+fn line_after_variables(source: &Source, outline: &Outline) -> Option<usize> {
+    let last =
+        ends_of_word(source, "var").last().or_else(|| ends_of_word(source, "class").next())?;
     let mut ends = outline.code[last..].match_indices(';').map(|(length, _)| last + length);
+    // The last `var` may be in a struct, and then the line after that struct is wanted.
     let is_outside = |&end: &usize| {
         outline.code[..end].matches('{').count() == outline.code[..end].matches('}').count()
     };
     let end = ends.find(is_outside)?;
-    let line_end = end + source.text[end..].find('\n')?;
-    Some(QuickFix::insertion(
-        title,
-        source,
-        line_end + 1,
-        format!("\nreplication\n{{\n{statement}}}\n"),
-    ))
+    Some(end + source.text[end..].find('\n')? + 1)
+}
+
+/// The offset after each place where the code has the word `wanted`.
+fn ends_of_word(source: &Source, wanted: &str) -> impl Iterator<Item = usize> {
+    skim(&source.text)
+        .filter(move |&(item, span)| {
+            item == Item::Word && source.slice(span).eq_ignore_ascii_case(wanted)
+        })
+        .map(|(_, span)| span.end as usize)
 }

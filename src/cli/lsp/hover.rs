@@ -23,11 +23,14 @@ pub fn hover(workspace: &Workspace, at: TextDocumentPositionParams) -> Option<ls
         _ => (None, None),
     };
     if let Some(class) = class {
-        let is_variable = |&id: &FieldId| declaration == Declaration::Field(id);
-        let is_actors = schema.is_actor(class) && schema[class].fields.iter().any(is_variable);
-        let phrase = machines::phrase(analysis, declaration);
-        let phrase = phrase.or(is_actors.then(|| "not replicated".to_owned()));
-        let phrase = phrase.map_or(String::new(), |phrase| format!(": **{phrase}**"));
+        // A member of a struct is not among its class's fields.
+        let is_it = |&id: &FieldId| declaration == Declaration::Field(id);
+        let is_actor_variable = schema.is_actor(class) && schema[class].fields.iter().any(is_it);
+        let phrase = match machines::phrase(analysis, declaration) {
+            Some(phrase) => format!(": **{phrase}**"),
+            None if is_actor_variable => ": **not replicated**".to_owned(),
+            None => String::new(),
+        };
         paragraphs.push(format!("In `{}`{phrase}.", schema.class_name(class)));
     }
     if let Some(rule) = rule {

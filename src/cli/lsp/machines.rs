@@ -62,6 +62,7 @@ fn where_function_runs(analysis: &Analysis, id: FuncId) -> Option<&'static str> 
     })
 }
 
+/// Whether clients get copies of its actors, which is so unless `RemoteRole` is `ROLE_None`.
 fn has_copies(analysis: &Analysis, class: ClassId) -> bool {
     let (image, role) = (&analysis.defaults, analysis.schema.find_property(class, "RemoteRole"));
     role.is_some_and(|role| image.field(image.defaults(class), role) != [0])
@@ -73,6 +74,7 @@ fn directions(analysis: &Analysis, rule: RuleId) -> (bool, bool) {
     (senders.intersects(!Machines::CLIENT), senders.contains(Machines::CLIENT))
 }
 
+/// Says to whom a variable is sent, if a replication statement names it.
 fn audience(analysis: &Analysis, id: FieldId) -> Option<String> {
     let rule = analysis.schema[id].rule?;
     if directions(analysis, rule) == (false, true) {

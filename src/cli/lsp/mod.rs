@@ -126,6 +126,7 @@ impl LanguageServer {
         self.connection.receiver.recv().ok()
     }
 
+    /// Brings the analyses up to date, and answers the requests that have waited for that.
     fn settle(&mut self) {
         if self.workspace.is_stale {
             self.survive(Workspace::analyse);

@@ -51,21 +51,10 @@ impl Outline {
     }
 
     pub fn surroundings(&self, at: usize) -> Surroundings {
-        // Each open block, as the start of its header and the place of its `{`.
-        let mut blocks: Vec<(usize, usize)> = Vec::new();
-        let (mut header_start, mut found) = (0, Surroundings::default());
-        for (index, byte) in self.code[..at].bytes().enumerate() {
-            match byte {
-                b'{' => blocks.push((header_start, index)),
-                b'}' => _ = blocks.pop(),
-                b';' => {}
-                _ => continue,
-            }
-            header_start = index + 1;
-        }
-        for (start, open) in blocks {
+        let mut found = Surroundings::default();
+        for (start, open) in self.open_blocks(at) {
             let header = &self.code[start..open];
-            let has = |wanted: &str| words(header).any(|word| word.eq_ignore_ascii_case(wanted));
+            let has = |wanted: &str| has_word(header, wanted);
             let whole = || Span::from(open..self.closing(open));
             if has("defaultproperties") || has("replication") {
                 found.is_in_defaults = has("defaultproperties");
@@ -73,7 +62,8 @@ impl Outline {
                 break;
             } else if FUNCTION_KEYWORDS.into_iter().any(has) {
                 let name = header.rsplit_once('(').and_then(|(before, _)| words(before).last());
-                (found.function, found.body) = (name.map(str::to_owned), Some(whole()));
+                found.function = name.map(str::to_owned);
+                found.body = Some(whole());
                 break;
             } else if found.state.is_none() && has("state") {
                 let mut rest = words(header).skip_while(|word| !word.eq_ignore_ascii_case("state"));
@@ -84,6 +74,23 @@ impl Outline {
             }
         }
         found
+    }
+
+    /// The blocks that are open at `at`, outermost first. Each is given as the start of its header
+    /// and the place of its `{`.
+    fn open_blocks(&self, at: usize) -> Vec<(usize, usize)> {
+        let mut blocks = Vec::new();
+        let mut header_start = 0;
+        for (index, byte) in self.code[..at].bytes().enumerate() {
+            match byte {
+                b'{' => blocks.push((header_start, index)),
+                b'}' => _ = blocks.pop(),
+                b';' => {}
+                _ => continue,
+            }
+            header_start = index + 1;
+        }
+        blocks
     }
 
     /// The place of the bracket that closes the one at `open`, or else the end of the text.
@@ -126,7 +133,8 @@ impl Outline {
         Span::from(start..start + word.len())
     }
 
-    /// Where the chain of members, calls and indexes starts that ends at `end`.
+    /// Where the chain of members, calls and indexes starts that ends at `end`. It reads
+    /// backwards, so a closing bracket opens a level.
     pub fn chain_start(&self, end: usize) -> usize {
         let (bytes, mut start, mut depth) = (self.code.as_bytes(), end, 0);
         while let Some(&byte) = bytes[..start].last() {
@@ -134,6 +142,7 @@ impl Outline {
                 b';' | b'{' | b'}' => break,
                 b')' | b']' if depth > 0 || start == end || !is_in_word(bytes[start]) => depth += 1,
                 b'(' | b'[' if depth > 0 => depth -= 1,
+                // A literal belongs to the chain if a `.` follows it, as in `class'Door'.default`.
                 b'\'' if depth == 0 => match self.code[..start - 1].rfind('\'') {
                     Some(opening) if bytes.get(start) == Some(&b'.') => start = opening + 1,
                     _ => break,
@@ -141,7 +150,8 @@ impl Outline {
                 b'>' if depth == 0 && bytes.get(start) == Some(&b'(') => {
                     // The cast `class<C>(Value)`.
                     let cast = self.code[..start].to_ascii_lowercase().rfind("class<");
-                    let is_cast = |&at: &usize| self.word_at(start - 1).start as usize == at + 6;
+                    let class_start = self.word_at(start - 1).start as usize;
+                    let is_cast = |&at: &usize| class_start == at + "class<".len();
                     return cast.filter(is_cast).unwrap_or(start);
                 }
                 _ if depth > 0 || byte == b'.' || is_in_word(byte) => {}
@@ -186,4 +196,9 @@ pub fn word_at(text: &str, offset: usize) -> (&str, usize) {
 
 pub fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|letter: char| !is_in_word(letter as u8)).filter(|word| !word.is_empty())
+}
+
+/// Whether `wanted` is one of the words of `code`, in any letter case.
+pub fn has_word(code: &str, wanted: &str) -> bool {
+    words(code).any(|word| word.eq_ignore_ascii_case(wanted))
 }

@@ -12,7 +12,7 @@ use gen_lsp_types::{RenameParams, TextEdit, WorkspaceEdit};
 
 use super::declarations::{all_declared, family, spelling};
 use super::navigation::{is_own, meaning, occurrences};
-use super::outline::{Outline, words};
+use super::outline::{Outline, has_word};
 use super::project::Project;
 use super::workspace::Workspace;
 use crate::cli::files;
@@ -86,31 +86,48 @@ fn reason_against_new_name(
     if new.eq_ignore_ascii_case(spelling(schema, declaration)) {
         return None;
     }
-    let has_word = |code: &str| words(code).any(|word| word.eq_ignore_ascii_case(new));
-    let is_taken = if let Declaration::Local(origin) = declaration {
-        // A local hides other names only in its own function.
-        let outline = Outline::of(&schema[origin.source].text);
-        let at = origin.span.start as usize;
-        let opening = || outline.code[at..].find('{').map(|length| at + length + 1);
-        let body =
-            outline.surroundings(at).body.or_else(|| outline.surroundings(opening()?).body)?;
-        let header = outline.code[..body.start as usize].rfind([';', '}', '{']).unwrap_or(0);
-        has_word(&outline.code[header..body.end as usize])
-    } else {
-        let home = declaration.origin(schema).source;
-        let class = schema.class_ids().find(|&class| schema[class].origin.source == home)?;
-        let is_related = |other| schema.descends(class, other) || schema.descends(other, class);
-        let related = schema.class_ids().filter(|&other| is_related(other));
-        let sources: Vec<_> = related.map(|class| schema[class].origin.source).collect();
-        let mut namesakes =
-            all_declared(schema).filter(|&it| spelling(schema, it).eq_ignore_ascii_case(new));
-        namesakes.any(|it| {
-            sources.contains(&it.origin(schema).source) || matches!(it, Declaration::Class(_))
-        }) || places
-            .chunk_by(|a, b| a.source == b.source)
-            .any(|same| has_word(&Outline::of(&schema[same[0].source].text).code))
+    let is_taken = match declaration {
+        Declaration::Local(origin) => is_used_in_function(schema, origin, new)?,
+        _ => is_used_near_member(schema, declaration, places, new)?,
     };
     is_taken.then(|| format!("`{new}` means something else there already"))
+}
+
+/// Whether the function that declares `local` has the word `new`, in its header or its body. A
+/// local hides other names only there.
+fn is_used_in_function(schema: &Schema, local: Origin, new: &str) -> Option<bool> {
+    let outline = Outline::of(&schema[local.source].text);
+    let at = local.span.start as usize;
+    // A parameter stands before its function's body.
+    let opening = || outline.code[at..].find('{').map(|length| at + length + 1);
+    let body = outline.surroundings(at).body.or_else(|| outline.surroundings(opening()?).body)?;
+    let header = outline.code[..body.start as usize].rfind([';', '}', '{']).unwrap_or(0);
+    Some(has_word(&outline.code[header..body.end as usize], new))
+}
+
+/// Whether `new` is the name of a class, is declared above or below the class of `member`, or is a
+/// word in any file that has one of its `places`.
+fn is_used_near_member(
+    schema: &Schema,
+    member: Declaration,
+    places: &[Origin],
+    new: &str,
+) -> Option<bool> {
+    let home = member.origin(schema).source;
+    let class = schema.class_ids().find(|&class| schema[class].origin.source == home)?;
+    let is_related = |other| schema.descends(class, other) || schema.descends(other, class);
+    let related = schema.class_ids().filter(|&other| is_related(other));
+    let sources: Vec<_> = related.map(|class| schema[class].origin.source).collect();
+    for other in all_declared(schema) {
+        if spelling(schema, other).eq_ignore_ascii_case(new)
+            && (sources.contains(&other.origin(schema).source)
+                || matches!(other, Declaration::Class(_)))
+        {
+            return Some(true);
+        }
+    }
+    let mut by_file = places.chunk_by(|a, b| a.source == b.source);
+    Some(by_file.any(|same| has_word(&Outline::of(&schema[same[0].source].text).code, new)))
 }
 
 /// Looks for the name where the compiler does not resolve it: as a literal, inside the value of a
@@ -143,7 +160,7 @@ fn find_unseen_use(project: &Project, name: &str) -> Option<String> {
         let Ok(scenario) = files::read(&path) else { continue };
         for line in 1..=scenario.text.lines().count() as u32 {
             let span = scenario.line_span(line);
-            if words(scenario.slice(span)).any(|word| word.eq_ignore_ascii_case(name)) {
+            if has_word(scenario.slice(span), name) {
                 return Some(said(&scenario, span.start));
             }
         }

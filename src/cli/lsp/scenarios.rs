@@ -50,10 +50,14 @@ pub fn check(workspace: &mut Workspace, path: &str) {
     }
     let target = match Target::of_text(&source, folder, workspace.engine()) {
         Ok(target) => target,
-        Err(Failure::Diagnostics(errors)) => return workspace.document_mut(path).errors = errors,
+        Err(Failure::Diagnostics(errors)) => {
+            workspace.document_mut(path).errors = errors;
+            return;
+        }
         Err(failure) => return workspace.complain(failure),
     };
-    let (project, mut cast) = (workspace.project_of(target.inputs), cast_of(&target.scenario));
+    let project = workspace.project_of(target.inputs);
+    let mut cast = cast_of(&target.scenario);
     workspace.analyse_stale_projects();
     let mut errors = Vec::new();
     if let Some(game) = project.and_then(|index| workspace.projects[index].game()) {
@@ -71,7 +75,9 @@ pub fn check(workspace: &mut Workspace, path: &str) {
         }
     }
     let document = workspace.document_mut(path);
-    (document.project, document.errors, document.cast) = (project, errors, cast);
+    document.project = project;
+    document.errors = errors;
+    document.cast = cast;
 }
 
 fn cast_of(scenario: &Scenario) -> Vec<CastMember> {
@@ -97,8 +103,10 @@ fn cast_of(scenario: &Scenario) -> Vec<CastMember> {
 /// Where in the TOML a place is.
 #[derive(Default)]
 struct TomlPlace<'t> {
-    /// The name in the last `[[header]]`, and where that stands.
-    table: (&'t str, usize),
+    /// The name in the last `[[header]]`.
+    table: &'t str,
+    /// Where the line of that header starts.
+    table_start: usize,
     /// The key in whose value it is, and where that value starts.
     value: Option<(&'t str, usize)>,
 }
@@ -110,7 +118,8 @@ impl TomlPlace<'_> {
             if !is_in_long_string {
                 let is_header = line.trim_start().starts_with('[');
                 if is_header {
-                    place.table = (line.trim().trim_matches(['[', ']']), start);
+                    place.table = line.trim().trim_matches(['[', ']']);
+                    place.table_start = start;
                 }
                 let key = line.split_once('=').map(|it| it.0).filter(|key| !key.contains('#'));
                 place.value = key.map(|key| (key.trim(), start + key.len() + 1));
@@ -120,15 +129,6 @@ impl TomlPlace<'_> {
             start += line.len() + 1;
         }
         place
-    }
-
-    /// The class of the `[[actor]]` that the place is in.
-    fn actor_class(&self, text: &str, schema: &Schema) -> Option<ClassId> {
-        let lines = text[self.table.1..].lines().skip(1);
-        let mut entries =
-            lines.take_while(|line| !line.starts_with('[')).filter_map(|it| it.split_once('='));
-        let (_, value) = entries.find(|(key, _)| key.trim() == "class")?;
-        schema.class_by_path(value.split(['"', '\'']).nth(1)?, None)
     }
 }
 
@@ -160,7 +160,7 @@ pub fn add_candidates(document: &Document, offset: usize, candidates: &mut Candi
     let schema = candidates.analysis.map(|analysis| &*analysis.schema);
     let key = place.value.map(|(key, _)| key);
     let line = text[..offset].rsplit('\n').next().unwrap_or_default();
-    let mut keys = keys_of(key.unwrap_or(place.table.0));
+    let mut keys = keys_of(key.unwrap_or(place.table));
     if line.trim_start().starts_with('[') {
         keys = vec!["actor", "client", "step"];
     }
@@ -178,16 +178,21 @@ pub fn add_candidates(document: &Document, offset: usize, candidates: &mut Candi
     if let Some((_, base)) = CLASS_KEYS.iter().find(|it| Some(it.0) == key) {
         candidates.add_classes(schema, schema.class_by_path(base, None));
     }
-    if (key == Some("properties") || place.table.0 == "actor.properties")
+    if (key == Some("properties") || place.table == "actor.properties")
         && let Some(class) = actor_class_before(text, offset, schema)
     {
         candidates.add_properties(schema, class);
     }
 }
 
+/// The class of the last `[[actor]]` before `offset`.
 fn actor_class_before(text: &str, offset: usize, schema: &Schema) -> Option<ClassId> {
     let header = text[..offset].rfind("[[actor]]")?;
-    TomlPlace::of(text, header + "[[actor]]".len()).actor_class(text, schema)
+    let table = TomlPlace::of(text, header + "[[actor]]".len()).table_start;
+    let lines = text[table..].lines().skip(1).take_while(|line| !line.starts_with('['));
+    let mut entries = lines.filter_map(|line| line.split_once('='));
+    let (_, value) = entries.find(|(key, _)| key.trim() == "class")?;
+    schema.class_by_path(value.split(['"', '\'']).nth(1)?, None)
 }
 
 /// Where the actor or the client is given that the word at `offset` names.
@@ -207,7 +212,7 @@ pub fn meaning_at(document: &Document, analysis: &Analysis, offset: u32) -> Opti
     let Some(cursor) = cursor_in_step(document, analysis, start + word.len()) else {
         let actor = actor_class_before(text, start, schema);
         let is_key = text[start + word.len()..].trim_start().starts_with('=');
-        let is_property = is_key && !keys_of(TomlPlace::of(text, start).table.0).contains(&word);
+        let is_property = is_key && !keys_of(TomlPlace::of(text, start).table).contains(&word);
         let property = actor.and_then(|actor| schema.find_property(actor, word));
         return if is_property {
             property.map(Declaration::Field)

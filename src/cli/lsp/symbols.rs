@@ -5,7 +5,7 @@ use gen_lsp_types::{self as lsp, DocumentSymbol, SemanticToken};
 use super::declarations::{AnalysedFile, all_declared, declared_in, kinds, spelling};
 use super::hover::signature;
 use super::outline::Outline;
-use super::positions::range_of;
+use super::positions::{position_of, range_of};
 use super::workspace::Workspace;
 use crate::compile::{Declaration, is_package_name};
 use crate::source::{Map, SourceId, Span};
@@ -51,7 +51,7 @@ pub fn in_document(
         let symbol = DocumentSymbol {
             name: file.file.slice(name).to_owned(),
             detail: Some(signature(analysis, declaration)),
-            kind: kinds(declaration).0,
+            kind: kinds(declaration).symbol,
             range: range_of(file.file, Span::new(name.start, end as u32)),
             selection_range: range_of(file.file, name),
             children: None,
@@ -110,7 +110,7 @@ pub fn in_workspace(
         let Some(location) = workspace.location(source, span) else { continue };
         let base_symbol_information = lsp::BaseSymbolInformation {
             name: name.to_owned(),
-            kind: kinds(declaration).0,
+            kind: kinds(declaration).symbol,
             tags: None,
             container_name: Some(container.to_owned()),
         };
@@ -130,19 +130,13 @@ pub fn tokens(
 ) -> Option<lsp::SemanticTokens> {
     let (document, project) = workspace.find(&params.text_document.uri)?;
     let analysis = project.analysis.as_ref()?;
-    let (schema, file) = (&*analysis.schema, AnalysedFile::find(analysis, &document.source.path)?);
-    let declared = declared_in(analysis, file.compiled.id).into_iter();
-    let declared = declared.map(|it| (it.origin(schema), it, true));
-    let used = analysis.references.iter().filter(|used| used.at.source == file.compiled.id);
-    let all = declared.chain(used.map(|used| (used.at, used.target, false)));
-    let mut words: Vec<_> = all.filter_map(|it| Some((file.locate(it.0)?, it.1, it.2))).collect();
-    words.retain(|word| is_package_name(file.file.slice(word.0)));
-    words.sort_by_key(|word| word.0.start);
-    words.dedup_by_key(|word| word.0.start);
-
-    let (mut data, mut previous) = (Vec::new(), lsp::Position::default());
-    for (span, declaration, is_declared_here) in words {
-        let start = range_of(file.file, span).start;
+    let schema = &*analysis.schema;
+    let file = AnalysedFile::find(analysis, &document.source.path)?;
+    let mut data = Vec::new();
+    // The protocol gives each token's place as its distance from the one before.
+    let mut previous = lsp::Position::default();
+    for NameInFile { span, declaration, is_declared_here } in names_in(&file) {
+        let start = position_of(file.file, span.start);
         let is_replicated = match declaration {
             Declaration::Field(id) => schema[id].rule.is_some(),
             Declaration::Function(id) => schema[id].rule.is_some(),
@@ -153,10 +147,37 @@ pub fn tokens(
             delta_line: start.line - previous.line,
             delta_start: start.character - line_start,
             length: span.end - span.start,
-            token_type: TOKEN_TYPES.iter().position(|&it| it == kinds(declaration).2)? as u32,
+            token_type: TOKEN_TYPES.iter().position(|&it| it == kinds(declaration).token)? as u32,
             token_modifiers_bitset: u32::from(is_declared_here) | u32::from(is_replicated) << 1,
         });
         previous = start;
     }
     Some(lsp::SemanticTokens { result_id: None, data })
+}
+
+/// A word that declares something, or that uses it.
+struct NameInFile {
+    span: Span,
+    declaration: Declaration,
+    is_declared_here: bool,
+}
+
+/// The names in a file, each once and in their order. Operators are left out.
+fn names_in(file: &AnalysedFile<'_>) -> Vec<NameInFile> {
+    let analysis = file.analysis;
+    let mut names = Vec::new();
+    for declaration in declared_in(analysis, file.compiled.id) {
+        if let Some(span) = file.locate(declaration.origin(&analysis.schema)) {
+            names.push(NameInFile { span, declaration, is_declared_here: true });
+        }
+    }
+    for used in analysis.references.iter().filter(|used| used.at.source == file.compiled.id) {
+        if let Some(span) = file.locate(used.at) {
+            names.push(NameInFile { span, declaration: used.target, is_declared_here: false });
+        }
+    }
+    names.retain(|name| is_package_name(file.file.slice(name.span)));
+    names.sort_by_key(|name| name.span.start);
+    names.dedup_by_key(|name| name.span.start);
+    names
 }

@@ -166,6 +166,7 @@ impl Workspace {
         self.projects.retain_mut(|project| project.reread().is_ok());
     }
 
+    /// Whether each open file has its project, and so an analysis to answer from, however old.
     pub fn has_analyses(&self) -> bool {
         self.documents.values().all(|document| document.project.is_some())
     }
@@ -204,7 +205,9 @@ impl Workspace {
             if !is_used && self.projects.len() > 1 {
                 self.projects.remove(index);
                 for project in self.documents.values_mut().flat_map(|it| &mut it.project) {
-                    *project -= usize::from(*project > index);
+                    if *project > index {
+                        *project -= 1;
+                    }
                 }
             }
         }
@@ -271,6 +274,7 @@ impl Workspace {
         Ok(alone)
     }
 
+    /// Has the editor show a failure to read something.
     pub fn complain(&mut self, failure: Failure) {
         if let Failure::Usage(message) = failure
             && message != self.complaint
@@ -295,6 +299,7 @@ impl Workspace {
         Some((document, &self.projects[document.project?]))
     }
 
+    /// The path by which the file at `uri` is known here.
     fn path_of(&self, uri: &Uri) -> Option<String> {
         let path = uri.to_file_path().ok()?;
         Some(shown(
