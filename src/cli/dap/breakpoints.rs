@@ -17,7 +17,7 @@ use emmy_dap_types::responses::{
 use emmy_dap_types::types::{Breakpoint, SourceBreakpoint};
 
 use super::{DebugAdapter, Reply};
-use crate::debug::{DataWatch, Holder, LineBreakpoint};
+use crate::debug::{DataWatch, Debugger, Holder, LineBreakpoint};
 use crate::heap::ObjId;
 use crate::scenario::Plan;
 use crate::schema::{FieldId, Op};
@@ -47,7 +47,8 @@ impl DebugAdapter {
                 Breakpoint { id: Some(id), line: Some(wanted.line), ..Default::default() };
             match place(debugger.plan(), &statements, wanted, id) {
                 Ok((line, breakpoint)) => {
-                    (answer.verified, answer.line) = (true, Some(line.into()));
+                    answer.verified = true;
+                    answer.line = Some(line.into());
                     debugger.breakpoints.lines.push(breakpoint);
                 }
                 Err(why) => answer.message = Some(why),
@@ -61,7 +62,8 @@ impl DebugAdapter {
     pub(super) fn set_filters(&mut self, arguments: &SetExceptionBreakpointsArguments) -> Reply {
         let has = |wanted: &str| arguments.filters.iter().any(|filter| filter == wanted);
         let breakpoints = &mut self.debugger()?.breakpoints;
-        (breakpoints.on_fault, breakpoints.on_unmet) = (has("fault"), has("expect"));
+        breakpoints.on_fault = has("fault");
+        breakpoints.on_unmet = has("expect");
         Ok(ResponseBody::SetExceptionBreakpoints(SetExceptionBreakpointsResponse::default()))
     }
 
@@ -70,25 +72,16 @@ impl DebugAdapter {
         arguments: &DataBreakpointInfoArguments,
     ) -> Reply {
         let holder = arguments.variables_reference.and_then(|it| self.holder_of(it));
-        let debugger = self.debugger()?;
-        let found = debugger.halt.as_ref().and_then(|halt| {
-            let (machine, object) = match holder {
-                Some(Holder::Object(machine, object)) => (machine, object),
-                Some(Holder::SideBySide(actor)) => (halt.machine, actor),
-                Some(_) => return None,
-                None => (halt.machine, halt.calls.first()?.this),
-            };
-            let (name, heap) = (&arguments.name, &halt.worlds[machine].as_ref()?.heap);
-            let field = heap.schema.find_property(heap.class_of(object), name)?;
-            let place = &debugger.plan().machine_names()[machine];
-            let description = format!("{}.{name} on {place}", heap.name_text(object));
-            Some((Some(format!("{machine} {} {}", object.0, field.0)), description))
-        });
-        let refusal = || (None, "Only the variables of objects can be watched.".to_owned());
-        let (data_id, description) = found.unwrap_or_else(refusal);
-        let (access_types, can_persist) = (None, Some(false));
-        let response =
-            DataBreakpointInfoResponse { data_id, description, access_types, can_persist };
+        let (data_id, description) = match watchable(self.debugger()?, holder, &arguments.name) {
+            Some((id, description)) => (Some(id), description),
+            None => (None, "Only the variables of objects can be watched.".to_owned()),
+        };
+        let response = DataBreakpointInfoResponse {
+            data_id,
+            description,
+            access_types: None,
+            can_persist: Some(false),
+        };
         Ok(ResponseBody::DataBreakpointInfo(response))
     }
 
@@ -116,8 +109,27 @@ impl DebugAdapter {
     }
 }
 
+/// The id and the description of the variable `name`, if it can be watched. With no `holder` it is
+/// one of the innermost call's actor. The id is three numbers: machine, object and field.
+fn watchable(debugger: &Debugger, holder: Option<Holder>, name: &str) -> Option<(String, String)> {
+    let halt = debugger.halt.as_ref()?;
+    let (machine, object) = match holder {
+        Some(Holder::Object(machine, object)) => (machine, object),
+        Some(Holder::SideBySide(actor)) => (halt.machine, actor),
+        Some(_) => return None,
+        None => (halt.machine, halt.calls.first()?.this),
+    };
+    let heap = &halt.worlds[machine].as_ref()?.heap;
+    let field = heap.schema.find_property(heap.class_of(object), name)?;
+    let place = &debugger.plan().machine_names()[machine];
+    let description = format!("{}.{name} on {place}", heap.name_text(object));
+    Some((format!("{machine} {} {}", object.0, field.0), description))
+}
+
 fn statements_in(plan: &Plan, is_the_file: impl Fn(&Source) -> bool) -> StatementsByLine {
-    let (mut statements, mut verdicts) = (StatementsByLine::new(), Map::default());
+    let mut statements = StatementsByLine::new();
+    // `is_the_file` may ask the file system, so it is called once for each file.
+    let mut verdicts = Map::default();
     for code in plan.game.program().compiled_code() {
         for (_, site) in code.ops.iter().zip(&code.sites).filter(|(op, _)| **op == Op::Mark) {
             let (file, span) = code.source.locate(site.span);
@@ -142,19 +154,25 @@ fn place(
     let following = statements.range(u32::try_from(wanted.line).unwrap_or(u32::MAX)..).next();
     let (&line, &(file, statement)) =
         following.ok_or("The scenario's scripts have no statement here.")?;
-    let (mut machine, mut condition) =
-        (None, wanted.condition.as_deref().unwrap_or_default().trim());
-    if let Some(rest) = condition.strip_prefix("on ") {
-        let (name, expression) = rest.split_once(':').unwrap_or((rest, ""));
-        let names = plan.machine_names();
-        let unknown = || format!("The machines of this run are {}.", names.join(", "));
-        let index = names
-            .iter()
-            .position(|known| known.eq_ignore_ascii_case(name.trim()))
-            .ok_or_else(unknown)?;
-        let is_host = index > 0 && plan.scenario.clients[index - 1].is_host;
-        (machine, condition) = (Some(if is_host { 0 } else { index }), expression.trim());
-    }
-    let condition = Some(condition.to_owned()).filter(|text| !text.is_empty());
+    let (machine, condition) =
+        split_condition(plan, wanted.condition.as_deref().unwrap_or_default())?;
+    let condition = (!condition.is_empty()).then(|| condition.to_owned());
     Ok((line, LineBreakpoint { id, file, statement, machine, condition }))
+}
+
+/// Splits a condition into the machine that its `on NAME` names, if it has that, and the rest.
+fn split_condition<'a>(
+    plan: &Plan,
+    condition: &'a str,
+) -> Result<(Option<usize>, &'a str), String> {
+    let condition = condition.trim();
+    let Some(rest) = condition.strip_prefix("on ") else { return Ok((None, condition)) };
+    let (name, expression) = rest.split_once(':').unwrap_or((rest, ""));
+    let names = plan.machine_names();
+    let Some(index) = names.iter().position(|known| known.eq_ignore_ascii_case(name.trim())) else {
+        return Err(format!("The machines of this run are {}.", names.join(", ")));
+    };
+    // The host of a listen server plays on the server's machine.
+    let is_host = index > 0 && plan.scenario.clients[index - 1].is_host;
+    Ok((Some(if is_host { 0 } else { index }), expression.trim()))
 }

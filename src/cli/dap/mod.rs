@@ -51,8 +51,9 @@ struct DebugAdapter {
     /// How many records of the trace the editor has been sent.
     printed: usize,
     last_breakpoint_id: i64,
-    /// What each reference to variables stands for at this stop, and each reference to a source.
+    /// What each reference to variables stands for at this stop. References count from 1.
     holders: Vec<Holder>,
+    /// Likewise for each reference to a source, which outlasts the stop.
     sources: Vec<Arc<Source>>,
 }
 
@@ -126,6 +127,10 @@ fn capabilities() -> Capabilities {
 }
 
 /// A thread's id is one more than its machine's number.
+fn thread_of(machine: usize) -> i64 {
+    machine as i64 + 1
+}
+
 fn machine_of(thread: i64) -> usize {
     usize::try_from(thread.saturating_sub(1)).unwrap_or(0)
 }
@@ -135,6 +140,7 @@ impl DebugAdapter {
         self.debugger.as_mut().ok_or_else(|| "No scenario has been launched.".to_owned())
     }
 
+    /// Answers a request. One that moves the run is answered first, and carried out as the sequel.
     fn reply(&mut self, command: &DapCommand) -> Reply {
         use Heading::{Backwards, Forwards};
         let (body, heading, stride) = match command {
@@ -164,6 +170,7 @@ impl DebugAdapter {
         Ok(body)
     }
 
+    /// Answers any other request.
     fn reply_in_place(&mut self, command: &DapCommand) -> Reply {
         match command {
             DapCommand::Initialize(_) => Ok(ResponseBody::Initialize(capabilities())),
@@ -234,7 +241,7 @@ impl DebugAdapter {
     fn announce_stop(&mut self, cause: StopCause) {
         let Some(debugger) = &self.debugger else { return };
         let Some(halt) = &debugger.halt else { return };
-        let thread_id = Some(halt.machine as i64 + 1);
+        let thread_id = Some(thread_of(halt.machine));
         let new = debugger.trace_so_far().get(self.printed..).unwrap_or_default();
         let lines = trace_text(debugger.plan(), new);
         self.printed += new.len();
@@ -267,6 +274,7 @@ impl DebugAdapter {
         }));
     }
 
+    /// Plays the run to its end, and sends the rest of the trace and the exit code.
     fn finish(&mut self) {
         let Some(debugger) = &mut self.debugger else { return };
         let plan = debugger.plan().clone();

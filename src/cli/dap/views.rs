@@ -13,12 +13,12 @@ use emmy_dap_types::responses::{
 };
 use emmy_dap_types::types as dap;
 
-use super::{DebugAdapter, Reply, Sequel};
+use super::{DebugAdapter, Reply, Sequel, thread_of};
 use crate::cli::files;
 use crate::debug::{Halt, Holder, Shown};
 use crate::source::Source;
 
-/// A frame's id is its index in the stack, plus this for each machine up to its own.
+/// A frame's id is its index in the stack, plus this many times its thread's id.
 const FRAMES_PER_MACHINE: i64 = 1000;
 
 /// Typed in the debug console, this goes to the line that sent a call or a value.
@@ -35,7 +35,7 @@ impl DebugAdapter {
             let clients = &debugger.plan().scenario.clients;
             for (machine, name) in debugger.plan().machine_names().into_iter().enumerate() {
                 if machine == 0 || clients[machine - 1].is_remote() {
-                    threads.push(dap::Thread { id: machine as i64 + 1, name });
+                    threads.push(dap::Thread { id: thread_of(machine), name });
                 }
             }
         }
@@ -52,7 +52,8 @@ impl DebugAdapter {
             .flat_map(|call| Some(world?.heap.name_text(call.this).into_owned()))
             .collect();
         let doing = if world.is_some() { "outside any script" } else { "not in the game" };
-        let (first_id, seconds) = ((machine as i64 + 1) * FRAMES_PER_MACHINE, halt.time.seconds());
+        let first_id = thread_of(machine) * FRAMES_PER_MACHINE;
+        let seconds = halt.time.seconds();
         let mut frames = Vec::new();
         for (call, actor) in calls.iter().zip(actors) {
             let (place, line) = (&call.place, call.place.line());
@@ -85,11 +86,13 @@ impl DebugAdapter {
         {
             return dap::Source { name, path: Some(files::shown(&path)), ..Default::default() };
         }
-        let index =
-            self.sources.iter().position(|known| known.id == source.id).unwrap_or_else(|| {
+        let index = match self.sources.iter().position(|known| known.id == source.id) {
+            Some(index) => index,
+            None => {
                 self.sources.push(source.clone());
                 self.sources.len() - 1
-            });
+            }
+        };
         dap::Source { name, source_reference: (index + 1).try_into().ok(), ..Default::default() }
     }
 
@@ -123,14 +126,15 @@ impl DebugAdapter {
             holders.push(("Self", Holder::Object(machine, this)));
         }
         holders.push(("Actors", Holder::Actors(machine)));
-        let scope = |(name, holder): (&str, Holder)| dap::Scope {
-            name: name.to_owned(),
-            variables_reference: self.reference_to(holder),
-            ..Default::default()
-        };
-        Ok(ResponseBody::Scopes(ScopesResponse {
-            scopes: holders.into_iter().map(scope).collect(),
-        }))
+        let mut scopes = Vec::new();
+        for (name, holder) in holders {
+            scopes.push(dap::Scope {
+                name: name.to_owned(),
+                variables_reference: self.reference_to(holder),
+                ..Default::default()
+            });
+        }
+        Ok(ResponseBody::Scopes(ScopesResponse { scopes }))
     }
 
     fn reference_to(&mut self, holder: Holder) -> i64 {
@@ -148,14 +152,16 @@ impl DebugAdapter {
         let debugger = self.debugger()?;
         let plan = debugger.plan().clone();
         let parts = debugger.halt.as_mut().and_then(|halt| halt.open(&plan, &holder));
-        let variable = |Shown { name, text, type_name, parts }| dap::Variable {
-            name,
-            value: text,
-            type_field: type_name,
-            variables_reference: parts.map_or(0, |holder| self.reference_to(holder)),
-            ..Default::default()
-        };
-        let variables = parts.into_iter().flatten().map(variable).collect();
+        let mut variables = Vec::new();
+        for Shown { name, text, type_name, parts } in parts.unwrap_or_default() {
+            variables.push(dap::Variable {
+                name,
+                value: text,
+                type_field: type_name,
+                variables_reference: parts.map_or(0, |holder| self.reference_to(holder)),
+                ..Default::default()
+            });
+        }
         Ok(ResponseBody::Variables(VariablesResponse { variables }))
     }
 
@@ -166,7 +172,7 @@ impl DebugAdapter {
             self.sequel = Some(Sequel::Stopped(self.debugger()?.go_to_sender(variable)?));
             format!("Gone back to {:.3} s.", self.halt()?.time.seconds())
         } else {
-            let innermost = (self.halt()?.machine as i64 + 1) * FRAMES_PER_MACHINE;
+            let innermost = thread_of(self.halt()?.machine) * FRAMES_PER_MACHINE;
             let (machine, call) = self.frame(arguments.frame_id.unwrap_or(innermost))?;
             let plan = self.debugger()?.plan().clone();
             self.halt()?.evaluate(&plan, machine, call, expression)?
