@@ -13,9 +13,10 @@ use super::load::{Inputs, Target, UnnamedFiles, split_argument};
 use super::{Failure, Outcome, report, sarif};
 use crate::compile;
 use crate::hosted;
-use crate::scenario::Plan;
+use crate::scenario::{Plan, Scenario};
 use crate::source::{Code, Diagnostic, Set, Severity, did_you_mean};
 use crate::syntax::{Includes, included_paths};
+use crate::world::Game;
 
 pub fn check(arguments: &args::CheckArgs) -> Outcome {
     let (mut diagnostics, checked) = if arguments.syntax_only {
@@ -161,16 +162,7 @@ fn check_packages(arguments: &args::CheckArgs) -> Outcome<(Vec<Diagnostic>, Stri
     {
         match hosted::link(program) {
             Ok(game) => {
-                let mut warnings = Vec::new();
-                for scenario in parsed_scenarios {
-                    match Plan::new(scenario, game.clone()) {
-                        Ok(plan) => warnings.extend(plan.check_settings()),
-                        Err(errors) => diagnostics.extend(errors),
-                    }
-                }
-                // Several scenarios may name one file.
-                compile::tidy(&mut warnings);
-                diagnostics.extend(warnings);
+                diagnostics.extend(check_scenarios(parsed_scenarios, &game));
                 unnamed.note();
             }
             Err(error) => diagnostics.push(*error),
@@ -183,4 +175,20 @@ fn check_packages(arguments: &args::CheckArgs) -> Outcome<(Vec<Diagnostic>, Stri
         checked += &format!(" and {}", report::counted(scenarios.len(), "scenario"));
     }
     Ok((diagnostics, checked))
+}
+
+/// Plans each scenario against `game`. Gives the errors, and then the warnings about settings.
+fn check_scenarios(scenarios: Vec<Scenario>, game: &Game) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    let mut warnings = Vec::new();
+    for scenario in scenarios {
+        match Plan::new(scenario, game.clone()) {
+            Ok(plan) => warnings.extend(plan.check_settings()),
+            Err(errors) => diagnostics.extend(errors),
+        }
+    }
+    // Several scenarios may name one file.
+    compile::tidy(&mut warnings);
+    diagnostics.extend(warnings);
+    diagnostics
 }

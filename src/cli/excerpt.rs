@@ -14,8 +14,8 @@ use miette::{
     SourceCode, SourceSpan, SpanContents,
 };
 
-use super::report::truncated;
-use crate::source::{Diagnostic, Severity, Span};
+use super::report::{severity, truncated};
+use crate::source::{Diagnostic, Span};
 use crate::trace::printable;
 
 /// If a line to be shown is longer than this, only the text around the label is shown.
@@ -139,12 +139,12 @@ impl std::error::Error for Excerpt<'_> {}
 
 impl miette::Diagnostic for Excerpt<'_> {
     fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        let severity = if self.diagnostic.is_error() { "error" } else { "warning" };
+        let severity = severity(self.diagnostic);
         Some(Box::new(format!("{severity}[{}]", self.diagnostic.code.name())))
     }
 
     fn severity(&self) -> Option<miette::Severity> {
-        Some(if self.diagnostic.code.severity() == Severity::Error {
+        Some(if self.diagnostic.is_error() {
             miette::Severity::Error
         } else {
             miette::Severity::Warning

@@ -77,7 +77,8 @@ impl TraceFilter {
         let mut is_wanted = false;
         for (name, has_come) in &mut self.actors {
             if name.eq_ignore_ascii_case(actor) {
-                (*has_come, is_wanted) = (true, true);
+                *has_come = true;
+                is_wanted = true;
             }
         }
         if !is_wanted

@@ -1,9 +1,8 @@
 //! The `uscript` command: arguments, files, the terminal and reports.
 //!
 //! `args` declares the commands. They are carried out by `new`, `run`, `test`, `watch`, `check`,
-//! `explore`, `live`, `lsp` and `dap`, and the other modules are what those share.
-//! Most start with `load`, which
-//! turns a path into a plan that is ready to run.
+//! `explore`, `live`, `natives`, `lsp` and `dap`, and the other modules are what those share. Most
+//! start with `load`, which turns a path into a plan that is ready to run.
 //!
 //! A command returns an [`Outcome`], and [`conclude`] turns that into a last message and an exit
 //! status. Traces and results go to standard output, and what is said about them to standard error.
@@ -145,7 +144,7 @@ fn conclude(outcome: Outcome) -> ExitCode {
             ExitCode::FAILURE
         }
         Err(Failure::Usage(message)) => {
-            report::say(&format!("{}error:{0:#} {}", report::RED, printable(&message)));
+            report::say(&report::as_error(&printable(&message)));
             ExitCode::from(2)
         }
     }

@@ -1,4 +1,4 @@
-//! Every file and folder that a command makes is made here.
+//! Every file and folder that a command leaves behind is made here.
 //!
 //! Invariants: a file is written whole or not at all, and keeps its mode. No temporary file is
 //! left, even by Ctrl-C. No flag replaces a script, an included file, a scenario or a golden,

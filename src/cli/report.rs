@@ -37,7 +37,22 @@ pub fn show(diagnostics: &[Diagnostic]) {
 
 /// Writes a remark that is neither an error nor a warning. `text` must be safe to print.
 pub fn note(text: &str) {
-    say(&format!("{YELLOW}note:{YELLOW:#} {text}"));
+    say(&as_note(text));
+}
+
+/// Puts "note:" before `text`.
+pub fn as_note(text: &str) -> String {
+    format!("{YELLOW}note:{YELLOW:#} {text}")
+}
+
+/// Puts "error:" before `text`.
+pub fn as_error(text: &str) -> String {
+    format!("{RED}error:{RED:#} {text}")
+}
+
+/// "error" or "warning", as every format spells it.
+pub fn severity(diagnostic: &Diagnostic) -> &'static str {
+    if diagnostic.is_error() { "error" } else { "warning" }
 }
 
 /// Draws up to [`SHOWN_MAX`] diagnostics, in their order and with colours. Warnings get only the
@@ -104,7 +119,7 @@ pub fn truncated(text: &str, chars_max: usize) -> String {
 /// The object that `--format jsonl` prints for a diagnostic.
 pub fn to_json(diagnostic: &Diagnostic) -> serde_json::Value {
     serde_json::json!({
-        "severity": if diagnostic.is_error() { "error" } else { "warning" },
+        "severity": severity(diagnostic),
         "code": diagnostic.code.name(),
         "file": diagnostic.source.path,
         "line": diagnostic.line(),

@@ -7,6 +7,7 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::report;
 use crate::source::{Code, Diagnostic};
 
 /// What a path must not have as it is, to be a URI.
@@ -32,14 +33,16 @@ pub fn print(results: impl Iterator<Item = SarifResult>) -> io::Result<()> {
     let mut listed = Vec::new();
     for SarifResult { diagnostic, identity } in results {
         rules.insert(diagnostic.code.name(), rule(diagnostic.code));
+        let text = escaped(&format!("{}\n{}", diagnostic.message, diagnostic.advice()));
+        let region = json!({ "startLine": diagnostic.line(), "startColumn": diagnostic.column() });
         let mut result = json!({
             "ruleId": diagnostic.code.name(),
-            "level": if diagnostic.is_error() { "error" } else { "warning" },
-            "message": { "text": escaped(&format!("{}\n{}", diagnostic.message, diagnostic.advice())) },
+            "level": report::severity(&diagnostic),
+            "message": { "text": text },
             "locations": [{
                 "physicalLocation": {
                     "artifactLocation": { "uri": uri(&diagnostic.source.path) },
-                    "region": { "startLine": diagnostic.line(), "startColumn": diagnostic.column() },
+                    "region": region,
                 },
             }],
         });
@@ -56,7 +59,11 @@ pub fn print(results: impl Iterator<Item = SarifResult>) -> io::Result<()> {
     let document = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{ "tool": { "driver": driver }, "columnKind": "unicodeCodePoints", "results": listed }],
+        "runs": [{
+            "tool": { "driver": driver },
+            "columnKind": "unicodeCodePoints",
+            "results": listed,
+        }],
     });
     writeln!(io::stdout().lock(), "{document:#}")
 }

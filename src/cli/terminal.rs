@@ -12,9 +12,8 @@ use std::time::Duration;
 use super::args::TraceArgs;
 use super::filter::TraceFilter;
 use super::print::Printer;
-use super::report::{self, RED, YELLOW};
 use super::warnings::WarningTally;
-use super::{Failure, Outcome, files, output, signals};
+use super::{Failure, Outcome, files, output, report, signals};
 use crate::live::{Controls, LiveError, LiveReport, Reload, Sink};
 use crate::scenario::{Machine, Plan};
 use crate::settings::MachineSettings;
@@ -53,7 +52,7 @@ pub fn run_machine(
     match result {
         Err(LiveError::Setup(message)) => Err(Failure::Usage(message)),
         Err(LiveError::Ended(message)) => {
-            report::say(&format!("{RED}error:{RED:#} {}", shortened(&message)));
+            report::say(&report::as_error(&shortened(&message)));
             Err(Failure::Reported)
         }
         _ if has_failed => Err(Failure::Reported),
@@ -169,13 +168,13 @@ impl Display {
                 return Ok(());
             }
             LiveReport::News(news) => shortened(&news),
-            LiveReport::Note(note) => format!("{YELLOW}note:{YELLOW:#} {}", shortened(&note)),
-            LiveReport::Error(message) => format!("{RED}error:{RED:#} {}", shortened(&message)),
+            LiveReport::Note(note) => report::as_note(&shortened(&note)),
+            LiveReport::Error(message) => report::as_error(&shortened(&message)),
             LiveReport::Help(lines) => {
                 lines.iter().map(|line| shortened(line)).collect::<Vec<_>>().join("\n")
             }
             LiveReport::Saved(path, bytes) => match output::write_saved_world(&path, &bytes) {
-                Err(Failure::Usage(why)) => format!("{RED}error:{RED:#} {}", shortened(&why)),
+                Err(Failure::Usage(why)) => report::as_error(&shortened(&why)),
                 _ => shortened(&format!("saved the world to {}", files::shown(&path))),
             },
             LiveReport::Value(value) => format!("= {}", printable(&value)),
@@ -218,10 +217,8 @@ fn read_lines(typed: &SyncSender<String>) -> io::Result<()> {
             return Ok(());
         }
         if len as u64 > LINE_BYTES_MAX && !bytes.ends_with(b"\n") {
-            report::say(&format!(
-                "{RED}error:{RED:#} a line of more than {} KiB is not run",
-                LINE_BYTES_MAX >> 10
-            ));
+            let refusal = format!("a line of more than {} KiB is not run", LINE_BYTES_MAX >> 10);
+            report::say(&report::as_error(&refusal));
             input.skip_until(b'\n')?;
         } else if !bytes.trim_ascii().is_empty() {
             let line = String::from_utf8_lossy(&bytes).into_owned();

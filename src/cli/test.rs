@@ -132,7 +132,7 @@ fn scenarios_below(arguments: &[PathBuf]) -> Outcome<Vec<ListedScenario<'_>>> {
 }
 
 /// Tests the scenarios in parallel, and gives their results in the same order. Those that need the
-/// same program share it, because a game's scripts take a second to compile.
+/// same program share it, because a game's scripts are slow to compile.
 fn test_all(
     scenarios: &[ListedScenario<'_>],
     arguments: &args::TestArgs,
@@ -142,16 +142,14 @@ fn test_all(
         .map(|listed| TestResult { name: files::shown(&listed.path), ..TestResult::default() })
         .collect();
     let mut unnamed = UnnamedFiles::default();
-    let mut groups: IndexMap<Inputs, Vec<_>> = IndexMap::new();
+    let mut groups: IndexMap<Inputs, Vec<ScenarioToTest<'_>>> = IndexMap::new();
     for (listed, result) in scenarios.iter().zip(&mut results) {
         match listed.target(arguments) {
             Ok(target) => {
                 unnamed.add(&target);
-                groups.entry(target.inputs).or_default().push((
-                    &listed.path,
-                    target.scenario,
-                    result,
-                ))
+                let member =
+                    ScenarioToTest { path: &listed.path, scenario: target.scenario, result };
+                groups.entry(target.inputs).or_default().push(member);
             }
             Err(failure) => result.problems.push(failure.into()),
         }
@@ -159,32 +157,52 @@ fn test_all(
     unnamed.note();
     let progress =
         Progress::new(Some(groups.values().map(|members| members.len() as u64).sum()), "scenarios");
-    let options = Options { coverage: arguments.coverage.is_some(), ..Options::default() };
     let coverage = Mutex::new(Coverage::default());
-    groups.into_iter().collect::<Vec<_>>().into_par_iter().for_each(|(inputs, members)| {
-        let linked = inputs.link(options);
-        let counts = members.into_par_iter().map(|(path, scenario, result)| {
-            let started = Instant::now();
-            let tested = match &linked {
-                Ok((game, _)) => test_one(path, scenario, game, arguments, result),
-                Err(failure) => Err(failure.clone()),
-            };
-            if let Err(failure) = tested {
-                result.problems.push(failure.into());
-            }
-            result.time = started.elapsed();
-            progress.advance();
-            std::mem::take(&mut result.coverage)
-        });
-        let counts = counts.reduce(CoverageCounts::default, |mut all, more| {
-            all.merge(&more);
-            all
-        });
-        if let (true, Ok((game, _))) = (options.coverage, &linked) {
-            coverage.lock().expect("a panic ends the command").add(game.program(), &counts);
-        }
+    Vec::from_iter(groups).into_par_iter().for_each(|(inputs, members)| {
+        test_group(&inputs, members, arguments, &progress, &coverage);
     });
     (results, coverage.into_inner().expect("a panic ends the command"))
+}
+
+/// A scenario that has been read, and the result that its test is to fill in.
+struct ScenarioToTest<'a> {
+    path: &'a Path,
+    scenario: Scenario,
+    result: &'a mut TestResult,
+}
+
+/// Compiles `inputs` once, and tests all the `members` on that program, in parallel.
+fn test_group(
+    inputs: &Inputs,
+    members: Vec<ScenarioToTest<'_>>,
+    arguments: &args::TestArgs,
+    progress: &Progress,
+    coverage: &Mutex<Coverage>,
+) {
+    let options = Options { coverage: arguments.coverage.is_some(), ..Options::default() };
+    let linked = inputs.link(options);
+    let counts = members.into_par_iter().map(|ScenarioToTest { path, scenario, result }| {
+        let started = Instant::now();
+        let tested = match &linked {
+            Ok((game, _)) => test_one(path, scenario, game, arguments, result),
+            Err(failure) => Err(failure.clone()),
+        };
+        if let Err(failure) = tested {
+            result.problems.push(failure.into());
+        }
+        result.time = started.elapsed();
+        progress.advance();
+        std::mem::take(&mut result.coverage)
+    });
+    let counts = counts.reduce(CoverageCounts::default, |mut all, more| {
+        all.merge(&more);
+        all
+    });
+    if options.coverage
+        && let Ok((game, _)) = &linked
+    {
+        coverage.lock().expect("a panic ends the command").add(game.program(), &counts);
+    }
 }
 
 /// Runs one scenario, and writes its golden or compares with it. What the run shows to be wrong

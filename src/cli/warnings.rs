@@ -7,7 +7,7 @@ use std::fmt::Write as _;
 
 use indexmap::IndexMap;
 
-use super::report::{self, RED, YELLOW, counted};
+use super::report::{self, RED, counted};
 use crate::time::Time;
 use crate::trace::{Cause, StackFrame, TraceLine, printable};
 
@@ -23,6 +23,7 @@ pub struct WarningTally {
     mine: IndexMap<Option<StackFrame>, (String, usize)>,
     /// How many of the user's are mistakes, and not calls of `Warn`.
     pub my_mistakes: usize,
+    /// How many warnings are the game's.
     pub games: usize,
     fatal_faults: usize,
     pub first_fatal: Option<FatalFault>,
@@ -53,7 +54,8 @@ impl WarningTally {
         }
         self.my_mistakes += usize::from(fault.cause != Cause::Explicit);
         let place = fault.stack.iter().find(|frame| frame.is_mine).or(fault.stack.first());
-        self.mine.entry(place.cloned()).or_insert_with(|| (line.text.clone(), 0)).1 += 1;
+        let (_, count) = self.mine.entry(place.cloned()).or_insert_with(|| (line.text.clone(), 0));
+        *count += 1;
     }
 
     pub fn mine(&self) -> usize {
@@ -92,8 +94,7 @@ impl WarningTally {
     /// Sums up on standard error, if there is anything to say.
     pub fn say(&self) {
         if !self.mine.is_empty() || self.games > 0 {
-            let summary = format!("{YELLOW}note:{YELLOW:#} {}\n{}", self.headline(), self.places());
-            report::say(summary.trim_end());
+            report::note(format!("{}\n{}", self.headline(), self.places()).trim_end());
         }
         if let Some(first) = &self.first_fatal {
             report::say(&format!(

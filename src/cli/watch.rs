@@ -12,6 +12,7 @@ use super::report::DIM;
 use super::{Failure, Outcome, args, report, test};
 use crate::source::Map;
 
+/// How often the files are looked at.
 const INTERVAL: Duration = Duration::from_millis(200);
 
 /// Each file, with its time and size if it exists.
@@ -31,16 +32,21 @@ pub fn watch(arguments: &args::TestArgs) -> Outcome {
         }
         let tested = (inputs_before, goldens(arguments));
         report::say(&format!("{DIM}Waiting for a change. Ctrl-C stops.{DIM:#}"));
-        let mut previous = tested.clone();
-        loop {
-            std::thread::sleep(INTERVAL);
-            let current = (watched.inputs(arguments), goldens(arguments));
-            // A save can take several steps, so the files must have been still for one interval.
-            if current != tested && current == previous {
-                break;
-            }
-            previous = current;
+        wait_for_change(&tested, INTERVAL, || (watched.inputs(arguments), goldens(arguments)));
+    }
+}
+
+/// Calls `stamp` once each `interval`, until it gives something other than `before`. A save can
+/// take several steps, so the files must then also have been still for one interval.
+pub fn wait_for_change<T: PartialEq>(before: &T, interval: Duration, mut stamp: impl FnMut() -> T) {
+    let mut previous = None;
+    loop {
+        std::thread::sleep(interval);
+        let current = stamp();
+        if current != *before && previous.as_ref() == Some(&current) {
+            return;
         }
+        previous = Some(current);
     }
 }
 

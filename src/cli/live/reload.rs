@@ -11,13 +11,13 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
 use crate::cli::load::Target;
-use crate::cli::watch::{Stamps, Watched, stamps};
+use crate::cli::watch::{Stamps, Watched, stamps, wait_for_change};
 use crate::cli::{Outcome, conclude, report};
 use crate::compile::{Options, STACK_BYTES};
 use crate::live::Reload;
 use crate::scenario::{Machine, Scenario};
 
-/// A save can take several steps, so the files must also have been still for this long.
+/// How often the files are looked at.
 const INTERVAL: Duration = Duration::from_millis(100);
 
 /// Makes a scenario fit for this process, and says which machine of it that is.
@@ -68,7 +68,8 @@ impl ScriptWatch {
 
     fn run(mut self, cast: &Casting, sender: &Sender<Reload>) {
         loop {
-            self.wait_for_change();
+            let compiled = std::mem::take(&mut self.compiled);
+            wait_for_change(&compiled, INTERVAL, || self.stamp());
             self.watched = Watched::default();
             self.compiled = self.stamp();
             match self.compile(cast) {
@@ -78,18 +79,6 @@ impl ScriptWatch {
                     report::note("the old scripts go on running");
                 }
             }
-        }
-    }
-
-    fn wait_for_change(&mut self) {
-        let mut previous = self.compiled.clone();
-        loop {
-            std::thread::sleep(INTERVAL);
-            let current = self.stamp();
-            if current != self.compiled && current == previous {
-                return;
-            }
-            previous = current;
         }
     }
 

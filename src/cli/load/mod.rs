@@ -100,6 +100,8 @@ impl Inputs {
     }
 
     /// Compiles the packages and links them to the engine. Also gives the compiler's warnings.
+    ///
+    /// A game's functions are compiled at their first call, unless `options` need all bodies.
     pub fn link(&self, options: Options) -> Outcome<(Game, Vec<Diagnostic>)> {
         let options = Options { defers_game_code: !options.lint && !options.marks, ..options };
         let Compiled { program, diagnostics, .. } = self.compile(options)?;
@@ -211,34 +213,7 @@ impl Target {
     pub fn of_text(source: &Arc<Source>, folder: &Path, engine: Option<&Path>) -> Outcome<Target> {
         let mut scenario = Scenario::parse(source)?;
         let mut inputs = Inputs { engine: engine.map(Path::to_owned), ..Inputs::default() };
-        let mut errors = Vec::new();
-        if scenario.packages.is_none() {
-            inputs.add(Folder::all_in(folder)?);
-        }
-        for written in scenario.packages.iter().flatten() {
-            let with_slashes = PathBuf::from(written.value.replace('\\', "/"));
-            let (name, relative) = split_name(folder, &with_slashes);
-            let path = folder.join(relative);
-            if !path.is_dir() {
-                errors.push(no_folder(&scenario, written, &path));
-            } else if let Some(name) = name {
-                match Folder::named(name, &path) {
-                    Ok(package) => inputs.add([package]),
-                    Err(Unusable(why)) => errors.push(bad_path(&scenario, written, why)),
-                }
-            } else {
-                let found = Folder::all_in(&path)?;
-                // The scenario's own folder may be listed without having any scripts.
-                if found.is_empty() && path != folder.join(".") {
-                    errors.push(bad_path(
-                        &scenario,
-                        written,
-                        format!("{} has no scripts", files::shown(&path)),
-                    ));
-                }
-                inputs.add(found);
-            }
-        }
+        let mut errors = add_packages(&mut inputs, &scenario, folder)?;
         if engine.is_none()
             && let Some(written) = &scenario.engine
         {
@@ -265,6 +240,42 @@ impl Target {
         warnings.extend(plan.check_settings());
         Ok((plan, warnings))
     }
+}
+
+/// Adds the packages that a scenario lists, or else those in its `folder`. Gives an error for each
+/// wrong path.
+fn add_packages(
+    inputs: &mut Inputs,
+    scenario: &Scenario,
+    folder: &Path,
+) -> Outcome<Vec<Diagnostic>> {
+    let mut errors = Vec::new();
+    let Some(listed) = &scenario.packages else {
+        inputs.add(Folder::all_in(folder)?);
+        return Ok(errors);
+    };
+    for written in listed {
+        let with_slashes = PathBuf::from(written.value.replace('\\', "/"));
+        let (name, relative) = split_name(folder, &with_slashes);
+        let path = folder.join(relative);
+        if !path.is_dir() {
+            errors.push(no_folder(scenario, written, &path));
+        } else if let Some(name) = name {
+            match Folder::named(name, &path) {
+                Ok(package) => inputs.add([package]),
+                Err(Unusable(why)) => errors.push(bad_path(scenario, written, why)),
+            }
+        } else {
+            let found = Folder::all_in(&path)?;
+            // The scenario's own folder may be listed without having any scripts.
+            if found.is_empty() && path != folder.join(".") {
+                let message = format!("{} has no scripts", files::shown(&path));
+                errors.push(bad_path(scenario, written, message));
+            }
+            inputs.add(found);
+        }
+    }
+    Ok(errors)
 }
 
 fn bad_path(scenario: &Scenario, written: &Spanned<String>, message: String) -> Diagnostic {
