@@ -1,6 +1,7 @@
 //! The public interface: what a game that embeds the library sees.
 //!
 //! Whatever is exported here is promised for good, so no type of another module shows through it.
+//! The one exception is `EventKind`, which the crate exports too.
 
 mod client;
 mod drawing;

@@ -75,7 +75,7 @@ pub struct Settings {
     /// The most clients that the server lets in. The default is 32.
     pub max_clients: usize,
     /// The server drops a client that sends more calls and other messages. The default is ten for
-    /// each tick.
+    /// each tick, and at least 500 a second.
     pub max_messages_per_second: Option<u32>,
     /// The most bytes in a packet that is not reliable: 1,100 by default, and at least 256.
     pub datagram_bytes: usize,

@@ -102,10 +102,10 @@ pub(super) mod sealed {
             Self::fits(ty, schema)
         }
 
-        /// Of a value of a type that it reads.
+        /// Converts a value, whose type must be one that it reads.
         fn read(value: Value, ty: Type, heap: &Heap) -> Self;
 
-        /// The same, from the words of a variable.
+        /// Does the same, straight from the words of a variable.
         #[inline]
         fn read_words(words: &[u32], ty: Type, heap: &Heap) -> Self {
             Self::read(heap.load(ty, words), ty, heap)
@@ -113,7 +113,7 @@ pub(super) mod sealed {
     }
 
     pub trait Write: Typed {
-        /// For a type that it fits. The error says why this value still cannot be one.
+        /// Converts it to a type that it fits. The error says why this value still cannot be one.
         fn write(&self, ty: Type, heap: &Heap) -> Result<Value, String>;
 
         /// Is given what a call has left in the `out` parameter that this was the argument of.
@@ -122,9 +122,10 @@ pub(super) mod sealed {
 
     pub trait WriteAll {
         const LEN: usize;
-        /// For as many parameters. The error has the index of the one at fault.
+        /// Converts the arguments for the first `LEN` of `params`. The error has the index of the
+        /// one at fault.
         fn write_all(&self, params: &[Param], heap: &Heap) -> Result<Vec<Value>, (usize, String)>;
-        /// Is given the frame as the call has left it.
+        /// Copies the `out` parameters back from `frame`, as the call has left it.
         fn read_outs(&mut self, params: &[Param], frame: &[u32], heap: &Heap);
     }
 }

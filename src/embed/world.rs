@@ -11,7 +11,7 @@ use super::lending::lend;
 use super::values::{checked, rust_name};
 use super::{Arguments, Error, Event, FromScript, IntoScript, Object, Vector};
 use crate::heap::{ObjId, Value};
-use crate::schema::{ClassId, FieldId, Flags, FuncId, Schema, Type};
+use crate::schema::{ClassId, Field, FieldId, Flags, FuncId, Param, Schema, Type};
 use crate::source::did_you_mean;
 use crate::time::Time;
 use crate::world;
@@ -151,7 +151,7 @@ impl World<'_> {
         value: impl IntoScript,
     ) -> Result<(), Error> {
         let (id, field) = self.variable(object, variable)?;
-        let &crate::schema::Field { ty, offset, flags, .. } = &self.0.schema()[field];
+        let &Field { ty, offset, flags, .. } = &self.0.schema()[field];
         if flags.contains(Flags::CONST) {
             return Err(Error::new(format!(
                 "`{variable}` is `const`: call the function that sets it, such as `SetLocation`"
@@ -169,8 +169,7 @@ impl World<'_> {
 
     /// Calls a function as a script would: in the object's state, and on the other machine if it is
     /// replicated. `optional` arguments at the end may be left out, and an `out` one that is given
-    /// as `&mut T` gets its new value. A fatal fault is an error,
-    /// after which the world goes on.
+    /// as `&mut T` gets its new value. A fatal fault is an error, after which the world goes on.
     pub fn call<R: FromScript>(
         &mut self,
         object: Object,
@@ -274,10 +273,8 @@ impl World<'_> {
     ) -> Result<Vec<Value>, Error> {
         let schema = self.0.schema();
         let params = &schema[function].params;
-        if !params
-            .get(A::LEN..)
-            .is_some_and(|rest| rest.iter().all(|param| param.flags.contains(Flags::OPTIONAL)))
-        {
+        let is_optional = |param: &Param| param.flags.contains(Flags::OPTIONAL);
+        if A::LEN > params.len() || !params[A::LEN..].iter().all(is_optional) {
             return Err(Error::new(format!(
                 "`{}` cannot be called with {} arguments",
                 schema.declaration(function),
