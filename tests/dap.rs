@@ -93,7 +93,8 @@ impl Session {
 
     fn scope(&mut self, name: &str) -> Value {
         let scopes = self.ask("scopes", json!({ "frameId": self.frame["id"] }))["scopes"].take();
-        scopes.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()["variablesReference"].clone()
+        let scope = scopes.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+        scope["variablesReference"].clone()
     }
 
     fn variables(&mut self, scope: &str) -> Vec<String> {

@@ -31,7 +31,7 @@ fn in_project(path: &str) -> PathBuf {
 
 struct Page {
     demo: Demo,
-    /// With the arguments' placeholders, and what stands for each.
+    /// The running server, and what replaces each placeholder for its address or its key.
     server: Option<(Process, [(&'static str, String); 3])>,
     clients: Vec<Process>,
     has_package: bool,
@@ -75,7 +75,7 @@ fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
     }
 }
 
-/// Gives the number of its blocks.
+/// Runs the blocks and commands of one page, and gives the number of its blocks.
 fn play(path: &Path) -> usize {
     let text = std::fs::read_to_string(path).unwrap();
     let mut page = Page::new();
@@ -176,7 +176,7 @@ impl Page {
         }
     }
 
-    /// Gives what it prints, unless it goes on running.
+    /// Runs one command line. Gives what it prints, unless it goes on running.
     fn run(&mut self, line: &str) -> String {
         let (line, comment) = line.split_once('#').unwrap_or((line, ""));
         let line = line.replace("cargo run -- ", "uscript ");
@@ -242,7 +242,7 @@ fn without_comments(text: &str) -> String {
         .collect()
 }
 
-/// Spaces do not count.
+/// Asserts that `whole` has the lines of `part`, in their order. Spaces do not count.
 #[track_caller]
 fn assert_within(part: &str, whole: &str) {
     let mut lines = whole.lines();

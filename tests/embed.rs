@@ -100,8 +100,7 @@ fn a_closure_that_does_not_match_is_an_error_at_link_time() {
     assert_refused(
         link(&|natives| natives.add("Chest.Appraise", |_: Name, _: f32| 1)),
         "Chest.uc:15: the closure for `Chest.Appraise` is `Fn(Name, f32) -> i32`, but the script \
-         has \
-         `function int Appraise(string Item, optional float Luck)`",
+         has `function int Appraise(string Item, optional float Luck)`",
     );
     assert_refused(
         link(&|natives| natives.add("Chest.Appraise", |_: String| 1)),

@@ -4,7 +4,6 @@
 mod common;
 
 use common::{Demo, Output};
-use serde_json::Value;
 
 const SCENARIO: &str =
     "duration = 10\n[[actor]]\nclass = 'Main'\n[[step]]\nat = 9\nexpect = 'false'\n";
@@ -20,11 +19,9 @@ fn demo(code: &str) -> Demo {
 }
 
 fn texts(demo: &Demo) -> Vec<String> {
-    let trace = demo
-        .run(&["run", "Main.uc", "--format", "jsonl", "--only", "warn,log"])
+    demo.run(&["run", "Main.uc", "--format", "jsonl", "--only", "warn,log"])
         .expect_status(0)
-        .json();
-    trace.iter().map(|event: &Value| event["text"].as_str().unwrap().to_owned()).collect()
+        .texts()
 }
 
 /// The step that would fail at 9 s shows whether the scenario went on.

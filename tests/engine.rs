@@ -93,8 +93,7 @@ fn a_spawn_of_none_or_of_an_abstract_class_warns() {
         r#"engine = "../Game"
         step = [{ at = 0.1, do = "Spawn(None); Spawn(class'Actor'); Spawn(class'Target');" }]"#,
     );
-    let trace = demo.run(&["run", "Rules", "--format", "jsonl", "--only", "warn"]).json();
-    let warnings: Vec<_> = trace.iter().map(|line| &line["text"]).collect();
+    let warnings = demo.run(&["run", "Rules", "--format", "jsonl", "--only", "warn"]).texts();
     assert_eq!(
         warnings,
         ["Spawn failed because its class is None", "Spawn failed because 'Actor' is abstract"]

@@ -61,9 +61,7 @@ fn forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
 }
 
 fn logged(demo: &Demo, target: &str) -> Vec<String> {
-    let events =
-        demo.run(&["run", target, "--format", "jsonl", "--only", "log"]).expect_status(0).json();
-    events.iter().map(|event| event["text"].as_str().unwrap().to_owned()).collect()
+    demo.run(&["run", target, "--format", "jsonl", "--only", "log"]).expect_status(0).texts()
 }
 
 #[test]

@@ -44,19 +44,9 @@ defaultproperties {{ N=2 }}"
     let demo = Demo::game_and_mod();
     demo.write("Game/Engine/Flawed.uc", flawed);
     demo.write("Mine/User.uc", USER);
-    let events = demo
-        .run(&[
-            "run",
-            "Mine/User.uc",
-            "--engine",
-            "Game",
-            "--format",
-            "jsonl",
-            "--only",
-            "log,warn",
-        ])
-        .json();
-    events.iter().map(|event| event["text"].as_str().unwrap().replace('\\', "/")).collect()
+    let arguments =
+        ["run", "Mine/User.uc", "--engine", "Game", "--format", "jsonl", "--only", "log,warn"];
+    demo.run(&arguments).texts().iter().map(|text| text.replace('\\', "/")).collect()
 }
 
 #[test]

@@ -7,9 +7,7 @@ use common::Demo;
 const MAIN: &str = "Classes/Main.uc";
 
 fn logs(demo: &Demo) -> Vec<String> {
-    let trace =
-        demo.run(&["run", MAIN, "--format", "jsonl", "--only", "log,warn"]).expect_status(0).json();
-    trace.iter().map(|event| event["text"].as_str().unwrap().to_owned()).collect()
+    demo.run(&["run", MAIN, "--format", "jsonl", "--only", "log,warn"]).expect_status(0).texts()
 }
 
 /// Each diagnostic of `check`, as `file:line code: message`.

@@ -10,11 +10,7 @@ const RULER: &str = "class Ruler extends Object;\nvar int Marks;\ndefaultpropert
 const PLACES_MAIN: &str = "duration = 1\n[[actor]]\nclass = \"Main\"\n";
 
 fn logs(demo: &Demo, target: &str) -> Vec<String> {
-    let trace = demo
-        .run(&["run", target, "--format", "jsonl", "--only", "log,warn"])
-        .expect_status(0)
-        .json();
-    trace.iter().map(|event| event["text"].as_str().unwrap().to_owned()).collect()
+    demo.run(&["run", target, "--format", "jsonl", "--only", "log,warn"]).expect_status(0).texts()
 }
 
 #[test]

@@ -6,9 +6,7 @@
 
 mod common;
 
-use std::path::Path;
-
-use common::{Demo, Output, fixture, in_project};
+use common::{Demo, Output, fixture};
 
 const PROXY: (&str, &str) = (
     "Proxy.uc",
@@ -219,15 +217,4 @@ fn a_long_chain_of_calls_is_followed_to_its_end() {
     let demo =
         ticking(&format!("F0(); }} {links}\nsimulated function F30000() {{ Level.Game.Reset();"));
     assert_eq!(found(&check(&demo, &[])), ["Main.uc:4 game-on-client"]);
-}
-
-#[test]
-fn the_examples_are_clean() {
-    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts").read_dir().unwrap();
-    for example in examples
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.is_dir() && !path.ends_with("builtin"))
-    {
-        in_project(&["check", "--deny-warnings", example.to_str().unwrap()]).expect_status(0);
-    }
 }

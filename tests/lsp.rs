@@ -16,7 +16,8 @@ use serde_json::{Value, json};
 
 const DOOR: &str = include_str!("editor/Door.uc");
 const SCENARIO: &str = include_str!("editor/scenario.toml");
-const GATE: &str = "class Hatch extends Door;\n\nsimulated function int Sum(int A, optional int B)\n\
+const HATCH: &str = "class Hatch extends Door;\n\n\
+    simulated function int Sum(int A, optional int B)\n\
     {\n    return Super.Sum(A, B) + Visits;\n}\n";
 
 /// An editor with one file open.
@@ -29,7 +30,7 @@ struct Editor {
 
 impl Editor {
     fn new() -> Editor {
-        let files = [("Door.uc", DOOR), ("Hatch.uc", GATE), ("scenario.toml", SCENARIO)];
+        let files = [("Door.uc", DOOR), ("Hatch.uc", HATCH), ("scenario.toml", SCENARIO)];
         Editor::on(Demo::new(&files), &["lsp"], Value::Null, "Door.uc")
     }
 
@@ -201,7 +202,8 @@ fn hover_and_signature_help_describe_a_declaration() {
     assert_eq!(
         editor.hover("Sum(Visits§"),
         "~~~unrealscript\nvar int Visits\n~~~\n\nIn `Door`: **replicated to all clients**.\n\n\
-         ~~~unrealscript\nreliable if (Role == ROLE_Authority)\n~~~\n\nHow often it was \\<opened\\>."
+         ~~~unrealscript\nreliable if (Role == ROLE_Authority)\n~~~\n\n\
+         How often it was \\<opened\\>."
     );
     assert!(editor.hover("§Mood = ").contains("**not replicated**"));
     assert!(editor.hover("return §Total").contains("local int Total"));
@@ -257,7 +259,8 @@ fn definitions_and_references_are_found_in_all_files() {
 
 #[test]
 fn places_are_right_in_included_files_and_however_a_file_is_saved() {
-    let text = "class Loud extends Actor;\r\n#include Parts.uci\r\nfunction F() { Log(\"é😀\" $ Volume); }\r\n";
+    let text = "class Loud extends Actor;\r\n#include Parts.uci\r\n\
+        function F() { Log(\"é😀\" $ Volume); }\r\n";
     let demo = Demo::new(&[("Loud.uc", text)]);
     let wide =
         "\u{feff}// Ça\r\n/* 😀 */ var int Volume;\r\n".encode_utf16().flat_map(u16::to_le_bytes);
@@ -297,8 +300,8 @@ fn rename_changes_every_use_or_says_why_not() {
     let changes = editor.ask("rename", "int S§um", json!({ "newName": "Add" }))["changes"].take();
     assert_eq!(edited(DOOR, &changes[uri(&editor.path)]), DOOR.replace("Sum", "Add"));
     assert_eq!(
-        edited(GATE, &changes[uri(&editor.demo.folder().join("Hatch.uc"))]),
-        GATE.replace("Sum", "Add")
+        edited(HATCH, &changes[uri(&editor.demo.folder().join("Hatch.uc"))]),
+        HATCH.replace("Sum", "Add")
     );
     let changes = editor.ask("rename", "§Second;", json!({ "newName": "Other" }))["changes"].take();
     assert_eq!(edited(DOOR, &changes[uri(&editor.path)]), DOOR.replace("Second", "Other"));

@@ -62,8 +62,8 @@ fn new_texts_and_menus_are_traced() {
             alice.Player.GUIController.CloseMenu();
         """"#,
     );
-    let arguments = ["run", "Mod", "--engine", "Game", "--only", "draw,log,warn", "--format"];
-    let output = demo.run(&[&arguments[..], &["jsonl"]].concat()).expect_status(0);
-    let texts: Vec<_> = output.json().into_iter().map(|line| line["text"].clone()).collect();
+    let arguments =
+        ["run", "Mod", "--engine", "Game", "--only", "draw,log,warn", "--format", "jsonl"];
+    let texts = demo.run(&arguments).expect_status(0).texts();
     assert_eq!(texts, ["Health 100", "Health 7", "Menu opened: Mod.Shop", "Menu closed: Mod.Shop"]);
 }

@@ -10,11 +10,8 @@ const KNOT: &str =
 /// A machine's scripts may hold 256 MB, so a run that makes more ends quietly only if it was freed.
 fn assert_survives(main: &str, expected: &str) {
     let demo = Demo::new(&[("Main.uc", main), ("Knot.uc", KNOT)]);
-    let trace = demo
-        .run(&["run", "Main.uc", "--format", "jsonl", "--only", "warn,log"])
-        .expect_status(0)
-        .json();
-    assert_eq!(trace.iter().map(|event| &event["text"]).collect::<Vec<_>>(), [expected]);
+    let output = demo.run(&["run", "Main.uc", "--format", "jsonl", "--only", "warn,log"]);
+    assert_eq!(output.expect_status(0).texts(), [expected]);
 }
 
 #[test]

@@ -30,8 +30,7 @@ fn each_native_gives_what_its_description_says() {
         let scenario = "engine = '../Game'\nduration = 0.1\n[[actor]]\nclass = 'Main'";
         demo.write("Test/scenario.toml", scenario);
         let arguments = ["run", "Test", "--format", "jsonl", "--only", "log,warn"];
-        let trace = demo.run(&arguments).expect_status(0).json();
-        let logged: Vec<_> = trace.iter().map(|line| line["text"].as_str().unwrap()).collect();
+        let logged = demo.run(&arguments).expect_status(0).texts();
         assert!(!expected.is_empty());
         assert_eq!(logged, expected, "{}", case.name);
     }
@@ -85,7 +84,8 @@ fn the_tables_list_several_games_as_one() {
     let arguments = ["natives", "--engine", "Game", "--engine", "Sequel", "--format", "markdown"];
     let output = demo.run(&arguments).expect_status(0);
     let table = "\n\n| Why it is missing | Natives |\n| --- | --- |\n\
-        | Karma, the game's rigid-body physics, is not simulated. | **Actor**: `KIsAwake`, `KWake`. |\n\n";
+        | Karma, the game's rigid-body physics, is not simulated. \
+        | **Actor**: `KIsAwake`, `KWake`. |\n\n";
     assert!(output.stdout.contains(table), "{}", output.stdout);
     assert!(output.stderr.ends_with(" 2 missing, 4 unexplained.\n"), "{}", output.stderr);
 }

@@ -141,7 +141,6 @@ fn a_golden_of_format_1_is_compared_without_stops_until_it_is_blessed() {
 #[test]
 fn stops_are_all_there_when_nothing_else_is_printed() {
     let demo = jester("alice", &[(2.0, "J.Leap();")]);
-    let events = demo.run(&["run", ".", "--only", "stop", "--format", "jsonl"]).json();
-    let stopped: Vec<_> = events.iter().map(|event| event["text"].as_str().unwrap()).collect();
+    let stopped = demo.run(&["run", ".", "--only", "stop", "--format", "jsonl"]).texts();
     assert_eq!(stopped, ["Whoop", "Leap"]);
 }

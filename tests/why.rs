@@ -166,7 +166,8 @@ fn a_call_is_followed_to_its_end() {
             "Mumble",
             &[
                 "server: Mumble() is sent to alice, reliably",
-                "alice: Mumble() has arrived, but is skipped: it is not `simulated`, and the actor is a proxy here @20",
+                "alice: Mumble() has arrived, but is skipped: it is not `simulated`, \
+                 and the actor is a proxy here @20",
             ],
         ),
         (
@@ -182,9 +183,8 @@ fn a_call_is_followed_to_its_end() {
             owned,
             &["do = 'Boris.Feed();'"],
             "Feed",
-            &[
-                "server: Feed() runs locally: in its replication condition, `Role < ROLE_Authority` is false @12",
-            ],
+            &["server: Feed() runs locally: in its replication condition, \
+                 `Role < ROLE_Authority` is false @12"],
         ),
         (
             owned,
@@ -199,9 +199,8 @@ fn a_call_is_followed_to_its_end() {
             "",
             &[&on_alice("Boris.SetTimer(0.5, false);")],
             "Timer",
-            &[
-                "alice: Timer() is skipped: it is not `simulated`, and the actor is a proxy here @22",
-            ],
+            &["alice: Timer() is skipped: it is not `simulated`, \
+                 and the actor is a proxy here @22"],
         ),
     ];
     for (keys, steps, function, expected) in cases {

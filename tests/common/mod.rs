@@ -133,4 +133,9 @@ impl Output {
     pub fn json(&self) -> Vec<serde_json::Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
+
+    /// The `text` of each event of a trace in `--format jsonl`.
+    pub fn texts(&self) -> Vec<String> {
+        self.json().iter().map(|event| event["text"].as_str().unwrap().to_owned()).collect()
+    }
 }

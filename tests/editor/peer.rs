@@ -120,6 +120,7 @@ pub fn uri(path: &Path) -> String {
 
 /// The protocol's position of an offset in `text`.
 pub fn position(text: &str, offset: usize) -> Value {
-    let line = text[..offset].rsplit('\n').next().unwrap();
-    json!({ "line": text[..offset].matches('\n').count(), "character": line.encode_utf16().count() })
+    let before = &text[..offset];
+    let line = before.rsplit('\n').next().unwrap();
+    json!({ "line": before.matches('\n').count(), "character": line.encode_utf16().count() })
 }

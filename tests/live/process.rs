@@ -15,15 +15,25 @@ pub const PATIENCE: Duration = Duration::from_secs(40);
 
 pub struct Process {
     child: Child,
-    /// With whether the line is from standard output.
-    lines: Receiver<(bool, String)>,
-    /// The lines so far, and whether a wait has claimed each.
-    seen: Vec<(bool, String, bool)>,
+    lines: Receiver<Line>,
+    seen: Vec<Line>,
 }
 
-fn forward(stream: impl Read + Send + 'static, is_stdout: bool, lines: Sender<(bool, String)>) {
+/// A line that the process has printed.
+struct Line {
+    text: String,
+    is_stdout: bool,
+    /// A wait has been given this line, so no later one is.
+    is_claimed: bool,
+}
+
+fn forward(stream: impl Read + Send + 'static, is_stdout: bool, lines: Sender<Line>) {
     std::thread::spawn(move || {
-        BufReader::new(stream).lines().try_for_each(|line| lines.send((is_stdout, line.unwrap())))
+        for text in BufReader::new(stream).lines() {
+            if lines.send(Line { text: text.unwrap(), is_stdout, is_claimed: false }).is_err() {
+                break;
+            }
+        }
     });
 }
 
@@ -55,11 +65,10 @@ impl Process {
     fn claim_line(&mut self, is_wanted: impl Fn(&str) -> bool) -> String {
         let deadline = Instant::now() + PATIENCE;
         loop {
-            if let Some((_, line, claimed)) =
-                self.seen.iter_mut().find(|(_, line, claimed)| !claimed && is_wanted(line))
-            {
-                *claimed = true;
-                return line.clone();
+            let mut unclaimed = self.seen.iter_mut().filter(|line| !line.is_claimed);
+            if let Some(line) = unclaimed.find(|line| is_wanted(&line.text)) {
+                line.is_claimed = true;
+                return line.text.clone();
             }
             assert!(
                 self.read(deadline),
@@ -74,7 +83,7 @@ impl Process {
     #[track_caller]
     fn read(&mut self, deadline: Instant) -> bool {
         match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Ok((is_stdout, line)) => self.seen.push((is_stdout, line, false)),
+            Ok(line) => self.seen.push(line),
             Err(RecvTimeoutError::Disconnected) => return false,
             Err(RecvTimeoutError::Timeout) => {
                 panic!("waited in vain:\n{}{}", self.text(true), self.text(false))
@@ -83,11 +92,12 @@ impl Process {
         true
     }
 
+    /// All that has been read so far of standard output, or else of standard error.
     pub fn text(&self, of_stdout: bool) -> String {
         self.seen
             .iter()
-            .filter(|line| line.0 == of_stdout)
-            .map(|(_, line, _)| format!("{line}\n"))
+            .filter(|line| line.is_stdout == of_stdout)
+            .map(|line| format!("{}\n", line.text))
             .collect()
     }
 
