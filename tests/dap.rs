@@ -254,6 +254,16 @@ fn debugging_does_not_change_the_trace() {
 }
 
 #[test]
+fn a_second_launch_sends_its_trace_from_the_start() {
+    let mut session = Session::launch("");
+    assert_eq!(session.go("configurationDone"), "exit 0");
+    session.demo.write("scenario.toml", "[[step]]\nat = 1\ndo = 'Log(\"anew\");'");
+    session.ask("launch", json!({ "scenario": "scenario.toml" }));
+    assert_eq!(session.go("configurationDone"), "exit 0");
+    assert!(session.peer.passed.iter().any(|it| it["body"]["output"].to_string().contains("anew")));
+}
+
+#[test]
 fn a_launch_that_cannot_work_says_why() {
     let mut session = Session::launch("");
     assert!(session.ask("juggle", json!({})).to_string().contains("cannot do that"));

@@ -215,6 +215,7 @@ impl DebugAdapter {
         })?;
         self.print(OutputEventCategory::Console, described(&warnings));
         self.debugger = Some(Debugger::new(plan, self.interrupt.clone()));
+        self.printed = 0;
         let stride = if settings.stop_on_entry { Stride::Entry } else { Stride::Continue };
         self.first_stride = Some(stride).filter(|_| arguments.no_debug != Some(true));
         // Breakpoints can be placed only in compiled scripts, so the editor is asked for them now.
