@@ -5,7 +5,7 @@
 //! and what the callee assigns to it is lost.
 
 use super::Checker;
-use super::callees::Callee;
+use super::callees::FoundCallee;
 use super::convert::{converted, enum_of, implicit_cost, is_castable};
 use crate::compile::tree::{Argument, Kind, TypedExpr};
 use crate::schema::{ClassId, Flags, Function, Param, Type};
@@ -19,7 +19,7 @@ impl Checker<'_> {
     /// this reports it.
     pub(super) fn check_argument_count(
         &mut self,
-        callee: &Callee,
+        callee: &FoundCallee,
         written: WrittenArguments<'_>,
     ) -> bool {
         let params = &self.schema[callee.function].params;

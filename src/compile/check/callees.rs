@@ -15,7 +15,7 @@ use crate::source::{Name, Span};
 use crate::syntax::ast::{self, ExprKind, Ident};
 
 /// A function that has been found, and how the call reaches it.
-pub struct Callee {
+pub struct FoundCallee {
     /// The object that it is called on, unless that is `self`.
     pub object: Option<TypedExpr>,
     pub function: FuncId,
@@ -27,10 +27,10 @@ pub struct Callee {
 impl Checker<'_> {
     /// Finds the callee of `object.Word()` or of `Word()`. Only a call minds `private` and
     /// `protected`: any function can be assigned to a delegate.
-    pub(super) fn callee(&mut self, object: Option<TypedExpr>, word: Ident) -> Option<Callee> {
+    pub(super) fn callee(&mut self, object: Option<TypedExpr>, word: Ident) -> Option<FoundCallee> {
         let (object, function) = self.function_named(object, word)?;
         self.check_access(self.schema[function].flags, self.schema[function].class, word);
-        Some(Callee { object, function, dispatch: Dispatch::Normal, word })
+        Some(FoundCallee { object, function, dispatch: Dispatch::Normal, word })
     }
 
     /// Finds the function `word` of `object`, or the one in scope, and the object that has it.
@@ -89,14 +89,14 @@ impl Checker<'_> {
     }
 
     /// Finds the callee of `Global.Word()`.
-    pub(super) fn global_callee(&mut self, word: Ident) -> Option<Callee> {
+    pub(super) fn global_callee(&mut self, word: Ident) -> Option<FoundCallee> {
         let class = self.function.class;
         let found = self.schema.find_function(class, word.name);
         self.callee_on_self(found, Dispatch::Global, class, word)
     }
 
     /// Finds the callee of `Super.Word()`.
-    pub(super) fn super_callee(&mut self, word: Ident) -> Option<Callee> {
+    pub(super) fn super_callee(&mut self, word: Ident) -> Option<FoundCallee> {
         let class = self.function.class;
         let searched = self.schema[class].parent.unwrap_or(class);
         self.callee_on_self(self.super_function(word.name), Dispatch::Super, searched, word)
@@ -108,7 +108,7 @@ impl Checker<'_> {
         class: WrittenArguments<'_>,
         span: Span,
         word: Ident,
-    ) -> Option<Callee> {
+    ) -> Option<FoundCallee> {
         let schema = self.schema;
         let class = self.super_class(class, span)?;
         let state =
@@ -126,12 +126,12 @@ impl Checker<'_> {
         dispatch: Dispatch,
         searched: ClassId,
         word: Ident,
-    ) -> Option<Callee> {
+    ) -> Option<FoundCallee> {
         let Some(function) = found else {
             self.report_missing_super_function(searched, word);
             return None;
         };
-        Some(Callee { object: None, function, dispatch, word })
+        Some(FoundCallee { object: None, function, dispatch, word })
     }
 
     /// The function that `Super.name` means. In a state, the parent state is tried first, then the

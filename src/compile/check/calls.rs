@@ -5,7 +5,7 @@
 
 use super::Checker;
 use super::arguments::{WrittenArguments, class_limit};
-use super::callees::Callee;
+use super::callees::FoundCallee;
 use super::convert::{converted, enum_of, implicit_cost, is_castable};
 use super::errors::{LatentMistake, NeedsObject};
 use super::members::Qualifier;
@@ -122,7 +122,7 @@ impl Checker<'_> {
     /// had to be checked to tell the call from a cast.
     fn function_call(
         &mut self,
-        callee: Callee,
+        callee: FoundCallee,
         checked_first: Option<TypedExpr>,
         call: WrittenCall<'_>,
     ) -> TypedExpr {
@@ -135,7 +135,7 @@ impl Checker<'_> {
             return self.abandon_call(WrittenCall { arguments: unchecked, ..call });
         }
         let arguments = self.arguments(function, checked_first, call.arguments);
-        let Callee { object, function: id, dispatch, word } = callee;
+        let FoundCallee { object, function: id, dispatch, word } = callee;
         let product = self.factory_product(function, word, &arguments);
         let kind = Kind::Call(Box::new(Call { object, function: id, dispatch, arguments }));
         let value = TypedExpr::new(kind, function.returns, call.span).with_word(word.span);
@@ -163,7 +163,7 @@ impl Checker<'_> {
     }
 
     /// Checks that a function which is not static has an object to run on.
-    fn check_receiver(&mut self, callee: &Callee) {
+    fn check_receiver(&mut self, callee: &FoundCallee) {
         if self.schema[callee.function].flags.contains(Flags::STATIC) {
             return;
         }
@@ -176,7 +176,7 @@ impl Checker<'_> {
 
     /// Checks that iterators are called by `foreach` and nothing else is, and that a latent
     /// function is called where the code can wait.
-    fn check_position(&mut self, callee: &Callee, position: CallPosition) {
+    fn check_position(&mut self, callee: &FoundCallee, position: CallPosition) {
         let flags = self.schema[callee.function].flags;
         let is_iterator = flags.contains(Flags::ITERATOR);
         if is_iterator != (position == CallPosition::Foreach) {
@@ -189,7 +189,11 @@ impl Checker<'_> {
     }
 
     /// A wait keeps only a position in the state's code, so no register may be in use across it.
-    fn latent_mistake(&self, callee: &Callee, position: CallPosition) -> Option<LatentMistake> {
+    fn latent_mistake(
+        &self,
+        callee: &FoundCallee,
+        position: CallPosition,
+    ) -> Option<LatentMistake> {
         if !self.is_state_code() {
             Some(LatentMistake::InFunction)
         } else if self.enclosing_foreach().is_some() {

@@ -37,7 +37,7 @@ pub struct Reached {
 }
 
 /// One search in progress, for one kind of machine.
-struct Search<'a> {
+struct ReachSearch<'a> {
     graph: &'a CallGraph<'a>,
     machine: Machines,
     /// Whether the machine runs a function that is called.
@@ -103,7 +103,7 @@ impl<'a> CallGraph<'a> {
     /// The client code that the events of an update lead to.
     pub fn notified_code(&self) -> Reached {
         let admits = |id| self.has(id, Flags::SIMULATED);
-        let mut search = Search::new(self, Machines::CLIENT, &admits);
+        let mut search = ReachSearch::new(self, Machines::CLIENT, &admits);
         for id in self.facts.functions() {
             let function = &self.schema[id];
             if self.schema[function.class].own && self.engine.is_notification(function) {
@@ -119,7 +119,7 @@ impl<'a> CallGraph<'a> {
         entries: impl IntoIterator<Item = FuncId>,
         admits: &dyn Fn(FuncId) -> bool,
     ) -> Reached {
-        let mut search = Search::new(self, Machines::CLIENT, admits);
+        let mut search = ReachSearch::new(self, Machines::CLIENT, admits);
         for id in entries {
             search.start(id);
         }
@@ -128,7 +128,7 @@ impl<'a> CallGraph<'a> {
 
     /// Searches from all that the engine starts on a proxy, through the functions it `admits`.
     fn on_client(&self, admits: &dyn Fn(FuncId) -> bool) -> Reached {
-        let mut search = Search::new(self, Machines::CLIENT, admits);
+        let mut search = ReachSearch::new(self, Machines::CLIENT, admits);
         for id in self.facts.functions() {
             let function = &self.schema[id];
             if self.classes.is_proxy(function.class)
@@ -150,7 +150,7 @@ impl<'a> CallGraph<'a> {
     pub fn server_code(&self, server: Machines, client: &Reached) -> Reached {
         let schema = self.schema;
         let admits = |id| !self.is_receiver(id);
-        let mut search = Search::new(self, server, &admits);
+        let mut search = ReachSearch::new(self, server, &admits);
         let mut unentered: Set<StateId> =
             client.states.iter().flat_map(|&state| schema.chain(Some(state))).collect();
         for class in schema.class_ids() {
@@ -199,13 +199,13 @@ impl Reached {
     }
 }
 
-impl<'a> Search<'a> {
+impl<'a> ReachSearch<'a> {
     fn new(
         graph: &'a CallGraph<'a>,
         machine: Machines,
         admits: &'a dyn Fn(FuncId) -> bool,
-    ) -> Search<'a> {
-        Search {
+    ) -> ReachSearch<'a> {
+        ReachSearch {
             graph,
             machine,
             admits,

@@ -1,7 +1,7 @@
 //! Errors about a call: what is called, where it is called, and with which arguments.
 
 use crate::compile::check::Checker;
-use crate::compile::check::callees::Callee;
+use crate::compile::check::callees::FoundCallee;
 use crate::compile::tree::TypedExpr;
 use crate::schema::{Param, Type};
 use crate::source::{Code, Diagnostic, Span};
@@ -77,7 +77,7 @@ impl Checker<'_> {
     /// Reports the parameter whose argument is `missing`, or else that too many are `given`.
     pub fn report_argument_count(
         &mut self,
-        callee: &Callee,
+        callee: &FoundCallee,
         span: Span,
         given: usize,
         missing: Option<&Param>,
