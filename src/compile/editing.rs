@@ -7,9 +7,8 @@ use std::sync::Arc;
 
 use super::analysis::Analysis;
 use super::declare::BodySyntax;
-use super::references::{Declaration, Reference, References};
+use super::references::{Declaration, References};
 use super::scope::Scope;
-use super::tree::Tree;
 use super::unit::ParseCache;
 use super::{Package, check};
 use crate::schema::{ClassId, FuncId, Function, FunctionKind, Origin, Schema, Type};
@@ -72,18 +71,7 @@ impl Analysis {
         let last_name = references.finish().into_iter().find(|used| used.at.span.end == name_end);
         Some(Probed { ty, target: last_name.map(|used| used.target) })
     }
-}
 
-/// One body, checked again after an edit.
-#[cfg_attr(not(test), expect(dead_code, reason = "the editor shows only the diagnostics"))]
-pub struct CheckedBody {
-    pub tree: Tree,
-    /// The mistakes of this body, and the syntax errors of its whole file.
-    pub diagnostics: Vec<Diagnostic>,
-    pub references: Vec<Reference>,
-}
-
-impl Analysis {
     /// What the name at `offset` of a source means, if a use of a name stands there.
     pub fn declaration_at(&self, source: SourceId, offset: u32) -> Option<Declaration> {
         let following = self
@@ -94,15 +82,17 @@ impl Analysis {
     }
 
     /// Checks the body of one function or state alone, against the declarations as they were
-    /// analysed. `edited` is the new text of its class, with any includes pasted in. Gives `None`
-    /// if that no longer has the function with those parameters, which takes a new analysis.
-    pub fn check_again(&self, id: FuncId, edited: &Arc<Source>) -> Option<CheckedBody> {
+    /// analysed. `edited` is the new text of its class, with any includes pasted in.
+    ///
+    /// Gives the mistakes of that body, and the syntax errors of its whole file. Gives `None` if
+    /// the text no longer has the function with those parameters, which takes a new analysis.
+    pub fn check_again(&self, id: FuncId, edited: &Arc<Source>) -> Option<Vec<Diagnostic>> {
         let schema = &*self.schema;
         let mut names = Names::extending(&schema.names);
         let mut diagnostics = Vec::new();
         let file = syntax::parse_file(edited, &mut names, &mut diagnostics);
         let (function, statements) = find_again(schema, &schema[id], &file)?;
-        let mut references = References::new(self.options.references);
+        let mut references = References::new(false);
         let scope = Scope {
             schema,
             names: &names,
@@ -112,9 +102,9 @@ impl Analysis {
             errors: &mut diagnostics,
             references: &mut references,
         };
-        let tree = check::body(scope, &function, &BodySyntax::Statements(statements));
+        check::body(scope, &function, &BodySyntax::Statements(statements));
         tidy(&mut diagnostics);
-        Some(CheckedBody { tree, diagnostics, references: references.finish() })
+        Some(diagnostics)
     }
 }
 

@@ -198,25 +198,20 @@ fn a_statement_has_its_span() {
 
 #[test]
 fn a_body_can_be_checked_again_alone() {
-    let (analysis, _) = analyse_lamp(LAMP, with_references());
+    let (analysis, _) = analyse_lamp(LAMP, Options::default());
     let check = |path: &str, from: &str, to: &str| {
         let edited = Source::new("Lamp.uc", format!("// Moved down.\n{}", LAMP.replace(from, to)));
-        analysis.check_again(function(&analysis.schema, path), &edited).map(|body| (body, edited))
+        analysis.check_again(function(&analysis.schema, path), &edited)
     };
-    let (body, _) = check("Lamp.Total", "return Sum;", "return Fresh;").unwrap();
-    assert!(body.tree.is_faulty);
-    let said: Vec<String> = body.diagnostics.iter().map(ToString::to_string).collect();
+    let mistakes = check("Lamp.Total", "return Sum;", "return Fresh;").unwrap();
+    let said: Vec<String> = mistakes.iter().map(ToString::to_string).collect();
     assert_eq!(said, ["Lamp.uc:28:12: there is no variable `Fresh`"]);
-
-    let (body, edited) = check("Lamp.Total", "return Sum;", "return Extra;").unwrap();
-    assert!(!body.tree.is_faulty && body.diagnostics.is_empty());
-    let parameter = body.references.last().unwrap().target.origin(&analysis.schema);
-    assert_eq!((parameter.source, edited.slice(parameter.span)), (edited.id, "Extra"));
+    assert!(check("Lamp.Total", "return Sum;", "return Extra;").unwrap().is_empty());
 
     // The mistake is in another body.
-    assert!(check("Lamp.Broken", "return Sum;", "return Fresh;").unwrap().0.diagnostics.is_empty());
-    assert_eq!(check("Lamp.Broken", "Total(1)", "Total()").unwrap().0.diagnostics.len(), 1);
-    assert_eq!(check("Lamp.Plus", "Left + Right", "Left + Up").unwrap().0.diagnostics.len(), 1);
+    assert!(check("Lamp.Broken", "return Sum;", "return Fresh;").unwrap().is_empty());
+    assert_eq!(check("Lamp.Broken", "Total(1)", "Total()").unwrap().len(), 1);
+    assert_eq!(check("Lamp.Plus", "Left + Right", "Left + Up").unwrap().len(), 1);
     assert!(check("Lamp.Total", "int Extra", "int Extra, int More").is_none());
 }
 

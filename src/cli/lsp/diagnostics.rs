@@ -59,13 +59,12 @@ impl Workspace {
         }
         let class = class_of_file(&analysis.schema, path)?;
         let function = old_place.function_in(&analysis.schema, class)?;
-        let checked = analysis.check_again(function, &pasted)?;
+        let mut all = analysis.check_again(function, &pasted)?;
 
         // The body's diagnostics are the new ones. The others stay, and move with their text.
         let touches = |body: Span, found: &Diagnostic| {
             (body.start..=body.end).contains(&found.span.start) && found.source.path == path
         };
-        let mut all: Vec<Diagnostic> = checked.diagnostics;
         all.retain(|found| touches(new_body, found));
         let moved = |at: u32| if at < old_body.end { at } else { at - old_body.end + new_body.end };
         for found in &project.diagnostics {
