@@ -14,7 +14,7 @@ use super::{Failure, Outcome, report, sarif};
 use crate::compile;
 use crate::hosted;
 use crate::scenario::{Plan, Scenario};
-use crate::source::{Code, Diagnostic, Set, Severity, did_you_mean};
+use crate::source::{Code, Diagnostic, Set, Severity, did_you_mean, tidy};
 use crate::syntax::{Includes, included_paths};
 use crate::world::Game;
 
@@ -102,7 +102,7 @@ fn check_syntax(paths: &[PathBuf]) -> Outcome<(Vec<Diagnostic>, String)> {
     // A fragment has been parsed where it is included. Alone it is not a class, so the errors from
     // parsing it alone are dropped.
     diagnostics.retain(|found| !fragments.contains(&found.compiled.path));
-    compile::tidy(&mut diagnostics);
+    tidy(&mut diagnostics);
     Ok((diagnostics, report::counted(scripts.len(), "file")))
 }
 
@@ -188,7 +188,7 @@ fn check_scenarios(scenarios: Vec<Scenario>, game: &Game) -> Vec<Diagnostic> {
         }
     }
     // Several scenarios may name one file.
-    compile::tidy(&mut warnings);
+    tidy(&mut warnings);
     diagnostics.extend(warnings);
     diagnostics
 }

@@ -55,8 +55,7 @@ pub use {
     unit::ParseCache,
 };
 
-pub use crate::source::tidy;
-use crate::source::{Diagnostic, Names, Source};
+use crate::source::{Diagnostic, Names, Source, tidy};
 use crate::syntax::{self, Includes, Paster};
 
 /// The stack of a thread that compiles or runs scripts. Both recurse, within stated limits.
