@@ -30,15 +30,39 @@ function int Seven() { return 7; }
 final function int Twice(int A) { return A + A; }
 function int Sum(int A, optional int B, optional int C) { return A + B * 3 + C; }
 function int Nudge(out int Index) { Index = (Index + 1) & 3; return Index; }
-function int Exchange(out int A, out int B) { local int Held; Held = A; A = B + 1; B = Held; return A - B; }
+function int Exchange(out int A, out int B)
+{
+    local int Held;
+    Held = A;
+    A = B + 1;
+    B = Held;
+    return A - B;
+}
 function int Take(out int X, out array<int> A) { X += 7; A[0] = A.Length; return X; }
 function int Give(out array<int> A, out int X) { A[1] = A.Length + X; X = -5; return A.Length; }
-function int Both(out array<int> A, out array<int> B) { A[0] += 3; B[1] += A[0] + B[0]; return B[0]; }
+function int Both(out array<int> A, out array<int> B)
+{
+    A[0] += 3;
+    B[1] += A[0] + B[0];
+    return B[0];
+}
 function int Keep(array<int> A, out array<int> B) { B[0] += 1; A[1] += 9; return A[0] + B.Length; }
 function int Empty(out array<int> A) { A.Length = A.Length / 2; return A.Length; }
-function int Pick(out Rec R, out array<Rec> Recs) { R.List[0] += 2; Recs[1] = R; Recs[0].N++; return R.N; }
+function int Pick(out Rec R, out array<Rec> Recs)
+{
+    R.List[0] += 2;
+    Recs[1] = R;
+    Recs[0].N++;
+    return R.N;
+}
 function int Poke(out Rec R, out int X) { R.N += X; R.List[1] = X; X = R.List.Length; return X; }
-function int Deep(out int X, out Nest N) { N.Recs[0] = N.Inner; N.Inner.List[0] += 1; X += 5; return X; }
+function int Deep(out int X, out Nest N)
+{
+    N.Recs[0] = N.Inner;
+    N.Inner.List[0] += 1;
+    X += 5;
+    return X;
+}
 function int Row(out int Items[3], out int X) { Items[1] += X; X = Items[0]; return Items[2]; }
 function float Halve(out float F, optional float More) { F = F * 0.5 + More; return F; }
 function byte Wrap(out byte B) { B += 200; return B; }
@@ -64,7 +88,8 @@ function string NestText(Nest N) { return RecText(N.Inner) @ VectorText(N.V) @ R
 
 function string RecText(Rec R)
 {
-    return "{" $ R.N @ FloatText(R.F) @ R.B @ R.Flag @ R.T @ R.Pair[0] @ R.Pair[1] @ IntsText(R.List) $ "}";
+    return "{" $ R.N @ FloatText(R.F) @ R.B @ R.Flag @ R.T @ R.Pair[0] @ R.Pair[1]
+        @ IntsText(R.List) $ "}";
 }
 
 function string IntsText(array<int> A)

@@ -12,5 +12,6 @@ final function int Fetch(out int X) { X = Count++; return X; }
 
 function string Text()
 {
-    return Count @ Slots[0] @ Slots[1] @ Slots[2] @ IntsText(Items) @ RecText(Part) @ (Link == None);
+    return Count @ Slots[0] @ Slots[1] @ Slots[2] @ IntsText(Items) @ RecText(Part)
+        @ (Link == None);
 }
