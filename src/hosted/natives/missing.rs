@@ -1,8 +1,9 @@
 //! Says what becomes of each native that a game's `Core` and `Engine` declare, and why those that
 //! are missing are so.
 //!
-//! The table here is consulted only for a native that nothing implements. So an entry stops showing
-//! as soon as its native is written, and can then be deleted.
+//! The table here is consulted only for a declaration to which nothing is bound. Delete an entry
+//! once its native is written, or it would be given as the reason where a game merely declares that
+//! native with other types.
 
 use super::NativeGroup;
 use crate::compile::is_intrinsic;
@@ -51,48 +52,19 @@ fn why_missing(class: &str, name: &str) -> Option<&'static str> {
 const MISSING: &[NativeGroup] = &[
     NativeGroup { reason: "A level has no terrain.", natives: &[("TerrainInfo", "PokeTerrain")] },
     NativeGroup {
-        reason: "A client has no screen to draw on or to measure.",
-        natives: &[
-            (
-                "Canvas",
-                "StrLen DrawActor DrawTileClipped DrawTextClipped TextSize WorldToScreen \
-                 GetCameraLocation SetScreenLight SetScreenProjector DrawScreenActor Clear \
-                 WrapStringToArray WrapText DrawTilePartialStretched DrawTileStretched \
-                 DrawTileJustified DrawTileScaled DrawTextJustified DrawActorClipped \
-                 DrawPositionedActor DrawBoundActor DrawText DrawTile DrawPortal",
-            ),
-            ("Interaction", "Initialize WorldToScreen ScreenToWorld"),
-            ("ScriptedTexture", "TextSize"),
-        ],
-    },
-    NativeGroup { reason: "There is no console.", natives: &[("Interaction", "ConsoleCommand")] },
-    NativeGroup {
         reason: "A run has only one level.",
-        natives: &[
-            ("InteractionMaster", "Travel"),
-            ("PlayerController", "ClientTravel GetEntryLevel"),
-        ],
+        natives: &[("PlayerController", "GetEntryLevel")],
     },
     NativeGroup {
         reason: "There is no list of the installed maps, skins and other content.",
         natives: &[
-            ("Actor", "GetMapName GetNextSkin GetCacheEntry MoveCacheEntry"),
-            (
-                "CacheManager",
-                "InitCache Is2003Content Is2004Content IsBPContent IsDefaultContent \
-                 GetGameTypeList GetMapList GetWeaponList GetVehicleList GetCrosshairList \
-                 GetMutatorList GetAnnouncerList GetTeamSymbolList GetGameRecord GetMapRecord \
-                 GetMutatorRecord GetWeaponRecord GetVehicleRecord GetAnnouncerRecord",
-            ),
-            ("GameInfo", "LoadMapList GetSavedGames"),
+            ("Actor", "GetNextSkin GetCacheEntry MoveCacheEntry"),
+            ("GameInfo", "GetSavedGames"),
         ],
     },
     NativeGroup {
         reason: "An asset is a placeholder, with no size, frames or notifies.",
-        natives: &[
-            ("Actor", "AnimIsInGroup GetNotifyChannel"),
-            ("Material", "MaterialUSize MaterialVSize"),
-        ],
+        natives: &[("Actor", "AnimIsInGroup GetNotifyChannel")],
     },
     NativeGroup {
         reason: "Karma, the game's rigid-body physics, is not simulated.",
@@ -138,18 +110,13 @@ const MISSING: &[NativeGroup] = &[
         natives: &[
             ("AdAsset", "GetLastErrorString SetVisible Displayed HasBeenDisplayed GetState"),
             (
-                "GameInfo",
-                "InitializeSteamStatsAndAchievements GetServerAddress GetServerRequest \
-                 ServerFailedToRespond ServerResponded",
-            ),
-            (
                 "PlayerController",
-                "CharacterAvailable PurchaseCharacter EnumerateSubscribedSteamWorkshopFiles \
-                 GetSubscribedSteamWorkshopFileDetails DownloadSubscribedSteamWorkshopFile",
+                "PurchaseCharacter GetSubscribedSteamWorkshopFileDetails \
+                 DownloadSubscribedSteamWorkshopFile",
             ),
             (
                 "SteamStatsAndAchievementsBase",
-                "Initialize GetStatsAndAchievements GetStatInt GetStatFloat GetStatAverage \
+                "GetStatsAndAchievements GetStatInt GetStatFloat GetStatAverage \
                  GetAchievementCompleted InitStatInt InitStatFloat SetStatInt SetStatFloat \
                  SetStatAverage SetNetDirty FlushStatToSteamInt FlushStatToSteamFloat \
                  FlushStatToSteamAverage SetAchievementCompleted FlushStatsToSteamDatabase \
@@ -174,3 +141,16 @@ const MISSING: &[NativeGroup] = &[
         natives: &[("Commandlet", "Main")],
     },
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::why_missing;
+
+    #[test]
+    fn a_native_that_is_written_has_no_reason_to_be_missing() {
+        assert!(why_missing("Actor", "GetNextSkin").is_some());
+        assert_eq!(why_missing("Actor", "GetMapName"), None);
+        assert_eq!(why_missing("Canvas", "DrawText"), None);
+        assert_eq!(why_missing("Interaction", "ConsoleCommand"), None);
+    }
+}
