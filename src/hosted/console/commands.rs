@@ -77,11 +77,8 @@ pub fn run(
     Some(Ok((*answer).to_owned()))
 }
 
-/// A player without a screen gets a common size, since scripts divide by it.
 fn resolution(world: &mut World, _: Option<ObjId>, _: &str) -> CommandResult {
-    let (width, height) =
-        world.setup().screen.map_or((1024, 768), |size| (size.width, size.height));
-    Ok(format!("{width}x{height}"))
+    Ok(world.resolution_text())
 }
 
 fn tick_rate(world: &mut World, _: Option<ObjId>, _: &str) -> CommandResult {

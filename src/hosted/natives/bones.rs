@@ -5,11 +5,11 @@
 
 use super::Coords;
 use crate::heap::ObjId;
-use crate::heap::math::{Quat, Vector};
+use crate::heap::math::Vector;
 use crate::hosted::floor::UP;
 use crate::source::Name;
 use crate::vm::{Natives, Out};
-use crate::world::{Cylinder, Engine, World};
+use crate::world::{Engine, World};
 
 /// What the stock games call the bone that is hit when a shot misses the head.
 const BODY_BONE: &str = "spine";
@@ -18,11 +18,6 @@ pub fn register(natives: &mut Natives<Engine>) {
     natives.of_class("Actor");
     natives.add("GetBoneCoords", bone_coords);
     natives.add("GetClosestBone", closest_bone);
-    // A `Plane` is a vector and a fourth float, as a quaternion is. Here that is the radius.
-    natives.add("GetRenderBoundingSphere", |world: &mut World, this: ObjId| {
-        let Cylinder { centre: Vector { x, y, z }, radius, height } = world.cylinder(this);
-        Quat { x, y, z, w: Vector::new(radius, 0.0, height).size() }
-    });
 }
 
 fn bone_coords(world: &mut World, this: ObjId, bone: Name) -> Coords {

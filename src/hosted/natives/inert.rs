@@ -2,7 +2,7 @@
 //!
 //! A native is inert if scripts get on as well without it: either they cannot tell, or they get an
 //! answer that the game can give too. It does not warn. These are added first, so a native that is
-//! implemented anywhere else takes the place of its entry here.
+//! implemented elsewhere in `hosted` takes the place of its entry here.
 
 use super::NativeGroup;
 use crate::heap::ObjId;

@@ -13,7 +13,8 @@ use crate::world::{Engine, World};
 /// The width and the height of a texture that is only a placeholder.
 const TEXTURE_SIDE: i32 = 256;
 
-const ONLY_TEXT: &str = "Only text is drawn.";
+/// Why the natives that draw pictures are inert.
+pub const ONLY_TEXT: &str = "Only text is drawn.";
 
 optional_members! {
     CanvasMembers;

@@ -6,6 +6,7 @@
 //!
 //! The controller's fonts and styles work, since scripts also draw on the HUD with them.
 
+use super::canvas::ONLY_TEXT;
 use super::fonts::FontMetrics;
 use crate::heap::{ArrayId, ObjId, ObjectFlags, Str};
 use crate::source::Name;
@@ -49,8 +50,8 @@ pub fn register(natives: &mut Natives<Engine>) {
         }
     }
     natives.add("GetCurrentRes", |world: &mut World, _: ObjId| {
-        let size = world.screen_size();
-        world.heap.strings.add(&format!("{}x{}", size.width, size.height))
+        let text = world.resolution_text();
+        world.heap.strings.add(&text)
     });
     natives.add("GetMenuFont", |world: &mut World, this: ObjId, key: Str| {
         find_by_key(world, this, "FontStack", key)
@@ -64,7 +65,7 @@ pub fn register(natives: &mut Natives<Engine>) {
 }
 
 fn register_styles(natives: &mut Natives<Engine>) {
-    natives.add_inert("Draw", "Only text is drawn.");
+    natives.add_inert("Draw", ONLY_TEXT);
     natives.add(
         "DrawText",
         |world: &mut World,

@@ -22,7 +22,7 @@ use crate::time::Time;
 use crate::vm::Natives;
 use crate::world::{Engine, ScreenSize, World};
 
-/// What scripts are told of a player who has no screen.
+/// What scripts are told of a player who has no screen. It is not zero, since they divide by it.
 const USUAL_SIZE: ScreenSize = ScreenSize { width: 1024, height: 768 };
 
 /// The screen of whoever plays at one machine.
@@ -75,6 +75,7 @@ impl World {
         }
     }
 
+    /// Finds the local `Player` again, in a world that has been restored.
     pub(super) fn find_restored_viewport(&mut self) {
         let controller = self.local_controller();
         let player = controller.and_then(|found| self.get_optional(found, self.members().player));
@@ -93,5 +94,11 @@ impl World {
 
     fn screen_size(&self) -> ScreenSize {
         self.setup().screen.unwrap_or(USUAL_SIZE)
+    }
+
+    /// The answer to `GetCurrentRes`, such as `1024x768`.
+    pub(super) fn resolution_text(&self) -> String {
+        let size = self.screen_size();
+        format!("{}x{}", size.width, size.height)
     }
 }
