@@ -8,10 +8,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::dice::Dice;
-use super::repertoire::full_path_of;
 use crate::compile::Program;
 use crate::explore::reach::is_menu;
 use crate::schema::{ClassId, Flags, FuncId, FunctionKind, Schema, Type};
+use crate::settings::class_path;
 use crate::source::Name;
 
 /// How many calls deep a command's words and numbers are looked for.
@@ -45,7 +45,7 @@ const STOCK_BUTTONS: [&str; 2] = ["BecomeSpectator", "BecomeActivePlayer"];
 const PRIVILEGED_CLASSES: [&str; 2] = ["Engine.CheatManager", "Engine.AdminBase"];
 
 /// Something that a player can ask for.
-pub struct Command {
+pub struct PlayerCommand {
     pub name: Name,
     /// For a function that is called directly. It is `None` for one that is typed.
     pub button: Option<FuncId>,
@@ -56,8 +56,8 @@ pub struct Command {
     numbers: Vec<i32>,
 }
 
-impl Command {
-    pub fn find_all(program: &Program) -> Vec<Command> {
+impl PlayerCommand {
+    pub fn find_all(program: &Program) -> Vec<PlayerCommand> {
         let schema = &*program.schema;
         let mut by_name: BTreeMap<Name, Vec<FuncId>> = BTreeMap::new();
         let mut typed: BTreeMap<Name, &[&str]> = BTreeMap::new();
@@ -70,15 +70,20 @@ impl Command {
                 typed.insert(schema[id].name, &[]);
             }
         }
-        let stock = STOCK_COMMANDS.iter().filter(|_| schema.foreign_engine);
-        typed.extend(stock.filter_map(|&(name, hooks)| Some((schema.names.find(name)?, hooks))));
+        if schema.foreign_engine {
+            for (name, hooks) in STOCK_COMMANDS {
+                if let Some(name) = schema.names.find(name) {
+                    typed.insert(name, hooks);
+                }
+            }
+        }
 
         let command = |name: Name, hooks: &[&str], button: Option<FuncId>| {
             let on_server = format!("Server{}", schema.text(name));
             let hooks = hooks.iter().copied().chain([on_server.as_str()]);
             let names = hooks.filter_map(|hook| schema.names.find(hook)).chain([name]);
             let starts = names.filter_map(|name| by_name.get(&name)).flatten().copied();
-            Command::new(program, name, button, starts)
+            PlayerCommand::new(program, name, button, starts)
         };
         let typed = typed.into_iter().map(|(name, hooks)| command(name, hooks, None));
         let buttons = find_buttons(program).into_iter();
@@ -90,7 +95,7 @@ impl Command {
         name: Name,
         button: Option<FuncId>,
         starts: impl Iterator<Item = FuncId>,
-    ) -> Command {
+    ) -> PlayerCommand {
         let (mut functions, mut words) = (BTreeSet::new(), BTreeSet::new());
         let mut numbers = BTreeSet::from([0, 1, 2]);
         for (id, body) in starts.flat_map(|id| program.survey.reached_from(id, CALL_DEPTH_MAX)) {
@@ -98,7 +103,7 @@ impl Command {
             words.extend(body.words.iter().cloned());
             numbers.extend(&body.numbers);
         }
-        Command {
+        PlayerCommand {
             name,
             button,
             functions: functions.into_iter().collect(),
@@ -159,7 +164,7 @@ impl Command {
             Type::Class(base) => {
                 let fits = |&class: &ClassId| schema[class].own && schema.descends(class, base);
                 let classes: Vec<ClassId> = schema.class_ids().filter(fits).collect();
-                full_path_of(schema, *dice.pick(&classes)?)
+                class_path(schema, *dice.pick(&classes)?)
             }
             _ if ty == schema.vector() => {
                 format!("{},{},0", dice.within(-1..=1), dice.within(-1..=1))
@@ -170,6 +175,7 @@ impl Command {
     }
 }
 
+/// The functions that a menu calls, and those that are meant for a client and that no script calls.
 fn find_buttons(program: &Program) -> BTreeSet<FuncId> {
     let (schema, bodies) = (&*program.schema, &program.survey.bodies);
     let (mut by_menus, mut by_others) = (BTreeSet::new(), BTreeSet::new());

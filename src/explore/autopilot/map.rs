@@ -10,15 +10,19 @@
 use super::Autopilot;
 use super::dice::Dice;
 use super::guide::Hints;
-use super::repertoire::{full_path_of, path_of};
+use super::repertoire::path_of;
 use super::values;
 use crate::compile::Program;
 use crate::heap::math::Vector;
 use crate::scenario::{ActorEntry, Given, Spanned};
 use crate::schema::{ClassId, FieldId, Flags, Schema, Type};
+use crate::settings::class_path;
 
 /// The centre of each area. They are within sight and reach of each other.
 const AREAS: [(f32, f32); 3] = [(0.0, 0.0), (1600.0, 0.0), (0.0, 1600.0)];
+
+/// The area that has no volume, and none of the mod's actors.
+const OPEN_AREA: usize = 0;
 
 /// An area's volume has this radius, and its actors stand well within that.
 const AREA_RADIUS: i32 = 600;
@@ -64,7 +68,7 @@ pub fn build(autopilot: &Autopilot, hints: &Hints, dice: &mut Dice) -> Vec<Actor
     let own_count = map.actors.len();
     for _ in 0..map.dice.within(0..=SCENERY_MAX) {
         if let Some(&class) = map.dice.pick(&repertoire.scenery) {
-            map.place(class, 0);
+            map.place(class, OPEN_AREA);
         }
     }
     for index in 0..own_count {
@@ -183,33 +187,36 @@ impl MapBuilder<'_> {
         let Some(base) = self.schema.class_by_path("XGame.xWeaponBase", None) else { return };
         for _ in 0..self.dice.within(1..=SCENERY_MAX) {
             let Some(&weapon) = self.dice.pick(weapons) else { return };
-            let index = self.place(base, 0);
-            self.set(index, "WeaponType", format!("class'{}'", full_path_of(self.schema, weapon)));
+            let index = self.place(base, OPEN_AREA);
+            self.set(index, "WeaponType", format!("class'{}'", class_path(self.schema, weapon)));
         }
     }
 
-    /// Gives each area a start for each team. All but the open one also get a volume.
+    /// Gives each area a start for each team. All but the open one also get a volume and a tag.
     fn add_starts_and_volumes(&mut self, has_own_actors: bool) {
         let find = |path: &str| self.schema.class_by_path(path, None);
         let (start, volume) = (find("Engine.PlayerStart"), find("Engine.Volume"));
-        for (area, &centre) in
-            AREAS.iter().enumerate().take(if has_own_actors { AREAS.len() } else { 1 })
-        {
+        let areas = if has_own_actors { &AREAS[..] } else { &AREAS[..1] };
+        for (area, &centre) in areas.iter().enumerate() {
             let mut tagged = Vec::new();
-            for team in 0..2 {
-                let Some(start) = start else { break };
-                let index = self.place(start, area);
-                self.set(index, "TeamNumber", team.to_string());
-                tagged.push(index);
+            if let Some(start) = start {
+                for team in 0..2 {
+                    let index = self.place(start, area);
+                    self.set(index, "TeamNumber", team.to_string());
+                    tagged.push(index);
+                }
             }
-            if let Some(volume) = volume.filter(|_| area > 0) {
+            if area == OPEN_AREA {
+                continue;
+            }
+            if let Some(volume) = volume {
                 let index = self.place_at(volume, area, centre);
                 for size in ["CollisionRadius", "CollisionHeight"] {
                     self.set(index, size, AREA_RADIUS.to_string());
                 }
                 tagged.push(index);
             }
-            for index in tagged.into_iter().filter(|_| area > 0) {
+            for index in tagged {
                 self.set(index, "Tag", area_tag(area));
             }
         }

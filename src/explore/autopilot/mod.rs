@@ -83,7 +83,7 @@ impl Autopilot {
     ) -> Option<RunResult> {
         let mut dice = Dice::new(self.seed, "run", number);
         let (mut run, length) = match &guidance.checkpoint {
-            Some(checkpoint) => (checkpoint.fork(), stage::continuation_length(&self.game)),
+            Some(checkpoint) => (checkpoint.fork(), stage::run_length(&self.game)),
             None => {
                 let scenario = match self.stages {
                     Stages::Written => vary::scenario_of_run(given, number),

@@ -5,10 +5,10 @@
 //! some kinds of action and stresses others: always doing a little of everything would never let a
 //! player live long, or a round end.
 
-use super::commands::Command;
+use super::commands::PlayerCommand;
 use super::dice::Dice;
 use super::guide::Hints;
-use super::repertoire::{default_classes, full_path_of, path_of};
+use super::repertoire::{default_classes, path_of};
 use super::{Autopilot, TURN};
 use crate::explore::recording::RecordedRun;
 use crate::heap::ObjId;
@@ -16,11 +16,12 @@ use crate::heap::math::Vector;
 use crate::hosted::takes_input;
 use crate::scenario::{InputEntry, Plan, Spanned, StepEntry};
 use crate::schema::{ClassId, Schema};
+use crate::settings::class_path;
 use crate::source::Source;
 use crate::time::Time;
 use crate::world::World;
 
-/// The actions of a turn begin this long after it, and one of their steps follows another so.
+/// The time between two steps of one player. The first comes one to three of these into a turn.
 const BEAT: Time = Time::millis(80);
 
 /// How many commands are drawn before giving up on finding one that the player has.
@@ -69,7 +70,7 @@ pub struct Pilot<'a> {
     has_keys: bool,
     /// This run's weight for each action, and for each command of the repertoire.
     temper: Vec<(PilotAction, f32)>,
-    tastes: Vec<(&'a Command, f32)>,
+    tastes: Vec<(&'a PlayerCommand, f32)>,
     /// The steps of the turn so far, and when the next may be.
     steps: Vec<StepEntry>,
     clock: Time,
@@ -96,8 +97,10 @@ impl<'a> Pilot<'a> {
         let schema = &*autopilot.game.program().schema;
         let has_keys = takes_input(schema);
         let mut temper = Vec::new();
-        for (action, weight, _) in ACTIONS.into_iter().filter(|action| has_keys || !action.2) {
-            temper.push((action, weight * dice.one_of([0.0, 0.3, 1.0, 1.0, 3.0])));
+        for (action, weight, needs_keys) in ACTIONS {
+            if has_keys || !needs_keys {
+                temper.push((action, weight * dice.one_of([0.0, 0.3, 1.0, 1.0, 3.0])));
+            }
         }
         let mut tastes = Vec::new();
         for command in &autopilot.repertoire.commands {
@@ -194,14 +197,14 @@ impl<'a> Pilot<'a> {
             }
             PilotAction::Receive => {
                 if let Some(&class) = self.dice.pick(&self.autopilot.repertoire.gifts) {
-                    let path = full_path_of(self.schema, class);
+                    let path = class_path(self.schema, class);
                     self.run_on_server(format!("{name}.Pawn.CreateInventory(\"{path}\");"));
                 }
             }
         }
     }
 
-    /// In UT2004 the trigger does that, and in Killing Floor a button of the lobby.
+    /// A player asks with the trigger in UT2004, and with a button of the lobby in Killing Floor.
     fn ask_for_pawn(&mut self, player: &SeatedPlayer<'_>) {
         if self.schema.class_by_path("KFMod.KFGameType", None).is_some() {
             self.run_on(player, format!("{}.ServerRestartPlayer();", player.name));
@@ -217,7 +220,7 @@ impl<'a> Pilot<'a> {
         let weight = |&weapon: &ObjId| self.weight_of_class(class_of(weapon));
         let weights: Vec<(ObjId, f32)> = weapons.iter().map(|it| (*it, weight(it))).collect();
         let Some(&(weapon, _)) = self.dice.weighted(&weights, |it| it.1) else { return };
-        let path = full_path_of(self.schema, class_of(weapon));
+        let path = class_path(self.schema, class_of(weapon));
         if !self.is_tool(class_of(weapon)) {
             return self.type_line(player, format!("GetWeapon {path}"));
         }
@@ -284,7 +287,7 @@ impl<'a> Pilot<'a> {
         self.run_on_server(format!("{}.Pawn.SetLocation({target});", player.name));
     }
 
-    /// Only what the actor's class has a function for is worth a step.
+    /// Triggers, uses or damages a placed actor whose class has a function for that.
     fn operate(&mut self, player: &SeatedPlayer<'_>, scene: &Scene<'_>) {
         let schema = self.schema;
         let event = self.dice.one_of([
@@ -322,7 +325,8 @@ impl<'a> Pilot<'a> {
         let kind = self.dice.pick(&self.autopilot.repertoire.damage_types);
         let kind = kind.map_or("DamageType".to_owned(), |&class| path_of(self.schema, class));
         format!(
-            "{victim}.TakeDamage({amount}, {attacker}, {victim}.Location, vect(0,0,0), class'{kind}');"
+            "{victim}.TakeDamage({amount}, {attacker}, {victim}.Location, vect(0,0,0), \
+             class'{kind}');"
         )
     }
 
@@ -348,7 +352,7 @@ impl<'a> Pilot<'a> {
     /// The script that calls a button's function on the player's controller, or on what that owns.
     fn button_script(
         &mut self,
-        command: &Command,
+        command: &PlayerCommand,
         player: &SeatedPlayer<'_>,
         named: &str,
     ) -> Option<String> {

@@ -5,11 +5,12 @@
 
 use std::collections::BTreeSet;
 
-use super::commands::Command;
+use super::commands::PlayerCommand;
 use crate::compile::Program;
 use crate::explore::reach::is_menu;
 use crate::heap::{ObjId, Value};
 use crate::schema::{ClassId, FieldId, Flags, Schema};
+use crate::settings::class_path;
 use crate::world::Game;
 
 /// The stock game types that can be played here. The first list of which a game has any is used.
@@ -59,7 +60,7 @@ pub struct Repertoire {
     pub damage_types: Vec<ClassId>,
     /// The mod's `config` variables, each with a class in whose section it is set.
     pub settings: Vec<(ClassId, FieldId)>,
-    pub commands: Vec<Command>,
+    pub commands: Vec<PlayerCommand>,
 }
 
 /// The questions that are asked of each class.
@@ -86,7 +87,7 @@ impl Repertoire {
             gifts: finder.unused("Engine.Inventory"),
             damage_types: finder.damage_types(),
             settings: finder.settings(),
-            commands: Command::find_all(program),
+            commands: PlayerCommand::find_all(program),
         };
         // Small mods seldom say `placeable`. If nothing else would run their code, all is placed.
         let has_rules = !repertoire.game_types.is_empty() || !repertoire.mutators.is_empty();
@@ -289,9 +290,5 @@ pub fn path_of(schema: &Schema, class: ClassId) -> String {
     if schema.classes_by_name[&schema[class].name].len() == 1 {
         return schema.class_name(class).to_owned();
     }
-    full_path_of(schema, class)
-}
-
-pub fn full_path_of(schema: &Schema, class: ClassId) -> String {
-    format!("{}.{}", schema.text(schema[class].package), schema.class_name(class))
+    class_path(schema, class)
 }

@@ -3,12 +3,13 @@
 
 use super::dice::Dice;
 use super::guide::Hints;
-use super::repertoire::{default_value, full_path_of, path_of};
+use super::repertoire::{default_value, path_of};
 use super::{Autopilot, map, values};
 use crate::explore::vary::randomize_client;
 use crate::heap::Value;
 use crate::scenario::{ClientEntry, Given, Properties, Scenario, Spanned};
 use crate::schema::ClassId;
+use crate::settings::class_path;
 use crate::time::{TickRate, Time};
 use crate::world::{Game, NetMode, ScreenSize};
 
@@ -24,17 +25,17 @@ const HOSTED_TICK_RATE: TickRate = TickRate(25.0);
 
 const SCREEN: ScreenSize = ScreenSize { width: 1024, height: 768 };
 
-/// How much longer a run goes on from a checkpoint.
-pub fn continuation_length(game: &Game) -> Time {
+/// How long a run lasts from a new stage, and how much longer it goes on from a checkpoint.
+pub fn run_length(game: &Game) -> Time {
     if game.program().schema.foreign_engine { HOSTED_LENGTH } else { LENGTH }
 }
 
-/// `blank` has the settings files of the mod.
+/// Makes up a scenario on top of `blank`, which has the settings files of the mod.
 pub fn set(autopilot: &Autopilot, blank: &Scenario, hints: &Hints, dice: &mut Dice) -> Scenario {
     let mut scenario = blank.clone();
     scenario.seed = dice.0.below(i32::MAX) as u64;
     scenario.is_lenient = true;
-    scenario.duration = continuation_length(&autopilot.game);
+    scenario.duration = run_length(&autopilot.game);
     let mut setter = StageSetter { autopilot, hints, dice, scenario };
     setter.choose_rules();
     setter.scenario.actors = map::build(autopilot, hints, setter.dice);
@@ -125,7 +126,7 @@ impl StageSetter<'_> {
                 continue;
             }
             let Some(value) = values::draw(program, class, field, self.dice) else { continue };
-            let section = full_path_of(&program.schema, class);
+            let section = class_path(&program.schema, class);
             let key = program.schema.text(program.schema[field].name).to_owned();
             let line = (Spanned::made_up(key), Spanned::made_up(Given::Text(value)));
             match sections.last_mut() {

@@ -4,10 +4,10 @@
 //! that the mod trusts its settings.
 
 use super::dice::Dice;
-use super::repertoire::full_path_of;
 use crate::compile::Program;
 use crate::heap::ObjId;
 use crate::schema::{ClassId, FieldId, Type};
+use crate::settings::class_path;
 
 /// A variable that can hold one of these, and has no default, is given a placeholder.
 const ASSET_CLASSES: [&str; 3] = ["Engine.Texture", "Engine.Sound", "Engine.StaticMesh"];
@@ -27,13 +27,13 @@ pub fn draw(program: &Program, class: ClassId, field: FieldId, dice: &mut Dice) 
             let fits = |&class: &ClassId| schema.descends(class, base) && schema.is_concrete(class);
             let (own, stock): (Vec<_>, Vec<_>) =
                 schema.class_ids().filter(fits).partition(|&class| schema[class].own);
-            // Among all actors or objects, nearly any would be the wrong kind.
-            let is_specific = base != schema.core.object && Some(base) != schema.core.actor;
             let candidates = if own.is_empty() { stock } else { own };
-            format!(
-                "class'{}'",
-                full_path_of(schema, *dice.pick(&candidates).filter(|_| is_specific)?)
-            )
+            let &chosen = dice.pick(&candidates)?;
+            // Among all actors or objects, nearly any would be the wrong kind.
+            if base == schema.core.object || Some(base) == schema.core.actor {
+                return None;
+            }
+            format!("class'{}'", class_path(schema, chosen))
         }
         Type::Object(kind) if ObjId(word) == ObjId::NONE => {
             let mut assets =

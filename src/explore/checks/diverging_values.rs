@@ -25,9 +25,9 @@ pub fn check(recording: &Recording) -> Vec<Finding> {
             }
         }
         for &field in copy.outdated_reads.keys() {
-            let divergence = false_start(recording, copy, field);
-            findings
-                .extend(divergence.and_then(|it| finding_of_value(recording, copy, field, &it)));
+            if let Some(divergence) = false_start(recording, copy, field) {
+                findings.extend(finding_of_value(recording, copy, field, &divergence));
+            }
         }
     }
     for (&site, difference) in &recording.text_differences {

@@ -14,7 +14,8 @@
 //! | `late_join` | A client that gets an actor late sees something else than one that was there. |
 //!
 //! A false alarm costs the user more than a missed one, which another run may still find. So when
-//! in doubt, each check stays quiet. `blame` has what they share for wording a finding.
+//! in doubt, each check stays quiet. `blame` has what they share for wording a finding, and
+//! `control` plays the further runs with which `late_join` learns what any copy does on arriving.
 
 mod blame;
 mod control;
@@ -47,9 +48,9 @@ const ROUTINE_EVENTS: [&str; 3] = ["Tick", "Timer", "AnimEnd"];
 
 /// Runs every check on a run that has been played to its quiet end. If `gives_up` says so, some
 /// findings may be missed.
-pub fn all(recorder: &mut RecordedRun, gives_up: &dyn Fn() -> bool) -> Vec<Finding> {
-    let mut findings = stale_values::check(recorder);
-    let recording = &recorder.recording;
+pub fn all(run: &mut RecordedRun, gives_up: &dyn Fn() -> bool) -> Vec<Finding> {
+    let mut findings = stale_values::check(run);
+    let recording = &run.recording;
     findings.extend(unreplicated_reads::check(recording));
     findings.extend(diverging_values::check(recording));
     findings.extend(undone_calls::check(recording));

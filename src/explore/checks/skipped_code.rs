@@ -100,9 +100,12 @@ fn find_need(recording: &Recording, id: FuncId, skip: &LostCall, has_asked: bool
     if let Some(callee) = callees.find(is_visible) {
         return Some(Need::Calls(callee));
     }
+    if !has_asked {
+        return None;
+    }
     let is_skipper =
         |copy: &&ClientCopy| (copy.client, copy.original) == (skip.client, skip.original);
-    let copy = recording.copies.iter().find(is_skipper).filter(|_| has_asked)?;
+    let copy = recording.copies.iter().find(is_skipper)?;
     let is_read = |field: &FieldId| schema[schema[*field].class].own && copy.read.contains(field);
     bodies.iter().flat_map(|(_, body)| &body.written).copied().find(is_read).map(Need::Writes)
 }

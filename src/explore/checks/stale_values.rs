@@ -24,10 +24,10 @@ use crate::trace::ScriptPlace;
 use crate::world::{Viewer, World};
 
 /// This evaluates replication conditions, which are script, so the run must be over.
-pub fn check(recorder: &mut RecordedRun) -> Vec<Finding> {
-    let recording = &recorder.recording;
+pub fn check(run: &mut RecordedRun) -> Vec<Finding> {
+    let recording = &run.recording;
     let mut findings = Vec::new();
-    let (server, clients) = recorder.simulation.machines();
+    let (server, clients) = run.simulation.machines();
     for client in clients {
         let Some(world) = client.world else { continue };
         for copy in recording.copies.iter().filter(|copy| copy.client == client.index) {
