@@ -92,11 +92,12 @@ impl Feel {
     }
 }
 
-/// Alice's steps, summed over runs. Each pair is with only the reliable packets, and with all.
+/// Alice's steps, summed over runs.
 #[derive(Default)]
 struct Calls {
-    /// How long each step takes to reach the server.
+    /// How long each step takes to reach the server: by the reliable packets alone, and by all.
     delays: [Vec<Time>; 2],
+    /// What she sends apart from repeats, and in repeats.
     bytes: [usize; 2],
 }
 

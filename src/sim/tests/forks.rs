@@ -7,8 +7,7 @@ use std::sync::Arc;
 
 use super::{DUEL, for_each_seed, messages, plan, plan_in};
 use crate::net::{Packet, Traffic};
-use crate::scenario::{Machine, Plan};
-use crate::scenario::{Spanned, StepEntry};
+use crate::scenario::{Machine, Plan, Spanned, StepEntry};
 use crate::sim::{Record, Simulation};
 use crate::source::Source;
 use crate::time::Time;

@@ -1,8 +1,8 @@
 //! Tests of what the network code promises under any seed, which no single scenario can show.
 //!
 //! They play two small games: `Havoc/` does everything that replication has to carry, at random,
-//! and `Duel/` makes predicted calls whose results a simple model can follow. `action`
-//! plays the arena of `scripts/`.
+//! and `Duel/` makes predicted calls whose results a simple model can follow. `action` plays the
+//! arena of `scripts/`, and `saving` also plays `tests/saving/Keep/`.
 
 mod action;
 mod bandwidth;

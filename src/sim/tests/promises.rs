@@ -206,14 +206,14 @@ fn check_calls([server, client]: &[ConnectionLog; 2], has_stayed: bool) -> Resul
             last_reliable = number;
         }
         // Leaving cuts off the last calls, but leaves no gap.
-        let awaits_resend = |number: u32| has_stayed || number < last_reliable;
+        let must_have_come = |number: u32| has_stayed || number < last_reliable;
         let mut certain = sender
             .sent
             .iter()
             .filter(|(_, promise)| *promise == "certain")
             .map(|(&number, _)| number);
         if let Some(number) =
-            certain.find(|&number| awaits_resend(number) && !seen.contains(&number))
+            certain.find(|&number| must_have_come(number) && !seen.contains(&number))
         {
             return Err(format!("call {number} {way} never came"));
         }

@@ -60,11 +60,14 @@ pub fn explain_failures(plan: &Plan, outcome: &mut RunOutcome) {
 
 /// Adds to `questions` those that a failure raises, unless they are there already.
 fn raise_questions(plan: &Plan, unmet: &Unmet, questions: &mut Vec<Question>) -> Vec<Raised> {
+    if unmet.clients.is_empty() {
+        return Vec::new();
+    }
     let step = &plan.steps[unmet.step];
     let chunk = if unmet.is_agreement { &step.agreement } else { &step.expectation };
     let paths = chunk.as_ref().map_or(&[][..], |chunk| &chunk.reads);
     let mut raised = Vec::new();
-    for path in paths.iter().filter(|_| !unmet.clients.is_empty()) {
+    for path in paths {
         let Ok(question) = Question::parse(plan, path) else { continue };
         if !questions.contains(&question) {
             questions.push(question.clone());

@@ -39,19 +39,21 @@ pub struct Inquiry {
     cases: Vec<Case>,
 }
 
+/// One question, and what has been said in answer to it.
 #[derive(Clone)]
 struct Case {
     question: Question,
     /// The actor on the server that it is about, or was last about.
-    subject: Option<Subject>,
+    subject: Option<AskedActor>,
     /// By client, and by element if the variable is a replicated static array.
     followed: BTreeMap<(usize, Option<u32>), FollowedVariable>,
     /// The latest record about each of those.
     last_words: BTreeMap<(usize, Option<u32>), Record>,
 }
 
+/// The server's actor to which a question has led.
 #[derive(Clone)]
-struct Subject {
+struct AskedActor {
     actor: ObjId,
     /// The identity of the actor's world.
     world: u32,
@@ -105,7 +107,7 @@ impl Inquiry {
             let Some(actor) = found else { continue };
             case.followed.clear();
             case.last_words.clear();
-            case.subject = Some(Subject {
+            case.subject = Some(AskedActor {
                 actor,
                 world: world.heap.identity,
                 name: world.heap.name_text(actor).into_owned(),
@@ -184,7 +186,7 @@ impl Inquiry {
         records: &mut TickRecords<'_>,
     ) {
         for case in &mut self.cases {
-            let Some(Subject { name, field: Some(field), .. }) = &case.subject else { continue };
+            let Some(AskedActor { name, field: Some(field), .. }) = &case.subject else { continue };
             let field = *field;
             let has_field = |copy: &ObjId| world.heap.is_a(*copy, world.schema()[field].class);
             let copy = world.actor_called(name).filter(has_field);
@@ -212,7 +214,7 @@ impl Case {
         let Some(subject) = self.subject.clone().filter(|subject| subject.is_present) else {
             return;
         };
-        let Subject { actor, name, field: Some(field), .. } = subject else { return };
+        let AskedActor { actor, name, field: Some(field), .. } = subject else { return };
         // At first the elements of an array mostly stand alike, and one line serves for them.
         let mut previous_opening = None;
         for element in elements(server.world.schema(), field) {
@@ -244,7 +246,7 @@ impl Case {
         remark: Remark,
         records: &mut TickRecords<'_>,
     ) {
-        let Some(Subject { name, field: Some(field), .. }) = &self.subject else { return };
+        let Some(AskedActor { name, field: Some(field), .. }) = &self.subject else { return };
         let (client, element) = key;
         let Remark { reason, value, words, term } = remark;
         let member = schema[*field].name;

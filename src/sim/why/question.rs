@@ -27,7 +27,7 @@ impl Question {
         let schema = &*plan.game.program().schema;
         let mut words = path.trim().trim_end_matches("()").split('.').map(str::trim);
         let root = words.next().unwrap_or_default();
-        let mut class = class_of_root(plan, root)?;
+        let mut class = Some(class_of_root(plan, root)?);
         let mut names = Vec::new();
         for word in words {
             let Some(holder) = class else {
@@ -71,14 +71,14 @@ impl Question {
 }
 
 /// The class that an actor of this name has, or descends from.
-fn class_of_root(plan: &Plan, root: &str) -> Result<Option<ClassId>, String> {
+fn class_of_root(plan: &Plan, root: &str) -> Result<ClassId, String> {
     if let Some((_, class)) = plan.variables.iter().find(|known| known.0.eq_ignore_ascii_case(root))
     {
-        return Ok(Some(*class));
+        return Ok(*class);
     }
     // The engine names an actor after its class, with a number.
     if root.eq_ignore_ascii_case(LEVEL) || root.ends_with(|last: char| last.is_ascii_digit()) {
-        return Ok(Some(plan.game.bindings.classes.actor));
+        return Ok(plan.game.bindings.classes.actor);
     }
     let known = plan.variables.iter().map(|(name, _)| name.as_str());
     let help = did_you_mean(root, known).unwrap_or("Use a name that the trace shows.".to_owned());
