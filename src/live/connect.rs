@@ -106,13 +106,16 @@ async fn attempt(
             "{error}. Give --connect an address of the server's machine, and the server's port"
         ))
     })?;
-    Err(LiveError::Ended(match (connecting.await, verifier.mismatch()) {
-        (Ok(connection), _) => return Ok((endpoint, connection)),
-        (_, Some((seen, wanted))) => format!(
+    let error = match connecting.await {
+        Ok(connection) => return Ok((endpoint, connection)),
+        Err(error) => error,
+    };
+    Err(LiveError::Ended(match verifier.mismatch() {
+        Some((seen, wanted)) => format!(
             "the server at {server} has the fingerprint {seen}, not {wanted}. Ask whoever runs \
              it: without --identity, it has a new one at each start"
         ),
-        (Err(error), None) => format!("cannot connect to {server}: {error}"),
+        None => format!("cannot connect to {server}: {error}"),
     }))
 }
 

@@ -80,19 +80,16 @@ impl FromStr for KeyFingerprint {
 
     /// Reads hexadecimal digits, which may have colons between them.
     fn from_str(text: &str) -> Result<KeyFingerprint, &'static str> {
-        let digits = text
-            .trim()
-            .chars()
-            .filter(|&letter| letter != ':')
-            .map(|digit| Some(digit.to_digit(16)? as u8));
-        match digits.collect::<Option<Vec<u8>>>() {
-            Some(digits) if digits.len() == 64 => Ok(KeyFingerprint(std::array::from_fn(|at| {
-                digits[2 * at] << 4 | digits[2 * at + 1]
-            }))),
-            _ => Err(
-                "a fingerprint is the 64 hexadecimal digits that the server prints when it starts",
-            ),
+        const MALFORMED: &str =
+            "a fingerprint is the 64 hexadecimal digits that the server prints when it starts";
+        let mut digits = Vec::new();
+        for letter in text.trim().chars().filter(|&letter| letter != ':') {
+            digits.push(letter.to_digit(16).ok_or(MALFORMED)? as u8);
         }
+        if digits.len() != 64 {
+            return Err(MALFORMED);
+        }
+        Ok(KeyFingerprint(std::array::from_fn(|at| digits[2 * at] << 4 | digits[2 * at + 1])))
     }
 }
 

@@ -4,6 +4,10 @@
 //! on the caller's thread. The sockets have a thread of their own, which stamps each packet as it
 //! arrives. Files and the terminal are left to the caller: it brings [`Controls`], and is handed
 //! each [`LiveReport`].
+//!
+//! `server` and `client` are the two loops. Both run steps through `runner`, and typed lines
+//! through `console`. `listener` and `connect` make a connection, `identity` proves who the server
+//! is, and `peer` carries the packets. `rivals` decides between two clients of one name.
 
 mod client;
 mod connect;
@@ -144,6 +148,7 @@ fn to_time(duration: Duration) -> Time {
 
 /// The last tick that is not after `time`. A machine that has been held up skips to it.
 fn latest_tick(rate: TickRate, time: Time) -> i64 {
+    // The extra microsecond keeps rounding from losing a tick that is exactly at `time`.
     rate.first_meeting(time.just_after() + Time(1000)) - 1
 }
 
