@@ -12,7 +12,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::{medians, millis};
+use crate::{medians, millis, process};
 use peer::{Peer, position, uri};
 
 const EDITS: usize = 10_000;
@@ -75,7 +75,7 @@ pub fn run() {
             }));
         }
         if edit % (EDITS / 10) == 0 {
-            memory.push(megabytes(&peer, "VmRSS:"));
+            memory.push(megabytes(&peer, "VmRSS"));
         }
         peer.passed.clear();
     }
@@ -92,7 +92,7 @@ pub fn run() {
         println!("| {what} | {:.0} ms | {:.0} ms |", at(50), at(99));
     }
     println!("\nMegabytes after each 1,000 edits: {memory:?}");
-    println!("At most: {} MB", megabytes(&peer, "VmHWM:"));
+    println!("At most: {} MB", megabytes(&peer, "VmHWM"));
 }
 
 fn errors(diagnostics: &[Value]) -> usize {
@@ -109,7 +109,5 @@ fn largest_script(folder: &Path) -> PathBuf {
 }
 
 fn megabytes(peer: &Peer, field: &str) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{}/status", peer.process.id())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
-    line.trim().trim_end_matches(" kB").parse::<u64>().unwrap() / 1024
+    (process::size_of(peer.process.id(), field) as u64) >> 20
 }
