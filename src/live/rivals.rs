@@ -34,19 +34,19 @@ pub struct Pulse {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Ruling {
     Wait,
     Holder,
     Rival,
 }
 
 /// Who is to have the name, at the time `now` of a contest that has begun at `since`.
-pub fn judge(holder: &Pulse, rival_host: IpAddr, since: Time, now: Time) -> Verdict {
+pub fn judge(holder: &Pulse, rival_host: IpAddr, since: Time, now: Time) -> Ruling {
     if holder.host.to_canonical() != rival_host.to_canonical() || holder.heard_at > since {
-        return Verdict::Holder;
+        return Ruling::Holder;
     }
     let patience = SILENCE_OF_CRASH + to_time(holder.round_trip) * ROUND_TRIPS_WAITED;
-    if now - holder.heard_at >= patience { Verdict::Rival } else { Verdict::Wait }
+    if now - holder.heard_at >= patience { Ruling::Rival } else { Ruling::Wait }
 }
 
 #[cfg(test)]
@@ -56,15 +56,15 @@ mod tests {
     #[test]
     fn only_a_silent_holder_gives_way_and_only_to_its_own_host() {
         let host: IpAddr = "10.0.0.1".parse().unwrap();
-        let verdict = |heard_at, rival: &str, now| {
+        let ruling = |heard_at, rival: &str, now| {
             let round_trip = Duration::from_millis(50);
             let holder = Pulse { host, heard_at: Time::millis(heard_at), round_trip };
             judge(&holder, rival.parse().unwrap(), Time::millis(5000), Time::millis(now))
         };
-        assert_eq!(verdict(5000, "10.0.0.1", 6199), Verdict::Wait);
-        assert_eq!(verdict(5000, "10.0.0.1", 6200), Verdict::Rival);
-        assert_eq!(verdict(3000, "::ffff:10.0.0.1", 5000), Verdict::Rival);
-        assert_eq!(verdict(5020, "10.0.0.1", 5020), Verdict::Holder);
-        assert_eq!(verdict(0, "10.0.0.2", 6200), Verdict::Holder);
+        assert_eq!(ruling(5000, "10.0.0.1", 6199), Ruling::Wait);
+        assert_eq!(ruling(5000, "10.0.0.1", 6200), Ruling::Rival);
+        assert_eq!(ruling(3000, "::ffff:10.0.0.1", 5000), Ruling::Rival);
+        assert_eq!(ruling(5020, "10.0.0.1", 5020), Ruling::Holder);
+        assert_eq!(ruling(0, "10.0.0.2", 6200), Ruling::Holder);
     }
 }

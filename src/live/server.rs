@@ -18,7 +18,7 @@ use tokio::task::JoinHandle;
 
 use super::listener::{self, HELLO_TIMEOUT, PendingConnection, PendingSlot};
 use super::peer::{self, Ending, Incoming, Peer};
-use super::rivals::{Contest, Pulse, Verdict, judge};
+use super::rivals::{Contest, Pulse, Ruling, judge};
 use super::runner::{ScriptRunner, check_memory};
 use super::{
     Controls, Identity, LiveError, LiveReport, Reload, Sink, Stopwatch, latest_tick,
@@ -280,10 +280,10 @@ impl ServerProcess<'_> {
             let Some(newcomer) = clients.get(rival) else { return false };
             let judged =
                 clients.get(holder).map(|old| judge(&old.pulse, newcomer.pulse.host, *since, now));
-            match judged.unwrap_or(Verdict::Rival) {
-                Verdict::Wait => return true,
-                Verdict::Holder => server.disconnect(*rival, Some(name_in_use(name))),
-                Verdict::Rival => {
+            match judged.unwrap_or(Ruling::Rival) {
+                Ruling::Wait => return true,
+                Ruling::Holder => server.disconnect(*rival, Some(name_in_use(name))),
+                Ruling::Rival => {
                     let why = "it has gone silent, and has joined again".to_owned();
                     server.disconnect(*holder, Some(why));
                     server.admit_rival(*rival);
