@@ -7,6 +7,7 @@
 use smallvec::SmallVec;
 
 use super::{CHUNK, Frame, Host, Vm, work};
+use crate::compile::Program;
 use crate::heap::{Heap, ObjId};
 use crate::schema::{CodeSite, FieldId};
 use crate::source::OrderedMap;
@@ -53,6 +54,33 @@ impl Accesses {
         let read = || VariableRead { site, digest: heap.digest(object, field) };
         self.reads.entry((object, field)).or_insert_with(read);
     }
+
+    /// Notes a write by the function of the last of `frames`.
+    #[inline(never)]
+    pub(super) fn note_write(
+        &mut self,
+        program: &Program,
+        frames: &[Frame],
+        variable: (ObjId, FieldId),
+        is_in_remote_call: bool,
+    ) {
+        let chain = own_calls(program, frames.iter().rev());
+        self.writes.insert(variable, VariableWrite { chain, step: None, is_in_remote_call });
+    }
+}
+
+/// The sites of `frames`, for as long as they are in the user's functions.
+#[inline(always)]
+fn own_calls<'f>(program: &Program, frames: impl Iterator<Item = &'f Frame>) -> CallChain {
+    let mut chain = CallChain::new();
+    for &Frame { function, pc, .. } in frames.take(CHAIN_LEN_MAX) {
+        if function == CHUNK || !program.schema.is_own(function) {
+            break;
+        }
+        let span = program.code(function).sites[(pc as usize).saturating_sub(1)].span;
+        chain.push(CodeSite { function, span });
+    }
+    chain
 }
 
 impl VariableWrite {
@@ -71,11 +99,11 @@ impl Heap {
 }
 
 impl<H: Host> Vm<H> {
-    /// Notes a write by the innermost running script, or by a native that it has called.
+    /// Notes a write by a step, or by a native that the innermost running script has called.
     pub(super) fn note_write(&mut self, object: ObjId, field: FieldId) {
         // Watching is no work of the script's, and must not bring it nearer to a runaway.
         self.budget.left.work += work::SLOW_OP as i64;
-        let chain = self.own_calls(self.frames.iter().rev());
+        let chain = own_calls(self.program(), self.frames.iter().rev());
         let step = self.frames.last().filter(|frame| frame.function == CHUNK);
         let step = step.map(|frame| self.place_of(frame));
         let write = VariableWrite { chain, step, is_in_remote_call: self.has_users_cause };
@@ -88,19 +116,7 @@ impl<H: Host> Vm<H> {
         if self.observations.is_none() {
             return CallChain::new();
         }
-        self.own_calls(self.frames.iter().rev().skip_while(|frame| frame.this == helper))
-    }
-
-    /// The sites of `frames`, for as long as they are in the user's functions.
-    fn own_calls<'f>(&self, frames: impl Iterator<Item = &'f Frame>) -> CallChain {
-        let is_own =
-            |frame: &&Frame| frame.function != CHUNK && self.schema().is_own(frame.function);
-        frames.take_while(is_own).take(CHAIN_LEN_MAX).map(|frame| self.site_of(frame)).collect()
-    }
-
-    fn site_of(&self, frame: &Frame) -> CodeSite {
-        let site = &self.code_of(frame).sites[(frame.pc as usize).saturating_sub(1)];
-        CodeSite { function: frame.function, span: site.span }
+        own_calls(self.program(), self.frames.iter().rev().skip_while(|frame| frame.this == helper))
     }
 
     /// Exchanges the accesses so far for `spare`, which is emptied first and lends its memory.

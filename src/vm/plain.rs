@@ -14,7 +14,7 @@ use std::hint::{black_box, cold_path};
 use super::budget::sampled_work;
 use super::library::{larger, smaller};
 use super::natives::Native;
-use super::{CALL_DEPTH_MAX, Frame, Host, Vm, WINDOW, chunks};
+use super::{CALL_DEPTH_MAX, CHUNK, Frame, Host, Vm, WINDOW, chunks};
 use crate::heap::math::Vector;
 use crate::heap::{Array, ArrayId, Header, Heap, ObjId, ObjectFlags, Str};
 use crate::schema::{Address, CodeSite, FuncId, Op, Reg, Root};
@@ -778,6 +778,16 @@ impl<H: Host> Vm<H> {
                     if let Some(object) = object {
                         let span = code_of(function).sites[pc!() - 1].span;
                         accesses.note_read(heap, object, field, CodeSite { function, span });
+                    }
+                }),
+
+                Op::Probe { object, field, is_write: true } if function != CHUNK => calling!({
+                    let object = object.map_or(Some(this), |at| heap.live(ObjId(reg!(at))));
+                    if let Some(object) = object {
+                        frames.push(Frame { function, pc: pc!() as u32, base, this });
+                        let is_remote = self.has_users_cause;
+                        accesses.note_write(&runtime.program, frames, (object, field), is_remote);
+                        frames.pop();
                     }
                 }),
 
