@@ -217,6 +217,12 @@ impl Heap {
         self.arrays[self.get(object, var)].words.iter().filter_map(|&word| self.live(ObjId(word)))
     }
 
+    /// Whether a dynamic array of `object` has no elements.
+    #[inline]
+    pub fn is_empty_list(&self, object: ObjId, var: BoundVar<ArrayId>) -> bool {
+        self.arrays[self.get(object, var)].len == 0
+    }
+
     /// Replaces each dynamic array in a value that was copied word by word with a copy of it.
     pub fn unshare(&mut self, ty: Type, words: &mut [u32]) {
         match ty {

@@ -50,12 +50,16 @@ impl Heap {
     }
 
     /// Notes that `object` may come to refer to something outside the image.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unseal(&mut self, object: ObjId) {
-        let flags = &mut self.objects[object.slot()].flags;
-        if flags.contains(ObjectFlags::SEALED) {
-            *flags -= ObjectFlags::SEALED;
-            self.image.written.push(object);
+        if self.header(object).flags.contains(ObjectFlags::SEALED) {
+            self.break_seal(object);
         }
+    }
+
+    #[cold]
+    fn break_seal(&mut self, object: ObjId) {
+        self.header_mut(object).flags -= ObjectFlags::SEALED;
+        self.image.written.push(object);
     }
 }

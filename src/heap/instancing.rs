@@ -5,6 +5,8 @@
 //! A subobject of an `instanced` class is copied for each object. And a delegate that the defaults
 //! bind must point at the new object, or at its copy of the subobject.
 
+use smallvec::SmallVec;
+
 use super::{ArrayId, Header, Heap, ObjId, ObjectFlags};
 use crate::schema::{ClassId, Flags, Type};
 
@@ -47,7 +49,7 @@ impl Heap {
             let (offset, ty) = self.schema[class].unshared[index];
             let range = base + offset as usize..base + (offset + self.schema.width(ty)) as usize;
             if self.words[range.clone()].iter().any(|&word| word != 0) {
-                let mut words = self.words[range.clone()].to_vec();
+                let mut words = SmallVec::<[u32; 8]>::from_slice(&self.words[range.clone()]);
                 edit(self, ty, &mut words);
                 self.words[range].copy_from_slice(&words);
             }

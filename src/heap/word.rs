@@ -157,8 +157,9 @@ impl Heap {
     /// Writes a variable, through the write barrier.
     #[inline]
     pub fn set<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
+        // An object that has passed the barrier is not sealed.
         self.touch(object);
-        self.set_without_barrier(object, var, value);
+        self.store_variable(object, var, value);
     }
 
     /// Writes a variable without the write barrier. This is for a value that the engine works out
@@ -166,7 +167,15 @@ impl Heap {
     #[inline]
     pub fn set_without_barrier<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
         self.unseal(object);
-        let at = self.header(object).base + var.offset;
-        value.write(&mut self.words[at as usize..]);
+        self.store_variable(object, var, value);
+    }
+
+    #[inline(always)]
+    fn store_variable<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
+        let at = self.header(object).base as usize + var.offset as usize;
+        match T::WIDTH {
+            1 => value.write(std::slice::from_mut(&mut self.words[at])),
+            _ => value.write(&mut self.words[at..]),
+        }
     }
 }

@@ -4,6 +4,9 @@
 //!
 //! Invariant: `set_base` never makes a cycle, and keeps `Base` and the base's `Attached` in step.
 
+use smallvec::SmallVec;
+
+use super::members::Members;
 use crate::heap::ObjId;
 use crate::heap::math::{Vector, transpose};
 use crate::world::World;
@@ -21,12 +24,13 @@ impl World {
     }
 
     /// The live actors whose base this is.
-    pub(super) fn attached_to(&self, base: ObjId) -> Vec<ObjId> {
-        let Some(attached) = self.members().attached else { return Vec::new() };
-        self.heap
-            .object_list(base, attached)
-            .filter(|&actor| self.heap.is_live(actor) && self.base_of(actor) == Some(base))
-            .collect()
+    pub(super) fn attached_to(&self, base: ObjId) -> impl Iterator<Item = ObjId> {
+        let Members { attached, base: base_var, .. } = *self.members();
+        let listed = attached.map_or(&[][..], |var| &self.heap.arrays[self.get(base, var)].words);
+        let is_on_base = move |&actor: &ObjId| {
+            self.heap.is_live(actor) && self.get_optional(actor, base_var) == Some(base)
+        };
+        listed.iter().map(|&word| ObjId(word)).filter(is_on_base)
     }
 
     /// `SetBase`. A change that would make a cycle is ignored.
@@ -42,8 +46,9 @@ impl World {
         self.set_optional(actor, members.base, new.unwrap_or_default());
         for (base, joins) in [(old, false), (new, true)] {
             let Some(base) = base else { continue };
-            let rest = self.attached_to(base).into_iter().filter(|&other| other != actor);
-            let list = self.heap.new_object_array(rest.chain(joins.then_some(actor)));
+            let rest = self.attached_to(base).filter(|&other| other != actor);
+            let attached: Vec<ObjId> = rest.chain(joins.then_some(actor)).collect();
+            let list = self.heap.new_object_array(attached);
             self.set_optional(base, members.attached, list);
         }
         if let Some(base) = new {
@@ -66,11 +71,11 @@ impl World {
     /// Moves all that is attached to `base` by the `delta` that it has just moved. No touch begins.
     #[inline]
     pub(super) fn carry_attached(&mut self, base: ObjId, delta: Vector) {
-        if self.members().attached.is_none() {
+        if self.members().attached.is_none_or(|attached| self.heap.is_empty_list(base, attached)) {
             return;
         }
         let location = self.bindings().actor.location;
-        let mut waiting = self.attached_to(base);
+        let mut waiting: SmallVec<[ObjId; 8]> = self.attached_to(base).collect();
         while let Some(actor) = waiting.pop() {
             if actor != base {
                 self.set(actor, location, self.get(actor, location) + delta);
@@ -83,7 +88,7 @@ impl World {
     /// Takes an actor that is being destroyed off its base, and other actors off it.
     pub(super) fn detach_all(&mut self, actor: ObjId) {
         self.set_base(actor, ObjId::NONE);
-        for other in self.attached_to(actor) {
+        for other in Vec::from_iter(self.attached_to(actor)) {
             self.set_base(other, ObjId::NONE);
         }
     }

@@ -26,7 +26,7 @@ impl World {
     pub(super) fn collides_with_floor(&self, actor: ObjId) -> bool {
         match self.bindings().optional.collides_with_level {
             Some(var) => self.get(actor, var),
-            None => self.heap.is_a(actor, self.bindings().classes.pawn),
+            None => self.is_pawn(actor),
         }
     }
 

@@ -88,11 +88,7 @@ impl World {
                 self.set(actor, var, self.get(level, var));
             }
         }
-        if let Some(var) = self
-            .members()
-            .head_volume
-            .filter(|_| self.heap.is_a(actor, self.bindings().classes.pawn))
-        {
+        if let Some(var) = self.members().head_volume.filter(|_| self.is_pawn(actor)) {
             self.set(
                 actor,
                 var,
@@ -191,7 +187,7 @@ impl World {
     /// A place at or near `wanted` where nothing blocks a pawn. A game's pawns refuse a place that
     /// is taken, and count on the engine to find another.
     pub(super) fn find_free_location(&self, actor: ObjId, wanted: Vector) -> Vector {
-        if !self.heap.is_a(actor, self.bindings().classes.pawn) {
+        if !self.is_pawn(actor) {
             return wanted;
         }
         let wanted = self.lifted_onto_floor(actor, wanted);

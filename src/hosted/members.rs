@@ -187,6 +187,7 @@ impl World {
     }
 
     /// Calls an event that the game may not have. Without it the result is zero.
+    #[inline]
     pub(super) fn fire_optional<A: EventArguments, R: Words + Default>(
         &mut self,
         object: ObjId,
@@ -203,8 +204,8 @@ impl World {
 
     /// Reads a variable by its name. It is zero if `object` is `None`, or has no such variable.
     ///
-    /// This is for natives that are seldom called. The others bind their variables once, in
-    /// `Members`.
+    /// This is for natives that are seldom called. The others bind their variables once, with
+    /// [`optional_members`].
     pub(super) fn get_named<T: Words>(&mut self, object: ObjId, name: &str) -> T {
         match self.find_named(object, name) {
             Some(var) => self.get(object, var),

@@ -9,7 +9,7 @@ use super::members::optional_members;
 use crate::heap::math::Vector;
 use crate::heap::{BoundVar, ObjId};
 use crate::schema::Schema;
-use crate::vm::{Natives, ScriptEvent};
+use crate::vm::{Natives, ScriptEvent, work};
 use crate::world::{Engine, World, physics_mode, role};
 
 optional_members! {
@@ -20,6 +20,7 @@ optional_members! {
         info: BoundVar<ObjId> = "PlayerReplicationInfo",
         health: BoundVar<i32> = "Health",
         eye_height: BoundVar<f32> = "EyeHeight",
+        view_pitch: BoundVar<u8> = "ViewPitch",
         last_height: BoundVar<f32> = "OldZ",
         updates_eye_height: BoundVar<bool> = "bUpdateEyeHeight",
         simulates_gravity: BoundVar<bool> = "bSimulateGravity",
@@ -57,7 +58,8 @@ pub fn register(natives: &mut Natives<Engine>) {
     );
     // Other players see the pitch in a byte.
     natives.of_class("Pawn").add("SetViewPitch", |world: &mut World, this: ObjId, pitch: i32| {
-        world.set_named(this, "ViewPitch", (pitch >> 8) as u8);
+        world.charge_work(work::ENGINE_CALL);
+        world.set_optional(this, world.hosted().pawns.members.view_pitch, (pitch >> 8) as u8);
     });
 }
 

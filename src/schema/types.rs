@@ -113,12 +113,21 @@ impl Schema {
     }
 
     /// How many words a value of this type takes.
+    #[inline]
     pub fn width(&self, ty: Type) -> u32 {
+        match ty {
+            Type::Fixed(element, len) => self.width_of_item(element.ty()).saturating_mul(len),
+            _ => self.width_of_item(ty),
+        }
+    }
+
+    /// The same for any type but a static array, which cannot be an element of another.
+    #[inline]
+    fn width_of_item(&self, ty: Type) -> u32 {
         match ty {
             Type::Void => 0,
             Type::Struct(id) => self[id].size,
             Type::Delegate(_) => 2,
-            Type::Fixed(element, len) => self.width(element.ty()).saturating_mul(len),
             _ => 1,
         }
     }

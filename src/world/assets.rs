@@ -33,6 +33,9 @@ impl Assets {
 
     /// The length of a sound. An entry for the whole path wins over one for its last part.
     pub fn sound(&self, path: &str) -> Time {
+        if self.sounds.is_empty() {
+            return UNDECLARED;
+        }
         let path = path.to_ascii_lowercase();
         let name = path.rsplit('.').next().unwrap_or(&path);
         self.sounds.get(&path).or_else(|| self.sounds.get(name)).copied().unwrap_or(UNDECLARED)

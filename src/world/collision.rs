@@ -47,6 +47,7 @@ fn trace_shape(start: Vector, extent: Vector) -> Cylinder {
 }
 
 impl World {
+    #[inline]
     pub fn cylinder(&self, actor: ObjId) -> Cylinder {
         let vars = &self.host.bindings.actor;
         Cylinder {
@@ -56,6 +57,7 @@ impl World {
         }
     }
 
+    #[inline]
     pub(super) fn collides(&self, actor: ObjId) -> bool {
         self.heap.is_live(actor) && self.get(actor, self.host.bindings.actor.collides)
     }
@@ -83,8 +85,12 @@ impl World {
 
     /// The colliding actors in `cells` that pass `test`, in list order.
     pub(super) fn colliders(&self, cells: Cells, test: impl Fn(ObjId) -> bool) -> Vec<ObjId> {
-        let mut found = self.host.grid.near(cells);
-        found.retain(|&actor| actor != self.host.step_actor && test(actor));
+        let mut found = Vec::new();
+        self.host.grid.search(cells, |actor| {
+            if actor != self.host.step_actor && test(actor) {
+                found.push(actor);
+            }
+        });
         found.sort_unstable_by_key(|&actor| self.serial(actor));
         found.dedup();
         found
@@ -122,23 +128,20 @@ impl World {
         } else {
             optional.blocks_non_zero_extent
         };
-        let hit = |other: ObjId| {
-            shape.sweep(delta, self.cylinder(other)).map(|(part, normal)| Hit {
-                actor: other,
-                part,
-                normal,
-            })
-        };
-        let met = self.colliders(
-            Cells::swept(shape.centre, shape.centre + delta, shape.radius),
-            |other| {
-                other != actor
-                    && can_be_met.is_none_or(|var| self.get(other, var))
-                    && hit(other).is_some()
-            },
-        );
-        let mut hits: Vec<Hit> = met.into_iter().filter_map(hit).collect();
-        hits.sort_by(|a, b| a.part.total_cmp(&b.part));
+        let mut hits = Vec::new();
+        let cells = Cells::swept(shape.centre, shape.centre + delta, shape.radius);
+        self.host.grid.search(cells, |other| {
+            if other != actor
+                && other != self.host.step_actor
+                && can_be_met.is_none_or(|var| self.get(other, var))
+                && let Some((part, normal)) = shape.sweep(delta, self.cylinder(other))
+            {
+                hits.push(Hit { actor: other, part, normal });
+            }
+        });
+        let by_age = |a: &Hit, b: &Hit| self.serial(a.actor).cmp(&self.serial(b.actor));
+        hits.sort_unstable_by(|a, b| a.part.total_cmp(&b.part).then_with(|| by_age(a, b)));
+        hits.dedup_by_key(|hit| hit.actor);
         hits
     }
 
@@ -291,6 +294,9 @@ impl World {
 
     /// Ends the actor's touches with those that it no longer overlaps, or can no longer touch.
     fn end_stale_touches(&mut self, actor: ObjId) {
+        if self.heap.is_empty_list(actor, self.host.bindings.actor.touching) {
+            return;
+        }
         for other in self.touching(actor) {
             if self.heap.is_live(actor) && self.touches(actor, other) && !self.overlap(actor, other)
             {

@@ -42,7 +42,11 @@ impl Cylinder {
         let horizontal = if a == 0.0 {
             (c < 0.0).then_some(ALWAYS)?
         } else {
-            let root = (b * b - a * c).sqrt();
+            let discriminant = b * b - a * c;
+            if discriminant < 0.0 {
+                return None;
+            }
+            let root = discriminant.sqrt();
             ((-b - root) / a, (-b + root) / a)
         };
         let vertical = if dz == 0.0 {
@@ -52,13 +56,16 @@ impl Cylinder {
         };
         let enter = horizontal.0.max(vertical.0).max(0.0);
         let leave = horizontal.1.min(vertical.1).min(1.0);
+        // Roots that are not numbers fail the second test.
+        let hits = radius > 0.0 && horizontal.0 < horizontal.1 && enter < leave;
+        if !hits {
+            return None;
+        }
         let normal = if vertical.0 > horizontal.0 {
             [0.0, 0.0, -dz.signum()]
         } else {
             unit([x + dx * enter, y + dy * enter, 0.0])
         };
-        // A sweep that misses has roots that are not numbers, and so fails the second test.
-        let hits = radius > 0.0 && horizontal.0 < horizontal.1 && enter < leave;
-        hits.then(|| (enter, Vector::rounded(normal)))
+        Some((enter, Vector::rounded(normal)))
     }
 }

@@ -8,6 +8,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use smallvec::SmallVec;
+
 use crate::heap::ObjId;
 use crate::heap::math::Vector;
 use crate::source::{Map, Set};
@@ -55,7 +57,7 @@ impl Cells {
 
 #[derive(Clone, Default)]
 pub struct Grid {
-    cells: Map<[i32; 2], Vec<ObjId>>,
+    cells: Map<[i32; 2], SmallVec<[ObjId; 4]>>,
     /// The actors that cover more than [`CELLS_PER_ACTOR_MAX`] cells.
     large: Set<ObjId>,
     /// How many cells and actors the searches have looked at.
@@ -116,30 +118,40 @@ impl Grid {
         }
         for cell in cells.each() {
             let Some(actors) = self.cells.get_mut(&cell) else { continue };
-            actors.retain(|&other| other != actor);
+            actors.retain(|other| *other != actor);
             if actors.is_empty() {
                 self.cells.remove(&cell);
             }
         }
     }
 
-    /// Every actor that may be in `cells`, some more than once, in no order.
-    pub fn near(&self, cells: Cells) -> Vec<ObjId> {
-        let mut found: Vec<ObjId> = self.large.iter().copied().collect();
+    /// Calls `visit` with every actor that may be in `cells`, some more than once, in no order.
+    #[inline]
+    pub fn search(&self, cells: Cells, mut visit: impl FnMut(ObjId)) {
+        let mut visits = self.cells.len().min(cells.count() as usize) + self.large.len();
+        for &actor in &self.large {
+            visit(actor);
+        }
+        let mut visit_cell = |actors: &[ObjId]| {
+            visits += actors.len();
+            for &actor in actors {
+                visit(actor);
+            }
+        };
         if cells.count() > self.cells.len() as i64 {
-            found.extend(self.cells.values().flatten());
+            for actors in self.cells.values() {
+                visit_cell(actors);
+            }
         } else {
             for x in cells.low[0]..=cells.high[0] {
                 for y in cells.low[1]..=cells.high[1] {
                     if let Some(actors) = self.cells.get(&[x, y]) {
-                        found.extend(actors);
+                        visit_cell(actors);
                     }
                 }
             }
         }
-        let visits = self.cells.len().min(cells.count() as usize) + found.len();
         self.visits.set(self.visits.get() + visits);
-        found
     }
 
     /// How many cells and actors have been looked at since the last call.

@@ -74,7 +74,12 @@ impl World {
     /// Whether the actor's default name is one that the scenario gives to another actor.
     fn is_name_reserved(&self, actor: ObjId) -> bool {
         let reserved = &self.host.setup.reserved_names;
-        !reserved.is_empty() && reserved.contains(&self.heap.name_text(actor).to_ascii_lowercase())
+        if reserved.is_empty() {
+            return false;
+        }
+        let mut name = self.heap.name_text(actor).into_owned();
+        name.make_ascii_lowercase();
+        reserved.contains(&name)
     }
 
     /// Enters an actor in replication, the grid and the schedule, once it has its first values.

@@ -146,7 +146,9 @@ impl World {
                 sound_action(world.heap.name_text(actor).into_owned(), path, ActionCause::Sent)
             });
         }
-        self.trace_sound(actor, self.sound_of(actor, path, slot), offset);
+        if [EventKind::Sound, EventKind::Stop].iter().any(|&it| self.tracer.kinds.contains(it)) {
+            self.trace_sound(actor, self.sound_of(actor, path, slot), offset);
+        }
         true
     }
 
