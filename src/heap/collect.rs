@@ -176,6 +176,9 @@ impl Heap {
             }
         }
         self.dirty.retain(|object| marked[object.slot()]);
+        for actors in self.spent.values_mut() {
+            actors.retain(|actor| marked[actor.slot()]);
+        }
         self.paths.sweep(marked);
     }
 }
@@ -185,7 +188,10 @@ impl Marker<'_> {
     fn mark_reachable(&mut self, words: &mut [u32], arrays: &mut Arrays) {
         loop {
             if let Some(slot) = self.pending_objects.pop() {
-                let Header { base, class, .. } = self.headers[slot];
+                let Header { base, class, flags, .. } = self.headers[slot];
+                if flags.contains(ObjectFlags::SPENT) {
+                    continue;
+                }
                 for &(offset, ty) in &self.schema[class].traced {
                     let at = (base + offset) as usize;
                     match ty {

@@ -44,6 +44,11 @@ impl Journal {
         let snapshots = self.windows.iter().flat_map(|window| &window.snapshots);
         snapshots.flat_map(|(&object, &copy)| [object, copy]).chain(self.pinned.iter().copied())
     }
+
+    /// Whether there is anything that may yet be undone.
+    pub(super) fn is_in_use(&self) -> bool {
+        !self.windows.is_empty() || !self.pinned.is_empty()
+    }
 }
 
 impl Heap {

@@ -37,6 +37,7 @@ mod objects;
 mod paths;
 mod positions;
 mod snapshot;
+mod spent;
 mod strings;
 mod text;
 mod value;
@@ -84,9 +85,10 @@ pub struct Heap {
     dirty: Vec<ObjId>,
     /// The list of [`Heap::take_changed_actors`], if anyone has asked for it.
     changed_actors: Option<Vec<ObjId>>,
-    /// By class: the slots that have been freed. A slot keeps its words, so it is reused only for
-    /// the same class.
+    /// By class: the slots that have been freed. A slot keeps words of its class's size, so it is
+    /// reused only for that class.
     vacant: Vec<Vec<u32>>,
+    spent: spent::SpentActors,
     /// By class: the number for the next default name, as in `Rocket3`.
     next_numbers: Vec<u32>,
     /// How many objects have been made, of all classes. It wraps around.
@@ -119,6 +121,7 @@ impl Heap {
             dirty: Vec::new(),
             changed_actors: None,
             vacant: vec![Vec::new(); schema.classes.len()],
+            spent: spent::SpentActors::default(),
             next_numbers: vec![0; schema.classes.len()],
             births: 0,
             paths: paths::ObjectPaths::default(),

@@ -79,6 +79,8 @@ bitflags::bitflags! {
         const SEALED = 1 << 9;
         /// It is in the list that [`Heap::take_changed_actors`] will return.
         const CHANGED = 1 << 10;
+        /// A destroyed actor whose variables no longer count. See [`Heap::retire`].
+        const SPENT = 1 << 11;
     }
 }
 
@@ -213,6 +215,7 @@ impl Heap {
     }
 
     /// Whether `object` is live, and of `class` or a subclass.
+    #[inline]
     pub fn is_a(&self, object: ObjId, class: ClassId) -> bool {
         self.is_live(object) && self.schema.descends(self.class_of(object), class)
     }
@@ -271,12 +274,20 @@ impl Heap {
 
     /// The words of one variable, as they are in the heap. The VM's `read_field` also brings them
     /// up to date.
+    #[inline]
     pub fn field(&self, object: ObjId, field: FieldId) -> &[u32] {
         let field = &self.schema[field];
         self.span(object, field.offset, self.schema.width(field.ty))
     }
 
+    /// The heap's words from the object's first variable on.
+    #[inline]
+    pub fn words_from(&self, object: ObjId) -> &[u32] {
+        &self.words[self.header(object).base as usize..]
+    }
+
     /// `width` words of an object's variables, from `offset` on.
+    #[inline]
     pub fn span(&self, object: ObjId, offset: u32, width: u32) -> &[u32] {
         &self.words[(self.header(object).base + offset) as usize..][..width as usize]
     }
@@ -300,6 +311,9 @@ impl Heap {
             Some(slot) => slot as usize,
             None => self.add_slot(size),
         };
+        if flags.contains(ObjectFlags::ACTOR) {
+            self.swap_with_spent(slot, class);
+        }
         let header = &mut self.objects[slot];
         let id = header.id(slot);
         self.births = self.births.wrapping_add(1);
@@ -399,11 +413,16 @@ impl Heap {
         Name(self.words[at])
     }
 
+    /// The object's `Name`, unless that is a default one which nobody has asked for.
+    pub fn given_name(&self, object: ObjId) -> Option<Name> {
+        let offset = self.schema[self.schema.core.name_field].offset;
+        Some(Name(self.span(object, offset, 1)[0])).filter(|&name| name != Name::NONE)
+    }
+
     /// The text of the object's `Name`, without interning a default one.
     pub fn name_text(&self, object: ObjId) -> Cow<'_, str> {
         let header = self.header(object);
-        let name = Name(self.field(object, self.schema.core.name_field)[0]);
-        if name != Name::NONE {
+        if let Some(name) = self.given_name(object) {
             return self.names.text(name).into();
         }
         let class = self.schema.class_name(header.class);

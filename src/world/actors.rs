@@ -121,11 +121,14 @@ impl ActorTable {
     }
 
     /// Drops the records and names of the destroyed actors. Call it only between ticks.
-    pub fn forget_destroyed(&mut self, heap: &Heap) {
+    pub fn forget_destroyed(&mut self, heap: &mut Heap) {
         for actor in self.destroyed.drain(..) {
+            heap.retire(actor);
             self.records[actor.slot()] = None;
             self.list_gaps += 1;
-            let key = heap.name_text(actor).to_ascii_lowercase();
+            // Only a name that was given can have been registered.
+            let Some(name) = heap.given_name(actor) else { continue };
+            let key = heap.names.text(name).to_ascii_lowercase();
             if self.named.get(&key) == Some(&actor) {
                 self.named.remove(&key);
             }

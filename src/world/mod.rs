@@ -324,7 +324,7 @@ impl World {
 
     /// Ends a tick, after `net` has drained the outbox.
     pub fn end_tick(&mut self) {
-        self.host.actors.forget_destroyed(&self.heap);
+        self.host.actors.forget_destroyed(&mut self.heap);
         self.collect_between_ticks();
     }
 

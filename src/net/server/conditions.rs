@@ -49,8 +49,9 @@ fn packed_inputs(world: &World, actor: ObjId, rule: RuleId, viewer: Viewer) -> O
     let offsets = code.inputs.as_deref().filter(|offsets| offsets.len() < size_of::<u128>())?;
     // A condition sees the viewer through variables. `RemoteRole` is one, and is made from its own.
     let mut packed = u128::from(viewer.is_initial) * 2 + u128::from(viewer.is_owner);
+    let words = world.heap.words_from(actor);
     for &offset in offsets {
-        packed = packed << 8 | u128::from(u8::try_from(world.heap.span(actor, offset, 1)[0]).ok()?);
+        packed = packed << 8 | u128::from(u8::try_from(words[offset as usize]).ok()?);
     }
     Some(packed)
 }
