@@ -186,7 +186,7 @@ private simulated function int ClaimAttribute(name Attribute)
     return Index;
 }
 
-// ---- Periods. They are added to a base value on each reading, and stored in it only when they must be.
+// ---- Periods. Each reading adds them to a base value, which stores them only when it must.
 
 private simulated function int PeriodsEndedBy(int Slot, SharedStamp Time)
 {

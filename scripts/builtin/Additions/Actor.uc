@@ -13,7 +13,7 @@ var() bool bNetInterpolate;
 // Beyond this squared distance from a client's viewpoint, the actor is not relevant to it.
 var float NetCullDistanceSquared;
 
-// True while GotoStateSince replays what is in the past. Guard one-off effects with it.
+// True while GotoStateAt or GotoStateSince replays the past. Guard one-off effects with it.
 var const bool bCatchingUp;
 
 // The key of the prediction that spawned it, on the server and on that client. Else 0.
@@ -34,7 +34,7 @@ native final function bool PlaySoundAt(Sound S, SharedStamp Since);
 native final function bool PlayAnimAt(name Sequence, SharedStamp Since, optional float Rate);
 native final function LoopAnimAt(name Sequence, SharedStamp Since, optional float Rate);
 native final function GotoStateAt(name NewState, SharedStamp Since, optional name Label);
-// Like Rand, but the same on all machines that gave GotoStateSince the same stamp.
+// Like Rand, but the same on all machines that gave GotoStateAt or GotoStateSince the same stamp.
 native final function int SharedRand(int Max);
 
 // In a `predicted` function: its key, and the caller's Level.ServerTime at the call.

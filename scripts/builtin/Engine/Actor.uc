@@ -91,7 +91,7 @@ var const array<Actor> Touching;
 // ---- Replication.
 
 var ENetRole RemoteRole, Role;
-var float NetUpdateTime;        // when the server next considers it; set it to the past to force that
+var float NetUpdateTime;        // when the server next considers it; a past time forces that
 var float NetUpdateFrequency;
 var float NetPriority;
 var bool bAlwaysRelevant;

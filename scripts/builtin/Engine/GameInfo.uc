@@ -1,5 +1,5 @@
 // The rules of the game. It is Level.Game, and exists only on the server.
-// Place a subclass in the scenario to use its hooks.
+// To use its hooks, name a subclass as the scenario's `game`, or place one.
 class GameInfo extends Info;
 
 var GameReplicationInfo GameReplicationInfo;
