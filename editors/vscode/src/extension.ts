@@ -6,6 +6,8 @@ import { LanguageClient } from "vscode-languageclient/node";
 import { chooseScenario, registerScenarioActions } from "./scenarios";
 import { command, engine } from "./settings";
 
+type Launch = vscode.DebugConfiguration;
+
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const client = new LanguageClient(
     "uscript",
@@ -27,18 +29,20 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ...registerScenarioActions(),
     vscode.commands.registerCommand("uscript.sender", goToSender),
     vscode.debug.registerDebugConfigurationProvider("uscript", {
-      resolveDebugConfiguration: (_, launch): Promise<vscode.DebugConfiguration | undefined> => complete(launch),
+      resolveDebugConfiguration: (_, launch): Promise<Launch | undefined> => complete(launch),
     }),
     vscode.debug.registerDebugAdapterDescriptorFactory("uscript", {
-      createDebugAdapterDescriptor: (session): vscode.DebugAdapterExecutable =>
-        new vscode.DebugAdapterExecutable(command(), ["dap"], { cwd: session.workspaceFolder?.uri.fsPath }),
+      createDebugAdapterDescriptor: (session): vscode.DebugAdapterExecutable => {
+        const cwd = session.workspaceFolder?.uri.fsPath;
+        return new vscode.DebugAdapterExecutable(command(), ["dap"], { cwd });
+      },
     }),
   );
   await client.start();
 }
 
 /** Fills in what a launch leaves out. With no `launch.json`, that is everything. */
-async function complete(launch: vscode.DebugConfiguration): Promise<vscode.DebugConfiguration | undefined> {
+async function complete(launch: Launch): Promise<Launch | undefined> {
   const scenario: unknown = launch.scenario ?? (await chooseScenario());
   const defaults = { type: "uscript", request: "launch", name: "Debug scenario", engine: engine() };
   return scenario === undefined ? undefined : { ...defaults, ...launch, scenario };

@@ -76,9 +76,11 @@ function argumentsFor(subcommand: string, scenario: string): string[] {
 
 async function runInTerminal(subcommand: string, scenario: string): Promise<void> {
   const options = { cwd: path.dirname(scenario) };
-  const process = new vscode.ProcessExecution(command(), argumentsFor(subcommand, scenario), options);
+  const list = argumentsFor(subcommand, scenario);
+  const process = new vscode.ProcessExecution(command(), list, options);
   const name = `${subcommand} ${path.basename(scenario)}`;
-  const task = new vscode.Task({ type: "process" }, vscode.TaskScope.Workspace, name, "uscript", process);
+  const scope = vscode.TaskScope.Workspace;
+  const task = new vscode.Task({ type: "process" }, scope, name, "uscript", process);
   await vscode.tasks.executeTask(task);
 }
 
@@ -101,9 +103,12 @@ async function showTimeline(scenario: string): Promise<void> {
     const html = await fs.readFile(page, "utf8");
     const title = `Timeline of ${path.basename(scenario)}`;
     const options = { enableScripts: true, retainContextWhenHidden: true, localResourceRoots: [] };
-    vscode.window.createWebviewPanel("uscript.timeline", title, vscode.ViewColumn.Active, options).webview.html = html;
+    const column = vscode.ViewColumn.Active;
+    const panel = vscode.window.createWebviewPanel("uscript.timeline", title, column, options);
+    panel.webview.html = html;
   } catch {
-    void vscode.window.showErrorMessage("There is no timeline.", { modal: true, detail: complaint });
+    const options = { modal: true, detail: complaint };
+    void vscode.window.showErrorMessage("There is no timeline.", options);
   } finally {
     await fs.rm(folder, { recursive: true });
   }
