@@ -59,10 +59,12 @@ impl<H: Host> Vm<H> {
         // A name that the program lacks is not remembered, since its id may be used again.
         let &(state, table) = self.schema()[key.class].states.get(&key.name)?;
         let runtime = &self.runtime;
+        // The answer must hold for every object, so it is asked for one that skips no event.
         let may_run = |event: Option<ScriptEvent<()>>, table: u32| {
             event.is_some_and(|event| event.has_effect(&runtime.program, table, CallFlags::SPECIAL))
         };
-        let is_silent = key.name != Name::AUTO
+        // `GotoState` gives these two names meanings of their own, even if a state is called so.
+        let is_silent = !matches!(key.name, Name::AUTO | Name::NONE)
             && !may_run(runtime.end_state, key.table)
             && !may_run(runtime.begin_state, table);
         let begin = self.label_of(Some(state), Name::BEGIN);
