@@ -143,13 +143,8 @@ impl Heap {
         }
     }
 
-    /// The script's `==`, member by member.
-    pub fn same_value(&self, ty: Type, a: &[u32], b: &[u32]) -> bool {
-        self.same_value_counting(ty, a, b, &mut 0)
-    }
-
-    /// Like [`Heap::same_value`], and adds to `work` about how many nanoseconds that takes.
-    pub fn same_value_counting(&self, ty: Type, a: &[u32], b: &[u32], work: &mut usize) -> bool {
+    /// The script's `==`, member by member. It adds to `work` about how many nanoseconds it takes.
+    pub fn same_value(&self, ty: Type, a: &[u32], b: &[u32], work: &mut usize) -> bool {
         let schema = &self.schema;
         *work += 4;
         match ty {
@@ -163,28 +158,18 @@ impl Heap {
             }
             Type::Struct(id) => schema[id].fields.iter().all(|&field| {
                 let at = schema[field].offset as usize;
-                self.same_value_counting(schema[field].ty, &a[at..], &b[at..], work)
+                self.same_value(schema[field].ty, &a[at..], &b[at..], work)
             }),
             Type::Fixed(element, len) => {
                 let stride = schema.width(element.ty()) as usize;
                 (0..len as usize).all(|index| {
-                    self.same_value_counting(
-                        element.ty(),
-                        &a[index * stride..],
-                        &b[index * stride..],
-                        work,
-                    )
+                    self.same_value(element.ty(), &a[index * stride..], &b[index * stride..], work)
                 })
             }
             Type::Array(element) => {
                 let (a, b) = (&self.arrays[ArrayId(a[0])], &self.arrays[ArrayId(b[0])]);
                 a.len == b.len
-                    && self.same_value_counting(
-                        Type::Fixed(element, a.len),
-                        &a.words,
-                        &b.words,
-                        work,
-                    )
+                    && self.same_value(Type::Fixed(element, a.len), &a.words, &b.words, work)
             }
             _ => a[0] == b[0],
         }

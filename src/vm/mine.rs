@@ -24,8 +24,7 @@ impl<H: Host> Vm<H> {
     }
 
     pub(super) fn runs_user_code(&self, frame: &Frame) -> bool {
-        let schema = self.schema();
-        frame.function == CHUNK || schema[schema[frame.function].class].own
+        frame.function == CHUNK || self.schema().is_own(frame.function)
     }
 
     /// Runs `act`, which is the effect of a message. `is_mine` says whether the user's code sent

@@ -112,7 +112,6 @@ impl<'h> Capture<'h> {
         let (heap, schema) = (self.heap, &*self.heap.schema);
         let header = heap.header(object);
         let (kind, class) = self.kind_and_class(object);
-        let name = Name(heap.field(object, schema.core.name_field)[0]);
 
         let size = schema[header.class].size;
         let zeros = vec![0; size as usize];
@@ -134,7 +133,7 @@ impl<'h> Capture<'h> {
         SavedObject {
             kind,
             class: self.classes.insert_full(class).0 as u32,
-            name: (name != Name::NONE).then(|| self.text(heap.names.text(name))),
+            name: heap.given_name(object).map(|name| self.text(heap.names.text(name))),
             number: header.number,
             order: 0,
             state: header.state.map(|state| self.text(schema.text(schema[state].name))),

@@ -58,25 +58,6 @@ pub fn register<H: Host>(natives: &mut Natives<H>) {
     });
     natives.add("DynamicLoadObject", load_object);
     natives.add("AllObjects", all_objects);
-
-    register_inert(natives);
-}
-
-/// Adds the natives that ask about files or the platform. They do nothing, and return zero.
-fn register_inert<H: Host>(natives: &mut Natives<H>) {
-    for name in ["GetReferencers", "StopWatch"] {
-        natives.add(name, || ());
-    }
-    for name in [
-        "IsOnConsole",
-        "IsSoaking",
-        "PlatformIsMacOS",
-        "PlatformIsUnix",
-        "PlatformIsWindows",
-        "PlatformIs64Bit",
-    ] {
-        natives.add(name, || false);
-    }
 }
 
 /// Counts the work of finding something by its name.

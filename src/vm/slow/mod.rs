@@ -127,7 +127,7 @@ impl<H: Host> Vm<H> {
             Op::JumpSameValue { a, b, when, to } => {
                 let (a, b) = (&self.stack[cx.stack_index(a)..], &self.stack[cx.stack_index(b)..]);
                 let mut work = 0;
-                let is_taken = self.heap.same_value_counting(cx.ty(), a, b, &mut work) == when;
+                let is_taken = self.heap.same_value(cx.ty(), a, b, &mut work) == when;
                 self.spend_work(work);
                 if is_taken { self.jump(frame, to) } else { Next::Go }
             }
@@ -247,6 +247,7 @@ impl<H: Host> Vm<H> {
                 let text = self.display_value(cx.ty(), &self.stack[cx.stack_index(src)..]);
                 self.recorded.push(Recorded { span: cx.code.sites[cx.pc()].span, text });
             }
+            // The loop leaves this op only in a chunk.
             Op::Probe { object, field, is_write: true } => {
                 if let Some(object) = self.object_or_this(cx, object) {
                     self.note_write(object, field);
