@@ -61,7 +61,7 @@ pub mod work {
 
 /// What the running entry has left. Each entry starts from a copy, so it is kept small.
 #[derive(Clone, Copy)]
-pub(super) struct Allowance {
+pub(super) struct BudgetLeft {
     /// The rounds and the calls of this lap.
     pub rounds: i64,
     pub calls: i64,
@@ -71,7 +71,7 @@ pub(super) struct Allowance {
     laps: u64,
 }
 
-impl Allowance {
+impl BudgetLeft {
     /// Whether the interpreter is to count the ops of this lap.
     #[inline]
     pub fn counts_ops(&self) -> bool {
@@ -80,9 +80,9 @@ impl Allowance {
 }
 
 pub(super) struct Budget {
-    pub left: Allowance,
+    pub left: BudgetLeft,
     /// What an entry starts with.
-    pub first_lap: Allowance,
+    pub first_lap: BudgetLeft,
     /// The rounds and the calls that no lap has been given. Stale during the first lap.
     spare_rounds: i64,
     spare_calls: i64,
@@ -94,7 +94,7 @@ impl Budget {
     pub fn new(limits: ScriptLimits) -> Budget {
         // A host that allows few rounds has said nothing about how much each may copy.
         let work = limits.rounds.max(ScriptLimits::default().rounds).saturating_mul(WORK_PER_ROUND);
-        let first_lap = Allowance {
+        let first_lap = BudgetLeft {
             rounds: limits.rounds.min(LONG_LAP),
             calls: limits.calls.min(LONG_LAP),
             work,
