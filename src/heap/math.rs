@@ -81,8 +81,8 @@ impl Vector {
         Vector::rounded(unit(self.precise()))
     }
 
-    #[inline]
     /// The same vector, shortened to `size` if it is longer.
+    #[inline]
     pub fn limited(self, size: f32) -> Vector {
         if self.size() > size { self.normal() * size } else { self }
     }

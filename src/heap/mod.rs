@@ -88,6 +88,7 @@ pub struct Heap {
     /// By class: the slots that have been freed. A slot keeps words of its class's size, so it is
     /// reused only for that class.
     vacant: Vec<Vec<u32>>,
+    /// The destroyed actors whose words a new actor may take. See `spent`.
     spent: spent::SpentActors,
     /// By class: the number for the next default name, as in `Rocket3`.
     next_numbers: Vec<u32>,

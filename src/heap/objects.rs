@@ -176,8 +176,8 @@ impl Heap {
         self.births.wrapping_sub(self.header(object).birth)
     }
 
-    /// From now on every reference to `object` reads `None`. Its variables last until a
-    /// collection between ticks, for the functions that are still running on it.
+    /// From now on every reference to `object` reads `None`. Its variables last until it is
+    /// [retired](Heap::retire) or collected between ticks, for the functions still running on it.
     pub fn kill(&mut self, object: ObjId) {
         self.header_mut(object).live_id = ObjId::GONE;
         self.note_change(object);
@@ -300,7 +300,7 @@ impl Heap {
         self.words[at..at + words.len()].copy_from_slice(words);
     }
 
-    /// Makes an object whose words are still those of the slot's last tenant. The caller must
+    /// Makes an object whose words are still those of an earlier one of its class. The caller must
     /// overwrite them all.
     #[inline]
     pub(super) fn allocate(&mut self, class: ClassId, flags: ObjectFlags) -> ObjId {

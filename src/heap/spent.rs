@@ -3,9 +3,11 @@
 //! A game spawns and destroys several effects in every tick. Their slots are freed only by a
 //! collection, since stale references must be cleared first. By then their words have left the
 //! cache, and have pushed out much else. But once its last tick is over, nobody looks at a
-//! destroyed actor's variables again. It is then **spent**, and a new object may swap words with it.
+//! destroyed actor's variables again. It is then **spent**, and the next actor of its class swaps
+//! words with it.
 //!
-//! Invariant: the words of a spent actor mean nothing, so the collector never looks into them.
+//! Invariant: the words of a spent actor mean nothing, so the collector never looks into them. That
+//! includes its `Name`. Its header stays good until the slot is freed.
 
 use super::{Heap, ObjId, ObjectFlags};
 use crate::schema::ClassId;
@@ -15,8 +17,8 @@ use crate::source::Map;
 pub(super) type SpentActors = Map<ClassId, Vec<ObjId>>;
 
 impl Heap {
-    /// Says that a destroyed actor is gone for good. Its variables can still be read until the next
-    /// object is made, or the next collection.
+    /// Says that a destroyed actor is gone for good, so it must never be revived. Its variables can
+    /// still be read until the next actor is made, or the next collection.
     pub fn retire(&mut self, actor: ObjId) {
         // Undoing a prediction may still write to it.
         if self.journal.is_in_use() {

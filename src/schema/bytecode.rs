@@ -198,7 +198,7 @@ pub enum Op {
     Count { counter: u32 },
     /// Keeps `src`, of the site's type, for the report of a failed `expect`.
     Record { src: Reg },
-    /// In an instrumented program: a variable of an actor is read, or has been written.
+    /// In an instrumented program: a variable of an object is read, or has been written.
     Probe { object: Option<Reg>, field: FieldId, is_write: bool },
 
     // Fused ops. Each takes the place of the first of the ops that its comment lists, does the work
@@ -370,12 +370,14 @@ pub enum Constant {
 pub struct CallFlags;
 
 impl CallFlags {
-    /// The function is native, singular, replicated, predicted or a delegate. Every object has this
-    /// bit.
+    /// The function is native, singular, replicated, predicted or a delegate. In an instrumented
+    /// program it may also be one that is just named like a call to the server. Every object has
+    /// this bit.
     pub const SPECIAL: u32 = 1 << 31;
     /// The function is not simulated; the object is a proxy.
     pub const PROXY: u32 = 1 << 30;
-    /// The function has no statement, and is not native or sent away either. No object has this.
+    /// Calling the function does nothing: it has no statement, and was not compiled as `SPECIAL`,
+    /// as a native or a replicated one is. No object has this.
     pub const EMPTY: u32 = 1 << 29;
     /// The user has asked what becomes of the function's calls. It is then `SPECIAL` too. No object
     /// has this.

@@ -17,8 +17,9 @@
 //! drives it to its end. That alternates between the fast loop in `plain` and the general cases in
 //! `slow`. `calls` decides whether and where a call runs, `states` has `GotoState` and state code,
 //! and `natives`, `library` and `settings` have the functions that are written in Rust. `faults`,
-//! `budget` and `runaways` keep a bad script from taking the machine with it. `callees` has the
-//! fast loop's table of the functions' code.
+//! `budget` and `runaways` keep a bad script from taking the machine with it. Two files exist only
+//! for speed: `callees` has the fast loop's table of the functions' code, and `state_cache`
+//! remembers where recent calls of `GotoState` have led.
 //!
 //! The VM knows that a call may be sent away or skipped, but not why or where to. For time, roles
 //! and other machines it asks its [`Host`].
@@ -159,8 +160,8 @@ pub struct Vm<H: Host> {
     stack: Vec<u32>,
     /// The first register that no call in progress uses. It is exact only outside the fast loop.
     top: usize,
-    /// The calls that wait for another call, a native or a slow op, innermost last. It is empty
-    /// whenever no script is running.
+    /// The calls in progress, innermost last. The fast loop takes off the one that it is running,
+    /// and puts it back when it stops. It is empty whenever no script is running.
     frames: Vec<Frame>,
     budget: budget::Budget,
     runaways: runaways::Runaways,

@@ -22,7 +22,7 @@ use crate::source::Name;
 
 /// Why [`Vm::run_plain`] stopped.
 pub enum Stop {
-    /// The outermost frame has returned.
+    /// The frame at the floor has returned, or is state code that waits or has been interrupted.
     Returned,
     /// The op before the frame's `pc` has met a case that is not plain, and has done nothing.
     Slow,
@@ -66,6 +66,7 @@ impl<H: Host> Vm<H> {
         let Frame { mut function, pc, mut base, mut this } =
             frames.pop().expect("the frame has been entered");
         let code_of = |function: FuncId| chunks::code_of(&runtime.program, chunk, function);
+        // Only a chunk has no entry among the callees.
         let ops_of = |function: FuncId| match callees.get(function.0 as usize) {
             Some(callee) => &*callee.ops,
             None => {
@@ -74,21 +75,26 @@ impl<H: Host> Vm<H> {
             }
         };
         let mut ops = ops_of(function);
+        // The position: the ops from the next one on. Unlike an index, it gives the address of that
+        // op with no arithmetic.
         let mut ahead = ops[pc as usize..].iter();
         let mut registers = window(stack, base).expect("the stack is reserved before each call");
         let mut this_base = heap.header(this).base as usize;
         let mut rounds = budget.left.rounds;
 
+        // The index of the next op, which is how a `Frame` has the position.
         macro_rules! pc {
             () => {
                 (ops.len() - ahead.len())
             };
         }
+        // Goes on at that index. Unlike `jump_if!`, it counts no round of a loop.
         macro_rules! go_to {
             ($pc:expr) => {
                 ahead = ops[$pc as usize..].iter()
             };
         }
+        // Passes over that many ops, such as those whose work a fused op has done.
         macro_rules! skip {
             ($count:expr) => {
                 ahead = ahead.as_slice()[$count as usize..].iter()
@@ -173,6 +179,7 @@ impl<H: Host> Vm<H> {
                 ($test:expr, $to:expr) => {
                     if $test {
                         let target = ops[$to as usize..].iter();
+                        // A jump backwards ends a round of a loop.
                         if target.as_slice().as_ptr() < ahead.as_slice().as_ptr() {
                             count_round!($to);
                         }
@@ -781,6 +788,7 @@ impl<H: Host> Vm<H> {
                     }
                 }),
 
+                // The note has the chain of calls, so this frame joins the others for a moment.
                 Op::Probe { object, field, is_write: true } if function != CHUNK => calling!({
                     let object = object.map_or(Some(this), |at| heap.live(ObjId(reg!(at))));
                     if let Some(object) = object {

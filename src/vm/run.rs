@@ -90,6 +90,7 @@ impl<H: Host> Vm<H> {
                 self.end_lap();
                 Next::Jump(frame.function, self.budget.jump_target)
             }
+            // The heap is full, which `pay_for_stop` sees to.
             _ => Next::Go,
         };
         self.spare_runtimes.push(runtime);

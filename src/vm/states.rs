@@ -88,6 +88,7 @@ impl<H: Host> Vm<H> {
             return;
         }
         self.charge_work(work::ENGINE_CALL);
+        // Most changes call no event, and take this short way. See `state_cache`.
         if let (Some(name), Name::NONE) = (state, label)
             && self.states.transitions.is_empty()
             && let Some(change) = self.silent_change(object, name)
@@ -201,6 +202,7 @@ impl<H: Host> Vm<H> {
         found
     }
 
+    /// As [`Vm::find_label`], for any state and with no warning.
     pub(super) fn label_of(&self, state: Option<StateId>, label: Name) -> Option<CodePosition> {
         let schema = self.schema();
         let find_in = |function: FuncId| {

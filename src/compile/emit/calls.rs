@@ -18,8 +18,8 @@
 //! is *staged*: all the arguments are first evaluated in order into temporaries, and the frame is
 //! filled in above them.
 //!
-//! A call through `None` evaluates no argument. Its `Guard` zeroes the result and jumps past it
-//! all.
+//! A call through `None` evaluates no argument. Its `Guard` zeroes the result, and jumps past
+//! the arguments and the call.
 
 use super::places::{VariablePlace, object_site};
 use super::{Emitter, after, site};

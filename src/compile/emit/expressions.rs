@@ -94,8 +94,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// Leaves `value` in `dst`. That is written only after all that `value` reads, so in `X = Y -
-    /// X` it can be the register of `X`.
+    /// Leaves `value` in `dst`. That is written only after all that `value` reads, so in
+    /// `X = Y - X` it can be the register of `X`.
     pub(super) fn evaluate(&mut self, value: &TypedExpr, dst: Reg) {
         self.scoped(|emitter| emitter.evaluate_unscoped(value, dst));
     }

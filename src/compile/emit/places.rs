@@ -22,7 +22,7 @@
 //!
 //! Some of the engine's variables have a *hook*. `Refresh` brings such a variable up to date before
 //! it is used, and `Notify` tells the engine after it is written. In an instrumented program, a
-//! `Probe` beside an access to an actor's variable tells `explore` of it.
+//! `Probe` beside an access to an object's variable tells `explore` of it.
 
 use super::{Emitter, site};
 use crate::compile::tree::{Kind, TypedExpr};
@@ -37,7 +37,7 @@ pub struct VariablePlace {
     index: Option<Reg>,
     ty: Type,
     hook: Option<Hook>,
-    /// In an instrumented program, the actor's variable that this is part of, and where the script
+    /// In an instrumented program, the object's variable that this is part of, and where the script
     /// names it.
     probe: Option<(FieldId, Span)>,
     /// What a warning about the object or the array quotes.

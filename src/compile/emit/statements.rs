@@ -104,8 +104,8 @@ impl Emitter<'_> {
                 self.place_label(holds);
             }
             Action::Break => {
-                let exits = self.exits.last().expect("the checker allows `break` only in a loop");
-                self.jump(exits.on_break);
+                let label = self.exits.last().map(|exits| exits.on_break);
+                self.jump(label.expect("the checker allows `break` only in a loop or a `switch`"));
             }
             Action::Continue => {
                 let label = self.exits.iter().rev().find_map(|exits| exits.on_continue);
