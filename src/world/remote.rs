@@ -73,6 +73,17 @@ pub struct Viewer {
     pub is_owner: bool,
 }
 
+impl Viewer {
+    /// How many different viewers there are.
+    pub const KINDS: usize = 4;
+
+    /// Which of those this is, counting from 0.
+    #[inline(always)]
+    pub fn kind(self) -> usize {
+        usize::from(self.is_initial) * 2 + usize::from(self.is_owner)
+    }
+}
+
 impl World {
     /// `RemoteRole` as it is for a client: only the owner's copy is autonomous.
     pub fn role_for(&self, actor: ObjId, is_owner: bool) -> u8 {

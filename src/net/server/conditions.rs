@@ -48,7 +48,7 @@ fn packed_inputs(world: &World, actor: ObjId, rule: RuleId, viewer: Viewer) -> O
     let code = world.program().code(world.schema()[rule].condition);
     let offsets = code.inputs.as_deref().filter(|offsets| offsets.len() < size_of::<u128>())?;
     // A condition sees the viewer through variables. `RemoteRole` is one, and is made from its own.
-    let mut packed = u128::from(viewer.is_initial) * 2 + u128::from(viewer.is_owner);
+    let mut packed = viewer.kind() as u128;
     let words = world.heap.words_from(actor);
     for &offset in offsets {
         packed = packed << 8 | u128::from(u8::try_from(words[offset as usize]).ok()?);

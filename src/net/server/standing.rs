@@ -57,10 +57,7 @@ impl Server {
         if channel.is_spent {
             return Some(Standing::Detached("the actor is `bNetTemporary`, and is sent only once"));
         }
-        let vars = &world.bindings().actor;
-        if channel.is_following
-            && [vars.location.offset, vars.rotation.offset].contains(&world.schema()[field].offset)
-        {
+        if channel.is_following && world.is_part_of_path(world.schema()[field].offset) {
             return Some(Standing::Detached(
                 "the actor is `bNetInterpolate`, so its path is sent instead",
             ));

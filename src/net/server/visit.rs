@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::channel::{Channel, PersonalValues, SlotChanges};
+use super::channel::{Channel, PersonalValues, SlotChange, SlotChanges};
 use super::channel_table::Row;
 use super::conditions::KnownConditions;
 use super::connection::Player;
@@ -16,6 +16,7 @@ use super::interest::Replicas;
 use crate::heap::ObjId;
 use crate::world::{Layout, Slot, Viewer, World};
 
+/// The server's look at one actor in one tick.
 pub struct Visit {
     pub actor: ObjId,
     /// It has none until some client first gets the actor.
@@ -28,17 +29,18 @@ pub struct Visit {
 /// An actor whose shadow has been brought up to date.
 pub struct ActorReading {
     actor: ObjId,
-    row: Row,
     layout: Arc<Layout>,
     /// What has changed, if that is left for each channel to take in as it selects. Going through
     /// the channels once, and not twice, saves a busy server a tenth of its work.
     unheard: SlotChanges,
     /// For a client that does not own the actor, and for one that does.
     personal: [PersonalValues; 2],
-    /// For each rule, and each of the four kinds of [`Viewer`]: whether it holds, once that is
-    /// known.
-    conditions: SmallVec<[[Option<bool>; 4]; 32]>,
+    /// For each of the layout's rules.
+    conditions: SmallVec<[RuleResults; 32]>,
 }
+
+/// For each [kind of viewer](Viewer::kind): whether a rule holds, once that is known.
+type RuleResults = [Option<bool>; Viewer::KINDS];
 
 /// A client for which slots of the actor are selected.
 #[derive(Clone, Copy)]
@@ -55,6 +57,18 @@ pub enum Purpose {
     /// An update with only what has been lost, since changes must wait for the actor's net update.
     Repeat,
     TearOff,
+}
+
+impl Purpose {
+    /// Those of a visit's changes that a channel must still take in. A new channel has been made
+    /// from the latest values, and a repeat comes after the update that has taken them in.
+    #[inline(always)]
+    fn unheard_of(self, changes: &[SlotChange]) -> &[SlotChange] {
+        match self {
+            Purpose::Update | Purpose::TearOff => changes,
+            Purpose::Open | Purpose::Repeat => &[],
+        }
+    }
 }
 
 impl Visit {
@@ -76,7 +90,10 @@ impl Visit {
     pub fn read(&mut self, world: &mut World, replicas: &mut Replicas) -> &mut ActorReading {
         let read = || ActorReading::new(self.actor, self.is_due, world, replicas);
         let reading = self.reading.get_or_insert_with(read);
-        self.row = Some(reading.row);
+        if self.row.is_none() {
+            // The actor's first reading has given it one.
+            self.row = replicas.row_of(self.actor);
+        }
         reading
     }
 }
@@ -93,15 +110,14 @@ impl ActorReading {
         let personal = |is_owner: bool| [world.role_for(actor, is_owner), role, is_owner.into()];
         ActorReading {
             actor,
-            row: shadow.row,
             layout: shadow.layout.clone(),
             unheard,
             personal: [personal(false), personal(true)],
-            conditions: smallvec![[None; 4]; shadow.layout.rules.len()],
+            conditions: smallvec![[None; Viewer::KINDS]; shadow.layout.rules.len()],
         }
     }
 
-    /// Whether a channel has selected just the changes, for reasons that hold for other clients too.
+    /// Whether a channel has selected just the changes, for reasons that other clients share.
     pub fn is_common_selection(&self, channel: &Channel, is_owner: bool) -> bool {
         !is_owner
             && !channel.is_following
@@ -121,36 +137,74 @@ impl ActorReading {
         is_owner: bool,
         purpose: Purpose,
     ) -> bool {
-        channel.set_personal(&self.layout, self.personal[usize::from(is_owner)]);
-        let ActorReading { actor, layout, conditions, unheard, .. } = self;
-        let unheard = match purpose {
-            Purpose::Update | Purpose::TearOff => &unheard[..],
-            Purpose::Open | Purpose::Repeat => &[],
-        };
-        if unheard.is_empty() && !channel.is_behind() && !channel.has_selected() {
+        let ActorReading { actor, layout, unheard, personal, conditions } = self;
+        channel.set_personal(layout, personal[usize::from(is_owner)]);
+        let unheard = purpose.unheard_of(unheard);
+        let lacks_nothing = unheard.is_empty() && !channel.is_behind() && !channel.has_selected();
+        if lacks_nothing {
             return false;
         }
+
         let viewer = Viewer { is_initial: purpose == Purpose::Open, is_owner };
-        let (layout, conditions) = (&**layout, &mut conditions[..]);
-        // These may read `Level.ReplicationViewer`, so no answer serves for two clients.
-        for &rule in &layout.rules_of_viewer {
-            conditions[rule] = [None; 4];
-        }
-        let kind = usize::from(viewer.is_initial) * 2 + usize::from(viewer.is_owner);
-        let is_on_path = channel.is_following && !viewer.is_initial;
+        let mut filter = SlotFilter {
+            world,
+            known,
+            actor: *actor,
+            layout,
+            conditions,
+            player,
+            viewer,
+            is_on_path: channel.is_following && !viewer.is_initial,
+        };
+        filter.forget_results_for_other_clients();
+        let takes_changes = purpose != Purpose::Repeat;
         channel.select(
             unheard,
-            purpose != Purpose::Repeat,
+            takes_changes,
             #[inline(always)]
-            |slot| {
-                let Slot { rule, offset, .. } = layout.slots[slot];
-                let vars = &world.bindings().actor;
-                if is_on_path && [vars.location.offset, vars.rotation.offset].contains(&offset) {
-                    return false;
-                }
-                let evaluate = || known.holds(world, *actor, layout.rules[rule], player, viewer);
-                *conditions[rule][kind].get_or_insert_with(evaluate)
-            },
+            |slot| filter.lets_through(slot),
         )
+    }
+}
+
+/// Says which slots of an actor may go to one client.
+struct SlotFilter<'a> {
+    world: &'a mut World,
+    known: &'a mut KnownConditions,
+    actor: ObjId,
+    layout: &'a Layout,
+    /// The results that this visit has so far, by rule.
+    conditions: &'a mut [RuleResults],
+    player: &'a Player,
+    viewer: Viewer,
+    /// The client learns from the actor's path where that is.
+    is_on_path: bool,
+}
+
+impl SlotFilter<'_> {
+    /// Some rules may read `Level.ReplicationViewer`, so no result of theirs serves two clients.
+    #[inline(always)]
+    fn forget_results_for_other_clients(&mut self) {
+        for &rule in &self.layout.rules_of_viewer {
+            self.conditions[rule] = [None; Viewer::KINDS];
+        }
+    }
+
+    #[inline(always)]
+    fn lets_through(&mut self, slot: usize) -> bool {
+        let Slot { rule, offset, .. } = self.layout.slots[slot];
+        let goes_by_path = self.is_on_path && self.world.is_part_of_path(offset);
+        !goes_by_path && self.rule_holds(rule)
+    }
+
+    /// Evaluates the rule of that index, unless this visit has done so for a client of this kind.
+    #[inline(always)]
+    fn rule_holds(&mut self, index: usize) -> bool {
+        let result = &mut self.conditions[index][self.viewer.kind()];
+        if let Some(holds) = *result {
+            return holds;
+        }
+        let rule = self.layout.rules[index];
+        *result.insert(self.known.holds(self.world, self.actor, rule, self.player, self.viewer))
     }
 }

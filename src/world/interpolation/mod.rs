@@ -29,7 +29,7 @@ pub const REWIND_MAX: Time = Time::millis(1000);
 /// A world's paths. A server only records, and a client only follows.
 #[derive(Clone, Default)]
 pub struct Interpolation {
-    recordings: record::Recordings,
+    recordings: record::PathRecordings,
     following: follow::Following,
     /// Set during a call that was made at another view time than the present one.
     caller: Option<CallersView>,
@@ -44,6 +44,13 @@ pub struct CallersView {
 }
 
 impl World {
+    /// Whether a path takes the place of the variable at `offset`, for a client that follows it.
+    #[inline(always)]
+    pub fn is_part_of_path(&self, offset: u32) -> bool {
+        let vars = &self.host.bindings.actor;
+        [vars.location.offset, vars.rotation.offset].contains(&offset)
+    }
+
     /// Has each `RewindTrace` go back to `view`. Returns the view to put back after the call.
     pub fn set_callers_view(&mut self, view: Option<CallersView>) -> Option<CallersView> {
         std::mem::replace(&mut self.host.interpolation.caller, view)

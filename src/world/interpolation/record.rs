@@ -31,15 +31,15 @@ const SETTLED_AFTER: Time = Time::millis(200);
 const SILENCE_MAX: Time = Time::millis(500);
 
 #[derive(Clone, Default)]
-pub struct Recordings {
-    all: OrderedMap<ObjId, Recording>,
+pub struct PathRecordings {
+    all: OrderedMap<ObjId, PathRecording>,
     /// The actors that have not settled. All others cost nothing.
     active: Vec<ObjId>,
     has_been_used: bool,
 }
 
 #[derive(Clone)]
-struct Recording {
+struct PathRecording {
     path: Path,
     /// Where the latest move has ended. It may not be in the path yet.
     latest: Waypoint,
@@ -74,9 +74,9 @@ pub enum PathNews {
     Settled(Waypoint),
 }
 
-impl Recording {
-    fn new(start: Waypoint) -> Recording {
-        Recording {
+impl PathRecording {
+    fn new(start: Waypoint) -> PathRecording {
+        PathRecording {
             path: Path::new(start),
             latest: start,
             moves: Vec::new(),
@@ -196,9 +196,9 @@ impl World {
 
     fn observe_place(&mut self, actor: ObjId, time: Time, cause: Option<OwnersMove>) {
         let place = self.place_of_actor(actor, Waypoint::nearest_time(time));
-        let Recordings { all, active, has_been_used } = &mut self.host.interpolation.recordings;
+        let PathRecordings { all, active, has_been_used } = &mut self.host.interpolation.recordings;
         *has_been_used = true;
-        let recording = all.entry(actor).or_insert_with(|| Recording::new(place));
+        let recording = all.entry(actor).or_insert_with(|| PathRecording::new(place));
         if recording.observe(place) {
             recording.cause = cause;
             if !std::mem::replace(&mut recording.is_active, true) {
@@ -218,7 +218,7 @@ impl World {
             if self.heap.is_live(actor) {
                 news.extend(self.news_of(actor, &heard_until).map(|item| (actor, item)));
             }
-            let Recordings { all, active, .. } = &mut self.host.interpolation.recordings;
+            let PathRecordings { all, active, .. } = &mut self.host.interpolation.recordings;
             if all.get(&actor).is_some_and(|recording| recording.is_active) {
                 active.push(actor);
             }
@@ -269,7 +269,7 @@ impl World {
         self.is_followed_by(actor, recording, player).then(|| recording.path.last())
     }
 
-    fn is_followed_by(&self, actor: ObjId, recording: &Recording, player: PlayerId) -> bool {
+    fn is_followed_by(&self, actor: ObjId, recording: &PathRecording, player: PlayerId) -> bool {
         let vars = &self.host.bindings.actor;
         let is_autonomous = self.get(actor, vars.remote_role) == role::AUTONOMOUS_PROXY
             && self.player_owning(actor) == Some(player);
