@@ -10,25 +10,26 @@ use crate::net::{Fingerprint, PLAYER_NAME_RULE, Traffic, is_player_name};
 use crate::world::{Login, PlayerId, RosterEntry};
 
 impl Server {
-    /// Acts on the hello of the client of that slot. An error is the reason to refuse it.
+    /// Acts on the hello of the client with that index. An error is the reason to refuse it.
     pub(super) fn admit(
         &mut self,
-        slot: usize,
+        client_index: usize,
         name: String,
         password: &str,
         fingerprint: &Fingerprint,
     ) -> Result<(), String> {
         self.check_hello(&name, password, fingerprint)?;
-        let holder = self.connection_playing(&name).filter(|holder| holder.client_index != slot);
+        let holder =
+            self.connection_playing(&name).filter(|holder| holder.client_index != client_index);
         if self.setup.limits.judges_rivals
             && let Some(holder) = holder
-            && let Some(rival) = &mut self.connections[slot]
+            && let Some(rival) = &mut self.connections[client_index]
         {
             rival.contested_name = Some(name.clone());
             self.events.push_back(ServerEvent::Contested { rival: rival.id, holder, name });
             return Ok(());
         }
-        self.welcome(slot, name)
+        self.welcome(client_index, name)
     }
 
     /// Lets a client have the name that it has contested, in the next tick.
@@ -36,9 +37,10 @@ impl Server {
         self.inbox.push_back((rival, Inbound::Admit));
     }
 
-    pub(super) fn admit_contested(&mut self, slot: usize) -> Result<(), String> {
-        let name = self.connections[slot].as_mut().and_then(|rival| rival.contested_name.take());
-        name.map_or(Ok(()), |name| self.welcome(slot, name))
+    pub(super) fn admit_contested(&mut self, client_index: usize) -> Result<(), String> {
+        let name =
+            self.connections[client_index].as_mut().and_then(|rival| rival.contested_name.take());
+        name.map_or(Ok(()), |name| self.welcome(client_index, name))
     }
 
     /// The connection whose player has that name.
@@ -54,8 +56,14 @@ impl Server {
 
     /// Gives a client its player: the one that waits for it after a reload or a restore, or else a
     /// new one. The result has the player's id, controller and name.
-    fn seat(&mut self, slot: usize, name: String) -> Result<(PlayerId, ObjId, String), String> {
-        if let Some(id) = self.connections[slot].as_ref().and_then(|own| own.reloading_player) {
+    fn seat(
+        &mut self,
+        client_index: usize,
+        name: String,
+    ) -> Result<(PlayerId, ObjId, String), String> {
+        if let Some(id) =
+            self.connections[client_index].as_ref().and_then(|own| own.reloading_player)
+        {
             let mut players = self.world.players();
             let (controller, player) = players.find(|(_, it)| it.id == id).ok_or(KICK_REASON)?;
             return Ok((id, controller, player.name.clone()));
@@ -79,8 +87,8 @@ impl Server {
         Ok((id, controller, login.name))
     }
 
-    fn welcome(&mut self, slot: usize, name: String) -> Result<(), String> {
-        let (id, controller, name) = self.seat(slot, name)?;
+    fn welcome(&mut self, client_index: usize, name: String) -> Result<(), String> {
+        let (id, controller, name) = self.seat(client_index, name)?;
         let welcome = ToClient::Welcome {
             tick_rate: self.config.rate.0,
             uptime: self.clock_at_start,
@@ -88,7 +96,8 @@ impl Server {
             map: self.config.level.map.to_string(),
         };
         let now = self.world.now();
-        let connection = self.connections[slot].as_mut().expect("the caller found the connection");
+        let connection =
+            self.connections[client_index].as_mut().expect("the caller found the connection");
         connection.has_been_admitted = true;
         let has_old_copies = connection.reloading_player.take().is_some();
         connection.player =

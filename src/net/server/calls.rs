@@ -13,17 +13,17 @@ use crate::vm::Observation;
 use crate::world::{Outgoing, REWIND_MAX, RemoteCall, World};
 
 impl Server {
-    /// Makes a call from the client of that slot, if the client may make it.
+    /// Makes a call from the client with that index, if the client may make it.
     ///
     /// A call on an actor that is gone, or that the client does not own, is dropped in silence:
     /// an honest client can send one while the news is on its way.
     pub(super) fn receive_call(
         &mut self,
-        slot: usize,
+        client_index: usize,
         call: &message::CallMessage,
     ) -> Result<(), ProtocolError> {
         let world = &mut self.world;
-        let Some(Connection { player: Some(player), .. }) = &self.connections[slot] else {
+        let Some(Connection { player: Some(player), .. }) = &self.connections[client_index] else {
             return Ok(());
         };
         let actor_of = |id| self.replicas.actor_of(id);
@@ -63,12 +63,12 @@ impl Server {
     /// player's pawn, watchers see that at the pace at which such calls were made.
     pub(super) fn receive_timed_call(
         &mut self,
-        slot: usize,
+        client_index: usize,
         call: &message::CallMessage,
         time: Time,
     ) -> Result<(), ProtocolError> {
-        self.receive_call(slot, call)?;
-        if let Some(Connection { player: Some(player), .. }) = &mut self.connections[slot] {
+        self.receive_call(client_index, call)?;
+        if let Some(Connection { player: Some(player), .. }) = &mut self.connections[client_index] {
             let now = self.world.now();
             let cause = player.time_move(time.clamp(now - REWIND_MAX, now), now);
             for actor in [self.replicas.actor_of(call.actor), player.pawn] {
@@ -87,12 +87,12 @@ impl Server {
 
     fn send_to_recipients(&mut self, outgoing: &Outgoing) {
         let world = &mut self.world;
-        for (slot, connection) in self.connections.iter_mut().enumerate() {
+        for (client_index, connection) in self.connections.iter_mut().enumerate() {
             let Some(Connection { player: Some(player), outbound, ended_now, .. }) = connection
             else {
                 continue;
             };
-            let has_copy = |actor| self.replicas.takes_calls(actor, slot);
+            let has_copy = |actor| self.replicas.takes_calls(actor, client_index);
             match outgoing {
                 Outgoing::Call(to, call)
                     if *to == Some(player.id)

@@ -3,6 +3,10 @@
 //! A busy actor mostly changes the same variables as in its last update, and nearly all clients
 //! lack nothing else. Selecting for one of those then tells the outcome for all. Handing that on
 //! takes a quarter of the work of selecting again, and leaves each channel just as that would.
+//!
+//! That holds because neither client owns the actor or follows its path, and no condition asks who
+//! the viewer is, so the same slots may go to both. And each of those has a new value, so it does
+//! not matter which of the old ones a client has acknowledged.
 
 use std::ops::Range;
 
@@ -28,7 +32,8 @@ pub struct CommonUpdate {
 }
 
 impl CommonUpdate {
-    /// The update that `channel` has selected.
+    /// The update that `channel` has selected, which must be a
+    /// [common selection](super::visit::ActorReading::is_common_selection).
     pub fn like(
         channel: &Channel,
         world: &World,

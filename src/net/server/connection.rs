@@ -5,6 +5,7 @@
 //! updated again. If it was only slow, its late acknowledgement still counts.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 
 use super::ConnectionId;
 use super::call_order::CallOrder;
@@ -248,33 +249,39 @@ impl Connection {
     ) {
         let mut newest = None;
         for &(last, before) in runs.iter().take(RUNS_MAX) {
-            if let Some((_, sent)) = self
-                .timed_answer
-                .take_if(|(sequence, _)| (last.saturating_sub(before)..=last).contains(sequence))
-            {
-                let sample = (arrived - sent).max(Time::ZERO);
-                self.answer_round_trip =
-                    Some(self.answer_round_trip.map_or(sample, |mean| mean + (sample - mean) / 4));
-            }
-            let first =
-                self.in_flight.partition_point(|sent| sent.sequence < last.saturating_sub(before));
-            for sent in self
-                .in_flight
-                .range_mut(first..)
-                .take_while(|sent| sent.sequence <= last)
-                .filter(|sent| !sent.rows.is_empty())
-            {
-                newest = newest.max(Some(sent.time));
-                channels.acknowledge(client_index, sent.sequence, &std::mem::take(&mut sent.rows));
+            let first = last.saturating_sub(before);
+            self.measure_answer(first..=last, arrived);
+            let start = self.in_flight.partition_point(|sent| sent.sequence < first);
+            for sent in self.in_flight.range_mut(start..) {
+                if sent.sequence > last {
+                    break;
+                }
+                if !sent.rows.is_empty() {
+                    newest = newest.max(Some(sent.time));
+                    let rows = std::mem::take(&mut sent.rows);
+                    channels.acknowledge(client_index, sent.sequence, &rows);
+                }
             }
         }
-        if let Some(sample) = newest.map(|sent| (arrived - sent).max(Time::ZERO)) {
-            let (mean, deviation) = self.round_trip.unwrap_or((sample, sample / 2));
-            self.round_trip = Some((
-                mean + (sample - mean) / 8,
-                deviation + ((sample - mean).abs() - deviation) / 4,
-            ));
+        if let Some(sent) = newest {
+            self.add_round_trip((arrived - sent).max(Time::ZERO));
         }
+    }
+
+    /// Ends the timing of a message of answers, if it is among those that are `acknowledged`.
+    fn measure_answer(&mut self, acknowledged: RangeInclusive<Sequence>, arrived: Time) {
+        let timed = self.timed_answer.take_if(|(sequence, _)| acknowledged.contains(sequence));
+        let Some((_, sent)) = timed else { return };
+        let sample = (arrived - sent).max(Time::ZERO);
+        self.answer_round_trip =
+            Some(self.answer_round_trip.map_or(sample, |mean| mean + (sample - mean) / 4));
+    }
+
+    /// Takes the round trip of one datagram of updates into the estimate.
+    fn add_round_trip(&mut self, sample: Time) {
+        let (mean, deviation) = self.round_trip.unwrap_or((sample, sample / 2));
+        let error = sample - mean;
+        self.round_trip = Some((mean + error / 8, deviation + (error.abs() - deviation) / 4));
     }
 
     /// Gives up on the overdue datagrams, and returns the actors whose latest update was in one.

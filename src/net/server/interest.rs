@@ -220,7 +220,7 @@ impl Replicas {
         }
     }
 
-    /// Whether the client in `client_index` has an open channel for the actor, and so can be sent
+    /// Whether the client with that index has an open channel for the actor, and so can be sent
     /// its calls.
     pub fn takes_calls(&self, actor: ObjId, client_index: usize) -> bool {
         self.row_of(actor)

@@ -7,6 +7,17 @@
 //! Invariant: the server trusts nothing that a client says. A client can call only the functions
 //! declared for it, on actors that it owns. A message that is malformed or over a limit ends that
 //! client's connection and no other.
+//!
+//! | For | See |
+//! | --- | --- |
+//! | Letting clients in, and keeping track of them | `admission`, `connection`, `limits` |
+//! | Calls and predictions | `call_order`, `calls`, `answers` |
+//! | Which actors to visit | `interest`, `horizon` |
+//! | What each client is owed of one | `updates`, `visit`, `conditions`, `common_update` |
+//! | What it has been sent of that | `channel`, `channel_table` |
+//! | Sending values and waypoints | `sending`, `paths` |
+//! | Going on in another world | `travel`, `carry_over` |
+//! | `--why` | `standing` |
 
 mod admission;
 mod answers;
@@ -52,7 +63,7 @@ pub use standing::Standing;
 /// What a client is told when a script has destroyed its controller, which is how games kick.
 pub const KICK_REASON: &str = "the game has destroyed its controller";
 
-/// Names one connection. No later connection gets the same id, even if it takes the same slot.
+/// Names one connection. No later connection gets the same id, even if it has the same index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ConnectionId {
     number: u64,
@@ -351,7 +362,7 @@ impl Server {
         Ok(())
     }
 
-    /// Logs the player out, frees the slot, and leaves the last packets for the driver.
+    /// Logs the player out, frees the client's index, and leaves the last packets for the driver.
     fn close(&mut self, client_index: usize, reason: Option<String>) {
         let Some(mut connection) = self.connections[client_index].take() else { return };
         self.replicas.forget_client(client_index);
@@ -464,8 +475,8 @@ impl Server {
 }
 
 /// The connection of that id, unless it has ended.
-fn find_connection(slots: &mut [Option<Connection>], id: ConnectionId) -> Option<&mut Connection> {
-    slots.get_mut(id.client_index)?.as_mut().filter(|connection| connection.id == id)
+fn find_connection(all: &mut [Option<Connection>], id: ConnectionId) -> Option<&mut Connection> {
+    all.get_mut(id.client_index)?.as_mut().filter(|connection| connection.id == id)
 }
 
 /// The circumstances in which a message has come.

@@ -3,8 +3,8 @@
 //!
 //! At the end of each tick it lists the actors that need a visit, and visits them in order of
 //! creation. A visit decides, for each client, what becomes of the actor's channel and which slots
-//! it is owed. `visit` has what the clients share in that. Opens are sent at once, and `sending`
-//! has the updates that are left.
+//! it is owed. `visit` has what the clients share in that, and `common_update` a shortcut for those
+//! that are owed the same. Opens are sent at once, and `sending` has the updates that are left.
 
 use smallvec::SmallVec;
 
@@ -125,6 +125,7 @@ impl Server {
             } else {
                 0..self.connections.len()
             };
+        // The clients that stay open select together, so that they can share an update.
         let mut updated = SmallVec::<[Recipient; 64]>::new();
         for client_index in connections {
             let Some(Connection { player: Some(player), .. }) = &self.connections[client_index]
@@ -206,6 +207,7 @@ impl Server {
         let Server { world, replicas, connections, conditions, encoded, oversized, .. } = self;
         let reading = visit.read(world, replicas);
         let Some((shadow, channels)) = replicas.with_channels(actor) else { return };
+        // Only a game's own engine has packets that a value can be too big for.
         let limits_sizes = world.schema().foreign_engine;
         let mut rest = clients;
         while let Some(&Recipient { index, is_owner }) = rest.split_off_first() {
