@@ -413,8 +413,10 @@ impl Copies {
         if old.is_some_and(|old| old.sequence > sequence) {
             return Ok(None);
         }
-        // The roles in the defaults are the server's, and say nothing of what the copy has had.
         let is_new = match old {
+            // This client has destroyed the copy, so its variables mean nothing any more.
+            None if !heap.is_live(copy.actor) => false,
+            // The roles in the defaults are the server's, and say nothing of what the copy has had.
             None if copy.layout.personal.contains(&Some(slot)) => {
                 declared.read(heap, copy.actor) != value
             }
