@@ -120,7 +120,8 @@ impl ActorTable {
         self.destroyed.retain(|actor| !actors.contains(actor));
     }
 
-    /// Drops the records and names of the destroyed actors. Call it only between ticks.
+    /// Drops the records and names of the destroyed actors, and [retires](Heap::retire) them, so
+    /// that their variables mean nothing any more. Call it only between ticks.
     pub fn forget_destroyed(&mut self, heap: &mut Heap) {
         for actor in self.destroyed.drain(..) {
             heap.retire(actor);

@@ -29,9 +29,8 @@ pub fn register(natives: &mut Natives<Engine>) {
         });
     }
     natives.add("ChildActors", |world: &mut World, this: ObjId, class: ObjId| {
-        world.list_where(class, |world, actor| {
-            actor != this && world.owner_chain(actor).any(|owner| owner == this)
-        })
+        world
+            .list_where(class, |world, actor| actor != this && world.is_or_is_owned_by(actor, this))
     });
     natives.add("TouchingActors", |world: &mut World, this: ObjId, class: ObjId| {
         let mut touching = world.touching(this);

@@ -272,9 +272,8 @@ impl World {
         let events = self.host.bindings.events;
         let old = self.heap.get_live(actor, self.host.bindings.actor.owner);
         let new = self.heap.live(new);
-        let makes_cycle = |world: &World| {
-            new.is_some_and(|new| world.owner_chain(new).any(|owner| owner == actor))
-        };
+        let makes_cycle =
+            |world: &World| new.is_some_and(|new| world.is_or_is_owned_by(new, actor));
         if old == new || makes_cycle(self) {
             return;
         }
@@ -289,11 +288,7 @@ impl World {
     /// Writes `Owner`, unless that would make a cycle. No event is called.
     fn change_owner(&mut self, actor: ObjId, new: ObjId) {
         let owner = self.host.bindings.actor.owner;
-        if self
-            .owner_chain(new)
-            .take_while(|&above| above != ObjId::NONE)
-            .all(|above| above != actor)
-        {
+        if new == ObjId::NONE || !self.is_or_is_owned_by(new, actor) {
             self.host.schedule.remember_owner(actor, self.heap.get(actor, owner));
             self.set(actor, owner, new);
         }

@@ -7,7 +7,7 @@
 //! `actors`, `schedule`, `roster`, `grid`, `anim_channels` and `clocks`. The other files add
 //! methods to `World`, where script must be called or two parts meet.
 //!
-//! Other modules use only the `pub` methods, which are these:
+//! Other modules use only the `pub` methods. These are the main ones, or the files that have them:
 //!
 //! | To | Use |
 //! | --- | --- |
@@ -382,12 +382,8 @@ impl World {
         self.host.step_actor
     }
 
-    /// What other machines have yet to be told, oldest first.
-    pub fn outbox(&self) -> &[Outgoing] {
-        &self.host.outbox
-    }
-
-    /// Empties the outbox. `net` does this in each tick, before [`World::end_tick`].
+    /// Takes what other machines have yet to be told, oldest first. `net` does this in each tick,
+    /// before [`World::end_tick`].
     pub fn take_outbox(&mut self) -> Vec<Outgoing> {
         std::mem::take(&mut self.host.outbox)
     }

@@ -20,6 +20,7 @@ pub fn engine_natives() -> Natives<Engine> {
     let mut natives = Natives::new();
     natives.of_class("Actor");
     life_cycle(&mut natives);
+    appearance(&mut natives);
     movement(&mut natives);
     animations(&mut natives);
     sounds(&mut natives);
@@ -91,7 +92,9 @@ fn life_cycle(natives: &mut Natives<Engine>) {
     natives.add("SharedRand", |world: &mut World, this: ObjId, limit: i32| {
         world.shared_random(this, limit)
     });
+}
 
+fn appearance(natives: &mut Natives<Engine>) {
     natives.add("SetDrawScale", |world: &mut World, this: ObjId, scale: f32| {
         world.set(this, world.host.bindings.actor.draw_scale, scale)
     });

@@ -234,7 +234,7 @@ impl World {
 
     /// On a server: the controllers of all players, in the order in which they joined.
     pub fn player_controllers(&self) -> impl Iterator<Item = ObjId> {
-        self.host.roster.controllers().filter(|&controller| self.heap.is_live(controller))
+        self.players().map(|(controller, _)| controller)
     }
 
     /// The controller of whoever plays at this machine.

@@ -74,10 +74,6 @@ impl Roster {
         Some(controller)
     }
 
-    pub fn controllers(&self) -> impl Iterator<Item = ObjId> {
-        self.by_controller.keys().copied()
-    }
-
     /// The name under which the controller's player joined.
     pub fn name_of(&self, controller: ObjId) -> Option<&str> {
         self.by_controller.get(&controller).map(|player| player.name.as_str())

@@ -1,8 +1,9 @@
 //! Decides which actors take a turn in a tick, and in what order.
 //!
 //! An idle actor costs nothing: it is in a queue under its next deadline, or nowhere. Only a busy
-//! actor, which is one with physics or with a `Tick` that would run, is looked at in every tick.
-//! Turns go in order of creation, except that an actor always comes after its owner.
+//! actor is looked at in every tick: one with physics, a `Tick` that would run, a pending touch or
+//! a predicted state. `demands` works out which that is. Turns go in order of creation, except
+//! that an actor always comes after its owner.
 //!
 //! Invariants:
 //! - An actor that is not busy is queued no later than its next deadline on each clock.

@@ -58,7 +58,8 @@ impl World {
         self.host.schedule.only_waits_in_turn(actor)
     }
 
-    /// Any part may destroy the actor or move it between the clocks, so each checks again.
+    /// Runs the parts of one turn. Any part may destroy the actor, move it between the clocks or
+    /// give it more to do than wait, so each checks again.
     #[inline(always)]
     pub(super) fn take_turn(&mut self, actor: ObjId) {
         let mut is_predicted = false;
