@@ -2,7 +2,7 @@
 //!
 //! The compiler puts a probe beside each access that can matter to `explore`. A busy script passes
 //! thousands in a tick, so only one read and one write of each variable is kept until `explore`
-//! takes them.
+//! takes them. Most variables soon turn out not to matter, and `explore` then has them ignored.
 
 use smallvec::SmallVec;
 
@@ -10,7 +10,7 @@ use super::{CHUNK, Frame, Host, Vm, work};
 use crate::compile::Program;
 use crate::heap::{Heap, ObjId};
 use crate::schema::{CodeSite, FieldId};
-use crate::source::OrderedMap;
+use crate::source::Map;
 use crate::trace::ScriptPlace;
 
 /// A place in the user's code, and then the calls that have led to it, from the inside out.
@@ -21,21 +21,29 @@ const CHAIN_LEN_MAX: usize = 3;
 /// A digest covers this many words of a variable, which is all of any but a large one.
 const DIGESTED_WORDS_MAX: usize = 16;
 
-/// The accesses since they were last taken.
+/// Stands for the number of an access, if those of its kind to that variable are ignored.
+const IGNORED: u64 = u64::MAX;
+
+/// One variable of one object.
+pub type Variable = (ObjId, FieldId);
+
+/// The accesses since they were last taken, in the order of each variable's first.
 #[derive(Clone, Default)]
 pub struct Accesses {
     /// The first read of each variable. A server notes none.
-    pub reads: OrderedMap<(ObjId, FieldId), VariableRead>,
+    pub reads: Vec<VariableRead>,
     /// The last write of each.
-    pub writes: OrderedMap<(ObjId, FieldId), VariableWrite>,
-    pub ignores_reads: bool,
+    pub writes: Vec<(Variable, VariableWrite)>,
 }
 
 #[derive(Clone)]
 pub struct VariableRead {
+    pub variable: Variable,
     pub site: CodeSite,
     /// The [digest](Heap::digest) of what was read.
     pub digest: u32,
+    /// The variable is among the writes too.
+    pub is_also_written: bool,
 }
 
 #[derive(Clone)]
@@ -48,24 +56,80 @@ pub struct VariableWrite {
     pub is_in_remote_call: bool,
 }
 
-impl Accesses {
+/// A VM's notes of its accesses.
+#[derive(Clone, Default)]
+pub(super) struct AccessLog {
+    recent: Accesses,
+    /// How many reads and writes have been taken. One that has a higher number is still recent.
+    taken: AccessNumbers,
+    /// The numbers of each variable's latest read and write. They outlast a tick, so that an access
+    /// costs one lookup and seldom an insertion.
+    latest: Map<Variable, AccessNumbers>,
+    /// The heap's count of collections when `latest` was last emptied.
+    collections: u64,
+    pub ignores_reads: bool,
+}
+
+/// Reads and writes are each numbered from 1, in the order in which they are noted.
+#[derive(Clone, Copy, Default)]
+struct AccessNumbers {
+    read: u64,
+    write: u64,
+}
+
+/// Where the access with that number is in its list, unless it has been taken or is ignored.
+#[inline(always)]
+fn index_of_recent(number: u64, taken: u64) -> Option<usize> {
+    (number > taken && number != IGNORED).then(|| (number - taken - 1) as usize)
+}
+
+impl AccessLog {
+    /// Notes a read by the op before the `pc` of `frame`, which is a function's.
     #[inline(never)]
-    pub(super) fn note_read(&mut self, heap: &Heap, object: ObjId, field: FieldId, site: CodeSite) {
-        let read = || VariableRead { site, digest: heap.digest(object, field) };
-        self.reads.entry((object, field)).or_insert_with(read);
+    pub fn note_read(&mut self, program: &Program, heap: &Heap, frame: &Frame, variable: Variable) {
+        let latest = self.latest.entry(variable).or_default();
+        if latest.read > self.taken.read {
+            return;
+        }
+        self.recent.reads.push(VariableRead {
+            variable,
+            site: site_of(program, frame),
+            digest: heap.digest(variable.0, variable.1),
+            is_also_written: index_of_recent(latest.write, self.taken.write).is_some(),
+        });
+        latest.read = self.taken.read + self.recent.reads.len() as u64;
     }
 
     /// Notes a write by the function of the last of `frames`.
     #[inline(never)]
-    pub(super) fn note_write(
+    pub fn note_write(
         &mut self,
         program: &Program,
         frames: &[Frame],
-        variable: (ObjId, FieldId),
+        variable: Variable,
         is_in_remote_call: bool,
     ) {
-        let chain = own_calls(program, frames.iter().rev());
-        self.writes.insert(variable, VariableWrite { chain, step: None, is_in_remote_call });
+        self.add_write(variable, || {
+            let chain = own_calls(program, frames.iter().rev());
+            VariableWrite { chain, step: None, is_in_remote_call }
+        });
+    }
+
+    #[inline(always)]
+    fn add_write(&mut self, variable: Variable, describe: impl FnOnce() -> VariableWrite) {
+        let latest = self.latest.entry(variable).or_default();
+        if latest.write == IGNORED {
+            return;
+        }
+        if let Some(index) = index_of_recent(latest.write, self.taken.write) {
+            self.recent.writes[index].1 = describe();
+            return;
+        }
+        self.recent.writes.push((variable, describe()));
+        latest.write = self.taken.write + self.recent.writes.len() as u64;
+        if let Some(index) = index_of_recent(latest.read, self.taken.read) {
+            self.recent.reads[index].is_also_written = true;
+        }
     }
 }
 
@@ -73,14 +137,19 @@ impl Accesses {
 #[inline(always)]
 fn own_calls<'f>(program: &Program, frames: impl Iterator<Item = &'f Frame>) -> CallChain {
     let mut chain = CallChain::new();
-    for &Frame { function, pc, .. } in frames.take(CHAIN_LEN_MAX) {
-        if function == CHUNK || !program.schema.is_own(function) {
+    for frame in frames.take(CHAIN_LEN_MAX) {
+        if frame.function == CHUNK || !program.schema.is_own(frame.function) {
             break;
         }
-        let span = program.code(function).sites[(pc as usize).saturating_sub(1)].span;
-        chain.push(CodeSite { function, span });
+        chain.push(site_of(program, frame));
     }
     chain
+}
+
+#[inline(always)]
+fn site_of(program: &Program, &Frame { function, pc, .. }: &Frame) -> CodeSite {
+    let span = program.code(function).sites[(pc as usize).saturating_sub(1)].span;
+    CodeSite { function, span }
 }
 
 impl VariableWrite {
@@ -107,7 +176,7 @@ impl<H: Host> Vm<H> {
         let step = self.frames.last().filter(|frame| frame.function == CHUNK);
         let step = step.map(|frame| self.place_of(frame));
         let write = VariableWrite { chain, step, is_in_remote_call: self.has_users_cause };
-        self.accesses.writes.insert((object, field), write);
+        self.accesses.add_write((object, field), || write);
     }
 
     /// In an instrumented program: the user's code that is running, apart from any functions of
@@ -123,8 +192,25 @@ impl<H: Host> Vm<H> {
     pub fn swap_accesses(&mut self, spare: &mut Accesses) {
         spare.reads.clear();
         spare.writes.clear();
-        spare.ignores_reads = self.accesses.ignores_reads;
-        std::mem::swap(&mut self.accesses, spare);
+        let log = &mut self.accesses;
+        std::mem::swap(&mut log.recent, spare);
+        log.taken.read += spare.reads.len() as u64;
+        log.taken.write += spare.writes.len() as u64;
+        // After a collection, many of the objects are gone, and their ids may come to mean others.
+        if log.collections != self.heap.collections() {
+            log.collections = self.heap.collections();
+            log.latest.clear();
+        }
+    }
+
+    /// Says that reads of a variable no longer matter. Some may still be noted.
+    pub fn ignore_reads_of(&mut self, variable: Variable) {
+        self.accesses.latest.entry(variable).or_default().read = IGNORED;
+    }
+
+    /// The same for writes.
+    pub fn ignore_writes_of(&mut self, variable: Variable) {
+        self.accesses.latest.entry(variable).or_default().write = IGNORED;
     }
 
     /// From now on, only writes are noted.

@@ -53,7 +53,7 @@ mod stepping;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use accesses::{Accesses, CallChain, VariableWrite};
+pub use accesses::{Accesses, CallChain, VariableRead, VariableWrite};
 pub use budget::{ScriptLimits, work};
 pub use calls::{CallOutcome, StackCall};
 pub use chunks::{ChunkResult, Recorded};
@@ -177,7 +177,7 @@ pub struct Vm<H: Host> {
     missing_calls: BTreeMap<FuncId, u64>,
     /// `None` unless the program is instrumented.
     observations: Option<Observations>,
-    accesses: Accesses,
+    accesses: accesses::AccessLog,
     /// What has run since [`Vm::take_coverage`]. It stays empty unless the program has counters.
     coverage: coverage::RecentCoverage,
     /// What runs now is the effect of a call that the user's code has made on another machine.
@@ -267,7 +267,7 @@ impl<H: Host> Vm<H> {
             states: states::States::default(),
             missing_natives: Set::default(),
             missing_calls: BTreeMap::new(),
-            accesses: Accesses::default(),
+            accesses: accesses::AccessLog::default(),
             coverage: coverage::RecentCoverage::new(runtime.program.counters.len()),
             has_users_cause: false,
         }

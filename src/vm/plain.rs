@@ -17,7 +17,7 @@ use super::natives::Native;
 use super::{CALL_DEPTH_MAX, CHUNK, Frame, Host, Vm, WINDOW, chunks};
 use crate::heap::math::Vector;
 use crate::heap::{Array, ArrayId, Header, Heap, ObjId, ObjectFlags, Str};
-use crate::schema::{Address, CodeSite, FuncId, Op, Reg, Root};
+use crate::schema::{Address, FuncId, Op, Reg, Root};
 use crate::source::Name;
 
 /// Why [`Vm::run_plain`] stopped.
@@ -783,8 +783,8 @@ impl<H: Host> Vm<H> {
                 Op::Probe { object, field, is_write: false } => calling!({
                     let object = object.map_or(Some(this), |at| heap.live(ObjId(reg!(at))));
                     if let Some(object) = object {
-                        let span = code_of(function).sites[pc!() - 1].span;
-                        accesses.note_read(heap, object, field, CodeSite { function, span });
+                        let frame = Frame { function, pc: pc!() as u32, base, this };
+                        accesses.note_read(&runtime.program, heap, &frame, (object, field));
                     }
                 }),
 

@@ -224,7 +224,10 @@ impl Emitter<'_> {
             None => !declared.ty.item().is_reference(),
             Some(_) => self.survey.input_fields.contains(&field),
         };
-        schema[self.function.class].own && schema.is_actor(declared.class) && is_of_interest
+        let is_step =
+            self.function.kind == FunctionKind::Function && self.function.name == Name::NONE;
+        let is_in_users_class = schema[self.function.class].own && !is_step;
+        is_in_users_class && schema.is_actor(declared.class) && is_of_interest
     }
 
     fn refresh(&mut self, place: &VariablePlace) {

@@ -19,7 +19,7 @@ use crate::schema::{CodeSite, FieldId, Type};
 use crate::source::{Map, OrderedMap};
 use crate::time::Time;
 use crate::trace::ScriptPlace;
-use crate::vm::{Accesses, VariableWrite};
+use crate::vm::{Accesses, VariableRead, VariableWrite};
 use crate::world::{World, quantise};
 
 /// A write that no update has taken back after this many windows is left to `stale-value`.
@@ -52,17 +52,28 @@ impl ClientRecorder {
     pub(super) fn record_accesses(&mut self, view: &mut ClientTickView<'_>) {
         let mut accesses = std::mem::take(&mut self.values.accesses);
         view.world.swap_accesses(&mut accesses);
-        for (&(object, field), read) in &accesses.reads {
-            if view.world.schema()[field].rule.is_none()
-                && let Some(&copy) = self.present.get(&object)
-            {
-                let is_written_now = accesses.writes.contains_key(&(object, field));
-                record_read(view, copy, field, read.site, is_written_now);
+        for read in &accesses.reads {
+            let (object, field) = read.variable;
+            let goes_on_mattering = match self.present.get(&object) {
+                Some(&copy) => {
+                    view.world.schema()[field].rule.is_some() || record_read(view, copy, read)
+                }
+                None => may_become_copy(view.world, object),
+            };
+            if !goes_on_mattering {
+                view.world.ignore_reads_of(read.variable);
             }
         }
-        for (&(object, field), write) in &accesses.writes {
-            if view.world.heap.is_live(object) {
+        for &((object, field), ref write) in &accesses.writes {
+            if !view.world.heap.is_live(object) {
+                continue;
+            }
+            let schema = view.world.schema();
+            let is_own = schema[schema[field].class].own;
+            if is_own || self.present.contains_key(&object) {
                 self.record_write(view, object, field, write, &accesses);
+            } else if !may_become_copy(view.world, object) {
+                view.world.ignore_writes_of((object, field));
             }
         }
         self.values.accesses = accesses;
@@ -90,8 +101,7 @@ impl ClientRecorder {
         let is_owned = copy.map(|copy| view.recording.copies[copy].is_owned);
         let variables = match copy {
             Some(copy) => &mut view.recording.copies[copy].written,
-            None if is_followed => &mut self.values.of_other_objects,
-            None => return,
+            None => &mut self.values.of_other_objects,
         };
         let variable = variables.entry(field).or_insert_with(|| ClientVariable {
             first_place: write.step.clone(),
@@ -183,16 +193,18 @@ impl ClientRecorder {
     }
 }
 
+/// Whether an object that is not among the recorded copies may yet be, as a predicted spawn is once
+/// its twin has come.
+fn may_become_copy(world: &World, object: ObjId) -> bool {
+    world.is_in_world(object)
+        && (world.is_copy(object) || world.get(object, world.bindings().actor.spawn_key) != 0)
+}
+
 /// Records a client's read of an unreplicated variable, and whether the client still has an initial
 /// value while the server does not. If the client has written it in the same tick, it may have read
-/// either value.
-fn record_read(
-    view: &mut ClientTickView<'_>,
-    copy: usize,
-    field: FieldId,
-    site: CodeSite,
-    is_written_now: bool,
-) {
+/// either value. Gives whether further reads can tell anything more.
+fn record_read(view: &mut ClientTickView<'_>, copy: usize, read: &VariableRead) -> bool {
+    let VariableRead { variable: (_, field), site, is_also_written, .. } = *read;
     let now = view.recording.now;
     let copy = &mut view.recording.copies[copy];
     copy.read.insert(field);
@@ -202,24 +214,24 @@ fn record_read(
         || original.history.has_ended()
         || !view.world.heap.is_live(actor)
     {
-        return;
+        return false;
     }
     let Some(unsent) = view.server_recorder.unsent_value(original, field, view.server, now) else {
-        return;
+        return false;
     };
     let changed_at = unsent.is_changed.steady_period(now).start;
     let last_read = copy.outdated_reads.get(&field).and_then(|reads| reads.last());
     if unsent.is_changed.last() != Some(&true) || last_read.is_some_and(|it| it.time >= changed_at)
     {
-        return;
+        return true;
     }
     let mut holder = actor;
-    if is_written_now {
+    if is_also_written {
         holder = view.world.heap.defaults(view.world.heap.class_of(actor));
     } else if !unsent.initial_values.contains(&unreplicated_value(view.world, actor, field)) {
         // No script has written it, so the client's engine keeps the variable by itself.
         copy.written.insert(field, ClientVariable::default());
-        return;
+        return false;
     }
     copy.outdated_reads.entry(field).or_default().push(OutdatedRead {
         time: now,
@@ -228,6 +240,7 @@ fn record_read(
         on_server: value_text(view.server, servers, field),
         on_client: value_text(view.world, holder, field),
     });
+    true
 }
 
 /// The replicated values in a flow that may not have arrived, or that arrive rounded.
@@ -237,7 +250,8 @@ fn doubtful_inputs(world: &World, flow: &Flow, accesses: &Accesses) -> Vec<Repli
     if flow.fields().all(|field| schema[field].rule.is_none()) {
         return inputs;
     }
-    for (&(object, field), read) in &accesses.reads {
+    for read in &accesses.reads {
+        let (object, field) = read.variable;
         if schema[field].rule.is_none() || !flow.fields().any(|input| input == field) {
             continue;
         }

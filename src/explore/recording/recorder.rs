@@ -50,7 +50,7 @@ impl RecordedRun {
             EventKind::Join,
         ];
         let simulation = Simulation::new(plan, kinds.into_iter().collect());
-        let mut recorder = RecordedRun {
+        let mut run = RecordedRun {
             recording: Recording::new(simulation.plan().clone()),
             simulation,
             server: ServerRecorder::new(plan),
@@ -59,8 +59,8 @@ impl RecordedRun {
             has_travelled: false,
             next_review: Time::ZERO,
         };
-        recorder.record_new_ticks();
-        recorder
+        run.record_new_ticks();
+        run
     }
 
     /// See [`Simulation::extend_plan`].

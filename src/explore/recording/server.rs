@@ -110,7 +110,7 @@ impl ServerRecorder {
                 self.add_actor(recording, world, actor);
             }
         }
-        for (&(actor, field), write) in &self.accesses.writes {
+        for &((actor, field), ref write) in &self.accesses.writes {
             if let Some(&index) = self.present.get(&actor).filter(|_| world.heap.is_live(actor)) {
                 record_write(recording, index, field, write, world);
             }
@@ -204,7 +204,8 @@ impl ServerRecorder {
         world: &mut World,
         now: Time,
     ) -> Option<&'a UnsentValue> {
-        if differs_by_design(world, field) {
+        let is_followed = actor.variables.get(&field).is_some_and(|it| it.unsent.is_some());
+        if !is_followed && differs_by_design(world, field) {
             return None;
         }
         let (object, class, began) = (actor.history.object, actor.class, actor.history.began);
@@ -246,7 +247,7 @@ impl ServerActor {
         if can_be_called && self.is_synchronized {
             self.trail.record(now, world.get(actor, vars.location));
         }
-        // The engine writes its own variables without passing a probe.
+        // The engine writes its own variables without leaving a note of it.
         for (&field, variable) in &mut self.variables {
             if let Some(unsent) = &mut variable.unsent
                 && !world.schema()[world.schema()[field].class].own

@@ -21,7 +21,7 @@ const RESTLESS_CHANGES: u32 = 4;
 /// A variable of the server's actor.
 #[derive(Clone, Default)]
 pub struct ServerVariable {
-    pub changes: Changes,
+    pub changes: ChangeTimes,
     /// The user's assignment that wrote it last, and when.
     pub last_write: Option<(CodeSite, Time)>,
     /// The last of those that did not go by the value that it had, as `+=` does.
@@ -48,7 +48,7 @@ pub struct ClientVariable {
     pub builds_on_first_value: bool,
     /// The user's code has written it in a call from the server.
     pub is_written_by_call: bool,
-    pub changes: Changes,
+    pub changes: ChangeTimes,
     /// The rest is about the last write, and is kept only for the user's own variables.
     pub site: Option<CodeSite>,
     pub written_at: Time,
@@ -71,7 +71,7 @@ pub struct ReplicatedInput {
 
 /// When a variable has changed.
 #[derive(Clone, Default)]
-pub struct Changes {
+pub struct ChangeTimes {
     pub last: Time,
     digest: u32,
     count: u32,
@@ -101,7 +101,7 @@ pub enum DivergenceCause {
     NeverSent(CodeSite),
 }
 
-impl Changes {
+impl ChangeTimes {
     /// Notes the value that a variable has after a write.
     pub fn sample(&mut self, world: &World, object: ObjId, field: FieldId, now: Time) {
         let digest = world.heap.digest(object, field);
