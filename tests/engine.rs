@@ -82,7 +82,7 @@ fn game_and_rules() -> Demo {
 #[test]
 fn the_rules_that_the_game_declares_hold() {
     let output = game_and_rules().run(&["test", "Rules"]).expect_status(0);
-    assert!(output.stdout.ends_with("8 passed, 0 failed\n"), "{}", output.stdout);
+    assert!(output.stdout.ends_with("9 passed, 0 failed\n"), "{}", output.stdout);
 }
 
 #[test]

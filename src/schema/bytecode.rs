@@ -296,7 +296,7 @@ pub enum Hook {
     Timer,
     /// `NetUpdateTime` and `NetUpdateFrequency`.
     NetUpdate,
-    /// `Role`, `Physics` and `PendingTouch`, which decide whether an actor needs a turn.
+    /// `Role`, `Physics`, `PendingTouch` and `bStatic`, which decide whether an actor needs a turn.
     Schedule,
     OverlayMaterial,
     OverlayTimer,

@@ -7,8 +7,6 @@
 
 use std::ops::Range;
 
-use indexmap::IndexMap;
-
 use super::{
     ClassId, Constant, EnumId, FieldId, FuncId, Hook, Origin, RuleId, StateId, StructId, Type,
 };
@@ -232,7 +230,7 @@ pub struct State {
     pub class: ClassId,
     pub parent: Option<StateId>,
     pub flags: Flags,
-    pub functions: IndexMap<Name, FuncId>,
+    pub functions: OrderedMap<Name, FuncId>,
     pub code: Option<FuncId>,
 }
 

@@ -91,6 +91,7 @@ impl<H: Host> Vm<H> {
         // Most changes call no event, and take this short way. See `state_cache`.
         if let (Some(name), Name::NONE) = (state, label)
             && self.states.transitions.is_empty()
+            && !self.is_aborting
             && let Some(change) = self.silent_change(object, name)
         {
             if Some(change.state) != self.heap.header(object).state {

@@ -3,7 +3,6 @@
 //! Invariant: whatever can give an actor something to do is followed by [`World::reschedule`]. Only
 //! its state and the deadlines of its state code and its timer have cheaper ways, since those
 //! change in nearly every turn. They are [`World::reschedule_for_tick`] and [`World::edit_waits`].
-//! `bStatic` is taken to be a constant, so nothing follows a write to it.
 
 use super::activity::{Activity, Wait};
 use super::clocks::Moment;

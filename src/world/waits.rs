@@ -237,8 +237,8 @@ impl World {
             || self.state_clock(actor).is_some()
     }
 
-    /// Call this after `Role`, `Physics` or `PendingTouch` is written. They decide which functions
-    /// the actor skips, whether its `LifeSpan` runs, and whether it needs turns.
+    /// Call this after `Role`, `Physics`, `PendingTouch` or `bStatic` is written. They decide which
+    /// functions the actor skips, whether its `LifeSpan` runs, and whether it needs turns.
     pub(super) fn role_changed(&mut self, actor: ObjId) {
         let is_proxy = self.get(actor, self.host.bindings.actor.role) < role::AUTONOMOUS_PROXY;
         let call_flags = &mut self.heap.header_mut(actor).call_flags;

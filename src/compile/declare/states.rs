@@ -56,7 +56,7 @@ impl<'a> Declarer<'a, '_> {
             class,
             parent,
             flags,
-            functions: IndexMap::new(),
+            functions: Default::default(),
             code: None,
         });
         // Where the state's dispatch table starts is filled in when that is built.

@@ -19,7 +19,7 @@ const OBJECT_WORDS_MAX: u32 = 1 << 20;
 const ARRAY_COUNT_DEPTH_MAX: u32 = 8;
 
 /// `Actor`'s variables that the engine computes or watches.
-const HOOKS: [(&str, Hook); 12] = [
+const HOOKS: [(&str, Hook); 13] = [
     ("LifeSpan", Hook::LifeSpan),
     ("TimerRate", Hook::Timer),
     ("bTimerLoop", Hook::Timer),
@@ -29,6 +29,7 @@ const HOOKS: [(&str, Hook); 12] = [
     ("Role", Hook::Schedule),
     ("Physics", Hook::Schedule),
     ("PendingTouch", Hook::Schedule),
+    ("bStatic", Hook::Schedule),
     ("OverlayMaterial", Hook::OverlayMaterial),
     ("OverlayTimer", Hook::OverlayTimer),
     ("ClientOverlayCounter", Hook::OverlayCounter),
