@@ -81,6 +81,8 @@ bitflags::bitflags! {
         const CHANGED = 1 << 10;
         /// A destroyed actor whose variables no longer count. See [`Heap::retire`].
         const SPENT = 1 << 11;
+        /// `explore` has found that it will never be a copy of one of the server's actors.
+        const LOCAL = 1 << 12;
     }
 }
 

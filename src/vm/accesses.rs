@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{CHUNK, Frame, Host, Vm, work};
 use crate::compile::Program;
-use crate::heap::{Heap, ObjId};
+use crate::heap::{Heap, ObjId, ObjectFlags};
 use crate::schema::{CodeSite, FieldId};
 use crate::source::Map;
 use crate::trace::ScriptPlace;
@@ -21,7 +21,7 @@ const CHAIN_LEN_MAX: usize = 3;
 /// A digest covers this many words of a variable, which is all of any but a large one.
 const DIGESTED_WORDS_MAX: usize = 16;
 
-/// Stands for the number of an access, if those of its kind to that variable are ignored.
+/// Stands for the number of a variable's latest read, if its reads are ignored.
 const IGNORED: u64 = u64::MAX;
 
 /// One variable of one object.
@@ -87,6 +87,9 @@ impl AccessLog {
     /// Notes a read by the op before the `pc` of `frame`, which is a function's.
     #[inline(never)]
     pub fn note_read(&mut self, program: &Program, heap: &Heap, frame: &Frame, variable: Variable) {
+        if heap.header(variable.0).flags.contains(ObjectFlags::LOCAL) {
+            return;
+        }
         let latest = self.latest.entry(variable).or_default();
         if latest.read > self.taken.read {
             return;
@@ -105,10 +108,17 @@ impl AccessLog {
     pub fn note_write(
         &mut self,
         program: &Program,
+        heap: &Heap,
         frames: &[Frame],
-        variable: Variable,
+        variable @ (object, field): Variable,
         is_in_remote_call: bool,
     ) {
+        let schema = &program.schema;
+        if heap.header(object).flags.contains(ObjectFlags::LOCAL)
+            && !schema[schema[field].class].own
+        {
+            return;
+        }
         self.add_write(variable, || {
             let chain = own_calls(program, frames.iter().rev());
             VariableWrite { chain, step: None, is_in_remote_call }
@@ -118,9 +128,6 @@ impl AccessLog {
     #[inline(always)]
     fn add_write(&mut self, variable: Variable, describe: impl FnOnce() -> VariableWrite) {
         let latest = self.latest.entry(variable).or_default();
-        if latest.write == IGNORED {
-            return;
-        }
         if let Some(index) = index_of_recent(latest.write, self.taken.write) {
             self.recent.writes[index].1 = describe();
             return;
@@ -208,9 +215,10 @@ impl<H: Host> Vm<H> {
         self.accesses.latest.entry(variable).or_default().read = IGNORED;
     }
 
-    /// The same for writes.
-    pub fn ignore_writes_of(&mut self, variable: Variable) {
-        self.accesses.latest.entry(variable).or_default().write = IGNORED;
+    /// Says that an object is a client's own for good. Of its accesses, only the writes of the
+    /// user's variables still matter.
+    pub fn mark_as_local(&mut self, object: ObjId) {
+        self.heap.header_mut(object).flags |= ObjectFlags::LOCAL;
     }
 
     /// From now on, only writes are noted.

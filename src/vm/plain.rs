@@ -794,7 +794,8 @@ impl<H: Host> Vm<H> {
                     if let Some(object) = object {
                         frames.push(Frame { function, pc: pc!() as u32, base, this });
                         let is_remote = self.has_users_cause;
-                        accesses.note_write(&runtime.program, frames, (object, field), is_remote);
+                        let program = &runtime.program;
+                        accesses.note_write(program, heap, frames, (object, field), is_remote);
                         frames.pop();
                     }
                 }),

@@ -54,13 +54,11 @@ impl ClientRecorder {
         view.world.swap_accesses(&mut accesses);
         for read in &accesses.reads {
             let (object, field) = read.variable;
-            let goes_on_mattering = match self.present.get(&object) {
-                Some(&copy) => {
-                    view.world.schema()[field].rule.is_some() || record_read(view, copy, read)
-                }
-                None => may_become_copy(view.world, object),
+            let Some(&copy) = self.present.get(&object) else {
+                mark_if_local(view.world, object);
+                continue;
             };
-            if !goes_on_mattering {
+            if view.world.schema()[field].rule.is_none() && !record_read(view, copy, read) {
                 view.world.ignore_reads_of(read.variable);
             }
         }
@@ -72,8 +70,8 @@ impl ClientRecorder {
             let is_own = schema[schema[field].class].own;
             if is_own || self.present.contains_key(&object) {
                 self.record_write(view, object, field, write, &accesses);
-            } else if !may_become_copy(view.world, object) {
-                view.world.ignore_writes_of((object, field));
+            } else {
+                mark_if_local(view.world, object);
             }
         }
         self.values.accesses = accesses;
@@ -193,11 +191,15 @@ impl ClientRecorder {
     }
 }
 
-/// Whether an object that is not among the recorded copies may yet be, as a predicted spawn is once
-/// its twin has come.
-fn may_become_copy(world: &World, object: ObjId) -> bool {
-    world.is_in_world(object)
-        && (world.is_copy(object) || world.get(object, world.bindings().actor.spawn_key) != 0)
+/// Spares the notes about an object that is not among the recorded copies, unless it may yet be. A
+/// predicted spawn becomes one when its twin arrives.
+fn mark_if_local(world: &mut World, object: ObjId) {
+    if world.is_in_world(object)
+        && !world.is_copy(object)
+        && world.get(object, world.bindings().actor.spawn_key) == 0
+    {
+        world.mark_as_local(object);
+    }
 }
 
 /// Records a client's read of an unreplicated variable, and whether the client still has an initial
