@@ -66,6 +66,33 @@ pub struct Peer {
     last_datagram: Instant,
 }
 
+/// Datagrams that are ready for one peer.
+pub struct Datagrams {
+    connection: Connection,
+    datagrams: Vec<Vec<u8>>,
+}
+
+impl Datagrams {
+    fn send(self) {
+        for bytes in self.datagrams {
+            _ = self.connection.send_datagram(bytes.into());
+        }
+    }
+}
+
+/// Sends datagrams to many peers. This wakes the network's thread once, where sending to each peer
+/// would wake it for each, and have it interrupt the ticking thread every time.
+pub fn send_together(network: &Runtime, mut all: Vec<Datagrams>) {
+    all.retain(|each| !each.datagrams.is_empty());
+    if !all.is_empty() {
+        network.spawn(async move {
+            for datagrams in all {
+                datagrams.send();
+            }
+        });
+    }
+}
+
 /// The settings of a connection, for this side of it.
 pub fn transport(side: Side) -> Arc<TransportConfig> {
     let mut config = TransportConfig::default();
@@ -114,10 +141,20 @@ impl Peer {
 
     /// Sends packets, or else a heartbeat if one is due. Fails if too much is waiting already.
     pub fn send(&mut self, packets: impl IntoIterator<Item = Packet>) -> Result<(), String> {
+        self.send_reliable(packets)?.send();
+        Ok(())
+    }
+
+    /// As [`Peer::send`], but it leaves the datagrams to the caller.
+    pub fn send_reliable(
+        &mut self,
+        packets: impl IntoIterator<Item = Packet>,
+    ) -> Result<Datagrams, String> {
+        let mut datagrams = Vec::new();
         // Sending fails only if the connection has ended, which `receive` reports.
         for Packet { traffic, bytes } in packets {
             if traffic != Traffic::Reliable {
-                self.send_datagram(bytes);
+                datagrams.push(bytes);
                 continue;
             }
             let backlog =
@@ -128,15 +165,13 @@ impl Peer {
             }
             _ = self.outgoing.send(bytes);
         }
-        if self.last_datagram.elapsed() >= HEARTBEAT_INTERVAL {
-            self.send_datagram(Vec::new());
+        if datagrams.is_empty() && self.last_datagram.elapsed() >= HEARTBEAT_INTERVAL {
+            datagrams.push(Vec::new());
         }
-        Ok(())
-    }
-
-    fn send_datagram(&mut self, bytes: Vec<u8>) {
-        _ = self.connection.send_datagram(bytes.into());
-        self.last_datagram = Instant::now();
+        if !datagrams.is_empty() {
+            self.last_datagram = Instant::now();
+        }
+        Ok(Datagrams { connection: self.connection.clone(), datagrams })
     }
 
     /// How many UDP datagrams have come, with those that only acknowledge, and the round trip.

@@ -235,11 +235,7 @@ impl ServerProcess<'_> {
             ServerHooks { runner: &mut self.runner, watch: self.watch, time, stall: Time::ZERO };
         self.server.tick(number, &mut hooks);
         let stall = hooks.stall;
-        for (&id, client) in &mut self.clients {
-            if let Err(why) = client.peer.send(self.server.take_packets(id)) {
-                self.server.disconnect(id, Some(why));
-            }
-        }
+        self.send();
         self.runner.take_trace(&mut self.server.world, time);
         while let Some(event) = self.server.poll_event() {
             self.handle_event(event, time);
@@ -248,6 +244,18 @@ impl ServerProcess<'_> {
         self.disconnect_silent_clients(time);
         self.decide_contests(time);
         stall
+    }
+
+    /// Sends each client what the tick has for it, and drops those that have fallen too far behind.
+    fn send(&mut self) {
+        let mut datagrams = Vec::with_capacity(self.clients.len());
+        for (&id, client) in &mut self.clients {
+            match client.peer.send_reliable(self.server.take_packets(id)) {
+                Ok(ready) => datagrams.push(ready),
+                Err(why) => self.server.disconnect(id, Some(why)),
+            }
+        }
+        peer::send_together(self.network, datagrams);
     }
 
     fn save_if_asked(&mut self) {
