@@ -9,6 +9,7 @@
 
 use smallvec::SmallVec;
 
+use super::common_update::CommonSlots;
 use crate::heap::Value;
 use crate::net::message::{ChannelId, Sequence};
 use crate::net::slots::SlotMap;
@@ -167,18 +168,17 @@ impl Channel {
 
     /// Whether it has selected just these slots before, and nothing else bears on its next update.
     #[inline]
-    pub fn lacks_at_most(&self, slots: &[u32]) -> bool {
-        self.behind.is_empty() && !self.is_following && self.has_selected_just(slots)
+    pub fn lacks_at_most(&self, common: &CommonSlots) -> bool {
+        self.behind.is_empty()
+            && !self.is_following
+            && self.personal == common.personal
+            && self.has_selected_just(&common.slots)
     }
 
-    /// All of the selected slots have changed again, and are to go in the next update. The one
-    /// before has left in the datagram `sent`, unless that is 0.
+    /// All of the selected slots have changed again, and an update with them is pending.
     #[inline]
-    pub fn select_again(&mut self, sent: Sequence) {
-        if sent != 0 {
-            self.last_sequence = sent;
-            self.is_pending = false;
-        }
+    pub fn select_again(&mut self) {
+        self.is_pending = true;
         for first in self.unconfirmed.values_mut() {
             *first = UNSENT;
         }

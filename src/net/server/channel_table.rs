@@ -5,10 +5,15 @@
 //! the order of the visits, which go actor by actor. Sending and acknowledging go client by client,
 //! and only leave a small [`Receipt`] for the channel until that is next wanted. The receipts lie
 //! in tiles of a few rows for one client, so that both orders use whole cache lines.
+//!
+//! Even so, reading the table is slow. A channel is **steady** while it gets one common update of
+//! the same slots after the other, which would leave it just as it is. Such a channel is not read
+//! at all. It ceases to be steady as soon as anything asks for it in order to change it.
 
 use super::channel::{Channel, SlotChange};
+use super::common_update::CommonSlots;
 use crate::heap::ObjId;
-use crate::net::message::Sequence;
+use crate::net::message::{ChannelId, Sequence};
 
 /// An actor's place in the [`ChannelTable`]. Another actor may get it once that one is destroyed.
 #[derive(Clone, Copy)]
@@ -57,16 +62,50 @@ impl Receipts {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct ActorChannels {
     actor: ObjId,
     by_client: Vec<Option<Channel>>,
+    /// By client too, and what those channels keep getting.
+    steady: Vec<Option<SteadyChannel>>,
+    steady_slots: CommonSlots,
+}
+
+/// All that a visit needs of a steady channel.
+#[derive(Clone)]
+struct SteadyChannel {
+    id: ChannelId,
+    /// This stands in for the channel's own, which has fallen behind.
+    relevant_at: i64,
+}
+
+impl ActorChannels {
+    #[inline(always)]
+    fn channel_mut(&mut self, client_index: usize) -> Option<&mut Channel> {
+        let channel = self.by_client.get_mut(client_index)?.as_mut()?;
+        if let Some(steady) = self.steady.get_mut(client_index).and_then(Option::take) {
+            channel.note_relevant(steady.relevant_at);
+        }
+        Some(channel)
+    }
+
+    fn end_steadiness(&mut self) {
+        for client_index in 0..self.steady.len() {
+            self.channel_mut(client_index);
+        }
+        self.steady.clear();
+    }
+
+    fn replace(&mut self, client_index: usize, channel: Option<Channel>) {
+        self.channel_mut(client_index);
+        *grown_to(&mut self.by_client, client_index) = channel;
+    }
 }
 
 impl ChannelTable {
     pub fn new_row(&mut self, actor: ObjId) -> Row {
         let Some(row) = self.free_rows.pop() else {
-            self.rows.push(ActorChannels { actor, by_client: Vec::new() });
+            self.rows.push(ActorChannels { actor, ..ActorChannels::default() });
             return Row(self.rows.len() as u32 - 1);
         };
         self.rows[row.index()].actor = actor;
@@ -79,33 +118,34 @@ impl ChannelTable {
 
     pub fn free_row(&mut self, row: Row) {
         self.rows[row.index()].by_client.fill(None);
+        self.rows[row.index()].steady.clear();
         self.free_rows.push(row);
     }
 
     pub fn forget_client(&mut self, client_index: usize) {
         for row in &mut self.rows {
-            if let Some(channel) = row.by_client.get_mut(client_index) {
-                *channel = None;
+            if client_index < row.by_client.len() {
+                row.replace(client_index, None);
             }
         }
     }
 
-    /// A channel, for anything but its selection and whether an update is pending.
+    /// A channel, for anything but its relevancy, its selection and whether an update is pending.
     #[inline]
     pub fn get(&self, row: Row, client_index: usize) -> Option<&Channel> {
         self.rows[row.index()].by_client.get(client_index)?.as_ref()
     }
 
-    /// As [`ChannelTable::get`], to change it.
+    /// A channel to change. It may not have taken in its receipt.
     #[inline]
     pub fn get_mut(&mut self, row: Row, client_index: usize) -> Option<&mut Channel> {
-        self.rows[row.index()].by_client.get_mut(client_index)?.as_mut()
+        self.rows[row.index()].channel_mut(client_index)
     }
 
     /// A channel that has taken in its receipt.
     #[inline(always)]
     pub fn current(&mut self, row: Row, client_index: usize) -> Option<&mut Channel> {
-        let channel = self.rows[row.index()].by_client.get_mut(client_index)?.as_mut()?;
+        let channel = self.rows[row.index()].channel_mut(client_index)?;
         if channel.has_selected() {
             let receipt = self.receipts.of(row, client_index);
             if receipt.sent != 0 {
@@ -116,14 +156,48 @@ impl ChannelTable {
         Some(channel)
     }
 
-    /// Has an open channel [select the same slots again](Channel::select_again). Whether their old
-    /// values have been acknowledged no longer matters.
+    /// Notes that the actor is relevant to a client in `tick`, if its channel is steady. Returns
+    /// whether it is.
     #[inline(always)]
-    pub fn select_again(&mut self, row: Row, client_index: usize) -> &mut Channel {
-        let sent = std::mem::take(&mut self.receipts.of(row, client_index).sent);
-        let channel = self.get_mut(row, client_index).expect("the channel is open");
-        channel.select_again(sent);
-        channel
+    pub fn note_relevant_if_steady(&mut self, row: Row, client_index: usize, tick: i64) -> bool {
+        let Some(Some(steady)) = self.rows[row.index()].steady.get_mut(client_index) else {
+            return false;
+        };
+        steady.relevant_at = tick;
+        true
+    }
+
+    /// Announces the slots of an actor's common update, before any [`ChannelTable::select_again`].
+    pub fn begin_common_update(&mut self, row: Row, slots: &CommonSlots) {
+        let row = &mut self.rows[row.index()];
+        if row.steady_slots != *slots {
+            row.end_steadiness();
+            row.steady_slots.clone_from(slots);
+        }
+    }
+
+    /// Has a channel select the slots of the common update, if it lacks nothing else and its last
+    /// update has been sent. It then counts as pending, and the result is its id.
+    #[inline(always)]
+    pub fn select_again(&mut self, row: Row, client_index: usize) -> Option<ChannelId> {
+        let receipt = self.receipts.of(row, client_index);
+        let row = &mut self.rows[row.index()];
+        if receipt.sent == 0 {
+            return None;
+        }
+        if let Some(Some(steady)) = row.steady.get(client_index) {
+            receipt.sent = 0;
+            return Some(steady.id);
+        }
+        let channel = row.by_client[client_index].as_mut()?;
+        if !channel.is_relevant || !channel.lacks_at_most(&row.steady_slots) {
+            return None;
+        }
+        receipt.sent = 0;
+        channel.select_again();
+        let steady = SteadyChannel { id: channel.id, relevant_at: channel.relevant_at };
+        *grown_to(&mut row.steady, client_index) = Some(steady);
+        Some(channel.id)
     }
 
     /// Notes that the datagram `sequence` has the pending updates of the actors of `rows`.
@@ -145,6 +219,7 @@ impl ChannelTable {
     /// Tells all of an actor's channels of changes to its values.
     pub fn note_changes(&mut self, row: Row, changes: &[SlotChange]) {
         for SlotChange { slot, old, new } in changes {
+            self.rows[row.index()].end_steadiness();
             for channel in self.rows[row.index()].by_client.iter_mut().flatten() {
                 channel.note_change(*slot, old, new);
             }
@@ -152,7 +227,7 @@ impl ChannelTable {
     }
 
     pub fn set(&mut self, row: Row, client_index: usize, channel: Option<Channel>) {
-        *grown_to(&mut self.rows[row.index()].by_client, client_index) = channel;
+        self.rows[row.index()].replace(client_index, channel);
         self.receipts.reset(row, client_index);
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A busy actor mostly changes the same variables as in its last update, and nearly all clients
 //! lack nothing else. Selecting for one of those then tells the outcome for all. Handing that on
-//! takes a quarter of the work of selecting again, and leaves each channel just as that would.
+//! is far less work than selecting again, and each client is sent just what that would send.
 //!
 //! That holds because neither client owns the actor or follows its path, and no condition asks who
 //! the viewer is, so the same slots may go to both. And each of those has a new value, so it does
@@ -24,11 +24,17 @@ use crate::world::World;
 /// An update with all that has changed since an actor's last visit, and nothing else.
 pub struct CommonUpdate {
     row: Row,
-    slots: SmallVec<[u32; 8]>,
-    personal: PersonalValues,
+    slots: CommonSlots,
     /// Where its values are in the [`EncodedValues`].
     values: Range<u32>,
     now: Time,
+}
+
+/// The slots of a common update, and the personal values of the clients that it suits.
+#[derive(Clone, Default, PartialEq)]
+pub struct CommonSlots {
+    pub slots: SmallVec<[u32; 4]>,
+    pub personal: PersonalValues,
 }
 
 impl CommonUpdate {
@@ -40,10 +46,10 @@ impl CommonUpdate {
         shadow: &Shadow,
         encoded: &mut EncodedValues,
     ) -> CommonUpdate {
+        let slots = channel.selected().map(|slot| slot as u32).collect();
         CommonUpdate {
             row: shadow.row,
-            slots: channel.selected().map(|slot| slot as u32).collect(),
-            personal: channel.personal,
+            slots: CommonSlots { slots, personal: channel.personal },
             values: encoded.of(world, shadow, channel),
             now: world.now(),
         }
@@ -58,17 +64,12 @@ impl CommonUpdate {
         channels: &mut ChannelTable,
         connections: &mut [Option<Connection>],
     ) -> &'c [Recipient] {
-        let slots = &self.slots[..];
+        channels.begin_common_update(self.row, &self.slots);
         while let [Recipient { index, is_owner: false }, rest @ ..] = clients
             && let Some(connection) = &mut connections[*index as usize]
-            && let Some(channel) = channels.get_mut(self.row, *index as usize)
-            && channel.personal == self.personal
-            && channel.lacks_at_most(slots)
+            && let Some(channel) = channels.select_again(self.row, *index as usize)
         {
-            let channel = channels.select_again(self.row, *index as usize);
-            if !channel.is_pending {
-                connection.pending.add_encoded(self.row, channel, self.values.clone(), self.now);
-            }
+            connection.pending.add_encoded(self.row, channel, self.values.clone(), self.now);
             clients = rest;
         }
         clients

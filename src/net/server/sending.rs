@@ -138,15 +138,15 @@ impl PendingUpdates {
     ) {
         if !channel.is_pending {
             let values = encoded.of(world, shadow, channel);
-            self.add_encoded(shadow.row, channel, values, world.now());
+            channel.is_pending = true;
+            self.add_encoded(shadow.row, channel.id, values, world.now());
         }
     }
 
-    /// Queues an update whose values have been encoded, for a channel that has none queued.
+    /// Queues an update whose values have been encoded, for a channel that has just become pending.
     #[inline(always)]
-    pub fn add_encoded(&mut self, row: Row, channel: &mut Channel, values: Range<u32>, now: Time) {
-        channel.is_pending = true;
-        self.updates.push(ReadyUpdate { row, channel: channel.id, pending_since: now, values });
+    pub fn add_encoded(&mut self, row: Row, channel: ChannelId, values: Range<u32>, now: Time) {
+        self.updates.push(ReadyUpdate { row, channel, pending_since: now, values });
     }
 
     /// Encodes each update again, and drops those whose channels have ended.

@@ -125,6 +125,8 @@ impl Server {
             } else {
                 0..self.connections.len()
             };
+        let is_update = reason == VisitReason::Due && !is_tearing_off;
+        let tick = self.world.tick_number();
         // The clients that stay open select together, so that they can share an update.
         let mut updated = SmallVec::<[Recipient; 64]>::new();
         for client_index in connections {
@@ -135,6 +137,13 @@ impl Server {
             let is_owner = owner == Some(player.id);
             let is_relevant = relevancy.includes(&self.world, actor, player, is_owner);
             let client = Recipient { index: client_index as u32, is_owner };
+            if is_update
+                && is_relevant
+                && visit.keeps_steady(&mut self.replicas, client_index, tick)
+            {
+                updated.push(client);
+                continue;
+            }
             let Some(channel) = visit.channel(&mut self.replicas, client_index) else {
                 if is_relevant && !is_tearing_off && !matches!(reason, VisitReason::Lost(_)) {
                     self.open(visit, client);
@@ -149,7 +158,7 @@ impl Server {
                 VisitReason::Lost(_) => self.select(visit, &[client], Purpose::Repeat),
                 VisitReason::Due if is_tearing_off => self.tear_off(visit, client),
                 VisitReason::Due if is_relevant => {
-                    channel.note_relevant(self.world.tick_number());
+                    channel.note_relevant(tick);
                     updated.push(client);
                 }
                 VisitReason::Due if self.has_lingered(actor, client_index) => {

@@ -85,6 +85,13 @@ impl Visit {
         replicas.channels.get_mut(self.row?, client_index)
     }
 
+    /// Whether a client's channel is steady. If so, it notes that the actor is relevant in `tick`.
+    #[inline(always)]
+    pub fn keeps_steady(&self, replicas: &mut Replicas, client_index: usize, tick: i64) -> bool {
+        let channels = &mut replicas.channels;
+        self.row.is_some_and(|row| channels.note_relevant_if_steady(row, client_index, tick))
+    }
+
     /// Reads the actor's values, unless this visit has done so.
     #[inline]
     pub fn read(&mut self, world: &mut World, replicas: &mut Replicas) -> &mut ActorReading {
