@@ -100,6 +100,8 @@ impl Checker<'_> {
                 });
                 let mut body = self.loop_body(Enclosing::Foreach(span), body);
                 if self.schema.foreign_engine && self.lists_own_touches(&items) {
+                    // The first is for a round that `continue` has cut short.
+                    body.insert(0, self.break_if_destroyed(items.span));
                     body.push(self.break_if_destroyed(items.span));
                 }
                 if let Some(variable) = variable {
