@@ -27,12 +27,26 @@ actor = [
     { class = "PlayerStart", properties.Location = "(Z=50)" },
     { class = "PlayerStart", properties.Location = "(X=600,Z=50)" },
 ]
-client = [{ name = "alice" }, { name = "bob" }]
-step = [
-    { at = 3, on = "clients", command = "ready" },
-    { at = 15, on = "clients", input = { aim = "enemy", forward = 1, strafe = 1, fire = true } },
-]
+[[step]]
+at = 3
+on = ["alice", "bob"]
+command = "ready"
+[[step]]
+at = 15
+on = ["alice", "bob"]
+input = { aim = "enemy", forward = 1, strafe = 1, fire = true }
 "#;
+
+const UTCOMP_PLAYERS: &str = "[[client]]\nname = 'alice'\n[[client]]\nname = 'bob'\n";
+
+/// `explore` gives each client one of these tick rates.
+const EXPLORED_RATES: [u32; 6] = [20, 30, 50, 60, 90, 120];
+
+/// The mean of the links that it draws.
+const EXPLORED_LINK: &str = "latency = '94ms'\njitter = '16ms'\nloss = 0.03\n";
+
+/// How long its runs of the match last on average, with their quiet end.
+const EXPLORED_SECONDS: &str = "36.4";
 
 pub fn run() {
     let folder = tempfile::tempdir().unwrap();
@@ -79,11 +93,14 @@ fn real_mod(folder: &Path, game: &Path, utcomp: &Path) {
     let scenario = folder.join("utcomp.toml");
     let [game, utcomp] = [game, utcomp].map(|path| path.canonicalize().unwrap());
     let paths = format!("engine = '{}'\npackages = ['{}']", game.display(), utcomp.display());
-    std::fs::write(&scenario, paths + UTCOMP_MATCH).unwrap();
-    let [whole, start] = medians(9, |index| {
-        let flags = ["--only", "warn", "--duration", ["30", "0"][index]];
-        timed(uscript().arg("run").arg(&scenario).args(flags)).0
-    });
+    let without_clients = paths + UTCOMP_MATCH;
+    let mut like_explored = 0.0;
+    for rate in EXPLORED_RATES {
+        std::fs::write(&scenario, without_clients.clone() + &explored_clients(rate)).unwrap();
+        like_explored += plain_run(&scenario, EXPLORED_SECONDS) / EXPLORED_RATES.len() as f64;
+    }
+    std::fs::write(&scenario, without_clients + UTCOMP_PLAYERS).unwrap();
+    let as_written = plain_run(&scenario, "30");
     let [half, all] = [100, 200].map(|runs| {
         millis(|| {
             let said = explore(&scenario, runs).args(["--threads", "2"]).output().unwrap().stderr;
@@ -93,12 +110,32 @@ fn real_mod(folder: &Path, game: &Path, utcomp: &Path) {
     });
     // Both have compiled once, and two threads have shared the runs. Shrinking cancels out only as
     // far as the first hundred runs find all that the two hundred do.
-    let (explored, plain) = (2.0 * (all - half) / 100.0, whole - start);
+    let explored = 2.0 * (all - half) / 100.0;
     println!("200 runs of UTComp, with compiling and shrinking: {:.1} s", all / 1000.0);
-    println!(
-        "One of them takes {explored:.0} ms, and a plain run {plain:.0} ms: {:.1} times as long",
-        explored / plain
-    );
+    println!("One of them takes {explored:.0} ms");
+    for (what, plain) in [("as written", as_written), ("as explore varies it", like_explored)] {
+        let ratio = explored / plain;
+        println!("That is {ratio:.1} plain runs of the scenario {what}, of {plain:.0} ms each");
+    }
+}
+
+/// The clients of an average explored run: both players, and one that joins halfway.
+fn explored_clients(rate: u32) -> String {
+    let mut text = String::new();
+    for (name, join) in [("alice", 0), ("bob", 0), ("latecomer", 15)] {
+        _ = writeln!(text, "[[client]]\nname = '{name}'\njoin = {join}\ntick_rate = {rate}");
+        text += EXPLORED_LINK;
+    }
+    text
+}
+
+/// How many milliseconds `run` takes for so many seconds of a scenario, without its start.
+fn plain_run(scenario: &Path, seconds: &str) -> f64 {
+    let [whole, start] = medians(9, |index| {
+        let flags = ["--only", "warn", "--duration", [seconds, "0"][index]];
+        timed(uscript().arg("run").arg(scenario).args(flags)).0
+    });
+    whole - start
 }
 
 /// A command that leaves its findings beside the scenario.
