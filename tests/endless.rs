@@ -135,3 +135,24 @@ fn a_long_string_with_accents_can_be_walked() {
                 Log(Len(S) @ Same @ Mid(S, 200001, 2)); }";
     assert_eq!(texts(&demo(code)), ["262144 131072 é€"]);
 }
+
+#[test]
+fn the_goto_state_in_which_a_runaway_is_stopped_changes_no_state() {
+    let script = "class Main extends Actor;
+        var name Wanted;
+        function PostBeginPlay() { SetTimer(0.1, true); }
+        function Timer() {
+            if (Wanted != '') { Log(IsInState(Wanted)); SetTimer(0, false); return; }
+            while (true) {
+                Wanted = 'Left';
+                GotoState(Wanted);
+                Wanted = 'Right';
+                GotoState(Wanted);
+            }
+        }
+        state Left {}
+        state Right {}";
+    let demo = Demo::new(&[("Main.uc", script)]);
+    let output = demo.run(&["run", "Main.uc", "--format", "jsonl", "--only", "log"]);
+    assert_eq!(output.texts(), ["False"]);
+}
