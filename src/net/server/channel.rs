@@ -166,21 +166,21 @@ impl Channel {
         self.unconfirmed.has_just(slots)
     }
 
-    /// Whether it has selected just these slots before, and nothing else bears on its next update.
+    /// Whether nothing but these slots bears on its next update.
     #[inline]
     pub fn lacks_at_most(&self, common: &CommonSlots) -> bool {
         self.behind.is_empty()
             && !self.is_following
             && self.personal == common.personal
-            && self.has_selected_just(&common.slots)
+            && (!self.has_selected() || self.has_selected_just(&common.slots))
     }
 
-    /// All of the selected slots have changed again, and an update with them is pending.
+    /// These slots have changed, which are all that it lacks. An update with them is now pending.
     #[inline]
-    pub fn select_again(&mut self) {
+    pub fn select_again(&mut self, common: &CommonSlots) {
         self.is_pending = true;
-        for first in self.unconfirmed.values_mut() {
-            *first = UNSENT;
+        for &slot in &common.slots {
+            self.unconfirmed.insert(slot as usize, UNSENT);
         }
     }
 

@@ -176,25 +176,24 @@ impl ChannelTable {
         }
     }
 
-    /// Has a channel select the slots of the common update, if it lacks nothing else and its last
-    /// update has been sent. It then counts as pending, and the result is its id.
+    /// Has a channel select the slots of the common update, if it lacks nothing else and no other
+    /// update is waiting. It then counts as pending, and the result is its id.
     #[inline(always)]
     pub fn select_again(&mut self, row: Row, client_index: usize) -> Option<ChannelId> {
         let receipt = self.receipts.of(row, client_index);
         let row = &mut self.rows[row.index()];
-        if receipt.sent == 0 {
-            return None;
-        }
-        if let Some(Some(steady)) = row.steady.get(client_index) {
+        let has_left = receipt.sent != 0;
+        if has_left && let Some(Some(steady)) = row.steady.get(client_index) {
             receipt.sent = 0;
             return Some(steady.id);
         }
         let channel = row.by_client[client_index].as_mut()?;
-        if !channel.is_relevant || !channel.lacks_at_most(&row.steady_slots) {
+        let is_waiting = channel.is_pending && !has_left;
+        if is_waiting || !channel.is_relevant || !channel.lacks_at_most(&row.steady_slots) {
             return None;
         }
         receipt.sent = 0;
-        channel.select_again();
+        channel.select_again(&row.steady_slots);
         let steady = SteadyChannel { id: channel.id, relevant_at: channel.relevant_at };
         *grown_to(&mut row.steady, client_index) = Some(steady);
         Some(channel.id)

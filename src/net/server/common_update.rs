@@ -1,8 +1,8 @@
 //! Gives one client's update to the further clients that need just the same.
 //!
-//! A busy actor mostly changes the same variables as in its last update, and nearly all clients
-//! lack nothing else. Selecting for one of those then tells the outcome for all. Handing that on
-//! is far less work than selecting again, and each client is sent just what that would send.
+//! Nearly all clients lack nothing of an actor but the variables that have just changed. Selecting
+//! for one of those then tells the outcome for all. Handing that on is far less work than selecting
+//! again, and each client is sent just what that would send.
 //!
 //! That holds because neither client owns the actor or follows its path, and no condition asks who
 //! the viewer is, so the same slots may go to both. And each of those has a new value, so it does
