@@ -6,7 +6,6 @@
 
 use smallvec::SmallVec;
 
-use super::members::Members;
 use crate::heap::ObjId;
 use crate::heap::math::{Vector, transpose};
 use crate::world::World;
@@ -25,12 +24,8 @@ impl World {
 
     /// The live actors whose base this is.
     pub(super) fn attached_to(&self, base: ObjId) -> impl Iterator<Item = ObjId> {
-        let Members { attached, base: base_var, .. } = *self.members();
-        let listed = attached.map_or(&[][..], |var| &self.heap.arrays[self.get(base, var)].words);
-        let is_on_base = move |&actor: &ObjId| {
-            self.heap.is_live(actor) && self.get_optional(actor, base_var) == Some(base)
-        };
-        listed.iter().map(|&word| ObjId(word)).filter(is_on_base)
+        let listed = self.members().attached.map(|var| self.heap.object_list(base, var));
+        listed.into_iter().flatten().filter(move |&actor| self.base_of(actor) == Some(base))
     }
 
     /// `SetBase`. A change that would make a cycle is ignored.
