@@ -177,7 +177,7 @@ impl Channel {
 
     /// These slots have changed, which are all that it lacks. An update with them is now pending.
     #[inline]
-    pub fn select_again(&mut self, common: &CommonSlots) {
+    pub fn select_common(&mut self, common: &CommonSlots) {
         self.is_pending = true;
         for &slot in &common.slots {
             self.unconfirmed.insert(slot as usize, UNSENT);

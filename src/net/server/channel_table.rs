@@ -6,9 +6,10 @@
 //! and only leave a small [`Receipt`] for the channel until that is next wanted. The receipts lie
 //! in tiles of a few rows for one client, so that both orders use whole cache lines.
 //!
-//! Even so, reading the table is slow. A channel is **steady** while it gets one common update of
-//! the same slots after the other, which would leave it just as it is. Such a channel is not read
-//! at all. It ceases to be steady as soon as anything asks for it in order to change it.
+//! Even in that order, reading the whole table in every tick is slow. But if an actor changes the
+//! same variables in every tick, most of its channels end each visit just as they ended the last.
+//! Such a channel is **steady**: a visit uses a small [`SteadyChannel`], and does not read the
+//! channel itself. Any other change to the channel makes it an ordinary one again.
 
 use super::channel::{Channel, SlotChange};
 use super::common_update::CommonSlots;
@@ -82,22 +83,29 @@ struct SteadyChannel {
 impl ActorChannels {
     #[inline(always)]
     fn channel_mut(&mut self, client_index: usize) -> Option<&mut Channel> {
-        let channel = self.by_client.get_mut(client_index)?.as_mut()?;
-        if let Some(steady) = self.steady.get_mut(client_index).and_then(Option::take) {
+        self.end_steadiness_of(client_index);
+        self.by_client.get_mut(client_index)?.as_mut()
+    }
+
+    /// Makes a steady channel an ordinary one, which is then up to date.
+    #[inline(always)]
+    fn end_steadiness_of(&mut self, client_index: usize) {
+        if let Some(steady) = self.steady.get_mut(client_index).and_then(Option::take)
+            && let Some(channel) = &mut self.by_client[client_index]
+        {
             channel.note_relevant(steady.relevant_at);
         }
-        Some(channel)
     }
 
     fn end_steadiness(&mut self) {
         for client_index in 0..self.steady.len() {
-            self.channel_mut(client_index);
+            self.end_steadiness_of(client_index);
         }
         self.steady.clear();
     }
 
     fn replace(&mut self, client_index: usize, channel: Option<Channel>) {
-        self.channel_mut(client_index);
+        self.end_steadiness_of(client_index);
         *grown_to(&mut self.by_client, client_index) = channel;
     }
 }
@@ -167,7 +175,7 @@ impl ChannelTable {
         true
     }
 
-    /// Announces the slots of an actor's common update, before any [`ChannelTable::select_again`].
+    /// Announces the slots of an actor's common update, before any [`ChannelTable::select_common`].
     pub fn begin_common_update(&mut self, row: Row, slots: &CommonSlots) {
         let row = &mut self.rows[row.index()];
         if row.steady_slots != *slots {
@@ -179,21 +187,21 @@ impl ChannelTable {
     /// Has a channel select the slots of the common update, if it lacks nothing else and no other
     /// update is waiting. It then counts as pending, and the result is its id.
     #[inline(always)]
-    pub fn select_again(&mut self, row: Row, client_index: usize) -> Option<ChannelId> {
+    pub fn select_common(&mut self, row: Row, client_index: usize) -> Option<ChannelId> {
         let receipt = self.receipts.of(row, client_index);
         let row = &mut self.rows[row.index()];
-        let has_left = receipt.sent != 0;
-        if has_left && let Some(Some(steady)) = row.steady.get(client_index) {
+        let is_last_update_sent = receipt.sent != 0;
+        if is_last_update_sent && let Some(Some(steady)) = row.steady.get(client_index) {
             receipt.sent = 0;
             return Some(steady.id);
         }
         let channel = row.by_client[client_index].as_mut()?;
-        let is_waiting = channel.is_pending && !has_left;
+        let is_waiting = channel.is_pending && !is_last_update_sent;
         if is_waiting || !channel.is_relevant || !channel.lacks_at_most(&row.steady_slots) {
             return None;
         }
         receipt.sent = 0;
-        channel.select_again(&row.steady_slots);
+        channel.select_common(&row.steady_slots);
         let steady = SteadyChannel { id: channel.id, relevant_at: channel.relevant_at };
         *grown_to(&mut row.steady, client_index) = Some(steady);
         Some(channel.id)
@@ -217,9 +225,12 @@ impl ChannelTable {
 
     /// Tells all of an actor's channels of changes to its values.
     pub fn note_changes(&mut self, row: Row, changes: &[SlotChange]) {
+        let row = &mut self.rows[row.index()];
+        if !changes.is_empty() {
+            row.end_steadiness();
+        }
         for SlotChange { slot, old, new } in changes {
-            self.rows[row.index()].end_steadiness();
-            for channel in self.rows[row.index()].by_client.iter_mut().flatten() {
+            for channel in row.by_client.iter_mut().flatten() {
                 channel.note_change(*slot, old, new);
             }
         }

@@ -58,7 +58,7 @@ impl CommonUpdate {
     /// Queues the update for each of `clients` until one needs something else. Returns that one and
     /// those after it.
     #[inline(never)]
-    pub fn give_to_first_of<'c>(
+    pub fn give_while_it_suits<'c>(
         &self,
         mut clients: &'c [Recipient],
         channels: &mut ChannelTable,
@@ -67,7 +67,7 @@ impl CommonUpdate {
         channels.begin_common_update(self.row, &self.slots);
         while let [Recipient { index, is_owner: false }, rest @ ..] = clients
             && let Some(connection) = &mut connections[*index as usize]
-            && let Some(channel) = channels.select_again(self.row, *index as usize)
+            && let Some(channel) = channels.select_common(self.row, *index as usize)
         {
             connection.pending.add_encoded(self.row, channel, self.values.clone(), self.now);
             clients = rest;

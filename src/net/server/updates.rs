@@ -243,7 +243,7 @@ impl Server {
             }
             if has_news && !rest.is_empty() && reading.is_common_selection(channel, is_owner) {
                 let update = CommonUpdate::like(channel, world, shadow, encoded);
-                rest = update.give_to_first_of(rest, channels, connections);
+                rest = update.give_while_it_suits(rest, channels, connections);
             }
         }
     }
