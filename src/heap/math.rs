@@ -45,6 +45,7 @@ pub fn cross(a: Precise, b: Precise) -> Precise {
 }
 
 /// The vector of length 1 in the same direction, or zero for zero.
+#[inline(always)]
 pub fn unit(vector: Precise) -> Precise {
     let length = dot(vector, vector).sqrt();
     if length > 0.0 { vector.map(|part| part / length) } else { [0.0; 3] }
@@ -73,10 +74,12 @@ impl Vector {
         dot(self.precise(), self.precise())
     }
 
+    #[inline]
     pub fn size(self) -> f32 {
         self.size_squared().sqrt() as f32
     }
 
+    #[inline(always)]
     pub fn normal(self) -> Vector {
         Vector::rounded(unit(self.precise()))
     }

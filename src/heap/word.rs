@@ -170,6 +170,16 @@ impl Heap {
         self.store_variable(object, var, value);
     }
 
+    /// Exchanges each number with the object's word at the offset beside it. This bypasses the write
+    /// barrier, so a second call must put the words back.
+    #[inline]
+    pub fn swap_numbers(&mut self, object: ObjId, numbers: &mut [(u32, u32)]) {
+        let base = self.header(object).base as usize;
+        for (offset, number) in numbers {
+            std::mem::swap(&mut self.words[base + *offset as usize], number);
+        }
+    }
+
     #[inline(always)]
     fn store_variable<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
         let at = self.header(object).base as usize + var.offset as usize;

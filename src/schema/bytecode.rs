@@ -22,6 +22,8 @@ pub enum Op {
     Move { dst: Reg, src: Reg },
     Copy { dst: Reg, src: Reg, width: u16 },
     Word { dst: Reg, value: u32 },
+    /// A vector or a rotator.
+    Triple { dst: Reg, parts: [u32; 3] },
     Zero { dst: Reg, width: u16 },
     /// Linking replaces this with a `Word`. In a deferred function it may stay, and make the value.
     Constant { dst: Reg, index: u32 },
@@ -61,7 +63,8 @@ pub enum Op {
     IntToFloat { dst: Reg, src: Reg },
     FloatToInt { dst: Reg, src: Reg },
 
-    // Vectors: three registers each. `b` of `Scale` and `Shrink`, and `dst` of `Dot`, are floats.
+    // Vectors: three registers each. `b` of `Scale` and `Shrink` is a float, and so is `dst` of
+    // `Dot` and `Size`.
     VectorAdd { dst: Reg, a: Reg, b: Reg },
     VectorSub { dst: Reg, a: Reg, b: Reg },
     VectorMul { dst: Reg, a: Reg, b: Reg },
@@ -69,6 +72,8 @@ pub enum Op {
     Shrink { dst: Reg, a: Reg, b: Reg },
     Dot { dst: Reg, a: Reg, b: Reg },
     Cross { dst: Reg, a: Reg, b: Reg },
+    Size { dst: Reg, src: Reg },
+    Normal { dst: Reg, src: Reg },
 
     // Strings and casts.
     Concat { dst: Reg, a: Reg, b: Reg, spaced: bool },
@@ -108,6 +113,8 @@ pub enum Op {
     JumpNone { a: Reg, when: bool, to: u32 },
     JumpSameObject { a: Reg, b: Reg, when: bool, to: u32 },
     JumpSameText { a: Reg, b: Reg, when: bool, to: u32 },
+    JumpSameVector { a: Reg, b: Reg, when: bool, to: u32 },
+    JumpSameRotator { a: Reg, b: Reg, when: bool, to: u32 },
     /// Compares two values of the site's type, member by member.
     JumpSameValue { a: Reg, b: Reg, when: bool, to: u32 },
 
@@ -226,6 +233,12 @@ pub enum Op {
     JumpSelfWithin { offset: u16, low: u32, span: u32, to: u32 },
     /// `GetSelf`, `JumpNone`.
     JumpSelfNone { offset: u32, when: bool, to: u32 },
+    /// `GetField`, and a jump that compares that int with an immediate.
+    JumpField { dst: Reg, object: Reg, offset: u16, imm: i32, orders: Orders, to: u32 },
+    /// `GetSelf`, and then the same, as in `Level.NetMode == NM_Client`.
+    JumpSelfField { object: Reg, offset: u16, field: u16, imm: i32, orders: Orders, to: u32 },
+    /// `GetField`, `JumpNone`.
+    JumpFieldNone { dst: Reg, object: Reg, offset: u32, when: bool, to: u32 },
     /// `GetSelf`, `GetField`, as in `Level.TimeSeconds`.
     GetSelfField { dst: Reg, object: Reg, offset: u32, field: u32 },
     /// `GetSelf`, `CastObject`, `GetField`, as in `Pawn(Owner).Health`.
@@ -443,8 +456,6 @@ pub struct Bytecode {
     pub labels: Box<[(Name, u32)]>,
     /// It calls nothing and reads only its own object's plain variables.
     pub self_contained: bool,
-    /// For a condition that does nothing but compare whole words of its own object: their offsets.
-    pub inputs: Option<Box<[u32]>>,
     pub source: Arc<Source>,
     /// Why the function did not compile, so that running it is a fault.
     pub error: Option<Box<Diagnostic>>,
@@ -527,9 +538,14 @@ impl Op {
             | Op::GetSelfElement { array: dst, offset, .. }
             | Op::GetSelfField { object: dst, offset, .. }
             | Op::GetSelfPart { array: dst, offset, .. } => Op::GetSelf { dst, offset },
-            Op::GetCastField { read, offset, .. } => {
-                Op::GetSelf { dst: read, offset: offset.into() }
+            Op::GetCastField { read: dst, offset, .. }
+            | Op::JumpSelfField { object: dst, offset, .. } => {
+                Op::GetSelf { dst, offset: offset.into() }
             }
+            Op::JumpField { dst, object, offset, .. } => {
+                Op::GetField { dst, object, offset: offset.into() }
+            }
+            Op::JumpFieldNone { dst, object, offset, .. } => Op::GetField { dst, object, offset },
             Op::SetSelfElement { array: dst, offset, .. }
             | Op::SetSelfPart { array: dst, offset, .. } => Op::OwnSelf { dst, offset },
             Op::GetItem { bound, index, len, .. } | Op::SetItem { bound, index, len, .. } => {
@@ -580,6 +596,8 @@ impl Op {
             | Op::JumpNone { to, .. }
             | Op::JumpSameObject { to, .. }
             | Op::JumpSameText { to, .. }
+            | Op::JumpSameVector { to, .. }
+            | Op::JumpSameRotator { to, .. }
             | Op::JumpSameValue { to, .. }
             | Op::Next { to, .. }
             | Op::Guard { to, .. } => Some(to),

@@ -126,7 +126,7 @@ pub(super) fn sampled_work(op: &Op) -> i64 {
         Op::Count { .. } | Op::Probe { .. } => 0,
         Op::New { .. } => 30,
         Op::CallNative { .. } => 25,
-        Op::Concat { .. } | Op::IntToText { .. } => 12,
+        Op::Concat { .. } | Op::IntToText { .. } | Op::Normal { .. } => 12,
         Op::Load { .. } | Op::Store { .. } | Op::JumpSameText { .. } => 4,
         Op::Copy { width, .. }
         | Op::Zero { width, .. }

@@ -29,6 +29,7 @@ mod budget;
 mod callees;
 mod calls;
 mod chunks;
+mod conditions;
 mod coverage;
 mod events;
 mod faults;

@@ -29,6 +29,9 @@ pub enum Stop {
     /// The op before the frame's `pc` is a call of a native that needs the whole machine. Its
     /// frame starts at the register `at`, and `given` says which arguments were passed.
     Native { at: Reg, given: u16, function: FuncId },
+    /// The op before the frame's `pc` would write to this object, which has yet to pass the write
+    /// barrier. It has done nothing.
+    FirstWrite(ObjId),
     /// The op has run, and has left the heap due for a collection.
     Full,
     /// The op is a jump back, for which this lap has no round left. All that remains is to go to
@@ -213,9 +216,10 @@ impl<H: Host> Vm<H> {
                 }};
             }
             macro_rules! touched {
-                ($header:expr) => {
-                    if $header.stamp != heap.epoch {
-                        slow!()
+                ($object:expr) => {
+                    if heap.header($object).stamp != heap.epoch {
+                        cold_path();
+                        break Stop::FirstWrite($object);
                     }
                 };
             }
@@ -237,7 +241,7 @@ impl<H: Host> Vm<H> {
             }
             macro_rules! change_own {
                 ($dst:expr, $offset:expr, $old:ident => $new:expr) => {{
-                    touched!(heap.header(this));
+                    touched!(this);
                     let word = &mut own!($offset);
                     let $old = *word;
                     *word = $new;
@@ -264,10 +268,8 @@ impl<H: Host> Vm<H> {
                     let (to, from): (&mut [u32], &[u32]) = ($to, $from);
                     if $width == 1 {
                         to[0] = from[0];
-                    } else if $width == 3 {
-                        to[..3].copy_from_slice(&from[..3]);
-                    } else if matches!($width, 2 | 4) {
-                        // Two copies that may overlap cover both widths.
+                    } else if matches!($width, 2..=4) {
+                        // Two copies that may overlap cover these widths.
                         let last = $width as usize - 2;
                         to[..2].copy_from_slice(&from[..2]);
                         to[last..][..2].copy_from_slice(&from[last..][..2]);
@@ -353,6 +355,7 @@ impl<H: Host> Vm<H> {
                     )
                 }
                 Op::Word { dst, value } => reg!(dst) = value,
+                Op::Triple { dst, parts } => registers[dst as usize..][..3].copy_from_slice(&parts),
                 // Two stores that may overlap cover the usual widths.
                 Op::Zero { dst, width: width @ 2..=3 } => {
                     registers[dst as usize..][..2].fill(0);
@@ -361,6 +364,15 @@ impl<H: Host> Vm<H> {
                 Op::Zero { dst, width: width @ 4..=8 } => {
                     registers[dst as usize..][..4].fill(0);
                     registers[dst as usize + width as usize - 4..][..4].fill(0);
+                }
+                Op::Zero { dst, width: width @ 9..=32 } => {
+                    let words = &mut registers[dst as usize..][..width as usize];
+                    words[..8].fill(0);
+                    words[width as usize - 8..][..8].fill(0);
+                    if width > 16 {
+                        words[8..][..8].fill(0);
+                        words[width as usize - 16..][..8].fill(0);
+                    }
                 }
                 Op::Zero { dst, width } => {
                     calling!(registers[dst as usize..][..width as usize].fill(0))
@@ -411,6 +423,8 @@ impl<H: Host> Vm<H> {
                 }
                 Op::Dot { dst, a, b } => set_float!(dst, vector!(a).dot(vector!(b))),
                 Op::Cross { dst, a, b } => set_vector!(dst, vector!(a).cross(vector!(b))),
+                Op::Size { dst, src } => set_float!(dst, vector!(src).size()),
+                Op::Normal { dst, src } => set_vector!(dst, vector!(src).normal()),
 
                 Op::CastObject { dst, src, class } => {
                     reg!(dst) = if heap.is_a(ObjId(reg!(src)), class) { reg!(src) } else { 0 }
@@ -457,6 +471,13 @@ impl<H: Host> Vm<H> {
                     let is_same = calling!(is_same_short_text(heap, reg!(a), reg!(b)));
                     jump_if!(or_slow!(is_same) == when, to)
                 }
+                Op::JumpSameVector { a, b, when, to } => {
+                    jump_if!((vector!(a) == vector!(b)) == when, to)
+                }
+                Op::JumpSameRotator { a, b, when, to } => {
+                    let parts = |at: Reg| [reg!(at), reg!(at as usize + 1), reg!(at as usize + 2)];
+                    jump_if!((parts(a) == parts(b)) == when, to)
+                }
 
                 Op::JumpSelfWithin { offset, low, span, to } => {
                     skip!(1);
@@ -465,6 +486,22 @@ impl<H: Host> Vm<H> {
                 Op::JumpSelfNone { offset, when, to } => {
                     skip!(1);
                     jump_if!(heap.is_live(ObjId(own!(offset))) != when, to);
+                }
+                Op::JumpField { object, offset, imm, orders, to, .. } => {
+                    let word = heap.words[live!(object).base as usize + offset as usize];
+                    skip!(1);
+                    jump_if!(orders.admit(word as i32, imm), to);
+                }
+                Op::JumpSelfField { object, offset, field, imm, orders, to } => {
+                    reg!(object) = own!(offset);
+                    let word = heap.words[live!(object).base as usize + field as usize];
+                    skip!(2);
+                    jump_if!(orders.admit(word as i32, imm), to);
+                }
+                Op::JumpFieldNone { object, offset, when, to, .. } => {
+                    let word = heap.words[(live!(object).base + offset) as usize];
+                    skip!(1);
+                    jump_if!(heap.is_live(ObjId(word)) != when, to);
                 }
 
                 Op::JumpPart { array, index, offset, b, orders, to, .. } => {
@@ -517,11 +554,11 @@ impl<H: Host> Vm<H> {
                     skip!(1);
                 }
                 Op::SetSelf { src, offset } => {
-                    touched!(heap.header(this));
+                    touched!(this);
                     own!(offset) = reg!(src);
                 }
                 Op::SetSelfImm { dst, value, offset } => {
-                    touched!(heap.header(this));
+                    touched!(this);
                     // It may be a loop's constant, which later rounds read.
                     reg!(dst) = value;
                     both!(own!(offset) = value);
@@ -543,7 +580,7 @@ impl<H: Host> Vm<H> {
                     )
                 }
                 Op::SetSelfWide { src, width, offset } => {
-                    touched!(heap.header(this));
+                    touched!(this);
                     copy!(
                         &mut heap.words[this_base + offset as usize..],
                         &registers[src as usize..],
@@ -568,7 +605,7 @@ impl<H: Host> Vm<H> {
                 }
                 Op::SetField { src, object, offset } => {
                     let header = live!(object);
-                    touched!(header);
+                    touched!(ObjId(reg!(object)));
                     let at = (header.base + offset) as usize;
                     heap.words[at] = reg!(src);
                 }
@@ -578,7 +615,7 @@ impl<H: Host> Vm<H> {
                 }
                 Op::SetFieldWide { src, object, width, offset } => {
                     let header = live!(object);
-                    touched!(header);
+                    touched!(ObjId(reg!(object)));
                     let at = (header.base + offset) as usize;
                     copy!(&mut heap.words[at..], &registers[src as usize..], width);
                 }
@@ -604,7 +641,7 @@ impl<H: Host> Vm<H> {
                 Op::SetItem { src, bound, index, len, offset, of_self } => {
                     let index = or_slow!(Some(reg!(index)).filter(|&index| index < len));
                     if of_self {
-                        touched!(heap.header(this));
+                        touched!(this);
                         own!(offset + index) = reg!(src);
                     } else {
                         reg!(offset + index) = reg!(src);
@@ -636,7 +673,7 @@ impl<H: Host> Vm<H> {
                     reg!(dst) = or_slow!(place.map(|words| words[0]).filter(|&array| array != 0));
                 }
                 Op::OwnSelf { dst, offset } => {
-                    touched!(heap.header(this));
+                    touched!(this);
                     reg!(dst) = or_slow!(Some(own!(offset)).filter(|&array| array != 0));
                 }
 
@@ -656,7 +693,7 @@ impl<H: Host> Vm<H> {
                     or_slow!(heap.arrays.put(ArrayId(reg!(array)), reg!(index), reg!(src)))
                 }
                 Op::SetSelfElement { src, index, offset, .. } => {
-                    touched!(heap.header(this));
+                    touched!(this);
                     let array = ArrayId(own!(offset));
                     or_slow!(heap.arrays.put(array, reg!(index), reg!(src)));
                     skip!(1);
@@ -676,7 +713,7 @@ impl<H: Host> Vm<H> {
                     copy!(to, &registers[src as usize..], width);
                 }
                 Op::SetSelfPart { src, index, offset, part: at, width, .. } => {
-                    touched!(heap.header(this));
+                    touched!(this);
                     let array = own!(offset);
                     copy!(
                         or_slow!(part(&mut array!(array), reg!(index), at.into())),

@@ -11,6 +11,7 @@ use super::chunks::code_of;
 use super::plain::Stop;
 use super::slow::Next;
 use super::{CALL_DEPTH_MAX, Frame, Host, Runtime, StackCall, Vm, work};
+use crate::heap::ObjId;
 use crate::schema::{FuncId, Op, Reg};
 
 impl<H: Host> Vm<H> {
@@ -44,6 +45,7 @@ impl<H: Host> Vm<H> {
             let goes_on = match stop {
                 Stop::Returned => false,
                 Stop::Native { at, given, function } => self.run_native(floor, function, at, given),
+                Stop::FirstWrite(object) => self.pass_barrier(object),
                 _ => self.run_other(stop),
             };
             if !goes_on {
@@ -75,6 +77,14 @@ impl<H: Host> Vm<H> {
             _ => false,
         };
         self.pay_for_stop() && !is_last
+    }
+
+    /// Has the plain loop try its write again, which is plain once the object has been touched.
+    #[inline(never)]
+    fn pass_barrier(&mut self, object: ObjId) -> bool {
+        self.heap.touch(object);
+        self.newest_frame().pc -= 1;
+        true
     }
 
     /// As [`Vm::run_native`], for any other reason to stop.

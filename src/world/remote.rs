@@ -155,38 +155,29 @@ impl World {
         self.owner_chain(actor).any(|above| above == owner)
     }
 
-    /// Evaluates a condition with `roles` as the actor's `Role` and `RemoteRole`. The temporary
-    /// values bypass the write barrier, so they do not count as changes.
+    /// Evaluates a condition with the given `Role` and `RemoteRole` in place of the actor's own.
     fn condition_with(
         &mut self,
         actor: ObjId,
         rule: RuleId,
         viewer: Viewer,
-        roles: [u8; 2],
+        [role, remote_role]: [u8; 2],
     ) -> ConditionResult {
-        let vars = self.host.bindings.actor;
-        let set_view = |world: &mut World, viewer: Viewer, [role, remote_role]: [u8; 2]| {
-            world.heap.set_without_barrier(actor, vars.net_initial, viewer.is_initial);
-            world.heap.set_without_barrier(actor, vars.net_owner, viewer.is_owner);
-            world.heap.set_without_barrier(actor, vars.role, role);
-            world.heap.set_without_barrier(actor, vars.remote_role, remote_role);
-        };
-        let own_roles = [self.get(actor, vars.role), self.get(actor, vars.remote_role)];
-        let own_view = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
-        set_view(self, viewer, roles);
+        let vars = &self.host.bindings.actor;
+        let mut view = [
+            (vars.net_initial.offset, viewer.is_initial.into()),
+            (vars.net_owner.offset, viewer.is_owner.into()),
+            (vars.role.offset, role.into()),
+            (vars.remote_role.offset, remote_role.into()),
+        ];
+        self.heap.swap_numbers(actor, &mut view);
         let result = self.condition(actor, rule);
-        set_view(self, own_view, own_roles);
+        self.heap.swap_numbers(actor, &mut view);
         result
     }
 
     fn holds(&mut self, actor: ObjId, rule: RuleId) -> bool {
         self.condition(actor, rule) == ConditionResult::Holds
-    }
-
-    /// Evaluates a condition on the actor as it is.
-    pub(super) fn condition(&mut self, actor: ObjId, rule: RuleId) -> ConditionResult {
-        let frame = self.invoke(actor, self.schema()[rule].condition, true, |_, _| {});
-        ConditionResult::from_word(frame[0])
     }
 
     /// On the server: whether clients can have a copy of the actor that is still tied to it.

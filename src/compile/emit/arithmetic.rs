@@ -28,7 +28,13 @@ pub struct BinaryOperation<'e> {
 
 impl Emitter<'_> {
     /// Leaves `left op right` in `dst`.
-    pub(super) fn arithmetic(&mut self, operation: BinaryOperation<'_>, dst: Reg) {
+    pub(super) fn arithmetic(&mut self, mut operation: BinaryOperation<'_>, dst: Reg) {
+        // Only a right operand can be an immediate, so `0.5 * X` becomes `X * 0.5`.
+        let BinaryOperation { op, left, right, .. } = operation;
+        let commutes = matches!(op, Arithmetic::Add | Arithmetic::Mul) && left.ty == right.ty;
+        if commutes && self.immediate(left).is_some() {
+            (operation.left, operation.right) = (right, left);
+        }
         let a = self.input(operation.left, operation.right.writes_locals);
         let b = self.right_operand(operation);
         self.compute(operation, dst, a, b);

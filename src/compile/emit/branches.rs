@@ -12,7 +12,7 @@
 //!
 //! Where a condition's value is wanted, [`Emitter::bool_from_branch`] makes it from the jump.
 
-use super::{Emitter, after, site};
+use super::{Emitter, site};
 use crate::compile::tree::{Comparison, Kind, Label, TypedExpr};
 use crate::schema::{Op, Reg, Type};
 
@@ -44,10 +44,6 @@ impl Emitter<'_> {
                 self.branch(right, when, label);
                 self.place_label(skip);
             }
-            Kind::Compare(comparison, left, right) if self.compares_by_parts(left.ty) => {
-                let when_equal = when == (*comparison == Comparison::Equal);
-                self.scoped(|emitter| emitter.branch_by_parts(left, right, when_equal, label));
-            }
             Kind::Compare(comparison, left, right) => {
                 let op = self.scoped(|emitter| {
                     emitter.comparison_op(*comparison, left, right, when, label.0)
@@ -59,38 +55,6 @@ impl Emitter<'_> {
                 self.emit_at(op, site);
             }
             _ => self.branch_on_value(test, when, label.0),
-        }
-    }
-
-    /// Games compare vectors and rotators all the time, and the op for any struct is a slow one.
-    fn compares_by_parts(&self, ty: Type) -> bool {
-        self.optimises && (ty == self.schema.vector() || ty == self.schema.rotator())
-    }
-
-    /// Compares two vectors or rotators with a jump for each part. The first that differs decides.
-    fn branch_by_parts(
-        &mut self,
-        left: &TypedExpr,
-        right: &TypedExpr,
-        when_equal: bool,
-        label: Label,
-    ) {
-        let a = self.input(left, right.writes_locals);
-        let b = self.input(right, false);
-        let differs = if when_equal { self.new_label() } else { label };
-        let jump = |part: u32, when: bool, Label(to): Label| {
-            let (a, b) = (after(a, part), after(b, part));
-            if left.ty == self.schema.vector() {
-                Op::JumpFloatEqual { a, b, when, to }
-            } else {
-                int_jump(if when { Comparison::Equal } else { Comparison::NotEqual }, a, b, to)
-            }
-        };
-        for op in [jump(0, false, differs), jump(1, false, differs), jump(2, when_equal, label)] {
-            self.emit_at(op, site(left.span.to(right.span)));
-        }
-        if when_equal {
-            self.place_label(differs);
         }
     }
 
@@ -130,6 +94,13 @@ impl Emitter<'_> {
             }
             (Type::String, _) => {
                 Op::JumpSameText { a, b: self.input(right, false), when: when_equal, to }
+            }
+            // Games compare these two all the time, and the op for any struct is a slow one.
+            (ty, _) if self.optimises && ty == self.schema.vector() => {
+                Op::JumpSameVector { a, b: self.input(right, false), when: when_equal, to }
+            }
+            (ty, _) if self.optimises && ty == self.schema.rotator() => {
+                Op::JumpSameRotator { a, b: self.input(right, false), when: when_equal, to }
             }
             (Type::Struct(_) | Type::Array(_) | Type::Fixed(..), _) => {
                 Op::JumpSameValue { a, b: self.input(right, false), when: when_equal, to }

@@ -115,9 +115,16 @@ impl Emitter<'_> {
             return None;
         }
         let signature = (self.schema.text(function.name), function.returns);
-        if let (("Abs", Type::Float), [Argument::Value(value)]) = (signature, &call.arguments[..]) {
-            // The sign of a float is its highest bit.
-            return Some(Op::AndImm { dst, a: self.input(value, false), imm: i32::MAX });
+        if let [Argument::Value(value)] = &call.arguments[..] {
+            let is_vector = value.ty == self.schema.vector();
+            let op: fn(Reg, Reg) -> Op = match signature {
+                // The sign of a float is its highest bit.
+                ("Abs", Type::Float) => |dst, a| Op::AndImm { dst, a, imm: i32::MAX },
+                ("VSize", Type::Float) if is_vector => |dst, src| Op::Size { dst, src },
+                ("Normal", ty) if is_vector && ty == value.ty => |dst, src| Op::Normal { dst, src },
+                _ => return None,
+            };
+            return Some(op(dst, self.input(value, false)));
         }
         let [Argument::Value(first), Argument::Value(second)] = &call.arguments[..] else {
             return None;

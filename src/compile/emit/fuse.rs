@@ -48,12 +48,14 @@ impl Emitter<'_> {
     }
 
     /// Fuses the run that starts at op `at`, if it is an access to a variable, the end of a loop,
-    /// or a call on another object.
+    /// a call on another object, or the return of a constant.
     fn fused_run(&self, at: usize) -> Option<Op> {
         match self.ops[at..] {
             [Op::GetSelf { dst, offset }, ref rest @ ..] if self.is_temporary(dst) => {
-                fused_self_read(dst, offset, rest)
+                let test = self.fused_self_field_test(dst, offset, rest);
+                test.or_else(|| fused_self_read(dst, offset, rest))
             }
+            [read @ Op::GetField { .. }, jump, ..] => self.fused_field_test(read, jump),
             [Op::OwnSelf { dst, offset }, next, ..] => fused_self_array_write(dst, offset, next),
             [Op::AddImm { dst, a, imm }, ref rest @ ..] if dst == a => {
                 let (op, to) = self.fused_loop_end(a, imm, rest)?;
@@ -75,6 +77,42 @@ impl Emitter<'_> {
                 ..,
             ] if object == callee && at == frame => {
                 Some(Op::GuardedCall { object, at, width, slot, to })
+            }
+            [Op::Word { dst: 0, value }, Op::Return, ..] => Some(Op::ReturnImm { value }),
+            _ => None,
+        }
+    }
+
+    /// Fuses the `read` of a variable of another object with a `jump` that tests it.
+    fn fused_field_test(&self, read: Op, jump: Op) -> Option<Op> {
+        let Op::GetField { dst, object, offset } = read else { return None };
+        match jump {
+            _ if !self.is_temporary(dst) => None,
+            Op::JumpNone { a, when, to } if a == dst => {
+                Some(Op::JumpFieldNone { dst, object, offset, when, to })
+            }
+            _ => {
+                let ImmediateJump { imm, orders, to } = ImmediateJump::of(dst, jump)?;
+                Some(Op::JumpField {
+                    dst,
+                    object,
+                    offset: offset.try_into().ok()?,
+                    imm,
+                    orders,
+                    to,
+                })
+            }
+        }
+    }
+
+    /// The same for the ops of `rest`, if their object has been read into `holder` from the
+    /// variable of `self` at `offset`.
+    fn fused_self_field_test(&self, holder: Reg, offset: u32, rest: &[Op]) -> Option<Op> {
+        let [read, jump, ..] = *rest else { return None };
+        let offset = offset.try_into().ok()?;
+        match self.fused_field_test(read, jump)? {
+            Op::JumpField { object, offset: field, imm, orders, to, .. } if object == holder => {
+                Some(Op::JumpSelfField { object, offset, field, imm, orders, to })
             }
             _ => None,
         }
@@ -206,22 +244,16 @@ fn fused_element_test(dst: Reg, array: Reg, index: Reg, offset: u8, jump: Op) ->
         };
         Some(Op::JumpPart { dst, array, index, offset, b, orders, to })
     };
-    let with_imm = |a: Reg, imm: i32, orders: Orders, to: u32| {
-        let imm = imm.try_into().ok()?;
-        (a == dst).then_some(Op::JumpPartImm { dst, array, index, offset, imm, orders, to })
-    };
     match jump {
         Op::JumpLess { a, b, to } => with_register(a, b, less, greater, to),
         Op::JumpLessOrEqual { a, b, to } => with_register(a, b, !greater, !less, to),
         Op::JumpEqual { a, b, to } => with_register(a, b, equal, equal, to),
         Op::JumpNotEqual { a, b, to } => with_register(a, b, !equal, !equal, to),
-        Op::JumpLessImm { a, imm, to } => with_imm(a, imm, less, to),
-        Op::JumpLessOrEqualImm { a, imm, to } => with_imm(a, imm, !greater, to),
-        Op::JumpGreaterImm { a, imm, to } => with_imm(a, imm, greater, to),
-        Op::JumpGreaterOrEqualImm { a, imm, to } => with_imm(a, imm, !less, to),
-        Op::JumpEqualImm { a, imm, to } => with_imm(a, imm, equal, to),
-        Op::JumpNotEqualImm { a, imm, to } => with_imm(a, imm, !equal, to),
-        _ => None,
+        _ => {
+            let ImmediateJump { imm, orders, to } = ImmediateJump::of(dst, jump)?;
+            let imm = imm.try_into().ok()?;
+            Some(Op::JumpPartImm { dst, array, index, offset, imm, orders, to })
+        }
     }
 }
 
@@ -325,6 +357,28 @@ impl LimitJump {
             _ => return None,
         };
         (a == counter).then_some(LimitJump { limit, is_inclusive, to })
+    }
+}
+
+/// A jump that is taken if an int and `imm` are in one of the `orders`.
+struct ImmediateJump {
+    imm: i32,
+    orders: Orders,
+    to: u32,
+}
+
+impl ImmediateJump {
+    fn of(tested: Reg, jump: Op) -> Option<ImmediateJump> {
+        let (a, imm, orders, to) = match jump {
+            Op::JumpLessImm { a, imm, to } => (a, imm, Orders::LESS, to),
+            Op::JumpLessOrEqualImm { a, imm, to } => (a, imm, !Orders::GREATER, to),
+            Op::JumpGreaterImm { a, imm, to } => (a, imm, Orders::GREATER, to),
+            Op::JumpGreaterOrEqualImm { a, imm, to } => (a, imm, !Orders::LESS, to),
+            Op::JumpEqualImm { a, imm, to } => (a, imm, Orders::EQUAL, to),
+            Op::JumpNotEqualImm { a, imm, to } => (a, imm, !Orders::EQUAL, to),
+            _ => return None,
+        };
+        (a == tested).then_some(ImmediateJump { imm, orders, to })
     }
 }
 

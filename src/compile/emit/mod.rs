@@ -228,7 +228,6 @@ impl<'a> Emitter<'a> {
         }
         let self_contained = self.function.kind == FunctionKind::Condition
             && self.ops.iter().all(|op| self.reads_only_self(op));
-        let inputs = if self_contained { self.word_inputs() } else { None };
         if self.optimises {
             self.fuse();
         }
@@ -236,7 +235,6 @@ impl<'a> Emitter<'a> {
         let labels = state_labels.map(|&(name, label)| (name, self.labels[label.0 as usize]));
         Bytecode {
             self_contained,
-            inputs,
             labels: labels.collect(),
             ops: self.ops.into(),
             frame_size: self.frame_size,
@@ -259,22 +257,6 @@ impl<'a> Emitter<'a> {
             Op::GetField { .. } | Op::GetFieldWide { .. } | Op::Refresh { .. } => false,
             _ => !op.is_call(),
         }
-    }
-
-    /// The offsets that the code reads of its own object, if its result follows from those words.
-    fn word_inputs(&self) -> Option<Box<[u32]>> {
-        let mut offsets = Vec::new();
-        for op in &self.ops {
-            match *op {
-                Op::GetSelf { offset, .. } if !offsets.contains(&offset) => offsets.push(offset),
-                Op::GetSelf { .. } | Op::Word { .. } | Op::Return | Op::Jump { .. } => {}
-                Op::JumpEqualImm { .. } | Op::JumpNotEqualImm { .. } => {}
-                Op::JumpLessImm { .. } | Op::JumpLessOrEqualImm { .. } => {}
-                Op::JumpGreaterImm { .. } | Op::JumpGreaterOrEqualImm { .. } => {}
-                _ => return None,
-            }
-        }
-        Some(offsets.into())
     }
 
     /// Emits an op that never warns. It is given the span of the op before it.

@@ -153,7 +153,6 @@ impl Server {
         self.replicas = replicas;
         self.config = config;
         self.setup = ServerSetup { clock: self.setup.clock, limits: self.setup.limits, ..setup };
-        self.conditions = Default::default();
         self.oversized = Default::default();
         self.host = self.host.take().map(|login| self.login_for(login.name));
         for index in 0..self.connections.len() {

@@ -13,7 +13,7 @@
 //! | Letting clients in, and keeping track of them | `admission`, `connection`, `limits` |
 //! | Calls and predictions | `call_order`, `calls`, `answers` |
 //! | Which actors to visit | `interest`, `horizon` |
-//! | What each client is owed of one | `updates`, `visit`, `conditions`, `common_update` |
+//! | What each client is owed of one | `updates`, `visit`, `common_update` |
 //! | What it has been sent of that | `channel`, `channel_table` |
 //! | Sending values and waypoints | `sending`, `paths` |
 //! | Going on in another world | `travel`, `carry_over` |
@@ -27,7 +27,6 @@ mod carry_over;
 mod channel;
 mod channel_table;
 mod common_update;
-mod conditions;
 mod connection;
 mod horizon;
 mod interest;
@@ -141,7 +140,6 @@ pub struct Server {
     current_tag: Option<PacketTag>,
     tagged_calls: TaggedCalls,
     replicas: Replicas,
-    conditions: conditions::KnownConditions,
     encoded: sending::EncodedValues,
     oversized: OversizedVariables,
     events: VecDeque<ServerEvent>,
@@ -174,7 +172,6 @@ impl Server {
             current_tag: None,
             tagged_calls: TaggedCalls::default(),
             replicas,
-            conditions: conditions::KnownConditions::default(),
             encoded: sending::EncodedValues::default(),
             oversized: OversizedVariables::default(),
             events: VecDeque::new(),

@@ -213,7 +213,7 @@ impl Server {
                 self.update_following(actor, client.index as usize);
             }
         }
-        let Server { world, replicas, connections, conditions, encoded, oversized, .. } = self;
+        let Server { world, replicas, connections, encoded, oversized, .. } = self;
         let reading = visit.read(world, replicas);
         let Some((shadow, channels)) = replicas.with_channels(actor) else { return };
         // Only a game's own engine has packets that a value can be too big for.
@@ -225,7 +225,7 @@ impl Server {
             else {
                 continue;
             };
-            let has_news = reading.select(world, conditions, channel, player, is_owner, purpose);
+            let has_news = reading.select(world, channel, player, is_owner, purpose);
             if has_news && limits_sizes {
                 for slot in channel.selected() {
                     let field = shadow.layout.slots[slot].field;

@@ -10,7 +10,6 @@ use smallvec::{SmallVec, smallvec};
 
 use super::channel::{Channel, PersonalValues, SlotChange, SlotChanges};
 use super::channel_table::Row;
-use super::conditions::KnownConditions;
 use super::connection::Player;
 use super::interest::Replicas;
 use crate::heap::ObjId;
@@ -138,7 +137,6 @@ impl ActorReading {
     pub fn select(
         &mut self,
         world: &mut World,
-        known: &mut KnownConditions,
         channel: &mut Channel,
         player: &Player,
         is_owner: bool,
@@ -155,15 +153,13 @@ impl ActorReading {
         let viewer = Viewer { is_initial: purpose == Purpose::Open, is_owner };
         let mut filter = SlotFilter {
             world,
-            known,
             actor: *actor,
             layout,
             conditions,
-            player,
             viewer,
             is_on_path: channel.is_following && !viewer.is_initial,
         };
-        filter.forget_results_for_other_clients();
+        filter.set_viewer(player);
         let takes_changes = purpose != Purpose::Repeat;
         channel.select(
             unheard,
@@ -177,12 +173,10 @@ impl ActorReading {
 /// Says which slots of an actor may go to one client.
 struct SlotFilter<'a> {
     world: &'a mut World,
-    known: &'a mut KnownConditions,
     actor: ObjId,
     layout: &'a Layout,
     /// The results that this visit has so far, by rule.
     conditions: &'a mut [RuleResults],
-    player: &'a Player,
     viewer: Viewer,
     /// The client learns from the actor's path where that is.
     is_on_path: bool,
@@ -191,8 +185,9 @@ struct SlotFilter<'a> {
 impl SlotFilter<'_> {
     /// Some rules may read `Level.ReplicationViewer`, so no result of theirs serves two clients.
     #[inline(always)]
-    fn forget_results_for_other_clients(&mut self) {
+    fn set_viewer(&mut self, player: &Player) {
         for &rule in &self.layout.rules_of_viewer {
+            self.world.set_replication_viewer(player.controller, player.view_target);
             self.conditions[rule] = [None; Viewer::KINDS];
         }
     }
@@ -207,11 +202,16 @@ impl SlotFilter<'_> {
     /// Evaluates the rule of that index, unless this visit has done so for a client of this kind.
     #[inline(always)]
     fn rule_holds(&mut self, index: usize) -> bool {
-        let result = &mut self.conditions[index][self.viewer.kind()];
-        if let Some(holds) = *result {
-            return holds;
+        match self.conditions[index][self.viewer.kind()] {
+            Some(holds) => holds,
+            None => self.evaluate_rule(index),
         }
-        let rule = self.layout.rules[index];
-        *result.insert(self.known.holds(self.world, self.actor, rule, self.player, self.viewer))
+    }
+
+    #[inline(never)]
+    fn evaluate_rule(&mut self, index: usize) -> bool {
+        let SlotFilter { actor, layout, viewer, .. } = *self;
+        let holds = self.world.condition_holds_for(actor, layout.rules[index], viewer);
+        *self.conditions[index][viewer.kind()].insert(holds)
     }
 }

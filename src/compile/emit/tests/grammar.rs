@@ -69,7 +69,7 @@ pub const SORTS: &[Sort] = &[
             "(<Float> * <Float>)", "(<Float> / <Float>)", "(<Float> * <Float> + <Float>)",
             "(<Float> * <Int>)", "float(<Int>)", "(<&Float> += <Float>)", "(<&Float> *= <Float>)",
             "(<Vector> dot <Vector>)", "Halve(<&Float>)", "Halve(<&Float>, <Float>)",
-            "Abs(<Float>)", "FMin(<Float>, <Float>)", "FMax(<Float>, <Float>)",
+            "Abs(<Float>)", "FMin(<Float>, <Float>)", "FMax(<Float>, <Float>)", "VSize(<Vector>)",
         ],
     },
     Sort {
@@ -91,6 +91,8 @@ pub const SORTS: &[Sort] = &[
             "(<Vector> == <Vector>)", "(<Peer> == None)", "(<Peer> != <Peer>)", "(!<Bool>)",
             "(<Bool> && <Bool>)", "(<Bool> || <Bool>)", "(<Bool> ^^ <Bool>)", "(<Bool> == <Bool>)",
             "bool(<Int>)", "Flip(<&Bool>)", "Divide(<Text>, \"b\", <&Text>, <&Text>)",
+            "(Rotator(<Vector>) != Rotator(<Vector>))", "(<&Peer>.Count <Order> <Literal>)",
+            "(<&Peer>.Link != None)",
         ],
     },
     Sort {
@@ -111,6 +113,7 @@ pub const SORTS: &[Sort] = &[
             "(<Vector> * <Float>)", "(<Float> * <Vector>)", "(<Vector> / <Float>)",
             "(<Vector> * <Float> + <Vector>)", "(<Vector> cross <Vector>)",
             "(<&Vector> += <Vector>)", "(<&Vector> *= <Float>)", "Turn(<&Vector>)",
+            "Normal(<Vector>)",
         ],
     },
     Sort {
