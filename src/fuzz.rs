@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use crate::compile::{Options, Package, compile};
 use crate::heap::{ObjId, ObjectFlags};
 use crate::hosted;
-use crate::net::{Limits, NoHooks, Packet, Server, StartRule};
+use crate::net::{Limits, NoHooks, Packets, Server, StartRule};
 use crate::scenario::{Machine, Plan, Scenario};
 use crate::sim::Simulation;
 use crate::source::{Name, Names, Source, Span};
@@ -220,7 +220,7 @@ impl ForgingLink<'_> {
     }
 
     /// Gives what arrives when `sent` is sent in that tick. `direction` is [`TO_SERVER`] or 0.
-    fn carry(&mut self, tick: u8, direction: u8, sent: Vec<Packet>) -> Vec<Vec<u8>> {
+    fn carry(&mut self, tick: u8, direction: u8, sent: Packets) -> Vec<Vec<u8>> {
         let mut capture = Vec::new();
         for packet in &sent {
             capture.extend([tick, direction | REPLACES]);

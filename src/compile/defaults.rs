@@ -51,7 +51,7 @@ pub fn apply(
     let mut applier = Applier { heap, schema: &schema, unresolved, errors, references };
     let mut order: Vec<ClassId> =
         schema.class_ids().filter(|class| !unresolved.classes.contains(class)).collect();
-    order.sort_by_key(|&class| schema[class].subtree.start);
+    order.sort_by_key(|&class| schema.subtree(class).start);
     let blocks_of = |owner: ClassId, object: ObjId| {
         // Our additions come first, so that a game's own value wins.
         let files = units[owner.0 as usize].files.iter().enumerate().rev();

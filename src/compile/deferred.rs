@@ -114,7 +114,7 @@ mod tests {
         let mut waiting = Vec::new();
         for (id, body) in (0..).map(FuncId).zip(&program.bodies) {
             let path = program.schema.function_path(id);
-            if let Some(name) = path.strip_prefix("Tool.").filter(|_| body.code.get().is_none()) {
+            if let Some(name) = path.strip_prefix("Tool.").filter(|_| body.get().is_none()) {
                 waiting.push(name.to_owned());
             }
         }

@@ -20,8 +20,10 @@ use crate::source::{Diagnostic, Map, tidy};
 /// functions get their code.
 pub struct Program {
     pub schema: Arc<Schema>,
-    /// By [`FuncId`].
-    pub bodies: Vec<Body>,
+    /// By [`FuncId`]. That of a deferred function is missing until [`Program::code`] asks for it.
+    pub bodies: Vec<OnceLock<Bytecode>>,
+    /// By [`FuncId`]: the [`CallFlags`] that the VM tests to see whether it can simply run a call.
+    call_flags: Vec<u32>,
     /// What each world's heap starts as.
     pub image: Heap,
     /// The parameters and locals of each function, by [`FuncId`]. Only marked code has them.
@@ -36,19 +38,11 @@ pub struct Program {
     style: CodeStyle,
 }
 
-/// What it takes to call one function.
-pub struct Body {
-    /// The [`CallFlags`] that the VM tests on each call, to see whether it can simply run it.
-    pub call_flags: u32,
-    /// That of a deferred function is missing until [`Program::code`] is asked for it.
-    pub code: OnceLock<Bytecode>,
-}
-
 impl Program {
     /// The code of a function. It is compiled now if it has been deferred until now.
     #[inline]
     pub fn code(&self, function: FuncId) -> &Bytecode {
-        self.bodies[function.0 as usize].code.get_or_init(|| self.compile_deferred(function))
+        self.bodies[function.0 as usize].get_or_init(|| self.compile_deferred(function))
     }
 
     #[cold]
@@ -65,12 +59,12 @@ impl Program {
     /// The code of all functions but those that are still deferred.
     #[cfg(any(feature = "dap", test))]
     pub fn compiled_code(&self) -> impl Iterator<Item = &Bytecode> {
-        self.bodies.iter().filter_map(|body| body.code.get())
+        self.bodies.iter().filter_map(OnceLock::get)
     }
 
     #[inline]
     pub fn call_flags(&self, function: FuncId) -> u32 {
-        self.bodies[function.0 as usize].call_flags
+        self.call_flags[function.0 as usize]
     }
 
     #[inline]
@@ -81,9 +75,9 @@ impl Program {
     /// Has the VM tell its host of each call of a function of that name.
     pub fn watch_calls(&mut self, name: &str) {
         let Some(name) = self.schema.names.find(name) else { return };
-        for (function, body) in self.schema.functions.iter().zip(&mut self.bodies) {
+        for (function, flags) in self.schema.functions.iter().zip(&mut self.call_flags) {
             if function.name == name && function.kind == FunctionKind::Function {
-                body.call_flags |= CallFlags::SPECIAL | CallFlags::WATCHED;
+                *flags |= CallFlags::SPECIAL | CallFlags::WATCHED;
             }
         }
     }
@@ -125,9 +119,8 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
     let mut bodies = Vec::with_capacity(emitted.len());
     let mut is_whole = true;
     for (id, code) in (0..).map(FuncId).zip(emitted) {
-        let call_flags = emit::call_flags(&schema, &schema[id]);
         let Some(mut code) = code else {
-            bodies.push(Body { call_flags, code: OnceLock::new() });
+            bodies.push(OnceLock::new());
             continue;
         };
         if let Some(error) = code.error.take_if(|_| schema[schema[id].class].own) {
@@ -136,16 +129,27 @@ pub fn emit(analysis: Analysis) -> (Option<Program>, Vec<Diagnostic>) {
         }
         code.error = code.error.or(causes.remove(&id).map(Box::new));
         image.link(&mut code);
-        bodies.push(Body { call_flags, code: OnceLock::from(*code) });
+        bodies.push(OnceLock::from(*code));
     }
     if !is_whole {
         tidy(&mut diagnostics);
         return (None, diagnostics);
     }
     image.seal();
+    let call_flags = schema.functions.iter().map(|it| emit::call_flags(&schema, it)).collect();
     let digests = OnceLock::new();
-    let program =
-        Program { schema, bodies, image, locals, counters, survey, digests, deferred, style };
+    let program = Program {
+        schema,
+        bodies,
+        call_flags,
+        image,
+        locals,
+        counters,
+        survey,
+        digests,
+        deferred,
+        style,
+    };
     (Some(program), diagnostics)
 }
 

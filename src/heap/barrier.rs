@@ -45,7 +45,9 @@ impl Heap {
             header.flags -= ObjectFlags::DIRTY;
             header.stamp = 0;
         }
-        std::mem::take(&mut self.dirty)
+        // The next list is likely to be as long.
+        let next = Vec::with_capacity(self.dirty.len());
+        std::mem::replace(&mut self.dirty, next)
     }
 
     /// Returns the actors that have been made, written or destroyed since the last call. The first

@@ -16,6 +16,10 @@ use crate::schema::{Schema, Type};
 const HEADROOM_MIN: usize = 1 << 20;
 const HEADROOM_MAX: usize = 64 << 20;
 
+/// While script runs, a collection is put off by this many bytes. Mostly the tick ends first, and a
+/// collection between ticks needs no second one to free the destroyed actors.
+const GRACE_BYTES: usize = 128 << 10;
+
 /// A heap of more than this has outgrown the cache, and takes fresh pages from the system.
 const LARGE_HEAP_BYTES: usize = 8 << 20;
 
@@ -24,7 +28,7 @@ const LARGE_HEAP_BYTES: usize = 8 << 20;
 pub(super) struct CollectionPacing {
     /// About how much all objects take. Strings, arrays and names keep their own counts.
     pub object_bytes: usize,
-    /// The size at which the next collection is due.
+    /// The size at which the next collection is due, even if script is running.
     threshold: usize,
     /// The most that scripts may hold. A collection comes soon after that is passed, to see whether
     /// they really do.
@@ -38,7 +42,7 @@ impl Default for CollectionPacing {
     fn default() -> CollectionPacing {
         CollectionPacing {
             object_bytes: 0,
-            threshold: HEADROOM_MIN,
+            threshold: HEADROOM_MIN + GRACE_BYTES,
             limit: usize::MAX,
             has_kept_destroyed: false,
             collections: 0,
@@ -98,10 +102,13 @@ impl Heap {
         of_bytes + 4 * self.strings.capacity() + 40 * things
     }
 
-    /// Whether to collect between ticks. Scripts nearly always cross the threshold while they run,
-    /// and the collection that they get then frees no actor. So another must follow it.
+    /// Whether to collect between ticks. A collection while script ran has freed no actor, so
+    /// another must follow it.
     pub fn wants_full_collection(&self) -> bool {
-        self.pacing.has_kept_destroyed || self.wants_collection()
+        let CollectionPacing { threshold, limit, has_kept_destroyed, .. } = self.pacing;
+        // Near the limit the threshold has no grace in it.
+        let grace = if threshold < limit { GRACE_BYTES } else { 0 };
+        has_kept_destroyed || self.bytes() + grace > threshold
     }
 
     /// Frees what scripts can no longer reach. `stack` is the live registers and `roots` the
@@ -158,7 +165,7 @@ impl Heap {
         // A script that stays just below the limit must not be collected at every allocation.
         let to_limit = limit.saturating_sub(bytes).max(bytes / 8);
         self.pacing.limit = limit;
-        self.pacing.threshold = bytes + headroom.min(to_limit);
+        self.pacing.threshold = bytes + (headroom + GRACE_BYTES).min(to_limit);
     }
 
     /// Frees the unmarked objects. It goes downwards, so that the lowest slots are reused first.

@@ -37,14 +37,15 @@ impl Heap {
     }
 
     /// Lets `edit` change each unshared part of the object whose words start at `base`. Parts that
-    /// are all zero hold nothing, and are skipped.
+    /// are all zero hold nothing, and are skipped. Returns whether there was any other.
     #[inline(never)]
     pub(super) fn edit_unshared_parts(
         &mut self,
         class: ClassId,
         base: usize,
         mut edit: impl FnMut(&mut Heap, Type, &mut [u32]),
-    ) {
+    ) -> bool {
+        let mut has_edited = false;
         for index in 0..self.schema[class].unshared.len() {
             let (offset, ty) = self.schema[class].unshared[index];
             let range = base + offset as usize..base + (offset + self.schema.width(ty)) as usize;
@@ -52,8 +53,10 @@ impl Heap {
                 let mut words = SmallVec::<[u32; 8]>::from_slice(&self.words[range.clone()]);
                 edit(self, ty, &mut words);
                 self.words[range].copy_from_slice(&words);
+                has_edited = true;
             }
         }
+        has_edited
     }
 
     /// Binds an object's default delegates, and gives it its own copies of `instanced` subobjects.

@@ -375,9 +375,9 @@ impl Heap {
         if name == Name::NONE {
             self.renumber(object);
         }
-        self.copy_variables(self.defaults(class), object);
+        let has_unshared_values = self.copy_variables(self.defaults(class), object);
         self.set_identity(object, outer, name);
-        if !self.schema[class].unshared.is_empty() {
+        if has_unshared_values {
             self.instance_defaults(object);
         }
         object
@@ -393,14 +393,14 @@ impl Heap {
     }
 
     /// Copies the variables that `from` has into `to`, which must be of its class or a subclass.
+    /// Returns whether any of their `unshared` parts holds something.
     #[inline]
-    pub fn copy_variables(&mut self, from: ObjId, to: ObjId) {
+    pub fn copy_variables(&mut self, from: ObjId, to: ObjId) -> bool {
         let class = self.class_of(from);
         let (from, to) = (self.header(from).base as usize, self.header(to).base as usize);
         self.words.copy_within(from..from + self.schema[class].size as usize, to);
-        if !self.schema[class].unshared.is_empty() {
-            self.edit_unshared_parts(class, to, Heap::unshare);
-        }
+        !self.schema[class].unshared.is_empty()
+            && self.edit_unshared_parts(class, to, Heap::unshare)
     }
 
     /// The object's `Name`. A default name is made only here, since most are never read.

@@ -9,7 +9,7 @@ use crate::heap::math::Vector;
 use crate::heap::{ArrayId, ObjId};
 use crate::schema::Element;
 use crate::vm::{Natives, Out};
-use crate::world::{Cylinder, Engine, Hit, World};
+use crate::world::{Cylinder, Engine, Hit, Hits, World};
 
 /// The indices of the head and of the torso in the `Hitpoints` of Killing Floor's pawns.
 const HEAD_POINT: u32 = 1;
@@ -88,7 +88,7 @@ impl TraceSegment {
     }
 
     /// The actors on the line, nearest first, and last the floor if the line reaches it.
-    fn hits(self, world: &mut World) -> Vec<Hit> {
+    fn hits(self, world: &mut World) -> Hits {
         let floor = self.level_hit(world);
         let mut hits = world.trace_hits(self.tracer, self.start, self.end, self.extent);
         world.charge_for_search();

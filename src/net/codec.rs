@@ -175,12 +175,11 @@ impl<F: FnMut(NetId) -> ObjId> Decoder<'_, F> {
         mut bytes: &[u8],
         function: FuncId,
     ) -> Result<Vec<Value>, ProtocolError> {
-        let schema = self.heap.schema.clone();
-        let arguments = schema[function]
-            .params
-            .iter()
-            .map(|param| self.value(&mut bytes, param.ty))
-            .collect::<Result<_, _>>()?;
+        let count = self.heap.schema[function].params.len();
+        let mut arguments = Vec::with_capacity(count);
+        for index in 0..count {
+            arguments.push(self.value(&mut bytes, self.heap.schema[function].params[index].ty)?);
+        }
         if bytes.is_empty() {
             Ok(arguments)
         } else {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::handshake::Fingerprint;
 use super::waypoints::{ExactWaypoint, PathUpdate};
-use super::{ClockMethod, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic};
+use super::{ClockMethod, DATAGRAM_BYTES_MAX, Packet, Packets, ProtocolError, Traffic};
 use crate::time::Time;
 use crate::world::{ForwardedPlayback, SentSound};
 
@@ -52,7 +52,7 @@ pub enum ToServer {
     Call(CallMessage),
     /// The latest runs of sequence numbers that have arrived. Each is given as its last number,
     /// and how many come before that.
-    Acknowledge(Vec<(Sequence, u64)>),
+    Acknowledge(SmallVec<[(Sequence, u64); 2]>),
     /// Asks for the server's time. The number pairs the reply with it.
     Probe(u16),
     Timed(TimedCall),
@@ -255,7 +255,7 @@ pub struct Birth {
 pub struct Update {
     pub channel: ChannelId,
     /// For each variable: its index in the class's layout, then its value.
-    pub values: SmallVec<[u8; 16]>,
+    pub values: SmallVec<[u8; 32]>,
 }
 
 /// A replicated call, in either direction.
@@ -325,10 +325,12 @@ pub fn unpack<T: DeserializeOwned>(
 /// Gathers the messages for one connection into packets.
 #[derive(Clone)]
 pub struct Outbound {
-    packets: Vec<Packet>,
+    packets: Packets,
     pub datagram_bytes_max: usize,
     /// What each packet starts with: the `Visit` message, or nothing in the first visit.
     header: Vec<u8>,
+    /// The latest message. It is kept so that its memory is used again.
+    encoded: Vec<u8>,
 }
 
 /// No message is added to a reliable packet beyond this size, so a larger one has a single message.
@@ -336,7 +338,12 @@ const RELIABLE_BYTES_TARGET: usize = 8 << 10;
 
 impl Outbound {
     pub fn new() -> Outbound {
-        Outbound { packets: Vec::new(), datagram_bytes_max: DATAGRAM_BYTES_MAX, header: Vec::new() }
+        Outbound {
+            packets: Packets::new(),
+            datagram_bytes_max: DATAGRAM_BYTES_MAX,
+            header: Vec::new(),
+            encoded: Vec::new(),
+        }
     }
 
     /// Starts each later packet with `message`.
@@ -353,8 +360,10 @@ impl Outbound {
     /// Adds a message to the last packet if that has room and is of the same kind, and otherwise
     /// starts a new packet. A message that is too large for a datagram goes reliably.
     pub fn send(&mut self, traffic: Traffic, message: &impl Serialize) {
-        let mut bytes = Vec::with_capacity(TYPICAL_MESSAGE_BYTES);
-        put(&mut bytes, message);
+        self.encoded.clear();
+        self.encoded.shrink_to(RELIABLE_BYTES_TARGET);
+        put(&mut self.encoded, message);
+        let bytes = &self.encoded;
         let traffic = if bytes.len() > self.datagram_room() { Traffic::Reliable } else { traffic };
         let room = if traffic == Traffic::Reliable {
             RELIABLE_BYTES_TARGET
@@ -366,10 +375,9 @@ impl Outbound {
             && last.bytes.starts_with(&self.header)
             && last.bytes.len() + bytes.len() <= room
         {
-            last.bytes.append(&mut bytes);
+            last.bytes.extend_from_slice(bytes);
         } else {
-            bytes.splice(..0, self.header.iter().copied());
-            self.packets.push(Packet { traffic, bytes });
+            self.packets.push(Packet { traffic, bytes: [&self.header[..], bytes].concat() });
         }
     }
 
@@ -404,7 +412,7 @@ impl Outbound {
     }
 
     /// Takes the packets gathered so far, in the order to send them.
-    pub fn take(&mut self) -> Vec<Packet> {
+    pub fn take(&mut self) -> Packets {
         std::mem::take(&mut self.packets)
     }
 }

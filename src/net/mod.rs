@@ -24,7 +24,8 @@ pub use clock::ClockMethod;
 pub use driver::{NoHooks, TickHooks};
 pub use handshake::{Fingerprint, PLAYER_NAME_RULE, is_player_name};
 pub use packet::{
-    BACKLOG_BYTES_MAX, CLIENT_PACKET_BYTES_MAX, DATAGRAM_BYTES_MAX, Packet, ProtocolError, Traffic,
+    BACKLOG_BYTES_MAX, CLIENT_PACKET_BYTES_MAX, DATAGRAM_BYTES_MAX, Packet, Packets, ProtocolError,
+    Traffic,
 };
 pub use server::{
     ConnectionId, KICK_REASON, Limits, SAVE_BYTES_MAX, SAVE_MAGIC, Server, ServerEvent,

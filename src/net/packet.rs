@@ -2,6 +2,8 @@
 //!
 //! A packet is opaque to the transport, which only has to know whether it must be reliable.
 
+use smallvec::SmallVec;
+
 /// The most bytes in a datagram, unless the transport says otherwise.
 pub const DATAGRAM_BYTES_MAX: usize = 1100;
 
@@ -43,6 +45,9 @@ pub struct Packet {
     pub traffic: Traffic,
     pub bytes: Vec<u8>,
 }
+
+/// What an endpoint has for one connection in one tick, which is seldom more than a few.
+pub type Packets = SmallVec<[Packet; 3]>;
 
 /// The other side has sent something that no honest one would.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -5,8 +5,6 @@
 //! members that it declares itself, so a lookup walks its ancestry, but its layout and its dispatch
 //! tables include all that it inherits.
 
-use std::ops::Range;
-
 use super::{
     ClassId, Constant, EnumId, FieldId, FuncId, Hook, Origin, RuleId, StateId, StructId, Type,
 };
@@ -75,9 +73,6 @@ pub struct Class {
     pub flags: Flags,
     /// Some descendant is `instanced`.
     pub instanced_below: bool,
-    /// The numbers of this class and its descendants in a pre-order walk of the class tree. The
-    /// first is the class's own.
-    pub subtree: Range<u32>,
 
     // What the class itself declares.
     pub members: Map<Name, Member>,

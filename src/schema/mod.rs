@@ -11,7 +11,7 @@ mod display;
 mod members;
 mod types;
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 use std::sync::Arc;
 
 pub use bytecode::{
@@ -98,6 +98,8 @@ pub struct Schema {
     /// The text of each class and of our additions to it, with any includes pasted in.
     pub sources: Map<SourceId, Arc<Source>>,
     pub classes: Vec<Class>,
+    /// By class: see [`Schema::subtree`]. Every cast reads two, so they are kept close together.
+    pub subtrees: Vec<Range<u32>>,
     pub structs: Vec<Struct>,
     pub enums: Vec<Enum>,
     pub fields: Vec<Field>,
@@ -169,7 +171,14 @@ impl Schema {
     /// descendants of a class are numbered consecutively.
     #[inline]
     pub fn descends(&self, class: ClassId, ancestor: ClassId) -> bool {
-        self[ancestor].subtree.contains(&self[class].subtree.start)
+        self.subtree(ancestor).contains(&self.subtree(class).start)
+    }
+
+    /// The numbers of a class and its descendants in a pre-order walk of the class tree. The first
+    /// is the class's own.
+    #[inline]
+    pub fn subtree(&self, class: ClassId) -> Range<u32> {
+        self.subtrees[class.0 as usize].clone()
     }
 
     /// All variables of a class in the order of declaration, starting with those of `Object`.

@@ -22,7 +22,7 @@ impl MachineSettings {
             return;
         }
         let mut order: Vec<ClassId> = schema.class_ids().collect();
-        order.sort_by_key(|&class| schema[class].subtree.start);
+        order.sort_by_key(|&class| schema.subtree(class).start);
         // By class: the variables that settings have changed in it or in an ancestor.
         let mut changed: Map<ClassId, Vec<FieldId>> = Map::default();
         for &class in &order {

@@ -132,7 +132,7 @@ impl Pipe {
         self.settings.get(self.setting_index(time) + 1).map_or(Time::NEVER, |&(from, _)| from)
     }
 
-    pub fn send_all(&mut self, now: Time, packets: Vec<Packet>) {
+    pub fn send_all(&mut self, now: Time, packets: impl IntoIterator<Item = Packet>) {
         for packet in packets {
             self.send(now, packet);
         }

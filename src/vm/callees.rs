@@ -24,8 +24,8 @@ pub struct Callees(Arc<[Callee]>);
 impl Callees {
     pub fn new(program: &Program) -> Callees {
         let missing = Callee { ops: Arc::default(), call_flags: u32::MAX };
-        let callees = program.bodies.iter().map(|body| match body.code.get() {
-            Some(code) => Callee { ops: code.ops.clone(), call_flags: body.call_flags },
+        let callees = (0..).map(FuncId).zip(&program.bodies).map(|(id, body)| match body.get() {
+            Some(code) => Callee { ops: code.ops.clone(), call_flags: program.call_flags(id) },
             None => missing.clone(),
         });
         Callees(callees.collect())

@@ -7,6 +7,8 @@
 //! Invariants: `update_grid` follows each change to an actor's location, radius or collision, and
 //! two actors that touch are each in the other's `Touching`.
 
+use smallvec::SmallVec;
+
 use super::World;
 use super::cylinder::Cylinder;
 use super::grid::Cells;
@@ -33,6 +35,9 @@ pub struct Hit {
     /// Points out of what was hit.
     pub normal: Vector,
 }
+
+/// What one sweep meets, which is seldom more than a few actors.
+pub type Hits = SmallVec<[Hit; 4]>;
 
 impl Hit {
     /// The hit that comes first on the way. Of several at one place, it is the first that is given.
@@ -121,14 +126,14 @@ impl World {
 
     /// What `shape` meets on its way, other than `actor`, nearest first. An actor can opt out of
     /// being met by shapes that have no size, and by those that have one.
-    pub fn sweep(&self, actor: ObjId, shape: Cylinder, delta: Vector) -> Vec<Hit> {
+    pub fn sweep(&self, actor: ObjId, shape: Cylinder, delta: Vector) -> Hits {
         let optional = &self.host.bindings.optional;
         let can_be_met = if shape.radius == 0.0 && shape.height == 0.0 {
             optional.blocks_zero_extent
         } else {
             optional.blocks_non_zero_extent
         };
-        let mut hits = Vec::new();
+        let mut hits = Hits::new();
         let cells = Cells::swept(shape.centre, shape.centre + delta, shape.radius);
         self.host.grid.search(cells, |other| {
             if other != actor
@@ -152,13 +157,7 @@ impl World {
 
     /// What a trace from `start` to `end` meets, nearest first. It passes through the tracer and
     /// its owners, so that a weapon does not shoot its holder.
-    pub fn trace_hits(
-        &self,
-        tracer: ObjId,
-        start: Vector,
-        end: Vector,
-        extent: Vector,
-    ) -> Vec<Hit> {
+    pub fn trace_hits(&self, tracer: ObjId, start: Vector, end: Vector, extent: Vector) -> Hits {
         let mut hits = self.sweep(tracer, trace_shape(start, extent), end - start);
         hits.retain(|hit| self.owner_chain(tracer).all(|owner| owner != hit.actor));
         hits
@@ -216,7 +215,7 @@ impl World {
     /// first actor that blocks it, which is returned. It can always move out of an overlap.
     pub fn sweep_move(&mut self, actor: ObjId, delta: Vector) -> Option<Hit> {
         let shape = self.cylinder(actor);
-        let hits = if self.collides(actor) { self.sweep(actor, shape, delta) } else { Vec::new() };
+        let hits = if self.collides(actor) { self.sweep(actor, shape, delta) } else { Hits::new() };
         self.charge_for_search();
         let blocked = hits.iter().copied().find(|hit| {
             self.block_each_other(actor, hit.actor) && !shape.overlaps(self.cylinder(hit.actor))

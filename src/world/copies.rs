@@ -28,8 +28,8 @@ pub struct ReceivedValue {
     pub is_new: bool,
 }
 
-/// The values of one update. Most have one or two.
-pub type ReceivedValues = SmallVec<[ReceivedValue; 2]>;
+/// The values of one update. That of a moving pawn has about five.
+pub type ReceivedValues = SmallVec<[ReceivedValue; 6]>;
 
 /// Which of a copy's updates this is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -270,9 +270,10 @@ impl World {
 /// Stores a received value at `offset`, which is within `field`.
 #[inline]
 fn store(heap: &mut Heap, actor: ObjId, field: FieldId, offset: u32, mut value: Value) {
-    if let Value::Word(word) = value {
-        heap.write(actor, offset, &[word]);
-        return;
+    match value {
+        Value::Word(word) => return heap.write(actor, offset, &[word]),
+        Value::Triple(words) => return heap.write(actor, offset, &words),
+        _ => {}
     }
     let ty = heap.schema[field].ty.item();
     let mut words =

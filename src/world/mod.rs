@@ -67,7 +67,7 @@ use std::sync::Arc;
 
 pub use assets::Assets;
 pub use bindings::Bindings;
-pub use collision::Hit;
+pub use collision::{Hit, Hits};
 pub use copies::{ReceivedValue, ReceivedValues, UpdateKind};
 pub use cylinder::Cylinder;
 pub use embedding::{GeometryQuery, Legacy, Lent, Poll, Supplied};

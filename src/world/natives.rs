@@ -8,7 +8,7 @@ use super::anim_channels::{AnimRequest, AnimStyle};
 use super::clocks::duration;
 use super::lifecycle::SpawnRequest;
 use super::sound::{Audience, SoundSlot};
-use super::{Engine, Hit, World, iterators, stamps};
+use super::{Engine, Hit, Hits, World, iterators, stamps};
 use crate::heap::math::{Rotator, Vector};
 use crate::heap::{ObjId, Str};
 use crate::source::Name;
@@ -195,7 +195,7 @@ fn trace(
 ) -> ObjId {
     let vars = world.host.bindings.actor;
     let start = start.unwrap_or_else(|| world.get(this, vars.location));
-    let hits = if hits_actors { world.trace_hits(this, start, end, extent) } else { Vec::new() };
+    let hits = if hits_actors { world.trace_hits(this, start, end, extent) } else { Hits::new() };
     world.charge_for_search();
     let hit = hits.into_iter().find(|hit| {
         world.get(hit.actor, vars.blocks) || world.get(hit.actor, vars.projectile_target)

@@ -13,7 +13,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::actors::ActorTable;
 use crate::heap::{BoundVar, Heap, ObjId};
@@ -64,7 +64,7 @@ pub struct Schedule {
     /// Indexed by the actor's slot in the heap.
     actors: Vec<ScheduledActor>,
     /// For each clock, the actors by deadline.
-    queues: [BTreeMap<Time, Vec<ObjId>>; 2],
+    queues: [BTreeMap<Time, SmallVec<[ObjId; 4]>>; 2],
     /// How many entries the queues hold in all.
     entries: usize,
     /// The busy actors, by serial number.
@@ -193,7 +193,7 @@ impl Schedule {
                 queued[clock] = deadline;
                 match queue.get_mut(&deadline) {
                     Some(actors) => actors.push(actor),
-                    None => _ = queue.insert(deadline, vec![actor]),
+                    None => _ = queue.insert(deadline, smallvec![actor]),
                 }
                 self.entries += 1;
             }
@@ -277,7 +277,7 @@ impl Schedule {
     fn drop_outdated_entries(&mut self) {
         for (clock, queue) in self.queues.iter_mut().enumerate() {
             queue.retain(|&deadline, actors| {
-                actors.retain(|&actor| {
+                actors.retain(|&mut actor| {
                     self.actors[actor.slot()].is_queued_as(actor, clock, deadline)
                 });
                 actors.sort_unstable();
@@ -285,7 +285,7 @@ impl Schedule {
                 !actors.is_empty()
             });
         }
-        self.entries = self.queues.iter().flat_map(BTreeMap::values).map(Vec::len).sum();
+        self.entries = self.queues.iter().flat_map(BTreeMap::values).map(SmallVec::len).sum();
     }
 }
 
@@ -302,10 +302,15 @@ impl Ownership<'_> {
     /// The actor's place in a round that is about to begin.
     #[inline]
     fn order(&self, actor: ObjId, serial: u64) -> TurnOrder {
-        if self.heap.get(actor, self.owner) == ObjId::NONE {
-            return TurnOrder(serial, None);
+        // Mostly each owner is older than what it owns, and then the actor waits for none.
+        let mut owned = (actor, serial);
+        while let Some(owner) = self.actors.get(self.heap.get(owned.0, self.owner)) {
+            if owner.serial >= owned.1 {
+                return self.order_by_chain(actor, None);
+            }
+            owned = (owner.id, owner.serial);
         }
-        self.order_by_chain(actor, None)
+        TurnOrder(serial, None)
     }
 
     /// The actor's place, given its chain of owners. During a round, pass its `old_owners`.

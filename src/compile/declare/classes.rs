@@ -196,6 +196,7 @@ impl<'a> Declarer<'a, '_> {
             }
         }
         let mut order = Vec::new();
+        let mut subtrees = vec![0..0; children.len()];
         let mut pending = vec![(self.schema.core.object, 0)];
         while let Some((class, depth)) = pending.pop() {
             if depth > ANCESTORS_MAX {
@@ -209,7 +210,7 @@ impl<'a> Declarer<'a, '_> {
                 self.unresolved.classes.insert(class);
             }
             let number = order.len() as u32;
-            self.schema[class].subtree = number..number + 1;
+            subtrees[class.0 as usize] = number..number + 1;
             order.push(class);
             for &child in children[class.0 as usize].iter().rev() {
                 pending.push((child, depth + 1));
@@ -218,10 +219,12 @@ impl<'a> Declarer<'a, '_> {
         // Children come first here, so each range is complete before it extends its parent's.
         for &class in order.iter().rev() {
             if let Some(parent) = self.schema[class].parent {
-                self.schema[parent].subtree.end =
-                    self.schema[parent].subtree.end.max(self.schema[class].subtree.end);
+                let end = subtrees[class.0 as usize].end;
+                let of_parent = &mut subtrees[parent.0 as usize];
+                of_parent.end = of_parent.end.max(end);
             }
         }
+        self.schema.subtrees = subtrees;
         order
     }
 

@@ -134,19 +134,19 @@ pub struct ByClass<T> {
 impl<T: Copy> ByClass<T> {
     pub fn new(schema: &Schema, items: impl IntoIterator<Item = (ClassId, T)>) -> ByClass<T> {
         let mut items: Vec<_> =
-            items.into_iter().map(|(class, item)| (schema[class].subtree.start, item)).collect();
+            items.into_iter().map(|(class, item)| (schema.subtree(class).start, item)).collect();
         items.sort_by_key(|&(position, _)| position);
         ByClass { items }
     }
 
     /// The items of `class` itself.
     pub fn of(&self, schema: &Schema, class: ClassId) -> impl Iterator<Item = T> + use<'_, T> {
-        self.between(schema[class].subtree.start, schema[class].subtree.start + 1)
+        self.between(schema.subtree(class).start, schema.subtree(class).start + 1)
     }
 
     /// The items of its subclasses, at any depth.
     pub fn below(&self, schema: &Schema, class: ClassId) -> impl Iterator<Item = T> + use<'_, T> {
-        self.between(schema[class].subtree.start + 1, schema[class].subtree.end)
+        self.between(schema.subtree(class).start + 1, schema.subtree(class).end)
     }
 
     /// Whether the class, an ancestor or a subclass has one.

@@ -125,7 +125,7 @@ impl ClassFinder<'_> {
 
     /// Whether nothing in the mod makes use of a class, not even by extending it.
     fn is_stray(&self, class: ClassId) -> bool {
-        !self.named.contains(&class) && self.schema[class].subtree.len() == 1
+        !self.named.contains(&class) && self.schema.subtree(class).len() == 1
     }
 
     /// Those that no game type has as its base mutator.

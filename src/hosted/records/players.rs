@@ -98,7 +98,7 @@ fn species(schema: &Schema) -> Option<ClassId> {
     USUAL_SPECIES.iter().find_map(|path| game_class(schema, path)).or_else(|| {
         let base = schema.class_by_path("SpeciesType", None)?;
         let mut classes = schema.class_ids();
-        classes.find(|&class| schema.descends(class, base) && schema[class].subtree.len() == 1)
+        classes.find(|&class| schema.descends(class, base) && schema.subtree(class).len() == 1)
     })
 }
 

@@ -23,7 +23,7 @@ use super::clock::{Estimator, TICKS_PER_PING};
 use super::codec::Encoder;
 use super::message::{self, CallRequest, Outbound, PROTOCOL_VERSION, ToClient, ToServer, unpack};
 use super::{
-    ClockMethod, Fingerprint, Packet, PacketTag, ProtocolError, TaggedCall, TickHooks, Traffic,
+    ClockMethod, Fingerprint, PacketTag, Packets, ProtocolError, TaggedCall, TickHooks, Traffic,
 };
 use crate::config::MachineConfig;
 use crate::hosted::{MAP_NAME_BYTES_MAX, Travel};
@@ -472,7 +472,7 @@ impl Client {
     }
 
     /// The packets for the server, in the order to send them.
-    pub fn take_packets(&mut self) -> Vec<Packet> {
+    pub fn take_packets(&mut self) -> Packets {
         self.outbound.take()
     }
 }

@@ -3,6 +3,8 @@
 //! Every prediction and reliable call comes in the reliable stream, where its number is its place
 //! among those. It may also come earlier, in a datagram of [`Repeats`].
 
+use smallvec::SmallVec;
+
 use crate::net::ProtocolError;
 use crate::net::message::{CallRequest, RepeatedRequest, Repeats, TimedCall, ToServer};
 use crate::schema::FuncId;
@@ -10,6 +12,9 @@ use crate::world::World;
 
 /// No honest client repeats more calls in one message.
 const REPEATS_MAX: usize = 256;
+
+/// What is to be acted on of one message.
+pub type NewMessages = SmallVec<[ToServer; 1]>;
 
 #[derive(Clone, Default)]
 pub struct CallOrder {
@@ -25,7 +30,7 @@ impl CallOrder {
         &mut self,
         world: &World,
         message: ToServer,
-        new: &mut Vec<ToServer>,
+        new: &mut NewMessages,
     ) -> Result<(), ProtocolError> {
         if let ToServer::Repeats(repeats) = message {
             return self.take_repeats(repeats, new);
@@ -44,7 +49,7 @@ impl CallOrder {
     fn take_repeats(
         &mut self,
         repeats: Repeats,
-        new: &mut Vec<ToServer>,
+        new: &mut NewMessages,
     ) -> Result<(), ProtocolError> {
         let Repeats { time, count, calls } = repeats;
         if calls.len() > REPEATS_MAX {

@@ -85,7 +85,7 @@ pub struct Replicas {
     /// The actors that may have something to send, until [`Replicas::take_due`] sorts them out.
     woken: Vec<ObjId>,
     /// The woken actors that wait for their next net update, by tick.
-    queue: BTreeMap<i64, Vec<ObjId>>,
+    queue: BTreeMap<i64, SmallVec<[ObjId; 16]>>,
     /// Pairs of an owner and an actor that it owns directly.
     children: BTreeSet<(ObjId, ObjId)>,
     /// An actor, and the holder and slot of a replicated value that refers to it.
@@ -327,7 +327,8 @@ impl Replicas {
                 }
             }
         }
-        let mut due = std::mem::take(&mut self.woken);
+        let next = Vec::with_capacity(self.woken.len());
+        let mut due = std::mem::replace(&mut self.woken, next);
         due.retain(|&actor| {
             match world.next_net_update(actor).filter(|_| world.heap.is_live(actor)) {
                 Some(tick) if tick > now => {

@@ -44,7 +44,7 @@ use super::clock::{PUSH_INTERVAL, TICKS_PER_PING};
 use super::message::{NetId, PROTOCOL_VERSION, ToClient, ToServer, unpack};
 use super::tags::TaggedCalls;
 use super::{
-    CLIENT_PACKET_BYTES_MAX, ClockMethod, Fingerprint, Packet, PacketTag, ProtocolError,
+    CLIENT_PACKET_BYTES_MAX, ClockMethod, Fingerprint, Packet, PacketTag, Packets, ProtocolError,
     TaggedCall, TickHooks, Traffic,
 };
 use crate::config::MachineConfig;
@@ -52,6 +52,7 @@ use crate::heap::ObjId;
 use crate::time::Time;
 use crate::world::{Login, World};
 pub use admission::name_in_use;
+use call_order::NewMessages;
 pub use carry_over::{SAVE_BYTES_MAX, SAVE_MAGIC};
 use connection::Connection;
 use interest::Replicas;
@@ -229,7 +230,7 @@ impl Server {
             Excess::PacketSize.warn(&mut self.world, connection, limits);
         }
         let mut visit = 0;
-        let mut new = Vec::new();
+        let mut new = NewMessages::new();
         for (position, message) in unpack(bytes).enumerate() {
             if let (0, &Ok(ToServer::Visit(number))) = (position, &message) {
                 visit = number;
@@ -377,7 +378,7 @@ impl Server {
             connection: connection.id,
             name: connection.player.map(|player| player.name).or(name),
             reason,
-            farewell: connection.outbound.take(),
+            farewell: connection.outbound.take().into_vec(),
         });
     }
 
@@ -435,8 +436,9 @@ impl Server {
     }
 
     /// The packets for one client, in the order to send them.
-    pub fn take_packets(&mut self, id: ConnectionId) -> Vec<Packet> {
-        find_connection(&mut self.connections, id).map_or(Vec::new(), |found| found.outbound.take())
+    pub fn take_packets(&mut self, id: ConnectionId) -> Packets {
+        let found = find_connection(&mut self.connections, id);
+        found.map(|connection| connection.outbound.take()).unwrap_or_default()
     }
 
     /// Which visit of a connection the server has begun, unless the connection has ended.
@@ -492,7 +494,7 @@ fn check_message(
     connection: &mut Connection,
     decoded: Result<ToServer, ProtocolError>,
     Arrival { time, is_current, limits }: Arrival,
-    new: &mut Vec<ToServer>,
+    new: &mut NewMessages,
 ) -> Result<(), String> {
     let message = decoded.map_err(|error| error.to_string())?;
     if let ToServer::Version(version) = message
