@@ -2,30 +2,51 @@
 //!
 //! A server asks for many conditions in each tick, since a variable that a client must not have
 //! stays owed to it. Nearly all are like `bNetOwner && Role == ROLE_Authority`, which compiles to a
-//! few jumps. Following those takes a fraction of the time of a call.
+//! few jumps. Following those takes a fraction of the time of a call, and also shows whether the
+//! result has rested on any other object.
 
 use super::{Host, Vm};
 use crate::heap::{Heap, ObjId};
 use crate::schema::{ConditionResult, Op, RuleId};
 
-impl<H: Host> Vm<H> {
-    /// Evaluates a condition on the actor as it is.
-    #[inline]
-    pub fn condition(&mut self, actor: ObjId, rule: RuleId) -> ConditionResult {
-        let function = self.schema()[rule].condition;
-        let ops = &self.callees.as_slice()[function.0 as usize].ops;
-        ConditionResult::from_word(match follow_jumps(ops, &self.heap, actor) {
-            Some(result) => result,
-            None => self.invoke(actor, function, true, |_, _| {})[0],
-        })
+/// What a condition has given.
+#[derive(Clone, Copy)]
+pub struct Evaluation {
+    pub result: ConditionResult,
+    /// It may give something else later, even if its actor is not written.
+    pub may_change: bool,
+}
+
+impl Evaluation {
+    pub fn holds(self) -> bool {
+        self.result == ConditionResult::Holds
     }
 }
 
-/// What a condition returns, if it only tests variables on the way there. It gives `None` at any
+impl<H: Host> Vm<H> {
+    /// Evaluates a condition on the actor as it is.
+    #[inline]
+    pub fn condition(&mut self, actor: ObjId, rule: RuleId) -> Evaluation {
+        let function = self.schema()[rule].condition;
+        let ops = &self.callees.as_slice()[function.0 as usize].ops;
+        let Evaluation { result, may_change } = follow_jumps(ops, &self.heap, actor)
+            .unwrap_or_else(|| {
+                let word = self.invoke(actor, function, true, |_, _| {})[0];
+                Evaluation { result: ConditionResult::from_word(word), may_change: true }
+            });
+        Evaluation {
+            result,
+            may_change: may_change && !self.program().code(function).self_contained,
+        }
+    }
+}
+
+/// Evaluates a condition that only tests variables on the way to its result. It gives `None` at any
 /// other op, and at one that would warn. A condition has no loop, so this ends.
 #[inline]
-fn follow_jumps(ops: &[Op], heap: &Heap, actor: ObjId) -> Option<u32> {
+fn follow_jumps(ops: &[Op], heap: &Heap, actor: ObjId) -> Option<Evaluation> {
     let own = heap.words_from(actor);
+    let mut may_change = false;
     let mut pc = 0;
     loop {
         // Each of these is a fused op, which stands for `len` ops.
@@ -34,13 +55,19 @@ fn follow_jumps(ops: &[Op], heap: &Heap, actor: ObjId) -> Option<u32> {
                 (own[offset as usize].wrapping_sub(low) <= span, to, 2)
             }
             Op::JumpSelfNone { offset, when, to } => {
-                (heap.is_live(ObjId(own[offset as usize])) != when, to, 2)
+                let is_live = heap.is_live(ObjId(own[offset as usize]));
+                // The other actor may be destroyed.
+                may_change |= is_live;
+                (is_live != when, to, 2)
             }
             Op::JumpSelfField { offset, field, imm, orders, to, .. } => {
-                let holder = heap.live(ObjId(own[offset as usize]))?;
-                (orders.admit(heap.words_from(holder)[field as usize] as i32, imm), to, 3)
+                let other = heap.live(ObjId(own[offset as usize]))?;
+                may_change = true;
+                (orders.admit(heap.words_from(other)[field as usize] as i32, imm), to, 3)
             }
-            Op::ReturnImm { value } => return Some(value),
+            Op::ReturnImm { value } => {
+                return Some(Evaluation { result: ConditionResult::from_word(value), may_change });
+            }
             _ => return None,
         };
         pc = if is_taken { to as usize } else { pc + len };

@@ -58,6 +58,7 @@ pub use accesses::{Accesses, CallChain, VariableRead, VariableWrite};
 pub use budget::{ScriptLimits, work};
 pub use calls::{CallOutcome, StackCall};
 pub use chunks::{ChunkResult, Recorded};
+pub use conditions::Evaluation;
 pub use coverage::CoverageCounts;
 pub use events::{EventArguments, ScriptEvent};
 pub use natives::{Native, Natives, Out};

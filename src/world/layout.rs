@@ -54,8 +54,6 @@ pub struct Layout {
     pub computed: Vec<FieldId>,
     /// The indices of those `rules` that may ask the `LevelInfo` which client they are tested for.
     pub rules_of_viewer: Vec<usize>,
-    /// Some condition can change without a write to the actor, so it must be evaluated regularly.
-    pub is_polled: bool,
     /// The slots of `Role`, `RemoteRole` and `bNetOwner`, whose values differ from client to
     /// client.
     pub personal: [Option<usize>; 3],
@@ -124,7 +122,6 @@ impl Layout {
             computed: slots.iter().map(|slot| slot.field).filter(is_computed).collect(),
             settings: (0..slots.len()).filter(|&index| is_setting(&slots[index])).collect(),
             defaults: slots.iter().map(|slot| slot.read(image, image.defaults(class))).collect(),
-            is_polled: rules.iter().any(|&rule| !condition(rule).self_contained),
             rules_of_viewer: (0..rules.len()).filter(reads_viewer).collect(),
             blocks: blocks_of(&slots),
             personal: [vars.role.offset, vars.remote_role.offset, vars.net_owner.offset]

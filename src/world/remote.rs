@@ -11,7 +11,7 @@ use crate::heap::math::Vector;
 use crate::heap::{ObjId, Value};
 use crate::schema::{Bytecode, ConditionResult, FuncId, Op, RuleId, Type};
 use crate::trace::{EventData, EventKind};
-use crate::vm::{Loss, Observation, StackCall, work};
+use crate::vm::{Evaluation, Loss, Observation, StackCall, work};
 
 /// What the arguments of a call cost a script. The charge also bounds what one event can queue.
 const WORK_PER_SENT_BYTE: usize = 20;
@@ -121,10 +121,10 @@ impl World {
 
     /// On the server: evaluates a replication condition for one client.
     pub fn condition_holds_for(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer) -> bool {
-        self.condition_for(actor, rule, viewer) == ConditionResult::Holds
+        self.condition_for(actor, rule, viewer).holds()
     }
 
-    pub fn condition_for(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer) -> ConditionResult {
+    pub fn condition_for(&mut self, actor: ObjId, rule: RuleId, viewer: Viewer) -> Evaluation {
         let role = self.get(actor, self.host.bindings.actor.role);
         self.condition_with(actor, rule, viewer, [role, self.role_for(actor, viewer.is_owner)])
     }
@@ -133,7 +133,7 @@ impl World {
     /// says whether the owner may make a call.
     pub fn condition_on_owner(&mut self, actor: ObjId, rule: RuleId) -> ConditionResult {
         let roles = [self.role_for(actor, true), self.get(actor, self.host.bindings.actor.role)];
-        self.condition_with(actor, rule, Viewer { is_initial: false, is_owner: true }, roles)
+        self.condition_with(actor, rule, Viewer { is_initial: false, is_owner: true }, roles).result
     }
 
     /// On a client: whether a condition holds for it, as far as its copy can tell.
@@ -141,13 +141,13 @@ impl World {
         let vars = self.host.bindings.actor;
         let viewer = Viewer { is_initial: false, is_owner: self.get(actor, vars.net_owner) };
         let roles = [role::AUTHORITY, self.get(actor, vars.role)];
-        self.condition_with(actor, rule, viewer, roles) == ConditionResult::Holds
+        self.condition_with(actor, rule, viewer, roles).holds()
     }
 
     /// On a client: whether a condition is one for what clients send, as `Role < ROLE_Authority`
     /// is. The server never sends a variable that has such a condition.
     pub fn condition_is_for_clients(&mut self, actor: ObjId, rule: RuleId) -> bool {
-        self.holds(actor, rule) && !self.condition_holds_on_server(actor, rule)
+        self.condition(actor, rule).holds() && !self.condition_holds_on_server(actor, rule)
     }
 
     /// Whether `actor` is `owner`, or has it among its owners.
@@ -162,7 +162,7 @@ impl World {
         rule: RuleId,
         viewer: Viewer,
         [role, remote_role]: [u8; 2],
-    ) -> ConditionResult {
+    ) -> Evaluation {
         let vars = &self.host.bindings.actor;
         let mut view = [
             (vars.net_initial.offset, viewer.is_initial.into()),
@@ -171,13 +171,9 @@ impl World {
             (vars.remote_role.offset, remote_role.into()),
         ];
         self.heap.swap_numbers(actor, &mut view);
-        let result = self.condition(actor, rule);
+        let evaluation = self.condition(actor, rule);
         self.heap.swap_numbers(actor, &mut view);
-        result
-    }
-
-    fn holds(&mut self, actor: ObjId, rule: RuleId) -> bool {
-        self.condition(actor, rule) == ConditionResult::Holds
+        evaluation
     }
 
     /// On the server: whether clients can have a copy of the actor that is still tied to it.
@@ -211,7 +207,7 @@ impl World {
             return false;
         };
         let to = if self.is_client() {
-            if !record.is_copy || !self.holds(actor, rule) {
+            if !record.is_copy || !self.condition(actor, rule).holds() {
                 return false;
             }
             None

@@ -76,14 +76,14 @@ impl World {
         if self.is_client() && !self.is_copy(actor) {
             return local(Reason::Ran, "the actor exists only on this client");
         }
-        let result = self.without_trace(|world| {
+        let evaluation = self.without_trace(|world| {
             if world.is_client() {
                 world.condition(actor, rule)
             } else {
                 world.condition_for(actor, rule, Viewer { is_initial: false, is_owner: true })
             }
         });
-        if let Some(FalseTerm { text, place }) = self.false_term(rule, result) {
+        if let Some(FalseTerm { text, place }) = self.false_term(rule, evaluation.result) {
             let words = format!("runs locally: in its replication condition, `{text}` is false");
             (Reason::Condition, words, Some(place))
         } else if self.player_owning(actor).is_none() {

@@ -75,7 +75,7 @@ impl Server {
         }
         let viewer = Viewer { is_initial: false, is_owner };
         world.set_replication_viewer(player.controller, player.view_target);
-        let result = world.without_trace(|world| world.condition_for(actor, rule, viewer));
+        let result = world.without_trace(|world| world.condition_for(actor, rule, viewer).result);
         world.set_replication_viewer(ObjId::NONE, ObjId::NONE);
         Some(match world.false_term(rule, result) {
             Some(term) => Standing::Condition(term),

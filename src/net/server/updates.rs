@@ -12,7 +12,7 @@ use super::Server;
 use super::channel::Channel;
 use super::common_update::CommonUpdate;
 use super::connection::Connection;
-use super::interest::{Relevancy, Replica, Shadow};
+use super::interest::{Relevancy, Shadow};
 use super::sending::encode;
 use super::visit::{Purpose, Recipient, Visit};
 use crate::heap::ObjId;
@@ -174,9 +174,7 @@ impl Server {
         }
         if reason == VisitReason::Due && is_tearing_off {
             self.world.tear_off(actor);
-        } else if let Some(Replica { shadow: Some(shadow), .. }) = self.replicas.get(actor)
-            && shadow.layout.is_polled
-        {
+        } else if visit.needs_polling() {
             self.replicas.wake_at(actor, self.world.tick_number() + 1);
         } else if self.world.has_geometry() && matches!(relevancy, Relevancy::Within(_)) {
             let ticks = self.world.setup().rate.first_meeting(SIGHT_INTERVAL).max(1);

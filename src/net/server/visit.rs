@@ -36,6 +36,8 @@ pub struct ActorReading {
     personal: [PersonalValues; 2],
     /// For each of the layout's rules.
     conditions: SmallVec<[RuleResults; 32]>,
+    /// See [`Visit::needs_polling`].
+    needs_polling: bool,
 }
 
 /// For each [kind of viewer](Viewer::kind): whether a rule holds, once that is known.
@@ -91,6 +93,13 @@ impl Visit {
         self.row.is_some_and(|row| channels.note_relevant_if_steady(row, client_index, tick))
     }
 
+    /// Whether what this visit has selected may change without a write to the actor. That is so if
+    /// it rests on a variable that the engine works out, or on a condition that has looked at
+    /// another object.
+    pub fn needs_polling(&self) -> bool {
+        self.reading.as_ref().is_some_and(|reading| reading.needs_polling)
+    }
+
     /// Reads the actor's values, unless this visit has done so.
     #[inline]
     pub fn read(&mut self, world: &mut World, replicas: &mut Replicas) -> &mut ActorReading {
@@ -120,6 +129,7 @@ impl ActorReading {
             unheard,
             personal: [personal(false), personal(true)],
             conditions: smallvec![[None; Viewer::KINDS]; shadow.layout.rules.len()],
+            needs_polling: !shadow.layout.computed.is_empty(),
         }
     }
 
@@ -142,7 +152,7 @@ impl ActorReading {
         is_owner: bool,
         purpose: Purpose,
     ) -> bool {
-        let ActorReading { actor, layout, unheard, personal, conditions } = self;
+        let ActorReading { actor, layout, unheard, personal, conditions, needs_polling } = self;
         channel.set_personal(layout, personal[usize::from(is_owner)]);
         let unheard = purpose.unheard_of(unheard);
         let lacks_nothing = unheard.is_empty() && !channel.is_behind() && !channel.has_selected();
@@ -156,6 +166,7 @@ impl ActorReading {
             actor: *actor,
             layout,
             conditions,
+            needs_polling,
             viewer,
             is_on_path: channel.is_following && !viewer.is_initial,
         };
@@ -177,6 +188,7 @@ struct SlotFilter<'a> {
     layout: &'a Layout,
     /// The results that this visit has so far, by rule.
     conditions: &'a mut [RuleResults],
+    needs_polling: &'a mut bool,
     viewer: Viewer,
     /// The client learns from the actor's path where that is.
     is_on_path: bool,
@@ -211,7 +223,8 @@ impl SlotFilter<'_> {
     #[inline(never)]
     fn evaluate_rule(&mut self, index: usize) -> bool {
         let SlotFilter { actor, layout, viewer, .. } = *self;
-        let holds = self.world.condition_holds_for(actor, layout.rules[index], viewer);
-        *self.conditions[index][viewer.kind()].insert(holds)
+        let evaluation = self.world.condition_for(actor, layout.rules[index], viewer);
+        *self.needs_polling |= evaluation.may_change;
+        *self.conditions[index][viewer.kind()].insert(evaluation.holds())
     }
 }

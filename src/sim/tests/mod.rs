@@ -7,6 +7,7 @@
 mod action;
 mod bandwidth;
 mod clock;
+mod conditions;
 mod damaged_packets;
 mod forks;
 mod manual;
