@@ -74,7 +74,7 @@ pub struct Heap {
     /// The header of each object, by its slot. Slot 0 stands for `None`.
     pub objects: Vec<Header>,
     /// The variables of all objects, end to end. A header says where its object's start.
-    pub words: Vec<u32>,
+    pub words: objects::ObjectWords,
     pub strings: Strings,
     pub arrays: Arrays,
     pub names: Names,
@@ -114,7 +114,7 @@ impl Heap {
         let mut heap = Heap {
             identity: 0,
             objects: vec![Header::NONE],
-            words: Vec::new(),
+            words: objects::ObjectWords::default(),
             strings: Strings::default(),
             arrays: Arrays::default(),
             names: Names::extending(&schema.names),

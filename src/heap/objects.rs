@@ -14,6 +14,7 @@
 //! ```
 
 use std::borrow::Cow;
+use std::ops::{Deref, DerefMut};
 
 use super::Heap;
 use crate::schema::{CallFlags, ClassId, EnumId, FieldId, StateId, Type};
@@ -83,6 +84,8 @@ bitflags::bitflags! {
         const SPENT = 1 << 11;
         /// `explore` has found that it will never be a copy of one of the server's actors.
         const LOCAL = 1 << 12;
+        /// A spent actor whose words have gone to another.
+        const HANDED_ON = 1 << 13;
     }
 }
 
@@ -128,6 +131,35 @@ impl Header {
     /// The id of the slot's present object, even if that has been destroyed.
     pub(super) fn id(&self, slot: usize) -> ObjId {
         ObjId(u32::from(self.generation) << SLOT_BITS | slot as u32)
+    }
+}
+
+/// The variables of all objects. A clone has room to grow, or else a world's first actor would have
+/// all the class defaults copied a second time.
+#[derive(Default)]
+pub struct ObjectWords(Vec<u32>);
+
+impl Clone for ObjectWords {
+    fn clone(&self) -> ObjectWords {
+        let mut words = Vec::with_capacity(self.len() + self.len() / 2);
+        words.extend_from_slice(self);
+        ObjectWords(words)
+    }
+}
+
+impl Deref for ObjectWords {
+    type Target = [u32];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u32] {
+        &self.0
+    }
+}
+
+impl DerefMut for ObjectWords {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u32] {
+        &mut self.0
     }
 }
 
@@ -285,20 +317,31 @@ impl Heap {
     /// The heap's words from the object's first variable on.
     #[inline]
     pub fn words_from(&self, object: ObjId) -> &[u32] {
-        &self.words[self.header(object).base as usize..]
+        &self.words[self.base_of(object)..]
+    }
+
+    /// Where the object's variables start among the heap's words.
+    #[inline(always)]
+    pub(super) fn base_of(&self, object: ObjId) -> usize {
+        let header = self.header(object);
+        debug_assert!(
+            header.id(object.slot()) == object && !header.flags.contains(ObjectFlags::HANDED_ON),
+            "nobody uses the variables of an actor after its last tick"
+        );
+        header.base as usize
     }
 
     /// `width` words of an object's variables, from `offset` on.
     #[inline]
     pub fn span(&self, object: ObjId, offset: u32, width: u32) -> &[u32] {
-        &self.words[(self.header(object).base + offset) as usize..][..width as usize]
+        &self.words[self.base_of(object) + offset as usize..][..width as usize]
     }
 
     /// Writes words of an object, through the barrier.
     #[inline]
     pub fn write(&mut self, object: ObjId, offset: u32, words: &[u32]) {
         self.touch(object);
-        let at = (self.header(object).base + offset) as usize;
+        let at = self.base_of(object) + offset as usize;
         self.words[at..at + words.len()].copy_from_slice(words);
     }
 
@@ -341,7 +384,7 @@ impl Heap {
         let slot = self.objects.len();
         assert!(slot < 1 << SLOT_BITS, "the memory limit is reached long before the last slot");
         self.objects.push(Header { base: self.words.len() as u32, ..Header::NONE });
-        self.words.resize(self.words.len() + size, 0);
+        self.words.0.resize(self.words.len() + size, 0);
         slot
     }
 

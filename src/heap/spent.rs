@@ -7,7 +7,8 @@
 //! words with it.
 //!
 //! Invariant: the words of a spent actor mean nothing, so the collector never looks into them. That
-//! includes its `Name`. Its header stays good until the slot is freed.
+//! includes its `Name`. Its header stays good until the slot is freed. A debug build panics if the
+//! engine uses a variable whose word has been handed on.
 
 use super::{Heap, ObjId, ObjectFlags};
 use crate::schema::ClassId;
@@ -34,7 +35,9 @@ impl Heap {
     pub(super) fn swap_with_spent(&mut self, slot: usize, class: ClassId) {
         if let Some(spent) = self.spent.get_mut(&class).and_then(Vec::pop) {
             let base = self.objects[slot].base;
-            self.objects[slot].base = std::mem::replace(&mut self.header_mut(spent).base, base);
+            let header = self.header_mut(spent);
+            header.flags |= ObjectFlags::HANDED_ON;
+            self.objects[slot].base = std::mem::replace(&mut header.base, base);
         }
     }
 }

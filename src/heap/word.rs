@@ -140,7 +140,7 @@ impl<T: Words> BoundVar<T> {
 impl Heap {
     #[inline]
     pub fn get<T: Words>(&self, object: ObjId, var: BoundVar<T>) -> T {
-        let at = self.header(object).base as usize + var.offset as usize;
+        let at = self.base_of(object) + var.offset as usize;
         match T::WIDTH {
             // An index takes one check of the bounds, and a range two.
             1 => T::read(&[self.words[at]]),
@@ -174,7 +174,7 @@ impl Heap {
     /// barrier, so a second call must put the words back.
     #[inline]
     pub fn swap_numbers(&mut self, object: ObjId, numbers: &mut [(u32, u32)]) {
-        let base = self.header(object).base as usize;
+        let base = self.base_of(object);
         for (offset, number) in numbers {
             std::mem::swap(&mut self.words[base + *offset as usize], number);
         }
@@ -182,7 +182,7 @@ impl Heap {
 
     #[inline(always)]
     fn store_variable<T: Words>(&mut self, object: ObjId, var: BoundVar<T>, value: T) {
-        let at = self.header(object).base as usize + var.offset as usize;
+        let at = self.base_of(object) + var.offset as usize;
         match T::WIDTH {
             1 => value.write(std::slice::from_mut(&mut self.words[at])),
             _ => value.write(&mut self.words[at..]),
