@@ -37,6 +37,7 @@ pub use reach::CodeReach;
 pub use search::{RunNumbers, Search};
 pub use tally::{Occurrences, Tally};
 
+use crate::net::SharedStart;
 use crate::scenario::{Plan, Scenario};
 use crate::source::Code;
 use crate::time::Time;
@@ -90,6 +91,9 @@ impl Explorer {
     pub fn new(mut plan: Plan, stages: Option<Stages>) -> Explorer {
         assert!(plan.game.program().schema.is_instrumented, "most findings rest on observations");
         plan.game = plan.game.with_policy(FaultPolicy::HaltAtRunaway);
+        if stages != Some(Stages::MadeUp) {
+            plan.shared_start = usual_start(&plan);
+        }
         Explorer { autopilot: stages.map(|stages| Autopilot::new(&plan, stages)), plan }
     }
 
@@ -98,7 +102,7 @@ impl Explorer {
         let pilot = self.autopilot.as_ref().filter(|pilot| pilot.plays_run(order.number));
         let result = match pilot.zip(order.guidance) {
             Some((pilot, guidance)) => pilot.play(&self.plan, order.number, guidance, gives_up),
-            None => self.play_scenario(vary::scenario_of_run(&self.plan, order.number), gives_up),
+            None => self.play_varied(order.number, gives_up),
         };
         (result.is_some() || !gives_up()).then(|| result.unwrap_or_default())
     }
@@ -110,20 +114,34 @@ impl Explorer {
             return example.clone();
         }
         let reproduce = |scenario: Scenario| {
-            let mut examples = self.play_scenario(scenario, gives_up)?.examples.into_iter();
+            let mut examples = self.play_shrunk(scenario, gives_up)?.examples.into_iter();
             examples.find(|other| other.finding.key == example.finding.key)
         };
         let is_hosted = self.plan.game.program().schema.foreign_engine;
         shrink::shrink(example, is_hosted, reproduce, gives_up)
     }
 
-    /// Plays a scenario and checks it. It also gives `None` if its steps do not compile, as when
-    /// they name a client that shrinking has removed.
-    fn play_scenario(&self, scenario: Scenario, gives_up: &dyn Fn() -> bool) -> Option<RunResult> {
+    /// Plays the user's scenario as the run of that number has it, and checks it.
+    fn play_varied(&self, number: u32, gives_up: &dyn Fn() -> bool) -> Option<RunResult> {
+        let scenario = vary::scenario_of_run(&self.plan, number);
+        let plan = self.plan.variant(vary::with_quiet_end(scenario.clone())).ok()?;
+        finish_run(RecordedRun::new(&plan), scenario, gives_up)
+    }
+
+    /// The same for a scenario that may lack some of the user's actors and settings. It also gives
+    /// `None` if its steps do not compile, as when they name a client that shrinking has removed.
+    fn play_shrunk(&self, scenario: Scenario, gives_up: &dyn Fn() -> bool) -> Option<RunResult> {
         let plan =
             Plan::new(vary::with_quiet_end(scenario.clone()), self.plan.game.clone()).ok()?;
         finish_run(RecordedRun::new(&plan), scenario, gives_up)
     }
+}
+
+/// The start that most runs of the user's scenario have. The first may not, since only the later
+/// ones are sure to have a remote client.
+fn usual_start(written: &Plan) -> Option<Arc<SharedStart>> {
+    let later = Scenario { uptime: written.scenario.uptime, ..vary::scenario_of_run(written, 2) };
+    written.variant(later).ok()?.start_to_share(RecordedRun::traced_kinds())
 }
 
 /// Plays a run to its quiet end, and checks it. `scenario` is its own, but for that end.

@@ -29,7 +29,7 @@ pub use packet::{
 };
 pub use server::{
     ConnectionId, KICK_REASON, Limits, SAVE_BYTES_MAX, SAVE_MAGIC, Server, ServerEvent,
-    ServerSetup, Standing, name_in_use,
+    ServerSetup, SharedStart, Standing, name_in_use,
 };
 pub use tags::{PacketTag, TaggedCall};
 pub use wiretap::{Cargo, PacketItem, Wiretap};

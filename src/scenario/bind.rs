@@ -81,6 +81,7 @@ impl Plan {
             default_login,
             externs,
             level,
+            shared_start: None,
         })
     }
 

@@ -11,8 +11,11 @@ use crate::compile::{Chunk, Externs};
 use crate::config::{LevelConfig, MachineConfig, SERVER_NAME};
 use crate::heap::{Heap, SaveError};
 use crate::hosted::{Aim, InputChange};
-use crate::net::{Client, ClientSetup, Fingerprint, Limits, Server, ServerSetup, StartRule};
+use crate::net::{
+    Client, ClientSetup, Fingerprint, Limits, Server, ServerSetup, SharedStart, StartRule,
+};
 use crate::schema::ClassId;
+use crate::source::Diagnostic;
 use crate::time::{TickRate, Time};
 use crate::trace::Kinds;
 use crate::world::{Game, Login, NetMode, Placement};
@@ -60,6 +63,8 @@ pub struct Plan {
     pub(super) level: LevelConfig,
     /// It digests every source, so it is worked out once for all machines.
     pub(super) fingerprint: Fingerprint,
+    /// What its server starts from, if that is to be a fork. See [`Plan::start_to_share`].
+    pub shared_start: Option<Arc<SharedStart>>,
 }
 
 /// An actor that the server spawns at a given time.
@@ -202,9 +207,26 @@ impl Plan {
 
     /// A server that has been through start-up, with its host, if it has one, logged in.
     pub fn start_server(&self, config: MachineConfig, limits: Limits) -> Server {
-        let mut server = Server::start(config, self.server_setup(limits));
+        let setup = self.server_setup(limits);
+        let mut server = match &self.shared_start {
+            Some(start) => start.start_server(config, setup),
+            None => Server::start(config, setup),
+        };
         self.seat_host(&mut server);
         server
+    }
+
+    /// As much of the server's start-up as all seeds have in common, for the runs of this plan and
+    /// of its [variants](Plan::variant) that trace these kinds.
+    pub fn start_to_share(&self, traced: Kinds) -> Option<Arc<SharedStart>> {
+        SharedStart::new(&self.machine_config(Machine::Server, traced)).map(Arc::new)
+    }
+
+    /// The plan of a scenario that differs from this one's only in its seed, its uptime, its
+    /// duration, its steps and its remote clients.
+    pub fn variant(&self, scenario: Scenario) -> Result<Plan, Vec<Diagnostic>> {
+        let plan = Plan::new(scenario, self.game.clone())?;
+        Ok(Plan { shared_start: self.shared_start.clone(), ..plan })
     }
 
     /// As [`Plan::start_server`], from a saved world. It also gives notes on what has changed.

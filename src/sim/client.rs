@@ -34,8 +34,6 @@ pub struct SimulatedClient {
     /// Its links keep a copy of each packet, for an observer.
     is_tapped: bool,
     rate: TickRate,
-    /// The seed for its next session, which is the scenario's unless the run has been reseeded.
-    seed: u64,
     director: Director,
     /// Its settings as its last world left them, with what scripts had saved.
     kept_settings: Option<MachineSettings>,
@@ -78,7 +76,6 @@ impl SimulatedClient {
             traced,
             is_tapped,
             rate,
-            seed: plan.scenario.seed,
             director: Director::new(plan, Machine::Client(index)),
             kept_settings: None,
             joins: 0,
@@ -160,7 +157,7 @@ impl SimulatedClient {
         if let Some(earlier) = &self.session {
             server.disconnect(earlier.connection, None);
         }
-        let seed = link_seed(self.seed, &entry.name.value);
+        let seed = link_seed(self.plan.scenario.seed, &entry.name.value);
         let settings = self.plan.link_settings(self.index);
         let mut from_server = Pipe::new(seed, Direction::ToClient, settings.clone());
         let mut to_server = Pipe::new(seed, Direction::ToServer, settings);
@@ -172,7 +169,6 @@ impl SimulatedClient {
         let starts_at = joins_at + from_server.link_at(joins_at).round_trip() * 3 + START_MARGIN;
         let start = StartRule::AtTick(self.rate.first_meeting(starts_at));
         let mut config = self.plan.machine_config(self.machine(), self.traced);
-        config.seed = self.seed;
         if let Some(kept) = &self.kept_settings {
             config.settings = kept.clone();
         }
@@ -278,18 +274,6 @@ impl SimulatedClient {
     pub fn playing_world(&self) -> Option<&World> {
         let world = self.session.as_ref()?.endpoint.as_ref()?.world.as_ref()?;
         (world.tick_number() > 0).then_some(world)
-    }
-
-    /// Reseeds its present session, and all later ones.
-    pub fn reseed(&mut self, seed: u64) {
-        self.seed = seed;
-        let link_seed = link_seed(seed, self.plan.machine_name(self.machine()));
-        let Some(session) = &mut self.session else { return };
-        session.from_server.reseed(link_seed);
-        session.to_server.reseed(link_seed);
-        if let Some(endpoint) = &mut session.endpoint {
-            endpoint.reseed(seed);
-        }
     }
 
     pub fn view(&mut self, server: &Server, now: Time) -> ClientView<'_> {

@@ -108,11 +108,6 @@ impl Pipe {
         }
     }
 
-    /// Changes the fate of the packets that are sent from now on.
-    pub fn reseed(&mut self, seed: u64) {
-        self.seed = seed;
-    }
-
     /// When the last packet that is on its way will arrive, if any ever will.
     pub fn last_arrival(&self) -> Time {
         let arrivals = self.in_flight.iter().map(|delivery| delivery.arrival);

@@ -168,17 +168,6 @@ impl Simulation {
         }
     }
 
-    /// Makes chance go on as if the scenario's seed were `seed`: the random numbers of every
-    /// machine, and the fate of every packet that is sent from now on. That includes clients that
-    /// join later. Packets that are already on their way arrive as they would have.
-    #[cfg_attr(not(test), expect(dead_code, reason = "a replay can name only one seed"))]
-    pub fn reseed(&mut self, seed: u64) {
-        self.server.reseed(seed);
-        for client in &mut self.clients {
-            client.reseed(seed);
-        }
-    }
-
     pub fn plan(&self) -> &Arc<Plan> {
         &self.plan
     }

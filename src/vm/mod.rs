@@ -275,11 +275,6 @@ impl<H: Host> Vm<H> {
         }
     }
 
-    /// Restarts the random numbers that scripts draw, as if the VM had been made with `seed`.
-    pub fn reseed(&mut self, seed: u64) {
-        self.random = Random::new(seed);
-    }
-
     pub fn schema(&self) -> &Schema {
         &self.heap.schema
     }

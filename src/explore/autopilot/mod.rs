@@ -85,12 +85,15 @@ impl Autopilot {
         let (mut run, length) = match &guidance.checkpoint {
             Some(checkpoint) => (checkpoint.fork(), stage::run_length(&self.game)),
             None => {
-                let scenario = match self.stages {
-                    Stages::Written => vary::scenario_of_run(given, number),
-                    Stages::MadeUp => stage::set(self, &given.scenario, &guidance.hints, &mut dice),
+                let plan = match self.stages {
+                    Stages::Written => given.variant(vary::scenario_of_run(given, number)),
+                    Stages::MadeUp => {
+                        let stage = stage::set(self, &given.scenario, &guidance.hints, &mut dice);
+                        Plan::new(stage, self.game.clone())
+                    }
                 };
-                let length = scenario.duration;
-                (RecordedRun::new(&Plan::new(scenario, self.game.clone()).ok()?), length)
+                let plan = plan.ok()?;
+                (RecordedRun::new(&plan), plan.scenario.duration)
             }
         };
         let end = run.recording.now + length;

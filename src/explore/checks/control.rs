@@ -10,7 +10,7 @@ use std::cell::OnceCell;
 
 use crate::explore::recording::{ActorHistory, ClientCopy, RecordedRun, Recording};
 use crate::explore::vary::loss_step;
-use crate::scenario::{Machine, Plan};
+use crate::scenario::Machine;
 use crate::time::Time;
 
 /// Beyond this many, a late copy has no control, and nothing is reported of it.
@@ -78,7 +78,7 @@ impl<'a> ControlRuns<'a> {
             step.at.value <= if runs_on_client { time } else { Time::NEVER }
         });
         scenario.steps.push(loss_step(time, vec![scenario.clients[client].name.clone()], 1.0));
-        let mut run = RecordedRun::new(&Plan::new(scenario, plan.game.clone()).ok()?);
+        let mut run = RecordedRun::new(&plan.variant(scenario).ok()?);
         run.play_to(end, self.gives_up)?;
         let mut copies = run.recording.copies;
         copies.retain(|copy| (copy.client, copy.history.began) == (client, time));

@@ -11,7 +11,7 @@ use super::{Recording, screens};
 use crate::scenario::{Machine, Plan};
 use crate::sim::{Record, Simulation};
 use crate::time::Time;
-use crate::trace::{EventData, EventKind, Fault, TraceEvent};
+use crate::trace::{EventData, EventKind, Fault, Kinds, TraceEvent};
 
 /// How many windows the quiet end lasts.
 const QUIET_WINDOWS: i64 = 3;
@@ -41,15 +41,14 @@ pub struct RecordedRun {
 }
 
 impl RecordedRun {
+    /// The kinds of event that a recording needs.
+    pub fn traced_kinds() -> Kinds {
+        use EventKind::{Event, Join, Sound, State, Warn};
+        [State, Event, Sound, Warn, Join].into_iter().collect()
+    }
+
     pub fn new(plan: &Plan) -> RecordedRun {
-        let kinds = [
-            EventKind::State,
-            EventKind::Event,
-            EventKind::Sound,
-            EventKind::Warn,
-            EventKind::Join,
-        ];
-        let simulation = Simulation::new(plan, kinds.into_iter().collect());
+        let simulation = Simulation::new(plan, RecordedRun::traced_kinds());
         let mut run = RecordedRun {
             recording: Recording::new(simulation.plan().clone()),
             simulation,

@@ -30,7 +30,7 @@ pub struct Inbox {
     /// For each copy that has had only some of its first update: the other parts, last first.
     missing_parts: Vec<Vec<Update>>,
     arrival_spread: Time,
-    /// Decides how long each open is held back.
+    /// Decides how long each open is held back, without shifting what scripts draw.
     random: Random,
     /// The key of the last prediction that has been answered.
     answered_key: u32,
@@ -54,15 +54,11 @@ impl Inbox {
             delayed_opens: Vec::new(),
             missing_parts: Vec::new(),
             arrival_spread,
-            random: arrival_stream(world_seed),
+            random: Random::new(Random::derive(world_seed, "arrivals")),
             answered_key: 0,
             waiting_updates: Vec::new(),
             tagged_calls: TaggedCalls::default(),
         }
-    }
-
-    pub fn reseed(&mut self, world_seed: u64) {
-        self.random = arrival_stream(world_seed);
     }
 
     pub fn push(&mut self, message: ToClient, tag: Option<PacketTag>) {
@@ -221,11 +217,6 @@ impl Inbox {
         }
         self.delayed_opens.sort_by_key(|&(time, _)| time);
     }
-}
-
-/// Delays have a stream of their own, so that they do not shift what scripts draw.
-fn arrival_stream(world_seed: u64) -> Random {
-    Random::new(Random::derive(world_seed, "arrivals"))
 }
 
 /// Whether `message` needs the actor that `open` brings.

@@ -452,15 +452,6 @@ impl Client {
         self.inbox.tagged_calls()
     }
 
-    /// Restarts its random streams as if the run's seed were `seed`.
-    pub fn reseed(&mut self, seed: u64) {
-        self.config.seed = seed;
-        self.inbox.reseed(self.config.world_seed());
-        if let Some(world) = &mut self.world {
-            world.reseed(self.config.world_seed());
-        }
-    }
-
     /// Tells the server that this client is leaving. Its world just stops: no script runs.
     pub fn leave(&mut self) {
         self.outbound.send(Traffic::Reliable, &ToServer::Leave);

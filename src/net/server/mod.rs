@@ -16,6 +16,7 @@
 //! | What each client is owed of one | `updates`, `visit`, `common_update` |
 //! | What it has been sent of that | `channel`, `channel_table` |
 //! | Sending values and waypoints | `sending`, `paths` |
+//! | Starting many servers alike | `shared_start` |
 //! | Going on in another world | `travel`, `carry_over` |
 //! | `--why` | `standing` |
 
@@ -33,6 +34,7 @@ mod interest;
 mod limits;
 mod paths;
 mod sending;
+mod shared_start;
 mod standing;
 mod travel;
 mod updates;
@@ -58,6 +60,7 @@ use connection::Connection;
 use interest::Replicas;
 pub use limits::Limits;
 use limits::{Excess, OversizedVariables};
+pub use shared_start::SharedStart;
 pub use standing::Standing;
 
 /// What a client is told when a script has destroyed its controller, which is how games kick.
@@ -464,12 +467,6 @@ impl Server {
     /// The calls of the latest tick that came in tagged packets.
     pub fn tagged_calls(&self) -> &[TaggedCall] {
         self.tagged_calls.as_slice()
-    }
-
-    /// Restarts its random stream as if the run's seed were `seed`.
-    pub fn reseed(&mut self, seed: u64) {
-        self.config.seed = seed;
-        self.world.reseed(self.config.world_seed());
     }
 }
 

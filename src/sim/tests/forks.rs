@@ -1,13 +1,12 @@
-//! A simulation that is cloned in the middle of a run, and perhaps reseeded.
+//! A simulation that is cloned in the middle of a run, or that forks a shared start.
 //!
-//! The fork is made on a bad link, while a prediction is pending and before the last client has
+//! The clone is made on a bad link, while a prediction is pending and before the last client has
 //! joined, so that every part of a simulation has state to lose.
 
 use std::sync::Arc;
 
-use super::{DUEL, for_each_seed, messages, plan, plan_in};
-use crate::net::{Packet, Traffic};
-use crate::scenario::{Machine, Plan, Spanned, StepEntry};
+use super::{DUEL, for_each_seed, game_of, messages, plan_in};
+use crate::scenario::{Machine, Plan, Scenario, Spanned, StepEntry};
 use crate::sim::{Record, Simulation};
 use crate::source::Source;
 use crate::time::Time;
@@ -45,12 +44,6 @@ fn play_to_end(mut simulation: Simulation) -> (Vec<Record>, String) {
     (records, messages(&simulation.finish().failures))
 }
 
-fn play_reseeded(original: &Simulation, seed: u64) -> Vec<Record> {
-    let mut fork = original.clone();
-    fork.reseed(seed);
-    play_to_end(fork).0
-}
-
 #[test]
 fn a_fork_and_its_original_both_give_the_trace_of_the_unforked_run() {
     for_each_seed(5, |seed| {
@@ -69,52 +62,43 @@ fn a_fork_and_its_original_both_give_the_trace_of_the_unforked_run() {
     });
 }
 
-#[test]
-fn a_reseeded_fork_has_a_future_that_depends_only_on_the_new_seed() {
-    let plan = duel(1);
-    let original = play_to_fork(&plan);
-    let reseeded = play_reseeded(&original, 100);
-    assert!(reseeded == play_reseeded(&original, 100));
-    assert!(reseeded != play_reseeded(&original, 101));
-    assert!(reseeded != play_to_end(original).0);
-}
-
-/// At time 0 no script of this scenario has drawn a number yet, and no client has joined.
-#[test]
-fn reseeding_at_the_start_gives_the_run_of_that_seed() {
-    let reseeded = play_reseeded(&Simulation::new(&duel(1), Kinds::ALL), 2);
-    assert!(reseeded == play_to_end(Simulation::new(&duel(2), Kinds::ALL)).0);
-}
-
-#[test]
-fn reseeding_reaches_the_random_stream_of_every_machine() {
-    let plan = plan(
-        "duration = 4\n[[client]]\nname = 'early'\n[[client]]\nname = 'late'\njoin = 2\n\
-         [[step]]\nat = 3\non = 'all'\ndo = 'Log(Rand(1000000000));'",
+/// A plan whose only actor draws a random number in its start-up, or else a little later.
+fn dice(draws_at_start: bool) -> Plan {
+    let script = "class Dice extends Actor;\nvar bool bAtStart;\n\
+        event PostBeginPlay() { Log(Level.TimeSeconds @ Level.NetMode); if (bAtStart) Timer(); }\n\
+        event BeginPlay() { SetTimer(1, true); }\n\
+        event Timer() { Log(Rand(1000000)); }";
+    let text = format!(
+        "duration = 2\n[[client]]\nname = 'alice'\n\
+         [[actor]]\nclass = 'Dice'\nproperties.bAtStart = {draws_at_start}"
     );
-    let mut original = Simulation::new(&plan, Kinds::NONE.with(EventKind::Log));
-    while original.advance(Time::millis(1000)) {}
-    let (first, second) = (play_reseeded(&original, 100), play_reseeded(&original, 101));
-    assert_eq!((first.len(), second.len()), (3, 3));
-    for (one, other) in first.iter().zip(&second) {
-        assert_ne!(one.event.data, other.event.data, "on {:?}", one.machine);
-    }
+    plan_in(&game_of("Dice", &[("Dice.uc", script)]), &text)
 }
 
 #[test]
-fn reseeding_reaches_both_directions_of_a_link() {
-    let plan = plan("duration = 2\n[[client]]\nname = 'alice'\njitter = 0.1");
-    let mut original = Simulation::new(&plan, Kinds::NONE);
-    while original.advance(Time::millis(1000)) {}
-    let arrivals = |seed: u64| {
-        let mut fork = original.clone();
-        fork.reseed(seed);
-        let packet = Packet { traffic: Traffic::Clock, bytes: Vec::new() };
-        fork.clients[0].pipes().map(|pipe| pipe.clone().send(Time::millis(1500), packet.clone()))
-    };
-    let (first, second) = (arrivals(100), arrivals(101));
-    assert_eq!(first, arrivals(100));
-    assert!(first[0] != second[0] && first[1] != second[1], "{first:?} and {second:?}");
+fn a_run_from_a_shared_start_is_the_run_of_its_own_scenario() {
+    for draws_at_start in [false, true] {
+        let mut written = dice(draws_at_start);
+        written.shared_start = written.start_to_share(Kinds::ALL);
+        assert_eq!(written.shared_start.as_ref().unwrap().has_started(), !draws_at_start);
+        let of_written = play_to_end(Simulation::new(&written, Kinds::ALL));
+        let reseeded = |seed: u64| Scenario { seed, ..written.scenario.clone() };
+        let variants = [
+            reseeded(7),
+            reseeded(8),
+            Scenario { uptime: Time::millis(5000), ..reseeded(9) },
+            Scenario { clients: Vec::new(), ..reseeded(10) },
+        ];
+        for scenario in variants {
+            let seed = scenario.seed;
+            let afresh = Plan::new(scenario.clone(), written.game.clone()).unwrap();
+            let shared = written.variant(scenario).unwrap();
+            let [afresh, shared] =
+                [afresh, shared].map(|plan| play_to_end(Simulation::new(&plan, Kinds::ALL)));
+            assert!(shared == afresh, "seed {seed}");
+            assert!(shared != of_written, "seed {seed} makes no difference");
+        }
+    }
 }
 
 #[test]
