@@ -45,16 +45,16 @@ impl Heap {
             header.flags -= ObjectFlags::DIRTY;
             header.stamp = 0;
         }
-        // The next list is likely to be as long.
-        let next = Vec::with_capacity(self.dirty.len());
-        std::mem::replace(&mut self.dirty, next)
+        // This leaves the list its memory for the next tick.
+        self.dirty.split_off(0)
     }
 
     /// Returns the actors that have been made, written or destroyed since the last call. The first
     /// call gives all actors, and starts the keeping of that list.
     pub fn take_changed_actors(&mut self) -> Vec<ObjId> {
         self.rearm_barrier();
-        let Some(changed) = self.changed_actors.replace(Vec::new()) else {
+        let Some(changed) = self.changed_actors.as_mut().map(|list| list.split_off(0)) else {
+            self.changed_actors = Some(Vec::new());
             let is_actor = |object: &ObjId| self.header(*object).flags.contains(ObjectFlags::ACTOR);
             return self.live_objects().filter(is_actor).collect();
         };

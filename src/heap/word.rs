@@ -170,8 +170,8 @@ impl Heap {
         self.store_variable(object, var, value);
     }
 
-    /// Exchanges each number with the object's word at the offset beside it. This bypasses the write
-    /// barrier, so a second call must put the words back.
+    /// Exchanges each number with the object's word at the offset beside it. This bypasses the
+    /// write barrier, so a second call must put the words back.
     #[inline]
     pub fn swap_numbers(&mut self, object: ObjId, numbers: &mut [(u32, u32)]) {
         let base = self.base_of(object);

@@ -18,7 +18,7 @@ use crate::world::{ForwardedPlayback, SentSound};
 pub const PROTOCOL_VERSION: u32 = 3;
 
 /// Most messages fit in a buffer of this size, which then never has to grow.
-pub const TYPICAL_MESSAGE_BYTES: usize = 256;
+const TYPICAL_MESSAGE_BYTES: usize = 256;
 
 /// Names an actor of the server. It is the same on every connection, and is never used again.
 #[derive(
@@ -361,6 +361,7 @@ impl Outbound {
     /// starts a new packet. A message that is too large for a datagram goes reliably.
     pub fn send(&mut self, traffic: Traffic, message: &impl Serialize) {
         self.encoded.clear();
+        // The first opens may have taken megabytes.
         self.encoded.shrink_to(RELIABLE_BYTES_TARGET);
         put(&mut self.encoded, message);
         let bytes = &self.encoded;

@@ -356,7 +356,7 @@ impl<H: Host> Vm<H> {
                 }
                 Op::Word { dst, value } => reg!(dst) = value,
                 Op::Triple { dst, parts } => registers[dst as usize..][..3].copy_from_slice(&parts),
-                // Two stores that may overlap cover the usual widths.
+                // A few stores that may overlap cover the usual widths.
                 Op::Zero { dst, width: width @ 2..=3 } => {
                     registers[dst as usize..][..2].fill(0);
                     reg!(dst as usize + width as usize - 1) = 0;

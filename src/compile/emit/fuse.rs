@@ -86,23 +86,15 @@ impl Emitter<'_> {
     /// Fuses the `read` of a variable of another object with a `jump` that tests it.
     fn fused_field_test(&self, read: Op, jump: Op) -> Option<Op> {
         let Op::GetField { dst, object, offset } = read else { return None };
-        match jump {
-            _ if !self.is_temporary(dst) => None,
-            Op::JumpNone { a, when, to } if a == dst => {
-                Some(Op::JumpFieldNone { dst, object, offset, when, to })
-            }
-            _ => {
-                let ImmediateJump { imm, orders, to } = ImmediateJump::of(dst, jump)?;
-                Some(Op::JumpField {
-                    dst,
-                    object,
-                    offset: offset.try_into().ok()?,
-                    imm,
-                    orders,
-                    to,
-                })
-            }
+        if !self.is_temporary(dst) {
+            return None;
         }
+        if let Op::JumpNone { a, when, to } = jump {
+            return (a == dst).then_some(Op::JumpFieldNone { dst, object, offset, when, to });
+        }
+        let ImmediateJump { imm, orders, to } = ImmediateJump::of(dst, jump)?;
+        let offset = offset.try_into().ok()?;
+        Some(Op::JumpField { dst, object, offset, imm, orders, to })
     }
 
     /// The same for the ops of `rest`, if their object has been read into `holder` from the

@@ -327,8 +327,7 @@ impl Replicas {
                 }
             }
         }
-        let next = Vec::with_capacity(self.woken.len());
-        let mut due = std::mem::replace(&mut self.woken, next);
+        let mut due = self.woken.split_off(0);
         due.retain(|&actor| {
             match world.next_net_update(actor).filter(|_| world.heap.is_live(actor)) {
                 Some(tick) if tick > now => {

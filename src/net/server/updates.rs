@@ -6,6 +6,8 @@
 //! it is owed. `visit` has what the clients share in that, and `common_update` a shortcut for those
 //! that are owed the same. Opens are sent at once, and `sending` has the updates that are left.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::Server;
@@ -36,6 +38,16 @@ enum VisitReason {
     Needed(usize),
     /// An update to that client has been lost.
     Lost(usize),
+}
+
+impl VisitReason {
+    /// The indices of the clients that it concerns, on a server that has `count` of those.
+    fn clients(self, count: usize) -> Range<usize> {
+        match self {
+            VisitReason::Due => 0..count,
+            VisitReason::Needed(index) | VisitReason::Lost(index) => index..index + 1,
+        }
+    }
 }
 
 impl Server {
@@ -119,17 +131,11 @@ impl Server {
         let relevancy = self.replicas.relevancy(&self.world, actor);
         let owner = self.world.player_owning(actor);
         let is_tearing_off = self.world.get(actor, self.world.bindings().actor.tear_off);
-        let connections =
-            if let VisitReason::Needed(client_index) | VisitReason::Lost(client_index) = reason {
-                client_index..client_index + 1
-            } else {
-                0..self.connections.len()
-            };
         let is_update = reason == VisitReason::Due && !is_tearing_off;
         let tick = self.world.tick_number();
         // The clients that stay open select together, so that they can share an update.
         let mut updated = SmallVec::<[Recipient; 64]>::new();
-        for client_index in connections {
+        for client_index in reason.clients(self.connections.len()) {
             let Some(Connection { player: Some(player), .. }) = &self.connections[client_index]
             else {
                 continue;
@@ -174,12 +180,22 @@ impl Server {
         }
         if reason == VisitReason::Due && is_tearing_off {
             self.world.tear_off(actor);
-        } else if visit.needs_polling() {
-            self.replicas.wake_at(actor, self.world.tick_number() + 1);
-        } else if self.world.has_geometry() && matches!(relevancy, Relevancy::Within(_)) {
-            let ticks = self.world.setup().rate.first_meeting(SIGHT_INTERVAL).max(1);
-            self.replicas.wake_at(actor, self.world.tick_number() + ticks);
+        } else {
+            self.plan_next_visit(visit, relevancy);
         }
+    }
+
+    /// Wakes the actor again if it rests on something whose changes nothing tells of.
+    #[inline(always)]
+    fn plan_next_visit(&mut self, visit: &Visit, relevancy: Relevancy) {
+        let ticks = if visit.needs_polling() {
+            1
+        } else if self.world.has_geometry() && matches!(relevancy, Relevancy::Within(_)) {
+            self.world.setup().rate.first_meeting(SIGHT_INTERVAL).max(1)
+        } else {
+            return;
+        };
+        self.replicas.wake_at(visit.actor, self.world.tick_number() + ticks);
     }
 
     /// Notes that an open actor is not relevant. True if that has been so for long enough to close.
