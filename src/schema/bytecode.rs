@@ -454,7 +454,7 @@ pub struct Bytecode {
     pub constants: Vec<Constant>,
     /// In state code, each label with the index of the op that it stands before.
     pub labels: Box<[(Name, u32)]>,
-    /// It calls nothing and reads only its own object's plain variables.
+    /// It is a condition whose result only a write to its own object can change.
     pub self_contained: bool,
     pub source: Arc<Source>,
     /// Why the function did not compile, so that running it is a fault.

@@ -6,7 +6,7 @@
 //! result has rested on any other object.
 
 use super::{Host, Vm};
-use crate::heap::{Heap, ObjId};
+use crate::heap::{Heap, ObjId, ObjectFlags};
 use crate::schema::{ConditionResult, Op, RuleId};
 
 /// What a condition has given.
@@ -29,15 +29,11 @@ impl<H: Host> Vm<H> {
     pub fn condition(&mut self, actor: ObjId, rule: RuleId) -> Evaluation {
         let function = self.schema()[rule].condition;
         let ops = &self.callees.as_slice()[function.0 as usize].ops;
-        let Evaluation { result, may_change } = follow_jumps(ops, &self.heap, actor)
-            .unwrap_or_else(|| {
-                let word = self.invoke(actor, function, true, |_, _| {})[0];
-                Evaluation { result: ConditionResult::from_word(word), may_change: true }
-            });
-        Evaluation {
-            result,
-            may_change: may_change && !self.program().code(function).self_contained,
-        }
+        follow_jumps(ops, &self.heap, actor).unwrap_or_else(|| {
+            let result =
+                ConditionResult::from_word(self.invoke(actor, function, true, |_, _| {})[0]);
+            Evaluation { result, may_change: !self.program().code(function).self_contained }
+        })
     }
 }
 
@@ -55,9 +51,10 @@ fn follow_jumps(ops: &[Op], heap: &Heap, actor: ObjId) -> Option<Evaluation> {
                 (own[offset as usize].wrapping_sub(low) <= span, to, 2)
             }
             Op::JumpSelfNone { offset, when, to } => {
-                let is_live = heap.is_live(ObjId(own[offset as usize]));
-                // The other actor may be destroyed.
-                may_change |= is_live;
+                let other = ObjId(own[offset as usize]);
+                let is_live = heap.is_live(other);
+                // An actor may yet be destroyed, and then reads as `None`.
+                may_change |= is_live && heap.header(other).flags.contains(ObjectFlags::ACTOR);
                 (is_live != when, to, 2)
             }
             Op::JumpSelfField { offset, field, imm, orders, to, .. } => {

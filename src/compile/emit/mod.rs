@@ -255,6 +255,12 @@ impl<'a> Emitter<'a> {
                 !matches!(self.addresses[*address as usize].root, Root::Object(_))
             }
             Op::GetField { .. } | Op::GetFieldWide { .. } | Op::Refresh { .. } => false,
+            // These see a reference turn to `None` when its actor is destroyed.
+            Op::JumpNone { .. }
+            | Op::JumpSameObject { .. }
+            | Op::JumpSameValue { .. }
+            | Op::CastObject { .. }
+            | Op::ToText { .. } => false,
             _ => !op.is_call(),
         }
     }

@@ -14,7 +14,8 @@ fn evaluate(condition: &str, statements: &str) -> (bool, bool) {
          function bool IsOpen() {{ return bOpen; }}"
     );
     let scenario = format!(
-        "duration = 1\nactor = [{{ class = 'Gate', name = 'A' }}, {{ class = 'Gate', name = 'B' }}]\n\
+        "duration = 1\n\
+         actor = [{{ class = 'Gate', name = 'A' }}, {{ class = 'Gate', name = 'B' }}]\n\
          [[step]]\nat = 0\ndo = '{statements}'"
     );
     let plan = plan_in(&game_of("Gates", &[("Gate.uc", &script)]), &scenario);
@@ -37,7 +38,8 @@ fn a_result_may_change_only_if_the_way_to_it_has_led_past_another_object() {
         (guarded, "A.bOpen = true; A.Other = B; B.Count = 3;", true, true),
         (guarded, "A.bOpen = true; A.Other = B; B.Destroy();", true, false),
         // The other actor may yet be destroyed.
-        ("Other != None || Level.bHidden", "A.Other = B;", true, true),
+        ("Other != None", "A.Other = B;", true, true),
+        ("Other == Owner", "A.Other = B;", false, true),
         // These need the interpreter. The last reads through `None`.
         ("Count < 0 || IsOpen()", "A.bOpen = true;", true, true),
         ("Count + 1 == 3", "A.Count = 2;", true, false),

@@ -8,7 +8,8 @@ struct Bag
 
 var repnotify int Count, Cells[3], Unlisted;
 var repnotify Crate Friend;
-var int Initial, Later, Gated, Private;
+var Crate Guard;  // It is not replicated.
+var int Initial, Later, Gated, Private, Unguarded;
 var bool bOpen;
 var Bag Sack;
 var Plane Flat;
@@ -30,6 +31,8 @@ replication
         Gated;
     reliable if (Role == ROLE_Authority && bNetOwner)
         Private;
+    reliable if (Role == ROLE_Authority && Guard == None)
+        Unguarded;
 }
 
 simulated event ReplicatedEvent(name VarName) { Heard = Heard $ VarName $ ";"; }
