@@ -268,8 +268,10 @@ impl<H: Host> Vm<H> {
                     let (to, from): (&mut [u32], &[u32]) = ($to, $from);
                     if $width == 1 {
                         to[0] = from[0];
-                    } else if matches!($width, 2..=4) {
-                        // Two copies that may overlap cover these widths.
+                    } else if $width == 3 {
+                        to[..3].copy_from_slice(&from[..3]);
+                    } else if matches!($width, 2 | 4) {
+                        // Two copies that may overlap cover both widths.
                         let last = $width as usize - 2;
                         to[..2].copy_from_slice(&from[..2]);
                         to[last..][..2].copy_from_slice(&from[last..][..2]);
