@@ -442,8 +442,10 @@ impl Heap {
         let class = self.class_of(from);
         let (from, to) = (self.header(from).base as usize, self.header(to).base as usize);
         self.words.copy_within(from..from + self.schema[class].size as usize, to);
-        !self.schema[class].unshared.is_empty()
-            && self.edit_unshared_parts(class, to, Heap::unshare)
+        if self.schema[class].unshared.is_empty() {
+            return false;
+        }
+        self.edit_unshared_parts(class, to, Heap::unshare)
     }
 
     /// The object's `Name`. A default name is made only here, since most are never read.

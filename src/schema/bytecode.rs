@@ -532,10 +532,7 @@ impl Op {
     #[inline]
     pub fn first(self) -> Op {
         match self {
-            Op::AddImmToSelf { dst, offset, .. }
-            | Op::AddToSelf { dst, offset, .. }
-            | Op::FloatAddToSelf { dst, offset, .. }
-            | Op::GetSelfElement { array: dst, offset, .. }
+            Op::GetSelfElement { array: dst, offset, .. }
             | Op::GetSelfField { object: dst, offset, .. }
             | Op::GetSelfPart { array: dst, offset, .. } => Op::GetSelf { dst, offset },
             Op::GetCastField { read: dst, offset, .. }
@@ -551,7 +548,6 @@ impl Op {
             Op::GetItem { bound, index, len, .. } | Op::SetItem { bound, index, len, .. } => {
                 Op::Bound { dst: bound, index, stride: 1, len }
             }
-            Op::SetSelfImm { dst, value, .. } => Op::Word { dst, value },
             Op::JumpPart { dst, array, index, offset, .. }
             | Op::JumpPartImm { dst, array, index, offset, .. } => {
                 Op::GetPart { dst, array, index, offset: offset.into(), width: 1 }

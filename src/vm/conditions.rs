@@ -29,11 +29,11 @@ impl<H: Host> Vm<H> {
     pub fn condition(&mut self, actor: ObjId, rule: RuleId) -> Evaluation {
         let function = self.schema()[rule].condition;
         let ops = &self.callees.as_slice()[function.0 as usize].ops;
-        follow_jumps(ops, &self.heap, actor).unwrap_or_else(|| {
-            let result =
-                ConditionResult::from_word(self.invoke(actor, function, true, |_, _| {})[0]);
-            Evaluation { result, may_change: !self.program().code(function).self_contained }
-        })
+        if let Some(evaluation) = follow_jumps(ops, &self.heap, actor) {
+            return evaluation;
+        }
+        let result = ConditionResult::from_word(self.invoke(actor, function, true, |_, _| {})[0]);
+        Evaluation { result, may_change: !self.program().code(function).self_contained }
     }
 }
 

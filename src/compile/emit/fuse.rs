@@ -384,16 +384,16 @@ struct RangeJump {
 
 impl RangeJump {
     fn of(tested: Reg, jump: Op) -> Option<RangeJump> {
-        let (a, low, high, to) = match jump {
-            Op::JumpLessImm { a, imm, to } => (a, i32::MIN, imm.checked_sub(1)?, to),
-            Op::JumpLessOrEqualImm { a, imm, to } => (a, i32::MIN, imm, to),
-            Op::JumpGreaterImm { a, imm, to } => (a, imm.checked_add(1)?, i32::MAX, to),
-            Op::JumpGreaterOrEqualImm { a, imm, to } => (a, imm, i32::MAX, to),
-            Op::JumpEqualImm { a, imm, to } => (a, imm, imm, to),
-            Op::JumpNotEqualImm { a, imm, to } => (a, imm.wrapping_add(1), imm.wrapping_sub(1), to),
-            _ => return None,
+        let ImmediateJump { imm, orders, to } = ImmediateJump::of(tested, jump)?;
+        let admits = |order: Orders| orders.contains(order);
+        // The range stops one short of `imm`, unless that is in it.
+        let gap = i32::from(!admits(Orders::EQUAL));
+        let (low, high) = match (admits(Orders::LESS), admits(Orders::GREATER)) {
+            (true, false) => (i32::MIN, imm.checked_sub(gap)?),
+            (false, true) => (imm.checked_add(gap)?, i32::MAX),
+            // `==` is a range of one int, and `!=` wraps round to leave out just that one.
+            _ => (imm.wrapping_add(gap), imm.wrapping_sub(gap)),
         };
-        let span = high.wrapping_sub(low) as u32;
-        (a == tested).then_some(RangeJump { low: low as u32, span, to })
+        Some(RangeJump { low: low as u32, span: high.wrapping_sub(low) as u32, to })
     }
 }

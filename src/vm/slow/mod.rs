@@ -169,7 +169,6 @@ impl<H: Host> Vm<H> {
     /// Runs an op that is no call, jump, load or store.
     fn run_value_op(&mut self, cx: OpContext<'_>, op: Op) {
         match op {
-            Op::Word { dst, value } => self.write_register(cx, dst, value as i32),
             // The loop leaves this op only if the result would be too long.
             Op::Concat { .. } => self.out_of_memory(),
             Op::ToText { dst, src } => {

@@ -60,10 +60,6 @@ impl<H: Host> Vm<H> {
             }
             Op::Load { dst, address } => self.load(cx, addresses[address as usize], dst),
 
-            Op::SetSelf { src, offset } => self.store(cx, of_this(offset, 1), src, Access::Write),
-            Op::SetSelfWide { src, width, offset } => {
-                self.store(cx, of_this(offset, width), src, Access::Write);
-            }
             Op::SetField { src, object, offset } => {
                 self.store(cx, of_object(object, offset, 1), src, Access::Write);
             }
