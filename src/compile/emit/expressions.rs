@@ -180,6 +180,7 @@ impl Emitter<'_> {
     pub(super) fn constant(&mut self, constant: &Constant, dst: Reg) {
         match constant {
             Constant::Word(value) => self.emit(Op::Word { dst, value: *value }),
+            Constant::Triple([0, 0, 0]) => self.zero(dst, 3),
             Constant::Triple(parts) => self.emit(Op::Triple { dst, parts: *parts }),
             _ => {
                 self.constants.push(constant.clone());
