@@ -92,7 +92,10 @@ pub struct Core {
     pub class_field: FieldId,
 }
 
+/// It is aligned so that the counts of its `Arc` are in a cache line of their own. Or else each
+/// clone would take the tables' addresses out of the caches of all other threads.
 #[derive(Debug, Default)]
+#[repr(align(128))]
 pub struct Schema {
     pub names: Arc<Names>,
     /// The text of each class and of our additions to it, with any includes pasted in.
