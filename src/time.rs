@@ -29,7 +29,7 @@ impl Time {
     /// No clock of a saved world is further from 0 than this.
     pub const CENTURY: Time = Time::millis(100 * 365 * 24 * 3600 * 1000);
     /// A deadline this little ahead counts as met, since scripts' floats are not exact.
-    const TOLERANCE: Time = Time(100_000);
+    pub const TOLERANCE: Time = Time(100_000);
 
     pub const fn millis(millis: i64) -> Time {
         Time(millis * 1_000_000)

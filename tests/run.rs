@@ -212,3 +212,25 @@ fn a_scenario_alone_can_use_the_abilities_package() {
     let demo = Demo::new(&[("Main.uc", CHATTER), ("scenario.toml", scenario)]);
     assert!(demo.run(&["run", "."]).expect_status(0).stdout.contains("AbilitySystem"));
 }
+
+#[test]
+fn a_slow_run_gives_the_same_trace_on_any_number_of_threads() {
+    // Its ticks are slow enough to be shared among threads.
+    let script = "class Main extends Actor;
+        var int Roll;
+        replication { reliable if (Role == ROLE_Authority) Roll; }
+        simulated event Tick(float Seconds)
+        {
+            local int I, Sum;
+            for (I = 0; I < 2000; I++) Sum += Rand(10);
+            if (Role == ROLE_Authority) Roll = Sum; else Log(Roll @ Sum);
+        }
+        defaultproperties { RemoteRole=ROLE_SimulatedProxy bAlwaysRelevant=True }";
+    let demo = Demo::new(&[("Main.uc", script)]);
+    let [one, four] = ["1", "4"].map(|threads| {
+        let flags = ["--clients", "3", "--loss", "0.1", "--duration", "6", "--threads", threads];
+        demo.run(&[&["run", "Main.uc"], &flags[..]].concat()).expect_status(0).stdout
+    });
+    assert!(one.lines().count() > 1000, "{one}");
+    assert!(one == four);
+}

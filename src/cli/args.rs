@@ -244,6 +244,9 @@ pub struct RunArgs {
     /// Also write the whole trace as a timeline: one page to open in a browser
     #[arg(long, value_name = "FILE", value_parser = output::HTML.parser())]
     pub html: Option<OutputFile>,
+    /// Play the machines on this many threads [default: one for each machine and core, up to 8]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
     #[command(flatten)]
     pub engine: EngineArgs,
 }

@@ -19,6 +19,7 @@ mod filter;
 mod goldens;
 mod live;
 mod load;
+mod lookahead;
 #[cfg(feature = "lsp")]
 mod lsp;
 mod natives;

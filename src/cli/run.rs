@@ -8,6 +8,7 @@ use std::io;
 
 use super::filter::TraceFilter;
 use super::load::Target;
+use super::lookahead::{self, Lookahead};
 use super::print::Printer;
 use super::progress::IdleBar;
 use super::timeline::Timeline;
@@ -21,14 +22,20 @@ use crate::trace::{Kinds, printable};
 
 pub fn run(arguments: &args::RunArgs) -> Outcome {
     let plan = plan(arguments)?;
-    let mut filter = TraceFilter::new(&arguments.trace, &plan);
-    filter.restrict_machines(&arguments.on, &plan)?;
-    let questions = questions(&arguments.why, &plan)?;
+    let machines = 1 + plan.scenario.clients.iter().filter(|client| client.is_remote()).count();
+    super::thread_pool(arguments.threads, machines.min(lookahead::DEFAULT_THREADS_MAX))?
+        .install(|| play(arguments, &plan))
+}
+
+fn play(arguments: &args::RunArgs, plan: &Plan) -> Outcome {
+    let mut filter = TraceFilter::new(&arguments.trace, plan);
+    filter.restrict_machines(&arguments.on, plan)?;
+    let questions = questions(&arguments.why, plan)?;
     let has_page = arguments.html.is_some();
     let is_observed = has_page || arguments.stats || !questions.is_empty();
-    let observer = is_observed.then(|| Observer::new(&plan, questions));
+    let observer = is_observed.then(|| Observer::new(plan, questions));
     let traced = if has_page { Kinds::ALL } else { arguments.trace.traced_kinds() };
-    let mut simulation = Simulation::observed(&plan, traced, observer);
+    let mut simulation = Simulation::observed(plan, traced, observer);
 
     let end = plan.scenario.duration;
     let mut readers = TraceReaders {
@@ -38,7 +45,7 @@ pub fn run(arguments: &args::RunArgs) -> Outcome {
         timeline: has_page.then(Timeline::default),
         warnings: WarningTally::default(),
     };
-    readers.follow(&mut simulation, &plan);
+    readers.follow(&mut simulation, plan);
     let TraceReaders { filter, printer, printed, timeline, warnings } = readers;
     let mut printed = printed.and_then(|()| printer.finish());
     let (last_tick, observer) = (simulation.now, simulation.observer.take());
@@ -46,20 +53,19 @@ pub fn run(arguments: &args::RunArgs) -> Outcome {
     if printed.is_err() && !has_page {
         return Ok(printed?);
     }
-    why::explain_failures(&plan, &mut verdict);
+    why::explain_failures(plan, &mut verdict);
 
     if let Some(observer) = &observer {
         if arguments.stats && printed.is_ok() {
-            printed = stats::print(&plan, &observer.usage, last_tick, arguments.trace.format);
+            printed = stats::print(plan, &observer.usage, last_tick, arguments.trace.format);
         }
-        note_unanswered(&arguments.why, observer, &plan);
+        note_unanswered(&arguments.why, observer, plan);
     }
     filter.note_unmatched();
     report::missing_natives(&verdict.missing_natives);
     warnings.say();
     if let (Some(file), Some(timeline), Some(observer)) = (&arguments.html, timeline, &observer) {
-        if let Err(failure) =
-            file.write(&timeline.page(&plan, last_tick, &verdict, &observer.usage))
+        if let Err(failure) = file.write(&timeline.page(plan, last_tick, &verdict, &observer.usage))
         {
             report::show(&verdict.failures);
             return Err(failure);
@@ -131,6 +137,7 @@ impl TraceReaders {
     /// Plays the simulation to its end, or until nobody is left to read it.
     fn follow(&mut self, simulation: &mut Simulation, plan: &Plan) {
         let end = plan.scenario.duration;
+        let mut lookahead = Lookahead::new();
         let mut idle_bar = IdleBar::new(end);
         loop {
             for record in simulation.take_records() {
@@ -142,7 +149,11 @@ impl TraceReaders {
                 }
                 idle_bar.show(simulation.now);
             }
-            if (self.printed.is_err() && self.timeline.is_none()) || !simulation.advance(end) {
+            if self.printed.is_err() && self.timeline.is_none() {
+                return;
+            }
+            lookahead.play_ahead(simulation);
+            if !simulation.advance(end) {
                 return;
             }
         }

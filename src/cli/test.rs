@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use super::coverage::Coverage;
 use super::goldens::GoldenCheck;
 use super::load::{Inputs, Target, UnnamedFiles, split_argument};
+use super::lookahead::{self, Lookahead};
 use super::progress::Progress;
 use super::results::{Problem, TestResult, junit, print};
 use super::warnings::FatalFault;
@@ -37,8 +38,10 @@ pub fn test(arguments: &args::TestArgs) -> Outcome {
         }
     }
     let scenarios = find_scenarios(arguments)?;
+    // Several scenarios share the threads. A single one has them for its machines.
+    let jobs = if scenarios.len() == 1 { lookahead::DEFAULT_THREADS_MAX } else { scenarios.len() };
     let (results, coverage) =
-        super::thread_pool(None, scenarios.len())?.install(|| test_all(&scenarios, arguments));
+        super::thread_pool(None, jobs)?.install(|| test_all(&scenarios, arguments));
     let mut missing = MissingNatives::default();
     let mut settings_warnings = Vec::new();
     for result in &results {
@@ -147,8 +150,8 @@ fn test_all(
         match listed.target(arguments) {
             Ok(target) => {
                 unnamed.add(&target);
-                let member =
-                    ScenarioToTest { path: &listed.path, scenario: target.scenario, result };
+                let (path, is_alone) = (&listed.path, scenarios.len() == 1);
+                let member = ScenarioToTest { path, scenario: target.scenario, is_alone, result };
                 groups.entry(target.inputs).or_default().push(member);
             }
             Err(failure) => result.problems.push(failure.into()),
@@ -168,6 +171,8 @@ fn test_all(
 struct ScenarioToTest<'a> {
     path: &'a Path,
     scenario: Scenario,
+    /// No other scenario is being tested.
+    is_alone: bool,
     result: &'a mut TestResult,
 }
 
@@ -181,10 +186,11 @@ fn test_group(
 ) {
     let options = Options { coverage: arguments.coverage.is_some(), ..Options::default() };
     let linked = inputs.link(options);
-    let counts = members.into_par_iter().map(|ScenarioToTest { path, scenario, result }| {
+    let counts = members.into_par_iter().map(|member| {
+        let ScenarioToTest { path, scenario, is_alone, result } = member;
         let started = Instant::now();
         let tested = match &linked {
-            Ok((game, _)) => test_one(path, scenario, game, arguments, result),
+            Ok((game, _)) => test_one(path, scenario, is_alone, game, arguments, result),
             Err(failure) => Err(failure.clone()),
         };
         if let Err(failure) = tested {
@@ -210,6 +216,7 @@ fn test_group(
 fn test_one(
     path: &Path,
     mut scenario: Scenario,
+    is_alone: bool,
     game: &Game,
     arguments: &args::TestArgs,
     result: &mut TestResult,
@@ -219,7 +226,13 @@ fn test_one(
     let plan = &Plan::new(scenario, game.clone().with_policy(FaultPolicy::HaltAtFatalFault))?;
     result.settings_warnings = plan.check_settings();
     let mut golden = GoldenCheck::new(path, arguments.bless)?;
-    let mut verdict = Simulation::run(plan, golden.kinds(), |record| {
+    let mut lookahead = Lookahead::new();
+    let play_ahead = |simulation: &mut Simulation| {
+        if is_alone {
+            lookahead.play_ahead(simulation);
+        }
+    };
+    let mut verdict = Simulation::run_with(plan, golden.kinds(), play_ahead, |record| {
         golden.push(plan, &record);
         if record.event.kind() == EventKind::Warn {
             let line = record.event.to_line(plan.image());

@@ -26,6 +26,7 @@ use crate::world::World;
 const LATE_JOIN_TIMEOUT: Time = Time::millis(5000);
 
 /// A result of a step that the machine's driver must act on.
+#[derive(Clone)]
 pub enum StepEffect {
     /// A command is unknown, or an actor has no owner to be spawned with.
     Failed(Box<Diagnostic>),

@@ -186,11 +186,15 @@ impl Pipe {
 
     /// When a packet that leaves at `time`, and is not lost, arrives.
     fn arrival(&self, link: Link, hash: u64, time: Time) -> Time {
-        let latency = match self.direction {
+        let jitter = Time::from_seconds(link.jitter.seconds() * fraction(mix(hash, 1)));
+        time + self.latency_of(link) + jitter
+    }
+
+    fn latency_of(&self, link: Link) -> Time {
+        match self.direction {
             Direction::ToClient => link.latency,
             Direction::ToServer => link.up(),
-        };
-        time + latency + Time::from_seconds(link.jitter.seconds() * fraction(mix(hash, 1)))
+        }
     }
 
     /// When a reliable packet that first leaves at `time` arrives, after as many attempts as that
@@ -219,6 +223,27 @@ impl Pipe {
             self.backlog_bytes -= delivery.packet.bytes.len();
         }
         Some(delivery)
+    }
+
+    /// The packets that have arrived by `now` and have not been taken, in order. Those that had
+    /// arrived by `read_until` are left out.
+    pub fn arrivals(&self, read_until: Option<Time>, now: Time) -> impl Iterator<Item = &Delivery> {
+        self.in_flight
+            .iter()
+            .skip_while(move |next| read_until.is_some_and(|time| time.meets(next.arrival)))
+            .take_while(move |next| now.meets(next.arrival))
+    }
+
+    /// Drops the packets that have arrived by `now`, once they have been read.
+    pub fn drop_arrivals(&mut self, now: Time) {
+        while self.receive(now).is_some() {}
+    }
+
+    /// No packet that is sent at `time` or later can arrive before this.
+    pub fn earliest_arrival(&self, time: Time) -> Time {
+        // After its next change the link may be faster.
+        let next_change = self.next_change_after(time) - Time::TOLERANCE;
+        next_change.min(time + self.latency_of(self.link_at(time)))
     }
 
     /// When the next packet arrives.

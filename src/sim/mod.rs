@@ -4,43 +4,51 @@
 //! modelled links. It jumps from one tick to the next, whichever machine's that is. At one instant
 //! the server ticks first, and then the clients in the order of the file.
 //!
+//! A tick has two stages. It is **played**, which changes only its own machine, and then **taken
+//! in**, which records its events and sends its packets. One follows the other at once, unless the
+//! caller has used `lookahead` to play several machines at the same time.
+//!
 //! Invariant: the machines share nothing but the bytes that their links carry, and a run depends
 //! on nothing but its plan. So a clone of a simulation goes on exactly as the original does.
 
 pub mod bandwidth;
 mod client;
+mod client_process;
 pub mod golden;
 pub mod link;
+mod lookahead;
 mod observer;
 mod origins;
 mod recorder;
+mod report;
+mod server;
 #[cfg(test)]
 mod tests;
 pub mod why;
 
 use std::sync::Arc;
 
+pub use lookahead::Job;
 pub use observer::{LinkUsage, Observer};
 pub use recorder::{Record, RunOutcome};
 
-use crate::net::{Limits, PacketTag, Server, ServerEvent};
-use crate::scenario::{Director, Machine, Plan};
+use crate::net::Limits;
+use crate::scenario::{Machine, Plan};
 use crate::time::Time;
 use crate::trace::Kinds;
 use crate::vm::CoverageCounts;
 use crate::world::World;
 use client::{ClientView, SimulatedClient};
 use observer::TickRecords;
-use recorder::{RunRecorder, StepHooks};
+use recorder::RunRecorder;
+use report::TickReport;
+use server::{PlayedServerTick, ServerProcess};
 
 /// One run of a plan. Cloning it forks the run, with its worlds, endpoints, links and directors.
 #[derive(Clone)]
 pub struct Simulation {
     plan: Arc<Plan>,
-    server: Server,
-    server_director: Director,
-    /// The number of the server's next tick.
-    next_tick: i64,
+    server: ServerProcess,
     /// The scenario's clients that connect at some time, which leaves out a host.
     clients: Vec<SimulatedClient>,
     recorder: RunRecorder,
@@ -61,16 +69,17 @@ impl Simulation {
         let limits = Limits::simulated(plan.fastest_tick_rate());
         let mut server = plan.start_server(plan.machine_config(Machine::Server, traced), limits);
         let mut recorder = RunRecorder::new(plan);
-        recorder.collect(&mut server.world, Machine::Server, Time::ZERO);
+        let mut start_up = TickReport::new(Machine::Server, Time::ZERO);
+        start_up.collect(&mut server.world, &[]);
+        recorder.record(start_up);
+        recorder.count_coverage(&mut server.world, Machine::Server);
         let clients = (0..plan.scenario.clients.len())
             .filter(|&index| plan.scenario.clients[index].is_remote())
             .map(|index| SimulatedClient::new(plan, index, traced, observer.is_some()))
             .collect();
         let mut simulation = Simulation {
             plan: plan.clone(),
-            server,
-            server_director: Director::new(plan, Machine::Server),
-            next_tick: 1,
+            server: ServerProcess::new(plan, server),
             clients,
             recorder,
             observer,
@@ -81,12 +90,23 @@ impl Simulation {
     }
 
     /// Runs a whole plan, handing each record to `sink`.
-    pub fn run(plan: &Plan, traced: Kinds, mut sink: impl FnMut(Record)) -> RunOutcome {
+    pub fn run(plan: &Plan, traced: Kinds, sink: impl FnMut(Record)) -> RunOutcome {
+        Simulation::run_with(plan, traced, |_| {}, sink)
+    }
+
+    /// Like [`Simulation::run`], but calls `before_instant` before it advances, which may play ahead.
+    pub fn run_with(
+        plan: &Plan,
+        traced: Kinds,
+        mut before_instant: impl FnMut(&mut Simulation),
+        mut sink: impl FnMut(Record),
+    ) -> RunOutcome {
         let mut simulation = Simulation::new(plan, traced);
         loop {
             for record in simulation.take_records() {
                 sink(record);
             }
+            before_instant(&mut simulation);
             if !simulation.advance(plan.scenario.duration) {
                 return simulation.finish();
             }
@@ -96,75 +116,55 @@ impl Simulation {
     /// Runs the machines that tick next. It does nothing and gives false if that would be after
     /// `end`, or if a machine cannot go on.
     pub fn advance(&mut self, end: Time) -> bool {
-        let server_time = self.plan.scenario.rate.time_of(self.next_tick);
-        let now = self.clients.iter().map(SimulatedClient::next_time).fold(server_time, Time::min);
+        let now = self.next_time();
         if !end.meets(now) || self.recorder.is_aborted {
             return false;
         }
         self.now = now;
-        if now == server_time {
+        if now == self.server.next_time(&self.plan) {
             let first = self.recorder.records.len();
             self.tick_server();
             self.observe_server(first);
         }
         for client in &mut self.clients {
-            if client.next_time() == now && !self.recorder.is_halted {
+            if client.process.next_time() == now && !self.recorder.is_halted {
                 let first = self.recorder.records.len();
-                client.tick(&mut self.server, &mut self.recorder);
+                client.tick(&mut self.server.endpoint, &mut self.recorder);
                 if let Some(observer) = &mut self.observer {
                     let mut records = TickRecords { all: &mut self.recorder.records, first, now };
-                    observer.after_client_tick(&mut self.server, client, &mut records);
+                    observer.after_client_tick(&mut self.server.endpoint, client, &mut records);
                 }
             }
         }
         true
     }
 
+    /// The scenario time of the next tick that has not been taken in, whichever machine's that is.
+    fn next_time(&self) -> Time {
+        let clients = self.clients.iter().map(|client| client.process.next_time());
+        clients.fold(self.server.next_time(&self.plan), Time::min)
+    }
+
     /// Shows the observer the server's latest tick, which has made the records from `first` on.
     fn observe_server(&mut self, first: usize) {
         if let Some(observer) = &mut self.observer {
             let mut records = TickRecords { all: &mut self.recorder.records, first, now: self.now };
-            observer.after_server_tick(&mut self.server, &mut self.clients, &mut records);
+            observer.after_server_tick(&mut self.server.endpoint, &mut self.clients, &mut records);
         }
     }
 
     fn tick_server(&mut self) {
-        let now = self.now;
-        self.deliver_to_server();
-        let mut hooks =
-            StepHooks::new(&mut self.recorder, &mut self.server_director, Machine::Server, now);
-        self.server.tick(self.next_tick, &mut hooks);
-        let resumes = self.plan.scenario.rate.first_meeting(now + hooks.stall);
-        self.next_tick = resumes.max(self.next_tick + 1);
-
-        let records = self.recorder.collect(&mut self.server.world, Machine::Server, now);
-        origins::mark_calls(records, self.server.tagged_calls());
+        let links = self.clients.iter().filter_map(|client| client.link.as_ref());
+        let PlayedServerTick { report, mut packets, farewells } =
+            self.server.take_tick(&self.plan, links);
+        let endpoint = &mut self.server.endpoint;
+        self.recorder.record(report);
+        self.recorder.count_coverage(&mut endpoint.world, Machine::Server);
         for client in &mut self.clients {
-            client.take_from_server(&mut self.server, now);
-        }
-        while let Some(event) = self.server.poll_event() {
-            if let ServerEvent::Closed { connection, farewell, .. } = event {
-                for client in &mut self.clients {
-                    client.take_farewell(connection, &farewell, now);
-                }
+            client.after_server_tick(endpoint, &mut packets, self.now);
+            for (connection, farewell) in &farewells {
+                client.take_farewell(*connection, farewell, self.now);
             }
-        }
-    }
-
-    /// Hands the server the packets that have reached it from all clients, in order of arrival.
-    fn deliver_to_server(&mut self) {
-        let mut arrived = Vec::new();
-        for client in &mut self.clients {
-            while let Some((connection, delivery)) = client.next_for_server(self.now) {
-                let tag =
-                    PacketTag { sender: client.machine().index() as u32, sent: delivery.sent };
-                arrived.push((connection, delivery, tag));
-            }
-        }
-        arrived.sort_by_key(|(_, delivery, _)| delivery.arrival);
-        for (connection, delivery, tag) in arrived {
-            let bytes = &delivery.packet.bytes;
-            self.server.handle_packet(connection, delivery.arrival, bytes, Some(tag));
         }
     }
 
@@ -177,7 +177,7 @@ impl Simulation {
     /// are still to come. A link may change only after [`Simulation::last_arrival`].
     pub fn extend_plan(&mut self, plan: Arc<Plan>) {
         let first_new = self.plan.steps.len();
-        self.server_director.add_steps(&plan, first_new);
+        self.server.director.add_steps(&plan, first_new);
         for client in &mut self.clients {
             client.extend_plan(&plan, first_new);
         }
@@ -207,10 +207,10 @@ impl Simulation {
 
     /// The server's world, and the clients that connect at some time.
     pub fn machines(&mut self) -> (&mut World, impl Iterator<Item = ClientView<'_>>) {
-        let now = self.now;
+        let (server, now) = (&mut self.server.endpoint, self.now);
         let views: Vec<ClientView<'_>> =
-            self.clients.iter_mut().map(|client| client.view(&self.server, now)).collect();
-        (&mut self.server.world, views.into_iter())
+            self.clients.iter_mut().map(|client| client.view(server, now)).collect();
+        (&mut server.world, views.into_iter())
     }
 
     /// The world of each machine that has one.
@@ -228,7 +228,7 @@ impl Simulation {
         if !self.recorder.is_aborted {
             let end = self.plan.scenario.duration.just_after();
             let why = "it has no tick from then to the end";
-            self.recorder.fail_steps_before(&mut self.server_director, end, why);
+            self.recorder.fail_steps_before(&mut self.server.director, end, why);
             for client in &mut self.clients {
                 client.finish(end, &mut self.recorder);
             }

@@ -14,14 +14,14 @@ use crate::scenario::Machine;
 use crate::schema::FieldId;
 use crate::source::Map;
 use crate::time::Time;
-use crate::trace::{EventData, Sender};
+use crate::trace::{EventData, Sender, TraceEvent};
 
-/// Gives each call among the records of one tick the origin that its packet's tag names.
-pub fn mark_calls(records: &mut [Record], calls: &[TaggedCall]) {
+/// Gives each call among the events of one tick the origin that its packet's tag names.
+pub fn mark_calls(events: &mut [TraceEvent], calls: &[TaggedCall]) {
     for &TaggedCall { event, tag: PacketTag { sender, sent } } in calls {
         // If calls are not traced, the event is something that the call did.
-        if let Some(record) = records.get_mut(event)
-            && let EventData::Call { sender: origin, .. } = &mut record.event.data
+        if let Some(event) = events.get_mut(event)
+            && let EventData::Call { sender: origin, .. } = &mut event.data
         {
             *origin = Some(Sender { machine: sender, sent, first_sent: None });
         }

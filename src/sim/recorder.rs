@@ -1,16 +1,16 @@
 //! Collects what the machines of a simulation produce: their traces, and what has failed.
 //!
-//! After each tick of a machine, its events are taken from its world and stamped with the true
-//! time. So the records are in the order in which things happened, across all machines.
+//! The report of each tick is taken in when its time has come, and its events are stamped with
+//! that. So the records are in the order in which things happened, across all machines.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::net::TickHooks;
+use super::report::{Breakdown, TickReport};
 use crate::scenario::{Director, Machine, Plan, StepEffect};
 use crate::source::{Code, Diagnostic, Span};
 use crate::time::Time;
-use crate::trace::{MissingNatives, TraceEvent};
+use crate::trace::{MissingNatives, ScriptPlace, TraceEvent};
 use crate::vm::CoverageCounts;
 use crate::world::World;
 
@@ -85,31 +85,60 @@ impl RunRecorder {
         }
     }
 
-    /// Takes a world's events and faults after its tick. Gives the new records, which are in the
-    /// positions that the events had in the world's tracer.
-    pub fn collect(&mut self, world: &mut World, machine: Machine, time: Time) -> &mut [Record] {
-        let first = self.records.len();
-        let events = world.tracer.take().into_iter();
-        self.records.extend(events.map(|event| Record { time, machine, event }));
-        if world.is_halted() {
-            self.halt(world, machine, time);
+    /// Takes in what a tick has produced.
+    pub fn record(&mut self, report: TickReport) {
+        let TickReport { machine, time, .. } = report;
+        for effect in report.effects {
+            self.record_step(effect, machine, time);
         }
-        self.outcome.fatal_faults += std::mem::take(&mut world.fatal_faults);
-        world.count_missing_natives(&mut self.outcome.missing_natives);
-        world.take_coverage(machine != Machine::Server, &mut self.outcome.coverage);
-        if world.is_out_of_memory {
-            let why = format!("its {}", world.out_of_memory_message());
-            let help = "Look for actors, objects or arrays that pile up without end.";
-            self.abort(machine, time, &why, help);
+        self.outcome.failures.extend(report.missed_steps);
+        self.records.extend(report.events.into_iter().map(|event| Record { time, machine, event }));
+        self.outcome.fatal_faults += report.fatal_faults;
+        self.outcome.missing_natives.merge(&report.missing_natives);
+        if let Some(breakdown) = report.breakdown {
+            self.record_breakdown(*breakdown, machine, time);
         }
-        &mut self.records[first..]
     }
 
-    /// Ends the run at a fault, as the game's policy asks.
-    fn halt(&mut self, world: &World, machine: Machine, time: Time) {
+    /// Adds what of the user's code has run in a world since its last tick was recorded.
+    pub fn count_coverage(&mut self, world: &mut World, machine: Machine) {
+        world.take_coverage(machine != Machine::Server, &mut self.outcome.coverage);
+    }
+
+    fn record_step(&mut self, effect: StepEffect, machine: Machine, time: Time) {
+        match effect {
+            StepEffect::Failed(failure) => self.outcome.fail(*failure, time, Some(machine)),
+            StepEffect::Unmet { step, failure } => {
+                self.outcome.unmet.push(Unmet {
+                    failure: self.outcome.failures.len(),
+                    step,
+                    is_agreement: false,
+                    time,
+                    clients: machine.client().into_iter().collect(),
+                });
+                self.outcome.fail(*failure, time, Some(machine));
+            }
+            StepEffect::Agreement { step, value } => {
+                self.agreements.entry(step).or_default().push((machine, value));
+            }
+            // The machine has seen to that itself.
+            StepEffect::Stall(_) => {}
+        }
+    }
+
+    fn record_breakdown(&mut self, breakdown: Breakdown, machine: Machine, time: Time) {
         self.is_aborted = true;
-        self.is_halted = true;
-        let Some((place, fault)) = world.halting_runaway() else { return };
+        self.is_halted |= breakdown.is_halted;
+        if let Some((place, fault)) = breakdown.runaway {
+            self.fail_at_runaway(&place, fault, machine, time);
+        }
+        if let Some(message) = breakdown.out_of_memory {
+            let help = "Look for actors, objects or arrays that pile up without end.";
+            self.abort(machine, time, &format!("its {message}"), help);
+        }
+    }
+
+    fn fail_at_runaway(&mut self, place: &ScriptPlace, fault: &str, machine: Machine, time: Time) {
         let name = self.plan.machine_name(machine);
         let message = format!("a script runs away on `{name}` at {:.3} s: {fault}", time.seconds());
         let mut failure = Diagnostic::new(Code::MachineFailed, &place.source, place.span, message);
@@ -187,52 +216,4 @@ fn unmet_agreement(
         }
     }
     unmet
-}
-
-/// Runs a machine's steps inside one of its ticks, and records what comes of them.
-pub struct StepHooks<'a> {
-    recorder: &'a mut RunRecorder,
-    director: &'a mut Director,
-    machine: Machine,
-    now: Time,
-    /// How long the steps have asked the machine to stall after this tick.
-    pub stall: Time,
-}
-
-impl<'a> StepHooks<'a> {
-    pub fn new(
-        recorder: &'a mut RunRecorder,
-        director: &'a mut Director,
-        machine: Machine,
-        now: Time,
-    ) -> StepHooks<'a> {
-        StepHooks { recorder, director, machine, now, stall: Time::ZERO }
-    }
-}
-
-impl TickHooks for StepHooks<'_> {
-    fn before_actors(&mut self, world: &mut World) {
-        let recorder = &mut *self.recorder;
-        for effect in self.director.run_due(&recorder.plan, world, self.now) {
-            match effect {
-                StepEffect::Failed(failure) => {
-                    recorder.outcome.fail(*failure, self.now, Some(self.machine))
-                }
-                StepEffect::Unmet { step, failure } => {
-                    recorder.outcome.unmet.push(Unmet {
-                        failure: recorder.outcome.failures.len(),
-                        step,
-                        is_agreement: false,
-                        time: self.now,
-                        clients: self.machine.client().into_iter().collect(),
-                    });
-                    recorder.outcome.fail(*failure, self.now, Some(self.machine))
-                }
-                StepEffect::Stall(length) => self.stall = self.stall.max(length),
-                StepEffect::Agreement { step, value } => {
-                    recorder.agreements.entry(step).or_default().push((self.machine, value));
-                }
-            }
-        }
-    }
 }

@@ -447,9 +447,9 @@ impl Client {
         self.welcome.map_or(Time::ZERO, |welcome| welcome.uptime)
     }
 
-    /// The calls of the latest tick that came in tagged packets.
-    pub fn tagged_calls(&self) -> &[TaggedCall] {
-        self.inbox.tagged_calls()
+    /// Its world, if it has one, and the calls of the latest tick that came in tagged packets.
+    pub fn world_and_tagged_calls(&mut self) -> Option<(&mut World, &[TaggedCall])> {
+        Some((self.world.as_mut()?, self.inbox.tagged_calls()))
     }
 
     /// Tells the server that this client is leaving. Its world just stops: no script runs.

@@ -464,9 +464,9 @@ impl Server {
         self.events.pop_front()
     }
 
-    /// The calls of the latest tick that came in tagged packets.
-    pub fn tagged_calls(&self) -> &[TaggedCall] {
-        self.tagged_calls.as_slice()
+    /// Its world, and the calls of the latest tick that came in tagged packets.
+    pub fn world_and_tagged_calls(&mut self) -> (&mut World, &[TaggedCall]) {
+        (&mut self.world, self.tagged_calls.as_slice())
     }
 }
 

@@ -88,7 +88,7 @@ impl Feel {
             last = seen;
         }
         self.shots += SHOTS;
-        self.hits += read::<i32>(&simulation.server.world, "Hunter", "Hits").unwrap();
+        self.hits += read::<i32>(&simulation.server.endpoint.world, "Hunter", "Hits").unwrap();
     }
 }
 
@@ -114,7 +114,8 @@ impl Calls {
         let mut on_their_way: Vec<(i64, Vector)> = Vec::new();
         while simulation.advance(plan.scenario.duration) {
             let tick = rate.first_meeting(simulation.now);
-            let on_server: Option<Vector> = read(&simulation.server.world, "Hare", "Location");
+            let on_server: Option<Vector> =
+                read(&simulation.server.endpoint.world, "Hare", "Location");
             let arrived = on_their_way.iter().position(|&(_, end)| Some(end) == on_server);
             for (made, _) in on_their_way.drain(..arrived.map_or(0, |last| last + 1)) {
                 if MEASURED.contains(&made) {

@@ -17,7 +17,8 @@ fn traffic(steps: &str) -> (u64, u64, usize) {
     let mut simulation = Simulation::new(&plan, Kinds::NONE.with(EventKind::Rep));
     let [before, after] = [10_000, 20_000].map(|millis| {
         while simulation.advance(Time::millis(millis)) {}
-        simulation.clients[0].pipes().map(|pipe| pipe.bytes_sent)
+        let link = simulation.clients[0].link.as_ref().unwrap();
+        [link.from_server.bytes_sent, link.to_server.bytes_sent]
     });
     (after[0] - before[0], after[1] - before[1], simulation.take_records().count())
 }

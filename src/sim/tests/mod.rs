@@ -10,6 +10,7 @@ mod clock;
 mod conditions;
 mod damaged_packets;
 mod forks;
+mod lookahead;
 mod manual;
 mod prediction;
 mod promises;

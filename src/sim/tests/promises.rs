@@ -42,7 +42,7 @@ fn clients_get_the_servers_values_and_calls_through_any_link() {
 
 /// Up to three clients that come and go. All machines report twice: when whatever was owed at the
 /// healing must have arrived, and at the end.
-fn scenario(seed: u64) -> String {
+pub fn scenario(seed: u64) -> String {
     let mut random = Random::new(seed);
     let mut up_to = |most: f64| (f64::from(random.fraction()) * most * 1000.0).round() / 1000.0;
     let mut text = format!(
