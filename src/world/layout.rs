@@ -113,7 +113,7 @@ impl Layout {
         }
         let image = &program.image;
         let condition = |rule: RuleId| program.code(schema[rule].condition);
-        let reads_viewer = |&index: &usize| world.may_read_viewer(condition(rules[index]));
+        let reads_viewer = |&index: &usize| world.may_read_viewer(class, condition(rules[index]));
         let is_setting =
             |slot: &Slot| schema[slot.field].flags.intersects(Flags::CONFIG | Flags::LOCALIZED);
         let is_computed =

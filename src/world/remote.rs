@@ -9,7 +9,7 @@ use super::game_packets::{GAME_PACKET_BYTES_MAX, bytes_in_game_packet};
 use super::{Answer, Bindings, ForwardedPlayback, PlayerId, Predicted, SentSound, World, role};
 use crate::heap::math::Vector;
 use crate::heap::{ObjId, Value};
-use crate::schema::{Bytecode, ConditionResult, FuncId, Op, RuleId, Type};
+use crate::schema::{Bytecode, ClassId, ConditionResult, FuncId, Op, RuleId, Type};
 use crate::trace::{EventData, EventKind};
 use crate::vm::{Evaluation, Loss, Observation, StackCall, work};
 
@@ -93,18 +93,22 @@ impl World {
         }
     }
 
-    /// Whether a condition may read `Level.ReplicationViewer` or `Level.ReplicationViewTarget`. It
-    /// is taken to if it calls a function, or reads any object's variable at the offset of either.
-    pub fn may_read_viewer(&self, condition: &Bytecode) -> bool {
-        let optional = &self.host.bindings.optional;
+    /// Whether a condition of `class` may read `Level.ReplicationViewer` or
+    /// `Level.ReplicationViewTarget`. It is taken to if it is the `LevelInfo`'s own, if it calls a
+    /// function, or if it reads any object's variable at the offset of either.
+    pub fn may_read_viewer(&self, class: ClassId, condition: &Bytecode) -> bool {
+        let Bindings { optional, classes, .. } = &self.host.bindings;
         let offsets = [optional.replication_viewer, optional.replication_view_target]
             .map(|var| var.map(|var| var.offset));
-        offsets != [None; 2]
-            && !condition.self_contained
-            && condition.ops.iter().any(|op| match op.first() {
-                Op::GetField { offset, .. } => offsets.contains(&Some(offset)),
-                op => op.is_call() || matches!(op, Op::Load { .. }),
-            })
+        if offsets == [None; 2] {
+            return false;
+        }
+        let may_read = |op: &Op| match op.first() {
+            Op::GetField { offset, .. } => offsets.contains(&Some(offset)),
+            op => op.is_call() || matches!(op, Op::Load { .. }),
+        };
+        self.schema().descends(class, classes.level)
+            || (!condition.self_contained && condition.ops.iter().any(may_read))
     }
 
     /// Sets `Level.ReplicationViewer` and `Level.ReplicationViewTarget`, where they exist.

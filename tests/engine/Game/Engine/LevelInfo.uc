@@ -6,6 +6,8 @@ var GameInfo Game;
 var float TimeSeconds, PauseDelay;
 var Actor Pauser, ReplicationViewTarget;
 var PlayerController ReplicationViewer;
+var PlayerController Confidant;
+var int Confided;
 var bool bDropDetail;
 var int Year, Month, Day, DayOfWeek, Hour, Minute, Second, Millisecond;
 var string EngineVersion, MinNetVersion;
@@ -14,6 +16,8 @@ replication
 {
     reliable if (Role == ROLE_Authority)
         Pauser;
+    reliable if (ReplicationViewer == Confidant)
+        Confided;
 }
 
 defaultproperties
