@@ -7,6 +7,7 @@
 //! A schema is immutable once built. It holds no values: those are in a heap.
 
 mod bytecode;
+mod call_flags;
 mod display;
 mod members;
 mod types;
@@ -15,9 +16,10 @@ use std::ops::{Index, IndexMut, Range};
 use std::sync::Arc;
 
 pub use bytecode::{
-    Address, Bytecode, CallFlags, ConditionResult, Constant, Counter, CounterKind, Hook,
-    NamedLocal, Op, Orders, Reg, Root, Site, SiteKind,
+    Address, Bytecode, ConditionResult, Constant, Counter, CounterKind, Hook, NamedLocal, Op,
+    Orders, Reg, Root, Site, SiteKind,
 };
+pub use call_flags::CallFlags;
 pub use members::*;
 pub use types::{Element, Type};
 
