@@ -19,7 +19,7 @@ use super::progress::Progress;
 use super::results::{Problem, TestResult, junit, print};
 use super::warnings::FatalFault;
 use super::{Failure, Outcome, args, files, report};
-use crate::compile::Options;
+use crate::compile::{CoverageDetail, Options};
 use crate::scenario::{Plan, Scenario};
 use crate::sim::{Simulation, why};
 use crate::source::tidy;
@@ -184,7 +184,8 @@ fn test_group(
     progress: &Progress,
     coverage: &Mutex<Coverage>,
 ) {
-    let options = Options { coverage: arguments.coverage.is_some(), ..Options::default() };
+    let detail = arguments.coverage.is_some().then_some(CoverageDetail::Branches);
+    let options = Options { coverage: detail, ..Options::default() };
     let linked = inputs.link(options);
     let counts = members.into_par_iter().map(|member| {
         let ScenarioToTest { path, scenario, is_alone, result } = member;
@@ -204,7 +205,7 @@ fn test_group(
         all.merge(&more);
         all
     });
-    if options.coverage
+    if options.coverage.is_some()
         && let Ok((game, _)) = &linked
     {
         coverage.lock().expect("a panic ends the command").add(game.program(), &counts);

@@ -61,6 +61,15 @@ use crate::syntax::{self, Includes, Paster};
 /// The stack of a thread that compiles or runs scripts. Both recurse, within stated limits.
 pub const STACK_BYTES: usize = 32 << 20;
 
+/// What coverage counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CoverageDetail {
+    /// Only the calls of functions and the entries into state code, which costs next to nothing.
+    Functions,
+    /// Each line and each branch too. That takes about one op in four.
+    Branches,
+}
+
 /// What a command wants of the compiler, beyond a program.
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -73,8 +82,8 @@ pub struct Options {
     /// Put a mark before each statement, and keep the names of locals. Such code is unoptimised,
     /// so that at each mark every local is in its register.
     pub marks: bool,
-    /// Count which lines, functions and branches of the user's code run.
-    pub coverage: bool,
+    /// Count what of the user's code runs.
+    pub coverage: Option<CoverageDetail>,
     /// Keep, for each use of a name, the declaration that it means.
     pub references: bool,
     /// No host will replace the natives of `Object`, as a game that embeds us may.

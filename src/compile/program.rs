@@ -180,8 +180,10 @@ impl CodeGenerator<'_> {
         let mut jobs = Vec::with_capacity(trees.len());
         for (id, tree) in (0..).map(FuncId).zip(trees) {
             let mut counted = None;
-            if options.coverage && self.schema.is_covered(&self.schema[id]) {
-                let counters = Counters { function: id, all: &mut counters };
+            if let Some(detail) = options.coverage
+                && self.schema.is_covered(&self.schema[id])
+            {
+                let counters = Counters { function: id, detail, all: &mut counters };
                 counted = Some(Box::new(self.function(id, &tree, Some(counters))));
             }
             jobs.push((id, tree, counted));

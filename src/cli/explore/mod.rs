@@ -21,7 +21,7 @@ use super::coverage::Coverage;
 use super::load::Target;
 use super::progress::Progress;
 use super::{Failure, Outcome, output, report, signals};
-use crate::compile::Options;
+use crate::compile::{CoverageDetail, Options};
 use crate::explore::{
     CodeReach, Example, Explorer, Occurrences, RunNumbers, Search, Stages, Tally,
 };
@@ -67,7 +67,10 @@ pub fn explore(arguments: &ExploreArgs) -> Outcome {
     output::check_folder("--out", &arguments.out)?;
     let (target, stages) = find_target(arguments)?;
     let mut replays = ReplayWriter::new(&target, arguments);
-    let options = Options { instrument: true, coverage: true, ..Options::default() };
+    // The autopilot is guided by the branches that it reaches. The summary needs only functions.
+    let needs_branches = stages.is_some() || arguments.coverage.is_some();
+    let detail = if needs_branches { CoverageDetail::Branches } else { CoverageDetail::Functions };
+    let options = Options { instrument: true, coverage: Some(detail), ..Options::default() };
     let (plan, mut warnings) = target.plan(options)?;
     if stages == Some(Stages::MadeUp) {
         // The user has not chosen these settings files, and `check` has the compiler's warnings.

@@ -14,6 +14,7 @@
 //! ```
 
 use super::{Emitter, site};
+use crate::compile::CoverageDetail;
 use crate::compile::tree::{Action, Label, Statement, TypedExpr};
 use crate::schema::{Counter, CounterKind, FuncId, FunctionKind, Op};
 use crate::source::Span;
@@ -21,16 +22,24 @@ use crate::source::Span;
 /// Where the counters of one body go.
 pub struct Counters<'a> {
     pub function: FuncId,
+    pub detail: CoverageDetail,
     /// Those of the whole program.
     pub all: &'a mut Vec<Counter>,
 }
 
 impl Emitter<'_> {
     pub(super) fn count(&mut self, kind: CounterKind, span: Span) {
-        let Some(Counters { function, all }) = &mut self.counters else { return };
+        let Some(Counters { function, detail, all }) = &mut self.counters else { return };
+        if *detail == CoverageDetail::Functions && kind != CounterKind::Entry {
+            return;
+        }
         let counter = all.len() as u32;
         all.push(Counter { function: *function, kind, span });
         self.emit_at(Op::Count { counter }, site(span));
+    }
+
+    pub(super) fn counts_branches(&self) -> bool {
+        self.counters.as_ref().is_some_and(|counters| counters.detail == CoverageDetail::Branches)
     }
 
     /// Counts the call of a function. State code is not called, but entered at its labels.
@@ -49,7 +58,7 @@ impl Emitter<'_> {
     /// Like [`Emitter::branch`], for the test of a statement. A constant has only one result, so
     /// it is no branch.
     pub(super) fn decide(&mut self, test: &TypedExpr, when: bool, to: Label) {
-        if self.counters.is_none() || test.as_word().is_some() {
+        if !self.counts_branches() || test.as_word().is_some() {
             return self.branch(test, when, to);
         }
         let otherwise = self.new_label();

@@ -48,7 +48,7 @@ impl Emitter<'_> {
 
     /// Gives a table if one will do. Coverage counts the result of each test, so it needs them all.
     fn case_table(&self, cases: &[(TypedExpr, Label)]) -> Option<CaseTable> {
-        if cases.len() < CASES_MIN || self.counters.is_some() {
+        if cases.len() < CASES_MIN || self.counts_branches() {
             return None;
         }
         let (switched, _) = self.tested_constant(&cases[0].0)?;
