@@ -49,17 +49,22 @@ impl Heap {
         self.dirty.split_off(0)
     }
 
-    /// Returns the actors that have been made, written or destroyed since the last call. The first
-    /// call gives all actors, and starts the keeping of that list.
+    /// Returns the actors that have been made, written or destroyed since the last call, and arms
+    /// the barrier for them again. One that is `LOCAL` is left unarmed, since only its end matters.
+    /// The first call gives all actors, and starts the keeping of that list.
     pub fn take_changed_actors(&mut self) -> Vec<ObjId> {
-        self.rearm_barrier();
         let Some(changed) = self.changed_actors.as_mut().map(|list| list.split_off(0)) else {
+            self.rearm_barrier();
             self.changed_actors = Some(Vec::new());
             let is_actor = |object: &ObjId| self.header(*object).flags.contains(ObjectFlags::ACTOR);
             return self.live_objects().filter(is_actor).collect();
         };
         for &actor in &changed {
-            self.header_mut(actor).flags -= ObjectFlags::CHANGED;
+            let header = self.header_mut(actor);
+            header.flags -= ObjectFlags::CHANGED;
+            if !header.flags.contains(ObjectFlags::LOCAL) {
+                header.stamp = 0;
+            }
         }
         changed
     }

@@ -28,6 +28,8 @@ pub mod why;
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 pub use lookahead::Job;
 pub use observer::{LinkUsage, Observer};
 pub use recorder::{Record, RunOutcome};
@@ -208,7 +210,7 @@ impl Simulation {
     /// The server's world, and the clients that connect at some time.
     pub fn machines(&mut self) -> (&mut World, impl Iterator<Item = ClientView<'_>>) {
         let (server, now) = (&mut self.server.endpoint, self.now);
-        let views: Vec<ClientView<'_>> =
+        let views: SmallVec<[ClientView<'_>; 8]> =
             self.clients.iter_mut().map(|client| client.view(server, now)).collect();
         (&mut server.world, views.into_iter())
     }

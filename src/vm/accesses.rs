@@ -21,7 +21,7 @@ const CHAIN_LEN_MAX: usize = 3;
 /// A digest covers this many words of a variable, which is all of any but a large one.
 const DIGESTED_WORDS_MAX: usize = 16;
 
-/// Stands for the number of a variable's latest read, if its reads are ignored.
+/// Stands for the number of a variable's latest read or write, if those are ignored.
 const IGNORED: u64 = u64::MAX;
 
 /// One variable of one object.
@@ -39,8 +39,9 @@ pub struct Accesses {
 #[derive(Clone)]
 pub struct VariableRead {
     pub variable: Variable,
-    pub site: CodeSite,
-    /// The [digest](Heap::digest) of what was read.
+    /// The frame as it was just after the read. Few reads are ever asked for their site.
+    frame: Frame,
+    /// If the variable is replicated: the [digest](Heap::digest) of what was read.
     pub digest: u32,
     /// The variable is among the writes too.
     pub is_also_written: bool,
@@ -67,7 +68,8 @@ pub(super) struct AccessLog {
     latest: Map<Variable, AccessNumbers>,
     /// The heap's count of collections when `latest` was last emptied.
     collections: u64,
-    pub ignores_reads: bool,
+    /// It is a server's, which notes no reads, and no writes by a game's own scripts.
+    pub is_servers: bool,
 }
 
 /// Reads and writes are each numbered from 1, in the order in which they are noted.
@@ -94,10 +96,11 @@ impl AccessLog {
         if latest.read > self.taken.read {
             return;
         }
+        let is_replicated = program.schema[variable.1].rule.is_some();
         self.recent.reads.push(VariableRead {
             variable,
-            site: site_of(program, frame),
-            digest: heap.digest(variable.0, variable.1),
+            frame: *frame,
+            digest: if is_replicated { heap.digest(variable.0, variable.1) } else { 0 },
             is_also_written: index_of_recent(latest.write, self.taken.write).is_some(),
         });
         latest.read = self.taken.read + self.recent.reads.len() as u64;
@@ -114,9 +117,14 @@ impl AccessLog {
         is_in_remote_call: bool,
     ) {
         let schema = &program.schema;
-        if heap.header(object).flags.contains(ObjectFlags::LOCAL)
-            && !schema[schema[field].class].own
-        {
+        let is_ignored = if self.is_servers {
+            let is_users = frames.last().is_some_and(|frame| schema.is_own(frame.function));
+            schema.foreign_engine && !is_users
+        } else {
+            heap.header(object).flags.contains(ObjectFlags::LOCAL)
+                && !schema[schema[field].class].own
+        };
+        if is_ignored {
             return;
         }
         self.add_write(variable, || {
@@ -128,6 +136,9 @@ impl AccessLog {
     #[inline(always)]
     fn add_write(&mut self, variable: Variable, describe: impl FnOnce() -> VariableWrite) {
         let latest = self.latest.entry(variable).or_default();
+        if latest.write == IGNORED {
+            return;
+        }
         if let Some(index) = index_of_recent(latest.write, self.taken.write) {
             self.recent.writes[index].1 = describe();
             return;
@@ -157,6 +168,12 @@ fn own_calls<'f>(program: &Program, frames: impl Iterator<Item = &'f Frame>) -> 
 fn site_of(program: &Program, &Frame { function, pc, .. }: &Frame) -> CodeSite {
     let span = program.code(function).sites[(pc as usize).saturating_sub(1)].span;
     CodeSite { function, span }
+}
+
+impl VariableRead {
+    pub fn site(&self, program: &Program) -> CodeSite {
+        site_of(program, &self.frame)
+    }
 }
 
 impl VariableWrite {
@@ -215,14 +232,19 @@ impl<H: Host> Vm<H> {
         self.accesses.latest.entry(variable).or_default().read = IGNORED;
     }
 
+    /// The same for its writes.
+    pub fn ignore_writes_of(&mut self, variable: Variable) {
+        self.accesses.latest.entry(variable).or_default().write = IGNORED;
+    }
+
     /// Says that an object is a client's own for good. Of its accesses, only the writes of the
     /// user's variables still matter.
     pub fn mark_as_local(&mut self, object: ObjId) {
         self.heap.header_mut(object).flags |= ObjectFlags::LOCAL;
     }
 
-    /// From now on, only writes are noted.
-    pub fn ignore_reads(&mut self) {
-        self.accesses.ignores_reads = true;
+    /// From now on only writes are noted, and on a game's own scripts only the user's.
+    pub fn note_as_server(&mut self) {
+        self.accesses.is_servers = true;
     }
 }

@@ -818,7 +818,7 @@ impl<H: Host> Vm<H> {
                 Op::Checkpoint if states.is_interrupted() => break Stop::Returned,
                 Op::Wait if states.begins_wait(function, pc!() as u32) => break Stop::Returned,
                 Op::Checkpoint | Op::Wait => {}
-                Op::Probe { is_write: false, .. } if accesses.ignores_reads => {}
+                Op::Probe { is_write: false, .. } if accesses.is_servers => {}
                 Op::Probe { object, field, is_write: false } => calling!({
                     let object = object.map_or(Some(this), |at| heap.live(ObjId(reg!(at))));
                     if let Some(object) = object {

@@ -68,10 +68,15 @@ impl ClientRecorder {
             }
             let schema = view.world.schema();
             let is_own = schema[schema[field].class].own;
-            if is_own || self.present.contains_key(&object) {
-                self.record_write(view, object, field, write, &accesses);
-            } else {
+            if !is_own && !self.present.contains_key(&object) {
                 mark_if_local(view.world, object);
+                continue;
+            }
+            // Of a game's unreplicated variable, it only matters that the client has written it.
+            let is_settled = !is_own && schema[field].rule.is_none();
+            self.record_write(view, object, field, write, &accesses);
+            if is_settled {
+                view.world.ignore_writes_of((object, field));
             }
         }
         self.values.accesses = accesses;
@@ -206,7 +211,7 @@ fn mark_if_local(world: &mut World, object: ObjId) {
 /// value while the server does not. If the client has written it in the same tick, it may have read
 /// either value. Gives whether further reads can tell anything more.
 fn record_read(view: &mut ClientTickView<'_>, copy: usize, read: &VariableRead) -> bool {
-    let VariableRead { variable: (_, field), site, is_also_written, .. } = *read;
+    let VariableRead { variable: (_, field), is_also_written, .. } = *read;
     let now = view.recording.now;
     let copy = &mut view.recording.copies[copy];
     copy.read.insert(field);
@@ -237,7 +242,7 @@ fn record_read(view: &mut ClientTickView<'_>, copy: usize, read: &VariableRead) 
     }
     copy.outdated_reads.entry(field).or_default().push(OutdatedRead {
         time: now,
-        site,
+        site: read.site(view.world.program()),
         server_site: original.variables[&field].set_at,
         on_server: value_text(view.server, servers, field),
         on_client: value_text(view.world, holder, field),

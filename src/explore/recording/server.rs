@@ -101,7 +101,7 @@ impl ServerRecorder {
             return;
         }
         let now = recording.now;
-        world.ignore_reads();
+        world.note_as_server();
         world.swap_accesses(&mut self.accesses);
         let observations = world.take_observations();
         let changed = world.heap.take_changed_actors();
