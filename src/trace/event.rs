@@ -26,6 +26,11 @@ pub struct TraceEvent {
     /// `--mine` keeps it. A fault is the user's if the user's code is on the stack, and any other
     /// event also if it happened to an actor of the user's classes.
     pub is_mine: bool,
+    /// In an instrumented program: the user's script that has led to a `state`, `event` or `sound`.
+    pub place: Option<ScriptPlace>,
+    /// It is a sound that the server has sent, or that a prediction plays before the server sends
+    /// it to the other clients.
+    pub is_sent: bool,
     pub data: EventData,
 }
 
@@ -92,9 +97,13 @@ pub enum EventData {
 }
 
 impl TraceEvent {
+    pub fn new(actor: String, subject: Subject, is_mine: bool, data: EventData) -> TraceEvent {
+        TraceEvent { actor, subject, is_mine, place: None, is_sent: false, data }
+    }
+
     /// An event that is about no object, or about one that is known only by its name.
     pub fn named(actor: String, is_mine: bool, data: EventData) -> TraceEvent {
-        TraceEvent { actor, subject: Subject::default(), is_mine, data }
+        TraceEvent::new(actor, Subject::default(), is_mine, data)
     }
 
     pub fn kind(&self) -> EventKind {

@@ -81,6 +81,6 @@ impl<H: Host> Vm<H> {
         let data = EventData::Fault(Box::new(Fault { cause, message: text(&self.heap), stack }));
         let is_mine = self.has_user_code_on_stack();
         let subject = Subject::of(&self.heap, actor);
-        self.tracer.push(TraceEvent { actor: self.name_in_trace(actor), subject, is_mine, data });
+        self.tracer.push(TraceEvent::new(self.name_in_trace(actor), subject, is_mine, data));
     }
 }

@@ -62,7 +62,7 @@ pub use conditions::Evaluation;
 pub use coverage::CoverageCounts;
 pub use events::{EventArguments, ScriptEvent};
 pub use natives::{Native, Natives, Out};
-pub use observations::{ActionCause, Loss, Observation, Observations, responsible_call};
+pub use observations::{Loss, Observation, Observations, responsible_call};
 pub use places::{FoundPlace, SavedPlace};
 pub use random::{Random, mix};
 pub use runaways::FaultPolicy;
@@ -301,7 +301,7 @@ impl<H: Host> Vm<H> {
     ) {
         let (actor, is_mine) = (self.name_in_trace(object), self.is_mine(object));
         let subject = Subject::of(&self.heap, object);
-        let event = TraceEvent { actor, subject, is_mine, data: data(&self.heap) };
+        let event = TraceEvent::new(actor, subject, is_mine, data(&self.heap));
         debug_assert_eq!(event.kind(), kind, "an event must be of the kind that was admitted");
         self.push_event(event);
     }
@@ -312,13 +312,11 @@ impl<H: Host> Vm<H> {
 
     /// Traces an event that the tracer has admitted. In an instrumented program it also notes which
     /// script led to the event, if that is one that `explore` compares.
-    pub fn push_event(&mut self, event: TraceEvent) {
-        let kind = event.kind();
-        if matches!(kind, EventKind::State | EventKind::Event | EventKind::Sound) {
-            self.observe(|vm| {
-                let text = event.text(&vm.heap).into_owned();
-                Observation::Action(kind, event.actor.clone(), text, ActionCause::Script)
-            });
+    pub fn push_event(&mut self, mut event: TraceEvent) {
+        if self.observations.is_some()
+            && matches!(event.kind(), EventKind::State | EventKind::Event | EventKind::Sound)
+        {
+            event.place = self.responsible_frame().map(|frame| self.place_of(frame));
         }
         self.tracer.push(event);
     }

@@ -11,7 +11,7 @@ use super::{CHUNK, Frame, Host, StackCall, Vm};
 use crate::heap::ObjId;
 use crate::schema::{FuncId, Schema, SiteKind};
 use crate::source::OrderedMap;
-use crate::trace::{EventKind, ScriptPlace};
+use crate::trace::ScriptPlace;
 
 /// Something that has happened on this machine.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -26,8 +26,8 @@ pub enum Observation {
     Sent(FuncId),
     /// On a client: a call that the user's code has sent has put that actor somewhere else.
     Moved(ObjId, FuncId),
-    /// A `state`, `event` or `sound` line of the trace, with its actor's name and its text.
-    Action(EventKind, String, String, ActionCause),
+    /// A sound was over before this machine got to it, and so has no line in the trace.
+    MissedSound { actor: String, sound: String },
 }
 
 /// Why a call did nothing, or nothing on the machine that it was meant for.
@@ -43,18 +43,6 @@ pub enum Loss {
     Skipped,
     /// Its name says that it is for the server, but no replication statement has it.
     NotReplicated,
-}
-
-/// How a line of the trace came about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ActionCause {
-    /// This machine's own script or engine did it.
-    Script,
-    /// A sound that the server sent, or that a prediction plays before the server sends it to the
-    /// other clients.
-    Sent,
-    /// A sound that was over before this machine got to it, and so has no line in the trace.
-    Missed,
 }
 
 /// Each observation since they were last taken, with the script that first led to it, if any did.
@@ -95,14 +83,14 @@ impl<H: Host> Vm<H> {
         if self.observations.as_ref().is_some_and(|known| known.contains_key(&observation)) {
             return;
         }
-        let is_line = matches!(observation, Observation::Action(..) | Observation::Sent(_));
+        let is_line = matches!(observation, Observation::MissedSound { .. } | Observation::Sent(_));
         let blamed = if is_line { self.responsible_frame() } else { self.frames.last() };
         let place = blamed.map(|frame| self.place_of(frame));
         self.observations.get_or_insert_default().insert(observation, place);
     }
 
     /// The innermost frame of the user's code, if that has asked for what is happening now.
-    fn responsible_frame(&self) -> Option<&Frame> {
+    pub(super) fn responsible_frame(&self) -> Option<&Frame> {
         let functions = self.frames.iter().rev().map(|frame| frame.function);
         let depth =
             responsible_call(self.schema(), functions.map(|id| (id != CHUNK).then_some(id)));

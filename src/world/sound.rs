@@ -14,7 +14,7 @@ use crate::schema::Flags;
 use crate::source::Map;
 use crate::time::Time;
 use crate::trace::{EventData, EventKind, Manner, Medium, Playback, Stopped, Subject, TraceEvent};
-use crate::vm::{ActionCause, Observation, work};
+use crate::vm::{Observation, work};
 
 /// A sound is heard up to this many times its radius away.
 const REACH: f32 = 100.0;
@@ -136,18 +136,15 @@ impl World {
     ) -> bool {
         let offset = (self.clocks().now_for(start) - start.time).max(Time::ZERO);
         if can_miss && offset >= self.host.setup.assets.sound(path) {
-            self.observe(|world| {
-                sound_action(world.heap.name_text(actor).into_owned(), path, ActionCause::Missed)
+            self.observe(|world| Observation::MissedSound {
+                actor: world.heap.name_text(actor).into_owned(),
+                sound: name_in(path),
             });
             return false;
         }
-        if self.is_client() && self.is_in_window() {
-            self.observe(|world| {
-                sound_action(world.heap.name_text(actor).into_owned(), path, ActionCause::Sent)
-            });
-        }
         if [EventKind::Sound, EventKind::Stop].iter().any(|&it| self.tracer.kinds.contains(it)) {
-            self.trace_sound(actor, self.sound_of(actor, path, slot), offset);
+            let is_predicted = self.is_client() && self.is_in_window();
+            self.trace_sound(actor, self.sound_of(actor, path, slot), offset, is_predicted);
         }
         true
     }
@@ -159,8 +156,8 @@ impl World {
 
     /// Plays a sound that the server has sent unreliably.
     pub fn play_received_sound(&mut self, sound: SentSound) {
-        self.observe(|_| sound_action(sound.actor.clone(), &sound.path, ActionCause::Sent));
-        self.trace_sound(self.find_actor(&sound.actor).unwrap_or_default(), sound, Time::ZERO);
+        let source = self.find_actor(&sound.actor).unwrap_or_default();
+        self.trace_sound(source, sound, Time::ZERO, true);
     }
 
     /// Puts a sound back in its slot, from a saved world.
@@ -179,7 +176,14 @@ impl World {
     }
 
     /// Traces a sound under the name of an actor. `source` is that actor, if this machine has it.
-    pub(super) fn trace_sound(&mut self, source: ObjId, sound: SentSound, offset: Time) {
+    /// For `is_sent`, see [`TraceEvent::is_sent`].
+    pub(super) fn trace_sound(
+        &mut self,
+        source: ObjId,
+        sound: SentSound,
+        offset: Time,
+        is_sent: bool,
+    ) {
         let subject = Subject::of(&self.heap, source);
         let SentSound { actor, path, slot, is_mine } = sound;
         let remaining = self.host.setup.assets.sound(&path) - offset;
@@ -201,12 +205,8 @@ impl World {
                 channel: 0,
                 manner: Manner::PLAIN,
             };
-            self.push_event(TraceEvent {
-                actor,
-                subject,
-                is_mine,
-                data: EventData::Sound(playback),
-            });
+            let event = TraceEvent::new(actor, subject, is_mine, EventData::Sound(playback));
+            self.push_event(TraceEvent { is_sent, ..event });
         }
     }
 
@@ -234,7 +234,7 @@ impl World {
         if !self.host.now.meets(end) && self.tracer.admits(EventKind::Stop) {
             let medium = Medium::Sound { remaining: end - self.host.now };
             let data = EventData::Stop(Box::new(Stopped { name, medium, resumes: None }));
-            self.push_event(TraceEvent { actor, subject, is_mine, data });
+            self.push_event(TraceEvent::new(actor, subject, is_mine, data));
         }
     }
 }
@@ -242,9 +242,4 @@ impl World {
 /// The last part of a path.
 fn name_in(path: &str) -> String {
     path.rsplit('.').next().unwrap_or(path).to_owned()
-}
-
-/// Tells `explore` why a sound's line in the trace may differ between machines.
-fn sound_action(actor: String, path: &str, cause: ActionCause) -> Observation {
-    Observation::Action(EventKind::Sound, actor, name_in(path), cause)
 }

@@ -18,11 +18,12 @@ use super::control::{ControlCopy, ControlRuns};
 use super::is_overtaken_by_news;
 use crate::explore::change_log::ChangeLog;
 use crate::explore::finding::Finding;
-use crate::explore::recording::{ActorAction, ActorHistory, ClientCopy, Recording, is_games_state};
+use crate::explore::recording::{
+    ActionCause, ActorAction, ActorHistory, ClientCopy, Recording, is_games_state,
+};
 use crate::source::Code;
 use crate::time::Time;
 use crate::trace::EventKind;
-use crate::vm::ActionCause;
 
 /// How far apart two copies may be in a sound, or in what they do on arriving.
 const TIMING_TOLERANCE: Time = Time::millis(250);

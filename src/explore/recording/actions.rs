@@ -1,14 +1,33 @@
 //! What an actor does that a player would notice: entering a state, triggering an event,
 //! playing a sound, and on a client spawning an effect.
 //!
-//! The trace says what happened, and the VM's observations say which line of script did it. This
-//! module joins the two.
+//! The trace says what happened, and which line of script did it. The VM's observations add the
+//! sounds that a machine was too late for.
 
-use crate::schema::{ClassId, Schema, StateId};
+use crate::heap::ObjId;
+use crate::schema::{Schema, StateId};
 use crate::time::Time;
 use crate::trace::{EventData, EventKind, ScriptPlace, TraceEvent};
-use crate::vm::{ActionCause, Observation, Observations};
+use crate::vm::{Observation, Observations};
 use crate::world::World;
+
+/// How an action came about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ActionCause {
+    /// This machine's own script or engine did it.
+    Script,
+    /// See [`TraceEvent::is_sent`].
+    Sent,
+    /// A sound that was over before this machine got to it, and so has no line in the trace.
+    Missed,
+}
+
+/// Who has acted.
+pub(super) struct Doer {
+    /// The actor on this machine. It is `None` if only its name is known, or if it is destroyed.
+    pub object: ObjId,
+    pub name: String,
+}
 
 /// A `state`, `event`, `sound` or `spawn` line of the trace.
 #[derive(Clone)]
@@ -36,18 +55,9 @@ impl ActorAction {
         self.is_users_state || (self.cause != ActionCause::Sent && self.place.is_some())
     }
 
-    /// Completes an action of an actor of `class`.
-    pub(super) fn of_class(mut self, schema: &Schema, class: ClassId) -> ActorAction {
-        if self.kind == EventKind::State {
-            let state = schema.names.find(&self.text).and_then(|it| schema.find_state(class, it));
-            self.is_users_state = !is_games_state(schema, state);
-        }
-        self
-    }
-
     /// The spawning of an actor of `class` by the user's code.
     pub(super) fn of_spawn(now: Time, class: &str, place: &ScriptPlace) -> ActorAction {
-        let action = ActorAction::new(now, EventKind::Spawn, class, ActionCause::Script);
+        let action = ActorAction::new(now, EventKind::Spawn, class.to_owned(), ActionCause::Script);
         ActorAction { end: Time::NEVER, place: Some(place.clone()), ..action }
     }
 
@@ -70,11 +80,11 @@ impl ActorAction {
         format!("{} at {:.2} s", self.describe(), self.time.seconds())
     }
 
-    fn new(now: Time, kind: EventKind, text: &str, cause: ActionCause) -> ActorAction {
+    fn new(now: Time, kind: EventKind, text: String, cause: ActionCause) -> ActorAction {
         ActorAction {
             time: now,
             kind,
-            text: text.to_owned(),
+            text,
             start: now,
             end: now,
             cause,
@@ -83,54 +93,44 @@ impl ActorAction {
         }
     }
 
-    fn from_event(
-        now: Time,
-        event: &TraceEvent,
-        text: &str,
-        observations: &Observations,
-    ) -> ActorAction {
-        let observed = |cause: ActionCause| {
-            let line =
-                Observation::Action(event.kind(), event.actor.clone(), text.to_owned(), cause);
-            observations.get(&line)
-        };
-        let was_sent = observed(ActionCause::Sent).is_some();
-        let cause = if was_sent { ActionCause::Sent } else { ActionCause::Script };
-        let mut action = ActorAction::new(now, event.kind(), text, cause);
-        action.place = observed(ActionCause::Script).cloned().flatten();
-        if let EventData::Sound(sound) = &event.data {
-            action.start = now - sound.offset;
-            action.end = now + sound.remaining;
+    /// Gives `None` for an event that is no action.
+    fn from_event(now: Time, event: TraceEvent, world: &World) -> Option<(Doer, ActorAction)> {
+        let cause = if event.is_sent { ActionCause::Sent } else { ActionCause::Script };
+        let mut action = ActorAction::new(now, event.kind(), String::new(), cause);
+        match event.data {
+            EventData::State(state) => {
+                action.text = event.text(&world.heap).into_owned();
+                action.is_users_state = !is_games_state(world.schema(), state);
+            }
+            EventData::Trigger(name) => action.text = name,
+            EventData::Sound(sound) => {
+                action.text = sound.name;
+                action.start = now - sound.offset;
+                action.end = now + sound.remaining;
+            }
+            _ => return None,
         }
-        action
+        action.place = event.place;
+        let object = event.subject.0.and_then(|handle| world.heap.resolve(handle));
+        Some((Doer { object: object.unwrap_or_default(), name: event.actor }, action))
     }
 }
 
-/// The actions in one tick of one machine, each with the name of its actor.
-pub(super) fn actions_of_tick<'a>(
+/// The actions in one tick of one machine.
+pub(super) fn actions_of_tick(
     now: Time,
-    events: &[&'a TraceEvent],
-    observations: &'a Observations,
+    events: Vec<TraceEvent>,
+    observations: Observations,
     world: &World,
-) -> Vec<(&'a str, ActorAction)> {
-    let mut actions = Vec::new();
+) -> impl Iterator<Item = (Doer, ActorAction)> {
     // A sound that was over before this machine got to it is not in the trace. It counts all the
     // same, so that a slow client's sequence of sounds matches that of a fast one.
-    for (observation, place) in observations {
-        if let Observation::Action(kind, actor, text, ActionCause::Missed) = observation {
-            let action = ActorAction::new(now, *kind, text, ActionCause::Missed);
-            actions.push((actor.as_str(), ActorAction { place: place.clone(), ..action }));
-        }
-    }
-    for event in events {
-        if matches!(event.kind(), EventKind::State | EventKind::Event | EventKind::Sound) {
-            let text = event.text(&world.program().image);
-            let action = ActorAction::from_event(now, event, &text, observations);
-
-            actions.push((event.actor.as_str(), action));
-        }
-    }
-    actions
+    let missed = observations.into_iter().filter_map(move |(observation, place)| {
+        let Observation::MissedSound { actor, sound } = observation else { return None };
+        let action = ActorAction::new(now, EventKind::Sound, sound, ActionCause::Missed);
+        Some((Doer { object: ObjId::NONE, name: actor }, ActorAction { place, ..action }))
+    });
+    missed.chain(events.into_iter().filter_map(move |it| ActorAction::from_event(now, it, world)))
 }
 
 /// Whether a state comes from a game's own classes. A mod may add to such a state, but it is the

@@ -79,7 +79,7 @@ impl ClientRecorder {
     }
 
     /// Records the client's latest tick, unless that has been done.
-    pub fn record_tick(&mut self, view: &mut ClientTickView<'_>, events: &[&TraceEvent]) {
+    pub fn record_tick(&mut self, view: &mut ClientTickView<'_>, events: Vec<TraceEvent>) {
         if self.tick.replace(view.world.tick_number()) == Some(view.world.tick_number()) {
             return;
         }
@@ -95,10 +95,9 @@ impl ClientRecorder {
             self.record_observation(view, observation, place.as_ref());
         }
         let now = view.recording.now;
-        for (name, action) in actions_of_tick(now, events, &observations, view.world) {
-            if let Some(index) = self.copy_called(view, name) {
-                let class = view.recording.original_of(&view.recording.copies[index]).class;
-                let action = action.of_class(view.world.schema(), class);
+        for (doer, action) in actions_of_tick(now, events, observations, view.world) {
+            let present = self.present.get(&doer.object).copied();
+            if let Some(index) = present.or_else(|| self.copy_called(view, &doer.name)) {
                 view.recording.copies[index].history.actions.push(action);
             }
         }

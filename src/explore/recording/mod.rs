@@ -24,7 +24,7 @@ mod variables;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use actions::{ActorAction, is_games_state};
+pub use actions::{ActionCause, ActorAction, is_games_state};
 pub use history::{ActorHistory, ClientCopy, OutdatedRead, ServerActor};
 pub use provenance::Provenance;
 pub use recorder::{LAST_MOMENTS, RecordedRun};

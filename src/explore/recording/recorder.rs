@@ -119,7 +119,7 @@ impl RecordedRun {
     /// Records each machine that has ticked since the last call. The server comes first, so that an
     /// actor is known before any copy of it.
     fn record_new_ticks(&mut self) {
-        let records: Vec<Record> = self.simulation.take_records().collect();
+        let mut records: Vec<Record> = self.simulation.take_records().collect();
         let recording = &mut self.recording;
         recording.now = self.simulation.now;
         let is_review = recording.now >= self.next_review;
@@ -135,11 +135,11 @@ impl RecordedRun {
         for record in &records {
             record_fault_or_login(recording, record);
         }
-        let events_of = |machine: Machine| -> Vec<&TraceEvent> {
-            let of_machine = records.iter().filter(|record| record.machine == machine);
-            of_machine.map(|record| &record.event).collect()
+        let mut events_of = |machine: Machine| -> Vec<TraceEvent> {
+            let of_machine = records.extract_if(.., |record| record.machine == machine);
+            of_machine.map(|record| record.event).collect()
         };
-        self.server.record_tick(recording, server, &events_of(Machine::Server));
+        self.server.record_tick(recording, server, events_of(Machine::Server));
         for client in clients {
             recording.clients[client.index]
                 .awaits_resend
@@ -152,7 +152,7 @@ impl RecordedRun {
             let events = events_of(Machine::Client(client.index));
             let view =
                 &mut ClientTickView { recording, world, server, server_recorder: &self.server };
-            recorder.record_tick(view, &events);
+            recorder.record_tick(view, events);
             if is_review {
                 recorder.review_values(view);
                 recorder.record_duplicates(recording, world);

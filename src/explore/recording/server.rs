@@ -95,7 +95,7 @@ impl ServerRecorder {
         &mut self,
         recording: &mut Recording,
         world: &mut World,
-        events: &[&TraceEvent],
+        events: Vec<TraceEvent>,
     ) {
         if self.tick.replace(world.tick_number()) == Some(world.tick_number()) {
             return;
@@ -118,11 +118,11 @@ impl ServerRecorder {
         for (observation, place) in &observations {
             self.record_observation(recording, observation, place.as_ref());
         }
-        for (name, action) in actions_of_tick(now, events, &observations, world) {
-            if let Some(&index) = self.by_name.get(name) {
+        for (doer, action) in actions_of_tick(now, events, observations, world) {
+            let present = self.present.get(&doer.object);
+            if let Some(&index) = present.or_else(|| self.by_name.get(&doer.name)) {
                 record_activity(recording, index);
-                let actor = &mut recording.server_actors[index];
-                actor.history.actions.push(action.of_class(world.schema(), actor.class));
+                recording.server_actors[index].history.actions.push(action);
             }
         }
         for &actor in &changed {

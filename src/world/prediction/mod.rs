@@ -358,11 +358,10 @@ impl World {
     /// On a client: plays what the server has forwarded from another player's prediction.
     pub fn play_forwarded(&mut self, actor: ObjId, playback: ForwardedPlayback) {
         match playback {
-            ForwardedPlayback::Sound(path) => self.trace_sound(
-                actor,
-                self.sound_of(actor, &path, SoundSlot::default()),
-                Time::ZERO,
-            ),
+            ForwardedPlayback::Sound(path) => {
+                let sound = self.sound_of(actor, &path, SoundSlot::default());
+                self.trace_sound(actor, sound, Time::ZERO, false);
+            }
             ForwardedPlayback::Animation { sequence, channel, rate, tween, style } => {
                 let play = AnimRequest {
                     sequence,
