@@ -23,7 +23,9 @@ use crate::trace::{Kinds, printable};
 pub fn run(arguments: &args::RunArgs) -> Outcome {
     let plan = plan(arguments)?;
     let machines = 1 + plan.scenario.clients.iter().filter(|client| client.is_remote()).count();
-    super::thread_pool(arguments.threads, machines.min(lookahead::DEFAULT_THREADS_MAX))?
+    // A machine's ticks follow each other, so further threads would have nothing to do.
+    let threads = arguments.threads.map(|threads| threads.min(machines as u16));
+    super::thread_pool(threads, machines.min(lookahead::DEFAULT_THREADS_MAX))?
         .install(|| play(arguments, &plan))
 }
 

@@ -99,7 +99,8 @@ impl ClientProcess {
         let outcome = self.tick_endpoint(plan, from_server, number, &mut report);
         if outcome.is_ok() {
             // A stalled client still wakes up to leave.
-            let resumes = self.rate.first_meeting(report.resumes_at().min(self.leaves_at));
+            let stall_end = report.stalled_until().map(|end| end.min(self.leaves_at));
+            let resumes = stall_end.map_or(0, |end| self.rate.first_meeting(end));
             self.next_tick = Some(resumes.max(number + 1));
         }
         Some(PlayedClientTick { number, report, outcome })

@@ -86,13 +86,15 @@ impl RunRecorder {
     }
 
     /// Takes in what a tick has produced.
-    pub fn record(&mut self, report: TickReport) {
+    pub fn record(&mut self, mut report: TickReport) {
         let TickReport { machine, time, .. } = report;
         for effect in report.effects {
             self.record_step(effect, machine, time);
         }
-        self.outcome.failures.extend(report.missed_steps);
-        self.records.extend(report.events.into_iter().map(|event| Record { time, machine, event }));
+        self.outcome.failures.append(&mut report.missed_steps);
+        for event in report.events {
+            self.records.push(Record { time, machine, event });
+        }
         self.outcome.fatal_faults += report.fatal_faults;
         self.outcome.missing_natives.merge(&report.missing_natives);
         if let Some(breakdown) = report.breakdown {

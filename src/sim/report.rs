@@ -67,13 +67,13 @@ impl TickReport {
         world.count_missing_natives(&mut self.missing_natives);
     }
 
-    /// The time at which the machine ticks again at the earliest. A step may have stalled it.
-    pub fn resumes_at(&self) -> Time {
+    /// If a step has stalled the machine: until when.
+    pub fn stalled_until(&self) -> Option<Time> {
         let stalls = self.effects.iter().filter_map(|effect| match effect {
             StepEffect::Stall(length) => Some(*length),
             _ => None,
         });
-        self.time + stalls.max().unwrap_or_default()
+        Some(self.time + stalls.max()?)
     }
 }
 
@@ -86,7 +86,6 @@ pub struct StepHooks<'a> {
 
 impl TickHooks for StepHooks<'_> {
     fn before_actors(&mut self, world: &mut World) {
-        let effects = self.director.run_due(self.plan, world, self.report.time);
-        self.report.effects.extend(effects);
+        self.report.effects = self.director.run_due(self.plan, world, self.report.time);
     }
 }

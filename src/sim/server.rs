@@ -84,7 +84,10 @@ impl ServerProcess {
         self.receive(links.clone(), report.time);
         let mut hooks = StepHooks { plan, director: &mut self.director, report: &mut report };
         self.endpoint.tick(self.next_tick, &mut hooks);
-        self.next_tick = rate.first_meeting(report.resumes_at()).max(self.next_tick + 1);
+        self.next_tick += 1;
+        if let Some(end) = report.stalled_until() {
+            self.next_tick = self.next_tick.max(rate.first_meeting(end));
+        }
         let (world, calls) = self.endpoint.world_and_tagged_calls();
         report.collect(world, calls);
 

@@ -226,7 +226,7 @@ impl<H: Host> Vm<H> {
 
     /// Adds to `tally` the calls of missing natives since this was last called.
     pub fn count_missing_natives(&mut self, tally: &mut MissingNatives) {
-        for (function, calls) in std::mem::take(&mut self.missing_calls) {
+        while let Some((function, calls)) = self.missing_calls.pop_first() {
             tally.add(self.schema().function_path(function), calls);
         }
     }
