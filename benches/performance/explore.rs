@@ -129,10 +129,11 @@ fn explored_clients(rate: u32) -> String {
     text
 }
 
-/// How many milliseconds `run` takes for so many seconds of a scenario, without its start.
+/// How many milliseconds `run` takes on one thread for so many seconds of a scenario, without its
+/// start.
 fn plain_run(scenario: &Path, seconds: &str) -> f64 {
     let [whole, start] = medians(9, |index| {
-        let flags = ["--only", "warn", "--duration", [seconds, "0"][index]];
+        let flags = ["--only", "warn", "--threads", "1", "--duration", [seconds, "0"][index]];
         timed(uscript().arg("run").arg(scenario).args(flags)).0
     });
     whole - start

@@ -28,22 +28,30 @@ pub fn run() {
     std::fs::create_dir(&package).unwrap();
     std::fs::write(package.join("Idle.uc"), "class Idle extends Object;").unwrap();
     // The first run ends once the clients have their worlds, and so has all the fixed costs.
-    let runs =
-        [(Pace::InTurns, START_SECONDS), (Pace::InTurns, SECONDS), (Pace::AllAtOnce, SECONDS)];
-    let [start, in_turns, all_at_once] = medians(5, |index| {
+    let runs = [
+        (Pace::InTurns, START_SECONDS, 2),
+        (Pace::InTurns, SECONDS, 2),
+        (Pace::InTurns, SECONDS, 1),
+        (Pace::AllAtOnce, SECONDS, 2),
+        (Pace::AllAtOnce, SECONDS, 1),
+    ];
+    let [start, wholes @ ..]: [f64; 5] = medians(9, |index| {
         let path = package.join("match.toml");
-        let (pace, seconds) = runs[index];
+        let (pace, seconds, threads) = runs[index];
         std::fs::write(&path, deathmatch(pace)).unwrap();
-        let flags = ["--only", "warn", "--duration", &seconds.to_string()];
-        timed(uscript().arg("run").arg(path).arg("--engine").arg(&game).args(flags)).0
+        let mut command = uscript();
+        command.arg("run").arg(path).arg("--engine").arg(&game).args(["--only", "warn"]);
+        command.args(["--duration", &seconds.to_string(), "--threads", &threads.to_string()]);
+        timed(&mut command).0
     });
-    println!("Compiling, and the first second with three clients: {start:.0} ms");
-    for (pace, whole) in [("in turns", in_turns), ("all at once", all_at_once)] {
-        let (more, speed) =
-            (whole - start, f64::from(SECONDS - START_SECONDS) * 1000.0 / (whole - start));
-        println!(
-            "A match of {SECONDS} s, {pace}: {more:.0} ms more, or {speed:.0} times real time"
-        );
+    println!("Compiling, and the first second with three clients: {start:.0} ms\n");
+    println!("| the players fire | threads | the rest of {SECONDS} s | times real time |");
+    println!("| --- | --- | --- | --- |");
+    for (&(pace, _, threads), whole) in runs[1..].iter().zip(wholes) {
+        let pace = if pace == Pace::InTurns { "in turns" } else { "all at once" };
+        let rest = whole - start;
+        let speed = f64::from(SECONDS - START_SECONDS) * 1000.0 / rest;
+        println!("| {pace} | {threads} | {rest:.0} ms | {speed:.0} |");
     }
 }
 
