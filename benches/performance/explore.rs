@@ -94,29 +94,44 @@ fn real_mod(folder: &Path, game: &Path, utcomp: &Path) {
     let [game, utcomp] = [game, utcomp].map(|path| path.canonicalize().unwrap());
     let paths = format!("engine = '{}'\npackages = ['{}']", game.display(), utcomp.display());
     let without_clients = paths + UTCOMP_MATCH;
-    let mut like_explored = 0.0;
-    for rate in EXPLORED_RATES {
-        std::fs::write(&scenario, without_clients.clone() + &explored_clients(rate)).unwrap();
-        like_explored += plain_run(&scenario, EXPLORED_SECONDS) / EXPLORED_RATES.len() as f64;
-    }
-    std::fs::write(&scenario, without_clients + UTCOMP_PLAYERS).unwrap();
-    let as_written = plain_run(&scenario, "30");
-    let [half, all] = [100, 200].map(|runs| {
-        millis(|| {
-            let said = explore(&scenario, runs).args(["--threads", "2"]).output().unwrap().stderr;
-            let said = String::from_utf8_lossy(&said);
-            assert!(said.contains(&format!("Explored {runs} runs")), "{said}");
-        })
+    let write =
+        |clients: &str| std::fs::write(&scenario, without_clients.clone() + clients).unwrap();
+    let [as_written, as_varied, half, all] = medians(3, |index| match index {
+        0 => {
+            write(UTCOMP_PLAYERS);
+            plain_run(&scenario, "30")
+        }
+        1 => {
+            let mut mean = 0.0;
+            for rate in EXPLORED_RATES {
+                write(&explored_clients(rate));
+                mean += plain_run(&scenario, EXPLORED_SECONDS) / EXPLORED_RATES.len() as f64;
+            }
+            mean
+        }
+        _ => {
+            write(UTCOMP_PLAYERS);
+            search_on_two_threads(&scenario, if index == 2 { 100 } else { 200 })
+        }
     });
     // Both have compiled once, and two threads have shared the runs. Shrinking cancels out only as
     // far as the first hundred runs find all that the two hundred do.
     let explored = 2.0 * (all - half) / 100.0;
     println!("200 runs of UTComp, with compiling and shrinking: {:.1} s", all / 1000.0);
     println!("One of them takes {explored:.0} ms");
-    for (what, plain) in [("as written", as_written), ("as explore varies it", like_explored)] {
+    for (what, plain) in [("as written", as_written), ("as explore varies it", as_varied)] {
         let ratio = explored / plain;
         println!("That is {ratio:.1} plain runs of the scenario {what}, of {plain:.0} ms each");
     }
+}
+
+/// How many milliseconds `explore` takes for so many runs, whatever it finds.
+fn search_on_two_threads(scenario: &Path, runs: u32) -> f64 {
+    millis(|| {
+        let said = explore(scenario, runs).args(["--threads", "2"]).output().unwrap().stderr;
+        let said = String::from_utf8_lossy(&said);
+        assert!(said.contains(&format!("Explored {runs} runs")), "{said}");
+    })
 }
 
 /// The clients of an average explored run: both players, and one that joins halfway.
@@ -132,7 +147,7 @@ fn explored_clients(rate: u32) -> String {
 /// How many milliseconds `run` takes on one thread for so many seconds of a scenario, without its
 /// start.
 fn plain_run(scenario: &Path, seconds: &str) -> f64 {
-    let [whole, start] = medians(9, |index| {
+    let [whole, start] = medians(5, |index| {
         let flags = ["--only", "warn", "--threads", "1", "--duration", [seconds, "0"][index]];
         timed(uscript().arg("run").arg(scenario).args(flags)).0
     });
