@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::link::Pipe;
-use super::lookahead::Window;
+use super::lookahead::SafePeriod;
 use super::report::{StepHooks, TickReport};
 use crate::net::{Client, ClientError, ClientTick, PacketTag, Packets};
 use crate::scenario::{Director, Machine, Plan};
@@ -74,10 +74,10 @@ impl ClientProcess {
         self.ahead.pop_front().or_else(|| self.play(plan, from_server))
     }
 
-    /// Plays the ticks in `window`, and keeps them until they are taken.
-    pub fn play_ahead(&mut self, plan: &Plan, from_server: &Pipe, window: Window) {
+    /// Plays the ticks in `period`, and keeps them until they are taken.
+    pub fn play_ahead(&mut self, plan: &Plan, from_server: &Pipe, period: SafePeriod) {
         while let Some(tick) = self.next_tick
-            && window.admits(self.ahead.len(), self.rate.time_of(tick))
+            && period.admits(self.ahead.len(), self.rate.time_of(tick))
             && let Some(played) = self.play(plan, from_server)
         {
             let is_last = played.outcome.is_err() || played.report.breakdown.is_some();

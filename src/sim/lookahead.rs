@@ -11,8 +11,8 @@ use super::Simulation;
 use super::client::SimulatedClient;
 use crate::time::Time;
 
-/// One machine's ticks in a window. Jobs share nothing that they change, so they may run in any
-/// order and on any threads. A job that is dropped only leaves its ticks for later.
+/// One machine's ticks in a [`SafePeriod`]. Jobs share nothing that they change, so they may run in
+/// any order and on any threads. A job that is dropped only leaves its ticks for later.
 pub type Job<'a> = Box<dyn FnOnce() + Send + 'a>;
 
 /// The most ticks that a machine plays ahead. It bounds the memory of the events that wait.
@@ -20,14 +20,14 @@ const TICKS_AHEAD_MAX: usize = 8;
 
 /// The stretch of time in which no machine can affect another.
 #[derive(Clone, Copy)]
-pub struct Window {
+pub struct SafePeriod {
     /// The earliest time at which one may.
     horizon: Time,
     /// The end of the run.
     end: Time,
 }
 
-impl Window {
+impl SafePeriod {
     /// Whether a machine that is so many ticks ahead may play another at `time`.
     pub fn admits(self, ticks_ahead: usize, time: Time) -> bool {
         ticks_ahead < TICKS_AHEAD_MAX && !time.meets(self.horizon) && self.end.meets(time)
@@ -41,7 +41,7 @@ impl Simulation {
     /// After a job has run, its machine's world is ahead of [`Simulation::now`]. So this is not for
     /// a caller that looks into the worlds, or that changes the plan.
     pub fn jobs_ahead(&mut self) -> Vec<Job<'_>> {
-        let Some(window) = self.next_window() else { return Vec::new() };
+        let Some(period) = self.next_period() else { return Vec::new() };
         let plan = &*self.plan;
         let mut jobs: Vec<Job<'_>> = Vec::new();
         let mut links = Vec::new();
@@ -49,15 +49,15 @@ impl Simulation {
             let Some(link) = &*link else { continue };
             links.push(link);
             if process.endpoint.is_some() {
-                jobs.push(Box::new(move || process.play_ahead(plan, &link.from_server, window)));
+                jobs.push(Box::new(move || process.play_ahead(plan, &link.from_server, period)));
             }
         }
         let server = &mut self.server;
-        jobs.insert(0, Box::new(move || server.play_ahead(plan, &links, window)));
+        jobs.insert(0, Box::new(move || server.play_ahead(plan, &links, period)));
         jobs
     }
 
-    fn next_window(&self) -> Option<Window> {
+    fn next_period(&self) -> Option<SafePeriod> {
         // An observer looks into the worlds after each tick, and coverage is taken from them.
         let is_watched = self.observer.is_some() || !self.plan.game.program().counters.is_empty();
         let is_ahead =
@@ -67,7 +67,7 @@ impl Simulation {
         }
         let start = self.next_time();
         let horizon = self.clients.iter().map(|client| client.horizon(start)).min()?;
-        let window = Window { horizon, end: self.plan.scenario.duration };
-        window.admits(0, start).then_some(window)
+        let period = SafePeriod { horizon, end: self.plan.scenario.duration };
+        period.admits(0, start).then_some(period)
     }
 }

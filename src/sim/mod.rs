@@ -96,7 +96,7 @@ impl Simulation {
         Simulation::run_with(plan, traced, |_| {}, sink)
     }
 
-    /// Like [`Simulation::run`], but calls `before_instant` before it advances, which may play ahead.
+    /// Like [`Simulation::run`], but each advance follows `before_instant`, which may play ahead.
     pub fn run_with(
         plan: &Plan,
         traced: Kinds,

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::client::ClientLink;
-use super::lookahead::Window;
+use super::lookahead::SafePeriod;
 use super::report::{StepHooks, TickReport};
 use crate::net::{BACKLOG_BYTES_MAX, ConnectionId, Packet, PacketTag, Server, ServerEvent};
 use crate::scenario::{Director, Machine, Plan};
@@ -58,12 +58,12 @@ impl ServerProcess {
         self.ahead.pop_front().unwrap_or_else(|| self.play(plan, links))
     }
 
-    /// Plays the ticks in `window`, and keeps them until they are taken.
-    pub fn play_ahead(&mut self, plan: &Plan, links: &[&ClientLink], window: Window) {
+    /// Plays the ticks in `period`, and keeps them until they are taken.
+    pub fn play_ahead(&mut self, plan: &Plan, links: &[&ClientLink], period: SafePeriod) {
         // A link whose backlog is too long makes the server warn, before its next tick.
         let mut backlog =
             links.iter().map(|link| link.from_server.backlog_bytes).max().unwrap_or(0);
-        while window.admits(self.ahead.len(), plan.scenario.rate.time_of(self.next_tick)) {
+        while period.admits(self.ahead.len(), plan.scenario.rate.time_of(self.next_tick)) {
             let played = self.play(plan, links.iter().copied());
             backlog += played.packets.iter().map(|(_, packet)| packet.bytes.len()).sum::<usize>();
             let must_wait = played.report.breakdown.is_some() || backlog > BACKLOG_BYTES_MAX;
