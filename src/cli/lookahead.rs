@@ -87,7 +87,7 @@ impl Lookahead {
 }
 
 /// This thread takes the jobs from the last one back, and the others from the first one on. So a
-/// machine mostly stays with one core, and in its cache.
+/// machine mostly stays with one core, and in its cache, and the server's long job starts at once.
 fn run_all(jobs: Vec<Job<'_>>) {
     let unfinished = &AtomicUsize::new(jobs.len());
     rayon::scope(|scope| {

@@ -35,8 +35,8 @@ impl SafePeriod {
 }
 
 impl Simulation {
-    /// Gives a job for each machine, which plays its next ticks. There are no jobs while earlier
-    /// ticks wait to be taken in, or if a link has no latency.
+    /// Gives a job for each machine, which plays its next ticks. The server's is the last. There
+    /// are no jobs while earlier ticks wait to be taken in, or if a link has no latency.
     ///
     /// After a job has run, its machine's world is ahead of [`Simulation::now`]. So this is not for
     /// a caller that looks into the worlds, or that changes the plan.
@@ -53,7 +53,7 @@ impl Simulation {
             }
         }
         let server = &mut self.server;
-        jobs.insert(0, Box::new(move || server.play_ahead(plan, &links, period)));
+        jobs.push(Box::new(move || server.play_ahead(plan, &links, period)));
         jobs
     }
 
