@@ -62,7 +62,7 @@ pub struct ClientLink {
 
 impl SimulatedClient {
     pub fn new(plan: &Arc<Plan>, index: usize, traced: Kinds, is_tapped: bool) -> SimulatedClient {
-        SimulatedClient {
+        let mut client = SimulatedClient {
             plan: plan.clone(),
             index,
             traced,
@@ -71,7 +71,9 @@ impl SimulatedClient {
             joins: 0,
             process: ClientProcess::new(plan, index),
             link: None,
-        }
+        };
+        client.wait_to_join(0);
+        client
     }
 
     /// See [`Simulation::extend_plan`](super::Simulation::extend_plan).

@@ -23,7 +23,7 @@ pub struct ClientProcess {
     pub endpoint: Option<Client>,
     /// When its present session is to end.
     pub leaves_at: Time,
-    /// The number of the next tick to be played. It is `None` once the client has left for good.
+    /// The number of the next tick to be played. It is `None` if the client is not to join again.
     pub next_tick: Option<i64>,
     /// The ticks that have been played before their time, oldest first.
     ahead: VecDeque<PlayedClientTick>,
@@ -39,15 +39,13 @@ pub struct PlayedClientTick {
 
 impl ClientProcess {
     pub fn new(plan: &Plan, index: usize) -> ClientProcess {
-        let rate = plan.tick_rate(Machine::Client(index));
-        let first_stay = plan.scenario.clients[index].stays.first();
         ClientProcess {
             index,
-            rate,
+            rate: plan.tick_rate(Machine::Client(index)),
             director: Director::new(plan, Machine::Client(index)),
             endpoint: None,
             leaves_at: Time::NEVER,
-            next_tick: first_stay.map(|&(join, _)| rate.first_meeting(join)),
+            next_tick: None,
             ahead: VecDeque::new(),
         }
     }
@@ -99,9 +97,7 @@ impl ClientProcess {
         let outcome = self.tick_endpoint(plan, from_server, number, &mut report);
         if outcome.is_ok() {
             // A stalled client still wakes up to leave.
-            let stall_end = report.stalled_until().map(|end| end.min(self.leaves_at));
-            let resumes = stall_end.map_or(0, |end| self.rate.first_meeting(end));
-            self.next_tick = Some(resumes.max(number + 1));
+            self.next_tick = Some(report.next_tick(number, self.rate, self.leaves_at));
         }
         Some(PlayedClientTick { number, report, outcome })
     }

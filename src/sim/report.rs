@@ -7,7 +7,7 @@ use super::origins;
 use crate::net::{TaggedCall, TickHooks};
 use crate::scenario::{Director, Machine, Plan, StepEffect};
 use crate::source::Diagnostic;
-use crate::time::Time;
+use crate::time::{TickRate, Time};
 use crate::trace::{MissingNatives, ScriptPlace, TraceEvent};
 use crate::world::World;
 
@@ -67,13 +67,16 @@ impl TickReport {
         world.count_missing_natives(&mut self.missing_natives);
     }
 
-    /// If a step has stalled the machine: until when.
-    pub fn stalled_until(&self) -> Option<Time> {
-        let stalls = self.effects.iter().filter_map(|effect| match effect {
-            StepEffect::Stall(length) => Some(*length),
-            _ => None,
-        });
-        Some(self.time + stalls.max()?)
+    /// The number of the machine's next tick, if this one has `number`. A step may have stalled the
+    /// machine, but it wakes up by `deadline` all the same.
+    pub fn next_tick(&self, number: i64, rate: TickRate, deadline: Time) -> i64 {
+        let mut next = number + 1;
+        for effect in &self.effects {
+            if let StepEffect::Stall(length) = *effect {
+                next = next.max(rate.first_meeting(deadline.min(self.time + length)));
+            }
+        }
+        next
     }
 }
 

@@ -84,10 +84,7 @@ impl ServerProcess {
         self.receive(links.clone(), report.time);
         let mut hooks = StepHooks { plan, director: &mut self.director, report: &mut report };
         self.endpoint.tick(self.next_tick, &mut hooks);
-        self.next_tick += 1;
-        if let Some(end) = report.stalled_until() {
-            self.next_tick = self.next_tick.max(rate.first_meeting(end));
-        }
+        self.next_tick = report.next_tick(self.next_tick, rate, Time::NEVER);
         let (world, calls) = self.endpoint.world_and_tagged_calls();
         report.collect(world, calls);
 

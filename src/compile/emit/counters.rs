@@ -29,10 +29,10 @@ pub struct Counters<'a> {
 
 impl Emitter<'_> {
     pub(super) fn count(&mut self, kind: CounterKind, span: Span) {
-        let Some(Counters { function, detail, all }) = &mut self.counters else { return };
-        if *detail == CoverageDetail::Functions && kind != CounterKind::Entry {
+        if kind != CounterKind::Entry && !self.counts_branches() {
             return;
         }
+        let Some(Counters { function, all, .. }) = &mut self.counters else { return };
         let counter = all.len() as u32;
         all.push(Counter { function: *function, kind, span });
         self.emit_at(Op::Count { counter }, site(span));
