@@ -94,25 +94,13 @@ fn real_mod(folder: &Path, game: &Path, utcomp: &Path) {
     let [game, utcomp] = [game, utcomp].map(|path| path.canonicalize().unwrap());
     let paths = format!("engine = '{}'\npackages = ['{}']", game.display(), utcomp.display());
     let without_clients = paths + UTCOMP_MATCH;
-    let write =
-        |clients: &str| std::fs::write(&scenario, without_clients.clone() + clients).unwrap();
+    let varied = folder.join("utcomp-varied.toml");
+    std::fs::write(&scenario, without_clients.clone() + UTCOMP_PLAYERS).unwrap();
     let [as_written, as_varied, half, all] = medians(3, |index| match index {
-        0 => {
-            write(UTCOMP_PLAYERS);
-            plain_run(&scenario, "30")
-        }
-        1 => {
-            let mut mean = 0.0;
-            for rate in EXPLORED_RATES {
-                write(&explored_clients(rate));
-                mean += plain_run(&scenario, EXPLORED_SECONDS) / EXPLORED_RATES.len() as f64;
-            }
-            mean
-        }
-        _ => {
-            write(UTCOMP_PLAYERS);
-            search_on_two_threads(&scenario, if index == 2 { 100 } else { 200 })
-        }
+        0 => plain_run(&scenario, "30"),
+        1 => plain_run_as_varied(&varied, &without_clients),
+        2 => search_on_two_threads(&scenario, 100),
+        _ => search_on_two_threads(&scenario, 200),
     });
     // Both have compiled once, and two threads have shared the runs. Shrinking cancels out only as
     // far as the first hundred runs find all that the two hundred do.
@@ -123,6 +111,16 @@ fn real_mod(folder: &Path, game: &Path, utcomp: &Path) {
         let ratio = explored / plain;
         println!("That is {ratio:.1} plain runs of the scenario {what}, of {plain:.0} ms each");
     }
+}
+
+/// The mean milliseconds of one plain run at each tick rate. Each scenario is written to `path`.
+fn plain_run_as_varied(path: &Path, without_clients: &str) -> f64 {
+    let mut total = 0.0;
+    for rate in EXPLORED_RATES {
+        std::fs::write(path, without_clients.to_owned() + &explored_clients(rate)).unwrap();
+        total += plain_run(path, EXPLORED_SECONDS);
+    }
+    total / EXPLORED_RATES.len() as f64
 }
 
 /// How many milliseconds `explore` takes for so many runs, whatever it finds.

@@ -5,8 +5,8 @@
 //! and uses other threads only while its ticks are slow. That never shows in its results.
 //!
 //! The jobs come thousands of times a second, and waking a thread can take as long as a job. So
-//! threads look for work for a moment before they sleep. They yield meanwhile, so that other
-//! processes lose nothing.
+//! threads look for work for a moment before they sleep. Meanwhile they yield to any other
+//! process that wants their core.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -78,6 +78,7 @@ impl Lookahead {
         }
         let (looking, own_thread) = (self.looking.clone(), rayon::current_thread_index());
         rayon::spawn_broadcast(move |thread| {
+            // The task owns the clone, and drops it once the last thread has finished.
             let _held = &looking;
             if Some(thread.index()) != own_thread {
                 work_while(|| true);

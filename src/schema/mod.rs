@@ -94,8 +94,10 @@ pub struct Core {
     pub class_field: FieldId,
 }
 
-/// It is aligned so that the counts of its `Arc` are in a cache line of their own. Or else each
-/// clone would take the tables' addresses out of the caches of all other threads.
+/// All declarations of a program.
+///
+/// Threads share a schema through an `Arc`, whose counts change with each clone. The alignment
+/// keeps those counts out of the cache line that the other threads read.
 #[derive(Debug, Default)]
 #[repr(align(128))]
 pub struct Schema {

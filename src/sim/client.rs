@@ -200,9 +200,9 @@ impl SimulatedClient {
         self.plan.scenario.clients[self.index].stays.get(self.joins).map(|&(join, _)| join)
     }
 
-    /// Takes in its share of the server's tick at `now`: that has read what had arrived, and its
-    /// packets for this client are at the front of `packets`. If the client has left, they are
-    /// dropped.
+    /// Brings its link up to date after the server's tick at `now`. The packets that the server has
+    /// read leave the link. Those for this client, which are at the front of `packets`, go onto it
+    /// unless the client has left.
     pub fn after_server_tick(
         &mut self,
         server: &mut Server,

@@ -18,9 +18,9 @@ use crate::trace::{EventData, Sender, TraceEvent};
 
 /// Gives each call among the events of one tick the origin that its packet's tag names.
 pub fn mark_calls(events: &mut [TraceEvent], calls: &[TaggedCall]) {
-    for &TaggedCall { event, tag: PacketTag { sender, sent } } in calls {
+    for &TaggedCall { event: position, tag: PacketTag { sender, sent } } in calls {
         // If calls are not traced, the event is something that the call did.
-        if let Some(event) = events.get_mut(event)
+        if let Some(event) = events.get_mut(position)
             && let EventData::Call { sender: origin, .. } = &mut event.data
         {
             *origin = Some(Sender { machine: sender, sent, first_sent: None });

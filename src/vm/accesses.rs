@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::{CHUNK, Frame, Host, Vm, work};
 use crate::compile::Program;
 use crate::heap::{Heap, ObjId, ObjectFlags};
-use crate::schema::{CodeSite, FieldId};
+use crate::schema::{CodeSite, FieldId, Schema};
 use crate::source::Map;
 use crate::trace::ScriptPlace;
 
@@ -113,24 +113,33 @@ impl AccessLog {
         program: &Program,
         heap: &Heap,
         frames: &[Frame],
-        variable @ (object, field): Variable,
+        variable: Variable,
         is_in_remote_call: bool,
     ) {
-        let schema = &program.schema;
-        let is_ignored = if self.is_servers {
-            let is_users = frames.last().is_some_and(|frame| schema.is_own(frame.function));
-            schema.foreign_engine && !is_users
-        } else {
-            heap.header(object).flags.contains(ObjectFlags::LOCAL)
-                && !schema[schema[field].class].own
-        };
-        if is_ignored {
+        if self.ignores_write(&program.schema, heap, frames, variable) {
             return;
         }
         self.add_write(variable, || {
             let chain = own_calls(program, frames.iter().rev());
             VariableWrite { chain, step: None, is_in_remote_call }
         });
+    }
+
+    /// Whether no finding can rest on a write. On a server that is so if a game's own script makes
+    /// it. On a client it is so for the variables of a `LOCAL` actor that are not the user's.
+    #[inline(always)]
+    fn ignores_write(
+        &self,
+        schema: &Schema,
+        heap: &Heap,
+        frames: &[Frame],
+        (object, field): Variable,
+    ) -> bool {
+        if self.is_servers {
+            let is_users = frames.last().is_some_and(|frame| schema.is_own(frame.function));
+            return schema.foreign_engine && !is_users;
+        }
+        heap.header(object).flags.contains(ObjectFlags::LOCAL) && !schema[schema[field].class].own
     }
 
     #[inline(always)]

@@ -83,8 +83,9 @@ impl<H: Host> Vm<H> {
         if self.observations.as_ref().is_some_and(|known| known.contains_key(&observation)) {
             return;
         }
-        let is_line = matches!(observation, Observation::MissedSound { .. } | Observation::Sent(_));
-        let blamed = if is_line { self.responsible_frame() } else { self.frames.last() };
+        let blames_user =
+            matches!(observation, Observation::MissedSound { .. } | Observation::Sent(_));
+        let blamed = if blames_user { self.responsible_frame() } else { self.frames.last() };
         let place = blamed.map(|frame| self.place_of(frame));
         self.observations.get_or_insert_default().insert(observation, place);
     }
